@@ -1,0 +1,1 @@
+"""Coding agents and other child processes."""

@@ -1,0 +1,22 @@
+"""Time, as something that can be passed in."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+Clock = Callable[[], float]
+"""Seconds since the epoch. Wall time, so that deadlines outlive a restart and a sleep."""
+
+
+def start_of_day(now: float) -> float:
+    """The last local midnight."""
+    return (
+        datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+    )
+
+
+def brief(seconds: float) -> str:
+    """A length of time in its largest unit, such as `4m`."""
+    for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= size:
+            return f"{int(seconds // size)}{unit}"
+    return f"{max(0, int(seconds))}s"

@@ -1,0 +1,61 @@
+"""Where this machine's config and state lie."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import platformdirs
+
+
+@dataclass(frozen=True)
+class Home:
+    config_dir: Path
+    state_dir: Path
+
+    @classmethod
+    def at(cls, folder: Path) -> Self:
+        return cls(folder.absolute(), folder.absolute())
+
+    @classmethod
+    def locate(cls, environ: Mapping[str, str] = os.environ) -> Self:
+        if folder := environ.get("CHERNABOG_HOME"):
+            return cls.at(Path(folder).expanduser())
+        folders = platformdirs.PlatformDirs("chernabog", appauthor=False)
+        return cls(folders.user_config_path, folders.user_data_path)
+
+    @property
+    def config(self) -> Path:
+        return self.config_dir / "config.yaml"
+
+    @property
+    def switch(self) -> Path:
+        return self.config_dir / "engaged.json"
+
+    @property
+    def store(self) -> Path:
+        return self.state_dir / "store.sqlite"
+
+    @property
+    def engine_lock(self) -> Path:
+        return self.state_dir / "engine.lock"
+
+    @property
+    def log(self) -> Path:
+        return self.state_dir / "engine.log"
+
+    def transcript(self, run: int) -> Path:
+        return self.state_dir / "transcripts" / f"{run}.jsonl"
+
+    def scratch(self, run: int) -> Path:
+        return self.state_dir / "scratch" / str(run)
+
+    def snapshot(self, digest: str) -> Path:
+        return self.state_dir / "snapshots" / digest
+
+    def clone(self, repo: str) -> Path:
+        return self.state_dir / "repos" / repo / "clone.git"
+
+    def worktree(self, repo: str, name: str) -> Path:
+        return self.state_dir / "repos" / repo / "worktrees" / name

@@ -1,0 +1,129 @@
+"""`<home>/config.yaml`: this machine's settings."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+import yamltrip
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
+
+from chernabog_tui.config import files, yamlfile
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.values import Duration, RepoName, Words
+from chernabog_tui.config.yamlfile import Section
+from chernabog_tui.errors import UserError, suggest
+
+DEFAULT_AGENT = "default"
+
+
+class GitHubConfig(Section):
+    api_url: str = "https://api.github.com"
+    write_gap: Duration = 1
+
+    @field_validator("api_url")
+    @classmethod
+    def _is_url(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError(f"`{url}` is not a URL. Write it as https://HOST/api/v3")
+        return url.rstrip("/")
+
+
+class PersonaConfig(Section):
+    token_env: str | None = None
+
+
+def _argv(command: Any) -> Any:
+    return shlex.split(command) if isinstance(command, str) else command
+
+
+class AgentConfig(Section):
+    kind: Literal["claude", "command"]
+    command: Annotated[tuple[str, ...], BeforeValidator(_argv)] = ()
+    env: dict[str, str] = Field(default_factory=dict)
+    model: str | None = None
+    timeout: Duration = 3600
+    idle_timeout: Duration = 900
+
+    @model_validator(mode="after")
+    def _has_program(self) -> Self:
+        if self.kind == "command" and not self.command:
+            raise ValueError("an agent of kind `command` needs `command: [program, …]`")
+        return self
+
+
+class Budget(Section):
+    """Dollars."""
+
+    per_run: PositiveFloat = 5
+    per_item: PositiveFloat = 15
+    per_day: PositiveFloat = 50
+
+
+class Enrolment(Section):
+    name: RepoName
+    checkout: Path | None = None
+    personas: dict[str, Words]
+    """The flows that each login runs."""
+
+
+class MachineConfig(Section):
+    github: GitHubConfig = GitHubConfig()
+    tick: Duration = 30
+    concurrency: PositiveInt = 3
+    personas: dict[str, PersonaConfig] = Field(default_factory=dict)
+    agents: dict[str, AgentConfig] = Field(default_factory=dict)
+    budget: Budget = Budget()
+    pass_env: Words = ()
+    keys: dict[str, Words] = Field(default_factory=dict)
+    theme: str | None = None
+    repos: tuple[Enrolment, ...] = ()
+
+    @field_validator("tick")
+    @classmethod
+    def _not_too_fast(cls, tick: float) -> float:
+        if tick < 1:
+            raise ValueError("must be 1s at the least")
+        return tick
+
+    def agent(self, name: str) -> AgentConfig:
+        agents = {DEFAULT_AGENT: AgentConfig(kind="claude"), **self.agents}
+        if name not in agents:
+            raise UserError(
+                f"This machine's config.yaml has no `{name}` under `agents`. "
+                + suggest(name, agents)
+            )
+        return agents[name]
+
+    def enrolment(self, repo: str) -> Enrolment | None:
+        return next((each for each in self.repos if each.name.lower() == repo.lower()), None)
+
+
+def load_machine_config(home: Home) -> MachineConfig:
+    path = yamlfile.find(home.config)
+    return yamlfile.load(path, MachineConfig) if path.exists() else MachineConfig()
+
+
+def set_enrolment(home: Home, repo: str, enrolment: Enrolment | None) -> None:
+    """Add, replace or remove one entry of `repos`, leaving the rest of the file as it is."""
+    path = yamlfile.find(home.config)
+    with files.editing(path):
+        text = files.read_text(path) if path.exists() else ""
+        before = yamlfile.parse(text, MachineConfig, str(path))
+        repos = {each.name.lower(): each for each in before.repos} | {repo.lower(): enrolment}
+        wanted = before.model_copy(update={"repos": tuple(filter(None, repos.values()))})
+        entries = [each.model_dump(mode="json", exclude_none=True) for each in wanted.repos]
+        document = yamltrip.loads(text.removesuffix("\n") + "\n" if text else "")
+        edited = document.sync("repos", value=entries).dumps()
+        if yamlfile.parse(edited, MachineConfig, str(path)).model_dump() != wanted.model_dump():
+            raise UserError(f"Can't edit {path} without changing its meaning. Edit `repos` there.")
+        crlf = path.exists() and b"\r\n" in path.read_bytes()
+        files.replace_text(path, edited, "\r\n" if crlf else "\n")

@@ -1,0 +1,182 @@
+"""Strict YAML: a file becomes a model, or an error that gives file, line and fix."""
+
+import re
+import types
+import typing
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+from pydantic_core import ErrorDetails
+
+from chernabog_tui.config.files import read_text
+from chernabog_tui.errors import UserError, suggest
+
+MAX_DEPTH = 50
+MAX_NODES = 100_000  # with aliases expanded
+
+
+class Section(BaseModel):
+    """A mapping in a file that people write: camelCase keys, and no unknown ones."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", alias_generator=to_camel, coerce_numbers_to_str=True
+    )
+
+
+S = TypeVar("S", bound=Section)
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML 1.2's scalars: `on`, `no`, `23:00` and `2024-01-02` stay text."""
+
+    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
+
+
+for _tag, _pattern in {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?(0|[1-9][0-9]*)",
+    "float": r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+)",
+    "merge": r"<<",
+}.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^({_pattern})$"), None)
+
+
+def find(path: Path) -> Path:
+    """The `.yaml` path given, or its `.yml` twin if that is the one that exists."""
+    twin = path.with_suffix(".yml")
+    if twin.exists() and path.exists():
+        raise UserError(f"Both {path} and {twin.name} exist. Keep one of them.")
+    return twin if twin.exists() else path
+
+
+def load(path: Path, model: type[S], shown_as: str | None = None) -> S:
+    return parse(read_text(path, shown_as), model, shown_as or str(path))
+
+
+def parse(text: str, model: type[S], name: str) -> S:
+    try:
+        _check_size(text)
+        loader = _Loader(text)
+        root = loader.get_single_node()
+        if root is None:
+            root = yaml.compose("{}")
+        _check_keys(root)
+        data = loader.construct_document(root)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        start = error.context_mark
+        context = f" ({error.context}, from line {start.line + 1})" if start else ""
+        raise UserError(f"{name}:{line}: {error.problem}{context}.") from None
+    except yaml.YAMLError as error:
+        raise UserError(f"{name}: {' '.join(str(error).split())}") from None
+    try:
+        return model.model_validate(_without_blanks(data) or {})
+    except ValidationError as error:
+        faults = (
+            f"{name}:{_line(root, fault['loc'])}: {_explain(model, fault)}"
+            for fault in error.errors()
+        )
+        raise UserError("\n".join(faults)) from None
+
+
+def _refuse(problem: str, mark: Any) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
+
+
+def _check_size(text: str) -> None:
+    """Measure the document as a stream, before anything recursive sees it."""
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    count = 0
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _ in opened):
+                raise _refuse("an alias can't stand inside its own anchor", event.start_mark)
+            count += sizes.get(event.anchor, 1)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, count))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = count - before
+        count += 1
+        if len(opened) > MAX_DEPTH:
+            raise _refuse(f"nested more than {MAX_DEPTH} deep", event.start_mark)
+        if count > MAX_NODES:
+            raise _refuse(f"expands to more than {MAX_NODES:,} values", event.start_mark)
+
+
+def _check_keys(node: yaml.Node) -> None:
+    if isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            _check_keys(item)
+    elif isinstance(node, yaml.MappingNode):
+        lines: dict[str, int] = {}
+        for key, value in node.value:
+            if (word := str(key.value)) in lines:
+                problem = f"`{word}` is already set on line {lines[word]}. Keep one of them"
+                raise _refuse(problem, key.start_mark)
+            lines[word] = key.start_mark.line + 1
+            _check_keys(value)
+
+
+def _without_blanks(data: Any) -> Any:
+    """Drop keys with no value, as left behind when all that is under one is commented out."""
+    if isinstance(data, dict):
+        return {key: _without_blanks(value) for key, value in data.items() if value is not None}
+    if isinstance(data, list):
+        return [_without_blanks(item) for item in data]
+    return data
+
+
+def _line(node: yaml.Node, location: Sequence[str | int]) -> int:
+    mark = node.start_mark
+    for part in location:
+        if isinstance(node, yaml.MappingNode):
+            for key, value in node.value:
+                if key.value == str(part):
+                    mark, node = key.start_mark, value
+                    break
+        elif isinstance(node, yaml.SequenceNode) and isinstance(part, int):
+            node = node.value[part]
+            mark = node.start_mark
+    return int(mark.line) + 1
+
+
+def _explain(model: type[Section], fault: ErrorDetails) -> str:
+    location = fault["loc"]
+    key = ".".join(str(part) for part in location if isinstance(part, str) and part != "[key]")
+    subject = f"`{key}`" if key else "the file"
+    match fault["type"]:
+        case "extra_forbidden" | "invalid_key":
+            word = str(location[-1])
+            return f"unknown key `{word}`. {suggest(word, _keys_at(model, location[:-1]))}"
+        case "missing":
+            return f"{subject} is required. Add it."
+        case "model_type" | "dict_type":
+            return f"{subject} must be a mapping of `key: value` lines."
+        case "tuple_type" | "list_type":
+            return f"{subject} must be a list, such as `[a, b]`."
+        case _:
+            message = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
+            return f"{subject}: {message}."
+
+
+def _keys_at(annotation: Any, location: Sequence[str | int]) -> Iterator[str]:
+    """The keys that the section at this place in the file accepts."""
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin in (typing.Union, types.UnionType, typing.Annotated):
+        for member in arguments:
+            yield from _keys_at(member, location)
+    elif origin is not None:
+        yield from _keys_at(arguments[-1] if origin is dict else arguments[0], location[1:])
+    elif isinstance(annotation, type) and issubclass(annotation, Section):
+        fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
+        if not location:
+            yield from fields
+        elif field := fields.get(str(location[0])):
+            yield from _keys_at(field.annotation, location[1:])

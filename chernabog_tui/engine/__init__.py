@@ -1,0 +1,1 @@
+"""Runs flows durably. Knows no recipe, label or prompt."""

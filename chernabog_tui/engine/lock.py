@@ -1,0 +1,38 @@
+"""One engine runs per home. The operating system frees the lock when its holder dies."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock, Timeout
+
+from chernabog_tui.config.home import Home
+from chernabog_tui.errors import UserError
+
+
+class EngineIsUpError(UserError):
+    pass
+
+
+@contextmanager
+def engine_lock(home: Home, patience: float = 0.3) -> Iterator[None]:
+    """Hold the lock. The patience outlasts someone who only looks with `engine_is_up`."""
+    home.state_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+    lock = FileLock(home.engine_lock)
+    try:
+        lock.acquire(timeout=patience, poll_interval=0.02)
+    except Timeout:
+        raise EngineIsUpError(
+            f"An engine is already running on {home.state_dir}. Run `chernabog` to watch it."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def engine_is_up(home: Home) -> bool:
+    try:
+        with engine_lock(home, patience=0.03):
+            return False
+    except EngineIsUpError:
+        return True

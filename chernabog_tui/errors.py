@@ -1,0 +1,16 @@
+"""The one kind of error that is meant for a person to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(Exception):
+    """Something a person can put right. The message gives the cause and then the fix."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence that names the nearest choice, or all of them when none is near."""
+    known = sorted(choices)
+    if nearest := get_close_matches(word, known, n=1):
+        return f"Did you mean `{nearest[0]}`?"
+    return f"Choose from: {', '.join(known)}." if known else "There are none."

@@ -1,0 +1,1 @@
+"""Wiring: gives the engine its recipes and its policy, and runs it."""

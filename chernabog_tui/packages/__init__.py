@@ -1,0 +1,1 @@
+"""Recipe packages, read as data."""

@@ -1,0 +1,1 @@
+"""A local GitHub, a scripted agent and scenarios: the product's world, on loopback."""

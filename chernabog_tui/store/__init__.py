@@ -1,0 +1,41 @@
+"""The only interface between the engine and those who watch or command it."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from chernabog_tui.store.board import Board
+from chernabog_tui.store.commands import Commands
+from chernabog_tui.store.database import Database, connect
+from chernabog_tui.store.inbox import Inbox
+from chernabog_tui.store.memory import Memory
+from chernabog_tui.store.processes import Processes
+from chernabog_tui.store.runs import Runs
+from chernabog_tui.store.sessions import Sessions
+from chernabog_tui.store.settings import Settings
+from chernabog_tui.store.steps import Steps
+
+
+class Store:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self.transaction = db.transaction
+        self.board = Board(db)
+        self.commands = Commands(db)
+        self.inbox = Inbox(db)
+        self.memory = Memory(db)
+        self.processes = Processes(db)
+        self.runs = Runs(db)
+        self.sessions = Sessions(db)
+        self.settings = Settings(db)
+        self.steps = Steps(db)
+
+    async def revision(self) -> int:
+        """A number that changes whenever another connection has written."""
+        return int(await self._db.value("PRAGMA data_version"))
+
+
+@asynccontextmanager
+async def open_store(path: Path) -> AsyncIterator[Store]:
+    async with connect(path) as db:
+        yield Store(db)

@@ -1,0 +1,123 @@
+"""What the engine last saw, published so that viewers need no request of their own."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from chernabog_tui.store.database import Database, Record
+
+
+class QueueRow(Record):
+    repo: str
+    recipe: str
+    key: str
+    item: int | None
+    title: str
+    held: str
+    """Why it hasn't started."""
+
+
+class RepoView(Record):
+    name: str
+    url: str = ""
+    problem: str = ""
+    """What stops this repo's work, with the fix."""
+    queue: tuple[QueueRow, ...] = ()
+
+
+class CheckState(StrEnum):
+    PENDING = "pending"
+    PASSED = "passed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class CheckView(Record):
+    name: str
+    state: CheckState
+    summary: str = ""
+    url: str = ""
+
+
+class ReviewView(Record):
+    author: str
+    state: str
+    """`approved`, `changes requested`, `commented` or `dismissed`."""
+    body: str
+
+
+class ItemView(Record):
+    """An issue or a pull request."""
+
+    repo: str
+    number: int
+    title: str
+    body: str
+    author: str
+    url: str
+    state: str
+    """`open`, `closed` or `merged`."""
+    labels: tuple[str, ...] = ()
+    is_pull: bool = False
+    claim: str = ""
+    """As on a run: what ties a pull request to its issue and to the runs on both."""
+    checks: tuple[CheckView, ...] = ()
+    reviews: tuple[ReviewView, ...] = ()
+
+
+class EngineView(Record):
+    pid: int | None = None
+    """None once it has stopped. A killed engine leaves its pid: only the lock is proof of life."""
+    next_tick: float | None = None
+    api_remaining: int | None = None
+    api_pause: str = ""
+    """Why no request is going to GitHub."""
+    api_paused_until: float | None = None
+    daily_budget: float | None = None
+    problem: str = ""
+    """What is wrong with this machine's config, with the fix."""
+
+
+@dataclass(frozen=True)
+class Board:
+    """A write that changes nothing is left out, so that an idle engine wakes no viewer."""
+
+    db: Database
+
+    async def engine(self) -> EngineView:
+        view = await self.db.value("SELECT value FROM settings WHERE name = 'engine'")
+        return EngineView.model_validate_json(view or "{}")
+
+    async def publish_engine(self, view: EngineView) -> None:
+        await self.db.rows(
+            "INSERT INTO settings VALUES ('engine', ?1) "
+            "ON CONFLICT DO UPDATE SET value = ?1 WHERE value != ?1",
+            view.model_dump_json(),
+        )
+
+    async def repos(self) -> list[RepoView]:
+        rows = await self.db.rows("SELECT view FROM repos ORDER BY name")
+        return [RepoView.model_validate_json(row["view"]) for row in rows]
+
+    async def publish_repo(self, view: RepoView) -> None:
+        await self.db.rows(
+            "INSERT INTO repos VALUES (?1, ?2) ON CONFLICT DO UPDATE SET view = ?2 WHERE view != ?2",
+            view.name,
+            view.model_dump_json(),
+        )
+
+    async def remove_repo(self, name: str) -> None:
+        await self.db.rows("DELETE FROM repos WHERE name = ?", name)
+
+    async def item(self, repo: str, number: int) -> ItemView | None:
+        sql = "SELECT view FROM items WHERE repo = ? AND number = ?"
+        view = await self.db.value(sql, repo, number)
+        return ItemView.model_validate_json(view) if view else None
+
+    async def publish_item(self, view: ItemView) -> None:
+        await self.db.rows(
+            "INSERT INTO items VALUES (?1, ?2, ?3) "
+            "ON CONFLICT DO UPDATE SET view = ?3 WHERE view != ?3",
+            view.repo,
+            view.number,
+            view.model_dump_json(),
+        )

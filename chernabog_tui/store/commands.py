@@ -1,0 +1,102 @@
+"""What the screen and the CLI ask of the engine, and what it replies."""
+
+import asyncio
+import secrets
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from chernabog_tui.store.database import Database, Record
+from chernabog_tui.store.inbox import Decision
+
+
+class Tick(Record):
+    do: Literal["tick"] = "tick"
+
+
+class SetPaused(Record):
+    do: Literal["set-paused"] = "set-paused"
+    paused: bool
+
+
+class Cancel(Record):
+    do: Literal["cancel"] = "cancel"
+    run: int
+
+
+class Retry(Record):
+    do: Literal["retry"] = "retry"
+    run: int
+
+
+class Decide(Record):
+    do: Literal["decide"] = "decide"
+    entry: int
+    decision: Decision
+    message: str = ""
+
+
+class Start(Record):
+    do: Literal["start"] = "start"
+    repo: str
+    recipe: str
+    item: int | None = None
+    checkout: str | None = None
+
+
+class QueueIssue(Record):
+    do: Literal["queue-issue"] = "queue-issue"
+    repo: str
+    number: int
+    ship: bool = False
+
+
+class FileIssue(Record):
+    """File an issue and queue it."""
+
+    do: Literal["file-issue"] = "file-issue"
+    repo: str
+    title: str
+    body: str = ""
+    ship: bool = False
+    nonce: str = Field(default_factory=lambda: secrets.token_hex(8))
+
+
+Command = Tick | SetPaused | Cancel | Retry | Decide | Start | QueueIssue | FileIssue
+_COMMAND: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="do")])
+
+
+class Reply(Record):
+    ok: bool = True
+    message: str
+    """What happened, or why it couldn't: one or two sentences for a person."""
+    run: int | None = None
+
+
+@dataclass(frozen=True)
+class Commands:
+    db: Database
+
+    async def append(self, command: Command) -> int:
+        sql = "INSERT INTO commands (command) VALUES (?) RETURNING id"
+        return int(await self.db.value(sql, command.model_dump_json()))
+
+    async def pending(self) -> dict[int, Command]:
+        rows = await self.db.rows("SELECT * FROM commands WHERE reply IS NULL ORDER BY id")
+        return {row["id"]: _COMMAND.validate_json(row["command"]) for row in rows}
+
+    async def answer(self, command: int, reply: Reply) -> None:
+        sql = "UPDATE commands SET reply = ? WHERE id = ?"
+        await self.db.rows(sql, reply.model_dump_json(), command)
+
+    async def reply_to(self, command: int) -> Reply | None:
+        reply = await self.db.value("SELECT reply FROM commands WHERE id = ?", command)
+        return Reply.model_validate_json(reply) if reply else None
+
+    async def ask(self, command: Command) -> Reply:
+        """Append a command and wait for as long as it takes an engine to answer it."""
+        number = await self.append(command)
+        while (reply := await self.reply_to(number)) is None:  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
+        return reply

@@ -1,0 +1,118 @@
+"""One SQLite connection, shared safely by many tasks, at the current version of the schema."""
+
+import asyncio
+import sqlite3
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
+from typing import Any, TypeVar
+
+import aiosqlite
+from filelock import FileLock
+from pydantic import BaseModel, ConfigDict
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.store.schema import MIGRATIONS
+
+BUSY_SECONDS = 30
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+R = TypeVar("R", bound=Record)
+
+
+class Database:
+    """Each statement commits by itself, unless its task is inside `transaction`."""
+
+    def __init__(self, connection: aiosqlite.Connection) -> None:
+        self._connection = connection
+        self._lock = asyncio.Lock()
+        self._in_transaction: asyncio.Task[Any] | None = None
+
+    async def rows(self, sql: str, *values: object) -> list[sqlite3.Row]:
+        if self._in_transaction is asyncio.current_task():
+            return list(await self._connection.execute_fetchall(sql, values))
+        async with self._lock:
+            return list(await self._connection.execute_fetchall(sql, values))
+
+    async def value(self, sql: str, *values: object) -> Any:
+        rows = await self.rows(sql, *values)
+        return rows[0][0] if rows else None
+
+    async def all(self, record: type[R], sql: str, *values: object) -> list[R]:
+        return [record.model_validate(dict(row)) for row in await self.rows(sql, *values)]
+
+    async def first(self, record: type[R], sql: str, *values: object) -> R | None:
+        return next(iter(await self.all(record, sql, *values)), None)
+
+    async def insert(self, record: type[R], table: str, columns: Mapping[str, object]) -> R:
+        marks = ", ".join("?" * len(columns))
+        sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks}) RETURNING *"
+        return (await self.all(record, sql, *columns.values()))[0]
+
+    async def update(
+        self, record: type[R], table: str, row: int, columns: Mapping[str, object]
+    ) -> R:
+        changes = ", ".join(f"{column} = ?" for column in columns)
+        sql = f"UPDATE {table} SET {changes} WHERE id = ? RETURNING *"
+        return (await self.all(record, sql, *columns.values(), row))[0]
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[None]:
+        if self._in_transaction is asyncio.current_task():
+            yield
+            return
+        async with self._lock:
+            self._in_transaction = asyncio.current_task()
+            try:
+                await self._connection.execute("BEGIN IMMEDIATE")
+                yield
+                await self._connection.commit()
+            except BaseException:
+                await self._connection.rollback()
+                raise
+            finally:
+                self._in_transaction = None
+
+
+@asynccontextmanager
+async def connect(path: Path, migrations: Sequence[str] = MIGRATIONS) -> AsyncIterator[Database]:
+    try:
+        await asyncio.to_thread(_migrate, path, migrations)
+    except (sqlite3.Error, OSError) as error:
+        raise UserError(
+            f"Can't open the store {path}: {error}. Check the disk and the folder's permissions; "
+            "if the file is damaged, move it away to start afresh."
+        ) from None
+    async with aiosqlite.connect(path, isolation_level=None, timeout=BUSY_SECONDS) as connection:
+        connection.row_factory = sqlite3.Row
+        # Less than FULL can lose the last commits with the power, and so repeat an outward write.
+        await connection.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
+        yield Database(connection)
+
+
+def _migrate(path: Path, migrations: Sequence[str]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with (
+        FileLock(path.with_suffix(".lock")),
+        closing(sqlite3.connect(path, isolation_level=None, timeout=BUSY_SECONDS)) as database,
+    ):
+        version = database.execute("PRAGMA user_version").fetchone()[0]
+        if version > len(migrations):
+            raise UserError(
+                f"The store {path} has version {version}, and this Chernabog reads up to "
+                f"{len(migrations)}. Upgrade Chernabog."
+            )
+        if version == len(migrations):
+            return
+        if version > 0:
+            with closing(sqlite3.connect(path.with_suffix(f".v{version}.backup"))) as backup:
+                database.backup(backup)
+        database.execute("PRAGMA journal_mode = WAL")
+        pending = "\n".join(migrations[version:])
+        database.executescript(
+            f"BEGIN IMMEDIATE; {pending}; PRAGMA user_version = {len(migrations)}; COMMIT"
+        )

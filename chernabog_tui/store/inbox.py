@@ -1,0 +1,99 @@
+"""The inbox: everything that waits for a person."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.store.database import Database, Record
+
+
+class Decision(StrEnum):
+    APPROVE = "approve"
+    REJECT = "reject"
+    ANSWER = "answer"
+    WITHDRAWN = "withdrawn"
+    """Nobody decided: the matter went away."""
+
+
+class EntryKind(StrEnum):
+    APPROVAL = "approval"
+    """A gate of a waiting run."""
+    REVIEW = "review"
+    """A gate: only a person can review this pull request."""
+    MERGE = "merge"
+    """A gate: approving it merges the pull request."""
+    QUESTION = "question"
+    """An answer ends the gate or, if the run has ended, starts a new attempt."""
+    HANDED_OVER = "handed-over"
+    """An answer hands the item back with that note. Rejecting dismisses the entry."""
+    STALLED = "stalled"
+    """A pull request that nothing will move. It stands until that changes, or it is rejected."""
+
+    @property
+    def decisions(self) -> tuple[Decision, ...]:
+        match self:
+            case EntryKind.QUESTION | EntryKind.HANDED_OVER:
+                return Decision.ANSWER, Decision.REJECT
+            case EntryKind.STALLED:
+                return (Decision.REJECT,)
+            case _:
+                return Decision.APPROVE, Decision.REJECT
+
+
+class NewEntry(Record):
+    repo: str
+    key: str
+    kind: EntryKind
+    title: str
+    body: str = ""
+    """Markdown."""
+    run: int | None = None
+    item: int | None = None
+    after_comment: int | None = None
+    """A writer's comment on the item, later than this one, answers it too."""
+
+
+class Entry(NewEntry):
+    id: int
+    opened_at: float
+    decision: Decision | None
+    message: str
+    closed_at: float | None
+
+
+@dataclass(frozen=True)
+class Inbox:
+    db: Database
+
+    async def add(self, entry: NewEntry, now: float) -> Entry:
+        """Open an entry, or return the one with its key unless that was withdrawn."""
+        sql = "SELECT * FROM inbox WHERE repo = ? AND key = ? AND decision IS NOT ?"
+        async with self.db.transaction():
+            known = await self.db.first(Entry, sql, entry.repo, entry.key, Decision.WITHDRAWN)
+            return known or await self.db.insert(
+                Entry, "inbox", entry.model_dump() | {"opened_at": now}
+            )
+
+    async def get(self, entry: int) -> Entry:
+        if found := await self.db.first(Entry, "SELECT * FROM inbox WHERE id = ?", entry):
+            return found
+        raise UserError(f"There is no inbox entry {entry}. `chernabog inbox` lists them.")
+
+    async def open(self, repo: str | None = None) -> list[Entry]:
+        sql = "SELECT * FROM inbox WHERE decision IS NULL AND coalesce(repo = ?, 1) ORDER BY id"
+        return await self.db.all(Entry, sql, repo)
+
+    async def close(self, entry: int, decision: Decision, message: str, now: float) -> bool:
+        """False if it was closed already: the first decision stands."""
+        sql = (
+            "UPDATE inbox SET decision = ?, message = ?, closed_at = ? "
+            "WHERE id = ? AND decision IS NULL RETURNING id"
+        )
+        return bool(await self.db.rows(sql, decision, message, now, entry))
+
+    async def withdraw_of_run(self, run: int, why: str, now: float) -> None:
+        sql = (
+            "UPDATE inbox SET decision = ?, message = ?, closed_at = ? "
+            "WHERE run = ? AND decision IS NULL"
+        )
+        await self.db.rows(sql, Decision.WITHDRAWN, why, now, run)

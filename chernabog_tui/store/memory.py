@@ -1,0 +1,24 @@
+"""What is known of an issue or pull request that GitHub can't hold, kept across runs."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from chernabog_tui.store.database import Database
+
+
+@dataclass(frozen=True)
+class Memory:
+    db: Database
+
+    async def keep(self, repo: str, item: int, name: str, value: str) -> None:
+        await self.db.rows("REPLACE INTO memory VALUES (?, ?, ?, ?)", repo, item, name, value)
+
+    async def of(self, repo: str, item: int) -> dict[str, str]:
+        return (await self.of_each(repo, [item])).get(item, {})
+
+    async def of_each(self, repo: str, items: Collection[int]) -> dict[int, dict[str, str]]:
+        sql = "SELECT * FROM memory WHERE repo = ? AND item IN (SELECT value FROM json_each(?))"
+        found: dict[int, dict[str, str]] = {}
+        for row in await self.db.rows(sql, repo, str(list(items))):
+            found.setdefault(row["item"], {})[row["name"]] = row["value"]
+        return found

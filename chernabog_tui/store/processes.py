@@ -1,0 +1,26 @@
+"""The child processes that may be alive, so that the next engine can end a dead one's."""
+
+from dataclasses import dataclass
+
+from chernabog_tui.store.database import Database, Record
+
+
+class ProcessRecord(Record):
+    pid: int
+    started: float
+    """Tells the process from a later one with the same pid."""
+
+
+@dataclass(frozen=True)
+class Processes:
+    db: Database
+
+    async def add(self, process: ProcessRecord) -> None:
+        await self.db.rows("REPLACE INTO processes VALUES (?, ?)", process.pid, process.started)
+
+    async def remove(self, process: ProcessRecord) -> None:
+        sql = "DELETE FROM processes WHERE pid = ? AND started = ?"
+        await self.db.rows(sql, process.pid, process.started)
+
+    async def all(self) -> list[ProcessRecord]:
+        return await self.db.all(ProcessRecord, "SELECT * FROM processes")

@@ -1,0 +1,151 @@
+"""Runs: one row for each attempt of a recipe on a work item."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TypedDict, Unpack
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.store.database import Database, Record
+
+
+class Status(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    DONE = "done"
+    SKIPPED = "skipped"
+    NEEDS_HUMAN = "needs-human"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    SUPERSEDED = "superseded"
+    LOST = "lost"
+
+    @property
+    def ended(self) -> bool:
+        return self not in (Status.QUEUED, Status.RUNNING, Status.WAITING)
+
+    @property
+    def succeeded(self) -> bool:
+        return self in (Status.DONE, Status.SKIPPED)
+
+    @property
+    def retryable(self) -> bool:
+        return self in (Status.NEEDS_HUMAN, Status.FAILED, Status.CANCELLED)
+
+
+class NewRun(Record):
+    repo: str
+    recipe: str
+    key: str
+    title: str
+    stamp: str = ""
+    """Names the request that a person made. A finished key runs again only under a new one."""
+    parent: int | None = None
+    persona: str | None = None
+    item: int | None = None
+    """The number of the issue or pull request."""
+    claim: str | None = None
+    """The name that an issue shares with its branch, worktree and pull request."""
+    subject: str | None = None
+    """The item as the flow sees it, in JSON."""
+    note: str = ""
+    """What the person said when they answered or handed it back."""
+    by_hand: bool = False
+    checkout: str | None = None
+    """The working copy that the recipe loads from, in place of the trusted snapshot."""
+
+
+class RunRecord(NewRun):
+    id: int
+    attempt: int
+    status: Status
+    step: str
+    detail: str
+    """What the current step is doing or waiting for."""
+    reason: str
+    """Why it ended as it did."""
+    failed_block: str | None
+    settled: bool
+    """Ended, and its claim and labels are released too."""
+    closing: bool
+    """The run closes its own item, so finding that closed doesn't stop it."""
+    crashes: int
+    agent: str | None
+    cost: float
+    pull: int | None
+    worktree: str | None
+    base_sha: str | None
+    head_sha: str | None
+    saved_ref: str | None
+    started_at: float
+    ended_at: float | None
+
+
+class RunChanges(TypedDict, total=False):
+    status: Status
+    step: str
+    detail: str
+    reason: str
+    failed_block: str | None
+    settled: bool
+    closing: bool
+    crashes: int
+    by_hand: bool
+    persona: str
+    agent: str
+    title: str
+    subject: str
+    pull: int
+    worktree: str | None
+    base_sha: str
+    head_sha: str
+    saved_ref: str
+    ended_at: float | None
+
+
+@dataclass(frozen=True)
+class Runs:
+    db: Database
+
+    async def add(self, run: NewRun, now: float) -> RunRecord:
+        columns = run.model_dump(include=set(NewRun.model_fields))
+        async with self.db.transaction():
+            attempt = len(await self.attempts(run.repo, run.recipe, run.key)) + 1
+            columns |= {"attempt": attempt, "status": Status.QUEUED, "started_at": now}
+            return await self.db.insert(RunRecord, "runs", columns)
+
+    async def update(self, run: int, **changes: Unpack[RunChanges]) -> RunRecord:
+        return await self.db.update(RunRecord, "runs", run, changes)
+
+    async def get(self, run: int) -> RunRecord:
+        if found := await self.db.first(RunRecord, "SELECT * FROM runs WHERE id = ?", run):
+            return found
+        raise UserError(f"There is no run {run}. `chernabog status` lists them.")
+
+    async def attempts(self, repo: str, recipe: str, key: str) -> list[RunRecord]:
+        sql = "SELECT * FROM runs WHERE repo = ? AND key = ? AND recipe = ? ORDER BY id"
+        return await self.db.all(RunRecord, sql, repo, key, recipe)
+
+    async def on_claim(self, repo: str, claim: str) -> list[RunRecord]:
+        """Every run on an issue and its pull request, oldest first."""
+        sql = "SELECT * FROM runs WHERE repo = ? AND claim = ? ORDER BY id"
+        return await self.db.all(RunRecord, sql, repo, claim)
+
+    async def unsettled(self, repo: str | None = None) -> list[RunRecord]:
+        sql = "SELECT * FROM runs WHERE NOT settled AND (?1 IS NULL OR repo = ?1) ORDER BY id"
+        return await self.db.all(RunRecord, sql, repo)
+
+    async def finished(
+        self, *, limit: int, search: str = "", repo: str | None = None
+    ) -> list[RunRecord]:
+        """Settled runs, newest first, whose description holds every word of the search."""
+        words = search.lower().split()
+        description = (
+            "lower(printf('%s %s %s #%s #%s %s %s', repo, recipe, status, item, pull, title, key))"
+        )
+        matches = "".join(f" AND instr({description}, ?)" for _ in words)
+        sql = (
+            f"SELECT * FROM runs WHERE settled AND coalesce(repo = ?, 1){matches} "
+            "ORDER BY id DESC LIMIT ?"
+        )
+        return await self.db.all(RunRecord, sql, repo, *words, limit)

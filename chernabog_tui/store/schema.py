@@ -1,0 +1,118 @@
+"""The store's tables. Migration n takes the store from version n to version n + 1.
+
+Once released, a migration never changes: a change of schema is a new one at the end.
+"""
+
+MIGRATIONS: tuple[str, ...] = (
+    """
+    CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+    INSERT INTO settings VALUES ('home', lower(hex(randomblob(8))));
+
+    CREATE TABLE runs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        repo TEXT NOT NULL,
+        recipe TEXT NOT NULL,
+        key TEXT NOT NULL,
+        stamp TEXT NOT NULL,
+        attempt INTEGER NOT NULL,
+        parent INTEGER REFERENCES runs,
+        persona TEXT,
+        item INTEGER,
+        claim TEXT,
+        title TEXT NOT NULL,
+        subject TEXT,
+        note TEXT NOT NULL,
+        by_hand INTEGER NOT NULL,
+        checkout TEXT,
+        status TEXT NOT NULL,
+        step TEXT NOT NULL DEFAULT '',
+        detail TEXT NOT NULL DEFAULT '',
+        reason TEXT NOT NULL DEFAULT '',
+        failed_block TEXT,
+        settled INTEGER NOT NULL DEFAULT 0,
+        closing INTEGER NOT NULL DEFAULT 0,
+        crashes INTEGER NOT NULL DEFAULT 0,
+        agent TEXT,
+        cost REAL NOT NULL DEFAULT 0,
+        pull INTEGER,
+        worktree TEXT,
+        base_sha TEXT,
+        head_sha TEXT,
+        saved_ref TEXT,
+        started_at REAL NOT NULL,
+        ended_at REAL
+    );
+    CREATE INDEX runs_by_key ON runs (repo, key, recipe);
+    CREATE INDEX runs_by_claim ON runs (repo, claim);
+    CREATE INDEX runs_unsettled ON runs (id) WHERE NOT settled;
+
+    CREATE TABLE steps (
+        id INTEGER PRIMARY KEY,
+        run INTEGER NOT NULL REFERENCES runs,
+        name TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        block TEXT NOT NULL,
+        nested INTEGER NOT NULL,
+        nonce TEXT NOT NULL,
+        state TEXT NOT NULL,
+        result TEXT,
+        summary TEXT NOT NULL DEFAULT '',
+        output TEXT NOT NULL DEFAULT '',
+        started_at REAL NOT NULL,
+        ended_at REAL,
+        UNIQUE (run, name)
+    );
+
+    CREATE TABLE inbox (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        repo TEXT NOT NULL,
+        key TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        run INTEGER REFERENCES runs,
+        item INTEGER,
+        title TEXT NOT NULL,
+        body TEXT NOT NULL,
+        after_comment INTEGER,
+        opened_at REAL NOT NULL,
+        decision TEXT,
+        message TEXT NOT NULL DEFAULT '',
+        closed_at REAL
+    );
+    CREATE INDEX inbox_by_key ON inbox (repo, key);
+    CREATE INDEX inbox_open ON inbox (id) WHERE decision IS NULL;
+
+    CREATE TABLE commands (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        command TEXT NOT NULL,
+        reply TEXT
+    );
+    CREATE INDEX commands_pending ON commands (id) WHERE reply IS NULL;
+
+    CREATE TABLE sessions (
+        id INTEGER PRIMARY KEY,
+        repo TEXT NOT NULL,
+        item TEXT NOT NULL,
+        role TEXT NOT NULL,
+        agent TEXT NOT NULL,
+        handle TEXT,
+        UNIQUE (repo, item, role, agent)
+    );
+    CREATE TABLE spend (run INTEGER NOT NULL REFERENCES runs, at REAL NOT NULL, cost REAL NOT NULL);
+    CREATE INDEX spend_by_time ON spend (at);
+    CREATE TABLE session_totals (handle TEXT PRIMARY KEY, total REAL NOT NULL) WITHOUT ROWID;
+
+    CREATE TABLE processes (
+        pid INTEGER NOT NULL, started REAL NOT NULL, PRIMARY KEY (pid, started)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE memory (
+        repo TEXT NOT NULL, item INTEGER NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL,
+        PRIMARY KEY (repo, item, name)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE repos (name TEXT PRIMARY KEY, view TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE items (
+        repo TEXT NOT NULL, number INTEGER NOT NULL, view TEXT NOT NULL, PRIMARY KEY (repo, number)
+    );
+    """,
+)

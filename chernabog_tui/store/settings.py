@@ -1,0 +1,34 @@
+"""Single facts about this home."""
+
+from dataclasses import dataclass
+
+from chernabog_tui.store.database import Database
+
+
+@dataclass(frozen=True)
+class Settings:
+    db: Database
+
+    async def home_id(self) -> str:
+        """Tells this home's claims from those of every other."""
+        return await self._get("home") or ""
+
+    async def paused(self) -> bool:
+        return bool(await self._get("paused"))
+
+    async def set_paused(self, paused: bool) -> None:
+        await self._set("paused", "yes" if paused else "")
+
+    async def trusted(self, repo: str) -> str | None:
+        """The hash of the snapshot of `.chernabog/` that a person last trusted."""
+        return await self._get(f"trusted {repo.lower()}")
+
+    async def trust(self, repo: str, digest: str) -> None:
+        await self._set(f"trusted {repo.lower()}", digest)
+
+    async def _get(self, name: str) -> str | None:
+        value: str | None = await self.db.value("SELECT value FROM settings WHERE name = ?", name)
+        return value
+
+    async def _set(self, name: str, value: str) -> None:
+        await self.db.rows("REPLACE INTO settings VALUES (?, ?)", name, value)

@@ -1,0 +1,89 @@
+"""The journal: each step of each run, under its name."""
+
+import secrets
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TypedDict, Unpack
+
+from chernabog_tui.store.database import Database, Record
+
+
+class StepKind(StrEnum):
+    PLAIN = "plain"
+    AGENT = "agent"
+    COMMAND = "command"
+    WRITE = "write"
+    WAIT = "wait"
+    GATE = "gate"
+    CHILD = "child"
+
+
+class StepState(StrEnum):
+    STARTED = "started"
+    DONE = "done"
+    RED = "red"
+    """Finished with bad news for the flow to act on, such as failing tests."""
+    FAILED = "failed"
+    """Raised an error, and so has no result."""
+
+    @property
+    def finished(self) -> bool:
+        return self in (StepState.DONE, StepState.RED)
+
+
+class StepRecord(Record):
+    id: int
+    run: int
+    name: str
+    kind: StepKind
+    block: str
+    """What `retry` forgets together with this step."""
+    nested: bool
+    """Part of another step."""
+    nonce: str
+    """Fixed before the step first runs, so that what it wrote can be found again."""
+    state: StepState
+    result: str | None
+    summary: str
+    output: str
+    started_at: float
+    ended_at: float | None
+
+
+class StepChanges(TypedDict, total=False):
+    state: StepState
+    result: str
+    summary: str
+    output: str
+    ended_at: float | None
+
+
+@dataclass(frozen=True)
+class Steps:
+    db: Database
+
+    async def of(self, run: int) -> list[StepRecord]:
+        return await self.db.all(StepRecord, "SELECT * FROM steps WHERE run = ? ORDER BY id", run)
+
+    async def start(
+        self, run: int, name: str, kind: StepKind, now: float, *, block: str, nested: bool = False
+    ) -> StepRecord:
+        columns = {
+            "run": run,
+            "name": name,
+            "kind": kind,
+            "block": block,
+            "nested": nested,
+            "nonce": secrets.token_hex(8),
+            "state": StepState.STARTED,
+            "started_at": now,
+        }
+        return await self.db.insert(StepRecord, "steps", columns)
+
+    async def update(self, step: int, **changes: Unpack[StepChanges]) -> StepRecord:
+        return await self.db.update(StepRecord, "steps", step, changes)
+
+    async def forget(self, run: int, block: str) -> None:
+        """Drop a block's steps, but for writes whose outcome is unknown: they must be sought."""
+        sql = "DELETE FROM steps WHERE run = ? AND block = ? AND NOT (kind = ? AND result IS NULL)"
+        await self.db.rows(sql, run, block, StepKind.WRITE)

@@ -1,0 +1,124 @@
+"""A run's transcript: a capped, append-only file with one event a line."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from chernabog_tui.store.database import Record
+
+MAX_BYTES = 20_000_000
+MAX_TEXT = 20_000
+"""Characters in one field of one event."""
+
+
+class StepBegan(Record):
+    type: Literal["step"] = "step"
+    name: str
+
+
+class Prompt(Record):
+    """What the agent was told."""
+
+    type: Literal["prompt"] = "prompt"
+    text: str
+
+
+class Prose(Record):
+    """A finished message of the agent's, in Markdown."""
+
+    type: Literal["prose"] = "prose"
+    text: str
+
+
+class Output(Record):
+    """Raw lines that a program printed."""
+
+    type: Literal["output"] = "output"
+    text: str
+
+
+class ToolCall(Record):
+    type: Literal["call"] = "call"
+    id: str
+    verb: str
+    """`Read`, `Edit`, `Write`, `Run`, `Search`, `Answer`, or the tool's own name."""
+    target: str
+    """A path within the worktree, a command or a pattern."""
+    diff: str = ""
+    """For an edit: unified hunks, without file headers."""
+    detail: str = ""
+    """The arguments, where the target doesn't say it all."""
+    at: float = 0
+
+
+class ToolResult(Record):
+    type: Literal["result"] = "result"
+    id: str
+    ok: bool
+    text: str = ""
+    at: float = 0
+
+
+class Notice(Record):
+    """A word from the engine, such as why it stopped the agent."""
+
+    type: Literal["notice"] = "notice"
+    text: str
+
+
+Event = StepBegan | Prompt | Prose | Output | ToolCall | ToolResult | Notice
+_EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+class Transcript:
+    def __init__(self, path: Path, max_bytes: int = MAX_BYTES) -> None:
+        self.path = path
+        self._max_bytes = max_bytes
+
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size if self.path.exists() else 0
+
+    @property
+    def full(self) -> bool:
+        return self.size >= self._max_bytes
+
+    def append(self, event: Event) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.path.open("ab") as file:
+            if file.tell() >= self._max_bytes:
+                return
+            file.write(_line(event))
+            if file.tell() >= self._max_bytes:
+                file.write(_line(Notice(text="The transcript is full. The rest is not kept.")))
+
+    def read(self, offset: int = 0, limit: int = -1) -> tuple[list[Event], int]:
+        """The events in `limit` bytes from `offset`, and the offset to go on from.
+
+        A line that isn't whole is passed over: `offset` may point anywhere, and a crash may tear one.
+        """
+        if not self.path.exists():
+            return [], offset
+        with self.path.open("rb") as file:
+            file.seek(offset)
+            lines = [line for line in file.readlines(limit) if line.endswith(b"\n")]
+        events = []
+        for line in lines:
+            try:
+                events.append(_EVENT.validate_json(line))
+            except ValidationError:
+                continue
+        return events, offset + sum(map(len, lines))
+
+
+def _line(event: Event) -> bytes:
+    texts = {name: _clip(value) for name, value in event if isinstance(value, str)}
+    return event.model_copy(update=texts).model_dump_json().encode() + b"\n"
+
+
+def _clip(text: str) -> str:
+    if len(text) > MAX_TEXT:
+        half = MAX_TEXT // 2
+        text = f"{text[:half]}\n… {len(text) - MAX_TEXT:,} characters left out …\n{text[-half:]}"
+    return text.encode(errors="replace").decode()  # JSON from an agent can hold lone surrogates

@@ -1,0 +1,1 @@
+"""Git: the engine's own clone and its worktrees."""

@@ -1,0 +1,1 @@
+"""One flow a file. `chernabog init` copies them into a repo."""
