@@ -1,0 +1,107 @@
+"""The pipes of a running child process."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import cast
+
+STDIN, STDOUT, STDERR = 0, 1, 2
+TAIL_CHARACTERS = 8192
+MAX_LINE_BYTES = 32_000_000
+"""A longer line is broken, so that one without end can't fill the memory."""
+
+_BACKLOG = 16
+_DRAIN_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Whole lines from one pipe. The last of all may lack its newline."""
+
+    text: str
+    is_stdout: bool
+
+
+class Child(asyncio.SubprocessProtocol):
+    """Iterate over it for the output.
+
+    asyncio's own `Process` reports an exit only when the pipes close, which a background
+    grandchild can put off for ever.
+    """
+
+    def __init__(self) -> None:
+        loop = asyncio.get_running_loop()
+        self.exited: asyncio.Future[int] = loop.create_future()
+        self.tail = ""
+        self.last_line = ""
+        self._closed: asyncio.Future[None] = loop.create_future()
+        self._partial = {STDOUT: bytearray(), STDERR: bytearray()}
+        self._unread: asyncio.Queue[Lines | None] = asyncio.Queue()
+        self._draining = False
+
+    def write(self, text: str) -> None:
+        if not self._stdin.is_closing():
+            self._stdin.write(text.encode(errors="replace"))
+
+    def close_stdin(self) -> None:
+        self._stdin.close()
+
+    def __aiter__(self) -> "Child":
+        return self
+
+    async def __anext__(self) -> Lines:
+        if self._unread.empty():
+            self._resume()
+        lines = await self._unread.get()
+        if lines is None:
+            self._unread.put_nowait(None)
+            raise StopAsyncIteration
+        return lines
+
+    async def drain(self) -> None:
+        """Take in what the pipes still hold and close them, once the writers have ended."""
+        self._draining = True
+        self._resume()
+        if self._stdin.get_write_buffer_size():
+            self._stdin.abort()
+        await asyncio.wait([self._closed], timeout=_DRAIN_SECONDS)
+        self._transport.close()
+        for fd, partial in self._partial.items():
+            self._take(fd, len(partial))
+        self._unread.put_nowait(None)
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.SubprocessTransport, transport)
+        pipe = self._transport.get_pipe_transport
+        self._stdin = cast(asyncio.WriteTransport, pipe(STDIN))
+        self._outputs = {fd: cast(asyncio.ReadTransport, pipe(fd)) for fd in self._partial}
+
+    def pipe_data_received(self, fd: int, data: bytes | str) -> None:
+        assert isinstance(data, bytes)
+        partial = self._partial[fd]
+        partial += data
+        if b"\n" in data:
+            self._take(fd, partial.rindex(b"\n") + 1)
+        elif len(partial) > MAX_LINE_BYTES:
+            self._take(fd, len(partial))
+        if self._unread.qsize() > _BACKLOG and not self._draining:
+            self._outputs[fd].pause_reading()
+
+    def process_exited(self) -> None:
+        self.exited.set_result(cast(int, self._transport.get_returncode()))
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._closed.set_result(None)
+
+    def _take(self, fd: int, size: int) -> None:
+        if size == 0:
+            return
+        text = self._partial[fd][:size].decode(errors="replace")
+        del self._partial[fd][:size]
+        self.tail = (self.tail + text)[-TAIL_CHARACTERS:]
+        if fd == STDOUT and (printed := text.rstrip()):
+            self.last_line = printed.rpartition("\n")[2]
+        self._unread.put_nowait(Lines(text, is_stdout=fd == STDOUT))
+
+    def _resume(self) -> None:
+        for output in self._outputs.values():
+            output.resume_reading()

@@ -1,0 +1,1 @@
+"""The `claude` kind: Claude Code, driven over stream-json."""

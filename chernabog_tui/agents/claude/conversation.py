@@ -1,0 +1,126 @@
+"""One Claude Code process, from a turn's prompt to its last re-ask."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
+
+from chernabog_tui.agents.adapter import Conversation, Job, UnknownHandleError, crashed
+from chernabog_tui.agents.child import Child, Lines
+from chernabog_tui.agents.claude import launch, wire
+from chernabog_tui.agents.claude.narrator import Narrator
+from chernabog_tui.agents.claude.permissions import SERVER
+from chernabog_tui.agents.turn import AgentError, UsageLimitError
+from chernabog_tui.store.transcript import Notice, Output
+from chernabog_tui.text import one_line
+
+EXIT_SECONDS = 10
+_LOGGED_OUT = "authentication_failed"
+_BUSY = (429, 503, 529)
+_UNKNOWN_HANDLE = "No conversation found"
+
+
+@asynccontextmanager
+async def converse(job: Job) -> AsyncIterator[Conversation]:
+    tools = await job.tool_server()
+    with tools.offer(job.answer) as endpoint:
+        argv, env = launch.argv(job, endpoint), launch.environment(job)
+        async with job.supervisor.start(argv, cwd=job.turn.cwd, env=env) as child:
+            yield _Claude(job, child)
+            # It saves the conversation and its cost on the way out.
+            child.close_stdin()
+            await asyncio.wait([child.exited], timeout=EXIT_SECONDS)
+
+
+class _Claude:
+    how_to_answer = f"Call `{launch.ANSWER_TOOL}` with your answer."
+
+    def __init__(self, job: Job, child: Child) -> None:
+        self._job = job
+        self._child = child
+        self._narrator = Narrator(job.turn.cwd)
+        self._began = False
+        self._resets_at: float | None = None
+        self._noise = ""
+
+    async def say(self, message: str) -> None:
+        frame = {"type": "user", "message": {"role": "user", "content": message}}
+        self._child.write(json.dumps(frame) + "\n")
+        while lines := await self._job.listen(self._child):
+            finished = [await self._follow(frame) for frame in self._frames(lines)]
+            if any(finished):
+                return
+        raise crashed(await self._child.exited, self._noise)
+
+    def _frames(self, lines: Lines) -> Iterator[wire.Frame]:
+        if not lines.is_stdout:
+            self._show(lines.text)
+            return
+        for line in filter(None, lines.text.split("\n")):
+            try:
+                frame = wire.parse(json.loads(line))
+            except ValueError:
+                self._show(f"{line}\n")
+            else:
+                if frame:
+                    yield frame
+
+    def _show(self, noise: str) -> None:
+        self._noise = (self._noise + noise)[-1000:]
+        self._job.observer.event(Output(text=noise))
+
+    async def _follow(self, frame: wire.Frame) -> bool:
+        """Act on a frame, and tell whether it is the last for this message."""
+        observer = self._job.observer
+        match frame:
+            case wire.Init():
+                await self._begin(frame)
+            case wire.Retry() | wire.Said() if frame.error == _LOGGED_OUT:
+                # Left alone, it would go on trying for three minutes.
+                raise AgentError(
+                    "Claude Code is not logged in, or its key was refused. "
+                    "Run `claude auth login` or set ANTHROPIC_API_KEY, then retry."
+                )
+            case wire.Retry():
+                cause = frame.error_status or "no connection"
+                observer.event(Notice(text=f"The model's API failed ({cause}). Trying again."))
+            case wire.Said():
+                for event in self._narrator.events(frame):
+                    observer.event(event)
+            case wire.RateLimit(rate_limit_info=window):
+                self._resets_at = window.resetsAt if window.status == "rejected" else None
+            case wire.Result():
+                await self._finish(frame)
+                return True
+        return False
+
+    async def _begin(self, init: wire.Init) -> None:
+        if wire.McpServer(name=SERVER, status="connected") not in init.mcp_servers:
+            raise AgentError(
+                "Claude Code did not connect to the answer tool. Check that no proxy takes "
+                "requests to 127.0.0.1, and that no managed policy forbids MCP servers."
+            )
+        if not self._began:
+            self._began = True
+            await self._job.observer.began(self._job.handle)
+
+    async def _finish(self, result: wire.Result) -> None:
+        job = self._job
+        if self._began:
+            await job.observer.spent(job.handle, result.total_cost_usd)
+        elif job.turn.handle and _UNKNOWN_HANDLE in result.text:
+            raise UnknownHandleError("Claude Code no longer has the earlier conversation.")
+        # After the answer, only the closing words can have failed.
+        if result.is_error and job.answer.value is None:
+            raise self._failure(result)
+
+    def _failure(self, result: wire.Result) -> AgentError:
+        if result.terminal_reason == "budget_exhausted":
+            return AgentError(
+                f"The agent spent the ${self._job.turn.max_cost or 0:.2f} left in its budget and "
+                "was stopped. Raise `budget` in this machine's config.yaml, then retry."
+            )
+        cause = one_line(result.text)[:500].rstrip(".") or result.terminal_reason
+        if result.api_error_status in _BUSY or self._resets_at:
+            return UsageLimitError(f"The provider is refusing for now: {cause}.", self._resets_at)
+        return AgentError(f"Claude Code failed: {cause}. Put that right, then retry.")

@@ -1,0 +1,86 @@
+"""Turning what Claude Code says and does into transcript events."""
+
+import difflib
+import json
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from chernabog_tui.agents.claude.launch import ANSWER_TOOL
+from chernabog_tui.agents.claude.wire import Block, Said
+from chernabog_tui.store.transcript import Event, Prose, ToolCall, ToolResult
+
+_EDITS = ("Edit", "Write")
+_TOOLS = {  # the verb, and the argument that is the target
+    "Read": ("Read", "file_path"),
+    "Edit": ("Edit", "file_path"),
+    "Write": ("Write", "file_path"),
+    "NotebookEdit": ("Edit", "notebook_path"),
+    "Bash": ("Run", "command"),
+    "Grep": ("Search", "pattern"),
+    "Glob": ("Search", "pattern"),
+    "WebFetch": ("WebFetch", "url"),
+    "WebSearch": ("WebSearch", "query"),
+    ANSWER_TOOL: ("Answer", ""),
+}
+
+
+class Narrator:
+    def __init__(self, cwd: Path) -> None:
+        self._roots = (cwd, cwd.resolve())
+        # An edit is told with its result, since only that has the line numbers.
+        self._edits: dict[str, Block] = {}
+
+    def events(self, said: Said) -> Iterator[Event]:
+        for block in said.blocks:
+            if block.type == "text" and said.type == "assistant" and block.text.strip():
+                yield Prose(text=block.text)
+            elif block.type == "tool_use" and block.name in _EDITS:
+                self._edits[block.id] = block
+            elif block.type == "tool_use":
+                yield self._call(block)
+            elif block.type == "tool_result":
+                if edit := self._edits.pop(block.tool_use_id, None):
+                    yield self._call(edit, _diff(edit, said.tool_use_result))
+                yield ToolResult(
+                    id=block.tool_use_id, ok=not block.is_error, text=_text(block), at=time.time()
+                )
+
+    def _call(self, call: Block, diff: str = "") -> ToolCall:
+        verb, key = _TOOLS.get(call.name, (call.name, ""))
+        rest = dict(call.input)
+        target = str(rest.pop(key, ""))
+        if key.endswith("_path"):
+            target = self._relative(target)
+        said_all = not rest or call.name in (*_EDITS, "Bash")
+        detail = "" if said_all else json.dumps(rest, indent=2, ensure_ascii=False)
+        return ToolCall(
+            id=call.id, verb=verb, target=target, diff=diff, detail=detail, at=time.time()
+        )
+
+    def _relative(self, path: str) -> str:
+        for root in self._roots:
+            with suppress(ValueError):
+                return str(Path(path).relative_to(root))
+        return path
+
+
+def _text(result: Block) -> str:
+    if isinstance(result.content, str):
+        return result.content
+    return "\n".join(part.text or f"[{part.type}]" for part in result.content)
+
+
+def _diff(edit: Block, outcome: Any) -> str:
+    """The hunks that Claude Code reports, or else the change that it asked for."""
+    match outcome:
+        case {"structuredPatch": [_, *_] as hunks}:
+            header = "@@ -{oldStart},{oldLines} +{newStart},{newLines} @@"
+            lines = [line for hunk in hunks for line in (header.format(**hunk), *hunk["lines"])]
+        case _:
+            old = str(edit.input.get("old_string", ""))
+            new = str(edit.input.get("new_string", edit.input.get("content", "")))
+            lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))[2:]
+    return "".join(f"{line}\n" for line in lines)

@@ -1,0 +1,49 @@
+"""Which of the engine's environment variables a gate, stage or agent may see."""
+
+from collections.abc import Collection, Mapping
+from fnmatch import fnmatchcase
+
+_SYSTEM = """
+    PATH HOME USER LOGNAME SHELL TERM TZ TMPDIR LANG LANGUAGE LC_*
+    XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME
+"""
+_NETWORK = """
+    HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
+    SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO
+"""
+# Not VIRTUAL_ENV or PYTHONPATH: they would point a worktree's tests at another checkout's code.
+_TOOLCHAINS = """
+    CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS LD_LIBRARY_PATH PKG_CONFIG_PATH SDKROOT DEVELOPER_DIR
+    PYENV_ROOT PIP_CACHE_DIR PIP_CERT PIP_CONFIG_FILE PIP_INDEX_URL
+    UV_CACHE_DIR UV_CONFIG_FILE UV_DEFAULT_INDEX UV_INDEX_URL UV_NATIVE_TLS UV_PYTHON_INSTALL_DIR
+    NVM_DIR VOLTA_HOME PNPM_HOME BUN_INSTALL NPM_CONFIG_REGISTRY npm_config_registry
+    CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN GOROOT GOPATH GOCACHE GOMODCACHE GOPROXY GOFLAGS
+    JAVA_HOME GRADLE_USER_HOME ANDROID_HOME DOTNET_ROOT GEM_HOME GEM_PATH RBENV_ROOT
+    ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR
+"""
+_ALLOWED = (_SYSTEM + _NETWORK + _TOOLCHAINS).split()
+_GITHUB_ACCESS = ("GH_*TOKEN", "GITHUB_*TOKEN", "*_GH_TOKEN", "*_GITHUB_*TOKEN", "GITHUB_PAT")
+
+
+def allowed(
+    environ: Mapping[str, str], also: Collection[str] = (), never: Collection[str] = ()
+) -> dict[str, str]:
+    """The variables on the list or in `also`, less those in `never` and any way into GitHub."""
+    return {
+        name: value
+        for name, value in matching(environ, [*_ALLOWED, *also]).items()
+        if name not in never
+    }
+
+
+def matching(environ: Mapping[str, str], patterns: Collection[str]) -> dict[str, str]:
+    """The variables whose names match a glob, less any way into GitHub."""
+    return {
+        name: value
+        for name, value in environ.items()
+        if _matches(name, patterns) and not _matches(name, (*_GITHUB_ACCESS, "SSH_AUTH_SOCK"))
+    }
+
+
+def _matches(name: str, patterns: Collection[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)

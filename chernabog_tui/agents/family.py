@@ -1,0 +1,83 @@
+"""Finding and ending a process together with everything that it started."""
+
+import asyncio
+import os
+import signal
+from collections.abc import Iterable
+from contextlib import suppress
+
+import psutil
+
+from chernabog_tui.store.processes import ProcessRecord
+
+MARK = "CHERNABOG_FAMILY"
+"""Inherited, so it finds a daemon that left both its parent and its session."""
+
+GRACE_SECONDS = 3
+CLOCK_SLACK = 2  # Linux counts start times from the time of boot, which moves with the clock
+
+
+class Family:
+    """Process groups won't do: an agent gives each of its tools a group of its own."""
+
+    def __init__(
+        self, members: Iterable[psutil.Process], session: int | None = None, mark: str | None = None
+    ) -> None:
+        self._members = set(members)
+        self._session = session
+        self._mark = mark
+
+    async def alive(self) -> set[ProcessRecord]:
+        self._members = await asyncio.to_thread(self._search)
+        return {ProcessRecord(pid=each.pid, started=each.create_time()) for each in self._members}
+
+    async def end(self) -> None:
+        """Ask, then insist. One that survives even that, as under sudo, is not waited for."""
+        clock = asyncio.get_running_loop().time
+        for request in (signal.SIGTERM, signal.SIGKILL):
+            deadline = clock() + GRACE_SECONDS
+            told: set[psutil.Process] = set()
+            while clock() < deadline:
+                if not await self.alive():
+                    return
+                for process in self._members - told:
+                    with suppress(psutil.Error):
+                        process.send_signal(request)
+                told |= self._members
+                await asyncio.sleep(0.02)
+
+    def _search(self) -> set[psutil.Process]:
+        found: dict[int, psutil.Process] = {}
+        for process in _oldest_first():
+            with suppress(psutil.Error, OSError):
+                related = process in self._members or process.ppid() in found
+                if (related or self._is_orphan(process)) and not _is_dead(process):
+                    found[process.pid] = process
+        return set(found.values())
+
+    def _is_orphan(self, process: psutil.Process) -> bool:
+        if self._mark is None or process.create_time() < psutil.Process().create_time():
+            return False
+        return os.getsid(process.pid) == self._session or process.environ().get(MARK) == self._mark
+
+
+def find(record: ProcessRecord) -> psutil.Process | None:
+    """The recorded process, unless it has ended or its pid now belongs to another."""
+    with suppress(psutil.Error):
+        process = psutil.Process(record.pid)
+        if abs(process.create_time() - record.started) < CLOCK_SLACK:
+            return process
+    return None
+
+
+def _oldest_first() -> list[psutil.Process]:
+    started = {}
+    for pid in psutil.pids():
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            started[process] = (process.create_time(), pid)
+    return sorted(started, key=started.__getitem__)
+
+
+def _is_dead(process: psutil.Process) -> bool:
+    return process.status() == psutil.STATUS_ZOMBIE

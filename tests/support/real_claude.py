@@ -1,0 +1,31 @@
+"""The real Claude Code binary, with a home of its own, a dummy key and a scripted model."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from chernabog_tui.config.machine import AgentConfig
+
+
+def real_claude(model_url: str, folder: Path) -> AgentConfig:
+    """Skips the test where the binary is not installed. Its home is `folder`."""
+    package = find_spec("claude_agent_sdk")
+    if package is None:
+        pytest.skip("Claude Code is not installed. Install this project's `real-agents` extra.")
+    folder.mkdir(parents=True, exist_ok=True)
+    return AgentConfig(
+        kind="claude",
+        command=(str(Path(package.origin).parent / "_bundled" / "claude"),),
+        env={
+            "HOME": str(folder),
+            "TMPDIR": str(folder),
+            "CLAUDE_CODE_TMPDIR": str(folder),
+            "ANTHROPIC_BASE_URL": model_url,
+            "ANTHROPIC_API_KEY": "dummy",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_MAX_RETRIES": "1",
+            "DISABLE_AUTOUPDATER": "1",
+            "DISABLE_TELEMETRY": "1",
+        },
+    )
