@@ -44,7 +44,12 @@ class _Claude:
         self._noise = ""
 
     async def say(self, message: str) -> None:
-        frame = {"type": "user", "message": {"role": "user", "content": message}}
+        frame = {
+            "type": "user",
+            "message": {"role": "user", "content": message},
+            # Or `@/some/file` in an issue's text would attach that file, and `/word` be a command.
+            "client_composed": True,
+        }
         self._child.write(json.dumps(frame) + "\n")
         while lines := await self._job.listen(self._child):
             finished = [await self._follow(frame) for frame in self._frames(lines)]

@@ -30,7 +30,9 @@ _DENIED = (
     "Bash(git config *)",
     "Bash(git commit *--am*)",  # git takes any abbreviation of --amend
 )
-_SIMPLE_COMMAND = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|[^;&|\n])+""", re.DOTALL)
+_REDIRECTION = r"\d*[<>]+&?\s*[^\s;&|()]+"
+_WORD = r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;&|()<>])+"""
+_TOKEN = re.compile(rf"{_REDIRECTION}|(?P<word>{_WORD})|(?P<operator>[;&|()\n])", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -45,15 +47,24 @@ def permissions(turn: Turn) -> Permissions:
     ours = f"mcp__{SERVER}"
     if turn.read_only:
         return Permissions("dontAsk", _READING, (ours,))
-    # Claude Code judges each part of `a && b` by itself.
-    parts = (part.strip() for line in turn.commands for part in _SIMPLE_COMMAND.findall(line))
-    commands = (*_LOCAL_GIT, *filter(None, parts))
+    commands = (*_LOCAL_GIT, *(part for line in turn.commands for part in _parts(line)))
     granted = (rule.partition("(")[0] for rule in turn.allow_tools)
     return Permissions(
         "acceptEdits",
         tuple(dict.fromkeys((*_READING, *_EDITING, *granted))),
         (ours, *map(_with_any_arguments, commands), *turn.allow_tools),
     )
+
+
+def _parts(line: str) -> list[str]:
+    """The simple commands in a shell line, less redirections: Claude Code judges each alone."""
+    parts: list[list[str]] = [[]]
+    for token in _TOKEN.finditer(line):
+        if token["word"]:
+            parts[-1].append(token["word"])
+        elif token["operator"]:
+            parts.append([])
+    return [" ".join(words) for words in parts if words]
 
 
 def _with_any_arguments(command: str) -> str:
