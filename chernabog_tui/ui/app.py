@@ -1,0 +1,68 @@
+"""The control room. It reads the store and appends commands; the engine is somewhere else."""
+
+import time
+from contextlib import AsyncExitStack
+from enum import Enum, auto
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import App
+
+from chernabog_tui.clock import Clock
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.machine import load_machine_config
+from chernabog_tui.errors import UserError
+from chernabog_tui.store import open_store
+from chernabog_tui.ui.keymap import Keymap
+from chernabog_tui.ui.room import Room
+from chernabog_tui.ui.themes import DARK, LIGHT, theme_named
+from chernabog_tui.ui.work.screen import WorkScreen
+
+
+class Exit(Enum):
+    DEMO = auto()
+    """The person asked for the demo."""
+
+
+class ControlRoom(App[Exit | None], inherit_bindings=False):
+    TITLE = "Chernabog"
+    CSS_PATH: ClassVar = ["app.tcss", "work/work.tcss", "dialogs/dialogs.tcss"]
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+
+    def __init__(
+        self, home: Home, *, banner: str = "", clock: Clock = time.time, repo: str | None = None
+    ) -> None:
+        config = load_machine_config(home)
+        keymap, theme = Keymap(config.keys), theme_named(config.theme)
+        super().__init__()
+        self._home, self._banner, self._clock, self._repo = home, banner, clock, repo
+        self._enrolled = tuple(enrolment.name for enrolment in config.repos)
+        self._keys, self._chosen_theme = keymap, theme
+        self._resources = AsyncExitStack()
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        self.theme = theme.name
+        self.animation_level = "none"
+
+    async def on_mount(self) -> None:
+        try:
+            store = await self._resources.enter_async_context(open_store(self._home.store))
+        except UserError as error:
+            self.exit(return_code=1, message=Text(str(error)))
+            return
+        self.set_keymap(self._keys.for_textual())
+        room = Room(
+            self._home, store, self._keys, self._clock, self._banner, self._repo, self._enrolled
+        )
+        await self.push_screen(WorkScreen(room))
+
+    async def on_unmount(self) -> None:
+        await self._resources.aclose()
+
+    def action_toggle_dark(self) -> None:
+        other = LIGHT if self._chosen_theme.dark else DARK
+        self.theme = (other if self.theme == self._chosen_theme.name else self._chosen_theme).name
+
+    def action_demo(self) -> None:
+        self.exit(Exit.DEMO)

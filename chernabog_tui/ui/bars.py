@@ -1,0 +1,115 @@
+"""One-row widgets: the top bar, the footer, and the bar they are both made of."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from textual import events
+from textual.content import Content
+from textual.message import Message
+from textual.style import Style
+from textual.widget import Widget
+
+from chernabog_tui.clock import brief
+from chernabog_tui.text import clean, one_line, plural
+from chernabog_tui.ui.actions import ACTIONS, Situation
+from chernabog_tui.ui.keymap import Keymap
+from chernabog_tui.ui.themes import Tone
+from chernabog_tui.ui.work.overview import Overview
+
+
+def content(*spans: tuple[str, str]) -> Content:
+    """Text for a Textual widget, never read as markup."""
+    return Content.assemble(*((clean(text), str(style)) for text, style in spans))
+
+
+def clickable(text: Content, target: str) -> Content:
+    return text.stylize(Style.from_meta({"target": target}))
+
+
+class Bar(Widget):
+    """A row that is fitted to its width, and painted only when it reads differently."""
+
+    DEFAULT_CSS = "Bar { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }"
+
+    @dataclass
+    class Clicked(Message):
+        target: str
+
+    _fit: Callable[[int], Content] | None = None
+    _painted = Content()
+
+    def show(self, fit: Callable[[int], Content]) -> None:
+        self._fit = fit
+        if not fit(self.size.width).is_same(self._painted):
+            self.refresh()
+
+    def render(self) -> Content:
+        self._painted = self._fit(self.size.width) if self._fit else Content()
+        return self._painted
+
+    def on_click(self, event: events.Click) -> None:
+        if target := event.style.meta.get("target"):
+            self.post_message(self.Clicked(target))
+
+
+def top_bar(
+    overview: Overview, repos: Sequence[str], banner: str, engine_up: bool, now: float, width: int
+) -> Content:
+    engine = overview.engine
+    name = content(("chernabog", f"bold {Tone.SPECIAL}"))
+    repo = content((repos[0] if len(repos) == 1 else plural(len(repos), "repo"), Tone.PLAIN))
+    chips = [
+        content((f" {one_line(text)} ", f"bold $background on {tone}"))
+        for text, tone in (
+            (banner, Tone.SPECIAL),
+            ("PAUSED" if overview.paused else "", Tone.WARNING),
+            ("" if engine_up or not repos else "no engine", Tone.BAD),
+        )
+        if text
+    ]
+    tick, api = Content(), Content()
+    if engine_up and engine.next_tick is not None:
+        tick = content((f"tick {brief(engine.next_tick - now)}", Tone.MUTED))
+    if engine_up and engine.api_pause:
+        until = engine.api_paused_until
+        api = content((f"API paused {brief(until - now)}" if until else "API paused", Tone.WARNING))
+    elif engine.api_remaining is not None:
+        api = content((f"API {engine.api_remaining:,}", Tone.MUTED))
+    spend = _spend(overview.spent_today, engine.daily_budget) if repos else Content()
+
+    left, right = [name, *([repo] if repos else []), *chips], [tick, api, spend]
+    spare = [name, tick, repo]
+    while True:
+        start = Content("  ").join(left)
+        end = content((" · ", Tone.FAINT)).join(filter(None, right))
+        gap = width - start.cell_length - end.cell_length
+        if gap > 0 or not spare:
+            return start + " " * max(1, gap) + end
+        dropped = spare.pop(0)
+        left, right = ([part for part in side if part is not dropped] for side in (left, right))
+
+
+def _spend(spent: float, budget: float | None) -> Content:
+    if budget is None:
+        return content((f"${spent:,.2f} today", Tone.MUTED))
+    tone = Tone.BAD if spent >= budget else Tone.WARNING if spent >= 0.8 * budget else Tone.MUTED
+    return content((f"${spent:,.2f} of {budget:,g}", tone))
+
+
+def footer(keymap: Keymap, situation: Situation, width: int) -> Content:
+    """As many of the actions that can run as fit, and always the ways to the rest."""
+
+    def hint(action: str) -> Content:
+        text = content((keymap[action], Tone.KEY), (f" {ACTIONS[action].label}", Tone.MUTED))
+        return clickable(text, action)
+
+    gap = Content("  ")
+    always = [hint(action) for action in ("palette", "help") if keymap.keys[action]]
+    hints = [
+        hint(action.id)
+        for action in ACTIONS.values()
+        if action.footer and keymap.keys[action.id] and not action.why_not(situation)
+    ]
+    while hints and gap.join(hints + always).cell_length > width:
+        hints.pop()
+    return gap.join(hints + always)

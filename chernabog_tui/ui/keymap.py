@@ -1,0 +1,74 @@
+"""Which keys run which action: the table's defaults, with the person's `keys:` over them."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from textual.keys import KEY_ALIASES, Keys, key_to_character
+
+from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.ui.actions import ACTIONS
+from chernabog_tui.ui.themes import Spans, Tone
+
+_NAMED = {key.value for key in Keys if not key.value.startswith("<")} | {"space"}
+_ALIASES = {"esc": "escape", "return": "enter", " ": "space"} | {
+    alias: key for key, aliases in KEY_ALIASES.items() for alias in aliases
+}
+_SHOWN = {"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→"}
+
+
+class Keymap:
+    def __init__(self, chosen: Mapping[str, Iterable[str]]) -> None:
+        self.keys = {action.id: action.keys for action in ACTIONS.values()}
+        for action, keys in chosen.items():
+            if action not in ACTIONS:
+                raise _refusal(f"there is no action `{action}`. {suggest(action, ACTIONS)}")
+            self.keys[action] = tuple(dict.fromkeys(_canonical(key) for key in keys))
+        owners: dict[str, str] = {}
+        for action, keys in self.keys.items():
+            for key in keys:
+                if (owner := owners.setdefault(key, action)) != action:
+                    raise _refusal(
+                        f"`{key}` would run both `{owner}` and `{action}`. "
+                        "Give one of them another key, or none with []."
+                    )
+
+    def for_textual(self) -> dict[str, str]:
+        return {action: binding_keys(keys) for action, keys in self.keys.items()}
+
+    def all_of(self, action: str) -> list[str]:
+        return [_SHOWN.get(key, key) for key in self.keys[action]]
+
+    def __getitem__(self, action: str) -> str:
+        """The key to name in a hint. An action that has none is reached through the palette."""
+        return next(iter(self.all_of(action)), f":{ACTIONS[action].label}")
+
+    def say(self, sentence: str) -> str:
+        """One of our own sentences, with each `{action}` replaced by its key."""
+        return sentence.format_map(self)
+
+    def hint(self, sentence: str) -> Spans:
+        """The same, with the keys standing out."""
+        parts = re.split(r"\{([a-z-]+)\}", sentence)
+        return tuple(
+            (self[part], Tone.KEY) if index % 2 else (part, Tone.MUTED)
+            for index, part in enumerate(parts)
+        )
+
+
+def binding_keys(keys: Iterable[str]) -> str:
+    return ",".join("comma" if key == "," else key for key in keys)
+
+
+def _canonical(key: str) -> str:
+    key = _ALIASES.get(key, key)
+    if key in _NAMED or re.fullmatch(r"alt\+[a-z0-9]", key):
+        return key
+    if shifted := re.fullmatch(r"shift\+([a-z])", key):
+        return shifted[1].upper()
+    if (character := key if len(key) == 1 else key_to_character(key)) and character.isprintable():
+        return character
+    raise _refusal(f"`{key}` is not a key. Write one character, or a name such as ctrl+x or f2.")
+
+
+def _refusal(problem: str) -> UserError:
+    return UserError(f"config.yaml, under `keys`: {problem}")

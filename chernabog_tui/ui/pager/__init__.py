@@ -1,0 +1,1 @@
+"""A scrolling document of blocks that wrap and fold."""

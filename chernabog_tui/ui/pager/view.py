@@ -1,0 +1,221 @@
+"""The widget that scrolls a document, and keeps the reader's place while the document changes."""
+
+from bisect import bisect_right
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+
+from textual import events
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from chernabog_tui.ui.ink import ink_for
+from chernabog_tui.ui.pager.blocks import Block, Document, Fold
+from chernabog_tui.ui.themes import Tone
+
+MARGIN = 1
+"""Columns on the left, for the cursor."""
+
+
+@dataclass(frozen=True)
+class _Drawn:
+    block: Block
+    rows: Sequence[Strip]
+
+
+class Pager(ScrollView, can_focus=False):
+    DEFAULT_CSS = """
+    Pager {
+        overflow: hidden auto;
+        scrollbar-gutter: stable;
+        scrollbar-size-vertical: 1;
+    }
+    """
+
+    def __init__(self, blocks: Document | None = None, *, tail: bool = False) -> None:
+        super().__init__()
+        self.blocks: Document = blocks or {}
+        self.following = self._tail = tail
+        self._keep_in_view: Hashable = None
+        self._unfolded: dict[Hashable, bool] = {}
+        self._cursor: Hashable = None
+        self._entered = False
+        self._drawn: dict[Hashable, _Drawn] = {}
+        self._drawn_for = (0, "")
+        self._keys: list[Hashable] = []
+        self._tops = [0]
+        self._placing = False
+
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda _: self._lay_out())
+
+    def on_resize(self) -> None:
+        self._lay_out()
+
+    def show(self, blocks: Document) -> None:
+        """Show a newer state of the same document."""
+        if blocks != self.blocks:
+            self.blocks = blocks
+            self._lay_out()
+
+    def start_over(self) -> None:
+        """Forget the reader's place and folds: another document is coming."""
+        self.blocks, self._unfolded, self._cursor = {}, {}, None
+        self._lay_out()
+        self._place(0)
+        self.follow()
+
+    def follow(self, keep_in_view: Hashable = None) -> None:
+        """Stay at the tail, but not past the top of one block, until the reader scrolls."""
+        self.following, self._keep_in_view = self._tail, keep_in_view
+        self._lay_out()
+
+    def enter(self, entered: bool) -> None:
+        """The cursor shows only while the keys act on this pager."""
+        if entered != self._entered:
+            self._entered = entered
+            if entered and self.fold is None and (folds := self._folds_in_view()):
+                self._cursor = folds[-1 if self._tail else 0]
+            self.refresh()
+
+    @property
+    def fold(self) -> Fold | None:
+        """The fold under the cursor, while some of it is in view."""
+        if not self._entered or (drawn := self._drawn.get(self._cursor)) is None:
+            return None
+        top, view = self.top_of(self._cursor), self._view
+        in_view = top < view.stop and top + len(drawn.rows) > view.start
+        return drawn.block if in_view and isinstance(drawn.block, Fold) else None
+
+    def top_of(self, key: Hashable) -> int:
+        return self._tops[self._keys.index(key)]
+
+    def tops_of(self, kind: type[Block]) -> list[int]:
+        placed = zip(self._drawn.values(), self._tops, strict=False)
+        return [top for drawn, top in placed if isinstance(drawn.block, kind)]
+
+    def step(self, direction: int) -> None:
+        """Move the cursor to the next fold in view or, with none, scroll by a row."""
+        if not self._step_cursor(direction):
+            self.scroll_rows(direction)
+            self._step_cursor(direction)
+
+    def _step_cursor(self, direction: int) -> bool:
+        folds = self._folds_in_view()[::direction]
+        if self._cursor in self._drawn:
+            here = self.top_of(self._cursor)
+            folds = [key for key in folds if (self.top_of(key) - here) * direction > 0]
+        if folds:
+            self._cursor = folds[0]
+            self.refresh()
+        return bool(folds)
+
+    def scroll_rows(self, rows: int) -> None:
+        self.scroll_to(y=self.scroll_offset.y + rows, animate=False, force=True)
+
+    def scroll_pages(self, pages: int) -> None:
+        self.scroll_rows(pages * max(1, self.size.height - 2))
+
+    def scroll_to_edge(self, direction: int) -> None:
+        self.scroll_rows(direction * self._tops[-1])
+        if folds := self._folds_in_view()[::direction]:
+            self._cursor = folds[-1]
+            self.refresh()
+
+    def toggle(self) -> None:
+        if (fold := self.fold) is None:
+            return
+        self._unfolded[self._cursor] = not fold.unfolded
+        self.following = False
+        self._lay_out()
+        top = self.top_of(self._cursor)
+        bottom = top + len(self._drawn[self._cursor].rows)
+        self._place(min(top, max(self.scroll_offset.y, bottom - self.size.height)))
+        self._note_scroll()
+
+    def toggle_all(self) -> None:
+        folds = {key: d.block for key, d in self._drawn.items() if isinstance(d.block, Fold)}
+        unfold = any(fold.body and not fold.unfolded for fold in folds.values())
+        self._unfolded = dict.fromkeys(folds, unfold)
+        self._lay_out()
+
+    def on_click(self, event: events.Click) -> None:
+        if (offset := event.get_content_offset(self)) is not None:
+            key, row = self._at(self.scroll_offset.y + offset.y)
+            if row == 0 and self._can_unfold(key):
+                self._cursor, self._entered = key, True
+                self.toggle()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        if not self._placing:
+            self._note_scroll()
+
+    def _note_scroll(self) -> None:
+        self._keep_in_view = None
+        self.following = self._tail and self.scroll_offset.y >= self.max_scroll_y
+
+    @property
+    def _view(self) -> range:
+        return range(self.scroll_offset.y, self.scroll_offset.y + self.size.height)
+
+    def _folds_in_view(self) -> list[Hashable]:
+        return [key for key, row in map(self._at, self._view) if not row and self._can_unfold(key)]
+
+    def _can_unfold(self, key: Hashable) -> bool:
+        block = self.blocks.get(key)
+        return isinstance(block, Fold) and bool(block.body)
+
+    def _at(self, y: int) -> tuple[Hashable, int]:
+        """The key of the block at a row of the document, and how far into the block that is."""
+        index = bisect_right(self._tops, y) - 1
+        return (self._keys[index], y - self._tops[index]) if index < len(self._keys) else (None, 0)
+
+    def _lay_out(self) -> None:
+        width = self.scrollable_content_region.width - MARGIN
+        if width < 1 and self.blocks:
+            return  # hidden: it gets a size, and so comes here again, when it is shown
+        # The first block in view that is still there marks the place, should those above it change.
+        place = [(*self._at(y), y - self._view.start) for y in self._view]
+        self._draw(width)
+        self.virtual_size = Size(width, self._tops[-1])
+        if self.following:
+            kept = self._keep_in_view in self._drawn
+            self._place(self.top_of(self._keep_in_view) if kept else self._tops[-1])
+        elif self._tail or self.scroll_offset.y:
+            for key, row, on_screen in place:
+                if key in self._drawn:
+                    self._place(self.top_of(key) + min(row, len(self._drawn[key].rows)) - on_screen)
+                    break
+        self.refresh()
+
+    def _draw(self, width: int) -> None:
+        theme = self.app.theme
+        before = self._drawn if self._drawn_for == (width, theme) else {}
+        self._drawn, self._drawn_for = {}, (width, theme)
+        for key, block in self.blocks.items():
+            if key in self._unfolded and isinstance(block, Fold):
+                block = replace(block, unfolded=self._unfolded[key])
+            drawn = before.get(key)
+            if drawn is None or drawn.block != block:
+                drawn = _Drawn(block, block.draw(ink_for(theme), width))
+            self._drawn[key] = drawn
+        self._keys = list(self._drawn)
+        self._tops = [0, *accumulate(len(drawn.rows) for drawn in self._drawn.values())]
+
+    def _place(self, y: int) -> None:
+        self._placing = True
+        self.scroll_to(y=y, animate=False, force=True)
+        self._placing = False
+
+    def render_line(self, y: int) -> Strip:
+        width, ink = self.scrollable_content_region.width, ink_for(self.app.theme)
+        key, row = self._at(self.scroll_offset.y + y)
+        if key is None:
+            return Strip.blank(width, self.rich_style)
+        style, margin = self.rich_style, " "
+        if self._entered and key == self._cursor and row == 0:
+            style, margin = style + ink.tint(Tone.ACTIVE, 0.2), "▌"
+        strip = Strip.join([ink.line((margin, Tone.ACTIVE)), self._drawn[key].rows[row]])
+        return strip.apply_style(style).adjust_cell_length(width, style)

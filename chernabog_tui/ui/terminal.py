@@ -1,0 +1,56 @@
+"""What reaches past the screen to the terminal itself: notifications, and handing it over."""
+
+import asyncio
+import os
+import shlex
+import signal
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from textual.app import App, SuspendNotSupported
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.text import one_line
+
+
+def announce(app: App[Any], message: str) -> None:
+    """Ring the bell, and ask the terminal for a desktop notification."""
+    app.bell()
+    if driver := app._driver:  # Textual has no public way to send a sequence
+        driver.write(f"\x1b]9;Chernabog: {one_line(message)[:200]}\x1b\\")
+
+
+def editor_command() -> list[str]:
+    editor = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or "vi"
+    try:
+        return [*shlex.split(editor), "."]
+    except ValueError as error:
+        raise UserError(f"Can't read the editor `{editor}`: {error}. Check $EDITOR.") from None
+
+
+def shell_command() -> list[str]:
+    return [os.environ.get("SHELL") or "sh"]
+
+
+async def hand_over(app: App[Any], argv: Sequence[str], folder: Path) -> None:
+    """Give a program the terminal until it ends. Nothing may `announce` meanwhile.
+
+    The suspended app's writer takes only so much before it blocks for good, hence the batch.
+    """
+    failure = None
+    # Ctrl+C is for the program alone. Unlike SIG_IGN, a handler isn't inherited.
+    previous = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        with app.batch_update(), app.suspend():
+            try:
+                child = await asyncio.create_subprocess_exec(*argv, cwd=folder)
+                await child.wait()
+            except OSError as error:  # `suspend` never resumes after an exception
+                failure = error
+    except SuspendNotSupported:
+        raise UserError("This terminal can't be handed to another program.") from None
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if failure:
+        raise UserError(f"Can't run `{argv[0]}`: {failure.strerror}. Check $EDITOR and $SHELL.")

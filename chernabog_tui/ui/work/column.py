@@ -1,0 +1,167 @@
+"""The left column: four lists that share its height, and one selection among them."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+
+from rich.style import Style
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from chernabog_tui.ui.bars import content
+from chernabog_tui.ui.ink import ink_for
+from chernabog_tui.ui.keymap import Keymap
+from chernabog_tui.ui.themes import Spans, Tone
+from chernabog_tui.ui.work.overview import FINISHED_SHOWN
+from chernabog_tui.ui.work.rows import Row, Section
+
+_BORDERS = 2
+_ROOMY = 52
+_WHEN_EMPTY = {
+    Section.INBOX: "Nothing needs you.",
+    Section.RUNNING: "Idle. {tick} looks for work now.",
+    Section.QUEUE: "Empty. {queue} queues an issue.",
+    Section.FINISHED: "Runs end up here.",
+}
+
+
+def share_height(counts: Mapping[Section, int], height: int, browsing: bool) -> dict[Section, int]:
+    """Rows for each list. Finished runs get what the others leave, unless `browsing` them."""
+    shares = dict.fromkeys(Section, 1)
+    # On a tall screen a list keeps some room in hand, so that a new row doesn't move the rest.
+    wanted = {section: max(counts[section], height // 8) for section in Section}
+    if not browsing:
+        wanted[Section.FINISHED] = height // 8
+    for _ in range(height - len(shares)):
+        short = [section for section in Section if shares[section] < wanted[section]]
+        shares[min(short, key=shares.__getitem__, default=Section.FINISHED)] += 1
+    return shares
+
+
+@dataclass(frozen=True)
+class Look:
+    """What decides how the rows are drawn, other than the rows."""
+
+    selected: Hashable = None
+    active: bool = True
+    now: float = 0
+    several_repos: bool = False
+    filtered: bool = False
+
+
+class RowList(ScrollView, can_focus=False):
+    @dataclass
+    class Picked(Message):
+        row: Row
+
+    def __init__(self, section: Section, keymap: Keymap) -> None:
+        super().__init__(id=section.name.lower())
+        self.section = section
+        self.rows: Sequence[Row] = ()
+        self._keymap = keymap
+        self._look = Look()
+        self._painted: object = None
+
+    def show(self, rows: Sequence[Row], look: Look) -> None:
+        top, was_selected, was_at = self.scroll_offset.y, self._look.selected, self._selected_at
+        in_view = range(top, top + self.size.height)
+        places = [(row.key, y) for y, row in enumerate(self.rows[top : in_view.stop])]
+        self.rows, self._look = rows, look
+        self.virtual_size = Size(0, len(rows))
+        if top:
+            indexes = {row.key: index for index, row in enumerate(rows)}
+            self._scroll(next((indexes[key] - y for key, y in places if key in indexes), top))
+        if look.selected != was_selected or was_at is None or was_at in in_view:
+            self._reveal()
+        self._paint()
+
+    def on_resize(self) -> None:
+        self._reveal()
+        self._paint()
+
+    @property
+    def _selected_at(self) -> int | None:
+        return next((i for i, row in enumerate(self.rows) if row.key == self._look.selected), None)
+
+    def _scroll(self, y: int) -> None:
+        self.scroll_to(y=y, animate=False, force=True)
+
+    def _reveal(self) -> None:
+        if (index := self._selected_at) is not None and self.size.height:
+            self._scroll(min(index, max(self.scroll_offset.y, index - self.size.height + 1)))
+
+    def _paint(self) -> None:
+        index, count, top = self._selected_at, len(self.rows), self.scroll_offset.y
+        cells = [self._cells(row) for row in self.rows[top : top + self.size.height]]
+        state = (cells, index, count, self.size, self._look.active, self._look.filtered)
+        if state == self._painted:
+            return
+        self._painted = state
+        capped = self.section is Section.FINISHED and count == FINISHED_SHOWN
+        total = f"{count}+" if capped else str(count)
+        urgent = self.section is Section.INBOX
+        self.border_title = content(
+            (self.section, ""),
+            (f" {total}" if count else "", Tone.WARNING if urgent else Tone.MUTED),
+        )
+        place = f"{index + 1} of {total}" if index is not None else f"{count - len(cells)} more"
+        self.border_subtitle = content((place if count > len(cells) else "", ""))
+        self.set_class(index is not None and self._look.active, "-active")
+        self.refresh()
+
+    def _cells(self, row: Row) -> tuple[Spans, Spans]:
+        repo = row.repo.partition("/")[2] if self._look.several_repos else ""
+        number = repo + (f"#{row.item}" if row.item is not None else "")
+        tone = Tone.MUTED if self.section is Section.FINISHED else Tone.PLAIN
+        note = row.note(self._look.now, roomy=self.size.width >= _ROOMY)
+        left = (row.mark, (f" {number} " if number else " ", Tone.MUTED), (row.title, tone))
+        return left, ((note, Tone.MUTED),)
+
+    def render_line(self, y: int) -> Strip:
+        ink, style, width = ink_for(self.app.theme), self.rich_style, self.size.width
+        index, margin = self.scroll_offset.y + y, " "
+        if index < len(self.rows):
+            row = self.rows[index]
+            strip = ink.ends(*self._cells(row), width - 2)
+            if row.key == self._look.selected:
+                tint = ink.tint(Tone.ACTIVE, 0.2 if self._look.active else 0.08)
+                style, margin = style + tint + Style(bold=self._look.active), "▌"
+        elif index == 0:
+            hint = "No match. {back} clears." if self._look.filtered else _WHEN_EMPTY[self.section]
+            strip = ink.ends(self._keymap.hint(hint), (), width - 2)
+        else:
+            return Strip.blank(width, style)
+        strip = Strip.join([ink.line((margin, Tone.ACTIVE)), strip])
+        return strip.apply_style(style).adjust_cell_length(width, style)
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset is not None and (index := self.scroll_offset.y + offset.y) < len(self.rows):
+            self.post_message(self.Picked(self.rows[index]))
+
+
+class Column(Vertical):
+    def __init__(self, keymap: Keymap) -> None:
+        super().__init__()
+        self.lists = {section: RowList(section, keymap) for section in Section}
+        self._browsing = False
+
+    def compose(self) -> ComposeResult:
+        yield from self.lists.values()
+
+    def show(self, rows: Sequence[Row], look: Look) -> None:
+        for section, widget in self.lists.items():
+            widget.show([row for row in rows if row.section is section], look)
+        finished = self.lists[Section.FINISHED].rows
+        self._browsing = look.filtered or any(row.key == look.selected for row in finished)
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        counts = {section: len(widget.rows) for section, widget in self.lists.items()}
+        height = self.size.height - _BORDERS * len(counts)
+        for section, share in share_height(counts, height, self._browsing).items():
+            self.lists[section].styles.height = share + _BORDERS

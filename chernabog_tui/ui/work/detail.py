@@ -1,0 +1,197 @@
+"""The right pane: the selection's title, its strip of steps, and a pager for each tab."""
+
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+
+from chernabog_tui.clock import brief
+from chernabog_tui.text import one_line
+from chernabog_tui.ui.bars import Bar, clickable, content
+from chernabog_tui.ui.pager.blocks import GAP, Document, remark
+from chernabog_tui.ui.pager.view import Pager
+from chernabog_tui.ui.room import Room
+from chernabog_tui.ui.themes import Tone
+from chernabog_tui.ui.work import pages
+from chernabog_tui.ui.work.change import ChangePane
+from chernabog_tui.ui.work.marks import step_mark
+from chernabog_tui.ui.work.selection import Selection, Tab
+from chernabog_tui.ui.work.session import Session
+
+_STANDING = "standing"
+_TITLE_MARGINS = 4
+
+
+class Detail(Vertical):
+    def __init__(self, room: Room) -> None:
+        super().__init__()
+        self.selection: Selection | None = None
+        self.tab = self._preferred = Tab.SESSION
+        self.change = ChangePane(room.home)
+        self._room = room
+        self._pagers = {
+            Tab.SESSION: Pager(tail=True),
+            Tab.DIFF: self.change,
+            Tab.CHECKS: Pager(),
+            Tab.STEPS: Pager(),
+            Tab.ISSUE: Pager(),
+        }
+        self._blank = Pager()
+        self._strip, self._tabs, self._rule = Bar(), Bar(), Bar(id="rule")
+        self._session: Session | None = None
+        self._session_of: int | None = None
+        self._tab_is_chosen = False
+        self._titles: object = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._strip, self._tabs, self._rule, *self._pagers.values(), self._blank)
+
+    @property
+    def pager(self) -> Pager:
+        return self._pagers[self.tab] if self.selection else self._blank
+
+    def show_nothing(self, page: Document) -> None:
+        self.selection = None
+        self._blank.show(page)
+        self.draw()
+
+    def show(self, selection: Selection, *, followed: bool) -> None:
+        """`followed` when the person didn't move: their work did, or nothing has."""
+        before, self.selection = self.selection, selection
+        row = selection.row
+        if before is None or before.row.key != row.key:
+            followed = followed and before is not None and bool(before.row.ties & row.ties)
+            self._tab_is_chosen &= followed
+            if not self._tab_is_chosen:
+                self.tab = (
+                    Tab.SESSION if row.entry else Tab.ISSUE if row.queued else self._preferred
+                )
+            session = self._pagers[Tab.SESSION]
+            if not followed:
+                self._session = None
+                for tab in (Tab.CHECKS, Tab.STEPS, Tab.ISSUE):
+                    self._pagers[tab].start_over()
+            elif session.following:
+                session.follow(_STANDING)
+        self.draw()
+
+    def open_tab(self, tab: Tab) -> None:
+        self.tab = self._preferred = tab
+        self._tab_is_chosen = True
+        self.draw()
+
+    def turn_tab(self, direction: int) -> None:
+        tabs = list(Tab)
+        self.open_tab(tabs[(tabs.index(self.tab) + direction) % len(tabs)])
+
+    def on_bar_clicked(self, event: Bar.Clicked) -> None:
+        event.stop()
+        self.open_tab(Tab(event.target))
+
+    def on_resize(self) -> None:
+        self._draw_title()
+
+    def draw(self) -> None:
+        selection, now = self.selection, self._room.clock()
+        for pager in (*self._pagers.values(), self._blank):
+            pager.display = pager is self.pager
+        for bar in (self._strip, self._tabs, self._rule):
+            bar.display = selection is not None
+        self._draw_title()
+        if selection is None:
+            return
+        self._strip.show(partial(_strip, selection))
+        self._tabs.show(partial(_tabs, self.tab))
+        self._rule.show(partial(_rule, self.tab))
+        match self.tab:
+            case Tab.SESSION:
+                self._draw_session(selection)
+            case Tab.DIFF:
+                self.change.track(selection.change_run)
+            case Tab.CHECKS:
+                self.pager.show(pages.checks_page(selection, now))
+            case Tab.STEPS:
+                self.pager.show(pages.steps_page(selection, now))
+            case Tab.ISSUE:
+                self.pager.show(pages.issue_page(selection, self._room.keymap))
+
+    def poll(self) -> None:
+        """Catch up with what changes outside the store: the transcript and the worktree."""
+        if self.selection and self.tab is Tab.DIFF:
+            self.change.track(self.selection.change_run)
+        elif self.selection and self.tab is Tab.SESSION and self._session:
+            pager = self.pager
+            grew = self._session.read_later(following=pager.following)
+            if reach_back := self._session.has_earlier and pager.scroll_y < pager.size.height:
+                self._session.read_earlier()
+            if grew or reach_back:
+                self._draw_session(self.selection)
+
+    def _draw_session(self, selection: Selection) -> None:
+        run, pager = selection.session_run, self.pager
+        if self._session is None or self._session_of != (run and run.id):
+            self._session = Session(self._room.home.transcript(run.id)) if run else None
+            self._session_of = run.id if run else None
+            pager.start_over()
+            pager.follow(_STANDING)
+        blocks = self._session.document() if self._session else {}
+        if standing := pages.standing(selection, self._room.keymap):
+            blocks |= ({"gap": GAP} if blocks else {}) | {_STANDING: standing}
+        pager.show(blocks or {"empty": remark("The session shows here once an agent starts.")})
+
+    def _draw_title(self) -> None:
+        title = facts = ""
+        if self.selection:
+            title, facts = self.selection.row.name, _facts(self.selection, self._room.clock())
+        if (titles := (title, facts, self.size.width)) == self._titles:
+            return
+        self._titles = titles
+        both = content((title, ""), (f" · {facts}" if facts else "", f"not bold {Tone.MUTED}"))
+        fits = both.cell_length <= self.size.width - _TITLE_MARGINS
+        self.border_title = both if fits else content((title, ""))
+        self.border_subtitle = content(("" if fits else facts, ""))
+
+
+def _facts(selection: Selection, now: float) -> str:
+    if (run := selection.row.run) is None:
+        return selection.row.repo
+    took = brief((run.ended_at or now) - run.started_at)
+    facts = (run.recipe, run.agent, took, f"${run.cost:,.2f}" if run.cost else "")
+    return one_line(" · ".join(filter(None, facts)))
+
+
+def _strip(selection: Selection, width: int) -> Content:
+    """The latest steps that fit."""
+    run, steps = selection.run, [step for step in selection.steps if not step.nested]
+    if not (run and steps):
+        return content(("○ not started", Tone.MUTED))
+    parts = [
+        content(
+            step_mark(step, run),
+            (f" {one_line(step.name)}", Tone.PLAIN if step is steps[-1] else Tone.MUTED),
+        )
+        for step in steps[-width // 4 :]
+    ]
+    gap, more = Content("  "), content(("… ", Tone.MUTED))
+    if len(parts) == len(steps) and (strip := gap.join(parts)).cell_length <= width:
+        return strip
+    while len(parts) > 1 and (more + gap.join(parts)).cell_length > width:
+        del parts[0]
+    return more + gap.join(parts)
+
+
+_TAB_GAP = 3
+
+
+def _tabs(current: Tab, _: int) -> Content:
+    return Content(" " * _TAB_GAP).join(
+        clickable(content((tab, Tone.KEY if tab is current else Tone.MUTED)), tab) for tab in Tab
+    )
+
+
+def _rule(current: Tab, width: int) -> Content:
+    tabs = list(Tab)
+    left = sum(len(tab) + _TAB_GAP for tab in tabs[: tabs.index(current)])
+    rest = "─" * (width - left - len(current))
+    return content(("─" * left, Tone.FAINT), ("━" * len(current), Tone.ACTIVE), (rest, Tone.FAINT))

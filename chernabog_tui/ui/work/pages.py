@@ -1,0 +1,206 @@
+"""What the right pane's tabs say, as pure functions of the selection."""
+
+from collections.abc import Hashable
+
+from chernabog_tui.clock import brief
+from chernabog_tui.store.board import CheckState, ItemView
+from chernabog_tui.store.inbox import EntryKind
+from chernabog_tui.store.runs import RunRecord
+from chernabog_tui.store.steps import StepRecord, StepState
+from chernabog_tui.text import one_line
+from chernabog_tui.ui.actions import ACTIONS, DECISIONS
+from chernabog_tui.ui.keymap import Keymap
+from chernabog_tui.ui.pager.blocks import (
+    GAP,
+    Block,
+    Callout,
+    Document,
+    Fold,
+    Heading,
+    Markdown,
+    Verbatim,
+    Words,
+    document,
+    remark,
+)
+from chernabog_tui.ui.themes import Tone
+from chernabog_tui.ui.work.marks import CHECK_MARKS, REVIEW_MARKS, duration, step_mark
+from chernabog_tui.ui.work.selection import Selection
+
+HEADLINES = {
+    EntryKind.APPROVAL: "Waiting for your approval",
+    EntryKind.REVIEW: "Waiting for your review",
+    EntryKind.MERGE: "Ready to merge",
+    EntryKind.QUESTION: "A question for you",
+    EntryKind.HANDED_OVER: "Handed over to you",
+    EntryKind.STALLED: "Stalled",
+}
+
+Page = dict[Hashable, Block]
+
+
+def standing(selection: Selection, keymap: Keymap) -> Callout | None:
+    """Where the selection stands and what can be done, unless an agent is simply at work."""
+    row, run = selection.row, selection.row.run
+    body: list[Block]
+    if entry := row.entry:
+        headline, offered = HEADLINES[entry.kind], DECISIONS[entry.kind]
+        body = [Markdown(entry.body) if entry.body.strip() else remark(entry.title, Tone.PLAIN)]
+        if selection.pull and selection.pull.checks:
+            body += [GAP, _verdicts(selection.pull)]
+    elif row.queued:
+        headline, offered = f"Queued for {row.queued.recipe}", ()
+        body = [remark(row.queued.held, Tone.PLAIN)] if row.queued.held else []
+    elif run and (run.status.ended or run.detail):
+        headline = run.status.replace("-", " ").capitalize()
+        why = run.reason if run.status.ended else run.detail
+        offered = ("retry",) if run.status.retryable else ()
+        body = [remark(why, Tone.PLAIN)] if why else []
+    else:
+        return None
+    body += saved_work(run)
+    if offered:
+        hints = "   ".join(f"{{{action}}} {ACTIONS[action].label}" for action in offered)
+        body += [GAP, Words(keymap.hint(hints))]
+    return Callout(row.mark[1], (Words((row.mark, (f" {headline}", Tone.STRONG))), *body))
+
+
+def _verdicts(pull: ItemView) -> Words:
+    latest = {review.author: review for review in pull.reviews if review.state in REVIEW_MARKS}
+    marked = [(CHECK_MARKS[check.state], check.name) for check in pull.checks]
+    marked += [(REVIEW_MARKS[review.state], author) for author, review in latest.items()]
+    return Words(
+        tuple(span for mark, name in marked for span in (mark, (f" {name}  ", Tone.MUTED)))
+    )
+
+
+def saved_work(run: RunRecord | None) -> list[Block]:
+    if not (run and run.saved_ref):
+        return []
+    return [Words((("Unpushed work is saved at ", Tone.MUTED), (run.saved_ref, Tone.NAME)))]
+
+
+def steps_page(selection: Selection, now: float) -> Document:
+    if not (run := selection.run) or not selection.steps:
+        return document(remark("No step has run yet. Each shows here as it starts."))
+    facts = [f"run {run.id}", run.recipe, f"attempt {run.attempt}", run.persona]
+    page: Page = {"run": remark(" · ".join(filter(None, facts)))}
+    page |= enumerate(saved_work(run))
+    page["gap"] = GAP
+    return page | {("step", step.id): _step(step, run, now) for step in selection.steps}
+
+
+def _step(step: StepRecord, run: RunRecord, now: float, *, unfolded: bool = False) -> Fold:
+    live = step.state is StepState.STARTED and not run.status.ended
+    summary = step.summary or (run.detail if live and step.name == run.step else "")
+    left = (
+        ("  " * step.nested, Tone.PLAIN),
+        step_mark(step, run),
+        (f" {step.name}", Tone.MUTED if step.nested else Tone.PLAIN),
+        (f"  {one_line(summary)}" if summary else "", Tone.MUTED),
+    )
+    took = duration(step.ended_at - step.started_at) if step.ended_at else ""
+    right = ((brief(now - step.started_at) if live else took, Tone.MUTED),)
+    body: list[Block] = [remark(summary)] if summary else []
+    if step.output:
+        body.append(Verbatim(step.output))
+    return Fold(left, right, tuple(body), unfolded, text=step.output or summary)
+
+
+def checks_page(selection: Selection, now: float) -> Document:
+    sections: dict[str, Page] = {}
+    if run := selection.checks_run:
+        steps = selection.check_steps
+        # Only a failure that still stands is worth the room.
+        sections["In the run"] = {
+            ("step", step.id): _step(
+                step, run, now, unfolded=step is steps[-1] and step.state is not StepState.DONE
+            )
+            for step in steps
+        }
+    if pull := selection.pull:
+        sections[f"Checks on #{pull.number}"] = {
+            ("check", index): Fold(
+                (CHECK_MARKS[check.state], (f" {check.name}", Tone.PLAIN)),
+                ((check.state, Tone.MUTED),),
+                tuple(remark(text) for text in (check.summary, check.url) if text),
+                unfolded=check.state is CheckState.FAILED,
+                text=check.url or check.summary,
+            )
+            for index, check in enumerate(pull.checks)
+        }
+        sections["Reviews"] = {
+            ("review", index): Fold(
+                (
+                    REVIEW_MARKS.get(review.state, ("·", Tone.MUTED)),
+                    (f" {review.author}", Tone.PLAIN),
+                ),
+                ((review.state, Tone.MUTED),),
+                (Markdown(review.body),) if review.body.strip() else (),
+                unfolded=review is pull.reviews[-1],
+                text=review.body,
+            )
+            for index, review in enumerate(pull.reviews)
+        }
+    page: Page = {}
+    for title, blocks in sections.items():
+        if blocks:
+            page |= ({(title, "gap"): GAP} if page else {}) | {title: Heading(title)} | blocks
+    return page or document(remark("No checks yet. The local gate, CI and reviews show here."))
+
+
+def issue_page(selection: Selection, keymap: Keymap) -> Document:
+    blocks: list[Block] = []
+    if selection.row.queued and (queued := standing(selection, keymap)):
+        blocks += [queued, GAP]
+    items = [item for item in (selection.issue, selection.pull) if item]
+    for item in sorted(items, key=lambda item: item.number != selection.row.item):
+        blocks += [
+            Heading(f"{'Pull request' if item.is_pull else 'Issue'} #{item.number}"),
+            remark(one_line(item.title), Tone.STRONG),
+            Words(
+                (
+                    (f"{item.state} · by {item.author}", Tone.MUTED),
+                    *((f"  {label}", Tone.NAME) for label in item.labels),
+                )
+            ),
+            GAP,
+            Markdown(item.body) if item.body.strip() else remark("No description."),
+            GAP,
+        ]
+    if not items:
+        unread = f"#{selection.row.item} shows here once the engine has read it from GitHub."
+        blocks.append(remark(unread if selection.row.item else "This run is on no issue."))
+    return document(*blocks)
+
+
+def welcome_page(keymap: Keymap) -> Document:
+    return document(
+        GAP,
+        remark("No repo is set up yet", Tone.STRONG),
+        GAP,
+        remark("Label an issue, and a coding agent takes it to a reviewed pull request."),
+        GAP,
+        Heading("See it work"),
+        Words(keymap.hint("Press {demo} for the demo. It needs no account and changes nothing.")),
+        GAP,
+        Heading("Set up a repo"),
+        Words(keymap.hint("Quit with {quit}, and in its checkout run")),
+        GAP,
+        remark("  chernabog init", Tone.NAME),
+    )
+
+
+def idle_page(keymap: Keymap, *, filtered: bool) -> Document:
+    if filtered:
+        return document(GAP, Words(keymap.hint("Nothing matches. Press {back} to see it all.")))
+    return document(
+        GAP,
+        remark("Nothing to do yet", Tone.STRONG),
+        GAP,
+        Words(keymap.hint("Press {queue} to queue an issue or file a new one.")),
+        GAP,
+        Markdown(
+            "Or label one on GitHub: `auto:eligible` if you merge, `auto:ship` if the engine may."
+        ),
+    )

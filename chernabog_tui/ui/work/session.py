@@ -1,0 +1,153 @@
+"""A transcript as a document: read from its tail, and further back only on demand."""
+
+from collections.abc import Hashable
+from pathlib import Path
+
+from chernabog_tui.store.transcript import (
+    Event,
+    Notice,
+    Output,
+    Prompt,
+    Prose,
+    StepBegan,
+    ToolCall,
+    ToolResult,
+    Transcript,
+)
+from chernabog_tui.text import one_line, plural
+from chernabog_tui.ui.diff.code import Code, tally
+from chernabog_tui.ui.diff.patch import parse_hunks
+from chernabog_tui.ui.pager.blocks import GAP, Block, Fold, Heading, Markdown, Verbatim, remark
+from chernabog_tui.ui.themes import Spans, Tone
+from chernabog_tui.ui.work.marks import duration
+
+WINDOW = 48_000
+"""Bytes read at a time."""
+MOST_EVENTS = 2000
+
+
+class Session:
+    """The part of a transcript that has been read. Each event keeps its number as more is read."""
+
+    def __init__(self, path: Path) -> None:
+        self._transcript = Transcript(path)
+        self._events: list[Event] = []
+        self._first = self._start = self._end = 0
+        self._blocks: dict[int, tuple[ToolResult | None, Block]] = {}
+        self._open_at_tail()
+
+    @property
+    def has_earlier(self) -> bool:
+        return self._start > 0
+
+    def read_later(self, *, following: bool) -> bool:
+        """Read what was appended. For a reader at the tail, let go of what is far behind."""
+        unread = self._transcript.size - self._end
+        if unread <= 0:
+            return False
+        if following and (unread > 4 * WINDOW or len(self._events) > MOST_EVENTS):
+            self._open_at_tail()
+            return True
+        events, self._end = self._transcript.read(self._end, WINDOW)
+        self._events += events
+        return bool(events)
+
+    def read_earlier(self) -> None:
+        start = self._window_before(self._start)
+        # `read` finishes the line in which its limit falls.
+        events, _ = self._transcript.read(start, max(1, self._start - start - 1))
+        self._events[:0] = events
+        self._first -= len(events)
+        self._start = start
+
+    def _open_at_tail(self) -> None:
+        self._first += len(self._events)
+        self._blocks.clear()
+        self._start = self._window_before(self._transcript.size)
+        self._events, self._end = self._transcript.read(self._start)
+
+    def _window_before(self, end: int) -> int:
+        """The start of a line, about one window before `end`."""
+        for offset in range(end - WINDOW, 0, -WINDOW):
+            with self._transcript.path.open("rb") as file:
+                file.seek(offset)
+                if (start := offset + len(file.readline())) < end:
+                    return start
+        return 0
+
+    def document(self) -> dict[Hashable, Block]:
+        blocks: dict[Hashable, Block] = {}
+        results = self._results()
+        previous: Event | None = None
+        for number, event in enumerate(self._events, self._first):
+            if isinstance(event, ToolResult):
+                continue
+            result = results.get(number)
+            if number not in self._blocks or self._blocks[number][0] is not result:
+                self._blocks[number] = result, _block(event, result)
+            if previous and _set_apart(previous, event):
+                blocks[number, "gap"] = GAP
+            blocks[number], previous = self._blocks[number][1], event
+        return blocks
+
+    def _results(self) -> dict[int, ToolResult]:
+        """By the number of their call. An agent may use an id again in a later turn."""
+        calls: dict[str, int] = {}
+        results = {}
+        for number, event in enumerate(self._events, self._first):
+            if isinstance(event, ToolCall):
+                calls[event.id] = number
+            elif isinstance(event, ToolResult) and event.id in calls:
+                results[calls[event.id]] = event
+        return results
+
+
+def _set_apart(above: Event, below: Event) -> bool:
+    if isinstance(above, StepBegan):
+        return False
+    return type(above) is not type(below) or isinstance(below, Prose)
+
+
+def _block(event: Event, result: ToolResult | None) -> Block:
+    match event:
+        case StepBegan(name=name):
+            return Heading(name)
+        case Prompt(text=text):
+            left = (("Prompt ", Tone.NAME), (one_line(text[:300]), Tone.MUTED))
+            size = ((plural(len(text.splitlines()), "line"), Tone.MUTED),)
+            return Fold(left, size, (remark(text),), text=text)
+        case Prose(text=text):
+            return Markdown(text)
+        case Notice(text=text):
+            return remark(f"! {text}", Tone.WARNING)
+        case ToolCall():
+            return _call(event, result)
+        case Output(text=text) | ToolResult(text=text):
+            return Verbatim(text)
+
+
+def _call(call: ToolCall, result: ToolResult | None) -> Fold:
+    hunks = parse_hunks(call.diff)
+    failed = result is not None and not result.ok
+    said = result.text if result and (failed or not hunks) else ""
+    body: list[Block] = []
+    if "\n" in call.target or (len(call.target) > 30 and not hunks):
+        body.append(Verbatim(call.target, Tone.NAME))  # the row may have had to cut it short
+    if call.detail:
+        body.append(Verbatim(call.detail, Tone.MUTED))
+    for hunk in hunks:
+        body += [*([remark("⋯")] if hunk is not hunks[0] else []), Code(call.target, hunk)]
+    if said.strip():
+        body.append(Verbatim(said))
+
+    outcome: Spans
+    if hunks and not failed:
+        outcome = tally(hunks)
+    elif result is None:
+        outcome = (("…", Tone.ACTIVE),)
+    else:
+        took = result.at - call.at if call.at else 0
+        mark = ("✗", Tone.BAD) if failed else ("✓", Tone.GOOD)
+        outcome = (mark, (f" {duration(took)}" if took >= 0.1 else "", Tone.MUTED))
+    left = ((f"{call.verb:<6} ", Tone.NAME), (one_line(call.target[:300]), Tone.PLAIN))
+    return Fold(left, outcome, tuple(body), text=said or call.diff or call.detail or call.target)

@@ -1,0 +1,317 @@
+"""A control room over a seeded store, with the test in the engine's place."""
+
+import asyncio
+import subprocess
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from textual.pilot import Pilot
+
+from chernabog_tui.config.home import Home
+from chernabog_tui.store import Store
+from chernabog_tui.store.board import (
+    CheckState,
+    CheckView,
+    EngineView,
+    ItemView,
+    QueueRow,
+    RepoView,
+    ReviewView,
+)
+from chernabog_tui.store.commands import Reply
+from chernabog_tui.store.inbox import EntryKind, NewEntry
+from chernabog_tui.store.runs import NewRun, Status
+from chernabog_tui.store.steps import StepKind, StepState
+from chernabog_tui.store.transcript import (
+    Prompt,
+    Prose,
+    StepBegan,
+    ToolCall,
+    ToolResult,
+    Transcript,
+)
+from chernabog_tui.ui.app import ControlRoom
+
+NOW = 1_800_000_000.0
+REPO = "acme/app"
+
+
+def git(folder, *arguments):
+    done = subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True)
+    return done.stdout.decode().strip()
+
+
+def commit(folder, files):
+    """Write files and commit them, in a new repository if need be. Returns the commit."""
+    folder.mkdir(parents=True, exist_ok=True)
+    git(folder, "init", "-q")
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    git(folder, "add", ".")
+    git(folder, "commit", "-qm", "A change")
+    return git(folder, "rev-parse", "HEAD")
+
+
+@dataclass
+class Seed:
+    """Writes what an engine would."""
+
+    home: Home
+    store: Store
+
+    async def repo(self, name=REPO, queue=(), problem=""):
+        rows = [
+            QueueRow(
+                repo=name, recipe="implement", key=f"issue-{n}", item=n, title=title, held=held
+            )
+            for n, title, held in queue
+        ]
+        await self.store.board.publish_repo(RepoView(name=name, queue=rows, problem=problem))
+
+    async def item(self, number, title, body="", **facts):
+        kind = "pull" if facts.get("is_pull") else "issues"
+        url = f"http://127.0.0.1:9/{REPO}/{kind}/{number}"
+        facts = {"author": "alice", "state": "open", "claim": f"issue-{number}", "url": url} | facts
+        view = ItemView(repo=REPO, number=number, title=title, body=body, **facts)
+        await self.store.board.publish_item(view)
+
+    async def run(self, item, title, status=Status.RUNNING, *, age=200, **facts):
+        new = {
+            "repo": REPO,
+            "recipe": "implement",
+            "key": f"issue-{item}",
+            "claim": f"issue-{item}",
+        }
+        new |= {name: facts.pop(name) for name in list(new) if name in facts}
+        if status.ended:
+            facts = {"settled": True, "ended_at": NOW - age / 2} | facts
+        async with self.store.transaction():
+            run = await self.store.runs.add(NewRun(item=item, title=title, **new), NOW - age)
+            return await self.store.runs.update(run.id, status=status, **facts)
+
+    async def end(self, run, status=Status.DONE, **facts):
+        await self.store.runs.update(run.id, status=status, settled=True, ended_at=NOW, **facts)
+
+    async def step(self, run, name, state=StepState.DONE, kind=StepKind.PLAIN, took=1.2, **facts):
+        step = await self.store.steps.start(
+            run.id, name, kind, NOW - 40, block=name, nested="/" in name
+        )
+        ended_at = None if state is StepState.STARTED else NOW - 40 + took
+        await self.store.steps.update(step.id, state=state, ended_at=ended_at, **facts)
+
+    async def entry(self, kind, item, title, body="", run=None, age=240):
+        entry = NewEntry(
+            repo=REPO, key=f"{kind}-{item}", kind=kind, item=item, title=title, body=body
+        )
+        return await self.store.inbox.add(
+            entry.model_copy(update={"run": run and run.id}), NOW - age
+        )
+
+    def say(self, run, *events):
+        for event in events:
+            Transcript(self.home.transcript(run.id)).append(event)
+
+
+@dataclass
+class Visit:
+    """A person at the control room."""
+
+    app: ControlRoom
+    pilot: Pilot
+    store: Store | None = None
+
+    @property
+    def text(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    @property
+    def selected(self):
+        selection = self.app.screen.detail.selection
+        return selection and (selection.row.section, selection.row.item)
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+
+    async def until(self, condition):
+        for _ in range(1500):
+            if condition():
+                return
+            await asyncio.sleep(0.02)
+        raise AssertionError(f"It never happened. The screen shows:\n{self.text}")
+
+    async def sees(self, *texts):
+        await self.until(lambda: all(text in self.text for text in texts))
+
+    async def no_longer_sees(self, text):
+        await self.until(lambda: text not in self.text)
+
+    async def click(self, text):
+        await self.sees(text)
+        lines = self.text.split("\n")
+        y = next(y for y, line in enumerate(lines) if text in line)
+        await self.pilot.click(offset=(lines[y].index(text), y))
+
+    async def reply(self, message="Done.", ok=True):
+        """Answer the one command that is pending, and return it."""
+        async with asyncio.timeout(30):
+            while not (pending := await self.store.commands.pending()):  # noqa: ASYNC110
+                await asyncio.sleep(0.02)
+        [(number, command)] = pending.items()
+        await self.store.commands.answer(number, Reply(ok=ok, message=message))
+        return command
+
+
+@asynccontextmanager
+async def visit(seed, size=(120, 36), **options):
+    app = ControlRoom(seed.home, clock=lambda: NOW, **options)
+    async with app.run_test(size=size, notifications=True) as pilot:
+        person = Visit(app, pilot, seed.store)
+        await person.sees("help")
+        yield person
+
+
+UPLOAD = '''"""Uploading files to the store."""
+
+import requests
+
+TIMEOUT = 10
+
+
+def upload(path, url):
+    with open(path, "rb") as file:
+        response = requests.put(url, data=file, timeout=TIMEOUT)
+    response.raise_for_status()
+    return response.json()["id"]
+'''
+RETRYING = '''"""Uploading files to the store."""
+
+import time
+
+import requests
+
+TIMEOUT = 30
+
+
+def upload(path, url, attempts=3):
+    for attempt in range(attempts):
+        with open(path, "rb") as file:
+            response = requests.put(url, data=file, timeout=TIMEOUT)
+        if response.status_code != 503:
+            break
+        time.sleep(2**attempt)  # back off
+    response.raise_for_status()
+    return response.json()["id"]
+'''
+EDIT = """@@ -12,3 +12,4 @@
+         if response.status_code != 503:
+             break
+-        time.sleep(0)
++        time.sleep(2**attempt)  # back off
+"""
+FAILURE = """FAILED tests/test_upload.py::test_backs_off
+    assert pauses == [1, 2]
+E   assert [0, 0] == [1, 2]
+1 failed, 41 passed in 1.21s"""
+
+
+async def busy_day(seed):
+    """Something in every list and every tab."""
+    store = seed.store
+    await store.board.publish_engine(
+        EngineView(next_tick=NOW + 12, api_remaining=4980, daily_budget=50)
+    )
+    await seed.repo(
+        queue=[
+            (45, "Paginate export", "next"),
+            (46, "Export as CSV", "blocked by #45"),
+            (47, "Drop Python 3.9", "no slot"),
+        ]
+    )
+    await seed.item(45, "Paginate export", "Large exports time out.", labels=["auto:ship"])
+    await seed.run(31, "Fix the flaky login test", Status.DONE, age=20_000, pull=33)
+    await seed.run(
+        35,
+        "Upgrade the ORM",
+        Status.CANCELLED,
+        age=9000,
+        reason="Cancelled by you.",
+        saved_ref="refs/chernabog/saved/issue-35",
+    )
+    await _awaiting_a_person(seed)
+    await _fixing_its_tests(seed)
+    await seed.run(44, "Cache avatars", recipe="review", step="review-1", agent="claude")
+    await seed.run(40, "Dark theme", Status.WAITING, step="ci-1", detail="CI 2 of 3")
+
+
+async def _awaiting_a_person(seed):
+    asked = await seed.run(38, "Cache search results", Status.NEEDS_HUMAN, age=600, agent="claude")
+    for name in ("claim", "prepare-worktree", "implement"):
+        await seed.step(asked, name)
+    seed.say(
+        asked,
+        StepBegan(name="implement"),
+        ToolCall(id="1", verb="Search", target="cache"),
+        ToolResult(id="1", ok=True, text="src/sessions.py\nsrc/avatars.py"),
+        Prose(text="The repo has two caches, and the issue names neither."),
+    )
+    question = (
+        "1. Should results go in **Redis**, as sessions do, or in the in-process `lru_cache`?\n"
+        "2. How stale may a result be?"
+    )
+    await seed.entry(EntryKind.QUESTION, 38, "Which cache backs this?", question, asked)
+    await seed.item(
+        42,
+        "Add a health endpoint",
+        "Closes #29",
+        is_pull=True,
+        claim="issue-29",
+        checks=[CheckView(name=name, state=CheckState.PASSED) for name in ("tests", "lint")],
+        reviews=[ReviewView(author="bob", state="approved", body="Small and well tested.")],
+    )
+    landing = await seed.run(
+        42, "Add a health endpoint", Status.WAITING, recipe="land", claim="issue-29", age=3700
+    )
+    await seed.step(landing, "merge", StepState.STARTED, StepKind.GATE)
+    await seed.entry(EntryKind.MERGE, 42, landing.title, "Approved by bob.", landing, age=3700)
+
+
+async def _fixing_its_tests(seed):
+    tree = seed.home.worktree(REPO, "issue-41")
+    base = commit(tree, {"src/upload.py": UPLOAD})
+    (tree / "src/upload.py").write_text(RETRYING)
+    (tree / "CHANGES.md").write_text("# Changes\n\n- Uploads are retried on 503.\n")
+    body = "Uploads fail while the store restarts.\n\n## Wanted\n\n- Retry on `503`\n- Back off"
+    await seed.item(41, "Retry uploads on 503", body, labels=["auto:in-progress", "bug"])
+    run = await seed.run(
+        41,
+        "Retry uploads on 503",
+        step="fix-local-gate-1",
+        agent="claude",
+        worktree=str(tree),
+        base_sha=base,
+    )
+    await seed.store.sessions.charge(run.id, "author", 0.41, NOW)
+    await seed.step(run, "claim")
+    await seed.step(run, "claim/admit", took=0.2)
+    await seed.step(run, "prepare-worktree", summary="auto/issue-41")
+    await seed.step(run, "implement", kind=StepKind.AGENT, took=134)
+    await seed.step(
+        run, "local-gate-1", StepState.RED, StepKind.COMMAND, summary="pytest -q", output=FAILURE
+    )
+    await seed.step(run, "fix-local-gate-1", StepState.STARTED, StepKind.AGENT)
+    seed.say(
+        run,
+        StepBegan(name="implement"),
+        Prompt(text="Implement issue #41.\n\nRetry uploads on 503."),
+        Prose(text="I'll start with how `upload` treats errors today."),
+        ToolCall(id="1", verb="Read", target="src/upload.py"),
+        ToolResult(id="1", ok=True, text=UPLOAD),
+        StepBegan(name="fix-local-gate-1"),
+        Prompt(text=f"The local gate failed.\n\n{FAILURE}"),
+        Prose(text="The test expects a **growing** pause between attempts."),
+        ToolCall(id="2", verb="Edit", target="src/upload.py", diff=EDIT),
+        ToolResult(id="2", ok=True),
+        ToolCall(id="3", verb="Run", target="pytest -q tests/test_upload.py", at=NOW - 3),
+        ToolResult(id="3", ok=True, text="42 passed in 1.18s", at=NOW - 1.8),
+    )
