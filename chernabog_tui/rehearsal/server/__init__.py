@@ -1,0 +1,9 @@
+"""A local GitHub: the part of its REST API that we use, over real repositories, with real CI."""
+
+from chernabog_tui.rehearsal.server.ci import CI_CHECK
+from chernabog_tui.rehearsal.server.faults import Fault
+from chernabog_tui.rehearsal.server.gateway import RequestRecord
+from chernabog_tui.rehearsal.server.rules import Rules
+from chernabog_tui.rehearsal.server.server import GitHubServer
+
+__all__ = ["CI_CHECK", "Fault", "GitHubServer", "RequestRecord", "Rules"]

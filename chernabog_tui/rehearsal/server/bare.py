@@ -1,0 +1,191 @@
+"""A bare git repository. Whatever follows from SHAs alone is asked of git only once."""
+
+import json
+import os
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.rehearsal.server import diff
+from chernabog_tui.rehearsal.server.site import User
+
+_CONFIG = {
+    "core.fsync": "none",
+    "receive.autoGC": "false",  # it would detach and outlive the server
+    "maintenance.auto": "false",
+    "receive.hideRefs": "refs/pull",
+    "uploadpack.allowAnySHA1InWant": "true",
+    "uploadpack.allowFilter": "true",
+}
+
+_UPDATE_HOOK = """#!/bin/sh
+test "$1" != "$PROTECTED_REF" && exit
+echo "error: GH013: Repository rule violations found for $1." >&2
+echo "- Changes must be made through a pull request." >&2
+exit 1
+"""
+
+
+class GitError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Signature:
+    name: str
+    email: str
+    at: int
+
+    @classmethod
+    def of(cls, user: User, at: int) -> "Signature":
+        return cls(user.login, f"{user.login}@users.noreply.invalid", at)
+
+    def __str__(self) -> str:
+        return f"{self.name} <{self.email}> {self.at} +0000"
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    tree: str
+    parents: tuple[str, ...]
+    author: Signature
+    committer: Signature
+    message: str
+
+
+def _environment() -> dict[str, str]:
+    """One in which none of the person's git settings apply."""
+    env = {
+        "PATH": os.pathsep.join(os.get_exec_path()),
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_CONFIG_COUNT": str(len(_CONFIG)),
+    }
+    for index, (key, value) in enumerate(_CONFIG.items()):
+        env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    return env
+
+
+def branch_of(checkout: Path) -> str:
+    """The branch that a local repository is on. Empty when its HEAD is detached."""
+    argv = ["git", "-C", str(checkout), "branch", "--show-current"]
+    done = subprocess.run(argv, env=_environment(), capture_output=True, text=True)
+    if done.returncode:
+        raise UserError(f"{checkout} is not a git repository. Give the folder of one.")
+    return done.stdout.strip()
+
+
+class Bare:
+    def __init__(self, path: Path, default_branch: str) -> None:
+        self.path = path
+        self._env = _environment()
+        self.commit = cache(self._commit)
+        self.messages = cache(self._messages)
+        self.merge_base = cache(self._merge_base)
+        self.merged_tree = cache(self._merged_tree)
+        self.diff = cache(self._diff)
+        if path.exists():
+            raise UserError(f"{path} already exists. Give the server an empty folder.")
+        (path / "hooks").mkdir(parents=True)
+        hook = path / "hooks" / "update"
+        hook.write_text(_UPDATE_HOOK)
+        hook.chmod(0o755)
+        if self.run("init", "--bare", "--template=", "-b", default_branch).returncode:
+            raise UserError(f"`{default_branch}` is not a valid branch name. Choose another.")
+
+    def run(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        argv = ["git", f"--git-dir={self.path}", *args]
+        return subprocess.run(
+            argv, input=stdin, env={**self._env, **(env or {})}, capture_output=True
+        )
+
+    def _output(self, *args: str, stdin: bytes = b"") -> str:
+        done = self.run(*args, stdin=stdin)
+        if done.returncode:
+            raise GitError(done.stderr.decode(errors="replace").strip())
+        return done.stdout.decode(errors="replace")
+
+    def copy_head(self, source: Path, branch: str) -> None:
+        refspec = f"HEAD:refs/heads/{branch}"
+        try:
+            self._output("fetch", "--update-shallow", "--no-tags", str(source.absolute()), refspec)
+        except GitError as error:
+            raise UserError(f"Can't copy {source} ({error}). Give a repo with a commit.") from None
+
+    def refs(self) -> dict[str, str]:
+        listing = self._output("for-each-ref", "--format=%(refname) %(objectname)")
+        return dict(row.split(" ") for row in listing.split("\n")[:-1])
+
+    def create_ref(self, ref: str, sha: str) -> None:
+        self._output("update-ref", "--", ref, sha, "")
+
+    def move_ref(self, ref: str, sha: str) -> None:
+        self._output("update-ref", "--", ref, sha)
+
+    def delete_ref(self, ref: str) -> None:
+        self._output("update-ref", "-d", "--", ref)
+
+    def commit_tree(self, tree: str, parents: list[str], message: str, by: Signature) -> str:
+        headers = [f"tree {tree}", *(f"parent {sha}" for sha in parents)]
+        text = "\n".join([*headers, f"author {by}", f"committer {by}", "", message.strip(), ""])
+        return self._output("hash-object", "-w", "-tcommit", "--stdin", stdin=text.encode()).strip()
+
+    def commit_files(
+        self,
+        branch: str,
+        parent: str | None,
+        files: Mapping[str, str | None],
+        message: str,
+        by: Signature,
+    ) -> None:
+        """Commit on a branch. A file of None is deleted, and a script is made executable."""
+        lines = [f"commit refs/heads/{branch}", f"committer {by}", _data(message)]
+        if parent:
+            lines.append(f"from {parent}")
+        for path, text in files.items():
+            if {"", ".", "..", ".git"} & set(path.split("/")):
+                raise UserError(f"`{path}` is not a path in a repo. Write it like src/app.py.")
+            quoted = json.dumps(path, ensure_ascii=False)
+            if text is None:
+                lines.append(f"D {quoted}")
+            else:
+                lines += [f"M {755 if text.startswith('#!') else 644} inline {quoted}", _data(text)]
+        self._output("fast-import", "--quiet", stdin="\n".join([*lines, ""]).encode())
+
+    def _commit(self, sha: str) -> Commit:
+        layout = "%x00".join(["%H", "%T", "%P", "%an", "%ae", "%at", "%cn", "%ce", "%ct", "%B"])
+        shown = self._output("log", "-1", f"--format={layout}", f"{sha}^{{commit}}", "--")
+        sha, tree, parents, *people, message = shown.split("\0")
+        author, committer = (
+            Signature(name, email, int(at)) for name, email, at in (people[:3], people[3:])
+        )
+        return Commit(sha, tree, tuple(parents.split()), author, committer, message.strip())
+
+    def _messages(self, base: str, head: str) -> tuple[str, ...]:
+        """Those of the commits that `head` has and `base` lacks, oldest first."""
+        log = self._output("log", "--reverse", "-z", "--format=%B", f"{base}..{head}", "--")
+        return tuple(message.strip() for message in log.split("\0")[:-1])
+
+    def _merge_base(self, base: str, head: str) -> str | None:
+        return self.run("merge-base", base, head).stdout.decode().strip() or None
+
+    def _merged_tree(self, base: str, head: str) -> str | None:
+        """None if the two conflict."""
+        done = self.run("merge-tree", "--write-tree", base, head)
+        if done.returncode > 1:
+            raise GitError(f"git 2.38 or later is needed to merge: {done.stderr!r}")
+        return None if done.returncode else done.stdout.decode().strip()
+
+    def _diff(self, base: str, head: str) -> tuple[diff.FileDiff, ...]:
+        command = ("diff", "--find-renames", f"{base}...{head}")
+        raw = self._output(*command, "--raw", "-z", "--no-abbrev")
+        return tuple(diff.parse(raw, self._output(*command)))
+
+
+def _data(text: str) -> str:
+    return f"data {len(text.encode())}\n{text}"

@@ -1,0 +1,157 @@
+"""What every request passes through: faults, tokens, rate limits, ETags and the log."""
+
+import hashlib
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from email.utils import formatdate
+from functools import partial
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route, Router
+
+from chernabog_tui.rehearsal.server import smart_http, web
+from chernabog_tui.rehearsal.server.faults import Faults
+from chernabog_tui.rehearsal.server.limits import HOUR, Allowance
+from chernabog_tui.rehearsal.server.listener import Listener
+from chernabog_tui.rehearsal.server.refusal import Refusal, not_found
+from chernabog_tui.rehearsal.server.repository import Repository
+from chernabog_tui.rehearsal.server.routes import ENDPOINTS
+from chernabog_tui.rehearsal.server.routes.call import Call, Endpoint
+from chernabog_tui.rehearsal.server.site import USERS, Site, User
+
+Page = Callable[[Repository, Request], Awaitable[Response]]
+
+_METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
+
+
+@dataclass(frozen=True)
+class RequestRecord:
+    """One request to the API. Git's traffic and the web pages are not recorded."""
+
+    login: str | None
+    method: str
+    path: str
+    status: int | None
+    """None if the connection was dropped."""
+    counted: bool
+    """Whether it was charged to the rate limit."""
+    query: str
+
+
+class Gateway:
+    def __init__(self, site: Site, listener: Listener) -> None:
+        self.repos: dict[str, Repository] = {}
+        """By their names in lower case."""
+        self.faults = Faults()
+        self.requests: list[RequestRecord] = []
+        self.allowances = {user: Allowance(user, site.now() + HOUR) for user in USERS.values()}
+        self._site = site
+        self._listener = listener
+
+    def app(self) -> Router:
+        pages: list[tuple[str, str, Page]] = [*smart_http.PAGES, *web.PAGES]
+        return Router(
+            [
+                *(Route(e.path, partial(self._api, e), methods=[e.method]) for e in ENDPOINTS),
+                *(Route(path, partial(self._page, p), methods=[verb]) for verb, path, p in pages),
+                Route("/{unknown:path}", partial(self._api, None), methods=_METHODS),
+            ]
+        )
+
+    async def _page(self, page: Page, request: Request) -> Response:
+        response = await self._with_faults(request, lambda: page(self._repo(request), request))
+        return response or Response()
+
+    async def _api(self, endpoint: Endpoint | None, request: Request) -> Response:
+        _, _, token = request.headers.get("authorization", "").partition(" ")
+        user = self._site.holder_of(token)
+        counted = False
+
+        async def answer() -> Response:
+            nonlocal counted
+            body = await request.body()
+            if not user:
+                raise Refusal(401, "Bad credentials" if token else "Requires authentication")
+            # No await from here on, so each request is atomic.
+            allowance = self._allowance(user)
+            free = endpoint is not None and endpoint.free
+            if not free:
+                allowance.admit(self._site.now(), write=request.method != "GET")
+            response = self._dispatch(endpoint, request, body, user)
+            counted = not free and response.status_code != 304
+            allowance.used += counted
+            return response
+
+        response = await self._with_faults(request, answer)
+        self.requests.append(
+            RequestRecord(
+                login=user.login if user else None,
+                method=request.method,
+                path=request.scope["path"],
+                status=response.status_code if response else None,
+                counted=counted,
+                query=request.scope["query_string"].decode(),
+            )
+        )
+        response = response or Response()
+        response.headers["date"] = formatdate(self._site.now(), usegmt=True)
+        if user:
+            response.headers.update(self._allowance(user).headers())
+        return response
+
+    async def _with_faults(
+        self, request: Request, answer: Callable[[], Awaitable[Response]]
+    ) -> Response | None:
+        """The answer as the faults leave it. None if the connection is gone."""
+        fault = self.faults.strike(request.method, request.scope["path"])
+        if not fault or fault.stored:
+            try:
+                response = await answer()
+            except Refusal as refusal:
+                response = refusal.response()
+            except ClientDisconnect:
+                return None
+            if not fault:
+                return response
+        if fault.drop:
+            await self._listener.hang_up(request.client)
+            return None
+        return fault.refusal().response()
+
+    def _dispatch(
+        self, endpoint: Endpoint | None, request: Request, body: bytes, user: User
+    ) -> Response:
+        if not endpoint:
+            return not_found().response()
+        repo = partial(self._repo, request)
+        call = Call(self._site, request, body, user, self.allowances[user], repo)
+        try:
+            if endpoint.writers_only:
+                call.require_writer()
+            result = endpoint.handler(call)
+        except Refusal as refusal:
+            return refusal.response()
+        if result is None:
+            return Response(None, endpoint.status, call.headers)
+        response = JSONResponse(result, endpoint.status, call.headers)
+        return _conditional(request, response) if request.method == "GET" else response
+
+    def _allowance(self, user: User) -> Allowance:
+        allowance = self.allowances[user]
+        allowance.renew(self._site.now())
+        return allowance
+
+    def _repo(self, request: Request) -> Repository:
+        if repo := self.repos.get("{owner}/{repo}".format_map(request.path_params).lower()):
+            return repo
+        raise not_found()
+
+
+def _conditional(request: Request, response: Response) -> Response:
+    # As on GitHub the tag covers only the body, so a full page can gain a `next` unnoticed.
+    tag = f'"{hashlib.sha256(response.body).hexdigest()}"'
+    if tag in request.headers.get("if-none-match", ""):
+        response = Response(status_code=304)
+    response.headers["etag"] = f"W/{tag}"
+    return response

@@ -1,0 +1,60 @@
+"""Rate limits: always counted for each login, and enforced once somebody sets them."""
+
+from dataclasses import dataclass, field
+
+from chernabog_tui.rehearsal.server.refusal import Refusal
+from chernabog_tui.rehearsal.server.site import User
+
+HOURLY_LIMIT = 5000
+HOUR = 3600
+MINUTE = 60
+
+
+def secondary_limit(status: int, retry_after: int | None) -> Refusal:
+    message = "You have exceeded a secondary rate limit. Please wait before you try again."
+    headers = {} if retry_after is None else {"retry-after": str(retry_after)}
+    return Refusal(status, message, headers=headers)
+
+
+@dataclass
+class Allowance:
+    """What one login may still ask for."""
+
+    user: User
+    reset: int
+    limit: int = HOURLY_LIMIT
+    used: int = 0
+    enforced: bool = False
+    status: int = 403
+    writes_per_minute: int | None = None
+    _writes: list[int] = field(default_factory=list)
+
+    @property
+    def remaining(self) -> int:
+        # A client that is told 0 stops asking, which would enforce a limit that nobody set.
+        return max(self.limit - self.used, 0 if self.enforced else 1)
+
+    def renew(self, now: int) -> None:
+        if now >= self.reset:
+            self.used, self.reset = 0, now + HOUR
+
+    def admit(self, now: int, *, write: bool) -> None:
+        if not self.remaining:
+            raise Refusal(self.status, f"API rate limit exceeded for user ID {self.user.id}.")
+        if write and self.writes_per_minute:
+            self._writes = [at for at in self._writes if at > now - MINUTE]
+            if len(self._writes) >= self.writes_per_minute:
+                raise secondary_limit(self.status, self._writes[0] + MINUTE - now)
+            self._writes.append(now)
+
+    def figures(self) -> dict[str, int]:
+        return {
+            "limit": self.limit,
+            "remaining": self.remaining,
+            "reset": self.reset,
+            "used": self.used,
+        }
+
+    def headers(self) -> dict[str, str]:
+        figures = {**self.figures(), "resource": "core"}
+        return {f"x-ratelimit-{name}": str(value) for name, value in figures.items()}

@@ -1,0 +1,81 @@
+"""uvicorn on a loopback port and a thread of its own, quick to start and to stop."""
+
+import asyncio
+import socket
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.protocols.http.h11_impl import H11Protocol
+
+T = TypeVar("T")
+
+_KEEP_ALIVE = 24 * 3600  # longer than any client's, so that only a fault drops a connection
+
+
+class Listener:
+    def __init__(self) -> None:
+        # asyncio turns Nagle's delay off only on sockets that name their protocol.
+        self._socket = socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+        self._socket.bind(("127.0.0.1", 0))
+        self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
+        self._stopping = asyncio.Event()
+
+    def start(self, app: ASGIApp) -> None:
+        config = uvicorn.Config(
+            app,
+            http=H11Protocol,
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            proxy_headers=False,
+            timeout_keep_alive=_KEEP_ALIVE,
+        )
+        config.load()
+        self._server = uvicorn.Server(config)
+        self._server.lifespan = config.lifespan_class(config)
+        started: Future[asyncio.AbstractEventLoop] = Future()
+        self._thread = threading.Thread(
+            target=asyncio.run, args=(self._serve(started),), name="rehearsal-github", daemon=True
+        )
+        self._thread.start()
+        self._loop = started.result()
+
+    async def _serve(self, started: Future[asyncio.AbstractEventLoop]) -> None:
+        """Not `Server.serve`, which sleeps twice on its way out."""
+        try:
+            await self._server.startup([self._socket])
+        except Exception as error:
+            started.set_exception(error)
+            return
+        started.set_result(asyncio.get_running_loop())
+        await self._stopping.wait()
+        for server in self._server.servers:
+            server.close()
+        await self.hang_up()
+        if requests := self._server.server_state.tasks:
+            await asyncio.wait(requests)
+        # asyncio.run now cancels the other tasks, and waits while they clean up.
+
+    async def hang_up(self, client: tuple[str, int] | None = None) -> None:
+        """Close one client's connection, or everyone's, without an answer."""
+        for connection in list(self._server.server_state.connections):
+            if isinstance(connection, H11Protocol) and client in (None, connection.client):
+                connection.transport.abort()
+        await asyncio.sleep(0)  # uvicorn hears of it on the loop's next turn
+
+    def call(self, function: Callable[[], T]) -> T:
+        """Run a function on the server's thread, which is the only one that touches its state."""
+
+        async def run() -> T:
+            return function()
+
+        return asyncio.run_coroutine_threadsafe(run(), self._loop).result()
+
+    def stop(self) -> None:
+        if self._thread.is_alive():
+            self._loop.call_soon_threadsafe(self._stopping.set)
+            self._thread.join()

@@ -1,0 +1,111 @@
+"""Whether a pull request can be merged, merging it, and bringing it up to date."""
+
+from enum import StrEnum
+
+from chernabog_tui.rehearsal.server.bare import Signature
+from chernabog_tui.rehearsal.server.checks import Outcome
+from chernabog_tui.rehearsal.server.records import Pull
+from chernabog_tui.rehearsal.server.refusal import Refusal
+from chernabog_tui.rehearsal.server.repository import Repository
+from chernabog_tui.rehearsal.server.site import User
+
+
+class MergeState(StrEnum):
+    UNKNOWN = "unknown"
+    DIRTY = "dirty"
+    DRAFT = "draft"
+    BLOCKED = "blocked"
+    BEHIND = "behind"
+    UNSTABLE = "unstable"
+    CLEAN = "clean"
+
+    @property
+    def mergeable(self) -> bool | None:
+        return None if self is MergeState.UNKNOWN else self is not MergeState.DIRTY
+
+
+class Method(StrEnum):
+    MERGE = "merge"
+    SQUASH = "squash"
+    REBASE = "rebase"
+
+
+def merge_state(repo: Repository, pull: Pull) -> MergeState:
+    if not pull.is_open or pull.probed != pull.span:
+        return MergeState.UNKNOWN
+    if not repo.bare.merged_tree(*pull.span):
+        return MergeState.DIRTY
+    if pull.draft:
+        return MergeState.DRAFT
+    rules, checks = repo.rules_for(pull.base), repo.checks.outcomes(pull.head_sha)
+    if any(rules.unmet(pull.reviews, checks)):
+        return MergeState.BLOCKED
+    if rules.up_to_date and _is_behind(repo, pull):
+        return MergeState.BEHIND
+    return MergeState.CLEAN if set(checks.values()) <= {Outcome.PASSING} else MergeState.UNSTABLE
+
+
+def merge(
+    repo: Repository,
+    pull: Pull,
+    actor: User,
+    *,
+    method: Method,
+    expected_head: str | None,
+    title: str | None,
+    message: str | None,
+) -> str:
+    """Merge, and give the new tip of the base."""
+    if pull.is_open and expected_head not in (None, pull.head_sha):
+        raise Refusal(409, "Head branch was modified. Review and try the merge again.")
+    if not pull.is_open or not (tree := repo.bare.merged_tree(*pull.span)):
+        raise Refusal(405, "Pull Request is not mergeable")
+    if pull.draft:
+        raise Refusal(405, "Pull Request is still a draft")
+    if method is Method.REBASE:
+        raise Refusal(405, "Rebase merges are not allowed on this repository.")
+    if violations := _violations(repo, pull):
+        raise Refusal(405, "\n\n".join(["Repository rule violations found", *violations, ""]))
+
+    if method is Method.SQUASH:
+        parents, author = [pull.base_sha], pull.user
+        usual_title = f"{pull.title} (#{pull.number})"
+        usual_message = "\n\n".join(f"* {each}" for each in repo.bare.messages(*pull.span))
+    else:
+        parents, author = list(pull.span), actor
+        usual_title = f"Merge pull request #{pull.number} from {repo.owner}/{pull.head}"
+        usual_message = pull.title
+    text = f"{title or usual_title}\n\n{usual_message if message is None else message}"
+    sha = repo.bare.commit_tree(tree, parents, text, Signature.of(author, repo.site.now()))
+    repo.mark_merged(pull, sha, actor)
+    repo.move_branch(pull.base, sha, actor)
+    return sha
+
+
+def update_branch(repo: Repository, pull: Pull, actor: User, expected_head: str | None) -> None:
+    if not pull.is_open:
+        raise Refusal(422, "The pull request is closed.")
+    if expected_head not in (None, pull.head_sha):
+        raise Refusal(422, "expected head sha didn't match current head ref.")
+    if not _is_behind(repo, pull):
+        raise Refusal(422, "There are no new commits on the base branch.")
+    if not (tree := repo.bare.merged_tree(*pull.span)):
+        raise Refusal(422, "merge conflict between base and head")
+    message = f"Merge branch '{pull.base}' into {pull.head}"
+    by = Signature.of(actor, repo.site.now())
+    sha = repo.bare.commit_tree(tree, [pull.head_sha, pull.base_sha], message, by)
+    repo.move_branch(pull.head, sha, actor)
+
+
+def _violations(repo: Repository, pull: Pull) -> list[str]:
+    rules = repo.rules_for(pull.base)
+    violations = list(rules.unmet(pull.reviews, repo.checks.outcomes(pull.head_sha)))
+    if rules.up_to_date and _is_behind(repo, pull):
+        violations.append("The head branch is not up to date with the base branch.")
+    if rules.merge_queue:
+        violations.append("Changes must be made through the merge queue")
+    return violations
+
+
+def _is_behind(repo: Repository, pull: Pull) -> bool:
+    return repo.bare.merge_base(*pull.span) != pull.base_sha

@@ -1,0 +1,193 @@
+"""What a repository remembers besides its commits."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from chernabog_tui.rehearsal.server.diff import Side
+from chernabog_tui.rehearsal.server.site import User
+
+
+class State(StrEnum):
+    OPEN = "open"
+    CLOSED = "closed"
+
+
+class ReviewState(StrEnum):
+    PENDING = "PENDING"
+    COMMENTED = "COMMENTED"
+    APPROVED = "APPROVED"
+    CHANGES_REQUESTED = "CHANGES_REQUESTED"
+
+
+class Progress(StrEnum):
+    QUEUED = "queued"
+    IN_PROGRESS = "in_progress"
+    COMPLETED = "completed"
+
+
+class Conclusion(StrEnum):
+    SUCCESS = "success"
+    NEUTRAL = "neutral"
+    SKIPPED = "skipped"
+    FAILURE = "failure"
+    CANCELLED = "cancelled"
+    TIMED_OUT = "timed_out"
+    ACTION_REQUIRED = "action_required"
+
+
+class StatusState(StrEnum):
+    PENDING = "pending"
+    SUCCESS = "success"
+    FAILURE = "failure"
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class Label:
+    id: int
+    name: str
+    color: str
+    description: str | None
+
+
+@dataclass
+class Comment:
+    id: int
+    user: User
+    body: str
+    created_at: int
+    updated_at: int
+
+
+@dataclass(frozen=True)
+class Event:
+    id: int
+    kind: str
+    actor: User
+    created_at: int
+    commit: str | None
+    detail: dict[str, Any]
+    """The fields that only this kind of event has, as they are served."""
+
+
+@dataclass(frozen=True)
+class InlineComment:
+    id: int
+    path: str
+    line: int
+    side: Side
+    start_line: int | None
+    body: str
+    diff_hunk: str
+
+
+@dataclass(frozen=True)
+class Review:
+    id: int
+    user: User
+    state: ReviewState
+    body: str
+    commit: str
+    created_at: int
+    comments: tuple[InlineComment, ...]
+
+
+@dataclass(kw_only=True, eq=False)
+class Issue:
+    id: int
+    number: int
+    user: User
+    title: str
+    body: str | None
+    created_at: int
+    updated_at: int = 0
+    last_change: int = 0
+    """Orders the changes that share a second."""
+    closed_at: int | None = None
+    closed_by: User | None = None
+    state_reason: str | None = None
+    labels: list[Label] = field(default_factory=list)
+    comments: list[Comment] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    blocked_by: list["Issue"] = field(default_factory=list)
+    blocking: list["Issue"] = field(default_factory=list)
+
+    @property
+    def is_open(self) -> bool:
+        return self.closed_at is None
+
+    @property
+    def state(self) -> State:
+        return State.OPEN if self.is_open else State.CLOSED
+
+
+@dataclass(kw_only=True, eq=False)
+class Pull(Issue):
+    head: str
+    base: str
+    head_sha: str
+    base_sha: str
+    draft: bool
+    merge_commit: str | None = None
+    probed: tuple[str, str] | None = None
+    """The `span` whose mergeability somebody last asked for."""
+    requested: list[User] = field(default_factory=list)
+    reviews: list[Review] = field(default_factory=list)
+
+    @property
+    def span(self) -> tuple[str, str]:
+        return self.base_sha, self.head_sha
+
+    @property
+    def merged_at(self) -> int | None:
+        return self.closed_at if self.merge_commit else None
+
+
+@dataclass
+class WorkflowRun:
+    id: int
+    number: int
+    sha: str
+    branch: str
+    pull: Pull | None
+    created_at: int
+    attempts: list["CheckRun"] = field(default_factory=list)
+
+
+@dataclass(kw_only=True, eq=False)
+class CheckRun:
+    id: int
+    suite: int
+    name: str
+    sha: str
+    started_at: int
+    status: Progress = Progress.QUEUED
+    conclusion: Conclusion | None = None
+    completed_at: int | None = None
+    details_url: str | None = None
+    title: str | None = None
+    summary: str | None = None
+    text: str | None = None
+    workflow: WorkflowRun | None = None
+    """None for a check that an outside CI reports."""
+    log: str | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.conclusion in (Conclusion.SUCCESS, Conclusion.NEUTRAL, Conclusion.SKIPPED)
+
+    def complete(self, conclusion: Conclusion, now: int) -> None:
+        self.status, self.conclusion, self.completed_at = Progress.COMPLETED, conclusion, now
+
+
+@dataclass(frozen=True)
+class Status:
+    id: int
+    sha: str
+    context: str
+    state: StatusState
+    description: str | None
+    target_url: str | None
+    creator: User
+    created_at: int

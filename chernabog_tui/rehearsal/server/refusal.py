@@ -1,0 +1,46 @@
+"""GitHub's ways of saying no."""
+
+from typing import Any
+
+from starlette.responses import JSONResponse
+
+DOCS = "https://docs.github.com/rest"
+
+
+class Refusal(Exception):
+    """An error answer. Raise it before changing anything: nothing is rolled back."""
+
+    def __init__(
+        self,
+        status: int,
+        message: str,
+        *errors: str | dict[str, str],
+        headers: dict[str, str] | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.status = status
+        self.errors = errors
+        self.headers = headers
+
+    def response(self) -> JSONResponse:
+        body: dict[str, Any] = {"message": str(self), "documentation_url": DOCS}
+        if self.errors:
+            body["errors"] = self.errors
+        return JSONResponse(body | {"status": str(self.status)}, self.status, self.headers)
+
+
+def not_found() -> Refusal:
+    return Refusal(404, "Not Found")
+
+
+def forbidden() -> Refusal:
+    return Refusal(403, "Resource not accessible by personal access token")
+
+
+def invalid(resource: str, code: str = "custom", **detail: str) -> Refusal:
+    return Refusal(422, "Validation Failed", {"resource": resource, "code": code, **detail})
+
+
+def unprocessable(reason: str) -> Refusal:
+    """The 422 of the review routes, whose errors are plain strings."""
+    return Refusal(422, "Unprocessable Entity", reason)

@@ -1,0 +1,143 @@
+"""One repository, and what follows for its pull requests and CI when a ref moves."""
+
+import re
+from contextlib import suppress
+
+from chernabog_tui.rehearsal.server.bare import Bare, GitError
+from chernabog_tui.rehearsal.server.checks import Checks
+from chernabog_tui.rehearsal.server.ci import CI, Workflow
+from chernabog_tui.rehearsal.server.records import Issue, Pull, State
+from chernabog_tui.rehearsal.server.refusal import invalid
+from chernabog_tui.rehearsal.server.rules import Rules
+from chernabog_tui.rehearsal.server.site import Site, User
+from chernabog_tui.rehearsal.server.tracker import Tracker
+
+
+class Repository:
+    def __init__(
+        self,
+        site: Site,
+        name: str,
+        bare: Bare,
+        default_branch: str,
+        workflow: Workflow | None,
+        *,
+        private: bool,
+    ) -> None:
+        self.site = site
+        self.id = site.next_id()
+        self.name = name
+        self.owner = name.partition("/")[0]
+        self.url = f"{site.url}/repos/{name}"
+        self.html_url = f"{site.url}/{name}"
+        self.clone_url = f"{self.html_url}.git"
+        self.private = private
+        self.default_branch = default_branch
+        self.rules = Rules()
+        self.bare = bare
+        self.refs = bare.refs()
+        self.tracker = Tracker(site, name)
+        self.checks = Checks(site)
+        self.ci = CI(site, bare.path, self.checks, workflow)
+        self.ci.start(self.default_tip, default_branch)
+
+    @property
+    def default_ref(self) -> str:
+        return f"refs/heads/{self.default_branch}"
+
+    @property
+    def default_tip(self) -> str:
+        return self.refs[self.default_ref]
+
+    def tip(self, branch: str) -> str | None:
+        return self.refs.get(f"refs/heads/{branch}")
+
+    def rules_for(self, branch: str) -> Rules:
+        return self.rules if branch == self.default_branch else Rules()
+
+    def find_commit(self, sha: str) -> str | None:
+        """The whole SHA, if there is such a commit."""
+        if re.fullmatch(r"[0-9a-f]{7,40}", sha):
+            with suppress(GitError):
+                return self.bare.commit(sha).sha
+        return None
+
+    def resolve(self, name: str) -> str | None:
+        """The commit that a branch, tag or SHA names."""
+        prefixes = ("", "refs/", "refs/heads/", "refs/tags/")
+        found = (self.refs[prefix + name] for prefix in prefixes if prefix + name in self.refs)
+        return self.find_commit(next(found, name))
+
+    def move_branch(self, branch: str, sha: str, actor: User) -> None:
+        self.bare.move_ref(f"refs/heads/{branch}", sha)
+        self.follow_refs(actor)
+
+    def follow_refs(self, actor: User) -> None:
+        """Catch up with git. Call it after anything that may have moved a ref."""
+        before = self.default_tip
+        self.refs = self.bare.refs()
+        for pull in self.tracker.pulls():
+            if pull.is_open:
+                self._follow(pull, actor)
+        if self.default_tip != before:
+            for message in self.bare.messages(before, self.default_tip):
+                self.tracker.close_named_in(message, actor)
+            self.ci.start(self.default_tip, self.default_branch)
+
+    def _follow(self, pull: Pull, actor: User) -> None:
+        base, head = self.tip(pull.base), self.tip(pull.head)
+        if (base, head) == pull.span:
+            return
+        if base and self.bare.merge_base(base, pull.head_sha) == pull.head_sha:
+            self.mark_merged(pull, base, actor)
+        elif not base or not head or self.bare.merge_base(base, head) in (None, head):
+            self.tracker.close(pull, actor)
+        else:
+            pushed = head != pull.head_sha
+            pull.base_sha, pull.head_sha = base, head
+            if pushed:
+                self.tracker.touch(pull)
+                self.publish_head(pull)
+
+    def publish_head(self, pull: Pull) -> None:
+        ref = f"refs/pull/{pull.number}/head"
+        self.bare.move_ref(ref, pull.head_sha)
+        self.refs[ref] = pull.head_sha
+        self.ci.cancel(pull)
+        if self.bare.merged_tree(*pull.span):
+            self.ci.start(pull.head_sha, pull.head, pull)
+
+    def mark_merged(self, pull: Pull, commit: str, actor: User) -> None:
+        pull.merge_commit = commit
+        self.tracker.record(pull, "merged", actor, commit)
+        self.tracker.close(pull, actor)
+        if pull.base == self.default_branch:
+            self.tracker.close_named_in(pull.body or "", actor)
+
+    def span_for_pull(self, base: str, head: str) -> tuple[str, str]:
+        """The tips of the two branches, if a pull request may be open between them."""
+        base_sha, head_sha = self.tip(base), self.tip(head)
+        if not base_sha or not head_sha:
+            raise invalid("PullRequest", "invalid", field="head" if base_sha else "base")
+        if any(p.is_open and (p.base, p.head) == (base, head) for p in self.tracker.pulls()):
+            problem = f"A pull request already exists for {self.owner}:{head}."
+        elif not (ancestor := self.bare.merge_base(base_sha, head_sha)):
+            problem = f"The {head} branch has no history in common with {base}"
+        elif ancestor == head_sha:
+            problem = f"No commits between {base} and {head}"
+        else:
+            return base_sha, head_sha
+        raise invalid("PullRequest", message=problem)
+
+    def set_state(self, issue: Issue, state: State, actor: User, reason: str | None = None) -> None:
+        if state is issue.state:
+            return
+        if state is State.CLOSED:
+            self.tracker.close(issue, actor, reason)
+            return
+        if isinstance(issue, Pull):
+            if issue.merge_commit:
+                raise invalid("PullRequest", field="state", message="It has already been merged.")
+            issue.base_sha, issue.head_sha = self.span_for_pull(issue.base, issue.head)
+            self.publish_head(issue)
+        self.tracker.reopen(issue, actor)

@@ -1,0 +1,23 @@
+"""Who a token belongs to, and how much it may still ask."""
+
+from chernabog_tui.rehearsal.server.routes.call import Call, Routes
+from chernabog_tui.rehearsal.server.shapes.values import Json, timestamp, user
+
+route = Routes(prefix="")
+
+
+@route("GET", "/user")
+def get_user(call: Call) -> Json:
+    return {
+        **user(call.site, call.user),
+        **dict.fromkeys(("name", "email", "bio", "blog", "company", "hireable", "location")),
+        **dict.fromkeys(("followers", "following", "public_gists", "public_repos"), 0),
+        **dict.fromkeys(("created_at", "updated_at"), timestamp(call.site.created_at)),
+    }
+
+
+@route("GET", "/rate_limit", free=True)
+def get_rate_limit(call: Call) -> Json:
+    core = call.allowance.figures()
+    search = core | {"limit": 30, "remaining": 30, "used": 0}
+    return {"resources": {"core": core, "search": search}, "rate": core}

@@ -1,0 +1,158 @@
+"""Check runs, statuses and Actions. Any writer may report a check, as only an app can on GitHub."""
+
+from pydantic import BaseModel, Field
+
+from chernabog_tui.rehearsal.server.records import (
+    CheckRun,
+    Conclusion,
+    Progress,
+    Status,
+    StatusState,
+    WorkflowRun,
+)
+from chernabog_tui.rehearsal.server.refusal import Refusal, forbidden, invalid, not_found
+from chernabog_tui.rehearsal.server.routes.call import Body, Call, Routes
+from chernabog_tui.rehearsal.server.shapes import checks as shapes
+from chernabog_tui.rehearsal.server.shapes.repos import repository
+from chernabog_tui.rehearsal.server.shapes.values import Json
+
+route = Routes()
+
+
+class Output(BaseModel):
+    title: str | None = None
+    summary: Body
+    text: Body | None = None
+
+
+class Report(BaseModel):
+    status: Progress | None = None
+    conclusion: Conclusion | None = None
+    details_url: str | None = None
+    output: Output | None = None
+
+    def apply(self, check: CheckRun, now: int) -> None:
+        if self.conclusion:
+            check.complete(self.conclusion, now)
+        elif self.status is Progress.COMPLETED:
+            raise invalid("CheckRun", "missing_field", field="conclusion")
+        elif self.status:
+            check.status, check.conclusion, check.completed_at = self.status, None, None
+        check.details_url = self.details_url or check.details_url
+        if output := self.output:
+            check.title, check.summary, check.text = output.title, output.summary, output.text
+
+
+class NewCheckRun(Report):
+    name: str = Field(min_length=1)
+    head_sha: str
+
+
+class NewStatus(BaseModel):
+    state: StatusState
+    context: str = "default"
+    description: str | None = Field(default=None, max_length=140)
+    target_url: str | None = None
+
+
+@route("GET", "/commits/{ref:path}/check-runs")
+def list_check_runs(call: Call) -> Json:
+    runs = call.repo.checks.runs_on(_commit(call, call.path("ref")))
+    shown = [shapes.check_run(call.repo, run) for run in call.page(runs)]
+    return {"total_count": len(runs), "check_runs": shown}
+
+
+@route("POST", "/check-runs", 201, writers_only=True)
+def create_check_run(call: Call) -> Json:
+    checks, new = call.repo.checks, call.body(NewCheckRun, "CheckRun")
+    sha, now = _commit(call, new.head_sha), call.site.now()
+    check = CheckRun(
+        id=call.site.next_id(),
+        suite=checks.outside_suites[sha],
+        name=new.name,
+        sha=sha,
+        started_at=now,
+    )
+    new.apply(check, now)
+    checks.runs[check.id] = check
+    return shapes.check_run(call.repo, check)
+
+
+@route("PATCH", "/check-runs/{check_run_id:int}", writers_only=True)
+def update_check_run(call: Call) -> Json:
+    if not (check := call.repo.checks.runs.get(call.path("check_run_id"))):
+        raise not_found()
+    if check.workflow:
+        raise forbidden()
+    call.body(Report, "CheckRun").apply(check, call.site.now())
+    return shapes.check_run(call.repo, check)
+
+
+@route("GET", "/commits/{ref:path}/status")
+def get_combined_status(call: Call) -> Json:
+    repo = call.repo
+    if not (sha := repo.resolve(call.path("ref"))):
+        raise Refusal(404, "Ref not found")
+    statuses = repo.checks.statuses_on(sha)
+    return {
+        "state": repo.checks.combined_state(sha),
+        "sha": sha,
+        "total_count": len(statuses),
+        "statuses": [shapes.status(repo, status) for status in call.page(statuses)],
+        "repository": repository(repo),
+        "commit_url": f"{repo.url}/commits/{sha}",
+        "url": f"{repo.url}/commits/{sha}/status",
+    }
+
+
+@route("POST", "/statuses/{sha}", 201, writers_only=True)
+def create_status(call: Call) -> Json:
+    status = Status(
+        id=call.site.next_id(),
+        sha=_commit(call, call.path("sha")),
+        creator=call.user,
+        created_at=call.site.now(),
+        **dict(call.body(NewStatus, "Status")),
+    )
+    call.repo.checks.statuses.append(status)
+    return shapes.status(call.repo, status)
+
+
+@route("GET", "/actions/runs")
+def list_workflow_runs(call: Call) -> Json:
+    sha = call.request.query_params.get("head_sha")
+    runs = [run for run in reversed(call.repo.ci.runs) if sha in (None, run.sha)]
+    shown = [shapes.workflow_run(call.repo, run) for run in call.page(runs)]
+    return {"total_count": len(runs), "workflow_runs": shown}
+
+
+@route("GET", "/actions/jobs/{job_id:int}/logs", 302)
+def get_job_log(call: Call) -> None:
+    job, _ = _job(call)
+    if job.status is not Progress.COMPLETED:
+        raise not_found()
+    call.headers["location"] = shapes.page_url(call.repo, job)
+
+
+@route("POST", "/actions/jobs/{job_id:int}/rerun", 201, writers_only=True)
+def rerun_job(call: Call) -> Json:
+    job, run = _job(call)
+    if run.attempts[-1].status is not Progress.COMPLETED:
+        raise Refusal(403, "The workflow run containing this job is already running")
+    if job is not run.attempts[-1]:
+        raise Refusal(403, "Only jobs from the current attempt can be re-run")
+    call.repo.ci.rerun(run)
+    return {}
+
+
+def _commit(call: Call, ref: str) -> str:
+    if sha := call.repo.resolve(ref):
+        return sha
+    raise Refusal(422, f"No commit found for SHA: {ref}")
+
+
+def _job(call: Call) -> tuple[CheckRun, WorkflowRun]:
+    check = call.repo.checks.runs.get(call.path("job_id"))
+    if not check or not check.workflow:
+        raise not_found()
+    return check, check.workflow

@@ -1,0 +1,143 @@
+"""Issues, their events, and what blocks them."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from chernabog_tui.rehearsal.server.records import Issue, Pull, State
+from chernabog_tui.rehearsal.server.refusal import invalid, not_found
+from chernabog_tui.rehearsal.server.routes.call import Body, Call, Routes, Title
+from chernabog_tui.rehearsal.server.routes.labels import LabelName
+from chernabog_tui.rehearsal.server.routes.listing import Listing
+from chernabog_tui.rehearsal.server.shapes import issues as shapes
+from chernabog_tui.rehearsal.server.shapes.values import Json
+
+MAX_BLOCKERS = 50
+
+route = Routes()
+
+
+class IssueListing(Listing):
+    labels: str = ""
+    creator: str | None = None
+
+    def admits(self, issue: Issue) -> bool:
+        wanted = {name.strip() for name in self.labels.lower().split(",")} - {""}
+        by_creator = self.creator is None or self.creator.lower() == issue.user.login
+        return by_creator and wanted <= {label.name.lower() for label in issue.labels}
+
+
+class NewIssue(BaseModel):
+    title: Title
+    body: Body | None = None
+    labels: list[LabelName] = []
+
+
+class Edit(BaseModel):
+    title: Title | None = None
+    body: Body | None = None
+    state: State | None = None
+    state_reason: Literal["completed", "not_planned", "duplicate", "reopened"] | None = None
+
+    def apply(self, call: Call, issue: Issue) -> None:
+        if self.state:
+            call.repo.set_state(issue, self.state, call.user, self.state_reason)
+        body = self.body if "body" in self.model_fields_set else issue.body
+        call.repo.tracker.edit(issue, self.title or issue.title, body, call.user)
+
+
+class IssueEdit(Edit):
+    labels: list[LabelName] | None = None
+
+
+class NewBlocker(BaseModel):
+    issue_id: int
+
+
+@route("GET", "/issues")
+def list_issues(call: Call) -> list[Json]:
+    repo, listing = call.repo, call.query(IssueListing, "Issue")
+    issues = listing.arrange(filter(listing.admits, repo.tracker.issues.values()))
+    return [shapes.issue(repo, issue) for issue in call.page(issues)]
+
+
+@route("POST", "/issues", 201)
+def create_issue(call: Call) -> Json:
+    tracker, new = call.repo.tracker, call.body(NewIssue, "Issue")
+    issue = Issue(
+        id=call.site.next_id(),
+        number=tracker.next_number,
+        user=call.user,
+        title=new.title,
+        body=new.body,
+        created_at=call.site.now(),
+    )
+    tracker.add(issue)
+    if call.user.can_write:
+        tracker.set_labels(issue, new.labels, call.user)
+    return shapes.issue(call.repo, issue)
+
+
+@route("GET", "/issues/{issue_number:int}")
+def get_issue(call: Call) -> Json:
+    return shapes.issue(call.repo, call.issue)
+
+
+@route("PATCH", "/issues/{issue_number:int}")
+def edit_issue(call: Call) -> Json:
+    issue, edit = call.issue, call.body(IssueEdit, "Issue")
+    call.require_writer(unless=issue.user)
+    edit.apply(call, issue)
+    if edit.labels is not None and call.user.can_write:
+        call.repo.tracker.set_labels(issue, edit.labels, call.user)
+    return shapes.issue(call.repo, issue)
+
+
+@route("GET", "/issues/{issue_number:int}/events")
+def list_events(call: Call) -> list[Json]:
+    return [shapes.event(call.repo, event) for event in call.page(call.issue.events)]
+
+
+# Nobody has confirmed that a dependency moves `updated_at` on GitHub, so here it doesn't.
+
+
+@route("GET", "/issues/{issue_number:int}/dependencies/blocked_by")
+def list_blockers(call: Call) -> list[Json]:
+    return [shapes.issue(call.repo, blocker) for blocker in call.page(call.issue.blocked_by)]
+
+
+@route("POST", "/issues/{issue_number:int}/dependencies/blocked_by", 201, writers_only=True)
+def add_blocker(call: Call) -> Json:
+    issue, blocker = call.issue, _by_id(call, call.body(NewBlocker, "Issue").issue_id)
+    if isinstance(issue, Pull) or isinstance(blocker, Pull):
+        problem = "Only issues can block or be blocked"
+    elif blocker in issue.blocked_by:
+        problem = "Target issue has already been taken"
+    elif blocker is issue or issue in blocker.blocked_by:
+        problem = "This dependency would create a cycle"
+    elif max(len(issue.blocked_by), len(blocker.blocking)) >= MAX_BLOCKERS:
+        problem = f"An issue can have at most {MAX_BLOCKERS} dependencies of a kind"
+    else:
+        issue.blocked_by.append(blocker)
+        blocker.blocking.append(issue)
+        return shapes.issue(call.repo, issue)
+    raise invalid("Issue", field="issue_id", message=problem)
+
+
+@route(
+    "DELETE", "/issues/{issue_number:int}/dependencies/blocked_by/{issue_id:int}", writers_only=True
+)
+def remove_blocker(call: Call) -> Json:
+    issue, blocker = call.issue, _by_id(call, call.path("issue_id"))
+    if blocker not in issue.blocked_by:
+        raise not_found()
+    issue.blocked_by.remove(blocker)
+    blocker.blocking.remove(issue)
+    return shapes.issue(call.repo, issue)
+
+
+def _by_id(call: Call, issue_id: int) -> Issue:
+    for issue in call.repo.tracker.issues.values():
+        if issue.id == issue_id:
+            return issue
+    raise not_found()

@@ -1,0 +1,131 @@
+"""Pull requests, from opening to merging."""
+
+from pydantic import BaseModel
+
+from chernabog_tui.rehearsal.server import merging
+from chernabog_tui.rehearsal.server.records import Pull
+from chernabog_tui.rehearsal.server.refusal import invalid
+from chernabog_tui.rehearsal.server.routes.call import Body, Call, Routes, Title
+from chernabog_tui.rehearsal.server.routes.issues import Edit
+from chernabog_tui.rehearsal.server.routes.listing import Listing
+from chernabog_tui.rehearsal.server.shapes import pulls as shapes
+from chernabog_tui.rehearsal.server.shapes.issues import html_url
+from chernabog_tui.rehearsal.server.shapes.values import Json
+
+route = Routes()
+
+
+class PullListing(Listing):
+    head: str = ""
+    base: str | None = None
+
+    def admits(self, pull: Pull, owner: str) -> bool:
+        # GitHub ignores a `head` that lacks its `owner:`.
+        wanted_owner, colon, branch = self.head.partition(":")
+        from_head = not colon or (wanted_owner.lower(), branch) == (owner.lower(), pull.head)
+        return from_head and self.base in (None, pull.base)
+
+
+class NewPull(BaseModel):
+    title: Title
+    head: str
+    base: str
+    body: Body | None = None
+    draft: bool = False
+
+
+class PullEdit(Edit):
+    base: str | None = None
+
+
+class Merge(BaseModel):
+    sha: str | None = None
+    merge_method: merging.Method = merging.Method.MERGE
+    commit_title: str | None = None
+    commit_message: str | None = None
+
+
+class Update(BaseModel):
+    expected_head_sha: str | None = None
+
+
+@route("GET", "/pulls")
+def list_pulls(call: Call) -> list[Json]:
+    repo, listing = call.repo, call.query(PullListing, "PullRequest")
+    pulls = listing.arrange(p for p in repo.tracker.pulls() if listing.admits(p, repo.owner))
+    return [shapes.listed(repo, pull) for pull in call.page(pulls)]
+
+
+@route("POST", "/pulls", 201, writers_only=True)
+def create_pull(call: Call) -> Json:
+    repo, new = call.repo, call.body(NewPull, "PullRequest")
+    owner, _, head = new.head.rpartition(":")
+    if owner.lower() not in ("", repo.owner.lower()):
+        raise invalid("PullRequest", "invalid", field="head")
+    base_sha, head_sha = repo.span_for_pull(new.base, head)
+    pull = Pull(
+        id=call.site.next_id(),
+        number=repo.tracker.next_number,
+        user=call.user,
+        title=new.title,
+        body=new.body,
+        created_at=call.site.now(),
+        head=head,
+        base=new.base,
+        head_sha=head_sha,
+        base_sha=base_sha,
+        draft=new.draft,
+    )
+    repo.tracker.add(pull)
+    repo.publish_head(pull)
+    return shapes.full(repo, pull)
+
+
+@route("GET", "/pulls/{pull_number:int}")
+def get_pull(call: Call) -> Json:
+    pull = call.pull
+    shape = shapes.full(call.repo, pull)
+    pull.probed = pull.span  # asking starts the computation, so only the next to ask sees it
+    return shape
+
+
+@route("PATCH", "/pulls/{pull_number:int}", writers_only=True)
+def edit_pull(call: Call) -> Json:
+    repo, pull, edit = call.repo, call.pull, call.body(PullEdit, "PullRequest")
+    if edit.base and edit.base != pull.base:
+        if not pull.is_open:
+            problem = "Cannot change the base branch of a closed pull request."
+            raise invalid("PullRequest", "invalid", field="base", message=problem)
+        pull.base_sha, _ = repo.span_for_pull(edit.base, pull.head)
+        pull.base = edit.base
+        repo.tracker.touch(pull)
+    edit.apply(call, pull)
+    return shapes.full(repo, pull)
+
+
+@route("GET", "/pulls/{pull_number:int}/files")
+def list_files(call: Call) -> list[Json]:
+    repo, pull = call.repo, call.pull
+    return [shapes.file(repo, pull, file) for file in call.page(repo.bare.diff(*pull.span))]
+
+
+@route("PUT", "/pulls/{pull_number:int}/merge", writers_only=True)
+def merge_pull(call: Call) -> Json:
+    asked = call.body(Merge, "PullRequest")
+    sha = merging.merge(
+        call.repo,
+        call.pull,
+        call.user,
+        method=asked.merge_method,
+        expected_head=asked.sha,
+        title=asked.commit_title,
+        message=asked.commit_message,
+    )
+    return {"sha": sha, "merged": True, "message": "Pull Request successfully merged"}
+
+
+@route("PUT", "/pulls/{pull_number:int}/update-branch", 202, writers_only=True)
+def update_branch(call: Call) -> Json:
+    asked = call.body(Update, "PullRequest")
+    merging.update_branch(call.repo, call.pull, call.user, asked.expected_head_sha)
+    return {"message": "Updating pull request branch.", "url": html_url(call.repo, call.pull)}

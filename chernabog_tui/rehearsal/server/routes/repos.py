@@ -1,0 +1,98 @@
+"""A repository, its people, branches, refs and commits."""
+
+from pydantic import BaseModel, Field
+
+from chernabog_tui.rehearsal.server.bare import GitError
+from chernabog_tui.rehearsal.server.refusal import Refusal, not_found
+from chernabog_tui.rehearsal.server.routes.call import Call, Routes
+from chernabog_tui.rehearsal.server.shapes import repos as shapes
+from chernabog_tui.rehearsal.server.shapes.values import Json, user
+from chernabog_tui.rehearsal.server.site import USERS
+
+route = Routes()
+
+
+class NewRef(BaseModel):
+    ref: str = Field(pattern=r"^refs/[^/\x00]+/[^\x00]+$")
+    sha: str = Field(min_length=40)
+
+
+@route("GET", "")
+@route("GET", "/")  # where `client.get("")` lands
+def get_repo(call: Call) -> Json:
+    return shapes.full_repository(call.repo, call.user)
+
+
+@route("GET", "/collaborators/{username}/permission", writers_only=True)
+def get_permission(call: Call) -> Json:
+    site, login = call.repo.site, call.path("username")
+    if not (person := USERS.get(login.lower())):
+        raise Refusal(404, f"{login} is not a user")
+    role = {"role_name": person.permission}
+    collaborator = user(site, person) | role | {"permissions": shapes.permissions(person)}
+    return {"permission": person.permission, **role, "user": collaborator}
+
+
+@route("GET", "/branches/{branch:path}")
+def get_branch(call: Call) -> Json:
+    if not (sha := call.repo.tip(call.path("branch"))):
+        raise Refusal(404, "Branch not found")
+    return shapes.branch(call.repo, call.path("branch"), sha)
+
+
+@route("GET", "/rules/branches/{branch:path}")
+def list_rules(call: Call) -> list[Json]:
+    return list(call.page(shapes.branch_rules(call.repo, call.path("branch"))))
+
+
+@route("GET", "/git/ref/{ref:path}")
+def get_ref(call: Call) -> Json:
+    if (ref := f"refs/{call.path('ref')}") not in call.repo.refs:
+        raise not_found()
+    return shapes.ref(call.repo, ref)
+
+
+@route("GET", "/git/matching-refs/{ref:path}")
+def list_refs(call: Call) -> list[Json]:
+    repo, prefix = call.repo, f"refs/{call.path('ref')}"
+    return [shapes.ref(repo, ref) for ref in sorted(repo.refs) if ref.startswith(prefix)]
+
+
+@route("POST", "/git/refs", 201, writers_only=True)
+def create_ref(call: Call) -> Json:
+    repo, new = call.repo, call.body(NewRef, "Reference")
+    if new.ref in repo.refs:
+        raise Refusal(422, "Reference already exists")
+    if not repo.find_commit(new.sha):
+        raise Refusal(422, "Object does not exist")
+    _refuse_read_only(new.ref)
+    try:
+        repo.bare.create_ref(new.ref, new.sha)
+    except GitError:
+        raise Refusal(422, "Reference update failed") from None
+    repo.follow_refs(call.user)
+    return shapes.ref(repo, new.ref)
+
+
+@route("DELETE", "/git/refs/{ref:path}", 204, writers_only=True)
+def delete_ref(call: Call) -> None:
+    repo, ref = call.repo, f"refs/{call.path('ref')}"
+    if ref not in repo.refs:
+        raise Refusal(422, "Reference does not exist")
+    if ref == repo.default_ref:
+        raise Refusal(422, "Cannot delete the default branch")
+    _refuse_read_only(ref)
+    repo.bare.delete_ref(ref)
+    repo.follow_refs(call.user)
+
+
+@route("GET", "/git/commits/{commit_sha}")
+def get_commit(call: Call) -> Json:
+    if not (sha := call.repo.find_commit(call.path("commit_sha"))):
+        raise not_found()
+    return shapes.commit(call.repo, sha)
+
+
+def _refuse_read_only(ref: str) -> None:
+    if ref.startswith("refs/pull/"):
+        raise Refusal(422, "refs/pull/* is read-only.")

@@ -1,0 +1,127 @@
+"""Shapes of check runs, statuses and workflow runs."""
+
+from chernabog_tui.rehearsal.server.records import CheckRun, Status, WorkflowRun
+from chernabog_tui.rehearsal.server.repository import Repository
+from chernabog_tui.rehearsal.server.shapes.pulls import api_url, pull_id
+from chernabog_tui.rehearsal.server.shapes.repos import repository
+from chernabog_tui.rehearsal.server.shapes.values import (
+    Json,
+    identity,
+    links,
+    organization,
+    timestamp,
+    user,
+)
+from chernabog_tui.rehearsal.server.site import Site
+
+_ACTIONS = (15368, "github-actions", "GitHub Actions")
+_OUTSIDE = (2, "outside-ci", "Outside CI")
+
+
+def page_url(repo: Repository, check: CheckRun) -> str:
+    return f"{repo.html_url}/runs/{check.id}"
+
+
+def check_run(repo: Repository, check: CheckRun) -> Json:
+    url = f"{repo.url}/check-runs/{check.id}"
+    return {
+        **identity("CR", check.id),
+        "url": url,
+        "html_url": page_url(repo, check),
+        "details_url": check.details_url or page_url(repo, check),
+        "external_id": "",
+        "name": check.name,
+        "head_sha": check.sha,
+        "status": check.status,
+        "conclusion": check.conclusion,
+        "started_at": timestamp(check.started_at),
+        "completed_at": timestamp(check.completed_at),
+        "output": {
+            **links(url, "annotations"),
+            "title": check.title,
+            "summary": check.summary,
+            "text": check.text,
+            "annotations_count": 0,
+        },
+        "check_suite": {"id": check.suite},
+        "app": _app(repo.site, *(_ACTIONS if check.workflow else _OUTSIDE)),
+        "pull_requests": _pulls_at(repo, check.sha),
+    }
+
+
+def status(repo: Repository, item: Status) -> Json:
+    return {
+        **identity("SC", item.id),
+        **dict.fromkeys(("created_at", "updated_at"), timestamp(item.created_at)),
+        "url": f"{repo.url}/statuses/{item.sha}",
+        "avatar_url": None,
+        "context": item.context,
+        "state": item.state,
+        "description": item.description,
+        "target_url": item.target_url,
+        "creator": user(repo.site, item.creator),
+    }
+
+
+def workflow_run(repo: Repository, run: WorkflowRun) -> Json:
+    url, latest = f"{repo.url}/actions/runs/{run.id}", run.attempts[-1]
+    head = repo.bare.commit(run.sha)
+    return {
+        **identity("WFR", run.id),
+        **links(url, "artifacts cancel check_suite jobs logs rerun workflow"),
+        **dict.fromkeys(("repository", "head_repository"), repository(repo)),
+        "url": url,
+        "html_url": page_url(repo, latest),
+        "name": latest.name,
+        "display_title": run.pull.title if run.pull else head.message.partition("\n")[0],
+        "path": ".github/workflows/ci.yml",
+        "workflow_id": repo.id,
+        "check_suite_id": latest.suite,
+        "run_number": run.number,
+        "run_attempt": len(run.attempts),
+        "event": "pull_request" if run.pull else "push",
+        "status": latest.status,
+        "conclusion": latest.conclusion,
+        "head_branch": run.branch,
+        "head_sha": run.sha,
+        "head_commit": {
+            "id": head.sha,
+            "tree_id": head.tree,
+            "message": head.message,
+            "timestamp": timestamp(head.committer.at),
+            "author": {"name": head.author.name, "email": head.author.email},
+            "committer": {"name": head.committer.name, "email": head.committer.email},
+        },
+        "pull_requests": _pulls_at(repo, run.sha),
+        "created_at": timestamp(run.created_at),
+        "updated_at": timestamp(latest.completed_at or latest.started_at),
+    }
+
+
+def _app(site: Site, number: int, slug: str, name: str) -> Json:
+    return {
+        **identity("A", number),
+        **dict.fromkeys(("created_at", "updated_at"), timestamp(site.created_at)),
+        **dict.fromkeys(("html_url", "external_url"), f"{site.url}/apps/{slug}"),
+        "slug": slug,
+        "name": name,
+        "description": None,
+        "owner": organization(site, slug),
+        "permissions": {"checks": "write"},
+        "events": [],
+    }
+
+
+def _pulls_at(repo: Repository, sha: str) -> list[Json]:
+    home = {"id": repo.id, "url": repo.url, "name": repo.name.partition("/")[2]}
+    return [
+        {
+            "id": pull_id(pull),
+            "number": pull.number,
+            "url": api_url(repo, pull),
+            "head": {"ref": pull.head, "sha": pull.head_sha, "repo": home},
+            "base": {"ref": pull.base, "sha": pull.base_sha, "repo": home},
+        }
+        for pull in repo.tracker.pulls()
+        if pull.is_open and pull.head_sha == sha
+    ]

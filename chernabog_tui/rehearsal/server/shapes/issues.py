@@ -1,0 +1,113 @@
+"""Shapes of issues, labels, comments and events."""
+
+from urllib.parse import quote
+
+from chernabog_tui.rehearsal.server.records import Comment, Event, Issue, Label, Pull
+from chernabog_tui.rehearsal.server.repository import Repository
+from chernabog_tui.rehearsal.server.shapes.values import (
+    Json,
+    authorship,
+    identity,
+    links,
+    timestamp,
+    user,
+)
+
+
+def api_url(repo: Repository, item: Issue) -> str:
+    return f"{repo.url}/issues/{item.number}"
+
+
+def html_url(repo: Repository, item: Issue) -> str:
+    return f"{repo.html_url}/{'pull' if isinstance(item, Pull) else 'issues'}/{item.number}"
+
+
+def label(repo: Repository, item: Label) -> Json:
+    return {
+        **identity("LA", item.id),
+        "url": f"{repo.url}/labels/{quote(item.name, safe='')}",
+        "name": item.name,
+        "color": item.color,
+        "description": item.description,
+        "default": False,
+        "archived_at": None,
+        "archived_by": None,
+    }
+
+
+def conversation(repo: Repository, item: Issue) -> Json:
+    """What an issue and a pull request have in common."""
+    return {
+        **authorship(repo.site, item.user),
+        "number": item.number,
+        "html_url": html_url(repo, item),
+        "comments_url": f"{api_url(repo, item)}/comments",
+        "title": item.title,
+        "body": item.body or None,
+        "state": item.state,
+        "labels": [label(repo, each) for each in item.labels],
+        "locked": False,
+        "assignee": None,
+        "assignees": [],
+        "milestone": None,
+        "created_at": timestamp(item.created_at),
+        "updated_at": timestamp(item.updated_at),
+        "closed_at": timestamp(item.closed_at),
+    }
+
+
+def issue(repo: Repository, item: Issue) -> Json:
+    url = api_url(repo, item)
+    shape = {
+        **identity("I", item.id),
+        **conversation(repo, item),
+        **links(url, "events labels"),
+        "url": url,
+        "repository_url": repo.url,
+        "comments": len(item.comments),
+        "state_reason": item.state_reason,
+        "closed_by": item.closed_by and user(repo.site, item.closed_by),
+    }
+    if isinstance(item, Pull):
+        shape["draft"] = item.draft
+        shape["pull_request"] = {
+            **links(shape["html_url"], "diff patch"),
+            "url": f"{repo.url}/pulls/{item.number}",
+            "html_url": shape["html_url"],
+            "merged_at": timestamp(item.merged_at),
+        }
+    else:
+        shape["issue_dependencies_summary"] = {
+            "blocked_by": sum(other.is_open for other in item.blocked_by),
+            "blocking": sum(other.is_open for other in item.blocking),
+            "total_blocked_by": len(item.blocked_by),
+            "total_blocking": len(item.blocking),
+        }
+    return shape
+
+
+def comment(repo: Repository, parent: Issue, item: Comment) -> Json:
+    return {
+        **identity("IC", item.id),
+        **authorship(repo.site, item.user),
+        "url": f"{repo.url}/issues/comments/{item.id}",
+        "html_url": f"{html_url(repo, parent)}#issuecomment-{item.id}",
+        "issue_url": api_url(repo, parent),
+        "body": item.body,
+        "created_at": timestamp(item.created_at),
+        "updated_at": timestamp(item.updated_at),
+    }
+
+
+def event(repo: Repository, item: Event) -> Json:
+    return {
+        **identity("E", item.id),
+        **item.detail,
+        "url": f"{repo.url}/issues/events/{item.id}",
+        "event": item.kind,
+        "actor": user(repo.site, item.actor),
+        "commit_id": item.commit,
+        "commit_url": item.commit and f"{repo.url}/commits/{item.commit}",
+        "created_at": timestamp(item.created_at),
+        "performed_via_github_app": None,
+    }

@@ -1,0 +1,148 @@
+"""Shapes of pull requests, their files and their reviews."""
+
+from urllib.parse import quote
+
+from chernabog_tui.rehearsal.server.diff import FileDiff, hunk_to
+from chernabog_tui.rehearsal.server.merging import merge_state
+from chernabog_tui.rehearsal.server.records import InlineComment, Pull, Review, ReviewState
+from chernabog_tui.rehearsal.server.repository import Repository
+from chernabog_tui.rehearsal.server.shapes import issues
+from chernabog_tui.rehearsal.server.shapes.repos import repository
+from chernabog_tui.rehearsal.server.shapes.values import (
+    Json,
+    authorship,
+    identity,
+    links,
+    timestamp,
+    user,
+)
+
+_ID_OFFSET = 900_000_000  # on GitHub a pull request and its issue have different ids
+
+
+def pull_id(pull: Pull) -> int:
+    return pull.id + _ID_OFFSET
+
+
+def api_url(repo: Repository, pull: Pull) -> str:
+    return f"{repo.url}/pulls/{pull.number}"
+
+
+def listed(repo: Repository, pull: Pull) -> Json:
+    """As in a list: nothing on merging but `merged_at`."""
+    url, home = api_url(repo, pull), repository(repo)
+
+    def end(branch: str, sha: str) -> Json:
+        label = f"{repo.owner}:{branch}"
+        return {"label": label, "ref": branch, "sha": sha, "repo": home, "user": home["owner"]}
+
+    shape = {
+        **identity("PR", pull_id(pull)),
+        **issues.conversation(repo, pull),
+        **links(url, "commits diff patch review_comment statuses"),
+        "url": url,
+        "issue_url": issues.api_url(repo, pull),
+        "review_comments_url": f"{url}/comments",
+        "head": end(pull.head, pull.head_sha),
+        "base": end(pull.base, pull.base_sha),
+        "draft": pull.draft,
+        "requested_reviewers": [user(repo.site, person) for person in pull.requested],
+        "requested_teams": [],
+        "merged_at": timestamp(pull.merged_at),
+        "merge_commit_sha": pull.merge_commit,
+        "auto_merge": None,
+    }
+    for label in shape["labels"]:  # only this shape doesn't let it be null
+        label["description"] = label["description"] or ""
+    names = (
+        "html",
+        "issue",
+        "comments",
+        "commits",
+        "statuses",
+        "review_comment",
+        "review_comments",
+    )
+    return shape | _hrefs(self=url, **{name: shape[f"{name}_url"] for name in names})
+
+
+def full(repo: Repository, pull: Pull) -> Json:
+    state, files = merge_state(repo, pull), repo.bare.diff(*pull.span)
+    merger = pull.closed_by if pull.merge_commit else None
+    return listed(repo, pull) | {
+        "mergeable": state.mergeable,
+        "mergeable_state": state,
+        "merged": pull.merge_commit is not None,
+        "merged_by": merger and user(repo.site, merger),
+        "maintainer_can_modify": False,
+        "comments": len(pull.comments),
+        "review_comments": sum(len(each.comments) for each in pull.reviews),
+        "commits": len(repo.bare.messages(*pull.span)),
+        "additions": sum(each.additions for each in files),
+        "deletions": sum(each.deletions for each in files),
+        "changed_files": len(files),
+    }
+
+
+def file(repo: Repository, pull: Pull, item: FileDiff) -> Json:
+    path = quote(item.path)
+    optional = {"patch": item.patch, "previous_filename": item.previous_path}
+    return {
+        "sha": item.blob,
+        "filename": item.path,
+        "status": item.status,
+        "additions": item.additions,
+        "deletions": item.deletions,
+        "changes": item.additions + item.deletions,
+        "blob_url": f"{repo.html_url}/blob/{pull.head_sha}/{path}",
+        "raw_url": f"{repo.html_url}/raw/{pull.head_sha}/{path}",
+        "contents_url": f"{repo.url}/contents/{path}?ref={pull.head_sha}",
+        **{key: value for key, value in optional.items() if value},
+    }
+
+
+def review(repo: Repository, pull: Pull, item: Review) -> Json:
+    page = f"{issues.html_url(repo, pull)}#pullrequestreview-{item.id}"
+    shape = {
+        **identity("PRR", item.id),
+        **authorship(repo.site, item.user),
+        **_hrefs(html=page, pull_request=api_url(repo, pull)),
+        "html_url": page,
+        "pull_request_url": api_url(repo, pull),
+        "body": item.body,
+        "state": item.state,
+        "commit_id": item.commit,
+    }
+    if item.state is not ReviewState.PENDING:
+        shape["submitted_at"] = timestamp(item.created_at)
+    return shape
+
+
+def inline_comment(repo: Repository, pull: Pull, parent: Review, item: InlineComment) -> Json:
+    url = f"{repo.url}/pulls/comments/{item.id}"
+    page = f"{issues.html_url(repo, pull)}#discussion_r{item.id}"
+    current = item.diff_hunk == hunk_to(repo.bare.diff(*pull.span), item.path, item.line, item.side)
+    return {
+        **identity("PRRC", item.id),
+        **authorship(repo.site, parent.user),
+        **_hrefs(self=url, html=page, pull_request=api_url(repo, pull)),
+        **dict.fromkeys(("created_at", "updated_at"), timestamp(parent.created_at)),
+        **({"line": item.line} if current else {}),
+        "url": url,
+        "html_url": page,
+        "pull_request_url": api_url(repo, pull),
+        "pull_request_review_id": parent.id,
+        "body": item.body,
+        "path": item.path,
+        "diff_hunk": item.diff_hunk,
+        "side": item.side,
+        "start_line": item.start_line if current else None,
+        "original_line": item.line,
+        "original_start_line": item.start_line,
+        "commit_id": pull.head_sha if current else parent.commit,
+        "original_commit_id": parent.commit,
+    }
+
+
+def _hrefs(**urls: str) -> Json:
+    return {"_links": {name: {"href": url} for name, url in urls.items()}}

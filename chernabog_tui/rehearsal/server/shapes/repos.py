@@ -1,0 +1,168 @@
+"""Shapes of a repository, its refs, commits and branch rules."""
+
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from chernabog_tui.rehearsal.server.bare import Signature
+from chernabog_tui.rehearsal.server.repository import Repository
+from chernabog_tui.rehearsal.server.rules import Rules
+from chernabog_tui.rehearsal.server.shapes.values import (
+    Json,
+    identity,
+    links,
+    organization,
+    timestamp,
+)
+from chernabog_tui.rehearsal.server.site import Permission, User
+
+_LINKS = """
+    archive assignees blobs branches collaborators comments commits compare contents contributors
+    deployments downloads events forks git_commits git_refs git_tags hooks issue_comment
+    issue_events issues keys labels languages merges milestones notifications pulls releases
+    stargazers statuses subscribers subscription tags teams trees
+"""
+_UNSET = ("description", "homepage", "language", "license", "mirror_url")
+_OFF = ("fork", "archived", "disabled")
+_FEATURES = ("has_discussions", "has_downloads", "has_pages", "has_projects", "has_wiki")
+_COUNTS = ("forks", "forks_count", "size", "stargazers_count", "watchers", "watchers_count")
+
+
+def repository(repo: Repository) -> Json:
+    open_issues = sum(issue.is_open for issue in repo.tracker.issues.values())
+    return {
+        **identity("R", repo.id),
+        **links(repo.url, _LINKS),
+        **dict.fromkeys(_UNSET),
+        **dict.fromkeys(_OFF + _FEATURES, False),
+        **dict.fromkeys(_COUNTS, 0),
+        **dict.fromkeys(("created_at", "updated_at", "pushed_at"), timestamp(repo.site.created_at)),
+        **dict.fromkeys(("clone_url", "git_url", "ssh_url", "svn_url"), repo.clone_url),
+        "name": repo.name.partition("/")[2],
+        "full_name": repo.name,
+        "owner": organization(repo.site, repo.owner),
+        "private": repo.private,
+        "url": repo.url,
+        "html_url": repo.html_url,
+        "default_branch": repo.default_branch,
+        "has_issues": True,
+        "open_issues": open_issues,
+        "open_issues_count": open_issues,
+    }
+
+
+def full_repository(repo: Repository, viewer: User) -> Json:
+    return repository(repo) | {
+        "permissions": permissions(viewer),
+        "allow_merge_commit": True,
+        "allow_squash_merge": True,
+        "allow_rebase_merge": False,
+        "delete_branch_on_merge": False,
+        "network_count": 0,
+        "subscribers_count": 0,
+    }
+
+
+def permissions(user: User) -> Json:
+    admin, write = user.permission is Permission.ADMIN, user.can_write
+    return {"admin": admin, "maintain": admin, "push": write, "triage": write, "pull": True}
+
+
+def ref(repo: Repository, name: str) -> Json:
+    sha = repo.refs[name]
+    return {
+        "ref": name,
+        "node_id": f"REF_{name}",
+        "url": f"{repo.url}/git/{quote(name)}",
+        "object": {"type": "commit", "sha": sha, "url": f"{repo.url}/git/commits/{sha}"},
+    }
+
+
+def commit(repo: Repository, sha: str) -> Json:
+    found = repo.bare.commit(sha)
+    unsigned = dict.fromkeys(("signature", "payload", "verified_at"))
+    return {
+        **_commit_link(repo, sha),
+        "node_id": f"C_{sha}",
+        "author": _signature(found.author),
+        "committer": _signature(found.committer),
+        "message": found.message,
+        "tree": {"sha": found.tree, "url": f"{repo.url}/git/trees/{found.tree}"},
+        "parents": [_commit_link(repo, parent) for parent in found.parents],
+        "verification": {"verified": False, "reason": "unsigned", **unsigned},
+    }
+
+
+def _commit_link(repo: Repository, sha: str) -> Json:
+    return {
+        "sha": sha,
+        "url": f"{repo.url}/git/commits/{sha}",
+        "html_url": f"{repo.html_url}/commit/{sha}",
+    }
+
+
+def _signature(signature: Signature) -> Json:
+    return {"name": signature.name, "email": signature.email, "date": timestamp(signature.at)}
+
+
+def branch(repo: Repository, name: str, sha: str) -> Json:
+    rules, tip = repo.rules_for(name), commit(repo, sha)
+    url = f"{repo.url}/branches/{quote(name)}"
+    details = {key: tip[key] for key in ("author", "committer", "message", "tree", "url")}
+    return {
+        "name": name,
+        "commit": {
+            **{key: tip[key] for key in ("sha", "node_id", "url", "html_url", "parents")},
+            **links(tip["url"], "comments"),
+            "commit": details | {"comment_count": 0},
+            "author": None,
+            "committer": None,
+        },
+        "protected": rules.in_force,
+        "protection": {
+            "enabled": rules.in_force,
+            "required_status_checks": {
+                "enforcement_level": "everyone" if rules.required_checks else "off",
+                "contexts": rules.required_checks,
+                "checks": [{"context": check, "app_id": None} for check in rules.required_checks],
+            },
+        },
+        "protection_url": f"{url}/protection",
+        "_links": {"self": url, "html": f"{repo.html_url}/tree/{quote(name)}"},
+    }
+
+
+def branch_rules(repo: Repository, name: str) -> list[Json]:
+    ruleset = {"ruleset_source_type": "Repository", "ruleset_source": repo.name, "ruleset_id": 1}
+    return [
+        {"type": kind, "parameters": parameters, **ruleset}
+        for kind, parameters in _rule_parameters(repo.rules_for(name))
+    ]
+
+
+def _rule_parameters(rules: Rules) -> Iterator[tuple[str, Json]]:
+    if rules.in_force:
+        reviews = {
+            "required_approving_review_count": rules.required_approvals,
+            "dismiss_stale_reviews_on_push": False,
+            "require_code_owner_review": False,
+            "require_last_push_approval": False,
+            "required_review_thread_resolution": False,
+        }
+        yield "pull_request", reviews
+    if rules.required_checks or rules.up_to_date:
+        checks = {
+            "required_status_checks": [{"context": name} for name in rules.required_checks],
+            "strict_required_status_checks_policy": rules.up_to_date,
+        }
+        yield "required_status_checks", checks
+    if rules.merge_queue:
+        queue = {
+            "check_response_timeout_minutes": 60,
+            "grouping_strategy": "ALLGREEN",
+            "max_entries_to_build": 5,
+            "max_entries_to_merge": 5,
+            "merge_method": "MERGE",
+            "min_entries_to_merge": 1,
+            "min_entries_to_merge_wait_minutes": 5,
+        }
+        yield "merge_queue", queue

@@ -1,0 +1,49 @@
+"""The small shapes that the others are made of."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from chernabog_tui.rehearsal.server.site import Site, User
+
+Json = dict[str, Any]
+
+_USER_LINKS = """
+    avatar events followers following gists organizations received_events repos starred
+    subscriptions
+"""
+
+
+def timestamp(at: int | None) -> str | None:
+    return None if at is None else f"{datetime.fromtimestamp(at, UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def identity(kind: str, number: int) -> Json:
+    return {"id": number, "node_id": f"{kind}_{number}"}
+
+
+def links(url: str, names: str) -> Json:
+    """The `*_url` fields that a shape must have and that no client of ours follows."""
+    return {f"{name}_url": f"{url}/{name}" for name in names.split()}
+
+
+def user(site: Site, person: User) -> Json:
+    url = f"{site.url}/users/{person.login}"
+    return {
+        **identity("U", person.id),
+        **links(url, _USER_LINKS),
+        "login": person.login,
+        "type": "User",
+        "site_admin": False,
+        "gravatar_id": "",
+        "url": url,
+        "html_url": f"{site.url}/{person.login}",
+    }
+
+
+def organization(site: Site, login: str) -> Json:
+    return user(site, User(100, login)) | {"type": "Organization"}
+
+
+def authorship(site: Site, person: User) -> Json:
+    association = "COLLABORATOR" if person.can_write else "NONE"
+    return {"user": user(site, person), "author_association": association}

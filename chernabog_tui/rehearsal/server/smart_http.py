@@ -1,0 +1,69 @@
+"""Fetches and pushes, through `git http-backend`."""
+
+import asyncio
+from base64 import b64decode
+from functools import partial
+
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+
+from chernabog_tui.rehearsal.server.repository import Repository
+from chernabog_tui.rehearsal.server.site import Site, User
+
+_FETCH = "git-upload-pack"
+_PUSH = "git-receive-pack"
+
+
+async def _serve(action: str, repo: Repository, request: Request) -> Response:
+    body = await request.body()
+    service = request.query_params.get("service") if request.method == "GET" else action
+    if service not in (_FETCH, _PUSH):
+        return PlainTextResponse("Only the smart protocol is served.", 403)
+    user = _user(repo.site, request)
+    if not user and (service == _PUSH or repo.private or "authorization" in request.headers):
+        challenge = {"www-authenticate": 'Basic realm="GitHub"'}
+        return PlainTextResponse("Invalid username or token.", 401, challenge)
+    if user and service == _PUSH and not user.can_write:
+        return PlainTextResponse(f"Permission to {repo.name}.git denied to {user.login}.", 403)
+
+    env = {
+        "GIT_HTTP_EXPORT_ALL": "1",
+        "GIT_PROJECT_ROOT": str(repo.bare.path),
+        "GIT_PROTOCOL": request.headers.get("git-protocol", ""),
+        "PATH_INFO": f"/{action}",
+        "QUERY_STRING": f"service={service}",
+        "REQUEST_METHOD": request.method,
+        "CONTENT_TYPE": request.headers.get("content-type", ""),
+        "HTTP_CONTENT_ENCODING": request.headers.get("content-encoding", ""),
+        "REMOTE_USER": user.login if user else "",
+        "PROTECTED_REF": repo.default_ref if repo.rules.in_force else "",
+    }
+    backend = partial(repo.bare.run, "http-backend", stdin=body, env=env)
+    if user and action == _PUSH:
+        done = backend()  # on the loop, so that no request falls between a push and its effects
+        repo.follow_refs(user)
+    else:
+        done = await asyncio.to_thread(backend)
+    return _from_cgi(done.stdout)
+
+
+def _user(site: Site, request: Request) -> User | None:
+    _, _, encoded = request.headers.get("authorization", "").partition(" ")
+    try:
+        name, _, password = b64decode(encoded).decode().partition(":")
+    except ValueError:
+        return None
+    return site.holder_of(password or name)
+
+
+def _from_cgi(output: bytes) -> Response:
+    head, _, body = output.partition(b"\r\n\r\n")
+    headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
+    return Response(body, int(headers.pop("Status", "200")[:3]), headers)
+
+
+PAGES = [
+    (method, f"/{{owner}}/{{repo}}{suffix}/{action}", partial(_serve, action))
+    for suffix in (".git", "")
+    for method, action in (("GET", "info/refs"), ("POST", _FETCH), ("POST", _PUSH))
+]

@@ -1,0 +1,77 @@
+"""A repository's issues, pull requests and labels, and the trail that each change leaves."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from chernabog_tui.rehearsal.server.records import Event, Issue, Label, Pull
+from chernabog_tui.rehearsal.server.site import Site, User
+
+DEFAULT_COLOR = "ededed"
+_CLOSING = r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+(?:{repo})?#([0-9]{{1,9}})\b"
+
+
+class Tracker:
+    def __init__(self, site: Site, repo: str) -> None:
+        self.issues: dict[int, Issue] = {}
+        self.labels: dict[str, Label] = {}
+        """By their names in lower case."""
+        self._site = site
+        self._closing = re.compile(_CLOSING.format(repo=re.escape(repo)), re.IGNORECASE)
+
+    @property
+    def next_number(self) -> int:
+        return len(self.issues) + 1
+
+    def pulls(self) -> list[Pull]:
+        return [issue for issue in self.issues.values() if isinstance(issue, Pull)]
+
+    def add(self, issue: Issue) -> None:
+        self.issues[issue.number] = issue
+        issue.updated_at, issue.last_change = issue.created_at, issue.id
+
+    def touch(self, issue: Issue) -> None:
+        issue.updated_at, issue.last_change = self._site.now(), self._site.next_id()
+
+    def record(
+        self, issue: Issue, kind: str, actor: User, commit: str | None = None, **detail: Any
+    ) -> None:
+        self.touch(issue)
+        issue.events.append(Event(issue.last_change, kind, actor, issue.updated_at, commit, detail))
+
+    def edit(self, issue: Issue, title: str, body: str | None, actor: User) -> None:
+        if title != issue.title:
+            self.record(issue, "renamed", actor, rename={"from": issue.title, "to": title})
+        if body != issue.body:
+            self.touch(issue)
+        issue.title, issue.body = title, body
+
+    def close(self, issue: Issue, actor: User, reason: str | None = None) -> None:
+        if issue.is_open:
+            self.record(issue, "closed", actor)
+            issue.closed_at, issue.closed_by = issue.updated_at, actor
+            issue.state_reason = None if isinstance(issue, Pull) else reason or "completed"
+
+    def reopen(self, issue: Issue, actor: User) -> None:
+        self.record(issue, "reopened", actor)
+        issue.closed_at, issue.closed_by, issue.state_reason = None, None, "reopened"
+
+    def close_named_in(self, text: str, actor: User) -> None:
+        """Act on closing keywords, such as `Fixes #3`."""
+        for number in self._closing.findall(text):
+            if issue := self.issues.get(int(number)):
+                self.close(issue, actor)
+
+    def ensure_label(
+        self, name: str, color: str = DEFAULT_COLOR, description: str | None = None
+    ) -> Label:
+        label = Label(self._site.next_id(), name, color, description)
+        return self.labels.setdefault(name.lower(), label)
+
+    def set_labels(self, issue: Issue, names: Iterable[str], actor: User) -> None:
+        before = issue.labels
+        issue.labels = list(dict.fromkeys(self.ensure_label(name) for name in names))
+        changes = [("unlabeled", label) for label in before if label not in issue.labels]
+        changes += [("labeled", label) for label in issue.labels if label not in before]
+        for kind, label in changes:
+            self.record(issue, kind, actor, label={"name": label.name, "color": label.color})
