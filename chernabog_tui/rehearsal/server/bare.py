@@ -155,7 +155,8 @@ class Bare:
                 lines.append(f"D {quoted}")
             else:
                 lines += [f"M {755 if text.startswith('#!') else 644} inline {quoted}", _data(text)]
-        self._output("fast-import", "--quiet", stdin="\n".join([*lines, ""]).encode())
+        if self.run("fast-import", "--quiet", stdin="\n".join([*lines, ""]).encode()).returncode:
+            raise UserError(f"Git can't commit to `{branch}`. Choose another branch name.")
 
     def _commit(self, sha: str) -> Commit:
         layout = "%x00".join(["%H", "%T", "%P", "%an", "%ae", "%at", "%cn", "%ce", "%ct", "%B"])

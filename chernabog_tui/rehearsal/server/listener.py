@@ -68,7 +68,7 @@ class Listener:
         await asyncio.sleep(0)  # uvicorn hears of it on the loop's next turn
 
     def call(self, function: Callable[[], T]) -> T:
-        """Run a function on the server's thread, which is the only one that touches its state."""
+        """Run a function on the server's thread, where no request can interleave with it."""
 
         async def run() -> T:
             return function()

@@ -189,5 +189,4 @@ class Status:
     state: StatusState
     description: str | None
     target_url: str | None
-    creator: User
     created_at: int

@@ -26,7 +26,7 @@ class Refusal(Exception):
         body: dict[str, Any] = {"message": str(self), "documentation_url": DOCS}
         if self.errors:
             body["errors"] = self.errors
-        return JSONResponse(body | {"status": str(self.status)}, self.status, self.headers)
+        return JSONResponse(body, self.status, self.headers)
 
 
 def not_found() -> Refusal:
@@ -41,6 +41,6 @@ def invalid(resource: str, code: str = "custom", **detail: str) -> Refusal:
     return Refusal(422, "Validation Failed", {"resource": resource, "code": code, **detail})
 
 
-def unprocessable(reason: str) -> Refusal:
-    """The 422 of the review routes, whose errors are plain strings."""
-    return Refusal(422, "Unprocessable Entity", reason)
+def unprocessable(*reasons: object) -> Refusal:
+    """The 422 of a review, whose errors are plain strings."""
+    return Refusal(422, "Unprocessable Entity", *map(str, reasons))

@@ -14,7 +14,7 @@ from chernabog_tui.rehearsal.server.refusal import Refusal, forbidden, invalid, 
 from chernabog_tui.rehearsal.server.routes.call import Body, Call, Routes
 from chernabog_tui.rehearsal.server.shapes import checks as shapes
 from chernabog_tui.rehearsal.server.shapes.repos import repository
-from chernabog_tui.rehearsal.server.shapes.values import Json
+from chernabog_tui.rehearsal.server.shapes.values import Json, user
 
 route = Routes()
 
@@ -110,12 +110,11 @@ def create_status(call: Call) -> Json:
     status = Status(
         id=call.site.next_id(),
         sha=_commit(call, call.path("sha")),
-        creator=call.user,
         created_at=call.site.now(),
         **dict(call.body(NewStatus, "Status")),
     )
     call.repo.checks.statuses.append(status)
-    return shapes.status(call.repo, status)
+    return shapes.status(call.repo, status) | {"creator": user(call.site, call.user)}
 
 
 @route("GET", "/actions/runs")

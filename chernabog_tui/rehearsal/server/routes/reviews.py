@@ -50,7 +50,11 @@ def list_reviews(call: Call) -> list[Json]:
 
 @route("POST", "/pulls/{pull_number:int}/reviews")
 def create_review(call: Call) -> Json:
-    pull, new = call.pull, call.body(NewReview, "PullRequestReview")
+    pull = call.pull
+    try:
+        new = call.body(NewReview, "PullRequestReview")
+    except Refusal as refusal:
+        raise unprocessable(*refusal.errors) if refusal.errors else refusal from None
     if call.user == pull.user and new.event in _NOT_ON_ONES_OWN:
         raise unprocessable(f"Can not {_NOT_ON_ONES_OWN[new.event]} your own pull request")
     if new.event in ("COMMENT", "REQUEST_CHANGES") and not new.body.strip():

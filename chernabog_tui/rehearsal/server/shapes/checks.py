@@ -10,7 +10,6 @@ from chernabog_tui.rehearsal.server.shapes.values import (
     links,
     organization,
     timestamp,
-    user,
 )
 from chernabog_tui.rehearsal.server.site import Site
 
@@ -59,7 +58,6 @@ def status(repo: Repository, item: Status) -> Json:
         "state": item.state,
         "description": item.description,
         "target_url": item.target_url,
-        "creator": user(repo.site, item.creator),
     }
 
 

@@ -68,6 +68,8 @@ def issue(repo: Repository, item: Issue) -> Json:
         "state_reason": item.state_reason,
         "closed_by": item.closed_by and user(repo.site, item.closed_by),
     }
+    for each in shape["labels"]:  # only this shape leaves it out
+        del each["archived_at"]
     if isinstance(item, Pull):
         shape["draft"] = item.draft
         shape["pull_request"] = {
