@@ -90,9 +90,9 @@ class Ink:
         return Strip(Segment(_flat(text), self.styles[tone]) for text, tone in spans)
 
     def ends(self, left: Iterable[Span], right: Iterable[Span], width: int) -> Strip:
-        """One row with text at both ends. Short of room, the left keeps half of it."""
+        """One row with text at both ends. Short of room, the left keeps the greater part."""
         start, end = self.line(*left), self.line(*right)
-        end = self._fit(end, max(width // 2, width - start.cell_length - 1))
+        end = self._fit(end, max(width * 4 // 9, width - start.cell_length - 1))
         room = width - end.cell_length
         start = self._fit(start, room - bool(end.cell_length))
         return Strip.join([start.extend_cell_length(room, Style()), end])

@@ -63,7 +63,7 @@ class Palette(Dialog[str]):
         reason = action.why_not(self._situation)
         key = next(iter(self._keymap.all_of(action.id)), "")
         text = content(
-            (f"{action.label:<16}", Tone.MUTED if reason else Tone.STRONG),
+            (f"{action.label:<17}", Tone.MUTED if reason else Tone.STRONG),
             (f"{key:<10}", Tone.MUTED if reason else Tone.KEY),
             (f"⊘ {self._keymap.say(reason)}" if reason else action.help, Tone.MUTED),
         )

@@ -1,6 +1,6 @@
 """Drawing a hunk. Only the rows that are looked at are coloured, so a long one opens at once."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
@@ -18,6 +18,7 @@ from chernabog_tui.ui.themes import Spans, Tone
 
 _TONES = {Sign.ADDED: Tone.GOOD, Sign.REMOVED: Tone.BAD}
 _LONGEST_COLOURED = 1000
+_PASSAGE = 150
 _ROOM_FOR_BOTH_NUMBERS = 70
 
 
@@ -51,8 +52,8 @@ class _Rows(Sequence[Strip]):
             for index, line in enumerate(self._lines)
             for part in range(len(chop_cells(line.text, self._room)) or 1)
         ]
-        self._old = _Side(code.path, (x.text for x in self._lines if x.old is not None), ink)
-        self._new = _Side(code.path, (x.text for x in self._lines if x.new is not None), ink)
+        self._old = _Side(code.path, {x.old: x.text for x in self._lines if x.old is not None}, ink)
+        self._new = _Side(code.path, {x.new: x.text for x in self._lines if x.new is not None}, ink)
         self._drawn: dict[int, list[Strip]] = {}
 
     def __len__(self) -> int:
@@ -78,7 +79,7 @@ class _Rows(Sequence[Strip]):
         tint = ink.tint(tone, 0.12) if line.sign in _TONES else Style()
         code = self._coloured(line)
         if (other := self._counterparts.get(index)) is not None:
-            marked = ink.tint(tone, 0.32) + Style(bold=True)
+            marked = ink.tint(tone, 0.27) + Style(bold=True)
             for start, end in changed_words(line.text, self._lines[other].text):
                 left, right = (cell_len(line.text[:at]) for at in (start, end))
                 word = code.crop(left, right).apply_style(marked)
@@ -96,42 +97,48 @@ class _Rows(Sequence[Strip]):
 
     def _coloured(self, line: Line) -> Strip:
         if line.new is not None:
-            return self._new.line(line.new - _first(x.new for x in self._lines))
+            return self._new.line(line.new)
         if line.old is not None:
-            return self._old.line(line.old - _first(x.old for x in self._lines))
+            return self._old.line(line.old)
         return self._ink.line((line.text, Tone.MUTED))
 
 
-def _first(numbers: Iterable[int | None]) -> int:
-    return next(number for number in numbers if number is not None)
-
-
 class _Side:
-    """The old or the new text of a hunk, lexed as far as it has been asked for."""
+    """The old or the new text of a hunk by line number, lexed one passage at a time."""
 
-    def __init__(self, path: str, texts: Iterable[str], ink: Ink) -> None:
-        self._rest = _lex(path, texts, ink)
-        self._lexed: list[list[Segment]] = []
+    def __init__(self, path: str, texts: dict[int, str], ink: Ink) -> None:
+        self._path, self._texts, self._ink = path, texts, ink
+        self._lexed: dict[int, Strip] = {}
 
-    def line(self, index: int) -> Strip:
-        while len(self._lexed) <= index:
-            self._lexed.append(next(self._rest))
-        return Strip(self._lexed[index])
+    def line(self, number: int) -> Strip:
+        if number not in self._lexed:
+            passage = next(each for each in self._passages if number in each)
+            lines = _lex(self._path, list(passage.values()), self._ink)
+            self._lexed |= zip(passage, lines, strict=True)
+        return self._lexed[number]
+
+    @cached_property
+    def _passages(self) -> list[dict[int, str]]:
+        """Cut where a top-level paragraph starts, as that is seldom inside a string or comment."""
+        passages: list[dict[int, str]] = [{}]
+        for number, text in self._texts.items():
+            paragraph = text[:1].strip() and not self._texts.get(number - 1)
+            if len(passages[-1]) >= (_PASSAGE if paragraph else 5 * _PASSAGE):
+                passages.append({})
+            passages[-1][number] = text
+        return passages
 
 
-def _lex(path: str, texts: Iterable[str], ink: Ink) -> Iterator[list[Segment]]:
-    lines = list(texts)
+def _lex(path: str, lines: list[str], ink: Ink) -> Iterator[Strip]:
     lexer = _lexer(PurePosixPath(path).name)
     source = "".join(f"{line if len(line) <= _LONGEST_COLOURED else ''}\n" for line in lines)
     tokens = lexer.get_tokens(source) if lexer else ()
-    lexed = Segment.split_lines(
-        Segment(text, ink.syntax.get_style_for_token(kind)) for kind, text in tokens
-    )
+    coloured = (Segment(text, ink.syntax.get_style_for_token(kind)) for kind, text in tokens)
+    lexed = map(Strip, Segment.split_lines(coloured))
     for line in lines:
-        segments = next(iter(lexed), [])
         # What is shown is always the line itself, whatever a lexer made of it.
-        intact = "".join(segment.text for segment in segments) == line
-        yield segments if intact else [Segment(line, Style())]
+        strip = next(lexed, None)
+        yield strip if strip and strip.text == line else Strip([Segment(line, Style())])
 
 
 @lru_cache(maxsize=256)

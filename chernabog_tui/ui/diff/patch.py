@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from enum import StrEnum
 from itertools import accumulate, groupby, pairwise
@@ -90,6 +90,14 @@ def parse_hunks(text: str) -> tuple[Hunk, ...]:
         hunks[-1][1].append(Line(sign, shown, old if in_old else None, new if in_new else None))
         old, new = old + in_old, new + in_new
     return tuple(Hunk(context, tuple(lines)) for context, lines in hunks if lines)
+
+
+def dedented(hunk: Hunk) -> Hunk:
+    """Without the indent that all its lines share, for where room is short."""
+    code = [line.text for line in hunk.lines if line.text.strip() and line.sign is not Sign.REMARK]
+    indent = min((len(text) - len(text.lstrip(" ")) for text in code), default=0)
+    lines = (replace(line, text=line.text.removeprefix(" " * indent)) for line in hunk.lines)
+    return Hunk(hunk.context, tuple(lines))
 
 
 def counterparts(lines: Sequence[Line]) -> dict[int, int]:

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from textual import events
+from textual import events, on
 from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -14,8 +14,8 @@ from chernabog_tui.ui.ink import ink_for
 from chernabog_tui.ui.pager.blocks import Block, Document, Fold
 from chernabog_tui.ui.themes import Tone
 
-MARGIN = 1
-"""Columns on the left, for the cursor."""
+MARGINS = 2
+"""A column for the cursor, and one before the scrollbar."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,9 @@ class Pager(ScrollView, can_focus=False):
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self._lay_out())
 
-    def on_resize(self) -> None:
+    @on(events.Resize)
+    @on(events.Show)
+    def _fit(self) -> None:
         self._lay_out()
 
     def show(self, blocks: Document) -> None:
@@ -173,7 +175,7 @@ class Pager(ScrollView, can_focus=False):
         return (self._keys[index], y - self._tops[index]) if index < len(self._keys) else (None, 0)
 
     def _lay_out(self) -> None:
-        width = self.scrollable_content_region.width - MARGIN
+        width = self.scrollable_content_region.width - MARGINS
         if width < 1 and self.blocks:
             return  # hidden: it gets a size, and so comes here again, when it is shown
         # The first block in view that is still there marks the place, should those above it change.

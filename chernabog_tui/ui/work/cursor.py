@@ -20,7 +20,8 @@ class Cursor:
         else:
             self.row = next(iter(rows), None)
         self._rows = rows
-        self._pinned &= self.row is not None and self.row.section is Section.FINISHED
+        if self._pinned:
+            self.pin()
         self.inside &= self.row is not None
 
     def pick(self, key: Hashable) -> bool:
@@ -28,8 +29,13 @@ class Cursor:
             return False
         if self.row:
             self._last_in[self.row.section] = self.row.key
-        self.row, self.inside, self._pinned = row, False, row.section is Section.FINISHED
+        self.row, self.inside = row, False
+        self.pin()
         return True
+
+    def pin(self) -> None:
+        """Stay on a finished run as if it had been picked."""
+        self._pinned = self.row is not None and self.row.section is Section.FINISHED
 
     def go_in(self) -> None:
         self.inside = self.row is not None

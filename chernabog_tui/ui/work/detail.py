@@ -21,6 +21,7 @@ from chernabog_tui.ui.work.session import Session
 
 _STANDING = "standing"
 _TITLE_MARGINS = 4
+_TAB_GAP = 2
 
 
 class Detail(Vertical):
@@ -38,7 +39,7 @@ class Detail(Vertical):
             Tab.ISSUE: Pager(),
         }
         self._blank = Pager()
-        self._strip, self._tabs, self._rule = Bar(), Bar(), Bar(id="rule")
+        self._strip, self._tabs, self._rule = Bar(), Bar(), Bar()
         self._session: Session | None = None
         self._session_of: int | None = None
         self._tab_is_chosen = False
@@ -79,6 +80,7 @@ class Detail(Vertical):
     def open_tab(self, tab: Tab) -> None:
         self.tab = self._preferred = tab
         self._tab_is_chosen = True
+        self.change.expire()
         self.draw()
 
     def turn_tab(self, direction: int) -> None:
@@ -179,9 +181,6 @@ def _strip(selection: Selection, width: int) -> Content:
     while len(parts) > 1 and (more + gap.join(parts)).cell_length > width:
         del parts[0]
     return more + gap.join(parts)
-
-
-_TAB_GAP = 3
 
 
 def _tabs(current: Tab, _: int) -> Content:

@@ -25,6 +25,7 @@ from chernabog_tui.ui.pager.blocks import (
 )
 from chernabog_tui.ui.themes import Tone
 from chernabog_tui.ui.work.marks import CHECK_MARKS, REVIEW_MARKS, duration, step_mark
+from chernabog_tui.ui.work.overview import Overview
 from chernabog_tui.ui.work.selection import Selection
 
 HEADLINES = {
@@ -35,6 +36,9 @@ HEADLINES = {
     EntryKind.HANDED_OVER: "Handed over to you",
     EntryKind.STALLED: "Stalled",
 }
+
+_ALWAYS_FITS = 12
+"""A summary no longer than this is never cut short in its row."""
 
 Page = dict[Hashable, Block]
 
@@ -101,7 +105,7 @@ def _step(step: StepRecord, run: RunRecord, now: float, *, unfolded: bool = Fals
     )
     took = duration(step.ended_at - step.started_at) if step.ended_at else ""
     right = ((brief(now - step.started_at) if live else took, Tone.MUTED),)
-    body: list[Block] = [remark(summary)] if summary else []
+    body: list[Block] = [remark(summary)] if len(summary) > _ALWAYS_FITS else []
     if step.output:
         body.append(Verbatim(step.output))
     return Fold(left, right, tuple(body), unfolded, text=step.output or summary)
@@ -172,6 +176,12 @@ def issue_page(selection: Selection, keymap: Keymap) -> Document:
         unread = f"#{selection.row.item} shows here once the engine has read it from GitHub."
         blocks.append(remark(unread if selection.row.item else "This run is on no issue."))
     return document(*blocks)
+
+
+def problems_page(overview: Overview) -> Document:
+    pause = overview.engine.api_pause
+    texts = [*overview.problems, *([f"Requests to GitHub are paused: {pause}"] if pause else [])]
+    return document(*(block for text in texts for block in (remark(text, Tone.PLAIN), GAP)))
 
 
 def welcome_page(keymap: Keymap) -> Document:

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import webbrowser
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import ClassVar
@@ -12,32 +11,34 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.screen import Screen
-from textual.widgets import Input, Label, Static
+from textual.widgets import Input
 
-from chernabog_tui.errors import UserError
 from chernabog_tui.store.commands import SetPaused, Tick
-from chernabog_tui.text import clean, plural
-from chernabog_tui.ui import terminal
+from chernabog_tui.text import plural
 from chernabog_tui.ui.actions import ACTIONS, Situation
-from chernabog_tui.ui.bars import Bar, content, footer, top_bar
+from chernabog_tui.ui.bars import Bar, footer, top_bar
 from chernabog_tui.ui.dialogs.confirm import Confirm
 from chernabog_tui.ui.dialogs.palette import Palette
 from chernabog_tui.ui.dialogs.reader import Reader, help_page
 from chernabog_tui.ui.keymap import binding_keys
-from chernabog_tui.ui.pager.blocks import GAP, document, remark
 from chernabog_tui.ui.room import Room
-from chernabog_tui.ui.themes import Tone
-from chernabog_tui.ui.work import pages
+from chernabog_tui.ui.terminal import announce, editor_command, shell_command
+from chernabog_tui.ui.work import errands, pages
 from chernabog_tui.ui.work.column import Column, Look, RowList
 from chernabog_tui.ui.work.cursor import Cursor
 from chernabog_tui.ui.work.detail import Detail
+from chernabog_tui.ui.work.errands import warn
 from chernabog_tui.ui.work.orders import Orders
 from chernabog_tui.ui.work.overview import Overview, read_overview
+from chernabog_tui.ui.work.problems import ProblemBand
 from chernabog_tui.ui.work.rows import Row
+from chernabog_tui.ui.work.search import TYPING_HINTS, Search
 from chernabog_tui.ui.work.selection import Selection, Tab, read_selection
 
 POLL_SECONDS = 0.15
 CLOCK_SECONDS = 1
+NARROW = 70
+"""With fewer columns than this, only the side that the person is in is shown."""
 
 Handler = Callable[[], Awaitable[object] | object]
 
@@ -58,24 +59,23 @@ class WorkScreen(Screen[None], inherit_bindings=False):
         self.cursor = Cursor()
         self.column, self.detail = Column(room.keymap), Detail(room)
         self.engine_up = True
-        self._search = Input(id="search", compact=True, select_on_focus=False)
+        self._search = Search()
         self._orders = Orders(self, room)
         self._zoomed = False
         self._revision: int | None = None
         self._newest_entry: int | None = None
-        self._problems: list[str] | None = None
+        self._problems = ProblemBand(room.keymap)
         self._turn = asyncio.Lock()
         """Held to act or to catch up, so that a key always acts on what is on screen."""
 
     def compose(self) -> ComposeResult:
         yield Bar(id="top")
-        yield Static(id="problems")
+        yield self._problems
         yield Horizontal(self.column, self.detail, id="sides")
-        yield Horizontal(Label("/"), self._search, id="search-bar")
+        yield self._search
         yield Bar(id="footer")
 
     async def on_mount(self) -> None:
-        self._search.cursor_blink = False
         self._revision = await self.room.store.revision()
         await self._read()
         self.run_worker(self._watch_store())
@@ -100,7 +100,7 @@ class WorkScreen(Screen[None], inherit_bindings=False):
             await asyncio.sleep(CLOCK_SECONDS)
 
     async def _read(self) -> None:
-        self.overview = await read_overview(self.room.store, self._search.value, self.room.clock())
+        self.overview = await read_overview(self.room.store, self._search.text, self.room.clock())
         self.cursor.update(self.overview.rows)
         self._announce()
         await self._show_selection(followed=True)
@@ -109,7 +109,7 @@ class WorkScreen(Screen[None], inherit_bindings=False):
         inbox, newest = self.overview.inbox, self._newest_entry
         if newest is not None and (new := [entry for entry in inbox if entry.id > newest]):
             more = f" (and {len(new) - 1} more)" if len(new) > 1 else ""
-            terminal.announce(self.app, f"{pages.HEADLINES[new[0].kind]}: {new[0].title}{more}")
+            announce(self.app, f"{pages.HEADLINES[new[0].kind]}: {new[0].title}{more}")
         self._newest_entry = max([newest or 0, *(entry.id for entry in inbox)])
 
     async def _show_selection(self, *, followed: bool = False) -> None:
@@ -117,44 +117,36 @@ class WorkScreen(Screen[None], inherit_bindings=False):
         if row := self.cursor.row:
             self.detail.show(await read_selection(room.store, room.home, row), followed=followed)
         elif self._repos:
-            self.detail.show_nothing(
-                pages.idle_page(room.keymap, filtered=bool(self._search.value))
-            )
+            self.detail.show_nothing(pages.idle_page(room.keymap, filtered=bool(self._search.text)))
         else:
             self.detail.show_nothing(pages.welcome_page(room.keymap))
         self._draw()
 
     def _draw(self) -> None:
         room, overview, cursor, repos = self.room, self.overview, self.cursor, self._repos
-        now, searching = room.clock(), self.focused is self._search
+        now = room.clock()
         look = Look(
             selected=cursor.row and cursor.row.key,
             active=not cursor.inside,
             now=now,
             several_repos=len(repos) > 1,
-            filtered=bool(self._search.value),
+            filtered=bool(self._search.text),
         )
         self.column.show(overview.rows, look)
         welcoming = not repos and not overview.rows
-        self.column.display = not (welcoming or (self._zoomed and cursor.inside))
-        self.detail.display = welcoming or cursor.inside or not self._zoomed
-        self.set_class(self._zoomed, "-zoomed")
+        one_side = self._zoomed or self.app.size.width < NARROW
+        self.column.display = not (welcoming or (one_side and cursor.inside))
+        self.detail.display = welcoming or cursor.inside or not one_side
+        self.set_class(one_side, "-one-side")
         self.detail.set_class(cursor.inside, "-active")
         self.detail.pager.enter(cursor.inside)
-        self.query_one("#search-bar").display = searching or look.filtered
         top = partial(top_bar, overview, repos, room.banner, self.engine_up, now)
         self.query_one("#top", Bar).show(top)
-        hints = content(("enter", Tone.KEY), (" keep  ", Tone.MUTED))
-        hints += content(("esc", Tone.KEY), (" clear", Tone.MUTED))
-        keys = (lambda _: hints) if searching else partial(footer, room.keymap, self.situation)
-        self.query_one("#footer", Bar).show(keys)
-        self._draw_problems()
-
-    def _draw_problems(self) -> None:
-        if (problems := self.overview.problems) != self._problems:
-            self._problems, band = problems, self.query_one("#problems", Static)
-            band.display = bool(problems)
-            band.update(content(("\n".join(f"✗ {text}" for text in problems), Tone.STRONG)))
+        hints = partial(footer, room.keymap, self.situation)
+        self.query_one("#footer", Bar).show(
+            (lambda _: TYPING_HINTS) if self._search.typing else hints
+        )
+        self._problems.show(overview.problems)
 
     @property
     def _repos(self) -> tuple[str, ...]:
@@ -168,16 +160,16 @@ class WorkScreen(Screen[None], inherit_bindings=False):
             on_fold=self.detail.pager.fold is not None,
             engine_up=self.engine_up,
             enrolled=bool(self._repos),
-            problems=bool(self.overview.problems),
+            problems=bool(self.overview.problems or self.overview.engine.api_pause),
         )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "press" or self.focused is not self._search
+        return action != "press" or not self._search.typing
 
     async def action_press(self, action: str) -> None:
         async with self._turn:
             if reason := ACTIONS[action].why_not(self.situation):
-                self._warn(self.room.keymap.say(reason))
+                warn(self.app, self.room.keymap.say(reason))
                 return
             row = self.cursor.row
             if isinstance(outcome := self._handlers()[action](), Awaitable):
@@ -208,10 +200,10 @@ class WorkScreen(Screen[None], inherit_bindings=False):
             "previous-file": partial(detail.change.jump_to_file, -1),
             "fold": detail.pager.toggle,
             "fold-all": detail.pager.toggle_all,
-            "open": lambda: self.run_worker(self._browse(self._selection.url)),
+            "open": lambda: self.run_worker(errands.browse(app, self._selection.url)),
             "copy": self._copy,
-            "editor": partial(self._open_worktree, terminal.editor_command),
-            "shell": partial(self._open_worktree, terminal.shell_command),
+            "editor": lambda: self.run_worker(self._visit(editor_command, self._selection)),
+            "shell": lambda: self.run_worker(self._visit(shell_command, self._selection)),
             "down": partial(self._step, 1),
             "up": partial(self._step, -1),
             "page-down": partial(self._page, 1),
@@ -245,10 +237,6 @@ class WorkScreen(Screen[None], inherit_bindings=False):
     def _row(self) -> Row:
         return self._selection.row
 
-    def _warn(self, message: str) -> None:
-        self.app.clear_notifications()  # a key held down would otherwise fill the screen
-        self.notify(clean(message), severity="warning", markup=False)
-
     def _step(self, direction: int) -> None:
         (self.detail.pager if self.cursor.inside else self.cursor).step(direction)
 
@@ -266,7 +254,10 @@ class WorkScreen(Screen[None], inherit_bindings=False):
 
     def _to_finished(self) -> None:
         if not self.cursor.toggle_finished():
-            self._warn("No finished run matches." if self._search.value else "No run has finished.")
+            warn(
+                self.app,
+                "No finished run matches." if self._search.text else "No run has finished.",
+            )
 
     def _go_to_diff(self) -> None:
         self.detail.open_tab(Tab.DIFF)
@@ -281,49 +272,33 @@ class WorkScreen(Screen[None], inherit_bindings=False):
         elif self.cursor.inside:
             self.cursor.inside = False
         else:
-            self._search.clear()
+            self._search.action_clear()
 
     def _start_search(self) -> None:
         self.cursor.inside = False
-        self.query_one("#search-bar").display = True
-        self.set_focus(self._search)
+        self._search.start()
 
     def _copy(self) -> None:
         fold = self.detail.pager.fold
-        text = clean(fold.text if fold else self._selection.url)
-        self.app.copy_to_clipboard(text)
-        what = plural(len(text.splitlines()), "line") if fold else text
-        self.notify(f"Copied {what}", markup=False)
+        errands.copy(self.app, fold.text if fold else self._selection.url)
 
-    async def _browse(self, url: str) -> None:
-        if not await asyncio.to_thread(webbrowser.open, url):
-            self._warn(f"No browser could be opened. Set $BROWSER, or go to {url}")
-
-    def _open_worktree(self, command: Callable[[], list[str]]) -> None:
-        worktree = self._selection.worktree
-        assert worktree
-
-        async def visit() -> None:
-            async with self._turn:  # which also holds back the bell
-                try:
-                    await terminal.hand_over(self.app, command(), worktree)
-                except UserError as error:
-                    self._warn(str(error))
-                self.detail.change.expire()
-
-        self.run_worker(visit())
+    async def _visit(self, command: Callable[[], list[str]], selection: Selection) -> None:
+        assert selection.worktree
+        async with self._turn:  # which also holds back the bell
+            await errands.visit(self.app, command, selection.worktree)
+            self.detail.change.expire()
 
     async def _read_problems(self) -> None:
-        texts = self.overview.problems
-        blocks = [block for text in texts for block in (remark(text, Tone.PLAIN), GAP)]
-        await self.app.push_screen(Reader("Problems", document(*blocks[:-1])))
+        await self.app.push_screen(Reader("Problems", pages.problems_page(self.overview)))
 
     async def _open_palette(self) -> None:
         row = self.cursor.row
 
         async def run(action: str | None) -> None:
             if action and (row and row.key) != (self.cursor.row and self.cursor.row.key):
-                self._warn("The selection moved on while the palette was open. Nothing was done.")
+                warn(
+                    self.app, "The selection moved on while the palette was open. Nothing was done."
+                )
             elif action:
                 await self.action_press(action)
 
@@ -338,21 +313,16 @@ class WorkScreen(Screen[None], inherit_bindings=False):
         else:
             self.app.exit()
 
-    @on(Input.Changed, "#search")
+    @on(Input.Changed)
     async def _search_changed(self) -> None:
         async with self._turn:
             await self._read()
+            self.cursor.pin()
 
-    @on(Input.Submitted, "#search")
-    def _end_search(self) -> None:
-        self.set_focus(None)
+    @on(Search.Left)
+    @on(events.Resize)
+    def _redraw(self) -> None:
         self._draw()
-
-    def on_key(self, event: events.Key) -> None:
-        if self.focused is self._search and event.key in ("escape", "down", "up", "tab"):
-            if event.key == "escape":
-                self._search.clear()
-            self._end_search()
 
     @on(Bar.Clicked)
     def _hint_clicked(self, event: Bar.Clicked) -> None:
@@ -361,11 +331,11 @@ class WorkScreen(Screen[None], inherit_bindings=False):
     @on(RowList.Picked)
     async def _row_clicked(self, event: RowList.Picked) -> None:
         async with self._turn:
-            self.set_focus(None)
+            self._search.action_keep()
             self.cursor.pick(event.row.key)
             await self._show_selection()
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget and self.detail in event.widget.ancestors_with_self:
+        if self.detail.region.contains_point(event.screen_offset):
             self.cursor.go_in()
-            self._end_search()
+            self._search.action_keep()

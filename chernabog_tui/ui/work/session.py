@@ -16,7 +16,7 @@ from chernabog_tui.store.transcript import (
 )
 from chernabog_tui.text import one_line, plural
 from chernabog_tui.ui.diff.code import Code, tally
-from chernabog_tui.ui.diff.patch import parse_hunks
+from chernabog_tui.ui.diff.patch import dedented, parse_hunks
 from chernabog_tui.ui.pager.blocks import GAP, Block, Fold, Heading, Markdown, Verbatim, remark
 from chernabog_tui.ui.themes import Spans, Tone
 from chernabog_tui.ui.work.marks import duration
@@ -53,7 +53,7 @@ class Session:
         return bool(events)
 
     def read_earlier(self) -> None:
-        start = self._window_before(self._start)
+        start = self._window_before(min(self._start, self._transcript.size))  # it may be gone
         # `read` finishes the line in which its limit falls.
         events, _ = self._transcript.read(start, max(1, self._start - start - 1))
         self._events[:0] = events
@@ -127,7 +127,7 @@ def _block(event: Event, result: ToolResult | None) -> Block:
 
 
 def _call(call: ToolCall, result: ToolResult | None) -> Fold:
-    hunks = parse_hunks(call.diff)
+    hunks = [dedented(hunk) for hunk in parse_hunks(call.diff)]
     failed = result is not None and not result.ok
     said = result.text if result and (failed or not hunks) else ""
     body: list[Block] = []

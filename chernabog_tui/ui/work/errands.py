@@ -1,0 +1,37 @@
+"""The actions that take the selection elsewhere: to the browser, the clipboard or a program."""
+
+import asyncio
+import webbrowser
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from textual.app import App
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.text import clean, plural
+from chernabog_tui.ui.terminal import hand_over
+
+
+def warn(app: App[Any], message: str) -> None:
+    app.clear_notifications()  # a key held down would otherwise fill the screen
+    app.notify(clean(message), severity="warning", markup=False)
+
+
+def copy(app: App[Any], text: str) -> None:
+    text = clean(text)
+    app.copy_to_clipboard(text)
+    short = len(text) < 100 and "\n" not in text
+    app.notify(f"Copied {text if short else plural(len(text.splitlines()), 'line')}", markup=False)
+
+
+async def browse(app: App[Any], url: str) -> None:
+    if not await asyncio.to_thread(webbrowser.open, url):
+        warn(app, f"No browser could be opened. Set $BROWSER, or go to {url}")
+
+
+async def visit(app: App[Any], command: Callable[[], list[str]], folder: Path) -> None:
+    try:
+        await hand_over(app, command(), folder)
+    except UserError as error:
+        warn(app, str(error))

@@ -1,0 +1,23 @@
+from contextlib import ExitStack
+
+import pytest
+
+from chernabog_tui.engine.lock import engine_lock
+from chernabog_tui.store import open_store
+from tests.support.control_room import Seed
+
+
+@pytest.fixture
+def engine(home):
+    """The engine's lock, held until the test closes this."""
+    with ExitStack() as held:
+        held.enter_context(engine_lock(home))
+        yield held
+
+
+@pytest.fixture
+async def seed(home, engine):
+    async with open_store(home.store) as store:
+        seed = Seed(home, store)
+        await seed.repo()
+        yield seed

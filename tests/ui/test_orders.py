@@ -1,0 +1,130 @@
+"""Keys that command the engine."""
+
+import os
+
+from chernabog_tui.store.board import EngineView
+from chernabog_tui.store.commands import Cancel, Decide, QueueIssue, Retry, SetPaused, Tick
+from chernabog_tui.store.inbox import Decision, EntryKind
+from chernabog_tui.store.runs import Status
+from tests.support.control_room import NOW, REPO, visit
+
+
+async def test_cancel_asks_and_retry_does_not(seed):
+    run = await seed.run(1, "Add search")
+    async with visit(seed) as person:
+        await person.press("x")
+        await person.sees("Cancel the run?")
+        await person.press("n", "r")
+        await person.sees("This run is running.")
+        assert not await seed.store.commands.pending()
+
+        await person.press("x", "y")
+        assert await person.reply("Cancelled run 1.") == Cancel(run=run.id)
+        await seed.end(run, Status.CANCELLED, reason="By you.", saved_ref="refs/saved/1")
+        await person.sees("Cancelled run 1.", "By you.", "refs/saved/1")
+        await person.press("r")
+        assert await person.reply() == Retry(run=run.id)
+
+
+async def test_pause_resume_and_tick(seed):
+    async with visit(seed) as person:
+        await person.press("p")
+        assert await person.reply() == SetPaused(paused=True)
+        await seed.store.settings.set_paused(True)
+        await person.sees("PAUSED")
+        await person.press("p")
+        assert await person.reply() == SetPaused(paused=False)
+        await person.press(":", *"tick", "enter")
+        assert await person.reply() == Tick()
+
+
+async def test_a_refused_answer_is_kept_until_it_is_accepted(seed):
+    entry = await seed.entry(EntryKind.QUESTION, 1, "Caching", "Redis or memory?")
+    async with visit(seed, (80, 24)) as person:
+        await person.press("i", "ctrl+s")
+        await person.sees("Write something first.", "Redis or memory?")
+        await person.press("q", "enter", "x", "ctrl+s")
+        answer = Decide(entry=entry.id, decision=Decision.ANSWER, message="q\nx")
+        assert await person.reply("GitHub is down.", ok=False) == answer
+        await person.sees("GitHub is down.")
+        await person.press("escape", "i", "ctrl+s")
+        assert await person.reply() == answer
+        await person.no_longer_sees("Answer ·")
+
+
+async def test_each_kind_of_entry_takes_its_own_decisions(seed):
+    kinds = (EntryKind.APPROVAL, EntryKind.MERGE, EntryKind.HANDED_OVER, EntryKind.STALLED)
+    plan, merge, handed, stalled = [await seed.entry(k, n, k) for n, k in enumerate(kinds, 1)]
+    async with visit(seed) as person:
+        await person.press("A")
+        assert await person.reply() == Decide(entry=plan.id, decision=Decision.APPROVE)
+        await person.press("R", *"no", "ctrl+s")
+        assert await person.reply() == Decide(entry=plan.id, decision=Decision.REJECT, message="no")
+        await person.no_longer_sees("Reject ·")
+
+        await person.press("j", "A")
+        await person.sees("Press M to merge or R to reject.")
+        await person.press("M", "y")
+        assert await person.reply() == Decide(entry=merge.id, decision=Decision.APPROVE)
+
+        await person.press("j", "b", "ctrl+s")
+        assert await person.reply() == Decide(entry=handed.id, decision=Decision.ANSWER)
+        await person.no_longer_sees("Hand back ·")
+
+        await person.press("j", "X", "y")
+        assert await person.reply() == Decide(entry=stalled.id, decision=Decision.REJECT)
+
+
+async def test_a_dialog_acts_on_the_row_it_was_opened_for(seed):
+    first = await seed.entry(EntryKind.MERGE, 1, "First")
+    await seed.entry(EntryKind.MERGE, 2, "Second")
+    async with visit(seed) as person:
+        work = person.app.screen
+        await person.press("M")
+        await seed.store.inbox.close(first.id, Decision.WITHDRAWN, "", NOW)
+        await person.until(lambda: work.cursor.row.item == 2)
+        await person.press("y")
+        assert (await person.reply()).entry == first.id
+
+
+async def test_one_dialog_queues_an_issue_or_files_one(seed):
+    await seed.repo("acme/web")
+    async with visit(seed, (80, 24), repo="Acme/Web") as person:
+        await person.press("n", *"#7", "enter")
+        assert await person.reply() == QueueIssue(repo="acme/web", number=7)
+        await person.no_longer_sees("Queue an issue")
+
+        await person.press("n", *"Go", "enter", *"Now", "tab", "space")
+        await person.sees("[x] Ship")
+        await person.press("tab", "enter", "up", "enter", "ctrl+s")
+        filed = await person.reply()
+        assert (filed.repo, filed.title, filed.body, filed.ship) == (REPO, "Go", "Now", True)
+
+
+async def test_with_no_engine_nothing_is_sent_and_nothing_typed_is_lost(seed, engine):
+    await seed.entry(EntryKind.QUESTION, 1, "Caching")
+    async with visit(seed) as person:
+        await person.press("i", *"zq")
+        engine.close()
+        await person.press("ctrl+s")
+        await person.sees("No engine is running.", "zq")
+        await person.press("escape")
+        await person.sees("no engine")
+        await person.press("t")
+        assert not await seed.store.commands.pending()
+
+
+async def test_quitting_asks_only_when_it_would_stop_runs(seed):
+    await seed.run(1, "Add search")
+    async with visit(seed) as viewer:
+        await viewer.press("q")
+        await viewer.until(lambda: viewer.app.return_code == 0)
+
+    await seed.store.board.publish_engine(EngineView(pid=os.getpid()))
+    async with visit(seed) as host:
+        await host.press("q")
+        await host.sees("1 run in flight")
+        assert host.app.return_code is None
+        await host.press("y")
+        await host.until(lambda: host.app.return_code == 0)
+        assert host.app.return_value is None
