@@ -64,7 +64,7 @@ class Row:
         if run := self.run:
             ties |= {("item", run.item), ("item", run.pull), ("claim", run.claim)}
         if work := self.run or self.queued:
-            ties.add(("key", work.recipe, work.key))
+            ties.add(("key", work.recipe, work.item, work.key))
         return frozenset((self.repo, *tie) for tie in ties if tie[-1] is not None)
 
     def matches(self, search: str) -> bool:
