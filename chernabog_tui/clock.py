@@ -1,6 +1,6 @@
 """Time, as something that can be passed in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import datetime
 
 Clock = Callable[[], float]
@@ -20,3 +20,15 @@ def brief(seconds: float) -> str:
         if seconds >= size:
             return f"{int(seconds // size)}{unit}"
     return f"{max(0, int(seconds))}s"
+
+
+def backoff(longest: float = 60) -> Iterator[float]:
+    """Pauses between tries, without end: short at first, as most faults pass at once."""
+    pause = 0.1
+    while True:
+        yield pause
+        pause = min(pause * 2, longest)
+
+
+def time_of_day(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment):%H:%M}"

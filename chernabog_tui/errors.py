@@ -14,3 +14,8 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if nearest := get_close_matches(word, known, n=1):
         return f"Did you mean `{nearest[0]}`?"
     return f"Choose from: {', '.join(known)}." if known else "There are none."
+
+
+def describe(error: BaseException) -> str:
+    """An exception from a person's code in one line, without a traceback."""
+    return f"{type(error).__name__}: {error}".removesuffix(": ")

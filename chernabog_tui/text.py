@@ -17,3 +17,15 @@ def one_line(text: str) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def fenced(text: str, language: str = "") -> str:
+    """The text as a Markdown code block that nothing in it can close."""
+    longest = max((len(run) for run in re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}{language}\n{text.strip(chr(10))}\n{fence}"
+
+
+def revealed(text: str) -> str:
+    """The text with control characters spelled out, for when hiding one would mislead."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)

@@ -49,3 +49,8 @@ def editing(path: Path) -> Iterator[None]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name(f".{path.name}.lock")):
         yield
+
+
+def newline_of(path: Path) -> str:
+    """The line ending that an edit of this file is to keep."""
+    return "\r\n" if path.exists() and b"\r\n" in path.read_bytes() else "\n"

@@ -48,8 +48,8 @@ class Home:
     def transcript(self, run: int) -> Path:
         return self.state_dir / "transcripts" / f"{run}.jsonl"
 
-    def scratch(self, run: int) -> Path:
-        return self.state_dir / "scratch" / str(run)
+    def scratch(self, repo: str, name: str) -> Path:
+        return self.state_dir / "repos" / repo / "scratch" / name
 
     def snapshot(self, digest: str) -> Path:
         return self.state_dir / "snapshots" / digest

@@ -22,6 +22,8 @@ from chernabog_tui.config.yamlfile import Section
 from chernabog_tui.errors import UserError, suggest
 
 DEFAULT_AGENT = "default"
+LOOPBACK = ("127.0.0.1", "::1", "localhost")
+"""Hosts that no proxy can reach for us."""
 
 
 class GitHubConfig(Section):
@@ -125,5 +127,4 @@ def set_enrolment(home: Home, repo: str, enrolment: Enrolment | None) -> None:
         edited = document.sync("repos", value=entries).dumps()
         if yamlfile.parse(edited, MachineConfig, str(path)).model_dump() != wanted.model_dump():
             raise UserError(f"Can't edit {path} without changing its meaning. Edit `repos` there.")
-        crlf = path.exists() and b"\r\n" in path.read_bytes()
-        files.replace_text(path, edited, "\r\n" if crlf else "\n")
+        files.replace_text(path, edited, files.newline_of(path))

@@ -26,7 +26,7 @@ def seconds(value: Any) -> float:
     return sum(float(number) * _UNITS[unit] for number, unit in amounts)
 
 
-def _repo_name(name: str) -> str:
+def check_repo_name(name: str) -> str:
     parts = name.split("/")
     if len(parts) != 2 or not all(re.fullmatch(r"[\w.-]+", p) and p.strip(".") for p in parts):
         raise ValueError(f"`{name}` is not a repository's name. Write it as owner/name")
@@ -38,6 +38,6 @@ def _as_list(value: Any) -> Any:
 
 
 Duration = Annotated[float, BeforeValidator(seconds)]
-RepoName = Annotated[str, AfterValidator(_repo_name)]
+RepoName = Annotated[str, AfterValidator(check_repo_name)]
 OneOrMany = BeforeValidator(_as_list)
 Words = Annotated[tuple[str, ...], OneOrMany]

@@ -62,9 +62,7 @@ def parse(text: str, model: type[S], name: str) -> S:
     try:
         _check_size(text)
         loader = _Loader(text)
-        root = loader.get_single_node()
-        if root is None:
-            root = yaml.compose("{}")
+        root = loader.get_single_node() or yaml.MappingNode("tag:yaml.org,2002:map", [])
         _check_keys(root)
         data = loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
@@ -144,7 +142,7 @@ def _line(node: yaml.Node, location: Sequence[str | int]) -> int:
         elif isinstance(node, yaml.SequenceNode) and isinstance(part, int):
             node = node.value[part]
             mark = node.start_mark
-    return int(mark.line) + 1
+    return int(mark.line) + 1 if mark else 1
 
 
 def _explain(model: type[Section], fault: ErrorDetails) -> str:

@@ -100,7 +100,8 @@ class Board:
 
     async def publish_repo(self, view: RepoView) -> None:
         await self.db.rows(
-            "INSERT INTO repos VALUES (?1, ?2) ON CONFLICT DO UPDATE SET view = ?2 WHERE view != ?2",
+            "INSERT INTO repos VALUES (?1, ?2) "
+            "ON CONFLICT DO UPDATE SET view = ?2 WHERE view != ?2",
             view.name,
             view.model_dump_json(),
         )

@@ -83,6 +83,9 @@ class Inbox:
         sql = "SELECT * FROM inbox WHERE decision IS NULL AND coalesce(repo = ?, 1) ORDER BY id"
         return await self.db.all(Entry, sql, repo)
 
+    async def last_of_run(self, run: int) -> Entry | None:
+        return await self.db.first(Entry, "SELECT * FROM inbox WHERE run = ? ORDER BY -id", run)
+
     async def close(self, entry: int, decision: Decision, message: str, now: float) -> bool:
         """False if it was closed already: the first decision stands."""
         sql = (

@@ -44,6 +44,7 @@ class NewRun(Record):
     persona: str | None = None
     item: int | None = None
     """The number of the issue or pull request."""
+    pull: int | None = None
     claim: str | None = None
     """The name that an issue shares with its branch, worktree and pull request."""
     subject: str | None = None
@@ -67,12 +68,13 @@ class RunRecord(NewRun):
     failed_block: str | None
     settled: bool
     """Ended, and its claim and labels are released too."""
+    claimed: bool
+    """It has tried for the claim, and so may hold it."""
     closing: bool
     """The run closes its own item, so finding that closed doesn't stop it."""
     crashes: int
     agent: str | None
     cost: float
-    pull: int | None
     worktree: str | None
     base_sha: str | None
     head_sha: str | None
@@ -88,6 +90,7 @@ class RunChanges(TypedDict, total=False):
     reason: str
     failed_block: str | None
     settled: bool
+    claimed: bool
     closing: bool
     crashes: int
     by_hand: bool
@@ -130,6 +133,10 @@ class Runs:
         """Every run on an issue and its pull request, oldest first."""
         sql = "SELECT * FROM runs WHERE repo = ? AND claim = ? ORDER BY id"
         return await self.db.all(RunRecord, sql, repo, claim)
+
+    async def children(self, run: RunRecord) -> list[RunRecord]:
+        sql = "SELECT * FROM runs WHERE id > ?1 AND parent = ?1 ORDER BY id"
+        return await self.db.all(RunRecord, sql, run.id)
 
     async def unsettled(self, repo: str | None = None) -> list[RunRecord]:
         sql = "SELECT * FROM runs WHERE NOT settled AND (?1 IS NULL OR repo = ?1) ORDER BY id"

@@ -83,7 +83,6 @@ class Steps:
     async def update(self, step: int, **changes: Unpack[StepChanges]) -> StepRecord:
         return await self.db.update(StepRecord, "steps", step, changes)
 
-    async def forget(self, run: int, block: str) -> None:
-        """Drop a block's steps, but for writes whose outcome is unknown: they must be sought."""
-        sql = "DELETE FROM steps WHERE run = ? AND block = ? AND NOT (kind = ? AND result IS NULL)"
-        await self.db.rows(sql, run, block, StepKind.WRITE)
+    async def forget(self, run: int, block: str, *, keep_writes: bool) -> None:
+        sql = "DELETE FROM steps WHERE run = ? AND block = ? AND kind IS NOT ?"
+        await self.db.rows(sql, run, block, StepKind.WRITE if keep_writes else None)

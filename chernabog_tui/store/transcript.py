@@ -96,7 +96,7 @@ class Transcript:
     def read(self, offset: int = 0, limit: int = -1) -> tuple[list[Event], int]:
         """The events in `limit` bytes from `offset`, and the offset to go on from.
 
-        A line that isn't whole is passed over: `offset` may point anywhere, and a crash may tear one.
+        A broken line is passed over: `offset` may point anywhere, and a crash may tear one.
         """
         if not self.path.exists():
             return [], offset

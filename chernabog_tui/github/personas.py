@@ -1,0 +1,95 @@
+"""The logins that the engine acts as, and where their tokens come from."""
+
+import asyncio
+import shutil
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from subprocess import DEVNULL, PIPE
+from urllib.parse import urlsplit
+
+from chernabog_tui.clock import Clock
+from chernabog_tui.config.machine import MachineConfig
+from chernabog_tui.errors import UserError
+from chernabog_tui.github.connection import Connection
+from chernabog_tui.github.gateway import Gateway
+from chernabog_tui.github.model import User, same
+
+TOKEN_VARIABLES = ("GH_TOKEN", "GITHUB_TOKEN")
+
+
+@dataclass(frozen=True)
+class Persona:
+    user: User
+    connection: Connection
+    token: str = field(repr=False)
+
+
+class Personas:
+    def __init__(self, gateway: Gateway, config: MachineConfig, environ: Mapping[str, str]) -> None:
+        self.gateway = gateway
+        self.config = config
+        self._environ = environ
+        self._known: dict[str | None, Persona] = {}
+
+    async def get(self, login: str | None, *, patient: bool = True) -> Persona:
+        """With no login, whoever the machine's own token belongs to."""
+        if login not in self._known:
+            token, source = await self._token(login)
+            connection = await Connection.open(self.gateway, token, f"the token in {source}")
+            asking = connection if patient else connection.hasty()
+            user = await asking.get("/user", User.model_validate)
+            if login is not None and not same(user.login, login):
+                raise UserError(
+                    f"The token in {source} is {user.login}'s, not {login}'s. {_advice(login)}"
+                )
+            self._known.setdefault(login, Persona(user, connection, token))
+        return self._known[login]
+
+    def forget(self) -> None:
+        """Look the tokens up again: one was refused, or the config changed."""
+        self._known.clear()
+
+    async def _token(self, login: str | None) -> tuple[str, str]:
+        named = (each for name, each in self.config.personas.items() if same(name, login))
+        if variable := next((each.token_env for each in named), None):
+            if token := self._environ.get(variable, "").strip():
+                return token, variable
+            raise UserError(f"{variable} is not set, so {login} has no token. Export it.")
+        if token := await self._from_gh(login):
+            return token, "gh's login"
+        for variable in TOKEN_VARIABLES:
+            if token := self._environ.get(variable, "").strip():
+                return token, variable
+        if login is None:
+            raise UserError("There is no GitHub token. Run `gh auth login`, or export GH_TOKEN.")
+        raise UserError(f"There is no GitHub token for {login}. {_advice(login)}")
+
+    async def _from_gh(self, login: str | None) -> str:
+        if not (gh := shutil.which("gh", path=self._environ.get("PATH"))):
+            return ""
+        host = urlsplit(self.config.github.api_url).netloc.removeprefix("api.")
+        arguments = ["auth", "token", f"--hostname={host}", *([f"--user={login}"] if login else [])]
+        process = await asyncio.create_subprocess_exec(
+            gh, *arguments, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL, env=self._environ
+        )
+        output, _ = await process.communicate()
+        return output.decode().strip() if process.returncode == 0 else ""
+
+
+def _advice(login: str) -> str:
+    return (
+        f"Run `gh auth login` as {login}, export their token as GH_TOKEN, or name its variable "
+        f"under `personas.{login}.tokenEnv` in this machine's config.yaml."
+    )
+
+
+@asynccontextmanager
+async def open_personas(
+    config: MachineConfig, environ: Mapping[str, str], clock: Clock
+) -> AsyncIterator[Personas]:
+    personas = Personas(await asyncio.to_thread(Gateway, config.github, clock), config, environ)
+    try:
+        yield personas
+    finally:
+        await personas.gateway.pool.shut_down()

@@ -1,0 +1,266 @@
+"""The calls that the project makes on one repository."""
+
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeVar
+from urllib.parse import quote
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.github.checks import Check, Checks, read_checks
+from chernabog_tui.github.connection import (
+    PAGE_SIZE,
+    Connection,
+    GitHubError,
+    Page,
+    UnavailableError,
+)
+from chernabog_tui.github.model import (
+    Comment,
+    Event,
+    Issue,
+    Json,
+    LineComment,
+    Project,
+    Pull,
+    Remark,
+    Review,
+    Rules,
+)
+
+R = TypeVar("R", bound=Remark)
+
+PERMISSION_SECONDS = 600
+ALL = f"per_page={PAGE_SIZE}"
+
+
+@contextmanager
+def tolerating(*statuses: int) -> Iterator[None]:
+    try:
+        yield
+    except GitHubError as error:
+        if error.status not in statuses:
+            raise
+
+
+def _segment(text: str) -> str:
+    if text in (".", ".."):
+        raise UserError(f"`{text}` can't be a name on GitHub. Pick another.")
+    return quote(text, safe="")
+
+
+@dataclass(frozen=True)
+class Repository:
+    connection: Connection
+    name: str
+    _writers: dict[str, tuple[bool, float]] = field(default_factory=dict)
+
+    @property
+    def path(self) -> str:
+        return f"/repos/{self.name}"
+
+    def hasty(self) -> Self:
+        return replace(self, connection=self.connection.hasty())
+
+    def afresh(self) -> Self:
+        """The same repository with no permission taken as known, for just before acting."""
+        return replace(self, _writers={})
+
+    # The repository
+
+    async def project(self) -> Project:
+        return await self.connection.get(self.path, Project.read)
+
+    async def branch_head(self, branch: str) -> str:
+        path = f"{self.path}/git/ref/heads/{quote(branch)}"
+        return await self.connection.get(path, lambda ref: str(ref["object"]["sha"]))
+
+    async def refs_under(self, prefix: str) -> dict[str, str]:
+        """The SHA of each ref under `refs/<prefix>`, by the rest of its name."""
+
+        def read(ref: Json) -> tuple[str, str]:
+            return ref["ref"].removeprefix(f"refs/{prefix}"), ref["object"]["sha"]
+
+        return dict(await self.connection.every(f"{self.path}/git/matching-refs/{prefix}", read))
+
+    async def commit_message(self, sha: str) -> str:
+        path = f"{self.path}/git/commits/{sha}"
+        return await self.connection.get(path, lambda commit: str(commit["message"]))
+
+    async def delete_branch(self, branch: str) -> None:
+        with tolerating(404, 422):
+            path = f"{self.path}/git/refs/heads/{quote(branch)}"
+            await self.connection.write_idempotent("DELETE", path)
+
+    async def rules(self, branch: str) -> Rules:
+        """Rulesets, and the required checks of classic protection."""
+        rules: list[Json] = []
+        with tolerating(403, 404):  # not every plan or server has rulesets
+            path = f"{self.path}/rules/branches/{quote(branch)}?{ALL}"
+            rules = await self.connection.every(path, dict)
+        checks = set(
+            await self.connection.get(f"{self.path}/branches/{quote(branch)}", _classic_checks)
+        )
+        settings = [rule.get("parameters", {}) for rule in rules]
+        for setting in settings:
+            checks.update(check["context"] for check in setting.get("required_status_checks", ()))
+        return Rules(
+            checks=frozenset(checks),
+            approvals=max([0, *(s.get("required_approving_review_count", 0) for s in settings)]),
+            up_to_date=any(s.get("strict_required_status_checks_policy") for s in settings),
+            merge_queue=any(rule["type"] == "merge_queue" for rule in rules),
+        )
+
+    async def is_writer(self, login: str) -> bool:
+        now = self.connection.gateway.clock()
+        writes, until = self._writers.get(login, (False, 0))
+        if now >= until:
+            writes = False
+            with tolerating(404):
+                path = f"{self.path}/collaborators/{_segment(login)}/permission"
+                level = await self.connection.get(path, lambda data: str(data["permission"]))
+                writes = level in ("admin", "write")
+            self._writers[login] = writes, now + PERMISSION_SECONDS
+        return writes
+
+    async def _with_standing(self, remarks: Sequence[R]) -> tuple[R, ...]:
+        return tuple(
+            [
+                remark.model_copy(update={"by_writer": await self.is_writer(remark.author)})
+                for remark in remarks
+            ]
+        )
+
+    # Labels
+
+    async def label_names(self) -> list[str]:
+        path = f"{self.path}/labels?{ALL}"
+        return await self.connection.every(path, lambda label: str(label["name"]))
+
+    async def create_label(self, name: str, color: str, description: str) -> None:
+        with tolerating(422):
+            body = {"name": name, "color": color, "description": description}
+            await self.connection.write_idempotent("POST", f"{self.path}/labels", body)
+
+    async def add_labels(self, number: int, *names: str) -> None:
+        path = f"{self.path}/issues/{number}/labels"
+        await self.connection.write_idempotent("POST", path, {"labels": list(names)})
+
+    async def remove_label(self, number: int, name: str) -> None:
+        with tolerating(404):
+            path = f"{self.path}/issues/{number}/labels/{_segment(name)}"
+            await self.connection.write_idempotent("DELETE", path)
+
+    # Issues
+
+    def open_issues(self) -> AsyncIterator[Page[list[Issue]]]:
+        query = f"state=open&sort=created&direction=asc&{ALL}"
+        return self.connection.pages(f"{self.path}/issues?{query}", Issue.read)
+
+    def recently_changed(self) -> AsyncIterator[Page[list[Issue]]]:
+        # A fixed URL keeps its ETag: `since=` would lose it, and a label filter hides removals.
+        query = "state=all&sort=updated&direction=desc&per_page=30"
+        return self.connection.pages(f"{self.path}/issues?{query}", Issue.read)
+
+    async def newest_issues_by(self, login: str) -> list[Issue]:
+        query = f"state=all&creator={_segment(login)}&sort=created&direction=desc&{ALL}"
+        return await self.connection.get(
+            f"{self.path}/issues?{query}", lambda issues: [Issue.read(each) for each in issues]
+        )
+
+    async def issue(self, number: int) -> Issue:
+        return await self.connection.get(f"{self.path}/issues/{number}", Issue.read)
+
+    async def create_issue(self, title: str, body: str) -> Issue:
+        fields = {"title": title, "body": body}
+        return Issue.read(await self.connection.write("POST", f"{self.path}/issues", fields))
+
+    async def close_issue(self, number: int) -> None:
+        fields = {"state": "closed", "state_reason": "completed"}
+        await self.connection.write_idempotent("PATCH", f"{self.path}/issues/{number}", fields)
+
+    async def events(self, number: int) -> tuple[Event, ...]:
+        path = f"{self.path}/issues/{number}/events?{ALL}"
+        return await self._with_standing(await self.connection.every(path, Event.read))
+
+    async def open_blockers(self, issue: Issue) -> tuple[int, ...]:
+        if not issue.has_blockers:
+            return ()
+        path = f"{self.path}/issues/{issue.number}/dependencies/blocked_by?{ALL}"
+        blockers = await self.connection.every(path, Issue.read)
+        return tuple(blocker.number for blocker in blockers if blocker.is_open)
+
+    async def comments(self, number: int) -> tuple[Comment, ...]:
+        path = f"{self.path}/issues/{number}/comments?{ALL}"
+        return await self._with_standing(await self.connection.every(path, Comment.read))
+
+    async def create_comment(self, number: int, body: str) -> Comment:
+        path = f"{self.path}/issues/{number}/comments"
+        return Comment.read(await self.connection.write("POST", path, {"body": body}))
+
+    # Pull requests
+
+    async def pull(self, number: int) -> Pull:
+        return await self.connection.get(f"{self.path}/pulls/{number}", Pull.read)
+
+    async def pulls_from(self, branch: str) -> list[Pull]:
+        """Open and closed, newest first."""
+        head = _segment(f"{self.name.partition('/')[0]}:{branch}")
+        return await self.connection.every(f"{self.path}/pulls?state=all&head={head}", Pull.read)
+
+    async def create_pull(self, branch: str, base: str, title: str, body: str) -> Pull:
+        fields = {"head": branch, "base": base, "title": title, "body": body}
+        return Pull.read(await self.connection.write("POST", f"{self.path}/pulls", fields))
+
+    async def patches(self, number: int) -> dict[str, str]:
+        """Each changed path's hunks. A renamed file's old path is there too, with none."""
+        patches: dict[str, str] = {}
+        for file in await self.connection.every(f"{self.path}/pulls/{number}/files?{ALL}", dict):
+            patches.setdefault(file.get("previous_filename", file["filename"]), "")
+            patches[file["filename"]] = file.get("patch", "")
+        return patches
+
+    async def request_review(self, number: int, login: str) -> None:
+        path = f"{self.path}/pulls/{number}/requested_reviewers"
+        await self.connection.write("POST", path, {"reviewers": [login]})
+
+    async def reviews(self, number: int) -> tuple[Review, ...]:
+        path = f"{self.path}/pulls/{number}/reviews?{ALL}"
+        return await self._with_standing(await self.connection.every(path, Review.read))
+
+    async def create_review(
+        self, pull: Pull, event: str, body: str, comments: Sequence[LineComment]
+    ) -> int:
+        fields = {
+            "commit_id": pull.head,
+            "event": event,
+            "body": body,
+            "comments": [comment.model_dump() | {"side": "RIGHT"} for comment in comments],
+        }
+        path = f"{self.path}/pulls/{pull.number}/reviews"
+        return int((await self.connection.write("POST", path, fields))["id"])
+
+    async def merge(self, pull: Pull, method: str) -> None:
+        fields = {"sha": pull.head, "merge_method": method}
+        await self.connection.write("PUT", f"{self.path}/pulls/{pull.number}/merge", fields)
+
+    # CI
+
+    async def checks(self, ref: str) -> Checks:
+        return await read_checks(self.connection, self.path, ref)
+
+    async def log(self, check: Check) -> str:
+        """A job's log where there is one to be had, and otherwise the check's summary."""
+        if check.is_job:
+            with suppress(GitHubError, UnavailableError):
+                path = f"{self.path}/actions/jobs/{check.id}/logs"
+                return await self.connection.hasty().text(path)
+        return check.summary
+
+    async def rerun(self, job: Check) -> None:
+        await self.connection.write("POST", f"{self.path}/actions/jobs/{job.id}/rerun")
+
+
+def _classic_checks(branch: Json) -> list[str]:
+    required = branch.get("protection", {}).get("required_status_checks", {})
+    return [] if required.get("enforcement_level") == "off" else required.get("contexts", [])

@@ -1,0 +1,153 @@
+"""A folder in which an agent works on one branch. Nothing in it is dropped without being saved."""
+
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.worktrees.clone import Clone
+from chernabog_tui.worktrees.git import ENGINE, Git, Identity, off_loop
+
+
+@dataclass(frozen=True)
+class Worktree:
+    clone: Clone
+    path: Path
+    branch: str | None
+    """None for a checkout of one commit."""
+    base: str
+    """The branch that it is to be merged into."""
+
+    @property
+    def git(self) -> Git:
+        return Git(self.path)
+
+    async def open(self, pushed: str | None, *, catch_up: bool) -> str | None:
+        """Make the folder, or carry on in the one that is there, at or ahead of `pushed`.
+
+        With `catch_up`, a branch with nothing of its own moves to the tip of the base.
+        Returns the ref that work was saved to, if any had to make way.
+        """
+
+        def open_() -> str | None:
+            with self.clone.exclusive():
+                self._add(pushed or self._base_ref)
+            git, saved = self.git, None
+            if pushed and not (self.branch and git.is_ancestor(pushed, "HEAD")):
+                if self.branch is None or git.ask("merge", "--ff-only", pushed) is None:
+                    saved = _save(self.clone, self.path)
+                    git("reset", "--quiet", "--hard", pushed)
+                    git("clean", "--quiet", "--force", "-d")
+            elif catch_up and not pushed:
+                git.ask("merge", "--ff-only", self._base_ref)
+            return saved
+
+        return await off_loop(open_)
+
+    def _add(self, start: str) -> None:
+        if self.path.exists():
+            if self.git.resolve("HEAD"):
+                return
+            # Git no longer knows it, so it can't save it either.
+            self.path.rename(tempfile.mkdtemp(dir=self.clone.path.parent, prefix="damaged-"))
+        git = self.clone.git
+        git("worktree", "prune")
+        if self.branch is None:
+            git("worktree", "add", "--quiet", "--detach", str(self.path), start)
+        elif git.resolve(f"refs/heads/{self.branch}"):
+            git("worktree", "add", "--quiet", str(self.path), self.branch)
+        else:
+            options = ("--quiet", "--no-track", "-b", self.branch)
+            git("worktree", "add", *options, str(self.path), start)
+
+    @property
+    def _base_ref(self) -> str:
+        return f"refs/remotes/origin/{self.base}"
+
+    async def head(self) -> str:
+        return await off_loop(lambda: self.git("rev-parse", "HEAD"))
+
+    async def fork_point(self) -> str:
+        return await off_loop(lambda: self.git("merge-base", self._base_ref, "HEAD"))
+
+    async def uncommitted(self) -> list[str]:
+        """The paths that differ from the last commit, new files included."""
+
+        def read() -> list[str]:
+            changed = self.git("diff", "--name-only", "--no-renames", "-z", "HEAD")
+            return _paths(changed + self.git("ls-files", "--others", "--exclude-standard", "-z"))
+
+        return await off_loop(read)
+
+    async def changed(self) -> list[str]:
+        """The paths that its commits change, in all, against the base."""
+        arguments = ("diff", "--name-only", "--no-renames", "-z", f"{self._base_ref}...HEAD")
+        return _paths(await off_loop(lambda: self.git(*arguments)))
+
+    async def with_conflict_markers(self) -> list[str]:
+        """The paths to which its commits add the first or last line of a conflict."""
+
+        def read() -> list[str]:
+            options = ("--name-only", "--no-renames", "-z", "-G^(<{7}|>{7}) ")
+            suspects = _paths(self.git("diff", *options, f"{self._base_ref}...HEAD"))
+            grep = ("--literal-pathspecs", "grep", "-qE", "^(<{7}|>{7}) ", "HEAD", "--")
+            return [path for path in suspects if self.git.ask(*grep, path) is not None]
+
+        return await off_loop(read)
+
+    async def commit_all(self, message: str, identity: Identity) -> None:
+        def commit() -> None:
+            self.git("add", "--all")
+            if self.git.ask("diff", "--cached", "--quiet") is None:
+                self.git("commit", "--quiet", "--no-gpg-sign", "-m", message, env=identity.env)
+
+        await off_loop(commit)
+
+    async def push(self) -> str:
+        """Send its commits to the server, and return the SHA at their tip."""
+        if self.branch is None:
+            raise UserError("This worktree is a read-only checkout, with no branch to push.")
+        head = await self.head()
+        await self.clone.push(head, self.branch)
+        return head
+
+
+async def remove_worktree(clone: Clone, path: Path) -> str | None:
+    """Delete a worktree and its local branch. Returns where its work was saved, if it had any."""
+
+    def remove() -> str | None:
+        git = Git(path)
+        saved = _save(clone, path)
+        branch = git.ask("symbolic-ref", "--quiet", "HEAD")
+        with clone.exclusive():
+            shutil.rmtree(path)
+            clone.git("worktree", "prune")
+            if branch:
+                clone.git("update-ref", "-d", branch)
+        return saved
+
+    return await off_loop(remove)
+
+
+def _save(clone: Clone, path: Path) -> str | None:
+    """Put unpushed commits and uncommitted files under a ref of the clone."""
+    git = Git(path)
+    commit = git("rev-parse", "HEAD")
+    if git("status", "--porcelain", "--untracked-files=normal"):
+        with tempfile.TemporaryDirectory() as folder:
+            env = {"GIT_INDEX_FILE": f"{folder}/index", **ENGINE.env}
+            git("read-tree", "HEAD", env=env)
+            git("add", "--all", env=env)
+            tree = git("write-tree", env=env)
+            message = f"Save the uncommitted work in {path.name}"
+            commit = git("commit-tree", "--no-gpg-sign", "-p", commit, "-m", message, tree, env=env)
+    elif git("for-each-ref", "--count=1", "--contains", commit, "refs/remotes"):
+        return None
+    ref = f"refs/chernabog/saved/{path.name}/{commit[:10]}"
+    clone.git("update-ref", ref, commit)
+    return ref
+
+
+def _paths(listing: str) -> list[str]:
+    return [path for path in listing.split("\0") if path]
