@@ -14,8 +14,8 @@ class EngineIsUpError(UserError):
 
 
 @contextmanager
-def engine_lock(home: Home, patience: float = 0.3) -> Iterator[None]:
-    """Hold the lock. The patience outlasts someone who only looks with `engine_is_up`."""
+def engine_lock(home: Home, patience: float) -> Iterator[None]:
+    """Hold the lock. The patience must outlast someone who only looks with `engine_is_up`."""
     home.state_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
     lock = FileLock(home.engine_lock)
     try:

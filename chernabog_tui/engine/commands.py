@@ -1,0 +1,165 @@
+"""Carries out what the screen and the CLI ask for."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import assert_never
+
+from chernabog_tui.engine import inbox
+from chernabog_tui.engine.ending import Cancelled
+from chernabog_tui.engine.flow import Subject, Work
+from chernabog_tui.engine.launcher import Launcher
+from chernabog_tui.engine.resources import Resources
+from chernabog_tui.engine.run import BOOKENDS
+from chernabog_tui.engine.tick import Ticker
+from chernabog_tui.errors import UserError
+from chernabog_tui.store.commands import (
+    Cancel,
+    Command,
+    Decide,
+    FileIssue,
+    QueueIssue,
+    Reply,
+    Retry,
+    SetPaused,
+    Start,
+    Tick,
+)
+from chernabog_tui.store.inbox import Decision
+from chernabog_tui.store.runs import Status
+from chernabog_tui.text import plural
+
+
+@dataclass(frozen=True)
+class Desk:
+    shared: Resources
+    launcher: Launcher
+    ticker: Callable[[str], Ticker]
+    tickers: Collection[Ticker]
+
+    async def carry_out(self, command: Command) -> Reply:
+        """A command that a crash left unanswered comes again, so each is safe to repeat."""
+        match command:
+            case Tick():
+                return await self._tick()
+            case SetPaused():
+                return await self._set_paused(command.paused)
+            case Cancel():
+                return await self._cancel(command.run)
+            case Retry():
+                return await self._retry(command.run)
+            case Decide():
+                return await self._decide(command)
+            case Start():
+                return await self._start(command)
+            case QueueIssue() | FileIssue():
+                return await self._queue(command)
+            case _:
+                assert_never(command)
+
+    async def _tick(self) -> Reply:
+        repos = [await self.ticker(each.name).tick() for each in self.shared.config.repos]
+        if problems := [f"{repo.name}: {repo.problem}" for repo in repos if repo.problem]:
+            raise UserError("\n".join(problems))
+        waiting = sum(len(repo.queue) for repo in repos)
+        return Reply(message=f"Polled {plural(len(repos), 'repo')}: {waiting} in the queue.")
+
+    async def _set_paused(self, paused: bool) -> Reply:
+        await self.shared.store.settings.set_paused(paused)
+        for ticker in self.tickers:
+            ticker.station.wake()
+        return Reply(message="Paused: runs go on, and none starts." if paused else "Resumed.")
+
+    async def _cancel(self, number: int) -> Reply:
+        runs = self.shared.store.runs
+        record = await runs.get(number)
+        if not record.status.ended:
+            station = self.ticker(record.repo).station
+            if live := await self.launcher.launch(station, number, Cancelled("Cancelled by hand.")):
+                await live.concluded.wait()
+            if (record := await runs.get(number)).status is Status.CANCELLED:
+                return Reply(message=f"Cancelled run {number}.", run=number)
+        raise UserError(f"Run {number} has already ended: {record.status}.")
+
+    async def _retry(self, number: int) -> Reply:
+        store = self.shared.store
+        async with store.transaction():
+            run = await store.runs.get(number)
+            if not run.status.retryable:
+                raise UserError(
+                    f"Run {number} is {run.status}. Only one that failed, was cancelled or was "
+                    "handed over can be retried."
+                )
+            if not run.settled:
+                raise UserError(f"Run {number} is still clearing up. Try again in a moment.")
+            latest = (await store.runs.attempts(run.repo, run.recipe, run.key))[-1]
+            if latest.id != number:
+                raise UserError(f"Run {latest.id} is a later attempt at the same work. Use that.")
+            if run.failed_block:
+                await store.steps.forget(number, run.failed_block, keep_writes=True)
+            await store.steps.forget(number, BOOKENDS, keep_writes=False)
+            await store.inbox.withdraw_of_run(number, "It was retried.", self.shared.clock())
+            await store.runs.update(
+                number,
+                status=Status.QUEUED,
+                reason="",
+                detail="",
+                settled=False,
+                claimed=False,
+                by_hand=True,
+                crashes=0,
+                ended_at=None,
+            )
+        self.ticker(run.repo).station.wake()
+        return Reply(message=f"Retrying run {number} from `{run.step or 'the start'}`.", run=number)
+
+    async def _decide(self, command: Decide) -> Reply:
+        attempt = await inbox.decide(self.shared, command.entry, command.decision, command.message)
+        entry = await self.shared.store.inbox.get(command.entry)
+        station = self.ticker(entry.repo).station
+        station.announce_tick()  # a run at a gate needs no poll to see this
+        station.wake()
+        if attempt:
+            return Reply(message=f"Handed back: run {attempt.id} goes on with it.", run=attempt.id)
+        said = {Decision.APPROVE: "Approved", Decision.REJECT: "Rejected"}
+        return Reply(message=f"{said.get(command.decision, 'Answered')}: {entry.title}")
+
+    async def _start(self, command: Start) -> Reply:
+        station = self.ticker(command.repo).station
+        flow = (await station.recipes(command.checkout)).flow(command.recipe)
+        unsettled = await self.shared.store.runs.unsettled(station.name)
+        same = (r for r in unsettled if (r.recipe, r.item) == (flow.name, command.item))
+        run = next((each for each in same if not each.status.ended), None)
+        verb = "Picked up"
+        if run is None:
+            persona = station.persona_for(flow.name)
+            work: Work[Subject] = Work("manual", None)
+            if command.item is not None:
+                github = await station.github(persona, patient=False)
+                issue = await github.issue(command.item)
+                if not issue.is_open:
+                    raise UserError(f"#{issue.number} is closed. Reopen it first.")
+                work = self.shared.policy.work_for(
+                    await github.pull(issue.number) if issue.is_pull else issue
+                )
+            elif flow.trigger is not None:
+                raise UserError(f"`{flow.name}` works on an issue or a PR. Give it `--item N`.")
+            new = work.as_run(station.name, flow.name, persona)
+            manner = {"by_hand": True, "checkout": command.checkout}
+            run, verb = await inbox.add_run(self.shared, new.model_copy(update=manner)), "Started"
+        # A run that ended and didn't get to clear up may still hold the item.
+        launches = [*(r for r in unsettled if r.status.ended and r.claim == run.claim), run]
+        self.launcher.requested.update(each.id for each in launches)
+        await self.launcher.launch_ready(station, launches)
+        station.wake()
+        return Reply(message=f"{verb} run {run.id}.", run=run.id)
+
+    async def _queue(self, command: QueueIssue | FileIssue) -> Reply:
+        station = self.ticker(command.repo).station
+        if not station.enrolment:
+            raise UserError(f"{station.name} is not enrolled. Run `chernabog enroll` in its clone.")
+        login = station.persona_for()
+        persona = await self.shared.personas.get(login, patient=False)
+        github = await station.github(login, patient=False)
+        config = (await station.recipes()).config
+        done = await self.shared.policy.queue(github, persona.user.login, config, command)
+        return Reply(message=done)

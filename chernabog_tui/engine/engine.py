@@ -1,0 +1,181 @@
+"""The engine's own loop: follows the config, keeps each repo ticking, and answers commands."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from os import getpid
+from pathlib import Path
+
+from chernabog_tui.agents.pool import open_agents
+from chernabog_tui.agents.process import Supervisor
+from chernabog_tui.clock import Clock
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.machine import load_machine_config
+from chernabog_tui.engine.commands import Desk
+from chernabog_tui.engine.launcher import Launcher
+from chernabog_tui.engine.policy import Policy
+from chernabog_tui.engine.resources import Resources
+from chernabog_tui.engine.slots import Slots
+from chernabog_tui.engine.station import Station
+from chernabog_tui.engine.tick import Ticker
+from chernabog_tui.errors import UserError, describe
+from chernabog_tui.github.personas import open_personas
+from chernabog_tui.store import open_store
+from chernabog_tui.store.board import EngineView
+from chernabog_tui.store.commands import Command, Reply
+
+log = logging.getLogger(__name__)
+
+BEAT_SECONDS = 0.1
+
+
+class Engine:
+    def __init__(self, shared: Resources, *, on_request: bool) -> None:
+        self._shared = shared
+        self._launcher = Launcher(shared, on_request=on_request)
+        self._tickers: dict[str, Ticker] = {}
+        self._ticking: dict[str, asyncio.Task[None]] = {}
+        self._answering: dict[int, asyncio.Task[None]] = {}
+        self._admitting = asyncio.Lock()
+        self._desk = Desk(shared, self._launcher, self._ticker, self._tickers.values())
+        self._file_stamps: list[object] | None = None
+        self._problem = ""
+        self._shown: EngineView | None = None
+        shared.personas.gateway.on_write = self._wake_repo_of
+
+    async def serve(self) -> None:
+        """Run until cancelled. Then stop every run where it is, to be resumed."""
+        await self._shared.supervisor.reap()
+        try:
+            while True:
+                try:
+                    await self._beat()
+                except Exception:  # such as a full disk, which may pass
+                    log.exception("the engine missed a beat")
+                    await asyncio.sleep(self._shared.config.tick)
+                await asyncio.sleep(BEAT_SECONDS)
+        finally:
+            tasks = [*self._ticking.values(), *self._answering.values()]
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            await self._launcher.stop_all()
+            view = self._view().model_copy(update={"pid": None, "next_tick": None})
+            await self._shared.store.board.publish_engine(view)
+
+    async def _beat(self) -> None:
+        await self._follow_files()
+        self._answering = {n: task for n, task in self._answering.items() if not task.done()}
+        for number, command in (await self._shared.store.commands.pending()).items():
+            if number not in self._answering:
+                self._answering[number] = asyncio.create_task(self._answer(number, command))
+        attended = {run.station for run in self._shared.live.values()}
+        for name, ticker in self._tickers.items():
+            due = (
+                not self._launcher.on_request
+                or ticker.station in attended
+                or (self._launcher.requested and ticker.station.woken.is_set())
+            )
+            if due and (name not in self._ticking or self._ticking[name].done()):
+                self._ticking[name] = asyncio.create_task(ticker.keep_ticking())
+        if (view := self._view()) != self._shown:
+            await self._shared.store.board.publish_engine(view)
+            self._shown = view
+
+    async def _follow_files(self) -> None:
+        """Apply a change of the config or the switch. A broken config leaves the last good one."""
+        shared, home = self._shared, self._shared.home
+        stamps = [_stamp(p) for p in (home.config, home.config.with_suffix(".yml"), home.switch)]
+        if stamps == self._file_stamps:
+            return
+        self._file_stamps = stamps
+        try:
+            config = load_machine_config(home)
+        except UserError as error:
+            self._problem = str(error)
+            log.warning("%s", error)
+            return
+        if (config.github, config.personas) != (shared.config.github, shared.config.personas):
+            shared.personas.forget()
+        shared.config = shared.personas.config = config
+        shared.personas.gateway.config = config.github
+        shared.slots.resize(config.concurrency)
+        self._problem = ""
+        for repo in await shared.store.board.repos():
+            if config.enrolment(repo.name) is None:
+                await shared.store.board.remove_repo(repo.name)
+        unfinished = {run.repo for run in await shared.store.runs.unsettled()}
+        for name in (*(each.name for each in config.repos), *unfinished):
+            self._ticker(name).station.wake()
+
+    def _ticker(self, repo: str) -> Ticker:
+        if repo.lower() not in self._tickers:
+            enrolment = self._shared.config.enrolment(repo)
+            station = Station(enrolment.name if enrolment else repo, self._shared)
+            self._tickers[repo.lower()] = Ticker(station, self._launcher, self._admitting)
+        return self._tickers[repo.lower()]
+
+    def _wake_repo_of(self, path: str) -> None:
+        for name, ticker in self._tickers.items():
+            if path.lower().startswith(f"/repos/{name}/"):
+                ticker.station.wake()
+
+    async def _answer(self, number: int, command: Command) -> None:
+        try:
+            reply = await self._desk.carry_out(command)
+        except UserError as error:
+            reply = Reply(ok=False, message=str(error))
+        except Exception as error:
+            log.exception("command %d failed", number)
+            reply = Reply(ok=False, message=f"{describe(error)}. {self._shared.home.log} has more.")
+        await self._shared.store.commands.answer(number, reply)
+
+    def _view(self) -> EngineView:
+        gateway = self._shared.personas.gateway
+        ticks = [ticker.station.next_tick for ticker in self._tickers.values()]
+        return EngineView(
+            pid=getpid(),
+            next_tick=min(filter(None, ticks), default=None),
+            api_remaining=gateway.remaining,
+            api_pause=gateway.trouble if gateway.paused else "",
+            api_paused_until=gateway.paused_until if gateway.paused else None,
+            daily_budget=self._shared.config.budget.per_day,
+            problem=self._problem,
+        )
+
+
+def _stamp(path: Path) -> object:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+@asynccontextmanager
+async def open_engine(
+    home: Home, policy: Policy, environ: Mapping[str, str], clock: Clock, *, on_request: bool
+) -> AsyncIterator[Engine]:
+    """The caller holds the home's lock. An engine `on_request` starts nothing by itself."""
+    config = load_machine_config(home)
+    async with open_store(home.store) as store:
+        supervisor = Supervisor(store)
+        async with (
+            open_personas(config, environ, clock) as personas,
+            open_agents(supervisor, environ) as agents,
+        ):
+            shared = Resources(
+                home=home,
+                home_id=await store.settings.home_id(),
+                config=config,
+                environ=environ,
+                clock=clock,
+                store=store,
+                policy=policy,
+                personas=personas,
+                supervisor=supervisor,
+                agents=agents,
+                slots=Slots(config.concurrency),
+            )
+            yield Engine(shared, on_request=on_request)

@@ -1,0 +1,72 @@
+"""What follows from a decision in the inbox, and keeping the inbox true to the facts."""
+
+from collections.abc import Collection
+
+from chernabog_tui.engine.flow import View
+from chernabog_tui.engine.resources import Resources
+from chernabog_tui.errors import UserError
+from chernabog_tui.store.inbox import Decision, Entry, EntryKind
+from chernabog_tui.store.runs import NewRun, RunRecord
+
+
+async def decide(
+    shared: Resources, number: int, decision: Decision, message: str
+) -> RunRecord | None:
+    """Close an entry. If its run has ended, an answer adds the next attempt, which is returned."""
+    store, now = shared.store, shared.clock()
+    async with store.transaction():
+        entry = await store.inbox.get(number)
+        if entry.decision is Decision.WITHDRAWN:
+            raise UserError(f"Entry {number} no longer needs you. {entry.message}".strip())
+        if entry.decision is not None:
+            raise UserError(f"Entry {number} is already decided: someone chose `{entry.decision}`.")
+        if decision not in entry.kind.decisions:
+            verbs = " or ".join(f"`{each}`" for each in entry.kind.decisions)
+            raise UserError(f"Entry {number} is of kind `{entry.kind}`, which takes {verbs}.")
+        if entry.kind is EntryKind.QUESTION and decision is Decision.ANSWER and not message.strip():
+            raise UserError("The answer is empty. Write one, or reject the question.")
+        await store.inbox.close(number, decision, message, now)
+        if decision is not Decision.ANSWER or entry.run is None:
+            return None
+        run = await store.runs.get(entry.run)
+        if not run.status.ended:
+            return None
+        again = run.model_copy(update={"note": message, "by_hand": True, "parent": None})
+        return await add_run(shared, again)
+
+
+async def add_run(shared: Resources, new: NewRun) -> RunRecord:
+    """Store a run, and withdraw what earlier runs on its item left in the inbox."""
+    store, now = shared.store, shared.clock()
+    async with store.transaction():
+        for earlier in await store.runs.on_claim(new.repo, new.claim) if new.claim else ():
+            if earlier.status.ended and earlier.recipe == new.recipe:
+                await store.inbox.withdraw_of_run(earlier.id, "It was queued again.", now)
+        return await store.runs.add(new, now)
+
+
+async def follow_facts(shared: Resources, view: View, entries: Collection[Entry]) -> None:
+    """Close the entries that ended runs left, where someone has dealt with them on GitHub."""
+    unsettled = {run.id for run in view.runs}
+    for entry in entries:
+        if entry.item is None or entry.run in unsettled or entry.opened_at > view.facts.polled_at:
+            continue
+        if view.facts.is_closed(entry.item):
+            found: tuple[Decision, str] | None = Decision.WITHDRAWN, f"#{entry.item} is closed."
+        else:
+            found = shared.policy.resolution(view, entry)
+        if found and found[0] is Decision.WITHDRAWN:
+            await shared.store.inbox.close(entry.id, *found, shared.clock())
+        elif found and (await shared.store.inbox.get(entry.id)).decision is None:
+            await decide(shared, entry.id, *found)
+
+
+async def note_stalled(
+    shared: Resources, view: View, entries: Collection[Entry], attended: Collection[int]
+) -> None:
+    stalled = {entry.key: entry for entry in shared.policy.stalled(view, attended)}
+    for entry in entries:
+        if entry.kind is EntryKind.STALLED and stalled.pop(entry.key, None) is None:
+            await shared.store.inbox.close(entry.id, Decision.WITHDRAWN, "", shared.clock())
+    for new in stalled.values():
+        await shared.store.inbox.add(new, shared.clock())

@@ -1,0 +1,192 @@
+"""Steps: each runs once, and its result is kept under its name."""
+
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import PydanticSerializationError
+
+from chernabog_tui.clock import Clock
+from chernabog_tui.errors import UserError
+from chernabog_tui.store.steps import StepKind, StepRecord, Steps, StepState
+
+T = TypeVar("T")
+
+MAX_STEPS = 10_000
+MAX_RESULT_BYTES = 1_000_000
+
+
+@dataclass
+class Step:
+    """A step while it runs. What it sets here is shown with its result."""
+
+    name: str
+    nonce: str
+    started_at: float
+    resumed: bool
+    """It began before, and may have had effects."""
+    summary: str = ""
+    output: str = ""
+    red: bool = False
+
+
+@dataclass(frozen=True)
+class _Place:
+    prefix: str = ""
+    block: str | None = None
+    nested: bool = False
+
+
+_PLACE: ContextVar[_Place] = ContextVar("place", default=_Place())  # noqa: B039 (it is frozen)
+
+
+@contextmanager
+def _at(place: _Place) -> Iterator[None]:
+    token = _PLACE.set(place)
+    try:
+        yield
+    finally:
+        _PLACE.reset(token)
+
+
+@lru_cache(maxsize=256)
+def _codec(returns: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(returns)
+
+
+class Journal:
+    def __init__(
+        self,
+        table: Steps,
+        run: int,
+        stored: Sequence[StepRecord],
+        clock: Clock,
+        on_begin: Callable[[str], Awaitable[None]],
+    ) -> None:
+        self._table = table
+        self._run = run
+        self._stored = {step.name: step for step in stored}
+        self._clock = clock
+        self._on_begin = on_begin
+        self._used: set[str] = set()
+        self._broke: dict[BaseException, str] = {}
+
+    def has(self, name: str) -> bool:
+        """Whether a step of this name has begun, in any scope."""
+        return any(known.rpartition("/")[2] == name for known in (*self._stored, *self._used))
+
+    def block_broken_by(self, error: BaseException | None) -> str | None:
+        """The block that an exception came out of, for `retry` to run afresh."""
+        return self._broke.get(error) if error else None
+
+    @contextmanager
+    def scope(self, name: str, *, nested: bool = False) -> Iterator[None]:
+        """Put `<name>/` before the names of the steps inside."""
+        place = _PLACE.get()
+        with _at(replace(place, prefix=f"{place.prefix}{name}/", nested=place.nested or nested)):
+            yield
+
+    @contextmanager
+    def block(self, name: str) -> Iterator[str]:
+        """Make the steps inside one unit for `retry`. Only the outermost block counts."""
+        place = _PLACE.get()
+        block = place.block or place.prefix + name
+        try:
+            with _at(replace(place, block=block)):
+                yield block
+        except BaseException as error:
+            self._broke[error] = block
+            raise
+
+    async def step(
+        self,
+        name: str,
+        do: Callable[[Step], Awaitable[T]],
+        returns: Any,
+        kind: StepKind = StepKind.PLAIN,
+        *,
+        replay: bool = True,
+    ) -> T:
+        """The stored result, or else that of `do`. Without `replay`, it runs at every resume."""
+        place = _PLACE.get()
+        path = place.prefix + name
+        with self.block(name) as block:
+            self._use(path)
+            record = self._stored.get(path)
+            if record and record.state.finished and replay:
+                return _decode(path, record.result or "null", returns)  # type: ignore[no-any-return]
+            if not place.nested:
+                await self._on_begin(path)
+            resumed = record is not None
+            if record is None:
+                record = await self._table.start(
+                    self._run, path, kind, self._clock(), block=block, nested=place.nested
+                )
+            elif record.state is StepState.FAILED:
+                await self._table.update(record.id, state=StepState.STARTED, ended_at=None)
+            step = Step(path, record.nonce, record.started_at, resumed)
+            try:
+                with self.scope(name, nested=True):
+                    result = _encode(path, await do(step), returns)
+            except Exception as error:
+                await self._record_break(record, step, error)
+                raise
+            if not record.state.finished:
+                await self._table.update(
+                    record.id,
+                    state=StepState.RED if step.red else StepState.DONE,
+                    result=result,
+                    summary=step.summary,
+                    output=step.output,
+                    ended_at=self._clock(),
+                )
+            # Decoded even the first time, so that a flow can't come to rely on what a resume loses.
+            return _decode(path, result, returns)  # type: ignore[no-any-return]
+
+    def _use(self, path: str) -> None:
+        if path in self._used:
+            raise UserError(
+                f"The step name `{path}` is used twice in one run. "
+                "Give one another name or `id`, or put it in a `run.scope`."
+            )
+        if len(self._used) >= MAX_STEPS:
+            raise UserError(f"The run has passed {MAX_STEPS:,} steps. Look for an endless loop.")
+        self._used.add(path)
+
+    async def _record_break(self, record: StepRecord, step: Step, error: Exception) -> None:
+        if record.state.finished:
+            return
+        await self._table.update(
+            record.id,
+            state=StepState.FAILED,
+            summary=str(error).partition("\n")[0],
+            output=step.output,
+            ended_at=self._clock(),
+        )
+
+
+def _encode(path: str, value: object, returns: Any) -> str:
+    try:
+        result = _codec(returns).dump_json(value, warnings="error")
+    except PydanticSerializationError as error:
+        raise UserError(
+            f"The result of `{path}` can't be journaled: {error}. "
+            "Return JSON values, a dataclass or a pydantic model, as the function is annotated."
+        ) from None
+    if len(result) > MAX_RESULT_BYTES:
+        raise UserError(f"The result of `{path}` is over 1 MB. Write it to a file instead.")
+    return result.decode()
+
+
+def _decode(path: str, result: str, returns: Any) -> Any:
+    try:
+        return _codec(returns).validate_json(result)
+    except ValidationError as error:
+        raise UserError(
+            f"The stored result of `{path}` doesn't fit the type that the flow now expects "
+            f"({error.errors()[0]['msg']}). Retry the run, or rename the step, to run it again."
+        ) from None

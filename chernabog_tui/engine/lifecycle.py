@@ -1,0 +1,171 @@
+"""A run from its start to its ending, and the clearing up after it."""
+
+import asyncio
+import logging
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from chernabog_tui.engine.ending import Done, Ending, Failed, HandOver, Lost, Question, Superseded
+from chernabog_tui.engine.run import BOOKENDS, LiveRun
+from chernabog_tui.errors import UserError, describe
+from chernabog_tui.github.connection import GitHubError
+from chernabog_tui.store.inbox import NewEntry
+from chernabog_tui.store.runs import Status
+from chernabog_tui.store.transcript import Notice
+from chernabog_tui.text import fenced, one_line
+
+log = logging.getLogger(__name__)
+
+MAX_CRASHES = 5
+"""Restarts in one step, and failed clear-ups, before the engine stops trying."""
+LEASE_CHECK_SECONDS = 30
+
+
+async def drive(run: LiveRun) -> None:
+    """Cancelling this stops the run where it is, to be resumed."""
+    if not run.record.status.ended:
+        keeper = asyncio.create_task(_keep_lease(run))
+        try:
+            error = await _perform(run)
+        except asyncio.CancelledError:
+            await run.update(status=Status.QUEUED, detail="resumes when an engine starts")
+            raise
+        finally:
+            keeper.cancel()
+        await _conclude(run, error)
+    run.concluded.set()
+    await _settle(run)
+
+
+async def _keep_lease(run: LiveRun) -> None:
+    while True:
+        await asyncio.sleep(LEASE_CHECK_SECONDS)
+        try:
+            await run.claim.check()
+        except Lost as lost:
+            run.stop(lost)
+        except UserError as error:
+            log.warning("run %d can't renew its claim: %s", run.record.id, error)
+
+
+@contextmanager
+def _bookend(run: LiveRun) -> Iterator[None]:
+    with run.journal.block(BOOKENDS), run.journal.scope(BOOKENDS, nested=True):
+        yield
+
+
+async def _perform(run: LiveRun) -> BaseException | None:
+    """Run the flow, and return what it raised."""
+    crashes = run.record.crashes + (run.record.status is Status.RUNNING)
+    await run.update(status=Status.RUNNING, detail="", crashes=crashes)
+    if crashes >= MAX_CRASHES:
+        return UserError(f"The engine died {crashes} times while this step ran.")
+    if run.stopped_by:
+        return None
+    raised: BaseException | None = None
+
+    async def body() -> None:
+        nonlocal raised
+        try:
+            with _bookend(run):
+                await run.shared.policy.on_start(run)
+            run.body_began_at = run.shared.clock()
+            await run.recipes.flow(run.record.recipe).body(run)
+        except BaseException as error:  # a flow's `sys.exit()` ends its run, not the engine
+            raised = error
+
+    run.body = asyncio.create_task(body())
+    try:
+        await asyncio.wait([run.body])
+    except asyncio.CancelledError:
+        run.body.cancel()
+        await asyncio.wait([run.body])
+        raise
+    while isinstance(raised, BaseExceptionGroup):
+        raised = raised.exceptions[0]
+    return raised
+
+
+def _ending_for(run: LiveRun, error: BaseException | None) -> Ending:
+    if run.stopped_by:
+        return run.stopped_by
+    if error is None:
+        return Done()
+    if isinstance(error, GitHubError) and error.status == 401:
+        run.shared.personas.forget()
+    if isinstance(error, HandOver) and run.record.item is None:
+        return Failed(error.reason, error.detail)
+    if isinstance(error, Ending):
+        return error
+    kind = HandOver if run.record.item is not None else Failed
+    if isinstance(error, UserError):
+        return kind(str(error))
+    log.error("run %d raised", run.record.id, exc_info=error)
+    return kind(describe(error), "".join(traceback.format_exception(error, limit=-5)))
+
+
+async def _conclude(run: LiveRun, error: BaseException | None) -> None:
+    """Store the ending. From here on it stands, however long the clearing up takes."""
+    store, now = run.shared.store, run.shared.clock()
+    ending = _ending_for(run, error)
+    async with store.transaction():
+        await run.update(
+            status=ending.status,
+            reason=ending.reason,
+            detail="",
+            failed_block=run.journal.block_broken_by(error),
+            crashes=0,
+            ended_at=now,
+        )
+        await store.inbox.withdraw_of_run(run.record.id, f"The run ended {ending.status}.", now)
+        watched = run.record.by_hand and run.record.item is None
+        if isinstance(ending, HandOver) and not watched:
+            await store.inbox.add(_entry(run, ending), now)
+    log.info("run %d %s %s: %s", run.record.id, run.record.key, ending.status, ending.reason)
+    if ending.reason and run.transcript.size:
+        run.transcript.append(Notice(text=f"{ending.status}: {ending.reason}"))
+    for other in run.shared.live.values():
+        if other.record.parent == run.record.id:
+            other.stop(Superseded(f"Its parent, run {run.record.id}, ended."))
+
+
+def _entry(run: LiveRun, ending: HandOver) -> NewEntry:
+    record = run.record
+    if isinstance(ending, Question):
+        body, comment = ending.detail, ending.comment
+    else:
+        where = f"`{record.recipe}` stopped" + (f" at `{record.step}`" if record.step else "")
+        parts = (f"{where}.", ending.reason, ending.detail and fenced(ending.detail))
+        body, comment = "\n\n".join(filter(None, parts)), None
+    return NewEntry(
+        repo=record.repo,
+        key=f"run-{record.id}-{record.ended_at}",
+        kind=ending.kind,
+        title=one_line(ending.reason)[:200],
+        body=body,
+        run=record.id,
+        item=record.pull or record.item,
+        after_comment=comment,
+    )
+
+
+async def _settle(run: LiveRun) -> None:
+    """Release what the run holds. If that fails, a later tick launches it to try again."""
+    try:
+        ours = await run.claim.recover() if run.record.claimed else True
+        if ours and run.record.status is not Status.LOST:
+            with _bookend(run):
+                await run.shared.policy.on_ending(run)
+        await run.claim.release()
+    except Lost:
+        pass
+    except UserError as error:
+        run.shared.personas.forget()
+        log.warning("run %d can't clear up: %s", run.record.id, error)
+        await run.update(crashes=run.record.crashes + 1, detail=f"can't clear up: {error}")
+        if run.record.crashes < MAX_CRASHES:
+            return
+    run.station.released_at[run.name] = run.shared.clock()
+    await run.update(settled=True)
+    run.station.wake()

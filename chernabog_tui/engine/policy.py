@@ -1,0 +1,43 @@
+"""What the engine leaves to its host: everything that takes knowing a recipe or a label."""
+
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from chernabog_tui.config.repo import RepoConfig
+from chernabog_tui.engine.flow import Recipes, Subject, View, Work
+from chernabog_tui.github.model import Issue, Pull, Review
+from chernabog_tui.github.repository import Repository
+from chernabog_tui.store.commands import FileIssue, QueueIssue
+from chernabog_tui.store.inbox import Decision, Entry, NewEntry
+
+if TYPE_CHECKING:
+    from chernabog_tui.engine.run import LiveRun
+
+
+@dataclass(frozen=True)
+class Policy:
+    load: Callable[[Path], Recipes]
+    """Load a `.chernabog` folder."""
+
+    work_for: Callable[[Issue | Pull], Work[Subject]]
+    """The key and claim of an item that no trigger named."""
+
+    on_start: Callable[["LiveRun"], Awaitable[None]]
+    on_ending: Callable[["LiveRun"], Awaitable[None]]
+    """Runs while the claim is still held, and again after a crash."""
+
+    objection: Callable[[RepoConfig, Issue | Pull], str]
+    """Why no run may go on with an item, if none may."""
+
+    resolution: Callable[[View, Entry], tuple[Decision, str] | None]
+    """What someone did on GitHub about an entry that an ended run left."""
+
+    stalled: Callable[[View, Collection[int]], list[NewEntry]]
+    """Entries for the items that will never move, given those that something is seeing to."""
+
+    reviews: Callable[[View, Pull], tuple[Review, ...]]
+
+    queue: Callable[[Repository, str, RepoConfig, QueueIssue | FileIssue], Awaitable[str]]
+    """Queue an issue as a login, and say what was done."""

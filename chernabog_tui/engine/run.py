@@ -1,0 +1,130 @@
+"""A run while its task is alive."""
+
+import asyncio
+import platform
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from typing import Unpack
+
+from chernabog_tui.engine.claim import Claim, Lease
+from chernabog_tui.engine.ending import Ending, Lost
+from chernabog_tui.engine.flow import Recipes, Subject, subject_of
+from chernabog_tui.engine.journal import Journal
+from chernabog_tui.engine.station import Station
+from chernabog_tui.errors import UserError
+from chernabog_tui.github.model import Issue, Pull, User
+from chernabog_tui.github.repository import Repository
+from chernabog_tui.store.runs import RunChanges, RunRecord, Status
+from chernabog_tui.store.steps import StepRecord
+from chernabog_tui.store.transcript import Transcript
+from chernabog_tui.worktrees.clone import Clone
+
+BOOKENDS = "engine"
+"""The block and scope of the steps that come before and after a flow's own."""
+
+
+class LiveRun:
+    def __init__(
+        self, record: RunRecord, steps: Sequence[StepRecord], station: Station, recipes: Recipes
+    ) -> None:
+        self.record = record
+        self.station = station
+        self.shared = shared = station.shared
+        self.recipes = recipes
+        self.config = recipes.config
+        self.subject: Subject = subject_of(record)
+        self.journal = Journal(shared.store.steps, record.id, steps, shared.clock, self._begin)
+        self.transcript = Transcript(shared.home.transcript(record.id))
+        holder = f"{record.persona or 'someone'} on {platform.node()}"
+        lease = Lease(holder=holder, home=shared.home_id, run=record.id)
+        self.claim = Claim(self.name, lease, self.clone, shared.clock)
+        self.body: asyncio.Task[None] | None = None
+        self.body_began_at: float | None = None
+        self.stopped_by: Ending | None = None
+        self.concluded = asyncio.Event()
+        self._known_steps = {step.name for step in steps}
+        self._waits = 0
+
+    @property
+    def name(self) -> str:
+        """What its claim, worktree and sessions are filed under."""
+        return self.record.claim or f"run-{self.record.id}"
+
+    @property
+    def numbers(self) -> list[int]:
+        """Its item, and then its pull request if that is another."""
+        return [n for n in dict.fromkeys((self.record.item, self.record.pull)) if n is not None]
+
+    @property
+    def occupies_item(self) -> bool:
+        """A run that only waits, without the claim, is in nobody's way."""
+        return self.claim.held or self.record.status is not Status.WAITING
+
+    async def update(self, **changes: Unpack[RunChanges]) -> None:
+        if any(getattr(self.record, name) != value for name, value in changes.items()):
+            self.record = await self.shared.store.runs.update(self.record.id, **changes)
+
+    async def set_subject(self, item: Issue | Pull) -> None:
+        self.subject = item
+        await self.update(subject=item.model_dump_json(), title=item.title)
+
+    async def report(self, detail: str) -> None:
+        await self.update(detail=detail)
+
+    @asynccontextmanager
+    async def waiting(self) -> AsyncIterator[None]:
+        self._waits += 1
+        await self.update(status=Status.WAITING)
+        self.station.wake()  # its place is free for other work
+        try:
+            yield
+        finally:
+            self._waits -= 1
+        if not self._waits:
+            await self.update(status=Status.RUNNING, detail="")
+
+    def stop(self, ending: Ending) -> None:
+        """End the run from outside, wherever it is."""
+        if self.stopped_by is None:
+            self.stopped_by = ending
+            if self.body:
+                self.body.cancel()
+
+    async def user(self) -> User:
+        return (await self.shared.personas.get(self.record.persona)).user
+
+    async def github(self) -> Repository:
+        return await self.station.github(self.record.persona)
+
+    async def clone(self) -> Clone:
+        return await self.station.clone(self.record.persona)
+
+    async def take_claim(self) -> None:
+        if self.record.claim is None:
+            raise UserError("This run has no issue or pull request to claim. Give it `--item`.")
+        for other in self.shared.live.values():
+            rival = other is not self and other.station is self.station and other.name == self.name
+            if rival and other.claim.held:
+                raise Lost(f"claimed by run {other.record.id}")
+        had_it = self.record.claimed
+        await self.update(claimed=True)
+        await self.claim.take(had_it=had_it)
+
+    async def recall(self, item: int) -> dict[str, str]:
+        return await self.shared.store.memory.of(self.station.name, item)
+
+    async def remember(self, item: int, name: str, value: str) -> None:
+        await self.shared.store.memory.keep(self.station.name, item, name, value)
+
+    def environment(self) -> dict[str, str]:
+        """What the programs that this run starts may see."""
+        return self.shared.child_environment() | {
+            "CHERNABOG_REPO": self.station.name,
+            "CHERNABOG_ITEM": self.name,
+            "CHERNABOG_RUN": str(self.record.id),
+        }
+
+    async def _begin(self, step: str) -> None:
+        # Getting to a new step shows that the crashes so far didn't come from the one before.
+        crashes = self.record.crashes if step in self._known_steps else 0
+        await self.update(step=step, detail="", crashes=crashes)

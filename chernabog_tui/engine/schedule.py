@@ -1,0 +1,63 @@
+"""Of the work that the triggers found, what starts now, and why the rest doesn't."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from chernabog_tui.engine.flow import Subject, Work
+from chernabog_tui.store.runs import RunRecord, Status
+
+MAX_ATTEMPTS = 8
+"""How often one request is tried when its runs keep being superseded or lost."""
+
+NO_SLOT = "no slot"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    recipe: str
+    persona: str
+    work: Work[Subject]
+    held: str = ""
+
+
+def is_finished(work: Work[Subject], attempts: Sequence[RunRecord]) -> bool:
+    """Whether this request has had its run. Only a person's new request changes the stamp."""
+    tries = [run.status for run in attempts if run.stamp == work.stamp]
+    reopening = (Status.SUPERSEDED, Status.LOST)
+    return bool(tries) and (tries[-1] not in reopening or len(tries) >= MAX_ATTEMPTS)
+
+
+def admit(
+    candidates: Iterable[Candidate],
+    *,
+    at_work: Collection[str],
+    concurrency: int,
+    flow_limits: Mapping[str, int | None],
+    at_work_elsewhere: int = 0,
+) -> list[Candidate]:
+    """The candidates in the order of the queue. Those that aren't `held` are to start.
+
+    `at_work` has the recipe of each run in this repo that isn't waiting. New work starts only
+    while fewer than `concurrency` runs are at work in all. Finishing work doesn't wait for that:
+    it may need no agent, and if it does, it has the next free slot.
+    """
+    running = Counter(at_work)
+    taken: set[str] = set()
+    queue = []
+    for candidate in sorted(candidates, key=lambda each: not each.work.finishing):
+        work, recipe = candidate.work, candidate.recipe
+        name = work.claim or f"{recipe} {work.key}"
+        if name in taken:
+            continue
+        crowded = not work.finishing and running.total() + at_work_elsewhere >= concurrency
+        if not candidate.held and (
+            crowded or running[recipe] >= (flow_limits.get(recipe) or concurrency)
+        ):
+            candidate = replace(candidate, held=NO_SLOT)
+        if not candidate.held:
+            running[recipe] += 1
+            taken.add(name)
+        queue.append(candidate)
+    rows = {(each.recipe, each.work.key): each for each in reversed(queue)}
+    return [each for each in queue if rows[each.recipe, each.work.key] is each or not each.held]

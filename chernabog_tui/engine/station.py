@@ -1,0 +1,79 @@
+"""One repo's place in the engine: its way to GitHub, its recipes and the pulse of its ticks."""
+
+import asyncio
+from pathlib import Path
+
+from chernabog_tui.config.machine import Enrolment
+from chernabog_tui.config.repo import FOLDER
+from chernabog_tui.engine.flow import Recipes
+from chernabog_tui.engine.resources import Resources
+from chernabog_tui.errors import UserError
+from chernabog_tui.github.model import Project
+from chernabog_tui.github.repository import Repository
+from chernabog_tui.worktrees.clone import Clone
+from chernabog_tui.worktrees.git import Remote
+
+
+class Station:
+    def __init__(self, name: str, shared: Resources) -> None:
+        self.name = name
+        self.shared = shared
+        self.woken = asyncio.Event()
+        self.released_at: dict[str, float] = {}
+        """When each claim last came free. Facts from before then miss what its holder did."""
+        self.next_tick: float | None = None
+        self.project: Project | None = None
+        self._ticked = asyncio.Event()
+        self._repositories: dict[str | None, Repository] = {}
+        self._loaded: tuple[str, Recipes] | None = None
+
+    @property
+    def enrolment(self) -> Enrolment | None:
+        return self.shared.config.enrolment(self.name)
+
+    def persona_for(self, recipe: str | None = None) -> str | None:
+        """The login that runs a recipe here; failing that, any that is enrolled."""
+        personas = self.enrolment.personas if self.enrolment else {}
+        runs_it = (login for login, flows in personas.items() if recipe in flows)
+        return next(runs_it, next(iter(personas), None))
+
+    def wake(self) -> None:
+        """Tick now, or again if a tick is under way."""
+        self.woken.set()
+
+    def coming_tick(self) -> asyncio.Event:
+        """Set when the next tick ends. Take it before looking at a fact, so as to miss none."""
+        return self._ticked
+
+    def announce_tick(self) -> None:
+        self._ticked.set()
+        self._ticked = asyncio.Event()
+
+    async def github(self, login: str | None, *, patient: bool = True) -> Repository:
+        persona = await self.shared.personas.get(login, patient=patient)
+        known = self._repositories.get(login)
+        if known is None or known.connection is not persona.connection:
+            known = self._repositories[login] = Repository(persona.connection, self.name)
+        return known if patient else known.hasty()
+
+    async def clone(self, login: str | None, *, patient: bool = True) -> Clone:
+        persona = await self.shared.personas.get(login, patient=patient)
+        if self.project is None:
+            self.project = await (await self.github(login, patient=patient)).project()
+        remote = Remote(self.project.clone_url, persona.token)
+        return Clone(self.shared.home.clone(self.name), remote, patient)
+
+    async def recipes(self, checkout: str | None = None) -> Recipes:
+        """The snapshot that a person last trusted, or a working copy that they named."""
+        load = self.shared.policy.load
+        if checkout is not None:
+            return await asyncio.to_thread(load, Path(checkout, FOLDER))
+        digest = await self.shared.store.settings.trusted(self.name)
+        if digest is None or not self.shared.home.snapshot(digest).exists():
+            raise UserError(
+                f"The recipes of {self.name} are not trusted yet. Once {FOLDER}/ is on the "
+                "default branch, run `chernabog trust`."
+            )
+        if self._loaded is None or self._loaded[0] != digest:
+            self._loaded = digest, await asyncio.to_thread(load, self.shared.home.snapshot(digest))
+        return self._loaded[1]

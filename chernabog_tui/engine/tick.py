@@ -1,0 +1,230 @@
+"""One repo's tick: poll, stop what is overtaken, start what is due, and say why the rest waits."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from chernabog_tui.config.machine import Enrolment
+from chernabog_tui.config.repo import FOLDER
+from chernabog_tui.engine import inbox, schedule, triggers
+from chernabog_tui.engine.ending import Superseded
+from chernabog_tui.engine.flow import Recipes, View
+from chernabog_tui.engine.launcher import Launcher
+from chernabog_tui.engine.prune import prune_worktrees
+from chernabog_tui.engine.publish import Publisher
+from chernabog_tui.engine.schedule import Candidate
+from chernabog_tui.engine.station import Station
+from chernabog_tui.errors import UserError, describe
+from chernabog_tui.github.connection import GitHubError
+from chernabog_tui.github.model import Pull
+from chernabog_tui.github.poller import Facts, Poller
+from chernabog_tui.store.board import QueueRow, RepoView
+from chernabog_tui.store.inbox import Entry, EntryKind
+from chernabog_tui.store.runs import RunRecord, Status
+
+log = logging.getLogger(__name__)
+
+BREATH_SECONDS = 0.05
+"""Between ticks, so that a burst of writes makes one tick and not many."""
+
+
+class Ticker:
+    def __init__(self, station: Station, launcher: Launcher, admitting: asyncio.Lock) -> None:
+        self.station = station
+        self._shared = station.shared
+        self._launcher = launcher
+        self._admitting = admitting
+        self._poller = Poller(station.shared.clock)
+        self._publisher = Publisher(station)
+        self._ticking = asyncio.Lock()
+        self._shown = RepoView(name=station.name)
+        self._watched: set[int] = set()
+        self._lately: set[int] = set()
+        self._wanted: set[int] = set()
+        self._digest: tuple[str, str | None] | None = None
+
+    async def keep_ticking(self) -> None:
+        station = self.station
+        while True:
+            station.woken.clear()
+            await self.tick()
+            station.next_tick = self._shared.clock() + self._shared.config.tick
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._shared.config.tick):
+                    await station.woken.wait()
+            await asyncio.sleep(BREATH_SECONDS)
+
+    async def tick(self) -> RepoView:
+        """No fault gets out: it becomes this repo's problem, and the next tick tries again."""
+        async with self._ticking:
+            before = self._shown.problem
+            try:
+                await self._tick()
+            except Exception as error:
+                self._shown = self._shown.model_copy(update={"problem": self._explain(error)})
+            if self._shown.problem and self._shown.problem != before:
+                log.warning("%s: %s", self.station.name, self._shown.problem)
+            self.station.announce_tick()
+            if self.station.enrolment:
+                await self._shared.store.board.publish_repo(self._shown)
+            return self._shown
+
+    def _explain(self, error: Exception) -> str:
+        if isinstance(error, GitHubError) and error.status == 401:
+            self._shared.personas.forget()
+        if isinstance(error, UserError):
+            return str(error)
+        log.exception("the tick of %s failed", self.station.name)
+        return f"The tick failed with {describe(error)}. {self._shared.home.log} has more."
+
+    async def _tick(self) -> None:
+        station, store = self.station, self._shared.store
+        runs = await store.runs.unsettled(station.name)
+        await self._launcher.launch_ready(station, (run for run in runs if run.item is None))
+        if not station.enrolment and all(run.item is None for run in runs):
+            return
+        entries = await store.inbox.open(station.name)
+        facts = await self._poll(runs, entries)
+        self._stop_overtaken(facts)
+        try:
+            recipes = await station.recipes()
+            untrusted = await self._why_untrusted(facts)
+        except UserError:
+            await self._launcher.launch_ready(station, runs)  # those from a checkout can go on
+            raise
+        view, found = await self._ask_triggers(facts, recipes, entries)
+        await inbox.follow_facts(self._shared, view, entries)
+        view = replace(view, runs=await store.runs.unsettled(station.name))
+        found = await triggers.weigh(station, view, recipes, found, untrusted and "untrusted")
+        queue = await self._admit(found.candidates, recipes)
+        view = replace(view, runs=await store.runs.unsettled(station.name))
+        await self._publisher.publish(view, self._watched | _numbers(queue))
+        await self._launcher.launch_ready(station, view.runs)
+        entries = await store.inbox.open(station.name)
+        await inbox.note_stalled(self._shared, view, entries, self._attended(view, queue, entries))
+        await prune_worktrees(station, view)
+        in_inbox = {entry.item for entry in entries}
+        self._shown = RepoView(
+            name=station.name,
+            url=facts.project.url,
+            problem="\n".join(dict.fromkeys(filter(None, [untrusted, *found.problems]))),
+            queue=tuple(
+                row
+                for each in queue
+                if each.held and (row := self._row(each)).item not in in_inbox - {None}
+            ),
+        )
+
+    async def _poll(self, runs: Sequence[RunRecord], entries: Sequence[Entry]) -> Facts:
+        station = self.station
+        for login in station.enrolment.personas if station.enrolment else ():
+            await self._shared.personas.get(login, patient=False)
+        numbers = [*(r.item for r in runs), *(r.pull for r in runs), *(e.item for e in entries)]
+        # An item stays watched for a tick after its run, so that viewers see how it ended up.
+        current = {number for number in numbers if number is not None}
+        self._watched, self._lately = current | self._lately, current
+        github = await station.github(station.persona_for(), patient=False)
+        facts = await self._poller.poll(github, self._watched, self._wanted)
+        station.project = facts.project
+        station.released_at = {
+            n: at for n, at in station.released_at.items() if at >= facts.polled_at
+        }
+        return facts
+
+    def _stop_overtaken(self, facts: Facts) -> None:
+        for run in self._shared.live.values():
+            began = run.body_began_at
+            if run.station is not self.station or run.record.closing or began is None:
+                continue
+            for number in run.numbers if began < facts.polled_at else ():
+                item = facts.items.get(number)
+                if facts.is_closed(number):
+                    how = "merged" if isinstance(item, Pull) and item.merged else "closed"
+                    run.stop(Superseded(f"#{number} was {how}."))
+                elif item and (why := self._shared.policy.objection(run.config, item)):
+                    run.stop(Superseded(f"#{number} is {why}."))
+
+    async def _why_untrusted(self, facts: Facts) -> str:
+        station, branch = self.station, facts.project.default_branch
+        if self._digest is None or self._digest[0] != facts.base_sha:
+            clone = await station.clone(station.persona_for(), patient=False)
+            tip = await clone.fetch_branch(branch)
+            self._digest = facts.base_sha, await clone.resolve(f"{tip}:{FOLDER}")
+        if self._digest[1] == await self._shared.store.settings.trusted(station.name):
+            return ""
+        return f"{FOLDER}/ has changed on {branch}. Nothing new starts until `chernabog trust`."
+
+    async def _ask_triggers(
+        self, facts: Facts, recipes: Recipes, entries: Sequence[Entry]
+    ) -> tuple[View, triggers.Findings]:
+        """Ask, fetch the details that were wanted, and ask again until none is missing."""
+        station, store = self.station, self._shared.store
+        enrolment = station.enrolment or Enrolment(name=station.name, personas={})
+        github = await station.github(station.persona_for(), patient=False)
+        pulls = {number for number, item in facts.items.items() if isinstance(item, Pull)}
+        memory = await store.memory.of_each(station.name, pulls | self._watched)
+        runs = await store.runs.unsettled(station.name)
+        while True:
+            wanted = (self._watched & pulls) | {entry.item for entry in entries if entry.item}
+            view = View(facts, recipes.config, enrolment, memory, runs, wanted)
+            found = triggers.ask_triggers(view, recipes)
+            self._shared.policy.stalled(view, ())  # for the details that it will want
+            self._wanted = view.wanted & facts.items.keys()
+            if self._wanted <= facts.details.keys():
+                return view, found
+            facts = await self._poller.add_details(github, facts, self._wanted)
+
+    async def _admit(self, candidates: Sequence[Candidate], recipes: Recipes) -> list[Candidate]:
+        shared, name = self._shared, self.station.name
+        async with self._admitting:  # the slots are shared with the other repos
+            at_work = [
+                run
+                for run in await shared.store.runs.unsettled()
+                if run.status is Status.RUNNING
+                or (run.status is Status.QUEUED and run.repo == name)
+            ]
+            here = [run.recipe for run in at_work if run.repo == name]
+            queue = schedule.admit(
+                candidates,
+                at_work=here,
+                at_work_elsewhere=len(at_work) - len(here),
+                concurrency=shared.config.concurrency,
+                flow_limits={n: recipes.config.flow(n).concurrency for n in recipes.flows},
+            )
+            if self._launcher.on_request:
+                return [replace(each, held=each.held or "no engine") for each in queue]
+            for each in queue:
+                if not each.held:
+                    new = each.work.as_run(name, each.recipe, each.persona)
+                    run = await inbox.add_run(shared, new)
+                    log.info("run %d starts %s on %s %s", run.id, run.recipe, name, run.key)
+        return queue
+
+    def _attended(
+        self, view: View, queue: Sequence[Candidate], entries: Sequence[Entry]
+    ) -> set[int]:
+        """The pull requests that a run, the queue, the inbox or another machine is seeing to."""
+        station, policy = self.station, self._shared.policy
+        claims = triggers.claims_in_hand(station, view) | {run.claim for run in view.runs}
+        claimed = {
+            number
+            for number, item in view.facts.items.items()
+            if isinstance(item, Pull)
+            and (
+                (claim := policy.work_for(item).claim) in claims
+                or triggers.holder_of(station, view, claim)
+            )
+        }
+        queued = _numbers([each for each in queue if each.held != triggers.DISENGAGED])
+        waiting = {e.item for e in entries if e.item and e.kind is not EntryKind.STALLED}
+        return claimed | queued | waiting
+
+    def _row(self, candidate: Candidate) -> QueueRow:
+        run = candidate.work.as_run(self.station.name, candidate.recipe, None)
+        return QueueRow(**run.model_dump(include=set(QueueRow.model_fields)), held=candidate.held)
+
+
+def _numbers(queue: Sequence[Candidate]) -> set[int]:
+    return {each.work.subject.number for each in queue if each.work.subject}

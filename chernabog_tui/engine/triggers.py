@@ -1,0 +1,101 @@
+"""Asks a repo's triggers for work, and finds what holds it back."""
+
+from dataclasses import dataclass, field, replace
+
+from chernabog_tui.agents.pool import missing
+from chernabog_tui.config import switch
+from chernabog_tui.engine.claim import Lease
+from chernabog_tui.engine.flow import Recipes, Subject, View, Work
+from chernabog_tui.engine.schedule import Candidate, is_finished
+from chernabog_tui.engine.station import Station
+from chernabog_tui.errors import UserError, describe
+from chernabog_tui.store.runs import Status
+
+DISENGAGED = "disengaged"
+
+
+@dataclass
+class Findings:
+    candidates: list[Candidate] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def ask_triggers(view: View, recipes: Recipes) -> Findings:
+    """One trigger's fault doesn't stop the others."""
+    found = Findings()
+    for persona, names in view.enrolment.personas.items():
+        for name in names:
+            try:
+                trigger = recipes.flow(name).trigger
+                work = trigger(view, persona) if trigger else ()
+            except UserError as error:
+                found.problems.append(str(error))
+            except Exception as error:
+                found.problems.append(f"The trigger of `{name}` raised {describe(error)}.")
+            else:
+                found.candidates += (Candidate(name, persona, each, each.held) for each in work)
+    return found
+
+
+async def weigh(
+    station: Station, view: View, recipes: Recipes, found: Findings, held: str
+) -> Findings:
+    """Drop the work that is done or in hand, and give the rest a reason if they can't start."""
+    weighed = Findings(problems=list(found.problems))
+    holds = {}
+    for name in {candidate.recipe for candidate in found.candidates}:
+        try:
+            holds[name] = await _why_recipe_waits(station, recipes, name) or held
+        except UserError as error:
+            weighed.problems.append(str(error))
+            holds[name] = "needs setting up"
+    in_hand = claims_in_hand(station, view)
+    for candidate in found.candidates:
+        work, recipe = candidate.work, candidate.recipe
+        attempts = await station.shared.store.runs.attempts(station.name, recipe, work.key)
+        if work.claim in in_hand or any(not run.settled for run in attempts):
+            continue
+        if not is_finished(work, attempts):
+            why = holds[recipe] if holds[recipe] == DISENGAGED else ""
+            why = why or _claimed_elsewhere(station, view, work) or work.held or holds[recipe]
+            weighed.candidates.append(replace(candidate, held=why))
+        elif attempts[-1].status is Status.CANCELLED and not work.finishing:
+            weighed.candidates.append(replace(candidate, held="cancelled"))
+    return weighed
+
+
+def claims_in_hand(station: Station, view: View) -> set[str]:
+    """Those that a run of ours has, or had too lately for the facts to show what it did."""
+    live = station.shared.live
+    busy = {
+        run.claim
+        for run in view.runs
+        if run.claim and (run.id not in live or live[run.id].occupies_item)
+    }
+    return busy | {name for name, at in station.released_at.items() if at >= view.facts.polled_at}
+
+
+async def _why_recipe_waits(station: Station, recipes: Recipes, name: str) -> str:
+    shared = station.shared
+    if switch.switch_name(station.name, name) not in switch.engaged(shared.home):
+        return DISENGAGED
+    if await shared.store.settings.paused():
+        return "paused"
+    if not recipes.flow(name).needs_agent:
+        return ""
+    agent = recipes.config.flow(name).agent
+    if why := missing(shared.config.agent(agent), shared.environ):
+        raise UserError(why)
+    return await shared.why_agent_rests(agent)
+
+
+def holder_of(station: Station, view: View, claim: str | None) -> str:
+    """Who holds a claim from another home, if anyone does."""
+    lease = Lease.read(view.facts.claims.get(claim or "", ""))
+    shared = station.shared
+    return lease.holder if lease and lease.binds(shared.home_id, shared.clock()) else ""
+
+
+def _claimed_elsewhere(station: Station, view: View, work: Work[Subject]) -> str:
+    holder = holder_of(station, view, work.claim)
+    return holder and f"claimed by {holder}"

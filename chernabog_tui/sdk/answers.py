@@ -1,0 +1,61 @@
+"""What agents answer. The descriptions are part of the prompt: the agent reads them as a schema."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Change(Answer):
+    """The outcome of working on an issue."""
+
+    status: Literal["done", "needs-clarification"]
+    summary: str = Field(description="What you did or found, in one or two sentences.")
+    title: str = Field(default="", description="The pull request's title. Needed when done.")
+    body: str = Field(default="", description="The pull request's description, in Markdown.")
+    questions: tuple[str, ...] = Field(
+        default=(), description="What a person must decide. Needed with needs-clarification."
+    )
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.status == "done" and not self.title.strip():
+            raise ValueError("`title` is needed when the status is done")
+        if self.status == "needs-clarification" and not any(map(str.strip, self.questions)):
+            raise ValueError("`questions` is needed when the status is needs-clarification")
+        return self
+
+
+class Fix(Answer):
+    """The outcome of working on a failure."""
+
+    status: Literal["done", "needs-human"] = "done"
+    summary: str = Field(description="The cause and what you changed, or why you can't fix it.")
+
+
+class Commit(Answer):
+    """The outcome of committing what was left uncommitted."""
+
+    status: Literal["done", "cannot-commit"] = "done"
+    summary: str = Field(description="One line. With cannot-commit, it is the commit's subject.")
+
+
+class Finding(Answer):
+    path: str = Field(description="From the root of the repository.")
+    line: int = Field(ge=1, description="In the new version of the file.")
+    body: str = Field(min_length=1, description="What is wrong, and what would be right.")
+
+
+class Verdict(Answer):
+    """The outcome of a review."""
+
+    verdict: Literal["approve", "request-changes"]
+    summary: str = Field(min_length=1, description="Your judgement of the whole, in Markdown.")
+    comments: tuple[Finding, ...] = ()
+
+    @property
+    def approves(self) -> bool:
+        return self.verdict == "approve"

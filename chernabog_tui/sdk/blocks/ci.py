@@ -1,0 +1,129 @@
+"""Getting a pull request through CI."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import count
+
+from chernabog_tui.engine import wait
+from chernabog_tui.engine.ending import Done, HandOver, Superseded
+from chernabog_tui.engine.flow import Subject
+from chernabog_tui.engine.journal import Step
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.engine.write import write
+from chernabog_tui.github.checks import Check
+from chernabog_tui.github.model import Pull
+from chernabog_tui.github.repository import Repository, tolerating
+from chernabog_tui.sdk import memory
+from chernabog_tui.sdk.blocks.local_gate import ask_to_fix, worktree_of
+from chernabog_tui.sdk.blocks.pull_request import push_beyond
+from chernabog_tui.sdk.ci import Ci, judge
+from chernabog_tui.sdk.run import Run
+from chernabog_tui.sdk.session import Session
+from chernabog_tui.store.board import CheckState
+from chernabog_tui.text import clean, plural
+
+LOG_TAIL = 6000
+LOGS_READ = 4
+
+
+@dataclass(frozen=True)
+class Result:
+    head: str
+    summary: str
+    failed: tuple[Check, ...] = ()
+    log: str = ""
+    red_on_base: bool = False
+    overtaken: str = ""
+    """`conflict` or `push`, if one of those ended the wait."""
+
+
+async def wait_for_ci(
+    run: Run[Subject], pull: Pull, *, fixer: Session | None = None, id: str = "ci"
+) -> None:
+    """Wait for green as `<id>-<n>`. Red goes to the session as `fix-<id>-<n>` and `push-<id>-<n>`.
+
+    A conflict ends the run as done, and leaves the pull request to the recipe that resolves it.
+    """
+    live = run._live
+    with live.journal.block(id):
+        for n in count(1):
+            result = await _watch(live, f"{id}-{n}", pull)
+            if rerun := [job.id for job in result.failed if await _rerun(live, result.head, job)]:
+                result = await _watch(live, f"{id}-{n}-again", pull, replaced=rerun)
+            if not result.failed:
+                return
+            if result.red_on_base:
+                raise HandOver(f"CI is red on {pull.base} too: {result.summary}.", result.log)
+            if fixer is None or n > live.config.limits.ci_rounds:
+                after = f"after {plural(n - 1, 'round')} of fixes"
+                raise HandOver(f"CI is red {after}: {result.summary}.", result.log)
+            await ask_to_fix(fixer, f"fix-{id}-{n}", "fix-ci", ci=result)
+            await push_beyond(run, worktree_of(fixer), f"push-{id}-{n}", pushed=result.head)
+
+
+async def _watch(run: LiveRun, name: str, pull: Pull, replaced: Collection[int] = ()) -> Result:
+    limits = run.config.limits
+
+    async def probe(step: Step) -> Result | None:
+        github, head = await run.github(), run.record.head_sha or pull.head
+        grace_is_over = run.shared.clock() >= step.started_at + limits.no_ci_grace
+        now = await github.pull(pull.number)
+        if not now.is_open:
+            raise Superseded(f"#{now.number} was {'merged' if now.merged else 'closed'}.")
+        # A pull request shows a push a little late. Its branch shows it at once.
+        if now.head != head and await github.branch_head(now.branch) != head:
+            return Result(head, f"Someone else pushed to #{now.number}.", overtaken="push")
+        if now.head == head and now.conflicts:
+            return Result(head, f"#{now.number} conflicts with {now.base}.", overtaken="conflict")
+        verdict = judge(await github.checks(head), (await github.rules(now.base)).checks)
+        await run.report(verdict.summary)
+        step.summary = verdict.summary
+        match verdict.state:
+            case Ci.GREEN:
+                return Result(head, verdict.summary)
+            case Ci.RED if not any(check.id in replaced for check in verdict.failed):
+                step.red, step.output = True, await _logs(github, verdict.failed)
+                inherited = await _red_on_base(github, now.base, verdict.failed)
+                return Result(head, verdict.summary, verdict.failed, step.output, inherited)
+            case Ci.SILENT if grace_is_over:
+                await run.remember(pull.number, memory.NO_CI, head)
+                step.summary = "no CI"
+                return Result(head, step.summary)
+            case Ci.UNREADABLE if grace_is_over:
+                raise HandOver(verdict.summary)
+        return None
+
+    result = await wait.wait(run, name, probe, Result, limits.ci_timeout)
+    if result.overtaken:
+        raise (Done if result.overtaken == "conflict" else Superseded)(result.summary)
+    return result
+
+
+async def _logs(github: Repository, failed: tuple[Check, ...]) -> str:
+    tails = [(c.name, clean(await github.log(c))[-LOG_TAIL:].strip()) for c in failed[:LOGS_READ]]
+    return "\n\n".join(f"== {name} ==\n{tail or '(no log)'}" for name, tail in tails)
+
+
+async def _rerun(run: LiveRun, head: str, job: Check) -> bool:
+    """Give a failed job one more go, in case it is flaky. False if GitHub won't."""
+
+    async def send(_: Step) -> bool:
+        with tolerating(403, 404, 409, 422):
+            await (await run.github()).rerun(job)
+            return True
+        return False
+
+    async def find(_: Step) -> bool | None:
+        newest = (await (await run.github()).checks(head)).results
+        return None if any(check.id == job.id for check in newest) else True
+
+    if not job.is_job:
+        return False
+    with run.journal.scope("rerun", nested=True):
+        return await write(run, str(job.id), send, find, bool)
+
+
+async def _red_on_base(github: Repository, base: str, failed: Collection[Check]) -> bool:
+    on_base = (await github.checks(await github.branch_head(base))).results
+    red = {check.name for check in on_base if check.state is CheckState.FAILED}
+    return all(check.name in red for check in failed)

@@ -1,0 +1,106 @@
+"""Becoming an item's one owner."""
+
+import hashlib
+
+from chernabog_tui.engine import wait
+from chernabog_tui.engine.ending import Skip, Superseded
+from chernabog_tui.engine.journal import Step
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.github.model import Issue, Pull, same
+from chernabog_tui.github.poller import read_details
+from chernabog_tui.sdk import briefing, labels, memory
+from chernabog_tui.sdk.run import Run
+from chernabog_tui.store.inbox import EntryKind
+
+
+async def claim(run: Run[Issue | Pull], *, id: str = "claim") -> None:
+    """Own the item until the run ends, and make sure that it is still as the trigger saw it.
+
+    An issue loses its queue label and gets `auto:in-progress`.
+    """
+    live = run._live
+
+    async def do(_: Step) -> None:
+        if isinstance(live.subject, Issue):
+            await _vet(live, live.subject)
+        await live.take_claim()
+        if isinstance(live.subject, Pull):
+            pull = live.subject
+            await live.journal.step("admit", lambda _: _admit_pull(live, pull), None)
+        elif isinstance(live.subject, Issue):
+            issue = live.subject
+            await live.journal.step("admit", lambda _: _admit_issue(live, issue), None)
+            await live.journal.step("dequeue", lambda _: _dequeue(live, issue), None)
+            github = await live.github()
+            await labels.put_on(
+                github, await github.issue(issue.number), live.config.labels.in_progress
+            )
+
+    await live.journal.step(id, do, None, replay=False)
+
+
+def _digest(issue: Issue) -> str:
+    return hashlib.sha256(f"{issue.title}\0{issue.body}".encode()).hexdigest()
+
+
+async def _vet(run: LiveRun, issue: Issue) -> None:
+    """An outsider's text goes to an agent only as a writer has seen it."""
+    if await (await run.github()).is_writer(issue.author):
+        return
+    if (await run.recall(issue.number)).get(memory.VETTED) == _digest(issue):
+        return
+    # GitHub gives no time of an edit, so any change since the label counts as one.
+    if issue.queued is None or issue.updated_at > issue.queued.at:
+        text = briefing.as_data(f"{issue.title}\n\n{issue.body}")
+        reply = await wait.gate(
+            run,
+            "vet",
+            EntryKind.APPROVAL,
+            title=f"May an agent work from {issue.author}'s text?",
+            body=f"{issue.author} has no write access, and may have changed this issue since a "
+            f"writer saw it. The agent would read:\n\n{text}",
+        )
+        if not reply.approved:
+            await labels.take_off(await run.github(), issue, *issue.picked_by)
+            raise Skip("A person rejected the issue's text.")
+    await run.remember(issue.number, memory.VETTED, _digest(issue))
+
+
+async def _admit_issue(run: LiveRun, seen: Issue) -> None:
+    github, names = (await run.github()).afresh(), run.config.labels
+    issue = await github.issue(seen.number)
+    details = await read_details(github, issue)
+    if not issue.is_open:
+        raise Superseded(f"#{issue.number} was closed.")
+    if why := labels.objection(run.config, issue):
+        raise Superseded(f"#{issue.number} is {why}.")
+    if not run.record.by_hand and seen.picked_by:
+        queued = labels.applied(issue, details, *seen.picked_by)
+        if not (queued and queued.by_writer):
+            raise Superseded(f"#{issue.number} is no longer queued.")
+        if details.blockers:
+            raise Superseded(f"#{issue.number} is blocked by #{details.blockers[0]}.")
+    if await github.is_writer(issue.author):
+        await run.set_subject(seen.model_copy(update={"title": issue.title, "body": issue.body}))
+    if issue.has_label(names.eligible, names.ship):
+        ships = labels.ships(issue, details, names)
+        await run.remember(issue.number, memory.SHIP, "yes" if ships else "")
+
+
+async def _dequeue(run: LiveRun, seen: Issue) -> None:
+    github, names = await run.github(), run.config.labels
+    stale = {names.eligible, names.ship, names.needs_clarification, *seen.picked_by}
+    await labels.take_off(github, await github.issue(seen.number), *sorted(stale))
+
+
+async def _admit_pull(run: LiveRun, seen: Pull) -> None:
+    pull, login = await (await run.github()).pull(seen.number), (await run.user()).login
+    if not pull.is_open:
+        raise Skip(f"#{pull.number} is closed.")
+    if why := labels.objection(run.config, pull):
+        raise Superseded(f"#{pull.number} is {why}.")
+    if pull.head != seen.head:
+        raise Superseded(f"#{pull.number} has a new head.")
+    was_asked, is_asked = (any(same(r, login) for r in each.requested) for each in (seen, pull))
+    if was_asked and not is_asked:
+        raise Superseded(f"{login}'s review of #{pull.number} is no longer asked for.")

@@ -1,0 +1,63 @@
+"""Saying something on the item."""
+
+from collections.abc import Sequence
+from typing import NoReturn
+
+from chernabog_tui.engine.ending import Question
+from chernabog_tui.engine.flow import Subject
+from chernabog_tui.engine.journal import Step
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.engine.write import write
+from chernabog_tui.errors import UserError
+from chernabog_tui.github.model import Issue, same
+from chernabog_tui.sdk import labels, memory, outgoing
+from chernabog_tui.sdk.run import Run
+
+
+async def comment(run: Run[Subject], text: str, *, id: str = "comment") -> None:
+    """Comment once, on the run's pull request if it has one and otherwise on its issue."""
+    if not (numbers := run._live.numbers):
+        raise UserError("This run has no issue or pull request to comment on. Give it `--item`.")
+    await post(run._live, id, numbers[-1], text)
+
+
+async def ask_for_clarification(
+    run: Run[Issue], questions: Sequence[str], *, id: str = "ask-for-clarification"
+) -> NoReturn:
+    """End the run with questions on the issue and in the inbox. An answer in either requeues it."""
+    live = run._live
+    number = live.numbers[-1]
+    listed = "\n".join(f"{n}. {question}" for n, question in enumerate(questions, start=1))
+
+    async def do(step: Step) -> int:
+        text = f"Before going on, I need to know:\n\n{listed}\n\nAnswer in a comment."
+        posted = await post(live, "comment", number, text)
+        github = await live.github()
+        await labels.put_on(
+            github, await github.issue(number), live.config.labels.needs_clarification
+        )
+        return posted
+
+    posted = await live.journal.step(id, do, int)
+    raise Question(questions[0], listed, comment=posted)
+
+
+async def post(run: LiveRun, name: str, number: int, text: str) -> int:
+    async def known(posted: int) -> int:
+        await run.remember(number, memory.posted(posted), "yes")
+        return posted
+
+    async def send(step: Step) -> int:
+        github = await run.github()
+        return await known(
+            (await github.create_comment(number, outgoing.body(text, step.nonce))).id
+        )
+
+    async def find(step: Step) -> int | None:
+        login = (await run.user()).login
+        for each in await (await run.github()).comments(number):
+            if same(each.author, login) and outgoing.marker(step.nonce) in each.body:
+                return await known(each.id)
+        return None
+
+    return await write(run, name, send, find, int)

@@ -1,0 +1,99 @@
+"""Pushing a branch and opening its pull request."""
+
+from collections.abc import Iterable
+
+from chernabog_tui.config.repo import RepoConfig, matching
+from chernabog_tui.engine.ending import HandOver
+from chernabog_tui.engine.flow import Subject
+from chernabog_tui.engine.journal import Step
+from chernabog_tui.engine.write import write
+from chernabog_tui.github.model import Issue, Pull
+from chernabog_tui.sdk import branches, labels, memory, outgoing
+from chernabog_tui.sdk.answers import Change, Commit
+from chernabog_tui.sdk.run import Run
+from chernabog_tui.sdk.session import identity_of
+from chernabog_tui.worktrees.worktree import Worktree
+
+NAMED_PATHS = 10
+
+
+async def push(run: Run[Subject], tree: Worktree, *, id: str = "push") -> None:
+    """Push the branch. It needs a commit, no conflict markers and no `humanOnlyPaths`."""
+    await push_beyond(run, tree, id, pushed=None)
+
+
+async def push_beyond(run: Run[Subject], tree: Worktree, name: str, pushed: str | None) -> None:
+    """As `push`, and the head must differ from the one `pushed` before."""
+    live = run._live
+
+    async def do(step: Step) -> None:
+        await _see_to_leftovers(run, tree)
+        changed = await tree.changed()
+        if not changed or await tree.head() == pushed:
+            raise HandOver("The agent said it was done, but committed no change.")
+        refuse_human_only(live.config, changed, "pushed")
+        if marked := await tree.with_conflict_markers():
+            raise HandOver(f"Nothing was pushed: there are conflict markers in {_list(marked)}.")
+        await live.claim.check()
+        head = await tree.push()
+        await live.update(head_sha=head)
+        step.summary = f"{head[:12]} to {tree.branch}"
+
+    await live.journal.step(name, do, None)
+
+
+async def _see_to_leftovers(run: Run[Subject], tree: Worktree) -> None:
+    author = next((each for each in reversed(run._sessions) if each.tree == tree), None)
+    if not (paths := await tree.uncommitted()):
+        return
+    message = f"Work on {run._live.record.title}"
+    if author:
+        answer = await author.ask("commit-work", answer=Commit, paths=paths)
+        if answer.status == "done":
+            return
+        message = answer.summary or message
+    await tree.commit_all(outgoing.title(message), await identity_of(run._live))
+
+
+def refuse_human_only(config: RepoConfig, paths: Iterable[str], action: str) -> None:
+    if found := matching(config.human_only_paths, paths):
+        raise HandOver(f"Nothing was {action}: only a person may change {_list(found)}.")
+
+
+def _list(paths: list[str]) -> str:
+    more = len(paths) - NAMED_PATHS
+    return ", ".join(f"`{p}`" for p in paths[:NAMED_PATHS]) + (f" and {more} more" * (more > 0))
+
+
+async def open_pull_request(
+    run: Run[Issue | None], change: Change, *, id: str = "open-pull-request"
+) -> Pull:
+    """Open the branch's pull request, or find the one that is open. `auto:ship` is copied to it."""
+    live, issue = run._live, run.subject
+    branch = branches.PREFIX + live.name
+
+    async def find(step: Step) -> Pull | None:
+        pulls = await (await live.github()).pulls_from(branch)
+        return next((p for p in pulls if p.is_open or outgoing.marker(step.nonce) in p.body), None)
+
+    async def send(step: Step) -> Pull:
+        github = await live.github()
+        closes = f"Closes #{issue.number}\n\n" if issue else ""
+        return await find(step) or await github.create_pull(
+            branch,
+            base=(await github.project()).default_branch,
+            title=outgoing.title(change.title),
+            body=outgoing.body(closes + (change.body or change.summary), step.nonce),
+        )
+
+    async def do(step: Step) -> Pull:
+        pull = await write(live, "create", send, find, Pull)
+        await live.update(pull=pull.number)
+        if issue and (await live.recall(issue.number)).get(memory.SHIP):
+            github = await live.github()
+            await labels.put_on(github, await github.issue(pull.number), live.config.labels.ship)
+            await live.remember(issue.number, memory.SHIP, "")
+        step.summary = f"#{pull.number} {pull.title}"
+        return pull
+
+    return await live.journal.step(id, do, Pull)

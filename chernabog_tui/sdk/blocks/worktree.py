@@ -1,0 +1,70 @@
+"""Getting a folder to work in."""
+
+from chernabog_tui.engine.flow import Subject
+from chernabog_tui.engine.journal import Step
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.errors import UserError
+from chernabog_tui.github.model import Pull
+from chernabog_tui.sdk import branches, shell
+from chernabog_tui.sdk.run import Run
+from chernabog_tui.store.steps import StepKind
+from chernabog_tui.worktrees.worktree import Worktree
+
+
+async def prepare_worktree(
+    run: Run[Subject], *, read_only: bool = False, id: str = "prepare-worktree"
+) -> Worktree:
+    """The item's worktree, up to date and with `install` run. An issue's is on `auto/issue-<n>`.
+
+    With `read_only`, a checkout of the pull request's head or the default branch, in which
+    nothing is run.
+    """
+    live = run._live
+    pull = live.subject if isinstance(live.subject, Pull) else None
+    if pull and not read_only and not branches.is_own(pull, (await live.user()).login):
+        raise UserError(f"#{pull.number} is not this persona's own, so it can only be read.")
+    branch = pull.branch if pull else branches.PREFIX + live.name
+    tree = Worktree(
+        clone=await live.clone(),
+        path=live.shared.home.worktree(live.station.name, live.name + ".read" * read_only),
+        branch=None if read_only else branch,
+        base=pull.base if pull else (await (await live.github()).project()).default_branch,
+    )
+
+    async def do(step: Step) -> None:
+        was_there = tree.path.exists()
+        pushed = await _fetch(tree, pull)
+        if saved := await tree.open(pushed, catch_up=not step.resumed):
+            await live.update(saved_ref=saved)
+        fork_point = await tree.fork_point()
+        await live.update(worktree=str(tree.path), base_sha=fork_point)
+        if pushed:
+            await live.update(head_sha=pushed)
+        step.summary = tree.branch or f"at {(await tree.head())[:12]}"
+        if live.config.install and not read_only:
+            await live.journal.step(
+                "install",
+                lambda s: _install(live, s, tree),
+                None,
+                StepKind.COMMAND,
+                replay=was_there,
+            )
+
+    await live.journal.step(id, do, None, replay=False)
+    return tree
+
+
+async def _fetch(tree: Worktree, pull: Pull | None) -> str | None:
+    """Fetch the base, and return the commit that the worktree must hold, if there is one."""
+    base = await tree.clone.fetch_branch(tree.base)
+    if tree.branch is not None:
+        return await tree.clone.fetch_branch(tree.branch)
+    if pull is None:
+        return base
+    await tree.clone.fetch(f"refs/pull/{pull.number}/head", f"refs/remotes/pull/{pull.number}")
+    return pull.head
+
+
+async def _install(run: LiveRun, step: Step, tree: Worktree) -> None:
+    for command in run.config.install:
+        (await shell.execute(run, step, command, shell.in_shell(command), tree, {})).checked()

@@ -1,0 +1,65 @@
+"""What happens to the labels before and after every run, so that no recipe has to see to it."""
+
+from chernabog_tui.engine.journal import Step
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.github.model import Issue, Pull
+from chernabog_tui.github.repository import tolerating
+from chernabog_tui.sdk import labels
+from chernabog_tui.sdk.blocks.comment import post
+from chernabog_tui.sdk.blocks.review import WAIT_FOR_REVIEW
+from chernabog_tui.store.inbox import EntryKind
+from chernabog_tui.store.runs import Status
+
+MAX_PUBLIC_REASON = 400
+
+
+async def on_start(run: LiveRun) -> None:
+    """A person who starts, retries or hands back a run thereby lifts `auto:needs-human`."""
+
+    async def take_back(_: Step) -> None:
+        github = await run.github()
+        for number in run.numbers:
+            await labels.take_off(github, await github.issue(number), run.config.labels.needs_human)
+        # Once a step has run, its result is about the head that it saw.
+        if isinstance(run.subject, Pull) and not run.record.step:
+            await run.set_subject(await github.pull(run.subject.number))
+
+    if run.record.by_hand and run.numbers:
+        await run.journal.step("take-back", take_back, None)
+
+
+async def on_ending(run: LiveRun) -> None:
+    record, names = run.record, run.config.labels
+    stale = []
+    if run.claim.held and isinstance(run.subject, Issue):
+        stale.append(names.in_progress)
+    if run.journal.has(WAIT_FOR_REVIEW):
+        stale.append(names.needs_review)
+    entry = await run.shared.store.inbox.last_of_run(record.id)
+    asked = entry is not None and entry.kind is EntryKind.QUESTION and entry.after_comment
+    handed_over = record.status is Status.NEEDS_HUMAN and not asked
+    # Left unlabelled, the pull request of a cancelled run would be taken up by the next recipe.
+    parked = record.status is Status.CANCELLED and record.pull is not None
+
+    async def relabel(_: Step) -> None:
+        github = await run.github()
+        await run.claim.check()
+        for number in run.numbers:
+            item = await github.issue(number)
+            if (handed_over or parked) and number == run.numbers[-1] and item.is_open:
+                await labels.put_on(github, item, names.needs_human)
+            await labels.take_off(github, item, *stale)
+
+    with tolerating(404, 410):  # the item was deleted
+        if run.numbers and (stale or handed_over or parked):
+            await run.journal.step("relabel", relabel, None)
+        if run.numbers and handed_over:
+            await post(run, "hand-over", run.numbers[-1], _hand_over_text(run))
+
+
+def _hand_over_text(run: LiveRun) -> str:
+    record = run.record
+    where = f" at `{record.step}`" if record.step else ""
+    # Later lines hold what programs printed, which is for the inbox and not for the public.
+    reason = record.reason.partition("\n")[0][:MAX_PUBLIC_REASON]
+    return f"`{record.recipe}` stopped{where}, and this needs a person.\n\n> {reason}"

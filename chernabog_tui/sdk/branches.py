@@ -1,0 +1,38 @@
+"""How an issue, its branch and its pull request are tied together."""
+
+import re
+
+from chernabog_tui.engine.flow import Subject, Work
+from chernabog_tui.github.model import Issue, Pull, same
+
+PREFIX = "auto/"
+_ISSUE_BRANCH = re.compile(rf"{PREFIX}issue-([1-9][0-9]*)")
+_CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+#([0-9]+)\b", re.IGNORECASE)
+
+
+def is_automatic(pull: Pull) -> bool:
+    """Whether an engine opened it, on this machine or another."""
+    return not pull.from_fork and pull.branch.startswith(PREFIX)
+
+
+def is_own(pull: Pull, persona: str | None) -> bool:
+    return is_automatic(pull) and same(pull.author, persona)
+
+
+def issue_of(pull: Pull) -> int | None:
+    """The issue that an engine opened this pull request for."""
+    match = _ISSUE_BRANCH.fullmatch(pull.branch)
+    return int(match[1]) if match and not pull.from_fork else None
+
+
+def closed_by(pull: Pull) -> set[int]:
+    """The issues that merging it would close."""
+    return {int(number) for number in _CLOSES.findall(pull.body)} | {issue_of(pull) or 0} - {0}
+
+
+def work_for(item: Issue | Pull) -> Work[Subject]:
+    if isinstance(item, Issue):
+        return Work(f"issue-{item.number}", item, claim=f"issue-{item.number}")
+    issue = issue_of(item)
+    claim = f"issue-{issue}" if issue else f"pr-{item.number}"
+    return Work(f"pr-{item.number}-{item.head[:12]}", item, claim=claim)

@@ -1,0 +1,96 @@
+"""What every prompt may use. Outside text arrives already fenced, so no template can forget to."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from chernabog_tui.engine.flow import subject_of
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.github.model import Issue, Item, Pull
+from chernabog_tui.github.repository import tolerating
+from chernabog_tui.sdk import branches
+from chernabog_tui.sdk.memory import Memory
+from chernabog_tui.text import clean, fenced, one_line
+from chernabog_tui.worktrees.worktree import Worktree
+
+# What a reader of the page doesn't see: HTML comments outside code, and Unicode's tag characters.
+_HIDDEN = re.compile(
+    r"(?P<code>^```[^`\n]*\n.*?^```|`[^`\n]+`)|<!--.*?(?:-->|\Z)",
+    re.DOTALL | re.MULTILINE,
+)
+_TAGS = re.compile(r"[\U000e0000-\U000e007f]")
+
+
+def visible(text: str) -> str:
+    return _HIDDEN.sub(lambda match: match["code"] or "", _TAGS.sub("", clean(text)))
+
+
+def as_data(text: str) -> str:
+    return fenced(visible(text).strip(), "text")
+
+
+@dataclass(frozen=True)
+class Quoted:
+    """An issue or a pull request."""
+
+    number: int
+    author: str
+    title: str
+    body: str
+    text: str
+    """The title and the body in one fence."""
+
+
+@dataclass(frozen=True)
+class QuotedComment:
+    author: str
+    body: str
+
+
+def _quote(item: Item | None) -> Quoted | None:
+    if item is None:
+        return None
+    title = one_line(_TAGS.sub("", item.title))
+    text = fenced(f"{title}\n\n{visible(item.body).strip()}", "text")
+    return Quoted(item.number, item.author, title, as_data(item.body), text)
+
+
+async def context(run: LiveRun, tree: Worktree | None) -> dict[str, Any]:
+    record, subject = run.record, run.subject
+    pull = subject if isinstance(subject, Pull) else None
+    issue = await _issue_behind(run, pull) if pull else subject
+    attempts = await run.shared.store.runs.attempts(record.repo, record.recipe, record.key)
+    return {
+        "repo": record.repo,
+        "issue": _quote(issue),
+        "pull": _quote(pull),
+        "comments": [each for number in run.numbers for each in await _comments(run, number)],
+        "attempt": record.attempt,
+        "note": record.note and as_data(record.note),
+        "earlier_notes": [as_data(a.note) for a in attempts if a.note and a.id < record.id],
+        "branch": tree and tree.branch,
+        "base": tree and tree.base,
+        "local_gate": [gate.run for gate in run.config.local_gate],
+        "human_only_paths": run.config.human_only_paths,
+    }
+
+
+async def _comments(run: LiveRun, number: int) -> list[QuotedComment]:
+    known = Memory(await run.recall(number))
+    comments = await (await run.github()).comments(number)
+    return [
+        QuotedComment(c.author, as_data(c.body)) for c in comments if known.is_a_writers_word(c)
+    ]
+
+
+async def _issue_behind(run: LiveRun, pull: Pull) -> Issue | None:
+    """An outsider's issue only as it was admitted here: they may have edited it since."""
+    if (number := branches.issue_of(pull)) is None:
+        return None
+    github = await run.github()
+    with tolerating(404, 410):
+        if await github.is_writer((issue := await github.issue(number)).author):
+            return issue
+    earlier = await run.shared.store.runs.on_claim(run.record.repo, run.name)
+    admitted = (subject_of(each) for each in reversed(earlier) if each.pull == pull.number)
+    return next((each for each in admitted if isinstance(each, Issue)), None)

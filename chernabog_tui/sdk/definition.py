@@ -1,0 +1,77 @@
+"""`@flow`: makes a function a recipe, under the rules that hold for every recipe."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace
+from typing import TypeVar
+
+from chernabog_tui.engine.flow import Flow, Subject, View, Work
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.errors import UserError
+from chernabog_tui.github.model import Issue, Pull
+from chernabog_tui.sdk import branches
+from chernabog_tui.sdk.repo import Repo, memory_in, why_untouchable
+from chernabog_tui.sdk.run import Run
+
+S = TypeVar("S", bound=Subject)
+
+
+def flow(
+    *,
+    trigger: Callable[[Repo], Iterable[Work[S]]] | None = None,
+    own_work: bool = False,
+    needs_agent: bool = False,
+) -> Callable[[Callable[[Run[S]], Awaitable[None]]], Flow]:
+    """The recipe is named after the function, with dashes for underscores.
+
+    With no `trigger` it starts only by hand. `own_work` lets it act on its persona's own pull
+    requests. `needs_agent` keeps its work in the queue while the agent is missing or resting.
+    """
+
+    def define(function: Callable[[Run[S]], Awaitable[None]]) -> Flow:
+        if not inspect.iscoroutinefunction(function):
+            raise UserError(f"The flow `{function.__name__}` must be an `async def`.")
+
+        async def body(live: LiveRun) -> None:
+            await function(Run(live))
+
+        def find_work(view: View, persona: str) -> list[Work[Subject]]:
+            return [
+                _under_policy(view, persona, work)
+                for work in (trigger(Repo(view, persona)) if trigger else ())
+                if own_work
+                or not (isinstance(work.subject, Pull) and branches.is_own(work.subject, persona))
+            ]
+
+        return Flow(
+            name=function.__name__.replace("_", "-"),
+            description=(inspect.getdoc(function) or "").partition("\n")[0],
+            body=body,
+            trigger=find_work if trigger else None,
+            needs_agent=needs_agent,
+        )
+
+    return define
+
+
+def _under_policy(view: View, persona: str, work: Work[Subject]) -> Work[Subject]:
+    if (item := work.subject) is None:
+        return work
+    return replace(
+        work,
+        claim=branches.work_for(item).claim,
+        held=why_untouchable(view, item) or work.held,
+        stamp=_stamp(view, persona, item),
+    )
+
+
+def _stamp(view: View, persona: str, item: Issue | Pull) -> str:
+    """Changes when a writer labels it, takes `auto:needs-human` off, or asks for a review."""
+    details = view.details(item.number)
+    events = [details.last("unlabeled", view.config.labels.needs_human)]
+    events.append(
+        item.queued if isinstance(item, Issue) else details.last("review_requested", persona)
+    )
+    latest = max((event.id for event in events if event and event.by_writer), default=0)
+    request = memory_in(view, item.number).request
+    return f"{latest} {request.id}" if request else str(latest)

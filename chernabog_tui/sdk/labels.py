@@ -1,0 +1,63 @@
+"""What the labels mean. A label counts as someone's intent only if a writer applied it."""
+
+from dataclasses import dataclass
+
+from chernabog_tui.config.repo import LabelNames, RepoConfig
+from chernabog_tui.github.model import Event, Item, same
+from chernabog_tui.github.poller import Details
+from chernabog_tui.github.repository import Repository
+
+
+@dataclass(frozen=True)
+class Label:
+    name: str
+    color: str
+    description: str
+
+
+def catalogue(names: LabelNames) -> list[Label]:
+    return [
+        Label(names.eligible, "1d76db", "Queued for an agent. A person merges."),
+        Label(names.ship, "0e8a16", "Queued for an agent. Merged once approved."),
+        Label(names.in_progress, "fbca04", "An agent is working on this."),
+        Label(names.needs_clarification, "d876e3", "The agent has questions. Answer in a comment."),
+        Label(names.needs_review, "5319e7", "Green, and only a person can review it."),
+        Label(names.needs_human, "b60205", "No agent touches this while it has this label."),
+    ]
+
+
+async def create_labels(github: Repository, names: LabelNames) -> list[str]:
+    """Create those that are missing, and return their names."""
+    existing = await github.label_names()
+    missing = [each for each in catalogue(names) if not any(same(each.name, e) for e in existing)]
+    for label in missing:
+        await github.create_label(label.name, label.color, label.description)
+    return [label.name for label in missing]
+
+
+def applied(item: Item, details: Details, *names: str) -> Event | None:
+    """How one of these labels came to be on the item: by a writer if any did, and the latest."""
+    events = (details.last("labeled", name) for name in names if item.has_label(name))
+    return max(filter(None, events), key=lambda event: (event.by_writer, event.id), default=None)
+
+
+def ships(item: Item, details: Details, names: LabelNames) -> bool:
+    """Whether it may be merged with no person's word. With both queue labels, it may not."""
+    event = applied(item, details, names.ship)
+    return event is not None and event.by_writer and not item.has_label(names.eligible)
+
+
+def objection(config: RepoConfig, item: Item) -> str:
+    name = config.labels.needs_human
+    return f"labelled {name}" if item.has_label(name) else ""
+
+
+async def take_off(github: Repository, item: Item, *names: str) -> None:
+    for name in names:
+        if item.has_label(name):
+            await github.remove_label(item.number, name)
+
+
+async def put_on(github: Repository, item: Item, name: str) -> None:
+    if not item.has_label(name):
+        await github.add_labels(item.number, name)

@@ -1,0 +1,132 @@
+"""What a trigger sees."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from chernabog_tui.config.repo import RepoConfig
+from chernabog_tui.engine.flow import View
+from chernabog_tui.github.model import Issue, Pull, ReviewState, same
+from chernabog_tui.sdk import branches, labels
+from chernabog_tui.sdk.ci import Ci
+from chernabog_tui.sdk.memory import Memory
+from chernabog_tui.sdk.moves import SITUATIONS, Move, Standing, reviews_of, standing_of
+
+
+def memory_in(view: View, number: int) -> Memory:
+    return Memory(view.memory.get(number, {}))
+
+
+def standing_in(view: View, pull: Pull) -> Standing:
+    return standing_of(pull, view.details(pull.number), memory_in(view, pull.number), view.config)
+
+
+class Repo:
+    """A repo as of the last poll, for one persona. Nothing here makes a request."""
+
+    def __init__(self, view: View, persona: str) -> None:
+        self._view = view
+        self.persona = persona
+        self.name: str = view.facts.project.name
+        self.default_branch: str = view.facts.project.default_branch
+        self.config: RepoConfig = view.config
+
+    def issues(
+        self, *, labelled: str | Iterable[str] = (), oldest_first: bool = True
+    ) -> list[Issue]:
+        """The open issues; with `labelled`, those that have any of these labels."""
+        names = (labelled,) if isinstance(labelled, str) else tuple(labelled)
+        found = [i for i in self._view.facts.items.values() if isinstance(i, Issue) and i.is_open]
+        if names:
+            found = [self._with_queued(i, names) for i in found if i.has_label(*names)]
+        return sorted(found, key=lambda issue: issue.number, reverse=not oldest_first)
+
+    def _with_queued(self, issue: Issue, names: Iterable[str]) -> Issue:
+        event = labels.applied(issue, self._view.details(issue.number), *names)
+        return issue.model_copy(update={"queued": event, "picked_by": tuple(names)})
+
+    def pulls(self) -> list[Pull]:
+        """The open pull requests, oldest first."""
+        return list(self._pulls)
+
+    @cached_property
+    def _pulls(self) -> list[Pull]:
+        found = (i for i in self._view.facts.items.values() if isinstance(i, Pull) and i.is_open)
+        return sorted(found, key=lambda pull: pull.number)
+
+    def own_pulls(self) -> list[Pull]:
+        """Those that the engine opened as this persona."""
+        return [pull for pull in self._pulls if branches.is_own(pull, self.persona)]
+
+    def review_requests(self) -> list[Pull]:
+        """The pull requests on which this persona's review is asked for."""
+
+        def reviewers(pull: Pull) -> tuple[str, ...]:
+            own = branches.is_own(pull, self.persona)
+            return standing_in(self._view, pull).reviewers if own else pull.requested
+
+        return [p for p in self._pulls if any(same(r, self.persona) for r in reviewers(p))]
+
+    def has_reviewed(self, pull: Pull) -> bool:
+        """Whether this persona has ever approved it or requested changes."""
+        reviews = reviews_of(self._view.details(pull.number), memory_in(self._view, pull.number))
+        decisive = (r for r in reviews if r.state is not ReviewState.COMMENTED)
+        return any(same(review.author, self.persona) for review in decisive)
+
+    def pulls_under_way(self) -> int:
+        """The open pull requests of any engine, and the runs here that are yet to open theirs."""
+        opened = {branches.work_for(p).claim for p in self._pulls if branches.is_automatic(p)}
+        coming = {run.claim for run in self._view.runs if run.claim and run.pull != run.item}
+        return len(opened | coming)
+
+    def next_move(self, pull: Pull) -> Move:
+        return standing_in(self._view, pull).move
+
+    def move_key(self, pull: Pull) -> str:
+        """A key for its next move. A new head makes a new one, as does a new run of CI."""
+        move = self.next_move(pull)
+        key = f"{branches.work_for(pull).key}-{move}"
+        if move in (Move.WAIT_FOR_CI, Move.FIX_CI):
+            checks = self._view.details(pull.number).checks.results
+            return f"{key}-{max((check.id for check in checks), default=0)}"
+        return key
+
+    def why_issue_waits(self, issue: Issue) -> str:
+        """What stands in the way of implementing it, if anything does."""
+        if why := why_untouchable(self._view, issue):
+            return why
+        if blockers := self._view.details(issue.number).blockers:
+            return f"blocked by {', '.join(f'#{number}' for number in blockers)}"
+        closer = self._closers.get(issue.number)
+        return f"#{closer} closes it" if closer else ""
+
+    @cached_property
+    def _closers(self) -> dict[int, int]:
+        return {issue: pull.number for pull in self._pulls for issue in branches.closed_by(pull)}
+
+    def why_pull_rests(self, pull: Pull) -> str:
+        """Why no persona here has a move on it, if none has."""
+        standing = standing_in(self._view, pull)
+        personas = self._view.enrolment.personas
+        ours = any(same(login, persona) for login in standing.reviewers for persona in personas)
+        if standing.move is Move.REVIEW and not ours:
+            return f"waits for {standing.reviewers[0]}'s review"
+        return standing.held
+
+    def why_review_waits(self, pull: Pull) -> str:
+        """What has to happen before this persona's review is worth having, if anything."""
+        request = self._view.details(pull.number).last("review_requested", self.persona)
+        if not branches.is_own(pull, self.persona) and not (request and request.by_writer):
+            return "no writer asked for the review"
+        standing = standing_in(self._view, pull)
+        # Only the machine that waited out the grace knows that silence means no CI.
+        silent = standing.move is Move.WAIT_FOR_CI and standing.ci is Ci.SILENT
+        if standing.held or standing.move is Move.REVIEW or silent:
+            return standing.held
+        return SITUATIONS[standing.move] if branches.is_automatic(pull) else ""
+
+
+def why_untouchable(view: View, item: Issue | Pull) -> str:
+    """What holds an item back from every flow, whatever its trigger says."""
+    if isinstance(item, Issue) and item.picked_by and not (item.queued and item.queued.by_writer):
+        return "not labelled by a writer"
+    return labels.objection(view.config, item)

@@ -1,0 +1,159 @@
+"""What a flow holds while it runs."""
+
+import inspect
+import json
+import typing
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any, Generic, TypeVar, cast
+
+from chernabog_tui.config.repo import RepoConfig
+from chernabog_tui.engine import wait
+from chernabog_tui.engine.ending import Skip
+from chernabog_tui.engine.flow import Flow, Subject, Work
+from chernabog_tui.engine.journal import Step
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.engine.wait import Outcome, Reply
+from chernabog_tui.errors import UserError
+from chernabog_tui.sdk import branches, shell
+from chernabog_tui.sdk.session import Session
+from chernabog_tui.sdk.shell import Finished
+from chernabog_tui.store.inbox import Decision, EntryKind
+from chernabog_tui.store.steps import StepKind
+from chernabog_tui.worktrees.worktree import Worktree
+
+S = TypeVar("S", bound=Subject, covariant=True)
+T = TypeVar("T")
+
+SKIP_CODE = 78
+
+
+class Run(Generic[S]):
+    """One attempt of a recipe. After a restart the flow runs again from its first line, and each
+    finished step returns what it returned before. So every read and all chance belong in a step.
+    """
+
+    def __init__(self, live: LiveRun) -> None:
+        self._live = live
+        self._sessions: list[Session] = []
+
+    @property
+    def subject(self) -> S:
+        """The issue or pull request that it works on, or None."""
+        return cast(S, self._live.subject)
+
+    @property
+    def attempt(self) -> int:
+        return self._live.record.attempt
+
+    @property
+    def note(self) -> str:
+        """What the person said when they answered or handed this back."""
+        return self._live.record.note
+
+    @property
+    def config(self) -> RepoConfig:
+        return self._live.config
+
+    async def step(self, name: str, function: Callable[[], Awaitable[T]]) -> T:
+        """Call the function once. Its result is stored as JSON and read by its annotation."""
+        return await self._live.journal.step(name, lambda _: function(), _returns(function))
+
+    @contextmanager
+    def scope(self, name: str) -> Iterator[None]:
+        """Put `<name>/` before the names of the steps inside, so that they can be used again."""
+        with self._live.journal.scope(name):
+            yield
+
+    async def shell(
+        self,
+        name: str,
+        command: str,
+        *,
+        tree: Worktree | None = None,
+        env: Mapping[str, str] | None = None,
+        stdin: str = "",
+        check: bool = True,
+    ) -> Finished:
+        """Run a command with `sh`, in the worktree or else in an empty folder of this run's.
+
+        Pass outside text by `env` or `stdin`, never in the command. With `check`, a failure ends
+        the run.
+        """
+
+        async def do(step: Step) -> Finished:
+            argv = shell.in_shell(command)
+            done = await shell.execute(self._live, step, command, argv, tree, env or {}, stdin)
+            return done.checked() if check else done
+
+        return await self._live.journal.step(name, do, Finished, StepKind.COMMAND)
+
+    async def stage(
+        self,
+        name: str,
+        given: Any = None,
+        *,
+        tree: Worktree | None = None,
+        id: str | None = None,
+    ) -> Any:
+        """Run `stages/<name>` with `given` as JSON on stdin, and return its last line as JSON.
+
+        If it exits with 78, the run ends as skipped.
+        """
+
+        async def do(step: Step) -> Any:
+            argv = [str(shell.find_stage(self._live.recipes, name))]
+            done = await shell.execute(self._live, step, name, argv, tree, {}, shell.as_json(given))
+            if done.code == SKIP_CODE:
+                raise Skip(f"The stage `{name}` found nothing to do.")
+            try:
+                return json.loads(done.checked().last_line or "null")
+            except ValueError:
+                raise UserError(f"The stage `{name}` must print JSON as its last line.") from None
+
+        return await self._live.journal.step(id or name, do, Any, StepKind.COMMAND)
+
+    def session(self, role: str, tree: Worktree | None = None) -> Session:
+        """The conversation of this role on this item. It lasts across steps, runs and restarts."""
+        self._sessions.append(Session(self._live, role, tree))
+        return self._sessions[-1]
+
+    async def wait(
+        self, name: str, probe: Callable[[], Awaitable[T | None]], *, timeout: float
+    ) -> T:
+        """Call the probe at each tick until it returns something other than None or False.
+
+        After `timeout` seconds the run is handed to a person.
+        """
+
+        async def look(_: Step) -> T | None:
+            found = await probe()
+            return None if found is False else found
+
+        return await wait.wait(self._live, name, look, _returns(probe), timeout)
+
+    async def gate(self, name: str, title: str, body: str = "") -> Reply:
+        """Wait in the inbox until a person approves or rejects."""
+        return await wait.gate(self._live, name, EntryKind.APPROVAL, title, body)
+
+    async def question(self, name: str, title: str, body: str = "") -> str:
+        """Wait in the inbox for a person's answer. If they reject it, the run ends as skipped."""
+        reply = await wait.gate(self._live, name, EntryKind.QUESTION, title, body)
+        if reply.decision is not Decision.ANSWER:
+            raise Skip(f"The question was rejected. {reply.message}".strip())
+        return reply.message
+
+    async def child(self, flow: Flow, work: Work[Subject], *, id: str | None = None) -> Outcome:
+        """Run another flow to its end, with its own journal and budget."""
+        if work.subject is not None:
+            work = replace(work, claim=branches.work_for(work.subject).claim)
+        return await wait.child(self._live, id or f"{flow.name}-{work.key}", flow.name, work)
+
+
+def _returns(function: Callable[..., Any]) -> Any:
+    function = getattr(function, "func", function)  # a partial
+    if inspect.isroutine(function):
+        with suppress(NameError):  # a postponed annotation that names something local
+            return typing.get_type_hints(function).get("return", Any)
+    return Any

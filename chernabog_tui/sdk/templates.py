@@ -1,0 +1,60 @@
+"""Prompts: sandboxed Jinja2, in which a name that isn't defined is an error."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from jinja2 import FunctionLoader, StrictUndefined, TemplateError, TemplateSyntaxError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from chernabog_tui.config.files import read_text
+from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.sdk.briefing import as_data
+
+SDK_FOLDER = Path(__file__).parent
+
+
+def _environment(folders: Sequence[Path]) -> ImmutableSandboxedEnvironment:
+    def source(name: str) -> str:
+        files = {
+            path.relative_to(folder / "prompts").as_posix(): path
+            for folder in reversed([*folders, SDK_FOLDER])
+            for path in folder.glob("prompts/**/*.md")
+        }
+        if name not in files:
+            raise UserError(f"There is no prompts/{name}. {suggest(name, files)}")
+        return read_text(files[name], f"prompts/{name}")
+
+    environment = ImmutableSandboxedEnvironment(
+        loader=FunctionLoader(source),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["fenced"] = as_data
+    return environment
+
+
+def render(folders: Sequence[Path], name: str, context: Mapping[str, Any]) -> str:
+    try:
+        return _environment(folders).get_template(f"{name}.md").render(context).strip()
+    except TemplateSyntaxError as error:
+        raise _syntax_error(error) from None
+    except TemplateError as error:
+        raise UserError(
+            f"prompts/{name}.md: {error}. It can use: {', '.join(sorted(context))}."
+        ) from None
+
+
+def check(folder: Path) -> None:
+    """Find a prompt that doesn't parse before a run does."""
+    environment = _environment([folder])
+    for path in sorted(folder.glob("prompts/**/*.md")):
+        try:
+            environment.get_template(path.relative_to(folder / "prompts").as_posix())
+        except TemplateSyntaxError as error:
+            raise _syntax_error(error) from None
+
+
+def _syntax_error(error: TemplateSyntaxError) -> UserError:
+    return UserError(f"prompts/{error.name}:{error.lineno}: {error.message}")

@@ -1,0 +1,52 @@
+"""Sees an open pull request through CI, review and merge."""
+
+from chernabog_tui.sdk import (
+    Move,
+    Pull,
+    Repo,
+    Run,
+    Superseded,
+    Work,
+    claim,
+    flow,
+    merge,
+    next_move,
+    prepare_worktree,
+    request_review,
+    wait_for_ci,
+    wait_for_leave_to_merge,
+    wait_for_review,
+)
+
+MOVES = {Move.WAIT_FOR_CI, Move.FIX_CI, Move.REQUEST_REVIEW, Move.WAIT_FOR_REVIEW, Move.MERGE}
+
+
+def resting(repo: Repo) -> list[Work[Pull]]:
+    """Own pull requests with a move to make, and those that wait for someone, to say for whom."""
+    return [
+        Work(repo.move_key(pull), pull, held=repo.why_pull_rests(pull))
+        for pull in repo.own_pulls()
+        if repo.next_move(pull) in MOVES or repo.why_pull_rests(pull)
+    ]
+
+
+@flow(trigger=resting, own_work=True)
+async def land(run: Run[Pull]) -> None:
+    """Make the move on a pull request that no other run was there for."""
+    match await next_move(run):
+        case Move.WAIT_FOR_CI | Move.FIX_CI:
+            await claim(run)
+            tree = await prepare_worktree(run)
+            await wait_for_ci(run, run.subject, fixer=run.session("author", tree))
+        case Move.REQUEST_REVIEW:
+            await claim(run)
+            await request_review(run, run.subject)
+        case Move.WAIT_FOR_REVIEW:
+            await wait_for_review(run)
+        case Move.MERGE:
+            await wait_for_leave_to_merge(run)
+            await claim(run)
+            if not await merge(run):
+                raise Superseded("The pull request changed just before the merge.")
+        case move:
+            raise Superseded(f"Its next move is {move}, which is not this recipe's.")
