@@ -1,0 +1,56 @@
+"""The `chernabog` command. A group's module is imported only when one of its commands is named."""
+
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+GROUPS = {
+    "rehearsal": ("demo", "rehearse"),
+    "setup": ("init", "trust", "enroll", "unenroll", "labels", "doctor"),
+    "operate": ("daemon", "status", "tick", "pause", "resume", "engage", "disengage"),
+    "runs": ("do", "run", "logs", "cancel", "retry"),
+    "people": ("inbox", "approve", "reject", "answer"),
+}
+_MODULES = {command: module for module, commands in GROUPS.items() for command in commands}
+
+
+class _LazyGroup(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        # An unknown name loads them all, for the nearest to be suggested.
+        for name in [_MODULES[cmd_name]] if cmd_name in _MODULES else GROUPS:
+            if GROUPS[name][0] not in self.commands:
+                module = import_module(f"{__package__}.{name}")
+                for command in typer.main.get_group(module.app).commands.values():
+                    command.rich_help_panel = module.TITLE  # type: ignore[attr-defined]
+                    self.add_command(command)
+        return self.commands.get(cmd_name)
+
+
+app = typer.Typer(
+    cls=_LazyGroup,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.callback(invoke_without_command=True)
+def chernabog(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """A control room for coding agents. With no command, it opens."""
+    if version:
+        from chernabog_tui.packages.package import program_version
+
+        typer.echo(f"chernabog {program_version()}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        from chernabog_tui.cli.control_room import open_control_room
+
+        open_control_room()

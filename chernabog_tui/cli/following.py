@@ -1,0 +1,61 @@
+"""Printing a run as it goes."""
+
+from textwrap import indent
+
+from chernabog_tui.cli.terminal import say
+from chernabog_tui.config.home import Home
+from chernabog_tui.store import Store
+from chernabog_tui.store import transcript as events
+from chernabog_tui.store.runs import RunRecord
+from chernabog_tui.store.steps import StepState
+from chernabog_tui.store.transcript import Event, Transcript
+from chernabog_tui.text import one_line
+
+_MARKS = {StepState.DONE: "✓", StepState.RED: "✗", StepState.FAILED: "✗"}
+
+
+class Follower:
+    def __init__(self, home: Home, store: Store, run: int) -> None:
+        self._store = store
+        self._run = run
+        self._transcript = Transcript(home.transcript(run))
+        self._offset = 0
+        self._said: set[str] = set()
+
+    async def catch_up(self) -> RunRecord:
+        """Print what is new since the last call."""
+        run = await self._store.runs.get(self._run)
+        steps = await self._store.steps.of(run.id)
+        new, self._offset = self._transcript.read(self._offset)
+        for event in new:
+            if text := _render(event):
+                say(text)
+        for step in steps:
+            if step.state in _MARKS and not step.nested:
+                self._once(f"{_MARKS[step.state]} {step.name}  {one_line(step.summary)}".rstrip())
+        entry = await self._store.inbox.last_of_run(run.id)
+        if entry and entry.decision is None:
+            verbs = " or ".join(f"`chernabog {verb} {entry.id}`" for verb in entry.kind.decisions)
+            self._once(f"? {entry.title} ({verbs})")
+        elif run.detail:
+            self._once(f"… {run.step}  {run.detail}")
+        return run
+
+    def _once(self, line: str) -> None:
+        if line not in self._said:
+            self._said.add(line)
+            say(line)
+
+
+def _render(event: Event) -> str:
+    match event:
+        case events.StepBegan():
+            return f"● {event.name}"
+        case events.Prose() | events.Output() | events.Notice():
+            return indent(event.text.rstrip(), "  ")
+        case events.ToolCall():
+            return f"  ▸ {event.verb} {one_line(event.target)}".rstrip()
+        case events.ToolResult():
+            return indent(event.text.rstrip(), "    ")
+        case _:
+            return ""

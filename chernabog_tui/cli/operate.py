@@ -1,0 +1,148 @@
+"""Running the engine, and steering it."""
+
+import logging
+import os
+from typing import Annotated
+
+import typer
+
+from chernabog_tui.cli import listing
+from chernabog_tui.cli.sending import NO_ENGINE, send
+from chernabog_tui.cli.target import RecipeArgument, RepoOption, find_target, scope_of
+from chernabog_tui.cli.terminal import JsonOption, run_async, say, say_json, say_table
+from chernabog_tui.config import switch
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.machine import load_machine_config
+from chernabog_tui.engine.lock import engine_is_up
+from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.host.hosting import hosted
+from chernabog_tui.store import open_store
+from chernabog_tui.store.commands import SetPaused, Tick
+from chernabog_tui.text import clean, plural
+
+TITLE = "Operate"
+app = typer.Typer()
+
+FINISHED_SHOWN = 10
+FINISHED_IN_JSON = 1000
+DAEMON_PATIENCE = 2
+"""Seconds to wait for the lock, which a passing command may hold."""
+
+
+class _CleanFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return clean(super().format(record))
+
+
+@app.command()
+def daemon() -> None:
+    """Run the engine with no screen, until stopped. Runs in flight resume at the next start."""
+    home = Home.locate()
+    handler = logging.StreamHandler()
+    handler.setFormatter(_CleanFormatter("%(asctime)s %(message)s", "%H:%M:%S"))
+    logging.getLogger("chernabog_tui").addHandler(handler)
+
+    async def serve() -> None:
+        async with hosted(home, os.environ, patience=DAEMON_PATIENCE) as serving:
+            repos = plural(len(load_machine_config(home).repos), "repo")
+            say(f"The engine is running on {repos}. Run `chernabog` to watch it.")
+            await serving
+
+    run_async(serve(), stopping_is_success=True)
+
+
+@app.command()
+def status(
+    repo: RepoOption = None,
+    every: Annotated[bool, typer.Option("--all", help="Show every repo.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Show what is running, what waits and why, and what finished lately."""
+    home = Home.locate()
+    run_async(_status(home, None if every else scope_of(home, repo), as_json))
+
+
+async def _status(home: Home, scope: str | None, as_json: bool) -> None:
+    async with open_store(home.store) as store:
+        engine, paused = await store.board.engine(), await store.settings.paused()
+        repos = [each for each in await store.board.repos() if scope in (None, each.name)]
+        active, entries = await store.runs.unsettled(scope), await store.inbox.open(scope)
+        limit = FINISHED_IN_JSON if as_json else FINISHED_SHOWN
+        finished = await store.runs.finished(limit=limit, repo=scope)
+    up = engine_is_up(home)
+    queue = [row for each in repos for row in each.queue]
+    problems = [engine.problem] * up + [f"{r.name}: {r.problem}" for r in repos if r.problem]
+    problems = [problem for problem in problems if problem]
+    if as_json:
+        runs = {run.id: run for run in (*active, *finished)}
+        say_json(
+            {
+                "engine": {"running": up, "paused": paused, "apiRemaining": engine.api_remaining},
+                "problems": problems,
+                "runs": [listing.run_json(runs[number]) for number in sorted(runs)],
+                "queue": [listing.queue_json(row) for row in queue],
+                "inbox": [listing.entry_json(entry) for entry in entries],
+            }
+        )
+        return
+    say(f"The engine is running (pid {engine.pid})." if up else NO_ENGINE)
+    for line in (*["Paused: `chernabog resume` lets new runs start."] * paused, *problems):
+        say(f"! {line}")
+    several = scope is None and len({r.name for r in repos} | {r.repo for r in finished}) > 1
+    sections = {
+        "Needs you": [listing.entry_row(entry, several) for entry in entries],
+        "Running": [listing.run_row(run, several) for run in active],
+        "Queue": [listing.queue_row(row, several) for row in queue],
+        "Finished": [listing.run_row(run, several) for run in finished],
+    }
+    for title, rows in sections.items():
+        if rows:
+            say(f"\n{title}")
+            say_table(rows)
+    if not any(sections.values()):
+        say('Nothing is queued. Label an issue, or run `chernabog do "TASK"`.')
+
+
+@app.command()
+def tick() -> None:
+    """Poll GitHub now."""
+    send(Tick())
+
+
+@app.command()
+def pause() -> None:
+    """Start no new runs. Those in flight go on."""
+    send(SetPaused(paused=True), needs_engine=False)
+
+
+@app.command()
+def resume() -> None:
+    """Let new runs start again."""
+    send(SetPaused(paused=False))
+
+
+@app.command()
+def engage(name: RecipeArgument, repo: RepoOption = None) -> None:
+    """Let a recipe start runs."""
+    say(f"Engaged {_switch(name, repo, on=True)}.")
+
+
+@app.command()
+def disengage(name: RecipeArgument, repo: RepoOption = None) -> None:
+    """Stop a recipe from starting runs. Those in flight finish."""
+    say(f"Disengaged {_switch(name, repo, on=False)}.")
+
+
+def _switch(name: str, repo: str | None, *, on: bool) -> str:
+    home = Home.locate()
+    prefix, _, recipe = name.rpartition(":")
+    enrolment = find_target(home, prefix or repo).require_enrolment()
+    known = {flow for flows in enrolment.personas.values() for flow in flows}
+    full = switch.switch_name(enrolment.name, recipe)
+    if recipe not in known and (on or full not in switch.engaged(home)):
+        raise UserError(
+            f"No persona runs `{recipe}` on {enrolment.name}. {suggest(recipe, known)} "
+            "`chernabog enroll --flows` adds one."
+        )
+    switch.set_engaged(home, [full], on)
+    return full

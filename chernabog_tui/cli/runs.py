@@ -1,0 +1,135 @@
+"""Starting, following and stopping runs."""
+
+import asyncio
+from typing import Annotated
+
+import typer
+
+from chernabog_tui.cli import listing
+from chernabog_tui.cli.following import Follower
+from chernabog_tui.cli.sending import LOOK_SECONDS, open_line, send
+from chernabog_tui.cli.target import (
+    LARGEST_NUMBER,
+    RecipeArgument,
+    RepoOption,
+    RunArgument,
+    find_target,
+)
+from chernabog_tui.cli.terminal import JsonOption, run_async, say, say_json
+from chernabog_tui.config.home import Home
+from chernabog_tui.errors import UserError
+from chernabog_tui.store import open_store
+from chernabog_tui.store.commands import Cancel, FileIssue, Retry, Start
+from chernabog_tui.store.runs import RunRecord
+from chernabog_tui.store.transcript import Transcript
+
+TITLE = "Runs"
+app = typer.Typer()
+
+TITLE_LENGTH = 80
+
+
+@app.command()
+def do(
+    task: Annotated[str, typer.Argument(help="What to do. Its first line is the title.")],
+    ship: Annotated[bool, typer.Option("--ship", help="Merge it once it is approved.")] = False,
+    repo: RepoOption = None,
+) -> None:
+    """File an issue and queue it."""
+    name = find_target(Home.locate(), repo).require_enrolment().name
+    title, _, body = task.strip().partition("\n")
+    if len(title) > TITLE_LENGTH:
+        title, body = f"{title[: TITLE_LENGTH - 1].rsplit(' ', 1)[0]}…", task
+    send(FileIssue(repo=name, title=title, body=body.strip(), ship=ship))
+
+
+@app.command()
+def run(
+    recipe: RecipeArgument,
+    item: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=LARGEST_NUMBER, help="The issue or pull request."),
+    ] = None,
+    from_checkout: Annotated[
+        bool, typer.Option("--from-checkout", help="Use the working copy of .chernabog/.")
+    ] = False,
+    repo: RepoOption = None,
+) -> None:
+    """Run a recipe by hand and follow it to its end. An unfinished run of it is picked up."""
+    home = Home.locate()
+    target = find_target(home, repo)
+    if from_checkout and target.checkout is None:
+        raise UserError(f"No clone of {target.name} is known. Run this inside one.")
+    checkout = str(target.checkout) if from_checkout else None
+    ended = run_async(
+        _run(home, Start(repo=target.name, recipe=recipe, item=item, checkout=checkout))
+    )
+    if not ended.status.succeeded:
+        raise UserError(_outcome(ended))
+    say(_outcome(ended))
+
+
+async def _run(home: Home, start: Start) -> RunRecord:
+    async with open_line(home) as line:
+        reply = await line.ask(start)
+        assert reply.run is not None
+        say(reply.message)
+        follower, asked_as_host = Follower(home, line.store, reply.run), line.hosting
+
+        async def look() -> RunRecord | None:
+            nonlocal asked_as_host
+            now = await follower.catch_up()
+            if line.hosting and not asked_as_host and not now.status.ended:
+                asked_as_host = True  # the engine went away, and ours hasn't heard of this run
+                await line.ask(start)
+            gave_up = now.status.ended and (now.detail or line.hosting != asked_as_host)
+            return now if now.settled or gave_up else None
+
+        return await line.until(look)
+
+
+def _outcome(run: RunRecord) -> str:
+    if not run.status.ended:
+        return f"Run {run.id} is {run.status}" + (f" at `{run.step}`." if run.step else ".")
+    where = f" at `{run.step}`" if run.step and not run.status.succeeded else ""
+    saved = f"\nUnpushed work is saved as {run.saved_ref}." if run.saved_ref else ""
+    return f"Run {run.id} ended {run.status}{where}. {run.reason}".rstrip() + saved
+
+
+@app.command()
+def logs(
+    number: RunArgument,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on until it ends.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Print a run's transcript and steps."""
+    run_async(_logs(Home.locate(), number, follow, as_json))
+
+
+async def _logs(home: Home, number: int, follow: bool, as_json: bool) -> None:
+    async with open_store(home.store) as store:
+        follower = Follower(home, store, number)
+        while True:
+            now = await (store.runs.get(number) if as_json else follower.catch_up())
+            if now.status.ended or not follow:
+                break
+            await asyncio.sleep(2 * LOOK_SECONDS)
+        if not as_json:
+            say(_outcome(now))
+            return
+        events, _ = Transcript(home.transcript(number)).read()
+        steps = [listing.step_json(step) for step in await store.steps.of(number)]
+        transcript = [event.model_dump() for event in events]
+        say_json(listing.run_json(now) | {"steps": steps, "transcript": transcript})
+
+
+@app.command()
+def cancel(number: RunArgument) -> None:
+    """Stop a run and its agent. Its worktree and branch are kept."""
+    send(Cancel(run=number), needs_engine=False)
+
+
+@app.command()
+def retry(number: RunArgument) -> None:
+    """Run a failed or cancelled run again from the block that it stopped in."""
+    send(Retry(run=number))

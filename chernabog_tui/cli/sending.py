@@ -1,0 +1,94 @@
+"""Getting a command carried out: by the running engine, or by one hosted for the purpose."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+from chernabog_tui.cli.terminal import run_async, say
+from chernabog_tui.config.home import Home
+from chernabog_tui.engine.lock import EngineIsUpError, engine_is_up
+from chernabog_tui.errors import UserError
+from chernabog_tui.host.hosting import hosted
+from chernabog_tui.store import Store, open_store
+from chernabog_tui.store.commands import Command, Reply, Tick
+
+T = TypeVar("T")
+
+LOOK_SECONDS = 0.05
+LOOKS_PER_LOCK_CHECK = 10
+CLEAR_UP_SECONDS = 15
+NO_ENGINE = "No engine is running. Start one with `chernabog` or `chernabog daemon`."
+
+
+@dataclass
+class Line:
+    """A line to some engine. If that goes away, this process takes its place."""
+
+    home: Home
+    store: Store
+    _stack: AsyncExitStack
+    hosting: bool = False
+
+    async def ensure_engine(self) -> None:
+        if not self.hosting and not await asyncio.to_thread(engine_is_up, self.home):
+            with suppress(EngineIsUpError):
+                await self._stack.enter_async_context(
+                    hosted(self.home, os.environ, on_request=True)
+                )
+                self.hosting = True
+
+    async def until(self, look: Callable[[], Awaitable[T | None]]) -> T:
+        looks = 0
+        while (found := await look()) is None:
+            await asyncio.sleep(LOOK_SECONDS)
+            if (looks := looks + 1) % LOOKS_PER_LOCK_CHECK == 0:
+                await self.ensure_engine()
+        return found
+
+    async def ask(self, command: Command) -> Reply:
+        number = await self.store.commands.append(command)
+        reply = await self.until(lambda: self.store.commands.reply_to(number))
+        if not reply.ok:
+            raise UserError(reply.message)
+        return reply
+
+
+@asynccontextmanager
+async def open_line(home: Home) -> AsyncIterator[Line]:
+    async with open_store(home.store) as store, AsyncExitStack() as stack:
+        line = Line(home, store, stack)
+        await line.ensure_engine()
+        yield line
+
+
+def send(command: Command, *, needs_engine: bool = True) -> None:
+    """Print the reply. `needs_engine` is for a command whose point is what an engine does next."""
+
+    async def deliver() -> None:
+        async with open_line(Home.locate()) as line:
+            reply = await line.ask(command)
+            say(reply.message)
+            if line.hosting and reply.run:
+                await _let_clear_up(line, reply.run)
+            if line.hosting and needs_engine:
+                say(NO_ENGINE)
+
+    run_async(deliver())
+
+
+async def _let_clear_up(line: Line, number: int) -> None:
+    async def is_clear() -> bool | None:
+        run = await line.store.runs.get(number)
+        return run.settled or not run.status.ended or None
+
+    with suppress(TimeoutError):  # the next engine finishes it
+        await asyncio.wait_for(line.until(is_clear), CLEAR_UP_SECONDS)
+
+
+async def nudge(home: Home, store: Store) -> None:
+    """Have a running engine look again now."""
+    if await asyncio.to_thread(engine_is_up, home):
+        await store.commands.append(Tick())

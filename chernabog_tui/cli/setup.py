@@ -1,0 +1,230 @@
+"""Putting Chernabog on a repo."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chernabog_tui.cli import sending
+from chernabog_tui.cli.target import RepoOption, Target, find_target, flows_in
+from chernabog_tui.cli.terminal import (
+    JsonOption,
+    can_ask,
+    run_async,
+    say,
+    say_json,
+    say_table,
+    split_list,
+)
+from chernabog_tui.config import files, yamlfile
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.repo import FOLDER, RepoConfig, load_repo_config
+from chernabog_tui.engine.flow import Recipes
+from chernabog_tui.errors import UserError
+from chernabog_tui.host import doctor as examination
+from chernabog_tui.host import enrolment
+from chernabog_tui.host import trust as trusting
+from chernabog_tui.host.loader import load_recipes
+from chernabog_tui.packages import starter
+from chernabog_tui.packages.copying import copy_recipes
+from chernabog_tui.packages.package import built_in
+from chernabog_tui.sdk.labels import catalogue, create_labels
+from chernabog_tui.store import open_store
+from chernabog_tui.text import revealed
+from chernabog_tui.worktrees.checkout import find_checkout
+
+TITLE = "Set up"
+app = typer.Typer()
+
+
+@app.command()
+def init(
+    recipes: Annotated[
+        str | None, typer.Option(metavar="A,B", help="The recipes to copy, or `all`.")
+    ] = None,
+) -> None:
+    """Write .chernabog/ in this clone, with copies of the built-in recipes. Overwrites nothing."""
+    root, package = find_checkout(Path.cwd()).root, built_in()
+    folder = root / FOLDER
+    if recipes is None:
+        say("Recipes:")
+        say_table((name, r.description, r.docs) for name, r in package.recipes.items())
+        recipes = typer.prompt("Which to copy", default="all") if can_ask() else ""
+    names = list(package.recipes) if recipes == "all" else split_list(recipes)
+    copied = copy_recipes(package, names, folder)
+    if not (config := yamlfile.find(folder / "config.yaml")).exists():
+        install, gate = starter.suggest_commands(root)
+        files.replace_text(config, starter.starter_config(install, gate))
+        say(f"Wrote {FOLDER}/config.yaml. Check its commands:")
+        say_table(
+            [("install", ", ".join(install) or "none"), ("localGate", ", ".join(gate) or "none")]
+        )
+    for file in copied.written:
+        say(f"Copied {FOLDER}/{file}")
+    for file in copied.kept:
+        say(f"Kept {FOLDER}/{file}, which was there")
+    if not flows_in(root):
+        say("There are no flows, so the repo is not enrolled. Try `chernabog init --recipes all`.")
+        return
+    steps = f"commit and push {FOLDER}/ to the default branch, then run `chernabog trust`"
+    if can_ask() and typer.confirm("Enroll this repo on this machine now?", default=True):
+        run_async(_enroll(Home.locate(), find_target(Home.locate(), None), [], None))
+    else:
+        say(f"Next, {steps} and `chernabog enroll`.")
+
+
+@app.command()
+def trust(
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Trust it without being asked.")] = False,
+    repo: RepoOption = None,
+) -> None:
+    """Show what changed in .chernabog/ on the default branch, and let it run on this machine."""
+    home = Home.locate()
+    name = find_target(home, repo).require_github()
+
+    async def fetch() -> trusting.Offer:
+        async with open_store(home.store) as store, enrolment.visit(home, os.environ, name) as seen:
+            return await trusting.fetch_offer(home, store, seen.clone, seen.project)
+
+    async def accept() -> Recipes:
+        async with open_store(home.store) as store:
+            recipes = await trusting.accept(home, store, offer)
+            await sending.nudge(home, store)
+            return recipes
+
+    offer = run_async(fetch())
+    if offer.diff:
+        colours = {"+": "green", "-": "red", "@": "cyan"}
+        for line in offer.diff.replace("\r\n", "\n").split("\n"):
+            typer.secho(revealed(line), fg=colours.get(line[:1]))
+        say()
+        if not yes and not can_ask():
+            raise UserError("Nothing was trusted. If the change above is right, pass `--yes`.")
+        if not (yes or typer.confirm("This code will run as you. Trust it?")):
+            raise UserError("Nothing was trusted.")
+    flows = ", ".join(run_async(accept()).flows) or "no flows"
+    say(f"{'Trusted' if offer.diff else 'Already trusted:'} {offer.repo} ({flows}).")
+
+
+@app.command()
+def enroll(
+    persona: Annotated[
+        str, typer.Option(metavar="A,B", help="The logins to act as. Yours, if none is given.")
+    ] = "",
+    flows: Annotated[str | None, typer.Option(metavar="A,B", help="The flows they run.")] = None,
+    defaults: Annotated[
+        bool, typer.Option("--defaults", help="They run every flow that has a trigger.")
+    ] = False,
+    repo: RepoOption = None,
+) -> None:
+    """Have this machine run the repo's flows: record it, create the labels, engage the flows."""
+    if flows is not None and defaults:
+        raise typer.BadParameter("Give --flows or --defaults, not both.")
+    home = Home.locate()
+    names = None if flows is None else split_list(flows)
+    run_async(_enroll(home, find_target(home, repo), split_list(persona), names))
+
+
+async def _enroll(home: Home, target: Target, logins: list[str], flows: list[str] | None) -> None:
+    name, recipes = target.require_github(), await _trusted(home, target)
+    if recipes:
+        triggered = [flow.name for flow in recipes.flows.values() if flow.trigger]
+        flows = triggered if flows is None else [recipes.flow(each).name for each in flows]
+    elif flows is None:
+        flows = flows_in(target.checkout)
+    if not flows:
+        raise UserError(f"{name} has no flow to run. Run `chernabog init` in a clone of it.")
+    personas = {}
+    for login in logins or (None,):
+        async with enrolment.visit(home, os.environ, name, login) as seen:
+            seen.require_write_access()
+            personas[seen.login] = flows
+    async with enrolment.visit(home, os.environ, name, next(iter(personas))) as seen:
+        config, branch = _config_of(target, recipes), seen.project.default_branch
+        created = await create_labels(seen.github, config.labels)
+        rules = await seen.github.rules(branch)
+    enrolled = enrolment.enroll(home, seen.project.name, target.checkout, personas)
+    say(f"Enrolled {enrolled.name}:")
+    say_table((login, ", ".join(each)) for login, each in enrolled.personas.items())
+    if created:
+        say(f"Created the labels {', '.join(created)}.")
+    others = len({*enrolled.personas, *config.reviewers}) - 1
+    obstacles = enrolment.merge_obstacles(rules, branch, others)
+    say("\n".join(obstacles) or f"No rule of {branch} that this token can see would stop a merge.")
+    if rules.checks:
+        say(f"Each merge will wait for the required checks: {', '.join(sorted(rules.checks))}.")
+    if recipes is None:
+        say(f"Next, commit and push {FOLDER}/ to {branch}, then run `chernabog trust`.")
+    else:
+        say(
+            f"Label an issue {config.labels.eligible} or {config.labels.ship}, and run `chernabog`."
+        )
+
+
+async def _trusted(home: Home, target: Target) -> Recipes | None:
+    async with open_store(home.store) as store:
+        digest = await store.settings.trusted(target.name)
+    return load_recipes(home.snapshot(digest)) if digest else None
+
+
+def _config_of(target: Target, recipes: Recipes | None) -> RepoConfig:
+    if recipes:
+        return recipes.config
+    return load_repo_config(target.checkout / FOLDER) if target.checkout else RepoConfig()
+
+
+@app.command()
+def unenroll(repo: RepoOption = None) -> None:
+    """Stop running the repo's flows here. Runs in flight finish, and nothing is deleted."""
+    home = Home.locate()
+    name = find_target(home, repo).require_github()
+    enrolment.unenroll(home, name)
+
+    async def clear_queue() -> None:
+        async with open_store(home.store) as store:
+            await store.board.remove_repo(name)
+
+    run_async(clear_queue())
+    say(f"Unenrolled {name}. Its labels, branches and history are as they were.")
+
+
+@app.command()
+def labels(repo: RepoOption = None) -> None:
+    """Create any of the labels that the repo lacks, and list them."""
+    home = Home.locate()
+    target = find_target(home, repo)
+
+    async def create() -> None:
+        names = _config_of(target, await _trusted(home, target)).labels
+        async with enrolment.visit(home, os.environ, target.require_github()) as seen:
+            created = await create_labels(seen.github, names)
+        say_table(
+            (
+                ("created" if e.name in created else "exists", e.name, e.description)
+                for e in catalogue(names)
+            ),
+            indent="",
+        )
+
+    run_async(create())
+
+
+@app.command()
+def doctor(repo: RepoOption = None, as_json: JsonOption = False) -> None:
+    """Check the config, agents, tokens, trust, labels and branch rules."""
+    home = Home.locate()
+    try:
+        target = find_target(home, repo)
+        name = target.name if target.on_github else None
+    except UserError:  # outside a repo, or with a broken config, which the report will show
+        name = None
+    findings = run_async(examination.examine(home, os.environ, name))
+    if as_json:
+        say_json([asdict(finding) for finding in findings])
+    else:
+        marks = {"ok": "✓", "warning": "!", "problem": "✗"}
+        say_table(((marks[f.health], f.check, f.message) for f in findings), indent="")
+    if any(finding.health is examination.Health.PROBLEM for finding in findings):
+        raise typer.Exit(1)

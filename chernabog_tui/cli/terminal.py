@@ -1,0 +1,71 @@
+"""Talking to whoever ran the command."""
+
+import asyncio
+import json
+import signal
+import sys
+from collections.abc import Coroutine, Iterable, Sequence
+from typing import Annotated, Any, TypeVar
+
+import typer
+from rich.cells import cell_len
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.text import clean, one_line
+
+T = TypeVar("T")
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def say(text: str = "") -> None:
+    print(clean(text), flush=True)
+
+
+def say_json(value: object) -> None:
+    print(json.dumps(value, indent=2), flush=True)
+
+
+def say_table(rows: Iterable[Sequence[object]], indent: str = "  ") -> None:
+    cells = [[one_line(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        padded = (cell + " " * (w - cell_len(cell)) for cell, w in zip(row, widths, strict=True))
+        say(indent + "  ".join(padded).rstrip())
+
+
+def can_ask() -> bool:
+    return sys.stdin.isatty()
+
+
+def require_terminal(alternative: str) -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise UserError(f"The control room needs a terminal. Without one, use {alternative}.")
+
+
+def split_list(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]
+
+
+def run_async(work: Coroutine[Any, Any, T], *, stopping_is_success: bool = False) -> T:
+    """Run to the end. A signal to stop cancels the work, so that it can clear up first."""
+    stopped_by = signal.SIGINT
+
+    async def main() -> T:
+        task = asyncio.ensure_future(work)
+
+        def stop(number: signal.Signals) -> None:
+            nonlocal stopped_by
+            stopped_by = number
+            if not task.cancelling():
+                task.cancel()
+
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                asyncio.get_running_loop().add_signal_handler(number, stop, number)
+        return await task
+
+    try:
+        return asyncio.run(main())
+    except asyncio.CancelledError:
+        raise typer.Exit(0 if stopping_is_success else 128 + stopped_by) from None

@@ -1,0 +1,140 @@
+"""Checks all that a run will need, and changes nothing on GitHub."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from chernabog_tui.agents.pool import missing
+from chernabog_tui.config import switch
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.machine import (
+    DEFAULT_AGENT,
+    Enrolment,
+    MachineConfig,
+    load_machine_config,
+)
+from chernabog_tui.engine.flow import Recipes
+from chernabog_tui.engine.lock import engine_is_up
+from chernabog_tui.errors import UserError
+from chernabog_tui.github.model import same
+from chernabog_tui.host import trust
+from chernabog_tui.host.enrolment import Visit, merge_obstacles, visit
+from chernabog_tui.host.loader import load_recipes
+from chernabog_tui.sdk import labels
+from chernabog_tui.store import Store, open_store
+
+
+class Health(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    PROBLEM = "problem"
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    health: Health
+    message: str
+
+
+@dataclass
+class _Report:
+    findings: list[Finding] = field(default_factory=list)
+
+    def add(self, check: str, message: str, health: Health = Health.OK) -> None:
+        self.findings.append(Finding(check, health, message))
+
+    @contextmanager
+    def checking(self, check: str) -> Iterator[None]:
+        try:
+            yield
+        except UserError as error:
+            self.add(check, str(error), Health.PROBLEM)
+
+
+async def examine(home: Home, environ: Mapping[str, str], repo: str | None) -> list[Finding]:
+    """With no repo named, every enrolled one."""
+    report = _Report()
+    with report.checking("git"):
+        if not (git := shutil.which("git", path=environ.get("PATH"))):
+            raise UserError("git is not on PATH. Install it.")
+        report.add("git", git)
+    with report.checking("config"):
+        config = load_machine_config(home)
+        report.add("config", f"{home.config}{'' if home.config.exists() else ' (not needed yet)'}")
+        for name in config.agents or [DEFAULT_AGENT]:
+            why = missing(agent := config.agent(name), environ)
+            report.add(f"agent {name}", why or agent.kind, Health.PROBLEM if why else Health.OK)
+        async with open_store(home.store) as store:
+            report.add("store", str(home.store))
+            for name in [repo] if repo else [each.name for each in config.repos]:
+                with report.checking(name):
+                    await _examine_repo(report, home, environ, store, config, name)
+        if not repo and not config.repos:
+            report.add("repos", "None is enrolled. Run `chernabog init` in one.", Health.WARNING)
+    if engine_is_up(home):
+        report.add("engine", "running")
+    else:
+        report.add("engine", "Not running. `chernabog` or `daemon` starts it.", Health.WARNING)
+    return report.findings
+
+
+async def _examine_repo(
+    report: _Report,
+    home: Home,
+    environ: Mapping[str, str],
+    store: Store,
+    config: MachineConfig,
+    repo: str,
+) -> None:
+    enrolment = config.enrolment(repo)
+    for login in enrolment.personas if enrolment else [None]:
+        async with visit(home, environ, repo, login) as seen:
+            seen.require_write_access()
+            report.add(f"{repo} token", f"{seen.login} can write")
+    async with visit(home, environ, repo) as seen:
+        offer = await trust.fetch_offer(home, store, seen.clone, seen.project)
+        if offer.diff:
+            raise UserError("Its recipes are not trusted as they are now. Run `chernabog trust`.")
+        recipes = load_recipes(home.snapshot(offer.digest))
+        report.add(f"{repo} recipes", f"trusted: {', '.join(recipes.flows) or 'none'}")
+        if enrolment is None:
+            raise UserError("It is not enrolled. Run `chernabog enroll`.")
+        _examine_flows(report, home, config, enrolment, recipes)
+        await _examine_github(report, seen, enrolment, recipes)
+
+
+def _examine_flows(
+    report: _Report, home: Home, config: MachineConfig, enrolment: Enrolment, recipes: Recipes
+) -> None:
+    repo, engaged = enrolment.name, switch.engaged(home)
+    for name in sorted({flow for flows in enrolment.personas.values() for flow in flows}):
+        config.agent(recipes.config.flow(recipes.flow(name).name).agent)
+        if switch.switch_name(repo, name) not in engaged:
+            advice = f"`{name}` is disengaged. Run `chernabog engage {name}`."
+            report.add(f"{repo} switch", advice, Health.WARNING)
+    if not recipes.config.local_gate:
+        advice = "There is no `localGate`, so nothing is checked before a push."
+        report.add(f"{repo} gate", advice, Health.WARNING)
+
+
+async def _examine_github(
+    report: _Report, seen: Visit, enrolment: Enrolment, recipes: Recipes
+) -> None:
+    repo, branch = enrolment.name, seen.project.default_branch
+    existing = await seen.github.label_names()
+    wanted = (label.name for label in labels.catalogue(recipes.config.labels))
+    if absent := [name for name in wanted if not any(same(name, each) for each in existing)]:
+        advice = f"Missing: {', '.join(absent)}. Run `chernabog labels`."
+        report.add(f"{repo} labels", advice, Health.WARNING)
+    for login in recipes.config.reviewers:
+        if not await seen.github.is_writer(login):
+            advice = f"{login} has no write access. Grant it, or take them out of `reviewers`."
+            report.add(f"{repo} reviewers", advice, Health.PROBLEM)
+    if unreadable := (await seen.github.checks(branch)).unreadable:
+        report.add(f"{repo} CI", unreadable, Health.PROBLEM)
+    others = len({*enrolment.personas, *recipes.config.reviewers}) - 1
+    for obstacle in merge_obstacles(await seen.github.rules(branch), branch, others):
+        report.add(f"{repo} rules", obstacle, Health.WARNING)

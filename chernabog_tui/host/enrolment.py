@@ -1,0 +1,95 @@
+"""Putting a repo under this machine's engine, and taking it off again."""
+
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from time import time
+
+from chernabog_tui.config import switch
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.machine import Enrolment, load_machine_config, set_enrolment
+from chernabog_tui.errors import UserError
+from chernabog_tui.github.model import Project, Rules, same
+from chernabog_tui.github.personas import open_personas
+from chernabog_tui.github.repository import Repository
+from chernabog_tui.text import plural
+from chernabog_tui.worktrees.clone import Clone
+from chernabog_tui.worktrees.git import Remote
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A repo as one login sees it, for someone who is waiting at a terminal."""
+
+    login: str
+    github: Repository
+    project: Project
+    clone: Clone
+
+    def require_write_access(self) -> None:
+        if not self.project.can_push:
+            raise UserError(
+                f"{self.login} can't write to {self.project.name}. Give them write access, or "
+                "use another persona."
+            )
+
+
+@asynccontextmanager
+async def visit(
+    home: Home, environ: Mapping[str, str], repo: str, login: str | None = None
+) -> AsyncIterator[Visit]:
+    """With no login: an enrolled persona, else a configured one, else the machine's own token."""
+    config = load_machine_config(home)
+    enrolment = config.enrolment(repo)
+    login = login or next(iter(enrolment.personas if enrolment else config.personas), None)
+    async with open_personas(config, environ, time) as personas:
+        persona = await personas.get(login, patient=False)
+        github = Repository(persona.connection.hasty(), repo)
+        project = await github.project()
+        clone = Clone(home.clone(project.name), Remote(project.clone_url, persona.token), False)
+        yield Visit(persona.user.login, github, project, clone)
+
+
+def enroll(
+    home: Home, repo: str, checkout: Path | None, personas: Mapping[str, Sequence[str]]
+) -> Enrolment:
+    """Set these personas' flows, keep the other personas', and engage the flows."""
+    old = load_machine_config(home).enrolment(repo) or Enrolment(name=repo, personas={})
+    kept = {k: v for k, v in old.personas.items() if not any(same(k, each) for each in personas)}
+    new = Enrolment(
+        name=repo,
+        checkout=checkout or old.checkout,
+        personas=kept | {login: tuple(flows) for login, flows in personas.items()},
+    )
+    switch.engaged(home)  # a damaged switch is to stop this before anything is changed
+    set_enrolment(home, repo, new)
+    names = (switch.switch_name(repo, flow) for flows in personas.values() for flow in flows)
+    switch.set_engaged(home, names, on=True)
+    return new
+
+
+def unenroll(home: Home, repo: str) -> None:
+    if load_machine_config(home).enrolment(repo) is None:
+        raise UserError(f"{repo} is not enrolled, so there is nothing to undo.")
+    names = [name for name in switch.engaged(home) if name.startswith(switch.switch_name(repo, ""))]
+    set_enrolment(home, repo, None)
+    switch.set_engaged(home, names, on=False)
+
+
+def merge_obstacles(rules: Rules, branch: str, approvers: int) -> list[str]:
+    """What in a branch's rules would stop a merge, given how many others can approve."""
+    obstacles = []
+    if rules.approvals > min(approvers, 1):
+        obstacles.append(
+            f"{branch} requires {plural(rules.approvals, 'approving review')} from someone other "
+            "than the author, so a person will have to approve on GitHub."
+        )
+    if rules.merge_queue:
+        obstacles.append(f"{branch} merges through a merge queue, so a person will have to merge.")
+    if rules.up_to_date:
+        obstacles.append(
+            f"{branch} requires up-to-date branches, so a pull request that falls behind will go "
+            "to a person."
+        )
+    return obstacles

@@ -1,0 +1,17 @@
+"""The SDK's answers to all that the engine leaves open."""
+
+from chernabog_tui.engine.policy import Policy
+from chernabog_tui.host.loader import load_recipes
+from chernabog_tui.sdk import bookends, branches, labels, upkeep
+
+POLICY = Policy(
+    load=load_recipes,
+    work_for=branches.work_for,
+    on_start=bookends.on_start,
+    on_ending=bookends.on_ending,
+    objection=labels.objection,
+    resolution=upkeep.resolution,
+    stalled=upkeep.stalled,
+    reviews=upkeep.reviews,
+    queue=upkeep.queue,
+)

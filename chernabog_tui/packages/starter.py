@@ -1,0 +1,69 @@
+"""A first `.chernabog/config.yaml`, with commands suggested by what the repo holds."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    marks: tuple[str, ...]
+    """Files that must all be at the repo's root."""
+    install: str | None
+    test: str
+
+
+# For each language, the first that fits.
+_LANGUAGES = (
+    (
+        Toolchain(("uv.lock",), "uv sync", "uv run pytest -q"),
+        Toolchain(("poetry.lock",), "poetry install", "poetry run pytest -q"),
+        Toolchain(("pyproject.toml",), None, "python3 -m pytest -q"),
+        Toolchain(("setup.py",), None, "python3 -m pytest -q"),
+    ),
+    (
+        Toolchain(("pnpm-lock.yaml",), "pnpm install --frozen-lockfile", "pnpm test"),
+        Toolchain(("yarn.lock",), "yarn install --frozen-lockfile", "yarn test"),
+        Toolchain(("package-lock.json",), "npm ci", "npm test"),
+        Toolchain(("package.json",), "npm install --no-package-lock", "npm test"),
+    ),
+    (Toolchain(("Cargo.toml",), None, "cargo test"),),
+    (Toolchain(("go.mod",), None, "go test ./..."),),
+    (Toolchain(("Gemfile", "Rakefile"), "bundle install", "bundle exec rake test"),),
+    (Toolchain(("pom.xml",), None, "mvn -q test"), Toolchain(("gradlew",), None, "./gradlew test")),
+)
+_OWN_SCRIPTS = ("scripts/test", "script/test", "bin/test")
+
+_CONFIG = """\
+# The team's settings for Chernabog. Every key is optional.
+# A change counts once it is on the default branch and you have run `chernabog trust`.
+
+# Run in each new worktree, before the agent starts.
+install: {install}
+
+# Must pass before anything is pushed. A failure goes back to the agent.
+localGate: {gate}
+
+# Logins to ask for a review. With none, a persona that runs `review` is asked.
+reviewers: []
+
+# An agent's branch that touches these is neither pushed nor merged.
+humanOnlyPaths: [".github/**", ".chernabog/**"]
+"""
+
+
+def suggest_commands(root: Path) -> tuple[list[str], list[str]]:
+    """`install` and `localGate`. A repo's own test script is taken to do all that is needed."""
+    for script in _OWN_SCRIPTS:
+        if (root / script).is_file():
+            return [], [script]
+    found = [
+        next((each for each in choices if all((root / m).exists() for m in each.marks)), None)
+        for choices in _LANGUAGES
+    ]
+    chains = [chain for chain in found if chain]
+    return [c.install for c in chains if c.install], [c.test for c in chains]
+
+
+def starter_config(install: list[str], gate: list[str]) -> str:
+    return _CONFIG.format(install=json.dumps(install), gate=json.dumps(gate))

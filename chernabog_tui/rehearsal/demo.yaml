@@ -1,0 +1,437 @@
+# What `chernabog demo` plays. The project, its tests, git and CI are real; the agent is a script.
+timeout: 55s
+
+given:
+  repo: acme/shelf
+  ci: python3 -m unittest
+  personas:
+    author: [implement, land]
+    reviewer: [review]
+  config:
+    localGate: [python3 -m unittest]
+    reviewers: [reviewer]
+  files:
+    .gitignore: |
+      __pycache__/
+    README.md: |
+      # shelf
+
+      A small client for a file store: upload, look up and export.
+      Run the tests with `python3 -m unittest`.
+    shelf/__init__.py: |
+      """A small client for a file store."""
+    shelf/upload.py: |
+      """Sending a file to the store."""
+
+
+      class UploadError(Exception):
+          pass
+
+
+      def upload(send, name, data):
+          """`send` makes one request and returns its HTTP status."""
+          status = send(name, data)
+          if status != 201:
+              raise UploadError(f"{name}: the store answered {status}")
+    shelf/export.py: |
+      """Listing what is in the store."""
+
+      import json
+
+
+      def all_records(fetch):
+          """`fetch` returns one page of records, and the cursor of the next page or None."""
+          records, _ = fetch(None)
+          return records
+
+
+      def as_json(fetch):
+          return json.dumps(all_records(fetch))
+    shelf/lookup.py: |
+      """Finding a file's record by name."""
+
+
+      class Lookup:
+          def __init__(self, fetch):
+              self._fetch = fetch
+
+          def record(self, name):
+              return self._fetch(name)
+    shelf/listing.py: |
+      """One line for each file."""
+
+
+      def size(count):
+          return f"{count} B"
+
+
+      def line(record):
+          return f"{record['name']}  {size(record['bytes'])}"
+    shelf/names.py: |
+      """The names that files are stored under."""
+
+
+      def normalise(name):
+          return name.strip().lower()
+    tests/__init__.py: ""
+    tests/test_upload.py: |
+      import unittest
+
+      from shelf.upload import UploadError, upload
+
+
+      class UploadTest(unittest.TestCase):
+          def test_a_refusal_is_an_error(self):
+              with self.assertRaisesRegex(UploadError, "403"):
+                  upload(lambda name, data: 403, "a.txt", b"")
+    tests/test_export.py: |
+      import unittest
+
+      from shelf import export
+
+
+      class ExportTest(unittest.TestCase):
+          def test_one_page_as_json(self):
+              pages = {None: ([{"name": "a"}], None)}
+              self.assertEqual(export.as_json(pages.get), '[{"name": "a"}]')
+    tests/test_listing.py: |
+      import unittest
+
+      from shelf import listing
+
+
+      class ListingTest(unittest.TestCase):
+          def test_a_line_has_the_name_and_the_size(self):
+              self.assertEqual(listing.line({"name": "a", "bytes": 12}), "a  12 B")
+  issues:
+    - title: Retry uploads on 503
+      body: |
+        The store answers 503 for a few seconds during each deploy, and nightly backups fail.
+
+        Try three times in all, and wait 1 s and then 2 s in between.
+      labels: [auto:ship]
+    - title: Cache lookups
+      body: "`Lookup.record` asks the store every time, even for a name it has just seen."
+      labels: [auto:ship]
+    - title: Export stops at the first page
+      body: With more than 100 files, `as_json` silently leaves out the rest.
+      labels: [auto:ship]
+    - title: Export as CSV
+      body: Finance wants the export in a spreadsheet, with the columns `name` and `bytes`.
+      labels: [auto:ship]
+      blockedBy: [3]
+    - title: Show sizes in kB and MB
+      body: "`48211034 B` is hard to read in a listing."
+      labels: [auto:eligible]
+    - title: Collapse spaces in names
+      body: "`my  file` and `my file` should be the same name. Nobody has queued this one yet."
+
+agent:
+  implement:
+    - issue: 1
+      cost: 0.31
+      do:
+        - say: I'll start with the upload path and its tests.
+        - read: shelf/upload.py
+        - read: tests/test_upload.py
+        - say: >-
+            `upload` makes one request. I'll write the test first, and pass `sleep` in so that it
+            takes no real time.
+        - edit:
+            path: tests/test_upload.py
+            old: |
+              class UploadTest(unittest.TestCase):
+            new: |
+              class UploadTest(unittest.TestCase):
+                  def test_503_is_tried_again_after_a_pause(self):
+                      statuses, pauses = iter([503, 503, 201]), []
+                      upload(lambda name, data: next(statuses), "a.txt", b"", pauses.append)
+                      self.assertEqual(pauses, [1, 2])
+
+        - edit:
+            path: shelf/upload.py
+            old: |
+              """Sending a file to the store."""
+            new: |
+              """Sending a file to the store."""
+
+              import time
+
+              ATTEMPTS = 3
+        - edit:
+            path: shelf/upload.py
+            old: |
+              def upload(send, name, data):
+                  """`send` makes one request and returns its HTTP status."""
+                  status = send(name, data)
+            new: |
+              def upload(send, name, data, sleep=time.sleep):
+                  """`send` makes one request and returns its HTTP status."""
+                  for attempt in range(ATTEMPTS):
+                      status = send(name, data)
+                      if status != 503 or attempt == ATTEMPTS - 1:
+                          break
+                      sleep(attempt)
+        - commit: Retry uploads on 503
+        - answer:
+            status: done
+            summary: Uploads are tried three times when the store answers 503.
+            title: Retry uploads on 503
+            body: |
+              `upload` now makes up to three attempts while the store answers 503, and waits 1 s and
+              then 2 s between them. Any other status still fails at once.
+
+              `sleep` is a parameter, so the new test takes no real time.
+
+    - issue: 2
+      when: A maintainer has replied
+      cost: 0.22
+      do:
+        - say: >-
+            Thanks. (I am a script, so whatever you chose, I go with a bounded cache in memory.)
+        - edit:
+            path: shelf/lookup.py
+            old: |
+              """Finding a file's record by name."""
+            new: |
+              """Finding a file's record by name."""
+
+              from functools import lru_cache
+
+              CACHED_NAMES = 1024
+        - edit:
+            path: shelf/lookup.py
+            old: "self._fetch = fetch"
+            new: "self._fetch = lru_cache(CACHED_NAMES)(fetch)"
+        - write:
+            path: tests/test_lookup.py
+            text: |
+              import unittest
+
+              from shelf.lookup import Lookup
+
+
+              class LookupTest(unittest.TestCase):
+                  def test_a_name_is_fetched_once(self):
+                      fetched = []
+                      lookup = Lookup(fetched.append)
+                      for name in ("a", "b", "a"):
+                          lookup.record(name)
+                      self.assertEqual(fetched, ["a", "b"])
+        - run: python3 -m unittest
+        - commit: Cache lookups in memory
+        - answer:
+            status: done
+            summary: Each `Lookup` keeps the last 1,024 records in memory.
+            title: Cache lookups in memory
+            body: Each `Lookup` keeps its last 1,024 records, so a repeated name costs no request.
+
+    - issue: 2
+      cost: 0.08
+      do:
+        - read: shelf/lookup.py
+        - run: git grep -n -i -e cache -e redis || echo "no cache so far"
+        - say: >-
+            The project has no cache yet. Whether records must be **shared between processes**
+            decides the design, and the issue doesn't say.
+        - answer:
+            status: needs-clarification
+            summary: The choice of cache is the maintainers'.
+            questions:
+              - Which cache backs this, memory or Redis? I'd pick memory, as it adds no dependency.
+
+    - issue: 3
+      cost: 0.19
+      do:
+        - read: shelf/export.py
+        - say: "`all_records` throws the cursor away. I'll reproduce that with two pages."
+        - edit:
+            path: tests/test_export.py
+            old: |
+              class ExportTest(unittest.TestCase):
+            new: |
+              class ExportTest(unittest.TestCase):
+                  def test_every_page_is_read(self):
+                      pages = {None: (["a"], "next"), "next": (["b"], None)}
+                      self.assertEqual(export.all_records(pages.get), ["a", "b"])
+
+        - run: python3 -m unittest tests.test_export
+        - say: It fails as the issue describes. Now the fix.
+        - edit:
+            path: shelf/export.py
+            old: |2
+                  records, _ = fetch(None)
+            new: |2
+                  records, cursor = fetch(None)
+                  while cursor is not None:
+                      page, cursor = fetch(cursor)
+                      records = records + page
+        - run: python3 -m unittest
+        - commit: Follow the cursor when exporting
+        - answer:
+            status: done
+            summary: The export follows the cursor to the last page.
+            title: Export every page
+            body: "`all_records` dropped the cursor. It now follows it until the store gives none."
+
+    - issue: 4
+      cost: 0.17
+      do:
+        - read: shelf/export.py
+        - say: Paging has merged, so this can build on `all_records`.
+        - edit:
+            path: shelf/export.py
+            old: |
+              import json
+            new: |
+              import csv
+              import io
+              import json
+        - edit:
+            path: shelf/export.py
+            old: |
+              def as_json(fetch):
+            new: |
+              def as_csv(fetch):
+                  output = io.StringIO()
+                  writer = csv.DictWriter(output, ["name", "bytes"], extrasaction="ignore")
+                  writer.writeheader()
+                  writer.writerows(all_records(fetch))
+                  return output.getvalue()
+
+
+              def as_json(fetch):
+        - write:
+            path: tests/test_csv.py
+            text: |
+              import unittest
+
+              from shelf import export
+
+
+              class CsvTest(unittest.TestCase):
+                  def test_every_page_is_there_and_commas_are_quoted(self):
+                      pages = {
+                          None: ([{"name": "a,b", "bytes": 1}], "next"),
+                          "next": ([{"name": "c", "bytes": 2}], None),
+                      }
+                      lines = export.as_csv(pages.get).splitlines()
+                      self.assertEqual(lines, ["name,bytes", '"a,b",1', "c,2"])
+        - run: python3 -m unittest
+        - commit: Export as CSV
+        - answer:
+            status: done
+            summary: "`as_csv` writes the name and size of every file."
+            title: Export as CSV
+            body: Adds `export.as_csv`, with the columns `name` and `bytes`.
+
+    - issue: 5
+      cost: 0.14
+      do:
+        - read: shelf/listing.py
+        - say: I'll use powers of 1,000, which is what `kB` and `MB` mean.
+        - edit:
+            path: shelf/listing.py
+            old: |
+              def size(count):
+            new: |
+              def size(count):
+                  for unit, scale in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
+                      if count >= scale:
+                          return f"{count / scale:.1f} {unit}"
+        - edit:
+            path: tests/test_listing.py
+            old: |
+              class ListingTest(unittest.TestCase):
+            new: |
+              class ListingTest(unittest.TestCase):
+                  def test_large_sizes_get_a_unit(self):
+                      self.assertEqual(listing.size(48_211_034), "48.2 MB")
+
+        - run: python3 -m unittest
+        - commit: Show sizes in kB, MB and GB
+        - answer:
+            status: done
+            summary: Sizes from 1,000 bytes up are shown with a unit.
+            title: Show sizes in kB, MB and GB
+            body: "`48211034 B` now reads `48.2 MB`. Sizes under 1,000 bytes are as they were."
+
+    - issue: 6
+      cost: 0.09
+      do:
+        - read: shelf/names.py
+        - edit:
+            path: shelf/names.py
+            old: name.strip().lower()
+            new: '" ".join(name.lower().split())'
+        - write:
+            path: tests/test_names.py
+            text: |
+              import unittest
+
+              from shelf.names import normalise
+
+
+              class NamesTest(unittest.TestCase):
+                  def test_spaces_are_collapsed(self):
+                      self.assertEqual(normalise(" My  file "), "my file")
+        - run: python3 -m unittest
+        - commit: Collapse spaces in names
+        - answer:
+            status: done
+            summary: A run of spaces in a name counts as one.
+            title: Collapse spaces in names
+            body: "`normalise` now turns any run of white space into one space."
+
+    - do:
+        - say: I am a script and can't read this issue, so I'll leave a note in place of a change.
+        - write: {path: "notes/issue-{issue}.md", text: "A real agent would work on #{issue} here.\n"}
+        - commit: Add a note for issue {issue}
+        - answer: {status: done, summary: Left a note., title: "Add a note for issue {issue}"}
+
+  fix-local-gate-*:
+    - issue: 1
+      cost: 0.10
+      do:
+        - say: >-
+            The test expects pauses of 1 s and 2 s, and got 0 s and 1 s. `attempt` counts from zero,
+            so the first retry came at once.
+        - edit: {path: shelf/upload.py, old: sleep(attempt), new: sleep(2**attempt)}
+        - run: python3 -m unittest
+        - commit: Pause before the first retry too
+        - answer: {summary: The first pause was zero seconds.}
+
+  review-*:
+    - issue: 1
+      cost: 0.12
+      do:
+        - run: git diff --stat origin/main...HEAD
+        - read: shelf/upload.py
+        - say: Only 503 is retried, there is no pause after the last attempt, and the test pins both.
+        - answer:
+            verdict: approve
+            summary: Retries are bounded and limited to 503. The test covers the pauses.
+            comments:
+              - path: shelf/upload.py
+                line: 18
+                body: Some jitter would help if many clients upload at once. It needn't hold this up.
+    - cost: 0.07
+      do:
+        - run: git diff --stat origin/main...HEAD
+        - run: git log --format=%s origin/main..HEAD
+        - say: The change is small and stays within what the issue asks.
+        - answer: {verdict: approve, summary: It does what the issue asks and no more.}
+
+person:
+  - {to: question, issue: 2, do: answer, message: Memory is fine.}
+  - {to: merge, issue: 5, do: approve}
+
+expect:
+  issues: {1: merged, 2: merged, 3: merged, 4: merged, 5: merged, 6: open}
+  steps:
+    1: [fix-local-gate-1, local-gate-2, ci-1, review-1]
+    2: [ask-for-clarification]
+    5: [wait-for-leave-to-merge]
+  files:
+    shelf/upload.py: sleep(2**attempt)
+  passes: python3 -m unittest

@@ -1,0 +1,71 @@
+"""Holds a scenario's `expect` against the server and the store."""
+
+import subprocess
+from dataclasses import dataclass
+
+from chernabog_tui.agents import environment
+from chernabog_tui.config.repo import FOLDER, LabelNames, load_repo_config
+from chernabog_tui.github.model import Issue, Pull
+from chernabog_tui.rehearsal.scenario import Fate
+from chernabog_tui.rehearsal.stage import Stage
+from chernabog_tui.sdk import branches
+from chernabog_tui.store import Store
+from chernabog_tui.worktrees.git import Git, off_loop
+
+
+@dataclass(frozen=True)
+class Result:
+    holds: bool
+    text: str
+
+
+async def check(stage: Stage, store: Store) -> list[Result]:
+    results = await off_loop(lambda: _on_github(stage))
+    for number, names in stage.scenario.expect.steps.items():
+        runs = await store.runs.on_claim(stage.server.repo, f"issue-{number}")
+        steps = [step for run in runs for step in await store.steps.of(run.id)]
+        finished = {step.name for step in steps if step.state.finished}
+        results += [Result(name in finished, f"#{number} goes through {name}") for name in names]
+    return results
+
+
+def _on_github(stage: Stage) -> list[Result]:
+    expect, branch = stage.scenario.expect, stage.scenario.given.default_branch
+    final = stage.folder / "final"
+    Git(stage.folder)("clone", "--quiet", f"--branch={branch}", str(stage.server.bare), str(final))
+    labels, results = load_repo_config(final / FOLDER).labels, []
+    for number, wanted in expect.issues.items():
+        fate = _fate_of(stage, number, labels)
+        instead = "" if fate == wanted else f", but it is {fate or 'not there'}"
+        results.append(Result(fate == wanted, f"#{number} ends {wanted}{instead}"))
+    for path, text in expect.files.items():
+        holds = (final / path).is_file() and text.encode() in (final / path).read_bytes()
+        results.append(Result(holds, f"{path} on {branch} holds {text!r}"))
+    for command in expect.passes:
+        ran = subprocess.run(
+            command,
+            shell=True,
+            cwd=final,
+            env=environment.allowed(stage.environ),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+        )
+        results.append(Result(ran.returncode == 0, f"`{command}` passes on {branch}"))
+    return results
+
+
+def _fate_of(stage: Stage, number: int, labels: LabelNames) -> Fate | None:
+    api = stage.server.client("maintainer")
+    if (found := api.get(f"issues/{number}")).is_error:
+        return None
+    issue = Issue.read(found.json())
+    head = f"{stage.server.repo.partition('/')[0]}:{branches.PREFIX}issue-{number}"
+    pulls = [Pull.read(p) for p in api.get("pulls", params={"state": "all", "head": head}).json()]
+    table = (
+        (any(pull.merged for pull in pulls) and not issue.is_open, Fate.MERGED),
+        (not issue.is_open, Fate.CLOSED),
+        (any(item.has_label(labels.needs_human) for item in (issue, *pulls)), Fate.NEEDS_HUMAN),
+        (issue.has_label(labels.needs_clarification), Fate.NEEDS_CLARIFICATION),
+        (any(pull.is_open for pull in pulls), Fate.PULL_OPEN),
+    )
+    return next((fate for holds, fate in table if holds), Fate.OPEN)

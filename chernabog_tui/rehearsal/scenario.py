@@ -1,0 +1,125 @@
+"""A scenario: a repo and its issues, what the agent and the person do, and what must come of it."""
+
+from enum import StrEnum
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from chernabog_tui.config import yamlfile
+from chernabog_tui.config.values import Duration, OneOrMany, RepoName, Words
+from chernabog_tui.config.yamlfile import Section
+from chernabog_tui.errors import suggest
+from chernabog_tui.rehearsal.script import Script
+from chernabog_tui.rehearsal.server import Fault, Rules
+from chernabog_tui.rehearsal.server.site import USERS
+from chernabog_tui.store.inbox import Decision, EntryKind
+
+DEMO = Path(__file__).with_name("demo.yaml")
+
+
+def _in_repo(path: str) -> str:
+    parts = PurePosixPath(path).parts
+    if not parts or path.startswith("/") or {"..", ".git"} & set(parts):
+        raise ValueError(f"`{path}` is not a file's path within the repo")
+    return path
+
+
+def _login(login: str) -> str:
+    if login not in USERS:
+        raise ValueError(
+            f"the rehearsal has no login `{login}`. {suggest(login, USERS)}".rstrip(".")
+        )
+    return login
+
+
+RepoPath = Annotated[str, AfterValidator(_in_repo)]
+Login = Annotated[str, AfterValidator(_login)]
+
+
+class GivenIssue(Section):
+    title: str
+    body: str = ""
+    author: Login = "maintainer"
+    labels: Words = ()
+    """The maintainer applies them."""
+    blocked_by: Annotated[tuple[int, ...], OneOrMany] = ()
+
+
+class Given(Section):
+    repo: RepoName = "acme/app"
+    default_branch: str = "main"
+    source: Path | None = Field(default=None, alias="from")
+    """A clone whose last commit is the start."""
+    files: dict[RepoPath, str] = Field(default_factory=dict)
+    recipes_from: Path | None = None
+    """A `.chernabog` folder to use as it is on disk."""
+    recipes: Words | None = None
+    """Built-in recipes to copy in. All of them, if the repo would otherwise have no flow."""
+    config: dict[str, Any] | None = None
+    """Becomes `.chernabog/config.yaml`."""
+    personas: dict[Login, Words] | None = None
+    """The flows that each login runs. Without it, `maintainer` runs them all, solo."""
+    ci: str | None = None
+    ci_delay: Duration = 0
+    rules: Rules = Rules()
+    issues: tuple[GivenIssue, ...] = ()
+    """Numbered from 1."""
+
+    @model_validator(mode="after")
+    def _blockers_exist(self) -> Self:
+        for number, issue in enumerate(self.issues, start=1):
+            if any(
+                not 1 <= each <= len(self.issues) or each == number for each in issue.blocked_by
+            ):
+                raise ValueError(f"issue {number} can only be blocked by another of these issues")
+        return self
+
+
+class Response(Section):
+    """What the person does about each inbox entry of a kind."""
+
+    to: EntryKind
+    issue: int | None = None
+    do: Decision
+    message: str = ""
+
+
+class Fate(StrEnum):
+    MERGED = "merged"
+    PULL_OPEN = "pull-open"
+    NEEDS_HUMAN = "needs-human"
+    NEEDS_CLARIFICATION = "needs-clarification"
+    OPEN = "open"
+    CLOSED = "closed"
+
+
+class Expect(Section):
+    issues: dict[int, Fate] = Field(default_factory=dict)
+    steps: dict[int, Words] = Field(default_factory=dict)
+    """Steps that the runs on each issue and its pull request must have finished."""
+    files: dict[RepoPath, str] = Field(default_factory=dict)
+    """Text that each file must hold on the default branch."""
+    passes: Words = ()
+    """Commands that must succeed on the default branch."""
+
+
+class Scenario(Section):
+    given: Given = Given()
+    agent: Script = Field(default_factory=dict)
+    person: tuple[Response, ...] = ()
+    faults: tuple[Fault, ...] = ()
+    expect: Expect = Expect()
+    timeout: Duration = 600
+
+
+def load_scenario(path: Path) -> Scenario:
+    """Its paths are taken from the folder that it lies in."""
+    scenario = yamlfile.load(path, Scenario)
+    given = scenario.given
+    paths = {
+        name: (path.parent / value.expanduser()).resolve()
+        for name, value in (("source", given.source), ("recipes_from", given.recipes_from))
+        if value
+    }
+    return scenario.model_copy(update={"given": given.model_copy(update=paths)})
