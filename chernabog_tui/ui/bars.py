@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import ceil
 
 from textual import events
 from textual.content import Content
@@ -69,7 +70,7 @@ def top_bar(
     ]
     tick, api = Content(), Content()
     if engine_up and engine.next_tick is not None:
-        tick = content((f"tick {brief(engine.next_tick - now)}", Tone.MUTED))
+        tick = content((f"tick {brief(ceil(engine.next_tick - now))}", Tone.MUTED))
     if engine_up and engine.api_pause:
         until = engine.api_paused_until
         api = content((f"API paused {brief(until - now)}" if until else "API paused", Tone.WARNING))

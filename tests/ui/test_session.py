@@ -77,10 +77,11 @@ async def test_a_merge_shows_its_body_and_the_work_of_earlier_runs(seed):
     seed.say(author, Prose(text="I wrote it."))
     await seed.item(9, "Search", is_pull=True, claim="issue-1")
     land = await seed.run(9, "Search", Status.WAITING, recipe="land", claim="issue-1")
-    await seed.entry(EntryKind.MERGE, 9, "Search", "Approved by bob.", land)
+    await seed.entry(EntryKind.MERGE, 9, "Search", "Approved by bob.<!-- chernabog 0b4a -->", land)
     await seed.entry(EntryKind.STALLED, 9, "Search", "Nothing will move it.")
     async with visit(seed) as person:
         await person.sees("Approved by bob.", "I wrote it.")
+        assert "0b4a" not in person.text
         await person.press("j")
         await person.sees("Nothing will move it.", "I wrote it.")
         await person.press("d")

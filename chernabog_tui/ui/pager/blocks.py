@@ -1,5 +1,6 @@
 """What a pager shows. Blocks are values: one that hasn't changed isn't drawn again."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -8,6 +9,9 @@ from textual.strip import Strip
 
 from chernabog_tui.ui.ink import Ink
 from chernabog_tui.ui.themes import Span, Spans, Tone
+
+_MARKER = re.compile(r"<!-- chernabog \w+ -->")
+"""How the engine finds its own posts again. GitHub doesn't show it either."""
 
 
 class Block(Protocol):
@@ -40,7 +44,7 @@ class Markdown:
     text: str
 
     def draw(self, ink: Ink, width: int) -> Sequence[Strip]:
-        return ink.markdown(self.text, width)
+        return ink.markdown(_MARKER.sub("", self.text), width)
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,7 @@ async def read_overview(store: Store, search: str, now: float) -> Overview:
     unsettled = await store.runs.unsettled()
     inbox = await store.inbox.open()
     finished = await store.runs.finished(limit=FINISHED_SHOWN, search=search)
+    finished.sort(key=lambda run: run.ended_at or 0, reverse=True)
 
     runs = {run.id: run for run in (*unsettled, *finished)}
     at_gates = {entry.run for entry in inbox}

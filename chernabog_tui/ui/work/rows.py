@@ -51,7 +51,7 @@ class Row:
             return one_line(self.queued.held) if self.queued else ""
         if self.section is Section.FINISHED:
             age = brief(now - (run.ended_at or run.started_at))
-            return f"{run.recipe} · {run.status} · {age}" if roomy else f"{run.recipe} {age}"
+            return f"{run.recipe} · {run.status} · {age}" if roomy else f"{run.recipe} {age:>3}"
         if run.status.ended:
             return "releasing"
         doing = run.step if run.status is Status.RUNNING else run.detail

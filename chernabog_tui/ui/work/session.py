@@ -149,5 +149,6 @@ def _call(call: ToolCall, result: ToolResult | None) -> Fold:
         took = result.at - call.at if call.at else 0
         mark = ("✗", Tone.BAD) if failed else ("✓", Tone.GOOD)
         outcome = (mark, (f" {duration(took)}" if took >= 0.1 else "", Tone.MUTED))
-    left = ((f"{call.verb:<6} ", Tone.NAME), (one_line(call.target[:300]), Tone.PLAIN))
+    about = one_line((call.target or call.detail)[:300])
+    left = ((f"{call.verb:<6} ", Tone.NAME), (about, Tone.PLAIN if call.target else Tone.MUTED))
     return Fold(left, outcome, tuple(body), text=said or call.diff or call.detail or call.target)
