@@ -11,7 +11,7 @@ from tests.support.control_room import Seed
 def engine(home):
     """The engine's lock, held until the test closes this."""
     with ExitStack() as held:
-        held.enter_context(engine_lock(home))
+        held.enter_context(engine_lock(home, patience=0))
         yield held
 
 
