@@ -55,7 +55,7 @@ class Home:
         return self.state_dir / "snapshots" / digest
 
     def clone(self, repo: str) -> Path:
-        return self.state_dir / "repos" / repo / "clone.git"
+        return self.state_dir / "repos" / repo / "clone"
 
     def worktree(self, repo: str, name: str) -> Path:
         return self.state_dir / "repos" / repo / "worktrees" / name

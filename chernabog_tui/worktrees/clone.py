@@ -1,4 +1,4 @@
-"""The engine's own bare clone of a repo, and all that passes between it and the server."""
+"""The engine's own clone of a repo, and all that passes between it and the server."""
 
 import asyncio
 import shutil
@@ -22,7 +22,11 @@ EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 @dataclass(frozen=True)
 class Clone:
-    """It names no remote, so that nothing run in its worktrees has anywhere to push."""
+    """It names no remote, so that nothing run in its worktrees has anywhere to push.
+
+    It has no files checked out, yet is not bare: in the worktrees of a bare repository, Claude Code
+    takes even `git diff` to need a person's consent.
+    """
 
     path: Path
     remote: Remote
@@ -38,8 +42,8 @@ class Clone:
         """Git fails rather than waits when two commands change the same refs or worktrees."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.path.with_suffix(".lock")):
-            if not (self.path / "objects").exists():
-                Git(self.path.parent)("init", "--quiet", "--bare", self.path.name)
+            if not (self.path / ".git/objects").exists():
+                Git(self.path.parent)("init", "--quiet", self.path.name)
             yield
 
     async def fetch_branch(self, branch: str) -> str | None:

@@ -42,7 +42,7 @@ def read_change(
     if worktree and (worktree / ".git").exists():
         patch = _to_files(worktree, base, max_bytes + 1)
     elif head:
-        patch = _Git(clone).output("diff-tree", *_PATCH, base, head, limit=max_bytes + 1)
+        patch = _Git(clone / ".git").output("diff-tree", *_PATCH, base, head, limit=max_bytes + 1)
     else:
         return Change("")
     if cut_short := len(patch) > max_bytes:

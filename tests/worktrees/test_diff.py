@@ -9,11 +9,11 @@ from tests.support.control_room import commit, git
 
 @pytest.fixture
 def work(tmp_path):
-    """A bare clone, a worktree of it, and the commit that both start from."""
+    """A clone, a worktree of it, and the commit that both start from."""
     base = commit(tmp_path / "origin", {"a.txt": "one\n", ".gitignore": "*.log\n"})
-    git(tmp_path, "clone", "-q", "--bare", "origin", "clone.git")
-    git(tmp_path / "clone.git", "worktree", "add", "-q", "-b", "work", "../tree")
-    return tmp_path / "clone.git", tmp_path / "tree", base
+    git(tmp_path, "clone", "-q", "--no-checkout", "origin", "clone")
+    git(tmp_path / "clone", "worktree", "add", "-q", "-b", "work", "../tree")
+    return tmp_path / "clone", tmp_path / "tree", base
 
 
 def added(change):
@@ -34,7 +34,7 @@ def test_a_worktree_shows_committed_edited_and_untracked_files(work):
 def test_the_agents_index_is_neither_needed_nor_touched(work):
     clone, tree, base = work
     (tree / "new").write_text("new\n")
-    index = clone / "worktrees" / "tree" / "index"
+    index = clone / ".git/worktrees" / "tree" / "index"
     before = index.read_bytes()
     index.with_suffix(".lock").touch()
     assert added(read_change(clone, tree, base, None)) == {"+new"}
@@ -51,7 +51,7 @@ def test_without_its_worktree_the_clone_gives_the_pushed_change(work):
 
 def test_no_program_that_the_repository_names_is_run(work, tmp_path):
     clone, tree, base = work
-    program = clone / "hooks" / "post-index-change"
+    program = clone / ".git/hooks" / "post-index-change"
     program.parent.mkdir(exist_ok=True)
     program.write_text(f"#!/bin/sh\ntouch '{tmp_path}/ran'\n")
     program.chmod(0o755)
