@@ -1,4 +1,4 @@
-"""Making outside text safe to put on a terminal."""
+"""Outside text, made safe for a terminal or for Markdown."""
 
 import re
 
@@ -29,3 +29,12 @@ def fenced(text: str, language: str = "") -> str:
 def revealed(text: str) -> str:
     """The text with control characters spelled out, for when hiding one would mislead."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def marker(nonce: str) -> str:
+    """Hidden in a post, it finds that again when the answer was lost. No decision rests on one."""
+    return f"<!-- chernabog {nonce} -->"
+
+
+def without_markers(text: str) -> str:
+    return re.sub(marker(r"\w+"), "", text)

@@ -14,7 +14,7 @@ settings.load_profile("seeded")
 
 os.environ.pop("NO_COLOR", None)  # it changes every snapshot
 
-KEPT = ("LANG", "TERM", "TMPDIR", "PYTEST_")
+KEPT = ("LANG", "TERM", "TMPDIR", "PYTEST_", "TEXTUAL_SNAPSHOT_")
 OWN_TOOLS = {"claude", "gh"}  # this machine's agent and its GitHub login are not ours to use
 
 

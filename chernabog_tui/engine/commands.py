@@ -118,10 +118,11 @@ class Desk:
         station = self.ticker(entry.repo).station
         station.announce_tick()  # a run at a gate needs no poll to see this
         station.wake()
-        if attempt:
-            return Reply(message=f"Handed back: run {attempt.id} goes on with it.", run=attempt.id)
         said = {Decision.APPROVE: "Approved", Decision.REJECT: "Rejected"}
-        return Reply(message=f"{said.get(command.decision, 'Answered')}: {entry.title}")
+        done = f"{said.get(command.decision, 'Answered')} “{entry.title}”."
+        if attempt:
+            return Reply(message=f"{done} Run {attempt.id} goes on from there.", run=attempt.id)
+        return Reply(message=done)
 
     async def _start(self, command: Start) -> Reply:
         station = self.ticker(command.repo).station

@@ -61,7 +61,7 @@ class Engine:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
             await self._launcher.stop_all()
-            view = self._view().model_copy(update={"pid": None, "next_tick": None})
+            view = self._view().model_copy(update={"pid": None, "next_ticks": {}})
             await self._shared.store.board.publish_engine(view)
 
     async def _beat(self) -> None:
@@ -133,11 +133,11 @@ class Engine:
 
     def _view(self) -> EngineView:
         gateway = self._shared.personas.gateway
-        ticks = [ticker.station.next_tick for ticker in self._tickers.values()]
+        stations = (ticker.station for ticker in self._tickers.values())
         return EngineView(
             pid=getpid(),
-            next_tick=min(filter(None, ticks), default=None),
-            api_remaining=gateway.remaining,
+            next_ticks={each.name: each.next_tick for each in stations if each.next_tick},
+            quotas=self._shared.personas.quotas(),
             api_pause=gateway.trouble if gateway.paused else "",
             api_paused_until=gateway.paused_until if gateway.paused else None,
             daily_budget=self._shared.config.budget.per_day,

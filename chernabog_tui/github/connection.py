@@ -14,6 +14,7 @@ from chernabog_tui.clock import backoff
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.gateway import Gateway
 from chernabog_tui.github.model import Json
+from chernabog_tui.store.board import Quota
 
 if TYPE_CHECKING:
     from githubkit import GitHub
@@ -67,6 +68,10 @@ class Connection:
     async def open(cls, gateway: Gateway, token: str, who: str) -> Self:
         return cls(gateway, who, await asyncio.to_thread(_client, gateway, token), OrderedDict())
 
+    @property
+    def quota(self) -> Quota | None:
+        return self.gateway.quotas.get(self._client)
+
     def hasty(self) -> Self:
         """The same connection for someone who is waiting at a terminal."""
         return replace(self, patient=False)
@@ -79,7 +84,8 @@ class Connection:
         known = self._pages.get(path)
         headers = {"If-None-Match": known.etag} if known and known.etag else {}
         response = await self._send("GET", path, headers=headers)
-        served_at = parsedate_to_datetime(response.headers["date"]).timestamp()
+        date = response.headers.get("date")
+        served_at = parsedate_to_datetime(date).timestamp() if date else self.gateway.clock()
         if known and response.status_code == 304:
             page = replace(known, served_at=served_at)
         else:
@@ -87,7 +93,10 @@ class Connection:
             # A last page that is full can gain a next one and still keep its ETag.
             may_spill = isinstance(body, list) and len(body) >= PAGE_SIZE and not following
             etag = None if may_spill else response.headers.get("etag")
-            page = Page(read(body), etag, following, served_at)
+            try:
+                page = Page(read(body), etag, following, served_at)
+            except (KeyError, TypeError, ValueError) as error:
+                raise self._not_github(response) from error
         self._pages[path] = page
         self._pages.move_to_end(path)
         if len(self._pages) > REMEMBERED_URLS:
@@ -147,9 +156,11 @@ class Connection:
             if gateway.paused and not self.patient and not tries:
                 raise UnavailableError(f"{gateway.trouble}. Try again later.")
             await gateway.resumed()
-            tries, pause = tries + 1, next(pauses)
             async with gateway.turn_to_write() if writes else nullcontext():
+                if gateway.paused:  # a write ahead of this one met a limit
+                    continue
                 outcome = await self._attempt(method, path, headers or {}, body)
+            tries, pause = tries + 1, next(pauses)
             if isinstance(outcome, Exception):
                 trouble = f"Can't reach {gateway.config.api_url} ({str(outcome) or 'timed out'})"
                 if writes and not isinstance(outcome, _NEVER_SENT):
@@ -186,15 +197,22 @@ class Connection:
         except RequestError as error:
             return error.exc  # type: ignore[no-any-return]
         if remaining := response.headers.get("x-ratelimit-remaining"):
-            self.gateway.remaining = int(remaining)
+            limit, reset = (response.headers[f"x-ratelimit-{part}"] for part in ("limit", "reset"))
+            quota = Quota(remaining=int(remaining), limit=int(limit), resets_at=float(reset))
+            self.gateway.quotas[self._client] = quota
         return response
 
     def _json(self, response: httpx.Response) -> Any:
         try:
             return response.json()
         except ValueError:
-            url = self.gateway.config.api_url
-            raise UserError(f"{url} doesn't answer with JSON. Check `github.apiUrl`.") from None
+            raise self._not_github(response) from None
+
+    def _not_github(self, response: httpx.Response) -> UserError:
+        return UserError(
+            f"{self.gateway.config.api_url} doesn't answer {response.url.path} as GitHub's API "
+            "does. Check `github.apiUrl`."
+        )
 
     def _next(self, response: httpx.Response) -> str | None:
         url = response.links.get("next", {}).get("url")
@@ -242,13 +260,15 @@ def _reason(response: httpx.Response) -> str:
     try:
         body = response.json()
     except ValueError:
+        body = None
+    if not isinstance(body, dict) or "message" not in body:
         return response.reason_phrase
     faults = (
         fault.get("message") or fault.get("code", "") if isinstance(fault, dict) else str(fault)
         for fault in body.get("errors", ())
     )
     return ": ".join(
-        " ".join(part.split()).rstrip(".") for part in (body.get("message", ""), *faults)
+        " ".join(part.split()).rstrip(".") for part in (body["message"], *faults)
     )
 
 
@@ -257,7 +277,7 @@ def _rate_limit(response: httpx.Response, now: float, tries: int) -> float | Non
     headers = response.headers
     if response.status_code not in (403, 429):
         return None
-    if "retry-after" in headers:
+    if headers.get("retry-after", "").isdigit():
         return float(headers["retry-after"])
     if headers.get("x-ratelimit-remaining") == "0":
         return max(float(headers["x-ratelimit-reset"]) - now, 0) + 1

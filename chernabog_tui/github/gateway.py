@@ -6,11 +6,13 @@ import urllib.request
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
+from weakref import WeakKeyDictionary
 
 import httpx
 
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.machine import LOOPBACK, GitHubConfig
+from chernabog_tui.store.board import Quota
 
 
 class _Pool(httpx.AsyncHTTPTransport):
@@ -30,7 +32,8 @@ class Gateway:
     def __init__(self, config: GitHubConfig, clock: Clock) -> None:
         self.config = config
         self.clock = clock
-        self.remaining: int | None = None
+        self.quotas: WeakKeyDictionary[object, Quota] = WeakKeyDictionary()
+        """By client, and so by token."""
         self.trouble = ""
         """Why the last request didn't get through."""
         self.paused_until = 0.0

@@ -1,6 +1,7 @@
 """The logins that the engine acts as, and where their tokens come from."""
 
 import asyncio
+import re
 import shutil
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -14,6 +15,7 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.github.connection import Connection
 from chernabog_tui.github.gateway import Gateway
 from chernabog_tui.github.model import User, same
+from chernabog_tui.store.board import Quota
 
 TOKEN_VARIABLES = ("GH_TOKEN", "GITHUB_TOKEN")
 
@@ -36,6 +38,11 @@ class Personas:
         """With no login, whoever the machine's own token belongs to."""
         if login not in self._known:
             token, source = await self._token(login)
+            if not re.fullmatch(r"[!-~]+", token):  # httpx would quote it in its own error
+                raise UserError(
+                    f"The token in {source} has a space, a line break or a character that no "
+                    "token has. Set it to the token alone."
+                )
             connection = await Connection.open(self.gateway, token, f"the token in {source}")
             asking = connection if patient else connection.hasty()
             user = await asking.get("/user", User.model_validate)
@@ -45,6 +52,10 @@ class Personas:
                 )
             self._known.setdefault(login, Persona(user, connection, token))
         return self._known[login]
+
+    def quotas(self) -> dict[str, Quota]:
+        known = self._known.values()
+        return {each.user.login: quota for each in known if (quota := each.connection.quota)}
 
     def forget(self) -> None:
         """Look the tokens up again: one was refused, or the config changed."""

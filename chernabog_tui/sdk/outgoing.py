@@ -2,7 +2,7 @@
 
 import re
 
-from chernabog_tui.text import clean, one_line
+from chernabog_tui.text import clean, marker, one_line
 
 MAX_BODY = 60_000
 MAX_TITLE = 250
@@ -15,11 +15,6 @@ _MENTION = re.compile(
 def quiet(text: str) -> str:
     """The text with a word joiner after each `@` outside code, so that it pings nobody."""
     return _MENTION.sub(lambda match: match["code"] or "@\u2060", clean(text))
-
-
-def marker(nonce: str) -> str:
-    """Finds a write again when its answer was lost. No decision rests on one."""
-    return f"<!-- chernabog {nonce} -->"
 
 
 def title(text: str) -> str:

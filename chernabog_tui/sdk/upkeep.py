@@ -14,7 +14,7 @@ from chernabog_tui.sdk.moves import SITUATIONS, Move, reviews_of
 from chernabog_tui.sdk.repo import Repo, memory_in
 from chernabog_tui.store.commands import FileIssue, QueueIssue
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind, NewEntry
-from chernabog_tui.text import one_line
+from chernabog_tui.text import marker, one_line
 
 
 def resolution(view: View, entry: Entry) -> tuple[Decision, str] | None:
@@ -97,13 +97,13 @@ async def _file(github: Repository, login: str, command: FileIssue) -> Issue:
             f"An issue's title holds {outgoing.MAX_TITLE} characters and its body "
             f"{outgoing.MAX_BODY:,}. Shorten the task."
         )
-    marker = outgoing.marker(command.nonce)
+    mark = marker(command.nonce)
 
     async def find() -> Issue | None:
-        return next((i for i in await github.newest_issues_by(login) if marker in i.body), None)
+        return next((i for i in await github.newest_issues_by(login) if mark in i.body), None)
 
     return await once(
-        lambda: github.create_issue(title, f"{command.body}\n\n{marker}".lstrip()),
+        lambda: github.create_issue(title, f"{command.body}\n\n{mark}".lstrip()),
         find,
         may_be_sent=True,
         max_sends=HASTY_TRIES,

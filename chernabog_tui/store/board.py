@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from pydantic import Field
+
 from chernabog_tui.store.database import Database, Record
 
 
@@ -64,17 +66,35 @@ class ItemView(Record):
     reviews: tuple[ReviewView, ...] = ()
 
 
+class Quota(Record):
+    """A login's hourly allowance of requests, as of GitHub's last answer."""
+
+    remaining: int
+    limit: int
+    resets_at: float
+
+
 class EngineView(Record):
     pid: int | None = None
     """None once it has stopped. A killed engine leaves its pid: only the lock is proof of life."""
-    next_tick: float | None = None
-    api_remaining: int | None = None
+    next_ticks: dict[str, float] = Field(default_factory=dict)
+    """By repo."""
+    quotas: dict[str, Quota] = Field(default_factory=dict)
+    """By login."""
     api_pause: str = ""
     """Why no request is going to GitHub."""
     api_paused_until: float | None = None
     daily_budget: float | None = None
     problem: str = ""
     """What is wrong with this machine's config, with the fix."""
+
+    @property
+    def next_tick(self) -> float | None:
+        return min(self.next_ticks.values(), default=None)
+
+    @property
+    def api_remaining(self) -> int | None:
+        return min((quota.remaining for quota in self.quotas.values()), default=None)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from chernabog_tui.store.board import (
     EngineView,
     ItemView,
     QueueRow,
+    Quota,
     RepoView,
     ReviewView,
 )
@@ -219,7 +220,11 @@ async def busy_day(seed):
     """Something in every list and every tab."""
     store = seed.store
     await store.board.publish_engine(
-        EngineView(next_tick=NOW + 12, api_remaining=4980, daily_budget=50)
+        EngineView(
+            next_ticks={REPO: NOW + 12},
+            quotas={"alice": Quota(remaining=4980, limit=5000, resets_at=NOW + 1800)},
+            daily_budget=50,
+        )
     )
     await seed.repo(
         queue=[

@@ -1,7 +1,6 @@
 """How it looks. After a deliberate change, run with --snapshot-update and look at the result."""
 
 import asyncio
-import os
 
 import pytest
 
@@ -25,15 +24,8 @@ SCENES = {
 }
 
 
-@pytest.fixture(scope="module")
-def report_folder():
-    """The plugin's own variable, read before each test's environment is emptied."""
-    return os.environ["TEXTUAL_SNAPSHOT_TEMPDIR"]
-
-
 @pytest.mark.parametrize("scene", SCENES)
-def test_scene(snap_compare, report_folder, monkeypatch, home, engine, scene):
-    monkeypatch.setenv("TEXTUAL_SNAPSHOT_TEMPDIR", report_folder)
+def test_scene(snap_compare, home, engine, scene):
     size, theme, keys, last_to_appear = SCENES[scene]
     home.config.write_text(f"{home.config.read_text()}theme: {theme}\n")
 

@@ -12,6 +12,7 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Issue, same
 from chernabog_tui.sdk import labels, memory, outgoing
 from chernabog_tui.sdk.run import Run
+from chernabog_tui.text import marker
 
 
 async def comment(run: Run[Subject], text: str, *, id: str = "comment") -> None:
@@ -56,7 +57,7 @@ async def post(run: LiveRun, name: str, number: int, text: str) -> int:
     async def find(step: Step) -> int | None:
         login = (await run.user()).login
         for each in await (await run.github()).comments(number):
-            if same(each.author, login) and outgoing.marker(step.nonce) in each.body:
+            if same(each.author, login) and marker(step.nonce) in each.body:
                 return await known(each.id)
         return None
 

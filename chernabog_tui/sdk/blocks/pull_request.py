@@ -12,6 +12,7 @@ from chernabog_tui.sdk import branches, labels, memory, outgoing
 from chernabog_tui.sdk.answers import Change, Commit
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import identity_of
+from chernabog_tui.text import marker
 from chernabog_tui.worktrees.worktree import Worktree
 
 NAMED_PATHS = 10
@@ -74,7 +75,7 @@ async def open_pull_request(
 
     async def find(step: Step) -> Pull | None:
         pulls = await (await live.github()).pulls_from(branch)
-        return next((p for p in pulls if p.is_open or outgoing.marker(step.nonce) in p.body), None)
+        return next((p for p in pulls if p.is_open or marker(step.nonce) in p.body), None)
 
     async def send(step: Step) -> Pull:
         github = await live.github()

@@ -20,6 +20,7 @@ from chernabog_tui.sdk.memory import Memory, Request
 from chernabog_tui.sdk.moves import Move, Standing, standing_of
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.inbox import Decision, EntryKind
+from chernabog_tui.text import marker, without_markers
 
 REVIEW_RECIPE = "review"
 WAIT_FOR_REVIEW = "wait-for-review"
@@ -118,7 +119,7 @@ async def post_review(run: Run[Pull], verdict: Verdict, *, id: str = "post-revie
     async def find(step: Step) -> int | None:
         login = (await live.user()).login
         for each in await (await live.github()).reviews(pull.number):
-            if same(each.author, login) and outgoing.marker(step.nonce) in each.body:
+            if same(each.author, login) and marker(step.nonce) in each.body:
                 return await keep(each.id)
         return None
 
@@ -145,7 +146,8 @@ async def ask_person(run: LiveRun, name: str, kind: EntryKind, verb: str, move: 
         merges_anyway = move is Move.MERGE and standing.may_merge
         return now.head != pull.head or standing.move is not move or merges_anyway
 
-    reply = await wait.gate(run, name, kind, f"{verb}: {pull.title}", pull.body, moot)
+    body = without_markers(pull.body).strip()
+    reply = await wait.gate(run, name, kind, f"{verb}: {pull.title}", body, moot)
     if reply.decision is Decision.WITHDRAWN:
         raise Superseded(f"#{pull.number} changed while it waited for a person.")
     if reply.approved:

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 from typing import Any
 
-from pygments.lexers import find_lexer_class_for_filename  # type: ignore[import-untyped]
+from pygments.lexers import find_lexer_class_for_filename
 from rich.cells import cell_len, chop_cells
 from rich.segment import Segment
 from rich.style import Style

@@ -1,17 +1,14 @@
 """What a pager shows. Blocks are values: one that hasn't changed isn't drawn again."""
 
-import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from textual.strip import Strip
 
+from chernabog_tui.text import without_markers
 from chernabog_tui.ui.ink import Ink
 from chernabog_tui.ui.themes import Span, Spans, Tone
-
-_MARKER = re.compile(r"<!-- chernabog \w+ -->")
-"""How the engine finds its own posts again. GitHub doesn't show it either."""
 
 
 class Block(Protocol):
@@ -44,7 +41,7 @@ class Markdown:
     text: str
 
     def draw(self, ink: Ink, width: int) -> Sequence[Strip]:
-        return ink.markdown(_MARKER.sub("", self.text), width)
+        return ink.markdown(without_markers(self.text), width)
 
 
 @dataclass(frozen=True)
