@@ -1,0 +1,122 @@
+"""Waiting for CI, and what is done when it is red."""
+
+from chernabog_tui.rehearsal.server import Fault
+from tests.support.world import FIXED, open_world, writes
+
+GRACE = {"limits": {"noCiGrace": "3m"}}
+
+
+def report(world, name, conclusion):
+    state = {"status": "completed", "conclusion": conclusion} if conclusion else {}
+    world.post("check-runs", name=name, head_sha=world.head(2), **state)
+
+
+async def test_a_repo_with_no_ci_goes_on_after_the_grace():
+    async with open_world(config=GRACE) as world:
+        await world.at_step("ci-1", "no checks yet")
+        world.clock.skipped = 150
+        await world.tick()
+        await world.at_step("ci-1", "no checks yet")
+
+        world.clock.skipped = 181
+        await world.rest()
+        assert world.is_merged(2)
+
+
+async def test_checks_that_come_late_are_waited_for_beyond_the_grace():
+    async with open_world(config=GRACE) as world:
+        await world.at_step("ci-1", "no checks yet")
+        world.clock.skipped = 40
+        report(world, "slow", None)
+        await world.at_step("ci-1", "CI 0 of 1")
+        world.clock.skipped = 600
+        await world.tick()
+        await world.at_step("ci-1", "CI 0 of 1")
+
+        report(world, "slow", "success")
+        await world.rest()
+        assert world.is_merged(2)
+
+
+async def test_checks_that_cannot_be_read_are_never_taken_for_no_ci():
+    async with open_world(config=GRACE, start=False) as world:
+        world.server.add_fault(Fault(path="*/check-runs", status=403, times=None))
+        await world.start()
+        await world.at_step("ci-1", "CI can't be read")
+        world.clock.skipped = 181
+        await world.rest()
+
+        (entry,) = await world.inbox()
+        assert "403" in entry.body
+        assert "permissions" in entry.body
+        assert not world.is_merged(2)
+
+
+async def test_a_required_check_that_never_reports_is_named_and_the_wait_ends():
+    async with open_world(rules={"requiredChecks": ["lint"]}, ci="true") as world:
+        await world.at_step("ci-1", "required check lint hasn't reported")
+        await world.restart()  # the deadline still counts from the first wait
+        world.clock.skipped = 2 * 3600 + 1
+        await world.rest()
+
+        (entry,) = await world.inbox()
+        assert entry.title.startswith("Gave up waiting after 2h: required check lint")
+        assert world.labels(2) == {"auto:ship", "auto:needs-human"}
+
+
+async def test_red_ci_is_run_again_once_and_then_its_log_goes_to_the_agent():
+    ci = "test ! -f file-1.txt || test -f fix || { echo 'fix is missing'; exit 1; }"
+    async with open_world(ci=ci, agent={"fix-ci-1": [*writes("fix"), FIXED]}) as world:
+        await world.rest()
+
+        (run,) = await world.runs("implement")
+        assert (await world.steps(run))[6:-1] == [
+            *("ci-1", "ci-1-again", "fix-ci-1", "push-ci-1", "ci-2")
+        ]
+        assert "fix is missing" in world.prompts(run)[1]
+        assert world.is_merged(2)
+
+
+async def test_a_flaky_job_spends_no_round(tmp_path):
+    ci = f"test ! -f file-1.txt || test -f {tmp_path}/ran || {{ touch {tmp_path}/ran; exit 1; }}"
+    async with open_world(ci=ci) as world:
+        await world.rest()
+
+        assert (await world.steps((await world.runs())[0]))[6:-1] == ["ci-1", "ci-1-again"]
+        assert world.is_merged(2)
+
+
+async def test_ci_that_stays_red_is_handed_over_with_its_log():
+    agent = {"fix-ci-*": [*writes("try"), FIXED]}
+    ci, config = "echo boom; test ! -f file-1.txt", {"limits": {"ciRounds": 1}}
+    async with open_world(ci=ci, agent=agent, config=config) as world:
+        await world.rest()
+
+        (entry,) = await world.inbox()
+        assert entry.title == "CI is red after 1 round of fixes: ci failed."
+        assert "boom" in entry.body
+        assert await world.endings() == [("implement", "needs-human")]
+
+
+async def test_a_check_that_is_red_on_the_base_too_spends_no_round():
+    async with open_world(ci="false") as world:
+        await world.rest()
+
+        (run,) = await world.runs()
+        assert run.reason == "CI is red on main too: ci failed."
+        assert len(world.prompts(run)) == 1
+
+
+async def test_a_cancelled_check_is_neither_red_nor_green_and_the_newest_attempt_counts():
+    async with open_world(config=GRACE) as world:
+        await world.at_step("ci-1", "no checks yet")
+        report(world, "test", "cancelled")
+        await world.at_step("ci-1", "test was cancelled")
+        await world.stop()
+        report(world, "test", "failure")
+        report(world, "test", "success")
+        await world.start()
+        await world.rest()
+
+        assert "fix-ci-1" not in await world.steps((await world.runs())[0])
+        assert world.is_merged(2)

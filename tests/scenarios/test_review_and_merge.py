@@ -1,0 +1,178 @@
+"""What it takes to be merged, and what stands in the way."""
+
+import pytest
+
+from chernabog_tui.rehearsal.server import Rules
+from tests.support.world import FIXED, PAIR, issue, open_world
+
+NO_REVIEW = {"author": ["implement", "land"]}
+ELIGIBLE = [issue("auto:eligible")]
+HUMAN = {"reviewers": ["maintainer"]}
+
+
+def review(world, event, login="maintainer"):
+    world.post("pulls/2/reviews", login, event=event, body="My view.", commit_id=world.head(2))
+
+
+async def test_findings_outside_the_diff_and_a_huge_body_do_not_stop_the_review():
+    comments = [
+        {"path": "file-1.txt", "line": 1, "body": "Inside."},
+        {"path": "file-1.txt", "line": 99, "body": "Outside."},
+    ]
+    verdicts = [
+        {"issue": 1, "summary": "No.", "comments": comments},
+        {"issue": 2, "summary": "x" * 100_000},
+    ]
+    takes = [
+        {"issue": v.pop("issue"), "do": [{"answer": {"verdict": "request-changes", **v}}]}
+        for v in verdicts
+    ]
+    async with open_world(personas=PAIR, issues=[issue()] * 2, agent={"review-1": takes}) as world:
+        await world.rest()
+
+        first, second = (run.pull for run in await world.runs("implement"))
+        (posted,) = world.get(f"pulls/{first}/reviews")
+        assert posted["state"] == "CHANGES_REQUESTED"
+        assert "`file-1.txt:99`: Outside." in posted["body"]
+        assert [each["body"] for each in world.get(f"pulls/{first}/comments")] == ["Inside."]
+        assert "Cut at 60,000" in world.get(f"pulls/{second}/reviews")[0]["body"]
+        assert not world.is_merged(first)
+        assert [entry.kind for entry in await world.inbox()] == ["stalled", "stalled"]
+
+
+async def test_a_human_approval_a_day_later_merges():
+    async with open_world(personas=NO_REVIEW, config=HUMAN) as world:
+        await world.rest()
+        assert await world.queue() == {2: "waits for maintainer's review"}
+        review(world, "APPROVE", "outsider")
+        await world.rest()
+        assert not world.is_merged(2)
+
+        world.clock.skipped = 86400
+        review(world, "APPROVE")
+        await world.rest()
+        assert world.is_merged(2)
+
+
+async def test_a_late_ship_label_merges_and_clears_the_inbox():
+    async with open_world(personas=PAIR, issues=ELIGIBLE) as world:
+        await world.rest()
+        assert [entry.kind for entry in await world.inbox()] == ["merge"]
+
+        world.label(2, "auto:ship")
+        await world.until(lambda: world.is_merged(2))
+        await world.rest()
+        assert await world.inbox() == []
+
+
+async def test_a_new_head_is_not_merged_on_the_old_heads_approval():
+    async with open_world(personas=NO_REVIEW, config=HUMAN) as world:
+        await world.rest()
+        await world.stop()
+        review(world, "APPROVE")
+        world.server.commit("maintainer", "auto/issue-1", {"more.txt": "unreviewed"})
+        await world.start()
+        await world.rest()
+
+        assert not world.is_merged(2)
+        assert [each["login"] for each in world.get("pulls/2")["requested_reviewers"]] == [
+            "maintainer"
+        ]
+
+
+async def test_land_fixes_ci_that_turns_red_on_a_resting_pull_request():
+    agent = {"fix-ci-1": [{"run": "git rm -q bad"}, {"commit": "Mend"}, FIXED]}
+    ci = "test ! -f bad"
+    async with open_world(personas=NO_REVIEW, config=HUMAN, ci=ci, agent=agent) as world:
+        await world.rest()
+        world.server.commit("maintainer", "auto/issue-1", {"bad": "x", "good": "y"})
+        await world.rest()
+
+        assert world.file("bad", "auto/issue-1") is None
+        assert world.file("good", "auto/issue-1") == "y"
+        assert await world.queue() == {2: "waits for maintainer's review"}
+
+
+async def test_with_nobody_to_review_the_inbox_asks_the_person():
+    async with open_world(personas=NO_REVIEW) as world:
+        await world.rest()
+        assert [entry.kind for entry in await world.inbox()] == ["review"]
+        assert "auto:needs-review" in world.labels(2)
+
+        await world.decide("approve")
+        await world.rest()
+        assert world.is_merged(2)
+        assert world.labels(2) == {"auto:ship"}
+
+
+@pytest.mark.parametrize("how", ["comment", "reject"])
+async def test_a_lone_maintainers_objection_stops_the_merge(how):
+    async with open_world(issues=ELIGIBLE, recipes=["implement", "review"]) as world:
+        await world.rest()
+        if how == "comment":
+            world.post("issues/2/comments", body="don't merge")
+        else:
+            await world.decide("reject", "don't merge")
+        world.label(2, "auto:ship")
+        await world.until(lambda: stalled(world))
+        await world.rest()
+
+        assert not world.is_merged(2)
+
+
+async def stalled(world):
+    return [entry for entry in await world.inbox() if entry.kind == "stalled"]
+
+
+async def test_a_handwritten_pull_request_under_the_same_login_is_left_alone():
+    async with open_world(issues=[], start=False) as world:
+        world.server.commit("maintainer", "mine", {"a.txt": "mine"})
+        world.server.commit("maintainer", "main", {"a.txt": "theirs"})
+        world.post("pulls", head="mine", base="main", title="Mine")
+        world.label(1, "auto:ship")
+        await world.start()
+        await world.rest()
+
+        assert (await world.runs(), await world.inbox(), await world.queue()) == ([], [], {})
+
+
+@pytest.mark.parametrize(
+    ("rules", "told"),
+    [
+        (Rules(required_approvals=2), "2 approving reviews"),
+        (Rules(merge_queue=True), "merge queue"),
+    ],
+)
+async def test_the_inbox_names_the_rule_that_blocks_a_merge(rules, told):
+    async with open_world(personas=PAIR, rules=rules) as world:
+        await world.rest()
+
+        (entry,) = await world.inbox()
+        assert told in entry.title
+        assert not world.is_merged(2)
+
+
+async def test_human_only_paths_are_checked_again_at_the_merge():
+    async with open_world(personas=NO_REVIEW, config=HUMAN) as world:
+        await world.rest()
+        await world.stop()
+        world.server.commit("author", "auto/issue-1", {".github/ci.yml": "x"})
+        review(world, "APPROVE")
+        await world.start()
+        await world.rest()
+
+        (entry,) = await world.inbox()
+        assert "only a person may change `.github/ci.yml`" in entry.title
+        assert not world.is_merged(2)
+
+
+async def test_a_pull_request_that_no_recipe_will_move_is_stalled_until_that_changes():
+    async with open_world(personas=NO_REVIEW, config=HUMAN) as world:
+        await world.rest()
+        world.server.commit("maintainer", "main", {"file-1.txt": "conflicting"})
+        (entry,) = await world.until(lambda: stalled(world))
+        assert entry.title == "Stalled: conflicts with its base"
+
+        world.server.commit("maintainer", "main", {"file-1.txt": None})
+        await world.until(world.queue)
+        assert await world.inbox() == []
