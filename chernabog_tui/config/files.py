@@ -1,8 +1,8 @@
 """Reading a person's file, and replacing one without ever leaving it half written."""
 
 import os
+import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,17 +30,17 @@ def read_text(path: Path, shown_as: str | None = None) -> str:
 def replace_text(path: Path, text: str, newline: str = "\n") -> None:
     path = path.resolve()  # a config kept in a dotfiles repo stays a link
     path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
-        with os.fdopen(descriptor, "w", encoding="utf-8", newline=newline) as file:
+        with draft.open("x", encoding="utf-8", newline=newline) as file:
+            if path.exists():
+                shutil.copymode(path, draft)
             file.write(text)
             file.flush()
             os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        Path(draft).replace(path)
+        draft.replace(path)
     finally:
-        Path(draft).unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -31,7 +31,7 @@ S = TypeVar("S", bound=Section)
 
 
 class _Loader(yaml.SafeLoader):
-    """YAML 1.2's scalars: `on`, `no`, `23:00` and `2024-01-02` stay text."""
+    """Only what reads back the same is a number: `on`, `23:00`, `007` and `3.10` stay text."""
 
     yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
 
@@ -39,8 +39,8 @@ class _Loader(yaml.SafeLoader):
 for _tag, _pattern in {
     "null": r"~|null|Null|NULL|",
     "bool": r"true|True|TRUE|false|False|FALSE",
-    "int": r"[-+]?(0|[1-9][0-9]*)",
-    "float": r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+)",
+    "int": r"0|-?[1-9][0-9]{0,17}",
+    "float": r"-?(0|[1-9][0-9]{0,7})\.(0|[0-9]{0,3}[1-9])",
     "merge": r"<<",
 }.items():
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^({_pattern})$"), None)
@@ -63,13 +63,14 @@ def parse(text: str, model: type[S], name: str) -> S:
         _check_size(text)
         loader = _Loader(text)
         root = loader.get_single_node() or yaml.MappingNode("tag:yaml.org,2002:map", [])
-        _check_keys(root)
+        _check_keys(root, depth=0)
         data = loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         start = error.context_mark
         context = f" ({error.context}, from line {start.line + 1})" if start else ""
-        raise UserError(f"{name}:{line}: {error.problem}{context}.") from None
+        hint = _unseen(text.split("\n")[start.line if start else max(line - 2, 0) : line])
+        raise UserError(f"{name}:{line}: {error.problem}{context}.{hint}") from None
     except yaml.YAMLError as error:
         raise UserError(f"{name}: {' '.join(str(error).split())}") from None
     try:
@@ -80,6 +81,14 @@ def parse(text: str, model: type[S], name: str) -> S:
             for fault in error.errors()
         )
         raise UserError("\n".join(faults)) from None
+
+
+def _unseen(lines: Sequence[str]) -> str:
+    """Names what an editor shows as a space and YAML doesn't take for one."""
+    for character, called in (("\t", "tab"), ("\xa0", "no-break space")):
+        if any(character in line for line in lines):
+            return f" There is a {called} here: use plain spaces."
+    return ""
 
 
 def _refuse(problem: str, mark: Any) -> yaml.MarkedYAMLError:
@@ -101,6 +110,8 @@ def _check_size(text: str) -> None:
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, before = opened.pop()
             sizes[anchor] = count - before
+        if tag := getattr(event, "tag", None):
+            raise _refuse(f"`{tag}` reads as a YAML tag. Put the value in quotes", event.start_mark)
         count += 1
         if len(opened) > MAX_DEPTH:
             raise _refuse(f"nested more than {MAX_DEPTH} deep", event.start_mark)
@@ -108,10 +119,12 @@ def _check_size(text: str) -> None:
             raise _refuse(f"expands to more than {MAX_NODES:,} values", event.start_mark)
 
 
-def _check_keys(node: yaml.Node) -> None:
+def _check_keys(node: yaml.Node, depth: int) -> None:
+    if depth > MAX_DEPTH:  # by way of aliases
+        raise _refuse(f"nested more than {MAX_DEPTH} deep", node.start_mark)
     if isinstance(node, yaml.SequenceNode):
         for item in node.value:
-            _check_keys(item)
+            _check_keys(item, depth + 1)
     elif isinstance(node, yaml.MappingNode):
         lines: dict[str, int] = {}
         for key, value in node.value:
@@ -119,7 +132,7 @@ def _check_keys(node: yaml.Node) -> None:
                 problem = f"`{word}` is already set on line {lines[word]}. Keep one of them"
                 raise _refuse(problem, key.start_mark)
             lines[word] = key.start_mark.line + 1
-            _check_keys(value)
+            _check_keys(value, depth + 1)
 
 
 def _without_blanks(data: Any) -> Any:
@@ -157,6 +170,8 @@ def _explain(model: type[Section], fault: ErrorDetails) -> str:
             return f"{subject} is required. Add it."
         case "model_type" | "dict_type":
             return f"{subject} must be a mapping of `key: value` lines."
+        case "string_type":
+            return f"{subject} must be text. Put it in quotes."
         case "tuple_type" | "list_type":
             return f"{subject} must be a list, such as `[a, b]`."
         case _:

@@ -112,7 +112,7 @@ def _migrate(path: Path, migrations: Sequence[str]) -> None:
             with closing(sqlite3.connect(path.with_suffix(f".v{version}.backup"))) as backup:
                 database.backup(backup)
         database.execute("PRAGMA journal_mode = WAL")
-        pending = "\n".join(migrations[version:])
+        pending = ";\n".join(migrations[version:])
         database.executescript(
             f"BEGIN IMMEDIATE; {pending}; PRAGMA user_version = {len(migrations)}; COMMIT"
         )

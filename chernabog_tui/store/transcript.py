@@ -1,5 +1,6 @@
 """A run's transcript: a capped, append-only file with one event a line."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -86,9 +87,11 @@ class Transcript:
 
     def append(self, event: Event) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self.path.open("ab") as file:
-            if file.tell() >= self._max_bytes:
+        with self.path.open("a+b") as file:
+            if (size := file.tell()) >= self._max_bytes:
                 return
+            if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
+                file.write(b"\n")  # a line that a crash tore is not to take this one with it
             file.write(_line(event))
             if file.tell() >= self._max_bytes:
                 file.write(_line(Notice(text="The transcript is full. The rest is not kept.")))
