@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
@@ -63,6 +63,8 @@ class Connection:
     _pages: OrderedDict[str, Page[Any]]
     patient: bool = True
     """Wait out rate limits and outages, for as long as they last."""
+    guard: Callable[[], Awaitable[None]] | None = None
+    """Called before each write, however long that had to wait. It may raise."""
 
     @classmethod
     async def open(cls, gateway: Gateway, token: str, who: str) -> Self:
@@ -156,6 +158,8 @@ class Connection:
             if gateway.paused and not self.patient and not tries:
                 raise UnavailableError(f"{gateway.trouble}. Try again later.")
             await gateway.resumed()
+            if writes and self.guard:
+                await self.guard()
             async with gateway.turn_to_write() if writes else nullcontext():
                 if gateway.paused:  # a write ahead of this one met a limit
                     continue
@@ -267,9 +271,7 @@ def _reason(response: httpx.Response) -> str:
         fault.get("message") or fault.get("code", "") if isinstance(fault, dict) else str(fault)
         for fault in body.get("errors", ())
     )
-    return ": ".join(
-        " ".join(part.split()).rstrip(".") for part in (body["message"], *faults)
-    )
+    return ": ".join(" ".join(part.split()).rstrip(".") for part in (body["message"], *faults))
 
 
 def _rate_limit(response: httpx.Response, now: float, tries: int) -> float | None:

@@ -21,6 +21,14 @@ _SETTINGS = {
     "http.lowSpeedLimit": "1",
     "http.lowSpeedTime": "60",
 }
+_INHERITED = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+)
+"""Under a git hook or alias these name the person's repo, and would win over `-C`."""
 _CREDENTIAL_HELPER = (
     '!f() { test "$1" = get && '
     "printf 'username=x-access-token\\npassword=%s\\n' \"$CHERNABOG_GIT_TOKEN\"; }; f"
@@ -98,8 +106,9 @@ class Git:
         import git
 
         settings = [part for item in _SETTINGS.items() for part in ("-c", "=".join(item))]
+        unset = [f"-u{name}" for name in _INHERITED if name not in (env or {})]
         code, output, errors = git.Git().execute(
-            ["git", "-C", str(self.folder), *settings, *arguments],
+            ["env", *unset, "git", "-C", str(self.folder), *settings, *arguments],
             # The ceiling keeps a damaged worktree from being taken for a repo that holds the home.
             env={"GIT_CEILING_DIRECTORIES": str(self.folder.parent), **(env or {})},
             with_extended_output=True,
