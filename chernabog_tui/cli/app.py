@@ -26,15 +26,24 @@ class _LazyGroup(TyperGroup):
             if GROUPS[name][0] not in self.commands:
                 module = import_module(f"{__package__}.{name}")
                 for command in typer.main.get_group(module.app).commands.values():
-                    command.rich_help_panel = module.TITLE  # type: ignore[attr-defined]
                     self.add_command(command)
         return self.commands.get(cmd_name)
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, _MODULES))
+        for name, commands in GROUPS.items():
+            with formatter.section(import_module(f"{__package__}.{name}").TITLE):
+                summaries = (
+                    self.get_command(ctx, each).get_short_help_str(200) for each in commands
+                )
+                names = (each.ljust(width) for each in commands)
+                formatter.write_dl(list(zip(names, summaries, strict=True)))
 
 
 app = typer.Typer(
     cls=_LazyGroup,
     pretty_exceptions_enable=False,
-    rich_markup_mode="markdown",
+    rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 

@@ -21,7 +21,7 @@ from chernabog_tui.store.commands import SetPaused, Tick
 from chernabog_tui.text import clean, plural
 
 TITLE = "Operate"
-app = typer.Typer()
+app = typer.Typer(rich_markup_mode=None)
 
 FINISHED_SHOWN = 10
 FINISHED_IN_JSON = 1000

@@ -15,7 +15,7 @@ from chernabog_tui.store.commands import Decide
 from chernabog_tui.store.inbox import Decision, Entry
 
 TITLE = "People"
-app = typer.Typer()
+app = typer.Typer(rich_markup_mode=None)
 
 
 @app.command()
@@ -56,7 +56,9 @@ def approve(entry: EntryArgument) -> None:
 @app.command()
 def reject(
     entry: EntryArgument,
-    message: Annotated[str, typer.Option("--message", "-m", help="What has to change.")] = "",
+    message: Annotated[
+        str, typer.Option("--message", "-m", metavar="TEXT", help="What has to change.")
+    ] = "",
 ) -> None:
     """Reject a gate, request changes to a pull request, or dismiss an entry."""
     send(Decide(entry=entry, decision=Decision.REJECT, message=message))
@@ -65,7 +67,9 @@ def reject(
 @app.command()
 def answer(
     entry: EntryArgument,
-    message: Annotated[str, typer.Option("--message", "-m", help="The answer, or a note.")],
+    message: Annotated[
+        str, typer.Option("--message", "-m", metavar="TEXT", help="The answer, or a note.")
+    ],
 ) -> None:
     """Answer a question, or hand an item back with a note."""
     send(Decide(entry=entry, decision=Decision.ANSWER, message=message))

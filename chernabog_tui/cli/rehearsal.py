@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from chernabog_tui.rehearsal.scenario import Scenario
 
 TITLE = "Try"
-app = typer.Typer()
+app = typer.Typer(rich_markup_mode=None)
 
 WATCHING_PACE = 0.9
 """Seconds between the scripted agent's actions, when there is someone to see them."""
@@ -45,7 +45,9 @@ def demo(
 
 @app.command()
 def rehearse(
-    scenario: Annotated[Path | None, typer.Argument(help="A scenario's YAML file.")] = None,
+    scenario: Annotated[
+        Path | None, typer.Argument(metavar="SCENARIO", help="A scenario's YAML file.")
+    ] = None,
     agent: Annotated[
         str | None, typer.Option(metavar="NAME", help="Use this real agent, not the script.")
     ] = None,

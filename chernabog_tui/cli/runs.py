@@ -9,10 +9,10 @@ from chernabog_tui.cli import listing
 from chernabog_tui.cli.following import Follower
 from chernabog_tui.cli.sending import LOOK_SECONDS, open_line, send
 from chernabog_tui.cli.target import (
-    LARGEST_NUMBER,
     RecipeArgument,
     RepoOption,
     RunArgument,
+    check_number,
     find_target,
 )
 from chernabog_tui.cli.terminal import JsonOption, run_async, say, say_json
@@ -24,14 +24,16 @@ from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.transcript import Transcript
 
 TITLE = "Runs"
-app = typer.Typer()
+app = typer.Typer(rich_markup_mode=None)
 
 TITLE_LENGTH = 80
 
 
 @app.command()
 def do(
-    task: Annotated[str, typer.Argument(help="What to do. Its first line is the title.")],
+    task: Annotated[
+        str, typer.Argument(metavar="TASK", help="What to do. Its first line is the title.")
+    ],
     ship: Annotated[bool, typer.Option("--ship", help="Merge it once it is approved.")] = False,
     repo: RepoOption = None,
 ) -> None:
@@ -48,7 +50,7 @@ def run(
     recipe: RecipeArgument,
     item: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, max=LARGEST_NUMBER, help="The issue or pull request."),
+        typer.Option(metavar="N", callback=check_number, help="The issue or pull request."),
     ] = None,
     from_checkout: Annotated[
         bool, typer.Option("--from-checkout", help="Use the working copy of .chernabog/.")

@@ -3,7 +3,7 @@
 import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -21,22 +21,20 @@ from chernabog_tui.cli.terminal import (
 from chernabog_tui.config import files, yamlfile
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import FOLDER, RepoConfig, load_repo_config
-from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.errors import UserError
-from chernabog_tui.host import doctor as examination
-from chernabog_tui.host import enrolment
-from chernabog_tui.host import trust as trusting
-from chernabog_tui.host.loader import load_recipes
 from chernabog_tui.packages import starter
 from chernabog_tui.packages.copying import copy_recipes
-from chernabog_tui.packages.package import built_in
-from chernabog_tui.sdk.labels import catalogue, create_labels
+from chernabog_tui.packages.package import Package, built_in
 from chernabog_tui.store import open_store
 from chernabog_tui.text import revealed
 from chernabog_tui.worktrees.checkout import find_checkout
 
+# The GitHub client and the SDK are slow to import, and help and completion need neither.
+if TYPE_CHECKING:
+    from chernabog_tui.engine.flow import Recipes
+
 TITLE = "Set up"
-app = typer.Typer()
+app = typer.Typer(rich_markup_mode=None)
 
 
 @app.command()
@@ -46,13 +44,14 @@ def init(
     ] = None,
 ) -> None:
     """Write .chernabog/ in this clone, with copies of the built-in recipes. Overwrites nothing."""
-    root, package = find_checkout(Path.cwd()).root, built_in()
-    folder = root / FOLDER
+    checkout, package = find_checkout(Path.cwd()), built_in()
+    root, folder = checkout.root, checkout.root / FOLDER
     if recipes is None:
         say("Recipes:")
         say_table((name, r.description, r.docs) for name, r in package.recipes.items())
-        recipes = typer.prompt("Which to copy", default="all") if can_ask() else ""
-    names = list(package.recipes) if recipes == "all" else split_list(recipes)
+        names = _ask_for_recipes(package) if can_ask() else []
+    else:
+        names = _recipes_named(package, recipes)
     copied = copy_recipes(package, names, folder)
     if not (config := yamlfile.find(folder / "config.yaml")).exists():
         install, gate = starter.suggest_commands(root)
@@ -69,10 +68,22 @@ def init(
         say("There are no flows, so the repo is not enrolled. Try `chernabog init --recipes all`.")
         return
     steps = f"commit and push {FOLDER}/ to the default branch, then run `chernabog trust`"
-    if can_ask() and typer.confirm("Enroll this repo on this machine now?", default=True):
+    if checkout.repo and can_ask() and typer.confirm("Enroll it on this machine?", default=True):
         run_async(_enroll(Home.locate(), find_target(Home.locate(), None), [], None))
     else:
         say(f"Next, {steps} and `chernabog enroll`.")
+
+
+def _recipes_named(package: Package, text: str) -> list[str]:
+    return package.with_requirements(package.recipes if text.strip() == "all" else split_list(text))
+
+
+def _ask_for_recipes(package: Package) -> list[str]:
+    while True:
+        try:
+            return _recipes_named(package, typer.prompt("Which to copy (a,b)", default="all"))
+        except UserError as error:
+            say(str(error))
 
 
 @app.command()
@@ -81,6 +92,9 @@ def trust(
     repo: RepoOption = None,
 ) -> None:
     """Show what changed in .chernabog/ on the default branch, and let it run on this machine."""
+    from chernabog_tui.host import enrolment
+    from chernabog_tui.host import trust as trusting
+
     home = Home.locate()
     name = find_target(home, repo).require_github()
 
@@ -88,7 +102,7 @@ def trust(
         async with open_store(home.store) as store, enrolment.visit(home, os.environ, name) as seen:
             return await trusting.fetch_offer(home, store, seen.clone, seen.project)
 
-    async def accept() -> Recipes:
+    async def accept() -> "Recipes":
         async with open_store(home.store) as store:
             recipes = await trusting.accept(home, store, offer)
             await sending.nudge(home, store)
@@ -128,6 +142,9 @@ def enroll(
 
 
 async def _enroll(home: Home, target: Target, logins: list[str], flows: list[str] | None) -> None:
+    from chernabog_tui.host import enrolment
+    from chernabog_tui.sdk.labels import create_labels
+
     name, recipes = target.require_github(), await _trusted(home, target)
     if recipes:
         triggered = [flow.name for flow in recipes.flows.values() if flow.trigger]
@@ -163,13 +180,15 @@ async def _enroll(home: Home, target: Target, logins: list[str], flows: list[str
         )
 
 
-async def _trusted(home: Home, target: Target) -> Recipes | None:
+async def _trusted(home: Home, target: Target) -> "Recipes | None":
+    from chernabog_tui.host.loader import load_recipes
+
     async with open_store(home.store) as store:
         digest = await store.settings.trusted(target.name)
     return load_recipes(home.snapshot(digest)) if digest else None
 
 
-def _config_of(target: Target, recipes: Recipes | None) -> RepoConfig:
+def _config_of(target: Target, recipes: "Recipes | None") -> RepoConfig:
     if recipes:
         return recipes.config
     return load_repo_config(target.checkout / FOLDER) if target.checkout else RepoConfig()
@@ -178,6 +197,8 @@ def _config_of(target: Target, recipes: Recipes | None) -> RepoConfig:
 @app.command()
 def unenroll(repo: RepoOption = None) -> None:
     """Stop running the repo's flows here. Runs in flight finish, and nothing is deleted."""
+    from chernabog_tui.host import enrolment
+
     home = Home.locate()
     name = find_target(home, repo).require_github()
     enrolment.unenroll(home, name)
@@ -193,6 +214,9 @@ def unenroll(repo: RepoOption = None) -> None:
 @app.command()
 def labels(repo: RepoOption = None) -> None:
     """Create any of the labels that the repo lacks, and list them."""
+    from chernabog_tui.host import enrolment
+    from chernabog_tui.sdk.labels import catalogue, create_labels
+
     home = Home.locate()
     target = find_target(home, repo)
 
@@ -214,6 +238,8 @@ def labels(repo: RepoOption = None) -> None:
 @app.command()
 def doctor(repo: RepoOption = None, as_json: JsonOption = False) -> None:
     """Check the config, agents, tokens, trust, labels and branch rules."""
+    from chernabog_tui.host import doctor as examination
+
     home = Home.locate()
     try:
         target = find_target(home, repo)

@@ -115,7 +115,12 @@ def _complete_entry() -> list[tuple[str, str]]:
     return _from_store(read)
 
 
-LARGEST_NUMBER = 2**31
+def check_number(number: int | None) -> int | None:
+    """In place of typer's `min` and `max`, which would spell the range out in the help."""
+    if number is not None and not 0 < number < 2**31:
+        raise typer.BadParameter(f"nothing has the number {number}.")
+    return number
+
 
 RepoOption = Annotated[
     str | None,
@@ -126,10 +131,24 @@ RepoOption = Annotated[
         autocompletion=_complete_repo,
     ),
 ]
-RecipeArgument = Annotated[str, typer.Argument(autocompletion=complete_recipe)]
+RecipeArgument = Annotated[
+    str, typer.Argument(metavar="RECIPE", help="A flow's name.", autocompletion=complete_recipe)
+]
 RunArgument = Annotated[
-    int, typer.Argument(metavar="RUN", min=1, max=LARGEST_NUMBER, autocompletion=_complete_run)
+    int,
+    typer.Argument(
+        metavar="RUN",
+        help="From `chernabog status`.",
+        callback=check_number,
+        autocompletion=_complete_run,
+    ),
 ]
 EntryArgument = Annotated[
-    int, typer.Argument(metavar="ID", min=1, max=LARGEST_NUMBER, autocompletion=_complete_entry)
+    int,
+    typer.Argument(
+        metavar="ID",
+        help="From `chernabog inbox`.",
+        callback=check_number,
+        autocompletion=_complete_entry,
+    ),
 ]

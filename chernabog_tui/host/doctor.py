@@ -65,8 +65,7 @@ async def examine(home: Home, environ: Mapping[str, str], repo: str | None) -> l
         config = load_machine_config(home)
         report.add("config", f"{home.config}{'' if home.config.exists() else ' (not needed yet)'}")
         for name in config.agents or [DEFAULT_AGENT]:
-            why = missing(agent := config.agent(name), environ)
-            report.add(f"agent {name}", why or agent.kind, Health.PROBLEM if why else Health.OK)
+            _examine_agent(report, config, environ, name)
         async with open_store(home.store) as store:
             report.add("store", str(home.store))
             for name in [repo] if repo else [each.name for each in config.repos]:
@@ -79,6 +78,15 @@ async def examine(home: Home, environ: Mapping[str, str], repo: str | None) -> l
     else:
         report.add("engine", "Not running. `chernabog` or `daemon` starts it.", Health.WARNING)
     return report.findings
+
+
+def _examine_agent(
+    report: _Report, config: MachineConfig, environ: Mapping[str, str], name: str
+) -> None:
+    with report.checking(f"agent {name}"):
+        if why := missing(agent := config.agent(name), environ):
+            raise UserError(why)
+        report.add(f"agent {name}", agent.kind)
 
 
 async def _examine_repo(
@@ -102,16 +110,18 @@ async def _examine_repo(
         report.add(f"{repo} recipes", f"trusted: {', '.join(recipes.flows) or 'none'}")
         if enrolment is None:
             raise UserError("It is not enrolled. Run `chernabog enroll`.")
-        _examine_flows(report, home, config, enrolment, recipes)
+        _examine_flows(report, home, enrolment, recipes)
+        running = {flow for flows in enrolment.personas.values() for flow in flows}
+        used = {recipes.config.flow(name).agent for name in running}
+        for name in sorted(used - set(config.agents or [DEFAULT_AGENT])):
+            _examine_agent(report, config, environ, name)
         await _examine_github(report, seen, enrolment, recipes)
 
 
-def _examine_flows(
-    report: _Report, home: Home, config: MachineConfig, enrolment: Enrolment, recipes: Recipes
-) -> None:
+def _examine_flows(report: _Report, home: Home, enrolment: Enrolment, recipes: Recipes) -> None:
     repo, engaged = enrolment.name, switch.engaged(home)
     for name in sorted({flow for flows in enrolment.personas.values() for flow in flows}):
-        config.agent(recipes.config.flow(recipes.flow(name).name).agent)
+        recipes.flow(name)
         if switch.switch_name(repo, name) not in engaged:
             advice = f"`{name}` is disengaged. Run `chernabog engage {name}`."
             report.add(f"{repo} switch", advice, Health.WARNING)

@@ -3,11 +3,13 @@
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from os.path import lexists
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import Table
 
 from chernabog_tui.config import files
 from chernabog_tui.errors import UserError
@@ -35,7 +37,7 @@ class Copied:
 def copy_recipes(package: Package, names: Iterable[str], folder: Path) -> Copied:
     """Overwrites nothing. A recipe's file with no recorded origin counts as an edited copy."""
     wanted = [file for n in package.with_requirements(names) for file in package.recipes[n].files]
-    present = [f for r in package.recipes.values() for f in r.files if (folder / f).exists()]
+    present = [f for r in package.recipes.values() for f in r.files if lexists(folder / f)]
     path = folder / "pyproject.toml"
     before = files.read_text(path) if path.exists() else ""
     document, origins = _origins(before or _NEW_PROJECT, path)
@@ -61,10 +63,16 @@ def _origins(text: str, path: Path) -> tuple[tomlkit.TOMLDocument, Any]:
         document = tomlkit.parse(text)
     except TOMLKitError as error:
         raise UserError(f"{path} is not valid TOML: {error}. Mend it, then try again.") from None
-    tool = document.setdefault("tool", tomlkit.table(is_super_table=True))
-    ours = tool.setdefault("chernabog", tomlkit.table())
+    tool = _table(document, "tool", path, tomlkit.table(is_super_table=True))
+    ours = _table(tool, "chernabog", path, tomlkit.table())
     ours.setdefault("sdk", program_version())
-    return document, ours.setdefault("copied", tomlkit.table())
+    return document, _table(ours, "copied", path, tomlkit.table())
+
+
+def _table(parent: Any, key: str, path: Path, empty: Table) -> Any:
+    if not isinstance(table := parent.setdefault(key, empty), dict):
+        raise UserError(f"In {path}, `{key}` must be a table. Remove it, then try again.")
+    return table
 
 
 def _copy(source: Path, target: Path) -> None:

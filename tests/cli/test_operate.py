@@ -1,0 +1,34 @@
+"""Steering the queue, with and without a daemon."""
+
+from chernabog_tui.config import switch
+
+
+def test_with_no_engine_commands_take_effect_and_start_nothing(chernabog, enrolled, server):
+    assert "task is empty" in chernabog.fails("do", " ")
+    task = "Make it " + "very " * 30 + "fast"
+    assert "as auto:ship" in chernabog("do", task, "--ship")
+    issue = server.client("maintainer").get("issues/1").json()
+    assert (issue["title"].endswith("very…"), task in issue["body"]) == (True, True)
+    assert "1 in the queue" in chernabog("tick")
+    chernabog("pause")
+    status = chernabog.json("status")
+    assert (status["engine"]["running"], status["engine"]["paused"]) == (False, True)
+    assert (status["runs"], [row["key"] for row in status["queue"]]) == ([], ["issue-1"])
+    assert "No engine is running" in chernabog("resume")
+
+
+def test_a_daemon_follows_the_switch_and_the_pause(chernabog, enrolled, spawn, until, home):
+    def is_held(why):
+        return any(why in row["held"].lower() for row in chernabog.json("status")["queue"])
+
+    assert "Did you mean `implement`?" in chernabog.fails("engage", "implment")
+    chernabog("disengage", "implement")
+    spawn("daemon").stdout.readline()
+    chernabog("do", "A task")
+    until(lambda: is_held("disengaged"))
+    chernabog("pause")
+    chernabog("engage", "acme/app:implement")
+    assert "acme/app:implement" in switch.engaged(home)
+    until(lambda: is_held("paused"))
+    assert chernabog("resume") == "Resumed.\n"
+    until(lambda: chernabog.json("status")["runs"])
