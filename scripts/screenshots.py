@@ -1,0 +1,103 @@
+"""Plays the demo under the real control room, and saves the screen at its good moments."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from textual.pilot import Pilot
+
+from chernabog_tui.host.hosting import hosted_on_thread
+from chernabog_tui.rehearsal.scenario import DEMO, load_scenario
+from chernabog_tui.rehearsal.stage import Stage, set_stage
+from chernabog_tui.ui.app import ControlRoom, Exit
+from chernabog_tui.ui.pager.blocks import Fold
+from chernabog_tui.ui.work.rows import Section
+from chernabog_tui.ui.work.screen import WorkScreen
+
+SIZE = (120, 32)
+PACE = 1.5
+"""Seconds between the agent's actions: time enough to press a few keys before a moment passes."""
+PATIENCE = 180
+STAR = 1
+"""The issue whose first attempt fails the local gate."""
+
+
+@dataclass(frozen=True)
+class Camera:
+    pilot: Pilot[Exit | None]
+    work: WorkScreen
+    stage: Stage
+    folder: Path
+
+    async def until(self, moment: str, has_come: Callable[[], object], key: str = "") -> None:
+        """Wait for a moment, pressing a key all the while if one is given."""
+        try:
+            async with asyncio.timeout(PATIENCE):
+                while not has_come():
+                    await (self.pilot.press(key) if key else asyncio.sleep(0.02))
+        except TimeoutError:
+            sys.exit(f"The demo never showed {moment}. Has it changed?")
+
+    async def save(self, name: str) -> None:
+        await self.pilot.pause()
+        picture = self.pilot.app.export_screenshot(title="chernabog demo", simplify=True)
+        if self.stage.folder.name in picture:
+            sys.exit(f"{name} would show a temporary path.")
+        (path := self.folder / name).write_text(picture, encoding="utf-8")
+        print(path)
+
+
+def is_edit(block: object) -> bool:
+    return isinstance(block, Fold) and block.left[0][0].startswith("Edit")
+
+
+async def shoot_work(camera: Camera) -> None:
+    work, press = camera.work, camera.pilot.press
+    cursor, detail = work.cursor, work.detail
+
+    def star_is_at(step: str) -> bool:
+        return any(r.item == STAR and r.run and r.run.step == step for r in work.overview.rows)
+
+    await camera.until("a question", lambda: work.overview.inbox and star_is_at("implement"))
+    await press("k", "k", "k", "g")
+    await camera.until("its first issue", lambda: cursor.row and cursor.row.item == STAR, "j")
+    await camera.until("a failed gate", lambda: star_is_at("fix-local-gate-1"))
+    edits = sum(map(is_edit, detail.pager.blocks.values()))
+    await camera.until("a fix", lambda: sum(map(is_edit, detail.pager.blocks.values())) > edits)
+    await press("enter")
+    await camera.until("an edit", lambda: is_edit(detail.pager.fold), "k")
+    await press("space")
+    await camera.until(
+        "a queue", lambda: any(row.section is Section.QUEUE for row in work.overview.rows)
+    )
+    await camera.save("work.svg")
+
+    await press("d")
+    await camera.until("a diff", lambda: detail.change.blocks)
+    await camera.save("diff.svg")
+
+
+async def shoot(stage: Stage, folder: Path) -> None:
+    app = ControlRoom(stage.home, banner="REHEARSAL", repo=stage.server.repo)
+    async with app.run_test(size=SIZE) as pilot:
+        await pilot.pause()
+        assert isinstance(app.screen, WorkScreen)
+        camera = Camera(pilot, app.screen, stage, folder)
+        await shoot_work(camera)
+
+
+def main(folder: Path) -> None:
+    os.environ.pop("NO_COLOR", None)
+    folder.mkdir(exist_ok=True)
+    with (
+        set_stage(load_scenario(DEMO), os.environ, pace=PACE) as stage,
+        hosted_on_thread(stage.home, stage.environ),
+    ):
+        asyncio.run(shoot(stage, folder))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
