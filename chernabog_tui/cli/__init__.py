@@ -1,5 +1,6 @@
 """The command line: parse, call, print."""
 
+import os
 import shutil
 import sqlite3
 import sys
@@ -17,7 +18,8 @@ def main() -> None:
     try:
         if not shutil.which("git"):
             raise UserError("git is not on PATH. Install it.")
-        app(prog_name="chernabog")
+        arguments = [os.fsencode(each).decode(errors="replace") for each in sys.argv[1:]]
+        app(arguments, prog_name="chernabog")
     except UserError as error:
         sys.exit(f"chernabog: {clean(str(error))}")
     except sqlite3.Error as error:

@@ -1,5 +1,6 @@
 """Printing a run as it goes."""
 
+from collections.abc import Iterable
 from textwrap import indent
 
 from chernabog_tui.cli.terminal import say
@@ -7,7 +8,7 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.store import Store
 from chernabog_tui.store import transcript as events
 from chernabog_tui.store.runs import RunRecord
-from chernabog_tui.store.steps import StepState
+from chernabog_tui.store.steps import StepRecord, StepState
 from chernabog_tui.store.transcript import Event, Transcript
 from chernabog_tui.text import one_line
 
@@ -28,18 +29,26 @@ class Follower:
         steps = await self._store.steps.of(run.id)
         new, self._offset = self._transcript.read(self._offset)
         for event in new:
+            if isinstance(event, events.StepBegan):
+                names = [step.name for step in steps]
+                self._mark(run, steps[: names.index(event.name)] if event.name in names else [])
             if text := _render(event):
                 say(text)
-        for step in steps:
-            if step.state in _MARKS and not step.nested:
-                self._once(f"{_MARKS[step.state]} {step.name}  {one_line(step.summary)}".rstrip())
+        self._mark(run, steps)
         entry = await self._store.inbox.last_of_run(run.id)
         if entry and entry.decision is None:
             verbs = " or ".join(f"`chernabog {verb} {entry.id}`" for verb in entry.kind.decisions)
-            self._once(f"? {entry.title} ({verbs})")
+            title = "It needs you" if entry.title == run.reason else entry.title
+            self._once(f"? {title} ({verbs})")
         elif run.detail:
             self._once(f"… {run.step}  {run.detail}")
         return run
+
+    def _mark(self, run: RunRecord, steps: Iterable[StepRecord]) -> None:
+        for step in steps:
+            if step.state in _MARKS and not step.nested:
+                summary = "" if step.summary == run.reason else one_line(step.summary)
+                self._once(f"{_MARKS[step.state]} {step.name}  {summary}".rstrip())
 
     def _once(self, line: str) -> None:
         if line not in self._said:

@@ -34,6 +34,7 @@ def test_a_wrong_call_exits_2(chernabog, call, message):
         ("logs 7", "There is no run 7"),
         ("retry 7", "There is no run 7"),
         ("approve 7", "There is no inbox entry 7"),
+        ("answer 7 -m caf\udce9", "There is no inbox entry 7"),
         ("rehearse absent.yaml", "Can't read absent.yaml"),
         ("rehearse --serve --from absent", "absent"),
     ],

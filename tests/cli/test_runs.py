@@ -2,6 +2,8 @@
 
 import pytest
 
+from chernabog_tui.store.transcript import StepBegan, Transcript
+
 RUN = ("run", "hello", "--from-checkout")
 GATED = """
 await run.shell("before", "true")
@@ -75,3 +77,12 @@ def test_cancelling_ends_a_run_and_empties_the_inbox(chernabog, at_gate, engine_
     assert chernabog("cancel", 1) == "Cancelled run 1.\n"
     assert running.wait() == (1 if engine_is_up else 143)
     assert (chernabog.json("logs", 1)["status"], chernabog.json("inbox")) == ("cancelled", [])
+
+
+def test_a_log_gives_each_steps_end_before_the_next_ones_start(chernabog, write_flow, home):
+    write_flow("await run.shell('one', 'true')\nawait run.shell('two', 'true')")
+    chernabog(*RUN)
+    for name in ("one", "two"):  # as an agent's turn does
+        Transcript(home.transcript(1)).append(StepBegan(name=name))
+    steps = [line[:5] for line in chernabog("logs", 1).splitlines() if line[0] in "●✓"]
+    assert steps == ["● one", "✓ one", "● two", "✓ two"]
