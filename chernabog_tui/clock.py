@@ -1,5 +1,6 @@
 """Time, as something that can be passed in."""
 
+import time
 from collections.abc import Callable, Iterator
 from datetime import datetime
 
@@ -32,3 +33,15 @@ def backoff(longest: float = 60) -> Iterator[float]:
 
 def time_of_day(moment: float) -> str:
     return f"{datetime.fromtimestamp(moment):%H:%M}"
+
+
+class SleepMeter:
+    """How long the machine has slept since this was made. The monotonic clock stops in sleep."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._offset = clock() - time.monotonic()
+
+    @property
+    def slept(self) -> float:
+        return max(0, self._clock() - time.monotonic() - self._offset)

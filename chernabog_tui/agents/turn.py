@@ -39,13 +39,16 @@ class Observer(Protocol):
     async def spent(self, handle: str, total: float) -> None:
         """The conversation's running total, in dollars."""
 
+    async def window(self, used: float, resets_at: float) -> None:
+        """How much of one of a subscription's windows is used, from 0 to 1."""
+
 
 class AgentError(UserError):
     """The agent gave no answer."""
 
 
 class UsageLimitError(AgentError):
-    """The provider is refusing for now. The same turn can succeed later."""
+    """The provider is refusing, or out of reach, for now. The same turn can succeed later."""
 
     def __init__(self, message: str, resets_at: float | None = None) -> None:
         super().__init__(message)

@@ -33,6 +33,10 @@ class Home:
     def switch(self) -> Path:
         return self.config_dir / "engaged.json"
 
+    def repo_config(self, repo: str) -> Path:
+        """The folder with the `config.yaml` of a repo that runs the built-in recipes."""
+        return self.config_dir / "builtin" / repo
+
     @property
     def store(self) -> Path:
         return self.state_dir / "store.sqlite"

@@ -17,7 +17,7 @@ from pydantic import (
 
 from chernabog_tui.config import files, yamlfile
 from chernabog_tui.config.home import Home
-from chernabog_tui.config.values import Duration, RepoName, Words
+from chernabog_tui.config.values import Duration, Hours, RepoName, Words
 from chernabog_tui.config.yamlfile import Section
 from chernabog_tui.errors import UserError, suggest
 
@@ -75,6 +75,8 @@ class Enrolment(Section):
     checkout: Path | None = None
     personas: dict[str, Words]
     """The flows that each login runs."""
+    builtin: bool = False
+    """Run the built-in recipes, with a config kept in the home. Nothing is read from the repo."""
 
 
 class MachineConfig(Section):
@@ -84,6 +86,9 @@ class MachineConfig(Section):
     personas: dict[str, PersonaConfig] = Field(default_factory=dict)
     agents: dict[str, AgentConfig] = Field(default_factory=dict)
     budget: Budget = Budget()
+    reserve: float = Field(default=0, ge=0, lt=1)
+    """The share of a subscription's window that is left for the person."""
+    quiet_hours: Hours | None = None
     pass_env: Words = ()
     keys: dict[str, Words] = Field(default_factory=dict)
     theme: str | None = None
@@ -122,7 +127,7 @@ def set_enrolment(home: Home, repo: str, enrolment: Enrolment | None) -> None:
         before = yamlfile.parse(text, MachineConfig, str(path))
         repos = {each.name.lower(): each for each in before.repos} | {repo.lower(): enrolment}
         wanted = before.model_copy(update={"repos": tuple(filter(None, repos.values()))})
-        entries = [each.model_dump(mode="json", exclude_none=True) for each in wanted.repos]
+        entries = [each.model_dump(mode="json", exclude_defaults=True) for each in wanted.repos]
         document = yamltrip.loads(text.removesuffix("\n") + "\n" if text else "")
         edited = document.sync("repos", value=entries).dumps()
         if yamlfile.parse(edited, MachineConfig, str(path)).model_dump() != wanted.model_dump():

@@ -9,7 +9,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from chernabog_tui.config import yamlfile
 from chernabog_tui.config.machine import DEFAULT_AGENT
-from chernabog_tui.config.values import Duration, OneOrMany, Words
+from chernabog_tui.config.values import Duration, InnerPath, OneOrMany, Words
 from chernabog_tui.config.yamlfile import Section
 
 FOLDER = ".chernabog"
@@ -29,6 +29,8 @@ class GateCommand(Section):
 class Limits(Section):
     local_gate_rounds: NonNegativeInt = 2
     ci_rounds: NonNegativeInt = 3
+    review_rounds: NonNegativeInt = 1
+    base_merges: PositiveInt = 5
     ci_timeout: Duration = 2 * 3600
     no_ci_grace: Duration = 3 * 60
     command_timeout: Duration = 30 * 60
@@ -52,6 +54,7 @@ class FlowConfig(Section):
 class RepoConfig(Section):
     install: Words = ()
     local_gate: Annotated[tuple[GateCommand, ...], OneOrMany] = ()
+    copy_files: Annotated[tuple[InnerPath, ...], OneOrMany] = ()
     allow_tools: Words = ()
     reviewers: Words = ()
     human_only_paths: Words = (".github/**", f"{FOLDER}/**")
@@ -63,12 +66,12 @@ class RepoConfig(Section):
         return self.flows.get(name, FlowConfig())
 
 
-def load_repo_config(folder: Path) -> RepoConfig:
-    """Read the config in a `.chernabog` folder or a snapshot of one."""
+def load_repo_config(folder: Path, shown_as: str = FOLDER) -> RepoConfig:
+    """Read the config in a `.chernabog` folder, or in one that stands for it."""
     path = yamlfile.find(folder / "config.yaml")
     if not path.exists():
         return RepoConfig()
-    return yamlfile.load(path, RepoConfig, f"{FOLDER}/{path.name}")
+    return yamlfile.load(path, RepoConfig, f"{shown_as}/{path.name}")
 
 
 def matching(patterns: Iterable[str], paths: Iterable[str]) -> list[str]:

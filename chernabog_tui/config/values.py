@@ -1,6 +1,7 @@
 """Kinds of value that several config files share."""
 
 import re
+from pathlib import PurePosixPath
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
@@ -33,11 +34,34 @@ def check_repo_name(name: str) -> str:
     return name
 
 
+def minutes_of(hours: str) -> tuple[int, int]:
+    """The start and end of `23:00-07:00`, in minutes after midnight."""
+    time = r"\s*([01]?\d|2[0-3]):([0-5]\d)\s*"
+    if not (match := re.fullmatch(f"{time}[-–]{time}", hours)):
+        raise ValueError(f"`{hours}` is not a span of the day. Write it as 23:00-07:00")
+    from_hour, from_minute, to_hour, to_minute = map(int, match.groups())
+    return from_hour * 60 + from_minute, to_hour * 60 + to_minute
+
+
+def _check_hours(hours: str) -> str:
+    minutes_of(hours)
+    return hours
+
+
+def _check_inner(path: str) -> str:
+    parts = PurePosixPath(path).parts
+    if not parts or path.startswith("/") or {"..", ".git"} & set(parts):
+        raise ValueError(f"`{path}` must be a relative path, without `..` or `.git`")
+    return path
+
+
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
 Duration = Annotated[float, BeforeValidator(seconds)]
+Hours = Annotated[str, AfterValidator(_check_hours)]
+InnerPath = Annotated[str, AfterValidator(_check_inner)]
 RepoName = Annotated[str, AfterValidator(check_repo_name)]
 OneOrMany = BeforeValidator(_as_list)
 Words = Annotated[tuple[str, ...], OneOrMany]

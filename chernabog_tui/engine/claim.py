@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Awaitable, Callable
 from typing import Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from chernabog_tui.clock import Clock
 from chernabog_tui.engine.ending import Lost
@@ -15,6 +15,8 @@ from chernabog_tui.worktrees.clone import Clone
 LEASE_SECONDS = 30 * 60
 RENEW_WITHIN = 20 * 60
 """A holder acts only with this much of its lease left, which also covers clocks that disagree."""
+TAKEOVER = "takeover "
+"""Begins the stamp of a run whose only call to work is another home's lapsed lease."""
 
 
 class Lease(BaseModel, frozen=True):
@@ -24,6 +26,11 @@ class Lease(BaseModel, frozen=True):
     """For people to read."""
     home: str
     run: int
+    recipe: str = ""
+    key: str = ""
+    item: int | None = None
+    legacy: dict[str, str] = Field(default_factory=dict)
+    """What a machine that takes over must remember of the item."""
     expires: float = 0
     nonce: str = ""
     """Makes each commit unique. Git takes a push of the SHA that is already there as a success."""
@@ -56,28 +63,34 @@ class Claim:
     def held(self) -> bool:
         return self._sha is not None
 
-    async def take(self, *, had_it: bool) -> None:
-        """Take the claim, or raise `Lost`. One that `had_it` yields to whoever has come since."""
+    async def take(self) -> Lease | None:
+        """Take the claim or raise `Lost`. Returns another home's lapsed lease, if there was one."""
+        home, lease = self._lease.home, None
         async with self._changing:
             while not (self.held or await self._swap(None)):
-                if (found := await self._read()) is None:
-                    continue
-                sha, lease = found
-                home = self._lease.home
-                if lease and lease.home != home and (had_it or lease.binds(home, self._clock())):
-                    raise Lost(f"claimed by {lease.holder}")
-                await self._swap(sha)
+                if found := await self._read():
+                    sha, lease = found
+                    if lease and lease.binds(home, self._clock()):
+                        raise Lost(f"claimed by {lease.holder}")
+                    inherited = lease and lease.item == self._lease.item and lease.legacy
+                    self._lease = self._lease.model_copy(update={"legacy": inherited or {}})
+                    await self._swap(sha)
+        return lease if lease and lease.home != home else None
 
-    async def recover(self) -> bool:
-        """Find out whether the claim is still this run's. False if it is another's."""
+    async def bequeath(self, legacy: dict[str, str]) -> None:
+        if legacy != self._lease.legacy:
+            self._lease = self._lease.model_copy(update={"legacy": legacy, "expires": 0})
+            await self.check()
+
+    async def recover(self) -> Lease | None:
+        """Ask the server whether the claim is this run's. Returns the lease if it is another's."""
         async with self._changing:
-            if (found := await self._read()) is None:
-                self._sha = None
-                return True
-            sha, lease = found
-            ours = lease and (lease.home, lease.run) == (self._lease.home, self._lease.run)
-            self._sha = sha if ours else None
-            return self.held
+            sha, lease = await self._read() or (None, None)
+            if lease and (lease.home, lease.run) == (self._lease.home, self._lease.run):
+                self._sha, self._lease = sha, lease
+                return None
+            self._sha = None
+            return lease
 
     async def check(self) -> None:
         """Call before each outward write. Renews the lease when it is due, even if it lapsed."""

@@ -10,9 +10,11 @@ from chernabog_tui.engine.flow import Subject, Work
 from chernabog_tui.engine.launcher import Launcher
 from chernabog_tui.engine.resources import Resources
 from chernabog_tui.engine.run import BOOKENDS
+from chernabog_tui.engine.station import Station
 from chernabog_tui.engine.tick import Ticker
 from chernabog_tui.errors import UserError
 from chernabog_tui.store.commands import (
+    Adopt,
     Cancel,
     Command,
     Decide,
@@ -25,7 +27,7 @@ from chernabog_tui.store.commands import (
     Tick,
 )
 from chernabog_tui.store.inbox import Decision
-from chernabog_tui.store.runs import Status
+from chernabog_tui.store.runs import Claimed, Status
 from chernabog_tui.text import plural
 
 
@@ -53,6 +55,8 @@ class Desk:
                 return await self._start(command)
             case QueueIssue() | FileIssue():
                 return await self._queue(command)
+            case Adopt():
+                return await self._adopt(command)
             case _:
                 assert_never(command)
 
@@ -104,7 +108,7 @@ class Desk:
                 reason="",
                 detail="",
                 settled=False,
-                claimed=False,
+                claimed=Claimed.NEVER,
                 by_hand=True,
                 crashes=0,
                 ended_at=None,
@@ -155,12 +159,24 @@ class Desk:
         return Reply(message=f"{verb} run {run.id}.", run=run.id)
 
     async def _queue(self, command: QueueIssue | FileIssue) -> Reply:
-        station = self.ticker(command.repo).station
-        if not station.enrolment:
-            raise UserError(f"{station.name} is not enrolled. Run `chernabog enroll` in its clone.")
+        station = self._enrolled(command.repo)
         login = station.persona_for()
         persona = await self.shared.personas.get(login, patient=False)
         github = await station.github(login, patient=False)
         config = (await station.recipes()).config
         done = await self.shared.policy.queue(github, persona.user.login, config, command)
         return Reply(message=done)
+
+    async def _adopt(self, command: Adopt) -> Reply:
+        station = self._enrolled(command.repo)
+        github = await station.github(station.persona_for(), patient=False)
+        station.project = await github.project()
+        pull = await github.pull(command.number)
+        adopted = await self.shared.policy.adopt(station, pull, command.persona)
+        station.wake()
+        return Reply(message=adopted)
+
+    def _enrolled(self, repo: str) -> Station:
+        if not (station := self.ticker(repo).station).enrolment:
+            raise UserError(f"{station.name} is not enrolled. Run `chernabog enroll` in its clone.")
+        return station

@@ -12,6 +12,7 @@ from chernabog_tui.agents.process import Supervisor
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import load_machine_config
+from chernabog_tui.engine.budget import Budget
 from chernabog_tui.engine.commands import Desk
 from chernabog_tui.engine.launcher import Launcher
 from chernabog_tui.engine.policy import Policy
@@ -61,7 +62,7 @@ class Engine:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
             await self._launcher.stop_all()
-            view = self._view().model_copy(update={"pid": None, "next_ticks": {}})
+            view = (await self._view()).model_copy(update={"pid": None, "next_ticks": {}})
             await self._shared.store.board.publish_engine(view)
 
     async def _beat(self) -> None:
@@ -79,7 +80,7 @@ class Engine:
             )
             if due and (name not in self._ticking or self._ticking[name].done()):
                 self._ticking[name] = asyncio.create_task(ticker.keep_ticking())
-        if (view := self._view()) != self._shown:
+        if (view := await self._view()) != self._shown:
             await self._shared.store.board.publish_engine(view)
             self._shown = view
 
@@ -96,11 +97,7 @@ class Engine:
             self._problem = str(error)
             log.warning("%s", error)
             return
-        if (config.github, config.personas) != (shared.config.github, shared.config.personas):
-            shared.personas.forget()
-        shared.config = shared.personas.config = config
-        shared.personas.gateway.config = config.github
-        shared.slots.resize(config.concurrency)
+        shared.reconfigure(config)
         self._problem = ""
         for repo in await shared.store.board.repos():
             if config.enrolment(repo.name) is None:
@@ -131,13 +128,14 @@ class Engine:
             reply = Reply(ok=False, message=f"{describe(error)}. {self._shared.home.log} has more.")
         await self._shared.store.commands.answer(number, reply)
 
-    def _view(self) -> EngineView:
+    async def _view(self) -> EngineView:
         gateway = self._shared.personas.gateway
         stations = (ticker.station for ticker in self._tickers.values())
         return EngineView(
             pid=getpid(),
             next_ticks={each.name: each.next_tick for each in stations if each.next_tick},
             quotas=self._shared.personas.quotas(),
+            agents=await self._shared.budget.views(),
             api_pause=gateway.trouble if gateway.paused else "",
             api_paused_until=gateway.paused_until if gateway.paused else None,
             daily_budget=self._shared.config.budget.per_day,
@@ -177,5 +175,6 @@ async def open_engine(
                 supervisor=supervisor,
                 agents=agents,
                 slots=Slots(config.concurrency),
+                budget=Budget(store, config, clock, await store.settings.allowances()),
             )
             yield Engine(shared, on_request=on_request)

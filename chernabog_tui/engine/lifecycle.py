@@ -11,7 +11,7 @@ from chernabog_tui.engine.run import BOOKENDS, LiveRun
 from chernabog_tui.errors import UserError, describe
 from chernabog_tui.github.connection import GitHubError
 from chernabog_tui.store.inbox import NewEntry
-from chernabog_tui.store.runs import Status
+from chernabog_tui.store.runs import Claimed, Status
 from chernabog_tui.store.transcript import Notice
 from chernabog_tui.text import fenced, one_line
 
@@ -68,6 +68,8 @@ async def _perform(run: LiveRun) -> BaseException | None:
     async def body() -> None:
         nonlocal raised
         try:
+            if run.record.claimed is Claimed.YES:
+                await run.resume_claim()
             with _bookend(run):
                 await run.shared.policy.on_start(run)
             run.body_began_at = run.shared.clock()
@@ -153,8 +155,9 @@ def _entry(run: LiveRun, ending: HandOver) -> NewEntry:
 async def _settle(run: LiveRun) -> None:
     """Release what the run holds. If that fails, a later tick launches it to try again."""
     try:
-        ours = await run.claim.recover() if run.record.claimed else True
-        if ours and run.record.status is not Status.LOST:
+        # What the run knows of its claim may be behind: a push of it can be cut short.
+        other = None if run.record.claimed is Claimed.NEVER else await run.claim.recover()
+        if other is None and run.record.status is not Status.LOST:
             with _bookend(run):
                 await run.shared.policy.on_ending(run)
         await run.claim.release()

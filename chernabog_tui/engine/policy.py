@@ -14,12 +14,16 @@ from chernabog_tui.store.inbox import Decision, Entry, NewEntry
 
 if TYPE_CHECKING:
     from chernabog_tui.engine.run import LiveRun
+    from chernabog_tui.engine.station import Station
 
 
 @dataclass(frozen=True)
 class Policy:
     load: Callable[[Path], Recipes]
     """Load a `.chernabog` folder."""
+
+    load_built_in: Callable[[Path], Recipes]
+    """Load the built-in recipes, with the config in this folder."""
 
     work_for: Callable[[Issue | Pull], Work[Subject]]
     """The key and claim of an item that no trigger named."""
@@ -41,3 +45,6 @@ class Policy:
 
     queue: Callable[[Repository, str, RepoConfig, QueueIssue | FileIssue], Awaitable[str]]
     """Queue an issue as a login, and say what was done."""
+
+    adopt: Callable[["Station", Pull, str | None], Awaitable[str]]
+    """Give a pull request to a persona, and say what was done."""

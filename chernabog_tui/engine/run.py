@@ -6,15 +6,15 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Unpack
 
-from chernabog_tui.engine.claim import Claim, Lease
-from chernabog_tui.engine.ending import Ending, Lost
+from chernabog_tui.engine.claim import TAKEOVER, Claim, Lease
+from chernabog_tui.engine.ending import Ending, Lost, Superseded
 from chernabog_tui.engine.flow import Recipes, Subject, subject_of
 from chernabog_tui.engine.journal import Journal
 from chernabog_tui.engine.station import Station
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Issue, Pull, User
 from chernabog_tui.github.repository import Repository
-from chernabog_tui.store.runs import RunChanges, RunRecord, Status
+from chernabog_tui.store.runs import Claimed, RunChanges, RunRecord, Status
 from chernabog_tui.store.steps import StepRecord
 from chernabog_tui.store.transcript import Transcript
 from chernabog_tui.worktrees.clone import Clone
@@ -36,7 +36,14 @@ class LiveRun:
         self.journal = Journal(shared.store.steps, record.id, steps, shared.clock, self._begin)
         self.transcript = Transcript(shared.home.transcript(record.id))
         holder = f"{record.persona or 'someone'} on {platform.node()}"
-        lease = Lease(holder=holder, home=shared.home_id, run=record.id)
+        lease = Lease(
+            holder=holder,
+            home=shared.home_id,
+            run=record.id,
+            recipe=record.recipe,
+            key=record.key,
+            item=record.item,
+        )
         self.claim = Claim(self.name, lease, self.clone, shared.clock)
         self.body: asyncio.Task[None] | None = None
         self.body_began_at: float | None = None
@@ -94,7 +101,8 @@ class LiveRun:
         return (await self.shared.personas.get(self.record.persona)).user
 
     async def github(self) -> Repository:
-        return await self.station.github(self.record.persona)
+        """Each write through it first makes sure that a claim once held is held still."""
+        return (await self.station.github(self.record.persona)).guarded(self.claim.check)
 
     async def clone(self) -> Clone:
         return await self.station.clone(self.record.persona)
@@ -106,9 +114,24 @@ class LiveRun:
             rival = other is not self and other.station is self.station and other.name == self.name
             if rival and other.claim.held:
                 raise Lost(f"claimed by run {other.record.id}")
-        had_it = self.record.claimed
-        await self.update(claimed=True)
-        await self.claim.take(had_it=had_it)
+        if self.record.claimed is Claimed.YES:
+            return
+        tried = self.record.claimed is Claimed.MAYBE
+        await self.update(claimed=Claimed.MAYBE)
+        lapsed = await self.claim.take()
+        if self.record.stamp.startswith(TAKEOVER) and not (lapsed or tried or self.record.by_hand):
+            raise Superseded("Its holder came back and finished, or another took over first.")
+        if lapsed and lapsed.item is not None and lapsed.item == self.record.item:
+            for name, value in lapsed.legacy.items():
+                await self.remember(lapsed.item, name, value)
+        await self.update(claimed=Claimed.YES)
+
+    async def resume_claim(self) -> None:
+        """After a restart: whoever came meanwhile has the item, even if they have finished."""
+        other = await self.claim.recover()
+        if not self.claim.held:
+            raise Lost(f"taken over by {other.holder if other else 'another machine'}")
+        await self.claim.check()
 
     async def recall(self, item: int) -> dict[str, str]:
         return await self.shared.store.memory.of(self.station.name, item)

@@ -1,6 +1,7 @@
 """One repo's place in the engine: its way to GitHub, its recipes and the pulse of its ticks."""
 
 import asyncio
+from collections.abc import Callable
 from pathlib import Path
 
 from chernabog_tui.config.machine import Enrolment
@@ -64,16 +65,23 @@ class Station:
         return Clone(self.shared.home.clone(self.name), remote, patient)
 
     async def recipes(self, checkout: str | None = None) -> Recipes:
-        """The snapshot that a person last trusted, or a working copy that they named."""
+        """The snapshot that a person last trusted, a working copy that they named, or our own."""
         load = self.shared.policy.load
         if checkout is not None:
             return await asyncio.to_thread(load, Path(checkout, FOLDER))
+        if self.enrolment and self.enrolment.builtin:
+            folder = self.shared.home.repo_config(self.name)
+            version = str([path.stat().st_mtime_ns for path in folder.glob("config.y*ml")])
+            return await self._load(version, self.shared.policy.load_built_in, folder)
         digest = await self.shared.store.settings.trusted(self.name)
         if digest is None or not self.shared.home.snapshot(digest).exists():
             raise UserError(
                 f"The recipes of {self.name} are not trusted yet. Once {FOLDER}/ is on the "
                 "default branch, run `chernabog trust`."
             )
-        if self._loaded is None or self._loaded[0] != digest:
-            self._loaded = digest, await asyncio.to_thread(load, self.shared.home.snapshot(digest))
+        return await self._load(digest, load, self.shared.home.snapshot(digest))
+
+    async def _load(self, version: str, load: Callable[[Path], Recipes], folder: Path) -> Recipes:
+        if self._loaded is None or self._loaded[0] != version:
+            self._loaded = version, await asyncio.to_thread(load, folder)
         return self._loaded[1]

@@ -97,6 +97,7 @@ class Ticker:
         view, found = await self._ask_triggers(facts, recipes, entries)
         await inbox.follow_facts(self._shared, view, entries)
         view = replace(view, runs=await store.runs.unsettled(station.name))
+        found.candidates += triggers.abandoned(station, view)
         found = await triggers.weigh(station, view, recipes, found, untrusted and "untrusted")
         queue = await self._admit(found.candidates, recipes)
         view = replace(view, runs=await store.runs.unsettled(station.name))
@@ -148,6 +149,8 @@ class Ticker:
 
     async def _why_untrusted(self, facts: Facts) -> str:
         station, branch = self.station, facts.project.default_branch
+        if station.enrolment and station.enrolment.builtin:
+            return ""
         if self._digest is None or self._digest[0] != facts.base_sha:
             clone = await station.clone(station.persona_for(), patient=False)
             tip = await clone.fetch_branch(branch)

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field, replace
 
 from chernabog_tui.agents.pool import missing
 from chernabog_tui.config import switch
-from chernabog_tui.engine.claim import Lease
+from chernabog_tui.engine.claim import TAKEOVER, Lease
 from chernabog_tui.engine.flow import Recipes, Subject, View, Work
 from chernabog_tui.engine.schedule import Candidate, is_finished
 from chernabog_tui.engine.station import Station
 from chernabog_tui.errors import UserError, describe
+from chernabog_tui.github.model import Issue
 from chernabog_tui.store.runs import Status
 
 DISENGAGED = "disengaged"
@@ -35,6 +36,26 @@ def ask_triggers(view: View, recipes: Recipes) -> Findings:
             else:
                 found.candidates += (Candidate(name, persona, each, each.held) for each in work)
     return found
+
+
+def abandoned(station: Station, view: View) -> list[Candidate]:
+    """Issues whose holder let its lease lapse. No trigger finds them: their label is gone.
+
+    A pull request needs none of this, as its next move still holds.
+    """
+    candidates = []
+    for claim, message in view.facts.claims.items():
+        lease = Lease.read(message)
+        if lease is None or lease.home == station.shared.home_id:
+            continue
+        issue, persona = view.facts.items.get(lease.item or 0), station.persona_for(lease.recipe)
+        if isinstance(issue, Issue) and issue.is_open and persona:
+            if lease.recipe not in view.enrolment.personas[persona]:
+                continue
+            held = station.shared.policy.objection(view.config, issue)
+            work = Work(lease.key, issue, held, claim=claim, stamp=TAKEOVER + lease.nonce)
+            candidates.append(Candidate(lease.recipe, persona, work, held))
+    return candidates
 
 
 async def weigh(
@@ -86,7 +107,7 @@ async def _why_recipe_waits(station: Station, recipes: Recipes, name: str) -> st
     agent = recipes.config.flow(name).agent
     if why := missing(shared.config.agent(agent), shared.environ):
         raise UserError(why)
-    return await shared.why_agent_rests(agent)
+    return await shared.budget.why_resting(agent)
 
 
 def holder_of(station: Station, view: View, claim: str | None) -> str:

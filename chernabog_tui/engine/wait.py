@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from chernabog_tui.clock import brief
+from chernabog_tui.clock import SleepMeter, brief
 from chernabog_tui.engine.ending import HandOver
 from chernabog_tui.engine.flow import Subject, Work
 from chernabog_tui.engine.journal import Step
@@ -36,12 +36,14 @@ async def wait(
     returns: Any,
     timeout: float,
 ) -> T:
-    """The deadline counts from when the step first began. Past it, a person is asked."""
+    """The deadline counts from when the step first began, less the machine's sleep."""
 
     async def do(step: Step) -> T:
+        meter = SleepMeter(run.shared.clock)
+
         async def look() -> T | None:
-            # The time is read first: a fact that came true during a sleep must still be seen.
-            late = run.shared.clock() > step.started_at + timeout
+            # The time is read first, so that the fact is looked at once more after the deadline.
+            late = run.shared.clock() - meter.slept > step.started_at + timeout
             found = await probe(step)
             if found is None and late:
                 state = f": {run.record.detail}" if run.record.detail else ""

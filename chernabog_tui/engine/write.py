@@ -46,10 +46,6 @@ async def write(
     """A step that writes to GitHub. Its row is the intent, stored before anything is sent."""
 
     async def do(step: Step) -> T:
-        async def send_as_owner() -> T:
-            await run.claim.check()
-            return await send(step)
-
-        return await once(send_as_owner, lambda: find(step), may_be_sent=step.resumed)
+        return await once(lambda: send(step), lambda: find(step), may_be_sent=step.resumed)
 
     return await run.journal.step(name, do, returns, StepKind.WRITE)

@@ -1,6 +1,6 @@
 """The calls that the project makes on one repository."""
 
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
@@ -61,6 +61,9 @@ class Repository:
 
     def hasty(self) -> Self:
         return replace(self, connection=self.connection.hasty())
+
+    def guarded(self, guard: Callable[[], Awaitable[None]]) -> Self:
+        return replace(self, connection=replace(self.connection, guard=guard))
 
     def afresh(self) -> Self:
         """The same repository with no permission taken as known, for just before acting."""
@@ -227,6 +230,15 @@ class Repository:
     async def reviews(self, number: int) -> tuple[Review, ...]:
         path = f"{self.path}/pulls/{number}/reviews?{ALL}"
         return await self._with_standing(await self.connection.every(path, Review.read))
+
+    async def line_comments(self, number: int, review: int) -> list[LineComment]:
+        def read(data: Json) -> tuple[int, LineComment]:
+            line = data.get("line") or data.get("original_line") or 1
+            comment = LineComment(path=data["path"], line=line, body=data["body"])
+            return data["pull_request_review_id"], comment
+
+        every = await self.connection.every(f"{self.path}/pulls/{number}/comments?{ALL}", read)
+        return [comment for part_of, comment in every if part_of == review]
 
     async def create_review(
         self, pull: Pull, event: str, body: str, comments: Sequence[LineComment]

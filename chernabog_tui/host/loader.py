@@ -7,7 +7,7 @@ from pathlib import Path
 from types import ModuleType
 
 from chernabog_tui.config.files import read_text
-from chernabog_tui.config.repo import FOLDER, load_repo_config
+from chernabog_tui.config.repo import FOLDER, RepoConfig, load_repo_config
 from chernabog_tui.engine.flow import Flow, Recipes
 from chernabog_tui.errors import UserError, describe, suggest
 from chernabog_tui.packages.package import built_in
@@ -18,7 +18,16 @@ def load_recipes(folder: Path) -> Recipes:
     """This runs the folder's code: give it only what a person has trusted or named."""
     if not folder.is_dir():
         raise UserError(f"There is no {folder}. Run `chernabog init`.")
-    config = load_repo_config(folder)
+    return _load(folder, load_repo_config(folder), FOLDER)
+
+
+def load_built_in(config_folder: Path) -> Recipes:
+    """The built-in recipes as they ship, with a config that is kept outside the repo."""
+    shown = str(config_folder)
+    return _load(built_in().folder, load_repo_config(config_folder, shown), shown)
+
+
+def _load(folder: Path, config: RepoConfig, config_shown_in: str) -> Recipes:
     flows: dict[str, Flow] = {}
     for path in sorted(folder.glob("flows/[!._]*.py")):
         for flow in _flows_in(path):
@@ -26,7 +35,7 @@ def load_recipes(folder: Path) -> Recipes:
                 raise UserError(f"{_shown(path)}: there is another flow `{flow.name}`. Rename one.")
     for name in config.flows.keys() - flows.keys():
         raise UserError(
-            f"{FOLDER}/config.yaml has settings for `flows.{name}`, and there is no such flow. "
+            f"{config_shown_in}/config.yaml sets `flows.{name}`, and there is no such flow. "
             + suggest(name, flows)
         )
     templates.check(folder)

@@ -1,11 +1,12 @@
 """The SDK's answers to all that the engine leaves open."""
 
 from chernabog_tui.engine.policy import Policy
-from chernabog_tui.host.loader import load_recipes
+from chernabog_tui.host.loader import load_built_in, load_recipes
 from chernabog_tui.sdk import bookends, branches, labels, upkeep
 
 POLICY = Policy(
     load=load_recipes,
+    load_built_in=load_built_in,
     work_for=branches.work_for,
     on_start=bookends.on_start,
     on_ending=bookends.on_ending,
@@ -14,4 +15,5 @@ POLICY = Policy(
     stalled=upkeep.stalled,
     reviews=upkeep.reviews,
     queue=upkeep.queue,
+    adopt=upkeep.adopt,
 )

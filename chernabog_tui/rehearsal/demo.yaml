@@ -5,8 +5,8 @@ given:
   repo: acme/shelf
   ci: python3 -m unittest
   personas:
-    author: [implement, land]
-    reviewer: [review]
+    author: [implement, address-review, resolve-conflicts, land]
+    reviewer: [review, re-review]
   config:
     localGate: [python3 -m unittest]
     reviewers: [reviewer]
@@ -18,6 +18,10 @@ given:
 
       A small client for a file store: upload, look up and export.
       Run the tests with `python3 -m unittest`.
+    CHANGELOG.md: |
+      # Unreleased
+
+      - Names are matched without regard to case.
     shelf/__init__.py: |
       """A small client for a file store."""
     shelf/upload.py: |
@@ -172,6 +176,10 @@ agent:
                       if status != 503 or attempt == ATTEMPTS - 1:
                           break
                       sleep(attempt)
+        - edit:
+            path: CHANGELOG.md
+            old: "- Names are"
+            new: "- Uploads are tried again when the store answers 503.\n- Names are"
         - commit: Retry uploads on 503
         - answer:
             status: done
@@ -267,6 +275,10 @@ agent:
                       page, cursor = fetch(cursor)
                       records = records + page
         - run: python3 -m unittest
+        - edit:
+            path: CHANGELOG.md
+            old: "- Names are"
+            new: "- The export includes every page.\n- Names are"
         - commit: Follow the cursor when exporting
         - answer:
             status: done
@@ -401,7 +413,86 @@ agent:
         - commit: Pause before the first retry too
         - answer: {summary: The first pause was zero seconds.}
 
-  review-*:
+  resolve:
+    - cost: 0.06
+      do:
+        - read: CHANGELOG.md
+        - say: Each side added its own line at the top of the changelog. Both belong there.
+        - write:
+            path: CHANGELOG.md
+            text: |
+              # Unreleased
+
+              - Uploads are tried again when the store answers 503.
+              - The export includes every page.
+              - Names are matched without regard to case.
+        - run: python3 -m unittest
+        - run: git add CHANGELOG.md && git commit --no-edit
+        - answer:
+            status: resolved
+            summary: Both sides added to the changelog.
+            files: [{path: CHANGELOG.md, how: Kept both new entries.}]
+
+  consider-review-*:
+    - issue: 4
+      cost: 0.04
+      do:
+        - read: shelf/export.py
+        - say: The reviewer is right. Anyone who can upload a file chooses its name.
+        - answer: {status: address, reasons: A name can start a formula.}
+    - do:
+        - answer: {status: decline, reasons: "I am a script, and can't read a review that you wrote."}
+
+  address-review-*:
+    - issue: 4
+      cost: 0.11
+      do:
+        - edit:
+            path: shelf/export.py
+            old: |
+              def as_csv(fetch):
+            new: |
+              def _as_text(record):
+                  """A spreadsheet runs a cell that starts like a formula."""
+                  quote = "'" if record["name"].startswith(("=", "+", "-", "@")) else ""
+                  return {**record, "name": quote + record["name"]}
+
+
+              def as_csv(fetch):
+        - edit:
+            path: shelf/export.py
+            old: writer.writerows(all_records(fetch))
+            new: writer.writerows(map(_as_text, all_records(fetch)))
+        - edit:
+            path: tests/test_csv.py
+            old: |
+              class CsvTest(unittest.TestCase):
+            new: |
+              class CsvTest(unittest.TestCase):
+                  def test_a_name_is_never_a_formula(self):
+                      pages = {None: ([{"name": "=1+1", "bytes": 1}], None)}
+                      self.assertIn("'=1+1,1", export.as_csv(pages.get))
+
+        - run: python3 -m unittest
+        - commit: Keep names from being read as formulas
+        - answer:
+            status: done
+            summary: A name that starts like a formula now gets a leading quote, with a test.
+
+  review-1:
+    - issue: 4
+      cost: 0.10
+      do:
+        - run: git diff --stat origin/main...HEAD
+        - read: shelf/export.py
+        - say: This file is meant for a spreadsheet, and the names in it come from users.
+        - answer:
+            verdict: request-changes
+            summary: Paging and quoting are right, but a file's name can become a formula.
+            comments:
+              - path: shelf/export.py
+                line: 21
+                body: A file named `=HYPERLINK(…)` runs when Finance opens the export. Escape it.
     - issue: 1
       cost: 0.12
       do:
@@ -422,6 +513,17 @@ agent:
         - say: The change is small and stays within what the issue asks.
         - answer: {verdict: approve, summary: It does what the issue asks and no more.}
 
+  review-*:
+    - issue: 4
+      cost: 0.05
+      do:
+        - run: git show --stat HEAD
+        - answer: {verdict: approve, summary: "My one finding is fixed, and has a test."}
+    - cost: 0.04
+      do:
+        - run: git show --cc HEAD
+        - answer: {verdict: approve, summary: The merge keeps both sides.}
+
 person:
   - {to: question, issue: 2, do: answer, message: Memory is fine.}
   - {to: merge, issue: 5, do: approve}
@@ -431,7 +533,10 @@ expect:
   steps:
     1: [fix-local-gate-1, local-gate-2, ci-1, review-1]
     2: [ask-for-clarification]
+    4: [address-review-1, review-2]
     5: [wait-for-leave-to-merge]
+    any: [resolve, push-resolved]
   files:
+    CHANGELOG.md: "503.\n- The export"
     shelf/upload.py: sleep(2**attempt)
   passes: python3 -m unittest

@@ -12,6 +12,8 @@ from chernabog_tui.sdk import branches
 from chernabog_tui.store import Store
 from chernabog_tui.worktrees.git import Git, off_loop
 
+MAX_RUNS = 10_000
+
 
 @dataclass(frozen=True)
 class Result:
@@ -21,11 +23,13 @@ class Result:
 
 async def check(stage: Stage, store: Store) -> list[Result]:
     results = await off_loop(lambda: _on_github(stage))
+    runs = [*await store.runs.finished(limit=MAX_RUNS), *await store.runs.unsettled()]
     for number, names in stage.scenario.expect.steps.items():
-        runs = await store.runs.on_claim(stage.server.repo, f"issue-{number}")
-        steps = [step for run in runs for step in await store.steps.of(run.id)]
+        who = "some issue" if number == "any" else f"#{number}"
+        theirs = (run for run in runs if number == "any" or run.claim == f"issue-{number}")
+        steps = [step for run in theirs for step in await store.steps.of(run.id)]
         finished = {step.name for step in steps if step.state.finished}
-        results += [Result(name in finished, f"#{number} goes through {name}") for name in names]
+        results += [Result(name in finished, f"{who} goes through {name}") for name in names]
     return results
 
 

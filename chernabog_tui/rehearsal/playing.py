@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from chernabog_tui.clock import brief
 from chernabog_tui.host.hosting import hosted
-from chernabog_tui.rehearsal.expectations import Result, check
+from chernabog_tui.rehearsal.expectations import MAX_RUNS, Result, check
 from chernabog_tui.rehearsal.stage import Stage
 from chernabog_tui.store import Store, open_store
 from chernabog_tui.store.commands import Decide, Tick
@@ -80,7 +80,10 @@ class _Narrator:
         self._narrate(f"{item:<4} {who:<10} {what}".rstrip())
 
     async def catch_up(self) -> None:
-        runs = (*await self._store.runs.finished(limit=1000), *await self._store.runs.unsettled())
+        runs = (
+            *await self._store.runs.finished(limit=MAX_RUNS),
+            *await self._store.runs.unsettled(),
+        )
         for run in sorted(runs, key=lambda run: run.id):
             if run.id not in self._over:
                 await self._tell_of(run)

@@ -1,13 +1,13 @@
 """A scenario: a repo and its issues, what the agent and the person do, and what must come of it."""
 
 from enum import StrEnum
-from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from chernabog_tui.config import yamlfile
-from chernabog_tui.config.values import Duration, OneOrMany, RepoName, Words
+from chernabog_tui.config.values import Duration, InnerPath, OneOrMany, RepoName, Words
 from chernabog_tui.config.yamlfile import Section
 from chernabog_tui.errors import suggest
 from chernabog_tui.rehearsal.script import Script
@@ -18,13 +18,6 @@ from chernabog_tui.store.inbox import Decision, EntryKind
 DEMO = Path(__file__).with_name("demo.yaml")
 
 
-def _in_repo(path: str) -> str:
-    parts = PurePosixPath(path).parts
-    if not parts or path.startswith("/") or {"..", ".git"} & set(parts):
-        raise ValueError(f"`{path}` is not a file's path within the repo")
-    return path
-
-
 def _login(login: str) -> str:
     if login not in USERS:
         raise ValueError(
@@ -33,7 +26,6 @@ def _login(login: str) -> str:
     return login
 
 
-RepoPath = Annotated[str, AfterValidator(_in_repo)]
 Login = Annotated[str, AfterValidator(_login)]
 
 
@@ -51,7 +43,7 @@ class Given(Section):
     default_branch: str = "main"
     source: Path | None = Field(default=None, alias="from")
     """A clone whose last commit is the start."""
-    files: dict[RepoPath, str] = Field(default_factory=dict)
+    files: dict[InnerPath, str] = Field(default_factory=dict)
     recipes_from: Path | None = None
     """A `.chernabog` folder to use as it is on disk."""
     recipes: Words | None = None
@@ -96,9 +88,9 @@ class Fate(StrEnum):
 
 class Expect(Section):
     issues: dict[int, Fate] = Field(default_factory=dict)
-    steps: dict[int, Words] = Field(default_factory=dict)
-    """Steps that the runs on each issue and its pull request must have finished."""
-    files: dict[RepoPath, str] = Field(default_factory=dict)
+    steps: dict[int | Literal["any"], Words] = Field(default_factory=dict)
+    """Steps that the runs on an issue and its pull request must have finished."""
+    files: dict[InnerPath, str] = Field(default_factory=dict)
     """Text that each file must hold on the default branch."""
     passes: Words = ()
     """Commands that must succeed on the default branch."""

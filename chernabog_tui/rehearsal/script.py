@@ -26,6 +26,13 @@ class Write(Section):
     text: str
 
 
+class Window(Section):
+    """What the provider says of a subscription's window. When it is all used, the turn fails."""
+
+    used: NonNegativeFloat
+    resets_in: Duration
+
+
 class Action(Section):
     """Exactly one of these. `{issue}` in any string stands for the issue's number."""
 
@@ -40,6 +47,7 @@ class Action(Section):
     pause: Duration | None = None
     wait_for: str | None = None
     """Do nothing until this file exists."""
+    window: Window | None = None
     crash: str | None = None
     answer: dict[str, Any] | None = None
 
@@ -54,6 +62,8 @@ class Take(Section):
     issue: int | None = None
     when: str | None = None
     """Text that the prompt, or a re-ask, must contain."""
+    once: bool = False
+    """Play it only the first time that it matches."""
     cost: NonNegativeFloat = 0
     do: tuple[Action, ...]
 

@@ -31,6 +31,7 @@ class ToolError(Exception):
 class Agent:
     def __init__(self, options: argparse.Namespace) -> None:
         self._script = json.loads(options.script.read_bytes())
+        self._folder = options.script.parent
         self._resuming = options.resume is not None
         self._budget = options.max_budget_usd
         self._ledger = options.script.with_name(f"{options.resume or options.session_id}.cost")
@@ -65,10 +66,13 @@ class Agent:
         step, item = os.environ["CHERNABOG_STEP"], os.environ.get("CHERNABOG_ITEM")
         steps: dict[str, list[Json]] = self._script["steps"]
         for pattern, takes in steps.items():
-            for take in takes:
+            for number, take in enumerate(takes):
                 for_item = "issue" not in take or item == f"issue-{take['issue']}"
                 if fnmatchcase(step, pattern) and for_item and take.get("when", "") in heard:
-                    return take
+                    played = self._folder / f"{list(steps).index(pattern)}-{number}.played"
+                    if not (take["once"] and played.exists()):
+                        played.touch()
+                        return take
         sys.exit(
             f"The script has no take for the step `{step}`{f' of {item}' if item else ''}. "
             "Add one under `agent` in the scenario."
@@ -99,8 +103,17 @@ class Agent:
             case {"pause": seconds}:
                 time.sleep(seconds)
             case {"waitFor": path}:
-                while not Path(path).exists():
+                while not Path(path).expanduser().exists():
                     time.sleep(0.02)
+            case {"window": {"used": used, "resetsIn": seconds}}:
+                status = "allowed" if used < 1 else "rejected"
+                window = {"status": status, "utilization": used, "resetsAt": time.time() + seconds}
+                emit("rate_limit_event", rate_limit_info=window)
+                if used >= 1:
+                    emit(
+                        "result", is_error=True, api_error_status=429, result="Usage limit reached"
+                    )
+                    sys.exit(1)
             case {"crash": message}:
                 sys.exit(message)
             case {"answer": answer}:

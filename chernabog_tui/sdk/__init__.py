@@ -6,14 +6,18 @@ What this module exports keeps working in later releases. The modules under it a
 from chernabog_tui.engine.ending import Done, HandOver, Skip, Superseded
 from chernabog_tui.engine.flow import Work
 from chernabog_tui.github.model import Issue, Pull
-from chernabog_tui.sdk.answers import Change, Verdict
+from chernabog_tui.sdk.answers import Change, Stance, Verdict
 from chernabog_tui.sdk.blocks.ci import wait_for_ci
 from chernabog_tui.sdk.blocks.claim import claim
 from chernabog_tui.sdk.blocks.comment import ask_for_clarification, comment
+from chernabog_tui.sdk.blocks.feedback import ask_again, read_feedback
 from chernabog_tui.sdk.blocks.local_gate import local_gate
 from chernabog_tui.sdk.blocks.merge import merge, next_move, wait_for_leave_to_merge
+from chernabog_tui.sdk.blocks.person import wait_for_review
 from chernabog_tui.sdk.blocks.pull_request import open_pull_request, push
-from chernabog_tui.sdk.blocks.review import post_review, request_review, wait_for_review
+from chernabog_tui.sdk.blocks.request import ask_approver_again, request_review
+from chernabog_tui.sdk.blocks.resolve import merge_base
+from chernabog_tui.sdk.blocks.review import earlier_review, post_review
 from chernabog_tui.sdk.blocks.worktree import prepare_worktree
 from chernabog_tui.sdk.definition import flow
 from chernabog_tui.sdk.moves import Move
@@ -33,21 +37,27 @@ __all__ = [
     "Run",
     "Session",
     "Skip",
+    "Stance",
     "Superseded",
     "Verdict",
     "Work",
     "Worktree",
+    "ask_again",
+    "ask_approver_again",
     "ask_for_clarification",
     "claim",
     "comment",
+    "earlier_review",
     "flow",
     "local_gate",
     "merge",
+    "merge_base",
     "next_move",
     "open_pull_request",
     "post_review",
     "prepare_worktree",
     "push",
+    "read_feedback",
     "request_review",
     "wait_for_ci",
     "wait_for_leave_to_merge",

@@ -13,8 +13,10 @@ class Change(Answer):
     """The outcome of working on an issue."""
 
     status: Literal["done", "needs-clarification"]
-    summary: str = Field(description="What you did or found, in one or two sentences.")
-    title: str = Field(default="", description="The pull request's title. Needed when done.")
+    summary: str = Field(
+        min_length=1, description="What you did or found, in one or two sentences."
+    )
+    title: str = Field(default="", description="The pull request's title, if it has none yet.")
     body: str = Field(default="", description="The pull request's description, in Markdown.")
     questions: tuple[str, ...] = Field(
         default=(), description="What a person must decide. Needed with needs-clarification."
@@ -22,8 +24,6 @@ class Change(Answer):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if self.status == "done" and not self.title.strip():
-            raise ValueError("`title` is needed when the status is done")
         if self.status == "needs-clarification" and not any(map(str.strip, self.questions)):
             raise ValueError("`questions` is needed when the status is needs-clarification")
         return self
@@ -59,3 +59,23 @@ class Verdict(Answer):
     @property
     def approves(self) -> bool:
         return self.verdict == "approve"
+
+
+class Stance(Answer):
+    """Whether to act on a review."""
+
+    status: Literal["address", "decline"]
+    reasons: str = Field(min_length=1, description="Why. If you decline, the reviewer reads this.")
+
+
+class ResolvedFile(Answer):
+    path: str
+    how: str = Field(description="What each side wanted, and how the result keeps both.")
+
+
+class Resolution(Answer):
+    """The outcome of resolving a merge's conflicts."""
+
+    status: Literal["resolved", "needs-human"]
+    summary: str = Field(min_length=1, description="In brief, or what contradicts what.")
+    files: tuple[ResolvedFile, ...] = Field(default=(), description="Each conflicted file.")

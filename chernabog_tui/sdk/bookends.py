@@ -6,7 +6,7 @@ from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.sdk import labels
 from chernabog_tui.sdk.blocks.comment import post
-from chernabog_tui.sdk.blocks.review import WAIT_FOR_REVIEW
+from chernabog_tui.sdk.blocks.person import WAIT_FOR_REVIEW
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import Status
 
@@ -15,11 +15,13 @@ MAX_PUBLIC_REASON = 400
 
 async def on_start(run: LiveRun) -> None:
     """A person who starts, retries or hands back a run thereby lifts `auto:needs-human`."""
+    names = run.config.labels
 
     async def take_back(_: Step) -> None:
         github = await run.github()
         for number in run.numbers:
-            await labels.take_off(github, await github.issue(number), run.config.labels.needs_human)
+            item = await github.issue(number)
+            await labels.take_off(github, item, names.needs_human, names.needs_clarification)
         # Once a step has run, its result is about the head that it saw.
         if isinstance(run.subject, Pull) and not run.record.step:
             await run.set_subject(await github.pull(run.subject.number))
@@ -43,7 +45,6 @@ async def on_ending(run: LiveRun) -> None:
 
     async def relabel(_: Step) -> None:
         github = await run.github()
-        await run.claim.check()
         for number in run.numbers:
             item = await github.issue(number)
             if (handed_over or parked) and number == run.numbers[-1] and item.is_open:

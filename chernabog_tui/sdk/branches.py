@@ -4,6 +4,8 @@ import re
 
 from chernabog_tui.engine.flow import Subject, Work
 from chernabog_tui.github.model import Issue, Pull, same
+from chernabog_tui.sdk import memory
+from chernabog_tui.sdk.memory import Memory
 
 PREFIX = "auto/"
 _ISSUE_BRANCH = re.compile(rf"{PREFIX}issue-([1-9][0-9]*)")
@@ -15,7 +17,9 @@ def is_automatic(pull: Pull) -> bool:
     return not pull.from_fork and pull.branch.startswith(PREFIX)
 
 
-def is_own(pull: Pull, persona: str | None) -> bool:
+def is_own(pull: Pull, known: Memory, persona: str | None) -> bool:
+    if adopter := known.get(memory.ADOPTED_BY):
+        return same(adopter, persona)
     return is_automatic(pull) and same(pull.author, persona)
 
 

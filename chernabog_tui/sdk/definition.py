@@ -36,11 +36,11 @@ def flow(
             await function(Run(live))
 
         def find_work(view: View, persona: str) -> list[Work[Subject]]:
+            repo = Repo(view, persona)
             return [
                 _under_policy(view, persona, work)
-                for work in (trigger(Repo(view, persona)) if trigger else ())
-                if own_work
-                or not (isinstance(work.subject, Pull) and branches.is_own(work.subject, persona))
+                for work in (trigger(repo) if trigger else ())
+                if own_work or not (isinstance(work.subject, Pull) and repo.is_own(work.subject))
             ]
 
         return Flow(

@@ -16,6 +16,9 @@ NO_CI = "no-ci"
 LEAVE_TO_MERGE = "leave-to-merge"
 """The head that a person said to merge."""
 REQUEST = "request"
+ADOPTED_BY = "adopted-by"
+MERGES_FORGIVEN = "merges-forgiven"
+"""How many merges of its base it had when it was last handed over for having too many."""
 
 
 def posted(comment: int) -> str:
@@ -24,6 +27,15 @@ def posted(comment: int) -> str:
 
 def verdict(review: int) -> str:
     return f"verdict {review}"
+
+
+def addressed(objection: int) -> str:
+    return f"addressed {objection}"
+
+
+def clean_merge(head: str) -> str:
+    """Holds the head that we made this one from, by merging the base with no conflict."""
+    return f"clean-merge {head}"
 
 
 class Request(BaseModel, frozen=True):
@@ -44,6 +56,13 @@ class Memory:
     def is_a_writers_word(self, comment: Comment) -> bool:
         """The engine's comments are known by id. They are nobody's word, whatever their login."""
         return comment.by_writer and posted(comment.id) not in self.values
+
+    def heads_like(self, head: str) -> list[str]:
+        """This head, and those from which it differs only by our own clean merges of the base."""
+        heads = [head]
+        while earlier := self.get(clean_merge(heads[-1])):
+            heads.append(earlier)
+        return heads
 
     @property
     def request(self) -> Request | None:

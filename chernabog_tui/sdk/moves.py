@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from chernabog_tui.config.repo import RepoConfig
-from chernabog_tui.github.model import Pull, Review, ReviewState, same
+from chernabog_tui.github.model import Pull, ReviewState
 from chernabog_tui.github.poller import Details
 from chernabog_tui.sdk import labels, memory
 from chernabog_tui.sdk.ci import Ci, judge
 from chernabog_tui.sdk.memory import Memory
+from chernabog_tui.sdk.objections import PERSON, latest_of_each, objections, unaddressed
 
 
 class Move(StrEnum):
@@ -22,6 +23,8 @@ class Move(StrEnum):
     WAIT_FOR_REVIEW = "wait-for-review"
     """Nobody is named, so a person is to."""
     REQUEST_REVIEW = "request-review"
+    UPDATE = "update"
+    """All that keeps it from merging is that its base demands up-to-date branches."""
     MERGE = "merge"
 
 
@@ -35,9 +38,10 @@ class Standing:
     """Those who are asked and haven't answered."""
     person_asked: bool
     approved: bool
-    """By a writer, at this very head."""
+    """By a writer, at this head, and with no other's request for changes standing."""
     may_merge: bool
     """By `auto:ship`, or a person's word on this head."""
+    behind: bool
 
     @property
     def move(self) -> Move:
@@ -51,6 +55,7 @@ class Standing:
             (self.reviewers, Move.REVIEW),
             (self.person_asked, Move.WAIT_FOR_REVIEW),
             (not self.approved, Move.REQUEST_REVIEW),
+            (self.behind and self.may_merge, Move.UPDATE),
         )
         return next((move for holds, move in table if holds), Move.MERGE)
 
@@ -63,37 +68,32 @@ SITUATIONS = {
     Move.REVIEW: "waits for a review",
     Move.WAIT_FOR_REVIEW: "waits for a review",
     Move.REQUEST_REVIEW: "has no approval of this head",
+    Move.UPDATE: "is behind its base",
     Move.MERGE: "is approved",
 }
 
 
-def reviews_of(details: Details, known: Memory) -> tuple[Review, ...]:
-    """GitHub's reviews and those that only the store has the verdict of, oldest first."""
-    by_id = {review.id: review for review in (*details.reviews, *known.verdicts)}
-    return tuple(sorted(by_id.values(), key=lambda review: review.at))
-
-
 def standing_of(pull: Pull, details: Details, known: Memory, config: RepoConfig) -> Standing:
-    decisive = {
-        review.author.casefold(): review
-        for review in reviews_of(details, known)
-        if review.by_writer and review.state is not ReviewState.COMMENTED
-    }.values()
-    judged = [review for review in decisive if review.head == pull.head]
+    latest, heads = latest_of_each(details, known), known.heads_like(pull.head)
+    verdicts = {review.state for review in latest if review.head in heads}
+    opposed = any(r.state is ReviewState.CHANGES_REQUESTED and r.author != PERSON for r in latest)
     request = known.request
-    asked = request if request and request.head == pull.head and not judged else None
+    answered = any(review.head == pull.head for review in latest)
+    asked = request if request and request.head == pull.head and not answered else None
     ci = judge(details.checks, details.rules.checks).state
+    # Once a person has objected, it takes their word to merge, as their review would on GitHub.
+    in_person = any(objection.informal for objection in objections(pull, details, known))
     return Standing(
         held=_why_held(pull, config),
         conflicts=pull.conflicts,
-        changes_requested=any(r.state is ReviewState.CHANGES_REQUESTED for r in decisive)
-        or (request is not None and _author_objects(pull, details, known)),
+        changes_requested=bool(unaddressed(pull, details, known)),
         ci=Ci.GREEN if ci is Ci.SILENT and known.get(memory.NO_CI) == pull.head else ci,
         reviewers=(*pull.requested, *([asked.reviewer] if asked and asked.reviewer else [])),
         person_asked=asked is not None and asked.reviewer is None,
-        approved=any(review.state is ReviewState.APPROVED for review in judged),
-        may_merge=labels.ships(pull, details, config.labels)
-        or known.get(memory.LEAVE_TO_MERGE) == pull.head,
+        approved=ReviewState.APPROVED in verdicts and not opposed,
+        may_merge=known.get(memory.LEAVE_TO_MERGE) in heads
+        or (labels.ships(pull, details, config.labels) and not in_person),
+        behind=pull.mergeable_state == "behind",
     )
 
 
@@ -101,13 +101,3 @@ def _why_held(pull: Pull, config: RepoConfig) -> str:
     if not pull.is_open:
         return "closed"
     return labels.objection(config, pull) or ("a draft" if pull.draft else "")
-
-
-def _author_objects(pull: Pull, details: Details, known: Memory) -> bool:
-    """A lone maintainer can't request changes under their own login, so any word of theirs does."""
-    ours = {review.id for review in known.verdicts}
-    remarks = (
-        *(comment for comment in details.comments if known.is_a_writers_word(comment)),
-        *(review for review in details.reviews if review.id not in ours),
-    )
-    return any(same(remark.author, pull.author) for remark in remarks)

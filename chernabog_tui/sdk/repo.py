@@ -5,11 +5,12 @@ from functools import cached_property
 
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.flow import View
-from chernabog_tui.github.model import Issue, Pull, ReviewState, same
+from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.sdk import branches, labels
 from chernabog_tui.sdk.ci import Ci
 from chernabog_tui.sdk.memory import Memory
-from chernabog_tui.sdk.moves import SITUATIONS, Move, Standing, reviews_of, standing_of
+from chernabog_tui.sdk.moves import SITUATIONS, Move, Standing, standing_of
+from chernabog_tui.sdk.objections import decisive_reviews, unaddressed
 
 
 def memory_in(view: View, number: int) -> Memory:
@@ -53,23 +54,27 @@ class Repo:
         found = (i for i in self._view.facts.items.values() if isinstance(i, Pull) and i.is_open)
         return sorted(found, key=lambda pull: pull.number)
 
+    def is_own(self, pull: Pull) -> bool:
+        """Whether the engine opened it as this persona, or a person gave it to them."""
+        return branches.is_own(pull, memory_in(self._view, pull.number), self.persona)
+
     def own_pulls(self) -> list[Pull]:
-        """Those that the engine opened as this persona."""
-        return [pull for pull in self._pulls if branches.is_own(pull, self.persona)]
+        return [pull for pull in self._pulls if self.is_own(pull)]
 
     def review_requests(self) -> list[Pull]:
         """The pull requests on which this persona's review is asked for."""
 
         def reviewers(pull: Pull) -> tuple[str, ...]:
-            own = branches.is_own(pull, self.persona)
+            own = self.is_own(pull)
             return standing_in(self._view, pull).reviewers if own else pull.requested
 
         return [p for p in self._pulls if any(same(r, self.persona) for r in reviewers(p))]
 
     def has_reviewed(self, pull: Pull) -> bool:
         """Whether this persona has ever approved it or requested changes."""
-        reviews = reviews_of(self._view.details(pull.number), memory_in(self._view, pull.number))
-        decisive = (r for r in reviews if r.state is not ReviewState.COMMENTED)
+        decisive = decisive_reviews(
+            self._view.details(pull.number), memory_in(self._view, pull.number)
+        )
         return any(same(review.author, self.persona) for review in decisive)
 
     def pulls_under_way(self) -> int:
@@ -82,13 +87,17 @@ class Repo:
         return standing_in(self._view, pull).move
 
     def move_key(self, pull: Pull) -> str:
-        """A key for its next move. A new head makes a new one, as does a new run of CI."""
-        move = self.next_move(pull)
-        key = f"{branches.work_for(pull).key}-{move}"
-        if move in (Move.WAIT_FOR_CI, Move.FIX_CI):
-            checks = self._view.details(pull.number).checks.results
-            return f"{key}-{max((check.id for check in checks), default=0)}"
-        return key
+        """A key for its next move, which changes when the cause of that move does."""
+        move, details = self.next_move(pull), self._view.details(pull.number)
+        key = branches.work_for(pull).key
+        match move:
+            case Move.ADDRESS_REVIEW:
+                latest = unaddressed(pull, details, memory_in(self._view, pull.number))[-1]
+                return f"pr-{pull.number}-review-{latest.id}"
+            case Move.WAIT_FOR_CI | Move.FIX_CI:
+                return f"{key}-{move}-{max((c.id for c in details.checks.results), default=0)}"
+            case _:
+                return f"{key}-{move}"
 
     def why_issue_waits(self, issue: Issue) -> str:
         """What stands in the way of implementing it, if anything does."""
@@ -110,19 +119,34 @@ class Repo:
         ours = any(same(login, persona) for login in standing.reviewers for persona in personas)
         if standing.move is Move.REVIEW and not ours:
             return f"waits for {standing.reviewers[0]}'s review"
+        if standing.move is Move.UPDATE and (first := self._first_to_merge) is not pull:
+            return f"waits for #{first.number} to merge"
         return standing.held
+
+    @cached_property
+    def _first_to_merge(self) -> Pull:
+        """Each merge puts all others behind, so only one at a time is brought up to date."""
+        standings = {pull: standing_in(self._view, pull) for pull in self.own_pulls()}
+        ready = (
+            pull
+            for pull, it in standings.items()
+            if it.approved
+            and it.may_merge
+            and it.move in (Move.WAIT_FOR_CI, Move.UPDATE, Move.MERGE)
+        )
+        return min(ready, key=lambda pull: standings[pull].behind)
 
     def why_review_waits(self, pull: Pull) -> str:
         """What has to happen before this persona's review is worth having, if anything."""
         request = self._view.details(pull.number).last("review_requested", self.persona)
-        if not branches.is_own(pull, self.persona) and not (request and request.by_writer):
+        if not self.is_own(pull) and not (request and request.by_writer):
             return "no writer asked for the review"
         standing = standing_in(self._view, pull)
         # Only the machine that waited out the grace knows that silence means no CI.
         silent = standing.move is Move.WAIT_FOR_CI and standing.ci is Ci.SILENT
         if standing.held or standing.move is Move.REVIEW or silent:
             return standing.held
-        return SITUATIONS[standing.move] if branches.is_automatic(pull) else ""
+        return SITUATIONS[standing.move] if self.is_own(pull) or branches.is_automatic(pull) else ""
 
 
 def why_untouchable(view: View, item: Issue | Pull) -> str:

@@ -35,12 +35,12 @@ class Session:
         live, tree = self._live, self.tree
         writes = tree is not None and tree.branch is not None
 
-        async def brief(step: str) -> Turn:
+        async def brief() -> Turn:
             context = await briefing.context(live, tree) | given
             template = prompt or re.sub(r"-\d+$", "", name)
             commands = (*live.config.install, *(gate.run for gate in live.config.local_gate))
             return Turn(
-                step=step,
+                step=name,
                 prompt=templates.render(live.recipes.folders, template, context),
                 cwd=shell.folder_of(live, tree),
                 handle=None,

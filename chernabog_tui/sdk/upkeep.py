@@ -4,17 +4,21 @@ from collections.abc import Collection
 
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.flow import View
+from chernabog_tui.engine.station import Station
 from chernabog_tui.engine.write import once
-from chernabog_tui.errors import UserError
+from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.github.connection import HASTY_TRIES
-from chernabog_tui.github.model import Issue, Pull, Review, ReviewState
+from chernabog_tui.github.model import Issue, Pull, Review, ReviewState, same
 from chernabog_tui.github.repository import Repository
-from chernabog_tui.sdk import branches, labels, outgoing
-from chernabog_tui.sdk.moves import SITUATIONS, Move, reviews_of
+from chernabog_tui.sdk import branches, labels, memory, outgoing
+from chernabog_tui.sdk.moves import SITUATIONS, Move
+from chernabog_tui.sdk.objections import reviews_of
 from chernabog_tui.sdk.repo import Repo, memory_in
 from chernabog_tui.store.commands import FileIssue, QueueIssue
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind, NewEntry
 from chernabog_tui.text import marker, one_line
+
+LAND_RECIPE = "land"
 
 
 def resolution(view: View, entry: Entry) -> tuple[Decision, str] | None:
@@ -108,3 +112,26 @@ async def _file(github: Repository, login: str, command: FileIssue) -> Issue:
         may_be_sent=True,
         max_sends=HASTY_TRIES,
     )
+
+
+async def adopt(station: Station, pull: Pull, persona: str | None) -> str:
+    """With no persona named: its author if they land pull requests here, else any who does."""
+    personas = station.enrolment.personas if station.enrolment else {}
+    if not pull.is_open:
+        raise UserError(f"#{pull.number} is closed. Reopen it first.")
+    if pull.from_fork:
+        raise UserError(
+            f"#{pull.number} comes from a fork, and such code is never run. "
+            "Push it to a branch of this repo once you have read it."
+        )
+    if station.project and pull.branch == station.project.default_branch:
+        raise UserError(f"#{pull.number} comes from {pull.branch}, which no agent may push to.")
+    landers = [login for login, flows in personas.items() if LAND_RECIPE in flows]
+    if not landers:
+        raise UserError(f"No persona runs `{LAND_RECIPE}` here. Enroll one that does.")
+    login = next((each for each in landers if same(each, persona or pull.author)), None)
+    if persona and not login:
+        raise UserError(f"{persona} doesn't run `{LAND_RECIPE}` here. {suggest(persona, landers)}")
+    login = login or landers[0]
+    await station.shared.store.memory.keep(station.name, pull.number, memory.ADOPTED_BY, login)
+    return f"#{pull.number} is now {login}'s: its CI, reviews and conflicts will be seen to."

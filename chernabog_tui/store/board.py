@@ -74,6 +74,14 @@ class Quota(Record):
     resets_at: float
 
 
+class AgentView(Record):
+    used: float | None = None
+    """Of the fullest window of its subscription, from 0 to 1."""
+    resets_at: float | None = None
+    resting: str = ""
+    """Why it takes no turn."""
+
+
 class EngineView(Record):
     pid: int | None = None
     """None once it has stopped. A killed engine leaves its pid: only the lock is proof of life."""
@@ -81,6 +89,7 @@ class EngineView(Record):
     """By repo."""
     quotas: dict[str, Quota] = Field(default_factory=dict)
     """By login."""
+    agents: dict[str, AgentView] = Field(default_factory=dict)
     api_pause: str = ""
     """Why no request is going to GitHub."""
     api_paused_until: float | None = None

@@ -52,6 +52,15 @@ class QueueIssue(Record):
     ship: bool = False
 
 
+class Adopt(Record):
+    """Make a pull request a persona's own."""
+
+    do: Literal["adopt"] = "adopt"
+    repo: str
+    number: int
+    persona: str | None = None
+
+
 class FileIssue(Record):
     """File an issue and queue it."""
 
@@ -63,7 +72,7 @@ class FileIssue(Record):
     nonce: str = Field(default_factory=lambda: secrets.token_hex(8))
 
 
-Command = Tick | SetPaused | Cancel | Retry | Decide | Start | QueueIssue | FileIssue
+Command = Tick | SetPaused | Cancel | Retry | Decide | Start | QueueIssue | FileIssue | Adopt
 _COMMAND: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="do")])
 
 

@@ -33,6 +33,13 @@ class Status(StrEnum):
         return self in (Status.NEEDS_HUMAN, Status.FAILED, Status.CANCELLED)
 
 
+class Claimed(StrEnum):
+    NEVER = "never"
+    MAYBE = "maybe"
+    """It was about to, or in the middle of it."""
+    YES = "yes"
+
+
 class NewRun(Record):
     repo: str
     recipe: str
@@ -68,8 +75,7 @@ class RunRecord(NewRun):
     failed_block: str | None
     settled: bool
     """Ended, and its claim and labels are released too."""
-    claimed: bool
-    """It has tried for the claim, and so may hold it."""
+    claimed: Claimed
     closing: bool
     """The run closes its own item, so finding that closed doesn't stop it."""
     crashes: int
@@ -90,7 +96,7 @@ class RunChanges(TypedDict, total=False):
     reason: str
     failed_block: str | None
     settled: bool
-    claimed: bool
+    claimed: Claimed
     closing: bool
     crashes: int
     by_hand: bool

@@ -30,7 +30,7 @@ MIGRATIONS: tuple[str, ...] = (
         reason TEXT NOT NULL DEFAULT '',
         failed_block TEXT,
         settled INTEGER NOT NULL DEFAULT 0,
-        claimed INTEGER NOT NULL DEFAULT 0,
+        claimed TEXT NOT NULL DEFAULT 'never',
         closing INTEGER NOT NULL DEFAULT 0,
         crashes INTEGER NOT NULL DEFAULT 0,
         agent TEXT,

@@ -2,7 +2,21 @@
 
 from dataclasses import dataclass
 
-from chernabog_tui.store.database import Database
+from pydantic import TypeAdapter
+
+from chernabog_tui.store.database import Database, Record
+
+
+class Allowance(Record):
+    """What an agent's provider last said that it may do."""
+
+    used: float = 0
+    resets_at: float = 0
+    refused_until: float = 0
+    refusal: str = ""
+
+
+_ALLOWANCES = TypeAdapter(dict[str, Allowance])
 
 
 @dataclass(frozen=True)
@@ -25,6 +39,13 @@ class Settings:
 
     async def trust(self, repo: str, digest: str) -> None:
         await self._set(f"trusted {repo.lower()}", digest)
+
+    async def allowances(self) -> dict[str, Allowance]:
+        """By agent."""
+        return _ALLOWANCES.validate_json(await self._get("allowances") or "{}")
+
+    async def set_allowances(self, allowances: dict[str, Allowance]) -> None:
+        await self._set("allowances", _ALLOWANCES.dump_json(allowances).decode())
 
     async def _get(self, name: str) -> str | None:
         value: str | None = await self.db.value("SELECT value FROM settings WHERE name = ?", name)

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,27 +24,38 @@ class Worktree:
     def git(self) -> Git:
         return Git(self.path)
 
-    async def open(self, pushed: str | None, *, catch_up: bool) -> str | None:
+    async def open(self, pushed: str | None, *, afresh: bool) -> str | None:
         """Make the folder, or carry on in the one that is there, at or ahead of `pushed`.
 
-        With `catch_up`, a branch with nothing of its own moves to the tip of the base.
-        Returns the ref that work was saved to, if any had to make way.
+        With `afresh` it is to hold exactly `pushed`; if nothing is pushed, a branch with nothing of
+        its own moves to the tip of the base. Returns where work was saved, if any had to make way.
         """
 
         def open_() -> str | None:
             with self.clone.exclusive():
                 self._add(pushed or self._base_ref)
-            git, saved = self.git, None
-            if pushed and not (self.branch and git.is_ancestor(pushed, "HEAD")):
-                if self.branch is None or git.ask("merge", "--ff-only", pushed) is None:
-                    saved = _save(self.clone, self.path)
-                    git("reset", "--quiet", "--hard", pushed)
-                    git("clean", "--quiet", "--force", "-d")
-            elif catch_up and not pushed:
-                git.ask("merge", "--ff-only", self._base_ref)
-            return saved
+            git = self.git
+            if pushed is None:
+                if afresh:
+                    git.ask("merge", "--ff-only", self._base_ref)
+                return None
+            if self.branch and not afresh:
+                ahead = git.is_ancestor(pushed, "HEAD")
+                if ahead or git.ask("merge", "--ff-only", pushed) is not None:
+                    return None
+            return self._reset(pushed)
 
         return await off_loop(open_)
+
+    async def reset(self, commit: str) -> str | None:
+        """Go back to a commit. Returns where the work since then was saved, if there was any."""
+        return await off_loop(lambda: self._reset(commit))
+
+    def _reset(self, commit: str) -> str | None:
+        saved = _save(self.clone, self.path)
+        self.git("reset", "--quiet", "--hard", commit)
+        self.git("clean", "--quiet", "--force", "-d")
+        return saved
 
     def _add(self, start: str) -> None:
         if self.path.exists():
@@ -103,6 +115,26 @@ class Worktree:
                 self.git("commit", "--quiet", "--no-gpg-sign", "-m", message, env=identity.env)
 
         await off_loop(commit)
+
+    async def copy_in(self, source: Path, patterns: Iterable[str]) -> None:
+        """Copy files that git ignores from another checkout."""
+
+        def copy() -> None:
+            for pattern in patterns:
+                if not (files := [path for path in source.glob(pattern) if path.is_file()]):
+                    raise UserError(f"`copyFiles` names {pattern}, and {source} has no such file.")
+                for file in files:
+                    name = str(file.relative_to(source))
+                    if self.git.ask("check-ignore", "--quiet", "--", name) is None:
+                        raise UserError(
+                            f"`copyFiles` names {name}, which git doesn't ignore, so it could be "
+                            "committed. Add it to .gitignore."
+                        )
+                    (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+                    (self.path / name).unlink(missing_ok=True)  # never write through a link
+                    shutil.copy(file, self.path / name)
+
+        await off_loop(copy)
 
     async def push(self) -> str:
         """Send its commits to the server, and return the SHA at their tip."""

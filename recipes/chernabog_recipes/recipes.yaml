@@ -10,6 +10,22 @@ recipes:
     flow: flows/review.py
     prompts: [prompts/review.md]
     docs: docs/recipes.md#review
+  address-review:
+    description: Makes the changes that a review requests, or says why not
+    flow: flows/address_review.py
+    prompts: [prompts/consider-review.md, prompts/address-review.md]
+    docs: docs/recipes.md#address-review
+    requires: [land]
+  re-review:
+    description: Looks again at a pull request that it has reviewed before
+    flow: flows/re_review.py
+    prompts: [prompts/re-review.md]
+    docs: docs/recipes.md#re-review
+  resolve-conflicts:
+    description: Merges the base into a conflicting pull request, keeping both sides' intent
+    flow: flows/resolve_conflicts.py
+    docs: docs/recipes.md#resolve-conflicts
+    requires: [land]
   land:
     description: Sees an open pull request through CI, review and merge
     flow: flows/land.py

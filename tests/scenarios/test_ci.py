@@ -55,8 +55,9 @@ async def test_checks_that_cannot_be_read_are_never_taken_for_no_ci():
 async def test_a_required_check_that_never_reports_is_named_and_the_wait_ends():
     async with open_world(rules={"requiredChecks": ["lint"]}, ci="true") as world:
         await world.at_step("ci-1", "required check lint hasn't reported")
-        await world.restart()  # the deadline still counts from the first wait
+        await world.stop()
         world.clock.skipped = 2 * 3600 + 1
+        await world.start()  # the deadline still counts from the first wait
         await world.rest()
 
         (entry,) = await world.inbox()

@@ -123,7 +123,7 @@ async def test_a_failing_gate_goes_back_to_the_same_session_with_its_output():
 async def test_work_left_uncommitted_is_asked_for_once_and_committed_if_the_agent_cannot():
     agent = {
         "implement": [writes()[0], DONE],
-        "push/commit-work": [{"answer": {"status": "cannot-commit", "summary": "Add the file"}}],
+        "commit-work": [{"answer": {"status": "cannot-commit", "summary": "Add the file"}}],
     }
     async with open_world(agent=agent) as world:
         await world.rest()

@@ -20,7 +20,7 @@ async def test_claude_code_asks_implements_fixes_the_gate_and_is_reviewed(tmp_pa
         Say("I asked."),
         Use("Write", {"file_path": "greeting.txt", "content": "helo\n"}),
         bash("git add greeting.txt && git commit -m Greet"),
-        answer(status="done", summary="No title, which the schema's validator refuses."),
+        answer(status="needs-clarification", summary="No questions, which is refused."),
         answer(status="done", summary="Greeted.", title="Greet", body="Says hello."),
         Say("Done."),
         Use("Edit", {"file_path": "greeting.txt", "old_string": "helo", "new_string": "hello"}),

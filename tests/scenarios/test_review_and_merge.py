@@ -27,7 +27,10 @@ async def test_findings_outside_the_diff_and_a_huge_body_do_not_stop_the_review(
         {"issue": v.pop("issue"), "do": [{"answer": {"verdict": "request-changes", **v}}]}
         for v in verdicts
     ]
-    async with open_world(personas=PAIR, issues=[issue()] * 2, agent={"review-1": takes}) as world:
+    personas = NO_REVIEW | {"reviewer": ["review"]}
+    async with open_world(
+        personas=personas, issues=[issue()] * 2, agent={"review-1": takes}
+    ) as world:
         await world.rest()
 
         first, second = (run.pull for run in await world.runs("implement"))

@@ -44,6 +44,7 @@ class Desk:
     events: list = field(default_factory=list)
     handles: list = field(default_factory=list)
     totals: list = field(default_factory=list)
+    windows: list = field(default_factory=list)
 
     async def ask(self, config, answer=Change, item="issue-3", **options):
         env = {**allowed(os.environ), **IDENTITY, "CHERNABOG_ITEM": item}
@@ -65,6 +66,9 @@ class Desk:
 
     async def spent(self, handle, total):
         self.totals.append((handle, total))
+
+    async def window(self, used, resets_at):
+        self.windows.append((used, resets_at))
 
 
 @asynccontextmanager

@@ -3,12 +3,14 @@
 import asyncio
 import inspect
 import os
+import shutil
 import time
 from contextlib import AsyncExitStack, asynccontextmanager
 from textwrap import dedent
 
 import yaml
 
+from chernabog_tui.config.home import Home
 from chernabog_tui.host.hosting import hosted
 from chernabog_tui.rehearsal.playing import is_at_rest
 from chernabog_tui.rehearsal.scenario import Scenario
@@ -18,10 +20,13 @@ from chernabog_tui.store.commands import Decide, Start, Tick
 from chernabog_tui.store.transcript import Prompt, Transcript
 from chernabog_tui.worktrees.git import Git
 
-PAIR = {"author": ["implement", "land"], "reviewer": ["review"]}
+AUTHOR = ["implement", "address-review", "resolve-conflicts", "land"]
+PAIR = {"author": AUTHOR, "reviewer": ["review", "re-review"]}
 DONE = {"answer": {"status": "done", "summary": "Done.", "title": "Change {issue}"}}
 FIXED = {"answer": {"summary": "Fixed."}}
 APPROVE = {"answer": {"verdict": "approve", "summary": "Fine."}}
+GO = {"waitFor": "~/go"}
+"""Holds an agent until `World.go`."""
 
 
 def writes(path="file-{issue}.txt", text="changed\n"):
@@ -70,6 +75,21 @@ class World:
         await self.stop()
         await self.start()
 
+    @asynccontextmanager
+    async def other_machine(self):
+        """A second home with the same settings, on the same GitHub. Its engine is not started."""
+        home = Home.at(self.stage.folder / "other-home")
+        shutil.copytree(self.home.state_dir / "snapshots", home.state_dir / "snapshots")
+        shutil.copy(self.home.config, home.config)
+        shutil.copy(self.home.switch, home.switch)
+        async with open_store(home.store) as store:
+            await store.settings.trust(self.repo, await self.store.settings.trusted(self.repo))
+            other = World(self.stage, store, home)
+            try:
+                yield other
+            finally:
+                await other.stop()
+
     def configure(self, **settings):
         config = yaml.safe_load(self.home.config.read_text()) | settings
         draft = self.home.config.with_suffix(".draft")
@@ -77,6 +97,9 @@ class World:
         draft.replace(self.home.config)
 
     # Waiting
+
+    def go(self):
+        (self.stage.folder / "go").touch()
 
     async def until(self, condition):
         """Tick until the condition gives something true, and return that."""
@@ -206,7 +229,8 @@ async def open_world(*, agent=None, faults=(), real_agent=None, start=True, **gi
         for step, takes in ((agent or {}) | usual | (agent or {})).items()
     }
     config = given.pop("config", {})
-    config = config | {"limits": {"noCiGrace": "0s"} | config.get("limits", {})}
+    grace = {} if given.get("ci") else {"noCiGrace": "0s"}
+    config = config | {"limits": grace | config.get("limits", {})}
     given = {"issues": [issue()], "config": config} | given
     scenario = Scenario.model_validate({"given": given, "agent": script, "faults": faults})
     with set_stage(scenario, os.environ, real_agent) as stage:

@@ -16,7 +16,7 @@ from chernabog_tui.text import one_line
 
 EXIT_SECONDS = 10
 _LOGGED_OUT = "authentication_failed"
-_BUSY = (429, 503, 529)
+_BUSY = (429, 500, 502, 503, 504, 529)
 _UNKNOWN_HANDLE = "No conversation found"
 
 
@@ -41,6 +41,7 @@ class _Claude:
         self._narrator = Narrator(job.turn.cwd)
         self._began = False
         self._resets_at: float | None = None
+        self._offline = False
         self._noise = ""
 
     async def say(self, message: str) -> None:
@@ -87,6 +88,7 @@ class _Claude:
                     "Run `claude auth login` or set ANTHROPIC_API_KEY, then retry."
                 )
             case wire.Retry():
+                self._offline = frame.error_status is None
                 cause = frame.error_status or "no connection"
                 observer.event(Notice(text=f"The model's API failed ({cause}). Trying again."))
             case wire.Said():
@@ -94,6 +96,8 @@ class _Claude:
                     observer.event(event)
             case wire.RateLimit(rate_limit_info=window):
                 self._resets_at = window.resetsAt if window.status == "rejected" else None
+                if window.utilization is not None and window.resetsAt:
+                    await observer.window(window.utilization, window.resetsAt)
             case wire.Result():
                 await self._finish(frame)
                 return True
@@ -126,6 +130,8 @@ class _Claude:
                 "was stopped. Raise `budget` in this machine's config.yaml, then retry."
             )
         cause = one_line(result.text)[:500].rstrip(".") or result.terminal_reason
+        if self._offline and result.api_error_status is None:
+            return UsageLimitError(f"The provider can't be reached for now: {cause}.")
         if result.api_error_status in _BUSY or self._resets_at:
             return UsageLimitError(f"The provider is refusing for now: {cause}.", self._resets_at)
         return AgentError(f"Claude Code failed: {cause}. Put that right, then retry.")

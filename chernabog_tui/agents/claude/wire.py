@@ -67,6 +67,7 @@ class Result(_Wire):
 class Window(_Wire):
     status: str
     resetsAt: float | None = None
+    utilization: float | None = None
 
 
 class RateLimit(_Wire):

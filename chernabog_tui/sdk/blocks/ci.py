@@ -15,7 +15,7 @@ from chernabog_tui.github.model import Pull
 from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.sdk import memory
 from chernabog_tui.sdk.blocks.local_gate import ask_to_fix, worktree_of
-from chernabog_tui.sdk.blocks.pull_request import push_beyond
+from chernabog_tui.sdk.blocks.pull_request import push
 from chernabog_tui.sdk.ci import Ci, judge
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session
@@ -58,7 +58,7 @@ async def wait_for_ci(
                 after = f"after {plural(n - 1, 'round')} of fixes"
                 raise HandOver(f"CI is red {after}: {result.summary}.", result.log)
             await ask_to_fix(fixer, f"fix-{id}-{n}", "fix-ci", ci=result)
-            await push_beyond(run, worktree_of(fixer), f"push-{id}-{n}", pushed=result.head)
+            await push(run, worktree_of(fixer), since=result.head, id=f"push-{id}-{n}")
 
 
 async def _watch(run: LiveRun, name: str, pull: Pull, replaced: Collection[int] = ()) -> Result:

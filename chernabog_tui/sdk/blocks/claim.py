@@ -8,7 +8,8 @@ from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.github.poller import read_details
-from chernabog_tui.sdk import briefing, labels, memory
+from chernabog_tui.github.repository import tolerating
+from chernabog_tui.sdk import branches, briefing, labels, memory
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.inbox import EntryKind
 
@@ -85,6 +86,8 @@ async def _admit_issue(run: LiveRun, seen: Issue) -> None:
     if issue.has_label(names.eligible, names.ship):
         ships = labels.ships(issue, details, names)
         await run.remember(issue.number, memory.SHIP, "yes" if ships else "")
+    known = await run.recall(issue.number)
+    await run.claim.bequeath({memory.SHIP: "yes"} if known.get(memory.SHIP) else {})
 
 
 async def _dequeue(run: LiveRun, seen: Issue) -> None:
@@ -94,7 +97,8 @@ async def _dequeue(run: LiveRun, seen: Issue) -> None:
 
 
 async def _admit_pull(run: LiveRun, seen: Pull) -> None:
-    pull, login = await (await run.github()).pull(seen.number), (await run.user()).login
+    github, login = await run.github(), (await run.user()).login
+    pull = await github.pull(seen.number)
     if not pull.is_open:
         raise Skip(f"#{pull.number} is closed.")
     if why := labels.objection(run.config, pull):
@@ -104,3 +108,7 @@ async def _admit_pull(run: LiveRun, seen: Pull) -> None:
     was_asked, is_asked = (any(same(r, login) for r in each.requested) for each in (seen, pull))
     if was_asked and not is_asked:
         raise Superseded(f"{login}'s review of #{pull.number} is no longer asked for.")
+    # A holder that never came back has left this on the issue.
+    if number := branches.issue_of(pull):
+        with tolerating(404, 410):
+            await labels.take_off(github, await github.issue(number), run.config.labels.in_progress)

@@ -9,7 +9,7 @@ from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.write import write
 from chernabog_tui.errors import UserError
-from chernabog_tui.github.model import Issue, same
+from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.sdk import labels, memory, outgoing
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.text import marker
@@ -23,9 +23,9 @@ async def comment(run: Run[Subject], text: str, *, id: str = "comment") -> None:
 
 
 async def ask_for_clarification(
-    run: Run[Issue], questions: Sequence[str], *, id: str = "ask-for-clarification"
+    run: Run[Issue | Pull], questions: Sequence[str], *, id: str = "ask-for-clarification"
 ) -> NoReturn:
-    """End the run with questions on the issue and in the inbox. An answer in either requeues it."""
+    """End the run with questions on the item and in the inbox. An answer in either requeues it."""
     live = run._live
     number = live.numbers[-1]
     listed = "\n".join(f"{n}. {question}" for n, question in enumerate(questions, start=1))

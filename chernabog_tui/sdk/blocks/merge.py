@@ -12,8 +12,9 @@ from chernabog_tui.github.connection import GitHubError
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.sdk import branches, memory
+from chernabog_tui.sdk.blocks.person import ask_person
 from chernabog_tui.sdk.blocks.pull_request import refuse_human_only
-from chernabog_tui.sdk.blocks.review import ask_person, pull_of, read_standing
+from chernabog_tui.sdk.blocks.reading import pull_of, read_standing
 from chernabog_tui.sdk.moves import SITUATIONS, Move
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.inbox import EntryKind
@@ -21,7 +22,7 @@ from chernabog_tui.text import plural
 
 LISTED_FILES = 3000
 """GitHub lists no more of a pull request's files than this."""
-MERGEABILITY_LOOKS = 8
+MERGEABILITY_LOOKS = 6
 MERGE_TRIES = 3
 
 
@@ -77,8 +78,10 @@ async def _merge(run: LiveRun, seen: Pull) -> str:
     github = await run.github()
     refusal: GitHubError | None = None
     for _ in range(MERGE_TRIES):
-        await _let_mergeability_settle(github, seen.number)
         pull, standing = await read_standing(run)
+        if standing.move is Move.MERGE and standing.may_merge and _is_unsettled(pull):
+            await _let_settle(github, seen.number)
+            pull, standing = await read_standing(run)
         if pull.head != seen.head:
             return "has a new head"
         if pull.merged:
@@ -103,13 +106,16 @@ async def _merge(run: LiveRun, seen: Pull) -> str:
     raise HandOver(f"GitHub refused the merge: {refusal and refusal.reason}.")
 
 
-async def _let_mergeability_settle(github: Repository, number: int) -> None:
-    """GitHub starts to work it out when it is first asked, and takes a second or two."""
+def _is_unsettled(pull: Pull) -> bool:
+    """GitHub takes a few seconds to work out mergeability, and to count a new approval."""
+    return pull.is_open and pull.mergeable_state in ("unknown", "blocked")
+
+
+async def _let_settle(github: Repository, number: int) -> None:
     for pause in islice(backoff(longest=2), MERGEABILITY_LOOKS):
-        pull = await github.pull(number)
-        if pull.mergeable_state != "unknown" or not pull.is_open:
-            return
         await asyncio.sleep(pause)
+        if not _is_unsettled(await github.pull(number)):
+            return
 
 
 async def _check_rules(run: LiveRun, github: Repository, pull: Pull) -> None:
@@ -117,8 +123,6 @@ async def _check_rules(run: LiveRun, github: Repository, pull: Pull) -> None:
     rules = await github.rules(pull.base)
     if rules.merge_queue:
         raise HandOver(f"{pull.base} merges through a merge queue. Add #{pull.number} to it.")
-    if pull.mergeable_state == "behind":
-        raise HandOver(f"{pull.base} demands up-to-date branches, and #{pull.number} is behind.")
     if pull.mergeable_state == "blocked":
         needs = f" It requires {plural(rules.approvals, 'approving review')}." * bool(
             rules.approvals

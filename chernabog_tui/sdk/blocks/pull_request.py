@@ -18,19 +18,17 @@ from chernabog_tui.worktrees.worktree import Worktree
 NAMED_PATHS = 10
 
 
-async def push(run: Run[Subject], tree: Worktree, *, id: str = "push") -> None:
-    """Push the branch. It needs a commit, no conflict markers and no `humanOnlyPaths`."""
-    await push_beyond(run, tree, id, pushed=None)
+async def push(run: Run[Subject], tree: Worktree, *, since: str = "", id: str = "push") -> None:
+    """Push the branch. It needs a change, no conflict markers and no `humanOnlyPaths`.
 
-
-async def push_beyond(run: Run[Subject], tree: Worktree, name: str, pushed: str | None) -> None:
-    """As `push`, and the head must differ from the one `pushed` before."""
+    With `since`, its head must also have moved on from that commit.
+    """
     live = run._live
 
     async def do(step: Step) -> None:
         await _see_to_leftovers(run, tree)
         changed = await tree.changed()
-        if not changed or await tree.head() == pushed:
+        if not changed or await tree.head() == since:
             raise HandOver("The agent said it was done, but committed no change.")
         refuse_human_only(live.config, changed, "pushed")
         if marked := await tree.with_conflict_markers():
@@ -40,7 +38,7 @@ async def push_beyond(run: Run[Subject], tree: Worktree, name: str, pushed: str 
         await live.update(head_sha=head)
         step.summary = f"{head[:12]} to {tree.branch}"
 
-    await live.journal.step(name, do, None)
+    await live.journal.step(id, do, None)
 
 
 async def _see_to_leftovers(run: Run[Subject], tree: Worktree) -> None:
@@ -83,7 +81,7 @@ async def open_pull_request(
         return await find(step) or await github.create_pull(
             branch,
             base=(await github.project()).default_branch,
-            title=outgoing.title(change.title),
+            title=outgoing.title(change.title) or outgoing.title(live.record.title),
             body=outgoing.body(closes + (change.body or change.summary), step.nonce),
         )
 

@@ -1,80 +1,67 @@
-"""Asking for a review, and giving one."""
+"""Giving a review."""
 
-import random
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
 
-from chernabog_tui.engine import wait
-from chernabog_tui.engine.ending import Cancelled, Done, Superseded
-from chernabog_tui.engine.flow import Subject
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.write import write
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import LineComment, Pull, Review, ReviewState, same
-from chernabog_tui.github.poller import read_details
 from chernabog_tui.github.repository import tolerating
-from chernabog_tui.sdk import labels, memory, outgoing
+from chernabog_tui.sdk import memory, outgoing
 from chernabog_tui.sdk.answers import Finding, Verdict
-from chernabog_tui.sdk.memory import Memory, Request
-from chernabog_tui.sdk.moves import Move, Standing, standing_of
+from chernabog_tui.sdk.blocks.reading import pull_of, read_facts
+from chernabog_tui.sdk.briefing import as_data
+from chernabog_tui.sdk.objections import (
+    decisive_reviews,
+)
 from chernabog_tui.sdk.run import Run
-from chernabog_tui.store.inbox import Decision, EntryKind
-from chernabog_tui.text import marker, without_markers
-
-REVIEW_RECIPE = "review"
-WAIT_FOR_REVIEW = "wait-for-review"
-PERSON = "(you)"
-"""The author of a verdict given in the inbox. No login can be spelled like this."""
+from chernabog_tui.text import marker
 
 _HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
-async def request_review(run: Run[Subject], pull: Pull, *, id: str = "request-review") -> None:
-    """Ask one of `reviewers`, else a persona that runs `review`, else whoever reads the inbox."""
+@dataclass(frozen=True)
+class EarlierReview:
+    """This persona's last review of a pull request. Its text is fenced, for a prompt."""
+
+    count: int
+    """How many it has given, this one included."""
+    head: str
+    approved: bool
+    text: str
+    rounds_used: int
+    """Its requests for changes since it last approved. Zero if a person started this run."""
+
+
+async def earlier_review(run: Run[Pull], *, id: str = "earlier-review") -> EarlierReview:
     live = run._live
 
-    async def do(step: Step) -> None:
-        login = await live.journal.step("pick", lambda _: _pick(live, pull), str | None)
-        step.summary = f"of {login or 'a person'}"
-        if login and not same(login, pull.author):
-            await _ask_on_github(live, pull, login)
-            return
-        request = Request(id=step.nonce, head=live.record.head_sha or pull.head, reviewer=login)
-        await live.remember(pull.number, memory.REQUEST, request.model_dump_json())
-        if login is None:
-            github = await live.github()
-            await labels.put_on(
-                github, await github.issue(pull.number), live.config.labels.needs_review
-            )
+    async def do(_: Step) -> EarlierReview:
+        pull, details, known = await read_facts(live, run.subject.number)
+        login = (await live.user()).login
+        mine = [review for review in decisive_reviews(details, known) if same(review.author, login)]
+        if not mine:
+            raise UserError(f"{login} has not reviewed #{pull.number} yet. Run `review` first.")
+        rejections = takewhile(lambda r: r.state is ReviewState.CHANGES_REQUESTED, reversed(mine))
+        last = mine[-1]
+        return EarlierReview(
+            count=len(mine),
+            head=last.head,
+            approved=last.state is ReviewState.APPROVED,
+            text=await quote_review(live, last.id, last.body),
+            rounds_used=0 if live.record.by_hand else len(list(rejections)),
+        )
 
-    await live.journal.step(id, do, None)
-
-
-async def _pick(run: LiveRun, pull: Pull) -> str | None:
-    enrolment = run.station.enrolment
-    personas = enrolment.personas if enrolment else {}
-    enrolled = [login for login, flows in personas.items() if REVIEW_RECIPE in flows]
-    earlier = [review.author for review in await (await run.github()).reviews(pull.number)]
-    for logins in (run.config.reviewers, enrolled):
-        if others := [login for login in logins if not same(login, pull.author)]:
-            familiar = [login for login in others if any(same(login, each) for each in earlier)]
-            return random.choice(familiar or others)
-    return next(iter(enrolled), None)
+    return await live.journal.step(id, do, EarlierReview)
 
 
-async def _ask_on_github(run: LiveRun, pull: Pull, login: str) -> None:
-    async def send(_: Step) -> bool:
-        await (await run.github()).request_review(pull.number, login)
-        return True
-
-    async def find(_: Step) -> bool | None:
-        github = await run.github()
-        now = await github.pull(pull.number)
-        answered = [r.author for r in await github.reviews(now.number) if r.head == now.head]
-        return any(same(login, each) for each in (*now.requested, *answered)) or None
-
-    await write(run, "ask", send, find, bool)
+async def quote_review(run: LiveRun, review: int, body: str) -> str:
+    comments = await (await run.github()).line_comments(pull_of(run).number, review)
+    return as_data("\n\n".join([body, *(f"{c.path}:{c.line}: {c.body}" for c in comments)]))
 
 
 async def post_review(run: Run[Pull], verdict: Verdict, *, id: str = "post-review") -> None:
@@ -91,7 +78,7 @@ async def post_review(run: Run[Pull], verdict: Verdict, *, id: str = "post-revie
 
     async def keep(review: int) -> int:
         if await is_solo():
-            await _keep_verdict(live, review, pull.author, state, verdict.summary)
+            await keep_verdict(live, review, pull.author, state, verdict.summary)
         return review
 
     async def send(step: Step) -> int:
@@ -131,52 +118,7 @@ def in_diff(finding: Finding, patches: Mapping[str, str]) -> bool:
     return any(0 <= finding.line - int(start) < int(length or 1) for start, length in hunks)
 
 
-async def wait_for_review(run: Run[Pull]) -> None:
-    """Wait in the inbox for a person's verdict on this head. Call it without the claim."""
-    await ask_person(run._live, WAIT_FOR_REVIEW, EntryKind.REVIEW, "Review", Move.WAIT_FOR_REVIEW)
-    await _keep_persons_verdict(run._live, ReviewState.APPROVED, "")
-
-
-async def ask_person(run: LiveRun, name: str, kind: EntryKind, verb: str, move: Move) -> None:
-    """A gate on the run's pull request, open while `move` is next. Only an approval returns."""
-    pull = pull_of(run)
-
-    async def moot() -> bool:
-        now, standing = await read_standing(run)
-        merges_anyway = move is Move.MERGE and standing.may_merge
-        return now.head != pull.head or standing.move is not move or merges_anyway
-
-    body = without_markers(pull.body).strip()
-    reply = await wait.gate(run, name, kind, f"{verb}: {pull.title}", body, moot)
-    if reply.decision is Decision.WITHDRAWN:
-        raise Superseded(f"#{pull.number} changed while it waited for a person.")
-    if reply.approved:
-        return
-    if not reply.message.strip():
-        raise Cancelled("A person rejected it.")
-    await _keep_persons_verdict(run, ReviewState.CHANGES_REQUESTED, reply.message)
-    raise Done("A person requested changes.")
-
-
-def pull_of(run: LiveRun) -> Pull:
-    if not isinstance(run.subject, Pull):
-        raise UserError(f"`{run.record.recipe}` works on a pull request, and this run has none.")
-    return run.subject
-
-
-async def read_standing(run: LiveRun) -> tuple[Pull, Standing]:
-    """The run's pull request as it is this moment."""
-    github = (await run.github()).afresh()
-    pull = await github.pull(pull_of(run).number)
-    details, known = await read_details(github, pull), Memory(await run.recall(pull.number))
-    return pull, standing_of(pull, details, known, run.config)
-
-
-async def _keep_persons_verdict(run: LiveRun, state: ReviewState, message: str) -> None:
-    await _keep_verdict(run, -run.record.id, PERSON, state, message)  # GitHub's ids are positive
-
-
-async def _keep_verdict(run: LiveRun, id: int, author: str, state: ReviewState, body: str) -> None:
+async def keep_verdict(run: LiveRun, id: int, author: str, state: ReviewState, body: str) -> None:
     pull, now = pull_of(run), run.shared.clock()
     review = Review(
         id=id, author=author, at=now, by_writer=True, state=state, head=pull.head, body=body

@@ -1,11 +1,14 @@
 """Getting a folder to work in."""
 
+from pathlib import Path
+
 from chernabog_tui.engine.flow import Subject
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Pull
 from chernabog_tui.sdk import branches, shell
+from chernabog_tui.sdk.memory import Memory
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.steps import StepKind
 from chernabog_tui.worktrees.worktree import Worktree
@@ -21,8 +24,12 @@ async def prepare_worktree(
     """
     live = run._live
     pull = live.subject if isinstance(live.subject, Pull) else None
-    if pull and not read_only and not branches.is_own(pull, (await live.user()).login):
-        raise UserError(f"#{pull.number} is not this persona's own, so it can only be read.")
+    if pull and not read_only:
+        known = Memory(await live.recall(pull.number))
+        if not branches.is_own(pull, known, (await live.user()).login):
+            raise UserError(
+                f"#{pull.number} is not this persona's own. `chernabog adopt` it first."
+            )
     branch = pull.branch if pull else branches.PREFIX + live.name
     tree = Worktree(
         clone=await live.clone(),
@@ -34,13 +41,17 @@ async def prepare_worktree(
     async def do(step: Step) -> None:
         was_there = tree.path.exists()
         pushed = await _fetch(tree, pull)
-        if saved := await tree.open(pushed, catch_up=not step.resumed):
+        # What an earlier run left unpushed is carried on only when a person asks for that.
+        afresh = not step.resumed and not (pushed and live.record.by_hand)
+        if saved := await tree.open(pushed, afresh=afresh):
             await live.update(saved_ref=saved)
         fork_point = await tree.fork_point()
         await live.update(worktree=str(tree.path), base_sha=fork_point)
         if pushed:
             await live.update(head_sha=pushed)
         step.summary = tree.branch or f"at {(await tree.head())[:12]}"
+        if live.config.copy_files and not read_only:
+            await tree.copy_in(_checkout(live), live.config.copy_files)
         if live.config.install and not read_only:
             await live.journal.step(
                 "install",
@@ -52,6 +63,13 @@ async def prepare_worktree(
 
     await live.journal.step(id, do, None, replay=False)
     return tree
+
+
+def _checkout(run: LiveRun) -> Path:
+    enrolment = run.station.enrolment
+    if checkout := run.record.checkout or (enrolment and enrolment.checkout):
+        return Path(checkout)
+    raise UserError("`copyFiles` needs a clone to copy from. Run `chernabog enroll` inside one.")
 
 
 async def _fetch(tree: Worktree, pull: Pull | None) -> str | None:

@@ -10,15 +10,24 @@ from chernabog_tui.sdk import (
     claim,
     flow,
     merge,
+    merge_base,
     next_move,
     prepare_worktree,
+    push,
     request_review,
     wait_for_ci,
     wait_for_leave_to_merge,
     wait_for_review,
 )
 
-MOVES = {Move.WAIT_FOR_CI, Move.FIX_CI, Move.REQUEST_REVIEW, Move.WAIT_FOR_REVIEW, Move.MERGE}
+MOVES = {
+    Move.WAIT_FOR_CI,
+    Move.FIX_CI,
+    Move.REQUEST_REVIEW,
+    Move.WAIT_FOR_REVIEW,
+    Move.UPDATE,
+    Move.MERGE,
+}
 
 
 def resting(repo: Repo) -> list[Work[Pull]]:
@@ -43,6 +52,12 @@ async def land(run: Run[Pull]) -> None:
             await request_review(run, run.subject)
         case Move.WAIT_FOR_REVIEW:
             await wait_for_review(run)
+        case Move.UPDATE:
+            await claim(run)
+            tree = await prepare_worktree(run)
+            await merge_base(run, tree, id="update")
+            await push(run, tree, since=run.subject.head)
+            await wait_for_ci(run, run.subject, fixer=run.session("author", tree))
         case Move.MERGE:
             await wait_for_leave_to_merge(run)
             await claim(run)

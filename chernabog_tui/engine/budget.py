@@ -1,0 +1,95 @@
+"""When an agent may take a turn, and how much it may spend on it."""
+
+from datetime import datetime
+
+from chernabog_tui.clock import Clock, start_of_day, time_of_day
+from chernabog_tui.config.machine import DEFAULT_AGENT, MachineConfig
+from chernabog_tui.config.values import minutes_of
+from chernabog_tui.engine.ending import HandOver
+from chernabog_tui.store import Store
+from chernabog_tui.store.board import AgentView
+from chernabog_tui.store.runs import RunRecord
+from chernabog_tui.store.settings import Allowance
+
+REST_SECONDS = 120
+"""How long an agent rests when its provider gives no time."""
+
+
+def why_resting(config: MachineConfig, allowance: Allowance, spent_today: float, now: float) -> str:
+    """Why no turn can begin until some time has passed, if none can."""
+    if spent_today >= config.budget.per_day:
+        return f"over today's budget of ${config.budget.per_day:g}"
+    if now < allowance.refused_until:
+        return f"{allowance.refusal} until {time_of_day(allowance.refused_until)}"
+    if config.reserve and now < allowance.resets_at and allowance.used >= 1 - config.reserve:
+        return f"keeping the reserve until {time_of_day(allowance.resets_at)}"
+    if config.quiet_hours:
+        start, end = minutes_of(config.quiet_hours)
+        local, day = datetime.fromtimestamp(now), 24 * 60
+        if (local.hour * 60 + local.minute - start) % day < (end - start) % day:
+            return f"quiet hours until {end // 60:02}:{end % 60:02}"
+    return ""
+
+
+class Budget:
+    def __init__(
+        self,
+        store: Store,
+        config: MachineConfig,
+        clock: Clock,
+        allowances: dict[str, Allowance],
+    ) -> None:
+        self._store = store
+        self.config = config
+        self._clock = clock
+        self._allowances = allowances
+
+    async def why_resting(self, agent: str) -> str:
+        return why_resting(self.config, self._of(agent), await self._today(), self._clock())
+
+    async def dollars_for(self, run: RunRecord) -> float:
+        """What the run's next turn may spend. A turn in flight may end past the day's budget."""
+        runs, budget = self._store.runs, self.config.budget
+        on_run = (await runs.get(run.id)).cost
+        on_item = sum(each.cost for each in await runs.on_claim(run.repo, run.claim or ""))
+        limits = {"perRun": (budget.per_run, on_run), "perItem": (budget.per_item, on_item)}
+        for key, (limit, spent) in limits.items():
+            if spent >= limit:
+                raise HandOver(
+                    f"${spent:.2f} is spent, and `budget.{key}` is ${limit:g}. Raise it to go on."
+                )
+        return min(limit - spent for limit, spent in limits.values())
+
+    async def note_window(self, agent: str, used: float, resets_at: float) -> None:
+        """A subscription has several windows. The fullest that is still open counts."""
+        known = self._of(agent)
+        if used >= known.used or known.resets_at == resets_at or known.resets_at < self._clock():
+            await self._change(agent, used=used, resets_at=resets_at)
+
+    async def note_refusal(self, agent: str, resets_at: float | None) -> None:
+        until = max(resets_at or 0, self._clock() + REST_SECONDS)
+        refusal = "usage limit" if resets_at else "provider unavailable"
+        await self._change(agent, refused_until=until, refusal=refusal)
+
+    async def views(self) -> dict[str, AgentView]:
+        config, now, spent = self.config, self._clock(), await self._today()
+        views = {}
+        for agent in config.agents or [DEFAULT_AGENT]:
+            allowance = self._of(agent)
+            current = now < allowance.resets_at
+            views[agent] = AgentView(
+                used=allowance.used if current else None,
+                resets_at=allowance.resets_at if current else None,
+                resting=why_resting(config, allowance, spent, now),
+            )
+        return views
+
+    def _of(self, agent: str) -> Allowance:
+        return self._allowances.get(agent, Allowance())
+
+    async def _today(self) -> float:
+        return await self._store.sessions.spent_since(start_of_day(self._clock()))
+
+    async def _change(self, agent: str, **changes: object) -> None:
+        self._allowances[agent] = self._of(agent).model_copy(update=changes)
+        await self._store.settings.set_allowances(self._allowances)

@@ -1,0 +1,25 @@
+"""A run's pull request as it is this moment, and not as the last poll saw it."""
+
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.errors import UserError
+from chernabog_tui.github.model import Pull
+from chernabog_tui.github.poller import Details, read_details
+from chernabog_tui.sdk.memory import Memory
+from chernabog_tui.sdk.moves import Standing, standing_of
+
+
+def pull_of(run: LiveRun) -> Pull:
+    if not isinstance(run.subject, Pull):
+        raise UserError(f"`{run.record.recipe}` works on a pull request, and this run has none.")
+    return run.subject
+
+
+async def read_facts(run: LiveRun, number: int) -> tuple[Pull, Details, Memory]:
+    github = (await run.github()).afresh()
+    pull = await github.pull(number)
+    return pull, await read_details(github, pull), Memory(await run.recall(number))
+
+
+async def read_standing(run: LiveRun) -> tuple[Pull, Standing]:
+    pull, details, known = await read_facts(run, pull_of(run).number)
+    return pull, standing_of(pull, details, known, run.config)

@@ -1,0 +1,96 @@
+"""Merging the base into a pull request's branch."""
+
+from dataclasses import dataclass
+
+from chernabog_tui.engine.ending import Done, HandOver
+from chernabog_tui.engine.journal import Step
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.github.model import Pull
+from chernabog_tui.sdk import memory
+from chernabog_tui.sdk.answers import Resolution
+from chernabog_tui.sdk.blocks.reading import pull_of
+from chernabog_tui.sdk.run import Run
+from chernabog_tui.sdk.session import Session, identity_of
+from chernabog_tui.text import one_line, plural
+from chernabog_tui.worktrees import merging
+from chernabog_tui.worktrees.merging import Merge
+from chernabog_tui.worktrees.worktree import Worktree
+
+
+@dataclass(frozen=True)
+class Resolved:
+    conflicts: tuple[str, ...]
+    report: str
+    """Names each conflicted file and how it was resolved, in Markdown."""
+
+
+async def merge_base(
+    run: Run[Pull], tree: Worktree, *, resolver: Session | None = None, id: str = "resolve"
+) -> Resolved:
+    """Merge the base into the branch, without pushing. A clean merge needs no agent.
+
+    With no `resolver`, a conflict ends the run as done, and is left to the recipe that has one.
+    """
+    live, pull = run._live, run.subject
+
+    async def begin(_: Step) -> Merge:
+        await _check_count(live, tree)
+        await _go_back(live, tree, await tree.head())
+        return await merging.begin_merge(tree, await identity_of(live))
+
+    async def do(step: Step) -> Resolved:
+        merge = await live.journal.step("merge", begin, Merge)
+        if not merge.conflicts:
+            if (head := await tree.head()) != merge.ours:
+                await live.remember(pull.number, memory.clean_merge(head), merge.ours)
+            step.summary = "no conflict"
+            report = f"Merged `{pull.base}`, with no conflict."
+        elif resolver is None:
+            await tree.reset(merge.ours)
+            raise Done(f"#{pull.number} conflicts with {pull.base}.")
+        else:
+            answer = await resolver.ask(
+                id, answer=Resolution, prompt="resolve", conflicts=merge.conflicts
+            )
+            await _verify(live, tree, merge, answer)
+            step.summary = f"{plural(len(merge.conflicts), 'conflicted file')} resolved"
+            report = _report(pull, merge, answer)
+        await live.update(base_sha=merge.theirs)
+        return Resolved(merge.conflicts, report)
+
+    return await live.journal.step(id, do, Resolved)
+
+
+async def _check_count(run: LiveRun, tree: Worktree) -> None:
+    """Counted from the branch itself, so that the cap holds across restarts and machines."""
+    number, count = pull_of(run).number, await merging.count_merges(tree)
+    forgiven = int((await run.recall(number)).get(memory.MERGES_FORGIVEN, 0))
+    if count - forgiven >= run.config.limits.base_merges and not run.record.by_hand:
+        await run.remember(number, memory.MERGES_FORGIVEN, str(count))
+        raise HandOver(
+            f"{tree.base} has been merged into #{number} {plural(count, 'time')} and has moved "
+            "again (`limits.baseMerges`)."
+        )
+
+
+async def _go_back(run: LiveRun, tree: Worktree, commit: str) -> None:
+    if saved := await tree.reset(commit):
+        await run.update(saved_ref=saved)
+
+
+async def _verify(run: LiveRun, tree: Worktree, merge: Merge, answer: Resolution) -> None:
+    if answer.status == "needs-human":
+        fault = answer.summary
+    else:
+        fault = await merging.finish_merge(tree, merge, await identity_of(run))
+    if fault:
+        await _go_back(run, tree, merge.ours)
+        raise HandOver(f"The merge of {tree.base} was aborted: {fault.rstrip('.')}.")
+
+
+def _report(pull: Pull, merge: Merge, answer: Resolution) -> str:
+    how = {each.path: one_line(each.how) for each in answer.files}
+    files = (f"- `{path}`: {how.get(path, 'as above')}" for path in merge.conflicts)
+    return "\n".join(
+        [f"Merged `{pull.base}` and resolved its conflicts. {answer.summary}", "", *files]
+    )

@@ -1,0 +1,63 @@
+"""Merging a base into a worktree's branch. History only ever grows."""
+
+from dataclasses import dataclass
+
+from chernabog_tui.worktrees.git import GitError, Identity, off_loop
+from chernabog_tui.worktrees.worktree import Worktree
+
+
+@dataclass(frozen=True)
+class Merge:
+    ours: str
+    theirs: str
+    conflicts: tuple[str, ...]
+
+
+async def count_merges(tree: Worktree) -> int:
+    """How many merges the branch has had since it left its base."""
+    span = f"refs/remotes/origin/{tree.base}..HEAD"
+    return int(await off_loop(lambda: tree.git("rev-list", "--count", "--merges", span)))
+
+
+async def begin_merge(tree: Worktree, identity: Identity) -> Merge:
+    """A clean merge is committed. One with conflicts is left in the worktree, to be resolved."""
+
+    def merge() -> Merge:
+        git = tree.git
+        ours, theirs = git("rev-parse", "HEAD", f"refs/remotes/origin/{tree.base}").split()
+        options = ("--no-ff", "--no-gpg-sign", "--no-rerere-autoupdate")
+        message = f"Merge {tree.base} into {tree.branch}"
+        style = {"GIT_CONFIG_PARAMETERS": "'merge.conflictStyle=diff3' 'rerere.enabled=false'"}
+        code, output, errors = git.attempt(
+            "merge", *options, "-m", message, theirs, env=identity.env | style
+        )
+        conflicts = _unmerged(tree) if code else ()
+        if code and not conflicts:
+            raise GitError(f"git merge failed: {errors or output}")
+        return Merge(ours, theirs, conflicts)
+
+    return await off_loop(merge)
+
+
+async def finish_merge(tree: Worktree, merge: Merge, identity: Identity) -> str:
+    """Commit a merge that is resolved but not committed. Returns what is wrong, if anything is."""
+
+    def finish() -> str:
+        git = tree.git
+        if unresolved := _unmerged(tree):
+            return f"{', '.join(unresolved)} is still unresolved"
+        if git.resolve("MERGE_HEAD"):
+            git("commit", "--no-edit", "--no-gpg-sign", "--cleanup=strip", env=identity.env)
+        if not git.is_ancestor(merge.ours, "HEAD"):
+            return "the branch's history was rewritten"
+        return "" if git.is_ancestor(merge.theirs, "HEAD") else "the merge was not committed"
+
+    fault = await off_loop(finish)
+    if not fault and (marked := await tree.with_conflict_markers()):
+        return f"conflict markers remain in {', '.join(marked)}"
+    return fault
+
+
+def _unmerged(tree: Worktree) -> tuple[str, ...]:
+    listing = tree.git("diff", "--name-only", "--diff-filter=U", "-z")
+    return tuple(filter(None, listing.split("\0")))

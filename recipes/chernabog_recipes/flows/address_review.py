@@ -1,0 +1,56 @@
+"""Makes the changes that a review requests, or says why not."""
+
+from contextlib import suppress
+
+from chernabog_tui.sdk import (
+    Change,
+    Done,
+    HandOver,
+    Move,
+    Pull,
+    Repo,
+    Run,
+    Stance,
+    Work,
+    ask_again,
+    ask_for_clarification,
+    claim,
+    comment,
+    flow,
+    local_gate,
+    prepare_worktree,
+    push,
+    read_feedback,
+    wait_for_ci,
+)
+
+
+def changes_requested(repo: Repo) -> list[Work[Pull]]:
+    """Own pull requests with a request for changes that no run has addressed."""
+    return [
+        Work(repo.move_key(pull), pull)
+        for pull in repo.own_pulls()
+        if repo.next_move(pull) is Move.ADDRESS_REVIEW
+    ]
+
+
+@flow(trigger=changes_requested, own_work=True, needs_agent=True)
+async def address_review(run: Run[Pull]) -> None:
+    """Answer a review, in the session that wrote the change."""
+    await claim(run)
+    feedback = await read_feedback(run)
+    tree = await prepare_worktree(run)
+    author, n = run.session("author", tree), feedback.round
+    stance = await author.ask(f"consider-review-{n}", answer=Stance, feedback=feedback)
+    if stance.status == "decline":
+        await comment(run, f"I haven't made these changes.\n\n{stance.reasons}", id="decline")
+        raise HandOver("The agent declined the requested changes.", stance.reasons)
+    change = await author.ask(f"address-review-{n}", answer=Change)
+    if change.status == "needs-clarification":
+        await ask_for_clarification(run, change.questions)
+    await local_gate(run, author)
+    await push(run, tree, since=feedback.head)
+    await comment(run, change.body or change.summary, id="reply")
+    with suppress(Done):  # a conflict is for resolve-conflicts, and the review is answered anyway
+        await wait_for_ci(run, run.subject, fixer=author)
+    await ask_again(run, feedback)
