@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sys
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,14 +14,16 @@ from chernabog_tui.host.hosting import hosted_on_thread
 from chernabog_tui.rehearsal.scenario import DEMO, load_scenario
 from chernabog_tui.rehearsal.stage import Stage, set_stage
 from chernabog_tui.ui.app import ControlRoom, Exit
+from chernabog_tui.ui.frame import Frame
 from chernabog_tui.ui.pager.blocks import Fold
 from chernabog_tui.ui.work.rows import Section
-from chernabog_tui.ui.work.screen import WorkScreen
 
-SIZE = (120, 32)
+SIZE = (122, 32)
 PACE = 1.5
 """Seconds between the agent's actions: time enough to press a few keys before a moment passes."""
 PATIENCE = 180
+QUIET_SECONDS = 4
+"""Long enough for a tick to find the next run, if there is one."""
 STAR = 1
 """The issue whose first attempt fails the local gate."""
 
@@ -28,7 +31,7 @@ STAR = 1
 @dataclass(frozen=True)
 class Camera:
     pilot: Pilot[Exit | None]
-    work: WorkScreen
+    frame: Frame
     stage: Stage
     folder: Path
 
@@ -40,6 +43,9 @@ class Camera:
                     await (self.pilot.press(key) if key else asyncio.sleep(0.02))
         except TimeoutError:
             sys.exit(f"The demo never showed {moment}. Has it changed?")
+
+    def shows(self, word: str) -> bool:
+        return word in self.pilot.app.export_screenshot()
 
     async def save(self, name: str) -> None:
         await self.pilot.pause()
@@ -55,11 +61,11 @@ def is_edit(block: object) -> bool:
 
 
 async def shoot_work(camera: Camera) -> None:
-    work, press = camera.work, camera.pilot.press
+    work, press = camera.frame.work, camera.pilot.press
     cursor, detail = work.cursor, work.detail
 
     def star_is_at(step: str) -> bool:
-        return any(r.item == STAR and r.run and r.run.step == step for r in work.overview.rows)
+        return any(r.item == STAR and r.run and r.run.step == step for r in work.rows)
 
     await camera.until("a question", lambda: work.overview.inbox and star_is_at("implement"))
     await press("k", "k", "k", "g")
@@ -70,9 +76,7 @@ async def shoot_work(camera: Camera) -> None:
     await press("enter")
     await camera.until("an edit", lambda: is_edit(detail.pager.fold), "k")
     await press("space")
-    await camera.until(
-        "a queue", lambda: any(row.section is Section.QUEUE for row in work.overview.rows)
-    )
+    await camera.until("a queue", lambda: any(row.section is Section.QUEUE for row in work.rows))
     await camera.save("work.svg")
 
     await press("d")
@@ -80,13 +84,31 @@ async def shoot_work(camera: Camera) -> None:
     await camera.save("diff.svg")
 
 
+async def shoot_usage(camera: Camera) -> None:
+    work, busy_at = camera.frame.work, time.monotonic()
+
+    def is_at_rest() -> bool:
+        nonlocal busy_at
+        if any(row.section in (Section.RUNNING, Section.QUEUE) for row in work.rows):
+            busy_at = time.monotonic()
+        return time.monotonic() > busy_at + QUIET_SECONDS
+
+    await camera.until("an end", is_at_rest)
+    await camera.pilot.press("4")
+    await camera.until(
+        "its usage", lambda: camera.shows("transcripts") and camera.shows("Outcomes")
+    )
+    await camera.save("usage.svg")
+
+
 async def shoot(stage: Stage, folder: Path) -> None:
-    app = ControlRoom(stage.home, banner="REHEARSAL", repo=stage.server.repo)
+    app = ControlRoom(stage.home, banner="REHEARSAL", repo=stage.server.repo, lasting=False)
     async with app.run_test(size=SIZE) as pilot:
-        await pilot.pause()
-        assert isinstance(app.screen, WorkScreen)
+        while not isinstance(app.screen, Frame):
+            await pilot.pause()
         camera = Camera(pilot, app.screen, stage, folder)
         await shoot_work(camera)
+        await shoot_usage(camera)
 
 
 def main(folder: Path) -> None:

@@ -1,13 +1,17 @@
-"""Opening the screen, with the engine on a thread beside it."""
+"""Opening the screen with the engine on a thread beside it, and doing what it is left with."""
 
 import os
 import signal
+import subprocess
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 
-from chernabog_tui.cli.target import scope_of
-from chernabog_tui.cli.terminal import require_terminal
+from chernabog_tui.cli.target import find_target, scope_of
+from chernabog_tui.cli.terminal import require_terminal, say
 from chernabog_tui.config.home import Home
+from chernabog_tui.errors import UserError
+from chernabog_tui.host.background import CHERNABOG, start_daemon
 from chernabog_tui.host.hosting import hosted_on_thread
 from chernabog_tui.ui.app import ControlRoom, Exit
 
@@ -15,16 +19,29 @@ from chernabog_tui.ui.app import ControlRoom, Exit
 def open_control_room() -> None:
     require_terminal("`chernabog daemon` and `chernabog status`")
     home = Home.locate()
-    if show(home, os.environ, repo=scope_of(home, None)) is Exit.DEMO:
+    while (wish := _show_here(home)) is Exit.SET_UP:
+        _set_up()
+    if wish is Exit.BACKGROUND:
+        pid = start_daemon(home, os.environ)
+        say(f"The engine goes on in the background as process {pid}.")
+        say(f"`chernabog` or `chernabog status` shows its work, and `kill {pid}` stops it.")
+    elif wish is Exit.DEMO:
         from chernabog_tui.cli.rehearsal import demo
 
         demo()
 
 
 def show(
-    home: Home, environ: Mapping[str, str], *, repo: str | None, banner: str = ""
+    home: Home,
+    environ: Mapping[str, str],
+    *,
+    repo: str | None,
+    banner: str = "",
+    unenrolled: str | None = None,
+    lasting: bool = False,
 ) -> Exit | None:
-    room = ControlRoom(home, banner=banner, repo=repo)
+    """Only a caller that acts on the `Exit` may name an `unenrolled` repo or a `lasting` home."""
+    room = ControlRoom(home, banner=banner, repo=repo, unenrolled=unenrolled, lasting=lasting)
     # A closed terminal or a plain `kill` is to stop the engine as cleanly as quitting does.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _: sys.exit(128 + number))
@@ -33,3 +50,20 @@ def show(
     if room.return_code:
         sys.exit(room.return_code)
     return result
+
+
+def _show_here(home: Home) -> Exit | None:
+    repo, unenrolled = scope_of(home, None), None
+    if repo is None:
+        with suppress(UserError):  # not in a git repository
+            unenrolled = find_target(home, None).name
+    return show(home, os.environ, repo=repo, unenrolled=unenrolled, lasting=True)
+
+
+def _set_up() -> None:
+    # Ctrl+C is for the child alone, which has things to clear up. A handler isn't inherited.
+    previous = signal.signal(signal.SIGINT, lambda *_: None)
+    code = subprocess.call([*CHERNABOG, "enroll", "--builtin"])
+    signal.signal(signal.SIGINT, previous)
+    if code:
+        sys.exit(1)

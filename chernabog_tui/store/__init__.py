@@ -14,6 +14,7 @@ from chernabog_tui.store.runs import Runs
 from chernabog_tui.store.sessions import Sessions
 from chernabog_tui.store.settings import Settings
 from chernabog_tui.store.steps import Steps
+from chernabog_tui.store.usage import Usage
 
 
 class Store:
@@ -29,6 +30,7 @@ class Store:
         self.sessions = Sessions(db)
         self.settings = Settings(db)
         self.steps = Steps(db)
+        self.usage = Usage(db)
 
     async def revision(self) -> int:
         """A number that changes whenever another connection has written."""

@@ -1,22 +1,45 @@
 """The one table of actions. Bindings, footer, help, palette, keymap and key docs come from it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
 
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.ui.work.selection import Selection, Tab
+
+
+class ViewName(StrEnum):
+    """The tabs of the top bar."""
+
+    WORK = "Work"
+    USAGE = "Usage"
+
+    @property
+    def action(self) -> str:
+        return self.lower()
 
 
 @dataclass(frozen=True)
 class Situation:
     """What decides whether an action can run."""
 
+    view: ViewName = ViewName.WORK
+    elsewhere: Mapping[str, ViewName] = field(default_factory=dict)
+    """The actions that only another view has."""
     selection: Selection | None = None
     tab: Tab = Tab.SESSION
     on_fold: bool = False
+    switch: str | None = None
+    """That of the selected flow."""
     engine_up: bool = True
     enrolled: bool = True
+    can_set_up: bool = False
     problems: bool = False
+
+    @property
+    def subject(self) -> Hashable:
+        """What an action would act on."""
+        return self.selection.row.key if self.selection else self.switch
 
 
 Obstacle = Callable[[Situation], str | None]
@@ -34,10 +57,13 @@ class Action:
     """In the footer whenever it can run."""
 
     def why_not(self, situation: Situation) -> str | None:
+        if view := situation.elsewhere.get(self.id):
+            return f"That is on the {view} tab. Press {{{view.action}}}."
         return next(filter(None, (obstacle(situation) for obstacle in self.obstacles)), None)
 
 
 NO_ENGINE = "No engine is running. Start one with `chernabog daemon`."
+_ELSEWHERE = "Run `chernabog` in the checkout of one."
 
 
 def _engine(now: Situation) -> str | None:
@@ -48,12 +74,26 @@ def _selection(now: Situation) -> str | None:
     return None if now.selection else "Nothing is selected."
 
 
+def _panes(now: Situation) -> str | None:
+    return _selection(now) if now.view is ViewName.WORK else None
+
+
 def _repo(now: Situation) -> str | None:
-    return None if now.enrolled else "No repo is set up. Run `chernabog init` in its checkout."
+    if now.enrolled:
+        return None
+    return f"No repo is set up. {'Press {set-up}.' if now.can_set_up else _ELSEWHERE}"
 
 
-def _no_repo(now: Situation) -> str | None:
-    return "Quit, and run `chernabog demo`." if now.enrolled else None
+def _unenrolled(now: Situation) -> str | None:
+    return None if now.can_set_up else f"There is no repo to set up here. {_ELSEWHERE}"
+
+
+def _newcomer(now: Situation) -> str | None:
+    return "Quit, and run `chernabog demo`." if now.enrolled and not now.can_set_up else None
+
+
+def _flow(now: Situation) -> str | None:
+    return None if now.switch else "Select a flow under Flows."
 
 
 def _problems(now: Situation) -> str | None:
@@ -144,6 +184,8 @@ GROUPS: dict[str, tuple[Action, ...]] = {
                (_engine,)),
         Action("tick", ("t",), "tick now", "Look at GitHub without waiting for the next tick",
                (_engine,)),
+        Action("engage", ("E",), "on or off", "Engage or disengage the selected flow",
+               (_flow,), footer=True),
     ),
     "Look": (
         Action("problems", ("!",), "problems", "Read the engine's problems in full",
@@ -168,8 +210,12 @@ GROUPS: dict[str, tuple[Action, ...]] = {
                (_selection, _worktree), footer=True),
     ),
     "Control room": (
-        Action("demo", ("D",), "demo", "Try the demo, while no repo is set up",
-               (_no_repo,), footer=True),
+        Action("work", ("1",), "work", "Show the inbox, the runs and the queue"),
+        Action("usage", ("4",), "usage", "Show spend, limits, outcomes and the flows' switches"),
+        Action("set-up", ("S",), "set up", "Set up the repo that you are in",
+               (_unenrolled,), footer=True),
+        Action("demo", ("D",), "demo", "Try the demo, outside a repo that is set up",
+               (_newcomer,), footer=True),
         Action("theme", ("T",), "theme", "Switch between dark and light"),
         Action("palette", (":",), "commands", "Find an action by name"),
         Action("help", ("?",), "help", "List the keys"),
@@ -184,12 +230,12 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("bottom", ("G", "end"), "bottom", "Go to the end, and follow a session from there"),
         Action("scroll-down", ("J",), "scroll down", "Scroll the right pane down from anywhere"),
         Action("scroll-up", ("K",), "scroll up", "Scroll the right pane up from anywhere"),
-        Action("next-pane", ("tab",), "next pane", "Go to the next pane"),
-        Action("previous-pane", ("shift+tab",), "previous pane", "Go to the previous pane"),
         Action("next-tab", ("]",), "next tab", "Show the next tab", (_selection,), footer=True),
         Action("previous-tab", ("[",), "previous tab", "Show the previous tab", (_selection,)),
+        Action("next-pane", ("tab",), "next pane", "Go to the next pane", (_panes,), footer=True),
+        Action("previous-pane", ("shift+tab",), "previous pane", "Go to the previous pane"),
         Action("enter", ("enter", "l", "right"), "go in", "Go into the right pane, then unfold",
-               (_selection,)),
+               (_panes,)),
         Action("back", ("escape", "h", "left"), "go back", "Leave the pane, zoom or filter"),
         Action("finished", ("f",), "finished", "Go to the finished runs, or back"),
         Action("zoom", ("+",), "zoom", "Give the whole width to the side you are in",

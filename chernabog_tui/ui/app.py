@@ -2,7 +2,7 @@
 
 import time
 from contextlib import AsyncExitStack
-from enum import Enum, auto
+from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
@@ -13,32 +13,46 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.errors import UserError
 from chernabog_tui.store import open_store
+from chernabog_tui.ui.frame import Frame
 from chernabog_tui.ui.keymap import Keymap
+from chernabog_tui.ui.leaving import Exit as Exit
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.themes import DARK, LIGHT, theme_named
-from chernabog_tui.ui.work.screen import WorkScreen
-
-
-class Exit(Enum):
-    DEMO = auto()
-    """The person asked for the demo."""
 
 
 class ControlRoom(App[Exit | None], inherit_bindings=False):
     TITLE = "Chernabog"
-    CSS_PATH: ClassVar = ["app.tcss", "work/work.tcss", "dialogs/dialogs.tcss"]
+    CSS_PATH: ClassVar = ["app.tcss", "work/work.tcss", "usage/usage.tcss", "dialogs/dialogs.tcss"]
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
 
     def __init__(
-        self, home: Home, *, banner: str = "", clock: Clock = time.time, repo: str | None = None
+        self,
+        home: Home,
+        *,
+        banner: str = "",
+        clock: Clock = time.time,
+        repo: str | None = None,
+        unenrolled: str | None = None,
+        lasting: bool = True,
     ) -> None:
+        """`Room` says what each argument means."""
         config = load_machine_config(home)
         keymap, theme = Keymap(config.keys), theme_named(config.theme)
         super().__init__()
-        self._home, self._banner, self._clock, self._repo = home, banner, clock, repo
-        self._enrolled = tuple(enrolment.name for enrolment in config.repos)
-        self._keys, self._chosen_theme = keymap, theme
+        enrolled = tuple(enrolment.name for enrolment in config.repos)
+        self._room_on = partial(
+            Room,
+            home,
+            keymap=keymap,
+            clock=clock,
+            banner=banner,
+            repo=repo,
+            enrolled=enrolled,
+            unenrolled=unenrolled,
+            lasting=lasting,
+        )
+        self._home, self._keys, self._chosen_theme = home, keymap, theme
         self._resources = AsyncExitStack()
         self.register_theme(DARK)
         self.register_theme(LIGHT)
@@ -52,10 +66,7 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
             self.exit(return_code=1, message=Text(str(error)))
             return
         self.set_keymap(self._keys.for_textual())
-        room = Room(
-            self._home, store, self._keys, self._clock, self._banner, self._repo, self._enrolled
-        )
-        await self.push_screen(WorkScreen(room))
+        await self.push_screen(Frame(self._room_on(store)))
 
     async def on_unmount(self) -> None:
         await self._resources.aclose()
@@ -63,6 +74,3 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
     def action_toggle_dark(self) -> None:
         other = LIGHT if self._chosen_theme.dark else DARK
         self.theme = (other if self.theme == self._chosen_theme.name else self._chosen_theme).name
-
-    def action_demo(self) -> None:
-        self.exit(Exit.DEMO)

@@ -1,6 +1,6 @@
 """One-row widgets: the top bar, the footer, and the bar they are both made of."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import ceil
 
@@ -12,10 +12,11 @@ from textual.widget import Widget
 
 from chernabog_tui.clock import brief
 from chernabog_tui.text import clean, one_line, plural
-from chernabog_tui.ui.actions import ACTIONS, Situation
+from chernabog_tui.ui.actions import ACTIONS, Situation, ViewName
 from chernabog_tui.ui.keymap import Keymap
+from chernabog_tui.ui.overview import Overview
+from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.themes import Tone
-from chernabog_tui.ui.work.overview import Overview
 
 
 def content(*spans: tuple[str, str]) -> Content:
@@ -54,15 +55,15 @@ class Bar(Widget):
 
 
 def top_bar(
-    overview: Overview, repos: Sequence[str], banner: str, engine_up: bool, now: float, width: int
+    room: Room, overview: Overview, shown: ViewName, engine_up: bool, width: int
 ) -> Content:
-    engine = overview.engine
+    engine, repos, now = overview.engine, room.repos(overview), room.clock()
     name = content(("chernabog", f"bold {Tone.SPECIAL}"))
     repo = content((repos[0] if len(repos) == 1 else plural(len(repos), "repo"), Tone.PLAIN))
     chips = [
         content((f" {one_line(text)} ", f"bold $background on {tone}"))
         for text, tone in (
-            (banner, Tone.SPECIAL),
+            (room.banner, Tone.SPECIAL),
             ("PAUSED" if overview.paused else "", Tone.WARNING),
             ("" if engine_up or not repos else "no engine", Tone.BAD),
         )
@@ -78,8 +79,9 @@ def top_bar(
         api = content((f"API {engine.api_remaining:,}", Tone.MUTED))
     spend = _spend(overview.spent_today, engine.daily_budget) if repos else Content()
 
-    left, right = [name, *([repo] if repos else []), *chips], [tick, api, spend]
-    spare = [name, tick, repo]
+    tabs = [_tab(room.keymap, view, shown, len(overview.inbox)) for view in ViewName]
+    left, right = [name, *([repo] if repos else []), *tabs, *chips], [tick, api, spend]
+    spare = [name, tick, repo, api]
     while True:
         start = Content("  ").join(left)
         end = content((" · ", Tone.FAINT)).join(filter(None, right))
@@ -90,11 +92,33 @@ def top_bar(
         left, right = ([part for part in side if part is not dropped] for side in (left, right))
 
 
+def _tab(keymap: Keymap, view: ViewName, shown: ViewName, waiting: int) -> Content:
+    key = "".join(f"{key} " for key in keymap.all_of(view.action)[:1])
+    if view is shown:
+        return content((f"{key}{view}", f"underline {Tone.KEY}"))
+    news = f" ({waiting})" if waiting and view is ViewName.WORK else ""
+    return clickable(content((f"{key}{view}", Tone.MUTED), (news, Tone.WARNING)), view.action)
+
+
+def strain(share: float, at_ease: Tone) -> Tone:
+    """The tone for having used a share of a limit."""
+    return Tone.BAD if share >= 1 else Tone.WARNING if share >= 0.8 else at_ease
+
+
 def _spend(spent: float, budget: float | None) -> Content:
     if budget is None:
         return content((f"${spent:,.2f} today", Tone.MUTED))
-    tone = Tone.BAD if spent >= budget else Tone.WARNING if spent >= 0.8 * budget else Tone.MUTED
-    return content((f"${spent:,.2f} of {budget:,g}", tone))
+    return content((f"${spent:,.2f} of {budget:,g}", strain(spent / budget, Tone.MUTED)))
+
+
+def set_up_offer(keymap: Keymap, repo: str, _: int) -> Content:
+    return Content(" ").join(
+        [
+            content((one_line(repo), Tone.STRONG), (" is not set up.", Tone.PLAIN)),
+            clickable(content(*keymap.hint("Press {set-up} to set it up,")), "set-up"),
+            clickable(content(*keymap.hint("or {demo} for the demo.")), "demo"),
+        ]
+    )
 
 
 def footer(keymap: Keymap, situation: Situation, width: int) -> Content:

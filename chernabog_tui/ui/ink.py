@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 
 from markdown_it import MarkdownIt
 from rich.cells import chop_cells
-from rich.console import Console, JustifyMethod, RenderableType
-from rich.markdown import Heading, Markdown
+from rich.console import Console, ConsoleOptions, JustifyMethod, RenderableType, RenderResult
+from rich.markdown import CodeBlock, Heading, Markdown
 from rich.segment import Segment
 from rich.style import Style
-from rich.syntax import ANSISyntaxTheme
+from rich.syntax import ANSISyntaxTheme, Syntax
 from rich.text import Text
 from rich.theme import Theme as RichTheme
 from textual.color import Color
@@ -57,8 +57,21 @@ class _LeftHeading(Heading):
     LEVEL_ALIGN: ClassVar[dict[str, JustifyMethod]] = {**Heading.LEVEL_ALIGN, "h1": "left"}
 
 
+class _CloseCode(CodeBlock):
+    """Without the empty rows that Rich puts around code for a background that we don't draw."""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        code = str(self.text).rstrip()
+        yield Syntax(code, self.lexer_name, theme=self.theme, word_wrap=True, padding=(0, 1))
+
+
 class _Markdown(Markdown):
-    elements: ClassVar[dict[str, Any]] = {**Markdown.elements, "heading_open": _LeftHeading}
+    elements: ClassVar[dict[str, Any]] = {
+        **Markdown.elements,
+        "heading_open": _LeftHeading,
+        "fence": _CloseCode,
+        "code_block": _CloseCode,
+    }
 
     def __init__(self, text: str, syntax: Any) -> None:
         super().__init__("", code_theme=syntax, hyperlinks=False)

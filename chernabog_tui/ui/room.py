@@ -1,7 +1,7 @@
-"""What every screen of the control room is given."""
+"""What every tab of the control room is given."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.home import Home
@@ -10,6 +10,7 @@ from chernabog_tui.store import Store
 from chernabog_tui.store.commands import Command, Reply
 from chernabog_tui.ui.actions import NO_ENGINE
 from chernabog_tui.ui.keymap import Keymap
+from chernabog_tui.ui.overview import Overview
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,22 @@ class Room:
     clock: Clock
     banner: str
     repo: str | None
-    """The repo of the directory that the person is in."""
+    """The enrolled repo of the directory that the person is in."""
     enrolled: tuple[str, ...]
     """The repos in the config at launch, which stand in until an engine has published its own."""
+    unenrolled: str | None
+    """The repo of the directory that the person is in, if it wasn't enrolled at launch."""
+    lasting: bool
+    """Whether the home is still there after this process."""
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Held to act or to catch up, so that a key always acts on what is on screen."""
+
+    def repos(self, overview: Overview) -> tuple[str, ...]:
+        return tuple(repo.name for repo in overview.repos) or self.enrolled
+
+    def to_set_up(self, overview: Overview) -> str | None:
+        known = {repo.lower() for repo in self.repos(overview)}
+        return self.unenrolled if self.unenrolled and self.unenrolled.lower() not in known else None
 
     async def engine_is_up(self) -> bool:
         return await asyncio.to_thread(engine_is_up, self.home)

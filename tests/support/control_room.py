@@ -7,9 +7,11 @@ from dataclasses import dataclass
 
 from textual.pilot import Pilot
 
+from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
 from chernabog_tui.store import Store
 from chernabog_tui.store.board import (
+    AgentView,
     CheckState,
     CheckView,
     EngineView,
@@ -34,7 +36,12 @@ from chernabog_tui.store.transcript import (
 from chernabog_tui.ui.app import ControlRoom
 
 NOW = 1_800_000_000.0
+DAY = 86_400
 REPO = "acme/app"
+
+
+def configure(home, text):
+    home.config.write_text(f"{home.config.read_text()}{text}\n")
 
 
 def git(folder, *arguments):
@@ -94,6 +101,13 @@ class Seed:
     async def end(self, run, status=Status.DONE, **facts):
         await self.store.runs.update(run.id, status=status, settled=True, ended_at=NOW, **facts)
 
+    async def spent(self, item, title, cost, days_ago=0, **facts):
+        """A finished run, and what it was charged."""
+        ended_at = NOW - days_ago * DAY
+        run = await self.run(item, title, Status.DONE, ended_at=ended_at, **facts)
+        await self.store.sessions.charge(run.id, f"session-{run.id}", cost, ended_at)
+        return run
+
     async def step(self, run, name, state=StepState.DONE, kind=StepKind.PLAIN, took=1.2, **facts):
         step = await self.store.steps.start(
             run.id, name, kind, NOW - 40, block=name, nested="/" in name
@@ -128,7 +142,7 @@ class Visit:
 
     @property
     def selected(self):
-        selection = self.app.screen.detail.selection
+        selection = self.app.screen.work.detail.selection
         return selection and (selection.row.section, selection.row.item)
 
     async def press(self, *keys):
@@ -320,3 +334,42 @@ async def _fixing_its_tests(seed):
         ToolCall(id="3", verb="Run", target="pytest -q tests/test_upload.py", at=NOW - 3),
         ToolResult(id="3", ok=True, text="42 passed in 1.18s", at=NOW - 1.8),
     )
+
+
+ENROLLED = """reserve: 0.3
+budget: {perDay: 10, perItem: 12, perRun: 8}
+repos:
+  - {name: acme/app, personas: {alice: [implement, land], bob-bot: [review]}}
+  - {name: acme/web, personas: {alice: [implement, review]}}"""
+
+
+async def busy_fortnight(seed):
+    """Something in every part of the Usage tab."""
+    configure(seed.home, ENROLLED)
+    on = ["acme/app:implement", "acme/app:land", "acme/app:review", "acme/web:review"]
+    switch.set_engaged(seed.home, on, on=True)
+    await seed.repo()
+    await seed.repo("acme/web")
+    quotas = {
+        login: Quota(remaining=left, limit=5000, resets_at=NOW + 1800)
+        for login, left in (("alice", 3712), ("bob-bot", 4980))
+    }
+    await seed.store.board.publish_engine(
+        EngineView(
+            next_ticks={REPO: NOW + 12, "acme/web": NOW + 27},
+            quotas=quotas,
+            agents={"default": AgentView(used=0.42, resets_at=NOW + 7500)},
+            daily_budget=10,
+        )
+    )
+    titles = ["Retry uploads on 503", "Cache avatars", "Dark theme", "Upgrade the ORM", "Paginate"]
+    for days_ago, cost in enumerate([2.6, 5.1, 0.4, 7.9, 3.3, 0, 0, 4.4, 6.2, 1.7, 2.9, 3.8]):
+        number, title = 40 - days_ago, titles[days_ago % len(titles)]
+        repo = "acme/web" if days_ago % 4 == 1 else REPO
+        await seed.spent(number, title, cost, days_ago, repo=repo)
+        await seed.spent(number, title, cost / 5, days_ago, repo=repo, recipe="review")
+        if days_ago % 2 == 0:
+            facts = {"is_pull": True, "state": "merged", "claim": f"issue-{number}"}
+            await seed.item(100 + number, title, **facts)
+    stuck = await seed.spent(37, "Upgrade the ORM", 3.1, 3)
+    await seed.entry(EntryKind.HANDED_OVER, 37, "Upgrade the ORM", run=stuck)

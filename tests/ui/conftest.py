@@ -1,3 +1,4 @@
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -5,6 +6,16 @@ import pytest
 from chernabog_tui.engine.lock import engine_lock
 from chernabog_tui.store import open_store
 from tests.support.control_room import Seed
+
+
+@pytest.fixture
+def utc(home):
+    """Local time is UTC, so that days begin at the same moments on every machine."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "UTC")
+        time.tzset()
+        yield
+    time.tzset()
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """The top bar, problems, the first launch, and hostile text."""
 
+import os
 import sqlite3
 from contextlib import closing
 
@@ -31,9 +32,31 @@ HOSTILE = f"\x1b[2J\x1b]0;title\x07\x9b\u202e{SHOWN}\x1bc"
 async def test_with_no_repo_it_offers_set_up_and_the_demo(seed):
     await seed.store.board.remove_repo(REPO)
     async with visit(seed) as person:
-        await person.sees("chernabog init", "Press D for the demo")
+        await person.sees("run `chernabog` in its checkout", "Press D for the demo")
+        await person.press("S")
+        await person.sees("There is no repo to set up here.")
         await person.press("D")
         await person.until(lambda: person.app.return_value is Exit.DEMO)
+
+
+async def test_the_first_launch_in_a_repo_sets_it_up_on_one_key(seed):
+    await seed.store.board.remove_repo(REPO)
+    async with visit(seed, unenrolled="acme/web") as person:
+        await person.sees("Set up acme/web", "Press S to set it up", "Press D for the demo")
+        await person.press("S")
+        await person.until(lambda: person.app.return_value is Exit.SET_UP)
+
+
+async def test_set_up_is_offered_beside_other_repos_until_it_is_done(seed):
+    await seed.run(1, "Add search")
+    await seed.store.board.publish_engine(EngineView(pid=os.getpid()))
+    async with visit(seed, (80, 24), unenrolled="acme/web") as person:
+        await person.sees("acme/web is not set up.", "D for the demo", "Add search")
+        await person.click("S to set it up")
+        await person.sees("Set up?", "1 run in flight")
+        await person.press("escape")
+        await seed.repo("Acme/Web")
+        await person.no_longer_sees("is not set up")
 
 
 async def test_problems_and_pauses_are_shown_and_can_be_read_in_full(seed):

@@ -73,7 +73,7 @@ async def test_a_long_diff_has_jumps_and_keeps_up_with_the_agent(seed):
         await person.press(">")
         await person.no_longer_sees("last = 0")
         (tree / "a.py").write_text("".join(["first = 0\n"] * 90 + lines))
-        pane = person.app.screen.detail.change
+        pane = person.app.screen.work.detail.change
         top = pane.scroll_y
         await person.until(lambda: pane.scroll_y != top)
         await person.sees("b.py  new", "1 + value_0 = 0")

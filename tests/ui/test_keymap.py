@@ -10,13 +10,9 @@ from chernabog_tui.store.commands import Tick
 from chernabog_tui.ui.actions import ACTIONS, GROUPS, Situation
 from chernabog_tui.ui.app import ControlRoom
 from chernabog_tui.ui.keymap import Keymap
-from tests.support.control_room import visit
+from tests.support.control_room import configure, visit
 
 DOCS = Path(__file__).parents[2] / "docs" / "control-room.md"
-
-
-def configure(home, text):
-    home.config.write_text(f"{home.config.read_text()}{text}\n")
 
 
 def test_the_key_table_in_the_docs_is_current(request):
@@ -68,9 +64,12 @@ def test_bad_keys_and_themes_are_refused_at_once(home, config, message):
 async def test_every_action_runs_or_says_why_not_with_nothing_selected(seed):
     async with visit(seed) as person:
         screen = person.app.screen
-        assert screen._handlers().keys() == ACTIONS.keys()
-        for action in ACTIONS.keys() - {"quit", "queue", "palette", "help", "filter"}:
-            await screen.action_press(action)
+        owners = (screen, screen.work, screen.usage)
+        assert {action for each in owners for action in each.handlers()} == ACTIONS.keys()
+        for action in sorted(ACTIONS.keys() - {"quit", "queue", "palette", "help", "filter"}):
+            for view in ("usage", "work"):
+                await screen.action_press(view)
+                await screen.action_press(action)
         await person.press(":", *"diff")
         await person.sees("⊘ Nothing is selected.")
 

@@ -1,8 +1,5 @@
 """Keys that command the engine."""
 
-import os
-
-from chernabog_tui.store.board import EngineView
 from chernabog_tui.store.commands import Cancel, Decide, QueueIssue, Retry, SetPaused, Tick
 from chernabog_tui.store.inbox import Decision, EntryKind
 from chernabog_tui.store.runs import Status
@@ -79,7 +76,7 @@ async def test_a_dialog_acts_on_the_row_it_was_opened_for(seed):
     first = await seed.entry(EntryKind.MERGE, 1, "First")
     await seed.entry(EntryKind.MERGE, 2, "Second")
     async with visit(seed) as person:
-        work = person.app.screen
+        work = person.app.screen.work
         await person.press("M")
         await seed.store.inbox.close(first.id, Decision.WITHDRAWN, "", NOW)
         await person.until(lambda: work.cursor.row.item == 2)
@@ -112,19 +109,3 @@ async def test_with_no_engine_nothing_is_sent_and_nothing_typed_is_lost(seed, en
         await person.sees("no engine")
         await person.press("t")
         assert not await seed.store.commands.pending()
-
-
-async def test_quitting_asks_only_when_it_would_stop_runs(seed):
-    await seed.run(1, "Add search")
-    async with visit(seed) as viewer:
-        await viewer.press("q")
-        await viewer.until(lambda: viewer.app.return_code == 0)
-
-    await seed.store.board.publish_engine(EngineView(pid=os.getpid()))
-    async with visit(seed) as host:
-        await host.press("q")
-        await host.sees("1 run in flight")
-        assert host.app.return_code is None
-        await host.press("y")
-        await host.until(lambda: host.app.return_code == 0)
-        assert host.app.return_value is None

@@ -3,6 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chernabog_tui.store.commands import Cancel
 from chernabog_tui.store.inbox import Decision, EntryKind
 from chernabog_tui.store.runs import Status
 from chernabog_tui.ui.work.column import share_height
@@ -48,6 +49,15 @@ async def test_selection_and_scroll_stay_as_rows_arrive_above(seed):
         await seed.repo(queue=[(1, "Urgent", ""), (2, "Too", ""), *queue])
         await person.sees("Queue 62")
         assert (person.selected, column()) == (selected, before)
+
+
+async def test_a_key_acts_on_the_same_run_after_an_entry_arrives_above_it(seed):
+    run = await seed.run(1, "Add search")
+    async with visit(seed) as person:
+        await seed.entry(EntryKind.MERGE, 2, "Newcomer")
+        await person.sees("Newcomer")
+        await person.press("M", "x", "y")
+        assert await person.reply() == Cancel(run=run.id)
 
 
 async def test_the_selection_follows_an_issue_from_the_queue_to_its_merge(seed):

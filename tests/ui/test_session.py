@@ -2,8 +2,10 @@
 
 import pytest
 
+from chernabog_tui.store.commands import Decide
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import Status
+from chernabog_tui.store.steps import StepKind, StepState
 from chernabog_tui.store.transcript import Output, Prose, Transcript
 from chernabog_tui.ui.pager.blocks import GAP
 from chernabog_tui.ui.work.session import WINDOW, Session
@@ -47,7 +49,7 @@ async def test_it_follows_the_tail_unless_scrolled_back(seed):
         write(path, ["line 100."])
         await person.sees("line 100.")
         await person.press("enter", "pageup")
-        pager = person.app.screen.detail.pager
+        pager = person.app.screen.work.detail.pager
         top = pager.scroll_y
         write(path, ["line 101."])
         await person.until(lambda: len(pager.blocks) == 102)
@@ -61,7 +63,7 @@ async def test_scrolling_to_the_top_reads_further_back_and_keeps_the_place(seed)
     run = await seed.run(1, "Add search")
     write(seed.home.transcript(run.id), (f"{n}:".ljust(400) for n in range(1000)))
     async with visit(seed, (80, 24)) as person:
-        pager = person.app.screen.detail.pager
+        pager = person.app.screen.work.detail.pager
         await person.sees("999:")
         read, first = len(pager.blocks), next(iter(pager.blocks.values())).text.strip()
         await person.press("enter", "g")
@@ -86,6 +88,24 @@ async def test_a_merge_shows_its_body_and_the_work_of_earlier_runs(seed):
         await person.sees("Nothing will move it.", "I wrote it.")
         await person.press("d")
         await person.sees("+ new = 1")
+
+
+async def test_a_handed_over_item_shows_why_its_log_and_its_diff_and_goes_back_with_a_note(seed):
+    tree = seed.home.worktree("acme/app", "issue-1")
+    base = commit(tree, {"a.py": "old = 1\n"})
+    commit(tree, {"a.py": "new = 1\n"})
+    run = await seed.run(1, "Add search", Status.NEEDS_HUMAN, worktree=str(tree), base_sha=base)
+    await seed.step(run, "local-gate-2", StepState.RED, StepKind.COMMAND, output="1 failed")
+    why = "The gate is red."
+    entry = await seed.entry(EntryKind.HANDED_OVER, 1, why, f"{why}\n```\nE  assert\n```", run)
+    async with visit(seed, (80, 24)) as person:
+        await person.sees("Handed over to you · Add search", why, "E  assert", "dismiss   d diff")
+        await person.press("d")
+        await person.sees("+ new = 1")
+        await person.press("]")
+        await person.sees("1 failed")
+        await person.press("b", *"go", "ctrl+s")
+        assert await person.reply() == Decide(entry=entry.id, decision="answer", message="go")
 
 
 async def test_a_long_question_is_shown_from_its_start(seed):

@@ -6,7 +6,7 @@ import pytest
 
 from chernabog_tui.store import open_store
 from chernabog_tui.ui.app import ControlRoom
-from tests.support.control_room import NOW, Seed, Visit, busy_day
+from tests.support.control_room import NOW, Seed, Visit, busy_day, busy_fortnight, configure
 
 SMALL, LARGE = (80, 24), (200, 50)
 SCENES = {
@@ -22,23 +22,44 @@ SCENES = {
     "palette-small-dark": (SMALL, "dark", ":", "Answer the question"),
     "help-small-dark": (SMALL, "dark", "?", "Answer the question"),
 }
+USAGE_SCENES = {
+    "usage-small-dark": (SMALL, "dark", busy_fortnight),
+    "usage-small-light": (SMALL, "light", Seed.repo),
+    "usage-large-light": (LARGE, "light", busy_fortnight),
+}
+
+
+@pytest.fixture
+def looks_the_same(snap_compare, home, engine, utc):
+    def compare(size, theme, history, keys, *last_to_appear):
+        async def fill():
+            async with open_store(home.store) as store:
+                await history(Seed(home, store))
+
+        async def play(pilot):
+            person = Visit(pilot.app, pilot)
+            await person.sees("help")
+            await person.press(*keys.split())
+            await person.sees(*last_to_appear)
+
+        configure(home, f"theme: {theme}")
+        asyncio.run(fill())
+        app = ControlRoom(home, banner="REHEARSAL", clock=lambda: NOW)
+        return snap_compare(app, terminal_size=size, run_before=play)
+
+    return compare
 
 
 @pytest.mark.parametrize("scene", SCENES)
-def test_scene(snap_compare, home, engine, scene):
+def test_scene(looks_the_same, scene):
     size, theme, keys, last_to_appear = SCENES[scene]
-    home.config.write_text(f"{home.config.read_text()}theme: {theme}\n")
+    assert looks_the_same(size, theme, busy_day, keys, last_to_appear)
 
-    async def fill():
-        async with open_store(home.store) as store:
-            await busy_day(Seed(home, store))
 
-    async def play(pilot):
-        person = Visit(pilot.app, pilot)
-        await person.sees("help")
-        await person.press(*keys.split())
-        await person.sees(last_to_appear)
+@pytest.mark.parametrize("scene", USAGE_SCENES)
+def test_usage(looks_the_same, monkeypatch, scene):
+    async def sizes(_):  # real ones vary with the versions of git and SQLite
+        return {"clones": 212e6, "worktrees": 1.4e9, "transcripts": 38e6, "store": 9.1e6}
 
-    asyncio.run(fill())
-    app = ControlRoom(home, banner="REHEARSAL", clock=lambda: NOW)
-    assert snap_compare(app, terminal_size=size, run_before=play)
+    monkeypatch.setattr("chernabog_tui.ui.usage.view.measure_disk", sizes)
+    assert looks_the_same(*USAGE_SCENES[scene], "4", "By day", "1.7 GB")

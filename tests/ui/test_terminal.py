@@ -1,54 +1,70 @@
-"""What only a real terminal shows: notifications, and handing it to another program."""
+"""What only a real terminal shows: notifications, lending it, and what follows on quitting."""
 
 import asyncio
 import os
 import pty
+import re
+import signal
 import sys
 from contextlib import asynccontextmanager, suppress
 
+from chernabog_tui.engine.lock import engine_is_up
 from chernabog_tui.store.inbox import EntryKind
-from tests.support.control_room import visit
+from chernabog_tui.store.runs import Status
+from tests.support.control_room import commit, visit
+from tests.support.world import DONE, open_world, writes
 
-LAUNCH = """
-import os
-os.login_tty(os.dup(0))
+LOGIN = "import os; os.login_tty(os.dup(0))\n"
+SCREEN = """
 from chernabog_tui.config.home import Home
 from chernabog_tui.ui.app import ControlRoom
 ControlRoom(Home.locate()).run()
 """
+PRODUCT = "import runpy; runpy.run_module('chernabog_tui', run_name='__main__')"
 NOTIFICATION = b"\x07\x1b]9;Chernabog: "
 
 
 class Terminal:
-    def __init__(self, device):
-        self.device, self.output = device, b""
+    def __init__(self, device, process):
+        self.device, self.process, self.output = device, process, b""
 
     def read(self):
         with suppress(OSError):
             self.output += os.read(self.device, 65536)
 
     async def shows(self, text):
-        async with asyncio.timeout(60):
-            while text not in self.output:  # noqa: ASYNC110
-                await asyncio.sleep(0.02)
+        for _ in range(3000):
+            if text in self.output:
+                return
+            await asyncio.sleep(0.02)
+        raise AssertionError(f"It never showed. The output ends with {self.output[-1500:]}")
 
     def type(self, keys):
         os.write(self.device, keys)
 
+    async def ends_on(self, keys):
+        self.type(keys)
+        return await asyncio.wait_for(self.process.wait(), 60)
+
 
 @asynccontextmanager
-async def on_a_terminal(**env):
+async def on_a_terminal(program, folder=None, **env):
     ours, theirs = pty.openpty()
     env = os.environ | {"TERM": "xterm-256color", "COLUMNS": "120", "LINES": "30"} | env
     process = await asyncio.create_subprocess_exec(
-        sys.executable, "-c", LAUNCH, stdin=theirs, env=env
+        sys.executable,
+        "-P",
+        "-c",
+        LOGIN + program,
+        stdin=theirs,
+        stdout=theirs,
+        env=env,
+        cwd=folder,
     )
-    terminal = Terminal(ours)
+    terminal = Terminal(ours, process)
     asyncio.get_running_loop().add_reader(ours, terminal.read)
     try:
         yield terminal
-        terminal.type(b"q")
-        assert await process.wait() == 0
     finally:
         asyncio.get_running_loop().remove_reader(ours)
         if process.returncode is None:
@@ -65,7 +81,7 @@ async def test_the_terminal_is_lent_and_news_waits_for_its_return(seed, tmp_path
     (tmp_path / "tree").mkdir()
     run = await seed.run(1, "Add search", worktree=str(tmp_path / "tree"))
     await seed.entry(EntryKind.APPROVAL, 1, "Known at launch", run=run)
-    async with on_a_terminal(SHELL=str(shell), EDITOR="no-such-editor -w") as terminal:
+    async with on_a_terminal(SCREEN, SHELL=str(shell), EDITOR="no-such-editor -w") as terminal:
         await terminal.shows(b"Known at launch")
         terminal.type(b"e")
         await terminal.shows(b"Can't run `no-such-editor`")
@@ -78,6 +94,37 @@ async def test_the_terminal_is_lent_and_news_waits_for_its_return(seed, tmp_path
         lent = terminal.output.partition(b"in tree")[2].partition(b"\x1b[?1049h")[0]
         assert NOTIFICATION not in lent
         assert terminal.output.count(NOTIFICATION) == 1
+        assert await terminal.ends_on(b"q") == 0
+
+
+async def test_a_run_goes_on_to_its_end_in_the_background(tmp_path):
+    script = {"implement": [{"waitFor": str(tmp_path / "go")}, *writes(), DONE]}
+    async with open_world(agent=script, start=False) as world:
+        async with on_a_terminal(PRODUCT, tmp_path, **world.stage.environ) as terminal:
+            await terminal.shows(b"prepare-worktree")
+            run = await world.at_step("implement")
+            terminal.type(b"q")
+            await terminal.shows(b"Go on in the background")
+            assert await terminal.ends_on(b"b") == 0
+            await terminal.shows(b"stops it")
+        pid = int(re.search(rb"`kill (\d+)`", terminal.output)[1])
+        try:
+            assert os.getsid(pid) == pid == (await world.store.board.engine()).pid
+            (tmp_path / "go").touch()
+            await world.until(lambda: world.store.runs.finished(limit=1))
+            assert (await world.store.runs.get(run.id)).status is Status.DONE
+        finally:
+            os.kill(pid, signal.SIGTERM)
+            await world.until(lambda: not engine_is_up(world.home))
+
+
+async def test_a_failed_set_up_leaves_its_message_on_the_terminal(tmp_path):
+    commit(tmp_path, {"typer.py": "raise SystemExit('the checkout was imported')"})
+    async with on_a_terminal(PRODUCT, tmp_path) as terminal:
+        await terminal.shows(b"to set it up")
+        assert await terminal.ends_on(b"S") == 1
+        await terminal.shows(b"has no `origin` on GitHub")
+        assert b"\x1b[?1049h" not in terminal.output.partition(b"has no `origin`")[2]
 
 
 async def test_the_link_is_opened_and_copied(seed, monkeypatch):

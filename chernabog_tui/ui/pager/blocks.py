@@ -37,6 +37,17 @@ def remark(text: str, tone: Tone = Tone.MUTED) -> Words:
 
 
 @dataclass(frozen=True)
+class Ends:
+    """One row, with text at both ends."""
+
+    left: Spans
+    right: Spans
+
+    def draw(self, ink: Ink, width: int) -> Sequence[Strip]:
+        return [ink.ends(self.left, self.right, width)]
+
+
+@dataclass(frozen=True)
 class Markdown:
     text: str
 

@@ -93,6 +93,14 @@ class Pager(ScrollView, can_focus=False):
     def top_of(self, key: Hashable) -> int:
         return self._tops[self._keys.index(key)]
 
+    def point_at(self, key: Hashable) -> None:
+        """Put the cursor on a block, and bring that into view."""
+        self._cursor = key
+        if key in self._drawn and self.size.height:
+            top = self.top_of(key)
+            self._place(min(top, max(self.scroll_offset.y, top - self.size.height + 1)))
+        self.refresh()
+
     def tops_of(self, kind: type[Block]) -> list[int]:
         placed = zip(self._drawn.values(), self._tops, strict=False)
         return [top for drawn, top in placed if isinstance(drawn.block, kind)]

@@ -1,1 +1,1 @@
-"""The Work screen: what needs me, what is moving, and what is next."""
+"""The Work tab: what needs me, what is moving, and what is next."""

@@ -16,7 +16,7 @@ from chernabog_tui.ui.bars import content
 from chernabog_tui.ui.ink import ink_for
 from chernabog_tui.ui.keymap import Keymap
 from chernabog_tui.ui.themes import Spans, Tone
-from chernabog_tui.ui.work.overview import FINISHED_SHOWN
+from chernabog_tui.ui.work.listing import FINISHED_SHOWN
 from chernabog_tui.ui.work.rows import Row, Section
 
 _BORDERS = 2

@@ -55,7 +55,6 @@ class Detail(Vertical):
     def show_nothing(self, page: Document) -> None:
         self.selection = None
         self._blank.show(page)
-        self.draw()
 
     def show(self, selection: Selection, *, followed: bool) -> None:
         """`followed` when the person didn't move: their work did, or nothing has."""
@@ -75,7 +74,6 @@ class Detail(Vertical):
                     self._pagers[tab].start_over()
             elif session.following:
                 session.follow(_STANDING)
-        self.draw()
 
     def open_tab(self, tab: Tab) -> None:
         self.tab = self._preferred = tab

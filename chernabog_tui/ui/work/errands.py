@@ -11,11 +11,7 @@ from textual.app import App
 from chernabog_tui.errors import UserError
 from chernabog_tui.text import clean, plural
 from chernabog_tui.ui.terminal import hand_over
-
-
-def warn(app: App[Any], message: str) -> None:
-    app.clear_notifications()  # a key held down would otherwise fill the screen
-    app.notify(clean(message), severity="warning", markup=False)
+from chernabog_tui.ui.toasts import warn
 
 
 def copy(app: App[Any], text: str) -> None:

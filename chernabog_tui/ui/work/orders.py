@@ -1,49 +1,36 @@
 """The actions that command the engine: what each asks first, and what it sends."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 
-from textual.screen import Screen
+from textual.widget import Widget
 
-from chernabog_tui.store.commands import Cancel, Command, Decide, Reply, Retry
+from chernabog_tui.store.commands import Cancel, Command, Decide, Retry
 from chernabog_tui.store.inbox import Decision
-from chernabog_tui.text import clean
 from chernabog_tui.ui.dialogs.confirm import Confirm
 from chernabog_tui.ui.dialogs.form import Draft
 from chernabog_tui.ui.dialogs.issue import IssueForm
 from chernabog_tui.ui.dialogs.note import NoteForm
 from chernabog_tui.ui.room import Room
+from chernabog_tui.ui.toasts import send
 from chernabog_tui.ui.work.rows import Row
 
 
 class Orders:
     """Each acts on the row it was given, wherever the selection goes while a dialog is open."""
 
-    def __init__(self, screen: Screen[None], room: Room) -> None:
-        self._screen, self._room = screen, room
+    def __init__(self, view: Widget, room: Room) -> None:
+        self._view, self._room = view, room
+        self._send = partial(send, view, room)
         self._drafts: defaultdict[Hashable, Draft] = defaultdict(dict)
-
-    def send(self, command: Command, then: Callable[[Reply], None] | None = None) -> None:
-        async def exchange() -> None:
-            reply = await self._room.ask(command)
-            self._screen.notify(
-                clean(f"{'✓' if reply.ok else '✗'} {reply.message}"),
-                severity="information" if reply.ok else "error",
-                timeout=4 if reply.ok else 10,
-                markup=False,
-            )
-            if then:
-                then(reply)
-
-        self._screen.run_worker(exchange())
 
     def retry(self, row: Row) -> None:
         assert row.run
-        self.send(Retry(run=row.run.id))
+        self._send(Retry(run=row.run.id))
 
     def approve(self, row: Row) -> None:
-        self.send(_decide(row, Decision.APPROVE))
+        self._send(_decide(row, Decision.APPROVE))
 
     async def cancel(self, row: Row) -> None:
         assert row.run
@@ -71,12 +58,12 @@ class Orders:
         names = {repo.lower(): repo for repo in repos}
         wishes = (self._room.repo, selected and selected.repo, repos[0])
         default = next(names[wish.lower()] for wish in wishes if wish and wish.lower() in names)
-        form = IssueForm(repos, default, self._drafts["issue"], self.send)
-        await self._screen.app.push_screen(form)
+        form = IssueForm(repos, default, self._drafts["issue"], self._send)
+        await self._view.app.push_screen(form)
 
     async def _confirm(self, verb: str, row: Row, effect: str, command: Command) -> None:
-        dialog = Confirm(verb, row.name, effect, partial(self.send, command))
-        await self._screen.app.push_screen(dialog)
+        dialog = Confirm(verb, row.name, effect, partial(self._send, command))
+        await self._view.app.push_screen(dialog)
 
     async def _note(
         self, verb: str, prompt: str, row: Row, decision: Decision, *, optional: bool = False
@@ -90,9 +77,9 @@ class Orders:
             optional=optional,
             command=partial(_decide, row, decision),
             draft=self._drafts[row.key],
-            send=self.send,
+            send=self._send,
         )
-        await self._screen.app.push_screen(form)
+        await self._view.app.push_screen(form)
 
 
 def _decide(row: Row, decision: Decision, message: str = "") -> Decide:

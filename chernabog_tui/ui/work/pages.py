@@ -25,7 +25,6 @@ from chernabog_tui.ui.pager.blocks import (
 )
 from chernabog_tui.ui.themes import Tone
 from chernabog_tui.ui.work.marks import CHECK_MARKS, REVIEW_MARKS, duration, step_mark
-from chernabog_tui.ui.work.overview import Overview
 from chernabog_tui.ui.work.selection import Selection
 
 HEADLINES = {
@@ -50,6 +49,10 @@ def standing(selection: Selection, keymap: Keymap) -> Callout | None:
     if entry := row.entry:
         headline, offered = HEADLINES[entry.kind], DECISIONS[entry.kind]
         body = [Markdown(entry.body) if entry.body.strip() else remark(entry.title, Tone.PLAIN)]
+        if run and run.title != entry.title:  # the entry is named after its question or reason
+            headline += f" · {one_line(run.title)}"
+        if entry.kind is EntryKind.HANDED_OVER and selection.change_run:
+            offered += ("diff",)
         if selection.pull and selection.pull.checks:
             body += [GAP, _verdicts(selection.pull)]
     elif row.queued:
@@ -178,13 +181,13 @@ def issue_page(selection: Selection, keymap: Keymap) -> Document:
     return document(*blocks)
 
 
-def problems_page(overview: Overview) -> Document:
-    pause = overview.engine.api_pause
-    texts = [*overview.problems, *([f"Requests to GitHub are paused: {pause}"] if pause else [])]
-    return document(*(block for text in texts for block in (remark(text, Tone.PLAIN), GAP)))
-
-
-def welcome_page(keymap: Keymap) -> Document:
+def welcome_page(keymap: Keymap, here: str | None) -> Document:
+    """`here` is the repo that the person is in."""
+    set_up = (
+        "Press {set-up} to set it up with the built-in review loop. Nothing is committed to it."
+        if here
+        else "Quit with {quit}, and run `chernabog` in its checkout."
+    )
     return document(
         GAP,
         remark("No repo is set up yet", Tone.STRONG),
@@ -194,10 +197,8 @@ def welcome_page(keymap: Keymap) -> Document:
         Heading("See it work"),
         Words(keymap.hint("Press {demo} for the demo. It needs no account and changes nothing.")),
         GAP,
-        Heading("Set up a repo"),
-        Words(keymap.hint("Quit with {quit}, and in its checkout run")),
-        GAP,
-        remark("  chernabog init", Tone.NAME),
+        Heading(f"Set up {here or 'a repo'}"),
+        Words(keymap.hint(set_up)),
     )
 
 

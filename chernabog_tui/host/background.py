@@ -1,0 +1,49 @@
+"""Leaving the engine to a `chernabog daemon` that outlives this process and its terminal."""
+
+import asyncio
+import subprocess
+import sys
+from collections.abc import Mapping
+
+from chernabog_tui.config.home import Home
+from chernabog_tui.errors import UserError
+from chernabog_tui.store import open_store
+
+# Without -P, a file in the person's checkout could stand in for a module of ours.
+CHERNABOG = (sys.executable, "-P", "-m", "chernabog_tui")
+START_SECONDS = 60
+LOOK_SECONDS = 0.05
+
+
+def start_daemon(home: Home, environ: Mapping[str, str]) -> int:
+    """Its pid, once it is the home's engine. `environ` must be one that locates `home`."""
+    log = home.state_dir / "daemon.log"
+    with log.open("wb") as output:
+        daemon = subprocess.Popen(
+            [*CHERNABOG, "daemon"],
+            env=environ,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+    try:
+        if asyncio.run(_comes_up(home, daemon)):
+            return daemon.pid
+        said = log.read_text(encoding="utf-8", errors="replace").strip()
+        why = said or f"It ended with code {daemon.returncode}."
+    except TimeoutError:
+        daemon.kill()
+        daemon.wait()
+        why = f"It wasn't up after {START_SECONDS} s."
+    raise UserError(f"The daemon didn't start. {why}\nThe runs resume under the next engine.")
+
+
+async def _comes_up(home: Home, daemon: subprocess.Popen[bytes]) -> bool:
+    async with open_store(home.store) as store, asyncio.timeout(START_SECONDS):
+        while daemon.poll() is None:
+            # An engine publishes its pid under the lock. The lock alone could be a viewer's.
+            if (await store.board.engine()).pid == daemon.pid:
+                return True
+            await asyncio.sleep(LOOK_SECONDS)
+    return False

@@ -1,0 +1,96 @@
+"""Sums over the runs: what was spent, on what, and what came of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from math import inf
+
+from chernabog_tui.store.database import Database, Record
+from chernabog_tui.store.inbox import EntryKind
+
+_ACTIVE_SINCE = "sum(ended_at IS NULL OR ended_at >= ?1)"
+"""Of a group of runs: whether any was under way since the first parameter."""
+
+
+class RepoSpend(Record):
+    repo: str
+    cost: float
+    today: float
+
+
+class RecipeSpend(Record):
+    recipe: str
+    cost: float
+    dearest_run: float
+    """The whole cost of that run, as its budget counts it."""
+
+
+class ItemSpend(Record):
+    repo: str
+    item: int | None
+    title: str
+    cost: float
+    """Of every run on its claim, however long ago, as its budget counts it."""
+
+
+class Outcomes(Record):
+    merged: int
+    merged_cost: float
+    """Of every run on the claims of the merged pull requests."""
+    handed_over: int
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Each list has the dearest first."""
+
+    db: Database
+
+    async def by_day(self, midnights: Sequence[float]) -> list[float]:
+        sql = "SELECT total(cost) FROM spend WHERE at >= ? AND at < ?"
+        return [await self.db.value(sql, *day) for day in pairwise([*midnights, inf])]
+
+    async def by_repo(self, since: float, today: float) -> list[RepoSpend]:
+        sql = """
+            SELECT repo, total(spend.cost) AS cost, total(spend.cost * (at >= ?2)) AS today
+            FROM spend JOIN runs ON runs.id = spend.run WHERE at >= ?1 AND spend.cost
+            GROUP BY repo ORDER BY 2 DESC, repo
+        """
+        return await self.db.all(RepoSpend, sql, since, today)
+
+    async def by_recipe(self, since: float) -> list[RecipeSpend]:
+        sql = """
+            SELECT recipe, total(spend.cost) AS cost, max(runs.cost) AS dearest_run
+            FROM spend JOIN runs ON runs.id = spend.run WHERE at >= ? AND spend.cost
+            GROUP BY recipe ORDER BY 2 DESC, recipe
+        """
+        return await self.db.all(RecipeSpend, sql, since)
+
+    async def by_item(self, since: float, limit: int) -> list[ItemSpend]:
+        """Each under the name that its first run had for it."""
+        sql = f"""
+            SELECT repo, item, title, spent AS cost FROM runs JOIN (
+                SELECT min(id) AS first, total(cost) AS spent FROM runs
+                GROUP BY repo, coalesce(claim, id) HAVING spent AND {_ACTIVE_SINCE}
+            ) ON id = first
+            ORDER BY spent DESC, id LIMIT ?2
+        """
+        return await self.db.all(ItemSpend, sql, since, limit)
+
+    async def outcomes(self, since: float) -> Outcomes:
+        sql = f"""
+            WITH claims AS (
+                SELECT repo, claim, total(cost) AS cost FROM runs
+                GROUP BY repo, claim HAVING {_ACTIVE_SINCE}
+            ), merges AS (
+                SELECT repo, json_extract(view, '$.claim') AS claim, count(*) AS pulls FROM items
+                WHERE json_extract(view, '$.state') = 'merged' GROUP BY 1, 2
+            ), handed AS (
+                SELECT DISTINCT inbox.repo, coalesce(claim, inbox.key)
+                FROM inbox LEFT JOIN runs ON runs.id = run WHERE kind = ?2 AND opened_at >= ?1
+            )
+            SELECT total(pulls) AS merged, total(cost) AS merged_cost,
+                (SELECT count(*) FROM handed) AS handed_over
+            FROM merges JOIN claims USING (repo, claim)
+        """
+        return (await self.db.all(Outcomes, sql, since, EntryKind.HANDED_OVER))[0]

@@ -1,0 +1,181 @@
+"""The one screen: the bars around a view. It keeps up with the store and runs the actions."""
+
+import asyncio
+from functools import partial
+from typing import ClassVar
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+
+from chernabog_tui.store.commands import SetPaused, Tick
+from chernabog_tui.ui.actions import ACTIONS, Situation, ViewName
+from chernabog_tui.ui.bars import Bar, footer, set_up_offer, top_bar
+from chernabog_tui.ui.dialogs.palette import Palette
+from chernabog_tui.ui.dialogs.reader import Reader, help_page
+from chernabog_tui.ui.keymap import binding_keys
+from chernabog_tui.ui.leaving import Exit, leave
+from chernabog_tui.ui.overview import Overview, read_overview
+from chernabog_tui.ui.problems import ProblemBand, problems_page
+from chernabog_tui.ui.room import Room
+from chernabog_tui.ui.terminal import announce
+from chernabog_tui.ui.toasts import send, warn
+from chernabog_tui.ui.usage.view import UsageView
+from chernabog_tui.ui.view import CLOCK_SECONDS, POLL_SECONDS, Handler, View, call
+from chernabog_tui.ui.work.pages import HEADLINES
+from chernabog_tui.ui.work.search import TYPING_HINTS
+from chernabog_tui.ui.work.view import WorkView
+
+
+class Frame(Screen[None], inherit_bindings=False):
+    AUTO_FOCUS = ""
+    # With priority a key is dealt with before the next is routed, so typing ahead into a dialog or
+    # the filter can't run actions.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(binding_keys(action.keys), f"press('{action.id}')", id=action.id, priority=True)
+        for action in ACTIONS.values()
+    ]
+
+    def __init__(self, room: Room) -> None:
+        super().__init__()
+        self.room = room
+        self.overview = Overview()
+        self.engine_up = True
+        self.work, self.usage = WorkView(room), UsageView(room)
+        self._views: dict[ViewName, View] = {ViewName.WORK: self.work, ViewName.USAGE: self.usage}
+        self._shown = ViewName.WORK
+        self._elsewhere: dict[str, ViewName] = {}
+        self._revision: int | None = None
+        self._newest_entry: int | None = None
+        self._top, self._offer, self._footer = Bar(id="top"), Bar(id="offer"), Bar(id="footer")
+        self._problems = ProblemBand(room.keymap)
+
+    def compose(self) -> ComposeResult:
+        yield from (self._top, self._problems, self._offer, *self._views.values(), self._footer)
+
+    async def on_mount(self) -> None:
+        self._revision = await self.room.store.revision()
+        await self._show(ViewName.WORK)
+        self.run_worker(self._watch_store())
+        self.run_worker(self._watch_clock())
+
+    @property
+    def _view(self) -> View:
+        return self._views[self._shown]
+
+    async def _show(self, name: ViewName) -> None:
+        self._shown = name
+        self.set_focus(None)
+        here = self._view.handlers()
+        self._elsewhere = {
+            action: other
+            for other, view in self._views.items()
+            for action in view.handlers().keys() - here
+        }
+        await self._read()
+        for view in self._views.values():
+            view.display = view is self._view
+        self.run_worker(self._view.attend(), group="view", exclusive=True)
+
+    async def _watch_store(self) -> None:
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            async with self.room.turn:
+                if (revision := await self.room.store.revision()) != self._revision:
+                    self._revision = revision
+                    await self._read()
+
+    async def _watch_clock(self) -> None:
+        while True:
+            engine_up = await self.room.engine_is_up()
+            async with self.room.turn:
+                self.engine_up = engine_up
+                self._draw()
+            await asyncio.sleep(CLOCK_SECONDS)
+
+    async def _read(self) -> None:
+        self.overview = await read_overview(self.room.store, self.room.clock())
+        self._announce()
+        await self._view.read(self.overview)
+        self._draw()
+
+    def _announce(self) -> None:
+        inbox, newest = self.overview.inbox, self._newest_entry
+        if newest is not None and (new := [entry for entry in inbox if entry.id > newest]):
+            more = f" (and {len(new) - 1} more)" if len(new) > 1 else ""
+            announce(self.app, f"{HEADLINES[new[0].kind]}: {new[0].title}{more}")
+        self._newest_entry = max([newest or 0, *(entry.id for entry in inbox)])
+
+    @on(View.Changed)
+    @on(events.Resize)
+    def _draw(self) -> None:
+        room, overview = self.room, self.overview
+        self._view.draw(self.situation)
+        self._top.show(partial(top_bar, room, overview, self._shown, self.engine_up))
+        self._problems.show(overview.problems)
+        # With no repo at all, the Work tab makes the offer in full.
+        offered = room.to_set_up(overview) if room.repos(overview) else None
+        self._offer.display = bool(offered)
+        if offered:
+            self._offer.show(partial(set_up_offer, room.keymap, offered))
+        hints = partial(footer, room.keymap, self.situation)
+        self._footer.show((lambda _: TYPING_HINTS) if self.focused else hints)
+
+    @property
+    def situation(self) -> Situation:
+        overview = self.overview
+        return self._view.situate(
+            Situation(
+                view=self._shown,
+                elsewhere=self._elsewhere,
+                engine_up=self.engine_up,
+                enrolled=bool(self.room.repos(overview)),
+                can_set_up=bool(self.room.to_set_up(overview)),
+                problems=bool(overview.problems or overview.engine.api_pause),
+            )
+        )
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "press" or self.focused is None  # only what is typed in takes the focus
+
+    async def action_press(self, action: str) -> None:
+        async with self.room.turn:
+            if reason := ACTIONS[action].why_not(self.situation):
+                warn(self.app, self.room.keymap.say(reason))
+                return
+            await call(self.handlers().get(action, partial(self._view.act, action)))
+            self._draw()
+
+    def handlers(self) -> dict[str, Handler]:
+        """The actions that are the same on every tab."""
+        app, room, overview = self.app, self.room, self.overview
+        return {
+            **{name.action: partial(self._show, name) for name in ViewName},
+            "pause": partial(send, self, room, SetPaused(paused=not overview.paused)),
+            "tick": partial(send, self, room, Tick()),
+            "problems": lambda: app.push_screen(Reader("Problems", problems_page(overview))),
+            "set-up": partial(leave, app, room, overview, Exit.SET_UP),
+            "demo": partial(leave, app, room, overview, Exit.DEMO),
+            "theme": app.action_toggle_dark,
+            "palette": self._open_palette,
+            "help": lambda: app.push_screen(Reader("Keys", help_page(room.keymap))),
+            "quit": partial(leave, app, room, overview, None),
+        }
+
+    async def _open_palette(self) -> None:
+        subject = self.situation.subject
+
+        async def run(action: str | None) -> None:
+            if action and subject != self.situation.subject:
+                warn(
+                    self.app, "The selection moved on while the palette was open. Nothing was done."
+                )
+            elif action:
+                await self.action_press(action)
+
+        await self.app.push_screen(Palette(self.room.keymap, self.situation), run)
+
+    @on(Bar.Clicked)
+    def _hint_clicked(self, event: Bar.Clicked) -> None:
+        self.app.call_later(self.action_press, event.target)

@@ -1,0 +1,42 @@
+"""What every tab goes by: the engine, its repos, and what is in flight or waits for a person."""
+
+from dataclasses import dataclass, field
+
+from chernabog_tui.clock import start_of_day
+from chernabog_tui.store import Store
+from chernabog_tui.store.board import EngineView, RepoView
+from chernabog_tui.store.inbox import Entry
+from chernabog_tui.store.runs import RunRecord
+
+
+@dataclass(frozen=True)
+class Overview:
+    repos: tuple[RepoView, ...] = ()
+    unsettled: tuple[RunRecord, ...] = ()
+    inbox: tuple[Entry, ...] = ()
+    engine: EngineView = field(default_factory=EngineView)
+    paused: bool = False
+    spent_today: float = 0
+
+    @property
+    def in_flight(self) -> list[RunRecord]:
+        """The runs that go on without a person."""
+        at_gates = {entry.run for entry in self.inbox}
+        return [run for run in self.unsettled if run.id not in at_gates]
+
+    @property
+    def problems(self) -> list[str]:
+        of_repos = [f"{repo.name}: {repo.problem}" for repo in self.repos if repo.problem]
+        return [self.engine.problem, *of_repos] if self.engine.problem else of_repos
+
+
+async def read_overview(store: Store, now: float) -> Overview:
+    # Read in the order that work moves, so that what moves meanwhile is seen twice, not missed.
+    return Overview(
+        repos=tuple(await store.board.repos()),
+        unsettled=tuple(await store.runs.unsettled()),
+        inbox=tuple(await store.inbox.open()),
+        engine=await store.board.engine(),
+        paused=await store.settings.paused(),
+        spent_today=await store.sessions.spent_since(start_of_day(now)),
+    )

@@ -1,0 +1,39 @@
+"""Saying in passing how an action went."""
+
+from collections.abc import Callable
+from typing import Any
+
+from textual.app import App
+from textual.widget import Widget
+
+from chernabog_tui.store.commands import Command, Reply
+from chernabog_tui.text import clean
+from chernabog_tui.ui.room import Room
+
+
+def warn(app: App[Any], message: str) -> None:
+    app.clear_notifications()  # a key held down would otherwise fill the screen
+    app.notify(clean(message), severity="warning", markup=False)
+
+
+def report(app: App[Any], message: str, *, ok: bool) -> None:
+    app.notify(
+        clean(f"{'✓' if ok else '✗'} {message}"),
+        severity="information" if ok else "error",
+        timeout=4 if ok else 10,
+        markup=False,
+    )
+
+
+def send(
+    sender: Widget, room: Room, command: Command, then: Callable[[Reply], None] | None = None
+) -> None:
+    """Command the engine, and report its reply when that comes."""
+
+    async def exchange() -> None:
+        reply = await room.ask(command)
+        report(sender.app, reply.message, ok=reply.ok)
+        if then:
+            then(reply)
+
+    sender.run_worker(exchange())

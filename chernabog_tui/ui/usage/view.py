@@ -1,0 +1,145 @@
+"""The Usage tab: it keeps its three panes fresh while it is shown, and throws the switches."""
+
+import asyncio
+from dataclasses import replace
+from datetime import date
+from functools import partial
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+
+from chernabog_tui.config import switch
+from chernabog_tui.errors import UserError
+from chernabog_tui.ui.actions import Situation
+from chernabog_tui.ui.pager.view import Pager
+from chernabog_tui.ui.room import Room
+from chernabog_tui.ui.toasts import report
+from chernabog_tui.ui.usage import pages
+from chernabog_tui.ui.usage.figures import (
+    DAYS,
+    Settings,
+    Spend,
+    measure_disk,
+    read_settings,
+    read_spend,
+)
+from chernabog_tui.ui.usage.flows import FlowList
+from chernabog_tui.ui.view import CLOCK_SECONDS, NARROW, Handler, View
+
+DISK_SECONDS = 60
+
+
+class UsageView(View):
+    def __init__(self, room: Room) -> None:
+        super().__init__(room)
+        self.flows, self._limits, self._costs = FlowList(room.keymap), Pager(), Pager()
+        self._panes = {
+            self.flows: "Flows",
+            self._limits: "Limits",
+            self._costs: f"Spend · {DAYS} days",
+        }
+        self._pane: Pager = self.flows
+        self._side = Vertical(self.flows, self._limits, id="side")
+        self._settings: Settings | None = None
+        self._spend: Spend | None = None
+        self._disk: dict[str, int] | None = None
+
+    def compose(self) -> ComposeResult:
+        for pane, title in self._panes.items():
+            pane.border_title = title
+        yield Horizontal(self._side, self._costs)
+
+    async def attend(self) -> None:
+        await asyncio.gather(self._watch_settings(), self._watch_spend(), self._watch_disk())
+
+    async def _watch_settings(self) -> None:
+        while True:
+            async with self.room.turn:
+                await self._read_settings()
+            self.post_message(self.Changed())
+            await asyncio.sleep(CLOCK_SECONDS)
+
+    async def _read_settings(self) -> None:
+        before = self._settings or Settings()
+        self._settings = await asyncio.to_thread(read_settings, self.room.home, before)
+
+    async def _watch_spend(self) -> None:
+        """At its own pace and outside the turn, so that a long history never holds up a key."""
+        store, read_at = self.room.store, None
+        while True:
+            today = date.fromtimestamp(self.room.clock())
+            if (state := (await store.revision(), today)) != read_at:
+                self._spend, read_at = await read_spend(store, today), state
+                self.post_message(self.Changed())
+            await asyncio.sleep(CLOCK_SECONDS)
+
+    async def _watch_disk(self) -> None:
+        while True:
+            self._disk = await measure_disk(self.room.home)
+            self.post_message(self.Changed())
+            await asyncio.sleep(DISK_SECONDS)
+
+    def draw(self, situation: Situation) -> None:
+        one_side = self.app.size.width < NARROW
+        self.set_class(one_side, "-one-side")
+        self._side.display = not one_side or self._pane is not self._costs
+        self._costs.display = not one_side or self._pane is self._costs
+        for pane in self._panes:
+            pane.set_class(pane is self._pane, "-active")
+        self.flows.enter(self._pane is self.flows)
+        if (settings := self._settings) is None:
+            return
+        config, engine, now = settings.config, self.overview.engine, self.room.clock()
+        self.flows.show_flows(settings, engine.next_ticks if situation.engine_up else {}, now)
+        self._limits.show(pages.limits_page(engine, config.reserve, self._disk, now))
+        if self._spend:
+            size = self.app.size
+            self._costs.show(pages.spend_page(self._spend, config.budget, self.room.keymap, size))
+
+    def situate(self, situation: Situation) -> Situation:
+        duty = self.flows.selected if self._pane is self.flows else None
+        return replace(situation, switch=duty.switch if duty else None)
+
+    def handlers(self) -> dict[str, Handler]:
+        pane = self._pane
+        return {
+            "engage": self._throw_switch,
+            "down": partial(pane.step, 1),
+            "up": partial(pane.step, -1),
+            "page-down": partial(pane.scroll_pages, 1),
+            "page-up": partial(pane.scroll_pages, -1),
+            "top": partial(pane.scroll_to_edge, -1),
+            "bottom": partial(pane.scroll_to_edge, 1),
+            "scroll-down": partial(self._costs.scroll_rows, 3),
+            "scroll-up": partial(self._costs.scroll_rows, -3),
+            "next-pane": partial(self._turn_pane, 1),
+            "previous-pane": partial(self._turn_pane, -1),
+            "enter": partial(self._go_to, self._costs),
+            "back": partial(self._go_to, self.flows),
+        }
+
+    async def _throw_switch(self) -> None:
+        duty = self.flows.selected
+        assert duty and self._settings
+        on = duty.switch not in self._settings.engaged
+        try:
+            await asyncio.to_thread(switch.set_engaged, self.room.home, [duty.switch], on)
+        except UserError as error:
+            report(self.app, str(error), ok=False)
+        else:
+            effect = "engaged from the next tick" if on else "disengaged. Runs in flight go on"
+            report(self.app, f"{duty.flow} in {duty.repo} is {effect}.", ok=True)
+        await self._read_settings()
+
+    def _turn_pane(self, direction: int) -> None:
+        panes = list(self._panes)
+        self._go_to(panes[(panes.index(self._pane) + direction) % len(panes)])
+
+    def _go_to(self, pane: Pager) -> None:
+        self._pane = pane
+
+    def on_click(self, event: events.Click) -> None:
+        if isinstance(event.widget, Pager):
+            self._go_to(event.widget)
+            self.post_message(self.Changed())

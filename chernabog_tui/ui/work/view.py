@@ -1,0 +1,222 @@
+"""The Work tab: it holds the selection, and runs the actions on that."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.widgets import Input
+
+from chernabog_tui.ui.actions import Situation
+from chernabog_tui.ui.overview import Overview
+from chernabog_tui.ui.room import Room
+from chernabog_tui.ui.terminal import editor_command, shell_command
+from chernabog_tui.ui.toasts import warn
+from chernabog_tui.ui.view import NARROW, POLL_SECONDS, Handler, View
+from chernabog_tui.ui.work import errands, pages
+from chernabog_tui.ui.work.column import Column, Look, RowList
+from chernabog_tui.ui.work.cursor import Cursor
+from chernabog_tui.ui.work.detail import Detail
+from chernabog_tui.ui.work.listing import read_rows
+from chernabog_tui.ui.work.orders import Orders
+from chernabog_tui.ui.work.rows import Row
+from chernabog_tui.ui.work.search import Search
+from chernabog_tui.ui.work.selection import Selection, Tab, read_selection
+
+
+class WorkView(View):
+    def __init__(self, room: Room) -> None:
+        super().__init__(room)
+        self.rows: tuple[Row, ...] = ()
+        self.cursor = Cursor()
+        self.column, self.detail = Column(room.keymap), Detail(room)
+        self._search = Search()
+        self._orders = Orders(self, room)
+        self._zoomed = False
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(self.column, self.detail, id="sides")
+        yield self._search
+
+    async def read(self, overview: Overview) -> None:
+        await super().read(overview)
+        self.rows = await read_rows(self.room.store, overview, self._search.text)
+        self.cursor.update(self.rows)
+        await self._show_selection(followed=True)
+
+    async def attend(self) -> None:
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            async with self.room.turn:
+                self.detail.poll()
+
+    async def _show_selection(self, *, followed: bool = False) -> None:
+        room = self.room
+        if row := self.cursor.row:
+            self.detail.show(await read_selection(room.store, room.home, row), followed=followed)
+        elif self._repos:
+            self.detail.show_nothing(pages.idle_page(room.keymap, filtered=bool(self._search.text)))
+        else:
+            self.detail.show_nothing(pages.welcome_page(room.keymap, room.unenrolled))
+
+    def draw(self, situation: Situation) -> None:
+        cursor = self.cursor
+        look = Look(
+            selected=cursor.row and cursor.row.key,
+            active=not cursor.inside,
+            now=self.room.clock(),
+            several_repos=len(self._repos) > 1,
+            filtered=bool(self._search.text),
+        )
+        self.column.show(self.rows, look)
+        welcoming = not situation.enrolled and not self.rows
+        one_side = self._zoomed or self.app.size.width < NARROW
+        self.column.display = not (welcoming or (one_side and cursor.inside))
+        self.detail.display = welcoming or cursor.inside or not one_side
+        self.set_class(one_side, "-one-side")
+        self.detail.set_class(cursor.inside, "-active")
+        self.detail.draw()
+        self.detail.pager.enter(cursor.inside)
+
+    @property
+    def _repos(self) -> tuple[str, ...]:
+        return self.room.repos(self.overview)
+
+    def situate(self, situation: Situation) -> Situation:
+        detail = self.detail
+        on_fold = detail.pager.fold is not None
+        return replace(situation, selection=detail.selection, tab=detail.tab, on_fold=on_fold)
+
+    async def act(self, action: str) -> None:
+        row = self.cursor.row
+        await super().act(action)
+        if self.cursor.row is not row:
+            await self._show_selection()
+
+    def handlers(self) -> dict[str, Handler]:
+        orders, detail, app = self._orders, self.detail, self.app
+        return {
+            "answer": lambda: orders.answer(self._row),
+            "hand-back": lambda: orders.hand_back(self._row),
+            "approve": lambda: orders.approve(self._row),
+            "merge": lambda: orders.merge(self._row),
+            "reject": lambda: orders.reject(self._row),
+            "dismiss": lambda: orders.dismiss(self._row),
+            "retry": lambda: orders.retry(self._row),
+            "cancel": lambda: orders.cancel(self._row),
+            "queue": lambda: orders.queue(self._repos, self.cursor.row),
+            "diff": self._go_to_diff,
+            "next-hunk": partial(detail.change.jump_to_hunk, 1),
+            "previous-hunk": partial(detail.change.jump_to_hunk, -1),
+            "next-file": partial(detail.change.jump_to_file, 1),
+            "previous-file": partial(detail.change.jump_to_file, -1),
+            "fold": detail.pager.toggle,
+            "fold-all": detail.pager.toggle_all,
+            "open": lambda: self.run_worker(errands.browse(app, self._selection.url)),
+            "copy": self._copy,
+            "editor": lambda: self.run_worker(self._visit(editor_command, self._selection)),
+            "shell": lambda: self.run_worker(self._visit(shell_command, self._selection)),
+            "down": partial(self._step, 1),
+            "up": partial(self._step, -1),
+            "page-down": partial(self._page, 1),
+            "page-up": partial(self._page, -1),
+            "top": partial(self._to_edge, -1),
+            "bottom": partial(self._to_edge, 1),
+            "scroll-down": partial(detail.pager.scroll_rows, 3),
+            "scroll-up": partial(detail.pager.scroll_rows, -3),
+            "next-pane": partial(self.cursor.turn_pane, 1),
+            "previous-pane": partial(self.cursor.turn_pane, -1),
+            "next-tab": partial(detail.turn_tab, 1),
+            "previous-tab": partial(detail.turn_tab, -1),
+            "enter": detail.pager.toggle if self.cursor.inside else self.cursor.go_in,
+            "back": self._back,
+            "finished": self._to_finished,
+            "filter": self._start_search,
+            "zoom": self._zoom,
+        }
+
+    @property
+    def _selection(self) -> Selection:
+        assert self.detail.selection
+        return self.detail.selection
+
+    @property
+    def _row(self) -> Row:
+        return self._selection.row
+
+    def _step(self, direction: int) -> None:
+        (self.detail.pager if self.cursor.inside else self.cursor).step(direction)
+
+    def _page(self, direction: int) -> None:
+        if self.cursor.inside:
+            self.detail.pager.scroll_pages(direction)
+        elif row := self.cursor.row:
+            self.cursor.leap(direction * self.column.lists[row.section].size.height)
+
+    def _to_edge(self, direction: int) -> None:
+        if self.cursor.inside:
+            self.detail.pager.scroll_to_edge(direction)
+        else:
+            self.cursor.leap(direction * len(self.rows))
+
+    def _to_finished(self) -> None:
+        if not self.cursor.toggle_finished():
+            warn(
+                self.app,
+                "No finished run matches." if self._search.text else "No run has finished.",
+            )
+
+    def _go_to_diff(self) -> None:
+        self.detail.open_tab(Tab.DIFF)
+        self.cursor.go_in()
+
+    def _zoom(self) -> None:
+        self._zoomed = not self._zoomed
+
+    def _back(self) -> None:
+        if self._zoomed:
+            self._zoomed = False
+        elif self.cursor.inside:
+            self.cursor.inside = False
+        else:
+            self._search.action_clear()
+
+    def _start_search(self) -> None:
+        self.cursor.inside = False
+        self._search.start()
+
+    def _copy(self) -> None:
+        fold = self.detail.pager.fold
+        errands.copy(self.app, fold.text if fold else self._selection.url)
+
+    async def _visit(self, command: Callable[[], list[str]], selection: Selection) -> None:
+        assert selection.worktree
+        async with self.room.turn:  # which also holds back the bell
+            await errands.visit(self.app, command, selection.worktree)
+            self.detail.change.expire()
+
+    @on(Input.Changed)
+    async def _search_changed(self) -> None:
+        async with self.room.turn:
+            await self.read(self.overview)
+            self.cursor.pin()
+        self._redraw()
+
+    @on(Search.Left)
+    def _redraw(self) -> None:
+        self.post_message(self.Changed())
+
+    @on(RowList.Picked)
+    async def _row_clicked(self, event: RowList.Picked) -> None:
+        async with self.room.turn:
+            self.cursor.pick(event.row.key)
+            await self._show_selection()
+            self._search.action_keep()
+
+    def on_click(self, event: events.Click) -> None:
+        if self.detail.region.contains_point(event.screen_offset):
+            self.cursor.go_in()
+            self._search.action_keep()
