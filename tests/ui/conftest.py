@@ -8,6 +8,14 @@ from chernabog_tui.store import open_store
 from tests.support.control_room import Seed
 
 
+@pytest.fixture(autouse=True)
+def brisk(monkeypatch):
+    """The screen looks at its clock and its figures more often, so that tests wait less."""
+    for module in ("frame", "usage.view"):
+        monkeypatch.setattr(f"chernabog_tui.ui.{module}.CLOCK_SECONDS", 0.25)
+    monkeypatch.setattr("chernabog_tui.ui.frame.POLL_SECONDS", 0.05)
+
+
 @pytest.fixture
 def utc(home):
     """Local time is UTC, so that days begin at the same moments on every machine."""

@@ -66,9 +66,9 @@ async def test_every_action_runs_or_says_why_not_with_nothing_selected(seed):
         screen = person.app.screen
         owners = (screen, screen.work, screen.usage)
         assert {action for each in owners for action in each.handlers()} == ACTIONS.keys()
-        for action in sorted(ACTIONS.keys() - {"quit", "queue", "palette", "help", "filter"}):
-            for view in ("usage", "work"):
-                await screen.action_press(view)
+        leaving = {"quit", "queue", "palette", "help", "filter", "usage", "work"}
+        for view in ("usage", "work"):
+            for action in (view, *sorted(ACTIONS.keys() - leaving)):
                 await screen.action_press(action)
         await person.press(":", *"diff")
         await person.sees("⊘ Nothing is selected.")

@@ -52,18 +52,18 @@ async def test_one_key_throws_the_selected_switch(seed):
     configure(seed.home, ENROLLED)
     async with visit(seed) as person:
         await person.press("4")
-        await person.sees("▌○ implement")
+        await person.sees("▌○ off implement")
         await person.press("j", "j", "E")
-        await person.sees("▌● review", "review in acme/app is engaged")
+        await person.sees("▌● on  review", "review in acme/app is engaged")
         assert switch.engaged(seed.home) == {"acme/app:review"}
-        await person.click("○ land")
+        await person.click("○ off land")
         await person.press("E", "j", "E", "G", "E")
         assert switch.engaged(seed.home) == {"acme/app:land", "acme/web:review"}
         await person.press("tab", "E")
         await person.sees("Select a flow under Flows.")
 
         switch.set_engaged(seed.home, ["acme/app:implement"], on=True)
-        await person.sees("● implement")
+        await person.sees("● on  implement")
 
 
 async def test_a_damaged_switch_is_reported_and_left_alone(seed):
@@ -71,7 +71,7 @@ async def test_a_damaged_switch_is_reported_and_left_alone(seed):
     seed.home.switch.write_text("{oops")
     async with visit(seed) as person:
         await person.press("4")
-        await person.sees("▌○ implement")
+        await person.sees("▌○ off implement")
         await person.press("E")
         [toast] = person.app._notifications
         assert toast.severity == "error"

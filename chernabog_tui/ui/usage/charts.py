@@ -100,7 +100,7 @@ class Columns:
         ]
         strips.append(ink.line((" " * margin, Tone.PLAIN), *marks))
         figures = [_rounded(amount) for _, amount in self.amounts]
-        if max(map(len, figures)) <= thick:
+        if 0 < max(map(len, figures)) <= thick:
             row = "".join(figure.center(thick).ljust(pitch) for figure in figures)
             strips.append(ink.line((" " * margin + row, Tone.PLAIN)))
         return [*strips, ink.line((" " * margin + self._labels(pitch, thick), Tone.MUTED))]

@@ -82,6 +82,6 @@ class FlowList(Pager):
 
 
 def _row(duty: Duty, engaged: bool) -> Ends:
-    mark, state, tone = ("●", "on", Tone.GOOD) if engaged else ("○", "off", Tone.MUTED)
+    state = ("● on ", Tone.GOOD) if engaged else ("○ off", Tone.MUTED)
     name = (f" {duty.flow}", Tone.PLAIN if engaged else Tone.MUTED)
-    return Ends(((mark, tone), name), ((duty.persona, Tone.MUTED), (f" {state:>3}", tone)))
+    return Ends((state, name), ((duty.persona, Tone.MUTED),))
