@@ -1,12 +1,13 @@
 """`<home>/config.yaml`: this machine's settings."""
 
 import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-import yamltrip
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     PositiveFloat,
@@ -15,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from chernabog_tui.config import files, yamlfile
+from chernabog_tui.config import files, yamledit, yamlfile
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.values import Duration, Hours, RepoName, Words
 from chernabog_tui.config.yamlfile import Section
@@ -72,7 +73,7 @@ class Budget(Section):
 
 class Enrolment(Section):
     name: RepoName
-    checkout: Path | None = None
+    checkout: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
     personas: dict[str, Words]
     """The flows that each login runs."""
     builtin: bool = False
@@ -127,9 +128,11 @@ def set_enrolment(home: Home, repo: str, enrolment: Enrolment | None) -> None:
         before = yamlfile.parse(text, MachineConfig, str(path))
         repos = {each.name.lower(): each for each in before.repos} | {repo.lower(): enrolment}
         wanted = before.model_copy(update={"repos": tuple(filter(None, repos.values()))})
-        entries = [each.model_dump(mode="json", exclude_defaults=True) for each in wanted.repos]
-        document = yamltrip.loads(text.removesuffix("\n") + "\n" if text else "")
-        edited = document.sync("repos", value=entries).dumps()
-        if yamlfile.parse(edited, MachineConfig, str(path)).model_dump() != wanted.model_dump():
+        entry = enrolment and enrolment.model_dump(mode="json", exclude_defaults=True)
+        edited = yamledit.set_item(text, "repos", list(repos).index(repo.lower()), entry)
+        after = None
+        with suppress(UserError):
+            after = yamlfile.parse(edited, MachineConfig, str(path)).model_dump()
+        if after != wanted.model_dump():
             raise UserError(f"Can't edit {path} without changing its meaning. Edit `repos` there.")
         files.replace_text(path, edited, files.newline_of(path))

@@ -21,7 +21,11 @@ APP = Enrolment(name="acme/app", checkout=Path("/my clones/é: #1"), personas={"
         "# mine\r\ntick: 5s  # quick\r\n",
         "\ufeff# mine\ntick: 5s",
         "---\n# mine\ntick: 5s\n...\n",
-        "# mine\nrepos: []\ntick: 5s\n",
+        "repos: []  # mine\ntick: 5s\n",
+        "repos:\n# mine\ntick: 5s\n",
+        "repos: [{name: x/y, personas: {bob: land}}]\n",
+        "repos:\n- name: x/y  # mine\n  personas:\n    bob: land  # quick\n  checkout: /y\n",
+        "repos:\n    # mine\n    -   name: x/y\n        personas: {bob: land}\n# quick\n",
         "repos:\n  - name: x/y  # mine\n    personas: {bob: [land]}\ntick: 5s  # quick\n",
     ],
 )
