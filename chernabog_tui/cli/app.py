@@ -10,7 +10,7 @@ GROUPS = {
     "rehearsal": ("demo", "rehearse"),
     "setup": ("init", "trust", "enroll", "unenroll", "labels", "doctor"),
     "operate": ("daemon", "status", "tick", "pause", "resume", "engage", "disengage"),
-    "runs": ("do", "run", "logs", "cancel", "retry"),
+    "runs": ("do", "adopt", "run", "logs", "cancel", "retry"),
     "people": ("inbox", "approve", "reject", "answer"),
 }
 _MODULES = {command: module for module, commands in GROUPS.items() for command in commands}

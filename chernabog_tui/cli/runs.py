@@ -19,7 +19,7 @@ from chernabog_tui.cli.terminal import JsonOption, run_async, say, say_json
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
 from chernabog_tui.store import open_store
-from chernabog_tui.store.commands import Cancel, FileIssue, Retry, Start
+from chernabog_tui.store.commands import Adopt, Cancel, FileIssue, Retry, Start
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.transcript import Transcript
 
@@ -43,6 +43,19 @@ def do(
     if len(title) > TITLE_LENGTH:
         title, body = f"{title[: TITLE_LENGTH - 1].rsplit(' ', 1)[0]}…", task
     send(FileIssue(repo=name, title=title, body=body.strip(), ship=ship))
+
+
+@app.command()
+def adopt(
+    pull: Annotated[int, typer.Argument(metavar="PR", help="Its number.", callback=check_number)],
+    persona: Annotated[
+        str | None, typer.Option(metavar="LOGIN", help="Whose it is to be, if several could.")
+    ] = None,
+    repo: RepoOption = None,
+) -> None:
+    """Give a pull request to the agents, who then push to its branch as they do to their own."""
+    name = find_target(Home.locate(), repo).require_enrolment().name
+    send(Adopt(repo=name, number=pull, persona=persona))
 
 
 @app.command()

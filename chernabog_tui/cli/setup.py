@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from chernabog_tui.cli import sending
-from chernabog_tui.cli.target import RepoOption, Target, find_target, flows_in
+from chernabog_tui.cli.target import RepoOption, find_target, flows_in
 from chernabog_tui.cli.terminal import (
     JsonOption,
     can_ask,
@@ -20,7 +20,7 @@ from chernabog_tui.cli.terminal import (
 )
 from chernabog_tui.config import files, yamlfile
 from chernabog_tui.config.home import Home
-from chernabog_tui.config.repo import FOLDER, RepoConfig, load_repo_config
+from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
 from chernabog_tui.packages import starter
 from chernabog_tui.packages.copying import copy_recipes
@@ -69,7 +69,7 @@ def init(
         return
     steps = f"commit and push {FOLDER}/ to the default branch, then run `chernabog trust`"
     if checkout.repo and can_ask() and typer.confirm("Enroll it on this machine?", default=True):
-        run_async(_enroll(Home.locate(), find_target(Home.locate(), None), [], None))
+        enroll()
     else:
         say(f"Next, {steps} and `chernabog enroll`.")
 
@@ -96,7 +96,8 @@ def trust(
     from chernabog_tui.host import trust as trusting
 
     home = Home.locate()
-    name = find_target(home, repo).require_github()
+    target = find_target(home, repo)
+    name = target.require_github()
 
     async def fetch() -> trusting.Offer:
         async with open_store(home.store) as store, enrolment.visit(home, os.environ, name) as seen:
@@ -120,6 +121,8 @@ def trust(
             raise UserError("Nothing was trusted.")
     flows = ", ".join(run_async(accept()).flows) or "no flows"
     say(f"{'Trusted' if offer.diff else 'Already trusted:'} {offer.repo} ({flows}).")
+    if target.enrolment and target.enrolment.builtin:
+        say("It still runs the built-in recipes. `chernabog enroll` switches it to these.")
 
 
 @app.command()
@@ -131,67 +134,20 @@ def enroll(
     defaults: Annotated[
         bool, typer.Option("--defaults", help="They run every flow that has a trigger.")
     ] = False,
+    builtin: Annotated[
+        bool, typer.Option("--builtin", help="Run the built-in recipes. Nothing need be committed.")
+    ] = False,
     repo: RepoOption = None,
 ) -> None:
     """Have this machine run the repo's flows: record it, create the labels, engage the flows."""
+    from chernabog_tui.cli import enrolling
+
     if flows is not None and defaults:
         raise typer.BadParameter("Give --flows or --defaults, not both.")
     home = Home.locate()
     names = None if flows is None else split_list(flows)
-    run_async(_enroll(home, find_target(home, repo), split_list(persona), names))
-
-
-async def _enroll(home: Home, target: Target, logins: list[str], flows: list[str] | None) -> None:
-    from chernabog_tui.host import enrolment
-    from chernabog_tui.sdk.labels import create_labels
-
-    name, recipes = target.require_github(), await _trusted(home, target)
-    if recipes:
-        triggered = [flow.name for flow in recipes.flows.values() if flow.trigger]
-        flows = triggered if flows is None else [recipes.flow(each).name for each in flows]
-    elif flows is None:
-        flows = flows_in(target.checkout)
-    if not flows:
-        raise UserError(f"{name} has no flow to run. Run `chernabog init` in a clone of it.")
-    personas = {}
-    for login in logins or (None,):
-        async with enrolment.visit(home, os.environ, name, login) as seen:
-            seen.require_write_access()
-            personas[seen.login] = flows
-    async with enrolment.visit(home, os.environ, name, next(iter(personas))) as seen:
-        config, branch = _config_of(target, recipes), seen.project.default_branch
-        created = await create_labels(seen.github, config.labels)
-        rules = await seen.github.rules(branch)
-    enrolled = enrolment.enroll(home, seen.project.name, target.checkout, personas)
-    say(f"Enrolled {enrolled.name}:")
-    say_table((login, ", ".join(each)) for login, each in enrolled.personas.items())
-    if created:
-        say(f"Created the labels {', '.join(created)}.")
-    others = len({*enrolled.personas, *config.reviewers}) - 1
-    obstacles = enrolment.merge_obstacles(rules, branch, others)
-    say("\n".join(obstacles) or f"No rule of {branch} that this token can see would stop a merge.")
-    if rules.checks:
-        say(f"Each merge will wait for the required checks: {', '.join(sorted(rules.checks))}.")
-    if recipes is None:
-        say(f"Next, commit and push {FOLDER}/ to {branch}, then run `chernabog trust`.")
-    else:
-        say(
-            f"Label an issue {config.labels.eligible} or {config.labels.ship}, and run `chernabog`."
-        )
-
-
-async def _trusted(home: Home, target: Target) -> "Recipes | None":
-    from chernabog_tui.host.loader import load_recipes
-
-    async with open_store(home.store) as store:
-        digest = await store.settings.trusted(target.name)
-    return load_recipes(home.snapshot(digest)) if digest else None
-
-
-def _config_of(target: Target, recipes: "Recipes | None") -> RepoConfig:
-    if recipes:
-        return recipes.config
-    return load_repo_config(target.checkout / FOLDER) if target.checkout else RepoConfig()
+    target = find_target(home, repo)
+    run_async(enrolling.enroll(home, target, split_list(persona), names, builtin=builtin))
 
 
 @app.command()
@@ -214,14 +170,19 @@ def unenroll(repo: RepoOption = None) -> None:
 @app.command()
 def labels(repo: RepoOption = None) -> None:
     """Create any of the labels that the repo lacks, and list them."""
+    from chernabog_tui.cli.enrolling import config_of, trusted_recipes
     from chernabog_tui.host import enrolment
+    from chernabog_tui.host.loader import load_built_in
     from chernabog_tui.sdk.labels import catalogue, create_labels
 
     home = Home.locate()
     target = find_target(home, repo)
 
     async def create() -> None:
-        names = _config_of(target, await _trusted(home, target)).labels
+        if target.enrolment and target.enrolment.builtin:
+            names = load_built_in(home.repo_config(target.name)).config.labels
+        else:
+            names = config_of(target, await trusted_recipes(home, target)).labels
         async with enrolment.visit(home, os.environ, target.require_github()) as seen:
             created = await create_labels(seen.github, names)
         say_table(

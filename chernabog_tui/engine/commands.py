@@ -130,7 +130,10 @@ class Desk:
 
     async def _start(self, command: Start) -> Reply:
         station = self.ticker(command.repo).station
-        flow = (await station.recipes(command.checkout)).flow(command.recipe)
+        recipes = await station.recipes(command.checkout)
+        flow = recipes.flow(command.recipe)
+        if flow.needs_agent:
+            self.shared.require_agent(recipes.config.flow(flow.name).agent)
         unsettled = await self.shared.store.runs.unsettled(station.name)
         same = (r for r in unsettled if (r.recipe, r.item) == (flow.name, command.item))
         run = next((each for each in same if not each.status.ended), None)

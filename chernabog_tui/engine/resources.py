@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from chernabog_tui.agents import environment
-from chernabog_tui.agents.pool import Agents
+from chernabog_tui.agents.pool import Agents, missing
 from chernabog_tui.agents.process import Supervisor
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.home import Home
@@ -13,6 +13,7 @@ from chernabog_tui.config.machine import MachineConfig
 from chernabog_tui.engine.budget import Budget
 from chernabog_tui.engine.policy import Policy
 from chernabog_tui.engine.slots import Slots
+from chernabog_tui.errors import UserError
 from chernabog_tui.github.personas import Personas
 from chernabog_tui.store import Store
 
@@ -36,9 +37,9 @@ class Resources:
     budget: Budget
     live: dict[int, "LiveRun"] = field(default_factory=dict)
 
-    def child_environment(self) -> dict[str, str]:
-        tokens = [each.token_env for each in self.config.personas.values() if each.token_env]
-        return environment.allowed(self.environ, also=self.config.pass_env, never=tokens)
+    def require_agent(self, name: str) -> None:
+        if why := missing(self.config.agent(name), self.environ):
+            raise UserError(why)
 
     def reconfigure(self, config: MachineConfig) -> None:
         if (config.github, config.personas) != (self.config.github, self.config.personas):
@@ -46,3 +47,8 @@ class Resources:
         self.config = self.personas.config = self.budget.config = config
         self.personas.gateway.config = config.github
         self.slots.resize(config.concurrency)
+
+
+def child_environment(config: MachineConfig, environ: Mapping[str, str]) -> dict[str, str]:
+    tokens = [each.token_env for each in config.personas.values() if each.token_env]
+    return environment.allowed(environ, also=config.pass_env, never=tokens)

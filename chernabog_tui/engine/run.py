@@ -10,6 +10,7 @@ from chernabog_tui.engine.claim import TAKEOVER, Claim, Lease
 from chernabog_tui.engine.ending import Ending, Lost, Superseded
 from chernabog_tui.engine.flow import Recipes, Subject, subject_of
 from chernabog_tui.engine.journal import Journal
+from chernabog_tui.engine.resources import child_environment
 from chernabog_tui.engine.station import Station
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Issue, Pull, User
@@ -141,7 +142,7 @@ class LiveRun:
 
     def environment(self) -> dict[str, str]:
         """What the programs that this run starts may see."""
-        return self.shared.child_environment() | {
+        return child_environment(self.shared.config, self.shared.environ) | {
             "CHERNABOG_REPO": self.station.name,
             "CHERNABOG_ITEM": self.name,
             "CHERNABOG_RUN": str(self.record.id),

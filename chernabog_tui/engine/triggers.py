@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 
-from chernabog_tui.agents.pool import missing
 from chernabog_tui.config import switch
 from chernabog_tui.engine.claim import TAKEOVER, Lease
 from chernabog_tui.engine.flow import Recipes, Subject, View, Work
@@ -105,8 +104,7 @@ async def _why_recipe_waits(station: Station, recipes: Recipes, name: str) -> st
     if not recipes.flow(name).needs_agent:
         return ""
     agent = recipes.config.flow(name).agent
-    if why := missing(shared.config.agent(agent), shared.environ):
-        raise UserError(why)
+    shared.require_agent(agent)
     return await shared.budget.why_resting(agent)
 
 

@@ -21,7 +21,7 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import same
 from chernabog_tui.host import trust
 from chernabog_tui.host.enrolment import Visit, merge_obstacles, visit
-from chernabog_tui.host.loader import load_recipes
+from chernabog_tui.host.loader import load_built_in, load_recipes
 from chernabog_tui.sdk import labels
 from chernabog_tui.store import Store, open_store
 
@@ -103,11 +103,16 @@ async def _examine_repo(
             seen.require_write_access()
             report.add(f"{repo} token", f"{seen.login} can write")
     async with visit(home, environ, repo) as seen:
-        offer = await trust.fetch_offer(home, store, seen.clone, seen.project)
-        if offer.diff:
-            raise UserError("Its recipes are not trusted as they are now. Run `chernabog trust`.")
-        recipes = load_recipes(home.snapshot(offer.digest))
-        report.add(f"{repo} recipes", f"trusted: {', '.join(recipes.flows) or 'none'}")
+        if enrolment and enrolment.builtin:
+            source, recipes = "built in", load_built_in(home.repo_config(repo))
+        else:
+            offer = await trust.fetch_offer(home, store, seen.clone, seen.project)
+            if offer.diff:
+                raise UserError(
+                    "Its recipes are not trusted as they are now. Run `chernabog trust`."
+                )
+            source, recipes = "trusted", load_recipes(home.snapshot(offer.digest))
+        report.add(f"{repo} recipes", f"{source}: {', '.join(recipes.flows) or 'none'}")
         if enrolment is None:
             raise UserError("It is not enrolled. Run `chernabog enroll`.")
         _examine_flows(report, home, enrolment, recipes)

@@ -52,7 +52,12 @@ async def visit(
 
 
 def enroll(
-    home: Home, repo: str, checkout: Path | None, personas: Mapping[str, Sequence[str]]
+    home: Home,
+    repo: str,
+    checkout: Path | None,
+    personas: Mapping[str, Sequence[str]],
+    *,
+    builtin: bool = False,
 ) -> Enrolment:
     """Set these personas' flows, keep the other personas', and engage the flows."""
     old = load_machine_config(home).enrolment(repo) or Enrolment(name=repo, personas={})
@@ -60,6 +65,7 @@ def enroll(
     new = Enrolment(
         name=repo,
         checkout=checkout or old.checkout,
+        builtin=builtin,
         personas=kept | {login: tuple(flows) for login, flows in personas.items()},
     )
     switch.engaged(home)  # a damaged switch is to stop this before anything is changed
@@ -87,9 +93,4 @@ def merge_obstacles(rules: Rules, branch: str, approvers: int) -> list[str]:
         )
     if rules.merge_queue:
         obstacles.append(f"{branch} merges through a merge queue, so a person will have to merge.")
-    if rules.up_to_date:
-        obstacles.append(
-            f"{branch} requires up-to-date branches, so a pull request that falls behind will go "
-            "to a person."
-        )
     return obstacles

@@ -71,5 +71,5 @@ def _why_not(path: Path, error: BaseException) -> str:
         line = frames[-1].lineno if frames else None
         cause = str(error) if isinstance(error, UserError) else f"{describe(error)}."
         if isinstance(error, ImportError):
-            cause += " A flow can import the standard library and what `chernabog_tui.sdk` exports."
+            cause += " A flow can import the standard library, pydantic and `chernabog_tui.sdk`."
     return f"{_shown(path)}:{line or 1} doesn't load: {cause}"

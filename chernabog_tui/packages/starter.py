@@ -35,8 +35,8 @@ _LANGUAGES = (
 _OWN_SCRIPTS = ("scripts/test", "script/test", "bin/test")
 
 _CONFIG = """\
-# The team's settings for Chernabog. Every key is optional.
-# A change counts once it is on the default branch and you have run `chernabog trust`.
+# Chernabog's settings for this repo. Every key is optional.
+# A change counts {when}.
 
 # Run in each new worktree, before the agent starts.
 install: {install}
@@ -65,5 +65,8 @@ def suggest_commands(root: Path) -> tuple[list[str], list[str]]:
     return [c.install for c in chains if c.install], [c.test for c in chains]
 
 
-def starter_config(install: list[str], gate: list[str]) -> str:
-    return _CONFIG.format(install=json.dumps(install), gate=json.dumps(gate))
+def starter_config(install: list[str], gate: list[str], *, in_repo: bool = True) -> str:
+    when = "once it is on the default branch and you have run `chernabog trust`"
+    return _CONFIG.format(
+        when=when if in_repo else "at once", install=json.dumps(install), gate=json.dumps(gate)
+    )

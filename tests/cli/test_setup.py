@@ -8,6 +8,7 @@ import pytest
 
 from chernabog_tui.config import switch
 from chernabog_tui.config.machine import load_machine_config
+from chernabog_tui.packages.package import built_in
 from chernabog_tui.rehearsal.server import Rules
 
 
@@ -77,7 +78,7 @@ def test_a_second_persona_is_added_beside_the_first(chernabog, enrolled, server,
     assert "Did you mean `review`?" in chernabog.fails("enroll", "--flows", "reveiw")
     assert "merge queue" in chernabog("enroll", "--persona", "reviewer", "--flows", "review")
     personas = load_machine_config(home).enrolment("acme/app").personas
-    assert personas == {"maintainer": ("implement", "land", "review"), "reviewer": ("review",)}
+    assert personas == {"maintainer": tuple(sorted(built_in().recipes)), "reviewer": ("review",)}
 
 
 @pytest.mark.parametrize(

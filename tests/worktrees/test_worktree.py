@@ -32,7 +32,7 @@ async def clone(server, tmp_path):
 
 async def opened(clone, name="issue-1"):
     tree = Worktree(clone, clone.path.with_name(name), f"auto/{name}", "main")
-    await tree.open(None, catch_up=True)
+    await tree.open(None, afresh=True)
     return tree
 
 
@@ -101,7 +101,7 @@ async def test_work_that_must_make_way_is_saved_and_never_forced(server, clone, 
     theirs = server.commit("reviewer", tree.branch, {"theirs": "x"})
     with pytest.raises(GitError, match="rejected"):
         await tree.push()
-    saved = await tree.open(await clone.fetch_branch(tree.branch), catch_up=False)
+    saved = await tree.open(await clone.fetch_branch(tree.branch), afresh=False)
     assert await tree.head() == theirs
     assert [await clone.read_file(saved, name) for name in ("ours", "draft")] == ["text", "unsaved"]
 
