@@ -1,0 +1,44 @@
+"""Outside text on its way into a prompt, and an agent's text on its way out."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from chernabog_tui.sdk import branches, outgoing
+from chernabog_tui.sdk.briefing import as_data, visible
+from tests.support.facts import a_pull
+
+
+@given(st.lists(st.sampled_from(["`", "```", "````", "~~~", "\n", "\r", "x", "<!--", "-->", " "])))
+def test_nothing_in_a_text_can_close_its_fence(pieces):
+    tokens = MarkdownIt().parse(f"{as_data(''.join(pieces))}\nAfter.")
+    assert [token.type for token in tokens[:2]] == ["fence", "paragraph_open"]
+    assert [token.content for token in tokens[2:3]] == ["After."]
+
+
+@pytest.mark.parametrize(
+    ("text", "seen"),
+    [
+        ("a<!-- hidden\nlines -->b", "ab"),
+        ("a<!-- never closed", "a"),
+        ("a\U000e0041\U000e0042\x1b[8mb", "ab"),
+        ("`<!-- shown -->`", "`<!-- shown -->`"),
+        ("```html\r\n<!-- shown -->\r\n```", "```html\n<!-- shown -->\n```"),
+    ],
+)
+def test_a_prompt_has_only_what_a_reader_of_the_page_sees(text, seen):
+    assert visible(text) == seen
+
+
+def test_an_agents_text_pings_nobody_and_its_code_is_left_alone():
+    text = "@bob (@org/team), a@b.c, `@property`\n```\n@flow()\n```"
+    assert outgoing.quiet(text) == text.replace("@bob", "@\u2060bob").replace("@org", "@\u2060org")
+
+
+def test_a_forks_branch_is_never_ours_whatever_it_is_called():
+    fork = a_pull(7, from_fork=True, body="fixes #3, Closes: #4, not #5")
+    assert not branches.is_automatic(fork)
+    assert branches.work_for(fork).claim == "pr-7"
+    assert branches.closed_by(fork) == {3, 4}
+    assert branches.work_for(a_pull(7)).claim == "issue-1"

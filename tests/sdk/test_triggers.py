@@ -1,0 +1,73 @@
+"""Rules that hold for the work of every trigger, whatever the trigger itself checks."""
+
+import pytest
+
+from chernabog_tui.config.machine import Enrolment
+from chernabog_tui.config.repo import RepoConfig
+from chernabog_tui.engine.flow import View
+from chernabog_tui.github.model import Event, Project
+from chernabog_tui.github.poller import Details, Facts
+from chernabog_tui.sdk import Work, flow
+from tests.support.facts import a_pull, an_issue
+
+
+def found(trigger, item, *events, **options):
+    async def body(run): ...
+
+    project = Project.model_construct(name="acme/app", default_branch="main")
+    details = {item.number: Details(events)}
+    facts = Facts(project, "", {item.number: item}, frozenset(), {}, details, 0)
+    view = View(facts, RepoConfig(), Enrolment(name="acme/app", personas={"bot": ()}), {}, ())
+    return flow(trigger=trigger, **options)(body).trigger(view, "bot")
+
+
+def event(id, name, kind="labeled", by_writer=True):
+    return Event(id=id, author="x", at=0, by_writer=by_writer, kind=kind, name=name)
+
+
+def labelled(repo):
+    return [Work("key", issue) for issue in repo.issues(labelled="go")]
+
+
+@pytest.mark.parametrize(
+    ("labels", "events", "held"),
+    [
+        (["go"], [event(1, "go")], ""),
+        (["go"], [event(1, "go", by_writer=False)], "not labelled by a writer"),
+        (["go"], [event(1, "go"), event(2, "go", by_writer=False)], "not labelled by a writer"),
+        (["go"], [], "not labelled by a writer"),
+        (["go", "Auto:Needs-Human"], [event(1, "go")], "labelled auto:needs-human"),
+    ],
+)
+def test_only_a_writers_label_starts_work_and_needs_human_holds_it(labels, events, held):
+    (work,) = found(labelled, an_issue(labels=labels), *events)
+    assert work.held == held
+
+
+def test_only_a_new_request_by_a_writer_makes_finished_work_new():
+    def stamp(*later):
+        return found(labelled, an_issue(labels=["go"]), event(1, "go"), *later)[0].stamp
+
+    assert stamp(event(2, "bug")) == stamp()
+    assert stamp(event(2, "auto:needs-human", "unlabeled", by_writer=False)) == stamp()
+    assert stamp(event(2, "auto:needs-human", "unlabeled")) != stamp()
+    assert stamp(event(2, "go")) != stamp()
+
+
+def test_a_flow_acts_on_its_personas_own_pull_request_only_if_it_says_so():
+    def every_pull(repo):
+        return [Work("key", pull) for pull in repo.pulls()]
+
+    assert found(every_pull, a_pull()) == []
+    assert len(found(every_pull, a_pull(), own_work=True)) == 1
+    assert len(found(every_pull, a_pull(branch="by-hand"))) == 1
+
+
+def test_a_review_that_no_writer_asked_for_is_held():
+    def requests(repo):
+        return [Work("key", pull, repo.why_review_waits(pull)) for pull in repo.review_requests()]
+
+    fork = a_pull(author="outsider", from_fork=True, requested=["bot"])
+    for by_writer, held in ((False, "no writer asked for the review"), (True, "")):
+        (work,) = found(requests, fork, event(1, "bot", "review_requested", by_writer))
+        assert work.held == held

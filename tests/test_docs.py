@@ -1,0 +1,77 @@
+"""The docs' examples run, their links lead somewhere, and they name all that is public."""
+
+import os
+import plistlib
+import re
+from pathlib import Path
+
+import pytest
+
+from chernabog_tui import sdk
+from chernabog_tui.config import machine, repo, yamlfile
+from chernabog_tui.rehearsal.playing import play
+from chernabog_tui.rehearsal.scenario import Scenario
+from chernabog_tui.rehearsal.stage import set_stage
+from tests.support.world import issue, open_world
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def text_of(page):
+    return (ROOT / "docs" / page).read_text()
+
+
+def examples(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_to_a_file_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+        assert not anchor or anchor in [each.lower().replace(" ", "-") for each in headings]
+
+
+def test_the_config_page_has_every_key_and_its_examples_load():
+    sections = (repo.RepoConfig, repo.Limits, repo.LabelNames, repo.FlowConfig, machine.Budget)
+    sections += (machine.MachineConfig, machine.GitHubConfig, machine.Enrolment)
+    keys = [field.alias for section in sections for field in section.model_fields.values()]
+    assert [key for key in keys if f"`{key}`" not in text_of("config.md")] == []
+
+    of_repo, of_machine = examples("config.md", "yaml")
+    agent = yamlfile.parse(of_repo, repo.RepoConfig, "example").flow("review").agent
+    assert yamlfile.parse(of_machine, machine.MachineConfig, "example").agent(agent).model == "opus"
+
+
+def test_the_flows_page_names_everything_that_the_sdk_exports():
+    members = [name for kind in (sdk.Run, sdk.Repo) for name in vars(kind) if name[0] != "_"]
+    named = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", text_of("flows.md")))))
+    assert [name for name in (*sdk.__all__, *members) if name not in named] == []
+
+
+async def test_the_example_flows_run():
+    hello, triage = examples("flows.md", "python")
+    files = {
+        ".chernabog/flows/hello.py": hello,
+        ".chernabog/flows/triage.py": triage,
+        ".chernabog/prompts/triage.md": examples("flows.md", "jinja")[0],
+    }
+    agent = {"triage": [{"answer": {"summary": "It is in app.py."}}]}
+    async with open_world(files=files, agent=agent, issues=[issue("triage")]) as world:
+        assert (await world.run_by_hand("hello")).status == "done"
+        assert world.comments(1)[0].startswith("It is in app.py.")
+        assert world.labels(1) == set()
+
+
+async def test_the_example_scenario_holds():
+    scenario = yamlfile.parse(examples("rehearsal.md", "yaml")[0], Scenario, "example")
+    with set_stage(scenario, os.environ) as stage:
+        assert [result.holds for result in await play(stage, print)] == [True, True]
+
+
+def test_the_launchd_unit_is_a_property_list():
+    unit = plistlib.loads(examples("unattended.md", "xml")[0].encode())
+    assert unit["ProgramArguments"][-1] == "exec chernabog daemon"
