@@ -146,7 +146,16 @@ class Visit:
         return selection and (selection.row.section, selection.row.item)
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
+        """Each key's messages are all delivered before the next is pressed."""
+        for key in keys:
+            await self.pilot.press(key)
+            await self.pilot.pause(0)  # which lays the screen out
+            while self.app.is_running and self._has_mail():
+                await self.pilot.pause(0)
+
+    def _has_mail(self):
+        nodes = [self.app, *self.app.screen.walk_children(with_self=True)]
+        return any(node.message_queue_size for node in nodes)
 
     async def until(self, condition):
         for _ in range(1500):

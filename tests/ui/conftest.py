@@ -1,3 +1,4 @@
+import asyncio
 import time
 from contextlib import ExitStack
 
@@ -10,10 +11,10 @@ from tests.support.control_room import Seed
 
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch):
-    """The screen looks at its clock and its figures more often, so that tests wait less."""
+    """The screen looks for news more often, so that tests wait less."""
     for module in ("frame", "usage.view"):
-        monkeypatch.setattr(f"chernabog_tui.ui.{module}.CLOCK_SECONDS", 0.25)
-    monkeypatch.setattr("chernabog_tui.ui.frame.POLL_SECONDS", 0.05)
+        monkeypatch.setattr(f"chernabog_tui.ui.{module}.CLOCK_SECONDS", 0.5)
+    monkeypatch.setattr("chernabog_tui.ui.frame.POLL_SECONDS", 0.08)
 
 
 @pytest.fixture
@@ -35,7 +36,9 @@ def engine(home):
 
 
 @pytest.fixture
-async def seed(home, engine):
+async def seed(home, engine, monkeypatch):
+    # Only a snapshot needs the screen at rest after a key. The other tests wait for what they need.
+    monkeypatch.setattr("textual.app.wait_for_idle", asyncio.sleep)
     async with open_store(home.store) as store:
         seed = Seed(home, store)
         await seed.repo()

@@ -66,7 +66,9 @@ async def test_problems_and_pauses_are_shown_and_can_be_read_in_full(seed):
     async with visit(seed, (80, 24), banner="REHEARSAL") as person:
         await person.sees("REHEARSAL", "API paused 5m", "✗ Bad config.", "✗ acme/app: Not trusted.")
         await person.sees("! reads it all")
-        await person.press("!", "pagedown")
+        await person.press("!")
+        await person.sees("│  Bad config.")
+        await person.press("pagedown")
         await person.sees("trust.", "Rate limit")
 
 

@@ -106,7 +106,10 @@ async def test_limits_show_what_is_used_until_it_resets(seed, engine):
 async def test_a_small_terminal_reaches_every_figure(seed):
     await busy_fortnight(seed)
     async with visit(seed, (50, 18)) as person:
-        await person.press("4", "tab", "G")
+        await person.press("4")
+        await person.sees("GitHub quota")
+        await person.until(lambda: person.app.screen.usage._disk)
+        await person.press("tab", "G")
         await person.sees("transcripts")
         await person.press("tab")
         await person.sees("By day")
@@ -122,7 +125,7 @@ async def test_the_disk_is_measured_only_while_the_tab_is_shown(seed, monkeypatc
         return await measure_disk(home)
 
     monkeypatch.setattr("chernabog_tui.ui.usage.view.measure_disk", measure)
-    monkeypatch.setattr("chernabog_tui.ui.usage.view.DISK_SECONDS", 0.01)
+    monkeypatch.setattr("chernabog_tui.ui.usage.view.DISK_SECONDS", 0.05)
     async with visit(seed) as person:
         assert not measured
         await person.press("4")
