@@ -89,11 +89,9 @@ async def _perform(run: LiveRun) -> BaseException | None:
     return raised
 
 
-def _ending_for(run: LiveRun, error: BaseException | None) -> Ending:
-    if run.stopped_by:
+def _ending_for(run: LiveRun, error: BaseException | None) -> Ending | None:
+    if run.stopped_by or error is None:
         return run.stopped_by
-    if error is None:
-        return Done()
     if isinstance(error, GitHubError) and error.status == 401:
         run.shared.personas.forget()
     if isinstance(error, HandOver) and run.record.item is None:
@@ -107,10 +105,17 @@ def _ending_for(run: LiveRun, error: BaseException | None) -> Ending:
     return kind(describe(error), "".join(traceback.format_exception(error, limit=-5)))
 
 
+async def _last_words(run: LiveRun) -> str:
+    """What a flow that simply returns has come to is what its last step said."""
+    steps = await run.shared.store.steps.of(run.record.id)
+    last = next((step for step in reversed(steps) if not step.nested), None)
+    return f"{last.name}: {last.summary}" if last and last.summary else ""
+
+
 async def _conclude(run: LiveRun, error: BaseException | None) -> None:
     """Store the ending. From here on it stands, however long the clearing up takes."""
     store, now = run.shared.store, run.shared.clock()
-    ending = _ending_for(run, error)
+    ending = _ending_for(run, error) or Done(await _last_words(run))
     async with store.transaction():
         await run.update(
             status=ending.status,
@@ -125,7 +130,7 @@ async def _conclude(run: LiveRun, error: BaseException | None) -> None:
         if isinstance(ending, HandOver) and not watched:
             await store.inbox.add(_entry(run, ending), now)
     log.info("run %d %s %s: %s", run.record.id, run.record.key, ending.status, ending.reason)
-    if ending.reason and run.transcript.size:
+    if not ending.status.succeeded and run.transcript.size:
         run.transcript.append(Notice(text=f"{ending.status}: {ending.reason}"))
     for other in run.shared.live.values():
         if other.record.parent == run.record.id:
@@ -155,8 +160,9 @@ def _entry(run: LiveRun, ending: HandOver) -> NewEntry:
 async def _settle(run: LiveRun) -> None:
     """Release what the run holds. If that fails, a later tick launches it to try again."""
     try:
-        # What the run knows of its claim may be behind: a push of it can be cut short.
-        other = None if run.record.claimed is Claimed.NEVER else await run.claim.recover()
+        # A stop can cut a renewal short, and so leave the run behind on its own claim.
+        sure = run.record.claimed is Claimed.NEVER or (run.claim.held and not run.stopped_by)
+        other = None if sure else await run.claim.recover()
         if other is None and run.record.status is not Status.LOST:
             with _bookend(run):
                 await run.shared.policy.on_ending(run)
@@ -170,5 +176,6 @@ async def _settle(run: LiveRun) -> None:
         if run.record.crashes < MAX_CRASHES:
             return
     run.station.released_at[run.name] = run.shared.clock()
+    run.station.touched.update(run.numbers)
     await run.update(settled=True)
     run.station.wake()

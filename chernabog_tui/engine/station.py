@@ -22,6 +22,8 @@ class Station:
         self.woken = asyncio.Event()
         self.released_at: dict[str, float] = {}
         """When each claim last came free. Facts from before then miss what its holder did."""
+        self.touched: set[int] = set()
+        """The items of runs that have ended since the last poll."""
         self.next_tick: float | None = None
         self.project: Project | None = None
         self._ticked = asyncio.Event()

@@ -127,6 +127,11 @@ class Ticker:
         current = {number for number in numbers if number is not None}
         self._watched, self._lately = current | self._lately, current
         github = await station.github(station.persona_for(), patient=False)
+        # A run may have been overtaken by what the list of changes doesn't show, such as a blocker.
+        for number in list(station.touched):
+            await self._poller.look_up(github, number)
+            station.touched.discard(number)
+            self._watched.add(number)
         facts = await self._poller.poll(github, self._watched, self._wanted)
         station.project = facts.project
         station.released_at = {

@@ -12,6 +12,8 @@ from chernabog_tui.github.model import Issue
 from chernabog_tui.store.runs import Status
 
 DISENGAGED = "disengaged"
+UNFULFILLED = (Status.CANCELLED, Status.SUPERSEDED, Status.LOST)
+"""Endings that leave nothing in the inbox. A pull request shows as stalled after one."""
 
 
 @dataclass
@@ -79,8 +81,9 @@ async def weigh(
             why = holds[recipe] if holds[recipe] == DISENGAGED else ""
             why = why or _claimed_elsewhere(station, view, work) or work.held or holds[recipe]
             weighed.candidates.append(replace(candidate, held=why))
-        elif attempts[-1].status is Status.CANCELLED and not work.finishing:
-            weighed.candidates.append(replace(candidate, held="cancelled"))
+        elif attempts[-1].status in UNFULFILLED and not work.finishing:
+            why = f"{attempts[-1].status}; queue it again"
+            weighed.candidates.append(replace(candidate, held=why))
     return weighed
 
 

@@ -71,6 +71,7 @@ class Poller:
         self._pulls: dict[int, Pull] = {}
         self._details: dict[int, Details] = {}
         self._messages: dict[str, str] = {}
+        self._project: Project | None = None
         self._swept_at: float | None = None
         self._seen_until = 0.0
 
@@ -79,12 +80,13 @@ class Poller:
     ) -> Facts:
         """`watched` items stay known when they close. `detailed` ones come with their details."""
         began = self._clock()
-        project = await github.project()
-        if self._swept_at is None or began - self._swept_at >= SWEEP_SECONDS:
+        if not self._project or self._swept_at is None or began - self._swept_at >= SWEEP_SECONDS:
+            self._project = await github.project()
             await self._sweep(github)
             self._swept_at = began
+        project = self._project
         await self._follow_changes(github)
-        gone = {n for n in set(watched) - self._listed.keys() if not await self._look_up(github, n)}
+        gone = {n for n in set(watched) - self._listed.keys() if not await self.look_up(github, n)}
         for number in [n for n, i in self._listed.items() if not i.is_open and n not in watched]:
             self._drop(number)
         # CI, mergeability and a blocker's closing move no item's `updated_at`.
@@ -130,7 +132,7 @@ class Poller:
                 seen.add(issue.number)
                 self._note(issue)
         for number in self._listed.keys() - seen:  # pages shift while they are read
-            await self._look_up(github, number)
+            await self.look_up(github, number)
 
     async def _follow_changes(self, github: Repository) -> None:
         served_at = None
@@ -145,7 +147,8 @@ class Poller:
                 break
         self._seen_until = served_at or self._seen_until
 
-    async def _look_up(self, github: Repository, number: int) -> bool:
+    async def look_up(self, github: Repository, number: int) -> bool:
+        """Read one item afresh. False if it is gone."""
         with tolerating(404, 410):
             issue = await github.issue(number)
             if issue.number == number:  # a transfer redirects to another number

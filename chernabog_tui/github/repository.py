@@ -1,5 +1,6 @@
 """The calls that the project makes on one repository."""
 
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -32,6 +33,7 @@ R = TypeVar("R", bound=Remark)
 
 PERMISSION_SECONDS = 600
 ALL = f"per_page={PAGE_SIZE}"
+_TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
 
 
 @contextmanager
@@ -266,7 +268,7 @@ class Repository:
         if check.is_job:
             with suppress(GitHubError, UnavailableError):
                 path = f"{self.path}/actions/jobs/{check.id}/logs"
-                return await self.connection.hasty().text(path)
+                return _TIMESTAMP.sub("", await self.connection.hasty().text(path))
         return check.summary
 
     async def rerun(self, job: Check) -> None:

@@ -95,7 +95,7 @@ async def test_ci_that_stays_red_is_handed_over_with_its_log():
 
         (entry,) = await world.inbox()
         assert entry.title == "CI is red after 1 round of fixes: ci failed."
-        assert "boom" in entry.body
+        assert "\nboom\n" in entry.body
         assert await world.endings() == [("implement", "needs-human")]
 
 

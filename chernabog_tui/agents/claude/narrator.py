@@ -23,7 +23,7 @@ _TOOLS = {  # the verb, and the argument that is the target
     "Glob": ("Search", "pattern"),
     "WebFetch": ("WebFetch", "url"),
     "WebSearch": ("WebSearch", "query"),
-    ANSWER_TOOL: ("Answer", ""),
+    ANSWER_TOOL: ("Answer", "summary"),
 }
 
 

@@ -65,7 +65,7 @@ async def merge(run: Run[Pull], *, id: str = "merge") -> bool:
 
     async def do(step: Step) -> bool:
         obstacle = await write(live, f"call-{step.nonce}", lambda _: _merge(live, pull), find, str)
-        step.summary = f"not merged: it {obstacle}" if obstacle else f"into {pull.base}"
+        step.summary = f"not merged, as it {obstacle}" if obstacle else f"merged into {pull.base}"
         if not obstacle:
             await _tidy_up(await live.github(), pull)
         return not obstacle
