@@ -67,3 +67,5 @@ def _set_up() -> None:
     signal.signal(signal.SIGINT, previous)
     if code:
         sys.exit(1)
+    with suppress(EOFError, KeyboardInterrupt):
+        input("Press Enter for the control room.")
