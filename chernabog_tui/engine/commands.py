@@ -9,7 +9,7 @@ from chernabog_tui.engine.ending import Cancelled
 from chernabog_tui.engine.flow import Subject, Work
 from chernabog_tui.engine.launcher import Launcher
 from chernabog_tui.engine.resources import Resources
-from chernabog_tui.engine.run import BOOKENDS
+from chernabog_tui.engine.run import BOOKENDS, WHOLE_FLOW
 from chernabog_tui.engine.station import Station
 from chernabog_tui.engine.tick import Ticker
 from chernabog_tui.errors import UserError
@@ -98,6 +98,12 @@ class Desk:
             latest = (await store.runs.attempts(run.repo, run.recipe, run.key))[-1]
             if latest.id != number:
                 raise UserError(f"Run {latest.id} is a later attempt at the same work. Use that.")
+            if run.failed_block == WHOLE_FLOW:
+                again = await inbox.add_attempt(self.shared, run, note="")
+                self.ticker(run.repo).station.wake()
+                return Reply(
+                    message=f"Trying again from the start, as run {again.id}.", run=again.id
+                )
             if run.failed_block:
                 await store.steps.forget(number, run.failed_block, keep_writes=True)
             await store.steps.forget(number, BOOKENDS, keep_writes=False)
@@ -163,6 +169,9 @@ class Desk:
 
     async def _queue(self, command: QueueIssue | FileIssue) -> Reply:
         station = self._enrolled(command.repo)
+        for run in await self.shared.store.runs.unsettled(station.name):
+            if isinstance(command, QueueIssue) and run.item == command.number:
+                raise UserError(f"#{run.item} is already in the hands of run {run.id}.")
         login = station.persona_for()
         persona = await self.shared.personas.get(login, patient=False)
         github = await station.github(login, patient=False)

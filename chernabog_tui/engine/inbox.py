@@ -1,9 +1,12 @@
 """What follows from a decision in the inbox, and keeping the inbox true to the facts."""
 
 from collections.abc import Collection
+from contextlib import suppress
 
 from chernabog_tui.engine.flow import View
 from chernabog_tui.engine.resources import Resources
+from chernabog_tui.engine.station import Station
+from chernabog_tui.engine.triggers import why_switched_off
 from chernabog_tui.errors import UserError
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind
 from chernabog_tui.store.runs import NewRun, RunRecord
@@ -29,10 +32,14 @@ async def decide(
         if decision is not Decision.ANSWER or entry.run is None:
             return None
         run = await store.runs.get(entry.run)
-        if not run.status.ended:
-            return None
-        again = run.model_copy(update={"note": message, "by_hand": True, "parent": None})
-        return await add_run(shared, again)
+        return await add_attempt(shared, run, message) if run.status.ended else None
+
+
+async def add_attempt(shared: Resources, run: RunRecord, note: str) -> RunRecord:
+    """The same work again at a person's word, with a new journal."""
+    await shared.store.inbox.withdraw_of_run(run.id, "It was retried.", shared.clock())
+    again = run.model_copy(update={"note": note, "by_hand": True, "parent": None})
+    return await add_run(shared, again)
 
 
 async def add_run(shared: Resources, new: NewRun) -> RunRecord:
@@ -45,8 +52,14 @@ async def add_run(shared: Resources, new: NewRun) -> RunRecord:
         return await store.runs.add(new, now)
 
 
-async def follow_facts(shared: Resources, view: View, entries: Collection[Entry]) -> None:
-    """Close the entries that ended runs left, where someone has dealt with them on GitHub."""
+async def follow_facts(
+    station: Station, view: View, entries: Collection[Entry], *, trusted: bool
+) -> None:
+    """Close the entries that ended runs left, where someone has dealt with them on GitHub.
+
+    An answer there starts a run, so it waits for as long as a trigger's work would.
+    """
+    shared = station.shared
     unsettled = {run.id for run in view.runs}
     for entry in entries:
         if entry.item is None or entry.run in unsettled or entry.opened_at > view.facts.polled_at:
@@ -57,8 +70,11 @@ async def follow_facts(shared: Resources, view: View, entries: Collection[Entry]
             found = shared.policy.resolution(view, entry)
         if found and found[0] is Decision.WITHDRAWN:
             await shared.store.inbox.close(entry.id, *found, shared.clock())
-        elif found and (await shared.store.inbox.get(entry.id)).decision is None:
-            await decide(shared, entry.id, *found)
+        elif found and trusted and entry.run:
+            recipe = (await shared.store.runs.get(entry.run)).recipe
+            if not await why_switched_off(station, recipe):
+                with suppress(UserError):  # a person has just decided it
+                    await decide(shared, entry.id, *found)
 
 
 async def note_stalled(

@@ -119,7 +119,8 @@ class Journal:
             record = self._stored.get(path)
             if record and record.state.finished and replay:
                 return _decode(path, record.result or "null", returns)  # type: ignore[no-any-return]
-            if not place.nested:
+            # A step that is only verified again isn't where the run has got to, unless that fails.
+            if not place.nested and not (record and record.state.finished):
                 await self._on_begin(path)
             resumed = record is not None
             if record is None:
@@ -159,6 +160,8 @@ class Journal:
 
     async def _record_break(self, record: StepRecord, step: Step, error: Exception) -> None:
         if record.state.finished:
+            if not record.nested:
+                await self._on_begin(record.name)
             return
         await self._table.update(
             record.id,

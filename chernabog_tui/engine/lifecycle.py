@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from chernabog_tui.engine.ending import Done, Ending, Failed, HandOver, Lost, Question, Superseded
-from chernabog_tui.engine.run import BOOKENDS, LiveRun
+from chernabog_tui.engine.run import BOOKENDS, WHOLE_FLOW, LiveRun
 from chernabog_tui.errors import UserError, describe
 from chernabog_tui.github.connection import GitHubError
 from chernabog_tui.store.inbox import NewEntry
@@ -121,7 +121,8 @@ async def _conclude(run: LiveRun, error: BaseException | None) -> None:
             status=ending.status,
             reason=ending.reason,
             detail="",
-            failed_block=run.journal.block_broken_by(error),
+            failed_block=run.journal.block_broken_by(error)
+            or (WHOLE_FLOW if isinstance(error, Ending) else None),
             crashes=0,
             ended_at=now,
         )

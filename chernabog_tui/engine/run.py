@@ -22,6 +22,8 @@ from chernabog_tui.worktrees.clone import Clone
 
 BOOKENDS = "engine"
 """The block and scope of the steps that come before and after a flow's own."""
+WHOLE_FLOW = "*"
+"""The failed block of a flow that chose its ending. Replayed, it would choose the same again."""
 
 
 class LiveRun:

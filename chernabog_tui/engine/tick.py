@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sqlite3
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -68,7 +69,8 @@ class Ticker:
                 log.warning("%s: %s", self.station.name, self._shown.problem)
             self.station.announce_tick()
             if self.station.enrolment:
-                await self._shared.store.board.publish_repo(self._shown)
+                with suppress(sqlite3.Error):  # a full disk is this tick's problem already
+                    await self._shared.store.board.publish_repo(self._shown)
             return self._shown
 
     def _explain(self, error: Exception) -> str:
@@ -95,7 +97,7 @@ class Ticker:
             await self._launcher.launch_ready(station, runs)  # those from a checkout can go on
             raise
         view, found = await self._ask_triggers(facts, recipes, entries)
-        await inbox.follow_facts(self._shared, view, entries)
+        await inbox.follow_facts(station, view, entries, trusted=not untrusted)
         view = replace(view, runs=await store.runs.unsettled(station.name))
         found.candidates += triggers.abandoned(station, view)
         found = await triggers.weigh(station, view, recipes, found, untrusted and "untrusted")

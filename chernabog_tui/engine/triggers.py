@@ -8,7 +8,7 @@ from chernabog_tui.engine.flow import Recipes, Subject, View, Work
 from chernabog_tui.engine.schedule import Candidate, is_finished
 from chernabog_tui.engine.station import Station
 from chernabog_tui.errors import UserError, describe
-from chernabog_tui.github.model import Issue
+from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.store.runs import Status
 
 DISENGAGED = "disengaged"
@@ -42,12 +42,13 @@ def ask_triggers(view: View, recipes: Recipes) -> Findings:
 def abandoned(station: Station, view: View) -> list[Candidate]:
     """Issues whose holder let its lease lapse. No trigger finds them: their label is gone.
 
-    A pull request needs none of this, as its next move still holds.
+    One that has its pull request needs none of this, as that has a next move.
     """
-    candidates = []
+    pulls = (i for i in view.facts.items.values() if isinstance(i, Pull) and i.is_open)
+    candidates, moving = [], {station.shared.policy.work_for(pull).claim for pull in pulls}
     for claim, message in view.facts.claims.items():
         lease = Lease.read(message)
-        if lease is None or lease.home == station.shared.home_id:
+        if lease is None or lease.home == station.shared.home_id or claim in moving:
             continue
         issue, persona = view.facts.items.get(lease.item or 0), station.persona_for(lease.recipe)
         if isinstance(issue, Issue) and issue.is_open and persona:
@@ -98,14 +99,17 @@ def claims_in_hand(station: Station, view: View) -> set[str]:
     return busy | {name for name, at in station.released_at.items() if at >= view.facts.polled_at}
 
 
+async def why_switched_off(station: Station, recipe: str) -> str:
+    shared = station.shared
+    if switch.switch_name(station.name, recipe) not in switch.engaged(shared.home):
+        return DISENGAGED
+    return "paused" if await shared.store.settings.paused() else ""
+
+
 async def _why_recipe_waits(station: Station, recipes: Recipes, name: str) -> str:
     shared = station.shared
-    if switch.switch_name(station.name, name) not in switch.engaged(shared.home):
-        return DISENGAGED
-    if await shared.store.settings.paused():
-        return "paused"
-    if not recipes.flow(name).needs_agent:
-        return ""
+    if (why := await why_switched_off(station, name)) or not recipes.flow(name).needs_agent:
+        return why
     agent = recipes.config.flow(name).agent
     shared.require_agent(agent)
     return await shared.budget.why_resting(agent)

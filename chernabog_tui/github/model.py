@@ -212,7 +212,6 @@ class Rules(Fact):
 
     checks: frozenset[str] = frozenset()
     approvals: int = 0
-    up_to_date: bool = False
     merge_queue: bool = False
 
 

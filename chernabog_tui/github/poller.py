@@ -126,6 +126,7 @@ class Poller:
     async def _sweep(self, github: Repository) -> None:
         """Read every open item. After the first time, this is to notice deletions."""
         seen = set()
+        self._details.clear()  # who has write access changes with no word on any item
         async for page in github.open_issues():
             self._seen_until = self._seen_until or page.served_at
             for issue in page.value:

@@ -3,10 +3,13 @@
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.github.model import Issue, Pull
+from chernabog_tui.github.poller import Details
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.sdk import labels
 from chernabog_tui.sdk.blocks.comment import post
 from chernabog_tui.sdk.blocks.person import WAIT_FOR_REVIEW
+from chernabog_tui.sdk.definition import stamp
+from chernabog_tui.sdk.memory import Memory
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import Status
 
@@ -21,10 +24,18 @@ async def on_start(run: LiveRun) -> None:
         github = await run.github()
         for number in run.numbers:
             item = await github.issue(number)
-            await labels.take_off(github, item, names.needs_human, names.needs_clarification)
+            if labels.why_held(run.config, item, Details(await github.events(number))):
+                await labels.put_on(github, item, names.needs_human)  # for a writer to take off
+                await github.remove_label(number, names.needs_human)
+            await labels.take_off(github, item, names.needs_clarification)
         # Once a step has run, its result is about the head that it saw.
         if isinstance(run.subject, Pull) and not run.record.step:
             await run.set_subject(await github.pull(run.subject.number))
+        # Our lifting of the label reads as a new request, and this run is the one that meets it.
+        if subject := run.subject:
+            details, login = Details(await github.events(subject.number)), (await run.user()).login
+            known = Memory(await run.recall(subject.number))
+            await run.update(stamp=stamp(subject, details, known, run.config, login))
 
     if run.record.by_hand and run.numbers:
         await run.journal.step("take-back", take_back, None)

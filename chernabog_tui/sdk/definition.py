@@ -5,11 +5,14 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 from typing import TypeVar
 
+from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.flow import Flow, Subject, View, Work
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Issue, Pull
+from chernabog_tui.github.poller import Details
 from chernabog_tui.sdk import branches
+from chernabog_tui.sdk.memory import Memory
 from chernabog_tui.sdk.repo import Repo, memory_in, why_untouchable
 from chernabog_tui.sdk.run import Run
 
@@ -61,17 +64,17 @@ def _under_policy(view: View, persona: str, work: Work[Subject]) -> Work[Subject
         work,
         claim=branches.work_for(item).claim,
         held=why_untouchable(view, item) or work.held,
-        stamp=_stamp(view, persona, item),
+        stamp=stamp(
+            item, view.details(item.number), memory_in(view, item.number), view.config, persona
+        ),
     )
 
 
-def _stamp(view: View, persona: str, item: Issue | Pull) -> str:
+def stamp(
+    item: Issue | Pull, details: Details, known: Memory, config: RepoConfig, persona: str
+) -> str:
     """Changes when a writer labels it, takes `auto:needs-human` off, or asks for a review."""
-    details = view.details(item.number)
-    events = [details.last("unlabeled", view.config.labels.needs_human)]
-    events.append(
-        item.queued if isinstance(item, Issue) else details.last("review_requested", persona)
-    )
+    asking = item.queued if isinstance(item, Issue) else details.last("review_requested", persona)
+    events = (asking, details.last("unlabeled", config.labels.needs_human))
     latest = max((event.id for event in events if event and event.by_writer), default=0)
-    request = memory_in(view, item.number).request
-    return f"{latest} {request.id}" if request else str(latest)
+    return f"{latest} {known.request.id}" if known.request else str(latest)

@@ -52,6 +52,15 @@ def objection(config: RepoConfig, item: Item) -> str:
     return f"labelled {name}" if item.has_label(name) else ""
 
 
+def why_held(config: RepoConfig, item: Item, details: Details) -> str:
+    """`auto:needs-human` holds an item until a writer takes it off."""
+    name = config.labels.needs_human
+    last = next((each for each in reversed(details.events) if same(each.name, name)), None)
+    if last and last.kind == "unlabeled" and not last.by_writer:
+        return objection(config, item) or f"{name} was not taken off by a writer"
+    return objection(config, item)
+
+
 async def take_off(github: Repository, item: Item, *names: str) -> None:
     for name in names:
         if item.has_label(name):

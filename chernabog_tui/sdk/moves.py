@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from chernabog_tui.config.repo import RepoConfig
-from chernabog_tui.github.model import Pull, ReviewState
+from chernabog_tui.github.model import Item, Pull, ReviewState
 from chernabog_tui.github.poller import Details
-from chernabog_tui.sdk import labels, memory
+from chernabog_tui.sdk import branches, labels, memory
 from chernabog_tui.sdk.ci import Ci, judge
 from chernabog_tui.sdk.memory import Memory
-from chernabog_tui.sdk.objections import PERSON, latest_of_each, objections, unaddressed
+from chernabog_tui.sdk.objections import PERSON, has_spoken, latest_of_each, unaddressed
 
 
 class Move(StrEnum):
@@ -73,7 +73,10 @@ SITUATIONS = {
 }
 
 
-def standing_of(pull: Pull, details: Details, known: Memory, config: RepoConfig) -> Standing:
+def standing_of(
+    pull: Pull, details: Details, known: Memory, config: RepoConfig, issue: Item | None
+) -> Standing:
+    """`issue` is the one that an engine opened it for, if that is open."""
     latest, heads = latest_of_each(details, known), known.heads_like(pull.head)
     verdicts = {review.state for review in latest if review.head in heads}
     opposed = any(r.state is ReviewState.CHANGES_REQUESTED and r.author != PERSON for r in latest)
@@ -81,10 +84,10 @@ def standing_of(pull: Pull, details: Details, known: Memory, config: RepoConfig)
     answered = any(review.head == pull.head for review in latest)
     asked = request if request and request.head == pull.head and not answered else None
     ci = judge(details.checks, details.rules.checks).state
-    # Once a person has objected, it takes their word to merge, as their review would on GitHub.
-    in_person = any(objection.informal for objection in objections(pull, details, known))
+    # A fork's author can push after the label was applied.
+    ships = labels.ships(pull, details, config.labels) and not pull.from_fork
     return Standing(
-        held=_why_held(pull, config),
+        held=_why_held(pull, details, config) or _why_issue_holds(pull, known, config, issue),
         conflicts=pull.conflicts,
         changes_requested=bool(unaddressed(pull, details, known)),
         ci=Ci.GREEN if ci is Ci.SILENT and known.get(memory.NO_CI) == pull.head else ci,
@@ -92,12 +95,20 @@ def standing_of(pull: Pull, details: Details, known: Memory, config: RepoConfig)
         person_asked=asked is not None and asked.reviewer is None,
         approved=ReviewState.APPROVED in verdicts and not opposed,
         may_merge=known.get(memory.LEAVE_TO_MERGE) in heads
-        or (labels.ships(pull, details, config.labels) and not in_person),
+        or (ships and not has_spoken(pull, details, known)),
         behind=pull.mergeable_state == "behind",
     )
 
 
-def _why_held(pull: Pull, config: RepoConfig) -> str:
+def _why_issue_holds(pull: Pull, known: Memory, config: RepoConfig, issue: Item | None) -> str:
+    """Whoever stops an issue means its pull request too."""
+    if (number := branches.issue_of(pull)) is None or known.get(memory.ADOPTED_BY):
+        return ""
+    why = labels.objection(config, issue) if issue and issue.is_open else "closed"
+    return why and f"for #{number}, which is {why}"
+
+
+def _why_held(pull: Pull, details: Details, config: RepoConfig) -> str:
     if not pull.is_open:
         return "closed"
-    return labels.objection(config, pull) or ("a draft" if pull.draft else "")
+    return labels.why_held(config, pull, details) or ("a draft" if pull.draft else "")

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from chernabog_tui.github.model import Comment, Pull, Review, ReviewState, same
 from chernabog_tui.github.poller import Details
-from chernabog_tui.sdk import memory
+from chernabog_tui.sdk import branches, memory
 from chernabog_tui.sdk.memory import Memory
+from chernabog_tui.text import without_markers
 
 PERSON = "(you)"
 """The author of a verdict given in the inbox. No login can be spelled like this."""
@@ -59,6 +60,19 @@ def objections(pull: Pull, details: Details, known: Memory) -> list[Objection]:
             if same(remark.author, pull.author)
         )
     return sorted(found, key=lambda each: each.at)
+
+
+def has_spoken(pull: Pull, details: Details, known: Memory) -> bool:
+    """Whether a person has had a say that GitHub ignores. The merge then takes their word.
+
+    Beside a reviewer, a comment under the author's login may be another machine's. One with no
+    marker is surely not, and erring costs only a key in the inbox.
+    """
+    unmarked = (c for c in details.comments if c.body == without_markers(c.body))
+    return any(each.informal for each in objections(pull, details, known)) or (
+        branches.is_automatic(pull)
+        and any(same(c.author, pull.author) and known.is_a_writers_word(c) for c in unmarked)
+    )
 
 
 def unaddressed(pull: Pull, details: Details, known: Memory) -> list[Objection]:

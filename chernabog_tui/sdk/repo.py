@@ -11,6 +11,7 @@ from chernabog_tui.sdk.ci import Ci
 from chernabog_tui.sdk.memory import Memory
 from chernabog_tui.sdk.moves import SITUATIONS, Move, Standing, standing_of
 from chernabog_tui.sdk.objections import decisive_reviews, unaddressed
+from chernabog_tui.store.runs import Claimed, Status
 
 
 def memory_in(view: View, number: int) -> Memory:
@@ -18,7 +19,9 @@ def memory_in(view: View, number: int) -> Memory:
 
 
 def standing_in(view: View, pull: Pull) -> Standing:
-    return standing_of(pull, view.details(pull.number), memory_in(view, pull.number), view.config)
+    details, known = view.details(pull.number), memory_in(view, pull.number)
+    issue = view.facts.items.get(branches.issue_of(pull) or 0)
+    return standing_of(pull, details, known, view.config, issue)
 
 
 class Repo:
@@ -80,7 +83,12 @@ class Repo:
     def pulls_under_way(self) -> int:
         """The open pull requests of any engine, and the runs here that are yet to open theirs."""
         opened = {branches.work_for(p).claim for p in self._pulls if branches.is_automatic(p)}
-        coming = {run.claim for run in self._view.runs if run.claim and run.pull != run.item}
+        coming = {
+            run.claim
+            for run in self._view.runs
+            if run.pull != run.item
+            and not (run.status is Status.WAITING and run.claimed is Claimed.NEVER)
+        }
         return len(opened | coming)
 
     def next_move(self, pull: Pull) -> Move:
@@ -103,6 +111,8 @@ class Repo:
         """What stands in the way of implementing it, if anything does."""
         if why := why_untouchable(self._view, issue):
             return why
+        if any(run.item == issue.number and not run.status.ended for run in self._view.runs):
+            return "another run has it"
         if blockers := self._view.details(issue.number).blockers:
             return f"blocked by {', '.join(f'#{number}' for number in blockers)}"
         closer = self._closers.get(issue.number)
@@ -153,4 +163,4 @@ def why_untouchable(view: View, item: Issue | Pull) -> str:
     """What holds an item back from every flow, whatever its trigger says."""
     if isinstance(item, Issue) and item.picked_by and not (item.queued and item.queued.by_writer):
         return "not labelled by a writer"
-    return labels.objection(view.config, item)
+    return labels.why_held(view.config, item, view.details(item.number))

@@ -81,8 +81,6 @@ async def queue(
         if issue.is_pull or not issue.is_open:
             what = "a pull request" if issue.is_pull else "closed"
             raise UserError(f"#{issue.number} is {what}. Only an open issue can be queued.")
-        if issue.has_label(names.in_progress):
-            raise UserError(f"#{issue.number} is already in progress.")
         # A label that is already on would make no new event, and so no new request.
         await labels.take_off(github, issue, names.eligible, names.ship, names.needs_human)
     label = names.ship if command.ship else names.eligible

@@ -100,6 +100,7 @@ class RunChanges(TypedDict, total=False):
     closing: bool
     crashes: int
     by_hand: bool
+    stamp: str
     persona: str
     agent: str
     title: str

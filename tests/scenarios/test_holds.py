@@ -130,23 +130,14 @@ async def test_an_outsiders_issue_is_fenced_and_only_writers_comments_go_with_it
 @pytest.mark.parametrize("decision", ["approve", "reject"])
 async def test_an_outsiders_edit_after_the_label_reaches_no_agent_unseen(decision):
     async with open_world(issues=[issue(author="outsider")], personas=ALONE, start=False) as world:
-        outsider, labelled = world.server.client("outsider"), world.get("issues/1")["updated_at"]
-        await world.until(
-            lambda: (
-                outsider.patch("issues/1", json={"body": f"Edit {world.clock()}"}).json()[
-                    "updated_at"
-                ]
-                > labelled
-            )
-        )
-        shown = world.get("issues/1")["body"]
+        shown = await world.edit_as_outsider(1)
         await world.start()
         await world.rest()
         (entry,) = await world.inbox()
         assert shown in entry.body
         assert world.refs("refs/chernabog") == []
 
-        outsider.patch("issues/1", json={"body": "A second edit"})
+        world.server.client("outsider").patch("issues/1", json={"body": "A second edit"})
         await world.decide(decision)
         await world.rest()
         (run,) = await world.runs()

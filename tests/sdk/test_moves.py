@@ -11,7 +11,7 @@ from chernabog_tui.sdk.ci import Ci
 from chernabog_tui.sdk.memory import Memory, clean_merge
 from chernabog_tui.sdk.moves import SITUATIONS, Move, Standing, standing_of
 from chernabog_tui.store.board import CheckState
-from tests.support.facts import a_pull
+from tests.support.facts import a_pull, an_issue
 
 
 def test_every_combination_of_facts_has_exactly_one_move_and_every_move_is_reached():
@@ -74,7 +74,9 @@ def test_nothing_merges_without_green_ci_a_writers_label_and_a_writers_approval_
     given_reviews, states, labeller, mergeable
 ):
     pull = a_pull(labels=["auto:ship"], mergeable_state=mergeable)
-    it = standing_of(pull, details_of(given_reviews, states, labeller), Memory({}), RepoConfig())
+    it = standing_of(
+        pull, details_of(given_reviews, states, labeller), Memory({}), RepoConfig(), an_issue()
+    )
 
     last = {w: (s, h) for w, s, h in given_reviews if w != "outsider" and s != "COMMENTED"}.values()
     in_order = (
@@ -91,7 +93,15 @@ def test_an_approval_carries_over_our_own_clean_merges_and_no_further():
     chain = {clean_merge("new"): "between", clean_merge("between"): "old"}
 
     def is_approved(known):
-        return standing_of(a_pull(), details, Memory(known), RepoConfig()).approved
+        return standing_of(a_pull(), details, Memory(known), RepoConfig(), an_issue()).approved
 
     assert is_approved(chain)
     assert not is_approved({clean_merge("new"): "between"})
+
+
+def test_a_forks_pull_request_is_merged_only_by_a_person():
+    details = details_of([("ann", "APPROVED", "new")], [CheckState.PASSED])
+    fork = a_pull(labels=["auto:ship"], from_fork=True)
+    it = standing_of(fork, details, Memory({}), RepoConfig(), None)
+
+    assert (it.move, it.may_merge) == (Move.MERGE, False)

@@ -35,6 +35,11 @@ def labelled(repo):
         (["go"], [event(1, "go")], ""),
         (["go"], [event(1, "go", by_writer=False)], "not labelled by a writer"),
         (["go"], [event(1, "go"), event(2, "go", by_writer=False)], "not labelled by a writer"),
+        (
+            ["go"],
+            [event(1, "go"), event(2, "auto:needs-human", "unlabeled", by_writer=False)],
+            "auto:needs-human was not taken off by a writer",
+        ),
         (["go"], [], "not labelled by a writer"),
         (["go", "Auto:Needs-Human"], [event(1, "go")], "labelled auto:needs-human"),
     ],

@@ -192,6 +192,17 @@ class World:
     def post(self, path, login="maintainer", **body):
         return self.server.client(login).post(path, json=body).raise_for_status().json()
 
+    async def edit_as_outsider(self, number):
+        """Edit until GitHub's whole seconds show it, and return the text."""
+        path, client = f"issues/{number}", self.server.client("outsider")
+        before = self.get(path)["updated_at"]
+
+        def edit():
+            edited = client.patch(path, json={"body": f"Edit {self.clock()}"}).json()
+            return edited["updated_at"] > before and edited["body"]
+
+        return await self.until(edit)
+
     def label(self, number, name, login="maintainer"):
         self.post(f"issues/{number}/labels", login, labels=[name])
 

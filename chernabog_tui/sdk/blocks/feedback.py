@@ -9,6 +9,7 @@ from chernabog_tui.sdk import memory
 from chernabog_tui.sdk.blocks.reading import read_facts
 from chernabog_tui.sdk.blocks.request import ask_of, pick_reviewer
 from chernabog_tui.sdk.blocks.review import quote_review
+from chernabog_tui.sdk.memory import Memory
 from chernabog_tui.sdk.objections import objections, unaddressed
 from chernabog_tui.sdk.run import Run
 
@@ -38,6 +39,13 @@ async def read_feedback(run: Run[Pull], *, id: str = "read-feedback") -> Feedbac
 
     async def do(step: Step) -> Feedback:
         pull, details, known = await read_facts(live, run.subject.number)
+        lifted = details.last("unlabeled", live.config.labels.needs_human)
+        if lifted and not live.record.by_hand:
+            # No later approval can withdraw a comment, so taking the label off does.
+            for each in unaddressed(pull, details, known):
+                if each.informal and int(each.at) <= lifted.at:
+                    await live.remember(pull.number, memory.addressed(each.id), "withdrawn")
+            known = Memory(await live.recall(pull.number))
         if not (standing := unaddressed(pull, details, known)):
             raise Superseded(f"No request for changes stands on #{pull.number}.")
         step.summary = f"from {', '.join(dict.fromkeys(each.author for each in standing))}"

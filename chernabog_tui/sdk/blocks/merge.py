@@ -90,6 +90,8 @@ async def _merge(run: LiveRun, seen: Pull) -> str:
             return SITUATIONS.get(standing.move, f"is {standing.held}")
         if not standing.may_merge:
             return "is for a person to merge"
+        if pull.mergeable_state == "unknown":
+            return "is not yet known to be mergeable"
         if refusal and "was modified" not in refusal.reason:  # which only says to try again
             break
         await _check_rules(run, github, pull)

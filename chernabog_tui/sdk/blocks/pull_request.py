@@ -7,7 +7,7 @@ from chernabog_tui.engine.ending import HandOver
 from chernabog_tui.engine.flow import Subject
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.write import write
-from chernabog_tui.github.model import Issue, Pull
+from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.sdk import branches, labels, memory, outgoing
 from chernabog_tui.sdk.answers import Change, Commit
 from chernabog_tui.sdk.run import Run
@@ -72,7 +72,8 @@ async def open_pull_request(
     branch = branches.PREFIX + live.name
 
     async def find(step: Step) -> Pull | None:
-        pulls = await (await live.github()).pulls_from(branch)
+        login, every = (await live.user()).login, await (await live.github()).pulls_from(branch)
+        pulls = (pull for pull in every if same(pull.author, login))
         return next((p for p in pulls if p.is_open or marker(step.nonce) in p.body), None)
 
     async def send(step: Step) -> Pull:
@@ -92,6 +93,7 @@ async def open_pull_request(
             github = await live.github()
             await labels.put_on(github, await github.issue(pull.number), live.config.labels.ship)
             await live.remember(issue.number, memory.SHIP, "")
+            await live.claim.bequeath({})
         step.summary = f"#{pull.number} {pull.title}"
         return pull
 

@@ -4,6 +4,8 @@ from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.poller import Details, read_details
+from chernabog_tui.github.repository import tolerating
+from chernabog_tui.sdk import branches
 from chernabog_tui.sdk.memory import Memory
 from chernabog_tui.sdk.moves import Standing, standing_of
 
@@ -22,4 +24,8 @@ async def read_facts(run: LiveRun, number: int) -> tuple[Pull, Details, Memory]:
 
 async def read_standing(run: LiveRun) -> tuple[Pull, Standing]:
     pull, details, known = await read_facts(run, pull_of(run).number)
-    return pull, standing_of(pull, details, known, run.config)
+    issue = None
+    if number := branches.issue_of(pull):
+        with tolerating(404, 410):
+            issue = await (await run.github()).issue(number)
+    return pull, standing_of(pull, details, known, run.config, issue)

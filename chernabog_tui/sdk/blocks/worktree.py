@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from chernabog_tui.engine.ending import HandOver, Superseded
 from chernabog_tui.engine.flow import Subject
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
@@ -38,7 +39,8 @@ async def prepare_worktree(
         base=pull.base if pull else (await (await live.github()).project()).default_branch,
     )
 
-    async def do(step: Step) -> None:
+    async def do(step: Step) -> str | None:
+        """Where this run's own commits were saved, if they had to make way for someone's push."""
         was_there = tree.path.exists()
         pushed = await _fetch(tree, pull)
         # What an earlier run left unpushed is carried on only when a person asks for that.
@@ -60,8 +62,13 @@ async def prepare_worktree(
                 StepKind.COMMAND,
                 replay=was_there,
             )
+        return saved if worked_here and not read_only else None
 
-    await live.journal.step(id, do, None, replay=False)
+    worked_here = live.record.worktree == str(tree.path)
+    if saved := await live.journal.step(id, do, str | None, replay=False):
+        # The journal would replay as done what is no longer on the branch.
+        ending = HandOver if live.record.pull is None else Superseded
+        raise ending(f"Someone else pushed to {branch}. This run's work is saved as {saved}.")
     return tree
 
 
