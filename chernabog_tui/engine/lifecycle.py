@@ -14,11 +14,12 @@ from chernabog_tui.store.inbox import NewEntry
 from chernabog_tui.store.runs import Claimed, Status
 from chernabog_tui.store.transcript import Notice
 from chernabog_tui.text import fenced, one_line
+from chernabog_tui.worktrees.git import GitError
 
 log = logging.getLogger(__name__)
 
 MAX_CRASHES = 5
-"""Restarts in one step, and failed clear-ups, before the engine stops trying."""
+"""Restarts or refused tokens in one step, or failed clear-ups, before the engine stops trying."""
 LEASE_CHECK_SECONDS = 30
 
 
@@ -33,9 +34,22 @@ async def drive(run: LiveRun) -> None:
             raise
         finally:
             keeper.cancel()
+        if _is_token_refused(error) and not run.stopped_by and run.record.crashes + 1 < MAX_CRASHES:
+            # No tick gets as far as launching it again until the token works.
+            run.shared.personas.forget()
+            await run.update(
+                status=Status.QUEUED, detail=str(error), crashes=run.record.crashes + 1
+            )
+            return
         await _conclude(run, error)
     run.concluded.set()
     await _settle(run)
+
+
+def _is_token_refused(error: BaseException | None) -> bool:
+    if isinstance(error, GitError):
+        return "Authentication failed" in str(error)
+    return isinstance(error, GitHubError) and error.status == 401
 
 
 async def _keep_lease(run: LiveRun) -> None:
@@ -92,8 +106,6 @@ async def _perform(run: LiveRun) -> BaseException | None:
 def _ending_for(run: LiveRun, error: BaseException | None) -> Ending | None:
     if run.stopped_by or error is None:
         return run.stopped_by
-    if isinstance(error, GitHubError) and error.status == 401:
-        run.shared.personas.forget()
     if isinstance(error, HandOver) and run.record.item is None:
         return Failed(error.reason, error.detail)
     if isinstance(error, Ending):

@@ -104,6 +104,7 @@ class Ticker:
         queue = await self._admit(found.candidates, recipes)
         view = replace(view, runs=await store.runs.unsettled(station.name))
         await self._publisher.publish(view, self._watched | _numbers(queue))
+        self._lately |= _numbers([each for each in queue if each.work.finishing])
         await self._launcher.launch_ready(station, view.runs)
         entries = await store.inbox.open(station.name)
         await inbox.note_stalled(self._shared, view, entries, self._attended(view, queue, entries))
@@ -125,7 +126,7 @@ class Ticker:
         for login in station.enrolment.personas if station.enrolment else ():
             await self._shared.personas.get(login, patient=False)
         numbers = [*(r.item for r in runs), *(r.pull for r in runs), *(e.item for e in entries)]
-        # An item stays watched for a tick after its run, so that viewers see how it ended up.
+        # An item stays watched for one more tick, so that viewers see how it ended up.
         current = {number for number in numbers if number is not None}
         self._watched, self._lately = current | self._lately, current
         github = await station.github(station.persona_for(), patient=False)

@@ -112,7 +112,6 @@ class Repository:
         return Rules(
             checks=frozenset(checks),
             approvals=max([0, *(s.get("required_approving_review_count", 0) for s in settings)]),
-            up_to_date=any(s.get("strict_required_status_checks_policy") for s in settings),
             merge_queue=any(rule["type"] == "merge_queue" for rule in rules),
         )
 

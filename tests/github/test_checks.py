@@ -48,6 +48,6 @@ async def test_a_403_is_never_no_checks(server, github, head, path):
 
 
 async def test_a_branchs_rules_are_read(server, github):
-    server.protect(Rules(required_checks=("test",), required_approvals=2, up_to_date=True))
+    server.protect(Rules(required_checks=("test",), required_approvals=2))
     rules = await github.rules("main")
-    assert (rules.checks, rules.approvals, rules.up_to_date) == ({"test"}, 2, True)
+    assert (rules.checks, rules.approvals) == ({"test"}, 2)

@@ -153,3 +153,16 @@ async def test_ignored_files_are_copied_into_a_worktree_and_others_are_refused(t
         assert "plain.txt, which git doesn't ignore" in (await world.inbox())[0].title
         copied = [path.name for path in world.home.worktree(world.repo, "issue-1").iterdir()]
         assert (".env.test" in copied, "plain.txt" in copied) == (True, False)
+
+
+async def test_a_run_whose_token_is_revoked_waits_for_it_to_work_again():
+    async with open_world(agent={"implement": [GO, *writes(), DONE]}, personas=ALONE) as world:
+        await world.until(lambda: list(world.stage.folder.glob("agent/*.cost")))
+        world.server.revoke("maintainer")
+        world.go()
+        await world.at_step("push", "Authentication failed")
+        assert "Renew the token" in await world.until(world.problem)
+
+        world.server.restore("maintainer")
+        await world.rest()
+        assert await world.endings() == [("implement", "done")]

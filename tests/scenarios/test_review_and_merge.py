@@ -57,6 +57,16 @@ async def test_a_human_approval_a_day_later_merges():
         assert world.is_merged(2)
 
 
+async def test_viewers_see_a_resting_pull_request_that_a_person_merges():
+    async with open_world(personas=NO_REVIEW, config=HUMAN) as world:
+        await world.rest()
+        await world.rest()
+        world.person.put("pulls/2/merge", json={}).raise_for_status()
+        await world.rest()
+
+        assert (await world.store.board.item(world.repo, 2)).state == "merged"
+
+
 async def test_a_late_ship_label_merges_and_clears_the_inbox():
     async with open_world(personas=PAIR, issues=ELIGIBLE) as world:
         await world.rest()
