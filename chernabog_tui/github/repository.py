@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 from urllib.parse import quote
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.github.checks import Check, Checks, read_checks
+from chernabog_tui.github.checks import Attempt, Check, Checks, read_checks
 from chernabog_tui.github.connection import (
     PAGE_SIZE,
     Connection,
@@ -270,8 +270,9 @@ class Repository:
                 return _TIMESTAMP.sub("", await self.connection.hasty().text(path))
         return check.summary
 
-    async def rerun(self, job: Check) -> None:
-        await self.connection.write("POST", f"{self.path}/actions/jobs/{job.id}/rerun")
+    async def rerun_failed_jobs(self, attempt: Attempt) -> None:
+        path = f"{self.path}/actions/runs/{attempt.run}/rerun-failed-jobs"
+        await self.connection.write("POST", path)
 
 
 def _classic_checks(branch: Json) -> list[str]:

@@ -24,10 +24,14 @@ class CiVerdict:
     failed: tuple[Check, ...] = ()
 
 
-def judge(checks: Checks, required: Collection[str]) -> CiVerdict:
+def judge(checks: Checks, required: Collection[str], replaced: Collection[int] = ()) -> CiVerdict:
+    """`replaced` are the ids of jobs being rerun, which GitHub lists until their next attempt."""
     if checks.unreadable:
         return CiVerdict(Ci.UNREADABLE, f"CI can't be read. {checks.unreadable}")
-    results = checks.results
+    results = [
+        check.model_copy(update={"state": CheckState.PENDING}) if check.id in replaced else check
+        for check in checks.results
+    ]
     by_state = {state: [c for c in results if c.state is state] for state in CheckState}
     absent = sorted(set(required) - {check.name for check in results})
     total = len(results) + len(absent)

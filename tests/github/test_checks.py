@@ -2,7 +2,9 @@
 
 import pytest
 
+from chernabog_tui.github.checks import Attempt, Check, Checks, newest
 from chernabog_tui.rehearsal.server import Fault, Rules
+from chernabog_tui.sdk.ci import judge
 
 
 @pytest.fixture
@@ -12,6 +14,21 @@ async def head(github):
 
 async def states(github, head):
     return sorted((check.name, check.state) for check in (await github.checks(head)).results)
+
+
+def job(id, name, state, suite=1):
+    return Check(id=id, name=name, state=state, source="github-actions", suite=suite)
+
+
+def workflow(state, suite=1, source="workflow 1"):
+    attempt = Attempt(run=100 + suite, number=1)
+    return Check(
+        id=attempt.run, name="Tests", state=state, source=source, suite=suite, attempt=attempt
+    )
+
+
+def verdict(jobs, workflows, replaced=()):
+    return judge(Checks(results=newest(jobs, workflows)), (), replaced)
 
 
 async def test_a_commit_with_no_ci_has_no_checks(github, head):
@@ -45,6 +62,28 @@ async def test_only_success_neutral_and_skipped_pass(github, head, post):
 async def test_a_403_is_never_no_checks(server, github, head, path):
     server.add_fault(Fault(path=path, status=403))
     assert "Check the permissions" in (await github.checks(head)).unreadable
+
+
+def test_jobs_of_one_name_replace_each_other_only_within_a_workflow():
+    jobs = [job(suite, "test", "failed", suite) for suite in (1, 2, 3)]
+    workflows = [workflow("failed", 1), workflow("failed", 2), workflow("failed", 3, "workflow 2")]
+    counted = newest(jobs, workflows)
+    assert [(check.id, check.attempt.run) for check in counted] == [(2, 102), (3, 103)]
+
+
+def test_a_fail_fast_matrix_is_pending_from_its_rerun_until_the_run_ends():
+    jobs = [job(1, "linux", "failed"), job(2, "mac", "cancelled"), job(3, "pack", "passed")]
+    assert verdict(jobs, [workflow("failed")]).summary == "linux failed"
+    assert verdict(jobs, [workflow("failed")], [1]).state == "pending"
+    for rerun in (job(4, "linux", "passed"), job(5, "mac", "passed"), job(6, "pack", "passed")):
+        assert verdict(jobs, [workflow("pending")], [1]).state == "pending"
+        jobs.append(rerun)
+    assert verdict(jobs, [workflow("passed")], [1]).summary == "3 of 3 passed"
+
+
+def test_a_rerun_that_fails_is_red_beside_a_cancelled_job():
+    jobs = [job(1, "linux", "failed"), job(2, "mac", "cancelled"), job(3, "linux", "failed")]
+    assert [check.id for check in verdict(jobs, [workflow("failed")], [1]).failed] == [3]
 
 
 async def test_a_branchs_rules_are_read(server, github):

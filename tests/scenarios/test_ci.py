@@ -1,14 +1,24 @@
 """Waiting for CI, and what is done when it is red."""
 
+import pytest
+
 from chernabog_tui.rehearsal.server import Fault
 from tests.support.world import FIXED, open_world, writes
 
 GRACE = {"limits": {"noCiGrace": "3m"}}
+RED_UNTIL_FIXED = "test ! -f file-1.txt || test -f fix || { echo 'fix is missing'; exit 1; }"
+FIXER = {"fix-ci-1": [*writes("fix"), FIXED]}
 
 
 def report(world, name, conclusion):
     state = {"status": "completed", "conclusion": conclusion} if conclusion else {}
     world.post("check-runs", name=name, head_sha=world.head(2), **state)
+
+
+def attempts(world):
+    """How often CI ran on each head of the pull request, oldest first."""
+    runs = reversed(world.get("actions/runs")["workflow_runs"])
+    return [run["run_attempt"] for run in runs if run["event"] == "pull_request"]
 
 
 async def test_a_repo_with_no_ci_goes_on_after_the_grace():
@@ -66,8 +76,7 @@ async def test_a_required_check_that_never_reports_is_named_and_the_wait_ends():
 
 
 async def test_red_ci_is_run_again_once_and_then_its_log_goes_to_the_agent():
-    ci = "test ! -f file-1.txt || test -f fix || { echo 'fix is missing'; exit 1; }"
-    async with open_world(ci=ci, agent={"fix-ci-1": [*writes("fix"), FIXED]}) as world:
+    async with open_world(ci=RED_UNTIL_FIXED, agent=FIXER) as world:
         await world.rest()
 
         (run,) = await world.runs("implement")
@@ -75,6 +84,35 @@ async def test_red_ci_is_run_again_once_and_then_its_log_goes_to_the_agent():
             *("ci-1", "ci-1-again", "fix-ci-1", "push-ci-1", "ci-2")
         ]
         assert "fix is missing" in world.prompts(run)[1]
+        assert world.is_merged(2)
+
+
+async def test_a_token_that_cannot_read_check_runs_gets_a_required_job_from_red_to_merged():
+    rules = {"requiredChecks": ["ci"]}
+    async with open_world(ci=RED_UNTIL_FIXED, agent=FIXER, rules=rules, start=False) as world:
+        world.server.add_fault(Fault(path="*/check-runs", status=403, times=None))
+        await world.start()
+        await world.rest()
+
+        (run,) = await world.runs("implement")
+        assert "== ci ==" in world.prompts(run)[1]
+        assert "\nfix is missing\n" in world.prompts(run)[1]
+        assert attempts(world) == [2, 1]
+        assert world.is_merged(2)
+
+
+@pytest.mark.parametrize(
+    ("status", "stored", "ran"), [(502, True, 2), (502, False, 2), (403, True, 2), (403, False, 1)]
+)
+async def test_a_rerun_that_meets_an_error_is_waited_for_only_if_it_began(status, stored, ran):
+    async with open_world(ci=RED_UNTIL_FIXED, agent=FIXER, start=False) as world:
+        world.server.add_fault(Fault(path="*/rerun-failed-jobs", status=status, stored=stored))
+        await world.start()
+        await world.rest()
+
+        (run,) = await world.runs("implement")
+        assert attempts(world) == [ran, 1]
+        assert ("ci-1-again" in await world.steps(run)) == (ran == 2)
         assert world.is_merged(2)
 
 

@@ -10,7 +10,7 @@ from chernabog_tui.engine.flow import Subject
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.write import write
-from chernabog_tui.github.checks import Check
+from chernabog_tui.github.checks import Attempt, Check
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.sdk import memory
@@ -48,7 +48,7 @@ async def wait_for_ci(
     with live.journal.block(id):
         for n in count(1):
             result = await _watch(live, f"{id}-{n}", pull)
-            if rerun := [job.id for job in result.failed if await _rerun(live, result.head, job)]:
+            if rerun := await _rerun_failed(live, result):
                 result = await _watch(live, f"{id}-{n}-again", pull, replaced=rerun)
             if not result.failed:
                 return
@@ -75,13 +75,13 @@ async def _watch(run: LiveRun, name: str, pull: Pull, replaced: Collection[int] 
             return Result(head, f"Someone else pushed to #{now.number}.", overtaken="push")
         if now.head == head and now.conflicts:
             return Result(head, f"#{now.number} conflicts with {now.base}.", overtaken="conflict")
-        verdict = judge(await github.checks(head), (await github.rules(now.base)).checks)
+        verdict = judge(await github.checks(head), (await github.rules(now.base)).checks, replaced)
         await run.report(verdict.summary)
         step.summary = verdict.summary
         match verdict.state:
             case Ci.GREEN:
                 return Result(head, verdict.summary)
-            case Ci.RED if not any(check.id in replaced for check in verdict.failed):
+            case Ci.RED:
                 step.red, step.output = True, await _logs(github, verdict.failed)
                 inherited = await _red_on_base(github, now.base, verdict.failed)
                 return Result(head, verdict.summary, verdict.failed, step.output, inherited)
@@ -104,23 +104,31 @@ async def _logs(github: Repository, failed: tuple[Check, ...]) -> str:
     return "\n\n".join(f"== {name} ==\n{tail or '(no log)'}" for name, tail in tails)
 
 
-async def _rerun(run: LiveRun, head: str, job: Check) -> bool:
-    """Give a failed job one more go, in case it is flaky. False if GitHub won't."""
+async def _rerun_failed(run: LiveRun, result: Result) -> list[int]:
+    """Give failed jobs one more go, in case they are flaky. The ids of those that get it."""
+    jobs = [check for check in result.failed if check.is_job]
+    attempts = dict.fromkeys(job.attempt for job in jobs if job.attempt)
+    accepted = [attempt for attempt in attempts if await _rerun(run, result.head, attempt)]
+    return [job.id for job in jobs if job.attempt in accepted]
 
-    async def send(_: Step) -> bool:
+
+async def _rerun(run: LiveRun, head: str, attempt: Attempt) -> bool:
+    """Follow an attempt with the next. False if GitHub won't."""
+
+    async def send(step: Step) -> bool:
         with tolerating(403, 404, 409, 422):
-            await (await run.github()).rerun(job)
+            await (await run.github()).rerun_failed_jobs(attempt)
             return True
-        return False
+        # GitHub also refuses when the next attempt is already under way.
+        return bool(await find(step))
 
     async def find(_: Step) -> bool | None:
-        newest = (await (await run.github()).checks(head)).results
-        return None if any(check.id == job.id for check in newest) else True
+        checks = (await (await run.github()).checks(head)).results
+        latest = [check.attempt for check in checks if check.attempt]
+        return any(now.run == attempt.run and now.number > attempt.number for now in latest) or None
 
-    if not job.is_job:
-        return False
     with run.journal.scope("rerun", nested=True):
-        return await write(run, str(job.id), send, find, bool)
+        return await write(run, f"{attempt.run}-{attempt.number}", send, find, bool)
 
 
 async def _red_on_base(github: Repository, base: str, failed: Collection[Check]) -> bool:

@@ -23,6 +23,17 @@ def log(author):
 
 
 @pytest.fixture
+def run_of(author):
+    """The path of a check's workflow run."""
+
+    def path(check):
+        [run] = author.read("actions/runs", head_sha=check["head_sha"])["workflow_runs"]
+        return f"actions/runs/{run['id']}"
+
+    return path
+
+
+@pytest.fixture
 def sleeper(author, until, tmp_path):
     """The process that pull request 1's CI has started and waits for."""
     pid = tmp_path / "pid"
@@ -70,11 +81,11 @@ def test_ci_gets_only_the_given_path_and_a_home_of_its_own(author, finished, log
     assert f"home={os.environ['HOME']} " not in text
 
 
-def test_a_later_push_cancels_a_running_check(author, sleeper, finished, until):
+def test_a_later_push_cancels_a_running_check(author, sleeper, finished, run_of, until):
     [running] = author.checks("topic")
     assert running["status"] == "in_progress"
     assert author.get(f"actions/jobs/{running['id']}/logs").status_code == 404
-    assert author.post(f"actions/jobs/{running['id']}/rerun").status_code == 403
+    assert author.post(f"{run_of(running)}/rerun-failed-jobs").status_code == 403
     author.commit("topic", {"test": ":"})
     assert finished(running["head_sha"])["conclusion"] == "cancelled"
     assert finished("topic")["conclusion"] == "success"
@@ -87,15 +98,35 @@ def test_closing_the_server_ends_ci_and_removes_its_checkouts(server, sleeper, u
     assert list(server.bare.parent.iterdir()) == [server.bare]
 
 
-def test_a_rerun_stands_beside_the_old_failure(author, finished, tmp_path):
+def test_a_rerun_stands_beside_the_old_failure(author, finished, run_of, tmp_path):
     author.pull(files={"test": f"test -e {tmp_path}/mended"})
     red = finished("topic")
     (tmp_path / "mended").touch()
-    author.send("POST", f"actions/jobs/{red['id']}/rerun")
+    author.send("POST", f"{run_of(red)}/rerun-failed-jobs")
     green = finished("topic")
     assert [check["conclusion"] for check in author.checks("topic")] == ["success", "failure"]
     assert (green["id"] > red["id"], green["check_suite"]) == (True, red["check_suite"])
     assert author.settled()["mergeable_state"] == "clean"
+
+
+def test_a_runs_jobs_are_those_of_its_last_attempt_unless_all_are_asked_for(
+    author, finished, run_of
+):
+    def jobs(**query):
+        listed = author.read(f"{run_of(first)}/jobs", **query)["jobs"]
+        return [(job["id"], job["run_attempt"]) for job in listed]
+
+    author.pull(files={"test": "false"})
+    first = finished("topic")
+    author.send("POST", f"{run_of(first)}/rerun-failed-jobs")
+    second = finished("topic")
+    assert jobs() == [(second["id"], 2)]
+    assert jobs(filter="all") == [(first["id"], 1), (second["id"], 2)]
+
+
+def test_a_run_with_no_failed_job_is_not_rerun(author, finished, run_of):
+    assert author.post(f"{run_of(finished('main'))}/rerun-failed-jobs").status_code == 403
+    assert author.post("actions/runs/0/rerun-failed-jobs").status_code == 404
 
 
 def test_ci_skips_a_bare_branch_a_conflicted_pull_and_a_retarget(author, finished):

@@ -8,14 +8,14 @@ from chernabog_tui.rehearsal.server import Rules
 from tests.support.openapi import SERVED, check_shape, operation_of
 
 
-@pytest.mark.parametrize("options", [{"ci": "true"}])
+@pytest.mark.parametrize("options", [{"ci": "false"}])
 def test_every_route_has_a_full_answer_checked(server, author, reviewer, until):
     checked = set()
 
     def note(response):
         # An empty list fits any shape, so it doesn't count.
         body = response.json() if response.content else {}
-        lists = ("check_runs", "statuses", "workflow_runs")
+        lists = ("check_runs", "jobs", "statuses", "workflow_runs")
         if (
             not response.is_error
             and body != []
@@ -49,7 +49,8 @@ def test_every_route_has_a_full_answer_checked(server, author, reviewer, until):
     head = author.tip("topic")
     [job] = until(lambda: [run for run in author.checks(head) if run["conclusion"]])
     author.get(f"actions/jobs/{job['id']}/logs")
-    author.send("POST", f"actions/jobs/{job['id']}/rerun")
+    [run] = author.read("actions/runs", head_sha=head)["workflow_runs"]
+    author.send("POST", f"actions/runs/{run['id']}/rerun-failed-jobs")
     check = author.send("POST", "check-runs", name="lint", head_sha=head)["id"]
     author.send("PATCH", f"check-runs/{check}", conclusion="success")
     author.send("POST", f"statuses/{head}", state="success")
@@ -62,7 +63,7 @@ def test_every_route_has_a_full_answer_checked(server, author, reviewer, until):
         issues/1/labels issues/1/comments issues/1/events issues/3/events
         issues/1/dependencies/blocked_by pulls pulls/3 pulls/3/files pulls/3/reviews
         pulls/3/comments git/matching-refs/tags git/commits/{head} commits/{head}/check-runs
-        commits/{head}/status actions/runs
+        commits/{head}/status actions/runs/{run["id"]}/jobs
     """
     for path in paths.split():
         author.read(path)

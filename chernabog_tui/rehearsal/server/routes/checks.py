@@ -125,21 +125,29 @@ def list_workflow_runs(call: Call) -> Json:
     return {"total_count": len(runs), "workflow_runs": shown}
 
 
+@route("GET", "/actions/runs/{run_id:int}/jobs")
+def list_jobs(call: Call) -> Json:
+    run = _workflow_run(call)
+    jobs = run.attempts if call.request.query_params.get("filter") == "all" else run.attempts[-1:]
+    shown = [shapes.job(call.repo, run, job) for job in call.page(jobs)]
+    return {"total_count": len(jobs), "jobs": shown}
+
+
 @route("GET", "/actions/jobs/{job_id:int}/logs", 302)
 def get_job_log(call: Call) -> None:
-    job, _ = _job(call)
-    if job.status is not Progress.COMPLETED:
+    job = call.repo.checks.runs.get(call.path("job_id"))
+    if not job or not job.workflow or job.status is not Progress.COMPLETED:
         raise not_found()
     call.headers["location"] = shapes.page_url(call.repo, job)
 
 
-@route("POST", "/actions/jobs/{job_id:int}/rerun", 201, writers_only=True)
-def rerun_job(call: Call) -> Json:
-    job, run = _job(call)
+@route("POST", "/actions/runs/{run_id:int}/rerun-failed-jobs", 201, writers_only=True)
+def rerun_failed_jobs(call: Call) -> Json:
+    run = _workflow_run(call)
     if run.attempts[-1].status is not Progress.COMPLETED:
-        raise Refusal(403, "The workflow run containing this job is already running")
-    if job is not run.attempts[-1]:
-        raise Refusal(403, "Only jobs from the current attempt can be re-run")
+        raise Refusal(403, "This workflow is already running")
+    if run.attempts[-1].passed:
+        raise Refusal(403, "This workflow run cannot be retried")
     call.repo.ci.rerun(run)
     return {}
 
@@ -150,8 +158,8 @@ def _commit(call: Call, ref: str) -> str:
     raise Refusal(422, f"No commit found for SHA: {ref}")
 
 
-def _job(call: Call) -> tuple[CheckRun, WorkflowRun]:
-    check = call.repo.checks.runs.get(call.path("job_id"))
-    if not check or not check.workflow:
-        raise not_found()
-    return check, check.workflow
+def _workflow_run(call: Call) -> WorkflowRun:
+    for run in call.repo.ci.runs:
+        if run.id == call.path("run_id"):
+            return run
+    raise not_found()

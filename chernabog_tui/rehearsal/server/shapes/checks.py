@@ -1,4 +1,4 @@
-"""Shapes of check runs, statuses and workflow runs."""
+"""Shapes of check runs, statuses, workflow runs and jobs."""
 
 from chernabog_tui.rehearsal.server.records import CheckRun, Status, WorkflowRun
 from chernabog_tui.rehearsal.server.repository import Repository
@@ -15,6 +15,8 @@ from chernabog_tui.rehearsal.server.site import Site
 
 _ACTIONS = (15368, "github-actions", "GitHub Actions")
 _OUTSIDE = (2, "outside-ci", "Outside CI")
+_WORKFLOW = "Tests"
+"""Not the name of its job, which is the one that branch rules require."""
 
 
 def page_url(repo: Repository, check: CheckRun) -> str:
@@ -70,7 +72,7 @@ def workflow_run(repo: Repository, run: WorkflowRun) -> Json:
         **dict.fromkeys(("repository", "head_repository"), repository(repo)),
         "url": url,
         "html_url": page_url(repo, latest),
-        "name": latest.name,
+        "name": _WORKFLOW,
         "display_title": run.pull.title if run.pull else head.message.partition("\n")[0],
         "path": ".github/workflows/ci.yml",
         "workflow_id": repo.id,
@@ -93,6 +95,28 @@ def workflow_run(repo: Repository, run: WorkflowRun) -> Json:
         "pull_requests": _pulls_at(repo, run.sha),
         "created_at": timestamp(run.created_at),
         "updated_at": timestamp(latest.completed_at or latest.started_at),
+    }
+
+
+def job(repo: Repository, run: WorkflowRun, check: CheckRun) -> Json:
+    return {
+        **identity("CR", check.id),
+        **dict.fromkeys(("created_at", "started_at"), timestamp(check.started_at)),
+        **dict.fromkeys(("runner_id", "runner_name", "runner_group_id", "runner_group_name")),
+        "url": f"{repo.url}/actions/jobs/{check.id}",
+        "html_url": page_url(repo, check),
+        "check_run_url": f"{repo.url}/check-runs/{check.id}",
+        "run_id": run.id,
+        "run_url": f"{repo.url}/actions/runs/{run.id}",
+        "run_attempt": run.attempts.index(check) + 1,
+        "workflow_name": _WORKFLOW,
+        "name": check.name,
+        "head_branch": run.branch,
+        "head_sha": run.sha,
+        "status": check.status,
+        "conclusion": check.conclusion,
+        "completed_at": timestamp(check.completed_at),
+        "labels": [],
     }
 
 
