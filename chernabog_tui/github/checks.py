@@ -64,7 +64,7 @@ def newest(checks: Sequence[Check], workflows: Sequence[Check]) -> tuple[Check, 
     counted: dict[tuple[object, ...], Check] = {}
     for check in sorted(checks, key=lambda check: check.id):
         # Jobs of one name are attempts of one job only if they belong to one workflow.
-        if workflow := by_suite.get(check.suite):
+        if check.suite and (workflow := by_suite.get(check.suite)):
             counted[workflow.source, check.name] = check.model_copy(
                 update={"attempt": workflow.attempt}
             )
