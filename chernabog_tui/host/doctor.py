@@ -148,7 +148,8 @@ async def _examine_github(
         if not await seen.github.is_writer(login):
             advice = f"{login} has no write access. Grant it, or take them out of `reviewers`."
             report.add(f"{repo} reviewers", advice, Health.PROBLEM)
-    if unreadable := (await seen.github.checks(branch)).unreadable:
+    tip = await seen.github.branch_head(branch)
+    if unreadable := (await seen.github.checks(tip)).unreadable:
         report.add(f"{repo} CI", unreadable, Health.PROBLEM)
     others = len({*enrolment.personas, *recipes.config.reviewers}) - 1
     for obstacle in merge_obstacles(await seen.github.rules(branch), branch, others):
