@@ -15,6 +15,7 @@ from chernabog_tui.agents import command
 from chernabog_tui.agents.adapter import Adapter, Job, UnknownHandleError
 from chernabog_tui.agents.answer import Answer, M
 from chernabog_tui.agents.claude import conversation as claude
+from chernabog_tui.agents.claude import sandbox
 from chernabog_tui.agents.process import Supervisor, locate
 from chernabog_tui.agents.turn import AgentError, Observer, Turn
 from chernabog_tui.clock import brief
@@ -29,11 +30,12 @@ ADAPTERS: dict[str, Adapter] = {"claude": claude.converse, "command": command.co
 
 
 def missing(config: AgentConfig, environ: Mapping[str, str]) -> str | None:
-    """Why the agent's program can't start, with the fix."""
+    """Why the agent's program, or its sandbox, can't start, with the fix."""
+    env = {**environ, **config.env}
     program = config.command[0] if config.command else config.kind
     in_worktree = os.sep in program and not Path(program).is_absolute()
-    if in_worktree or locate(program, {**environ, **config.env}, Path(os.sep)):
-        return None
+    if in_worktree or locate(program, env, Path(os.sep)):
+        return sandbox.missing(env) if config.sandbox else None
     return (
         f"The agent's program `{program}` was not found, or is not executable. Install it, or "
         "give its path as `command` under `agents` in this machine's config.yaml."

@@ -53,6 +53,7 @@ class AgentConfig(Section):
     command: Annotated[tuple[str, ...], BeforeValidator(_argv)] = ()
     env: dict[str, str] = Field(default_factory=dict)
     model: str | None = None
+    sandbox: bool = False
     timeout: Duration = 3600
     idle_timeout: Duration = 900
 
@@ -60,6 +61,15 @@ class AgentConfig(Section):
     def _has_program(self) -> Self:
         if self.kind == "command" and not self.command:
             raise ValueError("an agent of kind `command` needs `command: [program, …]`")
+        return self
+
+    @model_validator(mode="after")
+    def _can_be_sandboxed(self) -> Self:
+        if self.kind == "command" and self.sandbox:
+            raise ValueError(
+                "an agent of kind `command` has no sandbox to turn on. Remove `sandbox`, and "
+                "start the program in a sandbox of your own through `command`"
+            )
         return self
 
 

@@ -3,11 +3,11 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 from chernabog_tui.agents.adapter import Conversation, Job, UnknownHandleError, crashed
 from chernabog_tui.agents.child import Child, Lines
-from chernabog_tui.agents.claude import launch, wire
+from chernabog_tui.agents.claude import launch, sandbox, wire
 from chernabog_tui.agents.claude.narrator import Narrator
 from chernabog_tui.agents.claude.permissions import SERVER
 from chernabog_tui.agents.turn import AgentError, UsageLimitError
@@ -25,7 +25,10 @@ async def converse(job: Job) -> AsyncIterator[Conversation]:
     tools = await job.tool_server()
     with tools.offer(job.answer) as endpoint:
         argv, env = launch.argv(job, endpoint), launch.environment(job)
-        async with job.supervisor.start(argv, cwd=job.turn.cwd, env=env) as child:
+        async with (
+            sandbox.prepared(job) if job.config.sandbox else nullcontext(),
+            job.supervisor.start(argv, cwd=job.turn.cwd, env=env) as child,
+        ):
             yield _Claude(job, child)
             # It saves the conversation and its cost on the way out.
             child.close_stdin()

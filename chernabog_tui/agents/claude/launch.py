@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from chernabog_tui.agents.adapter import Job
 from chernabog_tui.agents.answer import TOOL
+from chernabog_tui.agents.claude import sandbox
 from chernabog_tui.agents.claude.permissions import SERVER, permissions
 from chernabog_tui.agents.environment import matching
 
@@ -43,7 +44,11 @@ def argv(job: Job, endpoint: "Endpoint") -> list[str]:
         "alwaysLoad": True,
     }
     # As a flag, the rules would be split at their commas.
-    settings = {"permissions": {"allow": granted.allow, "deny": granted.deny}}
+    settings: dict[str, object] = {"permissions": {"allow": granted.allow, "deny": granted.deny}}
+    briefing = _BRIEFING
+    if job.config.sandbox:
+        settings["sandbox"] = sandbox.SETTINGS
+        briefing += f" {sandbox.BRIEFING}"
     options = {
         "--input-format": "stream-json",
         "--output-format": "stream-json",
@@ -55,7 +60,7 @@ def argv(job: Job, endpoint: "Endpoint") -> list[str]:
         "--tools": ",".join(granted.tools),
         "--settings": job.file("settings.json", json.dumps(settings)),
         "--mcp-config": job.file("mcp.json", json.dumps({"mcpServers": {SERVER: server}})),
-        "--append-system-prompt-file": job.file("system.md", f"{_BRIEFING}\n\n{turn.instructions}"),
+        "--append-system-prompt-file": job.file("system.md", f"{briefing}\n\n{turn.instructions}"),
         "--system-prompt-snapshot": "off",  # or a resumed session keeps its first answer schema
     }
     return [
