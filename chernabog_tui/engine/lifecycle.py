@@ -1,7 +1,9 @@
 """A run from its start to its ending, and the clearing up after it."""
 
 import asyncio
+import errno
 import logging
+import sqlite3
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +21,7 @@ from chernabog_tui.worktrees.git import GitError
 log = logging.getLogger(__name__)
 
 MAX_CRASHES = 5
-"""Restarts or refused tokens in one step, or failed clear-ups, before the engine stops trying."""
+"""Restarts or passing faults in one step, or failed clear-ups, before the engine stops trying."""
 LEASE_CHECK_SECONDS = 30
 
 
@@ -34,8 +36,10 @@ async def drive(run: LiveRun) -> None:
             raise
         finally:
             keeper.cancel()
-        if _is_token_refused(error) and not run.stopped_by and run.record.crashes + 1 < MAX_CRASHES:
-            # No tick gets as far as launching it again until the token works.
+        passing = _is_token_refused(error) or _is_disk_full(error)
+        if passing and not run.stopped_by and run.record.crashes + 1 < MAX_CRASHES:
+            # No tick gets as far as launching it again until the token works. With no room even
+            # for this update, it breaks off, and resumes at the first tick that can write.
             run.shared.personas.forget()
             await run.update(
                 status=Status.QUEUED, detail=str(error), crashes=run.record.crashes + 1
@@ -44,6 +48,12 @@ async def drive(run: LiveRun) -> None:
         await _conclude(run, error)
     run.concluded.set()
     await _settle(run)
+
+
+def _is_disk_full(error: BaseException | None) -> bool:
+    if isinstance(error, sqlite3.OperationalError):
+        return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR"))
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def _is_token_refused(error: BaseException | None) -> bool:
