@@ -1,0 +1,86 @@
+"""`chernabog daemon` in a process that is rigged, from outside the product, to meet a mishap."""
+
+import os
+import re
+import resource
+import signal
+import sys
+from collections import Counter
+from functools import wraps
+
+from chernabog_tui import cli
+from chernabog_tui.engine import launcher
+from chernabog_tui.github.connection import Connection
+from chernabog_tui.store.steps import Steps
+from chernabog_tui.worktrees.clone import Clone
+
+NONCE = re.compile(r"\b[0-9a-f]{16}\b")
+
+
+class Tripwire:
+    """Writes down each point that the engine passes, and kills the process at the fatal ones.
+
+    A point reads `<recipe>: <what happened> #<occurrence>`. Runs must come one after another.
+    """
+
+    def __init__(self, trail, fatal):
+        self._trail, self._fatal = trail, fatal
+        self._recipe = None
+        self._seen = Counter()
+
+    def lay(self):
+        drive, call = launcher.drive, Clone._call
+
+        async def driving(run):
+            self._recipe = run.record.recipe
+            await drive(run)
+
+        # Below `push` and `swap`, so that the clone has not yet noted what it sent.
+        def calling(clone, command, *arguments):
+            output = call(clone, command, *arguments)
+            if command == "push":
+                source, _, ref = arguments[-1].partition(":")
+                self._pass(f"{'pushed' if source else 'deleted'} {ref}")
+            return output
+
+        launcher.drive, Clone._call = driving, calling
+        self._after(Steps, "start", lambda step, *_: f"began {step.name}")
+        self._after(Steps, "update", lambda s, *_: s.state.finished and f"journaled {s.name}")
+        self._after(Connection, "write", lambda _, method, path, *__: f"sent {method} {path}")
+
+    def _after(self, owner, name, describe):
+        method = getattr(owner, name)
+
+        @wraps(method)
+        async def watched(instance, *arguments, **named):
+            result = await method(instance, *arguments, **named)
+            if event := describe(result, *arguments):
+                self._pass(event)
+            return result
+
+        setattr(owner, name, watched)
+
+    def _pass(self, event):
+        name = f"{self._recipe}: {NONCE.sub('*', event)}"
+        self._seen[name] += 1
+        point = f"{name} #{self._seen[name]}"
+        with self._trail.open("a") as trail:
+            print(point, file=trail)
+        if point in self._fatal:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+
+def launch(arguments, environ, output, tripwire=None, file_limit=None):
+    """Be `chernabog ARGUMENTS`. No file can be written past `file_limit` bytes."""
+    os.environ.clear()
+    os.environ.update(environ)
+    os.chdir(environ["HOME"])
+    for stream in (1, 2):
+        os.dup2(output.fileno(), stream)
+    sys.stdout = sys.stderr = os.fdopen(1, "w", buffering=1)
+    if tripwire:
+        tripwire.lay()
+    if file_limit is not None:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, resource.RLIM_INFINITY))
+    sys.argv = ["chernabog", *arguments]
+    cli.main()
