@@ -67,7 +67,13 @@ class Clone:
         """Never forced: the server refuses anything but a fast-forward."""
 
         def push() -> None:
-            self._call("push", "--quiet", self.remote.url, f"{sha}:refs/heads/{branch}")
+            ref = f"refs/heads/{branch}"
+            try:
+                self._call("push", "--quiet", self.remote.url, f"{sha}:{ref}")
+            except GitError:
+                # When a connection drops, curl sends the push again, and that one is refused.
+                if self._on_server(ref) != sha:
+                    raise
             with self.exclusive():
                 self.git("update-ref", f"refs/remotes/origin/{branch}", sha)
 
@@ -101,7 +107,7 @@ class Clone:
                 if "stale info" in str(error):
                     return False
                 # Losing a race at the server reads like any other refusal: the ref tells.
-                now = self._call("ls-remote", self.remote.url, ref).partition("\t")[0] or None
+                now = self._on_server(ref)
                 if now == expected:
                     raise
                 return now == new
@@ -140,6 +146,9 @@ class Clone:
 
         if not folder.exists():
             await off_loop(export)
+
+    def _on_server(self, ref: str) -> str | None:
+        return self._call("ls-remote", self.remote.url, ref).partition("\t")[0] or None
 
     def _call(self, *arguments: str) -> str:
         return self.git(*arguments, env=self.remote.env)
