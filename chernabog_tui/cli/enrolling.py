@@ -5,11 +5,12 @@ from textwrap import indent
 
 import typer
 
+from chernabog_tui.agents.pool import missing
 from chernabog_tui.cli.target import Target, flows_in
 from chernabog_tui.cli.terminal import can_ask, say, say_table
 from chernabog_tui.config import files, yamlfile
 from chernabog_tui.config.home import Home
-from chernabog_tui.config.machine import load_machine_config
+from chernabog_tui.config.machine import DEFAULT_AGENT, load_machine_config
 from chernabog_tui.config.repo import FOLDER, RepoConfig, load_repo_config
 from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.errors import UserError
@@ -31,7 +32,11 @@ async def enroll(
     was_builtin = bool(target.enrolment and target.enrolment.builtin and not recipes)
     if builtin or was_builtin:
         recipes = load_built_in(home.repo_config(name))
+    split = target.enrolment.personas if target.enrolment and not logins and flows is None else {}
     flows = _flows_to_run(target, recipes, flows)
+    if split:  # keep who runs what, and give the first persona any flow that is new
+        first, *rest = split.values()
+        flows = [flow for flow in flows if flow in first or not any(flow in each for each in rest)]
     personas = {}
     for login in logins or (None,):
         async with enrolment.visit(home, os.environ, name, login) as seen:
@@ -55,8 +60,10 @@ async def enroll(
     say("\n".join(obstacles) or f"No rule of {branch} that this token can see would stop a merge.")
     if rules.checks:
         say(f"Each merge will wait for the required checks: {', '.join(sorted(rules.checks))}.")
+    if why := missing(load_machine_config(home).agent(DEFAULT_AGENT), os.environ):
+        say(f"No issue will start yet. {why}")
     if recipes is None:
-        say(f"Next, commit and push {FOLDER}/ to {branch}, then run `chernabog trust`.")
+        say(f"Next, with {FOLDER}/ pushed to {branch}, run `chernabog trust`.")
     else:
         names = config.labels
         say(f"Label an issue {names.eligible} or {names.ship}, and run `chernabog`.")

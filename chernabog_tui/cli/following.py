@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from textwrap import indent
 
+from chernabog_tui.cli import listing
 from chernabog_tui.cli.terminal import say
 from chernabog_tui.config.home import Home
 from chernabog_tui.store import Store
@@ -37,9 +38,8 @@ class Follower:
         self._mark(run, steps)
         entry = await self._store.inbox.last_of_run(run.id)
         if entry and entry.decision is None:
-            verbs = " or ".join(f"`chernabog {verb} {entry.id}`" for verb in entry.kind.decisions)
             title = "It needs you" if entry.title == run.reason else entry.title
-            self._once(f"? {title} ({verbs})")
+            self._once(f"? {title} ({listing.entry_hint(entry)})")
         elif run.detail:
             self._once(f"… {run.step}  {run.detail}")
         return run

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from chernabog_tui.store.board import QueueRow
-from chernabog_tui.store.inbox import Entry
+from chernabog_tui.store.inbox import Decision, Entry, EntryKind
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.steps import StepRecord
 
@@ -63,3 +63,13 @@ def entry_json(entry: Entry) -> dict[str, object]:
 
 def entry_row(entry: Entry, with_repo: bool) -> tuple[object, ...]:
     return entry.id, entry.kind, _item(entry.repo, entry.item, with_repo), entry.title
+
+
+def entry_hint(entry: Entry) -> str:
+    """The commands that decide an entry, as they are to be typed."""
+    feedback = entry.kind in (EntryKind.MERGE, EntryKind.REVIEW)
+    options = {Decision.ANSWER: ' -m "…"', Decision.REJECT: ' -m "what to change"' * feedback}
+    commands = [f"chernabog {d} {entry.id}{options.get(d, '')}" for d in entry.kind.decisions]
+    if entry.kind is EntryKind.HANDED_OVER:
+        commands.insert(1, f"chernabog retry {entry.run}")
+    return "  or  ".join(commands)

@@ -39,8 +39,7 @@ def inbox(
         return
     for entry in shown:
         say_table([listing.entry_row(entry, with_repo=scope is None)], indent="")
-        verbs = " or ".join(f"chernabog {verb} {entry.id}" for verb in entry.kind.decisions)
-        say(indent(f"{entry.body}\n\n→ {verbs}\n".lstrip(), "    "))
+        say(indent(f"{entry.body}\n\n→ {listing.entry_hint(entry)}\n".lstrip(), "    "))
     if elsewhere := len(entries) - len(shown):
         say(f"{elsewhere} in other repos: `chernabog inbox --all`.")
     elif not shown:

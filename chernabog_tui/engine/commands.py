@@ -26,7 +26,7 @@ from chernabog_tui.store.commands import (
     Start,
     Tick,
 )
-from chernabog_tui.store.inbox import Decision
+from chernabog_tui.store.inbox import Decision, EntryKind
 from chernabog_tui.store.runs import Claimed, Status
 from chernabog_tui.text import plural
 
@@ -81,7 +81,9 @@ class Desk:
             if live := await self.launcher.launch(station, number, Cancelled("Cancelled by hand.")):
                 await live.concluded.wait()
             if (record := await runs.get(number)).status is Status.CANCELLED:
-                return Reply(message=f"Cancelled run {number}.", run=number)
+                return Reply(
+                    message=f"Cancelled run {number}. A retry goes on from here.", run=number
+                )
         raise UserError(f"Run {number} has already ended: {record.status}.")
 
     async def _retry(self, number: int) -> Reply:
@@ -130,6 +132,14 @@ class Desk:
         station.wake()
         said = {Decision.APPROVE: "Approved", Decision.REJECT: "Rejected"}
         done = f"{said.get(command.decision, 'Answered')} “{entry.title}”."
+        if command.decision is Decision.REJECT and entry.kind in (
+            EntryKind.MERGE,
+            EntryKind.REVIEW,
+        ):
+            left = "It is labelled for a person: take that label off to have it taken up again."
+            done += (
+                " That counts as a request for changes." if command.message.strip() else f" {left}"
+            )
         if attempt:
             return Reply(message=f"{done} Run {attempt.id} goes on from there.", run=attempt.id)
         return Reply(message=done)
@@ -183,6 +193,8 @@ class Desk:
         station = self._enrolled(command.repo)
         github = await station.github(station.persona_for(), patient=False)
         station.project = await github.project()
+        if not (await github.issue(command.number)).is_pull:
+            raise UserError(f"#{command.number} is an issue. Give the number of a pull request.")
         pull = await github.pull(command.number)
         adopted = await self.shared.policy.adopt(station, pull, command.persona)
         station.wake()

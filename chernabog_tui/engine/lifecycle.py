@@ -7,6 +7,8 @@ import sqlite3
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from textwrap import shorten
 
 from chernabog_tui.engine.ending import Done, Ending, Failed, HandOver, Lost, Question, Superseded
 from chernabog_tui.engine.run import BOOKENDS, WHOLE_FLOW, LiveRun
@@ -23,6 +25,7 @@ log = logging.getLogger(__name__)
 MAX_CRASHES = 5
 """Restarts or passing faults in one step, or failed clear-ups, before the engine stops trying."""
 LEASE_CHECK_SECONDS = 30
+TITLE_LENGTH = 200
 
 
 async def drive(run: LiveRun) -> None:
@@ -124,7 +127,10 @@ def _ending_for(run: LiveRun, error: BaseException | None) -> Ending | None:
     if isinstance(error, UserError):
         return kind(str(error))
     log.error("run %d raised", run.record.id, exc_info=error)
-    return kind(describe(error), "".join(traceback.format_exception(error, limit=-5)))
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = [f for f in frames if Path(f.filename).parent.parent in run.recipes.folders]
+    where = f" (flows/{Path(ours[-1].filename).name}:{ours[-1].lineno})" if ours else ""
+    return kind(describe(error) + where, "".join(traceback.format_exception(error, limit=-5)))
 
 
 async def _last_words(run: LiveRun) -> str:
@@ -172,7 +178,7 @@ def _entry(run: LiveRun, ending: HandOver) -> NewEntry:
         repo=record.repo,
         key=f"run-{record.id}-{record.ended_at}",
         kind=ending.kind,
-        title=one_line(ending.reason)[:200],
+        title=shorten(one_line(ending.reason), TITLE_LENGTH, placeholder="…"),
         body=body,
         run=record.id,
         item=record.pull or record.item,

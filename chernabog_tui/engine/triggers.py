@@ -71,7 +71,7 @@ async def weigh(
             holds[name] = await _why_recipe_waits(station, recipes, name) or held
         except UserError as error:
             weighed.problems.append(str(error))
-            holds[name] = "needs setting up"
+            holds[name] = "stopped by a problem"
     in_hand = claims_in_hand(station, view)
     for candidate in found.candidates:
         work, recipe = candidate.work, candidate.recipe

@@ -39,12 +39,17 @@ class Visit:
 async def visit(
     home: Home, environ: Mapping[str, str], repo: str, login: str | None = None
 ) -> AsyncIterator[Visit]:
-    """With no login: an enrolled persona, else a configured one, else the machine's own token."""
+    """With no login: an enrolled persona, else the machine's own token, else a configured one."""
     config = load_machine_config(home)
     enrolment = config.enrolment(repo)
-    login = login or next(iter(enrolment.personas if enrolment else config.personas), None)
+    login = login or next(iter(enrolment.personas if enrolment else ()), None)
     async with open_personas(config, environ, time) as personas:
-        persona = await personas.get(login, patient=False)
+        try:
+            persona = await personas.get(login, patient=False)
+        except UserError:
+            if login or not config.personas:
+                raise
+            persona = await personas.get(next(iter(config.personas)), patient=False)
         github = Repository(persona.connection.hasty(), repo)
         project = await github.project()
         clone = Clone(home.clone(project.name), Remote(project.clone_url, persona.token), False)
@@ -61,7 +66,8 @@ def enroll(
 ) -> Enrolment:
     """Set these personas' flows, keep the other personas', and engage the flows."""
     old = load_machine_config(home).enrolment(repo) or Enrolment(name=repo, personas={})
-    kept = {k: v for k, v in old.personas.items() if not any(same(k, each) for each in personas)}
+    # Under GitHub's spelling of each login, and in their old order: the first one polls.
+    kept = {next((p for p in personas if same(k, p)), k): v for k, v in old.personas.items()}
     new = Enrolment(
         name=repo,
         checkout=checkout or old.checkout,

@@ -1,6 +1,8 @@
 """Prompts: sandboxed Jinja2, in which a name that isn't defined is an error."""
 
+import traceback
 from collections.abc import Mapping, Sequence
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,15 @@ from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.sdk.briefing import as_data
 
 SDK_FOLDER = Path(__file__).parent
+
+
+class _Undefined(StrictUndefined):
+    @property
+    def _undefined_message(self) -> str:
+        if self._undefined_hint or not is_dataclass(self._undefined_obj):
+            return super()._undefined_message
+        names = (field.name for field in fields(self._undefined_obj))
+        return f"there is no `.{self._undefined_name}`. {suggest(str(self._undefined_name), names)}"
 
 
 def _environment(folders: Sequence[Path]) -> ImmutableSandboxedEnvironment:
@@ -27,7 +38,7 @@ def _environment(folders: Sequence[Path]) -> ImmutableSandboxedEnvironment:
 
     environment = ImmutableSandboxedEnvironment(
         loader=FunctionLoader(source),
-        undefined=StrictUndefined,
+        undefined=_Undefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -41,9 +52,10 @@ def render(folders: Sequence[Path], name: str, context: Mapping[str, Any]) -> st
     except TemplateSyntaxError as error:
         raise _syntax_error(error) from None
     except TemplateError as error:
-        raise UserError(
-            f"prompts/{name}.md: {error}. It can use: {', '.join(sorted(context))}."
-        ) from None
+        frames = traceback.extract_tb(error.__traceback__)
+        line = next((f":{f.lineno}" for f in frames if f.filename == "<template>"), "")
+        known = f". A prompt can use: {', '.join(sorted(context))}." * ("undefined" in str(error))
+        raise UserError(f"prompts/{name}.md{line}: {error}{known}") from None
 
 
 def check(folder: Path) -> None:

@@ -10,6 +10,9 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.worktrees.clone import Clone
 from chernabog_tui.worktrees.git import ENGINE, Git, Identity, off_loop
 
+_MARKER = "^(<{7}|[|]{7}|>{7}) "
+"""Not the line of equals signs, which is also how Markdown underlines a heading."""
+
 
 @dataclass(frozen=True)
 class Worktree:
@@ -98,12 +101,12 @@ class Worktree:
         return _paths(await off_loop(lambda: self.git(*arguments)))
 
     async def with_conflict_markers(self) -> list[str]:
-        """The paths to which its commits add the first or last line of a conflict."""
+        """The paths to which its commits add a conflict marker."""
 
         def read() -> list[str]:
-            options = ("--name-only", "--no-renames", "-z", "-G^(<{7}|>{7}) ")
+            options = ("--name-only", "--no-renames", "-z", f"-G{_MARKER}")
             suspects = _paths(self.git("diff", *options, f"{self._base_ref}...HEAD"))
-            grep = ("--literal-pathspecs", "grep", "-qE", "^(<{7}|>{7}) ", "HEAD", "--")
+            grep = ("--literal-pathspecs", "grep", "-qE", _MARKER, "HEAD", "--")
             return [path for path in suspects if self.git.ask(*grep, path) is not None]
 
         return await off_loop(read)

@@ -74,7 +74,7 @@ def test_cancelling_ends_a_run_and_empties_the_inbox(chernabog, at_gate, engine_
     if not engine_is_up:
         running.terminate()
         assert running.wait() == 143
-    assert chernabog("cancel", 1) == "Cancelled run 1.\n"
+    assert chernabog("cancel", 1).startswith("Cancelled run 1.")
     assert running.wait() == (1 if engine_is_up else 143)
     assert (chernabog.json("logs", 1)["status"], chernabog.json("inbox")) == ("cancelled", [])
 

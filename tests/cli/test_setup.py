@@ -80,6 +80,12 @@ def test_a_second_persona_is_added_beside_the_first(chernabog, enrolled, server,
     personas = load_machine_config(home).enrolment("acme/app").personas
     assert personas == {"maintainer": tuple(sorted(built_in().recipes)), "reviewer": ("review",)}
 
+    monkeypatch.setenv("GH_TOKEN", server.tokens["maintainer"])
+    chernabog("enroll", "--persona", "maintainer", "--flows", "land")
+    chernabog("enroll")
+    personas = load_machine_config(home).enrolment("acme/app").personas
+    assert set(personas["maintainer"]) == set(built_in().recipes) - {"review"}
+
 
 @pytest.mark.parametrize(
     ("token", "message"),

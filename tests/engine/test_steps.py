@@ -101,6 +101,11 @@ FAULTS = {
     "prose": ('await run.stage("smoke")', "must print JSON"),
     "itemless": ("await claim(run)", "Give it `--item`"),
     "prompt": ('await run.session("a").ask("typo", answer=Change)', "'isue' is undefined"),
+    "field": (
+        'await run.session("a").ask("field", answer=Change, it=Work("k", None))',
+        "field.md:2: there is no `.kye`. Did you mean `key`?",
+    ),
+    "bug": ('{}["nope"]', "KeyError: 'nope' (flows/custom.py:"),
     "escape": ('await run.session("a").ask("escape", answer=Change)', "unsafe"),
     "late": ('await run.wait("a", lambda: asyncio.sleep(0, False), timeout=0)', "Gave up waiting"),
 }
@@ -114,6 +119,7 @@ async def test_a_fault_in_a_flow_fails_its_run_with_the_cause_and_the_engine_goe
     files = {
         ".chernabog/stages/smoke": "#!/bin/sh\necho fine\n",
         ".chernabog/prompts/typo.md": "{{ isue }}",
+        ".chernabog/prompts/field.md": "Fine.\n{{ it.kye }}",
         ".chernabog/prompts/escape.md": "{{ repo.__class__.__mro__ }}",
     }
     async with world_with(source, **files) as world:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from chernabog_tui.store.commands import Retry
 from chernabog_tui.worktrees.git import Git
 from tests.scenarios.test_review_loop import HUMAN, LOOP, review
 from tests.support.world import DONE, FIXED, GO, PAIR, issue, open_world, writes
@@ -148,3 +149,14 @@ async def test_where_branches_must_be_up_to_date_one_is_updated_at_a_time_with_n
         assert len(updates) == 2
         assert await world.runs("re-review") == []
         assert await world.inbox() == []
+
+
+async def test_a_merge_left_by_a_resolver_that_failed_is_not_taken_for_a_clean_one():
+    botched = [{"run": "echo wrong > file-1.txt"}, {"commit": "Merge"}, {"crash": "out of memory"}]
+    takes = [{"once": True, "do": botched}, {"do": KEEP_BOTH}]
+    async with open_world(agent={"resolve": takes}, **HUMAN) as world:
+        await conflict_and_rest(world)
+        await world.ask(Retry(run=2))
+        await world.rest()
+
+        assert world.file("file-1.txt", "auto/issue-1") == "changed\ntheirs"

@@ -27,9 +27,10 @@ async def push(run: Run[Subject], tree: Worktree, *, since: str = "", id: str = 
 
     async def do(step: Step) -> None:
         await _see_to_leftovers(run, tree)
-        changed = await tree.changed()
-        if not changed or await tree.head() == since:
+        if await tree.head() in (since, await tree.fork_point()):
             raise HandOver("The agent said it was done, but committed no change.")
+        if not (changed := await tree.changed()):
+            raise HandOver(f"Nothing was pushed: the branch no longer differs from {tree.base}.")
         refuse_human_only(live.config, changed, "pushed")
         if marked := await tree.with_conflict_markers():
             raise HandOver(f"Nothing was pushed: there are conflict markers in {_list(marked)}.")

@@ -66,7 +66,8 @@ async def pick_reviewer(run: LiveRun, pull: Pull) -> str | None:
 
 async def ask_of(run: LiveRun, step: Step, pull: Pull, logins: Sequence[str | None]) -> None:
     """GitHub takes no request of the author or of nobody, so those are kept in the store."""
-    step.summary = f"asked {', '.join(login or 'a person' for login in logins)}"
+    names = ("a reviewing agent" if same(each, pull.author) else each for each in logins)
+    step.summary = f"asked {', '.join(name or 'a person' for name in names)}"
     for login in logins:
         if login and not same(login, pull.author):
             await _ask_on_github(run, pull, login)

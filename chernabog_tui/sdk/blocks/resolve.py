@@ -34,8 +34,9 @@ async def merge_base(
     live, pull = run._live, run.subject
 
     async def begin(_: Step) -> Merge:
+        # From what is pushed: an earlier try may have left a merge that nothing has checked.
+        await _go_back(live, tree, live.record.head_sha or pull.head)
         await _check_count(live, tree)
-        await _go_back(live, tree, await tree.head())
         return await merging.begin_merge(tree, await identity_of(live))
 
     async def do(step: Step) -> Resolved:

@@ -87,7 +87,7 @@ async def post_review(run: Run[Pull], verdict: Verdict, *, id: str = "post-revie
         if await is_solo():
             event = "COMMENT"
             text = f"**{'Approved' if verdict.approves else 'Changes requested'}.** {text}"
-        step.summary, step.red = verdict.verdict, not verdict.approves
+        step.summary = verdict.verdict
 
         async def submit(inline: Sequence[Finding]) -> int:
             rest = (f"`{f.path}:{f.line}`: {f.body}" for f in verdict.comments if f not in inline)
