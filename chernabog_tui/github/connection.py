@@ -24,6 +24,8 @@ T = TypeVar("T")
 API_VERSION = "2022-11-28"
 REMEMBERED_URLS = 4000
 HASTY_TRIES = 3
+HASTY_PAUSE_SECONDS = 0.5
+"""Even a hasty caller sits out a pause this short, or one dropped connection would fail a tick."""
 PAGE_SIZE = 100
 
 
@@ -155,7 +157,8 @@ class Connection:
         gateway, writes = self.gateway, method != "GET"
         pauses, tries = backoff(), 0
         while True:
-            if gateway.paused and not self.patient and not tries:
+            long_pause = gateway.paused_until > gateway.clock() + HASTY_PAUSE_SECONDS
+            if long_pause and not self.patient and not tries:
                 raise UnavailableError(f"{gateway.trouble}. Try again later.")
             await gateway.resumed()
             if writes and self.guard:
