@@ -11,7 +11,8 @@ import psutil
 from chernabog_tui.store.processes import ProcessRecord
 
 MARK = "CHERNABOG_FAMILY"
-"""Inherited, so it finds a daemon that left both its parent and its session."""
+"""Inherited, so it finds a daemon that left both its parent and its session. It begins with the
+home's id, so it also finds what a killed engine had no time to record."""
 
 GRACE_SECONDS = 3
 CLOCK_SLACK = 2  # Linux counts start times from the time of boot, which moves with the clock
@@ -21,11 +22,13 @@ class Family:
     """Process groups won't do: an agent gives each of its tools a group of its own."""
 
     def __init__(
-        self, members: Iterable[psutil.Process], session: int | None = None, mark: str | None = None
+        self, members: Iterable[psutil.Process], mark: str, since: float, session: int | None = None
     ) -> None:
+        """A process begun after `since` belongs too if it has the session or the mark."""
         self._members = set(members)
         self._session = session
         self._mark = mark
+        self._since = since
 
     async def alive(self) -> set[ProcessRecord]:
         self._members = await asyncio.to_thread(self._search)
@@ -56,9 +59,11 @@ class Family:
         return set(found.values())
 
     def _is_orphan(self, process: psutil.Process) -> bool:
-        if self._mark is None or process.create_time() < psutil.Process().create_time():
+        if process.create_time() < self._since - CLOCK_SLACK or process.pid == os.getpid():
             return False
-        return os.getsid(process.pid) == self._session or process.environ().get(MARK) == self._mark
+        if os.getsid(process.pid) == self._session:
+            return True
+        return process.environ().get(MARK, "").startswith(self._mark)
 
 
 def find(record: ProcessRecord) -> psutil.Process | None:

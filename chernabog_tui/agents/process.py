@@ -41,9 +41,10 @@ class Supervisor:
 
     async def reap(self) -> None:
         """End what a killed engine left. Call it before starting anything."""
-        records = set(await self._store.processes.all())
-        await Family(filter(None, map(find, records))).end()
-        await self._record(records, set())
+        if records := set(await self._store.processes.all()):
+            home, since = await self._store.settings.home_id(), min(r.started for r in records)
+            await Family(filter(None, map(find, records)), home, since).end()
+            await self._record(records, set())
 
     async def run(
         self,
@@ -104,7 +105,8 @@ class Supervisor:
         started: asyncio.Future[Child],
         left: asyncio.Future[None],
     ) -> None:
-        child, family = await _spawn(argv, cwd, env)
+        mark = f"{await self._store.settings.home_id()}-{secrets.token_hex(8)}"
+        child, family = await _spawn(argv, cwd, env, mark)
         recorded: set[ProcessRecord] = set()
         try:
             recorded = await self._record(recorded, await family.alive())
@@ -136,8 +138,9 @@ def locate(program: str, env: Mapping[str, str], cwd: Path) -> str | None:
     return shutil.which(program, path=os.pathsep.join(folders))
 
 
-async def _spawn(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> tuple[Child, Family]:
-    mark = secrets.token_hex(8)
+async def _spawn(
+    argv: Sequence[str], cwd: Path, env: Mapping[str, str], mark: str
+) -> tuple[Child, Family]:
     launcher = await asyncio.to_thread(_die_with_parent)
     try:
         transport, child = await asyncio.get_running_loop().subprocess_exec(
@@ -151,7 +154,7 @@ async def _spawn(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> tupl
     members = []
     with suppress(psutil.NoSuchProcess):
         members.append(psutil.Process(pid))
-    return child, Family(members, session=pid, mark=mark)
+    return child, Family(members, mark, psutil.Process().create_time(), session=pid)
 
 
 @cache

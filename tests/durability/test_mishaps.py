@@ -33,10 +33,6 @@ def pids_in(path):
     return [int(word) for word in path.read_text().split()] if path.exists() else []
 
 
-async def is_recorded(world, pids):
-    return set(pids) <= {process.pid for process in await world.store.processes.all()}
-
-
 async def until_merged(world):
     await world.until(lambda: any(pull["merged_at"] for pull in world.pulls()))
     await world.rest()
@@ -51,7 +47,6 @@ async def test_a_killed_engines_agent_and_its_tool_are_gone_before_the_session_r
         async with chernabog(world, "daemon") as engine:
             pids = await world.until(lambda: pids_in(folder / "pids"))
             first = [psutil.Process(pid) for pid in pids]
-            await world.until(lambda: is_recorded(world, pids))
             engine.kill()
 
         async with chernabog(world, "daemon"):
