@@ -21,7 +21,8 @@ settings.load_profile("seeded")
 os.environ.pop("NO_COLOR", None)  # it changes every snapshot
 
 KEPT = ("LANG", "TERM", "TMPDIR", "PYTEST_", "TEXTUAL_SNAPSHOT_")
-OWN_TOOLS = {"claude", "gh"}  # this machine's agent and its GitHub login are not ours to use
+# This machine's agents and its GitHub login are not ours to use.
+OWN_TOOLS = {"claude", "codex", "opencode", "gh"}
 
 
 @pytest.fixture(scope="session")
