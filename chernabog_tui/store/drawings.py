@@ -1,0 +1,67 @@
+"""What a run shows as a drawing: a proposed plan, an epic's tasks, or a graph recipe's nodes."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from chernabog_tui.store.database import Database, Record
+
+SKIPPED = "skipped"
+"""The summary of a step whose node was on a branch not taken."""
+
+
+class NodeState(StrEnum):
+    PLAIN = "plain"
+    """It has no state to show: a proposed task, or a node that never executes."""
+    PENDING = "pending"
+    HELD = "held"
+    RUNNING = "running"
+    WAITING = "waiting"
+    NEEDS_HUMAN = "needs-human"
+    DONE = "done"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+
+
+class Node(Record):
+    id: str
+    title: str
+    state: NodeState = NodeState.PLAIN
+    note: str = ""
+    """A few words under the title, such as `PR #12 · layer 2`."""
+    body: str = ""
+    """Markdown, shown while the node is selected."""
+    step: str | None = None
+    """The step, or scope of steps, that decides its state, so that progress rewrites no drawing."""
+    run: int | None = None
+    """The child run that does its work."""
+    item: int | None = None
+
+
+class Edge(Record):
+    source: str
+    target: str
+    dashed: bool = False
+    label: str = ""
+
+
+class Drawing(Record):
+    nodes: tuple[Node, ...]
+    edges: tuple[Edge, ...] = ()
+
+
+@dataclass(frozen=True)
+class Drawings:
+    db: Database
+
+    async def of(self, run: int) -> Drawing | None:
+        view = await self.db.value("SELECT view FROM drawings WHERE run = ?", run)
+        return Drawing.model_validate_json(view) if view else None
+
+    async def publish(self, run: int, drawing: Drawing) -> None:
+        """An unchanged drawing writes nothing, and so wakes no viewer."""
+        await self.db.rows(
+            "INSERT INTO drawings VALUES (?1, ?2) "
+            "ON CONFLICT DO UPDATE SET view = ?2 WHERE view != ?2",
+            run,
+            drawing.model_dump_json(exclude_defaults=True),
+        )
