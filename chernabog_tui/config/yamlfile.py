@@ -4,6 +4,7 @@ import re
 import types
 import typing
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -46,6 +47,25 @@ for _tag, _pattern in {
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^({_pattern})$"), None)
 
 
+class Unreadable(UserError):
+    """Text that isn't YAML, or is past a limit."""
+
+    def __init__(self, name: str, line: int | None, problem: str) -> None:
+        super().__init__(f"{name}:{line}: {problem}" if line else f"{name}: {problem}")
+        self.line = line
+        self.problem = problem
+
+
+@dataclass(frozen=True)
+class Document:
+    data: Any
+    root: yaml.Node
+
+    def line(self, location: Sequence[str | int]) -> int:
+        """Of the value at this path of keys and indexes, or of the nearest one above it."""
+        return _line(self.root, location)
+
+
 def find(path: Path) -> Path:
     """The `.yaml` path given, or its `.yml` twin if that is the one that exists."""
     twin = path.with_suffix(".yml")
@@ -59,6 +79,27 @@ def load(path: Path, model: type[S], shown_as: str | None = None) -> S:
 
 
 def parse(text: str, model: type[S], name: str) -> S:
+    document = read(text, name)
+    try:
+        return model.model_validate(document.data)
+    except ValidationError as error:
+        faults = (
+            f"{name}:{document.line(fault['loc'])}: {explain(model, fault)}"
+            for fault in error.errors()
+        )
+        raise UserError("\n".join(faults)) from None
+
+
+def with_front_matter(text: str, model: type[S], name: str) -> tuple[S, str]:
+    """The YAML between a Markdown file's first two `---` lines, and what follows it."""
+    if match := re.match(r"(\s*---[ \t]*\n.*?)^---[ \t]*$\n?", text, re.DOTALL | re.MULTILINE):
+        return parse(match[1], model, name), text[match.end() :]
+    if re.match(r"\s*---[ \t]*\n", text):
+        raise UserError(f"{name}:1: the front matter has no end. Add a `---` line below it.")
+    return parse("", model, name), text
+
+
+def read(text: str, name: str) -> Document:
     try:
         _check_size(text)
         loader = _Loader(text)
@@ -70,17 +111,10 @@ def parse(text: str, model: type[S], name: str) -> S:
         start = error.context_mark
         context = f" ({error.context}, from line {start.line + 1})" if start else ""
         hint = _unseen(text.split("\n")[start.line if start else max(line - 2, 0) : line])
-        raise UserError(f"{name}:{line}: {error.problem}{context}.{hint}") from None
+        raise Unreadable(name, line, f"{error.problem}{context}.{hint}") from None
     except yaml.YAMLError as error:
-        raise UserError(f"{name}: {' '.join(str(error).split())}") from None
-    try:
-        return model.model_validate(_without_blanks(data) or {})
-    except ValidationError as error:
-        faults = (
-            f"{name}:{_line(root, fault['loc'])}: {_explain(model, fault)}"
-            for fault in error.errors()
-        )
-        raise UserError("\n".join(faults)) from None
+        raise Unreadable(name, None, " ".join(str(error).split())) from None
+    return Document(_without_blanks(data) or {}, root)
 
 
 def _unseen(lines: Sequence[str]) -> str:
@@ -158,10 +192,10 @@ def _line(node: yaml.Node, location: Sequence[str | int]) -> int:
     return int(mark.line) + 1 if mark else 1
 
 
-def _explain(model: type[Section], fault: ErrorDetails) -> str:
+def explain(model: type[Section], fault: ErrorDetails, whole: str = "the file") -> str:
     location = fault["loc"]
     key = ".".join(str(part) for part in location if isinstance(part, str) and part != "[key]")
-    subject = f"`{key}`" if key else "the file"
+    subject = f"`{key}`" if key else whole
     match fault["type"]:
         case "extra_forbidden" | "invalid_key":
             word = str(location[-1])

@@ -1,7 +1,7 @@
 """A flow, the work that its trigger finds, and what the trigger may look at."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -98,6 +98,16 @@ class Recipes:
     flows: Mapping[str, Flow] = field(default_factory=dict)
     folders: tuple[Path, ...] = ()
     """Where `prompts/` and `stages/` are looked for, in order."""
+    packages: Mapping[str, Path] = field(default_factory=dict)
+    """The folder of the package that each imported flow is from."""
+    libraries: Path | None = None
+    """Where the packages' own dependencies are installed, for their stages."""
+
+    def seen_from(self, flow: str) -> "Recipes":
+        """An imported flow looks in its package too, just after the repo."""
+        if flow not in self.packages:
+            return self
+        return replace(self, folders=(self.folders[0], self.packages[flow], *self.folders[1:]))
 
     def flow(self, name: str) -> Flow:
         if name not in self.flows:

@@ -1,0 +1,109 @@
+"""A graph: nodes, and the edges that join their ports."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from chernabog_tui.graphs.nodes import (
+    APPROVE_OUT,
+    CONTEXT_IN,
+    CONTEXT_OUT,
+    REJECT_OUT,
+    CheckpointType,
+    Config,
+    WorkConfig,
+)
+
+VERSION = 1
+
+
+class Scope(StrEnum):
+    """The file's `context`."""
+
+    ISSUE = "issue"
+    PROJECT = "project"
+
+
+class EdgeType(StrEnum):
+    CONTROL = "control"
+    CONTEXT = "context"
+
+
+class Position(NamedTuple):
+    x: float
+    y: float
+
+
+class Port(NamedTuple):
+    node: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.node}@{self.name}"
+
+    @property
+    def type(self) -> EdgeType:
+        return EdgeType.CONTEXT if self.name in (CONTEXT_IN, CONTEXT_OUT) else EdgeType.CONTROL
+
+
+@dataclass(frozen=True)
+class Node:
+    id: str
+    config: Config
+    name: str = ""
+    position: Position | None = None
+
+    @property
+    def title(self) -> str:
+        return self.name or self.id
+
+
+@dataclass(frozen=True)
+class Edge:
+    source: Port
+    target: Port
+
+    @property
+    def type(self) -> EdgeType:
+        return self.source.type
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Every edge joins two ports that exist, and are of one type."""
+
+    nodes: Mapping[str, Node]
+    edges: Sequence[Edge]
+    scope: Scope = Scope.PROJECT
+    name: str = ""
+    description: str = ""
+
+    def into(self, node: str) -> Sequence[Edge]:
+        return self._edges_at[0].get(node, ())
+
+    def out_of(self, node: str) -> Sequence[Edge]:
+        return self._edges_at[1].get(node, ())
+
+    def joined(self, node: str, port: str) -> bool:
+        return any(edge.source.name == port for edge in self.out_of(node))
+
+    def needs_approval(self, node: Node) -> bool:
+        """Whether a person decides on its work: by its checkpoint, or as its edges imply."""
+        if not isinstance(node.config, WorkConfig):
+            return False
+        if self.joined(node.id, APPROVE_OUT):
+            return True
+        if node.config.checkpoint:
+            return node.config.checkpoint.checkpoint_type is CheckpointType.APPROVAL
+        return self.joined(node.id, REJECT_OUT)
+
+    @cached_property
+    def _edges_at(self) -> tuple[dict[str, list[Edge]], dict[str, list[Edge]]]:
+        into, out_of = defaultdict(list), defaultdict(list)
+        for edge in self.edges:
+            into[edge.target.node].append(edge)
+            out_of[edge.source.node].append(edge)
+        return into, out_of

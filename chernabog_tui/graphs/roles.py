@@ -1,0 +1,59 @@
+"""Agent files: `agents/<id>.md` gives an agent node its prompt, its tools and its model."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from chernabog_tui.config import yamlfile
+from chernabog_tui.config.files import read_text
+from chernabog_tui.errors import UserError
+from chernabog_tui.graphs.shapes import Part
+
+BUILT_IN = Path(__file__).parent
+
+_WRITING_TOOLS = {"write", "edit", "multiedit", "notebookedit", "bash"}
+
+
+def _as_rules(tools: Any) -> Any:
+    """`Read, Bash(git diff, git log)` is two."""
+    return re.findall(r"[^\s,(]+(?:\([^)]*\))?", tools) if isinstance(tools, str) else tools
+
+
+class FrontMatter(Part):
+    name: str = ""
+    description: str = ""
+    tools: Annotated[tuple[str, ...], BeforeValidator(_as_rules)] | None = None
+    model: str | None = None
+
+
+@dataclass(frozen=True)
+class Role:
+    about: FrontMatter
+    prompt: str
+
+    @property
+    def writes(self) -> bool:
+        """Unless it lists its tools, and none of them can change a file."""
+        tools = self.about.tools
+        return tools is None or any(t.partition("(")[0].lower() in _WRITING_TOOLS for t in tools)
+
+
+def find(folders: Iterable[Path]) -> dict[str, Path]:
+    """The file of each agent. The first folder that has one wins, and the built-in come last."""
+    return {
+        path.stem: path
+        for folder in reversed([*folders, BUILT_IN])
+        for path in sorted(folder.glob("agents/*.md"))
+    }
+
+
+def load(path: Path) -> Role:
+    shown_as = f"agents/{path.name}"
+    about, body = yamlfile.with_front_matter(read_text(path, shown_as), FrontMatter, shown_as)
+    if not body.strip():
+        raise UserError(f"{shown_as} has no prompt. Write one below its front matter.")
+    return Role(about, body.strip())

@@ -1,0 +1,106 @@
+"""The shape of the data that a node takes or gives: `inputSchema` and `outputSchema`."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, ConfigDict, Field
+
+from chernabog_tui.config.yamlfile import Section
+
+FIELD_TYPES = ("string", "number", "integer", "boolean", "object", "array")
+MAX_COMPLAINTS = 10
+
+
+class Part(Section):
+    """A mapping in a graph. Other tools write these files too, so unknown keys are kept."""
+
+    model_config = ConfigDict(extra="allow", use_attribute_docstrings=True)
+
+
+def _check_type(name: str) -> str:
+    if re.sub(r"(\[\]){1,8}$", "", name) not in FIELD_TYPES:
+        raise ValueError(
+            f"`{name}` is not a type. Choose from: {', '.join(FIELD_TYPES)}. "
+            'A list is written "string[]"'
+        )
+    return name
+
+
+def _check_tool(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,48}", name):
+        raise ValueError(f"`{name}` can't name a tool. Use up to 48 letters, digits, `_` and `-`")
+    if name in ("check", "skill"):
+        raise ValueError(f"agents already have a tool named `{name}`. Choose another name")
+    return name
+
+
+def _check_schema(schema: dict[str, Any]) -> dict[str, Any]:
+    from jsonschema import Draft202012Validator, SchemaError, validators  # slow to import
+
+    try:
+        validators.validator_for(schema, Draft202012Validator).check_schema(schema)
+    except SchemaError as error:
+        raise ValueError(f"not a JSON Schema at `{error.json_path}`: {error.message}") from None
+    return schema
+
+
+class DataField(Part):
+    name: str
+    type: Annotated[str, AfterValidator(_check_type)] = "string"
+    """string, number, integer, boolean, object or array. `string[]` is a list of strings."""
+    description: str = ""
+    required: bool = True
+
+    @property
+    def as_schema(self) -> dict[str, Any]:
+        schema: dict[str, Any] = {"type": self.type.partition("[")[0]}
+        for _ in range(self.type.count("[]")):
+            schema = {"type": "array", "items": schema}
+        return schema | ({"description": self.description} if self.description else {})
+
+
+class Shape(Part):
+    name: Annotated[str, AfterValidator(_check_tool)] | None = None
+    """The tool that an agent answers with. Without one it is `return`."""
+    tool_name: Annotated[str, AfterValidator(_check_tool)] | None = None
+    """Another way to write `name`."""
+    description: str = ""
+    """What the agent is told of that tool."""
+    fields: tuple[DataField, ...] = ()
+    json_schema: Annotated[dict[str, Any], AfterValidator(_check_schema)] | None = Field(
+        default=None, alias="schema"
+    )
+    """A JSON Schema, in place of `fields`."""
+
+    @property
+    def tool(self) -> str | None:
+        return self.tool_name or self.name
+
+    @property
+    def as_schema(self) -> dict[str, Any] | None:
+        """None if it only names the tool."""
+        if not self.fields:
+            return self.json_schema
+        return {
+            "type": "object",
+            "properties": {field.name: field.as_schema for field in self.fields},
+            "required": [field.name for field in self.fields if field.required],
+        }
+
+
+def complaint(schema: dict[str, Any], value: Any) -> str:
+    """How a value departs from a JSON Schema, or nothing if it fits."""
+    from jsonschema import Draft202012Validator, validators
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    # With a registry of its own, a validator doesn't fetch a `$ref` from the network.
+    validator = validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    try:
+        errors = list(validator.iter_errors(value))[:MAX_COMPLAINTS]
+    except Unresolvable as error:
+        return f"the schema refers to `{error.ref}`, which is not in it"
+    return "; ".join(
+        f"{'.'.join(map(str, error.path))}: {error.message[:300]}".removeprefix(": ")
+        for error in errors
+    )
