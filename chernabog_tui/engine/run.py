@@ -33,7 +33,7 @@ class LiveRun:
         self.record = record
         self.station = station
         self.shared = shared = station.shared
-        self.recipes = recipes
+        self.recipes = recipes.seen_from(record.recipe)
         self.config = recipes.config
         self.subject: Subject = subject_of(record)
         self.journal = Journal(shared.store.steps, record.id, steps, shared.clock, self._begin)

@@ -7,6 +7,7 @@ from pathlib import Path
 from chernabog_tui.store.board import Board
 from chernabog_tui.store.commands import Commands
 from chernabog_tui.store.database import Database, connect
+from chernabog_tui.store.drawings import Drawings
 from chernabog_tui.store.inbox import Inbox
 from chernabog_tui.store.memory import Memory
 from chernabog_tui.store.processes import Processes
@@ -23,6 +24,7 @@ class Store:
         self.transaction = db.transaction
         self.board = Board(db)
         self.commands = Commands(db)
+        self.drawings = Drawings(db)
         self.inbox = Inbox(db)
         self.memory = Memory(db)
         self.processes = Processes(db)

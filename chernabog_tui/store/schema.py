@@ -115,5 +115,6 @@ MIGRATIONS: tuple[str, ...] = (
     CREATE TABLE items (
         repo TEXT NOT NULL, number INTEGER NOT NULL, view TEXT NOT NULL, PRIMARY KEY (repo, number)
     );
+    CREATE TABLE drawings (run INTEGER PRIMARY KEY REFERENCES runs, view TEXT NOT NULL);
     """,
 )
