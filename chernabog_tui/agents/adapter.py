@@ -1,19 +1,21 @@
 """The interface that each kind of agent implements, and what the kinds have in common."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from chernabog_tui.agents.answer import Answer
+from chernabog_tui.agents.answer import Answer, misfits
 from chernabog_tui.agents.child import Child, Lines
+from chernabog_tui.agents.controls import Consent, Controls, Permission
 from chernabog_tui.agents.environment import matching
+from chernabog_tui.agents.patience import Patience
 from chernabog_tui.agents.process import Supervisor
-from chernabog_tui.agents.turn import AgentError, Observer, Turn
-from chernabog_tui.clock import brief
+from chernabog_tui.agents.turn import AgentError, Observer, Tool, Turn
 from chernabog_tui.config.machine import AgentConfig
+from chernabog_tui.errors import UserError
+from chernabog_tui.store.transcript import Notice
 from chernabog_tui.text import one_line
 
 if TYPE_CHECKING:
@@ -26,6 +28,12 @@ class Conversation(Protocol):
 
     async def say(self, message: str) -> None:
         """Send a message, and return when the agent has finished with it."""
+
+    async def steer(self, message: str) -> bool:
+        """Add a message to the `say` in progress. False if it has to wait for the next."""
+
+    async def interrupt(self) -> bool:
+        """Ask the agent to end the `say` in progress. False if it can only be killed."""
 
 
 class UnknownHandleError(AgentError):
@@ -42,21 +50,40 @@ class Job:
     """The turn's, or a new one."""
     answer: Answer[Any]
     observer: Observer
+    controls: Controls
+    patience: Patience
     scratch: Path
     """A private folder, for what must not be in argv."""
     environ: Mapping[str, str]
     """The engine's own, from which an adapter takes its provider's keys."""
     supervisor: Supervisor
     tool_server: Callable[[], Awaitable["ToolServer"]]
+    granted: set[str] = field(default_factory=set)
+    """The rules that the person has added during the turn."""
 
     @property
     def env(self) -> dict[str, str]:
-        return {
-            **self.turn.env,
-            **matching(self.config.env, ["*"]),
-            "CHERNABOG_STEP": self.turn.step,
-            "CHERNABOG_SESSION": self.handle,
-        }
+        return environment(self.config, self.turn, self.handle)
+
+    @property
+    def model(self) -> str | None:
+        return self.turn.model or self.config.model
+
+    @property
+    def tools(self) -> tuple[Tool, ...]:
+        """The answer tool, then the caller's."""
+
+        def awaited(tool: Tool) -> Tool:
+            async def call(arguments: dict[str, Any]) -> str:
+                if found := misfits(tool.schema, arguments):
+                    raise UserError(f"The arguments are not valid. {found}.")
+                with self.patience.while_we_work():
+                    return await tool.call(arguments)
+
+            return replace(tool, call=call)
+
+        answer = self.answer.tool(self.turn.answer_tool, self.turn.answer_description)
+        return (answer, *map(awaited, self.turn.tools))
 
     def file(self, name: str, text: str) -> str:
         path = self.scratch / name
@@ -65,17 +92,50 @@ class Job:
 
     async def listen(self, child: Child) -> Lines | None:
         """The agent's next output, or None once it has exited."""
-        try:
-            async with asyncio.timeout(self.config.idle_timeout):
-                return await anext(child, None)
-        except TimeoutError:
-            raise AgentError(
-                f"The agent was silent for {brief(self.config.idle_timeout)} and was stopped. "
-                "Retry, or raise its `idleTimeout` in this machine's config.yaml."
-            ) from None
+        lines = await anext(child, None)
+        self.patience.heard()
+        return lines
+
+    async def permit(self, request: Permission) -> bool:
+        """Whether the agent may do something that its rules don't cover."""
+        if self.turn.read_only:
+            return False
+        if request.rules and self.granted.issuperset(request.rules):
+            return True
+        with self.patience.while_a_person_decides():
+            consent = await self.controls.decide(request)
+        if consent is Consent.ALWAYS:
+            self.granted.update(request.rules)
+        return consent is not Consent.DENY
+
+    def ignores(self, **settings: object) -> None:
+        """Say which of the settings that were given this kind can't honour."""
+        given = [name.replace("_", " ") for name, value in settings.items() if value is not None]
+        if given:
+            text = f"This `{self.config.kind}` agent can't honour the step's {', '.join(given)}."
+            self.observer.event(Notice(text=text))
 
 
 Adapter = Callable[[Job], AbstractAsyncContextManager[Conversation]]
+
+
+def environment(config: AgentConfig, turn: Turn, handle: str) -> dict[str, str]:
+    """What every kind's program gets."""
+    return {
+        **turn.env,
+        **matching(config.env, ["*"]),
+        "CHERNABOG_STEP": turn.step,
+        "CHERNABOG_SESSION": handle,
+    }
+
+
+def briefing(turn: Turn, prefix: str, *more: str) -> str:
+    """For the system prompt. `prefix` is what the agent puts before the names of our tools."""
+    ours = (
+        "You are working unattended, on one step of an automated workflow. Nobody will reply to "
+        f"a question. End the step by calling `{prefix}{turn.answer_tool}` with your answer."
+    )
+    return "\n\n".join(filter(None, (ours, *more, turn.instructions)))
 
 
 def crashed(code: int, last_words: str) -> AgentError:

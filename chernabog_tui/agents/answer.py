@@ -1,13 +1,22 @@
 """Where an agent's answer is checked and kept."""
 
-from typing import Any, Generic, TypeVar
+import json
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any, Generic, Self, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, RootModel, ValidationError, model_validator
+
+from chernabog_tui.agents.turn import Tool
+from chernabog_tui.errors import UserError
 
 M = TypeVar("M", bound=BaseModel)
 
-TOOL = "return"
 MAX_FAULTS = 10
+DESCRIPTION = (
+    "Give your answer for this step. Call it once, when the work is done: "
+    "nothing else that you say reaches the program that asked."
+)
 
 
 class Answer(Generic[M]):
@@ -23,9 +32,9 @@ class Answer(Generic[M]):
         # A recursive model's schema is a bare $ref, and MCP wants the type at the top.
         return {"type": "object", **self._model.model_json_schema()}
 
-    def submit(self, json: str) -> bool:
+    def submit(self, text: str) -> bool:
         try:
-            self.value = self._model.model_validate_json(json)
+            self.value = self._model.model_validate_json(text)
         except ValidationError as error:
             faults = (
                 f"{'.'.join(map(str, fault['loc'])) or 'answer'}: "
@@ -35,3 +44,60 @@ class Answer(Generic[M]):
             self.value = None
             self.complaint = f"The answer is not valid. {'; '.join(faults).rstrip('.')}."
         return self.value is not None
+
+    def tool(self, name: str, description: str) -> Tool:
+        async def call(arguments: dict[str, Any]) -> str:
+            if not self.submit(json.dumps(arguments)):
+                raise UserError(f"{self.complaint} Correct it and call again.")
+            return "Accepted. End your turn."
+
+        return Tool(name, f"{description}\n\n{DESCRIPTION}".strip(), self.schema, call)
+
+
+class Document(RootModel[dict[str, Any]]):
+    """An answer whose shape is given as a JSON Schema. `root` is the answer itself."""
+
+    @property
+    def summary(self) -> str:
+        return str(self.root.get("summary", ""))
+
+
+def from_schema(schema: Mapping[str, Any]) -> type[Document]:
+    """A model to ask for, or a `UserError` if this is not the JSON Schema of an object."""
+    from jsonschema import Draft202012Validator, SchemaError, validators
+
+    try:
+        validators.validator_for(schema, Draft202012Validator).check_schema(dict(schema))
+    except SchemaError as error:
+        raise UserError(f"This is not a JSON Schema: {error.json_path}: {error.message}.") from None
+    if schema.get("type", "object") != "object":
+        raise UserError("An answer's schema must have `type: object`. Put the value in a field.")
+
+    class Fitting(Document):
+        @classmethod
+        def model_json_schema(cls, *_: Any, **__: Any) -> dict[str, Any]:
+            return dict(schema)
+
+        @model_validator(mode="after")
+        def _fits(self) -> Self:
+            if found := misfits(schema, self.root):
+                raise ValueError(found)
+            return self
+
+    return Fitting
+
+
+def misfits(schema: Mapping[str, Any], value: dict[str, Any]) -> str:
+    """What a JSON Schema finds wrong with a value, if anything."""
+    # These take a tenth of a second to import, and most runs never need them.
+    from jsonschema import Draft202012Validator, validators
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    # With a registry of our own, a `$ref` is never fetched.
+    validator = validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    try:
+        errors = list(islice(validator.iter_errors(value), MAX_FAULTS))
+    except Unresolvable as error:
+        return f"the schema refers to `{error.ref}`, which is not in it"
+    return "; ".join(f"{error.json_path}: {error.message[:300]}" for error in errors)

@@ -10,6 +10,12 @@ from chernabog_tui.store.transcript import Output
 
 @asynccontextmanager
 async def converse(job: Job) -> AsyncIterator[Conversation]:
+    turn = job.turn
+    job.ignores(
+        tool_list=turn.only_tools,
+        temperature=turn.temperature,
+        max_output_tokens=turn.max_output_tokens,
+    )
     await job.observer.began(job.handle)
     yield _Command(job)
 
@@ -19,10 +25,15 @@ class _Command:
 
     def __init__(self, job: Job) -> None:
         self._job = job
+        turn = job.turn
+        settings = {
+            "CHERNABOG_READ_ONLY": 1 if turn.read_only else None,
+            "CHERNABOG_MODEL": job.model,
+        }
         self._env = {
             **job.env,
             "CHERNABOG_SCHEMA": job.file("schema.json", json.dumps(job.answer.schema)),
-            **({"CHERNABOG_READ_ONLY": "1"} if job.turn.read_only else {}),
+            **{name: str(value) for name, value in settings.items() if value},
         }
         # The program may remember nothing, so each start hears all that was said in the turn.
         self._said = [job.turn.instructions] if job.turn.instructions else []
@@ -40,3 +51,9 @@ class _Command:
         if code := await child.exited:
             raise crashed(code, child.tail)
         job.answer.submit(child.last_line)
+
+    async def steer(self, message: str) -> bool:
+        return False
+
+    async def interrupt(self) -> bool:
+        return False

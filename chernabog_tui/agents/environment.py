@@ -45,5 +45,11 @@ def matching(environ: Mapping[str, str], patterns: Collection[str]) -> dict[str,
     }
 
 
+def direct(env: Mapping[str, str]) -> dict[str, str]:
+    """The same, but no proxy takes the requests to our tool server."""
+    hosts = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), "127.0.0.1"]))
+    return {**env, "NO_PROXY": hosts, "no_proxy": hosts}
+
+
 def _matches(name: str, patterns: Collection[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)

@@ -4,28 +4,29 @@ import asyncio
 import importlib
 import os
 import uuid
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from chernabog_tui.agents import command
 from chernabog_tui.agents.adapter import Adapter, Job, UnknownHandleError
 from chernabog_tui.agents.answer import Answer, M
 from chernabog_tui.agents.claude import conversation as claude
 from chernabog_tui.agents.claude import sandbox
+from chernabog_tui.agents.controls import Controls
+from chernabog_tui.agents.dialogue import take_turn
+from chernabog_tui.agents.patience import Patience
 from chernabog_tui.agents.process import Supervisor, locate
 from chernabog_tui.agents.turn import AgentError, Observer, Turn
-from chernabog_tui.clock import brief
 from chernabog_tui.config.machine import AgentConfig
 from chernabog_tui.store.transcript import Notice, Prompt
 
 if TYPE_CHECKING:
     from chernabog_tui.agents.toolserver import ToolServer
 
-MAX_REASKS = 3
 ADAPTERS: dict[str, Adapter] = {"claude": claude.converse, "command": command.converse}
 
 
@@ -48,58 +49,68 @@ class Agents:
         self._environ = environ
         self._tools: ToolServer | None = None
 
-    async def ask(self, config: AgentConfig, turn: Turn, answer: type[M], observer: Observer) -> M:
-        """Run a turn to a valid answer, or raise `AgentError`. No process of it is left."""
+    async def ask(
+        self,
+        config: AgentConfig,
+        turn: Turn,
+        answer: type[M],
+        observer: Observer,
+        controls: Controls | None = None,
+    ) -> M:
+        """Run a turn to a valid answer. However it ends, no process of it is left.
+
+        Raises `AgentError`, or `TurnInterruptedError` after `controls.interrupt()`.
+        """
         if reason := missing(config, turn.env):
             raise AgentError(reason)
         observer.event(Prompt(text=turn.prompt))
-        try:
-            async with asyncio.timeout(config.timeout):
-                try:
-                    return await self._converse(config, turn, Answer(answer), observer)
-                except UnknownHandleError as error:
-                    observer.event(Notice(text=f"{error} Starting a new one."))
-                afresh = replace(turn, handle=None)
-                return await self._converse(config, afresh, Answer(answer), observer)
-        except TimeoutError:
-            raise AgentError(
-                f"The agent had not finished after {brief(config.timeout)} and was stopped. "
-                "Split the task, or raise its `timeout` in this machine's config.yaml."
-            ) from None
+        controls = controls or Controls()
+
+        async def attempt(turn: Turn) -> M:
+            with self._job(config, turn, Answer(answer), observer, controls, patience) as job:
+                return cast(M, await take_turn(ADAPTERS[config.kind], job))
+
+        async with Patience(config).running() as patience:
+            try:
+                return await attempt(turn)
+            except UnknownHandleError as error:
+                observer.event(Notice(text=f"{error} Starting a new one."))
+            return await attempt(replace(turn, handle=None))
+
+    async def reserve(self, config: AgentConfig, turn: Turn) -> str:
+        """The handle of a new conversation, which a person is to begin. No model is called."""
+        if reason := missing(config, turn.env):
+            raise AgentError(reason)
+        return str(uuid.uuid4())
 
     async def close(self) -> None:
         if self._tools:
             await self._tools.close()
 
-    async def _converse(
-        self, config: AgentConfig, turn: Turn, answer: Answer[M], observer: Observer
-    ) -> M:
+    @contextmanager
+    def _job(
+        self,
+        config: AgentConfig,
+        turn: Turn,
+        answer: Answer[M],
+        observer: Observer,
+        controls: Controls,
+        patience: Patience,
+    ) -> Iterator[Job]:
         with TemporaryDirectory(prefix="chernabog-") as scratch:
-            job = Job(
+            yield Job(
                 config=config,
                 turn=turn,
                 handle=turn.handle or str(uuid.uuid4()),
                 answer=answer,
                 observer=observer,
+                controls=controls,
+                patience=patience,
                 scratch=Path(scratch),
                 environ=self._environ,
                 supervisor=self._supervisor,
                 tool_server=self._tool_server,
             )
-            async with ADAPTERS[config.kind](job) as conversation:
-                await conversation.say(turn.prompt)
-                for _ in range(MAX_REASKS):
-                    if answer.value is not None:
-                        break
-                    reask = f"{answer.complaint} {conversation.how_to_answer}"
-                    observer.event(Prompt(text=reask))
-                    await conversation.say(reask)
-        if answer.value is None:
-            raise AgentError(
-                f"The agent gave no valid answer in {1 + MAX_REASKS} tries. {answer.complaint} "
-                "Read the transcript, then retry or change the step's prompt."
-            )
-        return answer.value
 
     async def _tool_server(self) -> "ToolServer":
         module = await asyncio.to_thread(importlib.import_module, f"{__package__}.toolserver")

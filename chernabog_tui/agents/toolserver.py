@@ -4,12 +4,11 @@ Importing this takes about a second.
 """
 
 import asyncio
-import json
 import secrets
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
 import uvicorn
@@ -19,13 +18,10 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from chernabog_tui.agents.answer import TOOL, Answer
+from chernabog_tui.agents.tools import Outcome, use
+from chernabog_tui.agents.turn import Tool
 
 HOST = "127.0.0.1"
-DESCRIPTION = (
-    "Give your answer for this step. Call it once, when the work is done: "
-    "nothing else that you say reaches the program that asked."
-)
 
 
 @dataclass(frozen=True)
@@ -34,11 +30,17 @@ class Endpoint:
     authorization: str
 
 
+@dataclass(frozen=True)
+class _Offer:
+    tools: Sequence[Tool]
+    calls: set[asyncio.Task[Outcome]] = field(default_factory=set)
+
+
 class ToolServer:
     """Serves on the running event loop, from construction until `close`."""
 
     def __init__(self) -> None:
-        self._answers: dict[str, Answer[Any]] = {}
+        self._offers: dict[str, _Offer] = {}
         mcp = Server("chernabog", on_list_tools=self._list_tools, on_call_tool=self._call_tool)
         self._mcp_app = mcp.streamable_http_app(stateless_http=True, json_response=True)
         listener = socket.create_server((HOST, 0))
@@ -53,39 +55,46 @@ class ToolServer:
         self._server.should_exit = True
         await self._serving
 
-    @contextmanager
-    def offer(self, answer: Answer[Any]) -> Iterator[Endpoint]:
-        """An endpoint whose answer tool fills in `answer`, until the block is left."""
+    @asynccontextmanager
+    async def offer(self, tools: Sequence[Tool]) -> AsyncIterator[Endpoint]:
+        """An endpoint with these tools. Leaving the block closes it and cancels their calls."""
         authorization = f"Bearer {secrets.token_urlsafe()}"
-        self._answers[authorization] = answer
+        offer = self._offers[authorization] = _Offer(tools)
         try:
             yield Endpoint(self._url, authorization)
         finally:
-            del self._answers[authorization]
+            del self._offers[authorization]
+            for call in offer.calls:
+                call.cancel()
+            await asyncio.gather(*offer.calls, return_exceptions=True)
 
     async def _app(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
-            scope["answer"] = self._answers.get(Headers(scope=scope).get("authorization", ""))
-            if scope["answer"] is None:
+            scope["offer"] = self._offers.get(Headers(scope=scope).get("authorization", ""))
+            if scope["offer"] is None:
                 return await Response(status_code=401)(scope, receive, send)
         return await self._mcp_app(scope, receive, send)
 
     async def _list_tools(
         self, context: ServerRequestContext[Any], _: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
-        schema = _answer(context).schema
-        tool = types.Tool(name=TOOL, description=DESCRIPTION, input_schema=schema)
-        return types.ListToolsResult(tools=[tool])
+        tools = [
+            types.Tool(name=each.name, description=each.description, input_schema=dict(each.schema))
+            for each in _offer(context).tools
+        ]
+        return types.ListToolsResult(tools=tools)
 
     async def _call_tool(
-        self, context: ServerRequestContext[Any], call: types.CallToolRequestParams
+        self, context: ServerRequestContext[Any], request: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        if call.name != TOOL:
-            return _reply(f"There is no tool `{call.name}`. Call `{TOOL}`.", ok=False)
-        answer = _answer(context)
-        if answer.submit(json.dumps(call.arguments or {})):
-            return _reply("Accepted. End your turn.", ok=True)
-        return _reply(f"{answer.complaint} Correct it and call again.", ok=False)
+        offer = _offer(context)
+        call = asyncio.create_task(use(offer.tools, request.name, request.arguments or {}))
+        offer.calls.add(call)
+        call.add_done_callback(offer.calls.discard)
+        await asyncio.wait([call])
+        outcome = Outcome("The turn is over.", ok=False) if call.cancelled() else call.result()
+        content = types.TextContent(text=outcome.text)
+        return types.CallToolResult(content=[content], is_error=not outcome.ok)
 
 
 class _Embedded(uvicorn.Server):
@@ -95,11 +104,7 @@ class _Embedded(uvicorn.Server):
         yield
 
 
-def _answer(context: ServerRequestContext[Any]) -> Answer[Any]:
+def _offer(context: ServerRequestContext[Any]) -> _Offer:
     assert context.request is not None
-    answer: Answer[Any] = context.request.scope["answer"]
-    return answer
-
-
-def _reply(text: str, ok: bool) -> types.CallToolResult:
-    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=not ok)
+    offer: _Offer = context.request.scope["offer"]
+    return offer

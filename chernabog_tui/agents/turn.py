@@ -1,12 +1,26 @@
 """What an agent is asked, what it reports while it works, and how it can fail."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.store import transcript
+
+ANSWER_TOOL = "return"
+
+
+@dataclass(frozen=True)
+class Tool:
+    """Something that the engine does when the agent asks."""
+
+    name: str
+    description: str
+    schema: Mapping[str, Any]
+    """The JSON Schema of its arguments, which are checked before the call."""
+    call: Callable[[dict[str, Any]], Awaitable[str]]
+    """The agent is told what it returns, or the `UserError` that it raises."""
 
 
 @dataclass(frozen=True)
@@ -22,11 +36,21 @@ class Turn:
     commands: tuple[str, ...] = ()
     """Shell commands that the agent may run."""
     allow_tools: tuple[str, ...] = ()
-    """Further permission rules, in the agent's own syntax."""
+    """Further permission rules, such as `Bash(uv run *)`. Every kind reads the same syntax."""
     instructions: str = ""
     """The repo's AGENTS.md or CLAUDE.md, from the trusted base."""
     max_cost: float | None = None
     """Dollars, for this turn and its re-asks."""
+    max_tokens: int | None = None
+    """The same, for an agent that gives no price."""
+    answer_tool: str = ANSWER_TOOL
+    answer_description: str = ""
+    tools: tuple[Tool, ...] = ()
+    only_tools: tuple[str, ...] | None = None
+    """Which of the agent's own tools it keeps, such as `read` and `grep`. It grants nothing."""
+    model: str | None = None
+    temperature: float | None = None
+    max_output_tokens: int | None = None
 
 
 class Observer(Protocol):
@@ -38,6 +62,9 @@ class Observer(Protocol):
 
     async def spent(self, handle: str, total: float) -> None:
         """The conversation's running total, in dollars."""
+
+    async def used(self, tokens: int) -> None:
+        """This many more tokens were used, and they have no price."""
 
     async def window(self, used: float, resets_at: float) -> None:
         """How much of one of a subscription's windows is used, from 0 to 1."""

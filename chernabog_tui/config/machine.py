@@ -48,9 +48,14 @@ def _argv(command: Any) -> Any:
     return shlex.split(command) if isinstance(command, str) else command
 
 
+Argv = Annotated[tuple[str, ...], BeforeValidator(_argv)]
+
+
 class AgentConfig(Section):
     kind: Literal["claude", "command"]
-    command: Annotated[tuple[str, ...], BeforeValidator(_argv)] = ()
+    command: Argv = ()
+    interactive: Argv = ()
+    """What a person who steps in gets, in place of the kind's own interactive program."""
     env: dict[str, str] = Field(default_factory=dict)
     model: str | None = None
     sandbox: bool = False
@@ -73,12 +78,21 @@ class AgentConfig(Section):
         return self
 
 
+class TokenBudget(Section):
+    """For the agents that give no price."""
+
+    per_run: PositiveInt = 5_000_000
+    per_item: PositiveInt = 15_000_000
+    per_day: PositiveInt = 50_000_000
+
+
 class Budget(Section):
     """Dollars."""
 
     per_run: PositiveFloat = 5
     per_item: PositiveFloat = 15
     per_day: PositiveFloat = 50
+    tokens: TokenBudget = TokenBudget()
 
 
 class Enrolment(Section):

@@ -60,6 +60,24 @@ class Budget:
                 )
         return min(limit - spent for limit, spent in limits.values())
 
+    async def tokens_for(self, run: RunRecord, agent: str) -> int:
+        """The same in tokens that have no price, which are counted for each agent apart."""
+        usage, budget = self._store.usage, self.config.budget.tokens
+        on_claim = await self._store.runs.on_claim(run.repo, run.claim or "")
+        on_run = await usage.tokens_of(agent, [run.id])
+        on_item = await usage.tokens_of(agent, [each.id for each in on_claim])
+        limits = {"perRun": (budget.per_run, on_run), "perItem": (budget.per_item, on_item)}
+        for key, (limit, used) in limits.items():
+            if used >= limit:
+                raise HandOver(
+                    f"`{agent}` has used {used:,} tokens, and `budget.tokens.{key}` is {limit:,}. "
+                    "Raise it to go on."
+                )
+        return min(limit - used for limit, used in limits.values())
+
+    async def note_tokens(self, run: RunRecord, agent: str, count: int) -> None:
+        await self._store.usage.add_tokens(run.id, agent, count, self._clock())
+
     async def note_window(self, agent: str, used: float, resets_at: float) -> None:
         """A subscription has several windows. The fullest that is still open counts."""
         known = self._of(agent)

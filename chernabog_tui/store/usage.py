@@ -1,5 +1,6 @@
 """Sums over the runs: what was spent, on what, and what came of it."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -45,6 +46,20 @@ class Usage:
     """Each list has the dearest first."""
 
     db: Database
+
+    async def add_tokens(self, run: int, agent: str, count: int, now: float) -> None:
+        await self.db.rows("INSERT INTO tokens VALUES (?, ?, ?, ?)", run, agent, now, count)
+
+    async def tokens_since(self, agent: str, moment: float) -> int:
+        sql = "SELECT total(count) FROM tokens WHERE agent = ? AND at >= ?"
+        return int(await self.db.value(sql, agent, moment))
+
+    async def tokens_of(self, agent: str, runs: Sequence[int]) -> int:
+        sql = """
+            SELECT total(count) FROM tokens
+            WHERE agent = ? AND run IN (SELECT value FROM json_each(?))
+        """
+        return int(await self.db.value(sql, agent, json.dumps(runs)))
 
     async def by_day(self, midnights: Sequence[float]) -> list[float]:
         sql = "SELECT total(cost) FROM spend WHERE at >= ? AND at < ?"

@@ -19,6 +19,10 @@ async def server():
     await server.close()
 
 
+def offer(server, answer):
+    return server.offer([answer.tool("return", "")])
+
+
 async def call(endpoint, method, **params):
     headers = {"Authorization": endpoint.authorization, "Accept": "application/json"}
     body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
@@ -27,7 +31,7 @@ async def call(endpoint, method, **params):
 
 
 async def test_a_token_works_only_during_its_turn(server):
-    with server.offer(Answer(Change)) as endpoint:
+    async with offer(server, Answer(Change)) as endpoint:
         [tool] = (await call(endpoint, "tools/list")).json()["result"]["tools"]
     assert (tool["name"], tool["inputSchema"]["required"]) == ("return", ["title"])
     assert (await call(endpoint, "tools/list")).status_code == 401
@@ -35,7 +39,7 @@ async def test_a_token_works_only_during_its_turn(server):
 
 async def test_the_last_try_is_the_answer(server):
     answer = Answer(Change)
-    with server.offer(answer) as endpoint:
+    async with offer(server, answer) as endpoint:
         await call(endpoint, "tools/call", name="return", arguments={"title": "First"})
         await call(endpoint, "tools/call", name="other", arguments={"title": "Other"})
         assert answer.value == Change(title="First")
@@ -46,7 +50,7 @@ async def test_the_last_try_is_the_answer(server):
 
 async def test_signals_are_left_to_the_host(server):
     before = signal.getsignal(signal.SIGTERM)
-    with server.offer(Answer(Change)) as endpoint:
+    async with offer(server, Answer(Change)) as endpoint:
         await call(endpoint, "tools/list")
     assert signal.getsignal(signal.SIGTERM) == before == signal.SIG_DFL
 

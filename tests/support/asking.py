@@ -45,12 +45,13 @@ class Desk:
     handles: list = field(default_factory=list)
     totals: list = field(default_factory=list)
     windows: list = field(default_factory=list)
+    tokens: int = 0
 
-    async def ask(self, config, answer=Change, item="issue-3", **options):
+    async def ask(self, config, answer=Change, item="issue-3", controls=None, **options):
         env = {**allowed(os.environ), **IDENTITY, "CHERNABOG_ITEM": item}
         usual = {"step": "implement", "prompt": "Do it.", "handle": None}
         turn = Turn(cwd=self.tree, env=env, **usual | options)
-        return await self.agents.ask(config, turn, answer, self)
+        return await self.agents.ask(config, turn, answer, self, controls)
 
     def seen(self, kind):
         return [event for event in self.events if isinstance(event, kind)]
@@ -63,6 +64,9 @@ class Desk:
 
     async def began(self, handle):
         self.handles.append(handle)
+
+    async def used(self, tokens):
+        self.tokens += tokens
 
     async def spent(self, handle, total):
         self.totals.append((handle, total))

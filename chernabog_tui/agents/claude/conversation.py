@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import uuid
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, nullcontext
 
@@ -9,7 +10,8 @@ from chernabog_tui.agents.adapter import Conversation, Job, UnknownHandleError, 
 from chernabog_tui.agents.child import Child, Lines
 from chernabog_tui.agents.claude import launch, sandbox, wire
 from chernabog_tui.agents.claude.narrator import Narrator
-from chernabog_tui.agents.claude.permissions import SERVER
+from chernabog_tui.agents.rules import REFUSAL
+from chernabog_tui.agents.tools import SERVER
 from chernabog_tui.agents.turn import AgentError, UsageLimitError
 from chernabog_tui.store.transcript import Notice, Output
 from chernabog_tui.text import one_line
@@ -23,7 +25,8 @@ _UNKNOWN_HANDLE = "No conversation found"
 @asynccontextmanager
 async def converse(job: Job) -> AsyncIterator[Conversation]:
     tools = await job.tool_server()
-    with tools.offer(job.answer) as endpoint:
+    job.ignores(temperature=job.turn.temperature)
+    async with tools.offer(job.tools) as endpoint:
         argv, env = launch.argv(job, endpoint), launch.environment(job)
         async with (
             sandbox.prepared(job) if job.config.sandbox else nullcontext(),
@@ -36,30 +39,46 @@ async def converse(job: Job) -> AsyncIterator[Conversation]:
 
 
 class _Claude:
-    how_to_answer = f"Call `{launch.ANSWER_TOOL}` with your answer."
-
     def __init__(self, job: Job, child: Child) -> None:
+        self.how_to_answer = f"Call `{launch.PREFIX}{job.turn.answer_tool}` with your answer."
         self._job = job
         self._child = child
-        self._narrator = Narrator(job.turn.cwd)
+        self._narrator = Narrator(job.turn)
+        self._unheard: set[str] = set()
         self._began = False
         self._resets_at: float | None = None
         self._offline = False
         self._noise = ""
 
     async def say(self, message: str) -> None:
-        frame = {
-            "type": "user",
-            "message": {"role": "user", "content": message},
-            # Or `@/some/file` in an issue's text would attach that file, and `/word` be a command.
-            "client_composed": True,
-        }
-        self._child.write(json.dumps(frame) + "\n")
+        self._tell(message)
         while lines := await self._job.listen(self._child):
             finished = [await self._follow(frame) for frame in self._frames(lines)]
             if any(finished):
                 return
         raise crashed(await self._child.exited, self._noise)
+
+    async def steer(self, message: str) -> bool:
+        self._unheard.add(self._tell(message))
+        return True
+
+    async def interrupt(self) -> bool:
+        request = {"subtype": "interrupt", "cancel_queued": True}
+        self._send(type="control_request", request_id="interrupt", request=request)
+        return True
+
+    def _tell(self, message: str) -> str:
+        self._send(
+            type="user",
+            uuid=(name := str(uuid.uuid4())),
+            message={"role": "user", "content": message},
+            # Or `@/some/file` in an issue's text would attach that file, and `/word` be a command.
+            client_composed=True,
+        )
+        return name
+
+    def _send(self, **frame: object) -> None:
+        self._child.write(json.dumps(frame) + "\n")
 
     def _frames(self, lines: Lines) -> Iterator[wire.Frame]:
         if not lines.is_stdout:
@@ -101,10 +120,22 @@ class _Claude:
                 self._resets_at = window.resetsAt if window.status == "rejected" else None
                 if window.utilization is not None and window.resetsAt:
                     await observer.window(window.utilization, window.resetsAt)
+            case wire.Echo():
+                self._unheard.discard(frame.uuid)
+            case wire.Asking():
+                await self._rule_on(frame)
             case wire.Result():
                 await self._finish(frame)
-                return True
+                # A message that came too late for this round starts another.
+                return self._job.controls.interrupted or not self._unheard
         return False
+
+    async def _rule_on(self, asking: wire.Asking) -> None:
+        ruling: dict[str, object] = {"behavior": "deny", "message": REFUSAL}
+        if await self._job.permit(self._narrator.permission(asking)):
+            ruling = {"behavior": "allow", "updatedInput": asking.input}
+        response = {"subtype": "success", "request_id": asking.request_id, "response": ruling}
+        self._send(type="control_response", response=response)
 
     async def _begin(self, init: wire.Init) -> None:
         if wire.McpServer(name=SERVER, status="connected") not in init.mcp_servers:
@@ -123,7 +154,7 @@ class _Claude:
         elif job.turn.handle and _UNKNOWN_HANDLE in result.text:
             raise UnknownHandleError("Claude Code no longer has the earlier conversation.")
         # After the answer, only the closing words can have failed.
-        if result.is_error and job.answer.value is None:
+        if result.is_error and job.answer.value is None and not job.controls.interrupted:
             raise self._failure(result)
 
     def _failure(self, result: wire.Result) -> AgentError:

@@ -1,23 +1,24 @@
 """The command line and environment that start Claude Code for a turn."""
 
 import json
+from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from chernabog_tui.agents.adapter import Job
-from chernabog_tui.agents.answer import TOOL
+from chernabog_tui.agents.adapter import Job, briefing
 from chernabog_tui.agents.claude import sandbox
-from chernabog_tui.agents.claude.permissions import SERVER, permissions
-from chernabog_tui.agents.environment import matching
+from chernabog_tui.agents.claude.permissions import permissions
+from chernabog_tui.agents.environment import direct, matching
+from chernabog_tui.agents.tools import CALL_SECONDS, SERVER
+from chernabog_tui.agents.turn import Turn
+from chernabog_tui.config.machine import AgentConfig
 
 if TYPE_CHECKING:
     from chernabog_tui.agents.toolserver import Endpoint
 
-ANSWER_TOOL = f"mcp__{SERVER}__{TOOL}"
+PREFIX = f"mcp__{SERVER}__"
+"""Of our tools' names, as the model sees them."""
 
-_BRIEFING = (
-    "You are working unattended, on one step of an automated workflow. Nobody can reply to a "
-    f"question or grant a permission. End the step by calling `{ANSWER_TOOL}` with your answer."
-)
 # Not all of CLAUDE_CODE_*: when the engine is started from Claude Code, those name that session.
 _OWN = (
     "ANTHROPIC_*",
@@ -42,31 +43,32 @@ def argv(job: Job, endpoint: "Endpoint") -> list[str]:
         "url": endpoint.url,
         "headers": {"Authorization": endpoint.authorization},
         "alwaysLoad": True,
+        "timeout": CALL_SECONDS * 1000,
     }
     # As a flag, the rules would be split at their commas.
     settings: dict[str, object] = {"permissions": {"allow": granted.allow, "deny": granted.deny}}
-    briefing = _BRIEFING
     if job.config.sandbox:
         settings["sandbox"] = sandbox.SETTINGS
-        briefing += f" {sandbox.BRIEFING}"
+    system = briefing(turn, PREFIX, sandbox.BRIEFING if job.config.sandbox else "")
     options = {
         "--input-format": "stream-json",
         "--output-format": "stream-json",
         "--resume" if turn.handle else "--session-id": job.handle,
-        "--model": job.config.model,
+        "--model": job.model,
         "--max-budget-usd": None if turn.max_cost is None else f"{max(turn.max_cost, 1e-4):.4f}",
         "--permission-mode": granted.mode,
-        "--permission-prompts": "none",
-        "--tools": ",".join(granted.tools),
+        "--permission-prompt-tool": "stdio",
         "--settings": job.file("settings.json", json.dumps(settings)),
         "--mcp-config": job.file("mcp.json", json.dumps({"mcpServers": {SERVER: server}})),
-        "--append-system-prompt-file": job.file("system.md", f"{briefing}\n\n{turn.instructions}"),
+        "--append-system-prompt-file": job.file("system.md", system),
         "--system-prompt-snapshot": "off",  # or a resumed session keeps its first answer schema
     }
     return [
         *(job.config.command or ["claude"]),
         "--print",
         "--verbose",
+        "--replay-user-messages",
+        f"--tools={','.join(granted.tools)}",
         "--setting-sources=",  # this and the next keep out the repo's hooks and MCP servers
         "--strict-mcp-config",
         *(word for flag, value in options.items() if value for word in (flag, value)),
@@ -74,13 +76,39 @@ def argv(job: Job, endpoint: "Endpoint") -> list[str]:
 
 
 def environment(job: Job) -> dict[str, str]:
-    settings = {**job.environ, **job.config.env}
+    limit = job.turn.max_output_tokens
+    return direct(
+        {
+            **provider(job.config, job.environ),
+            "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # they would end with the turn, unread
+            "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",  # one issue must not instruct the next run
+            **job.env,
+            **({"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(limit)} if limit else {}),
+        }
+    )
+
+
+def provider(config: AgentConfig, environ: Mapping[str, str]) -> dict[str, str]:
+    """The engine's variables that are meant for Claude Code."""
+    settings = {**environ, **config.env}
     cloud = [name for switch, names in _CLOUDS.items() if settings.get(switch) for name in names]
-    env = {
-        **matching(job.environ, [*_OWN, *cloud]),
-        "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # they would end with the turn, unread
-        "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",  # one issue's text must not instruct the next run
-        **job.env,
+    return matching(environ, [*_OWN, *cloud])
+
+
+def for_a_person(config: AgentConfig, turn: Turn, env: Mapping[str, str]) -> list[str]:
+    """With the person's own settings, and still none of the repo's."""
+    folder = Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME", ""), ".claude"))
+    has_begun = any(folder.glob(f"projects/*/{turn.handle}.jsonl"))
+    options = {
+        "--resume" if has_begun else "--session-id": turn.handle,
+        "--model": config.model,
+        "--settings": json.dumps({"sandbox": sandbox.SETTINGS}) if config.sandbox else None,
+        "--append-system-prompt": turn.instructions,
+        "--system-prompt-snapshot": "off",  # or it would still be told that nobody is there
+        "--": turn.prompt,
     }
-    direct = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), "127.0.0.1"]))
-    return {**env, "NO_PROXY": direct, "no_proxy": direct}
+    return [
+        *(config.command or ["claude"]),
+        "--setting-sources=user",
+        *(word for flag, value in options.items() if value for word in (flag, value)),
+    ]

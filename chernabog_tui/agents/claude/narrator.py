@@ -1,15 +1,16 @@
 """Turning what Claude Code says and does into transcript events."""
 
-import difflib
 import json
 import time
 from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from chernabog_tui.agents.claude.launch import ANSWER_TOOL
-from chernabog_tui.agents.claude.wire import Block, Said
+from chernabog_tui.agents import rules
+from chernabog_tui.agents.claude.launch import PREFIX
+from chernabog_tui.agents.claude.wire import Asking, Block, Said
+from chernabog_tui.agents.controls import Permission
+from chernabog_tui.agents.narration import hunks, our_call, relative
+from chernabog_tui.agents.turn import Turn
 from chernabog_tui.store.transcript import Event, Prose, ToolCall, ToolResult
 
 _EDITS = ("Edit", "Write")
@@ -23,13 +24,12 @@ _TOOLS = {  # the verb, and the argument that is the target
     "Glob": ("Search", "pattern"),
     "WebFetch": ("WebFetch", "url"),
     "WebSearch": ("WebSearch", "query"),
-    ANSWER_TOOL: ("Answer", "summary"),
 }
 
 
 class Narrator:
-    def __init__(self, cwd: Path) -> None:
-        self._roots = (cwd, cwd.resolve())
+    def __init__(self, turn: Turn) -> None:
+        self._turn = turn
         # An edit is told with its result, since only that has the line numbers.
         self._edits: dict[str, Block] = {}
 
@@ -48,23 +48,24 @@ class Narrator:
                     id=block.tool_use_id, ok=not block.is_error, text=_text(block), at=time.time()
                 )
 
+    def permission(self, asking: Asking) -> Permission:
+        block = Block(type="tool_use", name=asking.tool_name, input=asking.input)
+        call = self._call(block, _diff(block, None) if block.name in _EDITS else "")
+        return rules.permission(self._turn, call)
+
     def _call(self, call: Block, diff: str = "") -> ToolCall:
+        if call.name.startswith(PREFIX):
+            return our_call(self._turn, call.id, call.name.removeprefix(PREFIX), call.input)
         verb, key = _TOOLS.get(call.name, (call.name, ""))
         rest = dict(call.input)
         target = str(rest.pop(key, ""))
         if key.endswith("_path"):
-            target = self._relative(target)
+            target = relative(target, self._turn.cwd)
         said_all = not rest or call.name in (*_EDITS, "Bash")
         detail = "" if said_all else json.dumps(rest, indent=2, ensure_ascii=False)
         return ToolCall(
             id=call.id, verb=verb, target=target, diff=diff, detail=detail, at=time.time()
         )
-
-    def _relative(self, path: str) -> str:
-        for root in self._roots:
-            with suppress(ValueError):
-                return str(Path(path).relative_to(root))
-        return path
 
 
 def _text(result: Block) -> str:
@@ -76,11 +77,9 @@ def _text(result: Block) -> str:
 def _diff(edit: Block, outcome: Any) -> str:
     """The hunks that Claude Code reports, or else the change that it asked for."""
     match outcome:
-        case {"structuredPatch": [_, *_] as hunks}:
+        case {"structuredPatch": [_, *_] as patch}:
             header = "@@ -{oldStart},{oldLines} +{newStart},{newLines} @@"
-            lines = [line for hunk in hunks for line in (header.format(**hunk), *hunk["lines"])]
-        case _:
-            old = str(edit.input.get("old_string", ""))
-            new = str(edit.input.get("new_string", edit.input.get("content", "")))
-            lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))[2:]
-    return "".join(f"{line}\n" for line in lines)
+            lines = (line for hunk in patch for line in (header.format(**hunk), *hunk["lines"]))
+            return "".join(f"{line}\n" for line in lines)
+    new = edit.input.get("new_string", edit.input.get("content", ""))
+    return hunks(str(edit.input.get("old_string", "")), str(new))

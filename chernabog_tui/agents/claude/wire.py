@@ -74,7 +74,19 @@ class RateLimit(_Wire):
     rate_limit_info: Window
 
 
-Frame = Init | Retry | Said | Result | RateLimit
+class Echo(_Wire):
+    """A message of ours has reached the model."""
+
+    uuid: str
+
+
+class Asking(_Wire):
+    request_id: str
+    tool_name: str
+    input: dict[str, Any] = {}
+
+
+Frame = Init | Retry | Said | Result | RateLimit | Echo | Asking
 
 
 def parse(event: object) -> Frame | None:
@@ -84,6 +96,10 @@ def parse(event: object) -> Frame | None:
             return Init.model_validate(event)
         case {"type": "system", "subtype": "api_retry"}:
             return Retry.model_validate(event)
+        case {"type": "user", "isReplay": True}:
+            return Echo.model_validate(event)
+        case {"type": "control_request", "request": {"subtype": "can_use_tool", **asked}, **frame}:
+            return Asking.model_validate({**frame, **asked})
         case {"type": "assistant" | "user"}:
             return Said.model_validate(event)
         case {"type": "result"}:

@@ -1,0 +1,42 @@
+"""Opening a conversation in the agent's own interactive program."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from chernabog_tui.agents.adapter import environment
+from chernabog_tui.agents.claude import launch as claude
+from chernabog_tui.agents.turn import Turn
+from chernabog_tui.config.machine import AgentConfig
+
+MAX_ARGUMENT_BYTES = 120_000
+"""Linux refuses an argument or a variable of 128 KiB."""
+
+
+@dataclass(frozen=True)
+class Program:
+    """To be started in the turn's `cwd`. `env` is whole, and holds the provider's keys."""
+
+    argv: tuple[str, ...]
+    env: Mapping[str, str]
+
+
+def program(config: AgentConfig, turn: Turn, environ: Mapping[str, str]) -> Program | None:
+    """What opens `turn.handle` for a person, or None if the agent has no such program.
+
+    The turn's prompt, unless empty, is sent as the person's first message.
+    """
+    assert turn.handle, "`Agents.reserve` gives a new conversation its handle"
+    turn = replace(turn, prompt=_fitting(turn.prompt), instructions=_fitting(turn.instructions))
+    env = environment(config, turn, turn.handle or "")
+    if config.kind == "claude":
+        env = claude.provider(config, environ) | env
+    if config.interactive:
+        return Program(config.interactive, env | {"CHERNABOG_PROMPT": turn.prompt})
+    if config.kind == "claude":
+        return Program(tuple(claude.for_a_person(config, turn, env)), env)
+    return None
+
+
+def _fitting(text: str) -> str:
+    cut = text.replace("\0", "").encode(errors="replace")[:MAX_ARGUMENT_BYTES]
+    return cut.decode(errors="ignore")

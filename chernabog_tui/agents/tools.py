@@ -1,0 +1,30 @@
+"""Calling one of our tools for an agent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from chernabog_tui.agents.turn import Tool
+from chernabog_tui.errors import UserError
+
+SERVER = "step"
+"""The name under which agents know our MCP server."""
+CALL_SECONDS = 86_400
+"""How long an agent is to wait for a call. The turn's own limit comes first."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    text: str
+    ok: bool
+
+
+async def use(tools: Sequence[Tool], name: str, arguments: dict[str, Any]) -> Outcome:
+    tool = next((each for each in tools if each.name == name), None)
+    if tool is None:
+        names = " or ".join(f"`{each.name}`" for each in tools)
+        return Outcome(f"There is no tool `{name}`. Call {names}.", ok=False)
+    try:
+        return Outcome(await tool.call(arguments), ok=True)
+    except UserError as error:
+        return Outcome(str(error), ok=False)
