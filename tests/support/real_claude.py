@@ -1,11 +1,19 @@
 """The real Claude Code binary, with a home of its own, a dummy key and a scripted model."""
 
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
 from chernabog_tui.config.machine import AgentConfig
+
+
+@cache
+def short_folder() -> TemporaryDirectory:
+    """For a sandbox's sockets, whose paths may have 107 bytes. Pytest's folders leave too few."""
+    return TemporaryDirectory()
 
 
 def real_claude(model_url: str, folder: Path) -> AgentConfig:
@@ -19,8 +27,8 @@ def real_claude(model_url: str, folder: Path) -> AgentConfig:
         command=(str(Path(package.origin).parent / "_bundled" / "claude"),),
         env={
             "HOME": str(folder),
-            "TMPDIR": str(folder),
-            "CLAUDE_CODE_TMPDIR": str(folder),
+            "TMPDIR": short_folder().name,
+            "CLAUDE_CODE_TMPDIR": short_folder().name,
             "ANTHROPIC_BASE_URL": model_url,
             "ANTHROPIC_API_KEY": "dummy",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
