@@ -3,6 +3,7 @@
 import time
 from contextlib import AsyncExitStack
 from functools import partial
+from pathlib import Path
 from typing import ClassVar
 
 from rich.text import Text
@@ -22,7 +23,7 @@ from chernabog_tui.ui.themes import DARK, LIGHT, theme_named
 
 class ControlRoom(App[Exit | None], inherit_bindings=False):
     TITLE = "Chernabog"
-    CSS_PATH: ClassVar = ["app.tcss", "work/work.tcss", "usage/usage.tcss", "dialogs/dialogs.tcss"]
+    CSS_PATH: ClassVar = sorted(Path(__file__).parent.rglob("*.tcss"))
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
 
@@ -52,7 +53,7 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
             unenrolled=unenrolled,
             lasting=lasting,
         )
-        self._home, self._keys, self._chosen_theme = home, keymap, theme
+        self._home, self._chosen_theme = home, theme
         self._resources = AsyncExitStack()
         self.register_theme(DARK)
         self.register_theme(LIGHT)
@@ -65,7 +66,6 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
         except UserError as error:
             self.exit(return_code=1, message=Text(str(error)))
             return
-        self.set_keymap(self._keys.for_textual())
         await self.push_screen(Frame(self._room_on(store)))
 
     async def on_unmount(self) -> None:

@@ -12,11 +12,13 @@ from textual.widget import Widget
 
 from chernabog_tui.clock import brief
 from chernabog_tui.text import clean, one_line, plural
-from chernabog_tui.ui.actions import ACTIONS, Situation, ViewName
+from chernabog_tui.ui.action import Place, Situation
+from chernabog_tui.ui.actions import ACTIONS, TABS, own_actions
 from chernabog_tui.ui.keymap import Keymap
 from chernabog_tui.ui.overview import Overview
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.themes import Tone
+from chernabog_tui.ui.work.actions import WORK
 
 
 def content(*spans: tuple[str, str]) -> Content:
@@ -54,9 +56,7 @@ class Bar(Widget):
             self.post_message(self.Clicked(target))
 
 
-def top_bar(
-    room: Room, overview: Overview, shown: ViewName, engine_up: bool, width: int
-) -> Content:
+def top_bar(room: Room, overview: Overview, shown: Place, engine_up: bool, width: int) -> Content:
     engine, repos, now = overview.engine, room.repos(overview), room.clock()
     name = content(("chernabog", f"bold {Tone.SPECIAL}"))
     repo = content((repos[0] if len(repos) == 1 else plural(len(repos), "repo"), Tone.PLAIN))
@@ -79,7 +79,7 @@ def top_bar(
         api = content((f"API {engine.api_remaining:,}", Tone.MUTED))
     spend = _spend(overview.spent_today, engine.daily_budget) if repos else Content()
 
-    tabs = [_tab(room.keymap, view, shown, len(overview.inbox)) for view in ViewName]
+    tabs = [_tab(room.keymap, view, shown, len(overview.inbox)) for view in TABS]
     left, right = [name, *([repo] if repos else []), *tabs, *chips], [tick, api, spend]
     spare = [name, tick, repo, api]
     while True:
@@ -92,12 +92,13 @@ def top_bar(
         left, right = ([part for part in side if part is not dropped] for side in (left, right))
 
 
-def _tab(keymap: Keymap, view: ViewName, shown: ViewName, waiting: int) -> Content:
-    key = "".join(f"{key} " for key in keymap.all_of(view.action)[:1])
+def _tab(keymap: Keymap, view: Place, shown: Place, waiting: int) -> Content:
+    assert view.tab
+    key = "".join(f"{key} " for key in keymap.all_of(view.tab)[:1])
     if view is shown:
-        return content((f"{key}{view}", f"underline {Tone.KEY}"))
-    news = f" ({waiting})" if waiting and view is ViewName.WORK else ""
-    return clickable(content((f"{key}{view}", Tone.MUTED), (news, Tone.WARNING)), view.action)
+        return content((f"{key}{view.name}", f"underline {Tone.KEY}"))
+    news = f" ({waiting})" if waiting and view is WORK else ""
+    return clickable(content((f"{key}{view.name}", Tone.MUTED), (news, Tone.WARNING)), view.tab)
 
 
 def strain(share: float, at_ease: Tone) -> Tone:
@@ -132,7 +133,7 @@ def footer(keymap: Keymap, situation: Situation, width: int) -> Content:
     always = [hint(action) for action in ("palette", "help") if keymap.keys[action]]
     hints = [
         hint(action.id)
-        for action in ACTIONS.values()
+        for action in own_actions(situation.place).values()
         if action.footer and keymap.keys[action.id] and not action.why_not(situation)
     ]
     while hints and gap.join(hints + always).cell_length > width:

@@ -1,20 +1,20 @@
 """The one screen: the bars around a view. It keeps up with the store and runs the actions."""
 
 import asyncio
+from collections.abc import Sequence
 from functools import partial
-from typing import ClassVar
 
 from textual import events, on
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
 from chernabog_tui.store.commands import SetPaused, Tick
-from chernabog_tui.ui.actions import ACTIONS, Situation, ViewName
+from chernabog_tui.ui.action import Situation
+from chernabog_tui.ui.actions import actions_in
 from chernabog_tui.ui.bars import Bar, footer, set_up_offer, top_bar
+from chernabog_tui.ui.dialogs.confirm import Confirm
 from chernabog_tui.ui.dialogs.palette import Palette
 from chernabog_tui.ui.dialogs.reader import Reader, help_page
-from chernabog_tui.ui.keymap import binding_keys
 from chernabog_tui.ui.leaving import Exit, leave
 from chernabog_tui.ui.overview import Overview, read_overview
 from chernabog_tui.ui.problems import ProblemBand, problems_page
@@ -30,53 +30,66 @@ from chernabog_tui.ui.work.view import WorkView
 
 class Frame(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
-    # With priority a key is dealt with before the next is routed, so typing ahead into a dialog or
-    # the filter can't run actions.
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(binding_keys(action.keys), f"press('{action.id}')", id=action.id, priority=True)
-        for action in ACTIONS.values()
-    ]
 
     def __init__(self, room: Room) -> None:
         super().__init__()
+        self._bindings = room.keymap.bindings()  # Textual has no public way to add priority keys
         self.room = room
         self.overview = Overview()
         self.engine_up = True
         self.work, self.usage = WorkView(room), UsageView(room)
-        self._views: dict[ViewName, View] = {ViewName.WORK: self.work, ViewName.USAGE: self.usage}
-        self._shown = ViewName.WORK
-        self._elsewhere: dict[str, ViewName] = {}
+        self.tabs: tuple[View, ...] = (self.work, self.usage)
+        self._stack: list[View] = [self.work]
+        """A tab, and the views opened over it."""
         self._revision: int | None = None
         self._newest_entry: int | None = None
         self._top, self._offer, self._footer = Bar(id="top"), Bar(id="offer"), Bar(id="footer")
         self._problems = ProblemBand(room.keymap)
 
     def compose(self) -> ComposeResult:
-        yield from (self._top, self._problems, self._offer, *self._views.values(), self._footer)
+        yield from (self._top, self._problems, self._offer, *self.tabs, self._footer)
 
     async def on_mount(self) -> None:
         self._revision = await self.room.store.revision()
-        await self._show(ViewName.WORK)
+        await self._show(self.work)
         self.run_worker(self._watch_store())
         self.run_worker(self._watch_clock())
 
     @property
-    def _view(self) -> View:
-        return self._views[self._shown]
+    def view(self) -> View:
+        return self._stack[-1]
 
-    async def _show(self, name: ViewName) -> None:
-        self._shown = name
+    async def open(self, view: View) -> None:
+        view.display = False
+        await self.mount(view, before=self._footer)
+        await self._show(*self._stack, view)
+
+    async def close(self) -> None:
+        await self._show(*self._stack[:-1])
+
+    async def _show(self, *stack: View) -> None:
+        closed = [view for view in self._stack[1:] if view not in stack]
+        self._stack = list(stack)
         self.set_focus(None)
-        here = self._view.handlers()
-        self._elsewhere = {
-            action: other
-            for other, view in self._views.items()
-            for action in view.handlers().keys() - here
-        }
         await self._read()
-        for view in self._views.values():
-            view.display = view is self._view
-        self.run_worker(self._view.attend(), group="view", exclusive=True)
+        for view in (*self.tabs, *stack, *closed):
+            view.display = view is self.view
+        self.run_worker(self.view.attend(), group="view", exclusive=True)
+        for view in closed:
+            view.remove()  # not awaited: the view's own handler or worker may be the caller
+
+    async def _unless_unsaved(self, views: Sequence[View], handler: Handler) -> None:
+        """Run a handler that does away with these views, asking first if that loses work."""
+
+        async def discard() -> None:
+            async with self.room.turn:
+                await call(handler)
+
+        if lost := next(filter(None, (view.unsaved for view in views)), None):
+            agreed = partial(self.app.call_later, discard)
+            await self.app.push_screen(Confirm("Discard", lost, "Nothing is written.", agreed))
+        else:
+            await call(handler)
 
     async def _watch_store(self) -> None:
         while True:
@@ -97,7 +110,7 @@ class Frame(Screen[None], inherit_bindings=False):
     async def _read(self) -> None:
         self.overview = await read_overview(self.room.store, self.room.clock())
         self._announce()
-        await self._view.read(self.overview)
+        await self.view.read(self.overview)
         self._draw()
 
     def _announce(self) -> None:
@@ -111,8 +124,8 @@ class Frame(Screen[None], inherit_bindings=False):
     @on(events.Resize)
     def _draw(self) -> None:
         room, overview = self.room, self.overview
-        self._view.draw(self.situation)
-        self._top.show(partial(top_bar, room, overview, self._shown, self.engine_up))
+        self.view.draw(self.situation)
+        self._top.show(partial(top_bar, room, overview, self._stack[0].place, self.engine_up))
         self._problems.show(overview.problems)
         # With no repo at all, the Work tab makes the offer in full.
         offered = room.to_set_up(overview) if room.repos(overview) else None
@@ -125,10 +138,9 @@ class Frame(Screen[None], inherit_bindings=False):
     @property
     def situation(self) -> Situation:
         overview = self.overview
-        return self._view.situate(
+        return self.view.situate(
             Situation(
-                view=self._shown,
-                elsewhere=self._elsewhere,
+                place=self.view.place,
                 engine_up=self.engine_up,
                 enrolled=bool(self.room.repos(overview)),
                 can_set_up=bool(self.room.to_set_up(overview)),
@@ -137,30 +149,43 @@ class Frame(Screen[None], inherit_bindings=False):
         )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "press" or self.focused is None  # only what is typed in takes the focus
+        return action != "key" or self.focused is None  # only what is typed in takes the focus
+
+    async def action_key(self, key: str) -> None:
+        if action := self.room.keymap.action_of(key, self.view.place):
+            await self.action_press(action)
 
     async def action_press(self, action: str) -> None:
         async with self.room.turn:
-            if reason := ACTIONS[action].why_not(self.situation):
+            if (found := actions_in(self.view.place).get(action)) is None:
+                return  # the view changed while the key waited for its turn
+            if reason := found.why_not(self.situation):
                 warn(self.app, self.room.keymap.say(reason))
                 return
-            await call(self.handlers().get(action, partial(self._view.act, action)))
+            await call(self.handlers().get(action, partial(self.view.act, action)))
             self._draw()
 
     def handlers(self) -> dict[str, Handler]:
-        """The actions that are the same on every tab."""
+        """The actions that are the same in every view."""
         app, room, overview = self.app, self.room, self.overview
+
+        def leaving(handler: Handler) -> Handler:
+            return partial(self._unless_unsaved, self._stack, handler)
+
         return {
-            **{name.action: partial(self._show, name) for name in ViewName},
+            **{str(tab.place.tab): leaving(partial(self._show, tab)) for tab in self.tabs},
+            "close": partial(self._unless_unsaved, [self.view], self.close),
             "pause": partial(send, self, room, SetPaused(paused=not overview.paused)),
             "tick": partial(send, self, room, Tick()),
             "problems": lambda: app.push_screen(Reader("Problems", problems_page(overview))),
-            "set-up": partial(leave, app, room, overview, Exit.SET_UP),
-            "demo": partial(leave, app, room, overview, Exit.DEMO),
+            "set-up": leaving(partial(leave, app, room, overview, Exit.SET_UP)),
+            "demo": leaving(partial(leave, app, room, overview, Exit.DEMO)),
             "theme": app.action_toggle_dark,
             "palette": self._open_palette,
-            "help": lambda: app.push_screen(Reader("Keys", help_page(room.keymap))),
-            "quit": partial(leave, app, room, overview, None),
+            "help": lambda: app.push_screen(
+                Reader("Keys", help_page(room.keymap, self.view.place))
+            ),
+            "quit": leaving(partial(leave, app, room, overview, None)),
         }
 
     async def _open_palette(self) -> None:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from textual.binding import Binding, BindingsMap
 from textual.keys import KEY_ALIASES, Keys, key_to_character
 
 from chernabog_tui.errors import UserError, suggest
-from chernabog_tui.ui.actions import ACTIONS
+from chernabog_tui.ui.action import Place
+from chernabog_tui.ui.actions import ACTIONS, PLACES, actions_in, own_actions
 from chernabog_tui.ui.themes import Spans, Tone
 
 _NAMED = {key.value for key in Keys if not key.value.startswith("<")} | {"space"}
@@ -23,17 +25,29 @@ class Keymap:
             if action not in ACTIONS:
                 raise _refusal(f"there is no action `{action}`. {suggest(action, ACTIONS)}")
             self.keys[action] = tuple(dict.fromkeys(_canonical(key) for key in keys))
+        for place in PLACES:
+            self._refuse_clashes(place)
+
+    def _refuse_clashes(self, place: Place) -> None:
         owners: dict[str, str] = {}
-        for action, keys in self.keys.items():
-            for key in keys:
+        for action in own_actions(place):
+            for key in self.keys[action]:
                 if (owner := owners.setdefault(key, action)) != action:
                     raise _refusal(
                         f"`{key}` would run both `{owner}` and `{action}`. "
                         "Give one of them another key, or none with []."
                     )
 
-    def for_textual(self) -> dict[str, str]:
-        return {action: binding_keys(keys) for action, keys in self.keys.items()}
+    def action_of(self, key: str, place: Place) -> str | None:
+        return next((action for action in actions_in(place) if key in self.keys[action]), None)
+
+    def bindings(self) -> BindingsMap:
+        """Every key runs `action_key`. With priority, a key is dealt with before the next is
+        routed, so typing ahead into a dialog or the filter can't run actions."""
+        keys = {key for keys in self.keys.values() for key in keys}
+        return BindingsMap(
+            Binding("comma" if key == "," else key, f"key({key!r})", priority=True) for key in keys
+        )
 
     def all_of(self, action: str) -> list[str]:
         return [_SHOWN.get(key, key) for key in self.keys[action]]
@@ -53,10 +67,6 @@ class Keymap:
             (self[part], Tone.KEY) if index % 2 else (part, Tone.MUTED)
             for index, part in enumerate(parts)
         )
-
-
-def binding_keys(keys: Iterable[str]) -> str:
-    return ",".join("comma" if key == "," else key for key in keys)
 
 
 def _canonical(key: str) -> str:

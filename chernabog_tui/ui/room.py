@@ -8,7 +8,7 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.engine.lock import engine_is_up
 from chernabog_tui.store import Store
 from chernabog_tui.store.commands import Command, Reply
-from chernabog_tui.ui.actions import NO_ENGINE
+from chernabog_tui.ui.action import NO_ENGINE
 from chernabog_tui.ui.keymap import Keymap
 from chernabog_tui.ui.overview import Overview
 

@@ -1,11 +1,12 @@
-"""What the frame needs of each tab in the top bar."""
+"""What the frame needs of a view: a tab of the top bar, or one opened over a tab."""
 
 from collections.abc import Awaitable, Callable
+from typing import ClassVar, Protocol, cast
 
 from textual.containers import Vertical
 from textual.message import Message
 
-from chernabog_tui.ui.actions import Situation
+from chernabog_tui.ui.action import Place, Situation
 from chernabog_tui.ui.overview import Overview
 from chernabog_tui.ui.room import Room
 
@@ -17,8 +18,16 @@ NARROW = 70
 Handler = Callable[[], Awaitable[object] | object]
 
 
+class _Frame(Protocol):
+    async def open(self, view: "View") -> None: ...
+
+    async def close(self) -> None: ...
+
+
 class View(Vertical):
     """A view that isn't shown does nothing."""
+
+    place: ClassVar[Place]
 
     class Changed(Message):
         """It has changed by itself, and the frame is to draw again."""
@@ -34,7 +43,6 @@ class View(Vertical):
 
     async def attend(self) -> None:
         """Keep up with what changes outside the store. Cancelled when another view is shown."""
-        raise NotImplementedError
 
     def draw(self, situation: Situation) -> None:
         raise NotImplementedError
@@ -48,7 +56,20 @@ class View(Vertical):
 
     def situate(self, situation: Situation) -> Situation:
         """The situation, with what only this view knows of it."""
-        raise NotImplementedError
+        return situation
+
+    @property
+    def unsaved(self) -> str | None:
+        """What closing it would lose. The frame asks first."""
+        return None
+
+    async def open(self, view: "View") -> None:
+        """Show a view over this one until it is closed. Hold the turn, as a handler does."""
+        await cast(_Frame, self.screen).open(view)
+
+    async def close(self) -> None:
+        """Go back to the view under this one, without asking. Hold the turn, as a handler does."""
+        await cast(_Frame, self.screen).close()
 
 
 async def call(handler: Handler) -> None:

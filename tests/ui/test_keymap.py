@@ -1,32 +1,45 @@
 """The table of actions, and what is made from it."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.store.commands import Tick
-from chernabog_tui.ui.actions import ACTIONS, GROUPS, Situation
+from chernabog_tui.ui.actions import ACTIONS, PLACES, actions_in
 from chernabog_tui.ui.app import ControlRoom
+from chernabog_tui.ui.common import EVERYWHERE, IN_A_DIFF, MOVES
 from chernabog_tui.ui.keymap import Keymap
+from chernabog_tui.ui.work.actions import WORK, WorkSituation
 from tests.support.control_room import configure, visit
 
-DOCS = Path(__file__).parents[2] / "docs" / "control-room.md"
+DOCS = Path(__file__).parents[2] / "docs" / "keys.md"
 
 
-def test_the_key_table_in_the_docs_is_current(request):
-    table = ""
-    for title, actions in GROUPS.items():
-        table += f"\n| {title} | Keys | Id |\n|---|---|---|\n"
+def test_the_key_tables_in_the_docs_are_current(request):
+    common = {"Everywhere": EVERYWHERE, "Moving": MOVES, "In a diff": IN_A_DIFF}
+    listed = {action.id for actions in common.values() for action in actions}
+    own = {
+        place.name: [each for each in place.actions.values() if each.id not in listed]
+        for place in PLACES
+    }
+    tables = ""
+    for title, actions in (common | own).items():
+        tables += f"\n## {title}\n\n| Action | Keys | Id |\n|---|---|---|\n" * bool(actions)
         for action in actions:
-            keys = " ".join(f"`{key}`" for key in action.keys)
-            table += f"| {action.help} | {keys} | `{action.id}` |\n"
-    text = DOCS.read_text()
-    current = re.sub(r"(?s)(?<=<!-- keys -->\n).*(?=\n<!-- /keys -->)", lambda _: table, text)
+            keys = " ".join(f"`{key}`" for key in action.keys).replace("|", "\\|")
+            tables += f"| {action.help} | {keys} | `{action.id}` |\n"
     if request.config.getoption("--snapshot-update"):
-        DOCS.write_text(current)
-    assert table in DOCS.read_text(), "Run this test with --snapshot-update"
+        DOCS.write_text(DOCS.read_text().partition("\n## ")[0] + tables)
+    assert DOCS.read_text().endswith(tables), "Run this test with --snapshot-update"
+
+
+def test_an_id_has_the_same_keys_and_words_wherever_it_is():
+    for place in PLACES:
+        for action in place.actions.values():
+            assert replace(action, obstacles=()) == replace(ACTIONS[action.id], obstacles=())
 
 
 async def test_a_persons_keys_replace_the_defaults_everywhere(seed):
@@ -35,7 +48,7 @@ async def test_a_persons_keys_replace_the_defaults_everywhere(seed):
         await person.sees("N queue issue", "Idle. , looks", "Press N to queue")
         await person.press("t", "n", ",")
         assert await person.reply() == Tick()
-        await person.press("?")
+        await person.press("?", "pagedown", "pagedown")
         await person.sees(", f5")
         await person.press("escape", "T")
         assert person.app.theme == "light"
@@ -64,16 +77,18 @@ def test_bad_keys_and_themes_are_refused_at_once(home, config, message):
 async def test_every_action_runs_or_says_why_not_with_nothing_selected(seed):
     async with visit(seed) as person:
         screen = person.app.screen
-        owners = (screen, screen.work, screen.usage)
-        assert {action for each in owners for action in each.handlers()} == ACTIONS.keys()
-        leaving = {"quit", "queue", "palette", "help", "filter", "usage", "work"}
-        for view in ("usage", "work"):
-            for action in (view, *sorted(ACTIONS.keys() - leaving)):
+        assert screen.handlers().keys() == {action.id for action in EVERYWHERE} | {"close"}
+        leaving = {"quit", "queue", "palette", "help", "filter"} | {place.tab for place in PLACES}
+        for view in reversed(screen.tabs):
+            assert view.handlers().keys() == view.place.actions.keys()
+            for action in sorted(actions_in(view.place).keys() - leaving):
+                await screen.action_press(view.place.tab)
                 await screen.action_press(action)
+        await screen.action_press("work")
         await person.press(":", *"diff")
         await person.sees("⊘ Nothing is selected.")
 
 
 def test_a_reason_names_the_persons_own_key():
-    reason = ACTIONS["next-hunk"].why_not(Situation())
+    reason = WORK.actions["next-hunk"].why_not(WorkSituation(place=WORK))
     assert Keymap({"diff": ["f2"]}).say(reason) == "Open the diff first, with f2."

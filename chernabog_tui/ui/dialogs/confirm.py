@@ -18,7 +18,7 @@ class Confirm(Dialog[None]):
         Binding("n,escape", "leave", priority=True),
     ]
 
-    def __init__(self, verb: str, subject: str, effect: str, agreed: Callable[[], None]) -> None:
+    def __init__(self, verb: str, subject: str, effect: str, agreed: Callable[[], object]) -> None:
         super().__init__(f"{verb}?", ("y", verb.lower(), "agree"), ("esc", "go back", "leave"))
         self._subject, self._effect, self._agreed = subject, effect, agreed
 

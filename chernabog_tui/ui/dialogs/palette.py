@@ -8,7 +8,8 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input, OptionList
 from textual.widgets.option_list import Option
 
-from chernabog_tui.ui.actions import ACTIONS, Action, Situation
+from chernabog_tui.ui.action import Action, Situation
+from chernabog_tui.ui.actions import actions_in
 from chernabog_tui.ui.bars import content
 from chernabog_tui.ui.dialogs.dialog import Dialog
 from chernabog_tui.ui.keymap import Keymap
@@ -22,7 +23,8 @@ def search(query: str, situation: Situation) -> list[Action]:
     def holds(text: str) -> bool:
         return all(word in text.lower() for word in query.split())
 
-    found = [each for each in ACTIONS.values() if holds(f"{each.id} {each.label} {each.help}")]
+    actions = actions_in(situation.place).values()
+    found = [each for each in actions if holds(f"{each.id} {each.label} {each.help}")]
     return sorted(
         found,
         key=lambda a: (

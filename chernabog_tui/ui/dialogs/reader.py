@@ -5,7 +5,8 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from chernabog_tui.ui.actions import GROUPS
+from chernabog_tui.ui.action import Place
+from chernabog_tui.ui.common import EVERYWHERE
 from chernabog_tui.ui.dialogs.dialog import Dialog
 from chernabog_tui.ui.keymap import Keymap
 from chernabog_tui.ui.pager.blocks import GAP, Block, Document, Heading, Term, document
@@ -36,11 +37,11 @@ class Reader(Dialog[None]):
         self._pager.scroll_pages(pages)
 
 
-def help_page(keymap: Keymap) -> Document:
+def help_page(keymap: Keymap, place: Place) -> Document:
     keys = {action: " ".join(keymap.all_of(action)) for action in keymap.keys}
     column = max(map(len, keys.values())) + 2
     blocks: list[Block] = []
-    for title, actions in GROUPS.items():
+    for title, actions in {**place.groups, "Everywhere": EVERYWHERE}.items():
         blocks += [GAP, Heading(title)]
         blocks += [Term((keys[a.id], Tone.KEY), ((a.help, Tone.PLAIN),), column) for a in actions]
     return document(*blocks[1:])

@@ -1,7 +1,8 @@
 """The diff pane: files and their hunks in a pager, with jumps between them."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from textual.strip import Strip
 
@@ -56,6 +57,14 @@ class DiffPane(Pager):
                     blocks[name, number, "head"] = HunkHead(hunk.context)
                 blocks[name, number] = Code(file.path, hunk, digits=max(3, len(str(last))))
         self.show(blocks)
+
+    def handlers(self) -> dict[str, Callable[[], None]]:
+        return {
+            "next-hunk": partial(self.jump_to_hunk, 1),
+            "previous-hunk": partial(self.jump_to_hunk, -1),
+            "next-file": partial(self.jump_to_file, 1),
+            "previous-file": partial(self.jump_to_file, -1),
+        }
 
     def jump_to_hunk(self, direction: int) -> None:
         # One row up is the head of the hunk or of its file.

@@ -1,7 +1,6 @@
 """The Usage tab: it keeps its three panes fresh while it is shown, and throws the switches."""
 
 import asyncio
-from dataclasses import replace
 from datetime import date
 from functools import partial
 
@@ -11,11 +10,12 @@ from textual.containers import Horizontal, Vertical
 
 from chernabog_tui.config import switch
 from chernabog_tui.errors import UserError
-from chernabog_tui.ui.actions import Situation
+from chernabog_tui.ui.action import Situation
 from chernabog_tui.ui.pager.view import Pager
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.toasts import report
 from chernabog_tui.ui.usage import pages
+from chernabog_tui.ui.usage.actions import USAGE, UsageSituation
 from chernabog_tui.ui.usage.figures import (
     DAYS,
     Settings,
@@ -31,6 +31,8 @@ DISK_SECONDS = 60
 
 
 class UsageView(View):
+    place = USAGE
+
     def __init__(self, room: Room) -> None:
         super().__init__(room)
         self.flows, self._limits, self._costs = FlowList(room.keymap), Pager(), Pager()
@@ -99,7 +101,7 @@ class UsageView(View):
 
     def situate(self, situation: Situation) -> Situation:
         duty = self.flows.selected if self._pane is self.flows else None
-        return replace(situation, switch=duty.switch if duty else None)
+        return UsageSituation(**vars(situation), switch=duty.switch if duty else None)
 
     def handlers(self) -> dict[str, Handler]:
         pane = self._pane

@@ -8,7 +8,6 @@ from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.steps import StepRecord, StepState
 from chernabog_tui.text import one_line
-from chernabog_tui.ui.actions import ACTIONS, DECISIONS
 from chernabog_tui.ui.keymap import Keymap
 from chernabog_tui.ui.pager.blocks import (
     GAP,
@@ -24,6 +23,7 @@ from chernabog_tui.ui.pager.blocks import (
     remark,
 )
 from chernabog_tui.ui.themes import Tone
+from chernabog_tui.ui.work.actions import DECISIONS, WORK
 from chernabog_tui.ui.work.marks import CHECK_MARKS, REVIEW_MARKS, duration, step_mark
 from chernabog_tui.ui.work.selection import Selection
 
@@ -67,7 +67,7 @@ def standing(selection: Selection, keymap: Keymap) -> Callout | None:
         return None
     body += saved_work(run)
     if offered:
-        hints = "   ".join(f"{{{action}}} {ACTIONS[action].label}" for action in offered)
+        hints = "   ".join(f"{{{action}}} {WORK.actions[action].label}" for action in offered)
         body += [GAP, Words(keymap.hint(hints))]
     return Callout(row.mark[1], (Words((row.mark, (f" {headline}", Tone.STRONG))), *body))
 

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from textual import events, on
@@ -10,13 +9,14 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Input
 
-from chernabog_tui.ui.actions import Situation
+from chernabog_tui.ui.action import Situation
 from chernabog_tui.ui.overview import Overview
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.terminal import editor_command, shell_command
 from chernabog_tui.ui.toasts import warn
 from chernabog_tui.ui.view import NARROW, POLL_SECONDS, Handler, View
 from chernabog_tui.ui.work import errands, pages
+from chernabog_tui.ui.work.actions import WORK, WorkSituation
 from chernabog_tui.ui.work.column import Column, Look, RowList
 from chernabog_tui.ui.work.cursor import Cursor
 from chernabog_tui.ui.work.detail import Detail
@@ -28,6 +28,8 @@ from chernabog_tui.ui.work.selection import Selection, Tab, read_selection
 
 
 class WorkView(View):
+    place = WORK
+
     def __init__(self, room: Room) -> None:
         super().__init__(room)
         self.rows: tuple[Row, ...] = ()
@@ -88,7 +90,9 @@ class WorkView(View):
     def situate(self, situation: Situation) -> Situation:
         detail = self.detail
         on_fold = detail.pager.fold is not None
-        return replace(situation, selection=detail.selection, tab=detail.tab, on_fold=on_fold)
+        return WorkSituation(
+            **vars(situation), selection=detail.selection, tab=detail.tab, on_fold=on_fold
+        )
 
     async def act(self, action: str) -> None:
         row = self.cursor.row
@@ -109,10 +113,7 @@ class WorkView(View):
             "cancel": lambda: orders.cancel(self._row),
             "queue": lambda: orders.queue(self._repos, self.cursor.row),
             "diff": self._go_to_diff,
-            "next-hunk": partial(detail.change.jump_to_hunk, 1),
-            "previous-hunk": partial(detail.change.jump_to_hunk, -1),
-            "next-file": partial(detail.change.jump_to_file, 1),
-            "previous-file": partial(detail.change.jump_to_file, -1),
+            **detail.change.handlers(),
             "fold": detail.pager.toggle,
             "fold-all": detail.pager.toggle_all,
             "open": lambda: self.run_worker(errands.browse(app, self._selection.url)),
