@@ -81,6 +81,13 @@ class View:
 
 
 @dataclass(frozen=True)
+class Schedule:
+    name: str
+    """The key of each run that it starts is `<name>@<time>`."""
+    cron: str
+
+
+@dataclass(frozen=True)
 class Flow:
     name: str
     description: str
@@ -88,6 +95,10 @@ class Flow:
     trigger: Callable[[View, str], Sequence[Work[Subject]]] | None = None
     """Finds the work of one persona."""
     needs_agent: bool = False
+    schedules: tuple[Schedule, ...] = ()
+    takes_webhooks: bool = False
+    refusal: Callable[[Subject], str] = lambda _: ""
+    """Why it can't be started by hand on this, if it can't."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,20 @@
+"""Which commands have passed on which commits."""
+
+from dataclasses import dataclass
+
+from chernabog_tui.store.database import Database
+
+KEPT_SECONDS = 30 * 86400
+
+
+@dataclass(frozen=True)
+class Passes:
+    db: Database
+
+    async def has(self, repo: str, commit: str, command: str) -> bool:
+        sql = "SELECT 1 FROM passes WHERE repo = ? AND sha = ? AND command = ?"
+        return bool(await self.db.value(sql, repo, commit, command))
+
+    async def add(self, repo: str, commit: str, command: str, now: float) -> None:
+        await self.db.rows("DELETE FROM passes WHERE at < ?", now - KEPT_SECONDS)
+        await self.db.rows("REPLACE INTO passes VALUES (?, ?, ?, ?)", repo, commit, command, now)
