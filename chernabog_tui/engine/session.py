@@ -33,11 +33,14 @@ class _Recorder:
             raise AgentError("The agent has written more than a transcript can hold.")
 
     async def began(self, handle: str) -> None:
-        await self.run.shared.store.sessions.set_handle(self.session, handle)
+        await self.run.shared.store.sessions.update(self.session, handle=handle)
 
     async def spent(self, handle: str, total: float) -> None:
         shared = self.run.shared
         await shared.store.sessions.charge(self.run.record.id, handle, total, shared.clock())
+
+    async def used(self, tokens: int) -> None:
+        await self.run.shared.budget.note_tokens(self.run.record, self.agent, tokens)
 
     async def window(self, used: float, resets_at: float) -> None:
         await self.run.shared.budget.note_window(self.agent, used, resets_at)
@@ -63,7 +66,8 @@ async def ask(
             run.station.name, run.name, role, f"{agent}:{config.kind}"
         )
         dollars = await shared.budget.dollars_for(run.record)
-        turn = replace(await brief(), handle=session.handle, max_cost=dollars)
+        tokens = await shared.budget.tokens_for(run.record, agent)
+        turn = replace(await brief(), handle=session.handle, max_cost=dollars, max_tokens=tokens)
         await run.update(agent=config.kind if agent == DEFAULT_AGENT else agent, detail="")
         meter = SleepMeter(shared.clock)
         try:

@@ -10,8 +10,10 @@ from chernabog_tui.store.database import Database, connect
 from chernabog_tui.store.drawings import Drawings
 from chernabog_tui.store.inbox import Inbox
 from chernabog_tui.store.memory import Memory
+from chernabog_tui.store.messages import Messages
 from chernabog_tui.store.processes import Processes
 from chernabog_tui.store.runs import Runs
+from chernabog_tui.store.seats import Seats
 from chernabog_tui.store.sessions import Sessions
 from chernabog_tui.store.settings import Settings
 from chernabog_tui.store.steps import Steps
@@ -27,8 +29,10 @@ class Store:
         self.drawings = Drawings(db)
         self.inbox = Inbox(db)
         self.memory = Memory(db)
+        self.messages = Messages(db)
         self.processes = Processes(db)
         self.runs = Runs(db)
+        self.seats = Seats(db)
         self.sessions = Sessions(db)
         self.settings = Settings(db)
         self.steps = Steps(db)

@@ -9,6 +9,8 @@ from pydantic import Field, TypeAdapter
 
 from chernabog_tui.store.database import Database, Record
 from chernabog_tui.store.inbox import Decision
+from chernabog_tui.store.processes import ProcessRecord
+from chernabog_tui.store.seats import Seat
 
 
 class Tick(Record):
@@ -81,6 +83,7 @@ class Reply(Record):
     message: str
     """What happened, or why it couldn't: one or two sentences for a person."""
     run: int | None = None
+    seat: Seat | None = None
 
 
 @dataclass(frozen=True)

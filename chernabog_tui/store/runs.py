@@ -88,6 +88,11 @@ class RunRecord(NewRun):
     started_at: float
     ended_at: float | None
 
+    @property
+    def name(self) -> str:
+        """What its claim, worktree and sessions are filed under."""
+        return self.claim or f"run-{self.id}"
+
 
 class RunChanges(TypedDict, total=False):
     status: Status

@@ -96,11 +96,37 @@ MIGRATIONS: tuple[str, ...] = (
         role TEXT NOT NULL,
         agent TEXT NOT NULL,
         handle TEXT,
+        folder TEXT NOT NULL DEFAULT '',
+        read_only INTEGER NOT NULL DEFAULT 0,
+        instructions TEXT NOT NULL DEFAULT '',
+        opening TEXT NOT NULL DEFAULT '',
+        visited INTEGER NOT NULL DEFAULT 0,
+        used_at REAL NOT NULL DEFAULT 0,
         UNIQUE (repo, item, role, agent)
     );
     CREATE TABLE spend (run INTEGER NOT NULL REFERENCES runs, at REAL NOT NULL, cost REAL NOT NULL);
     CREATE INDEX spend_by_time ON spend (at);
     CREATE TABLE session_totals (handle TEXT PRIMARY KEY, total REAL NOT NULL) WITHOUT ROWID;
+    CREATE TABLE tokens (
+        run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+        agent TEXT NOT NULL,
+        at REAL NOT NULL,
+        count INTEGER NOT NULL
+    );
+    CREATE INDEX tokens_by_agent ON tokens (agent, at);
+
+    CREATE TABLE messages (
+        id INTEGER PRIMARY KEY,
+        run INTEGER NOT NULL REFERENCES runs,
+        key TEXT NOT NULL,
+        text TEXT NOT NULL,
+        heard INTEGER NOT NULL DEFAULT 0,
+        UNIQUE (run, key)
+    );
+    CREATE TABLE seats (
+        repo TEXT NOT NULL, name TEXT NOT NULL, pid INTEGER NOT NULL, started REAL NOT NULL,
+        PRIMARY KEY (repo, name, pid)
+    ) WITHOUT ROWID;
 
     CREATE TABLE processes (
         pid INTEGER NOT NULL, started REAL NOT NULL, PRIMARY KEY (pid, started)

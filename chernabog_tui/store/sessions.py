@@ -1,14 +1,34 @@
 """Conversations with agents, and what they cost."""
 
 from dataclasses import dataclass
+from typing import TypedDict, Unpack
 
 from chernabog_tui.store.database import Database, Record
 
 
 class SessionRecord(Record):
     id: int
+    agent: str
+    """`<name>:<kind>`, since no other kind could resume it."""
     handle: str | None
     """The agent's own name for the conversation, once it has begun."""
+    folder: str
+    read_only: bool
+    instructions: str
+    opening: str
+    """What the agent is to be told when a person next opens it."""
+    visited: bool
+    """A person has been in it since the agent last worked alone."""
+
+
+class SessionChanges(TypedDict, total=False):
+    handle: str
+    folder: str
+    read_only: bool
+    instructions: str
+    opening: str
+    visited: bool
+    used_at: float
 
 
 @dataclass(frozen=True)
@@ -22,8 +42,16 @@ class Sessions:
         )
         return (await self.db.all(SessionRecord, sql, repo, item, role, agent))[0]
 
-    async def set_handle(self, session: int, handle: str) -> None:
-        await self.db.rows("UPDATE sessions SET handle = ? WHERE id = ?", handle, session)
+    async def update(self, session: int, **changes: Unpack[SessionChanges]) -> SessionRecord:
+        return await self.db.update(SessionRecord, "sessions", session, changes)
+
+    async def begun(self, repo: str, item: str) -> list[SessionRecord]:
+        """Those that can be resumed: any that write first, and then the latest."""
+        sql = (
+            "SELECT * FROM sessions WHERE repo = ? AND item = ? AND handle IS NOT NULL "
+            "ORDER BY read_only, used_at DESC"
+        )
+        return await self.db.all(SessionRecord, sql, repo, item)
 
     async def charge(self, run: int, handle: str, total: float, now: float) -> None:
         """Charge a run with how much a conversation's running total has grown."""

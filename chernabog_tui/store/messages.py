@@ -1,0 +1,29 @@
+"""What people have said to a run's agent, kept until it has heard them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from chernabog_tui.store.database import Database, Record
+
+
+class Message(Record):
+    id: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Messages:
+    db: Database
+
+    async def add(self, run: int, key: str, text: str) -> None:
+        """A key is taken once, so a command that comes again says nothing twice."""
+        sql = "INSERT OR IGNORE INTO messages (run, key, text) VALUES (?, ?, ?)"
+        await self.db.rows(sql, run, key, text)
+
+    async def unheard(self, run: int) -> list[Message]:
+        sql = "SELECT * FROM messages WHERE run = ? AND NOT heard ORDER BY id"
+        return await self.db.all(Message, sql, run)
+
+    async def mark_heard(self, messages: Iterable[Message]) -> None:
+        for message in messages:
+            await self.db.rows("UPDATE messages SET heard = 1 WHERE id = ?", message.id)
