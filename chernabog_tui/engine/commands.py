@@ -167,6 +167,8 @@ class Desk:
                 )
             elif flow.trigger is not None:
                 raise UserError(f"`{flow.name}` works on an issue or a PR. Give it `--item N`.")
+            if why := flow.refusal(work.subject):
+                raise UserError(why)
             new = work.as_run(station.name, flow.name, persona)
             manner = {"by_hand": True, "checkout": command.checkout}
             run, verb = await inbox.add_run(self.shared, new.model_copy(update=manner)), "Started"

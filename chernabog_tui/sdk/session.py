@@ -39,7 +39,7 @@ class Session:
             context = await briefing.context(live, tree) | given
             template = prompt or re.sub(r"-\d+$", "", name)
             commands = (*live.config.install, *(gate.run for gate in live.config.local_gate))
-            return Turn(
+            turn = Turn(
                 step=name,
                 prompt=templates.render(live.recipes.folders, template, context),
                 cwd=shell.folder_of(live, tree),
@@ -50,8 +50,13 @@ class Session:
                 allow_tools=live.config.allow_tools if writes else (),
                 instructions=await _instructions(tree) if tree else "",
             )
+            return self._adapt(turn)
 
         return await session.ask(live, name, self.role, brief, answer)
+
+    def _adapt(self, turn: Turn) -> Turn:
+        """For a kind of session that has more to say of its turns."""
+        return turn
 
 
 async def identity_of(live: LiveRun) -> Identity:

@@ -5,12 +5,14 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from chernabog_tui.store.board import Board
+from chernabog_tui.store.calls import Calls
 from chernabog_tui.store.commands import Commands
 from chernabog_tui.store.database import Database, connect
 from chernabog_tui.store.drawings import Drawings
 from chernabog_tui.store.inbox import Inbox
 from chernabog_tui.store.memory import Memory
 from chernabog_tui.store.messages import Messages
+from chernabog_tui.store.passes import Passes
 from chernabog_tui.store.processes import Processes
 from chernabog_tui.store.runs import Runs
 from chernabog_tui.store.seats import Seats
@@ -25,11 +27,13 @@ class Store:
         self._db = db
         self.transaction = db.transaction
         self.board = Board(db)
+        self.calls = Calls(db)
         self.commands = Commands(db)
         self.drawings = Drawings(db)
         self.inbox = Inbox(db)
         self.memory = Memory(db)
         self.messages = Messages(db)
+        self.passes = Passes(db)
         self.processes = Processes(db)
         self.runs = Runs(db)
         self.seats = Seats(db)

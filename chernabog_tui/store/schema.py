@@ -137,6 +137,16 @@ MIGRATIONS: tuple[str, ...] = (
         PRIMARY KEY (repo, item, name)
     ) WITHOUT ROWID;
 
+    CREATE TABLE passes (
+        repo TEXT NOT NULL, sha TEXT NOT NULL, command TEXT NOT NULL, at REAL NOT NULL,
+        PRIMARY KEY (repo, sha, command)
+    ) WITHOUT ROWID;
+    CREATE TABLE schedules (name TEXT PRIMARY KEY, since REAL NOT NULL) WITHOUT ROWID;
+    CREATE TABLE deliveries (
+        repo TEXT NOT NULL, recipe TEXT NOT NULL, key TEXT NOT NULL, at REAL NOT NULL,
+        payload TEXT NOT NULL, PRIMARY KEY (repo, recipe, key)
+    );
+
     CREATE TABLE repos (name TEXT PRIMARY KEY, view TEXT NOT NULL) WITHOUT ROWID;
     CREATE TABLE items (
         repo TEXT NOT NULL, number INTEGER NOT NULL, view TEXT NOT NULL, PRIMARY KEY (repo, number)
