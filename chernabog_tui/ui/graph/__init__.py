@@ -1,0 +1,1 @@
+"""The one drawing of a graph: plans, epics, graph runs and the editor all show on it."""

@@ -1,0 +1,252 @@
+"""Where everything in a drawing goes, in cells. A change of state moves nothing."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import inf, isqrt
+from statistics import fmean
+
+from rich.cells import cell_len
+
+from chernabog_tui.store.drawings import Drawing, Edge
+from chernabog_tui.text import one_line
+from chernabog_tui.ui.graph.bundles import Bundle, bundle
+from chernabog_tui.ui.graph.columns import Columns
+from chernabog_tui.ui.graph.layers import assign_layers
+from chernabog_tui.ui.graph.order import Grid, Item, Stretch, choose_order, lane_of, make_grid
+from chernabog_tui.ui.graph.tracks import Pins, Wire, lay_tracks
+
+WIDEST_BOX, NOTED_BOX, NARROWEST_BOX = 35, 23, 17
+FRAME = 6
+"""The cells of a box's row that aren't its title: two borders, two spaces, a mark and a space."""
+LONGEST_LABEL = 16
+AT_ONCE = 120
+"""The most nodes that can be laid out between two frames."""
+MAX_LANES = 10_000
+"""Layers passed by all lanes together. Past this the longest lines are left out."""
+
+
+@dataclass(frozen=True)
+class Port:
+    """Where a line meets a box, or could."""
+
+    node: str
+    on_top: bool
+    dashed: bool
+    label: str = ""
+    bundle: Bundle | None = None
+    x: int = 0
+
+    @property
+    def caption(self) -> str:
+        label = one_line(self.label)
+        return label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 1]}…"
+
+    @property
+    def width(self) -> int:
+        return cell_len(self.caption) + 3 if self.caption else 2
+
+
+@dataclass(frozen=True)
+class Shape:
+    """All of a drawing that its layout depends on."""
+
+    titles: tuple[tuple[str, str], ...]
+    edges: tuple[Edge, ...]
+    noted: bool
+    loose: tuple[Port, ...]
+
+    @classmethod
+    def of(cls, drawing: Drawing, loose: Sequence[Port] = ()) -> "Shape":
+        titles = {node.id: one_line(node.title) for node in drawing.nodes}
+        edges = (e for e in drawing.edges if e.source in titles and e.target in titles)
+        return cls(
+            tuple(titles.items()),
+            tuple(dict.fromkeys(edge for edge in edges if edge.source != edge.target)),
+            any(node.note for node in drawing.nodes),
+            tuple(loose),
+        )
+
+
+@dataclass(frozen=True)
+class Box:
+    node: str
+    x: int
+    y: int
+    width: int
+    height: int
+    ports: tuple[Port, ...]
+
+    @property
+    def middle(self) -> int:
+        return self.x + self.width // 2
+
+
+@dataclass(frozen=True)
+class Band:
+    """A layer of boxes, and the tracks below it."""
+
+    y: int
+    height: int
+    boxes: tuple[Box, ...]
+    lanes: Mapping[int, Bundle]
+    wires: tuple[Wire, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    shape: Shape
+    bands: tuple[Band, ...]
+    boxes: Mapping[str, Box]
+    layer: Mapping[str, int]
+    width: int
+    height: int
+    left_out: int
+    """How many edges aren't drawn."""
+
+    def depth_at(self, y: int) -> int:
+        return bisect_right(self.bands, y, key=lambda band: band.y) - 1
+
+    def box_at(self, x: int, y: int) -> Box | None:
+        boxes = self.bands[self.depth_at(y)].boxes if 0 <= y < self.height else ()
+        return next((b for b in boxes if 0 <= x - b.x < b.width and y - b.y < b.height), None)
+
+    def port_at(self, x: int, y: int) -> Port | None:
+        """The nearest on that border of a box. Its label counts as part of it."""
+        box = self.box_at(x, y)
+        if box is None or box.y < y < box.y + box.height - 1:
+            return None
+        ports = (port for port in box.ports if port.on_top == (y == box.y))
+        return min(ports, key=lambda p: max(p.x - x, x - (p.x + p.width - 2)), default=None)
+
+
+def lay_out(shape: Shape, room: int) -> Layout:
+    """As wide as `room` if it can be, with boxes made narrower or put further down."""
+    titles = dict(shape.titles)
+    abreast = max(2, room // (NARROWEST_BOX + 4), isqrt(len(titles)) // 2)
+    layer = assign_layers(list(titles), shape.edges, abreast)
+    bundles, left_out = _affordable(bundle(shape.edges, layer), layer)
+    grid = make_grid(layer, bundles)
+    order = choose_order(grid)
+    ports = _ports(bundles, shape.loose)
+
+    longest = max((cell_len(title) + FRAME for title in titles.values()), default=0)
+    usual = min(WIDEST_BOX, max(longest, NOTED_BOX if shape.noted else 0, 9)) | 1
+    needs = {
+        node: max(sum(port.width for port in ports[node, side]) for side in (True, False)) + 3 | 1
+        for node in titles
+    }
+    while True:
+        widths = {item: max(usual, needs[item]) if isinstance(item, str) else 1 for item in order}
+        columns = Columns(grid, order, widths)
+        if columns.width <= room or usual <= NARROWEST_BOX:
+            break
+        usual = NARROWEST_BOX if columns.width > 2 * room else usual - 2
+    middles = columns.middles(room)
+    _set_ports(grid, ports, middles, widths)
+
+    bands, y = [], 0
+    pins = {(p.node, p.on_top, p.bundle): p.x for side in ports.values() for p in side}
+    for row, gap in zip(grid.rows(order), grid.gaps, strict=True):
+        nodes = [item for item in row if isinstance(item, str)]
+        wraps = any(cell_len(titles[node]) + FRAME > widths[node] for node in nodes)
+        height = 3 + wraps + shape.noted
+        boxes = tuple(
+            Box(
+                n,
+                middles[n] - widths[n] // 2,
+                y,
+                widths[n],
+                height,
+                (*ports[n, True], *ports[n, False]),
+            )
+            for n in nodes
+        )
+        lanes = {middles[item]: item for item in row if isinstance(item, Bundle)}
+        wires = tuple(_wire(stretch, pins, middles) for stretch in gap)
+        bands.append(Band(y, height, boxes, lanes, wires))
+        y += height + max(lay_tracks(wires), bool(wires))
+    placed = {box.node: box for band in bands for box in band.boxes}
+    ends = [middles[item] + widths[item] // 2 for item in order]
+    ends += [wire.detour or 0 for band in bands for wire in band.wires]
+    return Layout(shape, tuple(bands), placed, layer, max(ends, default=-1) + 1, y, left_out)
+
+
+def _affordable(bundles: Sequence[Bundle], layer: Mapping[str, int]) -> tuple[list[Bundle], int]:
+    lengths = {each: len(lane_of(each, layer)) for each in bundles}
+    longest_last = sorted(bundles, key=lengths.__getitem__)
+    total, left_out = sum(lengths.values()), 0
+    while total > MAX_LANES:
+        dropped = longest_last.pop()
+        total -= lengths.pop(dropped)
+        left_out += len(dropped.above) * len(dropped.below)
+    return list(lengths), left_out
+
+
+Sides = dict[tuple[str, bool], list[Port]]
+"""The ports of each node, on top and not."""
+
+
+def _ports(bundles: Sequence[Bundle], loose: Sequence[Port]) -> Sides:
+    sides: Sides = defaultdict(list)
+    for each in bundles:
+        for node, label in each.above.items():
+            sides[node, False].append(Port(node, False, each.dashed, label, each))
+        for node in each.below:
+            sides[node, True].append(Port(node, True, each.dashed, "", each))
+    for port in loose:
+        sides[port.node, port.on_top].append(port)
+    return sides
+
+
+def _set_ports(
+    grid: Grid, sides: Sides, middles: Mapping[Item, int], widths: Mapping[Item, int]
+) -> None:
+    """Layer by layer, so that a port can line up with the one above it."""
+    depths: dict[int, list[str]] = defaultdict(list)
+    for item, span in grid.spans.items():
+        if isinstance(item, str):
+            depths[span.start].append(item)
+
+    coming: dict[Bundle | None, list[int]] = {}
+    for depth, gap in enumerate(grid.gaps):
+        going: dict[Bundle | None, list[int]] = {
+            s.bundle: [middles[item] for item in s.bottoms] for s in gap
+        }
+        for node in depths[depth]:
+            for on_top, far_ends in ((True, coming), (False, going)):
+                side = sides[node, on_top]
+                side[:] = _slide(side, middles[node], widths[node] // 2 - 2, far_ends)
+        coming = {s.bundle: [middles[s.bundle]] if s.bundle in s.tops else [] for s in gap}
+        for port in (port for node in depths[depth] for port in sides[node, False]):
+            coming.setdefault(port.bundle, []).append(port.x)
+
+
+def _slide(
+    ports: Sequence[Port], middle: int, reach: int, far_ends: Mapping[Bundle | None, Sequence[int]]
+) -> Iterator[Port]:
+    """Along their border: to where a line can run straight, or else to the middle."""
+    ports = sorted(ports, key=lambda p: fmean(far_ends[p.bundle]) if p.bundle else inf)
+    rest = sum(port.width for port in ports)
+    low, home = middle - reach, middle - (rest - 2) // 2
+    for port in ports:
+        high = middle + reach + 2 - rest
+        straight = [x for x in far_ends[port.bundle] if low <= x <= high] if port.bundle else []
+        x = min(straight, key=lambda x: abs(x - home), default=max(low, min(home, high)))
+        yield replace(port, x=x)
+        low, home, rest = x + port.width, home + port.width, rest - port.width
+
+
+def _wire(
+    stretch: Stretch,
+    ports: Mapping[tuple[str, bool, Bundle | None], int],
+    middles: Mapping[Item, int],
+) -> Wire:
+    def pins(items: Sequence[Item], on_top: bool) -> Pins:
+        return {
+            ports[item, on_top, stretch.bundle] if isinstance(item, str) else middles[item]: item
+            for item in items
+        }
+
+    return Wire(stretch.bundle, pins(stretch.tops, False), pins(stretch.bottoms, True))
