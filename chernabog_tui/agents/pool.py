@@ -119,7 +119,9 @@ class Agents:
 
 
 @asynccontextmanager
-async def open_agents(supervisor: Supervisor, environ: Mapping[str, str]) -> AsyncIterator[Agents]:
+async def open_agents(
+    supervisor: Supervisor, environ: Mapping[str, str], home: object = None
+) -> AsyncIterator[Agents]:
     """`environ` is the engine's whole environment. Adapters take only their provider's part."""
     agents = Agents(supervisor, environ)
     try:

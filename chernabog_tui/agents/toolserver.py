@@ -6,8 +6,8 @@ Importing this takes about a second.
 import asyncio
 import secrets
 import socket
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +18,7 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from chernabog_tui.agents.embedded import EmbeddedServer
 from chernabog_tui.agents.tools import Outcome, use
 from chernabog_tui.agents.turn import Tool
 
@@ -48,7 +49,7 @@ class ToolServer:
         config = uvicorn.Config(
             self._app, interface="asgi3", ws="none", log_config=None, access_log=False
         )
-        self._server = _Embedded(config)
+        self._server = EmbeddedServer(config)
         self._serving = asyncio.create_task(self._server.serve([listener]))
 
     async def close(self) -> None:
@@ -95,13 +96,6 @@ class ToolServer:
         outcome = Outcome("The turn is over.", ok=False) if call.cancelled() else call.result()
         content = types.TextContent(text=outcome.text)
         return types.CallToolResult(content=[content], is_error=not outcome.ok)
-
-
-class _Embedded(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """Signals are the host's to handle."""
-        yield
 
 
 def _offer(context: ServerRequestContext[Any]) -> _Offer:

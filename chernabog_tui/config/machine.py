@@ -40,6 +40,24 @@ class GitHubConfig(Section):
         return url.rstrip("/")
 
 
+class WebhooksConfig(Section):
+    listen: str
+    secret_env: str
+
+    @field_validator("listen")
+    @classmethod
+    def _is_address(cls, listen: str) -> str:
+        host, _, port = listen.rpartition(":")
+        if not (host and port.isascii() and port.isdigit() and 0 < int(port) < 65536):
+            raise ValueError(f"`{listen}` is not an address. Write it as 127.0.0.1:8787")
+        return listen
+
+    @property
+    def address(self) -> tuple[str, int]:
+        host, _, port = self.listen.rpartition(":")
+        return host.strip("[]"), int(port)
+
+
 class PersonaConfig(Section):
     token_env: str | None = None
 
@@ -114,6 +132,7 @@ class MachineConfig(Section):
     reserve: float = Field(default=0, ge=0, lt=1)
     """The share of a subscription's window that is left for the person."""
     quiet_hours: Hours | None = None
+    webhooks: WebhooksConfig | None = None
     pass_env: Words = ()
     keys: dict[str, Words] = Field(default_factory=dict)
     theme: str | None = None

@@ -45,7 +45,10 @@ class Budget:
         self._allowances = allowances
 
     async def why_resting(self, agent: str) -> str:
-        return why_resting(self.config, self._of(agent), await self._today(), self._clock())
+        now, limit = self._clock(), self.config.budget.tokens.per_day
+        if await self._store.usage.tokens_since(agent, start_of_day(now)) >= limit:
+            return f"over today's budget of {limit:,} tokens"
+        return why_resting(self.config, self._of(agent), await self._today(), now)
 
     async def dollars_for(self, run: RunRecord) -> float:
         """What the run's next turn may spend. A turn in flight may end past the day's budget."""
@@ -90,7 +93,7 @@ class Budget:
         await self._change(agent, refused_until=until, refusal=refusal)
 
     async def views(self) -> dict[str, AgentView]:
-        config, now, spent = self.config, self._clock(), await self._today()
+        config, now = self.config, self._clock()
         views = {}
         for agent in config.agents or [DEFAULT_AGENT]:
             allowance = self._of(agent)
@@ -98,7 +101,7 @@ class Budget:
             views[agent] = AgentView(
                 used=allowance.used if current else None,
                 resets_at=allowance.resets_at if current else None,
-                resting=why_resting(config, allowance, spent, now),
+                resting=await self.why_resting(agent),
             )
         return views
 

@@ -50,5 +50,7 @@ class Resources:
 
 
 def child_environment(config: MachineConfig, environ: Mapping[str, str]) -> dict[str, str]:
-    tokens = [each.token_env for each in config.personas.values() if each.token_env]
-    return environment.allowed(environ, also=config.pass_env, never=tokens)
+    secrets = [each.token_env for each in config.personas.values() if each.token_env]
+    if config.webhooks:
+        secrets.append(config.webhooks.secret_env)
+    return environment.allowed(environ, also=config.pass_env, never=secrets)

@@ -111,7 +111,7 @@ async def _examine_repo(
                 raise UserError(
                     "Its recipes are not trusted as they are now. Run `chernabog trust`."
                 )
-            source, recipes = "trusted", load_recipes(home.snapshot(offer.digest))
+            source, recipes = "trusted", load_recipes(home.snapshot(offer.digest), home, environ)
         report.add(f"{repo} recipes", f"{source}: {', '.join(recipes.flows) or 'none'}")
         if enrolment is None:
             raise UserError("It is not enrolled. Run `chernabog enroll`.")

@@ -1,4 +1,7 @@
-"""A model on loopback that speaks the Anthropic Messages API and answers from a script."""
+"""A model on loopback that answers from a script, in the three formats that agents speak.
+
+A script names tools as Claude Code does, and is translated for the others.
+"""
 
 import json
 import threading
@@ -8,6 +11,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 USAGE = {"input_tokens": 1000, "output_tokens": 100}
+OURS = "mcp__step__"
 
 
 @dataclass(frozen=True)
@@ -27,14 +31,19 @@ class Use:
 class Refuse:
     status: int
     headers: dict = field(default_factory=dict)
+    error: dict = field(default_factory=dict)
 
 
 def answer(**fields):
-    return Use("mcp__step__return", fields)
+    return Use(f"{OURS}return", fields)
 
 
 def bash(command):
     return Use("Bash", {"command": command})
+
+
+def write(path, content):
+    return Use("Write", {"file_path": str(path), "content": content})
 
 
 class ScriptedModel:
@@ -46,8 +55,9 @@ class ScriptedModel:
     def __init__(self, script=()):
         self.script = script if callable(script) else list(script)
         self.requests = []
+        self.keys = set()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.reply = self._reply
+        self._server.model = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
 
     def __enter__(self):
@@ -58,8 +68,8 @@ class ScriptedModel:
         self._server.shutdown()
         self._server.server_close()
 
-    def _reply(self, body):
-        if not body.get("tools"):  # a side request, as for the conversation's title
+    def reply(self, body):
+        if not body.get("tools") and "input" not in body:  # a side request, as for the conversation's title
             return Say("Untitled")
         self.requests.append(body)
         if callable(self.script):
@@ -70,17 +80,20 @@ class ScriptedModel:
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        is_messages = self.path.partition("?")[0] == "/v1/messages"
-        step = self.server.reply(body) if is_messages else Refuse(404)
+        self.server.model.keys.add(self.headers["authorization"] or self.headers["x-api-key"])
+        speak = _FORMATS.get(self.path.partition("?")[0])
+        step = self.server.model.reply(body) if speak else Refuse(404)
         if isinstance(step, Refuse):
-            error = {"type": "error", "error": {"type": "api_error", "message": "Refused"}}
-            self._send(step.status, "application/json", json.dumps(error), step.headers)
+            error = {"type": "api_error", "message": "Refused"} | step.error
+            text = json.dumps({"type": "error", "error": error})
+            self._send(step.status, "application/json", text, step.headers)
         else:
-            stream = "".join(
-                f"event: {name}\ndata: {json.dumps({'type': name, **fields})}\n\n"
-                for name, fields in _events(step, body["model"]).items()
-            )
-            self._send(200, "text/event-stream", stream, {})
+            kind = "text/event-stream" if body.get("stream") else "application/json"
+            self._send(200, kind, speak(step, body, uuid.uuid4().hex), {})
+
+    def do_GET(self):
+        listed = self.path == "/v1/models"
+        self._send(200 if listed else 404, "application/json", '{"data": []}', {})
 
     def _send(self, status, content_type, text, headers):
         with suppress(ConnectionError):  # a stopped agent hangs up
@@ -94,8 +107,14 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _events(step, model):
-    unique = uuid.uuid4().hex
+def _stream(events):
+    return "".join(
+        f"event: {name}\ndata: {json.dumps({'type': name, **fields})}\n\n"
+        for name, fields in events.items()
+    )
+
+
+def _messages(step, body, unique):
     if isinstance(step, Say):
         block, stop = {"type": "text", "text": ""}, "end_turn"
         delta = {"type": "text_delta", "text": step.text}
@@ -103,8 +122,8 @@ def _events(step, model):
         block = {"type": "tool_use", "id": f"toolu_{unique}", "name": step.tool, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}
         stop = "tool_use"
-    message = {"id": f"msg_{unique}", "type": "message", "role": "assistant", "model": model}
-    return {
+    message = {"id": f"msg_{unique}", "type": "message", "role": "assistant", "model": body["model"]}
+    events = {
         "message_start": {"message": {**message, "content": [], "usage": USAGE}},
         "content_block_start": {"index": 0, "content_block": block},
         "content_block_delta": {"index": 0, "delta": delta},
@@ -112,3 +131,55 @@ def _events(step, model):
         "message_delta": {"delta": {"stop_reason": stop}, "usage": USAGE},
         "message_stop": {},
     }
+    return _stream(events)
+
+
+def _responses(step, body, unique):
+    call = {"type": "function_call", "call_id": f"call_{unique}"}
+    match step:
+        case Say(text):
+            content = [{"type": "output_text", "text": text}]
+            item = {"type": "message", "role": "assistant", "content": content}
+        case Use("Write", {"file_path": path, "content": content}):
+            lines = "".join(f"+{line}\n" for line in content.splitlines())
+            patch = f"*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch"
+            item = call | {"type": "custom_tool_call", "name": "apply_patch", "input": patch}
+        case Use("Bash", {"command": command, **rest}):
+            arguments = {"cmd": command, "login": False, "yield_time_ms": 30_000, **rest}
+            item = call | {"name": "exec_command", "arguments": json.dumps(arguments)}
+        case Use(tool, arguments):
+            item = call | {"name": tool.removeprefix(OURS), "arguments": json.dumps(arguments)}
+            item |= {"namespace": OURS.rstrip("_")} if tool.startswith(OURS) else {}
+    response = {"id": f"resp_{unique}"}
+    usage = USAGE | {"total_tokens": sum(USAGE.values())}
+    events = {
+        "response.created": {"response": response},
+        "response.output_item.done": {"item": {"id": f"item_{unique}", **item}},
+        "response.completed": {"response": response | {"usage": usage}},
+    }
+    return _stream(events)
+
+
+def _completions(step, body, unique):
+    if isinstance(step, Say):
+        message, finish = {"content": step.text}, "stop"
+    else:
+        ours = step.tool.removeprefix(OURS)
+        offered = {tool["function"]["name"] for tool in body["tools"]}
+        name = f"step_{ours}" if f"step_{ours}" in offered else ours.lower()
+        arguments = {key.replace("file_path", "filePath"): v for key, v in step.arguments.items()}
+        function = {"name": name, "arguments": json.dumps(arguments)}
+        call = {"index": 0, "id": f"call_{unique}", "type": "function", "function": function}
+        message, finish = {"content": None, "tool_calls": [call]}, "tool_calls"
+    part = "delta" if body.get("stream") else "message"
+    choice = {"index": 0, part: {"role": "assistant", **message}, "finish_reason": finish}
+    usage = {"prompt_tokens": USAGE["input_tokens"], "completion_tokens": USAGE["output_tokens"]}
+    reply = json.dumps({"id": unique, "model": body["model"], "choices": [choice], "usage": usage})
+    return f"data: {reply}\n\ndata: [DONE]\n\n" if body.get("stream") else reply
+
+
+_FORMATS = {
+    "/v1/messages": _messages,
+    "/v1/responses": _responses,
+    "/v1/chat/completions": _completions,
+}

@@ -1,0 +1,13 @@
+"""A web server that runs on the engine's event loop."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+
+
+class EmbeddedServer(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals are the host's to handle."""
+        yield
