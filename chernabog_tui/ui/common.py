@@ -53,13 +53,15 @@ NEXT_TAB = Action("next-tab", ("]",), "next tab", "Show the next tab", footer=Tr
 PREVIOUS_TAB = Action("previous-tab", ("[",), "previous tab", "Show the previous tab")
 NEXT_PANE = Action("next-pane", ("tab",), "next pane", "Go to the next pane", footer=True)
 PREVIOUS_PANE = Action("previous-pane", ("shift+tab",), "previous pane", "Go to the previous pane")
-ENTER = Action("enter", ("enter", "l", "right"), "go in", "Go into the right pane, then unfold")
-BACK = Action("back", ("escape", "h", "left"), "go back", "Leave the pane, zoom or filter")
+ENTER = Action("enter", ("enter",), "go in", "Go into the right pane, then unfold")
+BACK = Action("back", ("escape",), "go back", "Leave the pane, zoom or filter")
+RIGHT = Action("right", ("l", "right"), "right", "Go in, or right on a drawing")
+LEFT = Action("left", ("h", "left"), "left", "Go back, or left on a drawing")
 ZOOM = Action("zoom", ("+",), "zoom", "Give the whole width to the side you are in", footer=True)
 CLOSE = Action("close", ("escape",), "close", "Close a view that was opened over a tab",
                footer=True)
 MOVES = (*STEPS, *PAGES, *SCROLLS, NEXT_TAB, PREVIOUS_TAB, NEXT_PANE, PREVIOUS_PANE, ENTER, BACK,
-         ZOOM, CLOSE)
+         RIGHT, LEFT, ZOOM, CLOSE)
 
 ENGAGE = Action("engage", ("E",), "on or off", "Engage or disengage the selected flow", footer=True)
 
@@ -70,6 +72,8 @@ IN_A_DIFF = (
     Action("previous-hunk", (",",), "previous hunk", "Go to the previous hunk"),
     NEXT_FILE,
     PREVIOUS_FILE,
+    Action("side-by-side", ("|",), "layout", "Switch between unified and side by side",
+           footer=True),
 )
 """Those of `DiffPane.handlers`."""
 # fmt: on

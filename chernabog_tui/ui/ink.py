@@ -82,6 +82,7 @@ class Ink:
     def __init__(self, theme: str) -> None:
         self._colours = THEMES[theme].to_color_system().generate()
         self._background = Color.parse(self._colours["background"])
+        self.tint = cache(self._tint)
         self.styles = {tone: self._style(tone) for tone in Tone}
         self.syntax = ANSISyntaxTheme({kind: self.styles[tone] for kind, tone in _SYNTAX.items()})
         markdown = {f"markdown.{name}": self.styles[tone] for name, tone in _MARKDOWN.items()}
@@ -94,7 +95,7 @@ class Ink:
             colour = colour.with_alpha(int(percent.rstrip("%")) / 100)
         return Style(color=(self._background + colour).rich_color, bold="bold" in tone or None)
 
-    def tint(self, tone: Tone, strength: float) -> Style:
+    def _tint(self, tone: Tone, strength: float) -> Style:
         """A background with a little of the tone in it."""
         colour = Color.from_rich_color(self.styles[tone].color)
         return Style(bgcolor=self._background.blend(colour, strength).rich_color)

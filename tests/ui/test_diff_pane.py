@@ -1,10 +1,15 @@
 """Reading and drawing a patch."""
 
+import re
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chernabog_tui.ui.diff.code import Code
-from chernabog_tui.ui.diff.patch import changed_words, counterparts, parse_hunks, parse_patch
+from chernabog_tui.ui.diff.code import Code, Layout
+from chernabog_tui.ui.diff.compare import aligned, changed_words
+from chernabog_tui.ui.diff.patch import parse_hunks, parse_patch
+from chernabog_tui.ui.diff.printing import print_patch
 from chernabog_tui.ui.ink import ink_for
 from chernabog_tui.ui.themes import Tone
 from chernabog_tui.worktrees.diff import read_change
@@ -18,14 +23,18 @@ def test_every_kind_of_change_is_named(tmp_path):
     git(tmp_path, "mv", "old name", "new name")
     (tmp_path / "run.sh").chmod(0o755)
     (tmp_path / "a b/ü.sql").write_text("++ two\ndiff --git a/x b/x")
+    (tmp_path / 'say "hi"\n').symlink_to("/etc")
+    (tmp_path / "dos.bat").write_bytes(b"one\r\ntwo")
     (tmp_path / "logo.png").write_bytes(b"\0\1")
     files = parse_patch(read_change(tmp_path, tmp_path, base, None).patch)
     assert {file.path: file.note for file in files} == {
         "a b/ü.sql": "",
+        "dos.bat": "new, CRLF",
+        'say "hi"\n': "new, symlink",
         "gone": "deleted",
         "logo.png": "new, binary or large",
         "new name": "was old name",
-        "run.sh": "mode 100755",
+        "run.sh": "now executable",
     }
     assert [(x.text, x.old, x.new) for x in files[0].hunks[0].lines if x.old or x.new] == [
         ("-- one", 1, None),
@@ -37,9 +46,45 @@ def test_every_kind_of_change_is_named(tmp_path):
 
 def test_changed_words_are_marked_only_between_lines_that_are_alike():
     [hunk] = parse_hunks("@@ -1 +1,2 @@\n-limit = low\n+# why\n+limit = high\n")
-    assert counterparts(hunk.lines) == {0: 2, 2: 0}
-    assert changed_words("  limit = high", "limit = low") == [(10, 14)]
-    assert changed_words("import os", "return [1, 2]") == []
+    assert aligned(hunk.lines) == [(None, 1), (0, 2)]
+    assert changed_words("  limit = high", "limit = very low") == ([range(10, 14)], [range(8, 16)])
+    assert changed_words("import os", "return [1, 2]") == ([], [])
+
+
+def drawn(hunk, layout=Layout.UNIFIED, width=60, digits=0):
+    code = Code("a.py", parse_hunks(hunk)[0], digits, layout)
+    return [row.text.rstrip() for row in code.draw(ink_for("dark"), width)]
+
+
+@pytest.mark.parametrize(
+    ("hunk", "rows"),
+    [
+        ("-a\r\n+a\n", ["- a^M", "+ a"]),
+        ("+\x1b[2Jok\u202e\u200b\n", ["+ ^[[2Jok<U+202E><U+200B>"]),
+        ("-\tx\n+    x \n", ["- →   x", "+ ····x·"]),
+        ("-a\n\\ No newline at end of file\n+a\n", ["- a ⊘ no newline at end", "+ a"]),
+    ],
+)
+def test_no_change_is_invisible(hunk, rows):
+    assert drawn(hunk) == rows
+
+
+def test_side_by_side_puts_a_line_opposite_what_it_became():
+    hunk = "@@ -7,3 +8,3 @@\n top\n-gone\n-limit = 1\n+limit = 1 or more than 2\n+new\n"
+    assert drawn(hunk, Layout.SIDE_BY_SIDE, 45, digits=2) == [
+        " 7   top              │ 8   top",
+        " 8 - gone             │",
+        " 9 - limit = 1        │ 9 + limit = 1 or",
+        "                      │   ↪ more than 2",
+        "                      │10 + new",
+    ]
+
+
+def test_a_patch_is_printed_as_the_pane_shows_it(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "30")
+    print_patch("diff --git a/x b/x\n@@ -1 +1 @@\n-[/]\n+\x1b[2J\n", "light")
+    rows = [row.split() for row in capsys.readouterr().out.splitlines()]
+    assert rows == [["x", "+1", "−1"], ["1", "-", "[/]"], ["1", "+", "^[[2J"]]
 
 
 def test_code_is_coloured_across_lines():
@@ -55,7 +100,7 @@ def test_wrapping_loses_nothing(old, new, width):
     [hunk] = parse_hunks(f"@@ -1 +1 @@\n-{old}\n+{new}\n")
     rows = list(Code("a.py", hunk).draw(ink_for("dark"), width))
     assert {row.cell_length for row in rows} == {width}
-    assert "".join(row.text[2:] for row in rows).replace(" ", "") == (old + new).replace(" ", "")
+    assert re.sub("[ ·]", "", "".join(row.text[2:] for row in rows)) == (old + new).replace(" ", "")
 
 
 async def test_a_long_diff_has_jumps_and_keeps_up_with_the_agent(seed):
@@ -79,3 +124,9 @@ async def test_a_long_diff_has_jumps_and_keeps_up_with_the_agent(seed):
         await person.sees("b.py  new", "1 + value_0 = 0")
         await person.press("<")
         await person.sees("+90 −0")
+        await person.press("pagedown", "|")
+        await person.sees("file 1/2", "needs more room")
+        await person.press("+")
+        await person.sees("│ 20 + first = 0")
+        await person.press("|", ">", *["pagedown"] * 3)
+        await person.sees("file 2/2", "+ value_50 = 50")

@@ -1,25 +1,38 @@
 """Drawing a hunk. Only the rows that are looked at are coloured, so a long one opens at once."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from pathlib import PurePosixPath
+from enum import Enum, auto
+from functools import cached_property
+from itertools import accumulate, groupby, islice
+from operator import itemgetter
 from typing import Any
 
-from pygments.lexers import find_lexer_class_for_filename
-from rich.cells import cell_len, chop_cells
 from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
 
-from chernabog_tui.ui.diff.patch import Hunk, Line, Sign, changed_words, count, counterparts
+from chernabog_tui.ui.diff.compare import aligned, changed_words
+from chernabog_tui.ui.diff.glyphs import broken, glyphs, spelled
+from chernabog_tui.ui.diff.patch import Hunk, Line, Sign, count
+from chernabog_tui.ui.diff.syntax import Colours
 from chernabog_tui.ui.ink import Ink
+from chernabog_tui.ui.pager.blocks import Reflowing
 from chernabog_tui.ui.themes import Spans, Tone
 
-_TONES = {Sign.ADDED: Tone.GOOD, Sign.REMOVED: Tone.BAD}
-_LONGEST_COLOURED = 1000
-_PASSAGE = 150
+_TONES = {Sign.ADDED: Tone.GOOD, Sign.REMOVED: Tone.BAD, Sign.REMARK: Tone.WARNING}
 _ROOM_FOR_BOTH_NUMBERS = 70
+_UNENDED = " ⊘ no newline at end"
+_BLANKS = {" ": "·", "\t": "→"}
+
+
+class Layout(Enum):
+    UNIFIED = auto()
+    SIDE_BY_SIDE = auto()
+    OLD = auto()
+    """The left side alone."""
+    NEW = auto()
 
 
 def tally(hunks: Sequence[Hunk]) -> Spans:
@@ -37,111 +50,151 @@ class Code:
     hunk: Hunk
     digits: int = 0
     """The width of a line number. With 0 there are none."""
+    layout: Layout = Layout.UNIFIED
+    above: str = ""
+    """The text before the hunk, if that is known. The hunk may start inside a string."""
 
     def draw(self, ink: Ink, width: int) -> Sequence[Strip]:
         return _Rows(self, ink, width)
 
 
-class _Rows(Sequence[Strip]):
+class _Painter:
+    """Gives each character of a hunk's lines its style."""
+
+    def __init__(self, code: Code, ink: Ink) -> None:
+        self._code, self._lines, self._ink = code, code.hunk.lines, ink
+
+    @cached_property
+    def _colours(self) -> tuple[Colours, ...]:
+        old = {line.old: line.text for line in self._lines if line.old is not None}
+        new = {line.new: line.text for line in self._lines if line.new is not None}
+        code = self._code
+        return tuple(Colours(code.path, side, code.above, self._ink) for side in (old, new))
+
+    @cached_property
+    def _opposite(self) -> dict[int | None, int | None]:
+        pairs = [(old, new) for old, new in aligned(self._lines) if old != new]
+        return dict(pairs) | {new: old for old, new in pairs}
+
+    def _changed(self, at: int) -> list[range]:
+        if (other := self._opposite.get(at)) is None:
+            return []
+        text, opposite = self._lines[at].text, self._lines[other].text
+        if self._lines[at].sign is Sign.ADDED:
+            return changed_words(opposite, text)[1]
+        return changed_words(text, opposite)[0]
+
+    def paint(self, at: int) -> list[tuple[str, Style]]:
+        """As many characters as `_shown` gives the line."""
+        line, ink = self._lines[at], self._ink
+        text, shown = line.text, glyphs(line.text)
+        if line.new is not None:
+            styles = self._colours[1].of(line.new)
+        elif line.old is not None:
+            styles = self._colours[0].of(line.old)
+        else:
+            styles = [ink.styles[Tone.WARNING]] * len(text)
+        for span in self._changed(at):
+            marked = ink.tint(_TONES[line.sign], 0.3) + Style(bold=True)
+            blank = text[span.start : span.stop].isspace()
+            for index in span:
+                styles[index] += marked
+                if blank and text[index] in _BLANKS:
+                    shown[index] = _BLANKS[text[index]] + shown[index][1:]
+        for index, character in enumerate(text):
+            if character != "\t" and not character.isprintable():
+                styles[index] = ink.styles[Tone.WARNING] + Style(reverse=True)
+        if line.unended:
+            shown, styles = [*shown, _UNENDED], [*styles, ink.styles[Tone.WARNING]]
+        return [(each, style) for glyph, style in zip(shown, styles, strict=True) for each in glyph]
+
+
+def _shown(line: Line) -> str:
+    return spelled(line.text) + _UNENDED * line.unended
+
+
+@dataclass(frozen=True)
+class _Column:
+    width: int
+    layout: Layout
+    digits: int
+
+    def numbers(self, line: Line | None) -> str:
+        old, new = (line.old, line.new) if line else (None, None)
+        if self.layout is not Layout.UNIFIED:
+            numbers = [old if self.layout is Layout.OLD else new]
+        else:
+            numbers = [old, new] if self.width >= _ROOM_FOR_BOTH_NUMBERS else [new or old]
+        return "".join(f"{n or '':>{self.digits}} " for n in numbers) if self.digits else ""
+
+    @cached_property
+    def room(self) -> int:
+        return max(2, self.width - len(self.numbers(None)) - len("+ "))
+
+
+class _Rows(Reflowing):
     def __init__(self, code: Code, ink: Ink, width: int) -> None:
-        self._lines, self._digits, self._ink = code.hunk.lines, code.digits, ink
-        self._both_numbers = width >= _ROOM_FOR_BOTH_NUMBERS
-        self._room = max(2, width - len(self._numbers(None, None)) - len("+ "))
-        self._parts = [
-            (index, part)
-            for index, line in enumerate(self._lines)
-            for part in range(len(chop_cells(line.text, self._room)) or 1)
-        ]
-        self._old = _Side(code.path, {x.old: x.text for x in self._lines if x.old is not None}, ink)
-        self._new = _Side(code.path, {x.new: x.text for x in self._lines if x.new is not None}, ink)
+        self._lines, self._ink, self._painter = code.hunk.lines, ink, _Painter(code, ink)
+        self._bands: Sequence[tuple[int | None, ...]]
+        """For each column a line, by its place in the hunk. A band is as high as its highest."""
+        if code.layout is Layout.SIDE_BY_SIDE:
+            left = (width - 1) // 2
+            widths = {Layout.OLD: left, Layout.NEW: width - 1 - left}
+            self._bands = aligned(self._lines)
+        else:
+            widths = {code.layout: width}
+            hidden = {Layout.OLD: Sign.ADDED, Layout.NEW: Sign.REMOVED}.get(code.layout)
+            self._bands = [(at,) for at, line in enumerate(self._lines) if line.sign is not hidden]
+        self._columns = [_Column(width, layout, code.digits) for layout, width in widths.items()]
+        self._tops = [0, *accumulate(map(self._height, self._bands))]
         self._drawn: dict[int, list[Strip]] = {}
 
+    def _height(self, band: tuple[int | None, ...]) -> int:
+        return max(
+            len(broken(_shown(self._lines[at]), column.room))
+            for at, column in zip(band, self._columns, strict=True)
+            if at is not None
+        )
+
     def __len__(self) -> int:
-        return len(self._parts)
+        return self._tops[-1]
 
     def __getitem__(self, row: Any) -> Any:
-        index, part = self._parts[row]
-        if index not in self._drawn:
-            self._drawn[index] = self._draw(index)
-        return self._drawn[index][part]
+        band = bisect_right(self._tops, row) - 1
+        if band not in self._drawn:
+            self._drawn[band] = self._draw_band(band)
+        return self._drawn[band][row - self._tops[band]]
 
-    @cached_property
-    def _counterparts(self) -> dict[int, int]:
-        return counterparts(self._lines)
+    def mark(self, row: int) -> int:
+        band = self._bands[bisect_right(self._tops, row) - 1]
+        return next(at for at in band if at is not None)
 
-    def _numbers(self, old: int | None, new: int | None) -> str:
-        numbers = (old, new) if self._both_numbers else (new or old,)
-        return "".join(f"{n or '':>{self._digits}} " for n in numbers) if self._digits else ""
+    def row_of(self, mark: int) -> int:
+        tops = (top for top, band in zip(self._tops, self._bands, strict=False) if mark in band)
+        return next(tops, len(self))
 
-    def _draw(self, index: int) -> list[Strip]:
-        line, ink = self._lines[index], self._ink
+    def _draw_band(self, band: int) -> list[Strip]:
+        cells = zip(self._bands[band], self._columns, strict=True)
+        height = self._tops[band + 1] - self._tops[band]
+        left, *right = (self._draw_line(at, column, height) for at, column in cells)
+        if not right:
+            return left
+        rule = self._ink.line(("│", Tone.FAINT))
+        return [Strip.join([old, rule, new]) for old, new in zip(left, *right, strict=True)]
+
+    def _draw_line(self, at: int | None, column: _Column, height: int) -> list[Strip]:
+        if at is None:
+            return [Strip.blank(column.width, Style())] * height
+        line, ink = self._lines[at], self._ink
         tone = _TONES.get(line.sign, Tone.MUTED)
         tint = ink.tint(tone, 0.12) if line.sign in _TONES else Style()
-        code = self._coloured(line)
-        if (other := self._counterparts.get(index)) is not None:
-            marked = ink.tint(tone, 0.27) + Style(bold=True)
-            for start, end in changed_words(line.text, self._lines[other].text):
-                left, right = (cell_len(line.text[:at]) for at in (start, end))
-                word = code.crop(left, right).apply_style(marked)
-                code = Strip.join([code.crop(0, left), word, code.crop(right)])
+        painted = iter(self._painter.paint(at))
+        sign = " " if line.sign is Sign.REMARK else line.sign
         rows: list[Strip] = []
-        left = 0
-        for text in chop_cells(line.text, self._room) or [""]:
-            right = left + cell_len(text)
-            numbers = self._numbers(None, None) if rows else self._numbers(line.old, line.new)
-            margin = ink.line((numbers, tone), ("↪ " if rows else f"{line.sign} ", tone))
-            row = code.crop(left, right).extend_cell_length(self._room, tint)
-            rows.append(Strip.join([margin, row]).apply_style(tint))
-            left = right
-        return rows
-
-    def _coloured(self, line: Line) -> Strip:
-        if line.new is not None:
-            return self._new.line(line.new)
-        if line.old is not None:
-            return self._old.line(line.old)
-        return self._ink.line((line.text, Tone.MUTED))
-
-
-class _Side:
-    """The old or the new text of a hunk by line number, lexed one passage at a time."""
-
-    def __init__(self, path: str, texts: dict[int, str], ink: Ink) -> None:
-        self._path, self._texts, self._ink = path, texts, ink
-        self._lexed: dict[int, Strip] = {}
-
-    def line(self, number: int) -> Strip:
-        if number not in self._lexed:
-            passage = next(each for each in self._passages if number in each)
-            lines = _lex(self._path, list(passage.values()), self._ink)
-            self._lexed |= zip(passage, lines, strict=True)
-        return self._lexed[number]
-
-    @cached_property
-    def _passages(self) -> list[dict[int, str]]:
-        """Cut where a top-level paragraph starts, as that is seldom inside a string or comment."""
-        passages: list[dict[int, str]] = [{}]
-        for number, text in self._texts.items():
-            paragraph = text[:1].strip() and not self._texts.get(number - 1)
-            if len(passages[-1]) >= (_PASSAGE if paragraph else 5 * _PASSAGE):
-                passages.append({})
-            passages[-1][number] = text
-        return passages
-
-
-def _lex(path: str, lines: list[str], ink: Ink) -> Iterator[Strip]:
-    lexer = _lexer(PurePosixPath(path).name)
-    source = "".join(f"{line if len(line) <= _LONGEST_COLOURED else ''}\n" for line in lines)
-    tokens = lexer.get_tokens(source) if lexer else ()
-    coloured = (Segment(text, ink.syntax.get_style_for_token(kind)) for kind, text in tokens)
-    lexed = map(Strip, Segment.split_lines(coloured))
-    for line in lines:
-        # What is shown is always the line itself, whatever a lexer made of it.
-        strip = next(lexed, None)
-        yield strip if strip and strip.text == line else Strip([Segment(line, Style())])
-
-
-@lru_cache(maxsize=256)
-def _lexer(name: str) -> Any:
-    lexer = find_lexer_class_for_filename(name)
-    return lexer and lexer(stripnl=False)
+        for text in broken(_shown(line), column.room):
+            margin = column.numbers(None) + "↪" if rows else column.numbers(line) + sign
+            runs = groupby(islice(painted, len(text)), itemgetter(1))
+            code = (Segment("".join(map(itemgetter(0), run)), style) for style, run in runs)
+            rows.append(Strip([Segment(f"{margin} ", ink.styles[tone]), *code]))
+        rows += [Strip([])] * (height - len(rows))
+        return [row.adjust_cell_length(column.width, tint).apply_style(tint) for row in rows]

@@ -1,78 +1,90 @@
 """The diff pane: files and their hunks in a pager, with jumps between them."""
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from textual.strip import Strip
 
-from chernabog_tui.text import plural
-from chernabog_tui.ui.diff.code import Code, tally
+from chernabog_tui.ui.diff.code import Code
+from chernabog_tui.ui.diff.page import WIDE, FileHead, HunkHead, diff_page
 from chernabog_tui.ui.diff.patch import FileDiff
-from chernabog_tui.ui.ink import Ink
-from chernabog_tui.ui.pager.blocks import GAP, Block, Words
+from chernabog_tui.ui.ink import ink_for
+from chernabog_tui.ui.pager.blocks import Block
 from chernabog_tui.ui.pager.view import Pager
-from chernabog_tui.ui.themes import Spans, Tone
+from chernabog_tui.ui.toasts import warn
 
-
-@dataclass(frozen=True)
-class FileHead:
-    path: str
-    note: str
-    tally: Spans
-
-    def draw(self, ink: Ink, width: int) -> Sequence[Strip]:
-        name = ((self.path, Tone.KEY), (f"  {self.note}" if self.note else "", Tone.MUTED))
-        rows = ink.wrapped(name, max(1, width - ink.line(*self.tally).cell_length - 1))
-        rows[0] = Strip.join([rows[0], ink.ends((), self.tally, width - rows[0].cell_length)])
-        tint = ink.tint(Tone.PLAIN, 0.08)
-        return [row.extend_cell_length(width, tint).apply_style(tint) for row in rows]
-
-
-@dataclass(frozen=True)
-class HunkHead:
-    context: str
-
-    def draw(self, ink: Ink, width: int) -> Sequence[Strip]:
-        context = f" {self.context} " if self.context else ""
-        rule = ink.line(("┄┄", Tone.FAINT), (context, Tone.MUTED), ("┄" * width, Tone.FAINT))
-        return [rule.crop(0, width)]
+_LEAST_FOR_TWO_SIDES = 60
 
 
 class DiffPane(Pager):
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: tuple[Sequence[FileDiff], Sequence[Block]] = (), ()
+        self._page: object = None
+        self._wish: bool | None = None
+        self._paired = False
+        self._heads: dict[int, FileHead] = {}
+        self._hunks: list[int] = []
+
+    @property
+    def side_by_side(self) -> bool:
+        if self._wish is None:
+            return self.text_width >= WIDE
+        return self._wish and self.text_width >= _LEAST_FOR_TWO_SIDES
+
     def show_files(self, files: Sequence[FileDiff], notes: Sequence[Block] = ()) -> None:
-        blocks: dict[Hashable, Block] = dict(enumerate(notes))
-        if len(files) > 1:
-            total = tally([hunk for file in files for hunk in file.hunks])
-            blocks["total"] = Words(((plural(len(files), "file") + "  ", Tone.MUTED), *total))
-        for file in files:
-            # A file that became a link, or the reverse, is in a patch twice.
-            name = (file.path, file.note)
-            if blocks:
-                blocks[name, "gap"] = GAP
-            blocks[name] = FileHead(file.path, file.note, tally(file.hunks) if file.hunks else ())
-            last = max((x.new or x.old or 0 for h in file.hunks for x in h.lines), default=0)
-            for number, hunk in enumerate(file.hunks):
-                if number or hunk.context:
-                    blocks[name, number, "head"] = HunkHead(hunk.context)
-                blocks[name, number] = Code(file.path, hunk, digits=max(3, len(str(last))))
-        self.show(blocks)
+        self._shown = files, notes
+        self._make_page()
+        self.lay_out()
+
+    def _make_page(self) -> None:
+        self._paired = self.side_by_side
+        self.blocks = self._page = diff_page(*self._shown, side_by_side=self._paired)
+
+    def lay_out(self) -> None:
+        # `show` may have put something else in the diff's place.
+        if self.blocks is self._page and self._paired != self.side_by_side:
+            self._make_page()
+        super().lay_out()
+        self._heads = self.placed(FileHead)
+        rules = self.placed(HunkHead)
+        # A row above each hunk's start is its file's head, be that in its place or pinned there.
+        self._hunks = [top - 1 - (top - 1 in rules) for top in self.placed(Code)]
 
     def handlers(self) -> dict[str, Callable[[], None]]:
         return {
-            "next-hunk": partial(self.jump_to_hunk, 1),
-            "previous-hunk": partial(self.jump_to_hunk, -1),
-            "next-file": partial(self.jump_to_file, 1),
-            "previous-file": partial(self.jump_to_file, -1),
+            "next-hunk": lambda: self._jump(self._hunks, 1),
+            "previous-hunk": lambda: self._jump(self._hunks, -1),
+            "next-file": partial(self._jump_to_file, 1),
+            "previous-file": partial(self._jump_to_file, -1),
+            "side-by-side": self._turn_layout,
         }
 
-    def jump_to_hunk(self, direction: int) -> None:
-        # One row up is the head of the hunk or of its file.
-        self._jump([top - 1 for top in self.tops_of(Code)], direction)
-
-    def jump_to_file(self, direction: int) -> None:
-        self._jump(self.tops_of(FileHead), direction)
+    def _jump_to_file(self, direction: int) -> None:
+        self._jump(list(self._heads), direction)
 
     def _jump(self, tops: list[int], direction: int) -> None:
         distances = (top - self.scroll_offset.y for top in tops[::direction])
         self.scroll_rows(next((rows for rows in distances if rows * direction > 0), 0))
+
+    def _turn_layout(self) -> None:
+        self._wish = not self.side_by_side
+        if self._wish != self.side_by_side:
+            warn(self.app, "Side by side needs more room. Zoom, or widen the terminal.")
+        self.lay_out()
+
+    def row_at(self, y: int) -> Strip | None:
+        """The top row says where the reader is, once the file's head has scrolled away."""
+        row = super().row_at(y)
+        if y != self.scroll_offset.y or row is None:
+            return row
+        tops = list(self._heads)
+        file = bisect_right(tops, y) - 1
+        if file < 0 or tops[file] == y:
+            return row
+        first = bisect_left(self._hunks, tops[file])
+        last = bisect_left(self._hunks, tops[file + 1]) if tops[file + 1 :] else len(self._hunks)
+        here = max(1, bisect_right(self._hunks, y) - first)
+        hunk = f"{here}/{last - first}" if last - first > 1 else ""
+        return self._heads[tops[file]].pinned(hunk, ink_for(self.app.theme), self.text_width)

@@ -1,5 +1,6 @@
 """What a pager shows. Blocks are values: one that hasn't changed isn't drawn again."""
 
+from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -13,6 +14,16 @@ from chernabog_tui.ui.themes import Span, Spans, Tone
 
 class Block(Protocol):
     def draw(self, ink: Ink, width: int) -> Sequence[Strip]: ...
+
+
+class Reflowing(Sequence[Strip]):
+    """Rows that can find a place in their text again, after they were broken differently."""
+
+    @abstractmethod
+    def mark(self, row: int) -> int: ...
+
+    @abstractmethod
+    def row_of(self, mark: int) -> int: ...
 
 
 Document = Mapping[Hashable, Block]

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
+from typing import TypeVar
 
 from textual import events, on
 from textual.geometry import Size
@@ -11,8 +12,10 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from chernabog_tui.ui.ink import ink_for
-from chernabog_tui.ui.pager.blocks import Block, Document, Fold
+from chernabog_tui.ui.pager.blocks import Block, Document, Fold, Reflowing
 from chernabog_tui.ui.themes import Tone
+
+B = TypeVar("B", bound=Block)
 
 MARGINS = 2
 """A column for the cursor, and one before the scrollbar."""
@@ -22,6 +25,13 @@ MARGINS = 2
 class _Drawn:
     block: Block
     rows: Sequence[Strip]
+
+    def mark(self, row: int) -> int:
+        return self.rows.mark(row) if isinstance(self.rows, Reflowing) else row
+
+    def row_of(self, mark: int) -> int:
+        rows = self.rows
+        return rows.row_of(mark) if isinstance(rows, Reflowing) else min(mark, len(rows))
 
 
 class Pager(ScrollView, can_focus=False):
@@ -48,30 +58,30 @@ class Pager(ScrollView, can_focus=False):
         self._placing = False
 
     def on_mount(self) -> None:
-        self.app.theme_changed_signal.subscribe(self, lambda _: self._lay_out())
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.lay_out())
 
     @on(events.Resize)
     @on(events.Show)
     def _fit(self) -> None:
-        self._lay_out()
+        self.lay_out()
 
     def show(self, blocks: Document) -> None:
         """Show a newer state of the same document."""
         if blocks != self.blocks:
             self.blocks = blocks
-            self._lay_out()
+            self.lay_out()
 
     def start_over(self) -> None:
         """Forget the reader's place and folds: another document is coming."""
         self.blocks, self._unfolded, self._cursor = {}, {}, None
-        self._lay_out()
+        self.lay_out()
         self._place(0)
         self.follow()
 
     def follow(self, keep_in_view: Hashable = None) -> None:
         """Stay at the tail, but not past the top of one block, until the reader scrolls."""
         self.following, self._keep_in_view = self._tail, keep_in_view
-        self._lay_out()
+        self.lay_out()
 
     def enter(self, entered: bool) -> None:
         """The cursor shows only while the keys act on this pager."""
@@ -101,9 +111,14 @@ class Pager(ScrollView, can_focus=False):
             self._place(min(top, max(self.scroll_offset.y, top - self.size.height + 1)))
         self.refresh()
 
-    def tops_of(self, kind: type[Block]) -> list[int]:
+    def placed(self, kind: type[B]) -> dict[int, B]:
+        """The blocks of a kind, by their top rows."""
         placed = zip(self._drawn.values(), self._tops, strict=False)
-        return [top for drawn, top in placed if isinstance(drawn.block, kind)]
+        return {top: drawn.block for drawn, top in placed if isinstance(drawn.block, kind)}
+
+    @property
+    def text_width(self) -> int:
+        return self.scrollable_content_region.width - MARGINS
 
     def step(self, direction: int) -> None:
         """Move the cursor to the next fold in view or, with none, scroll by a row."""
@@ -138,7 +153,7 @@ class Pager(ScrollView, can_focus=False):
             return
         self._unfolded[self._cursor] = not fold.unfolded
         self.following = False
-        self._lay_out()
+        self.lay_out()
         top = self.top_of(self._cursor)
         bottom = top + len(self._drawn[self._cursor].rows)
         self._place(min(top, max(self.scroll_offset.y, bottom - self.size.height)))
@@ -148,7 +163,7 @@ class Pager(ScrollView, can_focus=False):
         folds = {key: d.block for key, d in self._drawn.items() if isinstance(d.block, Fold)}
         unfold = any(fold.body and not fold.unfolded for fold in folds.values())
         self._unfolded = dict.fromkeys(folds, unfold)
-        self._lay_out()
+        self.lay_out()
 
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) is not None:
@@ -182,12 +197,13 @@ class Pager(ScrollView, can_focus=False):
         index = bisect_right(self._tops, y) - 1
         return (self._keys[index], y - self._tops[index]) if index < len(self._keys) else (None, 0)
 
-    def _lay_out(self) -> None:
-        width = self.scrollable_content_region.width - MARGINS
+    def lay_out(self) -> None:
+        width = self.text_width
         if width < 1 and self.blocks:
             return  # hidden: it gets a size, and so comes here again, when it is shown
         # The first block in view that is still there marks the place, should those above it change.
         place = [(*self._at(y), y - self._view.start) for y in self._view]
+        before = self._drawn
         self._draw(width)
         self.virtual_size = Size(width, self._tops[-1])
         if self.following:
@@ -196,7 +212,9 @@ class Pager(ScrollView, can_focus=False):
         elif self._tail or self.scroll_offset.y:
             for key, row, on_screen in place:
                 if key in self._drawn:
-                    self._place(self.top_of(key) + min(row, len(self._drawn[key].rows)) - on_screen)
+                    old, new = before[key], self._drawn[key]
+                    again = row if new is old else new.row_of(old.mark(row))
+                    self._place(self.top_of(key) + again - on_screen)
                     break
         self.refresh()
 
@@ -219,13 +237,17 @@ class Pager(ScrollView, can_focus=False):
         self.scroll_to(y=y, animate=False, force=True)
         self._placing = False
 
+    def row_at(self, y: int) -> Strip | None:
+        key, row = self._at(y)
+        return None if key is None else self._drawn[key].rows[row]
+
     def render_line(self, y: int) -> Strip:
         width, ink = self.scrollable_content_region.width, ink_for(self.app.theme)
-        key, row = self._at(self.scroll_offset.y + y)
-        if key is None:
+        y += self.scroll_offset.y
+        if (text := self.row_at(y)) is None:
             return Strip.blank(width, self.rich_style)
         style, margin = self.rich_style, " "
-        if self._entered and key == self._cursor and row == 0:
+        if self._entered and self._at(y) == (self._cursor, 0):
             style, margin = style + ink.tint(Tone.ACTIVE, 0.2), "▌"
-        strip = Strip.join([ink.line((margin, Tone.ACTIVE)), self._drawn[key].rows[row]])
+        strip = Strip.join([ink.line((margin, Tone.ACTIVE)), text])
         return strip.apply_style(style).adjust_cell_length(width, style)

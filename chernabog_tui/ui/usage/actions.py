@@ -33,6 +33,8 @@ USAGE = Place(
             common.PREVIOUS_PANE,
             common.ENTER,
             common.BACK,
+            common.RIGHT,
+            common.LEFT,
         ),
     },
     tab="usage",

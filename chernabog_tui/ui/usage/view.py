@@ -117,8 +117,8 @@ class UsageView(View):
             "scroll-up": partial(self._costs.scroll_rows, -3),
             "next-pane": partial(self._turn_pane, 1),
             "previous-pane": partial(self._turn_pane, -1),
-            "enter": partial(self._go_to, self._costs),
-            "back": partial(self._go_to, self.flows),
+            **dict.fromkeys(("enter", "right"), partial(self._go_to, self._costs)),
+            **dict.fromkeys(("back", "left"), partial(self._go_to, self.flows)),
         }
 
     async def _throw_switch(self) -> None:

@@ -1,0 +1,86 @@
+"""A patch as blocks: each file's head, and its hunks."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from textual.strip import Strip
+
+from chernabog_tui.text import plural
+from chernabog_tui.ui.diff.code import Code, Layout, tally
+from chernabog_tui.ui.diff.glyphs import spelled
+from chernabog_tui.ui.diff.patch import FileDiff
+from chernabog_tui.ui.ink import Ink
+from chernabog_tui.ui.pager.blocks import GAP, Block, Document, Words
+from chernabog_tui.ui.themes import Spans, Tone
+
+WIDE = 140
+"""With this many columns a diff is side by side, until the reader chooses."""
+
+
+@dataclass(frozen=True)
+class FileHead:
+    path: str
+    note: str
+    number: str
+    """Such as `2/5`. Empty for the only file."""
+    tally: Spans
+
+    @property
+    def _name(self) -> Spans:
+        note = f"  {spelled(self.note)}" if self.note else ""
+        return (spelled(self.path), Tone.KEY), (note, Tone.MUTED)
+
+    def draw(self, ink: Ink, width: int) -> Sequence[Strip]:
+        end = (*self.tally, (f"  {self.number}" if self.number else "", Tone.MUTED))
+        rows = ink.wrapped(self._name, max(1, width - ink.line(*end).cell_length - 1))
+        rows[0] = Strip.join([rows[0], ink.ends((), end, width - rows[0].cell_length)])
+        return [_banded(row, ink, width) for row in rows]
+
+    def pinned(self, hunk: str, ink: Ink, width: int) -> Strip:
+        """In one row, for when it has scrolled out of view."""
+        parts = (f"{what} {n}" for what, n in (("hunk", hunk), ("file", self.number)) if n)
+        end = ink.line((" " + " · ".join(parts), Tone.MUTED))
+        name = ink.ends(self._name, (), max(1, width - end.cell_length))
+        return _banded(Strip.join([name, end]), ink, width)
+
+
+def _banded(row: Strip, ink: Ink, width: int) -> Strip:
+    tint = ink.tint(Tone.PLAIN, 0.08)
+    return row.extend_cell_length(width, tint).apply_style(tint)
+
+
+@dataclass(frozen=True)
+class HunkHead:
+    context: str
+
+    def draw(self, ink: Ink, width: int) -> Sequence[Strip]:
+        context = f" {self.context} " if self.context else ""
+        rule = ink.line(("┄┄", Tone.FAINT), (context, Tone.MUTED), ("┄" * width, Tone.FAINT))
+        return [rule.crop(0, width)]
+
+
+def diff_page(
+    files: Sequence[FileDiff], notes: Sequence[Block] = (), *, side_by_side: bool
+) -> Document:
+    blocks: dict[Hashable, Block] = dict(enumerate(notes))
+    if len(files) > 1:
+        total = tally([hunk for file in files for hunk in file.hunks])
+        blocks["total"] = Words(((plural(len(files), "file") + "  ", Tone.MUTED), *total))
+    for position, file in enumerate(files, 1):
+        # A file that became a link, or the reverse, is in a patch twice.
+        name = (file.path, file.note)
+        if blocks:
+            blocks[name, "gap"] = GAP
+        lines = [line for hunk in file.hunks for line in hunk.lines]
+        old = max((line.old or 0 for line in lines), default=0)
+        new = max((line.new or 0 for line in lines), default=0)
+        number = f"{position}/{len(files)}" if len(files) > 1 else ""
+        blocks[name] = FileHead(file.path, file.note, number, tally(file.hunks) if lines else ())
+        # A new or deleted file has only one side.
+        paired = Layout.SIDE_BY_SIDE if side_by_side else Layout.UNIFIED
+        layout = paired if old and new else Layout.NEW if new else Layout.OLD
+        for index, hunk in enumerate(file.hunks):
+            if index or hunk.context:
+                blocks[name, index, "head"] = HunkHead(hunk.context)
+            blocks[name, index] = Code(file.path, hunk, max(3, len(str(max(old, new)))), layout)
+    return blocks
