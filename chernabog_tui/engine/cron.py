@@ -17,7 +17,7 @@ _ALIASES = {
 
 def check_cron(expression: str) -> str:
     try:
-        next(_times(expression, datetime(2000, 1, 1, tzinfo=UTC)))
+        next(CronSim(_expanded(expression), datetime(2000, 1, 1, tzinfo=UTC)))
     except (CronSimError, StopIteration) as error:
         raise ValueError(
             f"`{expression}` is not a cron expression ({str(error).lower() or 'it never comes'}). "
@@ -26,5 +26,23 @@ def check_cron(expression: str) -> str:
     return expression
 
 
-def _times(expression: str, start: datetime, *, reverse: bool = False) -> CronSim:
-    return CronSim(_ALIASES.get(expression.strip().lower(), expression), start, reverse)
+def latest(expression: str, now: float) -> datetime | None:
+    """Its last time up to now.
+
+    A set hour is read off the wall clock, and so comes once on the day that the clocks change.
+    What comes in every hour has its offset too, and so goes on through an hour that is repeated.
+    """
+    expression = _expanded(expression)
+    moment = datetime.fromtimestamp(int(now)).replace(microsecond=1)
+    if expression.split()[-4].startswith("*"):
+        moment = moment.astimezone()
+    return next(CronSim(expression, moment, reverse=True), None)
+
+
+def spelled(time: datetime) -> str:
+    time = time.astimezone(UTC) if time.tzinfo else time
+    return time.isoformat(timespec="seconds" if time.second else "minutes").replace("+00:00", "Z")
+
+
+def _expanded(expression: str) -> str:
+    return _ALIASES.get(expression.strip().lower(), expression)

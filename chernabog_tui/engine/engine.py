@@ -6,12 +6,13 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from os import getpid
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from chernabog_tui.agents.pool import open_agents
 from chernabog_tui.agents.process import Supervisor
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.home import Home
-from chernabog_tui.config.machine import load_machine_config
+from chernabog_tui.config.machine import WebhooksConfig, load_machine_config
 from chernabog_tui.engine.budget import Budget
 from chernabog_tui.engine.commands import Desk
 from chernabog_tui.engine.launcher import Launcher
@@ -25,6 +26,9 @@ from chernabog_tui.github.personas import open_personas
 from chernabog_tui.store import open_store
 from chernabog_tui.store.board import EngineView
 from chernabog_tui.store.commands import Command, Reply
+
+if TYPE_CHECKING:
+    from chernabog_tui.engine.webhooks import Listener
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +45,7 @@ class Engine:
         self._admitting = asyncio.Lock()
         self._desk = Desk(shared, self._launcher, self._ticker, self._tickers.values())
         self._file_stamps: list[object] | None = None
+        self._listener: Listener | None = None
         self._problem = ""
         self._shown: EngineView | None = None
         shared.personas.gateway.on_write = self._wake_repo_of
@@ -62,6 +67,7 @@ class Engine:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
             await self._launcher.stop_all()
+            await self._listen(None)
             view = (await self._view()).model_copy(update={"pid": None, "next_ticks": {}})
             await self._shared.store.board.publish_engine(view)
 
@@ -98,13 +104,28 @@ class Engine:
             log.warning("%s", error)
             return
         shared.reconfigure(config)
-        self._problem = ""
+        self._problem = await self._listen(None if self._launcher.on_request else config.webhooks)
         for repo in await shared.store.board.repos():
             if config.enrolment(repo.name) is None:
                 await shared.store.board.remove_repo(repo.name)
         unfinished = {run.repo for run in await shared.store.runs.unsettled()}
         for name in (*(each.name for each in config.repos), *unfinished):
             self._ticker(name).station.wake()
+
+    async def _listen(self, config: WebhooksConfig | None) -> str:
+        """Start, move or stop the webhook listener. Returns why it can't listen, if it can't."""
+        if self._listener and self._listener.config != config:
+            await self._listener.close()
+            self._listener = None
+        if config and not self._listener:
+            from chernabog_tui.engine.webhooks import Listener  # few need a web server
+
+            try:
+                self._listener = Listener(self._shared, config, lambda n: self._ticker(n).station)
+            except UserError as error:
+                log.warning("%s", error)
+                return str(error)
+        return ""
 
     def _ticker(self, repo: str) -> Ticker:
         if repo.lower() not in self._tickers:
@@ -161,7 +182,7 @@ async def open_engine(
         supervisor = Supervisor(store)
         async with (
             open_personas(config, environ, clock) as personas,
-            open_agents(supervisor, environ) as agents,
+            open_agents(supervisor, environ, home) as agents,
         ):
             shared = Resources(
                 home=home,

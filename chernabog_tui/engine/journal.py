@@ -69,7 +69,8 @@ class Journal:
     ) -> None:
         self._table = table
         self._run = run
-        self._stored = {step.name: step for step in stored}
+        self.stored = {step.name: step for step in stored}
+        """As they were when the run last started, oldest first."""
         self._clock = clock
         self._on_begin = on_begin
         self._used: set[str] = set()
@@ -77,7 +78,7 @@ class Journal:
 
     def has(self, name: str) -> bool:
         """Whether a step of this name has begun, in any scope."""
-        return any(known.rpartition("/")[2] == name for known in (*self._stored, *self._used))
+        return any(known.rpartition("/")[2] == name for known in (*self.stored, *self._used))
 
     def block_broken_by(self, error: BaseException | None) -> str | None:
         """The block that an exception came out of, for `retry` to run afresh."""
@@ -116,7 +117,7 @@ class Journal:
         path = place.prefix + name
         with self.block(name) as block:
             self._use(path)
-            record = self._stored.get(path)
+            record = self.stored.get(path)
             if record and record.state.finished and replay:
                 return _decode(path, record.result or "null", returns)  # type: ignore[no-any-return]
             # A step that is only verified again isn't where the run has got to, unless that fails.

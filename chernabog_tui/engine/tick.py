@@ -24,6 +24,7 @@ from chernabog_tui.github.poller import Facts, Poller
 from chernabog_tui.store.board import QueueRow, RepoView
 from chernabog_tui.store.inbox import Entry, EntryKind
 from chernabog_tui.store.runs import RunRecord, Status
+from chernabog_tui.worktrees.snapshot import snapshot_of
 
 log = logging.getLogger(__name__)
 
@@ -100,6 +101,7 @@ class Ticker:
         await inbox.follow_facts(station, view, entries, trusted=not untrusted)
         view = replace(view, runs=await store.runs.unsettled(station.name))
         found.candidates += triggers.abandoned(station, view)
+        found.candidates += await triggers.called(station, view, recipes)
         found = await triggers.weigh(station, view, recipes, found, untrusted and "untrusted")
         queue = await self._admit(found.candidates, recipes)
         view = replace(view, runs=await store.runs.unsettled(station.name))
@@ -162,7 +164,7 @@ class Ticker:
         if self._digest is None or self._digest[0] != facts.base_sha:
             clone = await station.clone(station.persona_for(), patient=False)
             tip = await clone.fetch_branch(branch)
-            self._digest = facts.base_sha, await clone.resolve(f"{tip}:{FOLDER}")
+            self._digest = facts.base_sha, await snapshot_of(clone, tip)
         if self._digest[1] == await self._shared.store.settings.trusted(station.name):
             return ""
         return f"{FOLDER}/ has changed on {branch}. Nothing new starts until `chernabog trust`."

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from chernabog_tui.config import switch
+from chernabog_tui.engine import timetable
 from chernabog_tui.engine.claim import TAKEOVER, Lease
 from chernabog_tui.engine.flow import Recipes, Subject, View, Work
 from chernabog_tui.engine.schedule import Candidate, is_finished
@@ -37,6 +38,19 @@ def ask_triggers(view: View, recipes: Recipes) -> Findings:
             else:
                 found.candidates += (Candidate(name, persona, each, each.held) for each in work)
     return found
+
+
+async def called(station: Station, view: View, recipes: Recipes) -> list[Candidate]:
+    """What schedules and webhooks call for, each as the first persona that runs its recipe."""
+    personas = reversed(view.enrolment.personas.items())
+    runners = {name: login for login, names in personas for name in names if name in recipes.flows}
+    return [
+        Candidate(name, login, work, work.held)
+        for name, login in runners.items()
+        for work in await timetable.called_for(
+            station.shared, station.name, recipes.flows[name], view
+        )
+    ]
 
 
 def abandoned(station: Station, view: View) -> list[Candidate]:

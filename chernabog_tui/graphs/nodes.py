@@ -109,6 +109,10 @@ class WorkConfig(Config):
     checkpoint: Checkpoint | None = None
 
     @property
+    def check(self) -> str | None:
+        return self.checkpoint.command if self.checkpoint else None
+
+    @property
     def outputs(self) -> tuple[str, ...]:
         return (CONTROL_OUT, APPROVE_OUT, REJECT_OUT, CONTEXT_OUT)
 

@@ -15,7 +15,7 @@ from chernabog_tui.graphs.shapes import Part
 
 BUILT_IN = Path(__file__).parent
 
-_WRITING_TOOLS = {"write", "edit", "multiedit", "notebookedit", "bash"}
+_WRITING_TOOLS = {"write", "edit", "multiedit", "notebookedit"}
 
 
 def _as_rules(tools: Any) -> Any:
@@ -36,10 +36,18 @@ class Role:
     prompt: str
 
     @property
+    def model(self) -> str | None:
+        return None if self.about.model == "inherit" else self.about.model
+
+    @property
+    def tools(self) -> tuple[str, ...] | None:
+        rules = self.about.tools
+        return rules and tuple(rule.partition("(")[0].lower() for rule in rules)
+
+    @property
     def writes(self) -> bool:
-        """Unless it lists its tools, and none of them can change a file."""
-        tools = self.about.tools
-        return tools is None or any(t.partition("(")[0].lower() in _WRITING_TOOLS for t in tools)
+        """Unless it lists its tools, and none is for editing. Then its shell only reads."""
+        return self.tools is None or not _WRITING_TOOLS.isdisjoint(self.tools)
 
 
 def find(folders: Iterable[Path]) -> dict[str, Path]:

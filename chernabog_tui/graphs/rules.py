@@ -69,8 +69,8 @@ def _problems(graph: Graph, node: Node, agents: Collection[str]) -> Iterator[Pro
         case TriggerConfig(trigger_type=TriggerType.SCHEDULE | TriggerType.WEBHOOK) if on_issue:
             problem = f"a {node.config.trigger_type} has no issue to run on."
             yield ("triggerType",), f"{problem} Set `context: project` at the top."
-        case ActionConfig(action=Action() as action) if not on_issue:
-            yield ("action",), f"`{action}` acts for an issue. Set `context: issue` at the top."
+        case ActionConfig(action=Action.CLOSE_ISSUE) if not on_issue:
+            yield ("action",), "there is no issue to close. Set `context: issue` at the top."
 
 
 def _cycles(graph: Graph) -> Iterator[list[Edge]]:

@@ -8,7 +8,6 @@ from pydantic import AfterValidator, ConfigDict, Field
 from chernabog_tui.config.yamlfile import Section
 
 FIELD_TYPES = ("string", "number", "integer", "boolean", "object", "array")
-MAX_COMPLAINTS = 10
 
 
 class Part(Section):
@@ -86,21 +85,3 @@ class Shape(Part):
             "properties": {field.name: field.as_schema for field in self.fields},
             "required": [field.name for field in self.fields if field.required],
         }
-
-
-def complaint(schema: dict[str, Any], value: Any) -> str:
-    """How a value departs from a JSON Schema, or nothing if it fits."""
-    from jsonschema import Draft202012Validator, validators
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-
-    # With a registry of its own, a validator doesn't fetch a `$ref` from the network.
-    validator = validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
-    try:
-        errors = list(validator.iter_errors(value))[:MAX_COMPLAINTS]
-    except Unresolvable as error:
-        return f"the schema refers to `{error.ref}`, which is not in it"
-    return "; ".join(
-        f"{'.'.join(map(str, error.path))}: {error.message[:300]}".removeprefix(": ")
-        for error in errors
-    )

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from chernabog_tui.store.database import Database
 
+WEBHOOK = "webhook:"
+"""With a delivery's id, the key of its run."""
 KEPT_SECONDS = 30 * 86400
 
 _HAS_RUN = (

@@ -7,7 +7,7 @@ from chernabog_tui.engine.ending import HandOver
 from chernabog_tui.engine.flow import Subject
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.errors import UserError
-from chernabog_tui.sdk import shell
+from chernabog_tui.sdk import checks
 from chernabog_tui.sdk.answers import Fix
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session
@@ -25,7 +25,7 @@ async def local_gate(run: Run[Subject], fixer: Session, *, id: str = "local-gate
         touched = [*await tree.changed(), *await tree.uncommitted()]
         due = [g.run for g in live.config.local_gate if not g.paths or matching(g.paths, touched)]
         for command in due:
-            done = await shell.execute(live, step, command, shell.in_shell(command), tree, {})
+            done = await checks.check(live, step, command, tree)
             if not done.ok:
                 return done
         step.summary = ", ".join(due) or "no command applies"

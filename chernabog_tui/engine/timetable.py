@@ -1,0 +1,44 @@
+"""Work that no item stands for: a schedule whose time has come, or a webhook's delivery.
+
+Like a trigger's work, it is offered at each tick until a run has its key. So the switch, a pause
+and the slots all apply, and no restart or change of the clock can run a key twice.
+"""
+
+from chernabog_tui.config import switch
+from chernabog_tui.engine import cron
+from chernabog_tui.engine.flow import Flow, Schedule, Subject, View, Work
+from chernabog_tui.engine.resources import Resources
+
+OVERLAPS = "its last run is still going"
+
+
+def schedule_of(key: str) -> str | None:
+    name, at, _ = key.partition("@")
+    return name if at else None
+
+
+async def called_for(shared: Resources, repo: str, flow: Flow, view: View) -> list[Work[Subject]]:
+    work: list[Work[Subject]] = []
+    going = {schedule_of(run.key) for run in view.runs if run.recipe == flow.name}
+    for schedule in flow.schedules:
+        if key := await _owed(shared, repo, flow.name, schedule):
+            work.append(Work(key, None, OVERLAPS if schedule.name in going else ""))
+    if flow.takes_webhooks:
+        work += (Work(key, None) for key in await shared.store.calls.waiting(repo, flow.name))
+    return work
+
+
+async def _owed(shared: Resources, repo: str, recipe: str, schedule: Schedule) -> str | None:
+    """The key of its latest time, if that is owed a run. Any missed before it are not."""
+    store, now, name = shared.store, shared.clock(), switch.switch_name(repo, recipe)
+    watched = f"{name} {schedule.name} {schedule.cron}"
+    since = await store.calls.watched_since(watched)
+    if since is not None and since <= now:  # else it is new, or the clock was set back
+        latest = cron.latest(schedule.cron, now)
+        if latest is None or latest.timestamp() <= since:
+            return None
+        key = f"{schedule.name}@{cron.spelled(latest)}"
+        if name in switch.engaged(shared.home) and not await store.runs.attempts(repo, recipe, key):
+            return key
+    await store.calls.watch_from(watched, now)
+    return None

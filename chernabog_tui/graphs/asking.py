@@ -1,0 +1,96 @@
+"""A node's conversation with an agent."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from pydantic import JsonValue
+
+from chernabog_tui.agents.answer import from_schema
+from chernabog_tui.agents.turn import ANSWER_TOOL, Turn
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.graphs.data import Passage
+from chernabog_tui.graphs.model import Node
+from chernabog_tui.graphs.nodes import AgentConfig, ConditionConfig
+from chernabog_tui.graphs.roles import FrontMatter, Role
+from chernabog_tui.graphs.shapes import Shape
+from chernabog_tui.sdk import checks
+from chernabog_tui.sdk.session import Session
+from chernabog_tui.worktrees.worktree import Worktree
+
+PROMPT = "graph-node"
+USUAL_ANSWER = {
+    "type": "object",
+    "properties": {
+        "summary": {"type": "string", "description": "What you did or found, in a sentence."},
+        "title": {"type": "string", "description": "For a change: its pull request's title."},
+        "body": {"type": "string", "description": "Your whole result, in Markdown."},
+    },
+}
+"""That of an agent node without an `outputSchema`."""
+
+
+class NodeSession(Session):
+    def __init__(self, live: LiveRun, node: Node, role: Role, tree: Worktree | None) -> None:
+        super().__init__(live, f"{live.record.recipe}.{node.id}", tree)
+        self._node = node
+        self._role = role
+        config = node.config if isinstance(node.config, AgentConfig) else AgentConfig()
+        self._shape = config.output_schema or Shape()
+        self._checks = (config.check,) if config.check else ()
+
+    async def work(
+        self,
+        name: str,
+        inputs: Sequence[Passage],
+        feedback: str = "",
+        schema: dict[str, Any] | None = None,
+    ) -> dict[str, JsonValue]:
+        answer = await self.ask(
+            name,
+            answer=from_schema(schema or self._shape.as_schema or USUAL_ANSWER),
+            prompt=PROMPT,
+            instructions=self._role.prompt,
+            title=self._node.title,
+            writes=self._role.writes,
+            inputs=inputs,
+            feedback=feedback,
+        )
+        return answer.root
+
+    def _adapt(self, turn: Turn) -> Turn:
+        role = self._role
+        turn = replace(turn, model=role.model, only_tools=role.tools)
+        if turn.step.partition("/")[0] == self._node.id:  # and not a block's request for a fix
+            turn = replace(
+                turn,
+                step=self._node.id,
+                answer_tool=self._shape.tool or ANSWER_TOOL,
+                answer_description=self._shape.description,
+            )
+        if not role.writes:
+            return replace(turn, read_only=True, commands=(), allow_tools=(), tools=())
+        tools = checks.tools(self._live, self.tree, also=self._checks)
+        return replace(turn, commands=(*turn.commands, *self._checks), tools=tools)
+
+
+async def pick_port(
+    live: LiveRun,
+    node: Node,
+    config: ConditionConfig,
+    inputs: Sequence[Passage],
+    tree: Worktree | None,
+) -> tuple[str, str]:
+    """The port that a model takes to answer the condition's question, and its reason."""
+    task = f"Answer this question by choosing one of: {', '.join(config.ports)}."
+    role = Role(FrontMatter(tools=("Read", "Grep", "Glob", "Bash")), f"{task}\n\n{config.question}")
+    schema = {
+        "type": "object",
+        "properties": {
+            "port": {"type": "string", "enum": list(config.ports)},
+            "reason": {"type": "string", "description": "Why, in a sentence."},
+        },
+        "required": ["port"],
+    }
+    answer = await NodeSession(live, node, role, tree).work(node.id, inputs, schema=schema)
+    return str(answer["port"]), str(answer.get("reason", ""))

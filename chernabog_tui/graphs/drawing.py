@@ -1,0 +1,61 @@
+"""A graph as the control room draws it."""
+
+from chernabog_tui.graphs.model import EdgeType, Graph, Node
+from chernabog_tui.graphs.nodes import (
+    CONTEXT_OUT,
+    CONTROL_OUT,
+    ActionConfig,
+    AgentConfig,
+    ConditionConfig,
+    ContextConfig,
+    TriggerConfig,
+)
+from chernabog_tui.store import drawings
+from chernabog_tui.store.drawings import Drawing, NodeState
+from chernabog_tui.text import fenced, one_line
+
+
+def drawing_of(graph: Graph, *, for_a_run: bool = False) -> Drawing:
+    """For a run, each node is pending until its steps say otherwise."""
+    edges = (
+        drawings.Edge(
+            source=edge.source.node,
+            target=edge.target.node,
+            dashed=edge.type is EdgeType.CONTEXT,
+            label=_label(edge.source.name),
+        )
+        for edge in graph.edges
+    )
+    nodes = (_drawn(node, for_a_run) for node in graph.nodes.values())
+    return Drawing(nodes=tuple(nodes), edges=tuple(edges))
+
+
+def _label(port: str) -> str:
+    return "" if port in (CONTROL_OUT, CONTEXT_OUT) else port.removesuffix("-out")
+
+
+def _drawn(node: Node, for_a_run: bool) -> drawings.Node:
+    note, body = _gist(node)
+    drawn = drawings.Node(id=node.id, title=node.title, note=one_line(note), body=body)
+    if not for_a_run or isinstance(node.config, ContextConfig):
+        return drawn
+    return drawn.model_copy(update={"state": NodeState.PENDING, "step": node.id})
+
+
+def _gist(node: Node) -> tuple[str, str]:
+    """A few words, and the Markdown behind them."""
+    match node.config:
+        case TriggerConfig(trigger_type=kind, label=label, cron=cron):
+            return f"{kind} {label or cron or ''}", ""
+        case AgentConfig(agent=str(agent)):
+            return f"agent {agent}", ""
+        case ActionConfig(command=str(command)) | ConditionConfig(command=str(command)):
+            return f"$ {command}", fenced(command, "sh")
+        case ActionConfig(action=str(action)):
+            return action, ""
+        case ConditionConfig(question=str(question)):
+            return "question", question
+        case ContextConfig(content=content):
+            return "context", content
+        case config:
+            return config.type, ""

@@ -1,0 +1,117 @@
+"""From a graph's file to a `Flow`."""
+
+import asyncio
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from chernabog_tui.config.files import read_text
+from chernabog_tui.engine.flow import Flow
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.errors import UserError
+from chernabog_tui.graphs import reading, roles, triggers
+from chernabog_tui.graphs.drawing import drawing_of
+from chernabog_tui.graphs.model import Graph, Scope
+from chernabog_tui.graphs.nodes import (
+    Action,
+    ActionConfig,
+    AgentConfig,
+    ConditionConfig,
+    Config,
+    TriggerType,
+)
+from chernabog_tui.graphs.roles import Role
+from chernabog_tui.graphs.running import GraphRun, Place
+from chernabog_tui.sdk import Run, claim, flow, prepare_worktree, shell
+from chernabog_tui.worktrees.git import Git, off_loop
+
+COMMANDS_AT_ONCE = 8
+
+
+def load_graph(path: Path, name: str, shown_as: str, folders: Iterable[Path]) -> Flow:
+    """`folders` are where `agents/` is looked for. The error has a line for each fault."""
+    return check_graph(path, name, shown_as, folders)[0]
+
+
+def check_graph(
+    path: Path, name: str, shown_as: str, folders: Iterable[Path]
+) -> tuple[Flow, list[str]]:
+    """As `load_graph`, with the warnings."""
+    files = roles.find(folders)
+    read = reading.read(read_text(path, shown_as), files)
+    lines = [f"{shown_as}:{fault.line}: {fault}" for fault in read.faults]
+    agents = {
+        node.id: node.config.agent
+        for node in read.graph.nodes.values()
+        if isinstance(node.config, AgentConfig) and node.config.agent in files
+    }
+    loaded, broken = {}, []
+    for agent in dict.fromkeys(agents.values()):
+        try:
+            loaded[agent] = roles.load(files[agent])
+        except UserError as error:
+            broken.append(str(error))
+    if broken or not read.runnable:
+        raise UserError("\n".join([*lines, *broken]))
+    return as_flow(name, read.graph, {node: loaded[each] for node, each in agents.items()}), lines
+
+
+def as_flow(name: str, graph: Graph, cast: Mapping[str, Role]) -> Flow:
+    """`cast` has the role of each agent node."""
+
+    async def body(run: Run[Any]) -> None:
+        live = run._live
+        await live.shared.store.drawings.publish(live.record.id, drawing_of(graph, for_a_run=True))
+        if graph.scope is Scope.ISSUE:
+            await claim(run, id=_beside(graph, "claim"))
+        await GraphRun(run, graph, cast, await _place(run, graph, cast)).to_the_end()
+
+    define = flow(
+        trigger=partial(triggers.labelled, graph) if graph.scope is Scope.ISSUE else None,
+        needs_agent=any(_asks(node.config) for node in graph.nodes.values()),
+    )
+    return replace(
+        define(body),
+        name=name,
+        description=(graph.description or graph.name).strip().partition("\n")[0],
+        schedules=triggers.schedules(graph),
+        takes_webhooks=bool(triggers.of(graph, TriggerType.WEBHOOK)),
+        refusal=partial(triggers.refusal, graph, name),
+    )
+
+
+def _asks(config: Config) -> bool:
+    return isinstance(config, AgentConfig) or (
+        isinstance(config, ConditionConfig) and not config.command
+    )
+
+
+def _beside(graph: Graph, step: str) -> str:
+    """A name for one of our own steps that is no node's id."""
+    return f"({step})" if step in graph.nodes else step
+
+
+async def _place(run: Run[Any], graph: Graph, cast: Mapping[str, Role]) -> Place:
+    """Where no change to the files is meant to last, commands needn't take turns."""
+    live, configs = run._live, (node.config for node in graph.nodes.values())
+    changes = (
+        graph.scope is Scope.ISSUE
+        or any(role.writes for role in cast.values())
+        or any(
+            isinstance(each, ActionConfig) and each.action is Action.CREATE_PR for each in configs
+        )
+    )
+    turns = asyncio.Semaphore(1 if changes else COMMANDS_AT_ONCE)
+    if live.record.checkout and not (changes or live.station.enrolment):
+        await _copy_checkout(live, live.record.checkout)
+        return Place(None, turns)
+    return Place(await prepare_worktree(run, id=_beside(graph, "prepare-worktree")), turns)
+
+
+async def _copy_checkout(run: LiveRun, checkout: str) -> None:
+    """So that a graph can be tried before there is a token, or anything on GitHub."""
+    folder = shell.folder_of(run, None)
+    if not (folder / ".git").exists():
+        await off_loop(lambda: Git(folder)("clone", "--quiet", "--shared", "--", checkout, "."))

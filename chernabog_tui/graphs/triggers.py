@@ -1,0 +1,73 @@
+"""A graph's trigger nodes: what starts a run, which of them did, and what it gives."""
+
+from pydantic import JsonValue
+from pydantic_core import from_json
+
+from chernabog_tui.engine.flow import Schedule, Subject, Work, subject_of
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.engine.timetable import schedule_of
+from chernabog_tui.github.model import Issue
+from chernabog_tui.graphs.model import Graph, Scope
+from chernabog_tui.graphs.nodes import TriggerConfig, TriggerType
+from chernabog_tui.sdk import Repo, briefing
+from chernabog_tui.store.calls import WEBHOOK
+from chernabog_tui.store.runs import NewRun
+
+
+def of(graph: Graph, *types: TriggerType) -> dict[str, TriggerConfig]:
+    return {
+        node.id: node.config
+        for node in graph.nodes.values()
+        if isinstance(node.config, TriggerConfig) and node.config.trigger_type in types
+    }
+
+
+def schedules(graph: Graph) -> tuple[Schedule, ...]:
+    found = of(graph, TriggerType.SCHEDULE).items()
+    return tuple(Schedule(name, config.cron) for name, config in found if config.cron)
+
+
+def labelled(graph: Graph, repo: Repo) -> list[Work[Issue]]:
+    issues: dict[int, Issue] = {}
+    for config in of(graph, TriggerType.ISSUE).values():
+        for issue in repo.issues(labelled=config.label) if config.label else ():
+            issues.setdefault(issue.number, issue)
+    return [Work(f"issue-{n}", issues[n], repo.why_issue_waits(issues[n])) for n in sorted(issues)]
+
+
+def refusal(graph: Graph, name: str, subject: Subject) -> str:
+    if graph.scope is Scope.PROJECT:
+        return f"`{name}` has `context: project`. Leave out `--item`." if subject else ""
+    return "" if isinstance(subject, Issue) else f"`{name}` works on an issue. Give `--item` one."
+
+
+def fired(graph: Graph, run: NewRun) -> set[str]:
+    """By hand, those that wait for nothing else fire; if there is none, the first does."""
+    triggers, subject = of(graph, *TriggerType), subject_of(run)
+    if run.key.startswith(WEBHOOK):
+        return set(of(graph, TriggerType.WEBHOOK))
+    if schedule := schedule_of(run.key):
+        return {schedule}
+    if isinstance(subject, Issue) and subject.picked_by:
+        return {name for name, config in triggers.items() if config.label in subject.picked_by}
+    by_hand = of(graph, TriggerType.MANUAL, TriggerType.ISSUE)
+    return {name for name, config in by_hand.items() if not config.label} or {next(iter(triggers))}
+
+
+async def output(run: LiveRun) -> JsonValue:
+    record, issue, project = run.record, run.subject, run.station.project
+    payload = await run.shared.store.calls.payload(record.repo, record.recipe, record.key)
+    return {
+        "repo": {
+            "name": record.repo,
+            "url": project.url if project else None,
+            "defaultBranch": project.default_branch if project else None,
+        },
+        "issue": _about(issue) if isinstance(issue, Issue) else None,
+        "payload": from_json(payload) if payload else None,
+    }
+
+
+def _about(issue: Issue) -> JsonValue:
+    given = issue.model_dump(mode="json", include={"number", "title", "author", "labels", "url"})
+    return given | {"body": briefing.visible(issue.body)}

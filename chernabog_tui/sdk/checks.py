@@ -1,0 +1,58 @@
+"""A repo's checks. One that has passed on a commit is not run on that commit again.
+
+A failure is not kept: it may have come from the machine, or from chance.
+"""
+
+import secrets
+from collections.abc import Iterable
+from typing import Any
+
+from chernabog_tui.agents.turn import Tool
+from chernabog_tui.engine.journal import Step
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.sdk import shell
+from chernabog_tui.sdk.shell import Finished
+from chernabog_tui.text import fenced
+from chernabog_tui.worktrees.worktree import Worktree
+
+TOOL = "check"
+DESCRIPTION = (
+    "Run one of the checks that your work must pass. Commit first: a check that passes with "
+    "nothing uncommitted counts for that commit, and nobody has to run it again."
+)
+
+
+async def check(run: LiveRun, step: Step, command: str, tree: Worktree | None) -> Finished:
+    passes, repo = run.shared.store.passes, run.station.name
+    commit = await _clean_commit(tree)
+    if commit and await passes.has(repo, commit, command):
+        step.summary = f"{command} has passed on {commit[:12]}"
+        return Finished(command, code=0, output="", last_line="", problem="")
+    done = await shell.execute(run, step, command, shell.in_shell(command), tree, {})
+    if done.ok and commit and await _clean_commit(tree) == commit:
+        await passes.add(repo, commit, command, run.shared.clock())
+    return done
+
+
+def tools(run: LiveRun, tree: Worktree | None, also: Iterable[str] = ()) -> tuple[Tool, ...]:
+    """The `check` tool, if there is a branch and anything to run on it."""
+    commands = list(dict.fromkeys((*also, *(gate.run for gate in run.config.local_gate))))
+    if not (commands and tree and tree.branch):
+        return ()
+
+    async def call(arguments: dict[str, Any]) -> str:
+        step = Step(TOOL, secrets.token_hex(8), run.shared.clock(), resumed=False)
+        done = await check(run, step, arguments["name"], tree)
+        verdict = "It passed." if done.ok else f"It {done.problem}."
+        return f"{verdict}\n\n{fenced(done.output)}" if done.output else verdict
+
+    schema = {
+        "type": "object",
+        "properties": {"name": {"type": "string", "enum": commands}},
+        "required": ["name"],
+    }
+    return (Tool(TOOL, DESCRIPTION, schema, call),)
+
+
+async def _clean_commit(tree: Worktree | None) -> str | None:
+    return await tree.head() if tree and not await tree.uncommitted() else None
