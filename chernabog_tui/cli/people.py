@@ -47,9 +47,14 @@ def inbox(
 
 
 @app.command()
-def approve(entry: EntryArgument) -> None:
+def approve(
+    entry: EntryArgument,
+    always: Annotated[
+        bool, typer.Option("--always", help="Allow a permission request from now on.")
+    ] = False,
+) -> None:
     """Approve a gate, a review or a merge."""
-    send(Decide(entry=entry, decision=Decision.APPROVE))
+    send(Decide(entry=entry, decision=Decision.ALWAYS if always else Decision.APPROVE))
 
 
 @app.command()

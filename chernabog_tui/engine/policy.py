@@ -1,10 +1,11 @@
 """What the engine leaves to its host: everything that takes knowing a recipe or a label."""
 
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.flow import Recipes, Subject, View, Work
 from chernabog_tui.github.model import Issue, Pull, Review
@@ -19,8 +20,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Policy:
-    load: Callable[[Path], Recipes]
-    """Load a `.chernabog` folder."""
+    load: Callable[[Path, Home, Mapping[str, str]], Recipes]
+    """Load a `.chernabog` folder, installing its packages in the home."""
 
     load_built_in: Callable[[Path], Recipes]
     """Load the built-in recipes, with the config in this folder."""

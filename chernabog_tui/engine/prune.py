@@ -1,14 +1,19 @@
 """Removes the folders of work that is over."""
 
 import logging
+import re
+from contextlib import suppress
 
 from chernabog_tui.engine.flow import View
 from chernabog_tui.engine.station import Station
 from chernabog_tui.engine.triggers import claims_in_hand
+from chernabog_tui.errors import UserError
 from chernabog_tui.worktrees.git import GitError
 from chernabog_tui.worktrees.worktree import remove_worktree
 
 log = logging.getLogger(__name__)
+
+RETRY_SECONDS = 7 * 24 * 3600
 
 
 async def prune_worktrees(station: Station, view: View) -> None:
@@ -23,6 +28,8 @@ async def prune_worktrees(station: Station, view: View) -> None:
     for folder in folders:
         if (claim := folder.name.partition(".")[0]) in needed:
             continue
+        if await _may_be_retried(station, claim):
+            continue
         clone = await station.clone(station.persona_for(), patient=False)
         try:
             saved = await remove_worktree(clone, folder)
@@ -34,3 +41,13 @@ async def prune_worktrees(station: Station, view: View) -> None:
             log.info("the work in %s is saved as %s", folder, saved)
             for run in users:
                 await runs.update(run.id, saved_ref=saved)
+
+
+async def _may_be_retried(station: Station, name: str) -> bool:
+    """A run with no item has no open issue to keep its worktree for it."""
+    if not (match := re.fullmatch(r"run-([0-9]+)", name)):
+        return False
+    with suppress(UserError):  # the store has no such run
+        run = await station.shared.store.runs.get(int(match[1]))
+        return run.status.retryable and station.shared.clock() < (run.ended_at or 0) + RETRY_SECONDS
+    return False

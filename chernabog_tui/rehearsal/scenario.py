@@ -36,6 +36,17 @@ class GivenIssue(Section):
     labels: Words = ()
     """The maintainer applies them."""
     blocked_by: Annotated[tuple[int, ...], OneOrMany] = ()
+    parent: int | None = None
+    """The issue that it is a sub-issue of."""
+
+
+class Release(Section):
+    """One version of a recipe package."""
+
+    name: str
+    version: str
+    files: dict[InnerPath, str]
+    """Its `recipes.yaml`, and what that names."""
 
 
 class Given(Section):
@@ -47,7 +58,12 @@ class Given(Section):
     recipes_from: Path | None = None
     """A `.chernabog` folder to use as it is on disk."""
     recipes: Words | None = None
-    """Built-in recipes to copy in. All of them, if the repo would otherwise have no flow."""
+    """Recipes to copy in. All the built-in ones, if the repo would otherwise have no flow."""
+    imports: Words = ()
+    releases: tuple[Release, ...] = ()
+    """Each package is installed at its first. The later ones wait for an update."""
+    packages: Annotated[tuple[Path, ...], OneOrMany] = ()
+    """Wheels, or the folders of unpublished packages. Their recipes are imported, unless copied."""
     config: dict[str, Any] | None = None
     """Becomes `.chernabog/config.yaml`."""
     personas: dict[Login, Words] | None = None
@@ -55,6 +71,8 @@ class Given(Section):
     ci: str | None = None
     ci_delay: Duration = 0
     rules: Rules = Rules()
+    sub_issues: bool = True
+    """Whether the server has them. GitHub Enterprise Server 3.19 doesn't."""
     issues: tuple[GivenIssue, ...] = ()
     """Numbered from 1."""
 
@@ -65,6 +83,11 @@ class Given(Section):
                 not 1 <= each <= len(self.issues) or each == number for each in issue.blocked_by
             ):
                 raise ValueError(f"issue {number} can only be blocked by another of these issues")
+            if issue.parent is not None and not (1 <= issue.parent < number and self.sub_issues):
+                raise ValueError(
+                    f"the parent of issue {number} must be an earlier one, on a server with "
+                    "sub-issues"
+                )
         return self
 
 
@@ -75,6 +98,8 @@ class Response(Section):
     issue: int | None = None
     do: Decision
     message: str = ""
+    once: bool = False
+    """Do it only the first time that it matches."""
 
 
 class Fate(StrEnum):
@@ -114,4 +139,6 @@ def load_scenario(path: Path) -> Scenario:
         for name, value in (("source", given.source), ("recipes_from", given.recipes_from))
         if value
     }
-    return scenario.model_copy(update={"given": given.model_copy(update=paths)})
+    packages = tuple((path.parent / each.expanduser()).resolve() for each in given.packages)
+    located = given.model_copy(update={**paths, "packages": packages})
+    return scenario.model_copy(update={"given": located})

@@ -11,6 +11,9 @@ class Decision(StrEnum):
     APPROVE = "approve"
     REJECT = "reject"
     ANSWER = "answer"
+    SKIP = "skip"
+    ALWAYS = "always"
+    """Allow, and don't ask again."""
     WITHDRAWN = "withdrawn"
     """Nobody decided: the matter went away."""
 
@@ -28,6 +31,14 @@ class EntryKind(StrEnum):
     """An answer hands the item back with that note. Rejecting dismisses the entry."""
     STALLED = "stalled"
     """A pull request that nothing will move. It stands until that changes, or it is rejected."""
+    PERMISSION = "permission"
+    """An agent asks to do something that isn't on its list."""
+    HELD = "held"
+    """A run that goes on once a person hands it back."""
+    SESSION = "session"
+    """A person's work with an agent. It ends with a draft."""
+    DRAFT = "draft"
+    """Approving it opens a pull request with its title and body."""
 
     @property
     def decisions(self) -> tuple[Decision, ...]:
@@ -36,6 +47,12 @@ class EntryKind(StrEnum):
                 return Decision.ANSWER, Decision.REJECT
             case EntryKind.STALLED:
                 return (Decision.REJECT,)
+            case EntryKind.PERMISSION:
+                return Decision.APPROVE, Decision.ALWAYS, Decision.REJECT
+            case EntryKind.HELD:
+                return (Decision.ANSWER,)
+            case EntryKind.SESSION:
+                return ()
             case _:
                 return Decision.APPROVE, Decision.REJECT
 

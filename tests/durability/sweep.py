@@ -13,7 +13,7 @@ from dataclasses import dataclass, fields
 from functools import partial
 from itertools import groupby, zip_longest
 
-from chernabog_tui.rehearsal.stage import MAINTAINER
+from chernabog_tui.rehearsal.start import MAINTAINER
 from chernabog_tui.text import without_markers
 from chernabog_tui.worktrees.git import Git
 from tests.durability.launcher import Tripwire
