@@ -24,6 +24,10 @@ class Follower:
         self._offset = 0
         self._said: set[str] = set()
 
+    def skip_to_now(self) -> None:
+        """Leave out what the agents have said so far."""
+        self._offset = self._transcript.size
+
     async def catch_up(self) -> RunRecord:
         """Print what is new since the last call."""
         run = await self._store.runs.get(self._run)
@@ -54,6 +58,14 @@ class Follower:
         if line not in self._said:
             self._said.add(line)
             say(line)
+
+
+def outcome(run: RunRecord) -> str:
+    if not run.status.ended:
+        return f"Run {run.id} is {run.status}" + (f" at `{run.step}`." if run.step else ".")
+    where = f" at `{run.step}`" if run.step and not run.status.succeeded else ""
+    saved = f"\nUnpushed work is saved as {run.saved_ref}." if run.saved_ref else ""
+    return f"Run {run.id} ended {run.status}{where}. {run.reason}".rstrip() + saved
 
 
 def _render(event: Event) -> str:

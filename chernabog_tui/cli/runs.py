@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from chernabog_tui.cli import listing
-from chernabog_tui.cli.following import Follower
+from chernabog_tui.cli.following import Follower, outcome
 from chernabog_tui.cli.sending import LOOK_SECONDS, open_line, send
 from chernabog_tui.cli.target import (
     RecipeArgument,
@@ -80,8 +80,8 @@ def run(
         _run(home, Start(repo=target.name, recipe=recipe, item=item, checkout=checkout))
     )
     if not ended.status.succeeded:
-        raise UserError(_outcome(ended))
-    say(_outcome(ended))
+        raise UserError(outcome(ended))
+    say(outcome(ended))
 
 
 async def _run(home: Home, start: Start) -> RunRecord:
@@ -103,14 +103,6 @@ async def _run(home: Home, start: Start) -> RunRecord:
         return await line.until(look)
 
 
-def _outcome(run: RunRecord) -> str:
-    if not run.status.ended:
-        return f"Run {run.id} is {run.status}" + (f" at `{run.step}`." if run.step else ".")
-    where = f" at `{run.step}`" if run.step and not run.status.succeeded else ""
-    saved = f"\nUnpushed work is saved as {run.saved_ref}." if run.saved_ref else ""
-    return f"Run {run.id} ended {run.status}{where}. {run.reason}".rstrip() + saved
-
-
 @app.command()
 def logs(
     number: RunArgument,
@@ -130,7 +122,7 @@ async def _logs(home: Home, number: int, follow: bool, as_json: bool) -> None:
                 break
             await asyncio.sleep(2 * LOOK_SECONDS)
         if not as_json:
-            say(_outcome(now))
+            say(outcome(now))
             return
         events, _ = Transcript(home.transcript(number)).read()
         steps = [listing.step_json(step) for step in await store.steps.of(number)]

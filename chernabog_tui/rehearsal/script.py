@@ -13,6 +13,7 @@ from chernabog_tui.config.values import Duration
 from chernabog_tui.config.yamlfile import Section
 
 PROGRAM = Path(__file__).with_name("scripted_agent.py")
+CHAT = Path(__file__).with_name("scripted_chat.py")
 
 
 class Edit(Section):
@@ -42,6 +43,10 @@ class Action(Section):
     write: Write | None = None
     run: str | None = None
     """A shell command. If it fails, the take goes on."""
+    ask: str | None = None
+    """A shell command that it asks permission for, and runs if that is given."""
+    check: str | None = None
+    """One of the repo's commands, run through the engine's `check` tool."""
     commit: str | None = None
     """Commit every change, with this message."""
     pause: Duration | None = None
@@ -82,4 +87,8 @@ def scripted_agent(script: Script, folder: Path, pace: float = 0) -> AgentConfig
     path = folder.absolute() / "script.json"
     files.replace_text(path, json.dumps({"pace": pace, "steps": steps}))
     # Isolated, or the program's neighbours would shadow the standard library.
-    return AgentConfig(kind="claude", command=(sys.executable, "-I", str(PROGRAM), str(path)))
+    return AgentConfig(
+        kind="claude",
+        command=(sys.executable, "-I", str(PROGRAM), str(path)),
+        interactive=(sys.executable, "-I", str(CHAT), str(path.parent)),
+    )

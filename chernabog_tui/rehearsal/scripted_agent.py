@@ -9,9 +9,11 @@ import argparse
 import difflib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
+import threading
 import time
 import urllib.request
 import uuid
@@ -19,6 +21,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 Json = dict[str, Any]
@@ -37,15 +40,27 @@ class Agent:
         self._ledger = options.script.with_name(f"{options.resume or options.session_id}.cost")
         servers = json.loads(options.mcp_config.read_bytes())["mcpServers"]
         [(self._server_name, self._server)] = servers.items()
+        # As a model does, it learns from its briefing which tool takes the answer.
+        briefing = options.append_system_prompt_file.read_text("utf-8")
+        self._answer_tool = re.findall(rf"`mcp__{self._server_name}__(.+?)`", briefing)[0]
+        self._answered = False
+        self._messages: SimpleQueue[Json | None] = SimpleQueue()
+        self._rulings: SimpleQueue[str] = SimpleQueue()
 
     def converse(self) -> None:
         if self._resuming and not self._ledger.exists():
             emit("result", is_error=True, errors=["No conversation found with that session ID"])
             sys.exit(1)
         self._ledger.touch()
+        threading.Thread(target=self._listen, daemon=True).start()
         heard, spent = "", 0.0
-        for line in sys.stdin:
-            heard += json.loads(line)["message"]["content"] + "\n"
+        while message := self._messages.get():
+            if self._answered:
+                acknowledge(message)
+                emit("result", total_cost_usd=self._charge(0))
+                continue
+            heard += message["message"]["content"] + "\n"
+            emit("user", isReplay=True, uuid=message["uuid"])
             server = {"name": self._server_name, "status": "connected"}
             emit("system", subtype="init", mcp_servers=[server])
             take = self._choose(heard)
@@ -53,7 +68,7 @@ class Agent:
             affordable = spent <= self._budget
             if affordable:
                 for action in with_issue(take["do"]):
-                    time.sleep(self._script["pace"])
+                    self._pause(self._script["pace"])
                     self._perform(action)
             emit(
                 "result",
@@ -61,6 +76,26 @@ class Agent:
                 terminal_reason="completed" if affordable else "budget_exhausted",
                 total_cost_usd=self._charge(take["cost"]),
             )
+
+    def _listen(self) -> None:
+        # Not `sys.stdin`, whose lock this thread would still hold as the program exits.
+        for frame in map(json.loads, open(0, encoding="utf-8", closefd=False)):  # noqa: SIM115
+            if frame["type"] == "user":
+                self._messages.put(frame)
+            elif frame["type"] == "control_response":
+                self._rulings.put(frame["response"]["response"]["behavior"])
+            else:  # an interrupt
+                emit("result", is_error=True, total_cost_usd=self._charge(0))
+                os._exit(0)
+        self._messages.put(None)
+
+    def _pause(self, seconds: float) -> None:
+        """Then take in what a person has said meanwhile."""
+        time.sleep(seconds)
+        while not self._messages.empty():
+            if (message := self._messages.get()) is None:
+                sys.exit()
+            acknowledge(message)
 
     def _choose(self, heard: str) -> Json:
         step, item = os.environ["CHERNABOG_STEP"], os.environ.get("CHERNABOG_ITEM")
@@ -86,7 +121,7 @@ class Agent:
     def _perform(self, action: Json) -> None:
         match action:
             case {"say": text}:
-                emit("assistant", message={"content": [{"type": "text", "text": text}]})
+                say(text)
             case {"read": path}:
                 with tool("Read", file_path=absolute(path)) as outcome:
                     outcome["text"] = Path(path).read_text("utf-8", "replace")
@@ -98,13 +133,22 @@ class Agent:
                     outcome |= save(Path(path), text)
             case {"run": command}:
                 run(command)
+            case {"ask": command}:
+                request = {"tool_name": "Bash", "input": {"command": command}}
+                request["subtype"] = "can_use_tool"
+                emit("control_request", request_id=uuid.uuid4().hex, request=request)
+                if self._rulings.get() == "allow":
+                    run(command)
+            case {"check": name}:
+                with tool(f"mcp__{self._server_name}__check", name=name) as outcome:
+                    outcome["text"] = self._call("check", {"name": name})
             case {"commit": message}:
                 run(f"git add -A && git commit -m {shlex.quote(message)}")
             case {"pause": seconds}:
-                time.sleep(seconds)
+                self._pause(seconds)
             case {"waitFor": path}:
                 while not Path(path).expanduser().exists():
-                    time.sleep(0.02)
+                    self._pause(0.02)
             case {"window": {"used": used, "resetsIn": seconds}}:
                 status = "allowed" if used < 1 else "rejected"
                 window = {"status": status, "utilization": used, "resetsAt": time.time() + seconds}
@@ -117,8 +161,9 @@ class Agent:
             case {"crash": message}:
                 sys.exit(message)
             case {"answer": answer}:
-                with tool(f"mcp__{self._server_name}__return", answer) as outcome:
-                    outcome["text"] = self._call("return", answer)
+                with tool(f"mcp__{self._server_name}__{self._answer_tool}", answer) as outcome:
+                    outcome["text"] = self._call(self._answer_tool, answer)
+                    self._answered = True
 
     def _call(self, name: str, arguments: Json) -> str:
         params = {"name": name, "arguments": arguments}
@@ -140,7 +185,17 @@ class Agent:
 
 
 def emit(kind: str, **fields: Any) -> None:
-    print(json.dumps({"type": kind, **fields}), flush=True)
+    sys.stdout.write(json.dumps({"type": kind, **fields}) + "\n")  # in one piece: two threads emit
+    sys.stdout.flush()
+
+
+def say(text: str) -> None:
+    emit("assistant", message={"content": [{"type": "text", "text": text}]})
+
+
+def acknowledge(message: Json) -> None:
+    emit("user", isReplay=True, uuid=message["uuid"])
+    say("I hear you. A real agent would act on that, but I am a script and go on as written.")
 
 
 @contextmanager
@@ -227,6 +282,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(allow_abbrev=False)
     parser.add_argument("script", type=Path)
     parser.add_argument("--mcp-config", type=Path, required=True)
+    parser.add_argument("--append-system-prompt-file", type=Path, required=True)
     parser.add_argument("--session-id")
     parser.add_argument("--resume")
     parser.add_argument("--max-budget-usd", type=float, default=float("inf"))

@@ -104,7 +104,8 @@ class Run(Generic[S]):
 
         async def do(step: Step) -> Any:
             argv = [str(shell.find_stage(self._live.recipes, name))]
-            done = await shell.execute(self._live, step, name, argv, tree, {}, shell.as_json(given))
+            env, stdin = shell.stage_environment(self._live.recipes), shell.as_json(given)
+            done = await shell.execute(self._live, step, name, argv, tree, env, stdin)
             if done.code == SKIP_CODE:
                 raise Skip(f"The stage `{name}` found nothing to do.")
             try:

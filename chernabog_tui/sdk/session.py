@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from chernabog_tui.agents.turn import Turn
 from chernabog_tui.engine import session
 from chernabog_tui.engine.run import LiveRun
-from chernabog_tui.sdk import briefing, shell, templates
+from chernabog_tui.sdk import briefing, checks, shell, templates
 from chernabog_tui.worktrees.git import Identity
 from chernabog_tui.worktrees.worktree import Worktree
 
@@ -49,6 +49,7 @@ class Session:
                 commands=commands if writes else (),
                 allow_tools=live.config.allow_tools if writes else (),
                 instructions=await _instructions(tree) if tree else "",
+                tools=checks.tools(live, tree),
             )
             return self._adapt(turn)
 
