@@ -1,126 +1,216 @@
-"""Changing one value of a YAML file, and no character outside it."""
+"""Changing the data of a YAML file, and no character outside what has changed.
+
+The caller is to read the result and check it, since an alias may share what was changed.
+"""
 
 from collections.abc import Sequence
-from functools import reduce
-from textwrap import indent
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import zip_longest
+from math import inf
+from typing import Any
 
 import yaml
+from yaml.representer import SafeRepresenter
+
+from chernabog_tui.config import yamlfile
+
+_NOTHING: Any = object()
 
 
 def set_key(text: str, path: Sequence[str], value: object | None) -> str:
-    """Set a nested key, or remove it if `value` is None, with any mapping that is left empty.
+    """Set a nested key, or remove it if `value` is None, with any mapping that is left empty."""
 
-    The caller is to check the result, since an alias may share what was changed.
-    """
-    text += "\n" if text and not text.endswith("\n") else ""
-    node = yaml.compose(text)
-    if not isinstance(node, yaml.MappingNode):
-        return text if value is None else text + _block(_nest(path, value), 0)
-    for depth, name in enumerate(path):
-        position = next((i for i, (key, _) in enumerate(node.value) if key.value == name), None)
-        if position is None:
-            return text if value is None else _add(text, node, _nest(path[depth:], value))
-        below = node.value[position][1]
-        if depth == len(path) - 1 or not isinstance(below, yaml.MappingNode):
-            break
-        node = below
-    assert position is not None
-    if value is not None:
-        return _replace(text, node, position, _nest(path[depth + 1 :], value))
-    if depth < len(path) - 1:
-        return text
-    text = _remove(text, node, position)
-    return set_key(text, path[:-1], None) if depth and len(node.value) == 1 else text
+    def changed(data: Any, path: Sequence[str]) -> Any:
+        if not path:
+            return value
+        mapping = data if isinstance(data, dict) else {}
+        if value is None and path[0] not in mapping:
+            return data
+        inner = changed(mapping.get(path[0]), path[1:])
+        return {k: v for k, v in (mapping | {path[0]: inner}).items() if v is not None} or None
 
-
-def _nest(path: Sequence[str], value: object) -> object:
-    return reduce(lambda inner, key: {key: inner}, reversed(path), value)
-
-
-def _add(text: str, mapping: yaml.MappingNode, pair: object) -> str:
-    if not mapping.flow_style:
-        at = _end_of_line(text, _end(mapping))
-        return text[:at] + _block(pair, mapping.value[0][0].start_mark.column) + text[at:]
-    at = _end(mapping.value[-1][1]) if mapping.value else mapping.end_mark.index - 1
-    return text[:at] + (", " if mapping.value else "") + _inline(pair)[1:-1] + text[at:]
-
-
-def _replace(text: str, mapping: yaml.MappingNode, position: int, value: object) -> str:
-    key, old = mapping.value[position]
-    start, end = text.index(":", key.end_mark.index) + 1, _end(old)
-    if mapping.flow_style or not isinstance(value, dict):
-        return f"{text[:start]} {_inline(value)}{text[end:]}"
-    below = _end_of_line(text, end)
-    return text[:start] + text[end:below] + _block(value, key.start_mark.column + 2) + text[below:]
-
-
-def _remove(text: str, mapping: yaml.MappingNode, position: int) -> str:
-    key, value = mapping.value[position]
-    start, end = key.start_mark.index, _end(value)
-    if mapping.flow_style:
-        if position + 1 < len(mapping.value):
-            end = mapping.value[position + 1][0].start_mark.index
-        elif position:
-            start = _end(mapping.value[position - 1][1])
-        return text[:start] + text[end:]
-    line, below = text.rfind("\n", 0, start) + 1, _end_of_line(text, end)
-    if comment := text[end:below].lstrip():
-        return text[:start] + comment + text[below:]
-    return text[:line] + text[below:]
+    old = yamlfile.read(text, "").data
+    return revise(text, old, changed(old, path) or {})
 
 
 def set_item(text: str, key: str, index: int, item: object | None) -> str:
-    """Replace the item at `index`, remove it if `item` is None, or add it if that is the end.
+    """Replace the item at `index`, remove it if `item` is None, or add it if that is the end."""
+    old = yamlfile.read(text, "").data
+    items = list(old.get(key, ()))
+    items[index : index + 1] = [] if item is None else [item]
+    return revise(text, old, old | {key: items})
 
-    The caller is to check the result: a `{…}` document comes back as it was, and aliases may break.
-    """
-    text += "\n" if text and not text.endswith("\n") else ""
-    root = yaml.compose(text)
-    if not isinstance(root, yaml.MappingNode):
-        return set_item(f"{text}{key}:\n", key, index, item)
-    if root.flow_style:
+
+def revise(text: str, old: Any, new: dict[str, Any]) -> str:
+    """The text of `old`, changed to read as `new`."""
+    if old == new:
         return text
-    name, items = next(((k, v) for k, v in root.value if k.value == key), (None, None))
-    if name is None or items is None:
-        at, margin = root.end_mark.index, root.start_mark.column
-        return set_item(f"{text[:at]}{' ' * margin}{key}:\n{text[at:]}", key, index, item)
-    new = [] if item is None else [item]
-    if isinstance(items, yaml.SequenceNode) and not items.flow_style:
-        old, margin = items.value, items.start_mark.column
-        end = _end_of_line(text, _end(old[min(index, len(old) - 1)]))
-        start = end
-        if index < len(old):
-            start = text.rfind("\n", 0, text.rfind("-", 0, old[index].start_mark.index)) + 1
-        return text[:start] + _block(new, margin) + text[end:]
-    values = yaml.safe_load(text)[key] or []  # blank, or `[…]`: it becomes a block
-    values[index : index + 1] = new
-    start, end = items.start_mark.index, items.end_mark.index
-    below = _end_of_line(text, end)
-    block = _block(values, name.start_mark.column + 2)
-    return text[:start].rstrip(" ") + text[end:below] + block + text[below:]
+    root = yaml.compose(text, _Spans)
+    if not isinstance(root, yaml.MappingNode):
+        return "".join(f"{line}\n" for line in text.splitlines()) + block(new) + "\n"
+    source = _Source(text)
+    return text[: root.start_mark.index] + source.changed(root, old, new) + text[source.end(root) :]
 
 
-def _end(node: yaml.Node) -> int:
-    """Where its last value ends. A block's own end mark takes in the comments after it."""
-    if isinstance(node, yaml.CollectionNode) and not node.flow_style:
-        last = node.value[-1]
-        return _end(last[1] if isinstance(node, yaml.MappingNode) else last)
-    return int(node.end_mark.index)
+class _Spans(yaml.SafeLoader):
+    """An alias stands where it is written, and not where its anchor is."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if not self.check_event(yaml.AliasEvent):
+            return super().compose_node(parent, index)
+        alias = self.get_event()  # type: ignore[no-untyped-call]
+        return yaml.ScalarNode("", alias.anchor, alias.start_mark, alias.end_mark)
 
 
-def _end_of_line(text: str, position: int) -> int:
-    return text.index("\n", position - 1) + 1
+@dataclass(frozen=True)
+class _Entry:
+    """A mapping's pair or a list's item. In a block it takes in its dash and its comment."""
+
+    start: int
+    end: int
+    key: yaml.Node | None
+    value: yaml.Node
 
 
-def _block(value: object, margin: int) -> str:
-    # A list's items are records, which read best with their short values on one line.
-    style = None if isinstance(value, list) else False
-    dumped = yaml.safe_dump(value, sort_keys=False, allow_unicode=True, default_flow_style=style)
-    return indent(dumped, " " * margin) if value else ""
+@dataclass(frozen=True)
+class _Source:
+    text: str
+
+    def end(self, node: yaml.Node) -> int:
+        """A block's own end mark takes in the comments and empty lines after it."""
+        if isinstance(node, yaml.CollectionNode) and not node.flow_style:
+            last = node.value[-1]
+            return self._line_end(self.end(last[1] if isinstance(last, tuple) else last))
+        start = node.start_mark.index
+        return int(start + len(self.text[start : node.end_mark.index].rstrip()))
+
+    def _line_end(self, position: int) -> int:
+        found = self.text.find("\n", position)
+        return len(self.text) if found < 0 else found
+
+    def _column(self, position: int) -> int:
+        return position - self.text.rfind("\n", 0, position) - 1
+
+    def _entries(self, node: yaml.CollectionNode) -> list[_Entry]:
+        entries = []
+        for each in node.value:
+            key, value = each if isinstance(each, tuple) else (None, each)
+            start, end = (key or value).start_mark.index, self.end(value)
+            if not node.flow_style:
+                start = start if key else self.text.rfind("-", 0, start)
+                end = self._line_end(end)
+            entries.append(_Entry(start, end, key, value))
+        return entries
+
+    def changed(self, node: yaml.CollectionNode, old: Any, new: Any) -> str:
+        """The text of a collection, with each entry kept, changed, removed or added."""
+        text, entries, flow = self.text, self._entries(node), bool(node.flow_style)
+        if flow and not (entries and new):
+            return _inline(new)
+        margin = " " * self._column(entries[0].start)
+        written, position, first = text[node.start_mark.index : entries[0].start], None, True
+        for entry, key, before, after in _pairs(entries, old, new):
+            gap = ", " if flow else f"\n{margin}"
+            if entry:
+                gap, position = text[position : entry.start] if position else gap, entry.end
+            if entry and after is _NOTHING:
+                if not flow:  # comments stay, but for those on an item's own lines
+                    comment = text[self.end(entry.value) : entry.end].strip() if entry.key else ""
+                    gap += comment and f"{comment}\n{margin}"
+                    written += gap.lstrip() if first else gap.rstrip()
+                continue
+            if first:
+                gap = "" if flow else gap.lstrip()
+            elif flow and "," not in gap:
+                gap = ", "
+            first = False
+            if entry and before == after:
+                written += gap + text[entry.start : entry.end]
+            else:
+                written += gap + self._entry(entry, key, before, after, None if flow else margin)
+        return written + text[entries[-1].end : self.end(node)]
+
+    def _entry(self, entry: _Entry | None, key: Any, old: Any, new: Any, margin: str | None) -> str:
+        """`margin` is that of the block that it is in."""
+        comment = ""
+        if entry:
+            value, comment = entry.value, self.text[self.end(entry.value) : entry.end]
+            if isinstance(value, yaml.CollectionNode) and type(old) is type(new) and old:
+                lead = self.text[entry.start : value.start_mark.index]
+                inner = self.changed(value, old, new)
+                if new or value.flow_style:
+                    return lead + inner + comment
+                if entry.key:  # an empty block would read as null
+                    colon = lead.index(":", entry.key.end_mark.index - entry.start) + 1
+                    return f"{lead[:colon]} {_inline(new)}{lead[colon:]}{inner}".rstrip()
+        alone = [new] if key is _NOTHING else {key: new}
+        if margin is None:
+            return _inline(alone)[1:-1]
+        head, *rest = block(alone).split("\n")
+        return "\n".join([head + comment, *(line and margin + line for line in rest)])
+
+
+def _pairs(
+    entries: Sequence[_Entry], old: Any, new: Any
+) -> list[tuple[_Entry | None, Any, Any, Any]]:
+    """In the order to write them: each entry, its key, and its value before and after."""
+    pairs: list[tuple[_Entry | None, Any, Any, Any]] = []
+    if isinstance(new, dict):
+        by_name = {entry.key.value: entry for entry in entries if entry.key}
+        keys = {str(key): key for key in (*old, *new)}
+        for name in by_name | keys:
+            key, entry = keys.get(name, name), by_name.get(name)
+            before, after = old.get(key), new.get(key, _NOTHING if key in old else None)
+            if entry or (before != after and after is not _NOTHING):
+                pairs.append((entry, key, before, after))
+        return pairs
+    matcher = SequenceMatcher(None, list(map(repr, old)), list(map(repr, new)), autojunk=False)
+    for _, start, stop, first, last in matcher.get_opcodes():
+        for at, after in zip_longest(range(start, stop), new[first:last], fillvalue=_NOTHING):
+            entry, before = (None, None) if at is _NOTHING else (entries[at], old[at])
+            pairs.append((entry, _NOTHING, before, after))
+    return pairs
+
+
+class _Representer(SafeRepresenter):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        if "\n" in value:  # a literal can't keep blank ends without owning the lines around it
+            style = "|" if value.strip() == value.removesuffix("\n") else '"'
+        return super().represent_scalar(tag, value, style)
+
+    def represent_mapping(self, tag: str, mapping: Any, flow_style: Any = None) -> yaml.MappingNode:
+        return super().represent_mapping(tag, mapping, flow_style=False)
+
+    def represent_sequence(
+        self, tag: str, sequence: Any, flow_style: Any = None
+    ) -> yaml.SequenceNode:
+        """A list of plain values goes on one line, and so does an item made of them."""
+        node = super().represent_sequence(tag, sequence)
+        node.flow_style = _is_plain(node.value)
+        for item in node.value:
+            if isinstance(item, yaml.MappingNode):
+                item.flow_style = _is_plain([value for _, value in item.value])
+        return node
+
+
+def _is_plain(nodes: Sequence[yaml.Node]) -> bool:
+    return all(isinstance(node, yaml.ScalarNode) and not node.style for node in nodes)
+
+
+def _dump(value: object, *, flow: bool) -> str:
+    node = _Representer(sort_keys=False).represent_data(value)
+    assert isinstance(node, yaml.CollectionNode)
+    node.flow_style = flow
+    return str(yaml.serialize(node, allow_unicode=True, width=inf)).removesuffix("\n")
+
+
+def block(value: object) -> str:
+    return _dump(value, flow=False)
 
 
 def _inline(value: object) -> str:
-    dumped = yaml.safe_dump(
-        [value], sort_keys=False, allow_unicode=True, default_flow_style=True, width=2**31
-    )
-    return dumped.strip()[1:-1]
+    return _dump(value, flow=True)
