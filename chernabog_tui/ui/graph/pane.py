@@ -89,11 +89,11 @@ class RunDrawing(Split):
 
 def _tally(drawing: Drawing) -> list[Block]:
     """Also the key to the marks."""
-    counts = Counter(node.state for node in drawing.nodes if node.state is not NodeState.PLAIN)
+    counts = Counter(node.state for node in drawing.nodes)
     spans = [
         span
         for state in NodeState
-        if counts[state]
+        if counts[state] and state is not NodeState.PLAIN
         for span in (
             MARKS[state],
             (_unbroken(f" {counts[state]:,} {_word(state)}") + "  ", Tone.MUTED),

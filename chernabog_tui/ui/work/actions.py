@@ -132,6 +132,8 @@ WORK: Place = Place("Work", tab="work", groups={
         common.PREVIOUS_PANE,
         common.ENTER.given(_selection),
         common.BACK,
+        common.RIGHT.given(_selection),
+        common.LEFT,
         Action("finished", ("f",), "finished", "Go to the finished runs, or back"),
         common.ZOOM.given(_selection),
     ),

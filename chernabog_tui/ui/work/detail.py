@@ -9,6 +9,7 @@ from textual.content import Content
 from chernabog_tui.clock import brief
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.bars import Bar, clickable, content
+from chernabog_tui.ui.graph.pane import RunDrawing
 from chernabog_tui.ui.pager.blocks import GAP, Document, remark
 from chernabog_tui.ui.pager.view import Pager
 from chernabog_tui.ui.room import Room
@@ -21,7 +22,6 @@ from chernabog_tui.ui.work.session import Session
 
 _STANDING = "standing"
 _TITLE_MARGINS = 4
-_TAB_GAP = 2
 
 
 class Detail(Vertical):
@@ -30,6 +30,7 @@ class Detail(Vertical):
         self.selection: Selection | None = None
         self.tab = self._preferred = Tab.SESSION
         self.change = ChangePane(room.home)
+        self.graph = RunDrawing()
         self._room = room
         self._pagers = {
             Tab.SESSION: Pager(tail=True),
@@ -47,9 +48,16 @@ class Detail(Vertical):
 
     def compose(self) -> ComposeResult:
         yield from (self._strip, self._tabs, self._rule, *self._pagers.values(), self._blank)
+        yield self.graph
+
+    @property
+    def on_the_drawing(self) -> bool:
+        return self.selection is not None and self.tab is Tab.GRAPH
 
     @property
     def pager(self) -> Pager:
+        if self.on_the_drawing:
+            return self.graph.page
         return self._pagers[self.tab] if self.selection else self._blank
 
     def show_nothing(self, page: Document) -> None:
@@ -74,6 +82,10 @@ class Detail(Vertical):
                     self._pagers[tab].start_over()
             elif session.following:
                 session.follow(_STANDING)
+        if selection.drawing and not self._tab_is_chosen:
+            self.tab = Tab.GRAPH
+        elif self.tab not in selection.tabs:
+            self.tab = Tab.SESSION
 
     def open_tab(self, tab: Tab) -> None:
         self.tab = self._preferred = tab
@@ -82,7 +94,7 @@ class Detail(Vertical):
         self.draw()
 
     def turn_tab(self, direction: int) -> None:
-        tabs = list(Tab)
+        tabs = self.selection.tabs if self.selection else [self.tab]
         self.open_tab(tabs[(tabs.index(self.tab) + direction) % len(tabs)])
 
     def on_bar_clicked(self, event: Bar.Clicked) -> None:
@@ -98,13 +110,22 @@ class Detail(Vertical):
             pager.display = pager is self.pager
         for bar in (self._strip, self._tabs, self._rule):
             bar.display = selection is not None
+        self.graph.display = self.on_the_drawing
         self._draw_title()
         if selection is None:
             return
         self._strip.show(partial(_strip, selection))
-        self._tabs.show(partial(_tabs, self.tab))
-        self._rule.show(partial(_rule, self.tab))
+        self._tabs.show(partial(_tabs, selection.tabs, self.tab))
+        self._rule.show(partial(_rule, selection.tabs, self.tab))
         match self.tab:
+            case Tab.GRAPH if selection.drawing and selection.run:
+                self.graph.show(
+                    selection.drawing,
+                    selection.run,
+                    selection.steps,
+                    inside=self.has_class("-active"),
+                    standing=pages.standing(selection, self._room.keymap),
+                )
             case Tab.SESSION:
                 self._draw_session(selection)
             case Tab.DIFF:
@@ -181,14 +202,17 @@ def _strip(selection: Selection, width: int) -> Content:
     return more + gap.join(parts)
 
 
-def _tabs(current: Tab, _: int) -> Content:
-    return Content(" " * _TAB_GAP).join(
-        clickable(content((tab, Tone.KEY if tab is current else Tone.MUTED)), tab) for tab in Tab
+def _tab_gap(tabs: list[Tab], width: int) -> int:
+    return 2 if len("  ".join(tabs)) <= width else 1
+
+
+def _tabs(tabs: list[Tab], current: Tab, width: int) -> Content:
+    return Content(" " * _tab_gap(tabs, width)).join(
+        clickable(content((tab, Tone.KEY if tab is current else Tone.MUTED)), tab) for tab in tabs
     )
 
 
-def _rule(current: Tab, width: int) -> Content:
-    tabs = list(Tab)
-    left = sum(len(tab) + _TAB_GAP for tab in tabs[: tabs.index(current)])
+def _rule(tabs: list[Tab], current: Tab, width: int) -> Content:
+    left = sum(len(tab) + _tab_gap(tabs, width) for tab in tabs[: tabs.index(current)])
     rest = "─" * (width - left - len(current))
     return content(("─" * left, Tone.FAINT), ("━" * len(current), Tone.ACTIVE), (rest, Tone.FAINT))

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from chernabog_tui.clock import brief
 from chernabog_tui.store.board import QueueRow
+from chernabog_tui.store.drawings import Node
 from chernabog_tui.store.inbox import Entry
 from chernabog_tui.store.runs import RunRecord, Status
 from chernabog_tui.text import one_line
@@ -92,6 +93,13 @@ def run_row(run: RunRecord) -> Row:
 def queue_row(queued: QueueRow) -> Row:
     key = ("queued", queued.repo, queued.recipe, queued.key)
     return Row(Section.QUEUE, key, queued.repo, queued.item, queued.title, queued=queued)
+
+
+def row_behind(node: Node, repo: str, rows: Sequence[Row]) -> Row | None:
+    """The foremost row on a node's work, which may have passed from its run to a review."""
+    own = [row for row in rows if row.run and row.run.id == node.run]
+    ties = own[0].ties if own else {(repo, "item", node.item)}
+    return next((row for row in rows if row.ties & ties), None)
 
 
 def follow(row: Row, before: Sequence[Row], after: Sequence[Row], *, pinned: bool) -> Row | None:

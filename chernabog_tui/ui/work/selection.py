@@ -7,12 +7,14 @@ from pathlib import Path
 from chernabog_tui.config.home import Home
 from chernabog_tui.store import Store
 from chernabog_tui.store.board import ItemView
+from chernabog_tui.store.drawings import Drawing
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.steps import StepKind, StepRecord, StepState
 from chernabog_tui.ui.work.rows import Row
 
 
 class Tab(StrEnum):
+    GRAPH = "Graph"
     SESSION = "Session"
     DIFF = "Diff"
     CHECKS = "Checks"
@@ -37,6 +39,11 @@ class Selection:
     issue: ItemView | None
     pull: ItemView | None
     url: str
+    drawing: Drawing | None = None
+
+    @property
+    def tabs(self) -> list[Tab]:
+        return [tab for tab in Tab if self.drawing or tab is not Tab.GRAPH]
 
 
 async def read_selection(store: Store, home: Home, row: Row) -> Selection:
@@ -73,6 +80,7 @@ async def read_selection(store: Store, home: Home, row: Row) -> Selection:
         issue=issue,
         pull=pull,
         url=shown.url if shown else "",
+        drawing=await store.drawings.of(run.id) if run else None,
     )
 
 

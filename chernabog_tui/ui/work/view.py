@@ -22,7 +22,7 @@ from chernabog_tui.ui.work.cursor import Cursor
 from chernabog_tui.ui.work.detail import Detail
 from chernabog_tui.ui.work.listing import read_rows
 from chernabog_tui.ui.work.orders import Orders
-from chernabog_tui.ui.work.rows import Row
+from chernabog_tui.ui.work.rows import Row, row_behind
 from chernabog_tui.ui.work.search import Search
 from chernabog_tui.ui.work.selection import Selection, Tab, read_selection
 
@@ -102,7 +102,8 @@ class WorkView(View):
 
     def handlers(self) -> dict[str, Handler]:
         orders, detail, app = self._orders, self.detail, self.app
-        return {
+        go_in = detail.pager.toggle if self.cursor.inside else self.cursor.go_in
+        handlers: dict[str, Handler] = {
             "answer": lambda: orders.answer(self._row),
             "hand-back": lambda: orders.hand_back(self._row),
             "approve": lambda: orders.approve(self._row),
@@ -132,12 +133,17 @@ class WorkView(View):
             "previous-pane": partial(self.cursor.turn_pane, -1),
             "next-tab": partial(detail.turn_tab, 1),
             "previous-tab": partial(detail.turn_tab, -1),
-            "enter": detail.pager.toggle if self.cursor.inside else self.cursor.go_in,
+            "enter": go_in,
+            "right": go_in,
             "back": self._back,
+            "left": self._back,
             "finished": self._to_finished,
             "filter": self._start_search,
             "zoom": self._zoom,
         }
+        if self.cursor.inside and detail.on_the_drawing:
+            handlers |= detail.graph.canvas.handlers() | {"enter": self._go_behind_the_node}
+        return handlers
 
     @property
     def _selection(self) -> Selection:
@@ -173,6 +179,15 @@ class WorkView(View):
     def _go_to_diff(self) -> None:
         self.detail.open_tab(Tab.DIFF)
         self.cursor.go_in()
+
+    def _go_behind_the_node(self) -> None:
+        node, here = self.detail.graph.node, self._row
+        if node and node.step:
+            self.detail.open_tab(Tab.SESSION)
+        elif node and (row := row_behind(node, here.repo, self.rows)):
+            self.cursor.pick(row.key)
+        else:
+            warn(self.app, "No run has started on this.")
 
     def _zoom(self) -> None:
         self._zoomed = not self._zoomed
