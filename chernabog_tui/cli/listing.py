@@ -67,9 +67,15 @@ def entry_row(entry: Entry, with_repo: bool) -> tuple[object, ...]:
 
 def entry_hint(entry: Entry) -> str:
     """The commands that decide an entry, as they are to be typed."""
+    if entry.kind is EntryKind.SESSION:
+        return f"chernabog start {entry.item}  or  chernabog cancel {entry.run}"
     feedback = entry.kind in (EntryKind.MERGE, EntryKind.REVIEW)
     options = {Decision.ANSWER: ' -m "…"', Decision.REJECT: ' -m "what to change"' * feedback}
     commands = [f"chernabog {d} {entry.id}{options.get(d, '')}" for d in entry.kind.decisions]
+    if entry.kind is EntryKind.PERMISSION:
+        commands[1] = f"chernabog approve {entry.id} --always"
+    if entry.kind is EntryKind.HELD:
+        commands = [f"chernabog attach {entry.run}", *commands, f"chernabog cancel {entry.run}"]
     if entry.kind is EntryKind.HANDED_OVER:
         commands.insert(1, f"chernabog retry {entry.run}")
     return "  or  ".join(commands)

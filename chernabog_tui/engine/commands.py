@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import assert_never
 
-from chernabog_tui.engine import inbox
+from chernabog_tui.engine import holding, inbox
+from chernabog_tui.engine.drafts import offer_draft
 from chernabog_tui.engine.ending import Cancelled
 from chernabog_tui.engine.flow import Subject, Work
 from chernabog_tui.engine.launcher import Launcher
@@ -19,16 +20,34 @@ from chernabog_tui.store.commands import (
     Command,
     Decide,
     FileIssue,
+    Interrupt,
+    OfferDraft,
     QueueIssue,
     Reply,
     Retry,
+    Say,
     SetPaused,
     Start,
+    StepIn,
     Tick,
+    WithPerson,
 )
 from chernabog_tui.store.inbox import Decision, EntryKind
 from chernabog_tui.store.runs import Claimed, Status
 from chernabog_tui.text import plural
+
+_SAID = {
+    Decision.APPROVE: "Approved",
+    Decision.REJECT: "Rejected",
+    Decision.ANSWER: "Answered",
+    Decision.SKIP: "Skipped",
+    Decision.ALWAYS: "Allowed from now on:",
+}
+_SAID_OF = {
+    (EntryKind.PERMISSION, Decision.APPROVE): "Allowed once:",
+    (EntryKind.PERMISSION, Decision.REJECT): "Denied",
+    (EntryKind.HELD, Decision.ANSWER): "Handed back",
+}
 
 
 @dataclass(frozen=True)
@@ -57,8 +76,28 @@ class Desk:
                 return await self._queue(command)
             case Adopt():
                 return await self._adopt(command)
+            case StepIn() | Interrupt() | Say() | OfferDraft():
+                return await self._with_person(command)
             case _:
                 assert_never(command)
+
+    async def _with_person(self, command: WithPerson) -> Reply:
+        match command:
+            case StepIn():
+                reply = await holding.step_in(self.shared, command)
+            case Interrupt():
+                reply = await holding.interrupt(self.shared, command)
+            case Say():
+                reply = await holding.say(self.shared, command)
+            case OfferDraft():
+                reply = await offer_draft(self.shared, command)
+        run = await self.shared.store.runs.get(command.run)
+        station = self.ticker(run.repo).station
+        if isinstance(command, StepIn):  # an engine that is there just for this keeps its claim
+            self.launcher.requested.add(run.id)
+            await self.launcher.launch_ready(station, [run])
+        station.announce_tick()
+        return reply
 
     async def _tick(self) -> Reply:
         repos = [await self.ticker(each.name).tick() for each in self.shared.config.repos]
@@ -125,13 +164,17 @@ class Desk:
         return Reply(message=f"Retrying run {number} from `{run.step or 'the start'}`.", run=number)
 
     async def _decide(self, command: Decide) -> Reply:
-        attempt = await inbox.decide(self.shared, command.entry, command.decision, command.message)
+        if command.edit is not None:
+            station = self.ticker((await self.shared.store.inbox.get(command.entry)).repo).station
+            entry = await inbox.approve_edit(station, self.launcher, command.entry, command.edit)
+            return Reply(message=f"Approved “{entry.title}” as you edited it.")
+        attempt = await holding.decide(self.shared, command)
         entry = await self.shared.store.inbox.get(command.entry)
         station = self.ticker(entry.repo).station
         station.announce_tick()  # a run at a gate needs no poll to see this
         station.wake()
-        said = {Decision.APPROVE: "Approved", Decision.REJECT: "Rejected"}
-        done = f"{said.get(command.decision, 'Answered')} “{entry.title}”."
+        said = _SAID_OF.get((entry.kind, command.decision)) or _SAID[command.decision]
+        done = f"{said} “{entry.title}”."
         if command.decision is Decision.REJECT and entry.kind in (
             EntryKind.MERGE,
             EntryKind.REVIEW,

@@ -11,6 +11,8 @@ from pathlib import Path
 from textwrap import shorten
 
 from chernabog_tui.engine.ending import Done, Ending, Failed, HandOver, Lost, Question, Superseded
+from chernabog_tui.engine.holding import sit_out
+from chernabog_tui.engine.permission import withdraw_requests
 from chernabog_tui.engine.run import BOOKENDS, WHOLE_FLOW, LiveRun
 from chernabog_tui.errors import UserError, describe
 from chernabog_tui.github.connection import GitHubError
@@ -88,8 +90,17 @@ async def _perform(run: LiveRun) -> BaseException | None:
     await run.update(status=Status.RUNNING, detail="", crashes=crashes)
     if crashes >= MAX_CRASHES:
         return UserError(f"The engine died {crashes} times while this step ran.")
-    if run.stopped_by:
-        return None
+    await withdraw_requests(run)
+    while not run.stopped_by:
+        raised = await _play(run)
+        if not run.halted:
+            return raised
+        await run.rewind()
+    return None
+
+
+async def _play(run: LiveRun) -> BaseException | None:
+    """The flow from its first line, once no person has the run."""
     raised: BaseException | None = None
 
     async def body() -> None:
@@ -100,6 +111,7 @@ async def _perform(run: LiveRun) -> BaseException | None:
             with _bookend(run):
                 await run.shared.policy.on_start(run)
             run.body_began_at = run.shared.clock()
+            await sit_out(run)
             await run.recipes.flow(run.record.recipe).body(run)
         except BaseException as error:  # a flow's `sys.exit()` ends its run, not the engine
             raised = error
@@ -159,6 +171,8 @@ async def _conclude(run: LiveRun, error: BaseException | None) -> None:
         if isinstance(ending, HandOver) and not watched:
             await store.inbox.add(_entry(run, ending), now)
     log.info("run %d %s %s: %s", run.record.id, run.record.key, ending.status, ending.reason)
+    for message in await store.messages.unheard(run.record.id):
+        run.transcript.append(Notice(text=f"No agent was left to hear this: {message.text}"))
     if not ending.status.succeeded and run.transcript.size:
         run.transcript.append(Notice(text=f"{ending.status}: {ending.reason}"))
     for other in run.shared.live.values():

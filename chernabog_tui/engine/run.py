@@ -6,12 +6,15 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Unpack
 
+from chernabog_tui.agents.controls import Controls
 from chernabog_tui.engine.claim import TAKEOVER, Claim, Lease
 from chernabog_tui.engine.ending import Ending, Lost, Superseded
 from chernabog_tui.engine.flow import Recipes, Subject, subject_of
 from chernabog_tui.engine.journal import Journal
 from chernabog_tui.engine.resources import child_environment
+from chernabog_tui.engine.slots import Rank
 from chernabog_tui.engine.station import Station
+from chernabog_tui.engine.talk import Talk
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Issue, Pull, User
 from chernabog_tui.github.repository import Repository
@@ -51,14 +54,22 @@ class LiveRun:
         self.body: asyncio.Task[None] | None = None
         self.body_began_at: float | None = None
         self.stopped_by: Ending | None = None
+        self.halted = False
+        """Its body was cancelled for a person, and is to begin again."""
+        self.talks: list[Talk] = []
+        """One for each agent that is at work."""
         self.concluded = asyncio.Event()
         self._known_steps = {step.name for step in steps}
         self._waits = 0
 
     @property
     def name(self) -> str:
-        """What its claim, worktree and sessions are filed under."""
-        return self.record.claim or f"run-{self.record.id}"
+        return self.record.name
+
+    @property
+    def rank(self) -> Rank:
+        """Finishing comes before starting."""
+        return self.record.pull is None, self.record.id
 
     @property
     def numbers(self) -> list[int]:
@@ -84,14 +95,63 @@ class LiveRun:
     @asynccontextmanager
     async def waiting(self) -> AsyncIterator[None]:
         self._waits += 1
-        await self.update(status=Status.WAITING)
-        self.station.wake()  # its place is free for other work
         try:
+            await self._show_status()
             yield
         finally:
             self._waits -= 1
-        if not self._waits:
+        await self._show_status()
+
+    @asynccontextmanager
+    async def talking(self, talk: Talk) -> AsyncIterator[Controls]:
+        """Around an agent's turn, so that a person can reach it."""
+        self.talks.append(talk)
+        try:
+            await self._show_status()
+            await self.pass_on_messages()
+            yield talk.controls
+        finally:
+            self.talks.remove(talk)
+            talk.over.set()
+            await self.shared.store.messages.mark_heard(talk.heard)
+        await self._show_status()
+
+    async def _show_status(self) -> None:
+        """It waits only if no agent is at work on another of its branches."""
+        if self._waits and all(talk.waits_for_a_person for talk in self.talks):
+            await self.update(status=Status.WAITING)
+            self.station.wake()  # its place is free for other work
+        elif self.record.status is Status.WAITING:
             await self.update(status=Status.RUNNING, detail="")
+
+    async def pass_on_messages(self) -> None:
+        messages = await self.shared.store.messages.unheard(self.record.id)
+        for talk in self.talks:
+            talk.pass_on(messages)
+
+    async def halt(self) -> None:
+        """Stop the flow where it is, and return when none of its programs is left."""
+        body, talks = self.body, list(self.talks)
+        if body is None or body.done():
+            return
+        self.halted = True
+        # Asked to stop, an agent saves its conversation and says what it has spent.
+        for talk in talks:
+            talk.controls.interrupt()
+        for talk in talks:
+            await talk.over.wait()
+        if not body.cancelling():
+            body.cancel()
+        await asyncio.wait([body])
+
+    async def rewind(self) -> None:
+        """Read the store afresh, as a new engine would, for the flow to be replayed."""
+        store, number = self.shared.store, self.record.id
+        self.halted = False
+        self.record = await store.runs.update(number, status=Status.RUNNING)
+        self.subject = subject_of(self.record)
+        steps = await store.steps.of(number)
+        self.journal = Journal(store.steps, number, steps, self.shared.clock, self._begin)
 
     def stop(self, ending: Ending) -> None:
         """End the run from outside, wherever it is."""

@@ -1,17 +1,22 @@
 """A step in which an agent works: within a slot, a budget and one lasting conversation."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from pydantic import BaseModel
 
+from chernabog_tui.agents.controls import Consent, Permission, TurnInterruptedError
 from chernabog_tui.agents.turn import AgentError, Turn, UsageLimitError
 from chernabog_tui.clock import SleepMeter
 from chernabog_tui.config.machine import DEFAULT_AGENT
 from chernabog_tui.engine.journal import Step
+from chernabog_tui.engine.permission import always_allowed, ask_permission
 from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.engine.talk import Talk
 from chernabog_tui.engine.wait import until
+from chernabog_tui.store.sessions import SessionRecord
 from chernabog_tui.store.steps import StepKind
 from chernabog_tui.store.transcript import Event, Notice, StepBegan
 
@@ -19,6 +24,10 @@ M = TypeVar("M", bound=BaseModel)
 
 SLEEP_SECONDS = 60
 """A turn that fails across a sleep this long is put down to the sleep."""
+AFTER_A_VISIT = (
+    "A maintainer has worked in this session and its folder, and has now left you to go on alone. "
+    "Look at what is there before you act, keep what they did, and don't repeat what is done."
+)
 
 
 @dataclass(frozen=True)
@@ -50,28 +59,40 @@ async def ask(
     run: LiveRun, name: str, role: str, brief: Callable[[], Awaitable[Turn]], answer: type[M]
 ) -> M:
     """`brief` makes the turn. It isn't called if the answer is stored."""
-    shared = run.shared
-    agent = run.config.flow(run.record.recipe).agent
+    shared, agent = run.shared, _agent_for(run, role)
 
     async def rested() -> bool | None:
         await run.report(why := await shared.budget.why_resting(agent))
         return None if why else True
 
+    async def permit(request: Permission) -> Consent:
+        async with shared.slots.lend(run.rank):
+            return await ask_permission(run, request)
+
     async def take_turn() -> M | None:
         """None if it has to be taken again, at no cost in rounds or attempts."""
         if await shared.budget.why_resting(agent):  # it came up during the wait for a slot
             return None
-        config = shared.config.agent(agent)
-        session = await shared.store.sessions.find_or_add(
-            run.station.name, run.name, role, f"{agent}:{config.kind}"
-        )
         dollars = await shared.budget.dollars_for(run.record)
         tokens = await shared.budget.tokens_for(run.record, agent)
-        turn = replace(await brief(), handle=session.handle, max_cost=dollars, max_tokens=tokens)
-        await run.update(agent=config.kind if agent == DEFAULT_AGENT else agent, detail="")
+        turn = await brief()
+        session = await _enter(run, role, turn)
+        turn = replace(
+            turn,
+            prompt=f"{turn.prompt}\n\n{AFTER_A_VISIT}" if session.visited else turn.prompt,
+            handle=session.handle,
+            allow_tools=(*turn.allow_tools, *(() if turn.read_only else always_allowed(run))),
+            max_cost=dollars,
+            max_tokens=tokens,
+        )
+        config, recorder = shared.config.agent(agent), _Recorder(run, agent, session.id)
         meter = SleepMeter(shared.clock)
         try:
-            return await shared.agents.ask(config, turn, answer, _Recorder(run, agent, session.id))
+            async with run.talking(Talk(permit)) as controls:
+                result = await shared.agents.ask(config, turn, answer, recorder, controls)
+        except TurnInterruptedError:
+            # Raised into the flow, it could be caught. `LiveRun.halt` cancels this wait.
+            await asyncio.Event().wait()
         except UsageLimitError as limit:
             await shared.budget.note_refusal(agent, limit.resets_at)
             run.transcript.append(Notice(text=str(limit)))
@@ -79,6 +100,9 @@ async def ask(
             if meter.slept < SLEEP_SECONDS:
                 raise
             run.transcript.append(Notice(text=f"The machine slept, so this is resumed: {error}"))
+        else:
+            await shared.store.sessions.update(session.id, visited=False, opening="")
+            return result
         return None
 
     async def do(step: Step) -> M:
@@ -87,9 +111,36 @@ async def ask(
         while result is None:
             await until(run, rested)
             await run.report("no slot" if shared.slots.full else "")
-            async with shared.slots.hold(rank=(run.record.pull is None, run.record.id)):
+            async with shared.slots.hold(run.rank):
                 result = await take_turn()
         step.summary = str(getattr(result, "summary", "")).partition("\n")[0]
         return result
 
     return await run.journal.step(name, do, answer, StepKind.AGENT)
+
+
+async def leave_for_a_person(run: LiveRun, role: str, turn: Turn) -> None:
+    """Make the role's session ready to be stepped into, with the turn's prompt said first."""
+    shared, session = run.shared, await _enter(run, role, turn)
+    config = shared.config.agent(_agent_for(run, role))
+    handle = session.handle or await shared.agents.reserve(config, turn)
+    await shared.store.sessions.update(session.id, handle=handle, opening=turn.prompt)
+
+
+def _agent_for(run: LiveRun, role: str) -> str:
+    return run.config.flow(run.record.recipe).agent_for(role)
+
+
+async def _enter(run: LiveRun, role: str, turn: Turn) -> SessionRecord:
+    """The role's session, with all noted that a person's terminal would need to open it."""
+    shared, agent = run.shared, _agent_for(run, role)
+    sessions, kind = shared.store.sessions, shared.config.agent(agent).kind
+    session = await sessions.find_or_add(run.station.name, run.name, role, f"{agent}:{kind}")
+    await run.update(agent=kind if agent == DEFAULT_AGENT else agent, detail="")
+    return await sessions.update(
+        session.id,
+        folder=str(turn.cwd),
+        read_only=turn.read_only,
+        instructions=turn.instructions,
+        used_at=shared.clock(),
+    )

@@ -36,6 +36,19 @@ class Slots:
                 self._taken -= 1
                 self._admit()
 
+    @asynccontextmanager
+    async def lend(self, rank: Rank) -> AsyncIterator[None]:
+        """Inside `hold`: free the slot for a while, and wait for one again afterwards."""
+        self._taken -= 1
+        self._admit()
+        try:
+            yield
+            async with self.hold(rank):
+                self._taken += 1  # kept past this block, for the outer `hold` to give back
+        except BaseException:
+            self._taken += 1
+            raise
+
     def _admit(self) -> None:
         while self._waiting and not self.full:
             turn = min(self._waiting, key=self._waiting.__getitem__)

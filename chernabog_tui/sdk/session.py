@@ -1,6 +1,9 @@
 """A conversation with an agent, as a flow holds it."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -8,13 +11,25 @@ from pydantic import BaseModel
 from chernabog_tui.agents.turn import Turn
 from chernabog_tui.engine import session
 from chernabog_tui.engine.run import LiveRun
-from chernabog_tui.sdk import briefing, checks, shell, templates
+from chernabog_tui.sdk import briefing, checks, hybrid, shell, templates
 from chernabog_tui.worktrees.git import Identity
 from chernabog_tui.worktrees.worktree import Worktree
 
 M = TypeVar("M", bound=BaseModel)
 
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
+
+# On a person's own branch: what the inbox says of a step, by its prompt.
+_FAILURES = {"fix-local-gate": "The local gate fails", "fix-ci": "CI fails"}
+_NEWS = {**_FAILURES, "consider-review": "Changes are requested"}
+_CHOICE = (
+    "Step in to see to this with the agent, or hand it back for the agent to do alone. "
+    "Either way it is told:"
+)
+_TOGETHER = (
+    "This time I am here with you, a maintainer at the keyboard. There is no tool to answer with: "
+    "tell me what you find, and we settle it together."
+)
 
 
 class Session:
@@ -32,28 +47,48 @@ class Session:
 
         `prompt` defaults to the step's name without a trailing number.
         """
-        live, tree = self._live, self.tree
-        writes = tree is not None and tree.branch is not None
+        template = prompt or re.sub(r"-\d+$", "", name)
 
-        async def brief() -> Turn:
-            context = await briefing.context(live, tree) | given
-            template = prompt or re.sub(r"-\d+$", "", name)
-            commands = (*live.config.install, *(gate.run for gate in live.config.local_gate))
-            turn = Turn(
-                step=name,
-                prompt=templates.render(live.recipes.folders, template, context),
-                cwd=shell.folder_of(live, tree),
-                handle=None,
-                env=live.environment() | ((await identity_of(live)).env if writes else {}),
-                read_only=not writes,
-                commands=commands if writes else (),
-                allow_tools=live.config.allow_tools if writes else (),
-                instructions=await _instructions(tree) if tree else "",
-                tools=checks.tools(live, tree),
-            )
-            return self._adapt(turn)
+        async def explain() -> str:
+            turn = await self._leave_for_a_person(name, template, given, _TOGETHER)
+            return f"{_CHOICE}\n\n{turn.prompt}"
 
-        return await session.ask(live, name, self.role, brief, answer)
+        if self._writes:
+            news = _NEWS.get(template, f"`{name}` is next")
+            await hybrid.ask_first(self._live, name, news, explain, again=template in _FAILURES)
+        brief = partial(self._brief, name, template, given)
+        return await session.ask(self._live, name, self.role, brief, answer)
+
+    @property
+    def _writes(self) -> bool:
+        return self.tree is not None and self.tree.branch is not None
+
+    async def _brief(self, step: str, template: str, given: Mapping[str, Any]) -> Turn:
+        live, tree, writes = self._live, self.tree, self._writes
+        context = {**await briefing.context(live, tree), **given}
+        commands = (*live.config.install, *(gate.run for gate in live.config.local_gate))
+        turn = Turn(
+            step=step,
+            prompt=templates.render(live.recipes.folders, template, context),
+            cwd=shell.folder_of(live, tree),
+            handle=None,
+            env=live.environment() | ((await identity_of(live)).env if writes else {}),
+            read_only=not writes,
+            commands=commands if writes else (),
+            allow_tools=live.config.allow_tools if writes else (),
+            instructions=await _instructions(tree) if tree else "",
+            tools=checks.tools(live, tree),
+        )
+        return self._adapt(turn)
+
+    async def _leave_for_a_person(
+        self, step: str, template: str, given: Mapping[str, Any], afterword: str = ""
+    ) -> Turn:
+        """Have the prompt said to the agent when a person next opens the session."""
+        turn = await self._brief(step, template, given)
+        opening = replace(turn, prompt=f"{turn.prompt}\n\n{afterword}".strip())
+        await session.leave_for_a_person(self._live, self.role, opening)
+        return turn
 
     def _adapt(self, turn: Turn) -> Turn:
         """For a kind of session that has more to say of its turns."""

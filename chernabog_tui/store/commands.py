@@ -37,6 +37,8 @@ class Decide(Record):
     entry: int
     decision: Decision
     message: str = ""
+    edit: str | None = None
+    """The person's version of the entry's `editable` text, to approve in its place."""
 
 
 class Start(Record):
@@ -74,7 +76,40 @@ class FileIssue(Record):
     nonce: str = Field(default_factory=lambda: secrets.token_hex(8))
 
 
-Command = Tick | SetPaused | Cancel | Retry | Decide | Start | QueueIssue | FileIssue | Adopt
+class StepIn(Record):
+    """Hold a run, and give its session to the process that has the person's terminal."""
+
+    do: Literal["step-in"] = "step-in"
+    run: int
+    terminal: ProcessRecord
+
+
+class Interrupt(Record):
+    do: Literal["interrupt"] = "interrupt"
+    run: int
+
+
+class Say(Record):
+    do: Literal["say"] = "say"
+    run: int
+    text: str
+    nonce: str = Field(default_factory=lambda: secrets.token_hex(8))
+
+
+class OfferDraft(Record):
+    """Propose the pull request for a person's work with an agent."""
+
+    do: Literal["offer-draft"] = "offer-draft"
+    run: int
+    title: str
+    body: str = ""
+    confirmed: bool = False
+
+
+WithPerson = StepIn | Interrupt | Say | OfferDraft
+Command = (
+    Tick | SetPaused | Cancel | Retry | Decide | Start | QueueIssue | FileIssue | Adopt | WithPerson
+)
 _COMMAND: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="do")])
 
 

@@ -24,6 +24,9 @@ class Messages:
         sql = "SELECT * FROM messages WHERE run = ? AND NOT heard ORDER BY id"
         return await self.db.all(Message, sql, run)
 
+    async def any_for(self, run: int) -> bool:
+        return bool(await self.db.value("SELECT 1 FROM messages WHERE run = ?", run))
+
     async def mark_heard(self, messages: Iterable[Message]) -> None:
         for message in messages:
             await self.db.rows("UPDATE messages SET heard = 1 WHERE id = ?", message.id)

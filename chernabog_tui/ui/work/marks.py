@@ -25,6 +25,10 @@ ENTRY_MARKS: dict[EntryKind, Span] = {
     EntryKind.QUESTION: ("?", Tone.WARNING),
     EntryKind.HANDED_OVER: ("!", Tone.BAD),
     EntryKind.STALLED: ("■", Tone.WARNING),
+    EntryKind.PERMISSION: ("§", Tone.WARNING),
+    EntryKind.HELD: ("‖", Tone.SPECIAL),
+    EntryKind.SESSION: ("❯", Tone.ACTIVE),
+    EntryKind.DRAFT: ("△", Tone.GOOD),
 }
 CHECK_MARKS: dict[CheckState, Span] = {
     CheckState.PENDING: ("◐", Tone.NAME),

@@ -34,6 +34,10 @@ HEADLINES = {
     EntryKind.QUESTION: "A question for you",
     EntryKind.HANDED_OVER: "Handed over to you",
     EntryKind.STALLED: "Stalled",
+    EntryKind.PERMISSION: "The agent asks permission",
+    EntryKind.HELD: "Held for you",
+    EntryKind.SESSION: "Yours, with the agent",
+    EntryKind.DRAFT: "Open this pull request?",
 }
 
 _ALWAYS_FITS = 12
