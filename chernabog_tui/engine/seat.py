@@ -13,11 +13,17 @@ from chernabog_tui.store.runs import RunRecord
 
 async def occupant(store: Store, run: RunRecord) -> ProcessRecord | None:
     """The person's program, or else the terminal's process that is about to start it."""
-    for record in await store.seats.processes(run.repo, run.name):
-        with suppress(psutil.Error):
-            if (process := find(record)) and process.status() != psutil.STATUS_ZOMBIE:
-                return record
-    return None
+    return next(filter(_lives, await store.seats.processes(run.repo, run.name)), None)
+
+
+async def is_taken(store: Store, repo: str, name: str) -> bool:
+    return any(map(_lives, await store.seats.processes(repo, name)))
+
+
+def _lives(record: ProcessRecord) -> bool:
+    with suppress(psutil.Error):
+        return (process := find(record)) is not None and process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 async def entry_for_person(store: Store, run: RunRecord) -> Entry | None:

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from chernabog_tui.clock import brief
 from chernabog_tui.store.board import CheckState, ItemView
-from chernabog_tui.store.inbox import EntryKind
+from chernabog_tui.store.inbox import Entry, EntryKind
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.steps import StepRecord, StepState
 from chernabog_tui.text import one_line
@@ -44,6 +44,13 @@ _ALWAYS_FITS = 12
 """A summary no longer than this is never cut short in its row."""
 
 Page = dict[Hashable, Block]
+
+
+def is_news(entry: Entry) -> bool:
+    """Not so what a person has just brought about, by stepping in or starting an issue."""
+    return entry.kind not in (EntryKind.SESSION, EntryKind.DRAFT) and not entry.key.startswith(
+        "hold-"
+    )
 
 
 def standing(selection: Selection, keymap: Keymap) -> Callout | None:
