@@ -155,6 +155,12 @@ def _item(data: Json) -> dict[str, Any]:
 
 
 class Issue(Item):
+    id: int = 0
+    """What links to it take, in place of its number."""
+    repo: str = ""
+    """A sub-issue or a blocker can be another repository's."""
+    sub_issue_count: int | None = 0
+    """None on a server that has no sub-issues."""
     is_pull: bool = False
     """GitHub lists pull requests among the issues."""
     has_blockers: bool = False
@@ -169,6 +175,9 @@ class Issue(Item):
         blockers = (data.get("issue_dependencies_summary") or {}).get("total_blocked_by", 0)
         return cls(
             **_item(data),
+            id=data["id"],
+            repo=data["repository_url"].rpartition("/repos/")[2],
+            sub_issue_count=(data.get("sub_issues_summary") or {}).get("total"),
             is_pull="pull_request" in data,
             has_blockers=blockers > 0,
             comment_count=data["comments"],
@@ -186,6 +195,9 @@ class Pull(Item):
     mergeable_state: str
     requested: tuple[str, ...]
     """The logins whose review is asked for."""
+    merge_commit: str | None = None
+    """What its merge put on its base."""
+    closed_at: float | None = None
 
     @property
     def conflicts(self) -> bool:
@@ -204,6 +216,8 @@ class Pull(Item):
             merged=bool(data["merged_at"]),
             mergeable_state=data.get("mergeable_state", "unknown"),
             requested=tuple(_login(user) for user in data.get("requested_reviewers") or ()),
+            merge_commit=data.get("merge_commit_sha") if data["merged_at"] else None,
+            closed_at=data["closed_at"] and _time(data["closed_at"]),
         )
 
 

@@ -8,6 +8,7 @@ from chernabog_tui.clock import Clock
 from chernabog_tui.github.checks import Checks
 from chernabog_tui.github.model import Comment, Event, Issue, Project, Pull, Review, Rules, same
 from chernabog_tui.github.repository import Repository, tolerating
+from chernabog_tui.github.stacks import Below, read_below
 
 CLAIMS = "chernabog/claims/"
 SWEEP_SECONDS = 600
@@ -20,11 +21,19 @@ class Details:
     """What a listing doesn't say of an item. An issue has no reviews, checks or rules."""
 
     events: tuple[Event, ...] = ()
-    blockers: tuple[int, ...] = ()
+    blocked_by: tuple[Issue, ...] = ()
+    """Open and closed."""
+    sub_issues: tuple[Issue, ...] = ()
+    below: Below | None = None
     comments: tuple[Comment, ...] = ()
     reviews: tuple[Review, ...] = ()
     checks: Checks = Checks()  # noqa: RUF009 (it is frozen)
     rules: Rules = Rules()  # noqa: RUF009
+
+    @property
+    def blockers(self) -> tuple[int, ...]:
+        """Those that are open."""
+        return tuple(issue.number for issue in self.blocked_by if issue.is_open)
 
     def last(self, kind: str, name: str) -> Event | None:
         matching = (e for e in reversed(self.events) if e.kind == kind and same(e.name, name))
@@ -53,14 +62,19 @@ class Facts:
 async def read_details(github: Repository, item: Issue | Pull) -> Details:
     events = await github.events(item.number)
     if isinstance(item, Issue):
-        comments = await github.comments(item.number) if item.comment_count else ()
-        return Details(events, await github.open_blockers(item), comments)
+        return Details(
+            events,
+            blocked_by=await github.blockers(item.number) if item.has_blockers else (),
+            sub_issues=await github.sub_issues(item.number) if item.sub_issue_count else (),
+            comments=await github.comments(item.number) if item.comment_count else (),
+        )
     return Details(
         events,
         comments=await github.comments(item.number),
         reviews=await github.reviews(item.number),
         checks=await github.checks(item.head),
         rules=await github.rules(item.base),
+        below=await read_below(github, item) if item.is_open else None,
     )
 
 
@@ -87,12 +101,14 @@ class Poller:
         project = self._project
         await self._follow_changes(github)
         gone = {n for n in set(watched) - self._listed.keys() if not await self.look_up(github, n)}
+        detailed = {*detailed, *await self._follow_families(github, watched)}
         for number in [n for n, i in self._listed.items() if not i.is_open and n not in watched]:
             self._drop(number)
-        # CI, mergeability and a blocker's closing move no item's `updated_at`.
+        # CI, mergeability, links and a linked issue's closing move no item's `updated_at`.
         for number in list(self._details):
             listed = self._listed[number]
-            if number not in detailed or listed.has_blockers or (listed.is_pull and listed.is_open):
+            linked = listed.has_blockers or listed.sub_issue_count
+            if number not in detailed or linked or (listed.is_pull and listed.is_open):
                 self._outdate(number)
         for number, listed in self._listed.items():
             if listed.is_pull and number not in self._pulls:
@@ -147,6 +163,19 @@ class Poller:
             if page.value and page.value[-1].updated_at < self._seen_until - OVERLAP_SECONDS:
                 break
         self._seen_until = served_at or self._seen_until
+
+    async def _follow_families(self, github: Repository, watched: Collection[int]) -> set[int]:
+        """Read the sub-issues of watched issues afresh. Returns the open ones and their parents."""
+        found = set()
+        for parent in [self._listed[number] for number in watched if number in self._listed]:
+            if parent.is_open and parent.sub_issue_count:
+                found.add(parent.number)
+                with tolerating(404, 410):  # the next sweep finds that it is gone
+                    for child in await github.sub_issues(parent.number):
+                        if child.is_open and same(child.repo, parent.repo):
+                            self._note(child)
+                            found.add(child.number)
+        return found
 
     async def look_up(self, github: Repository, number: int) -> bool:
         """Read one item afresh. False if it is gone."""

@@ -92,6 +92,15 @@ class Repository:
         path = f"{self.path}/git/commits/{sha}"
         return await self.connection.get(path, lambda commit: str(commit["message"]))
 
+    async def contains(self, head: str, commit: str) -> bool:
+        path = f"{self.path}/compare/{commit}...{head}?per_page=1"
+        return await self.connection.get(path, lambda comparison: not comparison["behind_by"])
+
+    async def has_branch(self, branch: str) -> bool:
+        with tolerating(404):
+            return bool(await self.branch_head(branch))
+        return False
+
     async def delete_branch(self, branch: str) -> None:
         with tolerating(404, 422):
             path = f"{self.path}/git/refs/heads/{quote(branch)}"
@@ -103,9 +112,10 @@ class Repository:
         with tolerating(403, 404):  # not every plan or server has rulesets
             path = f"{self.path}/rules/branches/{quote(branch)}?{ALL}"
             rules = await self.connection.every(path, dict)
-        checks = set(
-            await self.connection.get(f"{self.path}/branches/{quote(branch)}", _classic_checks)
-        )
+        checks: set[str] = set()
+        with tolerating(404):  # the base of a stacked pull request is deleted once it has merged
+            path = f"{self.path}/branches/{quote(branch)}"
+            checks.update(await self.connection.get(path, _classic_checks))
         settings = [rule.get("parameters", {}) for rule in rules]
         for setting in settings:
             checks.update(check["context"] for check in setting.get("required_status_checks", ()))
@@ -187,12 +197,23 @@ class Repository:
         path = f"{self.path}/issues/{number}/events?{ALL}"
         return await self._with_standing(await self.connection.every(path, Event.read))
 
-    async def open_blockers(self, issue: Issue) -> tuple[int, ...]:
-        if not issue.has_blockers:
-            return ()
-        path = f"{self.path}/issues/{issue.number}/dependencies/blocked_by?{ALL}"
-        blockers = await self.connection.every(path, Issue.read)
-        return tuple(blocker.number for blocker in blockers if blocker.is_open)
+    async def blockers(self, number: int) -> tuple[Issue, ...]:
+        """Open and closed."""
+        path = f"{self.path}/issues/{number}/dependencies/blocked_by?{ALL}"
+        return tuple(await self.connection.every(path, Issue.read))
+
+    async def add_blocker(self, number: int, blocker: Issue) -> None:
+        path = f"{self.path}/issues/{number}/dependencies/blocked_by"
+        await self.connection.write("POST", path, {"issue_id": blocker.id})
+
+    async def sub_issues(self, number: int) -> tuple[Issue, ...]:
+        """Open and closed, in the order that the parent lists them."""
+        path = f"{self.path}/issues/{number}/sub_issues?{ALL}"
+        return tuple(await self.connection.every(path, Issue.read))
+
+    async def add_sub_issue(self, number: int, child: Issue) -> None:
+        path = f"{self.path}/issues/{number}/sub_issues"
+        await self.connection.write("POST", path, {"sub_issue_id": child.id})
 
     async def comments(self, number: int) -> tuple[Comment, ...]:
         path = f"{self.path}/issues/{number}/comments?{ALL}"
@@ -201,6 +222,10 @@ class Repository:
     async def create_comment(self, number: int, body: str) -> Comment:
         path = f"{self.path}/issues/{number}/comments"
         return Comment.read(await self.connection.write("POST", path, {"body": body}))
+
+    async def edit_comment(self, comment: int, body: str) -> None:
+        path = f"{self.path}/issues/comments/{comment}"
+        await self.connection.write_idempotent("PATCH", path, {"body": body})
 
     # Pull requests
 
@@ -211,6 +236,18 @@ class Repository:
         """Open and closed, newest first."""
         head = _segment(f"{self.name.partition('/')[0]}:{branch}")
         return await self.connection.every(f"{self.path}/pulls?state=all&head={head}", Pull.read)
+
+    async def pulls_into(self, branch: str) -> list[Pull]:
+        """The open ones."""
+        return await self.connection.every(f"{self.path}/pulls?base={_segment(branch)}", Pull.read)
+
+    async def retarget(self, number: int, base: str) -> None:
+        path = f"{self.path}/pulls/{number}"
+        await self.connection.write_idempotent("PATCH", path, {"base": base})
+
+    async def reopen(self, number: int) -> None:
+        path = f"{self.path}/pulls/{number}"
+        await self.connection.write_idempotent("PATCH", path, {"state": "open"})
 
     async def create_pull(self, branch: str, base: str, title: str, body: str) -> Pull:
         fields = {"head": branch, "base": base, "title": title, "body": body}

@@ -84,6 +84,7 @@ class Bare:
         self._env = _environment()
         self.commit = cache(self._commit)
         self.messages = cache(self._messages)
+        self.between = cache(self._between)
         self.merge_base = cache(self._merge_base)
         self.merged_tree = cache(self._merged_tree)
         self.diff = cache(self._diff)
@@ -171,6 +172,9 @@ class Bare:
         """Those of the commits that `head` has and `base` lacks, oldest first."""
         log = self._output("log", "--reverse", "-z", "--format=%B", f"{base}..{head}", "--")
         return tuple(message.strip() for message in log.split("\0")[:-1])
+
+    def _between(self, base: str, head: str) -> tuple[str, ...]:
+        return tuple(self._output("rev-list", "--reverse", f"{base}..{head}", "--").split())
 
     def _merge_base(self, base: str, head: str) -> str | None:
         return self.run("merge-base", base, head).stdout.decode().strip() or None

@@ -112,6 +112,13 @@ class Issue:
     events: list[Event] = field(default_factory=list)
     blocked_by: list["Issue"] = field(default_factory=list)
     blocking: list["Issue"] = field(default_factory=list)
+    parent: "Issue | None" = None
+    children: list["Issue"] = field(default_factory=list)
+
+    @property
+    def lineage(self) -> list["Issue"]:
+        """Itself and its ancestors."""
+        return [self, *(self.parent.lineage if self.parent else ())]
 
     @property
     def is_open(self) -> bool:

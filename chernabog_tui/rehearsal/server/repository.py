@@ -34,6 +34,7 @@ class Repository:
         self.private = private
         self.default_branch = default_branch
         self.rules = Rules()
+        self.has_sub_issues = True
         self.bare = bare
         self.refs = bare.refs()
         self.tracker = Tracker(site, name)

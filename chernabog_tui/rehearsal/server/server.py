@@ -158,6 +158,10 @@ class GitHubServer:
         """Replace the default branch's rules. `Rules()` lifts them."""
         self._repository(repo).rules = rules
 
+    def withhold_sub_issues(self, repo: str | None = None) -> None:
+        """Answer from now on as a server that has none."""
+        self._repository(repo).has_sub_issues = False
+
     def add_fault(self, fault: Fault) -> None:
         self._gateway.faults.add(fault)
 

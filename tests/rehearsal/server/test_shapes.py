@@ -33,6 +33,7 @@ def test_every_route_has_a_full_answer_checked(server, author, reviewer, until):
     author.send("PUT", "issues/1/labels", labels=["a", "b"])
     author.delete("issues/1/labels/a")
     author.send("POST", "issues/1/dependencies/blocked_by", issue_id=blocker)
+    author.send("POST", "issues/1/sub_issues", sub_issue_id=blocker)
     comment = author.send("POST", "issues/1/comments", body="Hello")["id"]
     author.send("PATCH", f"issues/comments/{comment}", body="Hello again")
 
@@ -63,7 +64,8 @@ def test_every_route_has_a_full_answer_checked(server, author, reviewer, until):
         issues/1/labels issues/1/comments issues/1/events issues/3/events
         issues/1/dependencies/blocked_by pulls pulls/3 pulls/3/files pulls/3/reviews
         pulls/3/comments git/matching-refs/tags git/commits/{head} commits/{head}/check-runs
-        commits/{head}/status actions/runs/{run["id"]}/jobs
+        commits/{head}/status actions/runs/{run["id"]}/jobs issues/1/sub_issues
+        compare/main...topic
     """
     for path in paths.split():
         author.read(path)
@@ -73,6 +75,7 @@ def test_every_route_has_a_full_answer_checked(server, author, reviewer, until):
     author.delete("git/refs/tags/v1")
     author.delete(f"issues/comments/{comment}")
     author.delete(f"issues/1/dependencies/blocked_by/{blocker}")
+    author.send("DELETE", "issues/1/sub_issue", sub_issue_id=blocker)
     assert checked == set(SERVED.values())
 
 

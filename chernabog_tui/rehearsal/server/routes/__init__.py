@@ -9,10 +9,11 @@ from chernabog_tui.rehearsal.server.routes import (
     pulls,
     repos,
     reviews,
+    sub_issues,
 )
 
 ENDPOINTS = [
     endpoint
-    for module in (account, repos, issues, labels, comments, pulls, reviews, checks)
+    for module in (account, repos, issues, sub_issues, labels, comments, pulls, reviews, checks)
     for endpoint in module.route.endpoints
 ]

@@ -52,6 +52,12 @@ class Call:
             return pull
         raise not_found()
 
+    def issue_with_id(self, issue_id: int) -> Issue:
+        for issue in self.repo.tracker.issues.values():
+            if issue.id == issue_id:
+                return issue
+        raise not_found()
+
     def path(self, name: str) -> Any:
         return self.request.path_params[name]
 

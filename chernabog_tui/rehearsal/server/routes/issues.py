@@ -108,7 +108,7 @@ def list_blockers(call: Call) -> list[Json]:
 
 @route("POST", "/issues/{issue_number:int}/dependencies/blocked_by", 201, writers_only=True)
 def add_blocker(call: Call) -> Json:
-    issue, blocker = call.issue, _by_id(call, call.body(NewBlocker, "Issue").issue_id)
+    issue, blocker = call.issue, call.issue_with_id(call.body(NewBlocker, "Issue").issue_id)
     if isinstance(issue, Pull) or isinstance(blocker, Pull):
         problem = "Only issues can block or be blocked"
     elif blocker in issue.blocked_by:
@@ -128,16 +128,9 @@ def add_blocker(call: Call) -> Json:
     "DELETE", "/issues/{issue_number:int}/dependencies/blocked_by/{issue_id:int}", writers_only=True
 )
 def remove_blocker(call: Call) -> Json:
-    issue, blocker = call.issue, _by_id(call, call.path("issue_id"))
+    issue, blocker = call.issue, call.issue_with_id(call.path("issue_id"))
     if blocker not in issue.blocked_by:
         raise not_found()
     issue.blocked_by.remove(blocker)
     blocker.blocking.remove(issue)
     return shapes.issue(call.repo, issue)
-
-
-def _by_id(call: Call, issue_id: int) -> Issue:
-    for issue in call.repo.tracker.issues.values():
-        if issue.id == issue_id:
-            return issue
-    raise not_found()

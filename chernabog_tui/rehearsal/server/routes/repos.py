@@ -93,6 +93,15 @@ def get_commit(call: Call) -> Json:
     return shapes.commit(call.repo, sha)
 
 
+@route("GET", "/compare/{basehead:path}")
+def compare(call: Call) -> Json:
+    repo = call.repo
+    base, head = map(repo.resolve, call.path("basehead").partition("...")[::2])
+    if not (base and head and (ancestor := repo.bare.merge_base(base, head))):
+        raise not_found()
+    return shapes.comparison(repo, base, head, ancestor, call.page(repo.bare.between(base, head)))
+
+
 def _refuse_read_only(ref: str) -> None:
     if ref.startswith("refs/pull/"):
         raise Refusal(422, "refs/pull/* is read-only.")

@@ -85,6 +85,14 @@ def issue(repo: Repository, item: Issue) -> Json:
             "total_blocked_by": len(item.blocked_by),
             "total_blocking": len(item.blocking),
         }
+        if repo.has_sub_issues:
+            total, closed = len(item.children), sum(not each.is_open for each in item.children)
+            shape["parent_issue_url"] = item.parent and api_url(repo, item.parent)
+            shape["sub_issues_summary"] = {
+                "total": total,
+                "completed": closed,
+                "percent_completed": 100 * closed // (total or 1),
+            }
     return shape
 
 

@@ -1,6 +1,6 @@
 """Shapes of a repository, its refs, commits and branch rules."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from chernabog_tui.rehearsal.server.bare import Signature
@@ -104,19 +104,43 @@ def _signature(signature: Signature) -> Json:
     return {"name": signature.name, "email": signature.email, "date": timestamp(signature.at)}
 
 
+def _listed_commit(repo: Repository, sha: str) -> Json:
+    plain = commit(repo, sha)
+    details = {key: plain[key] for key in ("author", "committer", "message", "tree", "url")}
+    return {
+        **{key: plain[key] for key in ("sha", "node_id", "url", "html_url", "parents")},
+        **links(plain["url"], "comments"),
+        "commit": details | {"comment_count": 0},
+        "author": None,
+        "committer": None,
+    }
+
+
+def comparison(repo: Repository, base: str, head: str, ancestor: str, page: Sequence[str]) -> Json:
+    """It leaves out `files`."""
+    ahead, behind = len(repo.bare.between(base, head)), len(repo.bare.between(head, base))
+    html_url = f"{repo.html_url}/compare/{base}...{head}"
+    return {
+        "url": f"{repo.url}/compare/{base}...{head}",
+        "html_url": html_url,
+        "permalink_url": html_url,
+        **links(html_url, "diff patch"),
+        "base_commit": _listed_commit(repo, base),
+        "merge_base_commit": _listed_commit(repo, ancestor),
+        "status": [["identical", "behind"], ["ahead", "diverged"]][ahead > 0][behind > 0],
+        "ahead_by": ahead,
+        "behind_by": behind,
+        "total_commits": ahead,
+        "commits": [_listed_commit(repo, sha) for sha in page],
+    }
+
+
 def branch(repo: Repository, name: str, sha: str) -> Json:
-    rules, tip = repo.rules_for(name), commit(repo, sha)
+    rules = repo.rules_for(name)
     url = f"{repo.url}/branches/{quote(name)}"
-    details = {key: tip[key] for key in ("author", "committer", "message", "tree", "url")}
     return {
         "name": name,
-        "commit": {
-            **{key: tip[key] for key in ("sha", "node_id", "url", "html_url", "parents")},
-            **links(tip["url"], "comments"),
-            "commit": details | {"comment_count": 0},
-            "author": None,
-            "committer": None,
-        },
+        "commit": _listed_commit(repo, sha),
         "protected": rules.in_force,
         "protection": {
             "enabled": rules.in_force,

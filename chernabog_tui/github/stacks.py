@@ -1,0 +1,47 @@
+"""How a stacked pull request names the one below it, and how the two stand."""
+
+import re
+from dataclasses import dataclass
+
+from chernabog_tui.github.model import Pull
+from chernabog_tui.github.repository import Repository, tolerating
+
+# Once a pull request is retargeted, nothing else on GitHub says what it was built on.
+_STACKED_ON = re.compile(r"\s*(?:Closes #[0-9]+\s+)?Stacked on #([0-9]{1,9})\b")
+
+
+@dataclass(frozen=True)
+class Below:
+    """The layer below a pull request."""
+
+    pull: Pull
+    contained: bool
+    """Whether the upper branch has its `tip`."""
+
+    @property
+    def tip(self) -> str:
+        return tip_of(self.pull)
+
+
+def tip_of(layer: Pull) -> str:
+    return layer.merge_commit or layer.head
+
+
+def stacked_on(lower: Pull) -> str:
+    """The line of a description that makes it a layer. Only `Closes #n` may come before it."""
+    return f"Stacked on #{lower.number}, which merges first."
+
+
+def number_below(pull: Pull) -> int | None:
+    match = _STACKED_ON.match(pull.body)
+    return int(match[1]) if match and not pull.from_fork else None
+
+
+async def read_below(github: Repository, pull: Pull) -> Below | None:
+    if number := number_below(pull):
+        with tolerating(404):
+            lower = await github.pull(number)
+            # A person who moves it off a layer that was abandoned has taken it out of the stack.
+            if lower.is_open or lower.merged or pull.base == lower.branch:
+                return Below(lower, await github.contains(pull.head, tip_of(lower)))
+    return None
