@@ -1,5 +1,9 @@
 """What needs a person, and their decisions."""
 
+import os
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from textwrap import indent
 from typing import Annotated
 
@@ -8,8 +12,17 @@ import typer
 from chernabog_tui.cli import listing
 from chernabog_tui.cli.sending import send
 from chernabog_tui.cli.target import EntryArgument, RepoOption, scope_of
-from chernabog_tui.cli.terminal import JsonOption, run_async, say, say_json, say_table
+from chernabog_tui.cli.terminal import (
+    JsonOption,
+    require_terminal,
+    run_async,
+    say,
+    say_json,
+    say_table,
+)
+from chernabog_tui.config.files import read_text, replace_text
 from chernabog_tui.config.home import Home
+from chernabog_tui.errors import UserError
 from chernabog_tui.store import open_store
 from chernabog_tui.store.commands import Decide
 from chernabog_tui.store.inbox import Decision, Entry
@@ -39,7 +52,9 @@ def inbox(
         return
     for entry in shown:
         say_table([listing.entry_row(entry, with_repo=scope is None)], indent="")
-        say(indent(f"{entry.body}\n\n→ {listing.entry_hint(entry)}\n".lstrip(), "    "))
+        refusal = entry.fault and f"Your edit was refused: {entry.fault}"
+        parts = filter(None, (entry.body, refusal, f"→ {listing.entry_hint(entry)}\n"))
+        say(indent("\n\n".join(parts), "    "))
     if elsewhere := len(entries) - len(shown):
         say(f"{elsewhere} in other repos: `chernabog inbox --all`.")
     elif not shown:
@@ -52,9 +67,45 @@ def approve(
     always: Annotated[
         bool, typer.Option("--always", help="Allow a permission request from now on.")
     ] = False,
+    edit: Annotated[
+        bool, typer.Option("--edit", help="Edit what it proposes first, in $EDITOR.")
+    ] = False,
+    file: Annotated[
+        Path | None,
+        typer.Option("--file", metavar="PATH", help="Approve this version of what it proposes."),
+    ] = None,
 ) -> None:
     """Approve a gate, a review or a merge."""
-    send(Decide(entry=entry, decision=Decision.ALWAYS if always else Decision.APPROVE))
+    if always + edit + (file is not None) > 1:
+        raise typer.BadParameter("give only one of --always, --edit and --file.")
+    text = _edit(entry) if edit else file and read_text(file)
+    send(Decide(entry=entry, decision=Decision.ALWAYS if always else Decision.APPROVE, edit=text))
+
+
+def _edit(number: int) -> str:
+    require_terminal("--file PATH")
+
+    async def read() -> Entry:
+        async with open_store(Home.locate().store) as store:
+            return await store.inbox.get(number)
+
+    entry = run_async(read())
+    entry.require_open()
+    if entry.text_to_edit is None:
+        raise UserError(f"Entry {number} has nothing to edit. Approve or reject it as it is.")
+    with TemporaryDirectory(prefix="chernabog-") as folder:
+        path = Path(folder, f"entry-{number}.yaml")
+        replace_text(path, entry.text_to_edit)
+        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+        if subprocess.run(["sh", "-c", f'{editor} "$1"', editor, path]).returncode:
+            raise UserError(f"`{editor}` failed, so nothing was approved. Check $EDITOR.")
+        return read_text(path)
+
+
+@app.command()
+def skip(entry: EntryArgument) -> None:
+    """Skip a gate that allows it."""
+    send(Decide(entry=entry, decision=Decision.SKIP))
 
 
 @app.command()

@@ -1,7 +1,10 @@
 """What follows from a decision in the inbox, and keeping the inbox true to the facts."""
 
+import asyncio
+import time
 from collections.abc import Collection
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from chernabog_tui.engine.flow import View
 from chernabog_tui.engine.resources import Resources
@@ -11,6 +14,14 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind
 from chernabog_tui.store.runs import NewRun, RunRecord
 
+if TYPE_CHECKING:
+    from chernabog_tui.engine.launcher import Launcher
+
+MAX_EDIT_BYTES = 400_000
+"""Escaped as JSON, it still fits a step's result."""
+JUDGING_SECONDS = 30
+LOOK_SECONDS = 0.05
+
 
 async def decide(
     shared: Resources, number: int, decision: Decision, message: str
@@ -19,12 +30,9 @@ async def decide(
     store, now = shared.store, shared.clock()
     async with store.transaction():
         entry = await store.inbox.get(number)
-        if entry.decision is Decision.WITHDRAWN:
-            raise UserError(f"Entry {number} no longer needs you. {entry.message}".strip())
-        if entry.decision is not None:
-            raise UserError(f"Entry {number} is already decided: someone chose `{entry.decision}`.")
-        if decision not in entry.kind.decisions:
-            verbs = " or ".join(f"`{each}`" for each in entry.kind.decisions)
+        entry.require_open()
+        if decision not in entry.decisions:
+            verbs = " or ".join(f"`{each}`" for each in entry.decisions)
             raise UserError(f"Entry {number} is of kind `{entry.kind}`, which takes {verbs}.")
         if entry.kind is EntryKind.QUESTION and decision is Decision.ANSWER and not message.strip():
             raise UserError("The answer is empty. Write one, or reject the question.")
@@ -33,6 +41,34 @@ async def decide(
             return None
         run = await store.runs.get(entry.run)
         return await add_attempt(shared, run, message) if run.status.ended else None
+
+
+async def approve_edit(station: Station, launcher: "Launcher", number: int, edit: str) -> Entry:
+    """Only its run knows what makes an edit valid, so the edit is stored for the run to judge."""
+    inbox = station.shared.store.inbox
+    entry = await inbox.get(number)
+    entry.require_open()
+    if entry.editable is None or entry.run is None:
+        raise UserError(f"Entry {number} has nothing to edit. Approve or reject it as it is.")
+    if len(edit.encode()) > MAX_EDIT_BYTES:
+        raise UserError(f"The edit is over {MAX_EDIT_BYTES:,} bytes. Shorten it.")
+    await inbox.hand_in(number, edit)
+    await launcher.launch(station, entry.run)
+    station.announce_tick()
+    deadline = time.monotonic() + JUDGING_SECONDS
+    while (entry := await inbox.get(number)).fault is None and time.monotonic() < deadline:
+        entry.require_open()
+        await asyncio.sleep(LOOK_SECONDS)
+    if entry.fault is None:
+        raise UserError(
+            f"Run {entry.run} hasn't got to its gate yet. Your edit is kept, and is approved once "
+            "the run finds it valid."
+        )
+    if entry.fault:
+        raise UserError(
+            f"{entry.fault}\nEntry {number} is still open, and your edit is kept for the next try."
+        )
+    return entry
 
 
 async def add_attempt(shared: Resources, run: RunRecord, note: str) -> RunRecord:

@@ -14,6 +14,7 @@ class Publisher:
         self._published: dict[int, ItemView] = {}
 
     async def publish(self, view: View, numbers: Collection[int]) -> None:
+        self._station.view = view
         items = (view.facts.items[number] for number in numbers if number in view.facts.items)
         views = {item.number: self._view_of(view, item) for item in items}
         changed = [each for number, each in views.items() if self._published.get(number) != each]

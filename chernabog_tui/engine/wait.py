@@ -1,5 +1,6 @@
 """Steps that wait: for a fact, for a person, or for another run."""
 
+import hashlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -9,7 +10,8 @@ from chernabog_tui.engine.ending import HandOver
 from chernabog_tui.engine.flow import Subject, Work
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
-from chernabog_tui.store.inbox import Decision, EntryKind, NewEntry
+from chernabog_tui.errors import UserError, describe
+from chernabog_tui.store.inbox import Decision, Entry, EntryKind, NewEntry
 from chernabog_tui.store.runs import Status
 from chernabog_tui.store.steps import StepKind
 
@@ -61,10 +63,16 @@ class Reply:
 
     decision: Decision
     message: str = ""
+    edit: str | None = None
+    """Their version of what was editable, if that is what they approved."""
 
     @property
     def approved(self) -> bool:
         return self.decision is Decision.APPROVE
+
+    @property
+    def skipped(self) -> bool:
+        return self.decision is Decision.SKIP
 
 
 async def gate(
@@ -74,34 +82,69 @@ async def gate(
     title: str,
     body: str,
     moot: Callable[[], Awaitable[bool]] | None = None,
+    *,
+    elsewhere: Callable[[], Awaitable[Reply | None]] | None = None,
+    editable: str | None = None,
+    check: Callable[[str], object] | None = None,
+    skippable: bool = False,
 ) -> Reply:
-    """Wait for a person. If the matter becomes `moot` first, the entry is withdrawn."""
+    """Wait for a person. If the matter becomes `moot` first, the entry is withdrawn.
+
+    `elsewhere` looks for a decision that they made outside the inbox. `check` refuses an edit of
+    `editable` by raising, which leaves the gate open.
+    """
     inbox, clock = run.shared.store.inbox, run.shared.clock
+    # A decision is on one version: a resumed run that has another to show asks again.
+    version = hashlib.sha256(repr((title, body, editable)).encode()).hexdigest()[:12]
+
+    async def attend_to(entry: Entry) -> None:
+        if moot and await moot():
+            await inbox.close(entry.id, Decision.WITHDRAWN, "", clock())
+        elif entry.edit is not None and entry.fault is None:
+            await inbox.judge_edit(entry, _fault_in(entry.edit, check), clock())
+        elif elsewhere and (reply := await elsewhere()):
+            await inbox.close(entry.id, reply.decision, reply.message, clock())
 
     async def do(step: Step) -> Reply:
         new = NewEntry(
             repo=run.station.name,
-            key=f"gate-{step.nonce}",
+            key=f"gate-{step.nonce}-{version}",
             kind=kind,
             title=title,
             body=body,
             run=run.record.id,
             item=run.record.pull or run.record.item,
+            editable=editable,
+            skippable=skippable,
         )
+        for other in await inbox.open(new.repo):
+            if other.key.startswith(f"gate-{step.nonce}") and other.key != new.key:
+                await inbox.close(other.id, Decision.WITHDRAWN, "It has a new version.", clock())
         opened = await inbox.add(new, clock())
         await run.report("waits for you")
 
         async def look() -> Reply | None:
-            if (await inbox.get(opened.id)).decision is None and moot and await moot():
-                await inbox.close(opened.id, Decision.WITHDRAWN, "", clock())
-            entry = await inbox.get(opened.id)
-            return Reply(entry.decision, entry.message) if entry.decision else None
+            if (entry := await inbox.get(opened.id)).decision is None:
+                await attend_to(entry)
+                entry = await inbox.get(opened.id)
+            edit = entry.edit if entry.fault == "" else None
+            return Reply(entry.decision, entry.message, edit) if entry.decision else None
 
         reply = await until(run, look)
-        step.summary = f"{reply.decision} {reply.message}".strip()
+        remark = reply.message if reply.edit is None else "as edited"
+        step.summary = f"{reply.decision} {remark}".strip()
         return reply
 
     return await run.journal.step(name, do, Reply, StepKind.GATE)
+
+
+def _fault_in(edit: str, check: Callable[[str], object] | None) -> str:
+    try:
+        if check:
+            check(edit)
+    except Exception as error:  # no slip of a person's may end the run
+        return str(error) if isinstance(error, UserError) else describe(error)
+    return ""
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,9 @@ class NewEntry(Record):
     item: int | None = None
     after_comment: int | None = None
     """A writer's comment on the item, later than this one, answers it too."""
+    skippable: bool = False
+    editable: str | None = None
+    """What is proposed, as text that a person may edit before approving it."""
 
 
 class Entry(NewEntry):
@@ -76,6 +79,24 @@ class Entry(NewEntry):
     decision: Decision | None
     message: str
     closed_at: float | None
+    edit: str | None = None
+    """The last version of `editable` that a person handed in."""
+    fault: str | None = None
+    """What is wrong with `edit`: empty if nothing is, and None until its run has looked."""
+
+    @property
+    def decisions(self) -> tuple[Decision, ...]:
+        return (*self.kind.decisions, *[Decision.SKIP] * self.skippable)
+
+    @property
+    def text_to_edit(self) -> str | None:
+        return self.editable if self.edit is None else self.edit
+
+    def require_open(self) -> None:
+        if self.decision is Decision.WITHDRAWN:
+            raise UserError(f"Entry {self.id} no longer needs you. {self.message}".strip())
+        if self.decision is not None:
+            raise UserError(f"Entry {self.id} is already decided: someone chose `{self.decision}`.")
 
 
 @dataclass(frozen=True)
@@ -110,6 +131,19 @@ class Inbox:
             "WHERE id = ? AND decision IS NULL RETURNING id"
         )
         return bool(await self.db.rows(sql, decision, message, now, entry))
+
+    async def hand_in(self, entry: int, edit: str) -> None:
+        sql = "UPDATE inbox SET edit = ?, fault = NULL WHERE id = ? AND decision IS NULL"
+        await self.db.rows(sql, edit, entry)
+
+    async def judge_edit(self, entry: Entry, fault: str, now: float) -> None:
+        """With no fault, that approves it. A later edit or an earlier decision stands."""
+        sql = (
+            "UPDATE inbox SET fault = ? WHERE id = ? AND edit = ? AND decision IS NULL RETURNING id"
+        )
+        async with self.db.transaction():
+            if await self.db.rows(sql, fault, entry.id, entry.edit) and not fault:
+                await self.close(entry.id, Decision.APPROVE, "", now)
 
     async def withdraw_of_run(self, run: int, why: str, now: float) -> None:
         sql = (
