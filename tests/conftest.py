@@ -1,4 +1,4 @@
-"""Every test runs in a world of its own: a fresh HOME, no credentials, and no way to GitHub."""
+"""Every test runs in a world of its own: a fresh HOME, no credentials, and no way to a server."""
 
 import os
 import sys
@@ -52,6 +52,8 @@ def home(tmp_path_factory, monkeypatch, tools):
     monkeypatch.setenv("HOME", str(root))
     monkeypatch.setenv("CHERNABOG_HOME", str(root / "chernabog"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("UV_DEFAULT_INDEX", "http://127.0.0.1:9")
+    monkeypatch.setenv("UV_HTTP_RETRIES", "0")
     (root / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
     home = Home.locate()
     home.config_dir.mkdir()

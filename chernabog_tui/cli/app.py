@@ -11,7 +11,9 @@ GROUPS = {
     "setup": ("init", "trust", "enroll", "unenroll", "labels", "doctor"),
     "operate": ("daemon", "status", "tick", "pause", "resume", "engage", "disengage"),
     "runs": ("do", "adopt", "run", "logs", "cancel", "retry"),
-    "people": ("inbox", "approve", "reject", "answer"),
+    "people": ("inbox", "approve", "reject", "skip", "answer"),
+    "sessions": ("start", "open-pr", "attach", "say", "interrupt"),
+    "recipes": ("recipes",),
 }
 _MODULES = {command: module for module, commands in GROUPS.items() for command in commands}
 

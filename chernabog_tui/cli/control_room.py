@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 
 from chernabog_tui.cli.target import find_target, scope_of
 from chernabog_tui.cli.terminal import require_terminal, say
@@ -36,12 +37,21 @@ def show(
     environ: Mapping[str, str],
     *,
     repo: str | None,
+    checkout: Path | None,
     banner: str = "",
     unenrolled: str | None = None,
     lasting: bool = False,
 ) -> Exit | None:
     """Only a caller that acts on the `Exit` may name an `unenrolled` repo or a `lasting` home."""
-    room = ControlRoom(home, banner=banner, repo=repo, unenrolled=unenrolled, lasting=lasting)
+    room = ControlRoom(
+        home,
+        banner=banner,
+        repo=repo,
+        checkout=checkout,
+        environ=environ,
+        unenrolled=unenrolled,
+        lasting=lasting,
+    )
     # A closed terminal or a plain `kill` is to stop the engine as cleanly as quitting does.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _: sys.exit(128 + number))
@@ -53,11 +63,11 @@ def show(
 
 
 def _show_here(home: Home) -> Exit | None:
-    repo, unenrolled = scope_of(home, None), None
-    if repo is None:
-        with suppress(UserError):  # not in a git repository
-            unenrolled = find_target(home, None).name
-    return show(home, os.environ, repo=repo, unenrolled=unenrolled, lasting=True)
+    repo, checkout, unenrolled = scope_of(home, None), None, None
+    with suppress(UserError):  # not in a git repository
+        target = find_target(home, None)
+        checkout, unenrolled = target.checkout, None if repo else target.name
+    return show(home, os.environ, repo=repo, checkout=checkout, unenrolled=unenrolled, lasting=True)
 
 
 def _set_up() -> None:

@@ -31,7 +31,7 @@ async def enroll(
     # A repo that runs the built-in recipes goes on doing so until it has trusted ones of its own.
     was_builtin = bool(target.enrolment and target.enrolment.builtin and not recipes)
     if builtin or was_builtin:
-        recipes = load_built_in(home.repo_config(name))
+        recipes = load_built_in(home.repo_config(name), home, os.environ)
     split = target.enrolment.personas if target.enrolment and not logins and flows is None else {}
     flows = _flows_to_run(target, recipes, flows)
     if split:  # keep who runs what, and give the first persona any flow that is new
@@ -73,7 +73,7 @@ def _flows_to_run(target: Target, recipes: Recipes | None, named: list[str] | No
     if recipes is None:
         flows = flows_in(target.checkout) if named is None else named
     elif named is None:
-        flows = [flow.name for flow in recipes.flows.values() if flow.trigger]
+        flows = self_starting(recipes)
     else:
         flows = [recipes.flow(each).name for each in named]
     if not flows:
@@ -84,10 +84,14 @@ def _flows_to_run(target: Target, recipes: Recipes | None, named: list[str] | No
     return flows
 
 
+def self_starting(recipes: Recipes) -> list[str]:
+    return [f.name for f in recipes.flows.values() if f.trigger or f.schedules or f.takes_webhooks]
+
+
 async def trusted_recipes(home: Home, target: Target) -> Recipes | None:
     async with open_store(home.store) as store:
         digest = await store.settings.trusted(target.name)
-    return load_recipes(home.snapshot(digest)) if digest else None
+    return load_recipes(home.snapshot(digest), home, os.environ) if digest else None
 
 
 def config_of(target: Target, recipes: Recipes | None) -> RepoConfig:

@@ -51,6 +51,12 @@ def rehearse(
     agent: Annotated[
         str | None, typer.Option(metavar="NAME", help="Use this real agent, not the script.")
     ] = None,
+    package: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="DIR", help="Import the recipes of this unpublished package or wheel."
+        ),
+    ] = None,
     watch: Annotated[
         bool, typer.Option("--watch", help="Open the control room, and be the person yourself.")
     ] = False,
@@ -65,7 +71,7 @@ def rehearse(
     ] = None,
 ) -> None:
     """Play a scenario against a local GitHub, or serve one to try things on."""
-    if serve and (scenario or agent or watch):
+    if serve and (scenario or agent or package or watch):
         raise typer.BadParameter("--serve takes only --from and --ci.")
     if serve:
         _serve(source, ci)
@@ -77,7 +83,9 @@ def rehearse(
     real = load_machine_config(Home.locate()).agent(agent) if agent else None
     if watch:
         require_terminal("`chernabog rehearse` without --watch")
-    (_watch if watch else _play)(load_scenario(scenario), real)
+    loaded = load_scenario(scenario)
+    given = loaded.given.model_copy(update={"packages": (*loaded.given.packages, *(package or ()))})
+    (_watch if watch else _play)(loaded.model_copy(update={"given": given}), real)
 
 
 def _play(scenario: "Scenario", agent: AgentConfig | None) -> None:
@@ -100,7 +108,13 @@ def _watch(scenario: "Scenario", agent: AgentConfig | None) -> None:
     from chernabog_tui.rehearsal.stage import set_stage
 
     with set_stage(scenario, os.environ, agent, pace=WATCHING_PACE) as stage:
-        show(stage.home, stage.environ, repo=stage.server.repo, banner="REHEARSAL")
+        show(
+            stage.home,
+            stage.environ,
+            repo=stage.server.repo,
+            checkout=stage.checkout,
+            banner="REHEARSAL",
+        )
 
 
 def _serve(source: Path | None, ci: str | None) -> None:

@@ -1,6 +1,7 @@
 """Putting Chernabog on a repo."""
 
 import os
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,18 +16,14 @@ from chernabog_tui.cli.terminal import (
     run_async,
     say,
     say_json,
+    say_patch,
     say_table,
     split_list,
 )
-from chernabog_tui.config import files, yamlfile
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
-from chernabog_tui.packages import starter
-from chernabog_tui.packages.copying import copy_recipes
-from chernabog_tui.packages.package import Package, built_in
 from chernabog_tui.store import open_store
-from chernabog_tui.text import revealed
 from chernabog_tui.worktrees.checkout import find_checkout
 
 # The GitHub client and the SDK are slow to import, and help and completion need neither.
@@ -44,27 +41,13 @@ def init(
     ] = None,
 ) -> None:
     """Write .chernabog/ in this clone, with copies of the built-in recipes. Overwrites nothing."""
-    checkout, package = find_checkout(Path.cwd()), built_in()
-    root, folder = checkout.root, checkout.root / FOLDER
-    if recipes is None:
-        say("Recipes:")
-        say_table((name, r.description, r.docs) for name, r in package.recipes.items())
-        names = _ask_for_recipes(package) if can_ask() else []
-    else:
-        names = _recipes_named(package, recipes)
-    copied = copy_recipes(package, names, folder)
-    if not (config := yamlfile.find(folder / "config.yaml")).exists():
-        install, gate = starter.suggest_commands(root)
-        files.replace_text(config, starter.starter_config(install, gate))
-        say(f"Wrote {FOLDER}/config.yaml. Check its commands:")
-        say_table(
-            [("install", ", ".join(install) or "none"), ("localGate", ", ".join(gate) or "none")]
-        )
-    for file in copied.written:
-        say(f"Copied {FOLDER}/{file}")
-    for file in copied.kept:
-        say(f"Kept {FOLDER}/{file}, which was there")
-    if not flows_in(root):
+    from chernabog_tui.cli.recipes import choose_recipes, recipes_named, tell, workshop_for
+
+    checkout, shop = find_checkout(Path.cwd()), workshop_for(None)
+    tell(
+        shop.init(choose_recipes(shop, "all") if recipes is None else recipes_named(shop, recipes))
+    )
+    if not flows_in(shop.root):
         say("There are no flows, so the repo is not enrolled. Try `chernabog init --recipes all`.")
         return
     steps = f"commit and push {FOLDER}/ to the default branch, then run `chernabog trust`"
@@ -74,24 +57,13 @@ def init(
         say(f"Next, {steps} and `chernabog enroll`.")
 
 
-def _recipes_named(package: Package, text: str) -> list[str]:
-    return package.with_requirements(package.recipes if text.strip() == "all" else split_list(text))
-
-
-def _ask_for_recipes(package: Package) -> list[str]:
-    while True:
-        try:
-            return _recipes_named(package, typer.prompt("Which to copy (a,b)", default="all"))
-        except UserError as error:
-            say(str(error))
-
-
 @app.command()
 def trust(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Trust it without being asked.")] = False,
     repo: RepoOption = None,
 ) -> None:
     """Show what changed in .chernabog/ on the default branch, and let it run on this machine."""
+    from chernabog_tui.cli.enrolling import self_starting
     from chernabog_tui.host import enrolment
     from chernabog_tui.host import trust as trusting
 
@@ -105,24 +77,31 @@ def trust(
 
     async def accept() -> "Recipes":
         async with open_store(home.store) as store:
-            recipes = await trusting.accept(home, store, offer)
+            recipes = await trusting.accept(home, store, offer, os.environ)
             await sending.nudge(home, store)
             return recipes
 
     offer = run_async(fetch())
-    if offer.diff:
-        colours = {"+": "green", "-": "red", "@": "cyan"}
-        for line in offer.diff.replace("\r\n", "\n").split("\n"):
-            typer.secho(revealed(line), fg=colours.get(line[:1]))
-        say()
-        if not yes and not can_ask():
-            raise UserError("Nothing was trusted. If the change above is right, pass `--yes`.")
-        if not (yes or typer.confirm("This code will run as you. Trust it?")):
+    if offer.diff and not yes and can_ask() and sys.stdout.isatty():
+        from chernabog_tui.ui.proposal.app import ask_trust
+
+        if not ask_trust(home, offer.repo, offer.diff):
             raise UserError("Nothing was trusted.")
-    flows = ", ".join(run_async(accept()).flows) or "no flows"
+    elif offer.diff:
+        say_patch(offer.diff)
+        if not yes:
+            raise UserError("Nothing was trusted. If the change above is right, pass `--yes`.")
+    recipes = run_async(accept())
+    flows = ", ".join(recipes.flows) or "no flows"
     say(f"{'Trusted' if offer.diff else 'Already trusted:'} {offer.repo} ({flows}).")
     if target.enrolment and target.enrolment.builtin:
         say("It still runs the built-in recipes. `chernabog enroll` switches it to these.")
+    elif target.enrolment:
+        enrolled = {name for names in target.enrolment.personas.values() for name in names}
+        if idle := [name for name in self_starting(recipes) if name not in enrolled]:
+            say(f"No persona runs {', '.join(idle)} yet. `chernabog enroll` gives it to the first.")
+        if gone := sorted(enrolled - recipes.flows.keys()):
+            say(f"There is no {', '.join(gone)} any more. `chernabog enroll` takes it off.")
 
 
 @app.command()
@@ -180,7 +159,7 @@ def labels(repo: RepoOption = None) -> None:
 
     async def create() -> None:
         if target.enrolment and target.enrolment.builtin:
-            names = load_built_in(home.repo_config(target.name)).config.labels
+            names = load_built_in(home.repo_config(target.name), home, os.environ).config.labels
         else:
             names = config_of(target, await trusted_recipes(home, target)).labels
         async with enrolment.visit(home, os.environ, target.require_github()) as seen:

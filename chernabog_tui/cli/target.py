@@ -1,6 +1,7 @@
 """Which repo a command acts on, and completing the names that commands take."""
 
 import asyncio
+import os
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -12,6 +13,7 @@ import typer
 
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import Enrolment, load_machine_config
+from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.config.values import check_repo_name
 from chernabog_tui.errors import UserError
 from chernabog_tui.store import Store, open_store
@@ -86,8 +88,12 @@ def complete_recipe() -> list[str]:
 
 def flows_in(checkout: Path | None) -> list[str]:
     """A working copy's flows, going by their files' names: untrusted code is not imported."""
-    files = checkout.glob(".chernabog/flows/[!._]*.py") if checkout else ()
-    return sorted(path.stem.replace("_", "-") for path in files)
+    from chernabog_tui.packages.shelf import Shelf
+
+    if checkout is None:
+        return []
+    shelf = Shelf(checkout / FOLDER, Home.locate(), os.environ)
+    return sorted({*shelf.flows(), *shelf.imports(), *shelf.flows_elsewhere()})
 
 
 def _from_store(read: Callable[[Store], Awaitable[dict[int, str]]]) -> list[tuple[str, str]]:

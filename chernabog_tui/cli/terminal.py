@@ -11,7 +11,7 @@ import typer
 from rich.cells import cell_len
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.text import clean, one_line
+from chernabog_tui.text import clean, one_line, revealed
 
 T = TypeVar("T")
 
@@ -69,3 +69,14 @@ def run_async(work: Coroutine[Any, Any, T], *, stopping_is_success: bool = False
         return asyncio.run(main())
     except asyncio.CancelledError:
         raise typer.Exit(0 if stopping_is_success else 128 + stopped_by) from None
+
+
+def say_patch(patch: str) -> None:
+    if sys.stdout.isatty():
+        from chernabog_tui.config.home import Home
+        from chernabog_tui.config.machine import load_machine_config
+        from chernabog_tui.ui.diff.printing import print_patch
+
+        print_patch(patch, load_machine_config(Home.locate()).theme)
+    else:
+        print(revealed(patch.replace("\r\n", "\n").removesuffix("\n")), flush=True)

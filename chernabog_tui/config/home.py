@@ -56,7 +56,13 @@ class Home:
         return self.state_dir / "repos" / repo / "scratch" / name
 
     def snapshot(self, digest: str) -> Path:
-        return self.state_dir / "snapshots" / digest
+        """The `.chernabog` of a snapshot. Any `.cairn` lies beside it."""
+        return self.state_dir / "snapshots" / digest / ".chernabog"
+
+    @property
+    def packages(self) -> Path:
+        """Holds a folder of unpacked wheels for each lock."""
+        return self.state_dir / "packages"
 
     def clone(self, repo: str) -> Path:
         return self.state_dir / "repos" / repo / "clone"

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from pathspec import GitIgnoreSpec
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
 from chernabog_tui.config import yamlfile
 from chernabog_tui.config.machine import DEFAULT_AGENT
@@ -13,6 +13,11 @@ from chernabog_tui.config.values import Duration, InnerPath, OneOrMany, Words
 from chernabog_tui.config.yamlfile import Section
 
 FOLDER = ".chernabog"
+CAIRN = ".cairn"
+UPSTREAM = ".upstream"
+"""Each copied file as its package shipped it: the base for comparing and merging."""
+SCHEMAS = "schemas"
+REHEARSALS = "rehearsals"
 
 
 class GateCommand(Section):
@@ -20,10 +25,14 @@ class GateCommand(Section):
     paths: Words = ()
     """Run only if the change touches one of these. With none, always."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_text(cls, value: Any) -> Any:
-        return {"run": value} if isinstance(value, str) else value
+
+def _from_text(value: Any) -> Any:
+    return {"run": value} if isinstance(value, str) else value
+
+
+_GateOrText = Annotated[
+    GateCommand, BeforeValidator(_from_text, json_schema_input_type=GateCommand | str)
+]
 
 
 class Limits(Section):
@@ -35,6 +44,10 @@ class Limits(Section):
     no_ci_grace: Duration = 3 * 60
     command_timeout: Duration = 30 * 60
     open_pull_requests: PositiveInt = 5
+    plan_nodes: PositiveInt = 12
+    stack_depth: PositiveInt = 4
+    at_once: PositiveInt = 2
+    permission_timeout: Duration = 5 * 60
 
 
 class LabelNames(Section):
@@ -44,20 +57,35 @@ class LabelNames(Section):
     needs_clarification: str = "auto:needs-clarification"
     needs_review: str = "auto:needs-review"
     needs_human: str = "auto:needs-human"
+    plan: str = "auto:plan"
+    plan_approved: str = "auto:plan-approved"
+    epic: str = "auto:epic"
+    hybrid: str = "hybrid"
 
 
 class FlowConfig(Section):
+    source: str | None = Field(default=None, alias="from")
+    """The recipe that it imports, as `package/recipe`."""
     agent: str = DEFAULT_AGENT
+    roles: dict[str, str] = Field(default_factory=dict)
+    """The agent of each session role that has one of its own."""
     concurrency: PositiveInt | None = None
+
+    def agent_for(self, role: str) -> str:
+        return self.roles.get(role, self.agent)
+
+    @property
+    def agents(self) -> set[str]:
+        return {self.agent, *self.roles.values()}
 
 
 class RepoConfig(Section):
     install: Words = ()
-    local_gate: Annotated[tuple[GateCommand, ...], OneOrMany] = ()
+    local_gate: Annotated[tuple[_GateOrText, ...], OneOrMany] = ()
     copy_files: Annotated[tuple[InnerPath, ...], OneOrMany] = ()
     allow_tools: Words = ()
     reviewers: Words = ()
-    human_only_paths: Words = (".github/**", f"{FOLDER}/**")
+    human_only_paths: Words = (".github/**", f"{FOLDER}/**", f"{CAIRN}/**")
     limits: Limits = Limits()
     labels: LabelNames = LabelNames()
     flows: dict[str, FlowConfig] = Field(default_factory=dict)

@@ -4,7 +4,14 @@ import re
 from pathlib import PurePosixPath
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    GetCoreSchemaHandler,
+    GetJsonSchemaHandler,
+    WithJsonSchema,
+)
+from pydantic_core import CoreSchema, core_schema
 
 _UNITS = {
     **dict.fromkeys(("ms",), 0.001),
@@ -59,9 +66,26 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-Duration = Annotated[float, BeforeValidator(seconds)]
+class _OneOrMany:
+    """A list, for which its one item alone may be written."""
+
+    def __get_pydantic_core_schema__(
+        self, source: Any, handler: GetCoreSchemaHandler
+    ) -> CoreSchema:
+        return core_schema.no_info_before_validator_function(_as_list, handler(source))
+
+    def __get_pydantic_json_schema__(
+        self, schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        many = handler(schema)
+        return {"anyOf": [many, many["items"]]}
+
+
+_DURATION_SCHEMA = {"anyOf": [{"type": "string"}, {"const": 0}], "examples": ["90s", "30m", "2h"]}
+
+Duration = Annotated[float, BeforeValidator(seconds), WithJsonSchema(_DURATION_SCHEMA)]
 Hours = Annotated[str, AfterValidator(_check_hours)]
 InnerPath = Annotated[str, AfterValidator(_check_inner)]
 RepoName = Annotated[str, AfterValidator(check_repo_name)]
-OneOrMany = BeforeValidator(_as_list)
+OneOrMany = _OneOrMany()
 Words = Annotated[tuple[str, ...], OneOrMany]

@@ -1,18 +1,22 @@
 """One repo's place in the engine: its way to GitHub, its recipes and the pulse of its ticks."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import FOLDER
-from chernabog_tui.engine.flow import Recipes
+from chernabog_tui.engine.flow import Recipes, View
 from chernabog_tui.engine.resources import Resources
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Project
 from chernabog_tui.github.repository import Repository
+from chernabog_tui.packages import places
 from chernabog_tui.worktrees.clone import Clone
 from chernabog_tui.worktrees.git import Remote
+
+Loader = Callable[[Path, Home, Mapping[str, str]], Recipes]
 
 
 class Station:
@@ -26,9 +30,11 @@ class Station:
         """The items of runs that have ended since the last poll."""
         self.next_tick: float | None = None
         self.project: Project | None = None
+        self.view: View | None = None
+        """What the last tick saw."""
         self._ticked = asyncio.Event()
         self._repositories: dict[str | None, Repository] = {}
-        self._loaded: tuple[str, Recipes] | None = None
+        self._loaded: tuple[object, Recipes] | None = None
 
     @property
     def enrolment(self) -> Enrolment | None:
@@ -68,22 +74,25 @@ class Station:
 
     async def recipes(self, checkout: str | None = None) -> Recipes:
         """The snapshot that a person last trusted, a working copy that they named, or our own."""
-        load = self.shared.policy.load
+        home, policy = self.shared.home, self.shared.policy
         if checkout is not None:
-            return await asyncio.to_thread(load, Path(checkout, FOLDER))
+            folder = Path(checkout, FOLDER)
+            return await asyncio.to_thread(policy.load, folder, home, self.shared.environ)
         if self.enrolment and self.enrolment.builtin:
-            folder = self.shared.home.repo_config(self.name)
-            version = str([path.stat().st_mtime_ns for path in folder.glob("config.y*ml")])
-            return await self._load(version, self.shared.policy.load_built_in, folder)
+            folder = home.repo_config(self.name)
+            edits = [path.stat().st_mtime_ns for path in folder.glob("config.y*ml")]
+            return await self._load(policy.load_built_in, folder, edits)
         digest = await self.shared.store.settings.trusted(self.name)
-        if digest is None or not self.shared.home.snapshot(digest).exists():
+        if digest is None or not home.snapshot(digest).parent.exists():
             raise UserError(
                 f"The recipes of {self.name} are not trusted yet. Once {FOLDER}/ is on the "
                 "default branch, run `chernabog trust`."
             )
-        return await self._load(digest, load, self.shared.home.snapshot(digest))
+        return await self._load(policy.load, home.snapshot(digest))
 
-    async def _load(self, version: str, load: Callable[[Path], Recipes], folder: Path) -> Recipes:
+    async def _load(self, load: Loader, folder: Path, edits: Sequence[int] = ()) -> Recipes:
+        home, environ = self.shared.home, self.shared.environ
+        version = (folder, edits, places.last_edits(places.of_machine(home, environ)))
         if self._loaded is None or self._loaded[0] != version:
-            self._loaded = version, await asyncio.to_thread(load, folder)
+            self._loaded = version, await asyncio.to_thread(load, folder, home, environ)
         return self._loaded[1]

@@ -81,6 +81,17 @@ def enroll(
     return new
 
 
+def engage(home: Home, repo: str, recipe: str, on: bool = True) -> None:
+    """A recipe that no persona runs is given to the first."""
+    if (enrolled := load_machine_config(home).enrolment(repo)) is None:
+        raise UserError(f"{repo} is not enrolled. Run `chernabog enroll`.")
+    if on and not any(recipe in flows for flows in enrolled.personas.values()):
+        login, flows = next(iter(enrolled.personas.items()))
+        personas = enrolled.personas | {login: (*flows, recipe)}
+        set_enrolment(home, enrolled.name, enrolled.model_copy(update={"personas": personas}))
+    switch.set_engaged(home, [switch.switch_name(enrolled.name, recipe)], on)
+
+
 def unenroll(home: Home, repo: str) -> None:
     if load_machine_config(home).enrolment(repo) is None:
         raise UserError(f"{repo} is not enrolled, so there is nothing to undo.")

@@ -1,75 +1,137 @@
-"""Loads a `.chernabog` folder: its config, its flows, and a first look at its prompts."""
+"""Loads a `.chernabog` folder: its config, flows and imports, with a first look at its prompts."""
 
-import hashlib
-import sys
-import traceback
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from types import ModuleType
+from typing import NoReturn
 
 from chernabog_tui.config.files import read_text
-from chernabog_tui.config.repo import FOLDER, RepoConfig, load_repo_config
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.repo import CAIRN, FOLDER, RepoConfig, load_repo_config
 from chernabog_tui.engine.flow import Flow, Recipes
-from chernabog_tui.errors import UserError, describe, suggest
-from chernabog_tui.packages.package import built_in
+from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.host.flowfile import Loaded, flows_in_file
+from chernabog_tui.packages import places
+from chernabog_tui.packages.conflicts import refuse_markers
+from chernabog_tui.packages.package import Package, RecipeName, built_in
+from chernabog_tui.packages.places import Place
+from chernabog_tui.packages.project import PROJECT
+from chernabog_tui.packages.shelf import Shelf
 from chernabog_tui.sdk import templates
 
 
-def load_recipes(folder: Path) -> Recipes:
-    """This runs the folder's code: give it only what a person has trusted or named."""
-    if not folder.is_dir():
+def load_recipes(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipes:
+    """This installs and runs the folder's code: give it only what a person has trusted or named."""
+    cairn = places.cairn_in(folder.parent)
+    if not (folder.is_dir() or cairn.folder.is_dir()):
         raise UserError(f"There is no {folder}. Run `chernabog init`.")
-    return _load(folder, load_repo_config(folder), FOLDER)
-
-
-def load_built_in(config_folder: Path) -> Recipes:
-    """The built-in recipes as they ship, with a config that is kept outside the repo."""
-    shown = str(config_folder)
-    return _load(built_in().folder, load_repo_config(config_folder, shown), shown)
-
-
-def _load(folder: Path, config: RepoConfig, config_shown_in: str) -> Recipes:
-    flows: dict[str, Flow] = {}
-    for path in sorted(folder.glob("flows/[!._]*.py")):
-        for flow in _flows_in(path):
-            if flows.setdefault(flow.name, flow) is not flow:
-                raise UserError(f"{_shown(path)}: there is another flow `{flow.name}`. Rename one.")
-    for name in config.flows.keys() - flows.keys():
-        raise UserError(
-            f"{config_shown_in}/config.yaml sets `flows.{name}`, and there is no such flow. "
-            + suggest(name, flows)
-        )
+    shelf = Shelf(folder, home, environ, to_run=True)
+    for path in filter(shelf.draft.exists, shelf.project.contents.copied):
+        refuse_markers(read_text(folder / path, f"{FOLDER}/{path}"), f"{FOLDER}/{path}")
     templates.check(folder)
-    return Recipes(config, flows, folders=(folder, built_in().folder))
+    found = _Gathering([folder, cairn.folder], places.of_machine(home, environ))
+    for path in filter(places.is_flow, shelf.draft.under("flows")):
+        found.add_own(folder / path, f"{FOLDER}/{path}")
+    for name, file in cairn.flows().items():
+        if name not in found.flows.keys() | shelf.imports().keys():
+            found.add_own(file, f"{CAIRN}/recipes/{file.name}")
+    for name in shelf.imports().keys() & {*found.flows, *shelf.flows()}:
+        raise UserError(
+            f"`{name}` is both imported by `flows.{name}.from` and a flow in {FOLDER}/flows/. "
+            "Remove one of them."
+        )
+    for name, source in shelf.imports().items():
+        found.add_import(_supported(shelf, name, source), source.recipe, name)
+    return replace(found.finish(shelf.config, FOLDER), libraries=shelf.site)
 
 
-def _shown(path: Path) -> str:
-    return f"{FOLDER}/flows/{path.name}"
+def load_built_in(config_folder: Path, home: Home, environ: Mapping[str, str]) -> Recipes:
+    """The built-in recipes as they ship, with a config that is kept outside the repo."""
+    config = load_repo_config(config_folder, str(config_folder))
+    for name in (name for name, flow in config.flows.items() if flow.source):
+        raise UserError(
+            f"{config_folder}/config.yaml sets `flows.{name}.from`, but imports need a {FOLDER}/ "
+            "in the repo. Remove it, or run `chernabog init`."
+        )
+    found = _Gathering([config_folder], places.of_machine(home, environ))
+    for name in built_in().recipes:
+        found.add_import(built_in(), name, name)
+    return found.finish(config, str(config_folder))
 
 
-def _flows_in(path: Path) -> list[Flow]:
-    source = read_text(path, _shown(path))
-    # Under a name of its own, so that two snapshots' versions of one file can be loaded at once.
-    module = ModuleType(f"chernabog_flow_{hashlib.sha256(f'{path}{source}'.encode()).hexdigest()}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
-    try:
-        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
-    except (Exception, SystemExit) as error:
-        del sys.modules[module.__name__]
-        raise UserError(_why_not(path, error)) from None
-    flows = [value for value in vars(module).values() if isinstance(value, Flow)]
-    if not flows:
-        raise UserError(f"{_shown(path)} defines no flow. Put `@flow()` on an `async def`.")
-    return flows
+@dataclass
+class _Gathering:
+    own: list[Path]
+    machine: list[Place]
+    flows: dict[str, Flow] = field(default_factory=dict)
+    homes: dict[str, Path] = field(default_factory=dict)
+    """The folder that each flow from outside the repo came from."""
+
+    def add_own(self, path: Path, shown: str) -> None:
+        for flow in flows_in_file(path, shown, self._agent_folders()).flows:
+            if self.flows.setdefault(flow.name, flow) is not flow:
+                raise UserError(f"{shown}: there is another flow `{flow.name}`. Rename one.")
+
+    def add_import(self, package: Package, recipe: str, name: str) -> None:
+        """The flows that it runs as children come along, unless the repo has its own."""
+        for flow in import_flows(package, recipe, name, self._agent_folders(package.folder)).flows:
+            if flow.name == name or flow.name not in self.flows:
+                self.flows[flow.name], self.homes[flow.name] = flow, package.folder
+
+    def finish(self, config: RepoConfig, shown_in: str) -> Recipes:
+        for place in self.machine:
+            for name, path in place.flows().items():
+                for flow in () if name in self.flows else self._machines_own(name, path, place):
+                    if self.flows.setdefault(flow.name, flow) is flow:
+                        self.homes[flow.name] = place.folder
+        for name in config.flows.keys() - self.flows.keys():
+            raise UserError(
+                f"{shown_in}/config.yaml sets `flows.{name}`, and there is no such flow. "
+                + suggest(name, self.flows)
+            )
+        return Recipes(config, self.flows, (self.own[0], built_in().folder), packages=self.homes)
+
+    def _machines_own(self, name: str, path: Path, place: Place) -> Sequence[Flow]:
+        try:
+            return flows_in_file(path, str(path), self._agent_folders(place.folder)).flows
+        except UserError as error:
+            return [_out_of_order(name, str(error))]
+
+    def _agent_folders(self, *beside: Path) -> list[Path]:
+        return [*self.own, *beside, *(place.folder for place in self.machine), built_in().folder]
 
 
-def _why_not(path: Path, error: BaseException) -> str:
-    if isinstance(error, SyntaxError):
-        line, cause = error.lineno, f"{error.msg}. Mend the syntax."
-    else:
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
-        line = frames[-1].lineno if frames else None
-        cause = str(error) if isinstance(error, UserError) else f"{describe(error)}."
-        if isinstance(error, ImportError):
-            cause += " A flow can import the standard library, pydantic and `chernabog_tui.sdk`."
-    return f"{_shown(path)}:{line or 1} doesn't load: {cause}"
+def _out_of_order(name: str, why: str) -> Flow:
+    """A machine's recipe that doesn't load is to trouble only the repos that use it."""
+
+    def refuse(*_: object) -> NoReturn:
+        raise UserError(why)
+
+    return Flow(name, why, body=refuse, trigger=refuse, refusal=lambda _: why)
+
+
+def import_flows(package: Package, recipe: str, name: str, folders: Sequence[Path]) -> Loaded:
+    """The flows in a recipe's file, with the recipe's own under the name that the repo gives it."""
+    path = package.recipes[recipe].flow
+    shown = f"{package}: {path}"
+    if not places.is_flow(path):
+        raise UserError(f"{shown} is not a kind of recipe that this program can run.")
+    flows, warnings = flows_in_file(package.folder / path, shown, folders, recipe)
+    if all(flow.name != recipe for flow in flows):
+        raise UserError(f"{shown} must define a flow named after its recipe, `{recipe}`.")
+    return Loaded([replace(f, name=name) if f.name == recipe else f for f in flows], warnings)
+
+
+def _supported(shelf: Shelf, name: str, source: RecipeName) -> Package:
+    if source.package != built_in().name and not shelf.project.needed_to_run(source.package):
+        raise UserError(
+            f"`flows.{name}` imports {source}, and {source.package} is not under `dependencies` in "
+            f"{FOLDER}/{PROJECT}. Run `chernabog recipes install {source.package}`."
+        )
+    package, _ = shelf.find(source)
+    if shelf.project.sdk not in package.sdk:
+        raise UserError(
+            f"`flows.{name}` imports {package}, which needs SDK {package.sdk}, and this repo pins "
+            f"{shelf.project.sdk}. Run `chernabog recipes update`."
+        )
+    return package

@@ -1,5 +1,7 @@
 """Trusting a repo's `.chernabog/`, as it is on the default branch."""
 
+import asyncio
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from chernabog_tui.config.home import Home
@@ -9,6 +11,7 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Project
 from chernabog_tui.host.loader import load_recipes
 from chernabog_tui.store import Store
+from chernabog_tui.worktrees import snapshot
 from chernabog_tui.worktrees.clone import EMPTY_TREE, Clone
 
 
@@ -25,20 +28,21 @@ class Offer:
 async def fetch_offer(home: Home, store: Store, clone: Clone, project: Project) -> Offer:
     """Nothing of the snapshot is imported or run here."""
     tip = await clone.fetch_branch(project.default_branch)
-    digest = tip and await clone.resolve(f"{tip}:{FOLDER}")
+    digest = await snapshot.snapshot_of(clone, tip)
     if not digest:
         raise UserError(
             f"{project.name} has no {FOLDER}/ on {project.default_branch}. "
             "Run `chernabog init`, then commit and push what it wrote."
         )
-    await clone.export(digest, home.snapshot(digest))
+    await clone.export(digest, home.snapshot(digest).parent)
+    await snapshot.keep(clone, digest)
     trusted = await store.settings.trusted(project.name)
     before = trusted and await clone.resolve(f"{trusted}^{{tree}}")
     return Offer(project.name, digest, await clone.compare(before or EMPTY_TREE, digest))
 
 
-async def accept(home: Home, store: Store, offer: Offer) -> Recipes:
-    """A snapshot that doesn't load is refused, and the last one stays in force."""
-    recipes = load_recipes(home.snapshot(offer.digest))
+async def accept(home: Home, store: Store, offer: Offer, environ: Mapping[str, str]) -> Recipes:
+    """A snapshot that doesn't install or load is refused, and the last one stays in force."""
+    recipes = await asyncio.to_thread(load_recipes, home.snapshot(offer.digest), home, environ)
     await store.settings.trust(offer.repo, offer.digest)
     return recipes

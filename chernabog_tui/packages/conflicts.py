@@ -99,21 +99,21 @@ def join(pieces: Sequence[Piece], picks: Mapping[int, Side]) -> str:
     )
 
 
-def check_syntax(path: str, text: str) -> None:
+def check_syntax(path: str, text: str, shown_as: str | None = None) -> None:
     """Refuse a recipe's file that doesn't parse. `path` is as under `.chernabog/`."""
-    refuse_markers(text, path)
-    file = PurePosixPath(path)
+    file, name = PurePosixPath(path), shown_as or path
+    refuse_markers(text, name)
     if file.suffix in (".yaml", ".yml"):
-        yamlfile.read(text, path)
+        yamlfile.read(text, name)
     elif file.suffix == ".py" or re.match(r"#!.*\bpython", text):
         try:
             ast.parse(text)
         except SyntaxError as error:
-            raise UserError(f"{path}:{error.lineno}: {error.msg}.") from None
+            raise UserError(f"{name}:{error.lineno}: {error.msg}.") from None
     elif file.parts[0] == "prompts":
         from jinja2 import Environment, TemplateSyntaxError
 
         try:
             Environment().parse(text)
         except TemplateSyntaxError as error:
-            raise UserError(f"{path}:{error.lineno}: {error.message}") from None
+            raise UserError(f"{name}:{error.lineno}: {error.message}") from None

@@ -1,80 +1,197 @@
-"""Copies recipes into a repo's `.chernabog/`, and records where each file came from."""
+"""Bringing recipes into a repo: installing a package, and copying, importing and ejecting."""
 
-import shutil
+import keyword
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from os.path import lexists
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote, urlsplit
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-from tomlkit.items import Table
-
-from chernabog_tui.config import files
-from chernabog_tui.errors import UserError
-from chernabog_tui.packages.package import Package, program_version
-
-UPSTREAM = ".upstream"
-"""Each copied file as its package shipped it: the base for comparing and merging."""
-
-_NEW_PROJECT = """\
-# Where this repo's recipes came from. Chernabog keeps it up to date.
-[project]
-name = "repo-recipes"
-version = "0"
-dependencies = []
-"""
+from chernabog_tui.config.repo import FOLDER
+from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.packages.package import BUILT_IN, Package, RecipeName, name_of
+from chernabog_tui.packages.project import check_requirement, package_of
+from chernabog_tui.packages.resolver import credential_variables
+from chernabog_tui.packages.shelf import Copy, Shelf
+from chernabog_tui.packages.wheel import ENTRY_POINTS
 
 
-@dataclass
-class Copied:
-    written: list[str] = field(default_factory=list)
-    kept: list[str] = field(default_factory=list)
-    """Files that were already there, and are as they were."""
-
-
-def copy_recipes(package: Package, names: Iterable[str], folder: Path) -> Copied:
-    """Overwrites nothing. A recipe's file with no recorded origin counts as an edited copy."""
-    wanted = [file for n in package.with_requirements(names) for file in package.recipes[n].files]
-    present = [f for r in package.recipes.values() for f in r.files if lexists(folder / f)]
-    path = folder / "pyproject.toml"
-    before = files.read_text(path) if path.exists() else ""
-    document, origins = _origins(before or _NEW_PROJECT, path)
-    copied = Copied()
-    for file in dict.fromkeys((*wanted, *present)):
-        if file not in origins or file not in present:
-            _copy(package.folder / file, folder / UPSTREAM / file)
-            origin = tomlkit.inline_table()
-            origin.update(package=package.name, version=package.version)
-            origins[file] = origin
-        if file in present:
-            copied.kept.append(file)
-        else:
-            _copy(package.folder / file, folder / file)
-            copied.written.append(file)
-    if (after := tomlkit.dumps(document)) != before:
-        files.replace_text(path, after, files.newline_of(path))
-    return copied
-
-
-def _origins(text: str, path: Path) -> tuple[tomlkit.TOMLDocument, Any]:
+def install(shelf: Shelf, spec: str, index: str | None, find_links: Path | None) -> None:
+    """The other packages stay at their versions."""
+    spec = re.sub(r"^@([\w.-]+)/", r"\1-", spec.strip())
     try:
-        document = tomlkit.parse(text)
-    except TOMLKitError as error:
-        raise UserError(f"{path} is not valid TOML: {error}. Mend it, then try again.") from None
-    tool = _table(document, "tool", path, tomlkit.table(is_super_table=True))
-    ours = _table(tool, "chernabog", path, tomlkit.table())
-    ours.setdefault("sdk", program_version())
-    return document, _table(ours, "copied", path, tomlkit.table())
+        name = package_of(check_requirement(spec))
+    except ValueError as error:
+        raise UserError(f"Can't install that: {error}.") from None
+    if index:
+        _set_index(shelf, name, index)
+    elif find_links:
+        if not (folder := find_links.resolve()).is_dir():
+            raise UserError(f"{find_links} is not a folder. Give the one that holds the wheels.")
+        ours = shelf.draft.folder.resolve()  # wheels kept in there go wherever the repo does
+        where = folder.relative_to(ours) if folder.is_relative_to(ours) else folder
+        shelf.project.set_source(name, str(where), flat=True)
+    imported = any(source.package == name for source in shelf.imports().values())
+    shelf.project.require(spec, to_run=shelf.project.needed_to_run(name) or imported)
+    shelf.relock(upgrade=[name])
+    if not (package := shelf.packages.get(name)):
+        raise UserError(f"{name} is not a recipe package: it has no `{ENTRY_POINTS}` entry point.")
+    check_imports(shelf)
+    shelf.report.lines.append(f"Installed {package}, with {', '.join(package.recipes)}.")
 
 
-def _table(parent: Any, key: str, path: Path, empty: Table) -> Any:
-    if not isinstance(table := parent.setdefault(key, empty), dict):
-        raise UserError(f"In {path}, `{key}` must be a table. Remove it, then try again.")
-    return table
+def _set_index(shelf: Shelf, package: str, url: str) -> None:
+    """A login in the URL serves for this once, and is written nowhere."""
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https", "file") or parts.query:
+        raise UserError("Give the index as https://HOST/PATH, or a folder with `--find-links`.")
+    bare = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+    user, password = credential_variables(shelf.project.set_source(package, bare, flat=False))
+    if parts.username is not None:
+        shelf.environ |= {user: unquote(parts.username), password: unquote(parts.password or "")}
+        shelf.report.warnings.append(
+            f"The login was not kept. From now on, set {user} and {password}."
+        )
 
 
-def _copy(source: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copy(source, target)
+def check_imports(shelf: Shelf) -> None:
+    for name, source in shelf.imports().items():
+        if (package := shelf.packages.get(source.package)) and source.recipe not in package.recipes:
+            raise UserError(
+                f"`flows.{name}` imports {source}, which {package} doesn't have. Nothing was "
+                f"changed. Eject it, remove it, or keep {package.name} at an older version."
+            )
+
+
+def add(shelf: Shelf, names: Iterable[str], *, importing: bool = False) -> None:
+    sources = list(dict.fromkeys(map(RecipeName.parse, names)))
+    for source in sources:
+        (_import if importing else _copy)(shelf, source)
+    for source in sources:
+        import_requirements(shelf, source)
+
+
+def adopt(shelf: Shelf) -> None:
+    """Take a recipe's file with no recorded origin for an edited copy of what is installed."""
+    for copy in shelf.copies(shelf.packages).values():
+        for path, file in copy.files.items():
+            if shelf.draft.exists(path) and not shelf.base(path):
+                shelf.record(path, copy.package, file)
+                shelf.report.lines.append(f"Kept {FOLDER}/{path}, as a copy from {copy.package}")
+
+
+def eject(shelf: Shelf, name: str) -> None:
+    imports = shelf.imports()
+    name = next(
+        (n for n, s in imports.items() if name not in imports and s == RecipeName.parse(name)), name
+    )
+    if name not in imports:
+        raise UserError(f"`{name}` is not one of this repo's imports. {suggest(name, imports)}")
+    source = imports.pop(name)
+    package, recipe = shelf.find(source)
+    path = recipe.flow if name == source.recipe else _renamed(recipe.flow, name)
+    if clash := shelf.flows().get(name) or (path if shelf.draft.exists(path) else None):
+        raise UserError(f"{FOLDER}/{clash} is in the way. Remove it, or `flows.{name}.from`.")
+    shelf.set_import(name, None)
+    if package.name != BUILT_IN and all(each.package != package.name for each in imports.values()):
+        shelf.project.require(shelf.project.requirement(package.name), to_run=False)
+    _copy_files(shelf, Copy(package, source.recipe, path))
+    if name != source.recipe and path.endswith(".py"):  # a flow is named after its function
+        old, new = (each.replace("-", "_") for each in (source.recipe, name))
+        text = re.sub(
+            rf"^async def {old}\b", f"async def {new}", shelf.draft.text(path), flags=re.M
+        )
+        shelf.draft.edit(path, text)
+    shelf.report.lines.append(f"Ejected `{name}`: it is now a copy from {package}.")
+
+
+def _renamed(flow: str, name: str) -> str:
+    path, stem = PurePosixPath(flow), name.replace("-", "_")
+    if path.suffix == ".py" and (not stem.isidentifier() or keyword.iskeyword(stem) or "_" in name):
+        raise UserError(f"A Python flow can't be named `{name}`. Rename `flows.{name}` first.")
+    return str(path.with_stem(stem if path.suffix == ".py" else name))
+
+
+def import_requirements(shelf: Shelf, source: RecipeName) -> None:
+    for required in shelf.find(source)[0].requirements(source.recipe):
+        imports = shelf.imports()
+        if required.recipe not in {*shelf.flows(), *imports} and required not in imports.values():
+            _import(shelf, required, because=f", which `{source.recipe}` requires")
+            import_requirements(shelf, required)
+
+
+def keep_libraries(shelf: Shelf, package: Package) -> None:
+    """A copied stage may need what its package depends on, so that package must be installed."""
+    origins = shelf.project.contents.copied.items()
+    if package.has_libraries and any(
+        path.startswith("stages/") and origin.package == package.name for path, origin in origins
+    ):
+        shelf.project.require(shelf.project.requirement(package.name), to_run=True)
+
+
+def _import(shelf: Shelf, source: RecipeName, because: str = "") -> None:
+    package, recipe = shelf.find(source)
+    name = source.recipe
+    if (taken := shelf.imports().get(name)) == source:
+        shelf.report.lines.append(f"{source} is already imported")
+        return
+    if taken or name in shelf.flows():
+        raise _clash(
+            source, f"imported from {taken}" if taken else f"in {FOLDER}/{shelf.flows()[name]}"
+        )
+    shelf.set_import(name, source)
+    if package.name != BUILT_IN:
+        shelf.project.require(shelf.project.requirement(package.name), to_run=True)
+    shelf.report.lines.append(f"Imported {source}{because}")
+    for path in filter(shelf.draft.exists, recipe.files):
+        shelf.report.warnings.append(f"{FOLDER}/{path} overrides the one that {source} comes with.")
+
+
+def _copy(shelf: Shelf, source: RecipeName) -> None:
+    package, recipe = shelf.find(source)
+    name = source.recipe
+    if (taken := shelf.imports().get(name)) == source:
+        shelf.report.lines.append(
+            f"`{name}` is imported. `chernabog recipes eject {name}` copies it"
+        )
+        return
+    if taken:
+        raise _clash(source, f"imported from {taken}")
+    there = shelf.flows().get(name) or shelf.flows().get(name_of(recipe.flow))
+    origin = shelf.project.contents.copied.get(there or "")
+    if there and (there != recipe.flow or (origin and origin.package != package.name)):
+        raise _clash(
+            source, f"in {FOLDER}/{there}" + (f", from {origin.package}" if origin else "")
+        )
+    _copy_files(shelf, Copy(package, name, recipe.flow))
+    if shelf.is_held(package):
+        shelf.report.warnings.append(
+            f"{source} is written for SDK {package.version}, and this repo pins "
+            f"{shelf.project.sdk}. Run `chernabog recipes upgrade`."
+        )
+
+
+def _copy_files(shelf: Shelf, copy: Copy) -> None:
+    package, report = copy.package, shelf.report
+    for path, file in copy.files.items():
+        origin = shelf.project.contents.copied.get(path)
+        if not shelf.draft.exists(path):
+            shelf.draft.write(path, package.file(file))
+            shelf.record(path, package, file)
+            report.lines.append(f"Copied {FOLDER}/{path}")
+        elif origin and origin.package != package.name:
+            report.warnings.append(
+                f"Kept {FOLDER}/{path}, which is from {origin.package}. "
+                f"`{copy.recipe}` will use it in place of its own."
+            )
+        elif f"Copied {FOLDER}/{path}" not in report.lines:  # for another recipe that shares it
+            if not shelf.base(path):
+                shelf.record(path, package, file)
+            report.lines.append(f"Kept {FOLDER}/{path}, which was there")
+    keep_libraries(shelf, package)
+
+
+def _clash(source: RecipeName, where: str) -> UserError:
+    return UserError(
+        f"This repo already has a `{source.recipe}`, {where}. Nothing was changed. To have "
+        f"{source} too, import it under another name: set `flows.NAME.from` in config.yaml."
+    )

@@ -1,46 +1,88 @@
 """A recipe package and its manifest. Reading one imports nothing of it."""
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from importlib import metadata, util
 from pathlib import Path, PurePosixPath
-from typing import Annotated
+from typing import Annotated, NamedTuple, Self
 
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 from pydantic import AfterValidator
 
 from chernabog_tui.config import yamlfile
 from chernabog_tui.config.values import OneOrMany, Words
 from chernabog_tui.config.yamlfile import Section
-from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.errors import UserError
+from chernabog_tui.packages.draft import File
+from chernabog_tui.packages.wheel import ENTRY_POINTS
 
+PROGRAM = "chernabog-tui"
 BUILT_IN = "chernabog-recipes"
+FOLDERS = ("flows", "prompts", "stages", "agents", "skills")
 
 
-def _inside(path: str) -> str:
-    if PurePosixPath(path).is_absolute() or ".." in PurePosixPath(path).parts:
+class RecipeName(NamedTuple):
+    package: str
+    recipe: str
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """`acme-recipes/deploy`, or `@acme/recipes/deploy`. A bare name is a built-in recipe."""
+        package, _, recipe = text.strip().removeprefix("@").rpartition("/")
+        return cls(canonicalize_name(package.replace("/", "-") or BUILT_IN), recipe)
+
+    def __str__(self) -> str:
+        return f"{self.package}/{self.recipe}"
+
+
+def name_of(flow_file: str | Path) -> str:
+    """The recipe that a file in `flows/` holds, going by its name."""
+    path = PurePosixPath(flow_file)
+    return path.stem.replace("_", "-") if path.suffix == ".py" else path.stem
+
+
+def check_name(name: str) -> str:
+    if not re.fullmatch(r"[^\W_][\w-]*", name):
+        raise ValueError(f"`{name}` can't name a recipe. Use letters, digits and dashes")
+    return name
+
+
+def check_path(path: str, folders: Iterable[str] = FOLDERS) -> str:
+    parts = PurePosixPath(path).parts
+    if path.startswith("/") or ".." in parts:
         raise ValueError(f"`{path}` lies outside the package")
-    return path
+    if len(parts) < 2 or parts[0] not in folders:
+        raise ValueError(f"`{path}` must lie in {' or '.join(f'{each}/' for each in folders)}")
+    if not path.isprintable() or any(part.startswith(".") for part in parts):
+        raise ValueError(f"{path!r} must have a plain, visible name")
+    return "/".join(parts)
 
 
-File = Annotated[str, AfterValidator(_inside)]
+def _in(folder: str) -> AfterValidator:
+    return AfterValidator(partial(check_path, folders=[folder]))
 
 
 class Recipe(Section):
     description: str
-    flow: File
-    prompts: Annotated[tuple[File, ...], OneOrMany] = ()
-    stages: Annotated[tuple[File, ...], OneOrMany] = ()
+    flow: Annotated[str, _in("flows")]
+    prompts: Annotated[tuple[Annotated[str, _in("prompts")], ...], OneOrMany] = ()
+    stages: Annotated[tuple[Annotated[str, _in("stages")], ...], OneOrMany] = ()
+    agents: Annotated[tuple[Annotated[str, _in("agents")], ...], OneOrMany] = ()
+    skills: Annotated[tuple[Annotated[str, _in("skills")], ...], OneOrMany] = ()
     docs: str = ""
     requires: Words = ()
 
     @property
     def files(self) -> tuple[str, ...]:
-        return (self.flow, *self.prompts, *self.stages)
+        return (self.flow, *self.prompts, *self.stages, *self.agents, *self.skills)
 
 
 class Manifest(Section):
-    recipes: dict[str, Recipe]
+    recipes: dict[Annotated[str, AfterValidator(check_name)], Recipe]
 
 
 @dataclass(frozen=True)
@@ -49,21 +91,49 @@ class Package:
     version: str
     folder: Path
     recipes: dict[str, Recipe]
+    sdk: SpecifierSet
+    """The SDK versions that it supports."""
+    has_libraries: bool
+    """It depends on more than the SDK."""
 
-    def with_requirements(self, names: Iterable[str]) -> list[str]:
-        """These recipes and all that they require."""
-        chosen = list(dict.fromkeys(name.removeprefix(f"{self.name}/") for name in names))
-        for name in chosen:  # it grows as it is walked
-            if name not in self.recipes:
-                raise UserError(
-                    f"{self.name} has no recipe `{name}`. {suggest(name, self.recipes)}"
-                )
-            chosen += [each for each in self.recipes[name].requires if each not in chosen]
-        return chosen
+    @classmethod
+    def read(cls, name: str, version: str, folder: Path, requires: Iterable[str] = ()) -> Self:
+        path = yamlfile.find(folder / "recipes.yaml")
+        shown = f"{name} {version}: {path.name}"
+        recipes = yamlfile.load(path, Manifest, shown).recipes
+        for file in (file for recipe in recipes.values() for file in recipe.files):
+            if (folder / file).resolve() != folder.resolve() / file:
+                raise UserError(f"{shown} names {file}, which is a link. Make it a plain file.")
+            if not (folder / file).is_file():
+                raise UserError(f"{shown} names {file}, which is not in the package.")
+        needs = [Requirement(each) for each in requires]
+        needs = [each for each in needs if not each.marker or each.marker.evaluate({"extra": ""})]
+        ours = [each for each in needs if canonicalize_name(each.name) == PROGRAM]
+        sdk = SpecifierSet(",".join(str(each.specifier) for each in ours), prereleases=True)
+        return cls(name, version, folder, recipes, sdk, has_libraries=len(needs) > len(ours))
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}"
+
+    @property
+    def files(self) -> set[str]:
+        return {file for recipe in self.recipes.values() for file in recipe.files}
+
+    def file(self, path: str) -> File:
+        file = File.read(self.folder / path, f"{path} of {self}")
+        return replace(file, executable=file.executable or path.startswith("stages/"))
+
+    def requirements(self, recipe: str) -> list[RecipeName]:
+        """Here a bare name is first one of this package's own."""
+        return [
+            RecipeName(self.name, name) if name in self.recipes else RecipeName.parse(name)
+            for name in self.recipes[recipe].requires
+        ]
 
 
+@cache
 def program_version() -> str:
-    return metadata.version("chernabog-tui")
+    return metadata.version(PROGRAM)
 
 
 @cache
@@ -72,6 +142,23 @@ def built_in() -> Package:
     spec = util.find_spec("chernabog_recipes")
     if spec is None or spec.origin is None:
         raise UserError("The built-in recipes are missing. Install Chernabog again.")
-    folder = Path(spec.origin).parent
-    manifest = yamlfile.load(folder / "recipes.yaml", Manifest)
-    return Package(BUILT_IN, program_version(), folder, manifest.recipes)
+    return Package.read(BUILT_IN, program_version(), Path(spec.origin).parent)
+
+
+def packages_in(site: Path) -> dict[str, Package]:
+    """The recipe packages among the distributions that are installed in a folder."""
+    found = {}
+    for distribution in sorted(metadata.distributions(path=[str(site)]), key=lambda d: d.name):
+        name = canonicalize_name(distribution.name)
+        for point in distribution.entry_points.select(group=ENTRY_POINTS):
+            folder = site.joinpath(*module_parts(point.value, name))
+            found[str(name)] = Package.read(
+                name, distribution.version, folder, distribution.requires or ()
+            )
+    return found
+
+
+def module_parts(module: str, package: str) -> list[str]:
+    if not all(part.isidentifier() for part in module.split(".")):
+        raise UserError(f"The `{ENTRY_POINTS}` entry point of {package} must name a module.")
+    return module.split(".")

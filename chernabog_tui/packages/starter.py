@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from chernabog_tui.config.repo import SCHEMAS
+
 
 @dataclass(frozen=True)
 class Toolchain:
@@ -34,6 +36,7 @@ _LANGUAGES = (
 )
 _OWN_SCRIPTS = ("scripts/test", "script/test", "bin/test")
 
+_SCHEMA = f"# yaml-language-server: $schema={SCHEMAS}/config.json\n"
 _CONFIG = """\
 # Chernabog's settings for this repo. Every key is optional.
 # A change counts {when}.
@@ -48,7 +51,7 @@ localGate: {gate}
 reviewers: []
 
 # An agent's branch that touches these is neither pushed nor merged.
-humanOnlyPaths: [".github/**", ".chernabog/**"]
+humanOnlyPaths: [".github/**", ".chernabog/**", ".cairn/**"]
 """
 
 
@@ -67,6 +70,6 @@ def suggest_commands(root: Path) -> tuple[list[str], list[str]]:
 
 def starter_config(install: list[str], gate: list[str], *, in_repo: bool = True) -> str:
     when = "once it is on the default branch and you have run `chernabog trust`"
-    return _CONFIG.format(
+    return _SCHEMA * in_repo + _CONFIG.format(
         when=when if in_repo else "at once", install=json.dumps(install), gate=json.dumps(gate)
     )

@@ -10,7 +10,126 @@ given:
   config:
     localGate: [python3 -m unittest]
     reviewers: [reviewer]
+  recipes: [implement, review, address-review, re-review, resolve-conflicts, land, plan-build, acme-recipes/triage]
+  releases:
+    - name: acme-recipes
+      version: "1.0"
+      files: &first
+        recipes.yaml: |
+          recipes:
+            triage:
+              description: Looks into a bug report, and comments on it
+              flow: flows/triage.py
+              prompts: [prompts/triage.md]
+            whats-new:
+              description: Lists the latest commits
+              flow: flows/whats_new.py
+        flows/whats_new.py: |
+          from chernabog_tui.sdk import Run, flow, prepare_worktree
+
+
+          @flow()
+          async def whats_new(run: Run[None]) -> None:
+              tree = await prepare_worktree(run)
+              await run.shell("list", "git log --oneline -10", tree=tree)
+        flows/triage.py: |
+          """Has an agent look into each new bug report, and posts what it finds."""
+
+          from pydantic import BaseModel
+
+          from chernabog_tui.sdk import Issue, Repo, Run, Work, claim, comment, flow, prepare_worktree
+
+
+          class Finding(BaseModel):
+              summary: str
+
+
+          def reported(repo: Repo) -> list[Work[Issue]]:
+              issues = repo.issues(labelled=["bug"])
+              return [Work(f"issue-{issue.number}", issue) for issue in issues]
+
+
+          @flow(trigger=reported, needs_agent=True)
+          async def triage(run: Run[Issue]) -> None:
+              """Look into a bug report, and comment on it."""
+              await claim(run)
+              tree = await prepare_worktree(run, read_only=True)
+              finding = await run.session("reader", tree).ask("triage", answer=Finding)
+              await comment(run, finding.summary)
+        prompts/triage.md: |
+          You are on call for {{ repo }}. Find the cause of this bug, and change nothing.
+
+          {{ issue.text }}
+
+          Say where the fault most likely lies.
+    - name: acme-recipes
+      version: "1.1"
+      files:
+        <<: *first
+        flows/triage.py: |
+          """Has an agent look into each new bug report, and posts what it finds."""
+
+          from pydantic import BaseModel
+
+          from chernabog_tui.sdk import Issue, Repo, Run, Work, claim, comment, flow, prepare_worktree
+
+
+          class Finding(BaseModel):
+              summary: str
+              severity: str
+
+
+          def reported(repo: Repo) -> list[Work[Issue]]:
+              issues = repo.issues(labelled=["bug"], oldest_first=True)
+              return [Work(f"issue-{issue.number}", issue) for issue in issues]
+
+
+          @flow(trigger=reported, needs_agent=True)
+          async def triage(run: Run[Issue]) -> None:
+              """Look into a bug report, and comment on it."""
+              await claim(run)
+              tree = await prepare_worktree(run, read_only=True)
+              finding = await run.session("reader", tree).ask("triage", answer=Finding)
+              await comment(run, f"{finding.severity}: {finding.summary}")
+        prompts/triage.md: |
+          You are on call for {{ repo }}. Find the cause of this bug, and change nothing.
+
+          {{ issue.text }}
+
+          Say where the fault most likely lies, and give a severity: low, high or urgent.
   files:
+    # The team's copy of a company recipe, which they have edited.
+    .chernabog/flows/triage.py: |
+      """Has an agent look into each new bug report, and posts what it finds."""
+
+      from pydantic import BaseModel
+
+      from chernabog_tui.sdk import Issue, Repo, Run, Work, claim, comment, flow, prepare_worktree
+
+
+      class Finding(BaseModel):
+          summary: str
+
+
+      def reported(repo: Repo) -> list[Work[Issue]]:
+          issues = repo.issues(labelled=["bug", "regression"])
+          return [Work(f"issue-{issue.number}", issue) for issue in issues]
+
+
+      @flow(trigger=reported, needs_agent=True)
+      async def triage(run: Run[Issue]) -> None:
+          """Look into a bug report, and comment on it."""
+          await claim(run)
+          tree = await prepare_worktree(run, read_only=True)
+          finding = await run.session("reader", tree).ask("triage", answer=Finding)
+          await comment(run, f"From the night shift: {finding.summary}")
+    .chernabog/prompts/triage.md: |
+      You are on call for {{ repo }}. Find the cause of this bug, and change nothing.
+      Uploads go through shelf/upload.py: start there.
+
+      {{ issue.text }}
+
+      Say where the fault most likely lies.
     .gitignore: |
       __pycache__/
     README.md: |
@@ -523,6 +642,21 @@ agent:
       do:
         - run: git show --cc HEAD
         - answer: {verdict: approve, summary: The merge keeps both sides.}
+
+  triage:
+    - do:
+        - read: shelf/upload.py
+        - answer: {summary: The fault is most likely in shelf/upload.py., severity: low}
+
+  follow-up-*:
+    - do:
+        - say: I have your message. A real agent would act on it, but I am a script.
+        - answer: {summary: Changed nothing.}
+
+  commit-work:
+    - do:
+        - commit: Keep what was left uncommitted
+        - answer: {summary: Committed.}
 
 person:
   - {to: question, issue: 2, do: answer, message: Memory is fine.}

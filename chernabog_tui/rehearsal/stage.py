@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -19,16 +18,16 @@ from chernabog_tui.config.machine import DEFAULT_AGENT, AgentConfig
 from chernabog_tui.config.repo import FOLDER, load_repo_config
 from chernabog_tui.errors import UserError
 from chernabog_tui.host import enrolment, trust
-from chernabog_tui.packages.copying import copy_recipes
-from chernabog_tui.packages.package import built_in
+from chernabog_tui.host.workshop import Workshop
 from chernabog_tui.rehearsal.scenario import Given, Scenario
 from chernabog_tui.rehearsal.script import scripted_agent
 from chernabog_tui.rehearsal.server import GitHubServer
+from chernabog_tui.rehearsal.start import make_repo
 from chernabog_tui.sdk.labels import create_labels
 from chernabog_tui.store import open_store
-from chernabog_tui.worktrees.git import Git, Identity
+from chernabog_tui.worktrees.git import Git
 
-MAINTAINER = Identity("maintainer", "maintainer@example.com")
+CHECKOUT = "checkout"
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,11 @@ class Stage:
     home: Home
     environ: Mapping[str, str]
     """What the engine is to take for its environment."""
+
+    @property
+    def checkout(self) -> Path:
+        """The maintainer's own clone."""
+        return self.folder / CHECKOUT
 
 
 @contextmanager
@@ -58,7 +62,8 @@ def set_stage(
         env = {**environ, "PATH": path, "CHERNABOG_HOME": str(home.state_dir)}
         if agent is None:  # only a real agent needs the person's own settings
             env["HOME"] = str(folder)
-        source = _make_repo(given, folder / "start")
+        source = folder / CHECKOUT
+        make_repo(given, Workshop(source, home, env, given.repo))
         with GitHubServer(
             folder / "server",
             given.repo,
@@ -70,49 +75,33 @@ def set_stage(
         ) as server:
             env |= {_variable(login): token for login, token in server.tokens.items()}
             agent = agent or scripted_agent(scenario.agent, folder / "agent", pace)
+            Git(source)("config", "remote.origin.url", _with_login(server))
             _configure(home, server, agent, source)
             stage = Stage(scenario, folder, server, home, env)
             with ThreadPoolExecutor(1) as thread:  # the caller may have an event loop of its own
                 thread.submit(asyncio.run, _trust_and_enroll(stage)).result()
             _file_issues(server, given)
             server.protect(given.rules)
+            if not given.sub_issues:
+                server.withhold_sub_issues()
             for fault in scenario.faults:
                 server.add_fault(fault)
             yield stage
+
+
+def _with_login(server: GitHubServer) -> str:
+    """So that whoever plays the maintainer can pull and push."""
+    return server.clone_url.replace("://", f"://maintainer:{server.tokens['maintainer']}@")
 
 
 def _variable(login: str) -> str:
     return f"REHEARSAL_TOKEN_{login.upper()}"
 
 
-def _make_repo(given: Given, root: Path) -> Path:
-    if given.source:
-        Git(root.parent)("clone", "--quiet", "--", str(given.source), str(root))
-    else:
-        Git(root.parent)("init", "--quiet", str(root))
-    recipes = root / FOLDER
-    if given.recipes_from:
-        if not given.recipes_from.is_dir():
-            raise UserError(f"`recipesFrom` names {given.recipes_from}, which is not a folder.")
-        shutil.rmtree(recipes, ignore_errors=True)
-        shutil.copytree(given.recipes_from, recipes)
-    for path, text in given.files.items():
-        files.replace_text(root / path, text)
-        if text.startswith("#!"):
-            (root / path).chmod(0o755)
-    if given.config is not None:
-        files.replace_text(recipes / "config.yaml", yaml.safe_dump(given.config, sort_keys=False))
-    if given.recipes or not any(recipes.glob("flows/*.py")):
-        copy_recipes(built_in(), given.recipes or built_in().recipes, recipes)
-    git = Git(root)
-    git("add", "--all")
-    git("commit", "--quiet", "--allow-empty", "--no-gpg-sign", "-m", "Start", env=MAINTAINER.env)
-    return root
-
-
 def _configure(home: Home, server: GitHubServer, agent: AgentConfig, source: Path) -> None:
     """The one agent stands in for every agent that the repo's config names."""
-    names = {DEFAULT_AGENT, *(f.agent for f in load_repo_config(source / FOLDER).flows.values())}
+    flows = load_repo_config(source / FOLDER).flows.values()
+    names = {DEFAULT_AGENT}.union(*(flow.agents for flow in flows))
     settings = agent.model_dump(mode="json", by_alias=True, exclude_none=True)
     settings |= {"timeout": f"{agent.timeout}s", "idleTimeout": f"{agent.idle_timeout}s"}
     config = {
@@ -131,11 +120,11 @@ async def _trust_and_enroll(stage: Stage) -> None:
         enrolment.visit(home, stage.environ, repo, "maintainer") as seen,
     ):
         offer = await trust.fetch_offer(home, store, seen.clone, seen.project)
-        recipes = await trust.accept(home, store, offer)
+        recipes = await trust.accept(home, store, offer, stage.environ)
         await create_labels(seen.github, recipes.config.labels)
     personas = stage.scenario.given.personas or {"maintainer": tuple(recipes.flows)}
     checked = {login: [recipes.flow(n).name for n in names] for login, names in personas.items()}
-    enrolment.enroll(home, repo, None, checked)
+    enrolment.enroll(home, repo, stage.checkout, checked)
 
 
 def _file_issues(server: GitHubServer, given: Given) -> None:
@@ -152,5 +141,8 @@ def _file_issues(server: GitHubServer, given: Given) -> None:
         for blocker in issue.blocked_by:
             link = {"issue_id": ids[blocker - 1]}
             maintainer.post(f"issues/{number}/dependencies/blocked_by", json=link)
+        if issue.parent:
+            link = {"sub_issue_id": ids[number - 1]}
+            maintainer.post(f"issues/{issue.parent}/sub_issues", json=link)
         if issue.labels:
             maintainer.post(f"issues/{number}/labels", json={"labels": list(issue.labels)})

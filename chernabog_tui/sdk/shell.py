@@ -30,6 +30,7 @@ class Finished:
     """Of its standard output."""
     problem: str
     """How it failed, if it did."""
+    timed_out: bool = False
 
     @property
     def ok(self) -> bool:
@@ -84,7 +85,14 @@ async def execute(
         problem = f"was stopped after {brief(limit)} (`limits.commandTimeout`)"
     run.transcript.append(ToolResult(id=call, ok=not problem, text=ended.tail, at=clock()))
     step.summary, step.output, step.red = f"{shown} {problem}".strip(), ended.tail, bool(problem)
-    return Finished(shown, ended.code, ended.tail, ended.last_line[:MAX_LAST_LINE], problem)
+    return Finished(
+        shown, ended.code, ended.tail, ended.last_line[:MAX_LAST_LINE], problem, ended.timed_out
+    )
+
+
+def stage_environment(recipes: Recipes) -> dict[str, str]:
+    """A stage can import what the repo's recipe packages depend on."""
+    return {"PYTHONPATH": str(recipes.libraries)} if recipes.libraries else {}
 
 
 def find_stage(recipes: Recipes, name: str) -> Path:

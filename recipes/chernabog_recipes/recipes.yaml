@@ -30,3 +30,8 @@ recipes:
     description: Sees an open pull request through CI, review and merge
     flow: flows/land.py
     docs: docs/recipes.md#land
+  plan-build:
+    description: Plans an issue, waits for your approval, builds it and opens a pull request
+    flow: flows/plan-build.yaml
+    docs: docs/graphs.md#plan-build
+    requires: [land]

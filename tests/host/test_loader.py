@@ -2,6 +2,7 @@
 
 import pytest
 
+from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.loader import load_recipes
 
@@ -12,7 +13,7 @@ def load(folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text.encode())
-    return load_recipes(folder)
+    return load_recipes(folder, Home.locate(), {})
 
 
 @pytest.mark.parametrize(
@@ -43,6 +44,8 @@ def test_two_snapshots_of_one_file_are_loaded_side_by_side(tmp_path):
         ({"flows/a.py": FLOW, "config.yaml": "flows: {say_hi: {}}"}, "Did you mean `say-hi`?"),
         ({"config.yaml": "\nlocalgate: x"}, ".chernabog/config.yaml:2: unknown key `localgate`"),
         ({"prompts/a.md": "\n{% if %}"}, "prompts/a.md:2:"),
+        ({"flows/land.py": FLOW, "config.yaml": "flows: {land: {from: land}}"}, "is both imported"),
+        ({"config.yaml": "flows: {a: {from: acme/a}}"}, "Run `chernabog recipes install acme`"),
         ({}, "Run `chernabog init`"),
     ],
 )

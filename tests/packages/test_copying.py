@@ -1,105 +1,265 @@
-"""Copying recipes into a repo, and suggesting its first config."""
+"""Installing a package, and copying, importing and ejecting its recipes."""
 
+import os
+import subprocess
 import tomllib
 
 import pytest
 
-from chernabog_tui.config import yamlfile
-from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.errors import UserError
-from chernabog_tui.packages.copying import copy_recipes
-from chernabog_tui.packages.package import Manifest, built_in, program_version
-from chernabog_tui.packages.starter import starter_config, suggest_commands
+from chernabog_tui.host.loader import load_recipes
+from chernabog_tui.packages.package import Package, RecipeName, program_version
+from chernabog_tui.packages.wheel import write_wheel
+from chernabog_tui.sdk.shell import find_stage, stage_environment
+from tests.support.packages import FIRST, MANIFEST, contents, publish
 
 LAND = "flows/land.py"
 
 
-def origins(folder):
-    return tomllib.loads((folder / "pyproject.toml").read_text())["tool"]["chernabog"]["copied"]
+def project(shop):
+    return tomllib.loads((shop.folder / "pyproject.toml").read_text())
 
 
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+def origins(shop):
+    return project(shop)["tool"]["chernabog"]["copied"]
 
 
-def test_a_recipe_comes_with_its_prompts_what_it_requires_and_their_origins(tmp_path):
-    copied = copy_recipes(built_in(), ["chernabog-recipes/implement"], tmp_path)
-    assert copied.written == ["flows/implement.py", "prompts/implement.md", LAND]
+def load(shop):
+    return load_recipes(shop.folder, shop.home, shop.environ)
+
+
+def write(shop, path, text):
+    (shop.folder / path).parent.mkdir(parents=True, exist_ok=True)
+    (shop.folder / path).write_bytes(text.encode())
+
+
+@pytest.mark.parametrize(
+    "name", ["acme-recipes/deploy", "@acme/recipes/deploy", "Acme_Recipes/deploy"]
+)
+def test_a_recipe_is_named_by_its_package(name):
+    assert RecipeName.parse(name) == ("acme-recipes", "deploy")
+
+
+def test_a_copy_comes_with_its_prompts_and_origins_and_imports_what_it_requires(shop):
+    shop.add(["implement"])
     origin = {"package": "chernabog-recipes", "version": program_version()}
-    assert origins(tmp_path) == dict.fromkeys(copied.written, origin)
-    assert (tmp_path / ".upstream" / LAND).read_bytes() == (tmp_path / LAND).read_bytes()
+    assert origins(shop) == dict.fromkeys(["flows/implement.py", "prompts/implement.md"], origin)
+    for path in origins(shop):
+        assert (shop.folder / ".upstream" / path).read_bytes() == (shop.folder / path).read_bytes()
+    assert project(shop)["project"]["dependencies"] == []
+    assert list(load(shop).flows) == ["implement", "land"]
 
 
-def test_copying_again_changes_nothing(tmp_path):
-    copy_recipes(built_in(), ["land"], tmp_path)
-    (tmp_path / LAND).write_text("edited")
-    before = contents(tmp_path)
-    assert copy_recipes(built_in(), ["land"], tmp_path).kept == [LAND]
-    assert contents(tmp_path) == before
+def test_copying_again_changes_nothing(shop):
+    shop.add(["land"])
+    write(shop, LAND, "edited")
+    before = contents(shop.folder)
+    assert shop.add(["land"]).lines == [f"Kept .chernabog/{LAND}, which was there"]
+    assert contents(shop.folder) == before
 
 
-def test_a_file_with_no_origin_is_adopted_as_an_edited_copy(tmp_path):
-    (tmp_path / "flows").mkdir()
-    (tmp_path / LAND).write_text("mine")
-    copy_recipes(built_in(), [], tmp_path)
-    assert ((tmp_path / LAND).read_text(), list(origins(tmp_path))) == ("mine", [LAND])
+def test_init_adopts_a_file_with_no_origin_as_an_edited_copy(shop):
+    write(shop, LAND, "mine")
+    shop.init([])
+    assert ((shop.folder / LAND).read_text(), list(origins(shop))) == ("mine", [LAND])
+    assert [row.name for row in shop.survey().rows if row.edited] == ["land"]
 
 
-def test_nothing_is_written_through_a_broken_link(tmp_path):
-    (tmp_path / "flows").mkdir()
-    (tmp_path / LAND).symlink_to(tmp_path / "elsewhere")
-    assert copy_recipes(built_in(), ["land"], tmp_path).kept == [LAND]
-    assert not (tmp_path / "elsewhere").exists()
-
-
-def test_the_project_file_keeps_its_comments_and_line_endings(tmp_path):
-    (tmp_path / "pyproject.toml").write_bytes(b"# ours\r\n[tool.uv]\r\npackage = false")
-    copy_recipes(built_in(), ["land"], tmp_path)
-    edited = (tmp_path / "pyproject.toml").read_bytes()
-    assert edited.startswith(b"# ours\r\n[tool.uv]\r\npackage = false\r\n")
-    assert list(origins(tmp_path)) == [LAND]
+def test_nothing_is_written_through_a_link(shop, tmp_path):
+    shop.folder.mkdir()
+    (tmp_path / "elsewhere").mkdir()
+    (shop.folder / "flows").symlink_to(tmp_path / "elsewhere")
+    with pytest.raises(UserError, match="is a link"):
+        shop.add(["land"])
+    assert not contents(tmp_path / "elsewhere")
 
 
 @pytest.mark.parametrize(
-    ("project", "name", "message"),
+    "config",
     [
-        ("", "reveiw", "Did you mean `review`"),
-        ("[tool", "land", "not valid TOML"),
-        ("[tool.chernabog]\ncopied = []", "land", "`copied` must be a table"),
+        "",
+        "# ours",
+        "\ufeff# ours\r\nflows:\r\n  land:  # ours\r\n    concurrency: 2\r\nreviewers: [zoë]\r\n",
+        "flows: {land: {concurrency: 2}}  # ours\n",
+        "flows:\n# ours\nreviewers: []\n",
+        "{reviewers: []}  # ours",
     ],
 )
-def test_a_refusal_writes_nothing(tmp_path, project, name, message):
-    (tmp_path / "pyproject.toml").write_text(project)
-    before = contents(tmp_path)
+@pytest.mark.parametrize("name", ["config.yaml", "config.yml"])
+def test_importing_and_ejecting_keep_the_rest_of_each_file(shop, config, name):
+    write(shop, name, config)
+    write(shop, "pyproject.toml", "# ours\r\n[tool.uv]\r\npackage = false")
+    before = shop.shelf().config
+    shop.add(["land"], importing=True)
+    assert shop.shelf().imports() == {"land": ("chernabog-recipes", "land")}
+    assert not (shop.folder / "flows").exists()
+    shop.eject("land")
+    edited = (shop.folder / name).read_bytes().decode()
+    assert shop.shelf().config == before
+    assert edited.count("# ours") == config.count("# ours")
+    assert edited.count("\r\n") == edited.count("\n") * ("\r\n" in config)
+    assert (shop.folder / "pyproject.toml").read_bytes().startswith(b"# ours\r\n[tool.uv]\r\n")
+
+
+def test_eject_keeps_overrides_the_name_and_the_settings(acme):
+    acme.add(["acme-recipes/deploy"], importing=True)
+    assert project(acme)["project"]["dependencies"] == ["acme-recipes"]
+    write(acme, "config.yaml", "flows: {ship-it: {from: '@acme/recipes/deploy', concurrency: 2}}")
+    write(acme, "prompts/deploy.md", "Ours.\n")
+    assert list(load(acme).flows) == ["ship-it"]
+    acme.eject("ship-it")
+    recipes = load(acme)
+    assert (list(recipes.flows), recipes.config.flow("ship-it").concurrency) == (["ship-it"], 2)
+    assert (acme.folder / "prompts/deploy.md").read_text() == "Ours.\n"
+    assert os.access(acme.folder / "stages/smoke-test", os.X_OK)
+    assert project(acme)["project"]["dependencies"] == []
+    assert project(acme)["dependency-groups"]["dev"] == ["acme-recipes"]
+    assert [(r.full_name, r.state) for r in acme.survey().rows if r.name == "ship-it"] == [
+        ("acme-recipes/deploy", "copied")
+    ]
+
+
+def test_a_stage_finds_its_packages_libraries_before_and_after_eject(shop, wheels):
+    write_wheel(wheels, "acme-lib", "1", module="acme_lib", files={"recipes.yaml": b"recipes: {}"})
+    stage = "#!/usr/bin/env python3\nimport acme_lib\n"
+    publish(wheels, "1.0", {"stages/smoke-test": stage}, requires=["acme-lib"])
+    shop.install("acme-recipes", find_links=wheels)
+    for bring in (
+        lambda: shop.add(["acme-recipes/deploy"], importing=True),
+        lambda: shop.eject("deploy"),
+    ):
+        bring()
+        recipes = load(shop).seen_from("deploy")
+        env = os.environ | stage_environment(recipes)
+        assert subprocess.run([find_stage(recipes, "smoke-test")], env=env).returncode == 0
+
+
+def test_a_copy_only_package_is_not_installed_to_run(acme, wheels):
+    acme.add(["acme-recipes/notes"])
+    next(wheels.iterdir()).unlink()
+    recipes = load(acme)
+    assert (list(recipes.flows), recipes.libraries) == (["notes"], None)
+
+
+def test_a_clash_between_packages_is_named_and_each_file_keeps_one_origin(acme, wheels):
+    other = MANIFEST.replace("deploy:", "release:").replace("flows/deploy", "flows/release")
+    publish(wheels, "5", {"recipes.yaml": other, "flows/release.py": ""}, name="other")
+    acme.install("other", find_links=wheels)
+    acme.add(["acme-recipes/deploy", "acme-recipes/notes"])
+    for importing in (False, True):
+        with pytest.raises(UserError, match="already has a `notes`"):
+            acme.add(["other/notes"], importing=importing)
+    assert (
+        "prompts/deploy.md, which is from acme-recipes" in acme.add(["other/release"]).warnings[0]
+    )
+    assert [p for p, origin in origins(acme).items() if origin["package"] == "other"] == [
+        "flows/release.py"
+    ]
+
+
+def test_two_recipes_share_a_prompt(shop, wheels):
+    publish(wheels, "1.0", {"recipes.yaml": MANIFEST.replace("deploy.md", "style.md")})
+    shop.install("acme-recipes", find_links=wheels)
+    lines = shop.add(["acme-recipes/deploy", "acme-recipes/notes"]).lines
+    assert [line for line in lines if "style" in line] == ["Copied .chernabog/prompts/style.md"]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("reveiw", "Did you mean `review`"),
+        ("deploy", "Did you mean `acme-recipes/deploy`"),
+        ("acme-recipes/deplyo", "Did you mean `deploy`"),
+        ("absent/thing", "Run `chernabog recipes install absent`"),
+    ],
+)
+def test_an_unknown_name_copies_nothing(acme, name, message):
+    before = contents(acme.folder)
     with pytest.raises(UserError, match=message):
-        copy_recipes(built_in(), ["land", name], tmp_path)
-    assert contents(tmp_path) == before
-
-
-@pytest.mark.parametrize("path", ["../x.py", "/x.py"])
-def test_a_manifest_names_no_file_outside_its_package(path):
-    with pytest.raises(UserError, match="outside the package"):
-        yamlfile.parse(f"recipes: {{a: {{description: A, flow: {path}}}}}", Manifest, "m")
+        acme.add(["land", name])
+    assert contents(acme.folder) == before
 
 
 @pytest.mark.parametrize(
-    ("marks", "install", "gate"),
+    ("text", "message"),
     [
-        ([], [], []),
-        (["pyproject.toml", "uv.lock"], ["uv sync"], ["uv run pytest -q"]),
-        (
-            ["go.mod", "package.json", "package-lock.json"],
-            ["npm ci"],
-            ["npm test", "go test ./..."],
-        ),
-        (["Cargo.toml", "scripts/test"], [], ["scripts/test"]),
+        ("[tool", "not valid TOML"),
+        ("[tool.chernabog]\ncopied = []", "`tool.chernabog.copied`"),
+        ("[tool.chernabog.copied]\n'../x' = {package = 'a', version = '1'}", "outside"),
+        ("[tool.chernabog]\nsdk = '99'", "pins SDK 99, and this program is"),
+        ("[project]\ndependencies = ['chernabog-recipes']", "never from an index"),
+        ("[project]\ndependencies = ['a @ file:///a']", "by its name"),
+        ("[tool.uv.sources]\na = {path = '.'}", "`tool.uv.sources.a"),
+        ("#" * 1_000_001, "over the limit"),
     ],
+    ids=lambda value: value[:20],
 )
-def test_the_first_config_suggests_commands_from_what_the_repo_holds(
-    tmp_path, marks, install, gate
-):
-    (tmp_path / "scripts").mkdir()
-    for mark in marks:
-        (tmp_path / mark).touch()
-    config = yamlfile.parse(starter_config(*suggest_commands(tmp_path)), RepoConfig, "c")
-    assert (list(config.install), [command.run for command in config.local_gate]) == (install, gate)
+def test_a_faulty_project_file_is_left_as_it_is(shop, text, message):
+    write(shop, "pyproject.toml", text)
+    with pytest.raises(UserError, match=message):
+        shop.add(["land"])
+    assert contents(shop.folder) == {shop.folder / "pyproject.toml": text.encode()}
+
+
+@pytest.mark.parametrize(
+    ("manifest", "message"),
+    [
+        (MANIFEST.replace("flows/deploy.py", "../../x"), r"recipes.yaml:4: .* outside the package"),
+        (MANIFEST.replace("flows/deploy.py", "/x"), "outside the package"),
+        (MANIFEST.replace("prompts/deploy.md", "config.yaml"), "must lie in prompts/"),
+        (MANIFEST.replace("deploy.md", "gone.md"), "not in the package"),
+        (MANIFEST.replace("stages:", "stagse:"), "Did you mean `stages`"),
+        ("recipes: [", "acme-recipes 1.0: recipes.yaml:1"),
+    ],
+    ids=lambda value: value[-20:],
+)
+def test_a_package_with_a_broken_manifest_is_not_installed(shop, wheels, manifest, message):
+    publish(wheels, "1.0", {"recipes.yaml": manifest})
+    with pytest.raises(UserError, match=message):
+        shop.install("acme-recipes", find_links=wheels)
+    assert not contents(shop.root)
+
+
+def test_a_manifest_that_names_a_link_is_refused(tmp_path):
+    for path, text in FIRST.items():
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).write_text(text)
+    (tmp_path / "prompts/style.md").unlink()
+    (tmp_path / "prompts/style.md").symlink_to("notes.md")
+    with pytest.raises(UserError, match=r"prompts/style.md, which is a link"):
+        Package.read("acme-recipes", "1", tmp_path)
+
+
+def test_a_file_that_is_not_text_is_not_copied(shop, wheels):
+    publish(wheels, "1.0", {"prompts/style.md": b"\x89PNG\0"})
+    shop.install("acme-recipes", find_links=wheels)
+    before = contents(shop.folder)
+    with pytest.raises(UserError, match=r"prompts/style.md of acme-recipes 1.0 is not UTF-8 text"):
+        shop.add(["acme-recipes/notes"])
+    assert contents(shop.folder) == before
+
+
+def test_listing_and_copying_import_nothing(shop, wheels, tmp_path):
+    trap = f"open({str(tmp_path / 'ran')!r}, 'w')"
+    publish(wheels, "1.0", {"__init__.py": trap, "flows/deploy.py": trap})
+    shop.install("acme-recipes", find_links=wheels)
+    shop.add(["acme-recipes/deploy"])
+    assert "acme-recipes/deploy" in [row.full_name for row in shop.survey(look_ahead=True).rows]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_wheel_that_differs_from_the_lock_is_refused(acme, wheels):
+    acme.add(["acme-recipes/deploy"], importing=True)
+    write(acme, "recipes.lock", f"acme-recipes==1.0 \\\n    --hash=sha256:{'0' * 64}\n")
+    with pytest.raises(UserError, match="Hash mismatch"):
+        load(acme)
+
+
+def test_an_import_whose_range_excludes_the_pin_does_not_load(shop, wheels):
+    publish(wheels, "1.0", requires=["chernabog-tui>=0.1"])
+    shop.install("acme-recipes", find_links=wheels)
+    shop.add(["acme-recipes/deploy"], importing=True)
+    text = (shop.folder / "pyproject.toml").read_text()
+    write(shop, "pyproject.toml", text.replace(f'sdk = "{program_version()}"', 'sdk = "0.0.9"'))
+    with pytest.raises(UserError, match=r"acme-recipes 1.0, which needs SDK >=0.1"):
+        load(shop)

@@ -14,7 +14,7 @@ ALONE = {"maintainer": ["implement"]}
 async def trust_again(world, repo=None):
     async with enrolment.visit(world.home, world.stage.environ, repo or world.repo) as seen:
         offer = await trust.fetch_offer(world.home, world.store, seen.clone, seen.project)
-    await trust.accept(world.home, world.store, offer)
+    await trust.accept(world.home, world.store, offer, world.stage.environ)
 
 
 async def test_the_switch_a_pause_and_an_untrusted_change_each_hold_the_queue():

@@ -1,0 +1,313 @@
+"""Copying, importing, comparing and updating a repo's recipes."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from chernabog_tui.cli.target import RepoOption, find_target
+from chernabog_tui.cli.terminal import (
+    JsonOption,
+    can_ask,
+    run_async,
+    say,
+    say_json,
+    say_patch,
+    say_table,
+    split_list,
+)
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.repo import FOLDER
+from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.host.scaffold import Kind, scaffold
+from chernabog_tui.host.workshop import Workshop
+from chernabog_tui.packages.package import BUILT_IN, RecipeName
+from chernabog_tui.packages.survey import Row, State, Survey
+from chernabog_tui.store import open_store
+from chernabog_tui.text import clean, plural
+
+if TYPE_CHECKING:
+    from chernabog_tui.packages.shelf import Report
+
+TITLE = "Recipes"
+app = typer.Typer(rich_markup_mode=None)
+group = typer.Typer(rich_markup_mode=None)
+app.add_typer(group, name="recipes")
+
+OfflineOption = Annotated[bool, typer.Option("--offline", help="Don't look for newer versions.")]
+
+
+def workshop_for(repo: str | None) -> Workshop:
+    home = Home.locate()
+    target = find_target(home, repo)
+    if target.checkout is None:
+        raise UserError(f"No clone of {target.name} is known here. Run this in one.")
+    return Workshop(target.checkout, home, os.environ, target.name)
+
+
+def _completing(*states: State) -> Callable[[], list[str]]:
+    def complete() -> list[str]:
+        with suppress(UserError):
+            return [_shown(row) for row in workshop_for(None).survey().rows if row.state in states]
+        return []
+
+    return complete
+
+
+def _shown(row: Row) -> str:
+    """The shortest name that `add` takes."""
+    return row.recipe if row.package == BUILT_IN else row.full_name
+
+
+def tell(report: "Report") -> None:
+    for line in report.lines:
+        say(line)
+    _warn(report.warnings)
+
+
+def _warn(warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        print(f"Warning: {clean(warning)}", file=sys.stderr)
+
+
+@group.callback(invoke_without_command=True)
+def recipes(
+    context: typer.Context,
+    offline: OfflineOption = False,
+    repo: RepoOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List, copy, import, compare and update recipes. With no command, it lists them."""
+    if context.invoked_subcommand is None:
+        list_recipes(offline, repo, as_json)
+
+
+@group.command("list")
+def list_recipes(
+    offline: OfflineOption = False, repo: RepoOption = None, as_json: JsonOption = False
+) -> None:
+    """Show every package's recipes: ✓ copied, → imported, • the repo's own."""
+    found = workshop_for(repo).survey(look_ahead=not offline)
+    if as_json:
+        say_json([_as_json(row) for row in found.rows])
+    else:
+        say_table(((r.state.mark, _label(r), _notes(r), r.description) for r in found.rows), "")
+        if found.can_upgrade:
+            say(f"This repo pins SDK {found.sdk}. `chernabog recipes upgrade` moves it on.")
+    _warn(found.problems)
+
+
+def _label(row: Row) -> str:
+    return row.full_name + (f" as {row.name}" if row.recipe not in ("", row.name) else "")
+
+
+def _notes(row: Row) -> str:
+    if row.state is State.AVAILABLE:
+        return row.version
+    notes = (
+        row.version,
+        "engaged" if row.engaged else "not engaged",
+        "conflict" if row.conflicts else "edited" * row.edited,
+        row.update and f"update available ({row.update})",
+    )
+    return ", ".join(filter(None, notes))
+
+
+def _as_json(row: Row) -> dict[str, object]:
+    keys = ("name", "package", "state", "description", "docs", "engaged", "edited", "conflicts")
+    maybe = {key: getattr(row, key) or None for key in ("recipe", "version", "update")}
+    return {key: getattr(row, key) for key in keys} | maybe
+
+
+@group.command()
+def install(
+    spec: Annotated[str, typer.Argument(metavar="SPEC", help="Such as `acme-recipes>=1`.")],
+    index: Annotated[str | None, typer.Option(metavar="URL", help="The index that has it.")] = None,
+    find_links: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The folder that has its wheels.")
+    ] = None,
+    repo: RepoOption = None,
+) -> None:
+    """Add a recipe package, and remember where it comes from."""
+    if index and find_links:
+        raise typer.BadParameter("Give --index or --find-links, not both.")
+    tell(workshop_for(repo).install(spec, index, find_links))
+    say("Next, `chernabog recipes add` copies a recipe, and `add --import` imports one.")
+
+
+@group.command()
+def add(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME]...", autocompletion=_completing(State.AVAILABLE)),
+    ] = None,
+    importing: Annotated[
+        bool, typer.Option("--import", help="Run it from its package, and write no flow file.")
+    ] = False,
+    repo: RepoOption = None,
+) -> None:
+    """Copy recipes into the repo, or import them. Overwrites nothing."""
+    shop = workshop_for(repo)
+    if not (names or can_ask()):
+        raise typer.BadParameter("Name a recipe. `chernabog recipes list` shows them.")
+    chosen = [name for each in names or () for name in split_list(each)] or choose_recipes(shop)
+    tell(shop.add(chosen, importing=importing))
+
+
+def recipes_named(shop: Workshop, text: str) -> list[str]:
+    shelf = shop.shelf()
+    names = list(shelf.packages[BUILT_IN].recipes) if text.strip() == "all" else split_list(text)
+    for name in names:
+        shelf.find(RecipeName.parse(name))
+    return names
+
+
+def choose_recipes(shop: Workshop, default: str | None = None) -> list[str]:
+    """List them, and ask if there is someone to ask."""
+    say("Recipes:")
+    rows = (row for row in shop.survey().rows if row.package)
+    say_table((row.state.mark, _shown(row), row.description, row.docs) for row in rows)
+    while can_ask():
+        try:
+            return recipes_named(shop, typer.prompt("Which (a,b)", default=default))
+        except UserError as error:
+            say(str(error))
+    return []
+
+
+@group.command()
+def eject(
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", autocompletion=_completing(State.IMPORTED))
+    ],
+    repo: RepoOption = None,
+) -> None:
+    """Turn an import into a copy, keeping its overrides, name and settings."""
+    tell(workshop_for(repo).eject(name))
+
+
+@group.command()
+def diff(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[NAME]...", autocompletion=_completing(State.COPIED, State.IMPORTED)
+        ),
+    ] = None,
+    upstream: Annotated[
+        bool, typer.Option("--upstream", help="Show what an update would bring instead.")
+    ] = False,
+    repo: RepoOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show the repo's edits to its copies, against the version that each came from."""
+    shop = workshop_for(repo)
+    shop.require_set_up()
+    found = shop.survey(look_ahead=upstream)
+    rows = [_row_named(found, name) for name in names] if names else found.rows
+    patches = {row.name: text for row in rows if (text := row.upstream if upstream else row.edits)}
+    if as_json:
+        say_json([{"name": name, "patch": text} for name, text in patches.items()])
+    elif patches:
+        # Two recipes may share a file.
+        files = (
+            each
+            for text in patches.values()
+            for each in f"\n{text[:-1]}".split("\ndiff --git ")[1:]
+        )
+        say_patch("".join(f"diff --git {each}\n" for each in dict.fromkeys(files)))
+    elif not found.problems:
+        say("An update would change no file." if upstream else "There are no edits.")
+    if found.problems:
+        raise UserError("\n".join(found.problems))
+
+
+def _row_named(found: Survey, name: str) -> Row:
+    rows = [row for row in found.rows if row.state is not State.AVAILABLE]
+    for row in rows:
+        if name == row.name or str(RecipeName.parse(name)) == row.full_name:
+            return row
+    raise UserError(f"This repo has no recipe `{name}`. {suggest(name, (r.name for r in rows))}")
+
+
+@group.command()
+def update(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what it would do.")] = False,
+    repo: RepoOption = None,
+) -> None:
+    """Move to the newest versions for the SDK pin, merging each copy with the repo's edits."""
+    _update(workshop_for(repo), dry_run=dry_run)
+
+
+@group.command()
+def upgrade(repo: RepoOption = None) -> None:
+    """Move the SDK pin to this program's version, then update."""
+    _update(workshop_for(repo), upgrade=True)
+
+
+def _update(shop: Workshop, *, dry_run: bool = False, upgrade: bool = False) -> None:
+    async def work() -> "Report":
+        async with open_store(shop.home.store) as store:
+            return await shop.update(store, dry_run=dry_run, upgrade=upgrade)
+
+    report = run_async(work())
+    tell(report)
+    if not report.patch and not report.lines:
+        say("Everything is up to date.")
+    elif dry_run:
+        say("This was a dry run: nothing was written.")
+    elif not report.conflicts:
+        say(f"Look it over with `git diff {FOLDER}`, then commit, push and `chernabog trust`.")
+    if report.conflicts:
+        count = plural(len(report.conflicts), "file")
+        raise UserError(
+            f"{count} would get conflict markers."
+            if dry_run
+            else f"{count} got conflict markers. Resolve them in the control room's Recipes tab, "
+            "or in an editor."
+        )
+
+
+@group.command()
+def check(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="One file, or a package's folder.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Load recipes, prompts and config, and report their faults. No step runs."""
+    from chernabog_tui.host import checking
+
+    home = Home.locate()
+    if file is None:
+        outcome = checking.check_repo(workshop_for(None).folder, home, os.environ)
+    else:
+        outcome = checking.check_path(file, home, os.environ)
+    _warn([] if as_json else outcome.warnings)
+    if as_json:
+        say_json(asdict(outcome))
+    elif outcome.faults:
+        raise UserError("\n".join([f"{plural(len(outcome.faults), 'fault')}:", *outcome.faults]))
+    else:
+        say(f"No faults{' in ' * bool(outcome.flows)}{', '.join(outcome.flows)}.")
+    if outcome.faults:
+        raise typer.Exit(1)
+
+
+@group.command()
+def new(
+    name: Annotated[str, typer.Argument(metavar="NAME")],
+    kind: Annotated[Kind, typer.Option(help="A package is a new folder here.")] = Kind.FLOW,
+) -> None:
+    """Start a recipe or a whole package, with a rehearsal that passes."""
+    folder = Path(name) if kind is Kind.PACKAGE else workshop_for(None).folder
+    made = scaffold(kind, name, folder)
+    for path in made:
+        say(f"Wrote {os.path.relpath(path)}")
+    package = f" --package {name}" * (kind is Kind.PACKAGE)
+    say(f"Try it: chernabog rehearse {os.path.relpath(made[-1])}{package}")

@@ -1,0 +1,56 @@
+"""Turns one file in `flows/` into flows."""
+
+import hashlib
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple
+
+from chernabog_tui.config.files import read_text
+from chernabog_tui.engine.flow import Flow
+from chernabog_tui.errors import UserError, describe
+from chernabog_tui.graphs.recipe import check_graph
+
+
+class Loaded(NamedTuple):
+    flows: Sequence[Flow]
+    warnings: Sequence[str] = ()
+
+
+def flows_in_file(path: Path, shown: str, folders: Sequence[Path], name: str = "") -> Loaded:
+    """A graph is called `name`, or else after its file, and finds its agents in `folders`."""
+    if path.suffix == ".py":
+        return Loaded(_run_module(path, shown))
+    flow, warnings = check_graph(path, name or path.stem, shown, folders)
+    return Loaded([flow], warnings)
+
+
+def _run_module(path: Path, shown: str) -> list[Flow]:
+    source = read_text(path, shown)
+    # Under a name of its own, so that two snapshots' versions of one file can be loaded at once.
+    module = ModuleType(f"chernabog_flow_{hashlib.sha256(f'{path}{source}'.encode()).hexdigest()}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    try:
+        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        del sys.modules[module.__name__]
+        raise UserError(_why_not(path, shown, error)) from None
+    flows = [value for value in vars(module).values() if isinstance(value, Flow)]
+    if not flows:
+        raise UserError(f"{shown} defines no flow. Put `@flow()` on an `async def`.")
+    return flows
+
+
+def _why_not(path: Path, shown: str, error: BaseException) -> str:
+    if isinstance(error, SyntaxError):
+        line, cause = error.lineno, f"{error.msg}. Mend the syntax."
+    else:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
+        line = frames[-1].lineno if frames else None
+        cause = str(error) if isinstance(error, UserError) else f"{describe(error)}."
+        if isinstance(error, ImportError):
+            cause += " A flow can import the standard library, pydantic and `chernabog_tui.sdk`."
+    return f"{shown}:{line or 1} doesn't load: {cause}"

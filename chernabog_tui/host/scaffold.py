@@ -1,0 +1,75 @@
+"""Starts a new recipe or package from the files in `scaffolds/`."""
+
+import builtins
+import keyword
+import re
+from enum import StrEnum
+from pathlib import Path
+from string import Template
+
+from packaging.version import Version
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.packages.draft import Draft
+from chernabog_tui.packages.package import BUILT_IN, PROGRAM, name_of, program_version
+
+SCAFFOLDS = Path(__file__).with_name("scaffolds")
+FIRST_RECIPE = "triage"
+
+
+class Kind(StrEnum):
+    FLOW = "flow"
+    GRAPH = "graph"
+    PACKAGE = "package"
+
+
+_FILES = {
+    Kind.FLOW: {
+        "flows/$function.py": "flow.py.in",
+        "prompts/$recipe.md": "prompt.md",
+        "rehearsals/$recipe.yaml": "rehearsal.yaml",
+    },
+    Kind.GRAPH: {"flows/$recipe.yaml": "graph.yaml", "rehearsals/$recipe.yaml": "rehearsal.yaml"},
+    Kind.PACKAGE: {
+        "pyproject.toml": "pyproject.toml.in",
+        "$module/__init__.py": "__init__.py.in",
+        "$module/recipes.yaml": "recipes.yaml",
+        "$module/flows/$function.py": "flow.py.in",
+        "$module/prompts/$recipe.md": "prompt.md",
+        "rehearsals/$recipe.yaml": "rehearsal.yaml",
+    },
+}
+"""What to write from which template. The rehearsal comes last."""
+
+
+def scaffold(kind: Kind, name: str, folder: Path) -> list[Path]:
+    """`folder` is a repo's `.chernabog`, or a new package's own."""
+    from chernabog_tui import sdk
+
+    module = name.replace("-", "_")
+    if not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", name):
+        raise UserError(f"`{name}` can't be the name. Use lower-case letters, digits and dashes.")
+    taken = {*vars(builtins), *sdk.__all__, "labelled", PROGRAM, BUILT_IN}
+    if keyword.iskeyword(module) or {name, module} & taken:
+        raise UserError(f"`{name}` already means something to Python or the SDK. Pick another.")
+    recipe, sdk_version = FIRST_RECIPE if kind is Kind.PACKAGE else name, Version(program_version())
+    values = {
+        "package": name,
+        "module": module,
+        "recipe": recipe,
+        "function": recipe.replace("-", "_"),
+        "sdk": f">={sdk_version.major}.{sdk_version.minor}",
+        "asking": "size-up" if kind is Kind.GRAPH else recipe,
+        "last": "print" if kind is Kind.GRAPH else "comment",
+        "recipes": "" if kind is Kind.PACKAGE else "  recipesFrom: ..\n",
+    }
+    draft = Draft(folder)
+    paths = {Template(path).substitute(values): each for path, each in _FILES[kind].items()}
+    for path in (*paths, *(each for each in draft.under("flows") if name_of(each) == name)):
+        if draft.exists(path):
+            raise UserError(f"{folder / path} is already there. Pick another name.")
+    for path, template in paths.items():
+        text = (SCAFFOLDS / template).read_text(encoding="utf-8")
+        draft.edit(path, Template(text).substitute(values))
+    draft.commit()
+    return [folder / path for path in paths]

@@ -1,0 +1,159 @@
+"""Changes to a `.chernabog` folder, kept in memory until all of them can be written."""
+
+import os
+import tempfile
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from difflib import unified_diff
+from pathlib import Path
+from typing import Self
+
+from chernabog_tui.config.files import MAX_BYTES
+from chernabog_tui.config.repo import FOLDER
+from chernabog_tui.errors import UserError
+
+
+@dataclass(frozen=True)
+class File:
+    data: bytes = b""
+    executable: bool = False
+    name: str = field(default="", compare=False)
+    """What an error calls it."""
+
+    @classmethod
+    def read(cls, path: Path, name: str) -> Self:
+        if path.stat().st_size > MAX_BYTES:
+            raise UserError(f"{name} is over the limit of 1 MB. Make it smaller.")
+        return cls(path.read_bytes(), bool(path.stat().st_mode & 0o100), name)
+
+    @property
+    def text(self) -> str:
+        """The same however it was saved: no byte order mark, and every line ends in LF."""
+        try:
+            text = self.data.decode("utf-8-sig").replace("\r\n", "\n")
+        except UnicodeDecodeError:
+            text = "\0"
+        if "\0" in text:
+            raise UserError(f"{self.name} is not UTF-8 text, as a recipe's files must be.")
+        return text if not text or text.endswith("\n") else text + "\n"
+
+    def holding(self, text: str) -> Self:
+        """Other text, saved the way that this file is."""
+        data = text.replace("\n", "\r\n" if b"\r\n" in self.data else "\n").encode()
+        return replace(self, data=BOM_UTF8 * self.data.startswith(BOM_UTF8) + data)
+
+
+def patch(path: str, old: File | None, new: File | None) -> str:
+    """As git would show it, but blind to how the files were saved. None is no file."""
+    a, b = f"a/{FOLDER}/{path}", f"b/{FOLDER}/{path}"
+    modes = ["100755" if file and file.executable else "100644" for file in (old, new)]
+    if old and new:
+        head = "" if modes[0] == modes[1] else f"old mode {modes[0]}\nnew mode {modes[1]}\n"
+    elif old or new:
+        head = f"new file mode {modes[1]}\n" if new else f"deleted file mode {modes[0]}\n"
+    else:
+        return ""
+    sides = (
+        [f"{line}\n" for line in file.text.split("\n")[:-1]] if file else [] for file in (old, new)
+    )
+    before, after = sides
+    body = "".join(
+        unified_diff(before, after, a if old else "/dev/null", b if new else "/dev/null")
+    )
+    return f"diff --git {a} {b}\n{head}{body}" if head or body else ""
+
+
+class Draft:
+    """Paths are relative to the folder. Reading gives what the changes so far would leave."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._before: dict[str, File | None] = {}
+        self._after: dict[str, File | None] = {}
+
+    def exists(self, path: str) -> bool:
+        if path in self._after:
+            return self._after[path] is not None
+        return os.path.lexists(self.folder / path)
+
+    def under(self, name: str) -> list[str]:
+        """The files in one of its folders, less what editors and Python leave behind."""
+        found = {
+            path.relative_to(self.folder).as_posix()
+            for path in (self.folder / name).rglob("[!.]*")
+            if path.is_file() and path.name[-1] != "~" and path.parent.name != "__pycache__"
+        }
+        found.update(path for path in self._after if path.startswith(f"{name}/"))
+        return sorted(filter(self.exists, found))
+
+    def read(self, path: str) -> File | None:
+        if path not in self._before:
+            self._before[path] = self._from_disk(path)
+        return self._after.get(path, self._before[path])
+
+    def text(self, path: str) -> str:
+        return file.text if (file := self.read(path)) else ""
+
+    def write(self, path: str, file: File | None) -> None:
+        """None removes it."""
+        self.read(path)
+        self._after[path] = file
+
+    def edit(self, path: str, text: str) -> None:
+        if text != self.text(path):
+            self.write(path, (self.read(path) or File(name=path)).holding(text))
+
+    def changes(self) -> Iterator[tuple[str, File | None, File | None]]:
+        """Each path, before and after, in the order in which they were first written."""
+        for path, after in self._after.items():
+            if after != self._before[path]:
+                yield path, self._before[path], after
+
+    def commit(self) -> None:
+        """All or nothing. Files are written aside first, so that a full disk replaces none."""
+        changes = list(self.changes())
+        if not changes:
+            return
+        for path, before, _ in changes:
+            if self._from_disk(path) != before:
+                raise UserError(f"{FOLDER}/{path} changed meanwhile. Try again.")
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=self.folder) as aside:
+            moves = [
+                (path, _lay(before, Path(aside, f"old{n}")), _lay(after, Path(aside, f"new{n}")))
+                for n, (path, before, after) in enumerate(changes)
+            ]
+            done = []
+            try:
+                for path, old, new in moves:
+                    self._put(path, new)
+                    done.append((path, old))
+            except BaseException:
+                for path, old in reversed(done):
+                    self._put(path, old)
+                raise
+
+    def _put(self, path: str, laid: Path | None) -> None:
+        target = self.folder / path
+        if laid is None:
+            target.unlink()
+        else:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            laid.replace(target)
+
+    def _from_disk(self, path: str) -> File | None:
+        target, name = self.folder / path, f"{FOLDER}/{path}"
+        if target.resolve() != self.folder.resolve() / path:
+            raise UserError(f"{name} is a link, or lies behind one. Make it a plain file.")
+        if target.is_dir():
+            raise UserError(f"{name} is a folder, where a file belongs. Move it away.")
+        return File.read(target, name) if target.exists() else None
+
+
+def _lay(file: File | None, path: Path) -> Path | None:
+    if file is None:
+        return None
+    path.touch(0o777 if file.executable else 0o666)
+    path.write_bytes(file.data)
+    return path

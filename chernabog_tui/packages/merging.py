@@ -1,0 +1,30 @@
+"""A three-way merge of one file's text."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.packages.conflicts import marker_size
+
+_MOST_CONFLICTS = 127
+"""git exits with the number of conflicts up to this, and with more on an error."""
+
+
+def merge(yours: str, base: str, upstream: str, base_label: str, upstream_label: str) -> str:
+    """Where both changed the same lines, the result has markers."""
+    if base in (yours, upstream):
+        return upstream if base == yours else yours
+    sides = {"yours": yours, "base": base, "upstream": upstream}
+    labels = ("-Lyours", f"-Lbase: {base_label}", f"-Lupstream: {upstream_label}")
+    options = ("--stdout", "--zdiff3", f"--marker-size={marker_size(sides.values())}", *labels)
+    with tempfile.TemporaryDirectory(prefix="chernabog-merge-") as folder:
+        for name, text in sides.items():
+            Path(folder, name).write_bytes(text.encode())
+        done = subprocess.run(
+            ["git", "merge-file", *options, *sides], cwd=folder, capture_output=True
+        )
+    if not 0 <= done.returncode <= _MOST_CONFLICTS:
+        cause = done.stderr.decode(errors="replace").partition("\n")[0]
+        raise UserError(f"git merge-file failed: {cause}. It takes git 2.35 or later.")
+    return done.stdout.decode()

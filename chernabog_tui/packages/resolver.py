@@ -1,0 +1,167 @@
+"""Has uv choose versions and unpack wheels. No code of a package runs, and nothing is built."""
+
+import hashlib
+import re
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import tomlkit
+from filelock import FileLock
+
+from chernabog_tui.config.repo import FOLDER
+from chernabog_tui.errors import UserError
+from chernabog_tui.packages.package import BUILT_IN, PROGRAM, program_version
+from chernabog_tui.packages.project import LOCK, PROJECT, Index, Project, package_of
+from chernabog_tui.packages.wheel import write_wheel
+
+OURS = (PROGRAM, BUILT_IN)
+"""On an index, these names are someone else's."""
+OLDEST_PYTHON = "3.11"
+TIMEOUT_SECONDS = 600
+
+_HEADER = "# Exact versions and hashes. `chernabog recipes update` writes this file.\n"
+
+
+def locked_versions(lock: str) -> dict[str, str]:
+    return dict(re.findall(r"^([\w.-]+)==([^\s;]+)", lock, re.MULTILINE))
+
+
+def credential_variables(index: str) -> tuple[str, str]:
+    prefix = "UV_INDEX_" + re.sub(r"\W", "_", index).upper()
+    return f"{prefix}_USERNAME", f"{prefix}_PASSWORD"
+
+
+@dataclass(frozen=True)
+class Resolver:
+    project: Project
+    folder: Path
+    """The `.chernabog` that an index's relative path starts from."""
+    environ: Mapping[str, str]
+
+    def lock(self, old: str, upgrade: Sequence[str] | None = None) -> str:
+        """The newest versions that support the SDK pin. With `upgrade`, only those move."""
+        with self._scratch(self.project.requirements) as scratch:
+            # Empty wheels by URL, so that uv holds each package to the pin and asks no index.
+            versions = {PROGRAM: str(self.project.sdk), BUILT_IN: program_version()}
+            stand_ins = (
+                f"{n} @ {write_wheel(scratch, n, v).as_uri()}" for n, v in versions.items()
+            )
+            (scratch / "ours.txt").write_text("\n".join(stand_ins))
+            (scratch / LOCK).write_text("" if upgrade is None else old)
+            self._uv(
+                scratch,
+                *("compile", PROJECT, "--constraints=ours.txt", f"--output-file={LOCK}"),
+                *("--universal", f"--python-version={OLDEST_PYTHON}", "--refresh"),
+                *("--generate-hashes", "--no-header", "--no-annotate"),
+                *(f"--no-emit-package={name}" for name in OURS),
+                *(f"--upgrade-package={name}" for name in upgrade or ()),
+            )
+            return _HEADER + (scratch / LOCK).read_text()
+
+    def install(self, requirements: Sequence[str], lock: str, under: Path) -> Path:
+        """A folder with these packages and all that they depend on, exactly as locked."""
+        self._check_locked(requirements, lock)
+        recipe = [*sorted(requirements), lock, sys.version, sysconfig.get_platform()]
+        site = under / hashlib.sha256(repr(recipe).encode()).hexdigest()[:24]
+        if site.exists():
+            return site
+        under.mkdir(parents=True, exist_ok=True)
+        with (
+            self._scratch(requirements) as scratch,
+            tempfile.TemporaryDirectory(dir=under) as aside,
+        ):
+            (scratch / LOCK).write_text(lock)
+            (scratch / "ours.txt").write_text("\n".join(OURS))
+            draft = Path(aside, "site")
+            self._uv(
+                scratch,
+                *("install", f"--requirements={PROJECT}", f"--constraints={LOCK}"),
+                *("--excludes=ours.txt", "--require-hashes", "--link-mode=copy"),
+                f"--target={draft}",
+            )
+            for stage in draft.rglob("stages/*"):  # not every way to build a wheel keeps the bit
+                stage.chmod(0o755)
+            with FileLock(under / ".lock"):
+                if not site.exists():
+                    draft.rename(site)
+        return site
+
+    def _check_locked(self, requirements: Sequence[str], lock: str) -> None:
+        # Anything else in a requirements file could name a URL, a path or another index.
+        for line in lock.splitlines():
+            if not re.fullmatch(r"([\w.-]+==[^@]*|\s+--hash=\w+:\w+[ \\]*|\s*(#.*)?)", line):
+                raise UserError(f"{FOLDER}/{LOCK} is damaged. Run `chernabog recipes update`.")
+        for name in map(package_of, requirements):
+            if name not in locked_versions(lock):
+                raise UserError(
+                    f"{name} is not in {FOLDER}/{LOCK}. Run `chernabog recipes update`."
+                )
+
+    @contextmanager
+    def _scratch(self, requirements: Sequence[str]) -> Iterator[Path]:
+        """uv sees only packages and indexes: the repo's other settings could have it run code."""
+        contents = self.project.contents
+        indexes = [
+            index.model_dump(exclude_none=True) | {"url": self._where(index)}
+            for index in contents.indexes
+        ]
+        sources = {name: source.model_dump() for name, source in contents.sources.items()}
+        document = {
+            "project": {"name": "repo-recipes", "version": "0", "dependencies": list(requirements)},
+            "tool": {"uv": {"index": indexes, "sources": sources}},
+        }
+        with tempfile.TemporaryDirectory(prefix="chernabog-uv-") as scratch:
+            Path(scratch, PROJECT).write_text(tomlkit.dumps(document), encoding="utf-8")
+            yield Path(scratch)
+
+    def _where(self, index: Index) -> str:
+        return index.url if urlsplit(index.url).scheme else str(self.folder / index.url)
+
+    def _uv(self, scratch: Path, *arguments: str) -> None:
+        from uv import find_uv_bin
+
+        always = ("--only-binary=:all:", f"--python={sys.executable}", "--quiet", "--color=never")
+        try:
+            done = subprocess.run(
+                [find_uv_bin(), "pip", *arguments, *always, "--no-python-downloads"],
+                cwd=scratch,
+                env={**self.environ, "UV_NO_WRAP": "1"},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=TIMEOUT_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            raise UserError("uv took over ten minutes. Check the index, then try again.") from None
+        if done.returncode:
+            raise UserError(self._explain(done.stderr))
+
+    def _explain(self, errors: str) -> str:
+        said = re.sub(r"^\W*(error|cause|hint): ", "  ", errors.strip(), flags=re.MULTILINE)
+        wanted = " ".join(map(package_of, self.project.requirements))
+        if re.search(r"\b40[13] [A-Z]", errors):
+            names = [each.name for each in self.project.contents.indexes if each.name]
+            variables = ", or ".join(" and ".join(credential_variables(each)) for each in names)
+            cause = "An index refused the login."
+            fix = f"Set {variables or 'its credentials'}, or use ~/.netrc."
+        elif re.search(r"Failed to fetch|network was disabled|connectivity is disabled", errors):
+            cause = "An index can't be reached."
+            fix = (
+                f"Offline, put the wheels of {wanted} in a folder, and run "
+                "`chernabog recipes install NAME --find-links FOLDER`."
+            )
+        elif PROGRAM in errors:
+            cause = f"No version supports this repo's SDK pin, {self.project.sdk}."
+            fix = "`chernabog recipes upgrade` moves the pin to this program's version."
+        else:
+            cause = f"uv can't get {wanted}."
+            fix = f"Check the names, versions and indexes in {FOLDER}/{PROJECT}."
+        return f"{cause} Nothing was changed.\n{said}\n{fix}"

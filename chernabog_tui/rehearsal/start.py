@@ -1,0 +1,84 @@
+"""Makes the repo that a scenario starts from. It stays on as the maintainer's checkout."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import yaml
+from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
+
+from chernabog_tui.config import files
+from chernabog_tui.errors import UserError
+from chernabog_tui.host.workshop import Workshop
+from chernabog_tui.packages.package import RecipeName, built_in
+from chernabog_tui.packages.places import cairn_in
+from chernabog_tui.packages.unpublished import Unpublished
+from chernabog_tui.packages.wheel import write_wheel
+from chernabog_tui.rehearsal.scenario import Given, Release
+from chernabog_tui.worktrees.git import Git, Identity
+
+MAINTAINER = Identity("maintainer", "maintainer@example.com")
+
+
+def make_repo(given: Given, shop: Workshop) -> None:
+    root = shop.root
+    if given.source:
+        Git(root.parent)("clone", "--quiet", "--", str(given.source), str(root))
+    else:
+        Git(root.parent)("init", "--quiet", f"--initial-branch={given.default_branch}", str(root))
+    if given.recipes_from:
+        if not given.recipes_from.is_dir():
+            raise UserError(f"`recipesFrom` names {given.recipes_from}, which is not a folder.")
+        shutil.rmtree(shop.folder, ignore_errors=True)
+        shutil.copytree(given.recipes_from, shop.folder)
+    for path, text in given.files.items():
+        files.replace_text(root / path, text)
+        if text.startswith("#!"):
+            (root / path).chmod(0o755)
+    if given.config is not None:
+        config = yaml.safe_dump(given.config, sort_keys=False)
+        files.replace_text(shop.folder / "config.yaml", config)
+    _add_recipes(given, shop, root.parent / "wheels")
+    git = Git(root)
+    git("add", "--all")
+    git("commit", "--quiet", "--allow-empty", "--no-gpg-sign", "-m", "Start", env=MAINTAINER.env)
+
+
+def _add_recipes(given: Given, shop: Workshop, wheels: Path) -> None:
+    firsts = {release.name: release for release in reversed(given.releases)}
+    tried = list(_gather(given.packages, wheels))
+    for name in (*_publish(firsts.values(), wheels), *tried):
+        shop.install(name, find_links=wheels)
+    _publish(given.releases, wheels)
+    shelf = shop.shelf()
+    has_none = not (
+        shelf.flows() or cairn_in(shop.root).flows() or shelf.imports() or given.imports or tried
+    )
+    if copies := given.recipes or (built_in().recipes if has_none else ()):
+        shop.add(copies)
+    copied = set(map(RecipeName.parse, copies))
+    offered = [RecipeName(name, each) for name in tried for each in shelf.packages[name].recipes]
+    if imports := [*given.imports, *(str(each) for each in offered if each not in copied)]:
+        shop.add(imports, importing=True)
+
+
+def _publish(releases: Iterable[Release], wheels: Path) -> list[str]:
+    names = []
+    for release in releases:
+        names.append(name := canonicalize_name(release.name))
+        contents = {path: text.encode() for path, text in release.files.items()}
+        write_wheel(wheels, name, release.version, module=name.replace("-", "_"), files=contents)
+    return [str(name) for name in names]
+
+
+def _gather(packages: Iterable[Path], wheels: Path) -> Iterator[str]:
+    for path in packages:
+        if not path.is_file():
+            path = Unpublished.read(path).write_wheel(wheels)
+        else:
+            wheels.mkdir(exist_ok=True)
+            shutil.copy(path, wheels)
+        try:
+            yield parse_wheel_filename(path.name)[0]
+        except InvalidWheelFilename:
+            raise UserError(f"{path} is neither a package's folder nor a wheel.") from None

@@ -1,0 +1,25 @@
+import os
+
+import pytest
+
+from chernabog_tui.host.workshop import Workshop
+from tests.support.packages import publish
+
+
+@pytest.fixture
+def wheels(tmp_path):
+    return tmp_path / "our whéels"
+
+
+@pytest.fixture
+def shop(tmp_path, home):
+    (tmp_path / "my répo").mkdir()
+    return Workshop(tmp_path / "my répo", home, os.environ, "acme/app")
+
+
+@pytest.fixture
+def acme(shop, wheels):
+    """A workshop with the company's first release installed."""
+    publish(wheels, "1.0")
+    shop.install("acme-recipes", find_links=wheels)
+    return shop
