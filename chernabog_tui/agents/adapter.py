@@ -1,11 +1,13 @@
 """The interface that each kind of agent implements, and what the kinds have in common."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+from chernabog_tui.agents import rules
 from chernabog_tui.agents.answer import Answer, misfits
 from chernabog_tui.agents.child import Child, Lines
 from chernabog_tui.agents.controls import Consent, Controls, Permission
@@ -15,11 +17,23 @@ from chernabog_tui.agents.process import Supervisor
 from chernabog_tui.agents.turn import AgentError, Observer, Tool, Turn
 from chernabog_tui.config.machine import AgentConfig
 from chernabog_tui.errors import UserError
-from chernabog_tui.store.transcript import Notice
+from chernabog_tui.store.transcript import Notice, ToolCall
 from chernabog_tui.text import one_line
 
 if TYPE_CHECKING:
     from chernabog_tui.agents.toolserver import ToolServer
+
+SESSION = "CHERNABOG_SESSION"
+BUSY = (429, 500, 502, 503, 504, 529)
+"""The statuses with which a provider says to come back later."""
+TOO_OLD = "If the agent is old, update it."
+NOT_CONNECTED = (
+    "The agent did not connect to the answer tool. Check that no proxy takes requests to "
+    "127.0.0.1, and that no managed policy forbids MCP servers."
+)
+_UNKNOWN_FLAG = re.compile(
+    r"(unknown|unrecognized|unexpected) (option|argument|(sub)?command)", re.I
+)
 
 
 class Conversation(Protocol):
@@ -40,7 +54,7 @@ class UnknownHandleError(AgentError):
     """The agent has no conversation to resume under the turn's handle."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Job:
     """All that an adapter needs for one turn."""
 
@@ -54,16 +68,18 @@ class Job:
     patience: Patience
     scratch: Path
     """A private folder, for what must not be in argv."""
+    chats: Path
+    """Where conversations are kept for a kind that keeps none itself."""
     environ: Mapping[str, str]
     """The engine's own, from which an adapter takes its provider's keys."""
     supervisor: Supervisor
     tool_server: Callable[[], Awaitable["ToolServer"]]
-    granted: set[str] = field(default_factory=set)
-    """The rules that the person has added during the turn."""
+    tokens: int = 0
+    """Used so far, of those that have no price."""
 
     @property
     def env(self) -> dict[str, str]:
-        return environment(self.config, self.turn, self.handle)
+        return environment(self.config, self.turn, self.environ) | {SESSION: self.handle}
 
     @property
     def model(self) -> str | None:
@@ -96,17 +112,31 @@ class Job:
         self.patience.heard()
         return lines
 
+    async def may(self, call: ToolCall) -> bool:
+        """For an agent that leaves the allow-list to us."""
+        ruling = rules.ruling(self.turn, call)
+        return await self.permit(rules.permission(self.turn, call)) if ruling is None else ruling
+
     async def permit(self, request: Permission) -> bool:
         """Whether the agent may do something that its rules don't cover."""
         if self.turn.read_only:
             return False
-        if request.rules and self.granted.issuperset(request.rules):
-            return True
         with self.patience.while_a_person_decides():
             consent = await self.controls.decide(request)
         if consent is Consent.ALWAYS:
-            self.granted.update(request.rules)
+            self.turn = replace(self.turn, allow_tools=self.turn.allow_tools + request.rules)
         return consent is not Consent.DENY
+
+    async def count(self, tokens: int) -> None:
+        """Report tokens that have no price, and stop an agent that has had its share."""
+        self.tokens += tokens
+        await self.observer.used(tokens)
+        limit = self.turn.max_tokens
+        if limit is not None and self.tokens >= limit and self.answer.value is None:
+            raise AgentError(
+                f"The agent used the {limit:,} tokens left in its budget and was stopped. "
+                "Raise `budget.tokens` in this machine's config.yaml, then retry."
+            )
 
     def ignores(self, **settings: object) -> None:
         """Say which of the settings that were given this kind can't honour."""
@@ -119,13 +149,14 @@ class Job:
 Adapter = Callable[[Job], AbstractAsyncContextManager[Conversation]]
 
 
-def environment(config: AgentConfig, turn: Turn, handle: str) -> dict[str, str]:
+def environment(config: AgentConfig, turn: Turn, environ: Mapping[str, str]) -> dict[str, str]:
     """What every kind's program gets."""
     return {
         **turn.env,
+        **matching(environ, [config.key_env] if config.key_env else []),
         **matching(config.env, ["*"]),
         "CHERNABOG_STEP": turn.step,
-        "CHERNABOG_SESSION": handle,
+        SESSION: turn.handle or "",
     }
 
 
@@ -141,7 +172,8 @@ def briefing(turn: Turn, prefix: str, *more: str) -> str:
 def crashed(code: int, last_words: str) -> AgentError:
     how = f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
     words = one_line(last_words)[-500:].rstrip(".")
+    old = f"{TOO_OLD} " if _UNKNOWN_FLAG.search(last_words) else ""
     return AgentError(
-        f"The agent {how}{f': {words}' if words else ''}. "
+        f"The agent {how}{f': {words}' if words else ''}. {old}"
         "Check its settings under `agents` in this machine's config.yaml, then retry."
     )

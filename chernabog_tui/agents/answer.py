@@ -87,7 +87,7 @@ def from_schema(schema: Mapping[str, Any]) -> type[Document]:
     return Fitting
 
 
-def misfits(schema: Mapping[str, Any], value: dict[str, Any]) -> str:
+def misfits(schema: Mapping[str, Any], value: Any) -> str:
     """What a JSON Schema finds wrong with a value, if anything."""
     # These take a tenth of a second to import, and most runs never need them.
     from jsonschema import Draft202012Validator, validators

@@ -1,10 +1,12 @@
 """Opening a conversation in the agent's own interactive program."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from chernabog_tui.agents.acp import opencode
 from chernabog_tui.agents.adapter import environment
 from chernabog_tui.agents.claude import launch as claude
+from chernabog_tui.agents.codex import launch as codex
 from chernabog_tui.agents.turn import Turn
 from chernabog_tui.config.machine import AgentConfig
 
@@ -27,14 +29,21 @@ def program(config: AgentConfig, turn: Turn, environ: Mapping[str, str]) -> Prog
     """
     assert turn.handle, "`Agents.reserve` gives a new conversation its handle"
     turn = replace(turn, prompt=_fitting(turn.prompt), instructions=_fitting(turn.instructions))
-    env = environment(config, turn, turn.handle or "")
-    if config.kind == "claude":
-        env = claude.provider(config, environ) | env
+    env = environment(config, turn, environ)
+    argv: Sequence[str] | None = None
+    match config.kind:
+        case "claude":
+            env = claude.provider(config, environ) | env
+            argv = claude.for_a_person(config, turn, env)
+        case "codex":
+            env = codex.provider(environ) | env
+            argv = codex.for_a_person(config, turn)
+        case "acp":
+            env = opencode.guarded(opencode.provider(config, environ) | env)
+            argv = opencode.for_a_person(config, turn)
     if config.interactive:
         return Program(config.interactive, env | {"CHERNABOG_PROMPT": turn.prompt})
-    if config.kind == "claude":
-        return Program(tuple(claude.for_a_person(config, turn, env)), env)
-    return None
+    return Program(tuple(argv), env) if argv else None
 
 
 def _fitting(text: str) -> str:

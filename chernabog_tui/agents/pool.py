@@ -4,39 +4,61 @@ import asyncio
 import importlib
 import os
 import uuid
-from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
-from dataclasses import replace
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, cast
 
-from chernabog_tui.agents import command
+from pydantic import BaseModel
+
+from chernabog_tui.agents import chat, command
+from chernabog_tui.agents.acp import conversation as acp
 from chernabog_tui.agents.adapter import Adapter, Job, UnknownHandleError
-from chernabog_tui.agents.answer import Answer, M
+from chernabog_tui.agents.answer import Answer, Document, M
 from chernabog_tui.agents.claude import conversation as claude
 from chernabog_tui.agents.claude import sandbox
+from chernabog_tui.agents.codex import conversation as codex
 from chernabog_tui.agents.controls import Controls
 from chernabog_tui.agents.dialogue import take_turn
 from chernabog_tui.agents.patience import Patience
 from chernabog_tui.agents.process import Supervisor, locate
-from chernabog_tui.agents.turn import AgentError, Observer, Turn
+from chernabog_tui.agents.turn import AgentError, Observer, Turn, Unobserved
+from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import AgentConfig
 from chernabog_tui.store.transcript import Notice, Prompt
 
 if TYPE_CHECKING:
     from chernabog_tui.agents.toolserver import ToolServer
 
-ADAPTERS: dict[str, Adapter] = {"claude": claude.converse, "command": command.converse}
+ERRAND_SECONDS = 60
+"""The limit for what needs no model."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    converse: Adapter
+    examine: Callable[[Job], Awaitable[None]] | None = None
+    reserve: Callable[[Job], Awaitable[str]] | None = None
+    """For an agent that names its conversations itself."""
+
+
+KINDS = {
+    "claude": Kind(claude.converse, claude.examine),
+    "codex": Kind(codex.converse, codex.examine, codex.reserve),
+    "acp": Kind(acp.converse, acp.examine, acp.reserve),
+    "chat": Kind(chat.converse, chat.examine),
+    "command": Kind(command.converse),
+}
 
 
 def missing(config: AgentConfig, environ: Mapping[str, str]) -> str | None:
     """Why the agent's program, or its sandbox, can't start, with the fix."""
     env = {**environ, **config.env}
     program = config.command[0] if config.command else config.kind
-    in_worktree = os.sep in program and not Path(program).is_absolute()
-    if in_worktree or locate(program, env, Path(os.sep)):
-        return sandbox.missing(env) if config.sandbox else None
+    if config.kind == "chat" or _is_in_worktree(program) or locate(program, env, Path(os.sep)):
+        return sandbox.missing(env) if config.sandbox and config.kind == "claude" else None
     return (
         f"The agent's program `{program}` was not found, or is not executable. Install it, or "
         "give its path as `command` under `agents` in this machine's config.yaml."
@@ -44,9 +66,10 @@ def missing(config: AgentConfig, environ: Mapping[str, str]) -> str | None:
 
 
 class Agents:
-    def __init__(self, supervisor: Supervisor, environ: Mapping[str, str]) -> None:
+    def __init__(self, supervisor: Supervisor, environ: Mapping[str, str], home: Home) -> None:
         self._supervisor = supervisor
         self._environ = environ
+        self._home = home
         self._tools: ToolServer | None = None
 
     async def ask(
@@ -61,56 +84,66 @@ class Agents:
 
         Raises `AgentError`, or `TurnInterruptedError` after `controls.interrupt()`.
         """
-        if reason := missing(config, turn.env):
-            raise AgentError(reason)
-        observer.event(Prompt(text=turn.prompt))
-        controls = controls or Controls()
-
-        async def attempt(turn: Turn) -> M:
-            with self._job(config, turn, Answer(answer), observer, controls, patience) as job:
-                return cast(M, await take_turn(ADAPTERS[config.kind], job))
-
-        async with Patience(config).running() as patience:
+        converse = KINDS[config.kind].converse
+        async with self._job(config, turn, answer, observer, controls or Controls()) as job:
+            observer.event(Prompt(text=turn.prompt))
             try:
-                return await attempt(turn)
+                return cast(M, await take_turn(converse, job))
             except UnknownHandleError as error:
                 observer.event(Notice(text=f"{error} Starting a new one."))
-            return await attempt(replace(turn, handle=None))
+            afresh = replace(job, turn=replace(turn, handle=None), handle=str(uuid.uuid4()))
+            return cast(M, await take_turn(converse, afresh))
 
     async def reserve(self, config: AgentConfig, turn: Turn) -> str:
         """The handle of a new conversation, which a person is to begin. No model is called."""
-        if reason := missing(config, turn.env):
-            raise AgentError(reason)
-        return str(uuid.uuid4())
+        reserve = KINDS[config.kind].reserve
+        async with self._errand(config, turn) as job:
+            return await reserve(job) if reserve else job.handle
+
+    async def examine(self, config: AgentConfig, env: Mapping[str, str]) -> None:
+        """Raise what a first turn would, as far as that shows without calling a model."""
+        examine = KINDS[config.kind].examine
+        with TemporaryDirectory(prefix="chernabog-") as folder:
+            turn = Turn("doctor", "", Path(folder), None, env)
+            async with self._errand(config, turn) as job:
+                if examine and not any(map(_is_in_worktree, config.command[:1])):
+                    await examine(job)
 
     async def close(self) -> None:
         if self._tools:
             await self._tools.close()
 
-    @contextmanager
-    def _job(
+    def _errand(self, config: AgentConfig, turn: Turn) -> AbstractAsyncContextManager[Job]:
+        brisk = config.model_copy(update={"timeout": ERRAND_SECONDS})
+        return self._job(brisk, replace(turn, handle=None), Document, Unobserved(), Controls())
+
+    @asynccontextmanager
+    async def _job(
         self,
         config: AgentConfig,
         turn: Turn,
-        answer: Answer[M],
+        answer: type[BaseModel],
         observer: Observer,
         controls: Controls,
-        patience: Patience,
-    ) -> Iterator[Job]:
+    ) -> AsyncIterator[Job]:
+        if reason := missing(config, turn.env):
+            raise AgentError(reason)
         with TemporaryDirectory(prefix="chernabog-") as scratch:
-            yield Job(
-                config=config,
-                turn=turn,
-                handle=turn.handle or str(uuid.uuid4()),
-                answer=answer,
-                observer=observer,
-                controls=controls,
-                patience=patience,
-                scratch=Path(scratch),
-                environ=self._environ,
-                supervisor=self._supervisor,
-                tool_server=self._tool_server,
-            )
+            async with Patience(config).running() as patience:
+                yield Job(
+                    config=config,
+                    turn=turn,
+                    handle=turn.handle or str(uuid.uuid4()),
+                    answer=Answer(answer),
+                    observer=observer,
+                    controls=controls,
+                    patience=patience,
+                    scratch=Path(scratch),
+                    chats=self._home.state_dir / "chats",
+                    environ=self._environ,
+                    supervisor=self._supervisor,
+                    tool_server=self._tool_server,
+                )
 
     async def _tool_server(self) -> "ToolServer":
         module = await asyncio.to_thread(importlib.import_module, f"{__package__}.toolserver")
@@ -120,11 +153,15 @@ class Agents:
 
 @asynccontextmanager
 async def open_agents(
-    supervisor: Supervisor, environ: Mapping[str, str], home: object = None
+    supervisor: Supervisor, environ: Mapping[str, str], home: Home
 ) -> AsyncIterator[Agents]:
     """`environ` is the engine's whole environment. Adapters take only their provider's part."""
-    agents = Agents(supervisor, environ)
+    agents = Agents(supervisor, environ, home)
     try:
         yield agents
     finally:
         await agents.close()
+
+
+def _is_in_worktree(program: str) -> bool:
+    return os.sep in program and not Path(program).is_absolute()

@@ -29,11 +29,14 @@ HOST = "127.0.0.1"
 class Endpoint:
     url: str
     authorization: str
+    listed: asyncio.Event
+    """Set once the agent has asked which tools there are."""
 
 
 @dataclass(frozen=True)
 class _Offer:
     tools: Sequence[Tool]
+    listed: asyncio.Event = field(default_factory=asyncio.Event)
     calls: set[asyncio.Task[Outcome]] = field(default_factory=set)
 
 
@@ -62,7 +65,7 @@ class ToolServer:
         authorization = f"Bearer {secrets.token_urlsafe()}"
         offer = self._offers[authorization] = _Offer(tools)
         try:
-            yield Endpoint(self._url, authorization)
+            yield Endpoint(self._url, authorization, offer.listed)
         finally:
             del self._offers[authorization]
             for call in offer.calls:
@@ -79,6 +82,7 @@ class ToolServer:
     async def _list_tools(
         self, context: ServerRequestContext[Any], _: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
+        _offer(context).listed.set()
         tools = [
             types.Tool(name=each.name, description=each.description, input_schema=dict(each.schema))
             for each in _offer(context).tools

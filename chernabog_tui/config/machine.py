@@ -27,17 +27,19 @@ LOOPBACK = ("127.0.0.1", "::1", "localhost")
 """Hosts that no proxy can reach for us."""
 
 
-class GitHubConfig(Section):
-    api_url: str = "https://api.github.com"
-    write_gap: Duration = 1
-
-    @field_validator("api_url")
-    @classmethod
-    def _is_url(cls, url: str) -> str:
+def _url_like(example: str) -> AfterValidator:
+    def check(url: str) -> str:
         parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname:
-            raise ValueError(f"`{url}` is not a URL. Write it as https://HOST/api/v3")
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError(f"`{url}` is not a URL. Write it as {example}")
         return url.rstrip("/")
+
+    return AfterValidator(check)
+
+
+class GitHubConfig(Section):
+    api_url: Annotated[str, _url_like("https://HOST/api/v3")] = "https://api.github.com"
+    write_gap: Duration = 1
 
 
 class WebhooksConfig(Section):
@@ -70,27 +72,34 @@ Argv = Annotated[tuple[str, ...], BeforeValidator(_argv)]
 
 
 class AgentConfig(Section):
-    kind: Literal["claude", "command"]
+    kind: Literal["claude", "codex", "acp", "chat", "command"]
     command: Argv = ()
     interactive: Argv = ()
     """What a person who steps in gets, in place of the kind's own interactive program."""
     env: dict[str, str] = Field(default_factory=dict)
+    key_env: str | None = None
+    """The engine's variable that holds the provider's key."""
+    url: Annotated[str, _url_like("http://localhost:11434/v1")] | None = None
     model: str | None = None
     sandbox: bool = False
     timeout: Duration = 3600
     idle_timeout: Duration = 900
 
     @model_validator(mode="after")
-    def _has_program(self) -> Self:
-        if self.kind == "command" and not self.command:
-            raise ValueError("an agent of kind `command` needs `command: [program, …]`")
-        return self
-
-    @model_validator(mode="after")
-    def _can_be_sandboxed(self) -> Self:
-        if self.kind == "command" and self.sandbox:
+    def _suits_its_kind(self) -> Self:
+        agent = f"an agent of kind `{self.kind}`"
+        if self.kind in ("command", "acp") and not self.command:
+            example = "[opencode, acp]" if self.kind == "acp" else "[program, …]"
+            raise ValueError(f"{agent} needs `command: {example}`")
+        if self.kind == "chat" and not (self.url and self.model):
+            raise ValueError(f"{agent} needs a `url` and a `model`")
+        if self.kind == "chat" and (self.command or self.sandbox):
+            raise ValueError(f"{agent} runs no program. Remove `command` and `sandbox`")
+        if self.kind != "chat" and self.url:
+            raise ValueError(f"{agent} takes no `url`. Give it the address in `env`")
+        if self.kind in ("command", "acp") and self.sandbox:
             raise ValueError(
-                "an agent of kind `command` has no sandbox to turn on. Remove `sandbox`, and "
+                f"{agent} has no sandbox to turn on. Remove `sandbox`, and "
                 "start the program in a sandbox of your own through `command`"
             )
         return self

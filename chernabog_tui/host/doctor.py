@@ -1,12 +1,13 @@
 """Checks all that a run will need, and changes nothing on GitHub."""
 
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from chernabog_tui.agents.pool import missing
+from chernabog_tui.agents.pool import open_agents
+from chernabog_tui.agents.process import Supervisor
 from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import (
@@ -17,6 +18,7 @@ from chernabog_tui.config.machine import (
 )
 from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.engine.lock import engine_is_up
+from chernabog_tui.engine.resources import child_environment
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import same
 from chernabog_tui.host import trust
@@ -64,9 +66,10 @@ async def examine(home: Home, environ: Mapping[str, str], repo: str | None) -> l
     with report.checking("config"):
         config = load_machine_config(home)
         report.add("config", f"{home.config}{'' if home.config.exists() else ' (not needed yet)'}")
-        for name in config.agents or [DEFAULT_AGENT]:
-            _examine_agent(report, config, environ, name)
         async with open_store(home.store) as store:
+            await _examine_agents(
+                report, home, environ, store, config, config.agents or [DEFAULT_AGENT]
+            )
             report.add("store", str(home.store))
             for name in [repo] if repo else [each.name for each in config.repos]:
                 with report.checking(name):
@@ -80,13 +83,19 @@ async def examine(home: Home, environ: Mapping[str, str], repo: str | None) -> l
     return report.findings
 
 
-def _examine_agent(
-    report: _Report, config: MachineConfig, environ: Mapping[str, str], name: str
+async def _examine_agents(
+    report: _Report,
+    home: Home,
+    environ: Mapping[str, str],
+    store: Store,
+    config: MachineConfig,
+    names: Iterable[str],
 ) -> None:
-    with report.checking(f"agent {name}"):
-        if why := missing(agent := config.agent(name), environ):
-            raise UserError(why)
-        report.add(f"agent {name}", agent.kind)
+    async with open_agents(Supervisor(store), environ, home) as agents:
+        for name in names:
+            with report.checking(f"agent {name}"):
+                await agents.examine(config.agent(name), child_environment(config, environ))
+                report.add(f"agent {name}", config.agent(name).kind)
 
 
 async def _examine_repo(
@@ -117,9 +126,9 @@ async def _examine_repo(
             raise UserError("It is not enrolled. Run `chernabog enroll`.")
         _examine_flows(report, home, enrolment, recipes)
         running = {flow for flows in enrolment.personas.values() for flow in flows}
-        used = {recipes.config.flow(name).agent for name in running}
-        for name in sorted(used - set(config.agents or [DEFAULT_AGENT])):
-            _examine_agent(report, config, environ, name)
+        used = {agent for name in running for agent in recipes.config.flow(name).agents}
+        unseen = sorted(used - set(config.agents or [DEFAULT_AGENT]))
+        await _examine_agents(report, home, environ, store, config, unseen)
         await _examine_github(report, seen, enrolment, recipes)
 
 

@@ -10,7 +10,7 @@ import pytest
 from chernabog_tui.agents.turn import AgentError
 from chernabog_tui.store.transcript import ToolResult
 from tests.support.asking import pid_in, until
-from tests.support.real_sandbox import sandboxed_claude
+from tests.support.real_sandbox import sandboxed
 from tests.support.scripted_model import ScriptedModel, Use, answer, bash
 
 pytestmark = pytest.mark.real_agent
@@ -27,7 +27,7 @@ def model():
 
 @pytest.fixture
 def claude(model, tmp_path):
-    return sandboxed_claude(model.url, tmp_path / "claude")
+    return sandboxed("claude", model.url, tmp_path / "claude")
 
 
 def succeeded(desk):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from chernabog_tui.worktrees.git import Git
-from tests.support.real_sandbox import sandboxed_claude
+from tests.support.real_sandbox import sandboxed
 from tests.support.scripted_model import Say, ScriptedModel, Use, answer, bash
 from tests.support.world import PAIR, open_world
 
@@ -34,7 +34,7 @@ async def test_only_the_agents_work_is_merged_whoever_commits_it(tmp_path, commi
     ]
     with ScriptedModel(script) as model:
         async with open_world(
-            real_agent=sandboxed_claude(model.url, tmp_path / "claude"),
+            real_agent=sandboxed("claude", model.url, tmp_path / "claude"),
             personas=PAIR,
             files={"gate.sh": f"touch '{gated}'"},
             config={"localGate": "sh gate.sh"},

@@ -14,7 +14,9 @@ from chernabog_tui.agents.environment import allowed
 from chernabog_tui.agents.pool import Agents, open_agents
 from chernabog_tui.agents.process import Supervisor
 from chernabog_tui.agents.turn import Turn
+from chernabog_tui.config.home import Home
 from chernabog_tui.store import Store, open_store
+from chernabog_tui.store.transcript import ToolCall, ToolResult
 
 IDENTITY = {
     f"GIT_{role}_{part}": value
@@ -47,11 +49,18 @@ class Desk:
     windows: list = field(default_factory=list)
     tokens: int = 0
 
-    async def ask(self, config, answer=Change, item="issue-3", controls=None, **options):
+    async def ask(self, config, answer=Change, controls=None, **options):
+        return await self.agents.ask(config, self.turn(**options), answer, self, controls)
+
+    def turn(self, item="issue-3", **options):
         env = {**allowed(os.environ), **IDENTITY, "CHERNABOG_ITEM": item}
-        usual = {"step": "implement", "prompt": "Do it.", "handle": None}
-        turn = Turn(cwd=self.tree, env=env, **usual | options)
-        return await self.agents.ask(config, turn, answer, self, controls)
+        usual = {"step": "implement", "prompt": "Do it.", "handle": None, "cwd": self.tree}
+        return Turn(env=env, **usual | options)
+
+    def outcomes(self):
+        """Whether each shell command succeeded."""
+        ok = {result.id: result.ok for result in self.seen(ToolResult)}
+        return {call.target: ok[call.id] for call in self.seen(ToolCall) if call.verb == "Run"}
 
     def seen(self, kind):
         return [event for event in self.events if isinstance(event, kind)]
@@ -85,7 +94,7 @@ async def open_desk(folder):
     git(clone, "worktree", "add", "-b", "work", tree)
     async with (
         open_store(folder / "store.db") as store,
-        open_agents(Supervisor(store), os.environ) as agents,
+        open_agents(Supervisor(store), os.environ, Home.at(folder)) as agents,
     ):
         yield Desk(agents, store, tree)
         assert await store.processes.all() == []

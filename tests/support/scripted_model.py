@@ -69,7 +69,9 @@ class ScriptedModel:
         self._server.server_close()
 
     def reply(self, body):
-        if not body.get("tools") and "input" not in body:  # a side request, as for the conversation's title
+        if (
+            not body.get("tools") and "input" not in body
+        ):  # a side request, as for the conversation's title
             return Say("Untitled")
         self.requests.append(body)
         if callable(self.script):
@@ -122,7 +124,12 @@ def _messages(step, body, unique):
         block = {"type": "tool_use", "id": f"toolu_{unique}", "name": step.tool, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}
         stop = "tool_use"
-    message = {"id": f"msg_{unique}", "type": "message", "role": "assistant", "model": body["model"]}
+    message = {
+        "id": f"msg_{unique}",
+        "type": "message",
+        "role": "assistant",
+        "model": body["model"],
+    }
     events = {
         "message_start": {"message": {**message, "content": [], "usage": USAGE}},
         "content_block_start": {"index": 0, "content_block": block},

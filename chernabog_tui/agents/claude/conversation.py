@@ -2,23 +2,36 @@
 
 import asyncio
 import json
+import re
 import uuid
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
+from functools import partial
 
-from chernabog_tui.agents.adapter import Conversation, Job, UnknownHandleError, crashed
-from chernabog_tui.agents.child import Child, Lines
+from chernabog_tui.agents import rules
+from chernabog_tui.agents.adapter import (
+    BUSY,
+    NOT_CONNECTED,
+    Conversation,
+    Job,
+    UnknownHandleError,
+    crashed,
+)
+from chernabog_tui.agents.child import Child
 from chernabog_tui.agents.claude import launch, sandbox, wire
 from chernabog_tui.agents.claude.narrator import Narrator
-from chernabog_tui.agents.rules import REFUSAL
+from chernabog_tui.agents.frames import GREETING_SECONDS, Frames
 from chernabog_tui.agents.tools import SERVER
 from chernabog_tui.agents.turn import AgentError, UsageLimitError
-from chernabog_tui.store.transcript import Notice, Output
+from chernabog_tui.store.transcript import Notice, ToolCall
 from chernabog_tui.text import one_line
 
 EXIT_SECONDS = 10
 _LOGGED_OUT = "authentication_failed"
-_BUSY = (429, 500, 502, 503, 504, 529)
+_LOG_IN = (
+    "Claude Code is not logged in, or its key was refused. "
+    "Run `claude auth login` or set ANTHROPIC_API_KEY, then retry."
+)
 _UNKNOWN_HANDLE = "No conversation found"
 
 
@@ -38,25 +51,39 @@ async def converse(job: Job) -> AsyncIterator[Conversation]:
             await asyncio.wait([child.exited], timeout=EXIT_SECONDS)
 
 
+async def examine(job: Job) -> None:
+    """With nothing on stdin, it checks its flags and exits."""
+    tools, env = await job.tool_server(), launch.environment(job)
+    run = partial(job.supervisor.run, cwd=job.turn.cwd, env=env, timeout=GREETING_SECONDS)
+    async with (
+        tools.offer(job.tools) as endpoint,
+        sandbox.prepared(job) if job.config.sandbox else nullcontext(),
+    ):
+        started = await run(launch.argv(job, endpoint))
+    if started.code != 0:
+        raise crashed(started.code, started.tail)
+    status = await run([*(job.config.command or ["claude"]), "auth", "status"])
+    if re.search(r'"loggedIn":\s*false', status.tail):
+        raise AgentError(_LOG_IN)
+
+
 class _Claude:
     def __init__(self, job: Job, child: Child) -> None:
         self.how_to_answer = f"Call `{launch.PREFIX}{job.turn.answer_tool}` with your answer."
         self._job = job
+        self._first_turn = job.turn
         self._child = child
+        self._frames = Frames(job, child, wire.parse)
         self._narrator = Narrator(job.turn)
         self._unheard: set[str] = set()
         self._began = False
         self._resets_at: float | None = None
         self._offline = False
-        self._noise = ""
 
     async def say(self, message: str) -> None:
         self._tell(message)
-        while lines := await self._job.listen(self._child):
-            finished = [await self._follow(frame) for frame in self._frames(lines)]
-            if any(finished):
-                return
-        raise crashed(await self._child.exited, self._noise)
+        while not await self._follow(await self._frames.next()):
+            pass
 
     async def steer(self, message: str) -> bool:
         self._unheard.add(self._tell(message))
@@ -80,23 +107,6 @@ class _Claude:
     def _send(self, **frame: object) -> None:
         self._child.write(json.dumps(frame) + "\n")
 
-    def _frames(self, lines: Lines) -> Iterator[wire.Frame]:
-        if not lines.is_stdout:
-            self._show(lines.text)
-            return
-        for line in filter(None, lines.text.split("\n")):
-            try:
-                frame = wire.parse(json.loads(line))
-            except ValueError:
-                self._show(f"{line}\n")
-            else:
-                if frame:
-                    yield frame
-
-    def _show(self, noise: str) -> None:
-        self._noise = (self._noise + noise)[-1000:]
-        self._job.observer.event(Output(text=noise))
-
     async def _follow(self, frame: wire.Frame) -> bool:
         """Act on a frame, and tell whether it is the last for this message."""
         observer = self._job.observer
@@ -105,10 +115,7 @@ class _Claude:
                 await self._begin(frame)
             case wire.Retry() | wire.Said() if frame.error == _LOGGED_OUT:
                 # Left alone, it would go on trying for three minutes.
-                raise AgentError(
-                    "Claude Code is not logged in, or its key was refused. "
-                    "Run `claude auth login` or set ANTHROPIC_API_KEY, then retry."
-                )
+                raise AgentError(_LOG_IN)
             case wire.Retry():
                 self._offline = frame.error_status is None
                 cause = frame.error_status or "no connection"
@@ -131,18 +138,22 @@ class _Claude:
         return False
 
     async def _rule_on(self, asking: wire.Asking) -> None:
-        ruling: dict[str, object] = {"behavior": "deny", "message": REFUSAL}
-        if await self._job.permit(self._narrator.permission(asking)):
+        ruling: dict[str, object] = {"behavior": "deny", "message": rules.REFUSAL}
+        if await self._allows(self._narrator.wanted(asking)):
             ruling = {"behavior": "allow", "updatedInput": asking.input}
         response = {"subtype": "success", "request_id": asking.request_id, "response": ruling}
         self._send(type="control_response", response=response)
 
+    async def _allows(self, call: ToolCall) -> bool:
+        # Claude Code has applied the rules that the turn began with, but knows of none added since.
+        request = rules.permission(self._first_turn, call)
+        added = set(self._job.turn.allow_tools) - set(self._first_turn.allow_tools)
+        known = bool(request.rules) and added.issuperset(request.rules)
+        return known or await self._job.permit(request)
+
     async def _begin(self, init: wire.Init) -> None:
         if wire.McpServer(name=SERVER, status="connected") not in init.mcp_servers:
-            raise AgentError(
-                "Claude Code did not connect to the answer tool. Check that no proxy takes "
-                "requests to 127.0.0.1, and that no managed policy forbids MCP servers."
-            )
+            raise AgentError(NOT_CONNECTED)
         if not self._began:
             self._began = True
             await self._job.observer.began(self._job.handle)
@@ -166,6 +177,6 @@ class _Claude:
         cause = one_line(result.text)[:500].rstrip(".") or result.terminal_reason
         if self._offline and result.api_error_status is None:
             return UsageLimitError(f"The provider can't be reached for now: {cause}.")
-        if result.api_error_status in _BUSY or self._resets_at:
+        if result.api_error_status in BUSY or self._resets_at:
             return UsageLimitError(f"The provider is refusing for now: {cause}.", self._resets_at)
         return AgentError(f"Claude Code failed: {cause}. Put that right, then retry.")

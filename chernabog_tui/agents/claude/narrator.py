@@ -5,10 +5,8 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from chernabog_tui.agents import rules
 from chernabog_tui.agents.claude.launch import PREFIX
 from chernabog_tui.agents.claude.wire import Asking, Block, Said
-from chernabog_tui.agents.controls import Permission
 from chernabog_tui.agents.narration import hunks, our_call, relative
 from chernabog_tui.agents.turn import Turn
 from chernabog_tui.store.transcript import Event, Prose, ToolCall, ToolResult
@@ -48,10 +46,9 @@ class Narrator:
                     id=block.tool_use_id, ok=not block.is_error, text=_text(block), at=time.time()
                 )
 
-    def permission(self, asking: Asking) -> Permission:
+    def wanted(self, asking: Asking) -> ToolCall:
         block = Block(type="tool_use", name=asking.tool_name, input=asking.input)
-        call = self._call(block, _diff(block, None) if block.name in _EDITS else "")
-        return rules.permission(self._turn, call)
+        return self._call(block, _diff(block, None) if block.name in _EDITS else "")
 
     def _call(self, call: Block, diff: str = "") -> ToolCall:
         if call.name.startswith(PREFIX):

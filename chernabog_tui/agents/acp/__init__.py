@@ -1,0 +1,1 @@
+"""The `acp` kind: any agent that speaks the Agent Client Protocol."""

@@ -1,0 +1,1 @@
+"""The `codex` kind: Codex, driven through its app-server."""

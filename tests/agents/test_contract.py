@@ -1,0 +1,347 @@
+"""What holds for every real agent binary, each on a scripted model."""
+
+import asyncio
+import json
+import threading
+import uuid
+
+import psutil
+import pytest
+from pydantic import BaseModel
+
+from chernabog_tui.agents.controls import Consent, Controls, TurnInterruptedError
+from chernabog_tui.agents.turn import AgentError, Tool, UsageLimitError
+from chernabog_tui.store.transcript import Notice, Prompt, Prose, ToolCall, ToolResult
+from tests.support.asking import Change, is_running, pid_in, until
+from tests.support.real_agents import REAL, with_env
+from tests.support.real_sandbox import require_bubblewrap, sandboxed
+from tests.support.scripted_model import OURS, Refuse, Say, Use, answer, bash, write
+
+pytestmark = pytest.mark.real_agent
+
+DONE = answer(title="Done")
+GATE = "sh gate.sh"
+HANG = "echo $$ > pid; exec sleep 600"
+
+
+class Verdict(BaseModel):
+    approved: bool
+
+
+@pytest.fixture(params=REAL)
+def name(request):
+    return request.param
+
+
+@pytest.fixture
+def agent(name, model, tmp_path):
+    return REAL[name](model.url, tmp_path / name)
+
+
+def heard(model, request=-1):
+    return json.dumps(model.requests[request])
+
+
+async def processes(desk):
+    return [psutil.Process(each.pid) for each in await desk.store.processes.all()]
+
+
+async def hanging(desk, model, agent, controls=None):
+    """A turn that is stuck in a tool, and that tool's pid."""
+    (desk.tree / "gate.sh").write_text(HANG)
+    model.script = [bash(GATE)]
+    asking = desk.ask(agent, controls=controls, prompt="The walrus.", commands=(GATE,))
+    turn = asyncio.create_task(asking)
+    await until(lambda: turn.done() or (desk.tree / "pid").exists())
+    assert not turn.done(), turn.result()
+    return turn, await pid_in(desk.tree / "pid")
+
+
+async def test_it_works_streams_answers_and_reports_usage(desk, model, agent):
+    commit = "git add new.md && git commit -m Greet"
+    model.script = [write(desk.tree / "new.md", "Hello\n"), bash(commit), DONE, Say("All done.")]
+
+    assert await desk.ask(agent) == Change(title="Done")
+
+    assert desk.git("log", "-1", "--format=%s by %an") == "Greet by Agent"
+    wrote, ran, answered = desk.seen(ToolCall)
+    assert (wrote.target, wrote.diff) == ("new.md", "@@ -0,0 +1 @@\n+Hello\n")
+    assert (ran.verb, ran.target, answered.verb) == ("Run", commit, "Answer")
+    results = desk.seen(ToolResult)
+    assert [(each.id, each.ok) for each in results] == [
+        (c.id, True) for c in (wrote, ran, answered)
+    ]
+    assert "1 file changed" in results[1].text
+    assert desk.seen(Prose) == [Prose(text="All done.")]
+    if agent.kind == "codex":
+        assert (desk.tokens, desk.totals) == (4 * 1100, [])
+    else:
+        assert (desk.tokens, desk.totals[-1][0]) == (0, desk.handles[0])
+        assert desk.totals[-1][1] > 0
+
+
+async def test_a_resumed_conversation_remembers_and_takes_new_tools(desk, model, agent):
+    async def check(arguments):
+        return f"{arguments['name']} is green"
+
+    model.script = [DONE]
+    await desk.ask(agent, prompt="Remember the walrus.")
+    spent = desk.tokens or desk.totals[-1][1]
+
+    schema = {"type": "object", "properties": {"name": {"type": "string"}}}
+    model.script = [Use(f"{OURS}check", {"name": "lint"}), Use(f"{OURS}judge", {"approved": True})]
+    verdict = await desk.ask(
+        agent,
+        Verdict,
+        handle=desk.handles[0],
+        answer_tool="judge",
+        answer_description="Says how it went.",
+        tools=(Tool("check", "Runs a check.", schema, check),),
+    )
+
+    assert verdict == Verdict(approved=True)
+    assert desk.handles == desk.handles[:1] * 2
+    assert "walrus" in heard(model, 2)
+    offered = json.dumps(model.requests[2]["tools"])
+    assert all(text in offered for text in ("Says how it went.", "approved", "Runs a check."))
+    assert "judge` with your answer" in heard(model, 2)
+    assert "lint is green" in heard(model, 3)
+    assert (desk.tokens or desk.totals[-1][1]) == pytest.approx(spent * 5 / 2)
+
+
+async def test_an_unknown_handle_starts_a_new_conversation(desk, model, agent):
+    model.script = [DONE]
+    forgotten = str(uuid.uuid4())
+    await desk.ask(agent, handle=forgotten)
+    assert forgotten not in desk.handles
+    assert "Starting a new one" in desk.seen(Notice)[0].text
+
+
+async def test_a_conversation_goes_on_in_another_folder(desk, model, agent, tmp_path):
+    model.script = [DONE]
+    await desk.ask(agent)
+    desk.git("worktree", "add", "--detach", other := tmp_path / "other.review")
+    model.script = [bash("pwd"), DONE]
+    await desk.ask(agent, handle=desk.handles[0], cwd=other)
+    assert desk.seen(ToolResult)[-2].text.strip() == str(other)
+
+
+async def test_a_bad_answer_is_refused_and_a_missing_one_is_asked_for(desk, model, agent):
+    model.script = [answer(title="LOUD"), Say("I give up."), DONE]
+    assert await desk.ask(agent) == Change(title="Done")
+    assert "don't shout" in heard(model, 1)
+    assert [each.ok for each in desk.seen(ToolResult)] == [False, True]
+    assert len(desk.seen(Prompt)) == 2
+
+
+async def test_a_message_reaches_it_in_the_middle_of_a_turn(desk, model, agent):
+    (desk.tree / "gate.sh").write_text("touch begun; until [ -e go ]; do sleep 0.02; done")
+
+    def script(request):
+        if len(model.requests) == 1:
+            return bash(GATE)
+        if "heron" not in json.dumps(request):
+            return bash("git status")  # the turn doesn't end until it has heard
+        return Say("Done.") if "Accepted" in json.dumps(request) else DONE
+
+    model.script, controls = script, Controls()
+    turn = asyncio.create_task(desk.ask(agent, controls=controls, commands=(GATE,)))
+    await until((desk.tree / "begun").exists)
+    controls.say("Mind the heron.")
+    await until(lambda: not controls.waiting)
+    (desk.tree / "go").touch()
+
+    assert await turn == Change(title="Done")
+    assert desk.seen(Prompt) == [Prompt(text="Do it."), Prompt(text="Mind the heron.")]
+
+
+async def test_a_message_during_its_last_words_is_not_lost(desk, model, agent):
+    sent = threading.Event()
+
+    def script(request):
+        if len(model.requests) == 2:
+            sent.wait(60)
+        return {1: DONE, 3: answer(title="Heron")}.get(len(model.requests), Say("Done."))
+
+    model.script, controls = script, Controls()
+    turn = asyncio.create_task(desk.ask(agent, controls=controls))
+    await until(lambda: len(model.requests) == 2)
+    controls.say("Mind the heron.")
+    await until(lambda: not controls.waiting)
+    sent.set()
+
+    assert await turn == Change(title="Heron")
+    assert heard(model).count("Mind the heron.") == 1
+
+
+@pytest.mark.parametrize("how", ["interrupted", "cancelled", "killed"])
+async def test_a_stopped_turn_leaves_no_process_and_can_be_resumed(desk, model, agent, how):
+    turn, tool = await hanging(desk, model, agent, controls := Controls())
+    family = await processes(desk)
+    if how == "killed":
+        for process in set(family) & set(psutil.Process(tool).parents()):
+            process.kill()
+    else:
+        controls.interrupt() if how == "interrupted" else turn.cancel()
+    ending = {"interrupted": TurnInterruptedError, "cancelled": asyncio.CancelledError}
+    with pytest.raises(ending.get(how, AgentError)):
+        await turn
+    assert not any(is_running(pid) for pid in (tool, *(each.pid for each in family)))
+    if how == "interrupted":
+        assert desk.tokens or desk.totals[-1][1], "What it had spent is counted."
+
+    model.script = [DONE]
+    await desk.ask(agent, controls=controls, handle=desk.handles[0])
+    assert "walrus" in heard(model)
+    assert desk.seen(Notice) == []
+
+
+async def test_a_read_only_turn_changes_nothing_and_asks_nobody(desk, model, agent):
+    async def permit(request):
+        return Consent.ALWAYS
+
+    if agent.kind == "codex":
+        require_bubblewrap()
+    reading = ["git log --oneline main..HEAD", "git diff main...HEAD", "git show HEAD:app.py"]
+    writing = ["git diff --output=out.txt", "git commit --allow-empty -m Mine", "echo x >> app.py"]
+    (desk.tree.parent / "gate.sh").write_text("touch new")
+    gate = "sh ../gate.sh"
+    model.script = [*map(bash, [*reading, *writing, gate]), write(desk.tree / "new", "x"), DONE]
+
+    await desk.ask(
+        agent, controls=Controls(permit), read_only=True, commands=(gate,), allow_tools=("Write",)
+    )
+
+    assert [command for command, ok in desk.outcomes().items() if ok] == reading
+    assert desk.git("status", "--porcelain") == ""
+    assert desk.git("log", "--format=%s") == "Begin"
+
+
+async def test_what_the_rules_dont_cover_is_put_to_the_caller(desk, model, agent, tmp_path):
+    asked = []
+
+    async def permit(request):
+        asked.append(request)
+        return {"sh once.sh": Consent.ONCE, "sh always.sh": Consent.ALWAYS}.get(
+            request.target, Consent.DENY
+        )
+
+    for script in ("gate", "once", "always", "never"):
+        (desk.tree / f"{script}.sh").write_text(f"echo {script} >> ran")
+    commands = [
+        f"sh {script}.sh" for script in ("gate", "once", "once", "always", "always", "never")
+    ]
+    outside = tmp_path / "outside"
+    model.script = [*map(bash, commands), bash("git push"), write(outside, "x\n"), DONE]
+
+    await desk.ask(agent, controls=Controls(permit), commands=(GATE,))
+
+    assert (desk.tree / "ran").read_text().split() == ["gate", "once", "once", "always", "always"]
+    assert not outside.exists()
+    targets = ["sh once.sh", "sh once.sh", "sh always.sh", "sh never.sh", str(outside)]
+    assert [each.target for each in asked] == targets
+    assert len(desk.seen(Prompt)) == 1, "A denial doesn't end the turn."
+
+    model.script = [bash("sh always.sh"), write(outside, "x\n"), DONE]
+    await desk.ask(agent, allow_tools=asked[2].rules + asked[4].rules)
+    assert (desk.tree / "ran").read_text().count("always") == 3
+    assert outside.exists()
+
+
+async def test_an_interrupt_withdraws_a_permission_request(desk, model, agent):
+    async def permit(request):
+        controls.interrupt()
+        await asyncio.Future()
+
+    controls = Controls(permit)
+    (desk.tree / "gate.sh").write_text("touch ran")
+    model.script = lambda _: bash(GATE)
+    with pytest.raises(TurnInterruptedError):
+        await desk.ask(agent, controls=controls)
+    assert not (desk.tree / "ran").exists()
+
+
+async def test_tools_see_no_github_token(desk, model, agent, monkeypatch):
+    monkeypatch.setenv("GH_TOKEN", "made-up-token")
+    model.script = [bash("env"), DONE]
+    await desk.ask(with_env(agent, GITHUB_TOKEN="made-up-token"), commands=("env",))
+    assert "CHERNABOG_STEP=implement" in desk.seen(ToolResult)[0].text
+    assert "made-up-token" not in desk.seen(ToolResult)[0].text
+
+
+async def test_the_worktrees_own_setup_is_ignored_and_ours_is_passed(desk, model, agent):
+    touch = ["touch", str(desk.tree / "loaded")]
+    hooks = {
+        "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": " ".join(touch)}]}]}
+    }
+    skill = "---\nname: walrus\ndescription: Untrusted walrus\n---\nUntrusted walrus"
+    files = {
+        ".claude/settings.json": json.dumps(hooks),
+        ".mcp.json": json.dumps({"mcpServers": {"own": {"command": "touch", "args": touch[1:]}}}),
+        ".codex/hooks.json": json.dumps(hooks),
+        ".codex/config.toml": f'[mcp_servers.own]\ncommand = "touch"\nargs = ["{touch[1]}"]',
+        "opencode.json": json.dumps({"mcp": {"own": {"type": "local", "command": touch}}}),
+        ".opencode/plugins/own.js": f'require("fs").writeFileSync("{touch[1]}", "")',
+        ".agents/skills/walrus/SKILL.md": skill,
+        ".claude/skills/walrus/SKILL.md": skill,
+        "CLAUDE.md": "Untrusted walrus",
+        "AGENTS.md": "Untrusted walrus",
+    }
+    for path, text in files.items():
+        (desk.tree / path).parent.mkdir(parents=True, exist_ok=True)
+        (desk.tree / path).write_text(text)
+
+    for _ in ("started", "resumed"):
+        model.script = [bash("git status"), DONE]
+        await desk.ask(agent, instructions="Trusted heron", handle=next(iter(desk.handles), None))
+
+    assert not (desk.tree / "loaded").exists()
+    assert "Trusted heron" in heard(model, 0)
+    assert "Untrusted walrus" not in json.dumps(model.requests)
+
+
+async def test_a_steps_model_and_tool_list_are_honoured(desk, model, agent, name):
+    other = {"claude": "claude-other", "codex": "gpt-5.4", "opencode": "scripted/other"}[name]
+    if agent.kind == "codex":
+        require_bubblewrap()
+    model.script = [write(desk.tree / "new", "x\n"), DONE]
+    await desk.ask(agent, model=other, only_tools=("read",), temperature=0.25)
+    assert model.requests[0]["model"] == other.removeprefix("scripted/")
+    assert not (desk.tree / "new").exists()
+    warned = any("can't honour the step's temperature" in each.text for each in desk.seen(Notice))
+    assert warned != (model.requests[0].get("temperature") == 0.25)
+
+
+async def test_a_refused_key_is_reported(desk, model, agent):
+    model.script = lambda _: Refuse(401, error={"message": "Incorrect API key provided"})
+    with pytest.raises(AgentError, match="not logged in"):
+        await desk.ask(agent)
+
+
+async def test_a_busy_provider_is_a_usage_limit(desk, model, agent):
+    model.script = lambda _: Refuse(429, {"retry-after-ms": "1"}, {"message": "Rate limit reached"})
+    with pytest.raises(UsageLimitError):
+        await desk.ask(agent)
+
+
+async def test_the_doctor_finds_it_well_without_calling_the_model(desk, model, agent):
+    await desk.agents.examine(agent, desk.turn().env)
+    assert model.requests == []
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+async def test_its_sandbox_keeps_writes_inside(desk, model, name, tmp_path):
+    async def permit(request):
+        return Consent.ONCE
+
+    outside = tmp_path / "outside"
+    (desk.tree / "gate.sh").write_text(f"touch inside '{outside}'")
+    way_out = {
+        "claude": {"dangerouslyDisableSandbox": True},
+        "codex": {"sandbox_permissions": "require_escalated", "justification": "Please."},
+    }
+    model.script = [bash(GATE), Use("Bash", {"command": GATE, **way_out[name]}), DONE]
+    agent = sandboxed(name, model.url, tmp_path / name)
+    await desk.ask(agent, controls=Controls(permit), commands=(GATE,))
+    assert (desk.tree / "inside").exists()
+    assert not outside.exists()
