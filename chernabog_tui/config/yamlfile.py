@@ -60,10 +60,21 @@ class Unreadable(UserError):
 class Document:
     data: Any
     root: yaml.Node
+    name: str
 
     def line(self, location: Sequence[str | int]) -> int:
         """Of the value at this path of keys and indexes, or of the nearest one above it."""
         return _line(self.root, location)
+
+    def as_a(self, model: type[S]) -> S:
+        try:
+            return model.model_validate(self.data)
+        except ValidationError as error:
+            faults = (
+                f"{self.name}:{self.line(fault['loc'])}: {explain(model, fault)}"
+                for fault in error.errors()
+            )
+            raise UserError("\n".join(faults)) from None
 
 
 def find(path: Path) -> Path:
@@ -79,24 +90,16 @@ def load(path: Path, model: type[S], shown_as: str | None = None) -> S:
 
 
 def parse(text: str, model: type[S], name: str) -> S:
-    document = read(text, name)
-    try:
-        return model.model_validate(document.data)
-    except ValidationError as error:
-        faults = (
-            f"{name}:{document.line(fault['loc'])}: {explain(model, fault)}"
-            for fault in error.errors()
-        )
-        raise UserError("\n".join(faults)) from None
+    return read(text, name).as_a(model)
 
 
-def with_front_matter(text: str, model: type[S], name: str) -> tuple[S, str]:
+def front_matter(text: str, name: str) -> tuple[Document, str]:
     """The YAML between a Markdown file's first two `---` lines, and what follows it."""
     if match := re.match(r"(\s*---[ \t]*\n.*?)^---[ \t]*$\n?", text, re.DOTALL | re.MULTILINE):
-        return parse(match[1], model, name), text[match.end() :]
+        return read(match[1], name), text[match.end() :]
     if re.match(r"\s*---[ \t]*\n", text):
-        raise UserError(f"{name}:1: the front matter has no end. Add a `---` line below it.")
-    return parse("", model, name), text
+        raise Unreadable(name, 1, "the front matter has no end. Add a `---` line below it.")
+    return read("", name), text
 
 
 def read(text: str, name: str) -> Document:
@@ -114,7 +117,7 @@ def read(text: str, name: str) -> Document:
         raise Unreadable(name, line, f"{error.problem}{context}.{hint}") from None
     except yaml.YAMLError as error:
         raise Unreadable(name, None, " ".join(str(error).split())) from None
-    return Document(_without_blanks(data) or {}, root)
+    return Document(_without_blanks(data) or {}, root, name)
 
 
 def _unseen(lines: Sequence[str]) -> str:

@@ -4,10 +4,13 @@ Like a trigger's work, it is offered at each tick until a run has its key. So th
 and the slots all apply, and no restart or change of the clock can run a key twice.
 """
 
+from collections.abc import Sequence
+
 from chernabog_tui.config import switch
 from chernabog_tui.engine import cron
-from chernabog_tui.engine.flow import Flow, Schedule, Subject, View, Work
+from chernabog_tui.engine.flow import Flow, Schedule, Subject, Work
 from chernabog_tui.engine.resources import Resources
+from chernabog_tui.store.runs import RunRecord
 
 OVERLAPS = "its last run is still going"
 
@@ -17,9 +20,12 @@ def schedule_of(key: str) -> str | None:
     return name if at else None
 
 
-async def called_for(shared: Resources, repo: str, flow: Flow, view: View) -> list[Work[Subject]]:
+async def called_for(
+    shared: Resources, repo: str, flow: Flow, runs: Sequence[RunRecord]
+) -> list[Work[Subject]]:
+    """`runs` are the repo's unsettled ones."""
     work: list[Work[Subject]] = []
-    going = {schedule_of(run.key) for run in view.runs if run.recipe == flow.name}
+    going = {schedule_of(run.key) for run in runs if run.recipe == flow.name}
     for schedule in flow.schedules:
         if key := await _owed(shared, repo, flow.name, schedule):
             work.append(Work(key, None, OVERLAPS if schedule.name in going else ""))

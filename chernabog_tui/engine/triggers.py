@@ -48,7 +48,7 @@ async def called(station: Station, view: View, recipes: Recipes) -> list[Candida
         Candidate(name, login, work, work.held)
         for name, login in runners.items()
         for work in await timetable.called_for(
-            station.shared, station.name, recipes.flows[name], view
+            station.shared, station.name, recipes.flows[name], view.runs
         )
     ]
 

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from pydantic import JsonValue
 from pydantic_core import from_json
 
 from chernabog_tui.agents.answer import misfits
+from chernabog_tui.config import yamledit, yamlfile
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.model import Node
 from chernabog_tui.graphs.nodes import ContextConfig, TriggerConfig
@@ -78,6 +80,22 @@ def as_markdown(value: JsonValue) -> str:
             return "\n\n".join(f"**{name}**\n\n{text}" for name, text in fields if text)
         case _:
             return _as_field(value)
+
+
+def to_edit(output: JsonValue) -> str | None:
+    """As YAML, unless that wouldn't read back the same."""
+    text = yamledit.block(output)
+    with suppress(UserError):
+        if output and from_edit(text, None) == output:
+            return text
+    return None
+
+
+def from_edit(text: str, shape: Shape | None) -> JsonValue:
+    value: JsonValue = yamlfile.read(text, "your edit").data
+    if (schema := shape and shape.as_schema) and (wrong := misfits(schema, value)):
+        raise UserError(f"Your edit doesn't fit the `outputSchema`: {wrong}.")
+    return value
 
 
 def with_feedback(output: JsonValue, feedback: str) -> JsonValue:

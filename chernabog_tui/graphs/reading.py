@@ -1,10 +1,9 @@
 """From a graph's text to as much of the graph as can be read, and all that is wrong with it."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, ValidationError
@@ -18,9 +17,6 @@ from chernabog_tui.graphs.rules import Fault, Location
 from chernabog_tui.graphs.shapes import Part
 
 P = TypeVar("P", bound=Part)
-
-MISSPELT = 0.8
-"""How like a known key an unknown one must be to be taken for a slip of the hand."""
 
 
 @dataclass(frozen=True)
@@ -196,23 +192,5 @@ class _Reader:
                 faulty = {key for each in error.errors() for key in each["loc"][:1]}
                 with suppress(ValidationError):  # it can't do without them
                     part = model.model_validate({k: data[k] for k in data.keys() - faulty})
-        self.faults += _unknown_keys(part, at, node)
+        self.faults += rules.unknown_keys(part, at, node)
         return part
-
-
-def _unknown_keys(value: object, at: Location, node: str | None) -> Iterator[Fault]:
-    """A warning each. But a misspelt `checkpoint` must not let work pass unseen."""
-    if isinstance(value, tuple):
-        for index, item in enumerate(value):
-            yield from _unknown_keys(item, (*at, index), node)
-    elif isinstance(value, Part):
-        keys = {field.alias or name: name for name, field in type(value).model_fields.items()}
-        unset = [key for key, name in keys.items() if name not in value.model_fields_set]
-        for key in value.model_extra or ():
-            if meant := get_close_matches(key, unset, n=1, cutoff=MISSPELT):
-                yield Fault(f"unknown key `{key}`. Did you mean `{meant[0]}`?", (*at, key), node)
-            else:
-                problem = f"`{key}` is not used. The keys here are: {', '.join(keys)}."
-                yield Fault(problem, (*at, key), node, warning=True)
-        for key, name in keys.items():
-            yield from _unknown_keys(getattr(value, name), (*at, key), node)

@@ -30,15 +30,13 @@ from chernabog_tui.worktrees.git import Git, off_loop
 COMMANDS_AT_ONCE = 8
 
 
-def load_graph(path: Path, name: str, shown_as: str, folders: Iterable[Path]) -> Flow:
-    """`folders` are where `agents/` is looked for. The error has a line for each fault."""
-    return check_graph(path, name, shown_as, folders)[0]
-
-
 def check_graph(
     path: Path, name: str, shown_as: str, folders: Iterable[Path]
 ) -> tuple[Flow, list[str]]:
-    """As `load_graph`, with the warnings."""
+    """The flow and its warnings, or an error with a line for each fault.
+
+    `folders` are where `agents/` is looked for.
+    """
     files = roles.find(folders)
     read = reading.read(read_text(path, shown_as), files)
     lines = [f"{shown_as}:{fault.line}: {fault}" for fault in read.faults]

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator
 from chernabog_tui.config import yamlfile
 from chernabog_tui.config.files import read_text
 from chernabog_tui.errors import UserError
+from chernabog_tui.graphs import rules
 from chernabog_tui.graphs.shapes import Part
 
 BUILT_IN = Path(__file__).parent
@@ -41,8 +42,8 @@ class Role:
 
     @property
     def tools(self) -> tuple[str, ...] | None:
-        rules = self.about.tools
-        return rules and tuple(rule.partition("(")[0].lower() for rule in rules)
+        listed = self.about.tools
+        return listed and tuple(rule.partition("(")[0].lower() for rule in listed)
 
     @property
     def writes(self) -> bool:
@@ -61,7 +62,11 @@ def find(folders: Iterable[Path]) -> dict[str, Path]:
 
 def load(path: Path) -> Role:
     shown_as = f"agents/{path.name}"
-    about, body = yamlfile.with_front_matter(read_text(path, shown_as), FrontMatter, shown_as)
+    head, body = yamlfile.front_matter(read_text(path, shown_as), shown_as)
+    about = head.as_a(FrontMatter)
+    for fault in rules.unknown_keys(about, (), None):
+        if not fault.warning:  # a misspelt `tools` would let it write
+            raise UserError(f"{shown_as}:{head.line(fault.location)}: {fault}")
     if not body.strip():
         raise UserError(f"{shown_as} has no prompt. Write one below its front matter.")
     return Role(about, body.strip())

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
@@ -16,6 +17,10 @@ from chernabog_tui.graphs.nodes import (
     TriggerConfig,
     TriggerType,
 )
+from chernabog_tui.graphs.shapes import Part
+
+MISSPELT = 0.8
+"""How like a known key an unknown one must be to be taken for a slip of the hand."""
 
 Location = tuple[str | int, ...]
 """The keys and indexes that lead to a value in the file."""
@@ -57,6 +62,24 @@ def faults(
         path = " → ".join([*(edge.source.node for edge in cycle), cycle[-1].target.node])
         problem = f"this edge closes a cycle: {path}. Remove one of its edges."
         yield Fault(problem, places[last], last.source.node)
+
+
+def unknown_keys(value: object, at: Location, node: str | None) -> Iterator[Fault]:
+    """A warning each. But a misspelt `checkpoint` must not let work pass unseen."""
+    if isinstance(value, tuple):
+        for index, item in enumerate(value):
+            yield from unknown_keys(item, (*at, index), node)
+    elif isinstance(value, Part):
+        keys = {field.alias or name: name for name, field in type(value).model_fields.items()}
+        unset = [key for key, name in keys.items() if name not in value.model_fields_set]
+        for key in value.model_extra or ():
+            if meant := get_close_matches(key, unset, n=1, cutoff=MISSPELT):
+                yield Fault(f"unknown key `{key}`. Did you mean `{meant[0]}`?", (*at, key), node)
+            else:
+                problem = f"`{key}` is not used. The keys here are: {', '.join(keys)}."
+                yield Fault(problem, (*at, key), node, warning=True)
+        for key, name in keys.items():
+            yield from unknown_keys(getattr(value, name), (*at, key), node)
 
 
 def _problems(graph: Graph, node: Node, agents: Collection[str]) -> Iterator[Problem]:

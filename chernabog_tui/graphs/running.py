@@ -10,6 +10,7 @@ from typing import Any, assert_never
 from pydantic import JsonValue
 
 from chernabog_tui.agents.turn import AgentError
+from chernabog_tui.engine import wait
 from chernabog_tui.engine.ending import Cancelled, HandOver
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.graphs import actions, data, triggers
@@ -30,6 +31,7 @@ from chernabog_tui.graphs.roles import Role
 from chernabog_tui.graphs.walk import Inputs, Outcome, walk
 from chernabog_tui.sdk import Run, Worktree, checks, shell
 from chernabog_tui.sdk.shell import Finished
+from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.steps import StepKind
 from chernabog_tui.text import plural
 
@@ -97,9 +99,9 @@ class GraphRun:
             if not config.command:
                 return await pick_port(self._live, node, config, self._passages(inputs), self._tree)
             done = await self._execute(step, config.command, inputs)
-            if (named := done.last_line.strip()) in config.ports:
+            if (named := done.last_line.strip()) in config.ports and not done.timed_out:
                 return named, ""
-            if done.code < 0 or done.code in NOT_RUN:
+            if done.timed_out or done.code < 0 or done.code in NOT_RUN:
                 done.checked()
             return config.ports[0 if done.ok else 1], done.problem
 
@@ -139,9 +141,9 @@ class GraphRun:
             elif not self._graph.needs_approval(node):
                 break
             else:
-                title = f"{node.title}: {self._live.record.title}"
-                body = data.as_markdown(output)
-                reply = await self._run.gate(f"{node.id}/approve-{n}", title, body)
+                reply = await self._ask_person(f"{node.id}/approve-{n}", node, config, output)
+                if reply.edit is not None:
+                    output = data.from_edit(reply.edit, config.output_schema)
                 if reply.approved:
                     break
                 feedback, fixes = reply.message.strip(), 0
@@ -194,6 +196,19 @@ class GraphRun:
             return None if done.ok else done
 
         return await self._live.journal.step(name, do, Finished | None, StepKind.COMMAND)
+
+    async def _ask_person(
+        self, name: str, node: Node, config: WorkConfig, output: JsonValue
+    ) -> wait.Reply:
+        return await wait.gate(
+            self._live,
+            name,
+            EntryKind.APPROVAL,
+            title=f"{node.title}: {self._live.record.title}",
+            body=data.as_markdown(output),
+            editable=data.to_edit(output),
+            check=lambda text: data.from_edit(text, config.output_schema),
+        )
 
     def _turn(self, may_write: bool) -> AbstractAsyncContextManager[None]:
         return self._turns if may_write else nullcontext()

@@ -1,0 +1,52 @@
+"""A graph with the real Claude Code binary, on a scripted model."""
+
+import json
+
+import pytest
+
+from tests.support.graphs import TRIAGE, graphs
+from tests.support.real_claude import real_claude
+from tests.support.scripted_model import OURS, Say, ScriptedModel, Use, answer, bash
+from tests.support.world import issue, open_world
+
+pytestmark = pytest.mark.real_agent
+
+
+async def test_the_planner_submits_typed_fields_and_the_builders_check_is_reused(tmp_path):
+    script = [
+        answer(port="large"),
+        Say("Large."),
+        Use(f"{OURS}submit_plan", {"summary": "Greet.", "files": "not a list"}),
+        Use(f"{OURS}submit_plan", {"summary": "Greet.", "files": ["greeting.txt"]}),
+        Say("Planned."),
+        Use(f"{OURS}check", {"name": "sh check.sh"}),
+        Use("Write", {"file_path": "greeting.txt", "content": "hello\n"}),
+        bash("git add greeting.txt && git commit -m Greet"),
+        Use(f"{OURS}check", {"name": "sh check.sh"}),
+        answer(summary="Greeted.", title="Greet"),
+        Say("Built."),
+    ]
+    log = tmp_path / "checks"
+    with ScriptedModel(script) as model:
+        async with open_world(
+            real_agent=real_claude(model.url, tmp_path / "claude"),
+            files=graphs(triage=TRIAGE) | {"check.sh": f"echo ran >> {log}; cat greeting.txt"},
+            issues=[issue(None)],
+        ) as world:
+            run = await world.run_by_hand("triage", 1)
+            await world.decide("approve")
+            await world.rest()
+            assert await world.endings() == [("triage", "done")], await world.describe()
+            assert [pull["title"] for pull in world.pulls()] == ["Greet"]
+            steps = {step.name: step for step in await world.store.steps.of(run.id)}
+
+    planner, builder = model.requests[2], model.requests[5]
+    offered = {tool["name"]: tool for tool in planner["tools"]}
+    assert not offered.keys() & {"Write", "Edit", f"{OURS}return", f"{OURS}check"}
+    fields = offered[f"{OURS}submit_plan"]["input_schema"]["properties"]
+    assert fields["files"] == {"type": "array", "items": {"type": "string"}}
+    plan = json.dumps({"summary": "Greet.", "files": ["greeting.txt"]}, indent=2)
+    assert json.dumps(plan)[1:-1] in json.dumps(builder["messages"])
+    assert "It exited with 1." in json.dumps(model.requests[6]["messages"])
+    assert log.read_text() == "ran\nran\n"  # both the builder's own
+    assert steps["build/check-1"].summary.startswith("sh check.sh has passed on")
