@@ -28,18 +28,24 @@ def flags(text):
     return set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", text)) - {"-h", "--help"}
 
 
+def commands_in(text):
+    return re.findall(r"^  ([a-z][a-z-]+)  ", text, re.MULTILINE)
+
+
 def test_the_help_lists_every_command_and_the_reference_its_options(chernabog):
     text = chernabog("--help")
-    assert re.findall(r"^  ([a-z]+)  ", text, re.MULTILINE) == COMMANDS
+    assert commands_in(text) == COMMANDS
     assert flags(text) <= flags(REFERENCE)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_reference_names_each_commands_flags(chernabog, command):
-    rows = re.findall(rf"^\| `{command}\b([^`]*)`", REFERENCE, re.MULTILINE)
-    options = re.findall(r"^  (-.*?)  ", chernabog(command, "--help"), re.MULTILINE)
-    assert rows
-    assert flags(" ".join(rows)) == flags(" ".join(options))
+    below = commands_in(chernabog(command, "--help").partition("Commands:")[2])
+    for words in (command, *(f"{command} {each}" for each in below)):
+        rows = re.findall(rf"^\| `{words}(?! [a-z])( [^`]*)?`", REFERENCE, re.MULTILINE)
+        options = re.findall(r"^  (-.*?)(?:  |$)", chernabog(*words.split(), "--help"), re.M)
+        assert rows or (below and words == command), words
+        assert flags(" ".join(rows)) == flags(" ".join(options)), words
 
 
 def test_the_reference_names_every_json_key(chernabog, write_flow):
