@@ -12,14 +12,13 @@ from chernabog_tui.store.steps import StepRecord
 from chernabog_tui.text import one_line, plural
 from chernabog_tui.ui.graph.canvas import Canvas
 from chernabog_tui.ui.graph.paint import MARKS
-from chernabog_tui.ui.graph.progress import steps_by_node, with_progress
+from chernabog_tui.ui.graph.progress import busiest, steps_by_node, with_progress
 from chernabog_tui.ui.pager.blocks import GAP, Block, Markdown, Words, document, remark
 from chernabog_tui.ui.pager.view import Pager
 from chernabog_tui.ui.themes import Span, Tone
 
 BESIDE = 120
 """From this width the page is beside the drawing."""
-_URGENCY = (NodeState.NEEDS_HUMAN, NodeState.FAILED, NodeState.RUNNING, NodeState.WAITING)
 _WORDS = {NodeState.NEEDS_HUMAN: "needs you"}
 
 
@@ -69,8 +68,7 @@ class RunDrawing(Split):
             canvas.show(self._drawing)
             if another:
                 canvas.select(next((node.id for node in drawing.nodes), None))
-            busiest = (n.id for state in _URGENCY for n in self._drawing.nodes if n.state is state)
-            before, self._busiest = self._busiest, next(busiest, None)
+            before, self._busiest = self._busiest, busiest(self._drawing)
             if another or (before != self._busiest and not inside):
                 canvas.select(self._busiest)
         canvas.mark(inside)

@@ -7,6 +7,12 @@ from chernabog_tui.store.drawings import SKIPPED, Drawing, Node, NodeState
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.steps import StepKind, StepRecord, StepState
 
+_URGENCY = (NodeState.NEEDS_HUMAN, NodeState.FAILED, NodeState.RUNNING, NodeState.WAITING)
+
+
+def busiest(drawing: Drawing) -> str | None:
+    return next((n.id for state in _URGENCY for n in drawing.nodes if n.state is state), None)
+
 
 def steps_by_node(steps: Sequence[StepRecord]) -> Mapping[str, Sequence[StepRecord]]:
     found: dict[str, list[StepRecord]] = defaultdict(list)

@@ -1,0 +1,128 @@
+"""A dialog of fields, which says what is wrong with them as they are typed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import ClassVar
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.content import Content
+from textual.widgets import Input, Label, Select, Static, TextArea
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.graphs.rules import Fault
+from chernabog_tui.text import one_line
+from chernabog_tui.ui.bars import content
+from chernabog_tui.ui.dialogs.confirm import Confirm
+from chernabog_tui.ui.dialogs.dialog import Dialog
+from chernabog_tui.ui.editor.fields import Field, Kind
+from chernabog_tui.ui.editor.sketch import fault_mark
+from chernabog_tui.ui.themes import Tone
+
+Texts = Mapping[Field, str]
+Control = Input | TextArea | Select[str]
+
+
+class FieldsForm(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+s,ctrl+enter", "apply"),
+        Binding("down", "app.focus_next"),
+        Binding("up", "app.focus_previous"),
+    ]
+
+    def __init__(
+        self,
+        title: str,
+        verb: str,
+        texts: Texts,
+        apply: Callable[[Texts], object],
+        check: Callable[[Texts], Sequence[Fault]] = lambda _: (),
+        *,
+        start_at: str | None = None,
+    ) -> None:
+        """A `UserError` from `check` or `apply` is shown, and keeps the form open."""
+        moving = [("tab", "next field", "app.focus_next")] * (len(texts) > 1)
+        super().__init__(title, ("ctrl+s", verb, "apply"), *moving, ("esc", "close", "leave"))
+        self._given, self._apply, self._check = texts, apply, check
+        self._controls = {field: _control(field, text) for field, text in texts.items()}
+        self._first = next((f for f in texts if f.label == start_at), next(iter(texts)))
+        self._help, self._status = Static(id="help"), Static(id="status")
+
+    def fields(self) -> ComposeResult:
+        width = max(len(field.label) for field in self._controls) + 2
+        rows = (
+            Horizontal(Label(content((field.label.ljust(width), ""))), control)
+            for field, control in self._controls.items()
+        )
+        yield from (VerticalScroll(*rows, can_focus=False), self._help, self._status)
+
+    def on_mount(self) -> None:
+        self.set_focus(self._controls[self._first])
+        self._recheck()
+
+    @property
+    def _texts(self) -> Texts:
+        return {field: _text(control) for field, control in self._controls.items()}
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        for field, control in self._controls.items():
+            if control is event.widget:
+                self._help.update(content((field.help, Tone.MUTED)))
+
+    @on(Input.Changed)
+    @on(TextArea.Changed)
+    @on(Select.Changed)
+    def _recheck(self) -> None:
+        try:
+            self._report(self._check(self._texts))
+        except UserError as error:
+            self._report([Fault(str(error))])
+
+    def _report(self, faults: Sequence[Fault]) -> None:
+        lines = (content(fault_mark(f), (f" {f.problem}", Tone.PLAIN)) for f in faults)
+        self._status.update(Content("\n").join(lines))
+
+    @on(Input.Submitted)
+    def action_apply(self) -> None:
+        if not self.is_active:
+            return
+        try:
+            self._check(self._texts)
+            self._apply(self._texts)
+        except UserError as error:
+            self._report([Fault(str(error))])
+        else:
+            self.leave(None)
+
+    def action_leave(self) -> None:
+        if self._texts == self._given:
+            self.leave(None)
+        elif self.is_active:
+            effect = "What you changed in this form is dropped."
+            self.app.push_screen(
+                Confirm("Discard", self._heading, effect, lambda: self.leave(None))
+            )
+
+
+def _control(field: Field, text: str) -> Control:
+    if field.kind is Kind.CHOICE:
+        choices = [
+            (content((one_line(c), "")), c) for c in dict.fromkeys((*field.choices, text)) if c
+        ]
+        return Select(choices, value=text or Select.NULL, prompt="not set", compact=True)
+    control: Input | TextArea
+    if field.kind in (Kind.TEXT, Kind.YAML) or "\n" in text:
+        control = TextArea(
+            text, placeholder=field.example, compact=True, highlight_cursor_line=False
+        )
+    else:
+        control = Input(text, placeholder=field.example, compact=True)
+    control.cursor_blink = False
+    return control
+
+
+def _text(control: Control) -> str:
+    if isinstance(control, Select):
+        return control.selection or ""
+    return control.text if isinstance(control, TextArea) else control.value

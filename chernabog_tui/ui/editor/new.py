@@ -1,0 +1,32 @@
+"""Starting a graph from nothing."""
+
+import re
+from pathlib import Path
+
+from chernabog_tui.config.repo import FOLDER
+from chernabog_tui.errors import UserError
+from chernabog_tui.ui.editor.fields import Field
+from chernabog_tui.ui.editor.form import FieldsForm, Texts
+from chernabog_tui.ui.editor.view import EditorView
+from chernabog_tui.ui.view import View
+
+_NAME = Field(("name",), "The name of the recipe, and of its file.", example="nightly-report")
+
+
+async def new_graph(view: View, checkout: Path) -> None:
+    """Ask for a name, and open the editor over the view. Nothing is written until it is saved."""
+    folder = checkout / FOLDER / "flows"
+
+    async def open_editor(path: Path) -> None:
+        async with view.room.turn:
+            await view.open(EditorView(view.room, checkout, path))
+
+    def create(texts: Texts) -> None:
+        name = texts[_NAME].strip()
+        if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,63}", name):
+            raise UserError("Use lower-case letters, digits and `-`, such as nightly-report.")
+        if taken := next(folder.glob(f"{name}.*"), None):
+            raise UserError(f"{taken.relative_to(checkout)} exists. Choose another name.")
+        view.app.call_next(open_editor, folder / f"{name}.yaml")
+
+    await view.app.push_screen(FieldsForm("New graph", "create", {_NAME: ""}, create))

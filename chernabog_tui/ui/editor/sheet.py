@@ -1,0 +1,105 @@
+"""A graph's file while it is open: each version of its text, and the one that is on disk."""
+
+import codecs
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from chernabog_tui.config import files, yamledit, yamlfile
+from chernabog_tui.errors import UserError
+from chernabog_tui.graphs import reading
+from chernabog_tui.graphs.model import VERSION
+from chernabog_tui.graphs.reading import Reading
+
+Data = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Version:
+    text: str
+    data: Data | None
+    """None if it is too far from a graph to be changed from here."""
+    reading: Reading
+
+    @classmethod
+    def of(cls, text: str, agents: Collection[str]) -> "Version":
+        try:
+            document = yamlfile.read(text, "")
+        except yamlfile.Unreadable:
+            return cls(text, None, reading.read(text, agents))
+        data = document.data
+        sound = (
+            isinstance(data, dict)
+            and all(isinstance(data.get(key, []), list) for key in ("nodes", "edges"))
+            and str(data.get("cairnVersion", VERSION)) == str(VERSION)
+        )
+        return cls(text, data if sound else None, reading.read_data(data, agents, document.line))
+
+
+class Sheet:
+    def __init__(self, path: Path, agents: Collection[str]) -> None:
+        """A file that isn't there starts with a trigger alone, and is made when it is saved."""
+        self.path, self.agents = path, agents
+        self._saved = self._on_disk()
+        text = _blank(path.stem) if self._saved is None else self._saved
+        self.now = Version.of(text, agents)
+        self.past: list[Version] = []
+        self.undone: list[Version] = []
+
+    @property
+    def modified(self) -> bool:
+        return self.now.text != self._saved
+
+    def change(self, data: Data) -> None:
+        if data == self.now.data:
+            return
+        version = Version.of(yamledit.revise(self.now.text, self.now.data, data), self.agents)
+        if version.data != data:
+            raise UserError(
+                f"That can't be changed without changing more of {self.path.name}, "
+                "as when an alias shares it. Change it in the text."
+            )
+        self._advance(version)
+
+    def undo(self) -> None:
+        self.undone.append(self.now)
+        self.now = self.past.pop()
+
+    def redo(self) -> None:
+        self.past.append(self.now)
+        self.now = self.undone.pop()
+
+    def _advance(self, version: Version) -> None:
+        self.past.append(self.now)
+        self.now, self.undone = version, []
+
+    def _on_disk(self) -> str | None:
+        return files.read_text(self.path) if self.path.exists() else None
+
+    @property
+    def overtaken(self) -> bool:
+        """Something else has written the file since it was read."""
+        return self._on_disk() not in (None, self._saved, self.now.text)
+
+    def reload(self) -> None:
+        """Take what is on disk. It can be undone."""
+        self._saved = files.read_text(self.path)
+        self._advance(Version.of(self._saved, self.agents))
+
+    def save(self) -> None:
+        path, text = self.path, self.now.text
+        try:
+            if self._on_disk() != text:
+                marked = path.exists() and path.read_bytes().startswith(codecs.BOM_UTF8)
+                files.replace_text(path, "\ufeff" * marked + text, files.newline_of(path))
+        except OSError as error:
+            raise UserError(f"Can't write {path}: {error.strerror}.") from None
+        self._saved = text
+
+
+def _blank(name: str) -> str:
+    config = {"triggerType": "manual"}
+    start = {"id": "start", "type": "trigger", "position": "200@40", "config": config}
+    graph = {"cairnVersion": VERSION, "name": name, "nodes": [start], "edges": []}
+    return f"{yamledit.block(graph)}\n"

@@ -1,0 +1,98 @@
+"""A graph as the editor shows it: with its faults, and the ports that nothing is joined to."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from chernabog_tui.config import files, yamledit
+from chernabog_tui.graphs import model, reading
+from chernabog_tui.graphs.drawing import drawing_of
+from chernabog_tui.graphs.model import EdgeType, Graph
+from chernabog_tui.graphs.nodes import APPROVE_OUT, REJECT_OUT
+from chernabog_tui.graphs.reading import Reading
+from chernabog_tui.graphs.rules import Fault
+from chernabog_tui.store.drawings import Drawing, NodeState
+from chernabog_tui.text import fenced, one_line
+from chernabog_tui.ui.editor.edits import entry_of
+from chernabog_tui.ui.editor.sheet import Version
+from chernabog_tui.ui.graph.layout import Port
+from chernabog_tui.ui.pager.blocks import GAP, Block, Markdown, Term, Words, remark
+from chernabog_tui.ui.themes import Span, Tone
+
+FAULTS_SHOWN = 30
+
+
+def drawing_of_file(path: Path) -> Drawing:
+    return drawing_of(reading.read(files.read_text(path), ()).graph)
+
+
+def with_faults(read: Reading) -> Drawing:
+    worst_last = sorted(read.faults, key=lambda fault: not fault.warning)
+    states = {f.node: NodeState.HELD if f.warning else NodeState.FAILED for f in worst_last}
+    drawing = drawing_of(read.graph)
+    nodes = (
+        node.model_copy(update={"state": states[node.id]}) if node.id in states else node
+        for node in drawing.nodes
+    )
+    return drawing.model_copy(update={"nodes": tuple(nodes)})
+
+
+def usual_outputs(graph: Graph, node: model.Node) -> list[str]:
+    """The ports for a decision are left out where there is none to make, as they widen a box."""
+    decides = graph.needs_approval(node) or getattr(node.config, "checkpoint", None)
+    return [p for p in node.config.outputs if decides or p not in (APPROVE_OUT, REJECT_OUT)]
+
+
+def loose_ports(graph: Graph) -> Iterator[Port]:
+    for node in graph.nodes.values():
+        joined = {edge.target.name for edge in graph.into(node.id)}
+        joined |= {edge.source.name for edge in graph.out_of(node.id)}
+        for on_top, names in ((True, node.config.inputs), (False, usual_outputs(graph, node))):
+            for name in (name for name in names if name not in joined):
+                dashed = model.Port(node.id, name).type is EdgeType.CONTEXT
+                yield Port(node.id, on_top, dashed, _label(name))
+
+
+def _label(name: str) -> str:
+    return name.removesuffix("-out").removesuffix("-in")
+
+
+def named(graph: Graph, port: Port) -> model.Port:
+    """The graph's port for one on the drawing."""
+    config = graph.nodes[port.node].config
+    names = config.inputs if port.on_top else config.outputs
+    label = port.label or ("context" if port.dashed else "control")
+    return model.Port(port.node, next((n for n in names if label in (n, _label(n))), names[0]))
+
+
+def fault_mark(fault: Fault) -> Span:
+    return ("■", Tone.WARNING) if fault.warning else ("✗", Tone.BAD)
+
+
+def page(version: Version, selected: str | None) -> list[Block]:
+    """The selected node's faults and config, and then the other faults."""
+    graph, faults = version.reading.graph, version.reading.faults
+    blocks: list[Block] = []
+    if node := graph.nodes.get(selected or ""):
+        about = f"  {node.config.type}" + (f" · {node.id}" if node.name else "")
+        blocks.append(Words(((one_line(node.title), Tone.STRONG), (about, Tone.MUTED))))
+        own = [fault for fault in faults if fault.node == node.id]
+        blocks += [Term(fault_mark(f), ((f.problem, Tone.PLAIN),), 2) for f in own]
+        config = version.data and entry_of(version.data, node.id).get("config")
+        if config and isinstance(config, dict):
+            blocks.append(Markdown(fenced(yamledit.block(config), "yaml")))
+    if others := [fault for fault in faults if not node or fault.node != node.id]:
+        blocks += [GAP] * bool(blocks) + _listed(others)
+    return blocks
+
+
+def _listed(faults: Sequence[Fault]) -> list[Block]:
+    blocks: list[Block] = [
+        Term(
+            fault_mark(f),
+            ((f"{f.node or f'line {f.line}'}: ", Tone.MUTED), (f.problem, Tone.PLAIN)),
+            2,
+        )
+        for f in faults[:FAULTS_SHOWN]
+    ]
+    more = len(faults) - FAULTS_SHOWN
+    return [*blocks, remark(f"and {more:,} more")] if more > 0 else blocks

@@ -1,0 +1,71 @@
+"""The nodes that the picker offers."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.graphs import roles
+from chernabog_tui.graphs.nodes import CONFIGS, Action, TriggerType
+from chernabog_tui.ui.editor.sheet import Data
+
+_ACTIONS = {
+    Action.CREATE_PR: "Push the branch, and open a pull request",
+    Action.MERGE_PR: "Merge the pull request",
+    Action.CLOSE_PR: "Close the pull request",
+    Action.CLOSE_ISSUE: "Close the issue",
+}
+_TRIGGERS = {
+    TriggerType.MANUAL: "Start by hand",
+    TriggerType.ISSUE: "Start on an issue, by hand or by a label",
+    TriggerType.SCHEDULE: "Start on a cron schedule",
+    TriggerType.WEBHOOK: "Start on a signed HTTP request",
+}
+
+
+@dataclass(frozen=True)
+class Stock:
+    type: str
+    variant: str
+    about: str
+    config: Data
+    needs: str | None = None
+    """The key that it can't do without. The form opens on that."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.type} {self.variant}".strip()
+
+    @property
+    def stem(self) -> str:
+        """For its id."""
+        word = self.variant if self.type in ("agent", "action") else self.type
+        return re.sub(r"[\W_]+", "-", word).strip("-")[:80] or self.type
+
+    @property
+    def has_inputs(self) -> bool:
+        return bool(CONFIGS[self.type].inputs)
+
+
+def agent(name: str, about: str = "") -> Stock:
+    return Stock("agent", name, about, {"agent": name})
+
+
+def in_stock(agents: Mapping[str, Path]) -> Iterator[Stock]:
+    for name, path in sorted(agents.items()):
+        try:
+            yield agent(name, roles.load(path).about.description)
+        except UserError as error:
+            yield agent(name, str(error))
+    yield Stock("action", "command", "Run a shell command", {}, "command")
+    yield from (Stock("action", str(a), _ACTIONS[a], {"action": str(a)}) for a in Action)
+    for key, about in (
+        ("command", "Branch by a command"),
+        ("question", "Branch by asking a model"),
+    ):
+        yield Stock("condition", key, about, {"ports": ["yes", "no"]}, key)
+    yield Stock("context", "", "Text for other nodes to read", {}, "content")
+    for kind, about in _TRIGGERS.items():
+        needs = "cron" if kind is TriggerType.SCHEDULE else None
+        yield Stock("trigger", str(kind), about, {"triggerType": str(kind)}, needs)

@@ -1,0 +1,273 @@
+"""The editor: a graph's drawing, the page on its selected node, and a run of it while watched."""
+
+import asyncio
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from textual import on
+from textual.app import ComposeResult
+
+from chernabog_tui.config.repo import FOLDER
+from chernabog_tui.errors import UserError
+from chernabog_tui.graphs import roles
+from chernabog_tui.graphs.drawing import drawing_of
+from chernabog_tui.graphs.model import Scope
+from chernabog_tui.packages import places
+from chernabog_tui.store.commands import Reply, Start
+from chernabog_tui.store.runs import RunRecord
+from chernabog_tui.store.steps import StepRecord
+from chernabog_tui.text import one_line, plural
+from chernabog_tui.ui.action import Situation
+from chernabog_tui.ui.bars import content
+from chernabog_tui.ui.dialogs.confirm import Confirm
+from chernabog_tui.ui.editor import sketch, stock
+from chernabog_tui.ui.editor.actions import EDITOR, EditorSituation
+from chernabog_tui.ui.editor.board import Board
+from chernabog_tui.ui.editor.builder import Builder
+from chernabog_tui.ui.editor.fields import Field
+from chernabog_tui.ui.editor.form import FieldsForm, Texts
+from chernabog_tui.ui.editor.sheet import Sheet, Version
+from chernabog_tui.ui.graph.pane import Split, node_page
+from chernabog_tui.ui.graph.progress import busiest, steps_by_node, with_progress
+from chernabog_tui.ui.overview import Overview
+from chernabog_tui.ui.pager.blocks import Block, Words, document, remark
+from chernabog_tui.ui.room import Room
+from chernabog_tui.ui.terminal import editor_command, hand_over
+from chernabog_tui.ui.themes import Span, Tone
+from chernabog_tui.ui.toasts import report, send, warn
+from chernabog_tui.ui.view import CLOCK_SECONDS, Handler, View
+from chernabog_tui.ui.work.marks import STATUS_MARKS
+
+_ISSUE = Field(("issue",), "The number of the issue to run it on.")
+
+
+class EditorView(View):
+    place = EDITOR
+
+    def __init__(self, room: Room, checkout: Path, path: Path) -> None:
+        """A `UserError` if the file can't be read at all."""
+        super().__init__(room)
+        others = (places.cairn_in(checkout), *places.of_machine(room.home, room.environ))
+        agents = roles.find([checkout / FOLDER, *(place.folder for place in others)])
+        self.sheet, self.board = Sheet(path, agents), Board()
+        self._split = Split(self.board)
+        self._builder = Builder(self.app, self.sheet, agents, self._edited)
+        self._checkout = checkout
+        self._watched: int | None = None
+        self._run: tuple[RunRecord, Sequence[StepRecord]] | None = None
+        self._drawn_for: tuple[Version, object] | None = None
+        self._drawing = sketch.with_faults(self.sheet.now.reading)
+        self._busiest: str | None = None
+        self._page_of: str | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._split
+
+    @property
+    def unsaved(self) -> str | None:
+        return f"The changes to {self.sheet.path.name}" if self.sheet.modified else None
+
+    async def read(self, overview: Overview) -> None:
+        await super().read(overview)
+        if self._drawn_for is None:  # on opening, it picks up a run of this working copy
+            mine = self.sheet.path.stem, str(self._checkout)
+            runs = (run.id for run in overview.in_flight if (run.recipe, run.checkout) == mine)
+            self._watched = next(runs, None)
+        if run := self._watched:
+            self._run = await self.room.store.runs.get(run), await self.room.store.steps.of(run)
+
+    async def attend(self) -> None:
+        while True:
+            await asyncio.sleep(CLOCK_SECONDS)
+            async with self.room.turn:
+                if self.screen.is_active:  # an open dialog is about the graph as it was
+                    self._follow_the_file()
+
+    def _follow_the_file(self) -> None:
+        with suppress(UserError):  # saving says what is wrong with it
+            if not self.sheet.modified and self.sheet.overtaken:
+                self.sheet.reload()
+                self._edited(None)
+
+    def _edited(self, select: str | None) -> None:
+        self._watched = self._run = None
+        self._show_drawing()
+        self.board.select(select)
+        self.post_message(self.Changed())
+
+    def _show_drawing(self) -> None:
+        version = self.sheet.now
+        if self._drawn_for and self._drawn_for[0] is version and self._drawn_for[1] is self._run:
+            return
+        self._drawn_for, graph = (version, self._run), version.reading.graph
+        if self._run:
+            self._drawing = with_progress(drawing_of(graph, for_a_run=True), *self._run)
+        else:
+            self._drawing = sketch.with_faults(version.reading)
+        self.board.show(self._drawing, list(sketch.loose_ports(graph)))
+        before, self._busiest = self._busiest, busiest(self._drawing) if self._run else None
+        if self._busiest != before:
+            self.board.select(self._busiest)
+
+    def draw(self, situation: Situation) -> None:
+        self._show_drawing()
+        path, selected = self.sheet.path, self.board.selected
+        shown = path.relative_to(self._checkout) if path.is_relative_to(self._checkout) else path
+        unsaved = " · not saved" if self.sheet.modified else ""
+        self.border_title = content(
+            (one_line(str(shown)), ""), (unsaved, f"not bold {Tone.WARNING}")
+        )
+        self.border_subtitle = content(*self._standing())
+        if selected != self._page_of:
+            self._page_of = selected
+            self._split.page.start_over()
+        self._split.page.show(document(*self._page(selected)))
+
+    def _standing(self) -> list[Span]:
+        if self._run:
+            run = self._run[0]
+            return [STATUS_MARKS[run.status], (f" run {run.id} {run.status}", Tone.PLAIN)]
+        faults = self.sheet.now.reading.faults
+        if errors := [fault for fault in faults if not fault.warning]:
+            return [(f"✗ {plural(len(errors), 'fault')}", Tone.BAD)]
+        return [
+            (f"■ {plural(len(faults), 'warning')}", Tone.WARNING)
+            if faults
+            else ("✓ no faults", Tone.GOOD)
+        ]
+
+    def _page(self, selected: str | None) -> list[Block]:
+        node = next((each for each in self._drawing.nodes if each.id == selected), None)
+        if not (self._run and node):
+            return sketch.page(self.sheet.now, selected)
+        run, steps = self._run
+        blocks = node_page(node, self._drawing, steps_by_node(steps).get(node.id, ()))
+        if any(entry.run == run.id for entry in self.overview.inbox):
+            blocks.insert(1, Words(self.room.keymap.hint("The run waits for you. Press {work}.")))
+        elif run.reason and not run.status.succeeded:
+            blocks.insert(1, remark(run.reason, Tone.BAD))
+        return blocks
+
+    def situate(self, situation: Situation) -> Situation:
+        sheet, read = self.sheet, self.sheet.now.reading
+        return EditorSituation(
+            **vars(situation),
+            node=self.board.selected,
+            sound=sheet.now.data is not None,
+            modified=sheet.modified,
+            can_undo=bool(sheet.past),
+            can_redo=bool(sheet.undone),
+            faulty_nodes=any(fault.node in read.graph.nodes for fault in read.faults),
+            runnable=read.runnable,
+            has_repo=self.room.repo is not None,
+        )
+
+    def handlers(self) -> dict[str, Handler]:
+        build, node, page = self._builder, self.board.selected or "", self._split.page
+        return self.board.handlers() | {
+            "add-node": build.pick_node,
+            "add-below": lambda: build.pick_node(build.below(node)),
+            "add-agent": lambda: build.add(stock.agent("build"), build.below(node)),
+            "connect": partial(build.connect, node),
+            "connect-both": partial(build.connect, node, both=True),
+            "configure": partial(build.configure, node),
+            "delete-node": partial(build.delete, node),
+            "disconnect": partial(build.disconnect, node),
+            "graph-settings": build.settings,
+            "undo": partial(self._travel, self.sheet.undo),
+            "redo": partial(self._travel, self.sheet.redo),
+            "save-graph": lambda: self._save(self._say_saved),
+            "run-graph": lambda: self._save(self._start),
+            "edit-text": lambda: self.run_worker(self._edit_text()),
+            "next-fault": self._next_fault,
+            "scroll-down": partial(page.scroll_rows, 3),
+            "scroll-up": partial(page.scroll_rows, -3),
+        }
+
+    def _travel(self, move: Callable[[], None]) -> None:
+        before = self.sheet.now.reading.graph.nodes
+        move()
+        after = self.sheet.now.reading.graph.nodes
+        self._edited(next((name for name in after if after[name] != before.get(name)), None))
+
+    def _next_fault(self) -> None:
+        read, here = self.sheet.now.reading, self.board.selected or ""
+        order, faulty = list(read.graph.nodes), {fault.node for fault in read.faults}
+        after = order.index(here) + 1
+        self.board.select(next(node for node in order[after:] + order[:after] if node in faulty))
+
+    def _save(self, then: Callable[[], object]) -> None:
+        def write() -> None:
+            try:
+                self.sheet.save()
+            except UserError as error:
+                report(self.app, str(error), ok=False)
+            else:
+                self.post_message(self.Changed())
+                then()
+
+        self._follow_the_file()
+        with suppress(UserError):  # `write` meets it again, and says so
+            if self.sheet.overtaken:
+                subject = f"{self.sheet.path.name} was changed by something else while it was open."
+                effect = "This replaces that change with your version."
+                self.app.push_screen(Confirm("Overwrite", subject, effect, write))
+                return
+        write()
+
+    def _say_saved(self) -> None:
+        report(self.app, f"Saved {self.sheet.path.name}.", ok=True)
+
+    def _start(self) -> None:
+        def on_issue(texts: Texts) -> None:
+            if not (number := re.fullmatch(r"#?([1-9][0-9]{0,8})", texts[_ISSUE].strip())):
+                raise UserError("Give an issue's number, such as 12.")
+            self._send_start(int(number[1]))
+
+        if self.sheet.now.reading.graph.scope is Scope.ISSUE:
+            title = f"Run {self.sheet.path.stem}"
+            self.app.push_screen(FieldsForm(title, "run", {_ISSUE: ""}, on_issue))
+        else:
+            self._send_start(None)
+
+    def _send_start(self, item: int | None) -> None:
+        async def watch() -> None:
+            async with self.room.turn:
+                await self.read(self.overview)
+            self.post_message(self.Changed())
+
+        def started(reply: Reply) -> None:
+            if self.sheet.now is version:
+                self._watched = reply.run
+                self.run_worker(watch())
+
+        assert self.room.repo
+        version, recipe, checkout = self.sheet.now, self.sheet.path.stem, str(self._checkout)
+        start = Start(repo=self.room.repo, recipe=recipe, item=item, checkout=checkout)
+        send(self, self.room, start, started)
+
+    async def _edit_text(self) -> None:
+        async with self.room.turn:
+            path = self.sheet.path
+            try:
+                await hand_over(self.app, editor_command(str(path)), self._checkout)
+            except UserError as error:
+                warn(self.app, str(error))
+            self._follow_the_file()
+
+    @on(Board.Picked)
+    async def _picked(self, event: Board.Picked) -> None:
+        self.post_message(self.Changed())
+        if event.twice and self.board.selected and self.sheet.now.data is not None:
+            await self._builder.configure(self.board.selected)
+
+    @on(Board.Dragged)
+    async def _dragged(self, event: Board.Dragged) -> None:
+        graph = self.sheet.now.reading.graph
+        if {event.start.node, event.node} <= {*graph.nodes, None}:  # the drawing may lag behind
+            end = sketch.named(graph, event.end) if event.end else None
+            start = sketch.named(graph, event.start)
+            await self._builder.drop(start, event.node, end, both=event.both)
