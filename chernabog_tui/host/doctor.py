@@ -113,7 +113,7 @@ async def _examine_repo(
             report.add(f"{repo} token", f"{seen.login} can write")
     async with visit(home, environ, repo) as seen:
         if enrolment and enrolment.builtin:
-            source, recipes = "built in", load_built_in(home.repo_config(repo))
+            source, recipes = "built in", load_built_in(home.repo_config(repo), home, environ)
         else:
             offer = await trust.fetch_offer(home, store, seen.clone, seen.project)
             if offer.diff:

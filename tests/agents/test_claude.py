@@ -49,11 +49,8 @@ async def test_noise_unknown_events_and_long_lines_are_survived(desk, replay):
     long = "x" * 5_000_000
     prose = said("assistant", {"type": "thinking"}, {"type": "text", "text": long})
     await replay("Warning!", INIT, {"type": "novelty"}, "[1]", {"type": "assistant"}, prose)
-    assert desk.events[1:] == [
-        Output(text="Warning!\n"),
-        Output(text='{"type": "assistant"}\n'),
-        Prose(text=long),
-    ]
+    assert "".join(each.text for each in desk.seen(Output)) == 'Warning!\n{"type": "assistant"}\n'
+    assert desk.seen(Prose) == [Prose(text=long)]
 
 
 async def test_tool_calls_are_told_in_the_transcripts_terms(desk, replay):

@@ -35,17 +35,16 @@ async def converse(job: Job) -> AsyncIterator[Conversation]:
 
 async def reserve(job: Job) -> str:
     async with _connect(job) as codex:
-        thread = wire.Opened.model_validate(await codex.peer.call("thread/start")).thread.id
+        reply = await codex.peer.call("thread/start", developerInstructions=job.turn.instructions)
+        thread = wire.Opened.model_validate(reply).thread.id
         # Codex doesn't keep a thread that has nothing in it.
-        note = {"type": "input_text", "text": "A person is about to join you."}
-        item = {"type": "message", "role": "developer", "content": [note]}
-        await codex.peer.call("thread/inject_items", threadId=thread, items=[item])
+        await _brief(codex.peer, thread, "A person is about to join you.")
         return thread
 
 
 async def examine(job: Job) -> None:
-    async with converse(job):
-        pass
+    async with _connect(job) as codex:
+        await codex.try_sandbox()
 
 
 @asynccontextmanager
@@ -79,7 +78,7 @@ class _Codex:
     async def open(self, settings: Json) -> None:
         job, policy = self._job, _POLICIES[settings["sandbox"]]
         if policy != "dangerFullAccess":
-            await self._try_sandbox()
+            await self.try_sandbox()
         opened = wire.Opened.model_validate(await self._start_or_resume(settings))
         if opened.sandbox.type != policy:
             raise AgentError(
@@ -87,6 +86,7 @@ class _Codex:
                 f"Check that no managed policy forbids it. {TOO_OLD}"
             )
         self._thread = opened.thread.id
+        await _brief(self.peer, self._thread, launch.step_briefing(job))
         await job.observer.began(self._thread)
 
     async def say(self, message: str) -> None:
@@ -170,7 +170,7 @@ class _Codex:
         item = self._items.get(approval.item_id)
         return narrator.calls(turn, item) if item else []
 
-    async def _try_sandbox(self) -> None:
+    async def try_sandbox(self) -> None:
         # Codex would start without it, and pay for a turn of failing commands.
         try:
             policy = {"type": "readOnly"}
@@ -225,6 +225,15 @@ class _Codex:
         if trouble.status in BUSY or trouble.codex_error_info in _LIMITS:
             return UsageLimitError(f"The provider is refusing for now: {cause}.", self._resets_at)
         return AgentError(f"Codex failed: {cause}. Put that right, then retry.")
+
+
+async def _brief(peer: Peer, thread: str, text: str) -> None:
+    item = {
+        "type": "message",
+        "role": "developer",
+        "content": [{"type": "input_text", "text": text}],
+    }
+    await peer.call("thread/inject_items", threadId=thread, items=[item])
 
 
 def _input(message: str) -> list[Json]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from chernabog_tui.agents import rules
@@ -79,27 +80,30 @@ def thread(job: Job, endpoint: "Endpoint", own_servers: Iterable[str]) -> dict[s
             "writable_roots": [],
         },
     }
-    advice = {"workspace-write": _SANDBOXED, "danger-full-access": rules.BRIEFING}.get(mode, "")
     return {
         "model": job.model,
         "sandbox": mode,
         # An approved command runs outside the sandbox, so within one nothing may be approved.
         "approvalPolicy": "untrusted" if mode == "danger-full-access" else "never",
         "approvalsReviewer": "user",
-        "developerInstructions": briefing(turn, "", advice),
+        "developerInstructions": turn.instructions,
         "config": config,
     }
 
 
+def step_briefing(job: Job) -> str:
+    """It can't be among the thread's instructions, which stay as they were at its start."""
+    advice = {"workspace-write": _SANDBOXED, "danger-full-access": rules.BRIEFING}
+    return briefing(replace(job.turn, instructions=""), "", advice.get(sandbox(job), ""))
+
+
 def for_a_person(config: AgentConfig, turn: Turn) -> list[str]:
-    told = f"A person is with you now, and no answer tool is to be called.\n\n{turn.instructions}"
     return [
         *_program(config, turn),
         "resume",
         "--no-daemon",  # which would keep the thread open after the person has left
         "--sandbox=workspace-write",
         "--ask-for-approval=on-request",
-        f"--config=developer_instructions={_toml(told)}",
         *([f"--model={config.model}"] if config.model else []),
         "--",
         *filter(None, (turn.handle, turn.prompt)),
@@ -108,9 +112,6 @@ def for_a_person(config: AgentConfig, turn: Turn) -> list[str]:
 
 def _program(config: AgentConfig, turn: Turn) -> list[str]:
     # The `.codex/` of an untrusted project, with its hooks and MCP servers, doesn't load.
-    untrusted = f'{{{_toml(str(turn.cwd.resolve()))} = {{trust_level = "untrusted"}}}}'
+    folder = json.dumps(str(turn.cwd.resolve()), ensure_ascii=False)  # which is TOML too
+    untrusted = f'{{{folder} = {{trust_level = "untrusted"}}}}'
     return [*(config.command or ["codex"]), f"--config=projects={untrusted}"]
-
-
-def _toml(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
