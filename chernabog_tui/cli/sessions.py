@@ -94,6 +94,8 @@ async def _visit(line: Line, number: int) -> bool:
         await visiting.visit(line.home, line.store, seat, os.environ)
     except UserError as error:
         say(str(error))
+    finally:
+        await visiting.leave(line.store, seat)
     entry = await entry_for_person(line.store, await line.store.runs.get(number))
     if entry is None:
         return False

@@ -3,8 +3,8 @@
 import asyncio
 import os
 import signal
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -75,16 +75,13 @@ def _environment(home: Home, seat: Seat, environ: Mapping[str, str]) -> dict[str
 
 
 async def visit(home: Home, store: Store, seat: Seat, environ: Mapping[str, str]) -> None:
-    """Run the seat's program on this process's terminal, and then give the seat up."""
-    try:
-        program = program_for(home, seat, environ)
-        what = "the agent's own program" if program else "a shell"
-        print(f"Run {seat.run} is held, and this is {what} in {seat.folder}. Leave it to return.")
-        shell = Program((environ.get("SHELL") or "sh",), _environment(home, seat, environ))
+    """Run the seat's program on this process's terminal. Call `leave` afterwards."""
+    program = program_for(home, seat, environ)
+    shell = Program((environ.get("SHELL") or "sh",), _environment(home, seat, environ))
+    what = "the agent's own program" if program else f"a shell in {seat.folder}"
+    print(f"\nStepping into run {seat.run}: this is {what}. Leave it to return.", flush=True)
+    with leaving_ctrl_c_to_a_child():
         code = await _run(store, seat, program or shell)
-    finally:
-        await store.seats.vacate(seat.repo, seat.name)
-        await store.commands.append(Tick())  # for the runs that waited for the seat
     if program is None or code in (0, -signal.SIGINT, 128 + signal.SIGINT):
         if seat.session:
             await store.sessions.update(seat.session.id, opening="")
@@ -93,21 +90,31 @@ async def visit(home: Home, store: Store, seat: Seat, environ: Mapping[str, str]
     raise UserError(f"`{Path(program.argv[0]).name}` {how}. The work in its folder is kept.")
 
 
-async def _run(store: Store, seat: Seat, program: Program) -> int:
-    # Ctrl+C is for the program alone. Unlike SIG_IGN, a handler isn't inherited.
-    previous = signal.signal(signal.SIGINT, lambda *_: None)
+async def leave(store: Store, seat: Seat) -> None:
+    """Give the seat up. It takes no engine, since one may have gone meanwhile."""
+    await store.seats.vacate(seat.repo, seat.name)
+    await store.commands.append(Tick())  # for the runs that wait for the seat
+
+
+@contextmanager
+def leaving_ctrl_c_to_a_child() -> Iterator[None]:
+    previous = signal.signal(signal.SIGINT, lambda *_: None)  # SIG_IGN would be inherited
     try:
-        child = await _spawn(program, seat.folder)
-        try:
-            with suppress(psutil.NoSuchProcess):  # should this process die, the seat stays taken
-                await store.seats.add(seat.repo, seat.name, _process(child.pid))
-            return await child.wait()
-        finally:
-            if child.returncode is None:
-                child.terminate()
-                await child.wait()
+        yield
     finally:
         signal.signal(signal.SIGINT, previous)
+
+
+async def _run(store: Store, seat: Seat, program: Program) -> int:
+    child = await _spawn(program, seat.folder)
+    try:
+        with suppress(psutil.NoSuchProcess):  # should this process die, the seat stays taken
+            await store.seats.add(seat.repo, seat.name, _process(child.pid))
+        return await child.wait()
+    finally:
+        if child.returncode is None:
+            child.terminate()
+            await child.wait()
 
 
 async def _spawn(program: Program, folder: str) -> asyncio.subprocess.Process:

@@ -5,12 +5,22 @@ from functools import cache
 
 from chernabog_tui.ui.action import Action, Place
 from chernabog_tui.ui.common import EVERYWHERE
+from chernabog_tui.ui.editor.actions import EDITOR
+from chernabog_tui.ui.merge.actions import MERGE
+from chernabog_tui.ui.proposal.actions import PROPOSAL
+from chernabog_tui.ui.recipes.actions import RECIPES
 from chernabog_tui.ui.usage.actions import USAGE
+from chernabog_tui.ui.wall.actions import WALL
 from chernabog_tui.ui.work.actions import WORK
 
 PLACES = (
     WORK,
+    WALL,
+    RECIPES,
     USAGE,
+    PROPOSAL,
+    MERGE,
+    EDITOR,
 )
 TABS = tuple(place for place in PLACES if place.tab)
 ACTIONS = {

@@ -3,14 +3,14 @@
 import asyncio
 import os
 import shlex
-import signal
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from textual.app import App, SuspendNotSupported
 
 from chernabog_tui.errors import UserError
+from chernabog_tui.host.visiting import leaving_ctrl_c_to_a_child
 from chernabog_tui.text import one_line
 
 
@@ -21,10 +21,10 @@ def announce(app: App[Any], message: str) -> None:
         driver.write(f"\x1b]9;Chernabog: {one_line(message)[:200]}\x1b\\")
 
 
-def editor_command() -> list[str]:
+def editor_command(target: str = ".") -> list[str]:
     editor = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or "vi"
     try:
-        return [*shlex.split(editor), "."]
+        return [*shlex.split(editor), target]
     except ValueError as error:
         raise UserError(f"Can't read the editor `{editor}`: {error}. Check $EDITOR.") from None
 
@@ -34,23 +34,31 @@ def shell_command() -> list[str]:
 
 
 async def hand_over(app: App[Any], argv: Sequence[str], folder: Path) -> None:
-    """Give a program the terminal until it ends. Nothing may `announce` meanwhile.
+    """Give a program the terminal until it ends. Nothing may `announce` meanwhile."""
 
-    The suspended app's writer takes only so much before it blocks for good, hence the batch.
-    """
+    async def run() -> None:
+        with leaving_ctrl_c_to_a_child():
+            try:
+                child = await asyncio.create_subprocess_exec(*argv, cwd=folder)
+            except OSError as error:
+                raise UserError(
+                    f"Can't run `{argv[0]}`: {error.strerror}. Check $EDITOR and $SHELL."
+                ) from None
+            await child.wait()
+
+    await lend(app, run)
+
+
+async def lend(app: App[Any], borrower: Callable[[], Awaitable[None]]) -> None:
+    """The suspended app's writer takes only so much before it blocks for good, hence the batch."""
     failure = None
-    # Ctrl+C is for the program alone. Unlike SIG_IGN, a handler isn't inherited.
-    previous = signal.signal(signal.SIGINT, lambda *_: None)
     try:
         with app.batch_update(), app.suspend():
             try:
-                child = await asyncio.create_subprocess_exec(*argv, cwd=folder)
-                await child.wait()
-            except OSError as error:  # `suspend` never resumes after an exception
+                await borrower()
+            except Exception as error:  # `suspend` never resumes after one
                 failure = error
     except SuspendNotSupported:
         raise UserError("This terminal can't be handed to another program.") from None
-    finally:
-        signal.signal(signal.SIGINT, previous)
     if failure:
-        raise UserError(f"Can't run `{argv[0]}`: {failure.strerror}. Check $EDITOR and $SHELL.")
+        raise failure

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from chernabog_tui.store.inbox import EntryKind
+from chernabog_tui.store.inbox import Entry, EntryKind
 from chernabog_tui.ui import common
 from chernabog_tui.ui.action import Action, Place, Situation, needs_engine, needs_repo
 from chernabog_tui.ui.work.selection import Selection, Tab
@@ -64,6 +64,33 @@ def _retryable_run(now: WorkSituation) -> str | None:
     return f"This run is {run.status}. Retry is for one that failed, was cancelled or needs you."
 
 
+def _place_to_step_in(now: WorkSituation) -> str | None:
+    if now.selection is None or now.selection.row.run is None:
+        return "No run has started on this. Press {start} to work on an issue yourself."
+    return _worktree(now) if now.selection.row.run.agent is None else None
+
+
+def _agent(now: WorkSituation) -> str | None:
+    run = now.selection and now.selection.row.run
+    return None if run and run.agent else "No agent has worked in this run."
+
+
+def _working(now: WorkSituation) -> str | None:
+    entry = now.selection and now.selection.row.entry
+    waits = entry and entry.kind is not EntryKind.PERMISSION
+    return "This is already waiting for you." if waits else None
+
+
+def _queued_issue(now: WorkSituation) -> str | None:
+    if (it := now.selection) and it.row.queued and it.issue and it.issue.number == it.row.item:
+        return None
+    return "Select an issue under Queue. `chernabog start ISSUE` takes any other."
+
+
+def _transcript(now: WorkSituation) -> str | None:
+    return None if now.selection and now.selection.session_run else "There is no session here yet."
+
+
 DECISIONS: dict[EntryKind, tuple[str, ...]] = {
     EntryKind.APPROVAL: ("approve", "reject"),
     EntryKind.REVIEW: ("approve", "reject"),
@@ -71,15 +98,24 @@ DECISIONS: dict[EntryKind, tuple[str, ...]] = {
     EntryKind.QUESTION: ("answer", "dismiss"),
     EntryKind.HANDED_OVER: ("hand-back", "dismiss"),
     EntryKind.STALLED: ("dismiss",),
+    EntryKind.PERMISSION: ("allow", "allow-always", "deny"),
+    EntryKind.HELD: ("step-in", "hand-back", "cancel"),
+    EntryKind.SESSION: ("step-in", "open-pr", "cancel"),
+    EntryKind.DRAFT: ("open-pr", "step-in", "cancel"),
 }
 """The actions that settle each kind of inbox entry."""
+
+
+def offered_for(entry: Entry) -> tuple[str, ...]:
+    editable = entry.editable is not None
+    return (*DECISIONS[entry.kind], *["edit-entry"] * editable, *["skip"] * entry.skippable)
 
 
 def _decision(action: str, key: str, label: str, explanation: str) -> Action:
     def entry(now: WorkSituation) -> str | None:
         if not (waiting := now.selection and now.selection.row.entry):
             return "Select something under Needs you."
-        if action in (offered := DECISIONS[waiting.kind]):
+        if action in (offered := offered_for(waiting)):
             return None
         choices = " or ".join(f"{{{each}}} to {WORK.actions[each].label}" for each in offered)
         return f"Not for this entry. Press {choices}."
@@ -96,6 +132,25 @@ WORK: Place = Place("Work", tab="work", groups={
         _decision("merge", "M", "merge", "Merge the pull request. Asks first"),
         _decision("reject", "R", "reject", "Reject, with feedback for the agent"),
         _decision("dismiss", "X", "dismiss", "Take the entry out of the inbox. Asks first"),
+        _decision("edit-entry", "E", "edit and approve", "Approve your own version of the text"),
+        _decision("skip", "Z", "skip", "Let the run go on without this"),
+        _decision("allow", "Y", "allow once", "Let the agent do this, this once"),
+        _decision("allow-always", "L", "allow always", "Let agents do this in this repo, for good"),
+        _decision("deny", "N", "deny", "Refuse, and let the agent go on without"),
+        _decision("open-pr", "P", "open PR", "Write or correct the pull request, and confirm it"),
+    ),
+    "With the agent": (
+        Action("step-in", ("a",), "step in", "Hold the run, and take over its session",
+               (_selection, _place_to_step_in, needs_engine), footer=True),
+        Action("message", ("m",), "message", "Tell the agent something",
+               (_selection, _unfinished_run, _agent, needs_engine), footer=True),
+        Action("interrupt", ("I",), "interrupt", "Stop the agent until you say how to go on",
+               (_selection, _unfinished_run, _agent, _working, needs_engine)),
+        Action("start", ("w",), "work on it", "Take a queued issue yourself, with the agent",
+               (_queued_issue, needs_engine), footer=True),
+        Action("wall", ("W",), "wall", "Show every live session at once", (needs_repo,)),
+        Action("find", ("F", "ctrl+f"), "find", "Search the session's whole transcript",
+               (_transcript,)),
     ),
     "Operate": (
         Action("retry", ("r",), "retry", "Run the failed block again",

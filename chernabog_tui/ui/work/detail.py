@@ -10,15 +10,18 @@ from chernabog_tui.clock import brief
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.bars import Bar, clickable, content
 from chernabog_tui.ui.graph.pane import RunDrawing
+from chernabog_tui.ui.ink import ink_for
 from chernabog_tui.ui.pager.blocks import GAP, Document, remark
 from chernabog_tui.ui.pager.view import Pager
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.themes import Tone
 from chernabog_tui.ui.work import pages
 from chernabog_tui.ui.work.change import ChangePane
+from chernabog_tui.ui.work.find import Find, Marked
 from chernabog_tui.ui.work.marks import step_mark
 from chernabog_tui.ui.work.selection import Selection, Tab
 from chernabog_tui.ui.work.session import Session
+from chernabog_tui.ui.work.tell import Tell
 
 _STANDING = "standing"
 _TITLE_MARGINS = 4
@@ -31,6 +34,8 @@ class Detail(Vertical):
         self.tab = self._preferred = Tab.SESSION
         self.change = ChangePane(room.home)
         self.graph = RunDrawing()
+        self.tell, self.find = Tell(room), Find()
+        self._found: tuple[int, str] | None = None
         self._room = room
         self._pagers = {
             Tab.SESSION: Pager(tail=True),
@@ -48,7 +53,7 @@ class Detail(Vertical):
 
     def compose(self) -> ComposeResult:
         yield from (self._strip, self._tabs, self._rule, *self._pagers.values(), self._blank)
-        yield self.graph
+        yield from (self.graph, self.tell, self.find)
 
     @property
     def on_the_drawing(self) -> bool:
@@ -111,6 +116,9 @@ class Detail(Vertical):
         for bar in (self._strip, self._tabs, self._rule):
             bar.display = selection is not None
         self.graph.display = self.on_the_drawing
+        self.find.display = self.find.typing
+        talks = selection and self.tab in (Tab.SESSION, Tab.GRAPH) and not self.find.typing
+        self.tell.show(selection.row.run if selection and talks else None)
         self._draw_title()
         if selection is None:
             return
@@ -157,9 +165,29 @@ class Detail(Vertical):
             pager.start_over()
             pager.follow(_STANDING)
         blocks = self._session.document() if self._session else {}
+        if self._found and self.find.typing and (key := self._found[0]) in blocks:
+            blocks[key] = Marked(blocks[key], self._found[1])
         if standing := pages.standing(selection, self._room.keymap):
             blocks |= ({"gap": GAP} if blocks else {}) | {_STANDING: standing}
         pager.show(blocks or {"empty": remark("The session shows here once an agent starts.")})
+
+    def start_finding(self) -> None:
+        assert self.selection and self.selection.session_run
+        self._found = None
+        self.open_tab(Tab.SESSION)
+        self.find.look_in(self._room.home.transcript(self.selection.session_run.id))
+
+    def on_find_found(self, event: Find.Found) -> None:
+        shown = self._session_of and self._room.home.transcript(self._session_of)
+        if not (self.selection and self._session and event.path == shown):
+            return
+        key, pager = self._session.open_at(event.offset), self._pagers[Tab.SESSION]
+        self._found, pager.following = (key, event.words), False
+        self._draw_session(self.selection)
+        if isinstance(marked := pager.blocks.get(key), Marked):
+            row = pager.top_of(key) + marked.first_row(ink_for(self.app.theme), pager.text_width)
+            pager.scroll_rows(row - pager.size.height // 3 - pager.scroll_offset.y)
+            pager.following = False  # also at the very end, or what comes would push it out of view
 
     def _draw_title(self) -> None:
         title = facts = ""

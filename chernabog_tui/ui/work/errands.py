@@ -4,13 +4,15 @@ import asyncio
 import webbrowser
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from textual.app import App
 
+from chernabog_tui.config import files
 from chernabog_tui.errors import UserError
 from chernabog_tui.text import clean, plural
-from chernabog_tui.ui.terminal import hand_over
+from chernabog_tui.ui.terminal import editor_command, hand_over
 from chernabog_tui.ui.toasts import warn
 
 
@@ -24,6 +26,15 @@ def copy(app: App[Any], text: str) -> None:
 async def browse(app: App[Any], url: str) -> None:
     if not await asyncio.to_thread(webbrowser.open, url):
         warn(app, f"No browser could be opened. Set $BROWSER, or go to {url}")
+
+
+async def edit(app: App[Any], text: str) -> str:
+    """The text as the person's editor leaves it."""
+    with TemporaryDirectory(prefix="chernabog-") as folder:
+        path = Path(folder, "proposal.txt")
+        path.write_text(text, encoding="utf-8")
+        await hand_over(app, editor_command(str(path)), Path(folder))
+        return files.read_text(path)
 
 
 async def visit(app: App[Any], command: Callable[[], list[str]], folder: Path) -> None:

@@ -6,14 +6,17 @@ from functools import partial
 
 from textual.widget import Widget
 
-from chernabog_tui.store.commands import Cancel, Command, Decide, Retry
+from chernabog_tui.errors import UserError
+from chernabog_tui.store.commands import Cancel, Command, Decide, Interrupt, Retry
 from chernabog_tui.store.inbox import Decision
 from chernabog_tui.ui.dialogs.confirm import Confirm
 from chernabog_tui.ui.dialogs.form import Draft
 from chernabog_tui.ui.dialogs.issue import IssueForm
 from chernabog_tui.ui.dialogs.note import NoteForm
 from chernabog_tui.ui.room import Room
-from chernabog_tui.ui.toasts import send
+from chernabog_tui.ui.toasts import send, warn
+from chernabog_tui.ui.work import errands
+from chernabog_tui.ui.work.draft import DraftForm
 from chernabog_tui.ui.work.rows import Row
 
 
@@ -29,8 +32,32 @@ class Orders:
         assert row.run
         self._send(Retry(run=row.run.id))
 
-    def approve(self, row: Row) -> None:
-        self._send(_decide(row, Decision.APPROVE))
+    def interrupt(self, row: Row) -> None:
+        assert row.run
+        self._send(Interrupt(run=row.run.id))
+
+    def decide(self, row: Row, decision: Decision) -> None:
+        self._send(_decide(row, decision))
+
+    async def edit_and_approve(self, row: Row) -> None:
+        """Run it as a worker. The edit is kept, should the engine not take it."""
+        assert row.entry
+        app, draft = self._view.app, self._drafts[row.key]
+        before = draft.get("edit") or row.entry.text_to_edit or ""
+        try:
+            async with self._room.turn:
+                draft["edit"] = await errands.edit(app, before)
+        except UserError as error:
+            warn(app, str(error))
+            return
+        if draft["edit"].strip() == (row.entry.text_to_edit or "").strip():
+            warn(app, "You changed nothing, so nothing is approved.")
+        else:
+            self._send(Decide(entry=row.entry.id, decision=Decision.APPROVE, edit=draft["edit"]))
+
+    async def open_pull_request(self, row: Row) -> None:
+        assert row.entry
+        await self._view.app.push_screen(DraftForm(row.entry, self._drafts[row.key], self._send))
 
     async def cancel(self, row: Row) -> None:
         assert row.run

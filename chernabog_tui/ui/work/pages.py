@@ -23,7 +23,7 @@ from chernabog_tui.ui.pager.blocks import (
     remark,
 )
 from chernabog_tui.ui.themes import Tone
-from chernabog_tui.ui.work.actions import DECISIONS, WORK
+from chernabog_tui.ui.work.actions import WORK, offered_for
 from chernabog_tui.ui.work.marks import CHECK_MARKS, REVIEW_MARKS, duration, step_mark
 from chernabog_tui.ui.work.selection import Selection
 
@@ -48,9 +48,8 @@ Page = dict[Hashable, Block]
 
 def is_news(entry: Entry) -> bool:
     """Not so what a person has just brought about, by stepping in or starting an issue."""
-    return entry.kind not in (EntryKind.SESSION, EntryKind.DRAFT) and not entry.key.startswith(
-        "hold-"
-    )
+    held_by_hand = entry.key.startswith("hold-")
+    return not (held_by_hand or entry.kind in (EntryKind.SESSION, EntryKind.DRAFT))
 
 
 def standing(selection: Selection, keymap: Keymap) -> Callout | None:
@@ -58,8 +57,12 @@ def standing(selection: Selection, keymap: Keymap) -> Callout | None:
     row, run = selection.row, selection.row.run
     body: list[Block]
     if entry := row.entry:
-        headline, offered = HEADLINES[entry.kind], DECISIONS[entry.kind]
+        headline, offered = HEADLINES[entry.kind], offered_for(entry)
         body = [Markdown(entry.body) if entry.body.strip() else remark(entry.title, Tone.PLAIN)]
+        if entry.kind is EntryKind.DRAFT:
+            body = [remark(entry.title, Tone.STRONG), *([GAP, *body] if entry.body else [])]
+        if entry.fault:
+            body += [GAP, remark(f"✗ Your edit is kept, but was refused: {entry.fault}", Tone.BAD)]
         if run and run.title != entry.title:  # the entry is named after its question or reason
             headline += f" · {one_line(run.title)}"
         if entry.kind is EntryKind.HANDED_OVER and selection.change_run:

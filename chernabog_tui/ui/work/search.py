@@ -2,54 +2,24 @@
 
 from typing import ClassVar
 
-from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal
-from textual.message import Message
-from textual.widgets import Input, Label
 
-from chernabog_tui.ui.bars import content
-from chernabog_tui.ui.themes import Tone
-
-TYPING_HINTS = content(
-    ("enter", Tone.KEY), (" keep  ", Tone.MUTED), ("esc", Tone.KEY), (" clear", Tone.MUTED)
-)
+from chernabog_tui.ui.work.line import InputLine, key_hints
 
 
-class Search(Horizontal):
+class Search(InputLine):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,down,up,tab", "keep", priority=True),
         Binding("escape", "clear"),
     ]
-
-    class Left(Message):
-        """The keys are the screen's again."""
+    hints = key_hints(("enter", "keep"), ("esc", "clear"))
 
     def __init__(self) -> None:
-        super().__init__()
-        self._input = Input(compact=True, select_on_focus=False)
-        self._input.cursor_blink = False
-        self.display = False
-
-    def compose(self) -> ComposeResult:
-        yield from (Label("/"), self._input)
-
-    @property
-    def text(self) -> str:
-        return self._input.value.strip()
-
-    @property
-    def typing(self) -> bool:
-        return self.screen.focused is self._input
-
-    def start(self) -> None:
-        self.display = True
-        self.screen.set_focus(self._input)
+        super().__init__("/")
 
     def action_keep(self) -> None:
-        self.screen.set_focus(None)
         self.display = bool(self.text)
-        self.post_message(self.Left())
+        self.action_leave()
 
     def action_clear(self) -> None:
         self._input.clear()

@@ -60,11 +60,23 @@ class Session:
         self._first -= len(events)
         self._start = start
 
+    def open_at(self, offset: int) -> int:
+        """Read around the event at an offset, and return the key of the block that shows it."""
+        self._open(offset, WINDOW)
+        number = self._first
+        if self.has_earlier:
+            self.read_earlier()
+        event = self._events[number - self._first]
+        return next((call for call, result in self._results().items() if result is event), number)
+
     def _open_at_tail(self) -> None:
+        self._open(self._window_before(self._transcript.size), -1)
+
+    def _open(self, start: int, limit: int) -> None:
         self._first += len(self._events)
         self._blocks.clear()
-        self._start = self._window_before(self._transcript.size)
-        self._events, self._end = self._transcript.read(self._start)
+        self._start = start
+        self._events, self._end = self._transcript.read(start, limit)
 
     def _window_before(self, end: int) -> int:
         """The start of a line, about one window before `end`."""

@@ -7,24 +7,29 @@ from functools import partial
 from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Horizontal
+from textual.content import Content
 from textual.widgets import Input
 
+from chernabog_tui.store.inbox import Decision
 from chernabog_tui.ui.action import Situation
 from chernabog_tui.ui.overview import Overview
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.terminal import editor_command, shell_command
 from chernabog_tui.ui.toasts import warn
 from chernabog_tui.ui.view import NARROW, POLL_SECONDS, Handler, View
+from chernabog_tui.ui.wall.view import WallView
 from chernabog_tui.ui.work import errands, pages
 from chernabog_tui.ui.work.actions import WORK, WorkSituation
 from chernabog_tui.ui.work.column import Column, Look, RowList
 from chernabog_tui.ui.work.cursor import Cursor
 from chernabog_tui.ui.work.detail import Detail
+from chernabog_tui.ui.work.line import InputLine
 from chernabog_tui.ui.work.listing import read_rows
 from chernabog_tui.ui.work.orders import Orders
 from chernabog_tui.ui.work.rows import Row, row_behind
 from chernabog_tui.ui.work.search import Search
 from chernabog_tui.ui.work.selection import Selection, Tab, read_selection
+from chernabog_tui.ui.work.visits import Visits
 
 
 class WorkView(View):
@@ -37,6 +42,7 @@ class WorkView(View):
         self.column, self.detail = Column(room.keymap), Detail(room)
         self._search = Search()
         self._orders = Orders(self, room)
+        self._visits = Visits(self, room, self._orders)
         self._zoomed = False
 
     def compose(self) -> ComposeResult:
@@ -106,7 +112,19 @@ class WorkView(View):
         handlers: dict[str, Handler] = {
             "answer": lambda: orders.answer(self._row),
             "hand-back": lambda: orders.hand_back(self._row),
-            "approve": lambda: orders.approve(self._row),
+            "approve": lambda: orders.decide(self._row, Decision.APPROVE),
+            "edit-entry": lambda: self.run_worker(orders.edit_and_approve(self._row)),
+            "skip": lambda: orders.decide(self._row, Decision.SKIP),
+            "allow": lambda: orders.decide(self._row, Decision.APPROVE),
+            "allow-always": lambda: orders.decide(self._row, Decision.ALWAYS),
+            "deny": lambda: orders.decide(self._row, Decision.REJECT),
+            "open-pr": lambda: orders.open_pull_request(self._row),
+            "step-in": lambda: self._visits.step_in(self._row),
+            "start": lambda: self._visits.start(self._row),
+            "message": self._start_message,
+            "interrupt": lambda: orders.interrupt(self._row),
+            "wall": self._open_wall,
+            "find": self._start_finding,
             "merge": lambda: orders.merge(self._row),
             "reject": lambda: orders.reject(self._row),
             "dismiss": lambda: orders.dismiss(self._row),
@@ -200,7 +218,42 @@ class WorkView(View):
         else:
             self._search.action_clear()
 
+    def _start_message(self) -> None:
+        assert self._row.run
+        self.detail.open_tab(Tab.SESSION)
+        self._bring_detail_into_view()
+        self.detail.tell.write_to(self._row.run)
+
+    def _start_finding(self) -> None:
+        self.cursor.go_in()
+        self.detail.start_finding()
+
+    def _bring_detail_into_view(self) -> None:
+        if not self.detail.display:
+            self.cursor.go_in()
+
+    async def _open_wall(self) -> None:
+        run = self.cursor.row and self.cursor.row.run
+        await self.open(WallView(self.room, run.id if run else None, self._go_to_run))
+
+    async def _go_to_run(self, number: int, action: str | None) -> None:
+        if self._search.text:
+            self._search.action_clear()
+        await self.read(self.overview)
+        row = next((row for row in self.rows if row.run and row.run.id == number), None)
+        if row and self.cursor.pick(row.key):
+            await self._show_selection()
+            if action:
+                await self.act(action)
+
+    @property
+    def typing_hints(self) -> Content:
+        return next((line for line in self.query(InputLine) if line.typing), self._search).hints
+
     def _start_search(self) -> None:
+        if self.cursor.inside and self.detail.tab is Tab.SESSION and self._selection.session_run:
+            self.detail.start_finding()
+            return
         self.cursor.inside = False
         self._search.start()
 
@@ -221,7 +274,8 @@ class WorkView(View):
             self.cursor.pin()
         self._redraw()
 
-    @on(Search.Left)
+    @on(InputLine.Left)
+    @on(events.DescendantFocus)
     def _redraw(self) -> None:
         self.post_message(self.Changed())
 
@@ -235,4 +289,5 @@ class WorkView(View):
     def on_click(self, event: events.Click) -> None:
         if self.detail.region.contains_point(event.screen_offset):
             self.cursor.go_in()
-            self._search.action_keep()
+            if not isinstance(event.widget, Input):
+                self._search.action_keep()

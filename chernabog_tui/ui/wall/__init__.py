@@ -1,0 +1,1 @@
+"""The wall: every live session at once."""

@@ -1,0 +1,150 @@
+"""The live sessions as tiles, each following its transcript."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+from math import ceil
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Grid
+
+from chernabog_tui.store.commands import Interrupt
+from chernabog_tui.store.runs import RunRecord
+from chernabog_tui.text import one_line
+from chernabog_tui.ui.action import Situation
+from chernabog_tui.ui.bars import content
+from chernabog_tui.ui.overview import Overview
+from chernabog_tui.ui.pager.blocks import GAP, Words, document
+from chernabog_tui.ui.pager.view import Pager
+from chernabog_tui.ui.room import Room
+from chernabog_tui.ui.themes import Tone
+from chernabog_tui.ui.toasts import send
+from chernabog_tui.ui.view import POLL_SECONDS, Handler, View
+from chernabog_tui.ui.wall.actions import WALL, WallSituation
+from chernabog_tui.ui.work.rows import Row, entry_row, run_row
+from chernabog_tui.ui.work.session import Session
+
+TILE_WIDTH, TILE_HEIGHT = 40, 10
+"""The least that a session can be read in."""
+
+GoTo = Callable[[int, str | None], Awaitable[None]]
+"""Selects a run on the Work tab, and runs an action there if one is named."""
+
+
+def arrange(count: int, width: int, height: int) -> tuple[int, int]:
+    """Columns and rows: as square as fits. Tiles beyond these are on further pages."""
+    most_columns, most_rows = max(1, width // TILE_WIDTH), max(1, height // TILE_HEIGHT)
+    columns = min(most_columns, max(1, ceil(count**0.5), ceil(count / most_rows)))
+    return columns, min(most_rows, max(1, ceil(count / columns)))
+
+
+class Tile(Pager):
+    def __init__(self, room: Room, run: RunRecord) -> None:
+        super().__init__(tail=True)
+        self.run = run.id
+        self._session = Session(room.home.transcript(run.id))
+        self.blocks = self._session.document()
+
+    def poll(self) -> None:
+        if self._session.read_later(following=self.following):
+            self.show(self._session.document())
+
+    def caption(self, row: Row, now: float, place: str) -> None:
+        assert row.run
+        doing = one_line(row.title) if row.entry else row.note(now, roomy=False)
+        self.border_title = content(row.mark, (f" {run_row(row.run).name}", ""))
+        self.border_subtitle = content((" · ".join(filter(None, (place, doing))), Tone.MUTED))
+
+
+class WallView(View):
+    place = WALL
+
+    def __init__(self, room: Room, selected: int | None, go_to: GoTo) -> None:
+        super().__init__(room)
+        self._selected, self._go_to = selected, go_to
+        self._rows: dict[int, Row] = {}
+        self._tiles: dict[int, Tile] = {}
+        self._columns = 1
+        self._grid = Grid()
+        hint = room.keymap.hint("Each agent shows here as it starts. Press {close} to go back.")
+        self._empty = Pager(document(GAP, Words(hint)))
+
+    def compose(self) -> ComposeResult:
+        yield from (self._grid, self._empty)
+
+    async def read(self, overview: Overview) -> None:
+        await super().read(overview)
+        entries = {entry.run: entry for entry in overview.inbox}
+        live = [run for run in overview.unsettled if run.agent and not run.status.ended]
+        self._rows = {
+            run.id: entry_row(entries[run.id], run) if run.id in entries else run_row(run)
+            for run in live
+        }
+        for gone in self._tiles.keys() - self._rows.keys():
+            await self._tiles.pop(gone).remove()
+        for run in live:
+            if run.id not in self._tiles:
+                self._tiles[run.id] = Tile(self.room, run)
+                await self._grid.mount(self._tiles[run.id])
+        if self._selected not in self._tiles:
+            self._selected = next(iter(self._tiles), None)
+
+    async def attend(self) -> None:
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            async with self.room.turn:
+                for tile in self._tiles.values():
+                    if tile.display:
+                        tile.poll()
+
+    def draw(self, situation: Situation) -> None:
+        self._grid.display, self._empty.display = bool(self._tiles), not self._tiles
+        count, (width, height) = len(self._tiles), self.app.size
+        self._columns, rows = arrange(count, width, height - 2)
+        self._grid.styles.grid_size_columns = self._columns
+        page = self._columns * rows
+        for index, (run, tile) in enumerate(self._tiles.items()):
+            tile.display = index // page == self._index // page
+            tile.set_class(run == self._selected, "-active")
+            place = f"{index + 1} of {count}" if count > page else ""
+            tile.caption(self._rows[run], self.room.clock(), place)
+
+    def situate(self, situation: Situation) -> Situation:
+        return WallSituation(**vars(situation), run=self._selected)
+
+    def handlers(self) -> dict[str, Handler]:
+        return {
+            "step-in": partial(self._leave_for, "step-in"),
+            "message": partial(self._leave_for, "message"),
+            "enter": partial(self._leave_for, None),
+            "interrupt": lambda: send(self, self.room, Interrupt(run=self._selected or 0)),
+            "down": partial(self._move, self._columns),
+            "up": partial(self._move, -self._columns),
+            "right": partial(self._move, 1),
+            "left": partial(self._move, -1),
+            "scroll-down": partial(self._scroll, 3),
+            "scroll-up": partial(self._scroll, -3),
+        }
+
+    @property
+    def _index(self) -> int:
+        return list(self._tiles).index(self._selected) if self._selected else 0
+
+    def _move(self, by: int) -> None:
+        if self._tiles and (index := self._index + by) >= 0:
+            self._selected = list(self._tiles)[min(index, len(self._tiles) - 1)]
+
+    def _scroll(self, rows: int) -> None:
+        if self._selected:
+            self._tiles[self._selected].scroll_rows(rows)
+
+    async def _leave_for(self, action: str | None) -> None:
+        assert self._selected
+        await self.close()
+        await self._go_to(self._selected, action)
+
+    def on_click(self, event: events.Click) -> None:
+        if isinstance(event.widget, Tile):
+            self._selected = event.widget.run
+            self.post_message(self.Changed())
