@@ -1,0 +1,72 @@
+"""Reference packs: named sets of typed documents, with every version of each."""
+
+from dataclasses import dataclass
+
+from chernabog_tui.store.database import Database, Record
+
+_HEAD = "pack, name, number, type, run, at, length(CAST(text AS BLOB)) AS size"
+_LATEST = "number = (SELECT max(number) FROM documents WHERE pack = d.pack AND name = d.name)"
+
+
+class Version(Record):
+    """One version of a document, without its text."""
+
+    pack: str
+    name: str
+    number: int
+    type: str
+    run: int | None
+    """The run that wrote it, unless a person did."""
+    at: float
+    size: int
+
+
+class Document(Version):
+    text: str
+
+
+@dataclass(frozen=True)
+class References:
+    db: Database
+
+    async def listing(self, pack: str | None = None) -> list[Version]:
+        """The latest version of each document of one pack, or of all."""
+        where = f"coalesce(pack = ?, 1) AND {_LATEST}"
+        sql = f"SELECT {_HEAD} FROM documents d WHERE {where} ORDER BY pack, name"
+        return await self.db.all(Version, sql, pack)
+
+    async def documents(self, pack: str) -> list[Document]:
+        sql = f"SELECT {_HEAD}, text FROM documents d WHERE pack = ? AND {_LATEST} ORDER BY name"
+        return await self.db.all(Document, sql, pack)
+
+    async def history(self, pack: str, name: str) -> list[Version]:
+        """Newest first."""
+        sql = f"SELECT {_HEAD} FROM documents WHERE pack = ? AND name = ? ORDER BY number DESC"
+        return await self.db.all(Version, sql, pack, name)
+
+    async def find(self, pack: str, name: str, number: int | None = None) -> Document | None:
+        sql = (
+            f"SELECT {_HEAD}, text FROM documents WHERE pack = ? AND name = ? "
+            "AND coalesce(number = ?, 1) ORDER BY number DESC LIMIT 1"
+        )
+        return await self.db.first(Document, sql, pack, name, number)
+
+    async def written_by(self, nonce: str) -> Version | None:
+        return await self.db.first(Version, f"SELECT {_HEAD} FROM documents WHERE nonce = ?", nonce)
+
+    async def add(
+        self,
+        pack: str,
+        name: str,
+        type: str,
+        text: str,
+        now: float,
+        run: int | None = None,
+        nonce: str | None = None,
+    ) -> Version:
+        sql = (
+            "INSERT INTO documents (pack, name, number, type, at, run, nonce, text) "
+            "SELECT ?1, ?2, coalesce(max(number), 0) + 1, ?3, ?4, ?5, ?6, ?7 "
+            f"FROM documents WHERE pack = ?1 AND name = ?2 RETURNING {_HEAD}"
+        )
+        return (await self.db.all(Version, sql, pack, name, type, now, run, nonce, text))[0]
