@@ -1,6 +1,8 @@
 """The control room. It reads the store and appends commands; the engine is somewhere else."""
 
+import os
 import time
+from collections.abc import Mapping
 from contextlib import AsyncExitStack
 from functools import partial
 from pathlib import Path
@@ -36,6 +38,8 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
         repo: str | None = None,
         unenrolled: str | None = None,
         lasting: bool = True,
+        checkout: Path | None = None,
+        environ: Mapping[str, str] = os.environ,
     ) -> None:
         """`Room` says what each argument means."""
         config = load_machine_config(home)
@@ -52,6 +56,8 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
             enrolled=enrolled,
             unenrolled=unenrolled,
             lasting=lasting,
+            checkout=checkout,
+            environ=environ,
         )
         self._home, self._chosen_theme = home, theme
         self._resources = AsyncExitStack()

@@ -1,6 +1,6 @@
 """One-row widgets: the top bar, the footer, and the bar they are both made of."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from math import ceil
 
@@ -101,6 +101,23 @@ def _tab(keymap: Keymap, view: Place, shown: Place, waiting: int) -> Content:
     return clickable(content((f"{key}{view.name}", Tone.MUTED), (news, Tone.WARNING)), view.tab)
 
 
+def tab_names(tabs: Sequence[str], current: str, width: int) -> Content:
+    """The tabs of a pane. A click names one."""
+    return Content(" " * _tab_gap(tabs, width)).join(
+        clickable(content((tab, Tone.KEY if tab == current else Tone.MUTED)), tab) for tab in tabs
+    )
+
+
+def tab_rule(tabs: Sequence[str], current: str, width: int) -> Content:
+    left = sum(len(tab) + _tab_gap(tabs, width) for tab in tabs[: tabs.index(current)])
+    rest = "─" * (width - left - len(current))
+    return content(("─" * left, Tone.FAINT), ("━" * len(current), Tone.ACTIVE), (rest, Tone.FAINT))
+
+
+def _tab_gap(tabs: Sequence[str], width: int) -> int:
+    return 2 if len("  ".join(tabs)) <= width else 1
+
+
 def strain(share: float, at_ease: Tone) -> Tone:
     """The tone for having used a share of a limit."""
     return Tone.BAD if share >= 1 else Tone.WARNING if share >= 0.8 else at_ease
@@ -122,20 +139,26 @@ def set_up_offer(keymap: Keymap, repo: str, _: int) -> Content:
     )
 
 
-def footer(keymap: Keymap, situation: Situation, width: int) -> Content:
-    """As many of the actions that can run as fit, and always the ways to the rest."""
+def trust_offer(keymap: Keymap, repo: str, _: int) -> Content:
+    hint = keymap.hint(" waits for your trust. Press {recipes}, then {trust}.")
+    return clickable(content((one_line(repo), Tone.STRONG), *hint), "recipes")
 
+
+def hint_row(keymap: Keymap, actions: Iterable[str]) -> Content:
     def hint(action: str) -> Content:
         text = content((keymap[action], Tone.KEY), (f" {ACTIONS[action].label}", Tone.MUTED))
         return clickable(text, action)
 
-    gap = Content("  ")
-    always = [hint(action) for action in ("palette", "help") if keymap.keys[action]]
-    hints = [
-        hint(action.id)
+    return Content("  ").join(hint(action) for action in actions if keymap.keys[action])
+
+
+def footer(keymap: Keymap, situation: Situation, width: int) -> Content:
+    """As many of the actions that can run as fit, and always the ways to the rest."""
+    offered = [
+        action.id
         for action in own_actions(situation.place).values()
-        if action.footer and keymap.keys[action.id] and not action.why_not(situation)
+        if action.footer and not action.why_not(situation)
     ]
-    while hints and gap.join(hints + always).cell_length > width:
-        hints.pop()
-    return gap.join(hints + always)
+    while (row := hint_row(keymap, [*offered, "palette", "help"])).cell_length > width and offered:
+        offered.pop()
+    return row

@@ -11,20 +11,20 @@ from textual.screen import Screen
 from chernabog_tui.store.commands import SetPaused, Tick
 from chernabog_tui.ui.action import Situation
 from chernabog_tui.ui.actions import actions_in
-from chernabog_tui.ui.bars import Bar, footer, set_up_offer, top_bar
+from chernabog_tui.ui.bars import Bar, footer, set_up_offer, top_bar, trust_offer
 from chernabog_tui.ui.dialogs.confirm import Confirm
 from chernabog_tui.ui.dialogs.palette import Palette
 from chernabog_tui.ui.dialogs.reader import Reader, help_page
 from chernabog_tui.ui.leaving import Exit, leave
 from chernabog_tui.ui.overview import Overview, read_overview
 from chernabog_tui.ui.problems import ProblemBand, problems_page
+from chernabog_tui.ui.recipes.view import RecipesView
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.terminal import announce
 from chernabog_tui.ui.toasts import send, warn
 from chernabog_tui.ui.usage.view import UsageView
 from chernabog_tui.ui.view import CLOCK_SECONDS, POLL_SECONDS, Handler, View, call
-from chernabog_tui.ui.work.pages import HEADLINES
-from chernabog_tui.ui.work.search import TYPING_HINTS
+from chernabog_tui.ui.work.pages import HEADLINES, is_news
 from chernabog_tui.ui.work.view import WorkView
 
 
@@ -37,8 +37,8 @@ class Frame(Screen[None], inherit_bindings=False):
         self.room = room
         self.overview = Overview()
         self.engine_up = True
-        self.work, self.usage = WorkView(room), UsageView(room)
-        self.tabs: tuple[View, ...] = (self.work, self.usage)
+        self.work, self.recipes, self.usage = WorkView(room), RecipesView(room), UsageView(room)
+        self.tabs: tuple[View, ...] = (self.work, self.recipes, self.usage)
         self._stack: list[View] = [self.work]
         """A tab, and the views opened over it."""
         self._revision: int | None = None
@@ -115,7 +115,7 @@ class Frame(Screen[None], inherit_bindings=False):
 
     def _announce(self) -> None:
         inbox, newest = self.overview.inbox, self._newest_entry
-        if newest is not None and (new := [entry for entry in inbox if entry.id > newest]):
+        if newest is not None and (new := [e for e in inbox if e.id > newest and is_news(e)]):
             more = f" (and {len(new) - 1} more)" if len(new) > 1 else ""
             announce(self.app, f"{HEADLINES[new[0].kind]}: {new[0].title}{more}")
         self._newest_entry = max([newest or 0, *(entry.id for entry in inbox)])
@@ -127,13 +127,21 @@ class Frame(Screen[None], inherit_bindings=False):
         self.view.draw(self.situation)
         self._top.show(partial(top_bar, room, overview, self._stack[0].place, self.engine_up))
         self._problems.show(overview.problems)
-        # With no repo at all, the Work tab makes the offer in full.
-        offered = room.to_set_up(overview) if room.repos(overview) else None
-        self._offer.display = bool(offered)
-        if offered:
-            self._offer.show(partial(set_up_offer, room.keymap, offered))
+        self._draw_offer()
         hints = partial(footer, room.keymap, self.situation)
-        self._footer.show((lambda _: TYPING_HINTS) if self.focused else hints)
+        self._footer.show((lambda _: self.view.typing_hints) if self.focused else hints)
+
+    def _draw_offer(self) -> None:
+        room, overview, offer = self.room, self.overview, None
+        # With no repo at all, the Work tab makes the offer in full.
+        if (repo := room.to_set_up(overview)) and room.repos(overview):
+            offer = partial(set_up_offer, room.keymap, repo)
+        elif overview.untrusted:
+            offer = partial(trust_offer, room.keymap, overview.untrusted[0])
+        # The Recipes tab has its own next step.
+        self._offer.display = bool(offer) and self._stack[0] is not self.recipes
+        if offer:
+            self._offer.show(offer)
 
     @property
     def situation(self) -> Situation:

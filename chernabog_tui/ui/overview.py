@@ -25,6 +25,11 @@ class Overview:
         return [run for run in self.unsettled if run.id not in at_gates]
 
     @property
+    def untrusted(self) -> list[str]:
+        """The repos for whose problem the engine prescribes trust."""
+        return [repo.name for repo in self.repos if "`chernabog trust`" in repo.problem]
+
+    @property
     def problems(self) -> list[str]:
         of_repos = [f"{repo.name}: {repo.problem}" for repo in self.repos if repo.problem]
         return [self.engine.problem, *of_repos] if self.engine.problem else of_repos

@@ -1,7 +1,9 @@
 """What every tab of the control room is given."""
 
 import asyncio
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.home import Home
@@ -28,6 +30,10 @@ class Room:
     """The repo of the directory that the person is in, if it wasn't enrolled at launch."""
     lasting: bool
     """Whether the home is still there after this process."""
+    checkout: Path | None
+    """The root of the git repository that the person is in."""
+    environ: Mapping[str, str]
+    """What uv and GitHub's tokens are looked up in."""
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held to act or to catch up, so that a key always acts on what is on screen."""
 

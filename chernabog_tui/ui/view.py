@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import ClassVar, Protocol, cast
 
 from textual.containers import Vertical
+from textual.content import Content
 from textual.message import Message
 
 from chernabog_tui.ui.action import Place, Situation
@@ -57,6 +58,11 @@ class View(Vertical):
     def situate(self, situation: Situation) -> Situation:
         """The situation, with what only this view knows of it."""
         return situation
+
+    @property
+    def typing_hints(self) -> Content:
+        """The footer, while a field of the view has the keys."""
+        return Content()
 
     @property
     def unsaved(self) -> str | None:

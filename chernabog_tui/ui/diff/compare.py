@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate, groupby, product, zip_longest
 
-from chernabog_tui.ui.diff.patch import Line, Sign
+from chernabog_tui.ui.diff.patch import Hunk, Line, Sign, lines_of
 
 _WORD = re.compile(r"\w+|\s+|.")
 _LONGEST_COMPARED = 1000
@@ -14,6 +14,19 @@ _ALIKE = 0.4
 
 Pair = tuple[int | None, int | None]
 """Two lines that stand opposite each other, by their places in the hunk."""
+
+
+def hunk_between(old: str, new: str) -> Hunk:
+    """All of both texts."""
+    before, after = lines_of(old), lines_of(new)
+    lines: list[Line] = []
+    for tag, a, b, c, d in SequenceMatcher(None, before, after).get_opcodes():
+        if tag == "equal":
+            lines += (Line(Sign.SAME, before[at], at + 1, at - a + c + 1) for at in range(a, b))
+        else:
+            lines += (Line(Sign.REMOVED, before[at], at + 1, None) for at in range(a, b))
+            lines += (Line(Sign.ADDED, after[at], None, at + 1) for at in range(c, d))
+    return Hunk("", tuple(lines))
 
 
 def aligned(lines: Sequence[Line]) -> list[Pair]:

@@ -53,6 +53,11 @@ def count(hunks: Iterable[Hunk], sign: Sign) -> int:
     return sum(line.sign is sign for hunk in hunks for line in hunk.lines)
 
 
+def lines_of(text: str) -> list[str]:
+    """Unlike `splitlines`, it breaks at newlines alone."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
 def parse_patch(patch: str) -> tuple[FileDiff, ...]:
     """The files of a patch in git's format."""
     return tuple(_file(section) for section in _FILE.split(patch)[1:])
@@ -100,7 +105,7 @@ def parse_hunks(text: str) -> tuple[Hunk, ...]:
     lines: list[Line] = []
     hunks = [("", lines)]
     old = new = 1
-    for raw in text.removesuffix("\n").split("\n") if text else ():
+    for raw in lines_of(text):
         sign = _SIGNS.get(raw[:1])
         if header := _HUNK.match(raw):
             old, new, lines = int(header[1]), int(header[2]), []

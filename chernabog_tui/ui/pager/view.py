@@ -103,6 +103,9 @@ class Pager(ScrollView, can_focus=False):
     def top_of(self, key: Hashable) -> int:
         return self._tops[self._keys.index(key)]
 
+    def row_of(self, key: Hashable, mark: int) -> int:
+        return self.top_of(key) + self._drawn[key].row_of(mark)
+
     def point_at(self, key: Hashable) -> None:
         """Put the cursor on a block, and bring that into view."""
         self._cursor = key

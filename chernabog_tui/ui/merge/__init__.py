@@ -1,0 +1,1 @@
+"""Settling the conflicts that an update left."""

@@ -1,0 +1,97 @@
+"""The three sides of a conflict and the result under them, drawn by the diff pane's code."""
+
+from textual.content import Content
+
+from chernabog_tui.packages.conflicts import Conflict, Side, join
+from chernabog_tui.text import one_line
+from chernabog_tui.ui.bars import content
+from chernabog_tui.ui.diff.code import Code, Layout
+from chernabog_tui.ui.diff.compare import hunk_between
+from chernabog_tui.ui.diff.patch import Hunk, Line, Sign, lines_of
+from chernabog_tui.ui.merge.resolution import State
+from chernabog_tui.ui.pager.blocks import Block, remark
+from chernabog_tui.ui.pager.view import Pager
+from chernabog_tui.ui.themes import Tone
+
+_CODE = "code"
+_ROWS_ABOVE = 3
+
+
+class SidePane(Pager):
+    def __init__(self, side: Side) -> None:
+        super().__init__()
+        self.side = side
+        self._conflict: Conflict | None = None
+
+    def show_side(self, state: State, at: int, cursor: Side) -> None:
+        conflict = state.conflicts[at]
+        if conflict != self._conflict:
+            self._conflict = conflict
+            self.start_over()
+        self.set_class(cursor is self.side, "-active")
+        self.border_title = self._title(conflict, state.picks.get(at), cursor)
+        self.show({_CODE: self._code(state, at, cursor)})
+
+    def _title(self, conflict: Conflict, pick: Side | None, cursor: Side) -> Content:
+        labels = {Side.BASE: conflict.base_label, Side.UPSTREAM: conflict.upstream_label}
+        picked = pick is self.side or (pick is Side.BOTH and self.side is not Side.BASE)
+        return content(
+            (f"{'▶ ' if cursor is self.side else ''}{self.side.capitalize()}", ""),
+            (" ✓ picked" if picked else "", Tone.GOOD),
+            (f" · {one_line(labels[self.side])}" if self.side in labels else "", Tone.MUTED),
+        )
+
+    def _code(self, state: State, at: int, cursor: Side) -> Block:
+        """A side against the base, and the base against the side that the cursor is on."""
+        conflict, is_base = state.conflicts[at], self.side is Side.BASE
+        if not conflict.settled(self.side):
+            return remark("  (no lines)")
+        against = self.side if not is_base else Side.YOURS if cursor is Side.BASE else cursor
+        hunk = hunk_between(conflict.base, conflict.settled(against))
+        above = join(state.pieces[:at], dict.fromkeys(state.conflicts, Side.YOURS))
+        return Code(state.path, hunk, layout=Layout.OLD if is_base else Layout.NEW, above=above)
+
+
+class ResultPane(Pager):
+    """It goes to a conflict when the person does, and otherwise stays where they scrolled."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.border_title = "Result"
+        self._shown: tuple[State, int | None] | None = None
+        self._wanted: int | None = None
+
+    def show_result(self, state: State, at: int | None) -> None:
+        if (state, at) == self._shown:
+            return
+        self._shown = state, at
+        lines: list[Line] = []
+        number, self._wanted = 0, 0
+        for position, piece in enumerate(state.pieces):
+            if position == at:
+                self._wanted = len(lines)
+            if isinstance(piece, str):
+                sign, text = Sign.SAME, piece
+            else:
+                lines.append(Line(Sign.REMARK, _label(state, position, at), None, None))
+                pick = state.picks.get(position)
+                sign, text = Sign.ADDED, piece.settled(pick) if pick else ""
+            for line in lines_of(text):
+                number += 1
+                lines.append(Line(sign, line, None, number))
+        digits = max(3, len(str(number)))
+        self.blocks = {_CODE: Code(state.path, Hunk("", tuple(lines)), digits, Layout.NEW)}
+        self.lay_out()
+
+    def lay_out(self) -> None:
+        super().lay_out()
+        if self._wanted is not None and self.size.height:
+            above = min(_ROWS_ABOVE, self.size.height // 3)
+            self.scroll_rows(self.row_of(_CODE, self._wanted) - above - self.scroll_offset.y)
+            self._wanted = None
+
+
+def _label(state: State, position: int, at: int | None) -> str:
+    name = f"conflict {list(state.conflicts).index(position) + 1}"
+    pick = state.picks.get(position)
+    return f"{'▶' if position == at else '·'} {name}: {f'✓ {pick}' if pick else 'no pick yet'}"

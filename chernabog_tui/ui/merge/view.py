@@ -1,0 +1,193 @@
+"""The merge pane. It works from the markers on disk, and writes only when told to save."""
+
+import asyncio
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.content import Content
+from textual.widgets import Static
+
+from chernabog_tui.config.files import read_text
+from chernabog_tui.errors import UserError
+from chernabog_tui.packages.conflicts import Side
+from chernabog_tui.text import one_line, plural
+from chernabog_tui.ui.action import Situation
+from chernabog_tui.ui.bars import Bar, content
+from chernabog_tui.ui.merge.actions import MERGE, MergeSituation
+from chernabog_tui.ui.merge.panes import ResultPane, SidePane
+from chernabog_tui.ui.merge.resolution import Resolution
+from chernabog_tui.ui.room import Room
+from chernabog_tui.ui.terminal import editor_command, hand_over
+from chernabog_tui.ui.themes import Spans, Tone
+from chernabog_tui.ui.toasts import report
+from chernabog_tui.ui.view import CLOCK_SECONDS, Handler, View
+
+_SIDES = (Side.YOURS, Side.BASE, Side.UPSTREAM)
+_ROOM_FOR_COLUMNS = 150
+
+
+class MergeView(View):
+    place = MERGE
+
+    def __init__(
+        self, room: Room, folder: Path, paths: Sequence[str], save: Callable[[str, str], None]
+    ) -> None:
+        """`paths` lie under `folder`, and `save` takes one with its new text."""
+        files = [Resolution(path, read_text(folder / path, path)) for path in paths]
+        super().__init__(room)
+        self.files, self.file = files, files[0]
+        self._folder, self._save_text = folder, save
+        self._cursor = Side.YOURS
+        self._news: Spans = ()
+        self._sides = {side: SidePane(side) for side in _SIDES}
+        self._above = Container(*self._sides.values(), id="three-sides")
+        self._standing, self._band, self._result = Bar(), Static(id="news"), ResultPane()
+
+    def compose(self) -> ComposeResult:
+        yield from (self._standing, self._band, self._above, self._result)
+
+    async def attend(self) -> None:
+        while True:
+            await asyncio.sleep(CLOCK_SECONDS)
+            async with self.room.turn:
+                try:
+                    self._catch_up()
+                except UserError as error:
+                    self._news = ((f"✗ {error}", Tone.BAD),)
+            self.post_message(self.Changed())
+
+    def _catch_up(self) -> bool:
+        """Take in an edit that was made elsewhere. Returns whether there was one."""
+        file = self.file
+        if (text := read_text(self._folder / file.path, file.path)) == file.on_disk:
+            return False
+        if file.changed_on_disk(text):
+            effect = (
+                "Some of your work here didn't fit. {undo-pick} puts it back in that one's place."
+            )
+        else:
+            effect = "Your picks are kept." if file.state.picks else ""
+        news = ("! The file was edited elsewhere, and that edit is shown. ", Tone.WARNING)
+        self._news = (news, *self.room.keymap.hint(effect))
+        return True
+
+    def draw(self, situation: Situation) -> None:
+        file, state = self.file, self.file.state
+        self.set_class(self.app.size.width >= _ROOM_FOR_COLUMNS, "-columns")
+        self._standing.show(self._where)
+        news = self._news or (((f"✗ {state.fault}", Tone.BAD),) if state.fault else ())
+        if self._band.content != (band := content(*news)):
+            self._band.update(band)
+        self._band.display, self._above.display = bool(news), file.at is not None
+        if file.at is not None:
+            for pane in self._sides.values():
+                pane.show_side(state, file.at, self._cursor)
+        self._result.show_result(state, file.at)
+
+    def _where(self, width: int) -> Content:
+        file, state, facts = self.file, self.file.state, []
+        if len(self.files) > 1:
+            facts.append(f"file {self.files.index(file) + 1}/{len(self.files)}")
+        if file.at is not None:
+            facts.append(
+                f"conflict {list(state.conflicts).index(file.at) + 1}/{len(state.conflicts)}"
+            )
+        if state.unpicked:
+            verdict = f"{len(state.unpicked)} to pick", Tone.WARNING
+        elif state.fault:
+            verdict = "✗ doesn't parse", Tone.BAD
+        else:
+            verdict = "✓ ready to save" if file.unsaved else "✓ resolved", Tone.GOOD
+        end = content(("".join(f" {fact} ·" for fact in facts) + " ", Tone.MUTED), verdict)
+        room = max(1, width - end.cell_length)
+        return (
+            content((one_line(file.path), Tone.KEY)).truncate(room, ellipsis=True, pad=True) + end
+        )
+
+    def situate(self, situation: Situation) -> Situation:
+        return MergeSituation(**vars(situation), file=self.file, files=len(self.files))
+
+    @property
+    def unsaved(self) -> str | None:
+        paths = [file.path for file in self.files if file.unsaved]
+        return f"Your picks and edits in {', '.join(paths)}" if paths else None
+
+    async def act(self, action: str) -> None:
+        self._news = ()
+        try:
+            await super().act(action)
+        except UserError as error:
+            self._news = ((f"✗ {error}", Tone.BAD),)
+
+    def handlers(self) -> dict[str, Handler]:
+        file, result = self.file, self._result
+        side = result if file.at is None else self._sides[self._cursor]
+        return {
+            "save-merge": self._save,
+            "pick-side": partial(file.pick, self._cursor),
+            "pick-both": partial(file.pick, Side.BOTH),
+            "undo-pick": file.undo,
+            "edit-result": lambda: self.run_worker(self._edit(file)),
+            "next-side": partial(self._turn_side, 1),
+            "previous-side": partial(self._turn_side, -1),
+            "next-conflict": partial(file.step, 1),
+            "previous-conflict": partial(file.step, -1),
+            "next-file": partial(self._turn_file, 1),
+            "previous-file": partial(self._turn_file, -1),
+            "page-down": partial(side.scroll_pages, 1),
+            "page-up": partial(side.scroll_pages, -1),
+            "top": partial(result.scroll_to_edge, -1),
+            "bottom": partial(result.scroll_to_edge, 1),
+            "scroll-down": partial(result.scroll_rows, 3),
+            "scroll-up": partial(result.scroll_rows, -3),
+        }
+
+    def _turn_side(self, direction: int) -> None:
+        self._cursor = _SIDES[(_SIDES.index(self._cursor) + direction) % len(_SIDES)]
+
+    def _turn_file(self, direction: int) -> None:
+        self.file = self.files[(self.files.index(self.file) + direction) % len(self.files)]
+
+    async def _save(self) -> None:
+        file = self.file
+        if self._catch_up():
+            self._news = (("Not saved. ", Tone.STRONG), *self._news)
+            return
+        try:
+            await asyncio.to_thread(self._save_text, file.path, file.state.result)
+        except OSError as error:
+            raise UserError(f"Can't write {file.path}: {error.strerror}.") from None
+        file.saved(read_text(self._folder / file.path, file.path))
+        if left := len(file.state.conflicts):
+            report(self.app, f"Saved, with markers for {plural(left, 'conflict')}.", ok=True)
+            return
+        report(self.app, f"Resolved {file.path}.", ok=True)
+        if other := next((each for each in self.files if not each.done), None):
+            self.file = other
+        else:
+            await self.close()
+
+    async def _edit(self, file: Resolution) -> None:
+        """A copy is edited, so that the edit is checked before it is saved, and can be undone."""
+        async with self.room.turn:
+            folder = Path(tempfile.mkdtemp(prefix="chernabog-merge-"))
+            copy = folder / Path(file.path).name
+            copy.write_text(file.state.result, encoding="utf-8")
+            try:
+                await hand_over(self.app, editor_command(str(copy)), self._folder)
+                file.edit(read_text(copy))
+                shutil.rmtree(folder)  # not on an error, which names the copy that has their edit
+            except UserError as error:
+                self._news = ((f"✗ {error}", Tone.BAD),)
+        self.post_message(self.Changed())
+
+    def on_click(self, event: events.Click) -> None:
+        if isinstance(event.widget, SidePane):
+            self._cursor = event.widget.side
+            self.post_message(self.Changed())

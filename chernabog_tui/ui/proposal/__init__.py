@@ -1,0 +1,1 @@
+"""A change that waits for a yes or a no."""

@@ -1,0 +1,63 @@
+"""A question over the diff that it is about."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.widgets import Static
+
+from chernabog_tui.ui.bars import content
+from chernabog_tui.ui.diff.pane import DiffPane
+from chernabog_tui.ui.diff.patch import parse_patch
+from chernabog_tui.ui.keymap import Keymap
+from chernabog_tui.ui.pager.blocks import Block
+from chernabog_tui.ui.themes import Tone
+
+
+@dataclass(frozen=True)
+class Proposal:
+    question: str
+    effect: str
+    patch: str
+    notes: Sequence[Block] = ()
+
+
+def to_trust(repo: str, patch: str) -> Proposal:
+    return Proposal(f"Trust this change to {repo}?", "Its code will run as you.", patch)
+
+
+class ProposalPane(Vertical):
+    DEFAULT_CSS = """
+    ProposalPane > Static {
+        padding: 0 1;
+        background: $warning 15%;
+    }
+    ProposalPane > DiffPane {
+        height: 1fr;
+    }
+    """
+
+    def __init__(self, proposal: Proposal, keymap: Keymap) -> None:
+        super().__init__()
+        self._proposal, self._keymap, self._diff = proposal, keymap, DiffPane()
+
+    def compose(self) -> ComposeResult:
+        asked = (self._proposal.question, Tone.STRONG), (f" {self._proposal.effect}  ", Tone.PLAIN)
+        yield Static(content(*asked, *self._keymap.hint("{accept}\xa0yes  {close}\xa0no")))
+        yield self._diff
+
+    def on_mount(self) -> None:
+        self._diff.show_files(parse_patch(self._proposal.patch), self._proposal.notes)
+
+    def handlers(self) -> dict[str, Callable[[], None]]:
+        diff = self._diff
+        return diff.handlers() | {
+            "down": partial(diff.scroll_rows, 1),
+            "up": partial(diff.scroll_rows, -1),
+            "page-down": partial(diff.scroll_pages, 1),
+            "page-up": partial(diff.scroll_pages, -1),
+            "top": partial(diff.scroll_to_edge, -1),
+            "bottom": partial(diff.scroll_to_edge, 1),
+        }

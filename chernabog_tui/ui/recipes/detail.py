@@ -1,0 +1,86 @@
+"""The right pane: the selected recipe, its edits, its update, and how the last job went."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+
+from chernabog_tui.packages.survey import Row
+from chernabog_tui.text import one_line
+from chernabog_tui.ui.bars import Bar, content, tab_names, tab_rule
+from chernabog_tui.ui.diff.pane import DiffPane
+from chernabog_tui.ui.diff.patch import parse_patch
+from chernabog_tui.ui.keymap import Keymap
+from chernabog_tui.ui.pager.blocks import Block
+from chernabog_tui.ui.recipes import pages
+from chernabog_tui.ui.recipes.actions import RecipesSituation, Tab
+
+
+@dataclass(frozen=True)
+class Outcome:
+    title: str
+    said: Sequence[Block]
+    patch: str = ""
+
+
+class RecipeDetail(Vertical):
+    def __init__(self, keymap: Keymap) -> None:
+        super().__init__()
+        self.tab = Tab.ABOUT
+        self.outcome: Outcome | None = None
+        self.pane = DiffPane()
+        self._keymap = keymap
+        self._names, self._rule = Bar(), Bar()
+        self._subject: object = None
+        self._shown: object = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._names, self._rule, self.pane)
+
+    @property
+    def _tabs(self) -> list[Tab]:
+        return [tab for tab in Tab if self.outcome or tab is not Tab.REPORT]
+
+    def turn_tab(self, direction: int) -> None:
+        self.tab = self._tabs[(self._tabs.index(self.tab) + direction) % len(self._tabs)]
+
+    def leave_report(self) -> None:
+        if self.tab is Tab.REPORT:
+            self.tab = Tab.ABOUT
+
+    def patch(self, row: Row | None) -> str:
+        if self.tab is Tab.REPORT and self.outcome:
+            return self.outcome.patch
+        by_tab = {Tab.EDITS: row.edits, Tab.UPDATE: row.upstream} if row else {}
+        return by_tab.get(self.tab, "")
+
+    def draw(self, now: RecipesSituation, problems: Sequence[str], *, asking: bool) -> None:
+        self._names.show(partial(tab_names, self._tabs, self.tab))
+        self._rule.show(partial(tab_rule, self._tabs, self.tab))
+        outcome = self.outcome if self.tab is Tab.REPORT else None
+        subject = outcome or (self.tab, now.subject)
+        shown = (subject, now.site, now.stock, problems, asking)
+        if subject != self._subject:
+            self.pane.start_over()
+            title = outcome.title if outcome else now.row.full_name if now.row else ""
+            self.border_title = content((one_line(title), ""))
+        if shown != self._shown:
+            said = (
+                outcome.said if outcome else [*pages.problems(problems), *self._said(now, asking)]
+            )
+            self.pane.show_files(parse_patch(self.patch(now.row)), said)
+        self._subject, self._shown = subject, shown
+
+    def _said(self, now: RecipesSituation, asking: bool) -> list[Block]:
+        row, hint = now.row, partial(pages.hint, self._keymap)
+        if row is None:
+            return hint(pages.nothing_selected(now))
+        if self.tab is Tab.ABOUT:
+            return pages.about(row, self._keymap)
+        if self.tab is Tab.EDITS:
+            return [] if row.edits else hint(pages.no_edits(row))
+        if row.upstream:
+            return hint("What {update} would merge into your files:")
+        return hint(pages.no_update(row, asking=asking))

@@ -1,0 +1,103 @@
+"""What the keys do to a repo. Each job runs aside, one at a time, and leaves a report."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from subprocess import DEVNULL, PIPE, STDOUT
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.host.background import CHERNABOG
+from chernabog_tui.host.workshop import Workshop
+from chernabog_tui.packages.shelf import Report
+from chernabog_tui.store.commands import Tick
+from chernabog_tui.ui.proposal.pane import Proposal, to_trust
+from chernabog_tui.ui.recipes.pages import told
+from chernabog_tui.ui.room import Room
+
+
+@dataclass(frozen=True)
+class Question:
+    """A job that has found what it would change, and waits for a yes."""
+
+    proposal: Proposal
+    then: "Job"
+
+
+@dataclass(frozen=True)
+class Job:
+    title: str
+    work: Callable[[], Awaitable[Report | Question]]
+
+
+def blocking(title: str, work: Callable[[], Report]) -> Job:
+    return Job(title, partial(asyncio.to_thread, work))
+
+
+def update(room: Room, shop: Workshop, *, upgrade: bool) -> Job:
+    verb = "Upgrade" if upgrade else "Update"
+    run = partial(shop.update, room.store, upgrade=upgrade)
+
+    async def preview() -> Report | Question:
+        report = await run(dry_run=True)
+        if not report.patch:
+            return Report(["Everything is up to date.", *report.lines], report.warnings)
+        effect = "It changes your working tree, and commits nothing."
+        proposal = Proposal(f"{verb} {shop.repo}?", effect, report.patch, told(report))
+        return Question(proposal, Job(verb, run))
+
+    return Job(verb, preview)
+
+
+def trust(room: Room, repo: str) -> Job:
+    async def fetch() -> Report | Question:
+        from chernabog_tui.host import enrolment, trust  # GitHub's client is slow to import
+
+        async def accept() -> Report:
+            recipes = await trust.accept(room.home, room.store, offer, room.environ)
+            await _nudge(room)
+            said = "Trusted" if offer.diff else "Already trusted:"
+            return Report([f"{said} {offer.repo} ({', '.join(recipes.flows) or 'no flows'})."])
+
+        async with enrolment.visit(room.home, room.environ, repo) as seen:
+            offer = await trust.fetch_offer(room.home, room.store, seen.clone, seen.project)
+        if offer.diff:
+            return Question(to_trust(offer.repo, offer.diff), Job("Trust", accept))
+        return await accept()
+
+    return Job("Trust", fetch)
+
+
+def engage(room: Room, repo: str, name: str, *, on: bool) -> Job:
+    def throw() -> Report:
+        from chernabog_tui.host import enrolment
+
+        enrolment.engage(room.home, repo, name, on)
+        effect = "engaged from the next tick" if on else "disengaged. Runs in flight go on"
+        return Report([f"{name} in {repo} is {effect}."])
+
+    return blocking("Engage" if on else "Disengage", throw)
+
+
+def enroll(room: Room, shop: Workshop) -> Job:
+    async def run() -> Report:
+        child = await asyncio.create_subprocess_exec(
+            *(*CHERNABOG, "enroll", "--defaults", "--repo", shop.repo),
+            cwd=shop.root,
+            env=room.environ,
+            stdin=DEVNULL,
+            stdout=PIPE,
+            stderr=STDOUT,
+        )
+        said = (await child.communicate())[0].decode(errors="replace").strip()
+        if child.returncode:
+            raise UserError(said)
+        await _nudge(room)
+        return Report(said.splitlines())
+
+    return Job("Enroll", run)
+
+
+async def _nudge(room: Room) -> None:
+    if await room.engine_is_up():
+        await room.store.commands.append(Tick())

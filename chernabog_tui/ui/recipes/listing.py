@@ -1,0 +1,53 @@
+"""The list of a repo's recipes, by package, with a cursor on one."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from itertools import groupby
+
+from chernabog_tui.packages.survey import Row, State
+from chernabog_tui.ui.pager.blocks import GAP, Block, Ends, remark
+from chernabog_tui.ui.pager.choices import Choices
+from chernabog_tui.ui.recipes.site import Stock
+from chernabog_tui.ui.themes import Span, Tone
+
+
+@dataclass(frozen=True)
+class _Key:
+    full_name: str
+    name: str
+
+
+class RecipeList(Choices[_Key]):
+    def __init__(self) -> None:
+        super().__init__(_Key)
+        self._rows: dict[_Key | None, Row] = {}
+
+    @property
+    def row(self) -> Row | None:
+        return self._rows.get(self.selected)
+
+    def show_stock(self, stock: Stock | None) -> None:
+        page: dict[Hashable, Block] = {}
+        self._rows = {}
+        for package, rows in groupby(stock.rows if stock else (), lambda row: row.package):
+            page |= {(package, "gap"): GAP} if page else {}
+            page[package, "head"] = remark(package or "this repo's own", Tone.SPECIAL)
+            for row in rows:
+                key = _Key(row.full_name, row.name)
+                page[key], self._rows[key] = _line(row), row
+        self.show(page or {"empty": remark("No recipes." if stock else "Reading…")})
+
+
+def _line(row: Row) -> Ends:
+    in_use = row.state is not State.AVAILABLE
+    name = (f"{row.state.mark} ", Tone.GOOD), (row.name, Tone.PLAIN if in_use else Tone.MUTED)
+    facts: list[Span] = []
+    if row.conflicts:
+        facts.append((" ✗ conflict", Tone.BAD))
+    elif row.edited:
+        facts.append((" edited", Tone.WARNING))
+    if row.update:
+        facts.append((f" ↑{row.update}", Tone.ACTIVE))
+    if in_use:
+        facts.append((" ●", Tone.GOOD) if row.engaged else (" ○", Tone.MUTED))
+    return Ends(name, tuple(facts))

@@ -1,0 +1,113 @@
+"""What the right pane says of a recipe, of a job that ended, and where there is nothing to show."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from chernabog_tui.config.files import read_text
+from chernabog_tui.config.repo import FOLDER
+from chernabog_tui.errors import UserError
+from chernabog_tui.packages.shelf import Report
+from chernabog_tui.packages.survey import Row, State
+from chernabog_tui.store.drawings import Drawing
+from chernabog_tui.ui.action import GO_TO_A_REPO
+from chernabog_tui.ui.diff.code import Code, Layout
+from chernabog_tui.ui.diff.patch import Hunk, Line, Sign, lines_of
+from chernabog_tui.ui.editor.sketch import drawing_of_file
+from chernabog_tui.ui.graph.block import Picture
+from chernabog_tui.ui.keymap import Keymap
+from chernabog_tui.ui.pager.blocks import GAP, Block, Callout, Heading, Term, Words, remark
+from chernabog_tui.ui.recipes.actions import RecipesSituation
+from chernabog_tui.ui.themes import Spans, Tone
+
+_TERMS = 9
+
+
+def about(row: Row, keymap: Keymap) -> list[Block]:
+    def fact(term: str, said: str, tone: Tone = Tone.PLAIN, hint: str = "") -> Term:
+        meaning: Spans = ((said, tone), *(keymap.hint(f"  {hint}") if hint else ()))
+        return Term((term, Tone.MUTED), meaning, _TERMS)
+
+    origin = f"{row.package} {row.version}"
+    blocks: list[Block] = [remark(row.description, Tone.PLAIN), GAP] if row.description else []
+    match row.state:
+        case State.AVAILABLE:
+            blocks.append(fact("From", origin, hint="{copy-recipe}\xa0copy  {import}\xa0import"))
+        case State.COPIED:
+            blocks.append(fact("From", f"✓ copied from {origin}"))
+        case State.IMPORTED:
+            blocks.append(fact("From", f"→ imported from {origin}", hint="{eject}\xa0eject"))
+        case State.OWN:
+            blocks.append(fact("From", "• written in this repo"))
+    if row.state is not State.AVAILABLE:
+        state = ("● engaged", Tone.GOOD) if row.engaged else ("○ not engaged", Tone.PLAIN)
+        blocks.append(fact("Switch", *state, "{engage}\xa0on\xa0or\xa0off"))
+    if row.conflicts:
+        blocks.append(fact("Conflict", ", ".join(row.conflicts), Tone.BAD, "{resolve}\xa0merge"))
+    if row.edited:
+        blocks.append(fact("Edits", "edited here", Tone.WARNING, "{recipe-diff}\xa0diff"))
+    if row.update:
+        blocks.append(fact("Update", f"↑{row.update}", Tone.ACTIVE, "{update}\xa0update"))
+    if row.docs:
+        blocks.append(fact("Docs", row.docs, Tone.NAME))
+    files = "\n".join(row.files) or str(row.source)
+    blocks += [fact("Files", files), GAP]
+    if drawing := graph_of(row):
+        blocks += [Picture(drawing), GAP]
+    return [*blocks, Heading(row.source.name), _source(row)]
+
+
+def graph_of(row: Row) -> Drawing | None:
+    """None for any other kind of recipe, and for a graph that can't be read."""
+    with suppress(UserError):
+        if row.source.suffix in (".yaml", ".yml") and (found := drawing_of_file(row.source)).nodes:
+            return found
+    return None
+
+
+def _source(row: Row) -> Block:
+    try:
+        text = read_text(row.source)
+    except UserError as error:
+        return remark(f"✗ {error}", Tone.BAD)
+    lines = (Line(Sign.SAME, line, None, n) for n, line in enumerate(lines_of(text), 1))
+    return Code(row.source.name, Hunk("", tuple(lines)), digits=3, layout=Layout.NEW)
+
+
+def no_edits(row: Row) -> str:
+    return {
+        State.COPIED: "It is as its package shipped it. Press {edit-recipe} to edit it.",
+        State.IMPORTED: "It runs as its package ships it. To override one of its prompts, put a "
+        f"file of that name in {FOLDER}/prompts/. Or press {{eject}} to make it a copy.",
+        State.OWN: "It came from no package, so there is nothing to compare it with.",
+        State.AVAILABLE: "Press {copy-recipe} to copy it into the repo, and edit it there.",
+    }[row.state]
+
+
+def no_update(row: Row, *, asking: bool) -> str:
+    if row.state in (State.OWN, State.AVAILABLE):
+        return "Only a copy or an import gets updates."
+    if asking:
+        return "Asking the indexes for newer versions…"
+    return "No newer version that changes it is known. Press {update} to update the whole repo."
+
+
+def nothing_selected(now: RecipesSituation) -> str:
+    if now.site is None:
+        return f"There is no repo here. {GO_TO_A_REPO} Or press {{demo}} for the demo."
+    if now.site.shop is None:
+        return "This repo has no checkout on this machine. Run `chernabog enroll` in one."
+    return "Mend what is named above, and the recipes show here." if now.stock else ""
+
+
+def problems(texts: Iterable[str]) -> list[Block]:
+    called = [Callout(Tone.BAD, (remark(f"✗ {text}", Tone.PLAIN),)) for text in texts]
+    return [*called, GAP] if called else []
+
+
+def told(report: Report) -> list[Block]:
+    warnings = (Callout(Tone.WARNING, (remark(f"! {w}", Tone.PLAIN),)) for w in report.warnings)
+    return [*warnings, *(remark(line, Tone.PLAIN) for line in report.lines)]
+
+
+def hint(keymap: Keymap, sentence: str) -> list[Block]:
+    return [Words(keymap.hint(sentence))]

@@ -1,0 +1,79 @@
+"""The repos whose recipes can be worked on here, and what is known of each."""
+
+import asyncio
+import threading
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from chernabog_tui.config.machine import Enrolment
+from chernabog_tui.config.repo import FOLDER
+from chernabog_tui.errors import UserError
+from chernabog_tui.host.workshop import Workshop
+from chernabog_tui.packages.project import LOCK, PROJECT
+from chernabog_tui.packages.survey import Row, Survey
+
+Stamp = frozenset[tuple[Path, int, int]]
+"""It differs once a file has changed."""
+
+
+@dataclass(frozen=True)
+class Site:
+    name: str
+    shop: Workshop | None
+    """None where this machine has no checkout."""
+    enrolment: Enrolment | None = None
+
+
+@dataclass(frozen=True)
+class Stock:
+    """A checkout's recipes."""
+
+    rows: tuple[Row, ...] = ()
+    problems: tuple[str, ...] = ()
+    set_up: bool = False
+    can_upgrade: bool = False
+
+    @property
+    def conflicts(self) -> list[str]:
+        return list(dict.fromkeys(path for row in self.rows for path in row.conflicts))
+
+    def with_updates(self, ahead: "Stock") -> "Stock":
+        """With what an earlier look at the indexes found, for the rows that haven't moved since."""
+        known = {(row.full_name, row.name, row.state, row.version): row for row in ahead.rows}
+
+        def informed(row: Row) -> Row:
+            then = known.get((row.full_name, row.name, row.state, row.version), row)
+            return replace(row, update=then.update, upstream=then.upstream)
+
+        return replace(self, rows=tuple(map(informed, self.rows)))
+
+
+def stamps(shop: Workshop) -> tuple[Stamp, Stamp]:
+    """Of all that a survey reads, and of the part that says what to ask the indexes."""
+    found = set()
+    for path in (shop.home.switch, *(shop.root / FOLDER).rglob("*")):
+        with suppress(OSError):
+            status = path.stat()
+            found.add((path, status.st_mtime_ns, status.st_ctime_ns))
+    return frozenset(found), frozenset(each for each in found if each[0].name in (PROJECT, LOCK))
+
+
+async def take_stock(shop: Workshop, *, look_ahead: bool) -> Stock:
+    surveyed: Future[Survey] = Future()
+
+    def survey() -> None:
+        try:
+            surveyed.set_result(shop.survey(look_ahead=look_ahead))
+        except Exception as error:
+            surveyed.set_exception(error)
+
+    surveyed.set_running_or_notify_cancel()
+    # Not `to_thread`, whose threads are waited for: a silent index is not to hold up quitting.
+    threading.Thread(target=survey, daemon=True).start()
+    try:
+        found = await asyncio.wrap_future(surveyed)
+    except (UserError, OSError) as error:
+        return Stock(problems=(str(error),), set_up=shop.is_set_up)
+    return Stock(found.rows, found.problems, shop.is_set_up, found.can_upgrade)

@@ -1,0 +1,145 @@
+"""The Recipes tab: it keeps up with a repo's checkout, and runs the actions on that."""
+
+import asyncio
+from functools import partial
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.widgets import Static
+
+from chernabog_tui.text import one_line
+from chernabog_tui.ui.action import Situation
+from chernabog_tui.ui.bars import Bar, content
+from chernabog_tui.ui.recipes.actions import RECIPES, RecipesSituation, Tab, next_step
+from chernabog_tui.ui.recipes.detail import RecipeDetail
+from chernabog_tui.ui.recipes.errands import Errands
+from chernabog_tui.ui.recipes.listing import RecipeList
+from chernabog_tui.ui.recipes.lookout import Lookout
+from chernabog_tui.ui.room import Room
+from chernabog_tui.ui.themes import Tone
+from chernabog_tui.ui.view import CLOCK_SECONDS, NARROW, Handler, View
+
+
+class RecipesView(View):
+    place = RECIPES
+
+    def __init__(self, room: Room) -> None:
+        super().__init__(room)
+        self.list, self.detail = RecipeList(), RecipeDetail(room.keymap)
+        self.lookout = Lookout(self)
+        self._errands = Errands(self, self.lookout, self.detail)
+        self._band = Static(id="next-step")
+        self._inside = self._zoomed = False
+
+    def compose(self) -> ComposeResult:
+        yield from (self._band, Horizontal(self.list, self.detail))
+
+    async def attend(self) -> None:
+        while True:
+            await self.lookout.look()
+            await asyncio.sleep(CLOCK_SECONDS)
+
+    def situate(self, situation: Situation) -> RecipesSituation:
+        lookout = self.lookout
+        self.list.show_stock(lookout.stock)
+        site, row = lookout.site, self.list.row
+        return RecipesSituation(
+            **vars(situation),
+            site=site,
+            sites=len(lookout.sites),
+            stock=lookout.stock,
+            row=row,
+            on_diff=bool(self.detail.patch(row)),
+            busy=self._errands.job is not None,
+            trusted=lookout.trusted,
+            awaits_trust=site is not None and site.name in self.overview.untrusted,
+        )
+
+    def draw(self, situation: Situation) -> None:
+        assert isinstance(situation, RecipesSituation)
+        lookout, job, step = self.lookout, self._errands.job, next_step(situation)
+        said = [(f"◐ {job.title}…", Tone.ACTIVE)] if job else self.room.keymap.hint(step or "")
+        if self._band.content != (band := content(*said)):
+            self._band.update(band)
+        self._band.display = bool(job or step)
+        one_side = self._zoomed or self.app.size.width < NARROW
+        self.set_class(one_side, "-one-side")
+        self.list.display = not (one_side and self._inside)
+        self.detail.display = self._inside or not one_side
+        self.list.set_class(not self._inside, "-active")
+        self.detail.set_class(self._inside, "-active")
+        self.list.enter(True)
+        if (title := content((one_line(self._title), ""))).markup != self.list.border_title:
+            self.list.border_title = title
+        self.detail.draw(situation, lookout.problems, asking=lookout.asking)
+
+    @property
+    def _title(self) -> str:
+        site, sites = self.lookout.site, self.lookout.sites
+        if site is None:
+            return "Recipes"
+        return f"{site.name} · {sites.index(site) + 1}/{len(sites)}" if sites[1:] else site.name
+
+    def handlers(self) -> dict[str, Handler]:
+        detail, pane = self.detail, self.detail.pane if self._inside else self.list
+        return {
+            **self._errands.handlers(self.list.row),
+            **detail.pane.handlers(),
+            "recipe-diff": self._go_to_diff,
+            "next-repo": self._turn_repo,
+            "down": partial(pane.step, 1),
+            "up": partial(pane.step, -1),
+            "page-down": partial(pane.scroll_pages, 1),
+            "page-up": partial(pane.scroll_pages, -1),
+            "top": partial(pane.scroll_to_edge, -1),
+            "bottom": partial(pane.scroll_to_edge, 1),
+            "scroll-down": partial(detail.pane.scroll_rows, 3),
+            "scroll-up": partial(detail.pane.scroll_rows, -3),
+            "next-tab": partial(detail.turn_tab, 1),
+            "previous-tab": partial(detail.turn_tab, -1),
+            **dict.fromkeys(("next-pane", "previous-pane"), partial(self._go, not self._inside)),
+            **dict.fromkeys(("enter", "right"), partial(self._go, inside=True)),
+            **dict.fromkeys(("back", "left"), self._back),
+            "zoom": self._zoom,
+        }
+
+    async def act(self, action: str) -> None:
+        selected = self.list.selected
+        await super().act(action)
+        if self.list.selected != selected:
+            self.detail.leave_report()
+
+    def _go(self, inside: bool) -> None:
+        self._inside = inside
+
+    def _back(self) -> None:
+        self._inside, self._zoomed = self._inside and self._zoomed, False
+
+    def _zoom(self) -> None:
+        self._zoomed = not self._zoomed
+
+    def _go_to_diff(self) -> None:
+        row, detail = self.list.row, self.detail
+        assert row
+        past_edits = not row.edits or (self._inside and detail.tab is Tab.EDITS)
+        detail.tab = Tab.UPDATE if past_edits and row.upstream else Tab.EDITS
+        self._inside = True
+
+    def _turn_repo(self) -> None:
+        self.lookout.turn_site()
+        self.detail.leave_report()
+        self.detail.outcome = None
+        self.run_worker(self.lookout.look())
+
+    @on(Bar.Clicked)
+    def _tab_clicked(self, event: Bar.Clicked) -> None:
+        event.stop()
+        self.detail.tab = Tab(event.target)
+        self.post_message(self.Changed())
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self.list:
+            self.detail.leave_report()
+        self._go(self.detail.region.contains_point(event.screen_offset))
+        self.post_message(self.Changed())

@@ -1,0 +1,106 @@
+"""Settling an update's conflicts by keys."""
+
+import asyncio
+import subprocess
+
+import pytest
+
+from chernabog_tui.packages.conflicts import Side
+from chernabog_tui.ui.merge.resolution import Resolution
+from tests.support.control_room import visit
+from tests.support.recipes import conflicted, enrolled_checkout
+
+BETWEEN = "\n\nTitle\n=======\n\n"
+
+
+def two_conflicts(second="B"):
+    return conflicted(f"a1{BETWEEN}b1\n", f"a{BETWEEN}b\n", f"A{BETWEEN}{second}\n")
+
+
+def test_a_pick_leads_to_the_next_conflict_and_undo_leads_back():
+    file = Resolution("prompts/x.md", two_conflicts())
+    first, second = file.state.conflicts
+    file.step(1)
+    file.pick(Side.BOTH)
+    assert file.at == first
+    file.pick(Side.BASE)
+    assert file.state.result == f"a{BETWEEN}b1\nB\n"
+    file.undo()
+    file.undo()
+    assert (file.at, file.unsaved) == (second, False)
+
+
+def test_picks_outlive_an_outside_edit_or_can_be_brought_back():
+    file = Resolution("prompts/x.md", two_conflicts())
+    file.pick(Side.YOURS)
+    file.pick(Side.UPSTREAM)
+    assert not file.changed_on_disk("new\n" + two_conflicts())
+    assert (file.state.result, file.history) == (f"new\na1{BETWEEN}B\n", [])
+    assert file.changed_on_disk(two_conflicts("other"))
+    assert len(file.state.unpicked) == 1
+    file.undo()
+    assert file.state.result == f"new\na1{BETWEEN}B\n"
+
+
+@pytest.fixture
+def files(home, tmp_path):
+    """A flow whose upstream side doesn't parse, and a prompt saved on Windows."""
+    shop = enrolled_checkout(home, tmp_path / "app")
+    shop.init(["review"])
+    flow, prompt = shop.folder / "flows/review.py", shop.folder / "prompts/review.md"
+    flow.write_text(conflicted("x = '[/]'\n", "x = 0\n", "x = (\n"))
+    prompt.write_text(two_conflicts(), newline="\r\n")
+    return flow, prompt
+
+
+async def open_merge_pane(person):
+    await person.press("2")
+    await person.sees("conflicts in 2 files")
+    await person.press("m")
+    await person.sees("flows/review.py", "file 1/2 · conflict 1/1 · 1 to pick", "x = '[/]'")
+
+
+async def test_two_files_are_resolved_and_only_what_parses_is_saved(seed, files):
+    flow, prompt = files
+    async with visit(seed, (80, 24)) as person:
+        await open_merge_pane(person)
+        view = person.app.screen.view
+        assert view.handlers().keys() == view.place.actions.keys() - {"close"}
+        await person.press("k", "space", "w")
+        await person.sees("flows/review.py:1: '(' was never closed", "✓ upstream")
+        assert "<<<<<<<" in flow.read_text()
+        await person.press("z", "j", "space", "w")
+        await person.sees("file 2/2 · conflict 1/2")
+        await person.press("b", "w")
+        await person.sees("Saved, with markers for 1 conflict.")
+        await person.press("space", "w")
+        await person.sees("Resolved prompts/review.md", "About")
+        await person.no_longer_sees("left conflicts")
+    assert flow.read_text() == "x = '[/]'\n"
+    assert prompt.read_bytes() == f"a1\nA{BETWEEN}b1\n".replace("\n", "\r\n").encode()
+
+
+async def test_neither_picks_nor_an_outside_edit_are_lost_unasked(seed, files, monkeypatch):
+    flow, _ = files
+
+    async def edit(app, argv, folder):
+        await asyncio.to_thread(subprocess.run, argv, check=True)
+
+    monkeypatch.setenv("EDITOR", "sh -c 'echo y = 2 >> \"$0\"'")
+    monkeypatch.setattr("chernabog_tui.ui.merge.view.hand_over", edit)
+    monkeypatch.setattr("chernabog_tui.ui.merge.view.CLOCK_SECONDS", 1000)
+    async with visit(seed, (160, 40)) as person:
+        await open_merge_pane(person)
+        await person.press("space")
+        for key in ("escape", "1", "q"):
+            await person.press(key)
+            await person.sees("Discard?", "flows/review.py")
+            await person.press("n")
+        flow.write_text("# mine\n" + flow.read_text())
+        await person.press("w")
+        await person.sees("Not saved.", "Your picks are kept.", "# mine")
+        await person.press("e")
+        await person.sees("y = 2", "ready to save")
+        await person.press("w", "space", "escape", "y")
+        await person.sees("conflicts in 1 file")
+    assert flow.read_text() == "# mine\nx = '[/]'\ny = 2\n"

@@ -1,0 +1,124 @@
+"""Working on a checkout's recipes from the keyboard."""
+
+import os
+
+import pytest
+
+from chernabog_tui.config import switch
+from chernabog_tui.config.machine import load_machine_config
+from chernabog_tui.host import enrolment
+from chernabog_tui.ui.app import ControlRoom
+from chernabog_tui.ui.proposal.app import ProposalApp
+from chernabog_tui.ui.proposal.pane import to_trust
+from tests.support.control_room import REPO, Visit, git, visit
+from tests.support.packages import publish
+from tests.support.recipes import enrolled_checkout, with_an_update_pending
+from tests.support.world import open_world
+
+
+async def select(person, name):
+    await person.sees(f" {name} ")
+    await person.press("g")
+    while person.app.screen.recipes.list.row.name != name:
+        await person.press("j")
+
+
+async def test_an_update_is_shown_first_and_its_conflict_is_resolved(seed, tmp_path):
+    shop = enrolled_checkout(seed.home, tmp_path / "app")
+    with_an_update_pending(shop, tmp_path / "wheels")
+    flow = shop.folder / "flows/notes.py"
+    async with visit(seed) as person:
+        await person.press("2")
+        await person.sees("edited ↑1.1")
+        await select(person, "notes")
+        await person.press("d")
+        await person.sees('+     await run.shell("publish", "make publish")')
+        await person.press("d")
+        await person.sees("Be brief and kind.")
+        await person.press("u")
+        await person.sees(f"Update {REPO}?", "Conflict in .chernabog/flows/notes.py", "gather")
+        await person.press("escape")
+        assert "collect" not in flow.read_text()
+        await person.press("u")
+        await person.sees(f"Update {REPO}?")
+        await person.press("y")
+        await person.sees("✗ conflict", "acme-recipes 1.0 → 1.1", "m merge")
+        await person.no_longer_sees("↑1.1")
+        await person.press("m", "space", "w")
+        await person.no_longer_sees("✗ conflict")
+    assert '"collect"' in flow.read_text()
+    assert "make publish" in flow.read_text()
+
+
+async def test_a_package_is_installed_and_a_recipe_imported_engaged_and_ejected(seed, tmp_path):
+    shop = enrolled_checkout(seed.home, tmp_path / "app")
+    shop.init([])
+    publish(shop.root / "w", "1.0")
+    enrolment.enroll(seed.home, "acme/docs", None, {"alice": ["review"]})
+    async with visit(seed) as person:
+        await person.press("2")
+        await person.sees("Press c to copy a recipe", "acme/app · 1/2")
+        await person.press("a", *"acme-recipes", "tab", "x", "enter")
+        await person.sees("┃ ✗", "wheels.")
+        await person.press("a", "tab", "w", "enter")
+        await person.sees("Installed acme-recipes 1.0")
+        await select(person, "deploy")
+        await person.press("i")
+        await person.sees("→ deploy")
+        await person.no_longer_sees("◐")
+        await person.press("E")
+        await person.sees("● engaged", "deploy in acme/app is engaged")
+        await person.press("x", "y")
+        await person.sees("✓ deploy", "Copied .chernabog/stages/smoke-test")
+        (shop.folder / "prompts/deploy.md").write_text("Deploy it [/] now.\n")
+        await person.sees("edited ●")
+        await person.press("r")
+        await person.sees("acme/docs · 2/2", "has no checkout on this machine")
+    assert f"{REPO}:deploy" in switch.engaged(seed.home)
+
+
+@pytest.mark.slow
+async def test_a_new_repo_is_led_through_init_trust_and_enroll(tmp_path):
+    async with open_world(start=False) as world:
+        stage, root = world.stage, tmp_path / "clone"
+        enrolment.unenroll(stage.home, stage.server.repo)
+        git(tmp_path, "clone", "-q", str(stage.checkout), "clone")
+        git(root, "rm", "-rq", ".chernabog")
+        environ = {**os.environ, **stage.environ, "CHERNABOG_HOME": str(stage.home.config_dir)}
+        app = ControlRoom(stage.home, unenrolled=stage.server.repo, checkout=root, environ=environ)
+        async with app.run_test(size=(120, 36), notifications=True) as pilot:
+            person = Visit(app, pilot)
+            await person.sees("help")
+            await world.store.settings.trust(stage.server.repo, "")
+            await person.press("2")
+            await person.sees("Press I to set up")
+            await person.press("I", "enter")
+            await person.sees("✓ implement", "Then press v to trust it")
+            await person.press("v")
+            await person.sees("Trust this change", ".chernabog/config.yaml")
+            await person.press("y")
+            await person.sees("Press R to enroll")
+            await person.no_longer_sees("◐")
+            await person.press("R")
+            await person.sees(f"Enrolled {stage.server.repo}")
+            await person.no_longer_sees("Press R")
+        assert load_machine_config(stage.home).enrolment(stage.server.repo).checkout == root
+
+
+async def test_a_repo_that_waits_for_trust_is_pointed_to_its_key(seed):
+    await seed.repo(problem="Nothing new starts until `chernabog trust`.")
+    async with visit(seed) as person:
+        await person.sees("acme/app waits for your trust. Press 2, then v.")
+
+
+@pytest.mark.parametrize(("key", "trusted"), [("y", True), ("escape", False), ("ctrl+c", False)])
+async def test_the_trust_command_gets_a_yes_or_a_no(home, key, trusted):
+    patch = "diff --git a/x.py b/x.py\n@@ -1 +1 @@\n-a\n+\x1b[2J[/]\n"
+    app = ProposalApp(home, to_trust(REPO, patch))
+    async with app.run_test() as pilot:
+        person = Visit(app, pilot)
+        await person.sees("Trust this change to acme/app?", "+ ^[[2J[/]")
+        await person.press("|")
+        await person.sees("│  1 + ^[[2J")
+        await person.press(key)
+    assert app.return_value is trusted
