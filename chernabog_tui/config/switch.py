@@ -9,11 +9,14 @@ from chernabog_tui.config import files
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
 
+MACHINE = "machine"
+"""Stands in for the repo of a recipe that belongs to none. No repo's name lacks a slash."""
+
 _NAMES = TypeAdapter(frozenset[str])
 
 
 def switch_name(repo: str, recipe: str) -> str:
-    return f"{repo}:{recipe}"
+    return recipe if repo == MACHINE else f"{repo}:{recipe}"
 
 
 def engaged(home: Home) -> frozenset[str]:

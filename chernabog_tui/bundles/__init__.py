@@ -1,0 +1,1 @@
+"""Hook bundles, the notebook, and the work of the built-in bundles."""
