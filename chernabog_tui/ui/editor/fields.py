@@ -58,7 +58,7 @@ _ONLY_IF_SET = (
     "inputSchema.name",
     "inputSchema.description",
 )
-_EXAMPLES = {"fields": "- {name: summary, type: string}", "schema": "type: object"}
+_EXAMPLES = {"fields": "such as - {name: summary, type: string}"}
 
 
 def node_fields(model: type[Config], entry: Data, agents: Collection[str]) -> list[Field]:

@@ -4,12 +4,12 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import inf, isqrt
+from math import isqrt
 from statistics import fmean
 
 from rich.cells import cell_len
 
-from chernabog_tui.store.drawings import Drawing, Edge
+from chernabog_tui.store.drawings import Drawing, Edge, Node
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.graph.bundles import Bundle, bundle
 from chernabog_tui.ui.graph.columns import Columns
@@ -17,7 +17,8 @@ from chernabog_tui.ui.graph.layers import assign_layers
 from chernabog_tui.ui.graph.order import Grid, Item, Stretch, choose_order, lane_of, make_grid
 from chernabog_tui.ui.graph.tracks import Pins, Wire, lay_tracks
 
-WIDEST_BOX, NOTED_BOX, NARROWEST_BOX = 35, 23, 17
+WIDEST_BOX, NARROWEST_BOX = 37, 17
+SHORT_NOTE, LONG_NOTE = 19, 33
 FRAME = 6
 """The cells of a box's row that aren't its title: two borders, two spaces, a mark and a space."""
 LONGEST_LABEL = 16
@@ -54,7 +55,8 @@ class Shape:
 
     titles: tuple[tuple[str, str], ...]
     edges: tuple[Edge, ...]
-    noted: bool
+    note: int
+    """The cells to leave for a note."""
     loose: tuple[Port, ...]
 
     @classmethod
@@ -64,9 +66,14 @@ class Shape:
         return cls(
             tuple(titles.items()),
             tuple(dict.fromkeys(edge for edge in edges if edge.source != edge.target)),
-            any(node.note for node in drawing.nodes),
+            max(map(_note_room, drawing.nodes), default=0),
             tuple(loose),
         )
+
+
+def _note_room(node: Node) -> int:
+    """Not its length, which changes with its state. An issue's tells of its PR, layer and hold."""
+    return LONG_NOTE if node.item else SHORT_NOTE if node.note else 0
 
 
 @dataclass(frozen=True)
@@ -96,12 +103,12 @@ class Band:
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    shape: Shape
     bands: tuple[Band, ...]
     boxes: Mapping[str, Box]
     layer: Mapping[str, int]
     width: int
     height: int
+    note_rows: int
     left_out: int
     """How many edges aren't drawn."""
 
@@ -132,7 +139,7 @@ def lay_out(shape: Shape, room: int) -> Layout:
     ports = _ports(bundles, shape.loose)
 
     longest = max((cell_len(title) + FRAME for title in titles.values()), default=0)
-    usual = min(WIDEST_BOX, max(longest, NOTED_BOX if shape.noted else 0, 9)) | 1
+    usual = min(WIDEST_BOX, max(longest, shape.note + 4, 9)) | 1
     needs = {
         node: max(sum(port.width for port in ports[node, side]) for side in (True, False)) + 3 | 1
         for node in titles
@@ -147,11 +154,12 @@ def lay_out(shape: Shape, room: int) -> Layout:
     _set_ports(grid, ports, middles, widths)
 
     bands, y = [], 0
+    note_rows = 2 if shape.note == LONG_NOTE and usual < WIDEST_BOX else int(shape.note > 0)
     pins = {(p.node, p.on_top, p.bundle): p.x for side in ports.values() for p in side}
     for row, gap in zip(grid.rows(order), grid.gaps, strict=True):
         nodes = [item for item in row if isinstance(item, str)]
         wraps = any(cell_len(titles[node]) + FRAME > widths[node] for node in nodes)
-        height = 3 + wraps + shape.noted
+        height = 3 + wraps + note_rows
         boxes = tuple(
             Box(
                 n,
@@ -170,7 +178,8 @@ def lay_out(shape: Shape, room: int) -> Layout:
     placed = {box.node: box for band in bands for box in band.boxes}
     ends = [middles[item] + widths[item] // 2 for item in order]
     ends += [wire.detour or 0 for band in bands for wire in band.wires]
-    return Layout(shape, tuple(bands), placed, layer, max(ends, default=-1) + 1, y, left_out)
+    width = max(ends, default=-1) + 1
+    return Layout(tuple(bands), placed, layer, width, y, note_rows, left_out)
 
 
 def _affordable(bundles: Sequence[Bundle], layer: Mapping[str, int]) -> tuple[list[Bundle], int]:
@@ -227,7 +236,9 @@ def _slide(
     ports: Sequence[Port], middle: int, reach: int, far_ends: Mapping[Bundle | None, Sequence[int]]
 ) -> Iterator[Port]:
     """Along their border: to where a line can run straight, or else to the middle."""
-    ports = sorted(ports, key=lambda p: fmean(far_ends[p.bundle]) if p.bundle else inf)
+    loose = [port for port in ports if not port.bundle]
+    joined = sorted((p for p in ports if p.bundle), key=lambda p: fmean(far_ends[p.bundle]))
+    ports = [*loose[: len(loose) // 2], *joined, *loose[len(loose) // 2 :]]
     rest = sum(port.width for port in ports)
     low, home = middle - reach, middle - (rest - 2) // 2
     for port in ports:

@@ -1,6 +1,6 @@
 """One row of a layout as characters and tones. Only the rows in view are ever painted."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -9,10 +9,10 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from chernabog_tui.store.drawings import Node, NodeState
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.graph.bundles import Bundle
-from chernabog_tui.ui.graph.layout import FRAME, Band, Box, Layout, Port
+from chernabog_tui.ui.graph.layout import Band, Box, Layout, Port
 from chernabog_tui.ui.graph.order import Item
 from chernabog_tui.ui.graph.tracks import DOWN, LEFT, RIGHT, UP, Wire, arms
-from chernabog_tui.ui.themes import Span, Tone
+from chernabog_tui.ui.themes import Span, Spans, Tone
 
 MARKS: dict[NodeState, Span] = {
     NodeState.PLAIN: ("", Tone.MUTED),
@@ -112,7 +112,7 @@ class Painter:
         else:
             frame = {box.x: "│", box.x + box.width - 1: "│"}
             cells, x = {}, box.x + 2
-            for text, style in self._text(node, box, row - 1):
+            for text, style in self._lines(node, box)[row - 1]:
                 cells[x] = text, style
                 x += cell_len(text)
         return {x: (c.translate(_HEAVY) if selected else c, tone) for x, c in frame.items()} | cells
@@ -124,26 +124,23 @@ class Painter:
     def _port(self, port: Port) -> Span:
         if (bundle := port.bundle) is None:
             return (
-                "◌" if port.dashed else "○",
+                "◇" if port.dashed else "○",
                 Tone.KEY if port.node == self.selected else Tone.MUTED,
             )
         lit = self._is_lit(bundle, port.node, self.layout.layer[port.node])
         return ("▼▽", "▲△")[bundle.upward][bundle.dashed], _tone(bundle, lit)
 
-    def _text(self, node: Node, box: Box, line: int) -> Iterator[Span]:
+    def _lines(self, node: Node, box: Box) -> list[Spans]:
         mark, tone = MARKS[node.state]
-        room = box.width - FRAME + (0 if mark else 2)
-        lines = _wrap(one_line(node.title), room, box.height - 2 - self.layout.shape.noted)
-        if line < len(lines):
-            if mark:
-                yield "  " if line else f"{mark} ", tone
-            dim = node.state is NodeState.SKIPPED
-            yield (
-                lines[line],
-                Tone.STRONG if node.id == self.selected else Tone.MUTED if dim else Tone.PLAIN,
-            )
-        elif line == box.height - 3:
-            yield _fit(one_line(node.note), box.width - 4), Tone.MUTED
+        ink = Tone.MUTED if node.state is NodeState.SKIPPED else Tone.PLAIN
+        ink = Tone.STRONG if node.id == self.selected else ink
+        leads = (f"{mark} ", "  ") if mark else ("", "")
+        notes, room = self.layout.note_rows, box.width - 4
+        title = _wrap(node.title, room - len(leads[0]), box.height - 2 - notes)
+        return [
+            *(((lead, tone), (text, ink)) for lead, text in zip(leads, title, strict=False)),
+            *(((text, Tone.MUTED),) for text in _wrap(node.note, room, notes)),
+        ]
 
 
 def spans(cells: Cells, start: int, stop: int) -> list[Span]:
@@ -152,7 +149,7 @@ def spans(cells: Cells, start: int, stop: int) -> list[Span]:
     x = start
     while x < stop:
         text, tone = cells.get(x) or (" ", Tone.PLAIN)
-        pieces.append((text or " ", tone))
+        pieces.append((text if cell_len(text) else " ", tone))
         x += cell_len(text) or 1
     return [
         ("".join(text for text, _ in run), tone) for tone, run in groupby(pieces, lambda p: p[1])
@@ -174,9 +171,11 @@ def _fit(text: str, room: int) -> str:
 
 
 def _wrap(text: str, room: int, lines: int) -> list[str]:
-    if lines == 1 or cell_len(text) <= room:
-        return [_fit(text, room)]
+    """Into exactly that many lines, which are two at most."""
+    text = one_line(text)
+    if lines < 2 or cell_len(text) <= room:
+        return [_fit(text, room), ""][:lines]
     first = chop_cells(text, room)[0]
-    if (space := text.rfind(" ", 0, len(first) + 1)) > 0:
-        first = text[:space]
-    return [first, _fit(text[len(first) :].lstrip(), room)]
+    ends = (text.rfind(gap, 0, len(first) + len(gap)) for gap in (" · ", " "))
+    end = next((end for end in ends if end > 0), len(first))
+    return [text[:end], _fit(text[end:].lstrip(" ·"), room)]
