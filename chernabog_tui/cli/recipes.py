@@ -103,14 +103,15 @@ def list_recipes(
 
 
 def _label(row: Row) -> str:
-    return row.full_name + (f" as {row.name}" if row.recipe not in ("", row.name) else "")
+    return _shown(row) + (f" as {row.name}" if row.recipe not in ("", row.name) else "")
 
 
 def _notes(row: Row) -> str:
+    version = "" if row.package == BUILT_IN else row.version
     if row.state is State.AVAILABLE:
-        return row.version
+        return version
     notes = (
-        row.version,
+        version,
         "engaged" if row.engaged else "not engaged",
         "conflict" if row.conflicts else "edited" * row.edited,
         row.update and f"update available ({row.update})",
