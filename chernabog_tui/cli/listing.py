@@ -54,9 +54,9 @@ def queue_row(row: QueueRow, with_repo: bool) -> tuple[object, ...]:
 
 
 def entry_json(entry: Entry) -> dict[str, object]:
-    names = ("id", "kind", "title", "body", "repo", "item", "run")
+    names = ("id", "kind", "title", "body", "repo", "item", "run", "editable", "fault")
     return {name: getattr(entry, name) for name in names} | {
-        "takes": list(entry.kind.decisions),
+        "takes": list(entry.decisions),
         "openedAt": _time(entry.opened_at),
     }
 
@@ -69,11 +69,13 @@ def entry_hint(entry: Entry) -> str:
     """The commands that decide an entry, as they are to be typed."""
     if entry.kind is EntryKind.SESSION:
         return f"chernabog start {entry.item}  or  chernabog cancel {entry.run}"
-    feedback = entry.kind in (EntryKind.MERGE, EntryKind.REVIEW)
+    feedback = entry.kind in (EntryKind.MERGE, EntryKind.REVIEW) or entry.editable is not None
     options = {Decision.ANSWER: ' -m "…"', Decision.REJECT: ' -m "what to change"' * feedback}
-    commands = [f"chernabog {d} {entry.id}{options.get(d, '')}" for d in entry.kind.decisions]
+    commands = [f"chernabog {d} {entry.id}{options.get(d, '')}" for d in entry.decisions]
     if entry.kind is EntryKind.PERMISSION:
         commands[1] = f"chernabog approve {entry.id} --always"
+    if entry.editable is not None:
+        commands.insert(1, f"chernabog approve {entry.id} --edit")
     if entry.kind is EntryKind.HELD:
         commands = [f"chernabog attach {entry.run}", *commands, f"chernabog cancel {entry.run}"]
     if entry.kind is EntryKind.HANDED_OVER:

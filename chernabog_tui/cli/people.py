@@ -14,7 +14,7 @@ from chernabog_tui.cli.sending import send
 from chernabog_tui.cli.target import EntryArgument, RepoOption, scope_of
 from chernabog_tui.cli.terminal import (
     JsonOption,
-    require_terminal,
+    can_ask,
     run_async,
     say,
     say_json,
@@ -83,7 +83,8 @@ def approve(
 
 
 def _edit(number: int) -> str:
-    require_terminal("--file PATH")
+    if not can_ask():
+        raise UserError("`--edit` needs a terminal. Without one, use `--file PATH`.")
 
     async def read() -> Entry:
         async with open_store(Home.locate().store) as store:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from chernabog_tui.agents.turn import Tool
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.flow import Recipes, Subject, View, Work
@@ -23,7 +24,7 @@ class Policy:
     load: Callable[[Path, Home, Mapping[str, str]], Recipes]
     """Load a `.chernabog` folder, installing its packages in the home."""
 
-    load_built_in: Callable[[Path], Recipes]
+    load_built_in: Callable[[Path, Home, Mapping[str, str]], Recipes]
     """Load the built-in recipes, with the config in this folder."""
 
     work_for: Callable[[Issue | Pull], Work[Subject]]
@@ -49,3 +50,6 @@ class Policy:
 
     adopt: Callable[["Station", Pull, str | None], Awaitable[str]]
     """Give a pull request to a persona, and say what was done."""
+
+    tools: Callable[["LiveRun"], tuple[Tool, ...]] = lambda _: ()
+    """What every agent of a run may call, beside the tools of its step."""

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 
 from chernabog_tui.engine.flow import View
+from chernabog_tui.engine.seat import is_taken
 from chernabog_tui.engine.station import Station
 from chernabog_tui.engine.triggers import claims_in_hand
 from chernabog_tui.errors import UserError
@@ -27,6 +28,8 @@ async def prune_worktrees(station: Station, view: View) -> None:
     needed |= claims_in_hand(station, view)
     for folder in folders:
         if (claim := folder.name.partition(".")[0]) in needed:
+            continue
+        if await is_taken(shared.store, station.name, claim):  # a person is in it
             continue
         if await _may_be_retried(station, claim):
             continue

@@ -136,6 +136,7 @@ class Item(Fact):
     url: str
     is_open: bool
     updated_at: float
+    closed_at: float | None = None
 
     def has_label(self, *names: str) -> bool:
         return any(same(label, name) for label in self.labels for name in names)
@@ -151,6 +152,7 @@ def _item(data: Json) -> dict[str, Any]:
         "url": data["html_url"],
         "is_open": data["state"] == "open",
         "updated_at": _time(data["updated_at"]),
+        "closed_at": data["closed_at"] and _time(data["closed_at"]),
     }
 
 
@@ -197,7 +199,6 @@ class Pull(Item):
     """The logins whose review is asked for."""
     merge_commit: str | None = None
     """What its merge put on its base."""
-    closed_at: float | None = None
 
     @property
     def conflicts(self) -> bool:
@@ -217,7 +218,6 @@ class Pull(Item):
             mergeable_state=data.get("mergeable_state", "unknown"),
             requested=tuple(_login(user) for user in data.get("requested_reviewers") or ()),
             merge_commit=data.get("merge_commit_sha") if data["merged_at"] else None,
-            closed_at=data["closed_at"] and _time(data["closed_at"]),
         )
 
 

@@ -101,14 +101,15 @@ class Poller:
         project = self._project
         await self._follow_changes(github)
         gone = {n for n in set(watched) - self._listed.keys() if not await self.look_up(github, n)}
-        detailed = {*detailed, *await self._follow_families(github, watched)}
+        families = await self._follow_families(github, watched)
+        watched, detailed = {*watched, *families}, {*detailed, *families}
         for number in [n for n, i in self._listed.items() if not i.is_open and n not in watched]:
             self._drop(number)
         # CI, mergeability, links and a linked issue's closing move no item's `updated_at`.
         for number in list(self._details):
             listed = self._listed[number]
-            linked = listed.has_blockers or listed.sub_issue_count
-            if number not in detailed or linked or (listed.is_pull and listed.is_open):
+            volatile = listed.is_pull or listed.has_blockers or listed.sub_issue_count
+            if number not in detailed or (volatile and listed.is_open):
                 self._outdate(number)
         for number, listed in self._listed.items():
             if listed.is_pull and number not in self._pulls:
@@ -165,14 +166,14 @@ class Poller:
         self._seen_until = served_at or self._seen_until
 
     async def _follow_families(self, github: Repository, watched: Collection[int]) -> set[int]:
-        """Read the sub-issues of watched issues afresh. Returns the open ones and their parents."""
+        """Read the sub-issues of watched issues afresh. Returns them and their parents."""
         found = set()
         for parent in [self._listed[number] for number in watched if number in self._listed]:
             if parent.is_open and parent.sub_issue_count:
                 found.add(parent.number)
                 with tolerating(404, 410):  # the next sweep finds that it is gone
                     for child in await github.sub_issues(parent.number):
-                        if child.is_open and same(child.repo, parent.repo):
+                        if same(child.repo, parent.repo):
                             self._note(child)
                             found.add(child.number)
         return found

@@ -96,10 +96,10 @@ class Repository:
         path = f"{self.path}/compare/{commit}...{head}?per_page=1"
         return await self.connection.get(path, lambda comparison: not comparison["behind_by"])
 
-    async def has_branch(self, branch: str) -> bool:
+    async def find_branch_head(self, branch: str) -> str | None:
         with tolerating(404):
-            return bool(await self.branch_head(branch))
-        return False
+            return await self.branch_head(branch)
+        return None
 
     async def delete_branch(self, branch: str) -> None:
         with tolerating(404, 422):

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from chernabog_tui.clock import brief
 from chernabog_tui.host.hosting import hosted
 from chernabog_tui.rehearsal.expectations import MAX_RUNS, Result, check
+from chernabog_tui.rehearsal.scenario import Response
 from chernabog_tui.rehearsal.stage import Stage
+from chernabog_tui.sdk.blocks.epic import WAIT_FOR_CHANGE
 from chernabog_tui.store import Store, open_store
 from chernabog_tui.store.commands import Decide, Tick
 from chernabog_tui.store.inbox import Entry
@@ -37,7 +39,7 @@ async def play(stage: Stage, narrate: Callable[[str], None]) -> list[Result]:
 
 
 async def _until_at_rest(stage: Stage, store: Store, narrator: "_Narrator") -> None:
-    quiet, seen = 0, set()
+    quiet, seen, responses = 0, set(), list(stage.scenario.person)
     while quiet < QUIET_TICKS:
         await asyncio.sleep(LOOK_SECONDS)
         await narrator.catch_up()
@@ -46,22 +48,27 @@ async def _until_at_rest(stage: Stage, store: Store, narrator: "_Narrator") -> N
                 seen.add(entry.id)
                 quiet = 0
                 narrator.tell(f"#{entry.item}", "inbox", f"? {entry.kind}  {entry.title}")
-                await _respond(stage, store, narrator, entry)
+                await _respond(responses, store, narrator, entry)
         calm = await is_at_rest(store) and (await store.commands.ask(Tick())).ok
         quiet = quiet + 1 if calm and await is_at_rest(store) else 0
 
 
 async def is_at_rest(store: Store) -> bool:
-    """Whether every run has ended, or waits for a person or for another run."""
+    """Whether every run has ended, or waits for a person or for other runs."""
     runs = await store.runs.unsettled()
     held = {entry.run for entry in await store.inbox.open()} | {run.parent for run in runs}
+    held |= {run.id for run in runs if run.step.endswith(WAIT_FOR_CHANGE)}
     return all(run.status is Status.WAITING and run.id in held for run in runs)
 
 
-async def _respond(stage: Stage, store: Store, narrator: "_Narrator", entry: Entry) -> None:
+async def _respond(
+    responses: list[Response], store: Store, narrator: "_Narrator", entry: Entry
+) -> None:
     claim = (await store.runs.get(entry.run)).claim if entry.run else None
-    for response in stage.scenario.person:
+    for response in responses:
         if response.to is entry.kind and (not response.issue or claim == f"issue-{response.issue}"):
+            if response.once:
+                responses.remove(response)
             decision = Decide(entry=entry.id, decision=response.do, message=response.message)
             narrator.tell(f"#{entry.item}", "person", f"{response.do} {response.message}")
             if not (reply := await store.commands.ask(decision)).ok:

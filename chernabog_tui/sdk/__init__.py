@@ -10,17 +10,22 @@ from chernabog_tui.sdk.answers import Change, Stance, Verdict
 from chernabog_tui.sdk.blocks.ci import wait_for_ci
 from chernabog_tui.sdk.blocks.claim import claim
 from chernabog_tui.sdk.blocks.comment import ask_for_clarification, comment
+from chernabog_tui.sdk.blocks.epic import close_issue, post_status, start_task, wait_for_change
 from chernabog_tui.sdk.blocks.feedback import ask_again, read_feedback
 from chernabog_tui.sdk.blocks.local_gate import local_gate
 from chernabog_tui.sdk.blocks.merge import merge, next_move, wait_for_leave_to_merge
+from chernabog_tui.sdk.blocks.pairing import work_with_person
 from chernabog_tui.sdk.blocks.person import wait_for_review
+from chernabog_tui.sdk.blocks.plan import draft_plan, file_plan, propose_plan
 from chernabog_tui.sdk.blocks.pull_request import open_pull_request, push
 from chernabog_tui.sdk.blocks.request import ask_approver_again, request_review
 from chernabog_tui.sdk.blocks.resolve import merge_base
 from chernabog_tui.sdk.blocks.review import earlier_review, post_review
+from chernabog_tui.sdk.blocks.stack import retarget
 from chernabog_tui.sdk.blocks.worktree import prepare_worktree
 from chernabog_tui.sdk.definition import flow
 from chernabog_tui.sdk.moves import Move
+from chernabog_tui.sdk.plans import Plan
 from chernabog_tui.sdk.repo import Repo
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session
@@ -32,6 +37,7 @@ __all__ = [
     "HandOver",
     "Issue",
     "Move",
+    "Plan",
     "Pull",
     "Repo",
     "Run",
@@ -46,8 +52,11 @@ __all__ = [
     "ask_approver_again",
     "ask_for_clarification",
     "claim",
+    "close_issue",
     "comment",
+    "draft_plan",
     "earlier_review",
+    "file_plan",
     "flow",
     "local_gate",
     "merge",
@@ -55,11 +64,17 @@ __all__ = [
     "next_move",
     "open_pull_request",
     "post_review",
+    "post_status",
     "prepare_worktree",
+    "propose_plan",
     "push",
     "read_feedback",
     "request_review",
+    "retarget",
+    "start_task",
+    "wait_for_change",
     "wait_for_ci",
     "wait_for_leave_to_merge",
     "wait_for_review",
+    "work_with_person",
 ]

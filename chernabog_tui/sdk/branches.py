@@ -8,6 +8,8 @@ from chernabog_tui.sdk import memory
 from chernabog_tui.sdk.memory import Memory
 
 PREFIX = "auto/"
+READ_ONLY = ".read"
+"""Ends the name of a worktree that has no branch."""
 _ISSUE_BRANCH = re.compile(rf"{PREFIX}issue-([1-9][0-9]*)")
 _CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+#([0-9]+)\b", re.IGNORECASE)
 

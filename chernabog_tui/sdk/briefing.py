@@ -8,7 +8,7 @@ from chernabog_tui.engine.flow import subject_of
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.github.model import Issue, Item, Pull
 from chernabog_tui.github.repository import tolerating
-from chernabog_tui.sdk import branches
+from chernabog_tui.sdk import branches, memory
 from chernabog_tui.sdk.memory import Memory
 from chernabog_tui.text import clean, fenced, one_line
 from chernabog_tui.worktrees.worktree import Worktree
@@ -64,6 +64,7 @@ async def context(run: LiveRun, tree: Worktree | None) -> dict[str, Any]:
         "repo": record.repo,
         "issue": _quote(issue),
         "pull": _quote(pull),
+        "epic": _quote(await _epic_of(run, issue) if isinstance(issue, Issue) else None),
         "comments": [each for number in run.numbers for each in await _comments(run, number)],
         "attempt": record.attempt,
         "note": record.note and as_data(record.note),
@@ -81,6 +82,17 @@ async def _comments(run: LiveRun, number: int) -> list[QuotedComment]:
     return [
         QuotedComment(c.author, as_data(c.body)) for c in comments if known.is_a_writers_word(c)
     ]
+
+
+async def _epic_of(run: LiveRun, task: Issue) -> Issue | None:
+    """An outsider's only while it reads as a writer saw it."""
+    if number := (await run.recall(task.number)).get(memory.EPIC):
+        github = await run.github()
+        with tolerating(404, 410):
+            epic = await github.issue(int(number))
+            vetted = (await run.recall(epic.number)).get(memory.VETTED) == memory.digest(epic)
+            return epic if vetted or await github.is_writer(epic.author) else None
+    return None
 
 
 async def _issue_behind(run: LiveRun, pull: Pull) -> Issue | None:

@@ -23,6 +23,10 @@ def catalogue(names: LabelNames) -> list[Label]:
         Label(names.needs_clarification, "d876e3", "The agent has questions. Answer in a comment."),
         Label(names.needs_review, "5319e7", "Green, and only a person can review it."),
         Label(names.needs_human, "b60205", "No agent touches this while it has this label."),
+        Label(names.hybrid, "c5def5", "A person wrote this with an agent. A person merges."),
+        Label(names.plan, "006b75", "An agent is to break this into tasks, for approval."),
+        Label(names.plan_approved, "0e8a16", "The plan in the latest comment is approved."),
+        Label(names.epic, "3e4b9e", "Agents work through this issue's sub-issues."),
     ]
 
 

@@ -1,14 +1,21 @@
 """What this machine knows of an item that GitHub can't hold. The names here are stored."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from chernabog_tui.github.model import Comment, Review
+from chernabog_tui.github.model import Comment, Issue, Review
 
 SHIP = "ship"
 """On an issue: its `auto:ship` is yet to be copied to its pull request."""
+EPIC = "epic"
+"""On an issue: the epic that started it as a task."""
+STACKED_ON = "stacked-on"
+"""On an issue: the pull request whose branch its own began from."""
+STATUS = "status"
+"""On an epic: the text that this machine last gave its status comment."""
 VETTED = "vetted"
 """On an issue: the digest of a text that a writer has seen."""
 NO_CI = "no-ci"
@@ -19,6 +26,10 @@ REQUEST = "request"
 ADOPTED_BY = "adopted-by"
 MERGES_FORGIVEN = "merges-forgiven"
 """How many merges of its base it had when it was last handed over for having too many."""
+
+
+def digest(issue: Issue) -> str:
+    return hashlib.sha256(f"{issue.title}\0{issue.body}".encode()).hexdigest()
 
 
 def posted(comment: int) -> str:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.github.model import Item, Pull, ReviewState
 from chernabog_tui.github.poller import Details
+from chernabog_tui.github.stacks import Below
 from chernabog_tui.sdk import branches, labels, memory
 from chernabog_tui.sdk.ci import Ci, judge
 from chernabog_tui.sdk.memory import Memory
@@ -14,6 +15,8 @@ from chernabog_tui.sdk.objections import PERSON, has_spoken, latest_of_each, una
 
 class Move(StrEnum):
     NONE = "none"
+    RESTACK = "restack"
+    """The layer below it has changed, or has merged."""
     RESOLVE_CONFLICTS = "resolve-conflicts"
     ADDRESS_REVIEW = "address-review"
     WAIT_FOR_CI = "wait-for-ci"
@@ -23,6 +26,8 @@ class Move(StrEnum):
     WAIT_FOR_REVIEW = "wait-for-review"
     """Nobody is named, so a person is to."""
     REQUEST_REVIEW = "request-review"
+    WAIT_FOR_LAYER = "wait-for-layer"
+    """It is approved, and the layer below it is still open."""
     UPDATE = "update"
     """All that keeps it from merging is that its base demands up-to-date branches."""
     MERGE = "merge"
@@ -42,12 +47,16 @@ class Standing:
     may_merge: bool
     """By `auto:ship`, or a person's word on this head."""
     behind: bool
+    lags_below: bool = False
+    """It is a layer of a stack, and is yet to follow what became of the one below."""
+    open_below: int | None = None
 
     @property
     def move(self) -> Move:
         """The first that holds."""
         table = (
             (self.held, Move.NONE),
+            (self.lags_below, Move.RESTACK),  # before conflicts, which a squash only feigns
             (self.conflicts, Move.RESOLVE_CONFLICTS),
             (self.changes_requested, Move.ADDRESS_REVIEW),
             (self.ci not in (Ci.GREEN, Ci.RED), Move.WAIT_FOR_CI),
@@ -55,12 +64,15 @@ class Standing:
             (self.reviewers, Move.REVIEW),
             (self.person_asked, Move.WAIT_FOR_REVIEW),
             (not self.approved, Move.REQUEST_REVIEW),
+            (self.open_below, Move.WAIT_FOR_LAYER),
             (self.behind and self.may_merge, Move.UPDATE),
         )
         return next((move for holds, move in table if holds), Move.MERGE)
 
 
 SITUATIONS = {
+    Move.RESTACK: "is behind the layer below it",
+    Move.WAIT_FOR_LAYER: "waits for the layer below it to merge",
     Move.RESOLVE_CONFLICTS: "conflicts with its base",
     Move.ADDRESS_REVIEW: "has changes requested",
     Move.WAIT_FOR_CI: "waits for CI",
@@ -86,6 +98,8 @@ def standing_of(
     ci = judge(details.checks, details.rules.checks).state
     # A fork's author can push after the label was applied.
     ships = labels.ships(pull, details, config.labels) and not pull.from_fork
+    ships = ships and not pull.has_label(config.labels.hybrid)
+    below = details.below
     return Standing(
         held=_why_held(pull, details, config) or _why_issue_holds(pull, known, config, issue),
         conflicts=pull.conflicts,
@@ -97,7 +111,25 @@ def standing_of(
         may_merge=known.get(memory.LEAVE_TO_MERGE) in heads
         or (ships and not has_spoken(pull, details, known)),
         behind=pull.mergeable_state == "behind",
+        lags_below=below is not None and _lags(pull, below),
+        open_below=below.pull.number if below and below.pull.is_open else None,
     )
+
+
+def _lags(pull: Pull, below: Below) -> bool:
+    lower = below.pull
+    if pull.base == lower.branch:
+        return lower.merged or not below.contained
+    return lower.merged and pull.base == lower.base and not below.contained
+
+
+def _why_base_holds(pull: Pull, below: Below | None) -> str:
+    """A layer merges only into the default branch, and it gets there by way of the one below."""
+    if below and not (below.pull.is_open or below.pull.merged):
+        return f"stacked on #{below.pull.number}, which was closed"
+    follows = below and (pull.base == below.pull.branch or _lags(pull, below))
+    adrift = branches.is_automatic(pull) and pull.base.startswith(branches.PREFIX) and not follows
+    return f"based on {pull.base}, and not stacked on its pull request" if adrift else ""
 
 
 def _why_issue_holds(pull: Pull, known: Memory, config: RepoConfig, issue: Item | None) -> str:
@@ -111,4 +143,6 @@ def _why_issue_holds(pull: Pull, known: Memory, config: RepoConfig, issue: Item 
 def _why_held(pull: Pull, details: Details, config: RepoConfig) -> str:
     if not pull.is_open:
         return "closed"
-    return labels.why_held(config, pull, details) or ("a draft" if pull.draft else "")
+    if why := labels.why_held(config, pull, details):
+        return why
+    return "a draft" if pull.draft else _why_base_holds(pull, details.below)

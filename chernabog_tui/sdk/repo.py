@@ -88,6 +88,7 @@ class Repo:
             for run in self._view.runs
             if run.pull != run.item
             and not (run.status is Status.WAITING and run.claimed is Claimed.NEVER)
+            and not (run.worktree or "").endswith(branches.READ_ONLY)
         }
         return len(opened | coming)
 
@@ -104,19 +105,44 @@ class Repo:
                 return f"pr-{pull.number}-review-{latest.id}"
             case Move.WAIT_FOR_CI | Move.FIX_CI:
                 return f"{key}-{move}-{max((c.id for c in details.checks.results), default=0)}"
+            case Move.RESTACK if details.below:
+                return f"{key}-{move}-{details.below.tip[:12]}"
             case _:
                 return f"{key}-{move}"
 
     def why_issue_waits(self, issue: Issue) -> str:
-        """What stands in the way of implementing it, if anything does."""
+        """What stands in the way of implementing or planning it, if anything does."""
         if why := why_untouchable(self._view, issue):
             return why
         if any(run.item == issue.number and not run.status.ended for run in self._view.runs):
             return "another run has it"
+        epic = self._epics.get(issue.number)
+        if epic and not issue.has_label(self.config.labels.plan):
+            return f"a task of epic #{epic}"
         if blockers := self._view.details(issue.number).blockers:
-            return f"blocked by {', '.join(f'#{number}' for number in blockers)}"
+            return _blocked_by(blockers)
         closer = self._closers.get(issue.number)
         return f"#{closer} closes it" if closer else ""
+
+    def why_epic_waits(self, issue: Issue) -> str:
+        """What stands in the way of working through its sub-issues, if anything does."""
+        if issue.sub_issue_count is None:
+            return "this GitHub server has no sub-issues"
+        if issue.has_label(self.config.labels.plan):
+            return "is to be planned first"
+        details = self._view.details(issue.number)
+        if details.blockers:
+            return _blocked_by(details.blockers)
+        return "" if any(task.is_open for task in details.sub_issues) else "has no open sub-issue"
+
+    @cached_property
+    def _epics(self) -> dict[int, int]:
+        return {
+            task.number: epic.number
+            for epic in self.issues(labelled=self.config.labels.epic)
+            for task in self._view.details(epic.number).sub_issues
+            if same(task.repo, epic.repo)
+        }
 
     @cached_property
     def _closers(self) -> dict[int, int]:
@@ -129,6 +155,12 @@ class Repo:
         ours = any(same(login, persona) for login in standing.reviewers for persona in personas)
         if standing.move is Move.REVIEW and not ours:
             return f"waits for {standing.reviewers[0]}'s review"
+        if standing.move is Move.WAIT_FOR_LAYER:
+            return f"waits for #{standing.open_below} to merge"
+        if standing.move is Move.RESTACK and (below := self._view.details(pull.number).below):
+            claim = branches.work_for(below.pull).claim
+            if any(run.claim == claim and run.claimed is Claimed.YES for run in self._view.runs):
+                return f"waits for the work on #{below.pull.number}"
         if standing.move is Move.UPDATE and (first := self._first_to_merge) is not pull:
             return f"waits for #{first.number} to merge"
         return standing.held
@@ -157,6 +189,10 @@ class Repo:
         if standing.held or standing.move is Move.REVIEW or silent:
             return standing.held
         return SITUATIONS[standing.move] if self.is_own(pull) or branches.is_automatic(pull) else ""
+
+
+def _blocked_by(blockers: Iterable[int]) -> str:
+    return f"blocked by {', '.join(f'#{number}' for number in blockers)}"
 
 
 def why_untouchable(view: View, item: Issue | Pull) -> str:

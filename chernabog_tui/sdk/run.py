@@ -134,9 +134,30 @@ class Run(Generic[S]):
 
         return await wait.wait(self._live, name, look, _returns(probe), timeout)
 
-    async def gate(self, name: str, title: str, body: str = "") -> Reply:
-        """Wait in the inbox until a person approves or rejects."""
-        return await wait.gate(self._live, name, EntryKind.APPROVAL, title, body)
+    async def gate(
+        self,
+        name: str,
+        title: str,
+        body: str = "",
+        *,
+        editable: str | None = None,
+        check: Callable[[str], object] | None = None,
+        skippable: bool = False,
+    ) -> Reply:
+        """Wait in the inbox until a person decides.
+
+        They may approve their own version of `editable`, unless `check` raises on it.
+        """
+        return await wait.gate(
+            self._live,
+            name,
+            EntryKind.APPROVAL,
+            title,
+            body,
+            editable=editable,
+            check=check,
+            skippable=skippable,
+        )
 
     async def question(self, name: str, title: str, body: str = "") -> str:
         """Wait in the inbox for a person's answer. If they reject it, the run ends as skipped."""

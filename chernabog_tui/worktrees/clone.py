@@ -50,6 +50,11 @@ class Clone:
         """Bring `origin/<branch>` up to date. None if the server has no such branch."""
         return await self.fetch(f"refs/heads/{branch}", f"refs/remotes/origin/{branch}")
 
+    async def fetch_pull(self, number: int, as_branch: str | None = None) -> str | None:
+        """A pull request's head, which outlasts its branch."""
+        into = f"origin/{as_branch}" if as_branch else f"pull/{number}"
+        return await self.fetch(f"refs/pull/{number}/head", f"refs/remotes/{into}")
+
     async def fetch(self, ref: str, into: str) -> str | None:
         def fetch() -> str | None:
             with self.exclusive():

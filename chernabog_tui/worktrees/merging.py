@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from chernabog_tui.worktrees.git import GitError, Identity, off_loop
 from chernabog_tui.worktrees.worktree import Worktree
 
+RESTACK = "Restack"
+
 
 @dataclass(frozen=True)
 class Merge:
@@ -14,19 +16,29 @@ class Merge:
 
 
 async def count_merges(tree: Worktree) -> int:
-    """How many merges the branch has had since it left its base."""
+    """How many merges the branch has had since it left its base, but for restacks."""
     span = f"refs/remotes/origin/{tree.base}..HEAD"
-    return int(await off_loop(lambda: tree.git("rev-list", "--count", "--merges", span)))
+    options = ("--count", "--merges", "--invert-grep", f"--grep=^{RESTACK} ")
+    return int(await off_loop(lambda: tree.git("rev-list", *options, span)))
 
 
-async def begin_merge(tree: Worktree, identity: Identity) -> Merge:
-    """A clean merge is committed. One with conflicts is left in the worktree, to be resolved."""
+async def begin_merge(
+    tree: Worktree, identity: Identity, *, restack: bool = False, landed: str | None = None
+) -> Merge:
+    """A clean merge is committed. One with conflicts is left in the worktree, to be resolved.
+
+    `landed` is the last head of a lower layer that has since been merged into the base.
+    """
 
     def merge() -> Merge:
         git = tree.git
         ours, theirs = git("rev-parse", "HEAD", f"refs/remotes/origin/{tree.base}").split()
         options = ("--no-ff", "--no-gpg-sign", "--no-rerere-autoupdate")
         message = f"Merge {tree.base} into {tree.branch}"
+        if restack:
+            message = f"{RESTACK} {tree.branch} on {tree.base}"
+        if landed and not git.is_ancestor(landed, theirs):
+            theirs = _with_squash_recorded(tree, theirs, landed, identity)
         style = {"GIT_CONFIG_PARAMETERS": "'merge.conflictStyle=diff3' 'rerere.enabled=false'"}
         code, output, errors = git.attempt(
             "merge", *options, "-m", message, theirs, env=identity.env | style
@@ -37,6 +49,17 @@ async def begin_merge(tree: Worktree, identity: Identity) -> Merge:
         return Merge(ours, theirs, conflicts)
 
     return await off_loop(merge)
+
+
+def _with_squash_recorded(tree: Worktree, base: str, squashed: str, identity: Identity) -> str:
+    """The base, with the squashed commits merged into it by the `ours` strategy.
+
+    Git doesn't know that a squash holds those commits. It would take their changes for new on both
+    sides: conflicts where there are none, and the return of a file that the upper layer deleted.
+    """
+    message = f"{RESTACK} after the squash of {squashed[:12]} into {tree.base}"
+    arguments = ("--no-gpg-sign", "-p", base, "-p", squashed, "-m", message, f"{base}^{{tree}}")
+    return tree.git("commit-tree", *arguments, env=identity.env)
 
 
 async def finish_merge(tree: Worktree, merge: Merge, identity: Identity) -> str:

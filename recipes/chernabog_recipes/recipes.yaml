@@ -35,3 +35,19 @@ recipes:
     flow: flows/plan-build.yaml
     docs: docs/graphs.md#plan-build
     requires: [land]
+  plan:
+    description: Breaks a spec into tasks, and files them once a person approves
+    flow: flows/plan.py
+    prompts: [prompts/draft-plan.md]
+    docs: docs/plans.md#plan
+    requires: [epic]
+  epic:
+    description: Works through an issue's sub-issues, as stacked pull requests
+    flow: flows/epic.py
+    docs: docs/plans.md#epic
+    requires: [implement]
+  human-initiated:
+    description: Takes an issue that a person works on with an agent to a green pull request
+    flow: flows/human_initiated.py
+    docs: docs/recipes.md#human-initiated
+    requires: [land]

@@ -16,6 +16,7 @@ from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.sdk import memory
 from chernabog_tui.sdk.blocks.local_gate import ask_to_fix, worktree_of
 from chernabog_tui.sdk.blocks.pull_request import push
+from chernabog_tui.sdk.blocks.visit import push_what_a_person_left
 from chernabog_tui.sdk.ci import Ci, judge
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session
@@ -51,6 +52,8 @@ async def wait_for_ci(
             if rerun := await _rerun_failed(live, result):
                 result = await _watch(live, f"{id}-{n}-again", pull, replaced=rerun)
             if not result.failed:
+                if fixer and await push_what_a_person_left(run, fixer, f"{id}-{n}", result.head):
+                    continue
                 return
             if result.red_on_base:
                 raise HandOver(f"CI is red on {pull.base} too: {result.summary}.", result.log)
@@ -132,6 +135,8 @@ async def _rerun(run: LiveRun, head: str, attempt: Attempt) -> bool:
 
 
 async def _red_on_base(github: Repository, base: str, failed: Collection[Check]) -> bool:
-    on_base = (await github.checks(await github.branch_head(base))).results
-    red = {check.name for check in on_base if check.state is CheckState.FAILED}
-    return all(check.name in red for check in failed)
+    with tolerating(404):  # the layer below has just merged
+        on_base = (await github.checks(await github.branch_head(base))).results
+        red = {check.name for check in on_base if check.state is CheckState.FAILED}
+        return all(check.name in red for check in failed)
+    return False

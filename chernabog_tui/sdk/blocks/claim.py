@@ -1,7 +1,5 @@
 """Becoming an item's one owner."""
 
-import hashlib
-
 from chernabog_tui.engine import wait
 from chernabog_tui.engine.ending import Skip, Superseded
 from chernabog_tui.engine.journal import Step
@@ -40,15 +38,11 @@ async def claim(run: Run[Issue | Pull], *, id: str = "claim") -> None:
     await live.journal.step(id, do, None, replay=False)
 
 
-def _digest(issue: Issue) -> str:
-    return hashlib.sha256(f"{issue.title}\0{issue.body}".encode()).hexdigest()
-
-
 async def _vet(run: LiveRun, issue: Issue) -> None:
     """An outsider's text goes to an agent only as a writer has seen it."""
     if await (await run.github()).is_writer(issue.author):
         return
-    if (await run.recall(issue.number)).get(memory.VETTED) == _digest(issue):
+    if (await run.recall(issue.number)).get(memory.VETTED) == memory.digest(issue):
         return
     # GitHub gives no time of an edit, so any change since the label counts as one.
     if issue.queued is None or issue.updated_at > issue.queued.at:
@@ -64,7 +58,7 @@ async def _vet(run: LiveRun, issue: Issue) -> None:
         if not reply.approved:
             await labels.take_off(await run.github(), issue, *issue.picked_by)
             raise Skip("A person rejected the issue's text.")
-    await run.remember(issue.number, memory.VETTED, _digest(issue))
+    await run.remember(issue.number, memory.VETTED, memory.digest(issue))
 
 
 async def _admit_issue(run: LiveRun, seen: Issue) -> None:
@@ -83,11 +77,16 @@ async def _admit_issue(run: LiveRun, seen: Issue) -> None:
             raise Superseded(f"#{issue.number} is blocked by #{details.blockers[0]}.")
     if await github.is_writer(issue.author):
         await run.set_subject(seen.model_copy(update={"title": issue.title, "body": issue.body}))
-    if issue.has_label(names.eligible, names.ship):
+    if run.record.parent and (await run.recall(issue.number)).get(memory.EPIC):
+        for pull in await github.pulls_from(branches.PREFIX + run.name):
+            if pull.is_open:  # another machine works on the same epic
+                raise Superseded(f"#{issue.number} has its pull request, #{pull.number}.")
+    if issue.has_label(names.eligible, names.ship) or (seen.picked_by and not run.record.by_hand):
         ships = labels.ships(issue, details, names)
         await run.remember(issue.number, memory.SHIP, "yes" if ships else "")
     known = await run.recall(issue.number)
-    await run.claim.bequeath({memory.SHIP: "yes"} if known.get(memory.SHIP) else {})
+    legacy = (memory.SHIP, memory.EPIC, memory.STACKED_ON)
+    await run.claim.bequeath({name: known[name] for name in legacy if known.get(name)})
 
 
 async def _dequeue(run: LiveRun, seen: Issue) -> None:

@@ -10,11 +10,12 @@ from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.write import write
 from chernabog_tui.github.connection import GitHubError
 from chernabog_tui.github.model import Pull
-from chernabog_tui.github.repository import Repository, tolerating
+from chernabog_tui.github.repository import Repository
 from chernabog_tui.sdk import branches, memory
 from chernabog_tui.sdk.blocks.person import ask_person
 from chernabog_tui.sdk.blocks.pull_request import refuse_human_only
 from chernabog_tui.sdk.blocks.reading import pull_of, read_standing
+from chernabog_tui.sdk.blocks.stack import retire_branch
 from chernabog_tui.sdk.moves import SITUATIONS, Move
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.inbox import EntryKind
@@ -65,10 +66,14 @@ async def merge(run: Run[Pull], *, id: str = "merge") -> bool:
 
     async def do(step: Step) -> bool:
         obstacle = await write(live, f"call-{step.nonce}", lambda _: _merge(live, pull), find, str)
-        step.summary = f"not merged, as it {obstacle}" if obstacle else f"merged into {pull.base}"
-        if not obstacle:
-            await _tidy_up(await live.github(), pull)
-        return not obstacle
+        if obstacle:
+            step.summary = f"not merged, as it {obstacle}"
+            return False
+        github = await live.github()
+        merged = await github.pull(pull.number)  # it may have been retargeted since the run began
+        step.summary = f"merged into {merged.base}"
+        await _tidy_up(github, merged)
+        return True
 
     return await live.journal.step(id, do, bool)
 
@@ -133,12 +138,11 @@ async def _check_rules(run: LiveRun, github: Repository, pull: Pull) -> None:
     paths = await github.patches(pull.number)
     if len(paths) >= LISTED_FILES:
         raise HandOver("Nothing was merged: it changes too many files to check `humanOnlyPaths`.")
-    refuse_human_only(run.config, paths, "merged")
+    if not pull.has_label(run.config.labels.hybrid):  # a person wrote it, and a person merges
+        refuse_human_only(run.config, paths, "merged")
 
 
 async def _tidy_up(github: Repository, pull: Pull) -> None:
     if (number := branches.issue_of(pull)) and (await github.issue(number)).is_open:
         await github.close_issue(number)
-    if branches.is_automatic(pull):
-        with tolerating(403):
-            await github.delete_branch(pull.branch)
+    await retire_branch(github, pull)

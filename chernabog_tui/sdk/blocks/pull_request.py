@@ -8,8 +8,11 @@ from chernabog_tui.engine.flow import Subject
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.write import write
 from chernabog_tui.github.model import Issue, Pull, same
-from chernabog_tui.sdk import branches, labels, memory, outgoing
+from chernabog_tui.github.repository import tolerating
+from chernabog_tui.github.stacks import stacked_on
+from chernabog_tui.sdk import branches, hybrid, labels, memory, outgoing
 from chernabog_tui.sdk.answers import Change, Commit
+from chernabog_tui.sdk.blocks.stack import layer_below
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import identity_of
 from chernabog_tui.text import marker
@@ -31,7 +34,8 @@ async def push(run: Run[Subject], tree: Worktree, *, since: str = "", id: str = 
             raise HandOver("The agent said it was done, but committed no change.")
         if not (changed := await tree.changed()):
             raise HandOver(f"Nothing was pushed: the branch no longer differs from {tree.base}.")
-        refuse_human_only(live.config, changed, "pushed")
+        if not await hybrid.may_push_human_only(live, changed):
+            refuse_human_only(live.config, changed, "pushed")
         if marked := await tree.with_conflict_markers():
             raise HandOver(f"Nothing was pushed: there are conflict markers in {_list(marked)}.")
         await live.claim.check()
@@ -39,6 +43,7 @@ async def push(run: Run[Subject], tree: Worktree, *, since: str = "", id: str = 
         await live.update(head_sha=head)
         step.summary = f"{head[:12]} to {tree.branch}"
 
+    await hybrid.ask_first(live, id, "There is something to push")
     await live.journal.step(id, do, None)
 
 
@@ -78,18 +83,35 @@ async def open_pull_request(
         return next((p for p in pulls if p.is_open or marker(step.nonce) in p.body), None)
 
     async def send(step: Step) -> Pull:
+        if found := await find(step):
+            return found
+        lower = await layer_below(live)
+        if lower and lower.is_open:
+            with tolerating(422):  # it has merged this moment, and its branch is gone
+                return await create(step, lower)
+            lower = await layer_below(live)
+        if issue and lower and not (lower.is_open or lower.merged):
+            await live.remember(issue.number, memory.STACKED_ON, "")
+            raise HandOver(
+                f"This was built on #{lower.number}, which was closed without merging. "
+                "Another try opens a pull request that has the commits of both."
+            )
+        return await create(step, lower)
+
+    async def create(step: Step, lower: Pull | None) -> Pull:
         github = await live.github()
-        closes = f"Closes #{issue.number}\n\n" if issue else ""
-        return await find(step) or await github.create_pull(
-            branch,
-            base=(await github.project()).default_branch,
-            title=outgoing.title(change.title) or outgoing.title(live.record.title),
-            body=outgoing.body(closes + (change.body or change.summary), step.nonce),
-        )
+        base = lower.branch if lower and lower.is_open else (await github.project()).default_branch
+        opening = (f"Closes #{issue.number}" if issue else "", stacked_on(lower) if lower else "")
+        body = "\n\n".join(filter(None, (*opening, change.body or change.summary)))
+        title = outgoing.title(change.title) or outgoing.title(live.record.title)
+        return await github.create_pull(branch, base, title, outgoing.body(body, step.nonce))
 
     async def do(step: Step) -> Pull:
         pull = await write(live, "create", send, find, Pull)
         await live.update(pull=pull.number)
+        if await hybrid.is_hybrid(live):
+            github = await live.github()
+            await labels.put_on(github, await github.issue(pull.number), live.config.labels.hybrid)
         if issue and (await live.recall(issue.number)).get(memory.SHIP):
             github = await live.github()
             await labels.put_on(github, await github.issue(pull.number), live.config.labels.ship)

@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass
 
-from chernabog_tui.engine.ending import Done, HandOver
+from chernabog_tui.engine.ending import Done, HandOver, Superseded
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.github.model import Pull
-from chernabog_tui.sdk import memory
+from chernabog_tui.github.stacks import number_below, read_below
+from chernabog_tui.sdk import hybrid, memory
 from chernabog_tui.sdk.answers import Resolution
 from chernabog_tui.sdk.blocks.reading import pull_of
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session, identity_of
 from chernabog_tui.text import one_line, plural
 from chernabog_tui.worktrees import merging
+from chernabog_tui.worktrees.git import Identity
 from chernabog_tui.worktrees.merging import Merge
 from chernabog_tui.worktrees.worktree import Worktree
 
@@ -29,6 +31,7 @@ async def merge_base(
 ) -> Resolved:
     """Merge the base into the branch, without pushing. A clean merge needs no agent.
 
+    A stacked pull request gets no false conflict from the squash of the layer below it.
     With no `resolver`, a conflict ends the run as done, and is left to the recipe that has one.
     """
     live, pull = run._live, run.subject
@@ -36,14 +39,20 @@ async def merge_base(
     async def begin(_: Step) -> Merge:
         # From what is pushed: an earlier try may have left a merge that nothing has checked.
         await _go_back(live, tree, live.record.head_sha or pull.head)
+        github, identity = await live.github(), await identity_of(live)
+        below = await read_below(github, await github.pull(pull.number))
+        if below and not below.contained:
+            return await _begin_restack(tree, identity, below.pull)
         await _check_count(live, tree)
-        return await merging.begin_merge(tree, await identity_of(live))
+        return await merging.begin_merge(tree, identity)
 
     async def do(step: Step) -> Resolved:
         merge = await live.journal.step("merge", begin, Merge)
         if not merge.conflicts:
             if (head := await tree.head()) != merge.ours:
                 await live.remember(pull.number, memory.clean_merge(head), merge.ours)
+            elif number_below(pull):
+                raise Superseded(f"#{pull.number} already has all of {pull.base}.")
             step.summary = "no conflict"
             report = f"Merged `{pull.base}`, with no conflict."
         elif resolver is None:
@@ -56,10 +65,18 @@ async def merge_base(
             await _verify(live, tree, merge, answer)
             step.summary = f"{plural(len(merge.conflicts), 'conflicted file')} resolved"
             report = _report(pull, merge, answer)
-        await live.update(base_sha=merge.theirs)
+        await live.update(base_sha=await tree.fork_point())
         return Resolved(merge.conflicts, report)
 
+    await hybrid.ask_first(live, id, f"{pull.base} is to be merged in")
     return await live.journal.step(id, do, Resolved)
+
+
+async def _begin_restack(tree: Worktree, identity: Identity, lower: Pull) -> Merge:
+    """`baseMerges` doesn't count these: the layer below changes only so often."""
+    await tree.clone.fetch_branch(tree.base)
+    landed = lower.merged and lower.base == tree.base and await tree.clone.fetch_pull(lower.number)
+    return await merging.begin_merge(tree, identity, restack=True, landed=landed or None)
 
 
 async def _check_count(run: LiveRun, tree: Worktree) -> None:

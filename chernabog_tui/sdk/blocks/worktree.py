@@ -8,7 +8,8 @@ from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Pull
-from chernabog_tui.sdk import branches, shell
+from chernabog_tui.sdk import branches, hybrid, shell
+from chernabog_tui.sdk.blocks.stack import layer_below
 from chernabog_tui.sdk.memory import Memory
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.steps import StepKind
@@ -32,19 +33,23 @@ async def prepare_worktree(
                 f"#{pull.number} is not this persona's own. `chernabog adopt` it first."
             )
     branch = pull.branch if pull else branches.PREFIX + live.name
+    base, lower = (pull.base, None) if pull else await _base_for(live, branch)
     tree = Worktree(
         clone=await live.clone(),
-        path=live.shared.home.worktree(live.station.name, live.name + ".read" * read_only),
+        path=live.shared.home.worktree(
+            live.station.name, live.name + branches.READ_ONLY * read_only
+        ),
         branch=None if read_only else branch,
-        base=pull.base if pull else (await (await live.github()).project()).default_branch,
+        base=base,
     )
 
     async def do(step: Step) -> str | None:
         """Where this run's own commits were saved, if they had to make way for someone's push."""
         was_there = tree.path.exists()
-        pushed = await _fetch(tree, pull)
+        pushed = await _fetch(tree, pull, lower)
         # What an earlier run left unpushed is carried on only when a person asks for that.
-        afresh = not step.resumed and not (pushed and live.record.by_hand)
+        carried_on = live.record.by_hand or await hybrid.is_hybrid(live)
+        afresh = not step.resumed and not (pushed and carried_on)
         if saved := await tree.open(pushed, afresh=afresh):
             await live.update(saved_ref=saved)
         fork_point = await tree.fork_point()
@@ -72,6 +77,18 @@ async def prepare_worktree(
     return tree
 
 
+async def _base_for(run: LiveRun, branch: str) -> tuple[str, Pull | None]:
+    """The branch that new work begins from, with its pull request if it is a layer of a stack."""
+    github = await run.github()
+    if lower := await layer_below(run):
+        own = next((pull for pull in await github.pulls_from(branch) if pull.is_open), None)
+        if own and own.base != lower.branch:
+            return own.base, None
+        if lower.is_open or lower.merged:
+            return lower.branch, lower
+    return (await github.project()).default_branch, None
+
+
 def _checkout(run: LiveRun) -> Path:
     enrolment = run.station.enrolment
     if checkout := run.record.checkout or (enrolment and enrolment.checkout):
@@ -79,14 +96,16 @@ def _checkout(run: LiveRun) -> Path:
     raise UserError("`copyFiles` needs a clone to copy from. Run `chernabog enroll` inside one.")
 
 
-async def _fetch(tree: Worktree, pull: Pull | None) -> str | None:
+async def _fetch(tree: Worktree, pull: Pull | None, lower: Pull | None) -> str | None:
     """Fetch the base, and return the commit that the worktree must hold, if there is one."""
     base = await tree.clone.fetch_branch(tree.base)
+    if lower and not base:
+        base = await tree.clone.fetch_pull(lower.number, as_branch=lower.branch)
     if tree.branch is not None:
         return await tree.clone.fetch_branch(tree.branch)
     if pull is None:
         return base
-    await tree.clone.fetch(f"refs/pull/{pull.number}/head", f"refs/remotes/pull/{pull.number}")
+    await tree.clone.fetch_pull(pull.number)
     return pull.head
 
 

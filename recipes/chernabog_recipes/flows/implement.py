@@ -24,6 +24,8 @@ def queued(repo: Repo) -> list[Work[Issue]]:
     room = limit - repo.pulls_under_way()
     work = []
     for issue in repo.issues(labelled=[labels.eligible, labels.ship], oldest_first=True):
+        if issue.has_label(labels.plan, labels.epic):
+            continue  # its queue label is for its tasks to inherit
         held = repo.why_issue_waits(issue)
         if not held:
             held = "" if room > 0 else f"at the limit of {limit} open PRs"

@@ -8,19 +8,23 @@ from chernabog_tui.sdk import (
     Superseded,
     Work,
     claim,
+    comment,
     flow,
+    local_gate,
     merge,
     merge_base,
     next_move,
     prepare_worktree,
     push,
     request_review,
+    retarget,
     wait_for_ci,
     wait_for_leave_to_merge,
     wait_for_review,
 )
 
 MOVES = {
+    Move.RESTACK,
     Move.WAIT_FOR_CI,
     Move.FIX_CI,
     Move.REQUEST_REVIEW,
@@ -43,6 +47,8 @@ def resting(repo: Repo) -> list[Work[Pull]]:
 async def land(run: Run[Pull]) -> None:
     """Make the move on a pull request that no other run was there for."""
     match await next_move(run):
+        case Move.RESTACK:
+            await restack(run)
         case Move.WAIT_FOR_CI | Move.FIX_CI:
             await claim(run)
             tree = await prepare_worktree(run)
@@ -65,3 +71,18 @@ async def land(run: Run[Pull]) -> None:
                 raise Superseded("The pull request changed just before the merge.")
         case move:
             raise Superseded(f"Its next move is {move}, which is not this recipe's.")
+
+
+async def restack(run: Run[Pull]) -> None:
+    """Merge what became of the layer below into this one. Only a conflict takes an agent."""
+    await claim(run)
+    await retarget(run)
+    tree = await prepare_worktree(run)
+    resolver = run.session("resolver", tree)
+    resolved = await merge_base(run, tree, resolver=resolver, id="restack")
+    if resolved.conflicts:
+        await local_gate(run, resolver)
+    await push(run, tree, since=run.subject.head)
+    if resolved.conflicts:
+        await comment(run, resolved.report)
+    await wait_for_ci(run, run.subject, fixer=run.session("author", tree))

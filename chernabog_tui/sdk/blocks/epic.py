@@ -1,0 +1,176 @@
+"""Working through an epic: waiting for its tasks to change, starting them, and saying so."""
+
+from dataclasses import dataclass, replace
+
+from chernabog_tui.engine import inbox, wait
+from chernabog_tui.engine.ending import HandOver, Skip, Superseded
+from chernabog_tui.engine.flow import View, Work
+from chernabog_tui.engine.journal import Step
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.engine.triggers import DISENGAGED, why_switched_off
+from chernabog_tui.engine.write import once
+from chernabog_tui.github.model import Comment, Issue, same
+from chernabog_tui.sdk import epics, labels, memory, outgoing
+from chernabog_tui.sdk.blocks import stack
+from chernabog_tui.sdk.epics import Place
+from chernabog_tui.sdk.repo import Repo
+from chernabog_tui.sdk.run import Run
+from chernabog_tui.sdk.tasks import read_task, work_on
+from chernabog_tui.store.drawings import NodeState
+from chernabog_tui.store.steps import StepKind
+from chernabog_tui.text import marker
+
+WAIT_FOR_CHANGE = "wait-for-change"
+IDLE_SECONDS = 90 * 24 * 3600
+"""An epic in which nothing has changed for this long is handed over."""
+_STATUS_MARK = "status"
+
+
+@dataclass(frozen=True)
+class ReadyTask:
+    issue: Issue
+    stamp: str
+    stack_on: int | None
+    """The pull request whose branch it begins from."""
+    ships: bool
+
+
+@dataclass(frozen=True)
+class Progress:
+    ready: tuple[ReadyTask, ...]
+    """The tasks to start now."""
+    finished: bool
+    """Every task is closed."""
+    status: str
+    """In Markdown."""
+    fallen: tuple[int, ...] = ()
+    """The pull requests that GitHub closed because a person deleted their merged base."""
+
+
+async def wait_for_change(run: Run[Issue]) -> Progress:
+    """Park until a task can start, or the status comment is out of date. It needs no claim."""
+    live = run._live
+
+    async def probe(step: Step) -> Progress | None:
+        view = live.station.view
+        if view is None or not (epic := _epic_in(live, view)):
+            return None
+        places = await _survey(live, view, epic)
+        await live.shared.store.drawings.publish(live.record.id, epics.as_drawing(epic, places))
+        await live.report(tally := epics.tally(places))
+        step.summary = tally
+        progress = await _progress(live, view, epic, places)
+        news = progress.status != (await live.recall(epic.number)).get(memory.STATUS)
+        return progress if news or progress.ready or progress.finished or progress.fallen else None
+
+    progress = await wait.wait(live, WAIT_FOR_CHANGE, probe, Progress, IDLE_SECONDS)
+    for number in progress.fallen:
+        await stack.reopen(live, number)
+    return progress
+
+
+def _epic_in(run: LiveRun, view: View) -> Issue | None:
+    """None until a tick has read all of it."""
+    epic, label = view.facts.items.get(run.record.item or 0), run.config.labels.epic
+    if not isinstance(epic, Issue):
+        return None
+    if not (epic.has_label(label) or run.record.by_hand):
+        raise Superseded(f"#{epic.number} is no longer labelled {label}.")
+    if epic.sub_issue_count is None:
+        raise HandOver("This GitHub server has no sub-issues. Queue the tasks one by one instead.")
+    details = view.facts.details.get(epic.number)
+    if not epic.sub_issue_count or (details and not details.sub_issues):
+        raise Skip(f"#{epic.number} has no sub-issue.")
+    if details is None:
+        return None
+    ours = {task.number for task in details.sub_issues if same(task.repo, epic.repo)}
+    return epic if ours <= view.facts.details.keys() else None
+
+
+async def _survey(run: LiveRun, view: View, epic: Issue) -> list[Place]:
+    issues = view.details(epic.number).sub_issues
+    tasks = [await read_task(run, view, epic, issue) for issue in issues]
+    unsettled = await run.shared.store.runs.unsettled(run.record.repo)
+    others = replace(view, runs=[each for each in unsettled if each.id != run.record.id])
+    under_way = Repo(others, run.record.persona or "").pulls_under_way()
+    held = await why_switched_off(run.station, run.record.recipe)
+    return epics.place_tasks(
+        epic,
+        tasks,
+        view.config,
+        room=view.config.limits.open_pull_requests - under_way,
+        held="" if held == DISENGAGED and run.record.by_hand else held,
+    )
+
+
+async def _progress(run: LiveRun, view: View, epic: Issue, places: list[Place]) -> Progress:
+    ships = labels.ships(epic, view.details(epic.number), view.config.labels)
+    ready = (
+        ReadyTask(issue, work_on(view, issue).stamp, place.stack_on, ships)
+        for place in places
+        if place.state is NodeState.PENDING and (issue := place.task.issue)
+    )
+    closed = (p.task.pull_number for p in places if p.task.stuck and not p.task.pull)
+    fallen = [n for n in closed if n and await stack.fell_with_its_base(await run.github(), n)]
+    finished = all(place.state is NodeState.DONE for place in places)
+    return Progress(tuple(ready), finished, epics.as_comment(epic, places), tuple(fallen))
+
+
+async def start_task(run: Run[Issue], task: ReadyTask, recipe: str) -> None:
+    """Start a child run of the recipe on the task, as `start-<number>`, and don't wait for it.
+
+    `prepare_worktree` and `open_pull_request` then put it on its layer.
+    """
+    live, number = run._live, task.issue.number
+    parent, store = live.record, live.shared.store
+    work = Work(f"issue-{number}", task.issue, claim=f"issue-{number}", stamp=task.stamp)
+
+    async def do(step: Step) -> None:
+        new = work.as_run(parent.repo, live.recipes.flow(recipe).name, parent.persona)
+        step.summary = task.issue.title + f", stacked on #{task.stack_on}" * bool(task.stack_on)
+        async with store.transaction():
+            for other in await store.runs.on_claim(parent.repo, work.key):
+                if other.started_at >= step.started_at or not other.settled:
+                    return
+            await live.remember(number, memory.EPIC, str(parent.item))
+            await live.remember(number, memory.SHIP, "yes" * task.ships)
+            if task.stack_on:  # with none, an earlier attempt's branch may still have its layer
+                await live.remember(number, memory.STACKED_ON, str(task.stack_on))
+            lineage = {"parent": parent.id, "checkout": parent.checkout}
+            await inbox.add_run(live.shared, new.model_copy(update=lineage))
+        live.station.wake()
+
+    await live.journal.step(f"start-{number}", do, None, StepKind.CHILD)
+
+
+async def post_status(run: Run[Issue], progress: Progress) -> None:
+    """Keep the epic's one status comment true. Later attempts edit the same one."""
+    live, number = run._live, run.subject.number
+    body = outgoing.body(progress.status, _STATUS_MARK)
+
+    async def find() -> Comment | None:
+        comments = await (await live.github()).comments(number)
+        return next((c for c in comments if c.by_writer and marker(_STATUS_MARK) in c.body), None)
+
+    async def do(_: Step) -> None:
+        github = await live.github()
+        comment = await once(lambda: github.create_comment(number, body), find, may_be_sent=True)
+        await live.remember(number, memory.posted(comment.id), "yes")
+        if comment.body != body:
+            await github.edit_comment(comment.id, body)
+        await live.remember(number, memory.STATUS, progress.status)
+
+    await live.journal.step("post-status", do, None, StepKind.WRITE)
+
+
+async def close_issue(run: Run[Issue], *, id: str = "close-issue") -> None:
+    """Close the run's issue as completed."""
+    live, number = run._live, run.subject.number
+
+    async def do(step: Step) -> None:
+        await live.update(closing=True)
+        if (await (github := await live.github()).issue(number)).is_open:
+            await github.close_issue(number)
+        step.summary = f"closed #{number}"
+
+    await live.journal.step(id, do, None, StepKind.WRITE)

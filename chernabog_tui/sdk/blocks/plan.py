@@ -1,0 +1,199 @@
+"""Drafting a plan, having it approved, and filing it as sub-issues."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+from typing import Any
+
+from chernabog_tui.engine import wait
+from chernabog_tui.engine.ending import HandOver, Skip
+from chernabog_tui.engine.journal import Step
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.engine.wait import Reply
+from chernabog_tui.engine.write import write
+from chernabog_tui.github.model import Issue
+from chernabog_tui.github.poller import read_details
+from chernabog_tui.github.repository import tolerating
+from chernabog_tui.sdk import labels, memory, outgoing, plans
+from chernabog_tui.sdk.blocks.comment import post
+from chernabog_tui.sdk.memory import Memory
+from chernabog_tui.sdk.plans import Plan, PlannedTask
+from chernabog_tui.sdk.run import Run
+from chernabog_tui.sdk.session import Session
+from chernabog_tui.store.inbox import Decision, EntryKind
+from chernabog_tui.store.steps import StepKind
+from chernabog_tui.text import marker, plural
+
+MENDING_ROUNDS = 2
+
+
+async def draft_plan(run: Run[Issue], planner: Session, *, id: str, **given: Any) -> Plan:
+    """Ask for a plan with `prompts/draft-plan.md`. An invalid one goes back as `fix-<id>-<n>`."""
+    live, limit = run._live, run.config.limits.plan_nodes
+    with live.journal.block(id):
+        with live.journal.scope(id, nested=True):
+            await live.journal.step("check", lambda _: _check_spec(live, run.subject), None)
+        plan = await planner.ask(id, answer=Plan, prompt="draft-plan", max_tasks=limit, **given)
+        for n in count(1):
+            if plan.status != "plan" or not (faults := plans.faults_of(plan, limit)):
+                break
+            if n > MENDING_ROUNDS:
+                raise HandOver(f"The plan is still not valid, and nothing was filed. {faults[0]}")
+            plan = await planner.ask(f"fix-{id}-{n}", answer=Plan, prompt="fix-plan", faults=faults)
+    return plan
+
+
+async def _check_spec(run: LiveRun, spec: Issue) -> None:
+    """Before an agent's turn is spent on a plan that couldn't be filed."""
+    github = await run.github()
+    with tolerating(404):
+        await github.blockers(spec.number)
+        if any(task.is_open for task in await github.sub_issues(spec.number)):
+            raise HandOver(
+                f"#{spec.number} already has open sub-issues. Label it {run.config.labels.epic} "
+                "to have them worked through, or close them to have it planned."
+            )
+        return
+    raise HandOver(
+        "This GitHub server has no sub-issues or no blocked-by links, and a plan is filed as "
+        "those. File its tasks as issues by hand, and queue them one by one."
+    )
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """What a person made of a plan."""
+
+    approved: bool
+    plan: Plan
+    """With their edits."""
+    feedback: str
+
+
+async def propose_plan(run: Run[Issue], plan: Plan, *, id: str) -> Ruling:
+    """Post the plan, and wait for a person's word in the inbox or on the issue.
+
+    If they skip it, or reject it and give no feedback, the run ends as skipped.
+    """
+    live, number, label = run._live, run.subject.number, run.config.labels.plan_approved
+    read_edit = partial(plans.from_yaml, max_tasks=run.config.limits.plan_nodes)
+    title = f"Plan of {plural(len(plan.tasks), 'task')}"
+
+    async def void_approval(_: Step) -> None:
+        github = await live.github()
+        await labels.take_off(github, await github.issue(number), label)
+
+    async def do(step: Step) -> Ruling:
+        await live.journal.step("void-approval", void_approval, None)
+        how = (
+            f"To approve it, label this issue `{label}`. To have it changed, say how in a comment."
+        )
+        text = f"### {title}\n\n{plans.as_comment(plan)}\n\n{how}"
+        posted = await post(live, "comment", number, text)
+        reply = await wait.gate(
+            live,
+            "inbox",
+            EntryKind.APPROVAL,
+            f"{title}: {live.record.title}",
+            plans.as_markdown(plan),
+            elsewhere=lambda: _word_on_github(live, number, posted),
+            editable=plans.as_yaml(plan),
+            check=read_edit,
+            skippable=True,
+        )
+        step.summary = f"{reply.decision} {reply.message}".strip()
+        if reply.edit is None:
+            return Ruling(reply.approved, plan, reply.message.strip())
+        edited = read_edit(reply.edit)
+        await post(live, "edited", number, f"### Approved as edited\n\n{plans.as_comment(edited)}")
+        return Ruling(True, edited, "")
+
+    await live.shared.store.drawings.publish(live.record.id, plans.as_drawing(plan))
+    ruling = await live.journal.step(id, do, Ruling, StepKind.GATE)
+    if not (ruling.approved or ruling.feedback):
+        raise Skip("A person turned the plan down.")
+    await live.shared.store.drawings.publish(live.record.id, plans.as_drawing(ruling.plan))
+    return ruling
+
+
+async def _word_on_github(run: LiveRun, number: int, proposal: int) -> Reply | None:
+    """A writer's label or comment that came after this version of the plan was posted."""
+    github, known = await run.github(), Memory(await run.recall(number))
+    spec = await github.issue(number)
+    details = await read_details(github, spec)
+    shown = next((comment for comment in details.comments if comment.id == proposal), None)
+    approval = labels.applied(spec, details, run.config.labels.plan_approved)
+    if shown and approval and approval.by_writer and approval.at >= shown.at:
+        return Reply(Decision.APPROVE)
+    said = [c.body for c in details.comments if c.id > proposal and known.is_a_writers_word(c)]
+    return Reply(Decision.REJECT, "\n\n".join(said)) if said else None
+
+
+async def file_plan(run: Run[Issue], plan: Plan, *, id: str = "file-plan") -> None:
+    """Create the issues, then link them, then label them. The last label makes the spec an epic.
+
+    Until that one, nothing is queued.
+    """
+    live, spec, names = run._live, run.subject, run.config.labels
+    marks = {"hybrid": names.hybrid, "human": names.needs_human}
+
+    async def label(issues: dict[str, Issue]) -> None:
+        github = await live.github()
+        for task in plan.tasks:
+            if task.kind in marks:
+                issue = await github.issue(issues[task.key].number)
+                await labels.put_on(github, issue, marks[task.kind])
+        await labels.take_off(github, now := await github.issue(spec.number), names.plan_approved)
+        if not now.has_label(names.epic):
+            ships = (await live.recall(spec.number)).get(memory.SHIP)
+            await github.add_labels(spec.number, names.epic, *[names.ship] * bool(ships))
+
+    async def do(step: Step) -> None:
+        if faults := plans.faults_of(plan, run.config.limits.plan_nodes):
+            raise HandOver(f"The plan is not valid, and nothing was filed. {faults[0]}")
+        issues = {task.key: await _create(live, n, task) for n, task in enumerate(plan.tasks, 1)}
+        for task in plan.tasks:
+            await _adopt(live, spec, issues[task.key])
+        for task in plan.tasks:
+            for key in dict.fromkeys(task.blocked_by):
+                await _block(live, issues[task.key], issues[key])
+        await live.journal.step("label", lambda _: label(issues), None)
+        step.summary = ", ".join(f"#{issue.number}" for issue in issues.values())
+
+    await live.journal.step(id, do, None)
+
+
+async def _create(run: LiveRun, position: int, task: PlannedTask) -> Issue:
+    async def send(step: Step) -> Issue:
+        title, body = outgoing.title(task.title), outgoing.body(task.body, step.nonce)
+        return await (await run.github()).create_issue(title, body)
+
+    async def find(step: Step) -> Issue | None:
+        newest = await (await run.github()).newest_issues_by((await run.user()).login)
+        return next((issue for issue in newest if marker(step.nonce) in issue.body), None)
+
+    return await write(run, f"create-{position}", send, find, Issue)
+
+
+async def _adopt(run: LiveRun, spec: Issue, task: Issue) -> None:
+    async def send(_: Step) -> bool:
+        await (await run.github()).add_sub_issue(spec.number, task)
+        return True
+
+    async def find(_: Step) -> bool | None:
+        children = await (await run.github()).sub_issues(spec.number)
+        return any(child.id == task.id for child in children) or None
+
+    await write(run, f"sub-issue-{task.number}", send, find, bool)
+
+
+async def _block(run: LiveRun, task: Issue, blocker: Issue) -> None:
+    async def send(_: Step) -> bool:
+        await (await run.github()).add_blocker(task.number, blocker)
+        return True
+
+    async def find(_: Step) -> bool | None:
+        blockers = await (await run.github()).blockers(task.number)
+        return any(each.id == blocker.id for each in blockers) or None
+
+    await write(run, f"block-{task.number}-by-{blocker.number}", send, find, bool)
