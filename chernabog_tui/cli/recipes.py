@@ -162,7 +162,7 @@ def add(
 
 def recipes_named(shop: Workshop, text: str) -> list[str]:
     shelf = shop.shelf()
-    names = list(shelf.packages[BUILT_IN].recipes) if text.strip() == "all" else split_list(text)
+    names = shelf.packages[BUILT_IN].for_repos if text.strip() == "all" else split_list(text)
     for name in names:
         shelf.find(RecipeName.parse(name))
     return names

@@ -46,6 +46,10 @@ class Home:
         return self.state_dir / "engine.lock"
 
     @property
+    def notebook(self) -> Path:
+        return self.state_dir / "state"
+
+    @property
     def log(self) -> Path:
         return self.state_dir / "engine.log"
 

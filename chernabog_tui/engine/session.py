@@ -82,8 +82,8 @@ async def ask(
             prompt=f"{turn.prompt}\n\n{AFTER_A_VISIT}" if session.visited else turn.prompt,
             handle=session.handle,
             allow_tools=(*turn.allow_tools, *(() if turn.read_only else always_allowed(run))),
-            max_cost=dollars,
-            max_tokens=tokens,
+            max_cost=min(dollars, turn.max_cost or dollars),
+            max_tokens=min(tokens, turn.max_tokens or tokens),
         )
         config, recorder = shared.config.agent(agent), _Recorder(run, agent, session.id)
         meter = SleepMeter(shared.clock)

@@ -54,7 +54,7 @@ def load_built_in(config_folder: Path, home: Home, environ: Mapping[str, str]) -
             "in the repo. Remove it, or run `chernabog init`."
         )
     found = _Gathering([config_folder], places.of_machine(home, environ))
-    for name in built_in().recipes:
+    for name in built_in().for_repos:
         found.add_import(built_in(), name, name)
     return found.finish(config, str(config_folder))
 

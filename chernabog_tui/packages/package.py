@@ -22,6 +22,7 @@ from chernabog_tui.packages.wheel import ENTRY_POINTS
 
 PROGRAM = "chernabog-tui"
 BUILT_IN = "chernabog-recipes"
+BUNDLE_SUFFIX = ".md"
 FOLDERS = ("flows", "prompts", "stages", "agents", "skills")
 
 
@@ -80,6 +81,10 @@ class Recipe(Section):
     def files(self) -> tuple[str, ...]:
         return (self.flow, *self.prompts, *self.stages, *self.agents, *self.skills)
 
+    @property
+    def is_bundle(self) -> bool:
+        return self.flow.endswith(BUNDLE_SUFFIX)
+
 
 class Manifest(Section):
     recipes: dict[Annotated[str, AfterValidator(check_name)], Recipe]
@@ -118,6 +123,11 @@ class Package:
     @property
     def files(self) -> set[str]:
         return {file for recipe in self.recipes.values() for file in recipe.files}
+
+    @property
+    def for_repos(self) -> list[str]:
+        """Its recipes less the bundles, which a machine has without any repo."""
+        return [name for name, recipe in self.recipes.items() if not recipe.is_bundle]
 
     def file(self, path: str) -> File:
         file = File.read(self.folder / path, f"{path} of {self}")

@@ -46,6 +46,8 @@ class Row:
     description: str = ""
     docs: str = ""
     engaged: bool = False
+    of_machine: bool = False
+    """A bundle that belongs to no repo."""
     update: str = ""
     """The version that an update would move it to."""
     conflicts: tuple[str, ...] = ()
@@ -118,7 +120,7 @@ class _Surveyor:
                         if s == source
                     ),
                 ]
-                yield from rows or [_row(recipe, State.AVAILABLE, package, recipe)]
+                yield from rows or [shipped_row(recipe, State.AVAILABLE, package, recipe)]
         for name, source in imports.items():
             if source.package not in known or source.recipe not in known[source.package].recipes:
                 self.problems.append(f"`flows.{name}` imports {source}, which is not installed.")
@@ -138,7 +140,7 @@ class _Surveyor:
         }
         origin = origins.get(copy.flow)
         row = replace(
-            _row(name, State.COPIED, package, copy.recipe),
+            shipped_row(name, State.COPIED, package, copy.recipe),
             source=shelf.draft.folder / shelf.flows()[name],
             files=tuple(copy.files),
             version=origin.version if origin else package.version,
@@ -164,7 +166,7 @@ class _Surveyor:
 
     def _imported(self, name: str, package: Package, recipe: str) -> Row:
         row, newest = (
-            _row(name, State.IMPORTED, package, recipe),
+            shipped_row(name, State.IMPORTED, package, recipe),
             self.newest.get(package.name, package),
         )
         coming = newest.recipes[recipe].files if recipe in newest.recipes else ()
@@ -220,7 +222,7 @@ class _Surveyor:
         return "".join(found)
 
 
-def _row(name: str, state: State, package: Package, recipe: str) -> Row:
+def shipped_row(name: str, state: State, package: Package, recipe: str) -> Row:
     parts = package.recipes[recipe]
     return Row(
         name,

@@ -54,7 +54,7 @@ def _add_recipes(given: Given, shop: Workshop, wheels: Path) -> None:
     has_none = not (
         shelf.flows() or cairn_in(shop.root).flows() or shelf.imports() or given.imports or tried
     )
-    if copies := given.recipes or (built_in().recipes if has_none else ()):
+    if copies := given.recipes or (built_in().for_repos if has_none else ()):
         shop.add(copies)
     copied = set(map(RecipeName.parse, copies))
     offered = [RecipeName(name, each) for name in tried for each in shelf.packages[name].recipes]

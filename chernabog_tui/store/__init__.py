@@ -9,6 +9,7 @@ from chernabog_tui.store.calls import Calls
 from chernabog_tui.store.commands import Commands
 from chernabog_tui.store.database import Database, connect
 from chernabog_tui.store.drawings import Drawings
+from chernabog_tui.store.history import History
 from chernabog_tui.store.inbox import Inbox
 from chernabog_tui.store.memory import Memory
 from chernabog_tui.store.messages import Messages
@@ -30,6 +31,7 @@ class Store:
         self.calls = Calls(db)
         self.commands = Commands(db)
         self.drawings = Drawings(db)
+        self.history = History(db)
         self.inbox = Inbox(db)
         self.memory = Memory(db)
         self.messages = Messages(db)

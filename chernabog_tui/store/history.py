@@ -70,8 +70,7 @@ class History:
         return await self.db.all(RunRecord, sql, since)
 
     async def steps_ended(self, since: float) -> list[StepRecord]:
-        """Those that aren't part of another step."""
-        sql = "SELECT * FROM steps WHERE ended_at > ? AND NOT nested ORDER BY ended_at"
+        sql = "SELECT * FROM steps WHERE ended_at > ? ORDER BY ended_at"
         return await self.db.all(StepRecord, sql, since)
 
     async def merges(self, since: float) -> list[RunRecord]:

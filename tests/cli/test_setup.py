@@ -78,13 +78,13 @@ def test_a_second_persona_is_added_beside_the_first(chernabog, enrolled, server,
     assert "Did you mean `review`?" in chernabog.fails("enroll", "--flows", "reveiw")
     assert "merge queue" in chernabog("enroll", "--persona", "reviewer", "--flows", "review")
     personas = load_machine_config(home).enrolment("acme/app").personas
-    assert personas == {"maintainer": tuple(sorted(built_in().recipes)), "reviewer": ("review",)}
+    assert personas == {"maintainer": tuple(sorted(built_in().for_repos)), "reviewer": ("review",)}
 
     monkeypatch.setenv("GH_TOKEN", server.tokens["maintainer"])
     chernabog("enroll", "--persona", "maintainer", "--flows", "land")
     chernabog("enroll")
     personas = load_machine_config(home).enrolment("acme/app").personas
-    assert set(personas["maintainer"]) == set(built_in().recipes) - {"review"}
+    assert set(personas["maintainer"]) == set(built_in().for_repos) - {"review"}
 
 
 @pytest.mark.parametrize(
