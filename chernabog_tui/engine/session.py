@@ -128,7 +128,8 @@ async def leave_for_a_person(run: LiveRun, role: str, turn: Turn) -> None:
 
 
 def _agent_for(run: LiveRun, role: str) -> str:
-    return run.config.flow(run.record.recipe).agent_for(role)
+    """`judge/2` is a session of its own, with the agent of the role `judge`."""
+    return run.config.flow(run.record.recipe).agent_for(role.partition("/")[0])
 
 
 async def _enter(run: LiveRun, role: str, turn: Turn) -> SessionRecord:

@@ -10,11 +10,13 @@ from chernabog_tui.store.commands import Commands
 from chernabog_tui.store.database import Database, connect
 from chernabog_tui.store.drawings import Drawings
 from chernabog_tui.store.history import History
+from chernabog_tui.store.executions import Executions
 from chernabog_tui.store.inbox import Inbox
 from chernabog_tui.store.memory import Memory
 from chernabog_tui.store.messages import Messages
 from chernabog_tui.store.passes import Passes
 from chernabog_tui.store.processes import Processes
+from chernabog_tui.store.references import References
 from chernabog_tui.store.runs import Runs
 from chernabog_tui.store.seats import Seats
 from chernabog_tui.store.sessions import Sessions
@@ -32,11 +34,13 @@ class Store:
         self.commands = Commands(db)
         self.drawings = Drawings(db)
         self.history = History(db)
+        self.executions = Executions(db)
         self.inbox = Inbox(db)
         self.memory = Memory(db)
         self.messages = Messages(db)
         self.passes = Passes(db)
         self.processes = Processes(db)
+        self.references = References(db)
         self.runs = Runs(db)
         self.seats = Seats(db)
         self.sessions = Sessions(db)

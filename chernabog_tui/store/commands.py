@@ -47,6 +47,8 @@ class Start(Record):
     recipe: str
     item: int | None = None
     checkout: str | None = None
+    given: str = ""
+    """JSON, for a recipe that works on something other than an item."""
 
 
 class QueueIssue(Record):

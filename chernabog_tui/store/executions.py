@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 
 from chernabog_tui.store.database import Database
+from chernabog_tui.store.runs import RunRecord
+
+KEY = "execution-"
+"""With its number, the key of an execution's runs."""
 
 
 @dataclass(frozen=True)
@@ -16,3 +20,11 @@ class Executions:
     async def plan(self, number: int) -> str | None:
         plan = await self.db.value("SELECT plan FROM executions WHERE id = ?", number)
         return str(plan) if plan else None
+
+    async def runs(self, repo: str | None = None, limit: int = 100) -> list[RunRecord]:
+        """Newest first, without the parts of batches."""
+        sql = (
+            "SELECT * FROM runs WHERE key GLOB ? AND parent IS NULL AND coalesce(repo = ?, 1) "
+            "ORDER BY id DESC LIMIT ?"
+        )
+        return await self.db.all(RunRecord, sql, f"{KEY}[0-9]*", repo, limit)

@@ -151,6 +151,19 @@ MIGRATIONS: tuple[str, ...] = (
         payload TEXT NOT NULL, PRIMARY KEY (repo, recipe, key)
     );
 
+    CREATE TABLE executions (id INTEGER PRIMARY KEY AUTOINCREMENT, plan TEXT NOT NULL);
+    CREATE TABLE documents (
+        pack TEXT NOT NULL,
+        name TEXT NOT NULL,
+        number INTEGER NOT NULL,
+        type TEXT NOT NULL,
+        at REAL NOT NULL,
+        run INTEGER REFERENCES runs,
+        nonce TEXT UNIQUE,
+        text TEXT NOT NULL,
+        PRIMARY KEY (pack, name, number)
+    );
+
     CREATE TABLE repos (name TEXT PRIMARY KEY, view TEXT NOT NULL) WITHOUT ROWID;
     CREATE TABLE items (
         repo TEXT NOT NULL, number INTEGER NOT NULL, view TEXT NOT NULL, PRIMARY KEY (repo, number)
