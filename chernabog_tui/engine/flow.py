@@ -16,6 +16,7 @@ from chernabog_tui.store.runs import NewRun, RunRecord
 
 if TYPE_CHECKING:
     from chernabog_tui.engine.run import LiveRun
+    from chernabog_tui.engine.station import Station
 
 Subject = Issue | Pull | None
 S = TypeVar("S", bound=Subject, covariant=True)
@@ -37,6 +38,8 @@ class Work(Generic[S]):
     """Why it can't start yet. It shows in the queue with this reason."""
     claim: str | None = field(default=None, kw_only=True)
     stamp: str = field(default="", kw_only=True)
+    title: str = field(default="", kw_only=True)
+    """For work that has no subject."""
 
     @property
     def finishing(self) -> bool:
@@ -52,7 +55,7 @@ class Work(Generic[S]):
             stamp=self.stamp,
             claim=self.claim,
             persona=persona,
-            title=item.title if item else recipe,
+            title=item.title if item else self.title or recipe,
             item=item.number if item else None,
             pull=item.number if isinstance(item, Pull) else None,
             subject=item.model_dump_json() if item else None,
@@ -99,6 +102,8 @@ class Flow:
     takes_webhooks: bool = False
     refusal: Callable[[Subject], str] = lambda _: ""
     """Why it can't be started by hand on this, if it can't."""
+    accept: Callable[["Station", str], Awaitable[Work[Subject]]] | None = None
+    """Checks what a person gave it in place of an item, and names that work."""
 
 
 @dataclass(frozen=True)

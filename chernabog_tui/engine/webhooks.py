@@ -6,6 +6,7 @@ import logging
 import re
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 
 import uvicorn
 from pydantic_core import from_json
@@ -30,6 +31,7 @@ MAX_BYTES = 500_000
 MAX_WAITING = 1000
 """Deliveries to one recipe that have had no run yet."""
 READ_SECONDS = 10
+DRAIN_SECONDS = 1
 
 
 class Listener:
@@ -80,20 +82,12 @@ class Listener:
             raise
 
     async def _signed_body(self, request: Request) -> bytes:
-        body = bytearray()
-        try:
-            async with asyncio.timeout(READ_SECONDS):
-                async for chunk in request.stream():
-                    body += chunk
-                    if len(body) > MAX_BYTES:
-                        raise HTTPException(413, f"The body is over {MAX_BYTES:,} bytes.")
-        except (TimeoutError, ClientDisconnect):
-            raise HTTPException(408, "The body did not arrive whole.") from None
+        body = await _read(request)
         expected = f"sha256={hmac.new(self._secret, body, 'sha256').hexdigest()}"
         given = request.headers.get("X-Hub-Signature-256", "")
         if not hmac.compare_digest(given.encode(), expected.encode()):
             raise HTTPException(401, "X-Hub-Signature-256 is missing, or is not of this body.")
-        return bytes(body)
+        return body
 
     async def _accept(self, request: Request, body: bytes) -> Response:
         recipe, calls = request.path_params["recipe"], self._shared.store.calls
@@ -129,3 +123,21 @@ class Listener:
         if switch.switch_name(station.name, recipe) not in switch.engaged(self._shared.home):
             raise HTTPException(409, "This recipe is disengaged.")
         return station
+
+
+async def _read(request: Request) -> bytes:
+    body, chunks = bytearray(), request.stream()
+    announced = int(request.headers.get("Content-Length", 0))
+    with suppress(TimeoutError, ClientDisconnect):
+        async with asyncio.timeout(READ_SECONDS):
+            while max(announced, len(body)) <= MAX_BYTES:
+                if (chunk := await anext(chunks, None)) is None:
+                    return bytes(body)
+                body += chunk
+        # A sender that is cut off while it writes sees a reset, and not the reason.
+        async with asyncio.timeout(DRAIN_SECONDS):
+            async for _ in chunks:
+                pass
+    if max(announced, len(body)) > MAX_BYTES:
+        raise HTTPException(413, f"The body is over {MAX_BYTES:,} bytes.")
+    raise HTTPException(408, "The body did not arrive whole.")

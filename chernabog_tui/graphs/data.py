@@ -36,7 +36,7 @@ def for_command(inputs: Mapping[str, JsonValue], shape: Shape | None) -> dict[st
     """The inputs by node, and beside them each field that an `inputSchema` names."""
     if not (schema := shape and shape.as_schema):
         return dict(inputs)
-    names = schema.get("properties", inputs)
+    names = [*schema.get("properties", inputs), *schema.get("required", ())]
     found = {name: inputs[name] if name in inputs else field(inputs, name) for name in names}
     named = {name: value for name, value in found.items() if value is not None}
     if wrong := misfits(schema, named):

@@ -8,6 +8,7 @@ from chernabog_tui.graphs.nodes import (
     AgentConfig,
     ConditionConfig,
     ContextConfig,
+    SkillConfig,
     TriggerConfig,
 )
 from chernabog_tui.store import drawings
@@ -55,6 +56,8 @@ def _gist(node: Node) -> tuple[str, str]:
             return action, ""
         case ConditionConfig(question=str(question)):
             return "question", question
+        case SkillConfig(skill=str(skill)):
+            return f"skill {skill}", ""
         case ContextConfig(content=content):
             return "context", content
         case config:

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import Annotated, Any, ClassVar
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from chernabog_tui.config.values import OneOrMany
+from chernabog_tui.config.values import OneOrMany, Words
 from chernabog_tui.engine.cron import check_cron
 from chernabog_tui.errors import suggest
 from chernabog_tui.graphs.shapes import Part, Shape
@@ -203,9 +203,44 @@ class ContextConfig(Config):
         return (CONTEXT_OUT,)
 
 
+class Writes(Part):
+    type: str = ""
+    """Such as `catalog`."""
+    document: str = ""
+    """Its name in the reference pack."""
+
+
+class SkillConfig(Config):
+    """Runs a skill, and has its result judged."""
+
+    type = "skill"
+
+    skill: str | None = None
+    """The name of a folder in skills/."""
+    when: Command | None = None
+    """An expression. If it is false, the node is skipped."""
+    references: Words = ()
+    """The types of reference document that the skill is given."""
+    mappings: dict[str, Command] = Field(default_factory=dict, alias="inputs")
+    """An expression for each input of the skill, such as `steps.explain.text`."""
+    approval: bool = False
+    writes: Writes | None = None
+
+    def problems(self) -> Iterator[Problem]:
+        if not self.skill:
+            yield (), "a skill node needs `skill`. Add the name of one."
+
+
 CONFIGS: dict[str, type[Config]] = {
     config.type: config
-    for config in (TriggerConfig, AgentConfig, ActionConfig, ConditionConfig, ContextConfig)
+    for config in (
+        TriggerConfig,
+        AgentConfig,
+        ActionConfig,
+        ConditionConfig,
+        ContextConfig,
+        SkillConfig,
+    )
 }
 
 

@@ -1,7 +1,8 @@
 """From a graph's file to a `Flow`."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+import shutil
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,10 +21,10 @@ from chernabog_tui.graphs.nodes import (
     AgentConfig,
     ConditionConfig,
     Config,
+    SkillConfig,
     TriggerType,
 )
-from chernabog_tui.graphs.roles import Role
-from chernabog_tui.graphs.running import GraphRun, Place
+from chernabog_tui.graphs.running import Cast, GraphRun, Performer, Place
 from chernabog_tui.sdk import Run, claim, flow, prepare_worktree, shell
 from chernabog_tui.worktrees.git import Git, off_loop
 
@@ -31,11 +32,16 @@ COMMANDS_AT_ONCE = 8
 
 
 def check_graph(
-    path: Path, name: str, shown_as: str, folders: Iterable[Path]
+    path: Path,
+    name: str,
+    shown_as: str,
+    folders: Iterable[Path],
+    skills: Callable[[Graph], Performer] | None = None,
 ) -> tuple[Flow, list[str]]:
     """The flow and its warnings, or an error with a line for each fault.
 
-    `folders` are where `agents/` is looked for.
+    `folders` are where `agents/` is looked for. `skills` checks the graph's skill nodes, and
+    gives what performs them.
     """
     files = roles.find(folders)
     read = reading.read(read_text(path, shown_as), files)
@@ -53,18 +59,24 @@ def check_graph(
             broken.append(str(error))
     if broken or not read.runnable:
         raise UserError("\n".join([*lines, *broken]))
-    return as_flow(name, read.graph, {node: loaded[each] for node, each in agents.items()}), lines
+    cast = Cast({node: loaded[agent] for node, agent in agents.items()})
+    if any(isinstance(node.config, SkillConfig) for node in read.graph.nodes.values()):
+        if skills is None:
+            raise UserError(f"{shown_as}: skills can't be used here. Remove its skill nodes.")
+        cast = replace(cast, skills=skills(read.graph))
+    return _as_flow(name, read.graph, cast), lines
 
 
-def as_flow(name: str, graph: Graph, cast: Mapping[str, Role]) -> Flow:
-    """`cast` has the role of each agent node."""
-
+def _as_flow(name: str, graph: Graph, cast: Cast) -> Flow:
     async def body(run: Run[Any]) -> None:
         live = run._live
         await live.shared.store.drawings.publish(live.record.id, drawing_of(graph, for_a_run=True))
         if graph.scope is Scope.ISSUE:
             await claim(run, id=_beside(graph, "claim"))
-        await GraphRun(run, graph, cast, await _place(run, graph, cast)).to_the_end()
+        place = await _place(run, graph, cast)
+        await GraphRun(run, graph, cast, place).to_the_end()
+        if place.tree is None:  # the engine prunes worktrees, and this is not one
+            await off_loop(partial(shutil.rmtree, shell.folder_of(live, None), ignore_errors=True))
 
     define = flow(
         trigger=partial(triggers.labelled, graph) if graph.scope is Scope.ISSUE else None,
@@ -81,7 +93,7 @@ def as_flow(name: str, graph: Graph, cast: Mapping[str, Role]) -> Flow:
 
 
 def _asks(config: Config) -> bool:
-    return isinstance(config, AgentConfig) or (
+    return isinstance(config, AgentConfig | SkillConfig) or (
         isinstance(config, ConditionConfig) and not config.command
     )
 
@@ -91,12 +103,12 @@ def _beside(graph: Graph, step: str) -> str:
     return f"({step})" if step in graph.nodes else step
 
 
-async def _place(run: Run[Any], graph: Graph, cast: Mapping[str, Role]) -> Place:
+async def _place(run: Run[Any], graph: Graph, cast: Cast) -> Place:
     """Where no change to the files is meant to last, commands needn't take turns."""
     live, configs = run._live, (node.config for node in graph.nodes.values())
     changes = (
         graph.scope is Scope.ISSUE
-        or any(role.writes for role in cast.values())
+        or any(role.writes for role in cast.roles.values())
         or any(
             isinstance(each, ActionConfig) and each.action is Action.CREATE_PR for each in configs
         )

@@ -1,7 +1,7 @@
 """A graph's run: where it works, and what each type of node does there."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import count
@@ -13,6 +13,7 @@ from chernabog_tui.agents.turn import AgentError
 from chernabog_tui.engine import wait
 from chernabog_tui.engine.ending import Cancelled, HandOver
 from chernabog_tui.engine.journal import Step
+from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.graphs import actions, data, triggers
 from chernabog_tui.graphs.asking import NodeSession, pick_port
 from chernabog_tui.graphs.model import Graph, Node
@@ -24,6 +25,7 @@ from chernabog_tui.graphs.nodes import (
     ActionConfig,
     AgentConfig,
     ConditionConfig,
+    SkillConfig,
     TriggerConfig,
     WorkConfig,
 )
@@ -39,6 +41,18 @@ NOT_RUN = (126, 127)
 """The shell's exit codes for a command that it can't find or start."""
 
 
+Performer = Callable[[LiveRun, Node, Inputs], Awaitable[Outcome | None]]
+
+
+@dataclass(frozen=True)
+class Cast:
+    """Who does a graph's work."""
+
+    roles: Mapping[str, Role]
+    """Of each agent node."""
+    skills: Performer | None = None
+
+
 @dataclass(frozen=True)
 class Place:
     tree: Worktree | None
@@ -47,17 +61,18 @@ class Place:
 
 
 class GraphRun:
-    def __init__(self, run: Run[Any], graph: Graph, roles: Mapping[str, Role], place: Place):
+    def __init__(self, run: Run[Any], graph: Graph, cast: Cast, place: Place) -> None:
         self._run = run
         self._live = live = run._live
         self._graph = graph
         self._tree = place.tree
         self._turns = place.turns
         self._fired = triggers.fired(graph, live.record)
-        self._roles = roles
+        self._roles = cast.roles
+        self._skills = cast.skills
         self._sessions = {
             name: NodeSession(live, graph.nodes[name], role, place.tree)
-            for name, role in roles.items()
+            for name, role in cast.roles.items()
         }
 
     async def to_the_end(self) -> None:
@@ -78,7 +93,9 @@ class GraphRun:
                     return await self._branch(node, node.config, inputs)
                 case WorkConfig():
                     return await self._work_until_accepted(node, node.config, inputs)
-                case _:
+                case SkillConfig() if self._skills:
+                    return await self._skills(self._live, node, inputs)
+                case _:  # a trigger that didn't fire
                     return None
         except Exception:
             if self._live.record.step.partition("/")[0] != node.id:  # another branch began since

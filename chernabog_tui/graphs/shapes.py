@@ -33,7 +33,7 @@ def _check_tool(name: str) -> str:
     return name
 
 
-def _check_schema(schema: dict[str, Any]) -> dict[str, Any]:
+def check_schema(schema: dict[str, Any]) -> dict[str, Any]:
     from jsonschema import Draft202012Validator, SchemaError, validators  # slow to import
 
     try:
@@ -66,7 +66,7 @@ class Shape(Part):
     description: str = ""
     """What the agent is told of that tool."""
     fields: tuple[DataField, ...] = ()
-    json_schema: Annotated[dict[str, Any], AfterValidator(_check_schema)] | None = Field(
+    json_schema: Annotated[dict[str, Any], AfterValidator(check_schema)] | None = Field(
         default=None, alias="schema"
     )
     """A JSON Schema, in place of `fields`."""

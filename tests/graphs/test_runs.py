@@ -57,6 +57,8 @@ async def test_a_small_issue_is_built_at_once_and_a_large_one_after_its_plan_is_
         assert (await world.steps(small))[2:] == ["start", "size", "build", "build/check-1", "open"]
         assert "## Output of Plan\n\n```\nnull\n```" in world.prompts(small)[-1]
         assert (world.stage.folder / "checks").read_text() == "ran\n"  # the local gate reused it
+        assert [entry.kind for entry in await world.inbox()] == ["stalled"]  # there is no `land`
+        world.person.patch("pulls/3", json={"state": "closed"}).raise_for_status()
 
         large = await world.run_by_hand("triage", 2)
         await world.decide("reject", "Think again.")
