@@ -5,12 +5,13 @@ given:
   repo: acme/shelf
   ci: python3 -m unittest
   personas:
-    author: [implement, address-review, resolve-conflicts, land]
+    author: [implement, address-review, resolve-conflicts, land, plan, epic, human-initiated]
     reviewer: [review, re-review]
   config:
     localGate: [python3 -m unittest]
     reviewers: [reviewer]
-  recipes: [implement, review, address-review, re-review, resolve-conflicts, land, plan-build, acme-recipes/triage]
+  recipes: [implement, review, address-review, re-review, resolve-conflicts, land, plan, epic,
+    human-initiated, plan-build, acme-recipes/triage]
   releases:
     - name: acme-recipes
       version: "1.0"
@@ -248,6 +249,12 @@ given:
       labels: [auto:eligible]
     - title: Collapse spaces in names
       body: "`my  file` and `my file` should be the same name. Nobody has queued this one yet."
+    - title: Sync a folder to the store
+      body: |
+        People script their own loops around `upload`, and send every file each night.
+
+        Give them one call that uploads only what is new or changed. It must never delete.
+      labels: [auto:plan, auto:ship]
 
 agent:
   implement:
@@ -514,11 +521,165 @@ agent:
             title: Collapse spaces in names
             body: "`normalise` now turns any run of white space into one space."
 
+    - when: Add `shelf/scan.py`
+      cost: 0.12
+      do:
+        - say: Names use forward slashes, so that they are the same on every system.
+        - write:
+            path: shelf/scan.py
+            text: |
+              """What a folder holds."""
+
+
+              def scan(folder):
+                  """The bytes of each file, by its name."""
+                  files = sorted(path for path in folder.rglob("*") if path.is_file())
+                  return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+        - write:
+            path: tests/test_scan.py
+            text: |
+              import unittest
+              from pathlib import Path
+
+              from shelf.scan import scan
+
+
+              class ScanTest(unittest.TestCase):
+                  def test_files_are_named_from_the_folder(self):
+                      self.assertIn("test_scan.py", scan(Path(__file__).parent))
+        - run: python3 -m unittest
+        - commit: Scan a folder
+        - answer:
+            status: done
+            summary: Reads every file under a folder, by its relative name.
+            title: Scan a folder
+
+    - when: Add `shelf/changes.py`
+      cost: 0.10
+      do:
+        - say: My base already has `scan`, so I can build on it.
+        - write:
+            path: shelf/changes.py
+            text: |
+              """What the store lacks."""
+
+              from shelf.scan import scan
+
+
+              def changed(folder, stored):
+                  """`stored` has the bytes of each file that the store holds."""
+                  return {name: data for name, data in scan(folder).items() if stored.get(name) != data}
+        - write:
+            path: tests/test_changes.py
+            text: |
+              import unittest
+              from pathlib import Path
+
+              from shelf.changes import changed
+
+
+              class ChangesTest(unittest.TestCase):
+                  def test_a_stored_file_is_left_out(self):
+                      here = Path(__file__)
+                      self.assertNotIn(here.name, changed(here.parent, {here.name: here.read_bytes()}))
+        - run: python3 -m unittest
+        - commit: Find the files that changed
+        - answer:
+            status: done
+            summary: Compares a folder with what the store holds.
+            title: Find the files that changed
+
+    - when: Add `shelf/sync.py`
+      cost: 0.13
+      do:
+        - say: This only joins `changed` to `upload`.
+        - write:
+            path: shelf/sync.py
+            text: |
+              """Bringing the store up to date with a folder."""
+
+              from shelf.changes import changed
+              from shelf.upload import upload
+
+
+              def sync(send, folder, stored):
+                  for name, data in changed(folder, stored).items():
+                      upload(send, name, data)
+        - write:
+            path: tests/test_sync.py
+            text: |
+              import unittest
+              from pathlib import Path
+
+              from shelf.sync import sync
+
+
+              class SyncTest(unittest.TestCase):
+                  def test_a_new_file_is_uploaded(self):
+                      sent = []
+                      sync(lambda name, data: sent.append(name) or 201, Path(__file__).parent, {})
+                      self.assertIn("test_sync.py", sent)
+        - run: python3 -m unittest
+        - commit: Upload what changed
+        - answer:
+            status: done
+            summary: Uploads each file that the store lacks.
+            title: Upload what changed
+
+    - when: Add `docs/sync.md`
+      cost: 0.05
+      do:
+        - say: A short page is enough.
+        - write:
+            path: docs/sync.md
+            text: |
+              # Syncing a folder
+
+              A sync uploads each file that is new or has changed. It never deletes from the store.
+        - run: python3 -m unittest
+        - commit: Describe syncing
+        - answer:
+            status: done
+            summary: Says what a sync does and what it leaves alone.
+            title: Describe syncing
+
     - do:
         - say: I am a script and can't read this issue, so I'll leave a note in place of a change.
         - write: {path: "notes/issue-{issue}.md", text: "A real agent would work on #{issue} here.\n"}
         - commit: Add a note for issue {issue}
         - answer: {status: done, summary: Left a note., title: "Add a note for issue {issue}"}
+
+  draft-plan-*:
+    - when: turned your last plan down
+      cost: 0.05
+      do:
+        - say: I am a script and can't read your feedback. To change the plan, edit it and approve.
+        - answer: &plan
+            status: plan
+            summary: >-
+              Three small modules, each built on the one before, so they ship as a stack. Nothing
+              is ever deleted from the store. The page of docs needs none of them.
+            tasks:
+              - key: scan
+                title: Scan a folder
+                body: Add `shelf/scan.py`. `scan(folder)` gives each file's bytes by relative name.
+              - key: changes
+                title: Find the files that changed
+                blockedBy: [scan]
+                body: Add `shelf/changes.py`. `changed(folder, stored)` leaves out what is stored.
+              - key: sync
+                title: Upload what changed
+                blockedBy: [changes]
+                body: Add `shelf/sync.py`. `sync(send, folder, stored)` uploads the changed files.
+              - key: docs
+                title: Describe syncing
+                body: Add `docs/sync.md`. Say that a sync never deletes.
+    - cost: 0.16
+      do:
+        - read: shelf/upload.py
+        - run: git ls-files shelf
+        - say: Reading, comparing and uploading can each be reviewed and tested alone.
+        - answer: *plan
 
   fix-local-gate-*:
     - issue: 1
@@ -663,12 +824,13 @@ person:
   - {to: merge, issue: 5, do: approve}
 
 expect:
-  issues: {1: merged, 2: merged, 3: merged, 4: merged, 5: merged, 6: open}
+  issues: {1: merged, 2: merged, 3: merged, 4: merged, 5: merged, 6: open, 7: open}
   steps:
     1: [fix-local-gate-1, local-gate-2, ci-1, review-1]
     2: [ask-for-clarification]
     4: [address-review-1, review-2]
     5: [wait-for-leave-to-merge]
+    7: [draft-plan-1]
     any: [resolve, push-resolved]
   files:
     CHANGELOG.md: "503.\n- The export"

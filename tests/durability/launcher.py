@@ -6,7 +6,8 @@ import resource
 import signal
 import sys
 from collections import Counter
-from functools import wraps
+from contextvars import ContextVar, copy_context
+from functools import partial, wraps
 
 from chernabog_tui import cli
 from chernabog_tui.engine import launcher
@@ -15,24 +16,26 @@ from chernabog_tui.store.steps import Steps
 from chernabog_tui.worktrees.clone import Clone
 
 NONCE = re.compile(r"\b[0-9a-f]{16}\b")
+RUN = ContextVar("run", default="engine")
 
 
 class Tripwire:
     """Writes down each point that the engine passes, and kills the process at the fatal ones.
 
-    A point reads `<recipe>: <what happened> #<occurrence>`. Runs must come one after another.
+    A point reads `<claim> <recipe>: <what happened> #<occurrence>`.
     """
 
     def __init__(self, trail, fatal):
         self._trail, self._fatal = trail, fatal
-        self._recipe = None
         self._seen = Counter()
 
     def lay(self):
-        drive, call = launcher.drive, Clone._call
+        self._trail.touch()
+        self._seen.update(line.rpartition(" #")[0] for line in self._trail.read_text().splitlines())
+        drive, call, over_network = launcher.drive, Clone._call, Clone._over_network
 
         async def driving(run):
-            self._recipe = run.record.recipe
+            RUN.set(f"{run.name} {run.record.recipe}")
             await drive(run)
 
         # Below `push` and `swap`, so that the clone has not yet noted what it sent.
@@ -43,7 +46,10 @@ class Tripwire:
                 self._pass(f"{'pushed' if source else 'deleted'} {ref}")
             return output
 
-        launcher.drive, Clone._call = driving, calling
+        def in_this_run(clone, work):
+            return over_network(clone, partial(copy_context().run, work))
+
+        launcher.drive, Clone._call, Clone._over_network = driving, calling, in_this_run
         self._after(Steps, "start", lambda step, *_: f"began {step.name}")
         self._after(Steps, "update", lambda s, *_: s.state.finished and f"journaled {s.name}")
         self._after(Connection, "write", lambda _, method, path, *__: f"sent {method} {path}")
@@ -61,7 +67,7 @@ class Tripwire:
         setattr(owner, name, watched)
 
     def _pass(self, event):
-        name = f"{self._recipe}: {NONCE.sub('*', event)}"
+        name = f"{RUN.get()}: {NONCE.sub('*', event)}"
         self._seen[name] += 1
         point = f"{name} #{self._seen[name]}"
         with self._trail.open("a") as trail:

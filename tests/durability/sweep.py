@@ -1,4 +1,4 @@
-"""The crash sweep: the review loop, with the engine killed at each point that a clean run has."""
+"""The crash sweep: a scenario, with the engine killed at each point that a clean run has."""
 
 import argparse
 import asyncio
@@ -7,17 +7,20 @@ import os
 import signal
 import sys
 import time
-from collections import Counter
+import traceback
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
-from itertools import groupby, zip_longest
+from itertools import zip_longest
 
 from chernabog_tui.rehearsal.start import MAINTAINER
 from chernabog_tui.text import without_markers
 from chernabog_tui.worktrees.git import Git
 from tests.durability.launcher import Tripwire
 from tests.durability.processes import chernabog, isolated, left_behind
+from tests.support import epics
 from tests.support.world import APPROVE, DONE, FIXED, PAIR, issue, open_world, writes
 
 RECIPES = ("implement", "review", "address-review", "resolve-conflicts", "re-review", "land")
@@ -41,6 +44,15 @@ TURNS = {
     ],
     "review-2": [APPROVE],
 }
+LOOP = {
+    "personas": PAIR,
+    "issues": [issue("auto:eligible")],  # with auto:ship, re-review would merge before land could
+    "config": {"localGate": "test -f mended"},
+    "ci": "true",
+}
+PATIENCE = 600
+STRIDE = 20
+"""Where runs overlap, a play kills at every so many points."""
 NOTE_TURN = {"run": 'echo "$CHERNABOG_STEP" >> "$HOME/turns"'}
 
 
@@ -63,31 +75,63 @@ class Outcome:
 
     def differences(self, clean):
         pairs = ((f.name, getattr(self, f.name), getattr(clean, f.name)) for f in fields(self))
-        return [f"{name}: {got}, not {wanted}" for name, got, wanted in pairs if got != wanted]
+        return [f"{name}: {_contrast(got, wanted)}" for name, got, wanted in pairs if got != wanted]
+
+    def timeless(self):
+        """Without what depends on which of two runs is quicker.
+
+        That is their order, what `land` finds left to do, and how many states the status comment
+        goes through.
+        """
+        return replace(
+            self,
+            endings=sorted(each for each in self.endings if each[0] != "land"),
+            turns=sorted(self.turns),
+            requests=Counter({r: n for r, n in self.requests.items() if "/comments/" not in r[2]}),
+        )
 
 
-async def play(*fatal):
-    """Play the loop, restarting the engine after each kill. Returns the outcome and the points."""
-    async with open_world(
-        personas=PAIR,
-        issues=[issue("auto:eligible")],  # with auto:ship, re-review would merge before land could
-        config={"localGate": "test -f mended"},
-        ci="true",
-        agent={step: [NOTE_TURN, *actions] for step, actions in TURNS.items()},
-        start=False,
-    ) as world:
+def _contrast(got, wanted):
+    more, fewer = Counter(got) - Counter(wanted), Counter(wanted) - Counter(got)
+    if isinstance(got, str) or not (more or fewer):
+        return f"{got}, not {wanted}"
+    return f"has {dict(more)}, lacks {dict(fewer)}"
+
+
+@dataclass(frozen=True)
+class Plot:
+    given: dict
+    agent: dict
+    person: Callable
+    in_step: bool
+    """Its runs come one after another, so that every play has the same points in the same order."""
+
+
+async def play(name, *fatal):
+    """Play a plot, restarting the engine after each kill. Returns the outcome and the points."""
+    plot = PLOTS[name]
+    agent = {step: _noting_turns(takes) for step, takes in plot.agent.items()}
+    async with open_world(**plot.given, agent=agent, start=False) as world:
+        world.patience = PATIENCE
         _prepare_their_commit(world)
         trail, unmet = world.stage.folder / "trail", set(fatal)
         engine = asyncio.create_task(_keep_engine_up(world, trail, unmet))
-        person = asyncio.create_task(_see_it_through(world))
+        person = asyncio.create_task(plot.person(world))
         done, _ = await asyncio.wait([engine, person], return_when=asyncio.FIRST_COMPLETED)
         engine.cancel()
         person.cancel()
         await asyncio.wait([engine, person])
         for task in done:
             task.result()
-        assert not unmet, f"Never reached: {sorted(unmet)}. {await world.describe()}"
-        return await _outcome(world), trail.read_text().splitlines()
+        missed = unmet and plot.in_step
+        assert not missed, f"Never reached: {sorted(unmet)}. {await world.describe()}"
+        outcome = await _outcome(world)
+        return outcome if plot.in_step else outcome.timeless(), trail.read_text().splitlines()
+
+
+def _noting_turns(takes):
+    takes = takes if "do" in takes[0] else [{"do": takes}]
+    return [take | {"do": [NOTE_TURN, *take["do"]]} for take in takes]
 
 
 def _prepare_their_commit(world):
@@ -102,7 +146,7 @@ async def _keep_engine_up(world, trail, unmet):
     while True:
         async with chernabog(world, "daemon", tripwire=Tripwire(trail, unmet)) as engine:
             assert await engine.ended() == -signal.SIGKILL, engine.output
-        unmet.remove(trail.read_text().splitlines()[-1])
+        unmet.difference_update(trail.read_text().splitlines())
 
 
 async def _see_it_through(world):
@@ -114,7 +158,8 @@ async def _see_it_through(world):
 
 
 async def _outcome(world):
-    git, numbers = Git(world.server.bare), [1, *(pull["number"] for pull in world.pulls())]
+    git, pulls = Git(world.server.bare), [pull["number"] for pull in world.pulls()]
+    numbers = [each["number"] for each in world.get("issues?state=all&direction=asc")]
     return Outcome(
         endings=await world.endings(),
         turns=(world.stage.folder / "turns").read_text().split(),
@@ -130,7 +175,7 @@ async def _outcome(world):
             for event in world.get(f"issues/{number}/events")
         ],
         comments=[without_markers(text) for number in numbers for text in world.comments(number)],
-        reviews=[each["state"] for n in numbers[1:] for each in world.get(f"pulls/{n}/reviews")],
+        reviews=[each["state"] for n in pulls for each in world.get(f"pulls/{n}/reviews")],
         pulls=[bool(pull["merged_at"]) for pull in world.pulls()],
         commits=sorted(git("log", "--format=%s", "main", "--glob=refs/pull").splitlines()),
         tree=git("rev-parse", "main^{tree}"),
@@ -140,47 +185,71 @@ async def _outcome(world):
     )
 
 
-async def clean_run():
-    clean, points = await play()
-    assert (clean.endings, clean.turns, clean.pulls) == (ENDINGS, list(TURNS), [True]), clean
+PLOTS = {
+    "loop": Plot(LOOP, TURNS, _see_it_through, in_step=True),
+    "epic": Plot(epics.GIVEN, epics.AGENT, epics.see_it_through, in_step=False),
+}
+
+
+async def clean_run(name):
+    clean, points = await play(name)
+    if name == "loop":
+        assert (clean.endings, clean.turns) == (ENDINGS, list(TURNS)), clean
+    assert set(clean.pulls) == {True}, clean
     assert (clean.refs, clean.inbox, clean.processes) == (["refs/heads/main"], [], []), clean
     return clean, points
 
 
-def by_recipe(points):
-    return [list(group) for _, group in groupby(points, lambda point: point.partition(":")[0])]
+def by_run(points):
+    """Those of one recipe on one item together."""
+    groups = defaultdict(list)
+    for point in points:
+        groups[point.partition(":")[0]].append(point)
+    return list(groups.values())
 
 
-def _faults(clean, fatal):
+def _try(name, clean, fatal):
+    """The faults of one play, and the points that it never came to."""
     try:
-        outcome, _ = asyncio.run(play(*fatal))
+        outcome, passed = asyncio.run(play(name, *fatal))
     except AssertionError as error:
-        return [str(error)]
-    return outcome.differences(clean)
+        return [f"{error}\n{traceback.format_exc(limit=-3)}"], set()
+    return outcome.differences(clean), set(fatal) - set(passed)
+
+
+def _plays(points, options):
+    if options.alone:
+        return [[point] for point in points]
+    if PLOTS[options.plot].in_step:
+        return [list(filter(None, row)) for row in zip_longest(*by_run(points))]
+    return [points[first::STRIDE] for first in range(min(STRIDE, len(points)))]
 
 
 def main():
     parser = argparse.ArgumentParser(prog="scripts/crash-sweep", description=__doc__)
     parser.add_argument("only", nargs="?", default="", help="only the points that have this text")
+    parser.add_argument("--plot", choices=PLOTS, default="loop", help="the scenario to play")
     parser.add_argument("--list", action="store_true", help="print the points, and stop")
-    parser.add_argument("--alone", action="store_true", help="one kill a play, not one a recipe")
+    parser.add_argument("--alone", action="store_true", help="one kill a play")
+    parser.add_argument("--plays", type=int, help="stop after this many plays")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="plays at once")
     options, began = parser.parse_args(), time.monotonic()
-    clean, points = asyncio.run(clean_run())
+    clean, points = asyncio.run(clean_run(options.plot))
     if not (points := [point for point in points if options.only in point]):
         sys.exit(f"No point has `{options.only}` in its name. `--list` prints them.")
     if options.list:
         print(*points, sep="\n")
         return
-    rows = zip(points) if options.alone else zip_longest(*by_recipe(points))
-    plays, failed = [list(filter(None, row)) for row in rows], 0
+    plays, hit, failed = _plays(points, options)[: options.plays], 0, 0
     with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("spawn")) as pool:
-        for fatal, faults in zip(plays, pool.map(partial(_faults, clean), plays), strict=True):
-            lines = [f"{'FAIL' if faults else 'ok  '} {point}" for point in fatal]
+        results = pool.map(partial(_try, options.plot, clean), plays)
+        for fatal, (faults, unmet) in zip(plays, results, strict=True):
+            mark = "FAIL" if faults else "ok  "
+            lines = [f"{'--  ' if point in unmet else mark} {point}" for point in fatal]
             print(*lines, *(f"       {fault}" for fault in faults), sep="\n", flush=True)
-            failed += bool(faults)
+            hit, failed = hit + len(fatal) - len(unmet), failed + bool(faults)
     took = time.monotonic() - began
-    print(f"{len(points)} points in {len(plays)} plays, {failed} failed, in {took:.0f} s")
+    print(f"{hit} of {len(points)} points in {len(plays)} plays, {failed} failed, in {took:.0f} s")
     sys.exit(bool(failed))
 
 

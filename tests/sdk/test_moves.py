@@ -1,5 +1,7 @@
 import itertools
+from dataclasses import replace
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -7,6 +9,7 @@ from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.github.checks import Check, Checks
 from chernabog_tui.github.model import Event, Review, ReviewState
 from chernabog_tui.github.poller import Details
+from chernabog_tui.github.stacks import Below, number_below
 from chernabog_tui.sdk.ci import Ci
 from chernabog_tui.sdk.memory import Memory, clean_merge
 from chernabog_tui.sdk.moves import SITUATIONS, Move, Standing, standing_of
@@ -16,22 +19,26 @@ from tests.support.facts import a_pull, an_issue
 
 def test_every_combination_of_facts_has_exactly_one_move_and_every_move_is_reached():
     both, reached = (False, True), set()
-    for facts in itertools.product(("", "x"), both, both, Ci, ((), ("bob",)), *[both] * 4):
+    for facts in itertools.product(("", "x"), both, both, Ci, ((), ("bob",)), *[both] * 6):
         it = Standing(*facts)
-        free = not (it.held or it.conflicts or it.changes_requested)
+        taken = it.held or it.lags_below
+        free = not (taken or it.conflicts or it.changes_requested)
         green = free and it.ci is Ci.GREEN
         unasked = green and not (it.reviewers or it.person_asked)
+        bottom = unasked and it.approved and not it.open_below
         holds = {
             Move.NONE: it.held,
-            Move.RESOLVE_CONFLICTS: not it.held and it.conflicts,
-            Move.ADDRESS_REVIEW: not (it.held or it.conflicts) and it.changes_requested,
+            Move.RESTACK: not it.held and it.lags_below,
+            Move.RESOLVE_CONFLICTS: not taken and it.conflicts,
+            Move.ADDRESS_REVIEW: not (taken or it.conflicts) and it.changes_requested,
             Move.WAIT_FOR_CI: free and it.ci in (Ci.PENDING, Ci.SILENT, Ci.UNREADABLE),
             Move.FIX_CI: free and it.ci is Ci.RED,
             Move.REVIEW: green and it.reviewers,
             Move.WAIT_FOR_REVIEW: green and it.person_asked and not it.reviewers,
             Move.REQUEST_REVIEW: unasked and not it.approved,
-            Move.UPDATE: unasked and it.approved and it.behind and it.may_merge,
-            Move.MERGE: unasked and it.approved and not (it.behind and it.may_merge),
+            Move.WAIT_FOR_LAYER: unasked and it.approved and it.open_below,
+            Move.UPDATE: bottom and it.behind and it.may_merge,
+            Move.MERGE: bottom and not (it.behind and it.may_merge),
         }
         assert [move for move, does in holds.items() if does] == [it.move]
         reached.add(it.move)
@@ -105,3 +112,35 @@ def test_a_forks_pull_request_is_merged_only_by_a_person():
     it = standing_of(fork, details, Memory({}), RepoConfig(), None)
 
     assert (it.move, it.may_merge) == (Move.MERGE, False)
+
+
+OPEN, CLOSED = {}, {"is_open": False}
+MERGED = CLOSED | {"merged": True, "merge_commit": "squash"}
+
+
+@pytest.mark.parametrize(
+    ("base", "lower", "contained", "move"),
+    [
+        ("auto/issue-9", OPEN, True, Move.WAIT_FOR_LAYER),
+        ("auto/issue-9", OPEN, False, Move.RESTACK),
+        ("auto/issue-9", MERGED, True, Move.RESTACK),
+        ("auto/issue-9", CLOSED, True, Move.NONE),
+        ("auto/issue-9", None, True, Move.NONE),
+        ("auto/issue-8", MERGED | {"base": "auto/issue-8"}, True, Move.NONE),
+        ("main", OPEN, False, Move.WAIT_FOR_LAYER),
+        ("main", MERGED, False, Move.RESTACK),
+        ("main", MERGED, True, Move.MERGE),
+    ],
+)
+def test_an_approved_layer_merges_only_into_the_default_branch(base, lower, contained, move):
+    approved = details_of([("ann", ReviewState.APPROVED, "new")], [CheckState.PASSED])
+    below = lower is not None and Below(a_pull(10, branch="auto/issue-9", **lower), contained)
+    details = replace(approved, below=below or None)
+    pull = a_pull(base=base, labels=("auto:ship",))
+    assert standing_of(pull, details, Memory({}), RepoConfig(), an_issue()).move is move
+
+
+def test_only_the_opening_of_a_description_makes_a_layer():
+    assert number_below(a_pull(body="Closes #1\r\n\r\nStacked on #7, which merges first.")) == 7
+    assert number_below(a_pull(body="Closes #1\n\nA fix.\n\nStacked on #7")) is None
+    assert number_below(a_pull(body="Stacked on #7", from_fork=True)) is None

@@ -150,3 +150,21 @@ def test_html_urls_show_plain_text_without_a_token(author):
     assert "<b>Bold</b>" in page.text and "A remark" in page.text
     assert "+new" in author.get(author.pull()["html_url"], headers=anonymous).text
     assert "#2 A change" in author.get(author.read("")["html_url"], headers=anonymous).text
+
+
+def test_a_sub_issue_has_one_parent_and_is_counted_there(server, author, outsider):
+    ids = {number: author.issue()["id"] for number in (1, 2, 3)}
+
+    def adopt(parent, child, person=author):
+        return person.post(f"issues/{parent}/sub_issues", json={"sub_issue_id": ids[child]})
+
+    assert [adopt(1, 2).status_code, adopt(2, 3).status_code] == [201, 201]
+    assert [adopt(*link).status_code for link in ((1, 2), (1, 3), (3, 1), (1, 1))] == [422] * 4
+    assert adopt(1, 3, outsider).status_code in (403, 404)
+    author.send("PATCH", "issues/2", state="closed")
+    assert numbers(author.read("issues/1/sub_issues")) == [2]
+    assert author.read("issues/1")["sub_issues_summary"]["percent_completed"] == 100
+
+    server.withhold_sub_issues()
+    assert author.get("issues/1/sub_issues").status_code == 404
+    assert "sub_issues_summary" not in author.read("issues/1")

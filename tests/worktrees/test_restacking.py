@@ -1,0 +1,51 @@
+"""Merging the base into a layer whose lower layer was squashed into it."""
+
+import pytest
+
+from chernabog_tui.worktrees import merging
+from chernabog_tui.worktrees.git import ENGINE, Git
+from chernabog_tui.worktrees.worktree import Worktree
+
+
+@pytest.fixture
+def tree(tmp_path):
+    Git(tmp_path)("init", "--quiet", "--initial-branch=main", "repo")
+    return Worktree(None, tmp_path / "repo", "upper", "main")
+
+
+def commit(tree, branch, files):
+    if tree.git.resolve("HEAD"):
+        tree.git("switch", *([] if tree.git.resolve(branch) else ["--create"]), branch)
+    for name, text in files.items():
+        (tree.path / name).write_text(text) if text else (tree.path / name).unlink()
+    tree.git("add", "--all")
+    tree.git("commit", "-m", "Change", env=ENGINE.env)
+    return tree.git("rev-parse", "HEAD")
+
+
+def stack_and_squash(tree, later_on_main):
+    commit(tree, "main", {"own": "old\n"})
+    commit(tree, "lower", {"shared": "lower\n", "stub": "x\n"})
+    commit(tree, "upper", {"shared": "lower upper\n", "stub": None, "own": "upper\n"})
+    landed = commit(tree, "lower", {"late": "x\n"})  # which the upper layer never got
+    commit(tree, "main", {"shared": "lower\n", "stub": "x\n", "late": "x\n"})
+    tree.git("update-ref", "refs/remotes/origin/main", commit(tree, "main", later_on_main))
+    tree.git("switch", "upper")
+    return landed
+
+
+async def test_a_squash_causes_no_conflict_and_brings_no_deleted_file_back(tree):
+    landed = stack_and_squash(tree, {"other": "x\n"})
+    merge = await merging.begin_merge(tree, ENGINE, restack=True, landed=landed)
+
+    assert (merge.conflicts, await merging.finish_merge(tree, merge, ENGINE)) == ((), "")
+    assert tree.git("ls-files").split() == ["late", "other", "own", "shared"]
+    assert await tree.changed() == ["own", "shared", "stub"]
+    assert await merging.count_merges(tree) == 0
+
+
+async def test_only_the_true_conflicts_are_left_to_resolve(tree):
+    landed = stack_and_squash(tree, {"own": "theirs\n"})
+    assert (await merging.begin_merge(tree, ENGINE)).conflicts == ("own", "shared")
+    tree.git("merge", "--abort")
+    assert (await merging.begin_merge(tree, ENGINE, landed=landed)).conflicts == ("own",)
