@@ -8,6 +8,7 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.sdk import plans
 from chernabog_tui.sdk.plans import Plan
 from tests.support.epics import task
+from tests.test_docs import examples
 
 
 def plan_of(*tasks):
@@ -55,3 +56,8 @@ def test_a_title_stays_text_in_the_mermaid_graph():
     assert graph.splitlines()[2:] == ['  t2["2: Add b"]', "  t1 --> t2"]
     assert (graph.count('"'), graph.count("-->")) == (4, 1)
     assert "2. **Add b** · after 1 · for a person" in prose
+
+
+def test_the_example_in_the_docs_is_a_valid_plan():
+    (example,) = examples("plans.md", "yaml")
+    assert [task.kind for task in plans.from_yaml(example, 3).tasks] == ["auto", "auto", "human"]
