@@ -1,6 +1,7 @@
 """What is drawn is the graph: read back from its characters, as a person would follow the lines."""
 
 import random
+from itertools import pairwise
 
 import pytest
 from rich.cells import cell_len
@@ -17,8 +18,15 @@ N, S, W, E = (0, -1), (0, 1), (-1, 0), (1, 0)
 WAYS = {
     **dict.fromkeys("│┆", (N, S)),
     **dict.fromkeys("─╌", (W, E)),
-    **{"╭": (S, E), "╮": (S, W), "╰": (N, E), "╯": (N, W), "├": (N, S, E), "┤": (N, S, W)},
-    **{"┬": (S, W, E), "┴": (N, W, E), "┼": (N, S, W, E)},
+    "╭": (S, E),
+    "╮": (S, W),
+    "╰": (N, E),
+    "╯": (N, W),
+    "├": (N, S, E),
+    "┤": (N, S, W),
+    "┬": (S, W, E),
+    "┴": (N, W, E),
+    "┼": (N, S, W, E),
 }
 
 
@@ -173,7 +181,7 @@ def test_any_text_stays_inside_its_box(title):
 
 def test_a_thousand_nodes_that_all_feed_the_last_share_one_line():
     names = [str(n) for n in range(1000)]
-    edges = [Edge(source=a, target=b) for a, b in zip(names, names[1:], strict=False)]
+    edges = [Edge(source=a, target=b) for a, b in pairwise(names)]
     edges += [Edge(source=name, target="999", dashed=True) for name in names[:-1]]
     layout = lay_out(Shape.of(Drawing(nodes=[Node(id=n, title=n) for n in names], edges=edges)), 80)
     assert (layout.left_out, max(len(band.lanes) for band in layout.bands)) == (0, 1)

@@ -192,7 +192,7 @@ class Builder:
             self._changed(name)
 
         texts = {field: text_of(field, entry) for field in fields}
-        title = f"{config.type.capitalize()} {node}"
+        title = f"Edit {node}"
         await self._app.push_screen(
             FieldsForm(title, "apply", texts, apply, check, start_at=start_at)
         )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar
 
 from textual import events, on
+from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
@@ -18,6 +19,7 @@ from chernabog_tui.ui.dialogs.confirm import Confirm
 from chernabog_tui.ui.dialogs.dialog import Dialog
 from chernabog_tui.ui.editor.fields import Field, Kind
 from chernabog_tui.ui.editor.sketch import fault_mark
+from chernabog_tui.ui.editor.typeahead import typed_so_far
 from chernabog_tui.ui.themes import Tone
 
 Texts = Mapping[Field, str]
@@ -26,9 +28,12 @@ Control = Input | TextArea | Select[str]
 
 class FieldsForm(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+s,ctrl+enter", "apply"),
-        Binding("down", "app.focus_next"),
-        Binding("up", "app.focus_previous"),
+        Binding("ctrl+s,ctrl+enter", "apply", priority=True),
+        Binding("enter", "enter", priority=True),
+        Binding("tab", "turn(1)", priority=True),
+        Binding("shift+tab", "turn(-1)", priority=True),
+        Binding("down", "arrow(1)", priority=True),
+        Binding("up", "arrow(-1)", priority=True),
     ]
 
     def __init__(
@@ -42,7 +47,7 @@ class FieldsForm(Dialog[None]):
         start_at: str | None = None,
     ) -> None:
         """A `UserError` from `check` or `apply` is shown, and keeps the form open."""
-        moving = [("tab", "next field", "app.focus_next")] * (len(texts) > 1)
+        moving = [("tab", "next field", "turn(1)")] * (len(texts) > 1)
         super().__init__(title, ("ctrl+s", verb, "apply"), *moving, ("esc", "close", "leave"))
         self._given, self._apply, self._check = texts, apply, check
         self._controls = {field: _control(field, text) for field, text in texts.items()}
@@ -83,8 +88,28 @@ class FieldsForm(Dialog[None]):
         lines = (content(fault_mark(f), (f" {f.problem}", Tone.PLAIN)) for f in faults)
         self._status.update(Content("\n").join(lines))
 
-    @on(Input.Submitted)
-    def action_apply(self) -> None:
+    async def action_turn(self, direction: int) -> None:
+        await typed_so_far(self)
+        (self.focus_next if direction > 0 else self.focus_previous)()
+
+    async def action_arrow(self, direction: int) -> None:
+        """To the next field, unless this one has a row to go to."""
+        field = self.focused
+        if isinstance(field, TextArea):
+            stays = not (field.cursor_at_last_line if direction > 0 else field.cursor_at_first_line)
+        else:
+            stays = field not in self._controls.values()  # a choice's open list
+        if stays:
+            raise SkipAction
+        await self.action_turn(direction)
+
+    async def action_enter(self) -> None:
+        if not isinstance(self.focused, Input):
+            raise SkipAction
+        await self.action_apply()
+
+    async def action_apply(self) -> None:
+        await typed_so_far(self)
         if not self.is_active:
             return
         try:

@@ -13,6 +13,7 @@ from textual.widgets import Input, OptionList
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.bars import content
 from chernabog_tui.ui.dialogs.dialog import Dialog
+from chernabog_tui.ui.editor.typeahead import typed_so_far
 from chernabog_tui.ui.themes import Tone
 
 SHOWN = 200
@@ -27,13 +28,16 @@ class Pick:
 
 class Picker(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down,ctrl+n,tab", "move(1)"),
-        Binding("up,ctrl+p,shift+tab", "move(-1)"),
+        Binding("down,ctrl+n,tab", "move(1)", priority=True),
+        Binding("up,ctrl+p,shift+tab", "move(-1)", priority=True),
+        Binding("enter", "pick", priority=True),
+        Binding("escape", "leave", priority=True),
     ]
 
     def __init__(self, title: str, picks: Sequence[Pick]) -> None:
         super().__init__(title, ("enter", "pick", "pick"), ("esc", "close", "leave"))
         self._picks = self._found = picks
+        self._query: list[str] | None = None
         self._column = min(56, max(cell_len(pick.name) for pick in picks) + 2)
         self._input = Input(placeholder="Type to find one", compact=True)
         self._list = OptionList(compact=True)
@@ -50,7 +54,9 @@ class Picker(Dialog[None]):
 
     @on(Input.Changed)
     def _fill(self) -> None:
-        query = self._input.value.lower().split()
+        if (query := self._input.value.lower().split()) == self._query:
+            return
+        self._query = query
 
         def holds(text: str) -> bool:
             return all(word in text.lower() for word in query)
@@ -66,12 +72,18 @@ class Picker(Dialog[None]):
         )
         self._list.action_first()
 
-    def action_move(self, direction: int) -> None:
+    async def action_move(self, direction: int) -> None:
+        await typed_so_far(self)
+        self._fill()
         (self._list.action_cursor_down if direction > 0 else self._list.action_cursor_up)()
 
-    @on(Input.Submitted)
     @on(OptionList.OptionSelected)
-    def action_pick(self) -> None:
+    def _clicked(self) -> None:
+        self.app.call_later(self.action_pick)
+
+    async def action_pick(self) -> None:
+        await typed_so_far(self)
+        self._fill()
         if self.is_active and self._found and (index := self._list.highlighted) is not None:
             self.leave(None)
-            self.app.call_next(self._found[index].then)
+            await self._found[index].then()

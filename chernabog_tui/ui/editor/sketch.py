@@ -7,7 +7,7 @@ from chernabog_tui.config import files, yamledit
 from chernabog_tui.graphs import model, reading
 from chernabog_tui.graphs.drawing import drawing_of
 from chernabog_tui.graphs.model import EdgeType, Graph
-from chernabog_tui.graphs.nodes import APPROVE_OUT, REJECT_OUT
+from chernabog_tui.graphs.nodes import APPROVE_OUT, CONTEXT_IN, CONTEXT_OUT, CONTROL_IN, REJECT_OUT
 from chernabog_tui.graphs.reading import Reading
 from chernabog_tui.graphs.rules import Fault
 from chernabog_tui.store.drawings import Drawing, NodeState
@@ -58,10 +58,11 @@ def _label(name: str) -> str:
 
 def named(graph: Graph, port: Port) -> model.Port:
     """The graph's port for one on the drawing."""
-    config = graph.nodes[port.node].config
-    names = config.inputs if port.on_top else config.outputs
-    label = port.label or ("context" if port.dashed else "control")
-    return model.Port(port.node, next((n for n in names if label in (n, _label(n))), names[0]))
+    if port.on_top:
+        return model.Port(port.node, CONTEXT_IN if port.dashed else CONTROL_IN)
+    names, label = graph.nodes[port.node].config.outputs, port.label or EdgeType.CONTROL
+    name = next((name for name in names if label in (name, _label(name))), names[0])
+    return model.Port(port.node, CONTEXT_OUT if port.dashed else name)
 
 
 def fault_mark(fault: Fault) -> Span:

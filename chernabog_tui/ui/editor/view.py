@@ -33,7 +33,7 @@ from chernabog_tui.ui.editor.sheet import Sheet, Version
 from chernabog_tui.ui.graph.pane import Split, node_page
 from chernabog_tui.ui.graph.progress import busiest, steps_by_node, with_progress
 from chernabog_tui.ui.overview import Overview
-from chernabog_tui.ui.pager.blocks import Block, Words, document, remark
+from chernabog_tui.ui.pager.blocks import Block, Words, remark
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.terminal import editor_command, hand_over
 from chernabog_tui.ui.themes import Span, Tone
@@ -61,7 +61,6 @@ class EditorView(View):
         self._drawn_for: tuple[Version, object] | None = None
         self._drawing = sketch.with_faults(self.sheet.now.reading)
         self._busiest: str | None = None
-        self._page_of: str | None = None
 
     def compose(self) -> ComposeResult:
         yield self._split
@@ -121,10 +120,7 @@ class EditorView(View):
             (one_line(str(shown)), ""), (unsaved, f"not bold {Tone.WARNING}")
         )
         self.border_subtitle = content(*self._standing())
-        if selected != self._page_of:
-            self._page_of = selected
-            self._split.page.start_over()
-        self._split.page.show(document(*self._page(selected)))
+        self._split.show_page(selected, self._page(selected))
 
     def _standing(self) -> list[Span]:
         if self._run:

@@ -223,7 +223,12 @@ def _set_ports(
         going: dict[Bundle | None, list[int]] = {
             s.bundle: [middles[item] for item in s.bottoms] for s in gap
         }
+        shared: dict[Bundle | None, float] = {
+            s.bundle: fmean(middles[item] for item in s.tops) for s in gap
+        }
         for node in depths[depth]:
+            # Of two lines to one place, the one that others join goes on their side.
+            sides[node, False].sort(key=lambda port: shared.get(port.bundle, 0))
             for on_top, far_ends in ((True, coming), (False, going)):
                 side = sides[node, on_top]
                 side[:] = _slide(side, middles[node], widths[node] // 2 - 2, far_ends)

@@ -1,7 +1,7 @@
 """A run's drawing, with a page beside or below it on the selected node."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from textual.app import ComposeResult
 from textual.containers import Container
@@ -28,12 +28,21 @@ class Split(Container):
     def __init__(self, canvas: Canvas) -> None:
         super().__init__()
         self.canvas, self.page = canvas, Pager()
+        self._subject: Hashable = None
 
     def compose(self) -> ComposeResult:
         yield from (self.canvas, self.page)
 
     def on_resize(self) -> None:
         self.set_class(self.size.width >= BESIDE, "-beside")
+
+    def show_page(self, subject: Hashable, blocks: Sequence[Block]) -> None:
+        if subject != self._subject:
+            self._subject = subject
+            self.page.start_over()
+        if left_out := self.canvas.placed.left_out:
+            blocks = [remark(f"{plural(left_out, 'long edge')} not drawn.", Tone.WARNING), *blocks]
+        self.page.show(document(*blocks))
 
 
 class RunDrawing(Split):
@@ -45,7 +54,6 @@ class RunDrawing(Split):
         self._source: tuple[Drawing, RunRecord, Sequence[StepRecord]] | None = None
         self._run: int | None = None
         self._busiest: str | None = None
-        self._page_of: object = None
 
     @property
     def node(self) -> Node | None:
@@ -73,16 +81,11 @@ class RunDrawing(Split):
                 canvas.select(self._busiest)
         canvas.mark(inside)
         node = self.node if inside else None
-        if (page_of := (run.id, node and node.id)) != self._page_of:
-            self._page_of = page_of
-            self.page.start_over()
         if node:
             blocks = node_page(node, self._drawing, steps_by_node(steps).get(node.step or "", ()))
         else:
             blocks = [*_tally(self._drawing), *filter(None, [standing])]
-        if left_out := canvas.placed.left_out:
-            blocks.append(remark(f"{plural(left_out, 'long edge')} not drawn.", Tone.WARNING))
-        self.page.show(document(*blocks))
+        self.show_page((run.id, node and node.id), blocks)
 
 
 def _tally(drawing: Drawing) -> list[Block]:

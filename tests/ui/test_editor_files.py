@@ -1,0 +1,128 @@
+"""What the editor's changes do to a graph's file."""
+
+import pytest
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.graphs.nodes import CONFIGS
+from chernabog_tui.ui.editor import edits
+from chernabog_tui.ui.editor.fields import filled_in, node_fields, text_of
+from chernabog_tui.ui.editor.sheet import Sheet
+from tests.support.drawings import TRIAGE
+
+AGENTS = ("build", "planner")
+WRITTEN = """\
+cairnVersion: 1
+viewport: {zoom: 1.50}  # another editor's
+nodes:
+  - {id: start, type: trigger, position: 200@40}
+  # The fork
+  - id: size
+    type: condition
+    colour: teal
+    position: 200.5@160
+    config:
+      command: 'true'  # for now
+      ports: [small, large]
+      defaultPort: large
+  - {id: big, type: action, config: {command: make}}
+edges:
+  - {from: start@control-out, to: size@control-in, bend: 3}
+  - from: size@large
+    to: big@control-in
+"""
+
+
+@pytest.fixture
+def path(tmp_path):
+    (tmp_path / "my graph.yml").write_text(WRITTEN)
+    return tmp_path / "my graph.yml"
+
+
+def configure(sheet, node, **typed):
+    entry = edits.entry_of(sheet.now.data, node)
+    fields = node_fields(CONFIGS[entry["type"]], entry, AGENTS)
+    texts = {field: typed.pop(field.label, text_of(field, entry)) for field in fields}
+    assert not typed
+    sheet.change(edits.replace_node(sheet.now.data, node, filled_in(entry, fields, texts)))
+
+
+@pytest.mark.parametrize(
+    "saved_as",
+    [
+        lambda text: text,
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.rstrip("\n"),
+    ],
+)
+def test_saving_changes_only_what_was_edited(path, saved_as):
+    path.write_bytes(saved_as(WRITTEN).encode())
+    sheet = Sheet(path, AGENTS)
+    configure(sheet, "size", id="fork", ports="small, huge")
+    sheet.save()
+    expected = WRITTEN.replace("size", "fork").replace("large", "huge")
+    assert path.read_bytes() == saved_as(expected).encode()
+
+
+def test_without_an_edit_saving_changes_no_byte(path):
+    written = TRIAGE.read_bytes().replace(b"\n", b"\r\n", 5)
+    path.write_bytes(written)
+    sheet = Sheet(path, AGENTS)
+    for node in sheet.now.reading.graph.nodes:
+        configure(sheet, node)
+    assert not sheet.past
+    sheet.change(edits.remove_node(sheet.now.data, "plan"))
+    sheet.undo()
+    sheet.save()
+    assert path.read_bytes() == written
+
+
+def test_a_node_or_a_port_takes_its_edges_with_it(path):
+    sheet = Sheet(path, AGENTS)
+    configure(sheet, "size", ports="small")
+    assert "size@large" not in sheet.now.text
+    sheet.change(edits.remove_node(sheet.now.data, "size"))
+    assert sheet.now.data["edges"] == []
+    assert "# The fork" in sheet.now.text
+
+
+def test_nested_keys_come_and_go_with_their_fields(path):
+    sheet = Sheet(path, AGENTS)
+    typed = {"checkpoint.checkpointType": "approval", "outputSchema.fields": "- {name: size}"}
+    configure(sheet, "big", **typed)
+    config = sheet.now.reading.graph.nodes["big"].config
+    assert config.checkpoint
+    assert config.output_schema.fields[0].name == "size"
+    configure(sheet, "big", **dict.fromkeys(typed, ""))
+    assert sheet.now.text == WRITTEN
+
+
+@pytest.mark.parametrize(
+    ("typed", "refusal"),
+    [
+        ({"id": "start"}, "Another node has the id"),
+        ({"id": " "}, "needs an id"),
+        ({"outputSchema.fields": "- {name"}, "is not YAML"),
+    ],
+)
+def test_a_change_that_would_lose_something_is_refused(path, typed, refusal):
+    sheet = Sheet(path, AGENTS)
+    with pytest.raises(UserError, match=refusal):
+        configure(sheet, "big", **typed)
+    assert not sheet.modified
+
+
+def test_a_value_that_an_alias_shares_is_not_changed(path):
+    shared = "config: &c {command: make}}\n  - {id: twin, type: action, config: *c}"
+    path.write_text(WRITTEN.replace("config: {command: make}}", shared))
+    sheet = Sheet(path, AGENTS)
+    with pytest.raises(UserError, match="alias"):
+        configure(sheet, "big", command="make all")
+    assert not sheet.modified
+
+
+@pytest.mark.parametrize("text", ["nodes: [", "- a list", "nodes: 3", "cairnVersion: 2"])
+def test_a_file_that_is_no_graph_opens_with_its_fault_and_cannot_be_changed(path, text):
+    path.write_text(text)
+    now = Sheet(path, AGENTS).now
+    assert now.data is None
+    assert not now.reading.runnable
