@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import assert_never
 
+from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.engine import holding, inbox
 from chernabog_tui.engine.drafts import offer_draft
 from chernabog_tui.engine.ending import Cancelled
@@ -32,7 +33,7 @@ from chernabog_tui.store.commands import (
     Tick,
     WithPerson,
 )
-from chernabog_tui.store.inbox import Decision, EntryKind
+from chernabog_tui.store.inbox import Decision, Entry, EntryKind
 from chernabog_tui.store.runs import Claimed, Status
 from chernabog_tui.text import plural
 
@@ -46,7 +47,6 @@ _SAID = {
 _SAID_OF = {
     (EntryKind.PERMISSION, Decision.APPROVE): "Allowed once:",
     (EntryKind.PERMISSION, Decision.REJECT): "Denied",
-    (EntryKind.HELD, Decision.ANSWER): "Handed back",
 }
 
 
@@ -100,6 +100,7 @@ class Desk:
         return reply
 
     async def _tick(self) -> Reply:
+        await self.ticker(MACHINE).tick()
         repos = [await self.ticker(each.name).tick() for each in self.shared.config.repos]
         if problems := [f"{repo.name}: {repo.problem}" for repo in repos if repo.problem]:
             raise UserError("\n".join(problems))
@@ -167,12 +168,14 @@ class Desk:
         if command.edit is not None:
             station = self.ticker((await self.shared.store.inbox.get(command.entry)).repo).station
             entry = await inbox.approve_edit(station, self.launcher, command.entry, command.edit)
-            return Reply(message=f"Approved “{entry.title}” as you edited it.")
+            return await self._see_through(entry, f"Approved “{entry.title}” as you edited it.")
         attempt = await holding.decide(self.shared, command)
         entry = await self.shared.store.inbox.get(command.entry)
         station = self.ticker(entry.repo).station
         station.announce_tick()  # a run at a gate needs no poll to see this
         station.wake()
+        if entry.kind is EntryKind.HELD:
+            return Reply(message=f"Handed back. Run {entry.run} goes on.", run=entry.run)
         said = _SAID_OF.get((entry.kind, command.decision)) or _SAID[command.decision]
         done = f"{said} “{entry.title}”."
         if command.decision is Decision.REJECT and entry.kind in (
@@ -185,7 +188,16 @@ class Desk:
             )
         if attempt:
             return Reply(message=f"{done} Run {attempt.id} goes on from there.", run=attempt.id)
-        return Reply(message=done)
+        return await self._see_through(entry, done)
+
+    async def _see_through(self, entry: Entry, done: str) -> Reply:
+        """The machine's only gate ends a revision, on a machine that may never run an engine."""
+        if entry.repo != MACHINE or entry.kind is not EntryKind.APPROVAL or entry.run is None:
+            return Reply(message=done)
+        if live := await self.launcher.launch(self.ticker(MACHINE).station, entry.run):
+            await live.concluded.wait()
+        run = await self.shared.store.runs.get(entry.run)
+        return Reply(ok=run.status.succeeded, message=f"{done} {run.reason}", run=run.id)
 
     async def _start(self, command: Start) -> Reply:
         station = self.ticker(command.repo).station

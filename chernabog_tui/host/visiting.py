@@ -3,8 +3,8 @@
 import asyncio
 import os
 import signal
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -15,6 +15,7 @@ from chernabog_tui.agents.turn import Turn
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.errors import UserError
+from chernabog_tui.host import tty
 from chernabog_tui.store import Store
 from chernabog_tui.store.commands import Start, StepIn, Tick
 from chernabog_tui.store.inbox import EntryKind
@@ -80,7 +81,7 @@ async def visit(home: Home, store: Store, seat: Seat, environ: Mapping[str, str]
     shell = Program((environ.get("SHELL") or "sh",), _environment(home, seat, environ))
     what = "the agent's own program" if program else f"a shell in {seat.folder}"
     print(f"\nStepping into run {seat.run}: this is {what}. Leave it to return.", flush=True)
-    with leaving_ctrl_c_to_a_child():
+    with tty.shared_with_a_child():
         code = await _run(store, seat, program or shell)
     if program is None or code in (0, -signal.SIGINT, 128 + signal.SIGINT):
         if seat.session:
@@ -94,15 +95,6 @@ async def leave(store: Store, seat: Seat) -> None:
     """Give the seat up. It takes no engine, since one may have gone meanwhile."""
     await store.seats.vacate(seat.repo, seat.name)
     await store.commands.append(Tick())  # for the runs that wait for the seat
-
-
-@contextmanager
-def leaving_ctrl_c_to_a_child() -> Iterator[None]:
-    previous = signal.signal(signal.SIGINT, lambda *_: None)  # SIG_IGN would be inherited
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
 
 
 async def _run(store: Store, seat: Seat, program: Program) -> int:

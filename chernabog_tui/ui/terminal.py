@@ -10,7 +10,7 @@ from typing import Any
 from textual.app import App, SuspendNotSupported
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.visiting import leaving_ctrl_c_to_a_child
+from chernabog_tui.host import tty
 from chernabog_tui.text import one_line
 
 
@@ -37,7 +37,7 @@ async def hand_over(app: App[Any], argv: Sequence[str], folder: Path) -> None:
     """Give a program the terminal until it ends. Nothing may `announce` meanwhile."""
 
     async def run() -> None:
-        with leaving_ctrl_c_to_a_child():
+        with tty.shared_with_a_child():
             try:
                 child = await asyncio.create_subprocess_exec(*argv, cwd=folder)
             except OSError as error:

@@ -1,77 +1,15 @@
 """What only a real terminal shows: notifications, lending it, and what follows on quitting."""
 
-import asyncio
 import os
-import pty
 import re
 import signal
-import sys
-from contextlib import asynccontextmanager, suppress
 
 from chernabog_tui.engine.lock import engine_is_up
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import Status
 from tests.support.control_room import commit, visit
+from tests.support.terminal import NOTIFICATION, PRODUCT, SCREEN, on_a_terminal
 from tests.support.world import DONE, open_world, writes
-
-LOGIN = "import os; os.login_tty(os.dup(0))\n"
-SCREEN = """
-from chernabog_tui.config.home import Home
-from chernabog_tui.ui.app import ControlRoom
-ControlRoom(Home.locate()).run()
-"""
-PRODUCT = "import runpy; runpy.run_module('chernabog_tui', run_name='__main__')"
-NOTIFICATION = b"\x07\x1b]9;Chernabog: "
-
-
-class Terminal:
-    def __init__(self, device, process):
-        self.device, self.process, self.output = device, process, b""
-
-    def read(self):
-        with suppress(OSError):
-            self.output += os.read(self.device, 65536)
-
-    async def shows(self, text):
-        for _ in range(3000):
-            if text in self.output:
-                return
-            await asyncio.sleep(0.02)
-        raise AssertionError(f"It never showed. The output ends with {self.output[-1500:]}")
-
-    def type(self, keys):
-        os.write(self.device, keys)
-
-    async def ends_on(self, keys):
-        self.type(keys)
-        return await asyncio.wait_for(self.process.wait(), 60)
-
-
-@asynccontextmanager
-async def on_a_terminal(program, folder=None, **env):
-    ours, theirs = pty.openpty()
-    env = os.environ | {"TERM": "xterm-256color", "COLUMNS": "120", "LINES": "30"} | env
-    process = await asyncio.create_subprocess_exec(
-        sys.executable,
-        "-P",
-        "-c",
-        LOGIN + program,
-        stdin=theirs,
-        stdout=theirs,
-        env=env,
-        cwd=folder,
-    )
-    terminal = Terminal(ours, process)
-    asyncio.get_running_loop().add_reader(ours, terminal.read)
-    try:
-        yield terminal
-    finally:
-        asyncio.get_running_loop().remove_reader(ours)
-        if process.returncode is None:
-            process.kill()
-            await process.wait()
-        os.close(ours)
-        os.close(theirs)
 
 
 async def test_the_terminal_is_lent_and_news_waits_for_its_return(seed, tmp_path):

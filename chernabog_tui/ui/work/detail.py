@@ -161,11 +161,13 @@ class Detail(Vertical):
         run, pager = selection.session_run, self.pager
         if self._session is None or self._session_of != (run and run.id):
             self._session = Session(self._room.home.transcript(run.id)) if run else None
-            self._session_of = run.id if run else None
+            self._session_of, self._found = run.id if run else None, None
             pager.start_over()
             pager.follow(_STANDING)
         blocks = self._session.document() if self._session else {}
-        if self._found and self.find.typing and (key := self._found[0]) in blocks:
+        if not self.has_class("-active"):
+            self._found = None
+        if self._found and (key := self._found[0]) in blocks:
             blocks[key] = Marked(blocks[key], self._found[1])
         if standing := pages.standing(selection, self._room.keymap):
             blocks |= ({"gap": GAP} if blocks else {}) | {_STANDING: standing}

@@ -1,0 +1,137 @@
+"""Stepping in on a real terminal, from a viewer or the CLI, while the engine is elsewhere."""
+
+import pytest
+import yaml
+
+from chernabog_tui.store.commands import Say, Start
+from chernabog_tui.store.inbox import EntryKind
+from chernabog_tui.store.runs import Status
+from tests.support.terminal import SCREEN, command, on_a_terminal
+from tests.support.world import DONE, FIXED, GO, issue, open_world, writes
+
+ALTERNATE_SCREEN = b"\x1b[?1049h"
+
+
+def give_people(world, *argv):
+    agent = yaml.safe_load(world.home.config.read_text())["agents"]["default"]
+    world.configure(agents={"default": agent | {"interactive": list(argv)}})
+
+
+async def test_ci_fails_behind_a_person_and_their_typing_is_untouched(tmp_path):
+    ci = f"until [ -e {tmp_path}/ci ]; do sleep 0.05; done"
+    ci += "; test -e mended || test ! -e file-1.txt"
+    script = {"fix-ci-*": [*writes("mended"), FIXED]}
+    async with open_world(agent=script, ci=ci) as world:
+        run = await world.at_step("ci-1")
+        environ = {**world.stage.environ, "GH_TOKEN": "secret"}
+        async with on_a_terminal(command("attach", run.id), **environ) as terminal:
+            await terminal.shows(b"\n> ")
+            await terminal.then_shows(b"!env; echo $((6 * 7))\n", b"\n42\r\n> ")
+            for token in (b"secret", *map(str.encode, world.server.tokens.values())):
+                assert token not in terminal.output
+
+            await terminal.then_shows(b"half a ", b"half a ")
+            (tmp_path / "ci").touch()
+            checks = f"commits/{world.head(2)}/check-runs"
+            await world.until(lambda: any(c["conclusion"] for c in world.get(checks)["check_runs"]))
+            await world.ask(Say(run=run.id, text="From another terminal."))
+            await world.tick()
+            assert terminal.output == b"half a "
+            assert (await world.steps(run))[-1] == "ci-1"
+
+            await terminal.then_shows(b"thought\n", b"Committed")
+            await terminal.then_shows(b"\x04", b"keep holding")
+            await terminal.then_shows(b"b\n", b"A note")
+            assert await terminal.ends_on(b"\n") == 0
+        await world.until(lambda: world.file("mended", "auto/issue-1") or world.file("mended"))
+        assert "CI fails" in world.prompts(run)[-2]
+        assert world.prompts(run)[-1] == "From another terminal."
+        await world.until(lambda: world.file("notes/issue-1.md") == "half a thought")
+
+
+async def test_the_screen_comes_back_whole_however_the_program_ends_and_others_go_on():
+    script = {
+        "implement": [
+            {"issue": 1, "do": [{"say": "At work."}, {"waitFor": "~/never"}]},
+            {"do": [GO, *writes(), DONE]},
+        ]
+    }
+    async with open_world(agent=script, issues=[issue(), issue()]) as world:
+        async with on_a_terminal(SCREEN, **world.stage.environ) as terminal:
+            await terminal.shows(b"At work.")
+
+            give_people(world, "no-such-agent")
+            await terminal.then_shows(b"a", b"Can't run `no-such-agent`")
+            await terminal.shows(b"Keep holding")
+
+            give_people(world, "sh", "-c", "stty raw -echo; kill -9 $$")
+            await terminal.then_shows(b"ka", b"was ended by signal 9")
+            await terminal.shows(b"Keep holding")
+
+            give_people(world, "sh", "-mic", "kill -9 $$")
+            await terminal.then_shows(b"ka", b"Keep holding")
+
+            give_people(world, "sh", "-c", "echo in session; exec cat")
+            await terminal.then_shows(b"ka", b"in session")
+            world.go()
+            await world.until(lambda: world.file("file-2.txt"))
+            assert ALTERNATE_SCREEN not in terminal.output.partition(b"in session")[2]
+            await terminal.then_shows(b"\x03", b"Keep holding")
+
+            await terminal.then_shows(b"x", b"Cancelled run")
+            assert await terminal.ends_on(b"q") == 0
+        assert (await world.store.runs.get(1)).status is Status.CANCELLED
+
+
+async def test_a_draft_confirmed_at_two_terminals_opens_once_and_the_other_is_told_why():
+    async with open_world(issues=[issue(None)]) as world:
+        environ = world.stage.environ
+        start = command("start", 1, "--repo", world.repo)
+        async with on_a_terminal(start, **environ) as first:
+            await first.shows(b"We are going to work on issue #1")
+            await first.then_shows(b"my change\n/pr First try\n", b"as they leave the session")
+            await first.then_shows(b"/exit\n", b"Open this pull request?")
+            (run,) = await world.runs()
+
+            draft = command("open-pr", "--title", "Second try", "--body", "Because.")
+            async with on_a_terminal(draft, run.worktree, **environ) as second:
+                await second.shows(b"Open this pull request?")
+                await first.then_shows(b"y\n", b"A newer draft replaced it")
+                (entry,) = await world.inbox()
+                assert entry.kind is EntryKind.DRAFT
+                await world.decide("approve")
+                assert await second.ends_on(b"y\n") == 1
+                await second.shows(b"already decided")
+        (pull,) = await world.until(world.pulls)
+        assert pull["title"] == "Second try"
+
+
+@pytest.mark.slow
+async def test_with_no_engine_start_parks_resumes_and_sees_the_pull_request_through():
+    async with open_world(issues=[issue(None)], start=False) as world:
+        start = command("start", 1, "--repo", world.repo)
+        async with on_a_terminal(start, **world.stage.environ) as terminal:
+            await terminal.shows(b"\n> ")
+            assert await terminal.ends_on(b"my change\n/exit\n") == 0
+        assert world.refs("refs/chernabog/claims")
+
+        async with on_a_terminal(start, **world.stage.environ) as terminal:
+            await terminal.shows(b"Earlier in this conversation:\r\n> my change")
+            await terminal.then_shows(b"/pr Mine\n", b"as they leave the session")
+            assert b"We are going to work" not in terminal.output
+            await terminal.then_shows(b"/exit\n", b"Open this pull request?")
+            assert await terminal.ends_on(b"y\n") == 0
+        assert world.labels(2) == {"hybrid"}
+        assert await world.endings() == [("human-initiated", Status.DONE)]
+
+
+@pytest.mark.slow
+async def test_a_terminal_that_dies_leaves_the_run_held_and_free_to_be_stepped_into():
+    async with open_world(issues=[issue(None)]) as world:
+        reply = await world.ask(Start(repo=world.repo, recipe="human-initiated", item=1))
+        await world.at_step("work-with-person", "waits for you")
+        for _ in range(2):
+            async with on_a_terminal(command("attach", reply.run), **world.stage.environ) as it:
+                await it.shows(b"\n> ")
+            await world.tick()
+            await world.at_step("work-with-person", "waits for you")
