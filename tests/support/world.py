@@ -55,6 +55,8 @@ class Clock:
 
 
 class World:
+    patience = 60
+
     def __init__(self, stage, store, home=None):
         self.stage, self.store, self.server = stage, store, stage.server
         self.home = home or stage.home
@@ -104,7 +106,7 @@ class World:
     async def until(self, condition):
         """Tick until the condition gives something true, and return that."""
         try:
-            async with asyncio.timeout(60):
+            async with asyncio.timeout(self.patience):
                 while True:
                     found = condition()
                     if found := await found if inspect.isawaitable(found) else found:
