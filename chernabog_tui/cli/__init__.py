@@ -1,25 +1,58 @@
-"""The command line: parse, call, print."""
+"""The command line: parse, call, print.
+
+`hook` runs at every turn of every session, so this module imports only what Python has loaded.
+"""
 
 import os
-import shutil
-import sqlite3
 import sys
-from io import TextIOWrapper
-
-from chernabog_tui.errors import UserError
-from chernabog_tui.text import clean
 
 
 def main() -> None:
+    match sys.argv[1:]:
+        case ["hook", "SessionStart" | "Stop" as event]:
+            if hooks_may_fire():
+                from chernabog_tui.cli.firing import fire_hook
+
+                fire_hook(event)
+            sys.exit(0)
+        case arguments:
+            _run(arguments)
+
+
+def hooks_may_fire() -> bool:
+    """Not inside what Chernabog or a bundle started, and not with nothing engaged."""
+    if os.environ.get("CHERNABOG_BUNDLE") or os.environ.get("CHERNABOG_RUN"):
+        return False
+    try:
+        with open(switch_path(), "rb") as switch:  # noqa: PTH123
+            return b"".join(switch.read(1000).split()) != b"[]"
+    except OSError:
+        return False
+
+
+def switch_path() -> str:
+    """`Home.locate().switch`, which takes several times as long to import as Python to start."""
+    usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.config"
+    named = os.environ.get("XDG_CONFIG_HOME", "")
+    home = os.environ.get("CHERNABOG_HOME") or f"{named if named[:1] == '/' else usual}/chernabog"
+    return os.path.expanduser(f"{home}/engaged.json")  # noqa: PTH111
+
+
+def _run(arguments: list[str]) -> None:
+    import shutil
+    import sqlite3
+    from io import TextIOWrapper
+
     from chernabog_tui.cli.app import app
+    from chernabog_tui.errors import UserError
+    from chernabog_tui.text import clean
 
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every locale has ✓
     try:
         if not shutil.which("git"):
             raise UserError("git is not on PATH. Install it.")
-        arguments = [os.fsencode(each).decode(errors="replace") for each in sys.argv[1:]]
-        app(arguments, prog_name="chernabog")
+        app([os.fsencode(a).decode(errors="replace") for a in arguments], prog_name="chernabog")
     except UserError as error:
         sys.exit(f"chernabog: {clean(str(error))}")
     except sqlite3.Error as error:

@@ -14,6 +14,8 @@ GROUPS = {
     "people": ("inbox", "approve", "reject", "skip", "answer"),
     "sessions": ("start", "open-pr", "attach", "say", "interrupt"),
     "recipes": ("recipes",),
+    "hooks": ("hooks", "hook"),
+    "notebook": ("notebook", "digest", "autopilot"),
 }
 _MODULES = {command: module for module, commands in GROUPS.items() for command in commands}
 

@@ -6,15 +6,14 @@ from typing import Annotated
 
 import typer
 
-from chernabog_tui.cli import listing
+from chernabog_tui.cli import listing, switching
 from chernabog_tui.cli.sending import NO_ENGINE, send
-from chernabog_tui.cli.target import RecipeArgument, RepoOption, find_target, scope_of
+from chernabog_tui.cli.target import RecipeArgument, RepoOption, scope_of
 from chernabog_tui.cli.terminal import JsonOption, run_async, say, say_json, say_table
-from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import load_machine_config
+from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.engine.lock import engine_is_up
-from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.host.hosting import hosted
 from chernabog_tui.store import open_store
 from chernabog_tui.store.commands import SetPaused, Tick
@@ -66,7 +65,9 @@ async def _status(home: Home, scope: str | None, as_json: bool) -> None:
     async with open_store(home.store) as store:
         engine, paused = await store.board.engine(), await store.settings.paused()
         repos = [each for each in await store.board.repos() if scope in (None, each.name)]
-        active, entries = await store.runs.unsettled(scope), await store.inbox.open(scope)
+        # What belongs to no repo is as much here as anywhere, until it is over.
+        active = [run for run in await store.runs.unsettled() if _shows(scope, run.repo)]
+        entries = [entry for entry in await store.inbox.open() if _shows(scope, entry.repo)]
         limit = FINISHED_IN_JSON if as_json else FINISHED_SHOWN
         finished = await store.runs.finished(limit=limit, repo=scope)
     up = engine_is_up(home)
@@ -103,6 +104,10 @@ async def _status(home: Home, scope: str | None, as_json: bool) -> None:
         say('Nothing is queued. Label an issue, or run `chernabog do "TASK"`.')
 
 
+def _shows(scope: str | None, repo: str) -> bool:
+    return scope in (None, repo) or repo == MACHINE
+
+
 @app.command()
 def tick() -> None:
     """Poll GitHub now."""
@@ -123,26 +128,11 @@ def resume() -> None:
 
 @app.command()
 def engage(name: RecipeArgument, repo: RepoOption = None) -> None:
-    """Let a recipe start runs."""
-    say(f"Engaged {_switch(name, repo, on=True)}.")
+    """Let a recipe start runs, or a bundle fire."""
+    switching.throw(name, repo, on=True)
 
 
 @app.command()
 def disengage(name: RecipeArgument, repo: RepoOption = None) -> None:
-    """Stop a recipe from starting runs. Those in flight finish."""
-    say(f"Disengaged {_switch(name, repo, on=False)}.")
-
-
-def _switch(name: str, repo: str | None, *, on: bool) -> str:
-    home = Home.locate()
-    prefix, _, recipe = name.rpartition(":")
-    enrolment = find_target(home, prefix or repo).require_enrolment()
-    known = {flow for flows in enrolment.personas.values() for flow in flows}
-    full = switch.switch_name(enrolment.name, recipe)
-    if recipe not in known and (on or full not in switch.engaged(home)):
-        raise UserError(
-            f"No persona runs `{recipe}` on {enrolment.name}. {suggest(recipe, known)} "
-            "`chernabog enroll --flows` adds one."
-        )
-    switch.set_engaged(home, [full], on)
-    return full
+    """Stop a recipe from starting runs, or a bundle from firing. Runs in flight finish."""
+    switching.throw(name, repo, on=False)

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from chernabog_tui.bundles import stock
+from chernabog_tui.cli.switching import find_any_target
 from chernabog_tui.cli.target import RepoOption, find_target
 from chernabog_tui.cli.terminal import (
     JsonOption,
@@ -48,6 +50,11 @@ def workshop_for(repo: str | None) -> Workshop:
     if target.checkout is None:
         raise UserError(f"No clone of {target.name} is known here. Run this in one.")
     return Workshop(target.checkout, home, os.environ, target.name)
+
+
+def _is_outside(repo: str | None) -> bool:
+    """Outside any repo, the recipes are the machine's bundles."""
+    return find_any_target(Home.locate(), repo) is None
 
 
 def _completing(*states: State) -> Callable[[], list[str]]:
@@ -92,14 +99,27 @@ def list_recipes(
     offline: OfflineOption = False, repo: RepoOption = None, as_json: JsonOption = False
 ) -> None:
     """Show every package's recipes: ✓ copied, → imported, • the repo's own."""
-    found = workshop_for(repo).survey(look_ahead=not offline)
+    machines = stock.survey(Home.locate())
+    found = None if _is_outside(repo) else workshop_for(repo).survey(look_ahead=not offline)
+    bundles = {row.full_name for row in machines.rows}
+    rows = [
+        row
+        for row in (found.rows if found else ())
+        if row.state is not State.AVAILABLE or row.full_name not in bundles
+    ]
     if as_json:
-        say_json([_as_json(row) for row in found.rows])
+        say_json([_as_json(row) for row in (*rows, *machines.rows)])
     else:
-        say_table(((r.state.mark, _label(r), _notes(r), r.description) for r in found.rows), "")
-        if found.can_upgrade:
+        _say_rows(rows)
+        if found and found.can_upgrade:
             say(f"This repo pins SDK {found.sdk}. `chernabog recipes upgrade` moves it on.")
-    _warn(found.problems)
+        say("\n" * bool(rows) + "This machine's bundles:")
+        _say_rows(machines.rows)
+    _warn(list(dict.fromkeys((*(found.problems if found else ()), *machines.problems))))
+
+
+def _say_rows(rows: Sequence[Row]) -> None:
+    say_table(((r.state.mark, _label(r), _notes(r), r.description) for r in rows), "")
 
 
 def _label(row: Row) -> str:
@@ -122,7 +142,7 @@ def _notes(row: Row) -> str:
 def _as_json(row: Row) -> dict[str, object]:
     keys = ("name", "package", "state", "description", "docs", "engaged", "edited", "conflicts")
     maybe = {key: getattr(row, key) or None for key in ("recipe", "version", "update")}
-    return {key: getattr(row, key) for key in keys} | maybe
+    return {key: getattr(row, key) for key in keys} | maybe | {"machine": row.of_machine}
 
 
 @group.command()
@@ -153,6 +173,10 @@ def add(
     repo: RepoOption = None,
 ) -> None:
     """Copy recipes into the repo, or import them. Overwrites nothing."""
+    if names and not importing and _is_outside(repo):
+        for name in (name for each in names for name in split_list(each)):
+            say("\n".join(stock.copy(Home.locate(), name)))
+        return
     shop = workshop_for(repo)
     if not (names or can_ask()):
         raise typer.BadParameter("Name a recipe. `chernabog recipes list` shows them.")
@@ -171,7 +195,7 @@ def recipes_named(shop: Workshop, text: str) -> list[str]:
 def choose_recipes(shop: Workshop, default: str | None = None) -> list[str]:
     """List them, and ask if there is someone to ask."""
     say("Recipes:")
-    rows = (row for row in shop.survey().rows if row.package)
+    rows = (row for row in shop.survey().rows if row.package and not row.is_bundle)
     say_table((row.state.mark, _shown(row), row.description, row.docs) for row in rows)
     while can_ask():
         try:
@@ -207,9 +231,11 @@ def diff(
     as_json: JsonOption = False,
 ) -> None:
     """Show the repo's edits to its copies, against the version that each came from."""
-    shop = workshop_for(repo)
-    shop.require_set_up()
-    found = shop.survey(look_ahead=upstream)
+    if _is_outside(repo):
+        found = stock.survey(Home.locate())
+    else:
+        (shop := workshop_for(repo)).require_set_up()
+        found = shop.survey(look_ahead=upstream)
     rows = [_row_named(found, name) for name in names] if names else found.rows
     patches = {row.name: text for row in rows if (text := row.upstream if upstream else row.edits)}
     if as_json:
@@ -285,7 +311,9 @@ def check(
     from chernabog_tui.host import checking
 
     home = Home.locate()
-    if file is None:
+    if file is None and _is_outside(None):
+        outcome = checking.check_machine(home)
+    elif file is None:
         outcome = checking.check_repo(workshop_for(None).folder, home, os.environ)
     else:
         outcome = checking.check_path(file, home, os.environ)
@@ -306,9 +334,14 @@ def new(
     kind: Annotated[Kind, typer.Option(help="A package is a new folder here.")] = Kind.FLOW,
 ) -> None:
     """Start a recipe or a whole package, with a rehearsal that passes."""
+    if kind is Kind.BUNDLE and _is_outside(None):
+        (path,) = scaffold(kind, name, Home.locate().config_dir)
+        say(f"Wrote {path}\nTry it: chernabog run {name}")
+        return
     folder = Path(name) if kind is Kind.PACKAGE else workshop_for(None).folder
     made = scaffold(kind, name, folder)
     for path in made:
         say(f"Wrote {os.path.relpath(path)}")
     package = f" --package {name}" * (kind is Kind.PACKAGE)
-    say(f"Try it: chernabog rehearse {os.path.relpath(made[-1])}{package}")
+    rehearse = f"rehearse {os.path.relpath(made[-1])}{package}"
+    say(f"Try it: chernabog {f'run {name} --from-checkout' if kind is Kind.BUNDLE else rehearse}")

@@ -8,6 +8,7 @@ import typer
 from chernabog_tui.cli import listing
 from chernabog_tui.cli.following import Follower, outcome
 from chernabog_tui.cli.sending import LOOK_SECONDS, open_line, send
+from chernabog_tui.cli.switching import means_a_bundle
 from chernabog_tui.cli.target import (
     RecipeArgument,
     RepoOption,
@@ -17,10 +18,11 @@ from chernabog_tui.cli.target import (
 )
 from chernabog_tui.cli.terminal import JsonOption, run_async, say, say_json
 from chernabog_tui.config.home import Home
+from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
 from chernabog_tui.store import open_store
 from chernabog_tui.store.commands import Adopt, Cancel, FileIssue, Retry, Start
-from chernabog_tui.store.runs import RunRecord
+from chernabog_tui.store.runs import RunRecord, Status
 from chernabog_tui.store.transcript import Transcript
 
 TITLE = "Runs"
@@ -72,19 +74,24 @@ def run(
 ) -> None:
     """Run a recipe by hand and follow it to its end. An unfinished run of it is picked up."""
     home = Home.locate()
+    if item is None and not from_checkout and means_a_bundle(home, recipe, repo):
+        start_and_follow(home, Start(repo=MACHINE, recipe=recipe))
+        return
     target = find_target(home, repo)
     if from_checkout and target.checkout is None:
         raise UserError(f"No clone of {target.name} is known. Run this inside one.")
     checkout = str(target.checkout) if from_checkout else None
-    ended = run_async(
-        _run(home, Start(repo=target.name, recipe=recipe, item=item, checkout=checkout))
-    )
-    if not ended.status.succeeded:
-        raise UserError(outcome(ended))
-    say(outcome(ended))
+    start_and_follow(home, Start(repo=target.name, recipe=recipe, item=item, checkout=checkout))
 
 
-async def _run(home: Home, start: Start) -> RunRecord:
+def start_and_follow(home: Home, start: Start, *, to_a_gate: bool = False) -> None:
+    last = run_async(_run(home, start, to_a_gate))
+    if last.status.ended and not last.status.succeeded:
+        raise UserError(outcome(last))
+    say(outcome(last))
+
+
+async def _run(home: Home, start: Start, to_a_gate: bool) -> RunRecord:
     async with open_line(home) as line:
         reply = await line.ask(start)
         assert reply.run is not None
@@ -97,6 +104,9 @@ async def _run(home: Home, start: Start) -> RunRecord:
             if line.hosting and not asked_as_host and not now.status.ended:
                 asked_as_host = True  # the engine went away, and ours hasn't heard of this run
                 await line.ask(start)
+            waits = to_a_gate and now.status is Status.WAITING
+            if waits and await line.store.inbox.last_of_run(now.id):
+                return now
             gave_up = now.status.ended and (now.detail or line.hosting != asked_as_host)
             return now if now.settled or gave_up else None
 

@@ -122,6 +122,15 @@ class Budget(Section):
     tokens: TokenBudget = TokenBudget()
 
 
+class AutopilotConfig(Section):
+    """What one tick of `autopilot` may use."""
+
+    agent: str = DEFAULT_AGENT
+    max_cost: PositiveFloat = 1
+    timeout: Duration = 300
+    allow_tools: Words = ()
+
+
 class Enrolment(Section):
     name: RepoName
     checkout: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
@@ -142,6 +151,7 @@ class MachineConfig(Section):
     """The share of a subscription's window that is left for the person."""
     quiet_hours: Hours | None = None
     webhooks: WebhooksConfig | None = None
+    autopilot: AutopilotConfig = AutopilotConfig()
     pass_env: Words = ()
     keys: dict[str, Words] = Field(default_factory=dict)
     theme: str | None = None

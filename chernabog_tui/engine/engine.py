@@ -13,6 +13,7 @@ from chernabog_tui.agents.process import Supervisor
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import WebhooksConfig, load_machine_config
+from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.engine.budget import Budget
 from chernabog_tui.engine.commands import Desk
 from chernabog_tui.engine.launcher import Launcher
@@ -109,7 +110,7 @@ class Engine:
             if config.enrolment(repo.name) is None:
                 await shared.store.board.remove_repo(repo.name)
         unfinished = {run.repo for run in await shared.store.runs.unsettled()}
-        for name in (*(each.name for each in config.repos), *unfinished):
+        for name in (MACHINE, *(each.name for each in config.repos), *unfinished):
             self._ticker(name).station.wake()
 
     async def _listen(self, config: WebhooksConfig | None) -> str:
@@ -151,7 +152,7 @@ class Engine:
 
     async def _view(self) -> EngineView:
         gateway = self._shared.personas.gateway
-        stations = (ticker.station for ticker in self._tickers.values())
+        stations = [ticker.station for name, ticker in self._tickers.items() if name != MACHINE]
         return EngineView(
             pid=getpid(),
             next_ticks={each.name: each.next_tick for each in stations if each.next_tick},
@@ -160,7 +161,7 @@ class Engine:
             api_pause=gateway.trouble if gateway.paused else "",
             api_paused_until=gateway.paused_until if gateway.paused else None,
             daily_budget=self._shared.config.budget.per_day,
-            problem=self._problem,
+            problem=self._problem or self._ticker(MACHINE).problem,
         )
 
 

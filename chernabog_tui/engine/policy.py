@@ -27,6 +27,9 @@ class Policy:
     load_built_in: Callable[[Path, Home, Mapping[str, str]], Recipes]
     """Load the built-in recipes, with the config in this folder."""
 
+    load_machine: Callable[[Path, Home, Mapping[str, str]], Recipes]
+    """Load the recipes that belong to no repo, with the prompts in this folder."""
+
     work_for: Callable[[Issue | Pull], Work[Subject]]
     """The key and claim of an item that no trigger named."""
 

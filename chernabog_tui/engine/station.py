@@ -1,4 +1,7 @@
-"""One repo's place in the engine: its way to GitHub, its recipes and the pulse of its ticks."""
+"""One repo's place in the engine: its way to GitHub, its recipes and the pulse of its ticks.
+
+The recipes that belong to no repo have a station too, `MACHINE`, which never calls on GitHub.
+"""
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
@@ -7,6 +10,7 @@ from pathlib import Path
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import FOLDER
+from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.engine.flow import Recipes, View
 from chernabog_tui.engine.resources import Resources
 from chernabog_tui.errors import UserError
@@ -75,6 +79,9 @@ class Station:
     async def recipes(self, checkout: str | None = None) -> Recipes:
         """The snapshot that a person last trusted, a working copy that they named, or our own."""
         home, policy = self.shared.home, self.shared.policy
+        if self.name == MACHINE:
+            saved = places.last_edits([places.bundles_in(home)])
+            return await self._load(policy.load_machine, home.config_dir, saved)
         if checkout is not None:
             folder = Path(checkout, FOLDER)
             return await asyncio.to_thread(policy.load, folder, home, self.shared.environ)
@@ -90,7 +97,7 @@ class Station:
             )
         return await self._load(policy.load, home.snapshot(digest))
 
-    async def _load(self, load: Loader, folder: Path, edits: Sequence[int] = ()) -> Recipes:
+    async def _load(self, load: Loader, folder: Path, edits: Sequence[object] = ()) -> Recipes:
         home, environ = self.shared.home, self.shared.environ
         version = (folder, edits, places.last_edits(places.of_machine(home, environ)))
         if self._loaded is None or self._loaded[0] != version:

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from chernabog_tui.config import switch
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import FOLDER
-from chernabog_tui.engine import inbox, schedule, triggers
+from chernabog_tui.config.switch import MACHINE
+from chernabog_tui.engine import inbox, schedule, timetable, triggers
 from chernabog_tui.engine.ending import Superseded
 from chernabog_tui.engine.flow import Recipes, View
 from chernabog_tui.engine.launcher import Launcher
@@ -47,6 +49,10 @@ class Ticker:
         self._wanted: set[int] = set()
         self._digest: tuple[str, str | None] | None = None
 
+    @property
+    def problem(self) -> str:
+        return self._shown.problem
+
     async def keep_ticking(self) -> None:
         station = self.station
         while True:
@@ -63,7 +69,7 @@ class Ticker:
         async with self._ticking:
             before = self._shown.problem
             try:
-                await self._tick()
+                await (self._tick_machine() if self.station.name == MACHINE else self._tick())
             except Exception as error:
                 self._shown = self._shown.model_copy(update={"problem": self._explain(error)})
             if self._shown.problem and self._shown.problem != before:
@@ -122,6 +128,23 @@ class Ticker:
                 if each.held and (row := self._row(each)).item not in in_inbox - {None}
             ),
         )
+
+    async def _tick_machine(self) -> None:
+        """There is nothing to poll: only schedules start the recipes that belong to no repo."""
+        station, shared = self.station, self._shared
+        runs = await shared.store.runs.unsettled(MACHINE)
+        await self._launcher.launch_ready(station, runs)
+        recipes, engaged = await station.recipes(), switch.engaged(shared.home)
+        paused = "paused" if await shared.store.settings.paused() else ""
+        due = [
+            Candidate(name, "", work, work.held or paused)
+            for name, flow in recipes.flows.items()
+            for work in await timetable.called_for(shared, MACHINE, flow, runs)
+        ]
+        await self._admit(due, recipes)
+        await self._launcher.launch_ready(station, await shared.store.runs.unsettled(MACHINE))
+        faults = (flow.refusal(None) for name, flow in recipes.flows.items() if name in engaged)
+        self._shown = RepoView(name=MACHINE, problem="\n".join(filter(None, faults)))
 
     async def _poll(self, runs: Sequence[RunRecord], entries: Sequence[Entry]) -> Facts:
         station = self.station
@@ -210,7 +233,7 @@ class Ticker:
                 return [replace(each, held=each.held or "no engine") for each in queue]
             for each in queue:
                 if not each.held:
-                    new = each.work.as_run(name, each.recipe, each.persona)
+                    new = each.work.as_run(name, each.recipe, each.persona or None)
                     run = await inbox.add_run(shared, new)
                     log.info("run %d starts %s on %s %s", run.id, run.recipe, name, run.key)
         return queue

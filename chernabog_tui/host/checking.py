@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from chernabog_tui.bundles import library
+from chernabog_tui.bundles.format import check_bundle, in_firing_order, why_unmet
 from chernabog_tui.config import yamlfile
 from chernabog_tui.config.files import read_text
 from chernabog_tui.config.home import Home
@@ -18,9 +20,12 @@ from chernabog_tui.host.loader import import_flows, load_recipes
 from chernabog_tui.packages import places
 from chernabog_tui.packages.conflicts import check_syntax
 from chernabog_tui.packages.draft import Draft
-from chernabog_tui.packages.package import BUILT_IN, FOLDERS, Package, built_in
+from chernabog_tui.packages.package import BUILT_IN, BUNDLE_SUFFIX, FOLDERS, Package, built_in
 from chernabog_tui.packages.unpublished import Unpublished
 from chernabog_tui.sdk.templates import SDK_FOLDER
+
+_BUNDLE_KEY = re.compile(r"^(engages|cron):", re.MULTILINE)
+"""Outside `flows/` and `prompts/`, this tells a bundle from a prompt."""
 
 
 @dataclass
@@ -51,9 +56,27 @@ def check_repo(folder: Path, home: Home, environ: Mapping[str, str]) -> Outcome:
         for file in place.flows().values():
             with outcome.noting():
                 outcome.take(flows_in_file(file, str(file), folders))
+    machines = check_machine(home)
+    outcome.faults += machines.faults
+    outcome.warnings += machines.warnings
     if not outcome.faults:  # what is left shows only when all of it is put together
         with outcome.noting():
             outcome.flows = list(load_recipes(folder, home, environ).flows)
+    return outcome
+
+
+def check_machine(home: Home) -> Outcome:
+    outcome, files = Outcome(), library.of_machine(home)
+    bundles = {}
+    for name, file in files.items():
+        with outcome.noting():
+            bundles[name], warnings = check_bundle(file, name, str(file))
+            outcome.flows.append(name)
+            outcome.warnings += warnings
+            if why := why_unmet(bundles[name], engaged=files, known=files):
+                raise UserError(f"{file}: {why}")
+    with outcome.noting():
+        in_firing_order(bundles)
     return outcome
 
 
@@ -77,6 +100,8 @@ def check_path(path: Path, home: Home, environ: Mapping[str, str]) -> Outcome:
         elif path.suffix in places.FLOW_SUFFIXES:
             folders = [whole.parent, *_agent_folders(whole.parent.parent, home, environ)]
             outcome.take(flows_in_file(path, str(path), folders))
+        elif path.suffix == BUNDLE_SUFFIX and _BUNDLE_KEY.search(read_text(path)):
+            outcome.take(flows_in_file(path, str(path), ()))
         elif path.suffix == ".md":
             check_syntax(f"prompts/{path.name}", read_text(path), str(path))
         else:

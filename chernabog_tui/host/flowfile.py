@@ -8,10 +8,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
+from chernabog_tui.bundles.format import check_bundle
+from chernabog_tui.bundles.recipe import as_flow as bundle_flow
 from chernabog_tui.config.files import read_text
 from chernabog_tui.engine.flow import Flow
 from chernabog_tui.errors import UserError, describe
 from chernabog_tui.graphs.recipe import check_graph
+from chernabog_tui.packages.package import BUNDLE_SUFFIX
 
 
 class Loaded(NamedTuple):
@@ -23,6 +26,9 @@ def flows_in_file(path: Path, shown: str, folders: Sequence[Path], name: str = "
     """A graph is called `name`, or else after its file, and finds its agents in `folders`."""
     if path.suffix == ".py":
         return Loaded(_run_module(path, shown))
+    if path.suffix == BUNDLE_SUFFIX:
+        bundle, warnings = check_bundle(path, name or path.stem, shown)
+        return Loaded([bundle_flow(bundle)], warnings)
     flow, warnings = check_graph(path, name or path.stem, shown, folders)
     return Loaded([flow], warnings)
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NoReturn
 
+from chernabog_tui.bundles import library
+from chernabog_tui.bundles.recipe import COMMANDS
 from chernabog_tui.config.files import read_text
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import CAIRN, FOLDER, RepoConfig, load_repo_config
@@ -59,6 +61,17 @@ def load_built_in(config_folder: Path, home: Home, environ: Mapping[str, str]) -
     return found.finish(config, str(config_folder))
 
 
+def load_machine(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipes:
+    """The recipes of no repo: the machine's bundles, and the flows of their commands."""
+    flows = {flow.name: flow for flow in COMMANDS.values()}
+    for name, path in library.of_machine(home).items():
+        try:
+            (flows[name],) = flows_in_file(path, str(path), ()).flows
+        except UserError as error:
+            flows[name] = _out_of_order(name, str(error))
+    return Recipes(flows=flows, folders=(folder, built_in().folder))
+
+
 @dataclass
 class _Gathering:
     own: list[Path]
@@ -102,7 +115,7 @@ class _Gathering:
 
 
 def _out_of_order(name: str, why: str) -> Flow:
-    """A machine's recipe that doesn't load is to trouble only the repos that use it."""
+    """A machine's recipe that doesn't load is to trouble only those who use it."""
 
     def refuse(*_: object) -> NoReturn:
         raise UserError(why)

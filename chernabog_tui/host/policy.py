@@ -1,12 +1,13 @@
 """The SDK's answers to all that the engine leaves open."""
 
 from chernabog_tui.engine.policy import Policy
-from chernabog_tui.host.loader import load_built_in, load_recipes
+from chernabog_tui.host.loader import load_built_in, load_machine, load_recipes
 from chernabog_tui.sdk import bookends, branches, labels, upkeep
 
 POLICY = Policy(
     load=load_recipes,
     load_built_in=load_built_in,
+    load_machine=load_machine,
     work_for=branches.work_for,
     on_start=bookends.on_start,
     on_ending=bookends.on_ending,

@@ -20,6 +20,7 @@ FIRST_RECIPE = "triage"
 class Kind(StrEnum):
     FLOW = "flow"
     GRAPH = "graph"
+    BUNDLE = "bundle"
     PACKAGE = "package"
 
 
@@ -30,6 +31,7 @@ _FILES = {
         "rehearsals/$recipe.yaml": "rehearsal.yaml",
     },
     Kind.GRAPH: {"flows/$recipe.yaml": "graph.yaml", "rehearsals/$recipe.yaml": "rehearsal.yaml"},
+    Kind.BUNDLE: {"flows/$recipe.md": "bundle.md"},
     Kind.PACKAGE: {
         "pyproject.toml": "pyproject.toml.in",
         "$module/__init__.py": "__init__.py.in",
@@ -43,7 +45,7 @@ _FILES = {
 
 
 def scaffold(kind: Kind, name: str, folder: Path) -> list[Path]:
-    """`folder` is a repo's `.chernabog`, or a new package's own."""
+    """`folder` is a repo's `.chernabog`, the home, or a new package's own."""
     from chernabog_tui import sdk
 
     module = name.replace("-", "_")

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import CAIRN
-from chernabog_tui.packages.package import name_of
+from chernabog_tui.packages.package import BUNDLE_SUFFIX, name_of
 
 GRAPH_SUFFIXES = (".yaml", ".yml")
 FLOW_SUFFIXES = (".py", *GRAPH_SUFFIXES)
@@ -15,7 +15,12 @@ FLOW_SUFFIXES = (".py", *GRAPH_SUFFIXES)
 def is_flow(path: str) -> bool:
     """`path` is as under `.chernabog/`."""
     file = PurePosixPath(path)
-    return len(file.parts) == 2 and file.suffix in FLOW_SUFFIXES and file.name[0] not in "._"
+    is_recipe = file.suffix in (*FLOW_SUFFIXES, BUNDLE_SUFFIX) and _may_be_a_recipe(file.name)
+    return len(file.parts) == 2 and is_recipe
+
+
+def _may_be_a_recipe(name: str) -> bool:
+    return name[0] not in "._" and name.lower() not in ("readme.md", "agents.md", "claude.md")
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,7 @@ class Place:
     suffixes: tuple[str, ...]
 
     def flows(self) -> dict[str, Path]:
-        files = sorted(self.folder.glob(f"{self.recipes}/[!._]*"))
+        files = sorted(p for p in self.folder.glob(f"{self.recipes}/*") if _may_be_a_recipe(p.name))
         return {name_of(path): path for path in files if path.suffix in self.suffixes}
 
 
@@ -38,6 +43,11 @@ def of_machine(home: Home, environ: Mapping[str, str]) -> list[Place]:
     """Their recipes serve every repo that has none of the same name."""
     ours = Place(home.config_dir, "flows", FLOW_SUFFIXES)
     return [ours, cairn_in(Path(environ["HOME"]))] if "HOME" in environ else [ours]
+
+
+def bundles_in(home: Home) -> Place:
+    """These are the machine's own, and serve no repo."""
+    return Place(home.config_dir, "flows", (BUNDLE_SUFFIX,))
 
 
 def last_edits(places: list[Place]) -> list[tuple[Path, int]]:

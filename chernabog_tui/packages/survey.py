@@ -12,6 +12,7 @@ from chernabog_tui.packages import conflicts
 from chernabog_tui.packages.draft import patch
 from chernabog_tui.packages.package import (
     BUILT_IN,
+    BUNDLE_SUFFIX,
     Package,
     RecipeName,
     built_in,
@@ -59,6 +60,10 @@ class Row:
     @property
     def full_name(self) -> str:
         return f"{self.package}/{self.recipe}" if self.package else self.name
+
+    @property
+    def is_bundle(self) -> bool:
+        return self.source.suffix == BUNDLE_SUFFIX
 
     @property
     def edited(self) -> bool:

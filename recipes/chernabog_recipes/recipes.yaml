@@ -51,3 +51,21 @@ recipes:
     flow: flows/human_initiated.py
     docs: docs/recipes.md#human-initiated
     requires: [land]
+  ambient-sync:
+    description: Keeps the notebook the same on all your machines
+    flow: flows/ambient-sync.md
+    docs: docs/bundles.md#ambient-sync
+  pid-loop:
+    description: Drafts a revision of a prompt or skill that keeps failing
+    flow: flows/pid-loop.md
+    prompts: [prompts/revise.md]
+    docs: docs/bundles.md#pid-loop
+  autopilot:
+    description: Gives an agent the notebook's top goal every 15 minutes
+    flow: flows/autopilot.md
+    prompts: [prompts/autopilot.md]
+    docs: docs/bundles.md#autopilot
+  nightly-digest:
+    description: Tells a new session what has happened since the last one
+    flow: flows/nightly-digest.md
+    docs: docs/bundles.md#nightly-digest

@@ -1,0 +1,141 @@
+"""One tick of autopilot: an agent works on the notebook's top goal, within two caps."""
+
+import asyncio
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from chernabog_tui.agents.turn import AgentError, Turn
+from chernabog_tui.bundles import goals, program
+from chernabog_tui.bundles.goals import Goal
+from chernabog_tui.bundles.notebook import Notebook
+from chernabog_tui.clock import brief
+from chernabog_tui.config import files
+from chernabog_tui.config.repo import FlowConfig
+from chernabog_tui.engine.ending import Cancelled, Done, Skip
+from chernabog_tui.engine.journal import Step
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.errors import UserError
+from chernabog_tui.sdk.session import Session
+from chernabog_tui.store.transcript import Notice
+from chernabog_tui.worktrees.git import ENGINE, off_loop
+
+ROLE = "autopilot"
+PICK = "pick-goal"
+LOG_LINES = 20
+
+
+class Progress(BaseModel):
+    """The outcome of one tick's work on a goal."""
+
+    status: Literal["progress", "done", "blocked"] = Field(
+        default="progress",
+        description="`done` if the goal is met, and `blocked` if only a person can take it on.",
+    )
+    summary: str = Field(description="What you did and what comes next, in a sentence or two.")
+
+
+async def tick(run: LiveRun) -> None:
+    shared, notebook = run.shared, Notebook.of(run.shared.home)
+
+    async def pick(step: Step) -> Goal:
+        for other in shared.live.values():
+            if other.record.id < run.record.id and other.journal.has(PICK):
+                raise Skip(f"Run {other.record.id} is at work on the notebook.")
+        goal, faults = goals.top_goal(notebook)
+        for fault in faults:
+            run.transcript.append(Notice(text=f"This goal is passed over: {fault}"))
+        if goal is None and faults:
+            raise UserError("\n".join(faults))
+        if goal is None:
+            raise Skip(f"There is no open goal. Write one in {notebook.folder}/goals/.")
+        await off_loop(notebook.init)
+        step.summary = goal.path
+        return goal
+
+    def log(outcome: str) -> None:
+        goals.log_tick(notebook, shared.home_id, shared.clock(), f"{goal.path}: {outcome}")
+
+    async def note(_: Step) -> None:
+        log(f"{progress.status}. {progress.summary}")
+        if progress.status != "progress":
+            goals.set_status(notebook, goal, progress.status)
+
+    goal = await run.journal.step(PICK, pick, Goal)
+    await run.update(title=f"{ROLE}: {goal.path}")
+    try:
+        progress = await _Pilot(run, notebook).work_on(goal)
+    except (Cancelled, AgentError) as stop:
+        log(str(stop))
+        raise
+    await run.journal.step("log", note, None)
+    raise Done(f"{goal.path}: {progress.status}. {progress.summary}")
+
+
+class _Pilot(Session):
+    def __init__(self, live: LiveRun, notebook: Notebook) -> None:
+        super().__init__(live, ROLE, None)
+        self._notebook = notebook
+        self._caps = caps = live.shared.config.autopilot
+        self._began = asyncio.Event()
+        flows = {live.record.recipe: FlowConfig(agent=caps.agent)}
+        live.config = live.config.model_copy(update={"flows": flows})
+
+    async def work_on(self, goal: Goal) -> Progress:
+        """Reaching a cap is no fault for the inbox: the next tick goes on from the notebook."""
+        live, caps = self._live, self._caps
+        asking = asyncio.create_task(self._ask(goal))
+        overtime = asyncio.create_task(self._interrupt_at_cap())
+        try:
+            await asyncio.wait([asking, overtime], return_when=asyncio.FIRST_COMPLETED)
+            if not asking.done():
+                cap = f"{brief(caps.timeout)} (`autopilot.timeout`)"
+                raise Cancelled(f"Stopped at its time cap of {cap}.")
+            return asking.result()
+        except AgentError:
+            if (await live.shared.store.runs.get(live.record.id)).cost < caps.max_cost:
+                raise
+            cap = f"${caps.max_cost:g} (`autopilot.maxCost`)"
+            raise Cancelled(f"Stopped at its cost cap of {cap}.") from None
+        finally:
+            asking.cancel()
+            overtime.cancel()
+            await asyncio.wait([asking, overtime])
+
+    async def _ask(self, goal: Goal) -> Progress:
+        return await self.ask(
+            ROLE,
+            answer=Progress,
+            goal=goal,
+            program=self._read("program.md"),
+            index=self._read("index.md"),
+            ticks=goals.ticks(self._notebook)[-LOG_LINES:],
+            time=brief(self._caps.timeout),
+        )
+
+    def _read(self, name: str) -> str:
+        path = self._notebook.folder / name
+        return files.read_text(path).strip() if path.exists() else ""
+
+    async def _interrupt_at_cap(self) -> None:
+        """The wait for a slot doesn't count. An agent that is killed wouldn't say what it spent."""
+        await self._began.wait()
+        await asyncio.sleep(self._caps.timeout)
+        for talk in list(self._live.talks):
+            talk.controls.interrupt()
+            await talk.over.wait()
+
+    def _adapt(self, turn: Turn) -> Turn:
+        self._began.set()
+        live, caps, budget = self._live, self._caps, self._live.shared.config.budget
+        return replace(
+            turn,
+            cwd=self._notebook.folder,
+            env={**turn.env, **ENGINE.env, program.BUNDLE: ROLE},
+            read_only=False,
+            allow_tools=caps.allow_tools,
+            max_cost=max(caps.max_cost - live.record.cost, 1e-4),
+            # With no price to go by, it gets the same share of a run's tokens as of its dollars.
+            max_tokens=round(budget.tokens.per_run * caps.max_cost / budget.per_run),
+        )

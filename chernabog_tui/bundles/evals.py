@@ -1,0 +1,98 @@
+"""Evals: how the work of each prompt and skill fared with judges, gates and reviews.
+
+Each machine appends to a file of its own in the notebook, so that no two ever conflict.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from chernabog_tui.bundles.notebook import AGGREGATE, Notebook
+from chernabog_tui.config import files
+
+WINDOW = 10
+FAILURES = 3
+"""It keeps failing if this many of its last `WINDOW` outcomes failed, and no fewer than passed."""
+KEPT = 2000
+"""Lines in one machine's file."""
+
+
+class Eval(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    id: str
+    at: float
+    repo: str
+    path: str
+    """Of the prompt or the skill, as under `.chernabog/`."""
+    source: Literal["judge", "gate", "review", "revision"]
+    """A `revision` is no outcome. It marks where a draft took up those before it."""
+    passed: bool = True
+    evidence: str = ""
+
+
+class Standing(BaseModel):
+    """Of one prompt or skill, over all machines."""
+
+    repo: str
+    path: str
+    passed: int
+    failed: int
+    machines: int
+    failing: bool
+    evidence: list[str]
+    """Of the failures that no revision has taken up."""
+
+
+def record(notebook: Notebook, machine: str, new: Iterable[Eval]) -> None:
+    """One that is there already is not added again."""
+    path = notebook.folder / f"evals/{machine}.jsonl"
+    with notebook.locked():
+        known = {each.id: each for each in _read(path)}
+        if added := [each for each in new if each.id not in known]:
+            lines = [f"{each.model_dump_json()}\n" for each in (*known.values(), *added)]
+            files.replace_text(path, "".join(lines[-KEPT:]))
+
+
+def aggregate(notebook: Notebook) -> list[Standing]:
+    """Fold every machine's evals, and write that down. What fails most comes first."""
+    found: dict[tuple[str, str], dict[Eval, str]] = defaultdict(dict)
+    for file in sorted(notebook.folder.glob("evals/*.jsonl")):
+        for each in _read(file):
+            found[each.repo, each.path][each] = file.stem
+    standings = [_standing(list(evals), len(set(evals.values()))) for evals in found.values()]
+    standings.sort(key=lambda each: (not each.failing, -len(each.evidence), each.repo, each.path))
+    text = json.dumps([each.model_dump() for each in standings], indent=2, ensure_ascii=False)
+    with notebook.locked():
+        files.replace_text(notebook.folder / AGGREGATE, text + "\n")
+    return standings
+
+
+def _standing(evals: Sequence[Eval], machines: int) -> Standing:
+    revised = max((each.at for each in evals if each.source == "revision"), default=0)
+    outcomes = sorted((each for each in evals if each.source != "revision"), key=lambda e: e.at)
+    recent = [each for each in outcomes if each.at > revised][-WINDOW:]
+    failures = [each for each in recent if not each.passed]
+    return Standing(
+        repo=evals[0].repo,
+        path=evals[0].path,
+        passed=sum(each.passed for each in outcomes),
+        failed=sum(not each.passed for each in outcomes),
+        machines=machines,
+        failing=len(failures) >= max(FAILURES, len(recent) / 2),
+        evidence=[f"{each.source}: {each.evidence}" for each in failures],
+    )
+
+
+def _read(path: Path) -> list[Eval]:
+    """A line that is torn, or from a later version, is passed over."""
+    evals = []
+    for line in path.read_bytes().splitlines() if path.exists() else ():
+        with suppress(ValidationError):
+            evals.append(Eval.model_validate_json(line))
+    return evals

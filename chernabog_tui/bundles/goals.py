@@ -1,0 +1,91 @@
+"""The notebook's goals, and the log of the ticks that worked on them."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, ConfigDict
+
+from chernabog_tui.bundles.notebook import Notebook
+from chernabog_tui.config import files, yamledit, yamlfile
+from chernabog_tui.config.yamlfile import Section
+from chernabog_tui.errors import UserError
+from chernabog_tui.text import one_line
+
+OPEN = "open"
+_WORDS = {"high": 1, "medium": 2, "low": 3}
+_LOG_LINE = re.compile(r"^- (\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ) .*", re.MULTILINE)
+
+
+def _rank(priority: Any) -> float:
+    word = str(priority).lower()
+    if not (word in _WORDS or re.fullmatch(r"p?-?\d+(\.\d+)?", word)):
+        raise ValueError(f"`{priority}` is not a priority. Write a number: 1 comes before 2")
+    return _WORDS.get(word) or float(word.removeprefix("p"))
+
+
+class _FrontMatter(Section):
+    model_config = ConfigDict(extra="ignore")
+
+    priority: Annotated[float, BeforeValidator(_rank)] = float("inf")
+    status: str = OPEN
+
+
+@dataclass(frozen=True)
+class Goal:
+    path: str
+    """Within the notebook."""
+    text: str
+
+
+def top_goal(notebook: Notebook) -> tuple[Goal | None, list[str]]:
+    """The open goal that comes first, and the faults of any that can't be read."""
+    ranked, faults = [], []
+    for file in sorted(notebook.folder.glob("goals/[!.]*.md")):
+        path = f"goals/{file.name}"
+        try:
+            text = files.read_text(file, path)
+            about = yamlfile.front_matter(text, path)[0].as_a(_FrontMatter)
+        except UserError as error:
+            faults.append(str(error))
+            continue
+        if about.status.lower() == OPEN:
+            ranked.append((about.priority, Goal(path, text.strip())))
+    return min(ranked, key=lambda each: each[0])[1] if ranked else None, faults
+
+
+def set_status(notebook: Notebook, goal: Goal, status: str) -> None:
+    """Of the file as it is now, which the agent may have edited or moved."""
+    if not (file := notebook.folder / goal.path).exists():
+        return
+    text = files.read_text(file, goal.path)
+    _, body = yamlfile.front_matter(text, goal.path)
+    head = "".join(text.removesuffix(body).strip().splitlines(keepends=True)[1:-1])
+    edited = f"---\n{yamledit.set_key(head, ['status'], status)}---\n{body}"
+    files.replace_text(file, edited, files.newline_of(file))
+
+
+def log_tick(notebook: Notebook, machine: str, now: float, text: str) -> None:
+    """Each machine writes a log of its own, so that two never conflict."""
+    path = _log_of(notebook, machine)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a", encoding="utf-8", errors="replace") as log:
+        log.write(f"- {_spelled(now)} {one_line(text)}\n")
+
+
+def ticks(notebook: Notebook, *, since: float = 0, but: str | None = None) -> list[str]:
+    """The lines of every machine's log `but` one's, oldest first."""
+    logs = set(notebook.folder.glob("logs/ticks-*.md")) - {_log_of(notebook, but or "")}
+    texts = (path.read_text(encoding="utf-8-sig", errors="replace") for path in logs)
+    lines = (line for text in texts for line in _LOG_LINE.finditer(text))
+    return sorted(line[0].removeprefix("- ") for line in lines if line[1] > _spelled(since))
+
+
+def _log_of(notebook: Notebook, machine: str) -> Path:
+    return notebook.folder / f"logs/ticks-{machine}.md"
+
+
+def _spelled(time: float) -> str:
+    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%dT%H:%M:%SZ}"

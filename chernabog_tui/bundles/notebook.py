@@ -1,0 +1,154 @@
+"""The notebook: a git repo of goals, notes, evals and logs that a person's machines share."""
+
+import platform
+import shlex
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from chernabog_tui.config.home import Home
+from chernabog_tui.errors import UserError
+from chernabog_tui.text import plural
+from chernabog_tui.worktrees.git import ENGINE, Git, GitError
+
+DEBOUNCE_SECONDS = 60
+LOCK_SECONDS = 15
+AGGREGATE = "evals/aggregate.json"
+"""Every machine derives it from the same files, so shared it could only conflict."""
+NOT_SHARED = (f"/{AGGREGATE}", ".env", ".env.*", "*.pem", "*.key", ".DS_Store")
+NO_REMOTE = "The notebook has no remote. Run `chernabog notebook init URL` to give it one."
+
+_UNATTENDED = {"GIT_TERMINAL_PROMPT": "0"}
+
+
+@dataclass(frozen=True)
+class Notebook:
+    folder: Path
+
+    @classmethod
+    def of(cls, home: Home) -> Self:
+        return cls(home.notebook)
+
+    @property
+    def _git(self) -> Git:
+        return Git(self.folder)
+
+    @property
+    def remote(self) -> str | None:
+        remotes = self._git("remote").split() if (self.folder / ".git").is_dir() else []
+        return "origin" if "origin" in remotes else next(iter(remotes), None)
+
+    def init(self, url: str | None = None) -> None:
+        """It starts empty: starter files would conflict with another machine's edits of them."""
+        self.folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        (self.folder / "goals").mkdir(parents=True, exist_ok=True)
+        with self.locked():
+            if not (self.folder / ".git").is_dir():
+                self._git("init", "--quiet", "--initial-branch=main")
+            if url:
+                verb = "set-url" if self.remote else "add"
+                self._git("remote", verb, "--", self.remote or "origin", url)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        try:
+            with FileLock(self.folder.with_name("notebook.lock"), timeout=LOCK_SECONDS):
+                yield
+        except Timeout:
+            raise UserError("Another process is syncing the notebook. Try again.") from None
+
+    def push(self, *, auto: bool = False) -> str:
+        """Commit what is here, take in what is there, and push. Returns what there is to say."""
+        if (remote := self.remote) is None:
+            return "" if auto else NO_REMOTE
+        with self.locked():
+            self._commit()
+            if not self._git.ask("rev-list", "-1", "HEAD", "--not", f"--remotes={remote}"):
+                return "" if auto else "The notebook has nothing new to push."
+            if auto and self._too_soon("push"):
+                return ""
+            for last_try in (False, True):  # another machine may push between fetch and push
+                branch, _ = self._take_in(remote)
+                try:
+                    self._reach("push", "--quiet", remote, f"HEAD:refs/heads/{branch}")
+                    break
+                except GitError:
+                    if last_try:
+                        raise
+        return "Pushed the notebook."
+
+    def pull(self, *, auto: bool = False) -> str:
+        if (remote := self.remote) is None:
+            return "" if auto else NO_REMOTE
+        with self.locked():
+            if auto and self._too_soon("pull"):
+                return ""
+            self._commit()
+            _, changed = self._take_in(remote)
+        if changed:
+            return f"Pulled {plural(changed, 'changed file')} into the notebook, {self.folder}."
+        return "" if auto else "The notebook is up to date."
+
+    def _too_soon(self, verb: str) -> bool:
+        """If it isn't, this counts as the last try, even should that fail."""
+        stamp = self.folder / ".git" / f"chernabog-{verb}"
+        if stamp.exists() and abs(time.time() - stamp.stat().st_mtime) < DEBOUNCE_SECONDS:
+            return True
+        stamp.touch()
+        return False
+
+    def _commit(self) -> None:
+        git = self._git
+        if git.resolve("MERGE_HEAD") or not git.ask("symbolic-ref", "--quiet", "HEAD"):
+            raise UserError(f"A merge or rebase is under way in {self.folder}. Finish it there.")
+        self._keep_private()
+        git("add", "--all")
+        if git("status", "--porcelain"):
+            message = f"Sync from {platform.node()}"
+            git("commit", "--quiet", "--no-gpg-sign", "-m", message, env=ENGINE.env)
+
+    def _keep_private(self) -> None:
+        path = self.folder / ".git/info/exclude"
+        lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+        if missing := [each for each in NOT_SHARED if each not in lines]:
+            path.parent.mkdir(exist_ok=True)
+            path.write_text("\n".join([*lines, *missing, ""]), encoding="utf-8")
+
+    def _take_in(self, remote: str) -> tuple[str, int]:
+        """Merge the remote's branch. Returns its name, and how many files that changed."""
+        git = self._git
+        self._reach("fetch", "--quiet", "--prune", remote)
+        listed = git("for-each-ref", "--format=%(refname:lstrip=3)", f"refs/remotes/{remote}/")
+        branches = set(listed.split()) - {"HEAD"}
+        # A notebook begun here joins one that was begun elsewhere, whatever git called its branch.
+        branch = next(iter(branches)) if len(branches) == 1 else git("branch", "--show-current")
+        if branch not in branches:
+            return branch, 0
+        theirs, before = f"{remote}/{branch}", git("write-tree")
+        merge = ("merge", "--ff", "--no-edit", "--no-gpg-sign", "--allow-unrelated-histories")
+        try:
+            git(*merge, f"refs/remotes/{theirs}", env=ENGINE.env)
+        except GitError:
+            if not git.resolve("MERGE_HEAD"):
+                raise
+            files = ", ".join(git("diff", "--name-only", "--diff-filter=U").splitlines())
+            git("merge", "--abort")
+            by_hand = ["git", "-C", str(self.folder), "merge", merge[-1], theirs]
+            raise UserError(
+                f"This machine and another both changed {files} in the notebook. Both versions "
+                f"are kept. Run `{shlex.join(by_hand)}`, resolve it and commit."
+            ) from None
+        return branch, len(git("diff", "--name-only", before, "HEAD").splitlines())
+
+    def _reach(self, *arguments: str) -> None:
+        try:
+            self._git(*arguments, env=_UNATTENDED)
+        except GitError as error:
+            raise GitError(
+                f"The notebook is not in sync, and all of it is kept here until it is. {error}"
+            ) from None

@@ -1,0 +1,76 @@
+"""From a bundle to a `Flow`."""
+
+import shutil
+from functools import partial
+
+from chernabog_tui.bundles import autopilot, program, revision
+from chernabog_tui.bundles.format import EVENTS, Bundle, why_unmet
+from chernabog_tui.config import switch
+from chernabog_tui.engine.ending import Skip
+from chernabog_tui.engine.flow import Flow, Schedule
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.engine.timetable import schedule_of
+from chernabog_tui.sdk import Run
+from chernabog_tui.store.history import action_step
+
+COMMANDS = {
+    f"{program.NAME} {name}": Flow(name, "", body, needs_agent=True)
+    for name, body in ((program.TICK, autopilot.tick), (program.REVISE, revision.revise))
+}
+"""Our own commands that need an agent. Typed, each starts a run of its flow. As a scheduled
+action it is done by the run at hand, which so has the transcript and the cost."""
+
+
+def as_flow(bundle: Bundle) -> Flow:
+    return Flow(
+        name=bundle.name,
+        description=bundle.title,
+        body=partial(_perform, bundle),
+        schedules=tuple(Schedule(name, each.schedule) for name, each in bundle.schedules.items()),
+        refusal=lambda subject: f"`{bundle.name}` is a bundle, and takes no item." * bool(subject),
+    )
+
+
+async def _perform(bundle: Bundle, run: LiveRun) -> None:
+    shared, record = run.shared, run.record
+    if not record.by_hand and (why := _why_unmet(bundle, run)):
+        raise Skip(why)
+    await _withdraw_earlier_failures(run)
+    env = program.action_environment(shared.environ, bundle.name)
+    try:
+        for number, action in enumerate(_actions(bundle, record.key), 1):
+            if ours := COMMANDS.get(action):
+                await ours.body(run)
+            else:
+                await Run(run).shell(action_step(number), action, env=env)
+    finally:
+        shutil.rmtree(shared.home.scratch(record.repo, run.name), ignore_errors=True)
+
+
+def _actions(bundle: Bundle, key: str) -> list[str]:
+    """One schedule's, or those of a hook that is retried. By hand, every scheduled one."""
+    if key in EVENTS:
+        return [each.action for each in bundle.hooks(key)]
+    if name := schedule_of(key):
+        if name not in bundle.schedules:
+            raise Skip("That schedule is no longer in the bundle.")
+        return [bundle.schedules[name].action]
+    return [each.action for each in bundle.cron or bundle.engages]
+
+
+def _why_unmet(bundle: Bundle, run: LiveRun) -> str:
+    names, repo = switch.engaged(run.shared.home), run.record.repo
+    on = [n for n in bundle.requires if n in names or switch.switch_name(repo, n) in names]
+    return why_unmet(bundle, on, bundle.requires)
+
+
+async def _withdraw_earlier_failures(run: LiveRun) -> None:
+    """Or an action that fails every few minutes would fill the inbox."""
+    store, record = run.shared.store, run.record
+    for entry in await store.inbox.open(record.repo):
+        earlier = await store.runs.get(entry.run or record.id)
+        same = earlier.recipe == record.recipe and schedule_of(earlier.key) == schedule_of(
+            record.key
+        )
+        if same and earlier.status.ended:
+            await store.inbox.withdraw_of_run(earlier.id, "It ran again.", run.shared.clock())

@@ -1,0 +1,107 @@
+"""Drafts a revision of a prompt or skill that keeps failing. Only an approval writes it."""
+
+import secrets
+from difflib import unified_diff
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from chernabog_tui.bundles import evals, subjects
+from chernabog_tui.bundles.evals import Eval
+from chernabog_tui.bundles.notebook import Notebook
+from chernabog_tui.bundles.subjects import Subject
+from chernabog_tui.config import files
+from chernabog_tui.engine.ending import Done, Skip
+from chernabog_tui.engine.journal import Step
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.errors import UserError
+from chernabog_tui.packages.conflicts import check_syntax
+from chernabog_tui.sdk import Run
+from chernabog_tui.text import fenced, plural
+from chernabog_tui.worktrees.git import off_loop
+
+
+async def revise(live: LiveRun) -> None:
+    run, shared = Run[None](live), live.shared
+
+    async def choose(step: Step) -> Subject:
+        found = await off_loop(lambda: subjects.due(shared.home, shared.environ))
+        if found is None:
+            raise Skip("No prompt or skill keeps failing.")
+        step.summary = f"{found.standing.path} of {found.standing.repo}"
+        return found
+
+    async def take_up() -> None:
+        """Before anything is spent: no failed draft or other machine is to take it up again."""
+        about = standing.model_dump(include={"repo", "path"})
+        mark = Eval(id=secrets.token_hex(8), at=shared.clock(), source="revision", **about)
+        await off_loop(lambda: evals.record(Notebook.of(shared.home), shared.home_id, [mark]))
+
+    def check(text: str) -> str:
+        text = text.replace("\r\n", "\n").rstrip("\n") + "\n"
+        if text.strip() in ("", subject.text.strip()):
+            raise UserError(f"That is no revision of {standing.path}: it is empty, or unchanged.")
+        check_syntax(standing.path, text)
+        if standing.path.startswith("skills/"):
+            from chernabog_tui.skills.skill import parse_skill
+
+            parse_skill(text, subject.target)
+        return text
+
+    def valid(text: str) -> str:
+        try:
+            return check(text)
+        except UserError as error:
+            raise ValueError(str(error)) from None
+
+    class Draft(BaseModel):
+        """A revised file."""
+
+        summary: str = Field(description="What the failures share, and what you changed for it.")
+        text: Annotated[str, AfterValidator(valid)] = Field(description="The whole new file.")
+
+    async def write() -> None:
+        _write(subject, check(draft.text if reply.edit is None else reply.edit))
+
+    subject = await live.journal.step("choose", choose, Subject)
+    standing = subject.standing
+    title = f"Revise {standing.path} of {standing.repo}"
+    await live.update(title=title)
+    await run.step("take-up", take_up)
+    draft = await run.session("reviser").ask(
+        "revise",
+        answer=Draft,
+        path=standing.path,
+        text=fenced(subject.text),
+        failures=standing.evidence,
+    )
+    body = _proposal(subject, draft.summary, draft.text)
+    reply = await run.gate("approve", title, body, editable=draft.text, check=check)
+    if not reply.approved:
+        raise Skip(f"{subject.target} stays as it is. {reply.message}".strip())
+    await run.step("write", write)
+    raise Done(f"Wrote {subject.target}.")
+
+
+def _proposal(subject: Subject, summary: str, text: str) -> str:
+    standing = subject.standing
+    lines = unified_diff(subject.text.splitlines(), text.splitlines(), lineterm="")
+    return "\n\n".join(
+        [
+            summary,
+            fenced("\n".join(list(lines)[2:]), "diff"),
+            f"Approving writes `{subject.target}`. It answers "
+            f"{plural(len(standing.evidence), 'recent failure')}:",
+            fenced("\n\n".join(standing.evidence), "text"),
+        ]
+    )
+
+
+def _write(subject: Subject, text: str) -> None:
+    target = subject.target
+    if target.exists() and files.read_text(target) not in (subject.text, text):
+        raise UserError(
+            f"{target} has changed since the draft, so it was left as it is. "
+            "The draft is in this run's transcript."
+        )
+    files.replace_text(target, text, files.newline_of(target))
