@@ -15,6 +15,7 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.host.background import CHERNABOG, start_daemon
 from chernabog_tui.host.hosting import hosted_on_thread
 from chernabog_tui.ui.app import ControlRoom, Exit
+from chernabog_tui.ui.hangup import ending_on_hangup
 
 
 def open_control_room() -> None:
@@ -52,10 +53,7 @@ def show(
         unenrolled=unenrolled,
         lasting=lasting,
     )
-    # A closed terminal or a plain `kill` is to stop the engine as cleanly as quitting does.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda number, _: sys.exit(128 + number))
-    with hosted_on_thread(home, environ):
+    with ending_on_hangup(), hosted_on_thread(home, environ):
         result = room.run()
     if room.return_code:
         sys.exit(room.return_code)
