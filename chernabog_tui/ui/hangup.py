@@ -27,7 +27,7 @@ def ending_on_hangup() -> Iterator[None]:
         signal.signal(number, lambda number, _: sys.exit(128 + number))
     streams, real = vars(sys), sys.__stderr__
     buffered = io.BufferedWriter(_Terminal(2, "w", closefd=False))
-    streams["__stderr__"] = io.TextIOWrapper(buffered, real and real.encoding, "backslashreplace")
+    streams["__stderr__"] = io.TextIOWrapper(buffered, "utf-8", "backslashreplace")
     try:
         yield
     finally:
