@@ -1,5 +1,7 @@
 """Graphs and agent files as people write and save them, and what they are told of a fault."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,7 +11,6 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.graphs import reading, roles
 from chernabog_tui.graphs.drawing import drawing_of
 from chernabog_tui.graphs.recipe import check_graph
-from chernabog_tui.graphs.scaffold import scaffold
 from tests.support.graphs import TRIAGE, agent, command, condition, graph, graph_data, trigger
 
 AGENTS = roles.find([])
@@ -31,9 +32,9 @@ def edited(old, new):
     return TRIAGE.replace(old, new, 1)
 
 
-@pytest.mark.parametrize("text", [TRIAGE, scaffold("no: #1")], ids=["triage", "scaffold"])
-def test_a_sound_graph_has_no_fault(text):
-    assert faults(text) == []
+def test_a_sound_graph_has_no_fault():
+    page = (Path(__file__).parents[2] / "docs/graphs.md").read_text()
+    assert faults(TRIAGE) == faults(page.split("```yaml")[1].split("```")[0]) == []
 
 
 @pytest.mark.parametrize(

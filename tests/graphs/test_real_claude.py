@@ -27,10 +27,14 @@ async def test_the_planner_submits_typed_fields_and_the_builders_check_is_reused
         Say("Built."),
     ]
     log = tmp_path / "checks"
+    files = graphs(triage=TRIAGE) | {
+        "check.sh": f"echo ran >> {log}; cat greeting.txt",
+        ".cairn/agents/build.md": "---\nmodel: my-model\ntools: Write, Bash\n---\nBuild it.",
+    }
     with ScriptedModel(script) as model:
         async with open_world(
             real_agent=real_claude(model.url, tmp_path / "claude"),
-            files=graphs(triage=TRIAGE) | {"check.sh": f"echo ran >> {log}; cat greeting.txt"},
+            files=files,
             issues=[issue(None)],
         ) as world:
             run = await world.run_by_hand("triage", 1)
@@ -48,5 +52,7 @@ async def test_the_planner_submits_typed_fields_and_the_builders_check_is_reused
     plan = json.dumps({"summary": "Greet.", "files": ["greeting.txt"]}, indent=2)
     assert json.dumps(plan)[1:-1] in json.dumps(builder["messages"])
     assert "It exited with 1." in json.dumps(model.requests[6]["messages"])
+    kept = {tool["name"] for tool in builder["tools"]} & {"Read", "Write", "Edit", "Bash"}
+    assert (builder["model"], kept) == ("my-model", {"Write", "Bash"})
     assert log.read_text() == "ran\nran\n"  # both the builder's own
     assert steps["build/check-1"].summary.startswith("sh check.sh has passed on")

@@ -16,7 +16,7 @@ from tests.support.graphs import (
     programmatic,
     trigger,
 )
-from tests.support.world import GO, issue, open_world, writes
+from tests.support.world import DONE, GO, issue, open_world, writes
 
 CHECK = {"check.sh": "echo ran >> ~/checks; grep -q changed file-*.txt"}
 BUILD = [*writes(), {"answer": {"summary": "Built.", "title": "Add a file", "body": "Why."}}]
@@ -254,3 +254,17 @@ async def test_plan_build_opens_a_pull_request_that_the_review_loop_takes_on():
         await world.rest()
         assert (await world.endings())[0] == ("plan-build", "done")
         assert [(entry.kind, entry.item) for entry in await world.inbox()] == [("merge", 2)]
+
+
+@pytest.mark.slow
+async def test_any_flows_agent_can_check_and_only_a_pass_on_a_clean_commit_is_reused():
+    check, (write, commit) = {"check": "sh check.sh"}, writes()
+    failing, dirty, clean = [check, check], [write, check, check], [commit, check, check]
+    async with open_world(
+        files=CHECK,
+        config={"localGate": "sh check.sh"},
+        agent={"implement": [*failing, *dirty, *clean, DONE]},
+    ) as world:
+        await world.rest()
+        assert world.is_merged(2), await world.describe()
+        assert (world.stage.folder / "checks").read_text().count("ran") == 2 + 2 + 1
