@@ -205,13 +205,19 @@ class Desk:
         flow = recipes.flow(command.recipe)
         if flow.needs_agent:
             self.shared.require_agent(recipes.config.flow(flow.name).agent)
+        given = None
+        if flow.accept and command.item is None:
+            given = await flow.accept(station, command.given)
+        elif command.given:
+            raise UserError("Symbols, a pack and overrides are only for a chain, with no `--item`.")
         unsettled = await self.shared.store.runs.unsettled(station.name)
         same = (r for r in unsettled if (r.recipe, r.item) == (flow.name, command.item))
-        run = next((each for each in same if not each.status.ended), None)
+        going = (each for each in same if not each.status.ended)
+        run = next((each for each in going if given is None or each.key == given.key), None)
         verb = "Picked up"
         if run is None:
             persona = station.persona_for(flow.name)
-            work: Work[Subject] = Work("manual", None)
+            work: Work[Subject] = given or Work("manual", None)
             if command.item is not None:
                 github = await station.github(persona, patient=False)
                 issue = await github.issue(command.item)

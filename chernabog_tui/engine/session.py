@@ -82,6 +82,7 @@ async def ask(
             prompt=f"{turn.prompt}\n\n{AFTER_A_VISIT}" if session.visited else turn.prompt,
             handle=session.handle,
             allow_tools=(*turn.allow_tools, *(() if turn.read_only else always_allowed(run))),
+            tools=(*turn.tools, *shared.policy.tools(run)),
             max_cost=min(dollars, turn.max_cost or dollars),
             max_tokens=min(tokens, turn.max_tokens or tokens),
         )

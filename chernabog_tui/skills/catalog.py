@@ -1,0 +1,71 @@
+"""The skills that a recipe can see, and the tool by which its agents fetch one."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from chernabog_tui.agents.turn import Tool
+from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.skills.skill import FILE, Skill, load_skill
+from chernabog_tui.text import one_line
+
+TOOL = "skill"
+DESCRIPTION = "Fetch the instructions for a kind of task, when you have such a task. There are:"
+GIST_LENGTH = 300
+
+
+class Catalog:
+    """Each file is read once. The first folder that has a skill of a name wins."""
+
+    def __init__(self, folders: Iterable[Path]) -> None:
+        self._folders = list(folders)
+        self._loaded: dict[str, Skill] = {}
+
+    @cached_property
+    def paths(self) -> dict[str, Path]:
+        found = {
+            path.parent.name: path
+            for folder in reversed(self._folders)
+            for path in folder.glob(f"skills/[!.]*/{FILE}")
+        }
+        return dict(sorted(found.items()))
+
+    def path(self, slug: str) -> Path:
+        if slug not in self.paths:
+            raise UserError(f"There is no skill `{slug}`. {suggest(slug, self.paths)}")
+        return self.paths[slug]
+
+    def get(self, slug: str) -> Skill:
+        if slug not in self._loaded:
+            self._loaded[slug] = load_skill(self.path(slug))
+        return self._loaded[slug]
+
+    def find(self, slug: str) -> Skill | None:
+        """None if there is none that loads."""
+        try:
+            return self.get(slug)
+        except UserError:
+            return None
+
+    def active(self) -> dict[str, Skill]:
+        skills = filter(None, map(self.find, self.paths))
+        return {skill.slug: skill for skill in skills if not skill.why_unusable}
+
+    def tools(self) -> tuple[Tool, ...]:
+        """The `skill` tool, if there is anything to fetch."""
+        if not (active := self.active()):
+            return ()
+
+        async def call(arguments: dict[str, Any]) -> str:
+            if (name := str(arguments.get("name"))) not in active:
+                raise UserError(f"There is no active skill `{name}`. {suggest(name, active)}")
+            return active[name].system_prompt or active[name].about.description
+
+        gists = (f"- {n}: {one_line(s.about.description)[:GIST_LENGTH]}" for n, s in active.items())
+        schema = {
+            "type": "object",
+            "properties": {"name": {"type": "string", "enum": list(active)}},
+            "required": ["name"],
+        }
+        return (Tool(TOOL, "\n".join([DESCRIPTION, *gists]), schema, call),)

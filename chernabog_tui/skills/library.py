@@ -1,0 +1,239 @@
+"""What the CLI and the Skills tab see of a checkout's skills and chains, and do to them.
+
+Nothing here imports or runs the checkout's code. Each call blocks, unless it is `async`.
+"""
+
+import asyncio
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from chernabog_tui.config import files, yamledit, yamlfile
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.repo import FOLDER
+from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.packages import places
+from chernabog_tui.packages.package import built_in
+from chernabog_tui.packages.shelf import Shelf
+from chernabog_tui.skills.catalog import Catalog
+from chernabog_tui.skills.chain import Chain, is_chain, parse_chain
+from chernabog_tui.skills.order import Order
+from chernabog_tui.skills.plan import Plan, make_plan
+from chernabog_tui.skills.skill import ALWAYS_GIVEN, FILE, Skill, SkillStatus, parse_skill
+from chernabog_tui.skills.target import FIELDS
+from chernabog_tui.store import Store
+from chernabog_tui.store.commands import Start
+
+_SKILL = """\
+---
+{head}
+version: 1
+status: draft
+inputs: [source]
+outputs: [text]
+prompt: |
+  The {{{{ target.kind }}}} `{{{{ target.name }}}}`, in {{{{ target.path }}}}:
+
+  {{{{ source | fenced(target.language) }}}}
+judge:
+  criteria:
+  - {{name: says something, output: text, pattern: '\\w'}}
+review:
+  required: true
+---
+{task}
+"""
+
+
+class Origin(StrEnum):
+    REPO = "repo"
+    MACHINE = "machine"
+    PACKAGE = "package"
+
+
+@dataclass(frozen=True)
+class SkillRow:
+    slug: str
+    path: Path
+    origin: Origin
+    skill: Skill | None
+    """None if it doesn't load."""
+    faults: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ChainRow:
+    name: str
+    path: Path
+    origin: Origin
+    chain: Chain | None
+    """None if it doesn't load."""
+    faults: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Library:
+    root: Path
+    home: Home
+    environ: Mapping[str, str]
+    repo: str
+
+    @property
+    def folder(self) -> Path:
+        """Where new files go: the repo's `.chernabog` if it has one, and else this machine's."""
+        return self.root / FOLDER if self.is_in_repo else self.home.config_dir
+
+    @property
+    def is_in_repo(self) -> bool:
+        return (self.root / FOLDER).is_dir()
+
+    def catalog(self, chain: Path | None = None) -> Catalog:
+        """As the chain in this file sees the skills, or else as the repo's own do."""
+        beside = [chain.parent.parent] if chain else []
+        return Catalog([self.root / FOLDER, *beside, self.home.config_dir, built_in().folder])
+
+    # Skills
+
+    def skills(self) -> list[SkillRow]:
+        catalog, rows = self.catalog(), []
+        for slug, path in catalog.paths.items():
+            try:
+                rows.append(SkillRow(slug, path, self._origin(path), catalog.get(slug)))
+            except UserError as error:
+                faults = tuple(str(error).splitlines())
+                rows.append(SkillRow(slug, path, self._origin(path), None, faults))
+        return rows
+
+    def new_skill_path(self, slug: str) -> Path:
+        """Raises if the name won't do, or is taken."""
+        path = self.folder / "skills" / _check_name(slug) / FILE
+        if slug in self.catalog().paths:
+            raise UserError(f"There is already a skill `{slug}`. Pick another name.")
+        return path
+
+    def new_skill(self, slug: str, description: str = "", text: str | None = None) -> Path:
+        """A draft: one to fill in, or else `text`."""
+        path = self.new_skill_path(slug)
+        if text is None:
+            head = yamledit.block({"name": slug, "description": description or "What it is for"})
+            text = _SKILL.format(head=head, task=description or "Say here how to do it well.")
+        parse_skill(text, path)
+        files.replace_text(path, with_status(text, SkillStatus.DRAFT))
+        return path
+
+    def set_status(self, slug: str, status: SkillStatus) -> Path:
+        """A package's skill is copied first. Only a skill without faults becomes active."""
+        source = self.catalog().path(slug)
+        shipped = self._origin(source) is Origin.PACKAGE
+        path = self.folder / "skills" / slug / FILE if shipped else source
+        skill = self.catalog().get(slug) if status is SkillStatus.ACTIVE else None
+        if skill and skill.about.status is status:
+            return source
+        old, saved = files.read_text(source), source.read_bytes()
+        mark = "\ufeff" * saved.startswith(b"\xef\xbb\xbf")
+        files.replace_text(path, mark + with_status(old, status), files.newline_of(source))
+        return path
+
+    def users_of(self, slug: str) -> list[str]:
+        """The chains that have a step with this skill."""
+        chains = filter(None, (row.chain for row in self.chains()))
+        return [each.name for each in chains if any(s.skill == slug for s in each.about.steps)]
+
+    # Chains
+
+    def chains(self) -> list[ChainRow]:
+        rows = []
+        for name, path in sorted(self._recipes().items()):
+            chain, faults = None, []
+            try:
+                if path.suffix == ".py" or not is_chain(text := files.read_text(path)):
+                    continue
+                chain = parse_chain(text, name, f"flows/{path.name}")
+                faults = chain.faults(self.catalog(path))
+            except UserError as error:
+                faults = str(error).splitlines()
+            rows.append(ChainRow(name, path, self._origin(path), chain, tuple(faults)))
+        return rows
+
+    def new_chain_path(self, name: str) -> Path:
+        """Raises if the name won't do, or is taken."""
+        if _check_name(name) in self._recipes():
+            raise UserError(f"There is already a recipe `{name}`. Pick another name.")
+        return self.folder / "flows" / f"{name}.yaml"
+
+    def new_chain(self, name: str, text: str) -> Path:
+        """Only one without faults is written."""
+        path = self.new_chain_path(name)
+        if faults := parse_chain(text, name, f"flows/{path.name}").faults(self.catalog()):
+            raise UserError("\n".join(faults))
+        files.replace_text(path, text)
+        return path
+
+    def chain_of(self, slugs: Sequence[str], description: str = "") -> str:
+        """The text of a chain that runs these skills in turn. Inputs are mapped by name."""
+        steps: dict[str, dict[str, object]] = {}
+        sources = {name: f"target.{name}" for name in FIELDS}
+        for slug in slugs:
+            about, step = self.catalog().get(slug).about, re.sub(r"\W", "_", slug)
+            needed = (i.name for i in about.inputs if i.needed and i.name not in ALWAYS_GIVEN)
+            inputs = {name: sources.get(name, "target.source") for name in needed}
+            steps[step] = {"id": step, "skill": slug} | ({"inputs": inputs} if inputs else {})
+            sources |= {each.name: f"steps.{step}.{each.name}" for each in about.outputs}
+        head = {"description": description or f"Runs {', '.join(slugs)}"}
+        return yamledit.block(head | {"steps": list(steps.values())}) + "\n"
+
+    # Executions
+
+    async def plan(self, store: Store, name: str, order: Order) -> Plan:
+        """What the engine will make of an order. Raises with a line for each fault."""
+        rows = {row.name: row for row in await asyncio.to_thread(self.chains)}
+        if name not in rows:
+            raise UserError(f"There is no chain `{name}`. {suggest(name, rows)}")
+        if (chain := rows[name].chain) is None:
+            raise UserError("\n".join(rows[name].faults))
+        return await make_plan(store, self.repo, chain, self.catalog(rows[name].path), order)
+
+    def start(self, name: str, order: Order) -> Start:
+        """The command that runs a chain as it is in the working copy."""
+        checkout = str(self.root) if self.is_in_repo else None
+        return Start(repo=self.repo, recipe=name, checkout=checkout, given=order.model_dump_json())
+
+    def _recipes(self) -> dict[str, Path]:
+        """The file of each recipe that a run here can load."""
+        machine = places.Place(self.home.config_dir, "flows", places.FLOW_SUFFIXES).flows()
+        if not self.is_in_repo:
+            package = built_in()
+            return machine | {n: package.folder / r.flow for n, r in package.recipes.items()}
+        shelf = Shelf(self.folder, self.home, self.environ, to_run=True)
+        found = machine | {name: self.folder / path for name, path in shelf.flows().items()}
+        for name, source in shelf.imports().items():
+            with suppress(UserError):  # the Recipes tab says why
+                package, recipe = shelf.find(source)
+                found[name] = package.folder / recipe.flow
+        return found
+
+    def _origin(self, path: Path) -> Origin:
+        if path.is_relative_to(self.root / FOLDER):
+            return Origin.REPO
+        mine = any(path.is_relative_to(self.home.config_dir / n) for n in ("skills", "flows"))
+        return Origin.MACHINE if mine else Origin.PACKAGE
+
+
+def with_status(text: str, status: SkillStatus) -> str:
+    """All else stays as it is written."""
+    yamlfile.front_matter(text, FILE)  # for its faults
+    if not (match := re.match(r"(\s*---[ \t]*\n)(.*?)^---[ \t]*$", text, re.DOTALL | re.MULTILINE)):
+        raise UserError(
+            f"{FILE} has no front matter. Start it with `---`, `name` and `description`."
+        )
+    head = yamledit.set_key(match[2], ["status"], status.value)
+    return match[1] + head + text[match.end(2) :]
+
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", name) or len(name) > 64:
+        raise UserError(f"`{name}` can't be the name. Use lower-case letters, digits and dashes.")
+    return name

@@ -1,0 +1,213 @@
+"""The plan that an order becomes, once nothing speaks against it."""
+
+import asyncio
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext, suppress
+from pathlib import Path
+from typing import Self
+
+from pydantic import JsonValue, ValidationError
+from pydantic_core import from_json
+
+from chernabog_tui.config import yamlfile
+from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.skills import packs, prompting
+from chernabog_tui.skills.catalog import Catalog
+from chernabog_tui.skills.chain import Chain, Settings, steps_read_by
+from chernabog_tui.skills.order import Mode, Order
+from chernabog_tui.skills.target import Symbol, target_of
+from chernabog_tui.store import Store
+from chernabog_tui.store.database import Record
+from chernabog_tui.store.executions import KEY
+from chernabog_tui.store.references import Document
+from chernabog_tui.text import plural
+
+MAX_SYMBOLS = 1000
+MAX_OVERRIDES_BYTES = 100_000
+MAX_FAULTS = 20
+SETTINGS = tuple(field.alias or name for name, field in Settings.model_fields.items())
+
+
+class Plan(Record):
+    chain: str
+    order: Order
+    mode: Mode = Mode.SINGLE
+    pack: str
+    defaults: Settings = Settings()
+    overrides: dict[str, JsonValue] = {}  # noqa: RUF012 (pydantic copies it)
+    symbols: tuple[Symbol, ...] = ()
+    """As they read when they were ordered."""
+
+    @property
+    def settings(self) -> Settings:
+        changed = {key: value for key, value in self.overrides.items() if key in SETTINGS}
+        return Settings.model_validate(self.defaults.model_dump(by_alias=True) | changed)
+
+    @property
+    def title(self) -> str:
+        if len(self.symbols) == 1:
+            return self.symbols[0].label
+        return plural(len(self.symbols), "symbol")
+
+    def part(self, index: int) -> Self:
+        """That of one run of a batch."""
+        return self.model_copy(update={"mode": Mode.SINGLE, "symbols": (self.symbols[index],)})
+
+
+def key_for(number: int) -> str:
+    return f"{KEY}{number}"
+
+
+def part_key(key: str, index: int) -> str:
+    return f"{key}.{index + 1}"
+
+
+async def plan_of(store: Store, key: str) -> Plan | None:
+    """That of the runs with this key, if they are executions."""
+    match = re.fullmatch(KEY + r"(\d{1,9})(?:\.(\d+))?", key)
+    if not match or not (stored := await store.executions.plan(int(match[1]))):
+        return None
+    plan = Plan.model_validate_json(stored)
+    return plan.part(int(match[2]) - 1) if match[2] else plan
+
+
+def missing_types(chain: Chain, documents: Sequence[Document]) -> list[str]:
+    present = {each.type for each in documents}
+    return [kind for kind in chain.about.references.required if kind not in present]
+
+
+def overridable_inputs(chain: Chain, catalog: Catalog) -> list[str]:
+    names = [name for step in chain.about.steps for name in step.mappings]
+    for skill in filter(None, (catalog.find(step.skill or "") for step in chain.about.steps)):
+        names += (each.name for each in skill.about.inputs)
+    return list(dict.fromkeys(names))
+
+
+def read_overrides(text: str, inputs: Sequence[str]) -> dict[str, JsonValue]:
+    """Each key is one of the chain's `defaults`, or one of `inputs`."""
+    if len(text.encode(errors="replace")) > MAX_OVERRIDES_BYTES:
+        raise UserError("The overrides are over 100 kB. Put long text in a reference pack.")
+    example = """Write an object, such as {"language": "German"}."""
+    try:
+        found = from_json(text.strip() or "{}", allow_inf_nan=False)
+    except ValueError as error:
+        raise UserError(f"The overrides are not JSON: {error}. {example}") from None
+    if not isinstance(found, dict):
+        raise UserError(f"The overrides are not a JSON object. {example}")
+    known = [*SETTINGS, *inputs]
+    faults = [
+        f"The override `{key}` is neither a default nor an input. {suggest(key, known)}"
+        for key in found
+        if key not in known
+    ]
+    try:
+        Settings.model_validate({key: found[key] for key in SETTINGS if key in found})
+    except ValidationError as error:
+        faults += (f"The override {yamlfile.explain(Settings, each)}" for each in error.errors())
+    if faults:
+        raise UserError("\n".join(faults))
+    return found
+
+
+async def make_plan(store: Store, repo: str, chain: Chain, catalog: Catalog, order: Order) -> Plan:
+    """Raises with a line for each thing that speaks against it. It spends and stores nothing."""
+    pack = packs.default_pack(repo) if order.pack is None else packs.check_word(order.pack, "pack")
+    documents = await store.references.documents(pack)
+    if order.pack and not documents and not any(step.writes for step in chain.about.steps):
+        await packs.listing(store, pack)
+    return await asyncio.to_thread(_checked, chain, catalog, order, pack, documents)
+
+
+def _checked(
+    chain: Chain, catalog: Catalog, order: Order, pack: str, documents: Sequence[Document]
+) -> Plan:
+    from chernabog_tui.skills.symbols import resolve  # few runs need the parsers
+
+    faults: list[str] = []
+    overrides: dict[str, JsonValue] = {}
+    symbols: list[Symbol] = []
+    try:
+        overrides = read_overrides(order.overrides, overridable_inputs(chain, catalog))
+    except UserError as error:
+        faults += str(error).splitlines()
+    faults += chain.faults(catalog, overrides)
+    try:
+        symbols = resolve(Path(order.root), order.symbols)
+        faults += _count_faults(chain, order.mode, len(symbols))
+    except UserError as error:
+        faults += str(error).splitlines()
+    faults += _pack_faults(chain, pack, documents)
+    plan = Plan(
+        chain=chain.name,
+        order=order,
+        mode=order.mode or (Mode.SINGLE if len(symbols) == 1 else Mode.BATCH),
+        pack=pack,
+        defaults=chain.about.defaults,
+        overrides=overrides,
+        symbols=tuple(symbols),
+    )
+    if faults := faults or list(dict.fromkeys(_dry_run(chain, catalog, plan, documents))):
+        more = [f"And {len(faults) - MAX_FAULTS:,} more."] * (len(faults) > MAX_FAULTS)
+        raise UserError("\n".join([*faults[:MAX_FAULTS], *more]))
+    return plan
+
+
+def _count_faults(chain: Chain, mode: Mode | None, count: int) -> Iterator[str]:
+    if count == 0:
+        yield f"`{chain.name}` is a chain, and works on symbols. Give it `--symbol PATH:NAME`."
+    elif count > MAX_SYMBOLS:
+        yield f"That is {count:,} symbols, and an execution takes {MAX_SYMBOLS:,}. Choose fewer."
+    elif count > 1 and mode is Mode.SINGLE:
+        yield f"The mode `single` takes one symbol, and that is {count}. Use `unified` or `batch`."
+
+
+def _pack_faults(chain: Chain, pack: str, documents: Sequence[Document]) -> Iterator[str]:
+    for kind in missing_types(chain, documents):
+        yield (
+            f"`{chain.name}` requires a reference of type `{kind}`, and the pack `{pack}` has "
+            f"none. Run `chernabog references add {pack} FILE --type {kind}`, or name another pack."
+        )
+    by_name = {each.name: each for each in documents}
+    for writes in filter(None, (step.writes for step in chain.about.steps)):
+        if (known := by_name.get(writes.document)) is None:
+            continue
+        if known.type != writes.type:
+            yield (
+                f"`{chain.name}` writes {known.name} as `{writes.type}`, and the pack `{pack}` has "
+                f"it as `{known.type}`. Change one of them."
+            )
+        try:
+            packs.entries_of(known.name, known.text)
+        except UserError as error:
+            yield str(error)
+
+
+def _dry_run(
+    chain: Chain, catalog: Catalog, plan: Plan, documents: Sequence[Document]
+) -> Iterator[str]:
+    """Write each prompt as far as it is known before any step has run."""
+    settings, blanks = plan.settings, _blank_outputs(chain, catalog)
+    batch = plan.mode is Mode.BATCH
+    for symbols in [(each,) for each in plan.symbols] if batch else [plan.symbols]:
+        target = target_of(symbols)
+        scene = prompting.Scene(target, settings, plan.overrides, blanks)
+        for step in chain.about.steps:
+            skill, prompt = catalog.get(step.skill or ""), None
+            try:
+                with suppress(UserError) if steps_read_by(step) else nullcontext():
+                    if scene.wants(step) or steps_read_by(step):
+                        prompt = scene.prompt(skill, step, scene.inputs(skill, step), documents)
+                if prompt:
+                    prompting.require_room(skill.system_prompt, prompt, settings)
+            except UserError as error:
+                about = symbols[0].label if len(symbols) == 1 else plan.title
+                yield f"`{step.id}` can't run on {about}. {error}"
+                break
+
+
+def _blank_outputs(chain: Chain, catalog: Catalog) -> Mapping[str, JsonValue]:
+    return {
+        step.id: {each.name: "" for each in catalog.get(step.skill or "").about.outputs}
+        for step in chain.about.steps
+    }

@@ -1,0 +1,116 @@
+"""From a chain's file to a `Flow`, and what runs the `skill` nodes of any graph."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from chernabog_tui.agents.turn import Tool
+from chernabog_tui.config.files import read_text
+from chernabog_tui.engine.flow import Flow, Subject, Work
+from chernabog_tui.engine.journal import Step
+from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.engine.station import Station
+from chernabog_tui.errors import UserError
+from chernabog_tui.graphs.drawing import drawing_of
+from chernabog_tui.graphs.model import EdgeType, Graph, Node
+from chernabog_tui.graphs.nodes import CONTROL_OUT, SkillConfig
+from chernabog_tui.graphs.running import Performer
+from chernabog_tui.graphs.walk import Inputs, Outcome, walk
+from chernabog_tui.skills import packs
+from chernabog_tui.skills.batch import run_batch
+from chernabog_tui.skills.catalog import Catalog
+from chernabog_tui.skills.chain import START, Chain, parse_chain, step_faults
+from chernabog_tui.skills.order import Mode, Order
+from chernabog_tui.skills.performing import perform
+from chernabog_tui.skills.plan import Plan, key_for, make_plan, plan_of
+
+
+def check_chain(
+    path: Path, name: str, shown_as: str, folders: Sequence[Path]
+) -> tuple[Flow, list[str]]:
+    """The flow, and the faults that keep it from starting. Those trouble no other recipe.
+
+    `folders` are where `skills/` is looked for.
+    """
+    chain = parse_chain(read_text(path, shown_as), name, shown_as)
+    flow = Flow(
+        name=name,
+        description=chain.description,
+        body=partial(_execute, chain, folders),
+        needs_agent=True,
+        accept=partial(_accept, chain, folders),
+        refusal=lambda item: "A chain works on symbols. Leave out `--item`." if item else "",
+    )
+    return flow, chain.faults(Catalog(folders))
+
+
+async def _accept(
+    chain: Chain, folders: Sequence[Path], station: Station, given: str
+) -> Work[Subject]:
+    """An unfinished run of the same order is picked up."""
+    store = station.shared.store
+    order = Order.model_validate_json(given) if given else Order(root="")
+    for run in await store.runs.unsettled(station.name):
+        known = None if run.parent or run.status.ended else await plan_of(store, run.key)
+        if known and (known.chain, known.order) == (chain.name, order):
+            return Work(run.key, None)
+    plan = await make_plan(store, station.name, chain, Catalog(folders), order)
+    number = await store.executions.add(plan.model_dump_json(by_alias=True))
+    return Work(key_for(number), None, title=plan.title)
+
+
+async def _execute(chain: Chain, folders: Sequence[Path], run: LiveRun) -> None:
+    store, catalog = run.shared.store, Catalog(folders)
+    if (plan := await plan_of(store, run.record.key)) is None:
+        raise UserError(f"`{chain.name}` is a chain. Start it with `chernabog run --symbol`.")
+    plan = plan.model_copy(update={"defaults": chain.about.defaults})
+    if faults := chain.faults(catalog, plan.overrides):
+        raise UserError("\n".join(faults))
+    if plan.mode is Mode.BATCH:
+        return await run_batch(run, plan)
+    graph = chain.compile(parallel=plan.settings.parallel)
+
+    async def name_target(step: Step) -> JsonValue:
+        step.summary = plan.title
+        return [symbol.label for symbol in plan.symbols]
+
+    async def visit(node: Node, inputs: Inputs) -> Outcome:
+        if node.id == START:
+            return Outcome((CONTROL_OUT,), await run.journal.step(START, name_target, JsonValue))
+        try:
+            return await perform(graph, catalog, plan, run, node, inputs)
+        except Exception:
+            if run.record.step.partition("/")[0] != node.id:  # it began none, or not the last
+                await run.update(step=node.id)
+            raise
+
+    await store.drawings.publish(run.record.id, drawing_of(graph, for_a_run=True))
+    await walk(graph, run.journal, visit)
+    return None
+
+
+def skill_nodes(shown_as: str, folders: Sequence[Path], graph: Graph) -> Performer:
+    """In a graph, a skill reads the nodes at its context edges, and the repo's own pack."""
+    catalog = Catalog(folders)
+    steps = {n.id: n.config for n in graph.nodes.values() if isinstance(n.config, SkillConfig)}
+    faults = []
+    for name, step in steps.items():
+        sources = (e.source.node for e in graph.into(name) if e.type is EdgeType.CONTEXT)
+        earlier = {n: catalog.find(steps[n].skill or "") if n in steps else None for n in sources}
+        faults += [f"{shown_as}: `{name}`: {why}" for _, why in step_faults(step, catalog, earlier)]
+    if faults:
+        raise UserError("\n".join(faults))
+
+    async def perform_in_graph(run: LiveRun, node: Node, inputs: Inputs) -> Outcome:
+        plan = Plan(chain="", order=Order(root=""), pack=packs.default_pack(run.record.repo))
+        return await perform(graph, Catalog(folders), plan, run, node, inputs)
+
+    return perform_in_graph
+
+
+def agent_tools(run: LiveRun) -> tuple[Tool, ...]:
+    """The `skill` tool of every agent of a run."""
+    *own, built_in = run.recipes.folders or [run.shared.home.config_dir]
+    return Catalog([*own, run.shared.home.config_dir, built_in]).tools()
