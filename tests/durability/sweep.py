@@ -50,7 +50,6 @@ LOOP = {
     "config": {"localGate": "test -f mended"},
     "ci": "true",
 }
-PATIENCE = 600
 STRIDE = 20
 """Where runs overlap, a play kills at every so many points."""
 NOTE_TURN = {"run": 'echo "$CHERNABOG_STEP" >> "$HOME/turns"'}
@@ -112,7 +111,6 @@ async def play(name, *fatal):
     plot = PLOTS[name]
     agent = {step: _noting_turns(takes) for step, takes in plot.agent.items()}
     async with open_world(**plot.given, agent=agent, start=False) as world:
-        world.patience = PATIENCE
         _prepare_their_commit(world)
         trail, unmet = world.stage.folder / "trail", set(fatal)
         engine = asyncio.create_task(_keep_engine_up(world, trail, unmet))

@@ -90,6 +90,7 @@ async def _has_pull(world, number):
 
 
 async def see_it_through(world):
+    world.patience = 600  # one wait spans many runs
     refuse_force_pushes(world)
     await decide(world, 1, "reject", "Add docs and logs.")
     await decide(world, 1, "approve")
