@@ -10,10 +10,12 @@ GROUPS = {
     "rehearsal": ("demo", "rehearse"),
     "setup": ("init", "trust", "enroll", "unenroll", "labels", "doctor"),
     "operate": ("daemon", "status", "tick", "pause", "resume", "engage", "disengage"),
-    "runs": ("do", "adopt", "run", "logs", "cancel", "retry"),
+    "runs": ("do", "adopt", "run", "logs", "cancel", "retry", "export"),
     "people": ("inbox", "approve", "reject", "skip", "answer"),
     "sessions": ("start", "open-pr", "attach", "say", "interrupt"),
     "recipes": ("recipes",),
+    "skills": ("skills",),
+    "references": ("references",),
     "hooks": ("hooks", "hook"),
     "notebook": ("notebook", "digest", "autopilot"),
 }

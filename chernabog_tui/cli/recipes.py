@@ -332,8 +332,21 @@ def check(
 def new(
     name: Annotated[str, typer.Argument(metavar="NAME")],
     kind: Annotated[Kind, typer.Option(help="A package is a new folder here.")] = Kind.FLOW,
+    ai: Annotated[
+        str | None,
+        typer.Option(metavar="DESCRIPTION", help="Have an agent draft a chain of active skills."),
+    ] = None,
 ) -> None:
     """Start a recipe or a whole package, with a rehearsal that passes."""
+    if ai is not None or kind is Kind.CHAIN:
+        from chernabog_tui.cli.skills import new_chain
+
+        if kind not in (Kind.FLOW, Kind.CHAIN):
+            raise typer.BadParameter(
+                f"an agent drafts a chain, and not a {kind}.", param_hint="--ai"
+            )
+        new_chain(name, ai)
+        return
     if kind is Kind.BUNDLE and _is_outside(None):
         (path,) = scaffold(kind, name, Home.locate().config_dir)
         say(f"Wrote {path}\nTry it: chernabog run {name}")

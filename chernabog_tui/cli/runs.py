@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from chernabog_tui.cli import listing
+from chernabog_tui.cli import listing, ordering
 from chernabog_tui.cli.following import Follower, outcome
 from chernabog_tui.cli.sending import LOOK_SECONDS, open_line, send
 from chernabog_tui.cli.switching import means_a_bundle
@@ -70,6 +70,10 @@ def run(
     from_checkout: Annotated[
         bool, typer.Option("--from-checkout", help="Use the working copy of .chernabog/.")
     ] = False,
+    symbols: ordering.SymbolsOption = None,
+    mode: ordering.ModeOption = None,
+    pack: ordering.PackOption = None,
+    overrides: ordering.OverridesOption = "",
     repo: RepoOption = None,
 ) -> None:
     """Run a recipe by hand and follow it to its end. An unfinished run of it is picked up."""
@@ -81,7 +85,9 @@ def run(
     if from_checkout and target.checkout is None:
         raise UserError(f"No clone of {target.name} is known. Run this inside one.")
     checkout = str(target.checkout) if from_checkout else None
-    start_and_follow(home, Start(repo=target.name, recipe=recipe, item=item, checkout=checkout))
+    given = ordering.order_for(target, symbols or [], mode, pack, overrides)
+    start = Start(repo=target.name, recipe=recipe, item=item, checkout=checkout, given=given)
+    start_and_follow(home, start)
 
 
 def start_and_follow(home: Home, start: Start, *, to_a_gate: bool = False) -> None:
@@ -150,3 +156,11 @@ def cancel(number: RunArgument) -> None:
 def retry(number: RunArgument) -> None:
     """Run a failed or cancelled run again from the block that it stopped in."""
     send(Retry(run=number))
+
+
+@app.command()
+def export(number: RunArgument, output: ordering.OutputOption = None) -> None:
+    """Write a run's report, artifacts, steps and transcript to a ZIP."""
+    from chernabog_tui.skills.export import export_run
+
+    say(f"Wrote {ordering.in_store(lambda s: export_run(s, Home.locate(), number, output))}")

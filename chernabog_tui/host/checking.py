@@ -23,6 +23,7 @@ from chernabog_tui.packages.draft import Draft
 from chernabog_tui.packages.package import BUILT_IN, BUNDLE_SUFFIX, FOLDERS, Package, built_in
 from chernabog_tui.packages.unpublished import Unpublished
 from chernabog_tui.sdk.templates import SDK_FOLDER
+from chernabog_tui.skills import skill
 
 _BUNDLE_KEY = re.compile(r"^(engages|cron):", re.MULTILINE)
 """Outside `flows/` and `prompts/`, this tells a bundle from a prompt."""
@@ -37,6 +38,7 @@ class Outcome:
     def take(self, loaded: Loaded) -> None:
         self.flows += (flow.name for flow in loaded.flows)
         self.warnings += loaded.warnings
+        self.faults += loaded.faults
 
     @contextmanager
     def noting(self) -> Iterator[None]:
@@ -90,6 +92,8 @@ def check_path(path: Path, home: Home, environ: Mapping[str, str]) -> Outcome:
     with outcome.noting():
         if path.is_dir():
             _check_package(outcome, Unpublished.read(path).package)
+        elif whole.parent.parent.name == "skills" or path.name == skill.FILE:
+            skill.load_skill(whole, str(path))
         elif whole.parent.name in FOLDERS:
             folders = _agent_folders(whole.parent.parent, home, environ)
             _check_file(outcome, folders, f"{whole.parent.name}/{whole.name}", str(path))
@@ -125,6 +129,10 @@ def _check_file(outcome: Outcome, folders: Sequence[Path], path: str, shown: str
         if path.startswith("stages/"):
             if not file.stat().st_mode & 0o100:
                 raise UserError(f"{shown} is not executable. Run `chmod +x` on it.")
+            return
+        if path.startswith("skills/"):  # beside it may lie anything that its commands need
+            if file.name == skill.FILE:
+                skill.load_skill(file, shown)
             return
         check_syntax(path, text := read_text(file, shown), shown)
         if places.is_flow(path):

@@ -4,6 +4,7 @@ import hashlib
 import sys
 import traceback
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
@@ -15,21 +16,29 @@ from chernabog_tui.engine.flow import Flow
 from chernabog_tui.errors import UserError, describe
 from chernabog_tui.graphs.recipe import check_graph
 from chernabog_tui.packages.package import BUNDLE_SUFFIX
+from chernabog_tui.skills.chain import is_chain
+from chernabog_tui.skills.recipe import check_chain, skill_nodes
 
 
 class Loaded(NamedTuple):
     flows: Sequence[Flow]
     warnings: Sequence[str] = ()
+    faults: Sequence[str] = ()
+    """Those that keep it from starting, and trouble no other recipe."""
 
 
 def flows_in_file(path: Path, shown: str, folders: Sequence[Path], name: str = "") -> Loaded:
-    """A graph is called `name`, or else after its file, and finds its agents in `folders`."""
+    """A YAML recipe is called `name` or after its file. Its agents and skills are in `folders`."""
     if path.suffix == ".py":
         return Loaded(_run_module(path, shown))
     if path.suffix == BUNDLE_SUFFIX:
         bundle, warnings = check_bundle(path, name or path.stem, shown)
         return Loaded([bundle_flow(bundle)], warnings)
-    flow, warnings = check_graph(path, name or path.stem, shown, folders)
+    if is_chain(read_text(path, shown)):
+        flow, faults = check_chain(path, name or path.stem, shown, folders)
+        return Loaded([flow], faults=faults)
+    skills = partial(skill_nodes, shown, folders)
+    flow, warnings = check_graph(path, name or path.stem, shown, folders, skills)
     return Loaded([flow], warnings)
 
 

@@ -129,10 +129,11 @@ def import_flows(package: Package, recipe: str, name: str, folders: Sequence[Pat
     shown = f"{package}: {path}"
     if not places.is_flow(path):
         raise UserError(f"{shown} is not a kind of recipe that this program can run.")
-    flows, warnings = flows_in_file(package.folder / path, shown, folders, recipe)
-    if all(flow.name != recipe for flow in flows):
+    found = flows_in_file(package.folder / path, shown, folders, recipe)
+    if all(flow.name != recipe for flow in found.flows):
         raise UserError(f"{shown} must define a flow named after its recipe, `{recipe}`.")
-    return Loaded([replace(f, name=name) if f.name == recipe else f for f in flows], warnings)
+    named = [replace(flow, name=name) if flow.name == recipe else flow for flow in found.flows]
+    return found._replace(flows=named)
 
 
 def _supported(shelf: Shelf, name: str, source: RecipeName) -> Package:

@@ -3,6 +3,7 @@
 from chernabog_tui.engine.policy import Policy
 from chernabog_tui.host.loader import load_built_in, load_machine, load_recipes
 from chernabog_tui.sdk import bookends, branches, labels, upkeep
+from chernabog_tui.skills.recipe import agent_tools
 
 POLICY = Policy(
     load=load_recipes,
@@ -17,4 +18,5 @@ POLICY = Policy(
     reviews=upkeep.reviews,
     queue=upkeep.queue,
     adopt=upkeep.adopt,
+    tools=agent_tools,
 )

@@ -20,6 +20,7 @@ FIRST_RECIPE = "triage"
 class Kind(StrEnum):
     FLOW = "flow"
     GRAPH = "graph"
+    CHAIN = "chain"
     BUNDLE = "bundle"
     PACKAGE = "package"
 

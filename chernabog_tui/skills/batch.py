@@ -44,13 +44,11 @@ class Tally:
 
 
 async def parts_of(store: Store, batch: RunRecord, total: int) -> Parts:
-    """What an earlier attempt at the batch got done counts for this one."""
+    """What another attempt has got done, or is at, counts for this one."""
     latest = {
-        child.key: child
-        for attempt in await store.runs.attempts(batch.repo, batch.recipe, batch.key)
-        if attempt.id <= batch.id
-        for child in await store.runs.children(attempt)
-        if attempt.id == batch.id or child.status.succeeded
+        part.key: part
+        for part in await store.executions.parts(batch)
+        if part.parent == batch.id or part.status.succeeded or not part.status.ended
     }
     return [latest.get(part_key(batch.key, index)) for index in range(total)]
 
@@ -67,6 +65,9 @@ async def run_batch(run: LiveRun, plan: Plan) -> None:
     async def see_through(index: int) -> None:
         label = plan.symbols[index].label
         work = Work(part_key(record.key, index), None, title=label)
+        for other in await store.runs.attempts(record.repo, record.recipe, work.key):
+            if other.parent != record.id:
+                await store.inbox.withdraw_of_run(other.id, "It was retried.", run.shared.clock())
         for n in count(1):  # a part is superseded when the batch is cancelled, and then retried
             name = f"{index + 1} {label}" + f" ({n})" * (n > 1)
             if (await wait.child(run, name, record.recipe, work)).status is not Status.SUPERSEDED:

@@ -52,8 +52,8 @@ async def _accept(
     """An unfinished run of the same order is picked up."""
     store = station.shared.store
     order = Order.model_validate_json(given) if given else Order(root="")
-    for run in await store.runs.unsettled(station.name):
-        known = None if run.parent or run.status.ended else await plan_of(store, run.key)
+    for run in await store.executions.runs(station.name):
+        known = None if run.status.ended else await plan_of(store, run.key)
         if known and (known.chain, known.order) == (chain.name, order):
             return Work(run.key, None)
     plan = await make_plan(store, station.name, chain, Catalog(folders), order)

@@ -24,7 +24,14 @@ class Executions:
     async def runs(self, repo: str | None = None, limit: int = 100) -> list[RunRecord]:
         """Newest first, without the parts of batches."""
         sql = (
-            "SELECT * FROM runs WHERE key GLOB ? AND parent IS NULL AND coalesce(repo = ?, 1) "
-            "ORDER BY id DESC LIMIT ?"
+            "SELECT * FROM runs WHERE key GLOB ? AND key NOT GLOB '*.*' "
+            "AND coalesce(repo = ?, 1) ORDER BY id DESC LIMIT ?"
         )
         return await self.db.all(RunRecord, sql, f"{KEY}[0-9]*", repo, limit)
+
+    async def parts(self, batch: RunRecord) -> list[RunRecord]:
+        """Of every attempt at a batch, oldest first. Their keys are `<its key>.<n>`."""
+        sql = (
+            "SELECT * FROM runs WHERE repo = ? AND key > ?2 || '.' AND key < ?2 || '/' ORDER BY id"
+        )
+        return await self.db.all(RunRecord, sql, batch.repo, batch.key)

@@ -69,3 +69,8 @@ recipes:
     description: Tells a new session what has happened since the last one
     flow: flows/nightly-digest.md
     docs: docs/bundles.md#nightly-digest
+  document-symbols:
+    description: Explains each symbol, has that judged and approved, and lists it in a catalog
+    flow: flows/document-symbols.yaml
+    skills: [skills/explain-symbol/SKILL.md, skills/catalog-entry/SKILL.md]
+    docs: docs/skills.md#document-symbols
