@@ -115,3 +115,15 @@ async def test_dragging_joins_two_ports_or_offers_a_new_node(seed, new):
             "planner@control-out build@control-in",
             "planner@context-out build@context-in",
         ]
+
+
+async def test_a_form_changes_a_choice_and_keeps_a_taken_id_from_being_applied(seed, tmp_path):
+    async with visit(seed, size=(80, 24)) as person:
+        editor = await open_editor(person, triage_in(tmp_path))
+        await person.press("j", "j", "enter", *"size", "enter")
+        await person.sees("Another node has the id `size`")
+        await person.press("r", "down", "down", "left")
+        await person.sees("[build]")
+        await person.press("r", "enter")
+        await person.sees("agent reviewer")
+        assert "sizer@approve-out build@control-in" in edges(editor)

@@ -17,6 +17,8 @@ async def test_a_plan_is_drawn_first_and_approved_from_its_drawing(seed):
         await person.sees("┃ Add the Export button", "After Store exports as jobs")
         await person.press("A")
         assert await person.reply() == Decide(entry=1, decision=Decision.APPROVE)
+        await person.pilot.resize_terminal(80, 24)
+        await person.sees("│ Write rows as ", "┃ Add the Export  ┃")
 
 
 async def test_an_epic_keeps_the_selected_task_as_it_moves_and_leads_to_its_run(seed):

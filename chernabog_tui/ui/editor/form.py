@@ -9,21 +9,21 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
-from textual.widgets import Input, Label, Select, Static, TextArea
+from textual.widgets import Input, Label, Static, TextArea
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.rules import Fault
-from chernabog_tui.text import one_line
 from chernabog_tui.ui.bars import content
 from chernabog_tui.ui.dialogs.confirm import Confirm
 from chernabog_tui.ui.dialogs.dialog import Dialog
+from chernabog_tui.ui.editor.choice import Choice
 from chernabog_tui.ui.editor.fields import Field, Kind
 from chernabog_tui.ui.editor.sketch import fault_mark
 from chernabog_tui.ui.editor.typeahead import typed_so_far
 from chernabog_tui.ui.themes import Tone
 
 Texts = Mapping[Field, str]
-Control = Input | TextArea | Select[str]
+Control = Input | TextArea | Choice
 
 
 class FieldsForm(Dialog[None]):
@@ -73,11 +73,12 @@ class FieldsForm(Dialog[None]):
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         for field, control in self._controls.items():
             if control is event.widget:
-                self._help.update(content((field.help, Tone.MUTED)))
+                how = "← → to choose. " if field.kind is Kind.CHOICE else ""
+                self._help.update(content((how + field.help, Tone.MUTED)))
 
     @on(Input.Changed)
     @on(TextArea.Changed)
-    @on(Select.Changed)
+    @on(Choice.Changed)
     def _recheck(self) -> None:
         try:
             self._report(self._check(self._texts))
@@ -95,16 +96,14 @@ class FieldsForm(Dialog[None]):
     async def action_arrow(self, direction: int) -> None:
         """To the next field, unless this one has a row to go to."""
         field = self.focused
-        if isinstance(field, TextArea):
-            stays = not (field.cursor_at_last_line if direction > 0 else field.cursor_at_first_line)
-        else:
-            stays = field not in self._controls.values()  # a choice's open list
-        if stays:
+        if isinstance(field, TextArea) and not (
+            field.cursor_at_last_line if direction > 0 else field.cursor_at_first_line
+        ):
             raise SkipAction
         await self.action_turn(direction)
 
     async def action_enter(self) -> None:
-        if not isinstance(self.focused, Input):
+        if isinstance(self.focused, TextArea):
             raise SkipAction
         await self.action_apply()
 
@@ -132,10 +131,7 @@ class FieldsForm(Dialog[None]):
 
 def _control(field: Field, text: str) -> Control:
     if field.kind is Kind.CHOICE:
-        choices = [
-            (content((one_line(c), "")), c) for c in dict.fromkeys((*field.choices, text)) if c
-        ]
-        return Select(choices, value=text or Select.NULL, prompt="not set", compact=True)
+        return Choice(field.choices, text)
     control: Input | TextArea
     if field.kind in (Kind.TEXT, Kind.YAML) or "\n" in text:
         control = TextArea(
@@ -148,6 +144,4 @@ def _control(field: Field, text: str) -> Control:
 
 
 def _text(control: Control) -> str:
-    if isinstance(control, Select):
-        return control.selection or ""
     return control.text if isinstance(control, TextArea) else control.value
