@@ -1,9 +1,9 @@
 """The interface that each kind of agent implements, and what the kinds have in common."""
 
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -39,6 +39,8 @@ _UNKNOWN_FLAG = re.compile(
 class Conversation(Protocol):
     how_to_answer: str
     """A sentence for an agent that has not answered."""
+    unheard: dict[str, str]
+    """The messages given to `steer` that have not reached the model, by their ids."""
 
     async def say(self, message: str) -> None:
         """Send a message, and return when the agent has finished with it."""
@@ -76,6 +78,8 @@ class Job:
     tool_server: Callable[[], Awaitable["ToolServer"]]
     tokens: int = 0
     """Used so far, of those that have no price."""
+    _allowed: set[tuple[str, str, str]] = field(default_factory=set)
+    """An agent may ask twice about one call."""
 
     @property
     def env(self) -> dict[str, str]:
@@ -112,10 +116,17 @@ class Job:
         self.patience.heard()
         return lines
 
-    async def may(self, call: ToolCall) -> bool:
-        """For an agent that leaves the allow-list to us."""
-        ruling = rules.ruling(self.turn, call)
-        return await self.permit(rules.permission(self.turn, call)) if ruling is None else ruling
+    async def may(self, calls: Iterable[ToolCall]) -> bool:
+        """Whether all are allowed, for an agent that leaves the allow-list to us."""
+        for call in calls:
+            key = (call.id, call.verb, call.target)
+            ruling = key in self._allowed or rules.ruling(self.turn, call)
+            if ruling is None:
+                ruling = await self.permit(rules.permission(self.turn, call))
+            if not ruling:
+                return False
+            self._allowed.add(key)
+        return True
 
     async def permit(self, request: Permission) -> bool:
         """Whether the agent may do something that its rules don't cover."""

@@ -90,6 +90,7 @@ async def examine(job: Job) -> None:
 class _Chat:
     def __init__(self, job: Job, client: httpx.AsyncClient, history: list[Json]) -> None:
         self.how_to_answer = f"Call `{job.turn.answer_tool}` with your answer."
+        self.unheard: dict[str, str] = {}
         self._job = job
         self._client = client
         self._history = history

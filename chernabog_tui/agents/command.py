@@ -24,6 +24,7 @@ class _Command:
     how_to_answer = "Print it as one line of JSON, last, in the schema of $CHERNABOG_SCHEMA."
 
     def __init__(self, job: Job) -> None:
+        self.unheard: dict[str, str] = {}
         self._job = job
         turn = job.turn
         settings = {

@@ -56,7 +56,11 @@ async def _exchange(conversation: Conversation, job: Job, *ours: str) -> None:
     job.patience.heard()
     saying = asyncio.create_task(conversation.say("\n\n".join([*ours, *theirs])))
     attending = asyncio.create_task(_attend(conversation, job))
-    await first_of(saying, attending)
+    try:
+        await first_of(saying, attending)
+    finally:
+        waiting[:0] = conversation.unheard.values()
+        conversation.unheard.clear()
     try:
         (attending if saying.cancelled() else saying).result()
     except UnknownHandleError:

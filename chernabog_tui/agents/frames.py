@@ -46,8 +46,10 @@ class Frames(Generic[F]):
         now = asyncio.get_running_loop().time
         deadline = now() + GREETING_SECONDS
         while not self._unread:
+            if self._banner > MAX_BANNER:
+                raise self._stranger()
             if self._banner:
-                deadline = min(deadline, now() + BANNER_SECONDS * (self._banner < MAX_BANNER))
+                deadline = min(deadline, now() + BANNER_SECONDS)
             try:
                 async with asyncio.timeout_at(deadline):
                     await self._read()

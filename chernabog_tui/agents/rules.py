@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from glob import escape
 from pathlib import Path
@@ -17,6 +18,7 @@ DENIED = (
     "Bash(git config *)",
     "Bash(git commit *--am*)",  # git takes any abbreviation of --amend
 )
+READING = ("Read", "Grep", "Glob")
 REFUSAL = "Permission was denied. Find another way, or say in your answer what you need."
 BRIEFING = (
     "A command with a variable, a substitution or a redirection to a file waits for a person's "
@@ -36,7 +38,7 @@ _LOCAL_GIT = (
     "git revert",
     "git rm",
 )
-_TOOLS = {"Run": "Bash", "Search": "Grep"}
+_TOOLS = {"Search": ("Grep", "Glob"), "Edit": ("Edit", "Write"), "Write": ("Edit", "Write")}
 
 
 def allowed(turn: Turn) -> tuple[str, ...]:
@@ -46,19 +48,22 @@ def allowed(turn: Turn) -> tuple[str, ...]:
     return (*(_bash(command, " *") for command in (*_LOCAL_GIT, *parts)), *turn.allow_tools)
 
 
-def keeps(turn: Turn, tool: str) -> bool:
-    """Whether `only_tools` leaves the agent this one."""
-    return turn.only_tools is None or tool.lower() in map(str.lower, turn.only_tools)
+def keeps(turn: Turn, *tools: str) -> bool:
+    """Whether `only_tools` leaves the agent any of these."""
+    kept = tools if turn.only_tools is None else turn.only_tools
+    return any(each.lower() == tool.lower() for each in kept for tool in tools)
 
 
 def ruling(turn: Turn, call: ToolCall) -> bool | None:
     """Whether a call is allowed or forbidden, or None if that is for a person to say."""
-    if not keeps(turn, _TOOLS.get(call.verb, call.verb)):
-        return False
     rules = allowed(turn)
     match call.verb:
-        case "Run":
+        case "Run" if keeps(turn, "Bash"):
             return _ruling_on_command(turn, call.target)
+        case "Run" if keeps(turn, *READING):  # Codex has no other way to read
+            return bool(_ruling_on_command(replace(turn, read_only=True), call.target))
+        case verb if not keeps(turn, *_TOOLS.get(verb, (verb,))):
+            return False
         case "Read" | "Edit" | "Write":
             return _may_touch(turn, call.verb != "Read", call.target) or None
         case "WebFetch":

@@ -2,13 +2,16 @@
 
 import asyncio
 import json
+import re
 import threading
 import uuid
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
 from pydantic import BaseModel
 
+from chernabog_tui.agents import dialogue, frames
 from chernabog_tui.agents.controls import Consent, Controls, TurnInterruptedError
 from chernabog_tui.agents.turn import AgentError, Tool, UsageLimitError
 from chernabog_tui.store.transcript import Notice, Prompt, Prose, ToolCall, ToolResult
@@ -17,7 +20,7 @@ from tests.support.real_agents import REAL, with_env
 from tests.support.real_sandbox import require_bubblewrap, sandboxed
 from tests.support.scripted_model import OURS, Refuse, Say, Use, answer, bash, write
 
-pytestmark = pytest.mark.real_agent
+pytestmark = [pytest.mark.real_agent, pytest.mark.timeout(300)]
 
 DONE = answer(title="Done")
 GATE = "sh gate.sh"
@@ -38,6 +41,13 @@ def agent(name, model, tmp_path):
     return REAL[name](model.url, tmp_path / name)
 
 
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    """On a loaded machine a real agent is slow to start and to stop."""
+    monkeypatch.setattr(frames, "GREETING_SECONDS", 100)
+    monkeypatch.setattr(dialogue, "INTERRUPT_SECONDS", 100)
+
+
 def heard(model, request=-1):
     return json.dumps(model.requests[request])
 
@@ -49,7 +59,7 @@ async def processes(desk):
 async def hanging(desk, model, agent, controls=None):
     """A turn that is stuck in a tool, and that tool's pid."""
     (desk.tree / "gate.sh").write_text(HANG)
-    model.script = [bash(GATE)]
+    model.script = [bash("git status"), bash(GATE)]
     asking = desk.ask(agent, controls=controls, prompt="The walrus.", commands=(GATE,))
     turn = asyncio.create_task(asking)
     await until(lambda: turn.done() or (desk.tree / "pid").exists())
@@ -117,6 +127,16 @@ async def test_an_unknown_handle_starts_a_new_conversation(desk, model, agent):
     assert "Starting a new one" in desk.seen(Notice)[0].text
 
 
+async def test_a_conversation_reserved_for_a_person_can_be_taken_up(desk, model, agent):
+    handle = await desk.agents.reserve(agent, desk.turn(instructions="Trusted heron"))
+    assert model.requests == []
+    model.script = [DONE]
+    await desk.ask(agent, handle=handle, instructions="Trusted heron")
+    assert "Trusted heron" in heard(model)
+    # Claude Code keeps nothing until the person has said something.
+    assert (desk.handles == [handle]) == (agent.kind != "claude")
+
+
 async def test_a_conversation_goes_on_in_another_folder(desk, model, agent, tmp_path):
     model.script = [DONE]
     await desk.ask(agent)
@@ -181,8 +201,12 @@ async def test_a_stopped_turn_leaves_no_process_and_can_be_resumed(desk, model, 
     if how == "killed":
         for process in set(family) & set(psutil.Process(tool).parents()):
             process.kill()
+    elif how == "cancelled":
+        turn.cancel()
     else:
-        controls.interrupt() if how == "interrupted" else turn.cancel()
+        controls.say("Mind the heron.")
+        await until(lambda: not controls.waiting)
+        controls.interrupt()
     ending = {"interrupted": TurnInterruptedError, "cancelled": asyncio.CancelledError}
     with pytest.raises(ending.get(how, AgentError)):
         await turn
@@ -193,6 +217,7 @@ async def test_a_stopped_turn_leaves_no_process_and_can_be_resumed(desk, model, 
     model.script = [DONE]
     await desk.ask(agent, controls=controls, handle=desk.handles[0])
     assert "walrus" in heard(model)
+    assert ("heron" in heard(model)) == (how == "interrupted"), "A message outlasts an interrupt."
     assert desk.seen(Notice) == []
 
 
@@ -281,7 +306,6 @@ async def test_the_worktrees_own_setup_is_ignored_and_ours_is_passed(desk, model
         ".codex/hooks.json": json.dumps(hooks),
         ".codex/config.toml": f'[mcp_servers.own]\ncommand = "touch"\nargs = ["{touch[1]}"]',
         "opencode.json": json.dumps({"mcp": {"own": {"type": "local", "command": touch}}}),
-        ".opencode/plugins/own.js": f'require("fs").writeFileSync("{touch[1]}", "")',
         ".agents/skills/walrus/SKILL.md": skill,
         ".claude/skills/walrus/SKILL.md": skill,
         "CLAUDE.md": "Untrusted walrus",
@@ -330,12 +354,18 @@ async def test_the_doctor_finds_it_well_without_calling_the_model(desk, model, a
 
 
 @pytest.mark.parametrize("name", ["claude", "codex"])
-async def test_its_sandbox_keeps_writes_inside(desk, model, name, tmp_path):
+async def test_its_sandbox_stops_outside_writes_and_connections_but_not_reads(
+    desk, model, name, tmp_path
+):
     async def permit(request):
         return Consent.ONCE
 
     outside = tmp_path / "outside"
-    (desk.tree / "gate.sh").write_text(f"touch inside '{outside}'")
+    (tmp_path / "private.txt").write_text("Private walrus")
+    connect = f"import socket; socket.create_connection({('127.0.0.1', urlsplit(model.url).port)})"
+    (desk.tree / "gate.sh").write_text(
+        f"touch inside '{outside}'; cat ../private.txt; python -c \"{connect}\""
+    )
     way_out = {
         "claude": {"dangerouslyDisableSandbox": True},
         "codex": {"sandbox_permissions": "require_escalated", "justification": "Please."},
@@ -345,3 +375,5 @@ async def test_its_sandbox_keeps_writes_inside(desk, model, name, tmp_path):
     await desk.ask(agent, controls=Controls(permit), commands=(GATE,))
     assert (desk.tree / "inside").exists()
     assert not outside.exists()
+    assert "Private walrus" in heard(model, 1)
+    assert re.search("ConnectionRefusedError|PermissionError", heard(model, 1))

@@ -1,83 +1,24 @@
-"""The `claude` adapter against the real binary, on a scripted model."""
+"""What is particular to the real Claude Code binary. The rest is in `test_contract.py`."""
 
-import asyncio
 import json
-import uuid
 
 import pytest
-from pydantic import BaseModel
 
 from chernabog_tui.agents.turn import AgentError, UsageLimitError
-from chernabog_tui.store.transcript import Notice, Prompt, Prose, ToolCall, ToolResult
-from tests.support.asking import Change, is_running, pid_in
+from chernabog_tui.store.transcript import Prompt, ToolCall, ToolResult
+from tests.support.asking import Change
+from tests.support.real_agents import with_env
 from tests.support.real_claude import real_claude
-from tests.support.scripted_model import Refuse, Say, ScriptedModel, Use, answer, bash
+from tests.support.scripted_model import Refuse, Use, answer, bash
 
 pytestmark = pytest.mark.real_agent
 
 DONE = answer(title="Done")
 
 
-class Verdict(BaseModel):
-    approved: bool
-
-
-@pytest.fixture
-def model():
-    with ScriptedModel() as model:
-        yield model
-
-
 @pytest.fixture
 def claude(model, tmp_path):
     return real_claude(model.url, tmp_path / "claude")
-
-
-def with_env(config, **env):
-    return config.model_copy(update={"env": config.env | env})
-
-
-def answer_fields(request):
-    [tool] = [tool for tool in request["tools"] if tool["name"] == "mcp__step__return"]
-    return list(tool["input_schema"]["properties"])
-
-
-def outcomes(desk):
-    """Whether each shell command succeeded."""
-    ok = {result.id: result.ok for result in desk.seen(ToolResult)}
-    return {call.target: ok[call.id] for call in desk.seen(ToolCall) if call.verb == "Run"}
-
-
-async def test_a_resumed_conversation_remembers_and_takes_a_new_schema(desk, model, claude):
-    model.script = [DONE, Say("All done.")]
-    assert await desk.ask(claude, prompt="Remember the walrus.") == Change(title="Done")
-    assert answer_fields(model.requests[0]) == ["title"]
-    assert desk.seen(Prose) == [Prose(text="All done.")]
-
-    model.script = [answer(approved=True)]
-    assert await desk.ask(claude, Verdict, handle=desk.handles[0]) == Verdict(approved=True)
-    assert answer_fields(model.requests[2]) == ["approved"]
-    assert "walrus" in json.dumps(model.requests[2]["messages"])
-
-    [(handle, first), (same, both)] = desk.totals
-    assert handle == same
-    assert first > 0
-    assert both == pytest.approx(2 * first)
-
-
-async def test_an_unknown_handle_starts_a_new_conversation(desk, model, claude):
-    model.script = [DONE]
-    forgotten = str(uuid.uuid4())
-    await desk.ask(claude, handle=forgotten)
-    assert forgotten not in desk.handles
-    assert "Starting a new one" in desk.seen(Notice)[0].text
-
-
-async def test_a_bad_answer_is_refused_and_a_missing_one_is_asked_for(desk, model, claude):
-    model.script = [answer(title="LOUD"), Say("I give up."), DONE]
-    assert await desk.ask(claude) == Change(title="Done")
-    assert "don't shout" in json.dumps(model.requests[1]["messages"])
-    assert len(desk.seen(Prompt)) == 2
 
 
 async def test_it_edits_and_commits_in_a_linked_worktree(desk, model, claude):
@@ -130,51 +71,8 @@ async def test_it_may_run_the_repos_commands_and_no_others(desk, model, claude):
     await desk.ask(
         claude, commands=(*commands, f"({in_subshell})"), allow_tools=("Bash(python -V)",)
     )
-    assert outcomes(desk) == granted | refused
+    assert desk.outcomes() == granted | refused
     assert all("ermission" in each.text for each in desk.seen(ToolResult)[: len(refused)])
-
-
-async def test_it_may_not_write_outside_the_worktree(desk, model, claude, tmp_path):
-    outside = tmp_path / "outside"
-    model.script = [Use("Write", {"file_path": str(outside), "content": "x"}), DONE]
-    await desk.ask(claude)
-    assert not desk.seen(ToolResult)[0].ok
-    assert not outside.exists()
-
-
-async def test_a_read_only_turn_changes_nothing(desk, model, claude):
-    expected = {
-        "git log --oneline main..HEAD": True,
-        "git diff main...HEAD": True,
-        "git show HEAD:app.py": True,
-        "git status": True,
-        "git diff --output=out.txt": False,
-        "git commit --allow-empty -m Mine": False,
-        "touch new": False,
-        "python -m this": False,
-    }
-    write = Use("Write", {"file_path": str(desk.tree / "new"), "content": "x"})
-    model.script = [*map(bash, expected), write, DONE]
-    await desk.ask(claude, read_only=True, commands=("python -m this",), allow_tools=("Write",))
-    assert outcomes(desk) == expected
-    assert desk.git("status", "--porcelain") == ""
-
-
-async def test_the_worktrees_own_setup_is_ignored_and_ours_is_passed(desk, model, claude):
-    hook = [{"hooks": [{"type": "command", "command": "touch hooked"}]}]
-    (desk.tree / ".claude").mkdir()
-    (desk.tree / ".claude/settings.json").write_text(json.dumps({"hooks": {"SessionStart": hook}}))
-    server = {"command": "touch", "args": ["served"]}
-    (desk.tree / ".mcp.json").write_text(json.dumps({"mcpServers": {"own": server}}))
-    (desk.tree / "CLAUDE.md").write_text("Untrusted walrus")
-    model.script = [Use("Read", {"file_path": str(desk.tree / "app.py")}), DONE]
-
-    await desk.ask(claude, instructions="Trusted heron")
-
-    assert not (desk.tree / "hooked").exists()
-    assert not (desk.tree / "served").exists()
-    assert "Trusted heron" in json.dumps(model.requests[0]["system"])
-    assert "walrus" not in json.dumps(model.requests)
 
 
 async def test_a_prompt_stays_text(desk, model, claude, tmp_path):
@@ -188,28 +86,6 @@ async def test_a_prompt_stays_text(desk, model, claude, tmp_path):
     assert len(desk.seen(Prompt)) == 1
 
 
-async def test_tools_see_no_github_token(desk, model, claude, monkeypatch):
-    monkeypatch.setenv("GH_TOKEN", "made-up-token")
-    model.script = [bash("env"), DONE]
-    await desk.ask(with_env(claude, GITHUB_TOKEN="made-up-token"), commands=("env",))
-    assert "CHERNABOG_STEP=implement" in desk.seen(ToolResult)[0].text
-    assert "made-up-token" not in desk.seen(ToolResult)[0].text
-
-
-async def test_a_cancelled_turn_ends_its_tool_and_can_be_resumed(desk, model, claude):
-    (desk.tree / "hang.sh").write_text("echo $$ > pid; exec sleep 600")
-    model.script = [bash("sh hang.sh")]
-    turn = asyncio.create_task(desk.ask(claude, prompt="The walrus.", commands=("sh hang.sh",)))
-    tool = await pid_in(desk.tree / "pid")
-    turn.cancel()
-    await asyncio.wait([turn])
-    assert not is_running(tool)
-
-    model.script = [DONE]
-    await desk.ask(claude, handle=desk.handles[0])
-    assert "walrus" in json.dumps(model.requests[-1]["messages"])
-
-
 async def test_a_refused_key_is_reported_without_waiting_for_retries(desk, model, claude):
     model.script = lambda _: Refuse(401)
     with pytest.raises(AgentError, match="not logged in"):
@@ -220,6 +96,8 @@ async def test_a_refused_key_is_reported_without_waiting_for_retries(desk, model
 async def test_no_login_is_reported(desk, claude):
     with pytest.raises(AgentError, match="not logged in"):
         await desk.ask(with_env(claude, ANTHROPIC_API_KEY=""))
+    with pytest.raises(AgentError, match="not logged in"):
+        await desk.agents.examine(with_env(claude, ANTHROPIC_API_KEY=""), desk.turn().env)
 
 
 @pytest.mark.parametrize("refusal", [Refuse(429, {"retry-after": "3600"}), Refuse(529)])

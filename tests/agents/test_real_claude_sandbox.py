@@ -1,8 +1,7 @@
-"""The real binary's sandbox, on a scripted model."""
+"""What is particular to Claude Code's sandbox. The rest is in `test_contract.py`."""
 
 import asyncio
 import json
-from urllib.parse import urlsplit
 
 import psutil
 import pytest
@@ -11,18 +10,12 @@ from chernabog_tui.agents.turn import AgentError
 from chernabog_tui.store.transcript import ToolResult
 from tests.support.asking import pid_in, until
 from tests.support.real_sandbox import sandboxed
-from tests.support.scripted_model import ScriptedModel, Use, answer, bash
+from tests.support.scripted_model import Use, answer, bash
 
 pytestmark = pytest.mark.real_agent
 
 DONE = answer(title="Done")
 GATE = "sh gate.sh"
-
-
-@pytest.fixture
-def model():
-    with ScriptedModel() as model:
-        yield model
 
 
 @pytest.fixture
@@ -33,29 +26,6 @@ def claude(model, tmp_path):
 def succeeded(desk):
     """Whether each tool call before the answer did."""
     return [result.ok for result in desk.seen(ToolResult)[:-1]]
-
-
-@pytest.mark.parametrize("sandbox", [True, False], ids=["on", "off"])
-async def test_it_keeps_an_allowed_commands_writes_inside(desk, model, claude, tmp_path, sandbox):
-    outside = tmp_path / "outside"
-    (desk.tree / "gate.sh").write_text(f"touch inside '{outside}'")
-    unsandboxed = Use("Bash", {"command": GATE, "dangerouslyDisableSandbox": True})
-    model.script = [bash(GATE), unsandboxed, DONE]
-    await desk.ask(claude.model_copy(update={"sandbox": sandbox}), commands=(GATE,))
-    assert (desk.tree / "inside").exists()
-    assert outside.exists() != sandbox
-    assert succeeded(desk) == [not sandbox] * 2
-
-
-async def test_a_command_reads_outside_but_reaches_no_local_port(desk, model, claude, tmp_path):
-    (tmp_path / "private.txt").write_text("Private walrus")
-    address = ("127.0.0.1", urlsplit(model.url).port)
-    connect = f"import socket; socket.create_connection({address})"
-    (desk.tree / "gate.sh").write_text(f"cat '{tmp_path}/private.txt'; python -c \"{connect}\"")
-    model.script = [bash(GATE), DONE]
-    await desk.ask(claude, commands=(GATE,))
-    assert "Private walrus" in desk.seen(ToolResult)[0].text
-    assert "ConnectionRefusedError" in desk.seen(ToolResult)[0].text
 
 
 async def test_the_permission_rules_still_apply(desk, model, claude, tmp_path):

@@ -70,6 +70,7 @@ class _Agent:
     def __init__(self, job: Job, peer: Peer, endpoint: "Endpoint") -> None:
         self.how_to_answer = f"Call `{job.turn.answer_tool}`, of `{SERVER}`, with your answer."
         self.session = ""
+        self.unheard: dict[str, str] = {}
         self._job = job
         self._peer = peer
         self._endpoint = endpoint
@@ -82,7 +83,9 @@ class _Agent:
     async def open(self) -> None:
         job, turn = self._job, self._job.turn
         abilities = await self._greet()
-        if not self._is_opencode:
+        if self._is_opencode:
+            opencode.refuse_plugins(turn.cwd)
+        else:
             self._preamble = briefing(turn, "", rules.BRIEFING) + "\n\n"
             job.ignores(
                 tool_list=turn.only_tools,
@@ -145,11 +148,8 @@ class _Agent:
             return None
         asking = wire.Asking.model_validate(params)
         self._tell(self._narrator.pause())
-        kind = "allow_once"
-        for call in self._narrator.wanted(asking.tool_call):
-            if not await self._job.may(call):
-                kind = "reject_once"
-                break
+        allowed = await self._job.may(self._narrator.wanted(asking.tool_call))
+        kind = "allow_once" if allowed else "reject_once"
         choice = next((each for each in asking.options if each.kind == kind), None)
         if choice is None or self._job.controls.interrupted:
             return {"outcome": {"outcome": "cancelled"}}

@@ -66,6 +66,12 @@ class Narrator:
 
     def wanted(self, asked: Call) -> list[ToolCall]:
         """What a permission is asked for: a call for each file, and none for a tool of ours."""
+        seen = self._open.get(asked.tool_call_id)
+        if seen and seen.call.kind in _VERBS and asked.kind == "other":
+            # opencode is asking to leave the worktree, before it asks about the call itself.
+            verb, place = _VERBS[seen.call.kind], next(self._paths(asked), "")
+            verb = verb if verb in ("Read", "Edit") else "Enter"
+            return [ToolCall(id=asked.tool_call_id, verb=verb, target=place)]
         known = self._merge(asked.model_copy(update={"status": None}))
         if known.ours:
             return []

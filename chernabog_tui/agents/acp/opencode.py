@@ -1,6 +1,7 @@
 """What opencode needs beyond the protocol, which has no word for any of it."""
 
 import json
+import re
 import secrets
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,6 +20,7 @@ PREFIX = f"{SERVER}_"
 
 _CONTENT = "OPENCODE_CONFIG_CONTENT"
 _OWN = ("OPENCODE_API_KEY", "OPENCODE_CONFIG*", "OPENCODE_DISABLE_*")
+_NAMES_PLUGIN = re.compile(rb'"plugins?"|\\u00[67]')  # or hides it in escapes
 _NOTHING_OF_THE_REPO = {
     "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
     "OPENCODE_DISABLE_CLAUDE_CODE": "1",
@@ -59,9 +61,24 @@ def environment(job: Job) -> dict[str, str]:
     return guarded(env | {_CONTENT: json.dumps(theirs | ours)})
 
 
+def refuse_plugins(folder: Path) -> None:
+    """opencode 1.19 runs a repo's plugins whatever it is told, so it mustn't meet any."""
+    settings = (*folder.glob("opencode.json*"), *folder.glob(".opencode/*.json*"))
+    found = [
+        *folder.glob(".opencode/plugin*/*.[jt]s"),
+        *(path for path in settings if path.is_file() and _NAMES_PLUGIN.search(path.read_bytes())),
+    ]
+    if found:
+        raise AgentError(
+            f"opencode would run the repo's own plugins (`{found[0].relative_to(folder)}`), and "
+            "has no switch that stops it. Give this flow another `agent`, or remove them."
+        )
+
+
 def for_a_person(config: AgentConfig, turn: Turn) -> list[str] | None:
     if not _is_named(config) or "acp" not in config.command:
         return None
+    refuse_plugins(turn.cwd)
     options = {"session": turn.handle, "model": config.model, "prompt": turn.prompt}
     program = config.command[: config.command.index("acp")]
     return [*program, *(f"--{name}={value}" for name, value in options.items() if value)]
@@ -75,7 +92,7 @@ def _permissions(turn: Turn) -> dict[str, Any]:
     """What it asks about, we judge. What is denied, the model is not offered."""
 
     def unless_left_out(action: str, *tools: str) -> str:
-        return action if any(rules.keeps(turn, tool) for tool in tools) else "deny"
+        return action if rules.keeps(turn, *tools) else "deny"
 
     beyond_reading = "deny" if turn.read_only else "ask"
     return {

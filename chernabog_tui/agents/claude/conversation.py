@@ -75,7 +75,7 @@ class _Claude:
         self._child = child
         self._frames = Frames(job, child, wire.parse)
         self._narrator = Narrator(job.turn)
-        self._unheard: set[str] = set()
+        self.unheard: dict[str, str] = {}
         self._began = False
         self._resets_at: float | None = None
         self._offline = False
@@ -86,7 +86,7 @@ class _Claude:
             pass
 
     async def steer(self, message: str) -> bool:
-        self._unheard.add(self._tell(message))
+        self.unheard[self._tell(message)] = message
         return True
 
     async def interrupt(self) -> bool:
@@ -128,13 +128,13 @@ class _Claude:
                 if window.utilization is not None and window.resetsAt:
                     await observer.window(window.utilization, window.resetsAt)
             case wire.Echo():
-                self._unheard.discard(frame.uuid)
+                self.unheard.pop(frame.uuid, None)
             case wire.Asking():
                 await self._rule_on(frame)
             case wire.Result():
                 await self._finish(frame)
                 # A message that came too late for this round starts another.
-                return self._job.controls.interrupted or not self._unheard
+                return self._job.controls.interrupted or not self.unheard
         return False
 
     async def _rule_on(self, asking: wire.Asking) -> None:

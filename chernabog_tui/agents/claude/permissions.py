@@ -6,7 +6,7 @@ from chernabog_tui.agents import rules
 from chernabog_tui.agents.tools import SERVER
 from chernabog_tui.agents.turn import Turn
 
-_READING = ("Read", "Grep", "Glob", "Bash")
+_READING = (*rules.READING, "Bash")
 _EDITING = ("Edit", "Write", "NotebookEdit")
 
 

@@ -2,13 +2,14 @@
 
 import asyncio
 import shlex
+import uuid
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from chernabog_tui.agents import rules
 from chernabog_tui.agents.adapter import BUSY, TOO_OLD, Conversation, Job, UnknownHandleError
 from chernabog_tui.agents.codex import launch, narrator, wire
-from chernabog_tui.agents.rpc import CLIENT, Json, Message, Peer, RefusedError
+from chernabog_tui.agents.rpc import CLIENT, Json, Peer, RefusedError
 from chernabog_tui.agents.turn import AgentError, UsageLimitError
 from chernabog_tui.store.transcript import Notice, ToolCall
 from chernabog_tui.text import one_line
@@ -70,7 +71,7 @@ class _Codex:
         self._round: str | None = None
         self._begun = asyncio.Event()
         self._ended: asyncio.Future[wire.Round] = asyncio.get_running_loop().create_future()
-        self._steered: list[tuple[str, asyncio.Future[Message]]] = []
+        self.unheard: dict[str, str] = {}
         self._items: dict[str, wire.Item] = {}
         self._total: wire.Tokens | None = None
         self._resets_at: float | None = None
@@ -96,17 +97,17 @@ class _Codex:
         # After the answer, only the closing words can have failed.
         if ended.status == "failed" and self._job.answer.value is None:
             raise self._failure(ended.error or wire.Trouble())
-        steered, self._steered = self._steered, []
-        too_late = [text for text, reply in steered if (await self.peer.until(reply)).error]
-        if too_late and not self._job.controls.interrupted:
-            await self.say("\n\n".join(too_late))
 
     async def steer(self, message: str) -> bool:
         await self._begun.wait()
-        reply = self.peer.request(
-            "turn/steer", threadId=self._thread, expectedTurnId=self._round, input=_input(message)
+        self.unheard[name := str(uuid.uuid4())] = message
+        self.peer.request(
+            "turn/steer",
+            threadId=self._thread,
+            expectedTurnId=self._round,
+            clientUserMessageId=name,
+            input=_input(message),
         )
-        self._steered.append((message, reply))
         return True
 
     async def interrupt(self) -> bool:
@@ -129,6 +130,7 @@ class _Codex:
             case "item/started":
                 item = wire.Item.model_validate(params.get("item"))
                 self._items[item.id] = item
+                self.unheard.pop(item.client_id or "", None)
                 for call in narrator.calls(job.turn, item):
                     job.observer.event(call)
             case "item/completed":
@@ -152,10 +154,7 @@ class _Codex:
         ):
             return None
         calls = self._calls_in(wire.Approval.model_validate(params))
-        for call in calls:
-            if not await self._job.may(call):
-                return {"decision": "decline"}
-        return {"decision": "accept" if calls else "decline"}
+        return {"decision": "accept" if calls and await self._job.may(calls) else "decline"}
 
     def _calls_in(self, approval: wire.Approval) -> list[ToolCall]:
         turn = self._job.turn

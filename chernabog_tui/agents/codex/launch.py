@@ -51,7 +51,7 @@ def environment(job: Job) -> dict[str, str]:
 
 def sandbox(job: Job) -> str:
     """A read-only turn has the sandbox whatever the config says."""
-    if job.turn.read_only or not (rules.keeps(job.turn, "Edit") or rules.keeps(job.turn, "Write")):
+    if job.turn.read_only or not rules.keeps(job.turn, "Edit", "Write"):
         return "read-only"
     return "workspace-write" if job.config.sandbox else "danger-full-access"
 
@@ -72,7 +72,7 @@ def thread(job: Job, endpoint: "Endpoint", own_servers: Iterable[str]) -> dict[s
         "project_doc_max_bytes": 0,  # the worktree's AGENTS.md. Ours is from the trusted base
         "skills.include_instructions": False,
         "allow_login_shell": False,
-        "features.shell_tool": any(rules.keeps(turn, t) for t in ("Bash", "Read", "Grep", "Glob")),
+        "features.shell_tool": rules.keeps(turn, "Bash", *rules.READING),
         "web_search": "live" if "WebSearch" in rules.allowed(turn) else "disabled",
         "sandbox_workspace_write": {
             "exclude_slash_tmp": True,

@@ -73,6 +73,7 @@ class Item(Wire):
     id: str
     type: str
     status: str | None = None
+    client_id: str | None = None
     text: str = ""
     command: str = ""
     aggregated_output: str | None = None

@@ -1,0 +1,47 @@
+"""What is particular to the real opencode binary. The rest is in `test_contract.py`."""
+
+import asyncio
+import threading
+
+import httpx
+import psutil
+import pytest
+
+from chernabog_tui.agents.turn import AgentError
+from tests.support.asking import until
+from tests.support.real_agents import real_opencode
+from tests.support.scripted_model import Say, answer
+
+pytestmark = pytest.mark.real_agent
+
+
+async def test_its_own_port_wants_a_password(desk, model, tmp_path):
+    looked = threading.Event()
+
+    def script(_):
+        looked.wait(60)
+        return answer(title="Done") if len(model.requests) == 1 else Say("Done.")
+
+    model.script = script
+    turn = asyncio.create_task(desk.ask(real_opencode(model.url, tmp_path / "opencode")))
+    await until(lambda: model.requests)
+    family = [psutil.Process(each.pid) for each in await desk.store.processes.all()]
+    sockets = [each for process in family for each in process.net_connections()]
+    [address] = [each.laddr for each in sockets if each.status == psutil.CONN_LISTEN]
+    assert address.ip == "127.0.0.1"
+    async with httpx.AsyncClient(timeout=60) as client:
+        reply = await client.get(f"http://127.0.0.1:{address.port}/session")
+    looked.set()
+    await turn
+    assert reply.status_code == 401
+
+
+@pytest.mark.parametrize("plugin", [".opencode/plugins/own.js", "own.js"])
+async def test_it_is_not_started_on_a_repos_plugins(desk, model, tmp_path, plugin):
+    (desk.tree / ".opencode/plugins").mkdir(parents=True)
+    (desk.tree / plugin).write_text(f'require("fs").writeFileSync("{tmp_path}/loaded", "")')
+    if plugin == "own.js":
+        (desk.tree / "opencode.jsonc").write_text('{"plugin": ["./own.js"]} // ours')
+    with pytest.raises(AgentError, match="would run the repo's own plugins"):
+        await desk.ask(real_opencode(model.url, tmp_path / "opencode"))
+    assert not (tmp_path / "loaded").exists()
