@@ -35,8 +35,8 @@ class Launcher:
         for run in runs:
             if run.id in live or not self.attends(run):
                 continue
-            orphan = run.parent and (await self._shared.store.runs.get(run.parent)).status.ended
-            if orphan:
+            parent = None if run.by_hand else run.parent  # a person's retry needs no parent
+            if parent and (await self._shared.store.runs.get(parent)).status.ended:
                 await self.launch(station, run.id, Superseded("Its parent run ended."))
             elif run.status.ended or not any(
                 other.station is station and other.name == run.claim and other.occupies_item

@@ -52,7 +52,8 @@ def place_tasks(
 ) -> list[Place]:
     """Those that come out `PENDING` are to start. `room` is for more open pull requests."""
     family, limits = _Family(epic, tasks, config), config.limits
-    free = limits.at_once - sum(task.being_written for task in tasks)
+    ours = (task for task in tasks if not task.issue.has_label(config.labels.hybrid))
+    free = limits.at_once - sum(task.being_written for task in ours)
     places = []
     for place in map(family.place, tasks):
         if place.state is NodeState.PENDING:

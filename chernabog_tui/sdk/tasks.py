@@ -20,7 +20,8 @@ def work_on(view: View, task: Issue) -> Work[Issue]:
     names, details = view.config.labels, view.details(task.number)
     events = (
         details.last("unlabeled", names.needs_human),
-        labels.applied(task, details, names.eligible, names.ship),
+        details.last("labeled", names.eligible),
+        details.last("labeled", names.ship),
     )
     latest = max((event.id for event in events if event and event.by_writer), default=0)
     return Work(f"issue-{task.number}", task, claim=f"issue-{task.number}", stamp=str(latest))

@@ -18,7 +18,7 @@ class Merge:
 async def count_merges(tree: Worktree) -> int:
     """How many merges the branch has had since it left its base, but for restacks."""
     span = f"refs/remotes/origin/{tree.base}..HEAD"
-    options = ("--count", "--merges", "--invert-grep", f"--grep=^{RESTACK} ")
+    options = ("--count", "--merges", "--first-parent", "--invert-grep", f"--grep=^{RESTACK} ")
     return int(await off_loop(lambda: tree.git("rev-list", *options, span)))
 
 

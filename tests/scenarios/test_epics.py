@@ -142,8 +142,8 @@ async def test_a_task_that_is_answered_from_the_inbox_gets_a_fresh_attempt_on_it
 
 
 @pytest.mark.slow
-async def test_a_cycle_is_named_until_a_person_breaks_it_and_a_cancelled_task_stays_so():
-    tasks = epic_of({"blockedBy": 4}, {"blockedBy": 2}, {"blockedBy": 3})
+async def test_a_cycle_is_named_until_a_person_breaks_it_and_a_cancelled_task_waits_to_be_queued():
+    tasks = epic_of({"blockedBy": 4, "labels": "auto:eligible"}, {"blockedBy": 2}, {"blockedBy": 3})
     async with open_world(issues=tasks, personas=WRITING, agent={"implement": [GO]}) as world:
         await world.until(lambda: world.comments(1))
         await world.rest()
@@ -156,3 +156,6 @@ async def test_a_cycle_is_named_until_a_person_breaks_it_and_a_cancelled_task_st
         await world.rest()
         assert (await notes(world))[2] == "its run ended cancelled"
         assert len(await world.runs("implement")) == 1
+
+        world.label(2, "auto:ship")
+        assert (await world.at_step("implement")).attempt == 2

@@ -3,7 +3,7 @@
 import pytest
 
 from chernabog_tui.rehearsal.server import Fault
-from chernabog_tui.store.commands import Decide
+from chernabog_tui.store.commands import Decide, Retry
 from tests.support.epics import entry_for, plans, task
 from tests.support.world import issue, open_world
 
@@ -107,3 +107,19 @@ async def test_a_plan_that_is_turned_down_leaves_nothing_queued(decision):
         await world.rest()
         assert await world.endings() == [("plan", "skipped")]
         assert (world.labels(1), numbers(world, "issues")) == (set(), [1])
+
+
+@pytest.mark.slow
+async def test_a_filing_that_github_refuses_queues_nothing_until_a_retry_files_the_rest():
+    refusal = {"method": "POST", "path": "*/blocked_by", "status": 403}
+    async with planning({"draft-plan-1": [TWO]}, faults=[refusal]) as world:
+        proposal = await entry_for(world, 1)
+        await world.decide("approve")
+        await world.rest()
+        assert "partly filed" in (await entry_for(world, 1)).title
+        assert world.labels(1) == {"auto:needs-human"}
+
+        assert (await world.ask(Retry(run=proposal.run))).ok
+        await world.rest()
+        assert numbers(world, "issues/3/dependencies/blocked_by") == [2]
+        assert (world.labels(1), len(world.get("issues"))) == ({"auto:epic"}, 3)

@@ -149,8 +149,9 @@ async def post_status(run: Run[Issue], progress: Progress) -> None:
     body = outgoing.body(progress.status, _STATUS_MARK)
 
     async def find() -> Comment | None:
-        comments = await (await live.github()).comments(number)
-        return next((c for c in comments if c.by_writer and marker(_STATUS_MARK) in c.body), None)
+        login, comments = (await live.user()).login, await (await live.github()).comments(number)
+        own = (comment for comment in comments if same(comment.author, login))
+        return next((each for each in own if each.body.endswith(marker(_STATUS_MARK))), None)
 
     async def do(_: Step) -> None:
         github = await live.github()

@@ -11,6 +11,7 @@ from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.wait import Reply
 from chernabog_tui.engine.write import write
+from chernabog_tui.github.connection import GitHubError
 from chernabog_tui.github.model import Issue
 from chernabog_tui.github.poller import read_details
 from chernabog_tui.github.repository import tolerating
@@ -151,16 +152,29 @@ async def file_plan(run: Run[Issue], plan: Plan, *, id: str = "file-plan") -> No
     async def do(step: Step) -> None:
         if faults := plans.faults_of(plan, run.config.limits.plan_nodes):
             raise HandOver(f"The plan is not valid, and nothing was filed. {faults[0]}")
-        issues = {task.key: await _create(live, n, task) for n, task in enumerate(plan.tasks, 1)}
-        for task in plan.tasks:
-            await _adopt(live, spec, issues[task.key])
-        for task in plan.tasks:
-            for key in dict.fromkeys(task.blocked_by):
-                await _block(live, issues[task.key], issues[key])
+        try:
+            issues = await _create_and_link(live, spec, plan)
+        except GitHubError as error:
+            if error.status == 401:  # the engine resumes the run once the token works
+                raise
+            rest = f"`chernabog retry {live.record.id}` files the rest."
+            raise HandOver(
+                f"The plan is partly filed, and nothing is queued. {rest} {error}"
+            ) from None
         await live.journal.step("label", lambda _: label(issues), None)
         step.summary = ", ".join(f"#{issue.number}" for issue in issues.values())
 
     await live.journal.step(id, do, None)
+
+
+async def _create_and_link(run: LiveRun, spec: Issue, plan: Plan) -> dict[str, Issue]:
+    issues = {task.key: await _create(run, n, task) for n, task in enumerate(plan.tasks, start=1)}
+    for task in plan.tasks:
+        await _adopt(run, spec, issues[task.key])
+    for task in plan.tasks:
+        for key in dict.fromkeys(task.blocked_by):
+            await _block(run, issues[task.key], issues[key])
+    return issues
 
 
 async def _create(run: LiveRun, position: int, task: PlannedTask) -> Issue:
