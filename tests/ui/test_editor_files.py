@@ -7,6 +7,7 @@ from chernabog_tui.graphs.nodes import CONFIGS
 from chernabog_tui.ui.editor import edits
 from chernabog_tui.ui.editor.fields import filled_in, node_fields, text_of
 from chernabog_tui.ui.editor.sheet import Sheet
+from chernabog_tui.ui.editor.stock import in_stock
 from tests.support.drawings import TRIAGE
 
 AGENTS = ("build", "planner")
@@ -109,6 +110,17 @@ def test_a_change_that_would_lose_something_is_refused(path, typed, refusal):
     with pytest.raises(UserError, match=refusal):
         configure(sheet, "big", **typed)
     assert not sheet.modified
+
+
+def test_the_picker_offers_every_type_of_node(tmp_path):
+    assert {stock.type for stock in in_stock({"gone": tmp_path / "gone.md"})} == set(CONFIGS)
+
+
+def test_a_switch_is_written_as_one(path):
+    path.write_text(WRITTEN.replace("action, config: {command: make}", "skill"))
+    sheet = Sheet(path, AGENTS)
+    configure(sheet, "big", approval="false")
+    assert "type: skill, config: {approval: false}}" in sheet.now.text
 
 
 def test_a_value_that_an_alias_shares_is_not_changed(path):

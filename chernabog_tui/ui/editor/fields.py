@@ -58,6 +58,7 @@ _ONLY_IF_SET = (
     "inputSchema.name",
     "inputSchema.description",
 )
+_TRUTHS = ("true", "false")
 _EXAMPLES = {"fields": "such as - {name: summary, type: string}"}
 
 
@@ -80,6 +81,8 @@ def _fields(model: type[Part], at: tuple[str, ...]) -> Iterator[Field]:
             yield replace(field, kind=Kind.WORDS, help=field.help or "With commas between them.")
         elif get_origin(held):
             yield replace(field, kind=Kind.YAML, help=f"{field.help} As YAML.".strip())
+        elif held is bool:
+            yield replace(field, kind=Kind.CHOICE, choices=_TRUTHS)
         elif issubclass(held, Part):
             yield from _fields(held, field.path)
         elif issubclass(held, StrEnum):
@@ -129,6 +132,8 @@ def _value(field: Field, text: str) -> Any:
                 return yamlfile.read(text, field.label).data or None
             except yamlfile.Unreadable as error:
                 raise UserError(f"`{field.label}` is not YAML: {error.problem}") from None
+        case Kind.CHOICE if field.choices == _TRUTHS:
+            return text == "true"
         case _:
             return text if "\n" in text else text.strip()
 

@@ -65,6 +65,7 @@ def in_stock(agents: Mapping[str, Path]) -> Iterator[Stock]:
         ("question", "Branch by asking a model"),
     ):
         yield Stock("condition", key, about, {"ports": ["yes", "no"]}, key)
+    yield Stock("skill", "", "Run a skill, and have its result judged", {}, "skill")
     yield Stock("context", "", "Text for other nodes to read", {}, "content")
     for kind, about in _TRIGGERS.items():
         needs = "cron" if kind is TriggerType.SCHEDULE else None
