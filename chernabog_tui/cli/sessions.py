@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import sys
 from pathlib import Path
 from textwrap import indent
@@ -47,13 +48,20 @@ async def _start(home: Home, repo: str, issue: int) -> None:
         assert number is not None
         follower = Follower(home, line.store, number)
         follower.skip_to_now()
-        first = True
+        first, asked_as_host = True, line.hosting
 
         async def look() -> RunRecord | None:
+            nonlocal asked_as_host
             run = await follower.catch_up()
-            return run if run.settled or await entry_for_person(line.store, run) else None
+            if line.hosting and not asked_as_host and not run.status.ended:
+                asked_as_host = True  # the engine went away, and ours hasn't heard of this run
+                await line.ask(Start(repo=repo, recipe=run.recipe, item=run.item))
+            gave_up = run.status.ended and run.detail  # on clearing up
+            return (
+                run if run.settled or gave_up or await entry_for_person(line.store, run) else None
+            )
 
-        while not (run := await line.until(look)).settled:
+        while not (run := await line.until(look)).status.ended:
             if not _on_a_terminal():
                 say(f"Run {run.id} waits for you in {run.worktree}.")
                 return
@@ -89,12 +97,16 @@ def _on_a_terminal() -> bool:
 async def _visit(line: Line, number: int) -> bool:
     """Step in, and afterwards ask what is to happen. Returns whether the run goes on."""
     seat = (await line.ask(visiting.step_in(number))).seat
+    loop, task = asyncio.get_running_loop(), asyncio.current_task()
     assert seat
+    assert task
+    loop.add_signal_handler(signal.SIGINT, lambda: None)  # the loop would hear of it regardless
     try:
         await visiting.visit(line.home, line.store, seat, os.environ)
     except UserError as error:
         say(str(error))
     finally:
+        loop.add_signal_handler(signal.SIGINT, task.cancel)
         await visiting.leave(line.store, seat)
     entry = await entry_for_person(line.store, await line.store.runs.get(number))
     if entry is None:

@@ -160,6 +160,8 @@ async def say(shared: Resources, command: Say) -> Reply:
         said = "Sent."
     else:
         said = "Queued: no agent is at work. It hears this if it has another turn in this run."
+    if said.startswith("Queued"):
+        _note(shared, run, f"Queued for the agent: {text}")
     return Reply(message=said, run=run.id)
 
 

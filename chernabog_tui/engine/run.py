@@ -112,8 +112,10 @@ class LiveRun:
             yield talk.controls
         finally:
             self.talks.remove(talk)
-            talk.over.set()
-            await self.shared.store.messages.mark_heard(talk.heard)
+            try:
+                await self.shared.store.messages.mark_heard(talk.heard)
+            finally:
+                talk.over.set()  # last, since `halt` cancels the flow on it
         await self._show_status()
 
     async def _show_status(self) -> None:

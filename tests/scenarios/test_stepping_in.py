@@ -153,6 +153,7 @@ async def test_what_a_person_says_and_commits_during_ci_is_heeded_and_pushed(tmp
         assert world.prompts(run)[-1] == "Add that file too."
 
 
+@pytest.mark.slow
 async def test_a_persons_own_branch_is_touched_only_on_their_word_and_they_merge_it():
     changes = {"answer": {"verdict": "request-changes", "summary": "Name it better."}}
     script = {
@@ -163,8 +164,8 @@ async def test_a_persons_own_branch_is_touched_only_on_their_word_and_they_merge
         "address-review-*": [*writes("better.txt"), DONE],
     }
     config = {"localGate": ["test -e mended"]}
-    held = [issue(None, "Mine"), issue(None)]
-    async with open_world(agent=script, issues=held, config=config) as world:
+    issues = [issue(None, "Mine"), issue(None)]
+    async with open_world(agent=script, issues=issues, config=config) as world:
         start = Start(repo=world.repo, recipe="human-initiated", item=1)
         run = await world.store.runs.get((await world.ask(start)).run)
         await entry_of(world, EntryKind.SESSION)

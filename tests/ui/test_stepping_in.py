@@ -1,8 +1,11 @@
 """Stepping in on a real terminal, from a viewer or the CLI, while the engine is elsewhere."""
 
+from pathlib import Path
+
 import pytest
 import yaml
 
+from chernabog_tui.config.machine import AgentConfig
 from chernabog_tui.store.commands import Say, Start
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import Status
@@ -17,6 +20,7 @@ def give_people(world, *argv):
     world.configure(agents={"default": agent | {"interactive": list(argv)}})
 
 
+@pytest.mark.slow
 async def test_ci_fails_behind_a_person_and_their_typing_is_untouched(tmp_path):
     ci = f"until [ -e {tmp_path}/ci ]; do sleep 0.05; done"
     ci += "; test -e mended || test ! -e file-1.txt"
@@ -40,7 +44,7 @@ async def test_ci_fails_behind_a_person_and_their_typing_is_untouched(tmp_path):
             assert (await world.steps(run))[-1] == "ci-1"
 
             await terminal.then_shows(b"thought\n", b"Committed")
-            await terminal.then_shows(b"\x04", b"keep holding")
+            await terminal.then_shows(b"\x03", b"keep holding")
             await terminal.then_shows(b"b\n", b"A note")
             assert await terminal.ends_on(b"\n") == 0
         await world.until(lambda: world.file("mended", "auto/issue-1") or world.file("mended"))
@@ -135,3 +139,20 @@ async def test_a_terminal_that_dies_leaves_the_run_held_and_free_to_be_stepped_i
                 await it.shows(b"\n> ")
             await world.tick()
             await world.at_step("work-with-person", "waits for you")
+
+
+@pytest.mark.slow
+async def test_an_agent_with_no_program_gives_a_shell_whose_folder_outlasts_its_issue():
+    async with open_world(real_agent=AgentConfig(kind="command", command=("false",))) as world:
+        await world.rest()
+        (run,) = await world.runs()
+        assert run.status is Status.NEEDS_HUMAN
+        environ = {**world.stage.environ, "SHELL": "sh"}
+        async with on_a_terminal(command("attach", run.id), **environ) as terminal:
+            await terminal.shows(b"this is a shell")
+            await terminal.then_shows(b"git branch --show-current\n", b"auto/issue-1")
+            world.person.patch("issues/1", json={"state": "closed"})
+            await world.rest()
+            await terminal.then_shows(b'test -d "$PWD" && echo $((6 * 7))\n', b"42")
+            assert await terminal.ends_on(b"exit\n") == 0
+        await world.until(lambda: not Path(run.worktree).exists())

@@ -4,9 +4,12 @@ import pytest
 
 from chernabog_tui.store.commands import Interrupt
 from chernabog_tui.store.inbox import Decision, EntryKind, NewEntry
+from chernabog_tui.store.runs import Status
 from chernabog_tui.store.transcript import Prose, ToolCall, ToolResult
+from chernabog_tui.ui.overview import Overview
 from chernabog_tui.ui.wall.view import arrange
 from chernabog_tui.ui.work.find import offsets_of
+from chernabog_tui.ui.work.listing import read_rows
 from tests.support.control_room import visit
 
 
@@ -34,7 +37,7 @@ async def test_a_permission_request_is_ruled_on_and_a_draft_is_corrected(seed, e
     await seed.entry(EntryKind.PERMISSION, 1, "Run make", run=run)
     await seed.entry(EntryKind.DRAFT, 1, "Search", "Because.", run=run)
     async with visit(seed) as person:
-        await person.sees("Y allow once   L allow always   N deny")
+        await person.sees("Y allow   L allow always   N deny")
         for key, decision in zip("YLN", EntryKind.PERMISSION.decisions, strict=True):
             await person.press(key)
             assert (await person.reply()).decision is decision
@@ -58,6 +61,13 @@ async def test_a_gates_text_is_approved_as_edited_or_the_gate_is_skipped(seed, e
         assert (await person.reply()).edit == "mine\n"
         await person.press("Z")
         assert (await person.reply()).decision is Decision.SKIP
+
+
+async def test_an_answer_between_two_reads_does_not_leave_only_the_finished_run(seed):
+    asked = await seed.run(1, "Add search", Status.NEEDS_HUMAN)
+    again = await seed.run(1, "Add search", Status.QUEUED)
+    rows = await read_rows(seed.store, Overview(unsettled=(), inbox=()), "")
+    assert [row.run.id for row in rows] == [again.id, asked.id]
 
 
 async def test_the_wall_follows_every_live_session_and_leads_to_one(seed, engine):

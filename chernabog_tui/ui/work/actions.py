@@ -134,7 +134,7 @@ WORK: Place = Place("Work", tab="work", groups={
         _decision("dismiss", "X", "dismiss", "Take the entry out of the inbox. Asks first"),
         _decision("edit-entry", "E", "edit and approve", "Approve your own version of the text"),
         _decision("skip", "Z", "skip", "Let the run go on without this"),
-        _decision("allow", "Y", "allow once", "Let the agent do this, this once"),
+        _decision("allow", "Y", "allow", "Let the agent do this, this once"),
         _decision("allow-always", "L", "allow always", "Let agents do this in this repo, for good"),
         _decision("deny", "N", "deny", "Refuse, and let the agent go on without"),
         _decision("open-pr", "P", "open PR", "Write or correct the pull request, and confirm it"),

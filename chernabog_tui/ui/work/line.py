@@ -41,7 +41,7 @@ class InputLine(Horizontal):
 
     @property
     def typing(self) -> bool:
-        return self.screen.focused is self._input
+        return self.is_attached and self.screen.focused is self._input
 
     def start(self) -> None:
         self.display = True

@@ -1,5 +1,7 @@
 """Reading the rows of the left column from the store."""
 
+from dataclasses import replace
+
 from chernabog_tui.store import Store
 from chernabog_tui.ui.overview import Overview
 from chernabog_tui.ui.work.rows import Row, entry_row, queue_row, run_row
@@ -9,6 +11,10 @@ FINISHED_SHOWN = 200
 
 async def read_rows(store: Store, overview: Overview, search: str) -> tuple[Row, ...]:
     """Those that match the search, from the top of the column to its foot."""
+    # An answer closes its entry and adds a run at once. If that fell between the overview's two
+    # reads, it has neither, and the selection would drop to the item's finished run.
+    unsettled = {run.id: run for run in (*overview.unsettled, *await store.runs.unsettled())}
+    overview = replace(overview, unsettled=tuple(unsettled.values()))
     finished = await store.runs.finished(limit=FINISHED_SHOWN, search=search)
     finished.sort(key=lambda run: run.ended_at or 0, reverse=True)
 
