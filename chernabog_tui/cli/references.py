@@ -2,7 +2,7 @@
 
 import sys
 import time
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -134,5 +134,6 @@ def _told(version: Version) -> tuple[str, str, str]:
 
 
 def _as_json(version: Version) -> dict[str, object]:
-    told = version.model_dump(include={"pack", "name", "type", "run", "at", "size"})
-    return told | {"version": version.number, "format": packs.format_of(version.name)}
+    told = version.model_dump(include={"pack", "name", "type", "run", "size"})
+    at = datetime.fromtimestamp(version.at, UTC).isoformat(timespec="seconds")
+    return told | {"at": at, "version": version.number, "format": packs.format_of(version.name)}

@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,9 +14,10 @@ from chernabog_tui.cli.target import RepoOption, find_target
 from chernabog_tui.cli.terminal import JsonOption, can_ask, say, say_json, say_table
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
-from chernabog_tui.skills.library import Library, SkillRow
-from chernabog_tui.skills.skill import SkillStatus
 from chernabog_tui.store import Store
+
+if TYPE_CHECKING:
+    from chernabog_tui.skills.library import Library, SkillRow
 
 TITLE = "Skills"
 app = typer.Typer(rich_markup_mode=None)
@@ -24,7 +25,9 @@ group = typer.Typer(rich_markup_mode=None)
 app.add_typer(group, name="skills")
 
 
-def library_for(repo: str | None) -> Library:
+def library_for(repo: str | None) -> "Library":
+    from chernabog_tui.skills.library import Library
+
     home = Home.locate()
     target = find_target(home, repo)
     if target.checkout is None:
@@ -59,7 +62,7 @@ def list_skills(repo: RepoOption = None, as_json: JsonOption = False) -> None:
     say_table(([row[column] for column in columns] for row in rows), "")
 
 
-def _as_json(row: SkillRow) -> dict[str, object]:
+def _as_json(row: "SkillRow") -> dict[str, object]:
     about = row.skill and row.skill.about
     return {
         "name": row.slug,
@@ -121,22 +124,25 @@ def _draft_and_open(draft: Callable[[Store], Awaitable[Path]]) -> None:
 @group.command()
 def publish(name: SkillArgument, repo: RepoOption = None) -> None:
     """Make a skill active, so that chains and agents can use it."""
-    _set_status(library_for(repo), name, SkillStatus.ACTIVE)
+    _set_status(repo, name, "active")
 
 
 @group.command()
 def draft(name: SkillArgument, repo: RepoOption = None) -> None:
     """Take a skill back to being a draft."""
-    _set_status(library_for(repo), name, SkillStatus.DRAFT)
+    _set_status(repo, name, "draft")
 
 
 @group.command()
 def deprecate(name: SkillArgument, repo: RepoOption = None) -> None:
     """Retire a skill. Its file is kept."""
-    _set_status(library_for(repo), name, SkillStatus.DEPRECATED)
+    _set_status(repo, name, "deprecated")
 
 
-def _set_status(library: Library, name: str, status: SkillStatus) -> None:
+def _set_status(repo: str | None, name: str, word: str) -> None:
+    from chernabog_tui.skills.skill import SkillStatus
+
+    library, status = library_for(repo), SkillStatus(word)
     say(f"{_shown(library.set_status(name, status))} has `status: {status}`.")
     if status is not SkillStatus.ACTIVE and (chains := library.users_of(name)):
         say(f"These chains use it, and can't start now: {', '.join(chains)}.")

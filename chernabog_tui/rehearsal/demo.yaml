@@ -11,7 +11,7 @@ given:
     localGate: [python3 -m unittest]
     reviewers: [reviewer]
   recipes: [implement, review, address-review, re-review, resolve-conflicts, land, plan, epic,
-    human-initiated, plan-build, acme-recipes/triage]
+    human-initiated, plan-build, document-symbols, acme-recipes/triage]
   releases:
     - name: acme-recipes
       version: "1.0"
@@ -818,6 +818,78 @@ agent:
     - do:
         - commit: Keep what was left uncommitted
         - answer: {summary: Committed.}
+
+  # Skills. These go by what is asked, so that they also serve a chain that a person makes.
+  draft-skill:
+    - cost: 0.03
+      do:
+        - answer:
+            text: |
+              ---
+              name: Suggest tests
+              description: Lists the tests that a symbol lacks
+              judge:
+                criteria: [{name: is a list, pattern: '(?m)^- '}]
+              review: {required: true}
+              ---
+              List the tests that this code needs, each with an input and the result to expect.
+  draft-chain:
+    - cost: 0.03
+      do:
+        - answer:
+            text: |
+              description: Explains a symbol, and keeps the explanation
+              steps:
+              - id: explain
+                skill: explain-symbol
+                inputs: {source: target.source}
+                approval: true
+                writes: {type: notes, document: notes.md}
+  "*/judge":
+    - when: returns whether the store took it
+      cost: 0.01
+      do:
+        - answer:
+            q1: {pass: false, evidence: It says that a result is returned. The code returns none.}
+            q2: {pass: false, evidence: It leaves out that the code raises `UploadError`.}
+    - cost: 0.01
+      do:
+        - answer:
+            q1: {pass: true, evidence: Nothing in it goes against the code.}
+            q2: {pass: true, evidence: Its first sentence gives the purpose.}
+  "*":
+    - when: It leaves out that the code raises
+      cost: 0.02
+      do:
+        - answer:
+            risk: medium
+            text: |
+              Sends one file to the store, by way of the `send` that it is given.
+
+              It raises `UploadError`, with the file's name and the status, if the store refuses it.
+    - when: Explain the function `upload`
+      cost: 0.02
+      do: [answer: {risk: low, text: "Sends one file, and returns whether the store took it."}]
+    - when: Explain the
+      cost: 0.02
+      do:
+        - answer:
+            risk: low
+            text: Part of a client for a file store. A real agent would say more, but I am a script.
+    - when: Write the entry for `shelf/upload.py:upload`
+      cost: 0.01
+      do:
+        - answer:
+            entry: |
+              ## `shelf/upload.py:upload`
+
+              Sends one file to the store, and raises `UploadError` if that is refused.
+    - when: Write the entry for
+      cost: 0.01
+      do: [answer: {entry: "## A symbol of shelf\n\nA real agent would sum it up here."}]
+    - when: Lists the tests that a symbol lacks
+      cost: 0.02
+      do: [answer: {text: "- The usual input gives the usual result.\n- An empty one is refused."}]
 
 person:
   - {to: question, issue: 2, do: answer, message: Memory is fine.}

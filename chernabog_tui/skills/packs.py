@@ -1,20 +1,15 @@
-"""Reading and changing reference packs. A run changes only its own entry in a document."""
+"""Reading reference packs, and what people put in them."""
 
-import json
 import re
-from dataclasses import dataclass
 from difflib import unified_diff
 from pathlib import PurePosixPath
-from urllib.parse import quote
 
 from pydantic import JsonValue
 from pydantic_core import from_json
 
-from chernabog_tui.config import yamledit, yamlfile
+from chernabog_tui.config import yamlfile
 from chernabog_tui.config.files import MAX_BYTES
 from chernabog_tui.errors import UserError, suggest
-from chernabog_tui.graphs.data import as_markdown
-from chernabog_tui.skills.expressions import as_text
 from chernabog_tui.store import Store
 from chernabog_tui.store.references import Document, Version
 
@@ -26,8 +21,6 @@ _FORMATS = {
     ".yml": "yaml",
     ".json": "json",
 }
-_MARKERS = {"markdown": "<!-- {} -->", "sql": "-- {}", "text": "[{}]"}
-_ANY_MARKER = r"(?:<!-- |-- |\[)(?:end )?entry: "
 
 
 def format_of(name: str) -> str:
@@ -84,8 +77,8 @@ async def put(
     check_word(pack, "pack")
     check_document_name(name)
     text = text.rstrip("\n") + "\n"
-    _check_size(name, text)
-    _structure(name, text)
+    check_size(name, text)
+    structure(name, text)
     async with store.transaction():
         old = await store.references.find(pack, name)
         kind = check_word(type or (old.type if old else PurePosixPath(name).stem.lower()), "type")
@@ -94,64 +87,6 @@ async def put(
         if old and (old.text, old.type) == (text, kind):
             return old
         return await store.references.add(pack, name, kind, text, now)
-
-
-@dataclass(frozen=True)
-class Entry:
-    """What one step has to say of one target."""
-
-    target: str
-    step: str
-    outputs: dict[str, JsonValue]
-
-
-async def enter(
-    store: Store, pack: str, name: str, type: str, entry: Entry, now: float, run: int, nonce: str
-) -> Version | None:
-    """Read and written in one transaction, and once for a nonce. None if nothing changed."""
-    async with store.transaction():
-        if written := await store.references.written_by(nonce):
-            return written
-        old = await store.references.find(pack, name)
-        text = with_entry(name, old.text if old else "", entry)
-        if old and old.text == text:
-            return None
-        _check_size(name, text)
-        return await store.references.add(pack, name, type, text, now, run, nonce)
-
-
-def with_entry(name: str, text: str, entry: Entry) -> str:
-    """The document with this entry added, or put in the place of its earlier version."""
-    values = [value for value in entry.outputs.values() if value is not None]
-    value = values[0] if len(entry.outputs) == len(values) == 1 else entry.outputs
-    if (form := format_of(name)) in _MARKERS:
-        body = as_markdown(value) if form == "markdown" else as_text(value)
-        return _with_section(text, _MARKERS[form], f"{entry.step} {entry.target}", body)
-    old = entries_of(name, text)
-    own = old.get(entry.target)
-    new = old | {entry.target: (own if isinstance(own, dict) else {}) | {entry.step: value}}
-    if form == "json":
-        return json.dumps(new, indent=2, ensure_ascii=False) + "\n"
-    return yamledit.revise(text, old, new)
-
-
-def _with_section(text: str, marker: str, key: str, body: str) -> str:
-    key = quote(key, safe="/:#, ")
-    opening, closing = marker.format(f"entry: {key}"), marker.format(f"end entry: {key}")
-    # A body that quotes a marker must not be taken for another entry.
-    body = re.sub(f"(?m)^(?={_ANY_MARKER})", " ", body.strip())
-    section = f"{opening}\n{body}\n{closing}"
-    earlier = f"(?m)^{re.escape(opening)}\n(?:(?!{_ANY_MARKER}).*\n)*{re.escape(closing)}$"
-    if found := re.search(earlier, text):
-        return text[: found.start()] + section + text[found.end() :]
-    return f"{text.rstrip()}\n\n{section}\n" if text.strip() else f"{section}\n"
-
-
-def entries_of(name: str, text: str) -> dict[str, JsonValue]:
-    """Raises if the document is JSON or YAML, and has no place for an entry."""
-    if isinstance(found := _structure(name, text), dict):
-        return found
-    raise UserError(f"A step can't add an entry to {name}, which is not a mapping. Make it one.")
 
 
 async def changes(store: Store, pack: str, name: str, number: int) -> str:
@@ -166,7 +101,8 @@ async def changes(store: Store, pack: str, name: str, number: int) -> str:
     return body and f"diff --git a/{name} b/{name}\n{head}{body}"
 
 
-def _structure(name: str, text: str) -> JsonValue:
+def structure(name: str, text: str) -> JsonValue:
+    """That of a JSON or YAML document. Any other has none to be wrong."""
     data: JsonValue = {}
     if format_of(name) == "yaml":
         data = yamlfile.read(text, name).data
@@ -178,6 +114,6 @@ def _structure(name: str, text: str) -> JsonValue:
     return data
 
 
-def _check_size(name: str, text: str) -> None:
+def check_size(name: str, text: str) -> None:
     if len(text.encode()) > MAX_BYTES:
         raise UserError(f"{name} would be over the limit of 1 MB. Split it, or use another pack.")

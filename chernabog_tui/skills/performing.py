@@ -20,7 +20,7 @@ from chernabog_tui.graphs import data
 from chernabog_tui.graphs.model import Graph, Node
 from chernabog_tui.graphs.nodes import CONTROL_OUT, SkillConfig, Writes
 from chernabog_tui.graphs.walk import Inputs, Outcome
-from chernabog_tui.skills import expressions, packs, prompting
+from chernabog_tui.skills import entries, expressions, prompting
 from chernabog_tui.skills.asking import ask
 from chernabog_tui.skills.catalog import Catalog
 from chernabog_tui.skills.chain import steps_in
@@ -211,11 +211,13 @@ class _Performance:
 
     async def _write(self, writes: Writes, outputs: Outputs) -> None:
         shared, record = self.run.shared, self.run.record
-        entry = packs.Entry(str(self.scene.target["label"] or record.recipe), self.node.id, outputs)
+        entry = entries.Entry(
+            str(self.scene.target["label"] or record.recipe), self.node.id, outputs
+        )
 
         async def do(step: Step) -> Version | None:
             where = (self.plan.pack, writes.document, writes.type)
-            new = await packs.enter(
+            new = await entries.enter(
                 shared.store, *where, entry, shared.clock(), record.id, step.nonce
             )
             step.summary = f"{writes.document} " + (f"version {new.number}" if new else "unchanged")

@@ -12,7 +12,7 @@ from pydantic_core import from_json
 
 from chernabog_tui.config import yamlfile
 from chernabog_tui.errors import UserError, suggest
-from chernabog_tui.skills import packs, prompting
+from chernabog_tui.skills import entries, packs, prompting
 from chernabog_tui.skills.catalog import Catalog
 from chernabog_tui.skills.chain import Chain, Settings, steps_read_by
 from chernabog_tui.skills.order import Mode, Order
@@ -178,7 +178,7 @@ def _pack_faults(chain: Chain, pack: str, documents: Sequence[Document]) -> Iter
                 f"it as `{known.type}`. Change one of them."
             )
         try:
-            packs.entries_of(known.name, known.text)
+            entries.entries_of(known.name, known.text)
         except UserError as error:
             yield str(error)
 
