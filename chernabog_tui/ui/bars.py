@@ -9,6 +9,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.style import Style
 from textual.widget import Widget
+from textual.widgets import Static
 
 from chernabog_tui.clock import brief
 from chernabog_tui.text import clean, one_line, plural
@@ -17,7 +18,7 @@ from chernabog_tui.ui.actions import ACTIONS, TABS, own_actions
 from chernabog_tui.ui.keymap import Keymap
 from chernabog_tui.ui.overview import Overview
 from chernabog_tui.ui.room import Room
-from chernabog_tui.ui.themes import Tone
+from chernabog_tui.ui.themes import Spans, Tone
 from chernabog_tui.ui.work.actions import WORK
 
 
@@ -54,6 +55,17 @@ class Bar(Widget):
     def on_click(self, event: events.Click) -> None:
         if target := event.style.meta.get("target"):
             self.post_message(self.Clicked(target))
+
+
+class Band(Static):
+    """Wrapped text across the view, while there is something to say."""
+
+    DEFAULT_CSS = "Band { padding: 0 1; display: none; }"
+
+    def show(self, spans: Spans) -> None:
+        if (text := content(*spans)) != self.content:
+            self.update(text)
+        self.display = bool(spans)
 
 
 def top_bar(room: Room, overview: Overview, shown: Place, engine_up: bool, width: int) -> Content:
@@ -154,11 +166,9 @@ def hint_row(keymap: Keymap, actions: Iterable[str]) -> Content:
 
 def footer(keymap: Keymap, situation: Situation, width: int) -> Content:
     """As many of the actions that can run as fit, and always the ways to the rest."""
-    offered = [
-        action.id
-        for action in own_actions(situation.place).values()
-        if action.footer and not action.why_not(situation)
-    ]
+    place = situation.place
+    actions = own_actions(place) if place.tab else place.actions
+    offered = [each.id for each in actions.values() if each.footer and not each.why_not(situation)]
     while (row := hint_row(keymap, [*offered, "palette", "help"])).cell_length > width and offered:
         offered.pop()
     return row

@@ -11,6 +11,7 @@ from textual.screen import Screen
 from chernabog_tui.store.commands import SetPaused, Tick
 from chernabog_tui.ui.action import Situation
 from chernabog_tui.ui.actions import actions_in
+from chernabog_tui.ui.away import greet_after_absences
 from chernabog_tui.ui.bars import Bar, footer, set_up_offer, top_bar, trust_offer
 from chernabog_tui.ui.dialogs.confirm import Confirm
 from chernabog_tui.ui.dialogs.palette import Palette
@@ -54,6 +55,7 @@ class Frame(Screen[None], inherit_bindings=False):
         await self._show(self.work)
         self.run_worker(self._watch_store())
         self.run_worker(self._watch_clock())
+        self.run_worker(greet_after_absences(self.app, self.room))
 
     @property
     def view(self) -> View:

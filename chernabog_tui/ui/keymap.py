@@ -60,11 +60,11 @@ class Keymap:
         """One of our own sentences, with each `{action}` replaced by its key."""
         return sentence.format_map(self)
 
-    def hint(self, sentence: str) -> Spans:
+    def hint(self, sentence: str, tone: Tone = Tone.MUTED) -> Spans:
         """The same, with the keys standing out."""
         parts = re.split(r"\{([a-z-]+)\}", sentence)
         return tuple(
-            (self[part], Tone.KEY) if index % 2 else (part, Tone.MUTED)
+            (self[part], Tone.KEY) if index % 2 else (part, tone)
             for index, part in enumerate(parts)
         )
 

@@ -109,8 +109,8 @@ async def test_hostile_text_stays_text_everywhere(seed):
             await person.sees(text)
             assert clean(person.text) == person.text
 
-        await after("z", f"+ {SHOWN}")
-        await after("]", f"1 + {SHOWN}")
+        await after("z", f"+ ^[[2J^[]0;title^G<U+009B><U+202E>{SHOWN}")
+        await after("]", "1 + ^[[2J")
         await after("]", f"✗ {SHOWN}")
         await after("] z", f"✗ [b +  {SHOWN}")
         await after("]", f"by {SHOWN}")

@@ -43,9 +43,9 @@ def test_an_id_has_the_same_keys_and_words_wherever_it_is():
 
 
 async def test_a_persons_keys_replace_the_defaults_everywhere(seed):
-    configure(seed.home, "keys: {tick: [',', f5], previous-hunk: [], queue: N}\ntheme: nord")
+    configure(seed.home, "keys: {tick: [',', f5], previous-hunk: [], queue: Q}\ntheme: nord")
     async with visit(seed) as person:
-        await person.sees("N queue issue", "Idle. , looks", "Press N to queue")
+        await person.sees("Q queue issue", "Idle. , looks", "Press Q to queue")
         await person.press("t", "n", ",")
         assert await person.reply() == Tick()
         await person.press("?", "pagedown", "pagedown")
@@ -82,7 +82,8 @@ async def test_every_action_runs_or_says_why_not_with_nothing_selected(seed):
         for view in reversed(screen.tabs):
             assert view.handlers().keys() == view.place.actions.keys()
             for action in sorted(actions_in(view.place).keys() - leaving):
-                await screen.action_press(view.place.tab)
+                if screen.view is not view:
+                    await screen.action_press(view.place.tab)
                 await screen.action_press(action)
         await screen.action_press("work")
         await person.press(":", *"diff")

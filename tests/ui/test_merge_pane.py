@@ -10,6 +10,7 @@ from chernabog_tui.ui.merge.resolution import Resolution
 from tests.support.control_room import visit
 from tests.support.recipes import conflicted, enrolled_checkout
 
+PREAMBLE = "far above\n" * 40
 BETWEEN = "\n\nTitle\n=======\n\n"
 
 
@@ -49,7 +50,7 @@ def files(home, tmp_path):
     shop.init(["review"])
     flow, prompt = shop.folder / "flows/review.py", shop.folder / "prompts/review.md"
     flow.write_text(conflicted("x = '[/]'\n", "x = 0\n", "x = (\n"))
-    prompt.write_text(two_conflicts(), newline="\r\n")
+    prompt.write_text(PREAMBLE + two_conflicts(), newline="\r\n")
     return flow, prompt
 
 
@@ -70,14 +71,14 @@ async def test_two_files_are_resolved_and_only_what_parses_is_saved(seed, files)
         await person.sees("flows/review.py:1: '(' was never closed", "✓ upstream")
         assert "<<<<<<<" in flow.read_text()
         await person.press("z", "j", "space", "w")
-        await person.sees("file 2/2 · conflict 1/2")
+        await person.sees("file 2/2 · conflict 1/2", "▶ conflict 1: no pick yet")
         await person.press("b", "w")
         await person.sees("Saved, with markers for 1 conflict.")
         await person.press("space", "w")
         await person.sees("Resolved prompts/review.md", "About")
         await person.no_longer_sees("left conflicts")
     assert flow.read_text() == "x = '[/]'\n"
-    assert prompt.read_bytes() == f"a1\nA{BETWEEN}b1\n".replace("\n", "\r\n").encode()
+    assert prompt.read_bytes() == f"{PREAMBLE}a1\nA{BETWEEN}b1\n".replace("\n", "\r\n").encode()
 
 
 async def test_neither_picks_nor_an_outside_edit_are_lost_unasked(seed, files, monkeypatch):
@@ -87,7 +88,7 @@ async def test_neither_picks_nor_an_outside_edit_are_lost_unasked(seed, files, m
         await asyncio.to_thread(subprocess.run, argv, check=True)
 
     monkeypatch.setenv("EDITOR", "sh -c 'echo y = 2 >> \"$0\"'")
-    monkeypatch.setattr("chernabog_tui.ui.merge.view.hand_over", edit)
+    monkeypatch.setattr("chernabog_tui.ui.work.errands.hand_over", edit)
     monkeypatch.setattr("chernabog_tui.ui.merge.view.CLOCK_SECONDS", 1000)
     async with visit(seed, (160, 40)) as person:
         await open_merge_pane(person)

@@ -50,6 +50,7 @@ async def test_an_update_is_shown_first_and_its_conflict_is_resolved(seed, tmp_p
     assert "make publish" in flow.read_text()
 
 
+@pytest.mark.slow
 async def test_a_package_is_installed_and_a_recipe_imported_engaged_and_ejected(seed, tmp_path):
     shop = enrolled_checkout(seed.home, tmp_path / "app")
     shop.init([])
@@ -57,7 +58,7 @@ async def test_a_package_is_installed_and_a_recipe_imported_engaged_and_ejected(
     enrolment.enroll(seed.home, "acme/docs", None, {"alice": ["review"]})
     async with visit(seed) as person:
         await person.press("2")
-        await person.sees("Press c to copy a recipe", "acme/app · 1/2")
+        await person.sees("Press c to copy a recipe", "acme/app · 1/3")
         await person.press("a", *"acme-recipes", "tab", "x", "enter")
         await person.sees("┃ ✗", "wheels.")
         await person.press("a", "tab", "w", "enter")
@@ -67,13 +68,17 @@ async def test_a_package_is_installed_and_a_recipe_imported_engaged_and_ejected(
         await person.sees("→ deploy")
         await person.no_longer_sees("◐")
         await person.press("E")
-        await person.sees("● engaged", "deploy in acme/app is engaged")
+        await person.sees("● engaged", "Engaged acme/app:deploy")
         await person.press("x", "y")
         await person.sees("✓ deploy", "Copied .chernabog/stages/smoke-test")
         (shop.folder / "prompts/deploy.md").write_text("Deploy it [/] now.\n")
         await person.sees("edited ●")
         await person.press("r")
-        await person.sees("acme/docs · 2/2", "has no checkout on this machine")
+        await person.sees("acme/docs · 2/3", "has no checkout on this machine")
+        await person.press("r")
+        await person.sees("machine · 3/3", "→ imported from chernabog-recipes")
+        await person.press("c")
+        await person.sees("✓ copied from chernabog-recipes")
     assert f"{REPO}:deploy" in switch.engaged(seed.home)
 
 
@@ -83,6 +88,7 @@ async def test_a_new_repo_is_led_through_init_trust_and_enroll(tmp_path):
         stage, root = world.stage, tmp_path / "clone"
         enrolment.unenroll(stage.home, stage.server.repo)
         git(tmp_path, "clone", "-q", str(stage.checkout), "clone")
+        git(root, "remote", "set-url", "origin", git(stage.checkout, "remote", "get-url", "origin"))
         git(root, "rm", "-rq", ".chernabog")
         environ = {**os.environ, **stage.environ, "CHERNABOG_HOME": str(stage.home.config_dir)}
         app = ControlRoom(stage.home, unenrolled=stage.server.repo, checkout=root, environ=environ)
@@ -106,9 +112,14 @@ async def test_a_new_repo_is_led_through_init_trust_and_enroll(tmp_path):
 
 
 async def test_a_repo_that_waits_for_trust_is_pointed_to_its_key(seed):
+    enrolment.enroll(seed.home, REPO, None, {"alice": ["review"]})
     await seed.repo(problem="Nothing new starts until `chernabog trust`.")
     async with visit(seed) as person:
         await person.sees("acme/app waits for your trust. Press 2, then v.")
+        await person.press("2")
+        await person.sees("until you trust the pushed recipes")
+        await person.press("v")
+        await person.sees("Report", "┃ ✗")  # there is no token
 
 
 @pytest.mark.parametrize(("key", "trusted"), [("y", True), ("escape", False), ("ctrl+c", False)])

@@ -1,12 +1,24 @@
 """How it looks. After a deliberate change, run with --snapshot-update and look at the result."""
 
 import asyncio
+from dataclasses import replace
 
 import pytest
 
+from chernabog_tui.packages.package import built_in
 from chernabog_tui.store import open_store
 from chernabog_tui.ui.app import ControlRoom
-from tests.support.control_room import NOW, Seed, Visit, busy_day, busy_fortnight, configure
+from tests.support.control_room import (
+    NOW,
+    RETRYING,
+    UPLOAD,
+    Seed,
+    Visit,
+    busy_day,
+    busy_fortnight,
+    configure,
+)
+from tests.support.recipes import conflicted, enrolled_checkout, with_an_update_pending
 
 SMALL, LARGE = (80, 24), (200, 50)
 SCENES = {
@@ -15,6 +27,7 @@ SCENES = {
     "question-small-light": (SMALL, "light", "", "How stale"),
     "diff-large-dark": (LARGE, "dark", "j j d", "2 files"),
     "diff-small-light": (SMALL, "light", "j j d +", "2 files"),
+    "side-by-side-large-light": (LARGE, "light", "j j d + >", "│ 10 + def upload"),
     "checks-small-dark": (SMALL, "dark", "j j ] ]", "41 passed"),
     "steps-small-dark": (SMALL, "dark", "j j [ [", "claim/admit"),
     "answer-small-dark": (SMALL, "dark", "i", "our answer"),
@@ -27,11 +40,19 @@ USAGE_SCENES = {
     "usage-small-light": (SMALL, "light", Seed.repo),
     "usage-large-light": (LARGE, "light", busy_fortnight),
 }
+RECIPE_SCENES = {
+    "recipes-small-dark": (SMALL, "dark", "G", "↑1.1  u update"),
+    "recipe-edits-large-light": (LARGE, "light", "G d", "make publish"),
+}
+MERGE_SCENES = {
+    "merge-small-dark": (SMALL, "dark", "m space k", "With upstream"),
+    "merge-large-light": (LARGE, "light", "m j j b", "1 to pick"),
+}
 
 
 @pytest.fixture
 def looks_the_same(snap_compare, home, engine, utc):
-    def compare(size, theme, history, keys, *last_to_appear):
+    def compare(size, theme, history, keys, *last_to_appear, first=("", "help")):
         async def fill():
             async with open_store(home.store) as store:
                 await history(Seed(home, store))
@@ -39,6 +60,8 @@ def looks_the_same(snap_compare, home, engine, utc):
         async def play(pilot):
             person = Visit(pilot.app, pilot)
             await person.sees("help")
+            await person.press(*first[0].split())
+            await person.sees(first[1])
             await person.press(*keys.split())
             await person.sees(*last_to_appear)
 
@@ -63,3 +86,28 @@ def test_usage(looks_the_same, monkeypatch, scene):
 
     monkeypatch.setattr("chernabog_tui.ui.usage.view.measure_disk", sizes)
     assert looks_the_same(*USAGE_SCENES[scene], "4", "By day", "1.7 GB")
+
+
+@pytest.fixture
+def shop(home, tmp_path, monkeypatch):
+    """With only two of the built-in recipes, so that a new one changes no picture."""
+    ours = built_in()
+    few = replace(ours, recipes={name: ours.recipes[name] for name in ("review", "land")})
+    monkeypatch.setattr("chernabog_tui.packages.shelf.built_in", lambda: few)
+    return enrolled_checkout(home, tmp_path / "app")
+
+
+@pytest.mark.parametrize("scene", RECIPE_SCENES)
+def test_recipes(looks_the_same, shop, tmp_path, scene):
+    size, theme, keys, last_to_appear = RECIPE_SCENES[scene]
+    with_an_update_pending(shop, tmp_path / "wheels")
+    assert looks_the_same(size, theme, Seed.repo, keys, last_to_appear, first=("2", "↑1.1"))
+
+
+@pytest.mark.parametrize("scene", MERGE_SCENES)
+def test_merge(looks_the_same, shop, scene):
+    size, theme, keys, last_to_appear = MERGE_SCENES[scene]
+    yours = UPLOAD.replace("= 10", "= 60").replace("data=file", "data=file, headers=SIGNED")
+    shop.init(["review"])
+    (shop.folder / "flows/review.py").write_text(conflicted(yours, UPLOAD, RETRYING))
+    assert looks_the_same(size, theme, Seed.repo, keys, last_to_appear, first=("2", "m merge"))

@@ -7,7 +7,7 @@ from itertools import accumulate, groupby, product, zip_longest
 
 from chernabog_tui.ui.diff.patch import Hunk, Line, Sign, lines_of
 
-_WORD = re.compile(r"\w+|\s+|.")
+_WORD = re.compile(r"\w+|.")
 _LONGEST_COMPARED = 1000
 _MOST_PAIRS = 900
 _ALIKE = 0.4

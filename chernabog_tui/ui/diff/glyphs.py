@@ -1,8 +1,12 @@
 """A line of code as it is shown: nothing in it is hidden, and it is broken to fit."""
 
+import re
+
 from rich.cells import cell_len, chop_cells
 
 from chernabog_tui.ui.ink import TAB_SIZE
+
+_BREAKS = (re.compile(r".* "), re.compile(r".*[^\w\s](?=\w)"))
 
 
 def glyphs(text: str) -> list[str]:
@@ -27,7 +31,7 @@ def spelled(text: str) -> str:
 
 
 def broken(text: str, width: int) -> list[str]:
-    """In rows that fit, each ending after a space where there is one in its second half."""
+    """In rows that fit, each ending at a space or else between words, unless that is early."""
     if cell_len(text) <= width:
         return [text]
     rows, at = [], 0
@@ -35,8 +39,9 @@ def broken(text: str, width: int) -> list[str]:
         row = text[at : at + width]
         if not row.isascii():
             row = next(filter(None, chop_cells(text[at : at + 4 * width], width)))
-        if at + len(row) < len(text) and (space := row.rfind(" ", len(row) // 2)) > 0:
-            row = row[: space + 1]
+        if at + len(row) < len(text):
+            ends = (found.end() for each in _BREAKS if (found := each.match(row, len(row) // 2)))
+            row = row[: next(ends, None)]
         rows.append(row)
         at += len(row)
     return rows

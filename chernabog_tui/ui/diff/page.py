@@ -64,6 +64,7 @@ def diff_page(
 ) -> Document:
     blocks: dict[Hashable, Block] = dict(enumerate(notes))
     if len(files) > 1:
+        blocks |= {"gap": GAP} if blocks else {}
         total = tally([hunk for file in files for hunk in file.hunks])
         blocks["total"] = Words(((plural(len(files), "file") + "  ", Tone.MUTED), *total))
     for position, file in enumerate(files, 1):

@@ -70,9 +70,12 @@ class DiffPane(Pager):
 
     def _turn_layout(self) -> None:
         self._wish = not self.side_by_side
+        self.lay_out()
+        self.call_after_refresh(self._mind_the_room)  # a zoom may be on its way
+
+    def _mind_the_room(self) -> None:
         if self._wish != self.side_by_side:
             warn(self.app, "Side by side needs more room. Zoom, or widen the terminal.")
-        self.lay_out()
 
     def row_at(self, y: int) -> Strip | None:
         """The top row says where the reader is, once the file's head has scrolled away."""

@@ -36,9 +36,10 @@ class SidePane(Pager):
         labels = {Side.BASE: conflict.base_label, Side.UPSTREAM: conflict.upstream_label}
         picked = pick is self.side or (pick is Side.BOTH and self.side is not Side.BASE)
         return content(
-            (f"{'▶ ' if cursor is self.side else ''}{self.side.capitalize()}", ""),
+            (f" {'▶ ' if cursor is self.side else ''}{self.side.capitalize()}", ""),
             (" ✓ picked" if picked else "", Tone.GOOD),
             (f" · {one_line(labels[self.side])}" if self.side in labels else "", Tone.MUTED),
+            (" ", ""),
         )
 
     def _code(self, state: State, at: int, cursor: Side) -> Block:
@@ -53,28 +54,29 @@ class SidePane(Pager):
 
 
 class ResultPane(Pager):
-    """It goes to a conflict when the person does, and otherwise stays where they scrolled."""
+    """It goes to the conflict at hand whenever its text or its size changes."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.border_title = "Result"
-        self._shown: tuple[State, int | None] | None = None
+        self.border_title = " Result "
+        self._shown: object = None
         self._wanted: int | None = None
 
-    def show_result(self, state: State, at: int | None) -> None:
-        if (state, at) == self._shown:
+    def show_result(self, state: State, at: int | None, cursor: Side) -> None:
+        """Until the conflict at hand has a pick, it reads as the side under the cursor would."""
+        if (state, at, cursor) == self._shown:
             return
-        self._shown = state, at
+        self._shown = state, at, cursor
         lines: list[Line] = []
-        number, self._wanted = 0, 0
+        number, self._wanted = 0, None
         for position, piece in enumerate(state.pieces):
             if position == at:
                 self._wanted = len(lines)
             if isinstance(piece, str):
                 sign, text = Sign.SAME, piece
             else:
-                lines.append(Line(Sign.REMARK, _label(state, position, at), None, None))
-                pick = state.picks.get(position)
+                lines.append(Line(Sign.REMARK, _label(state, position, at, cursor), None, None))
+                pick = state.picks.get(position, cursor if position == at else None)
                 sign, text = Sign.ADDED, piece.settled(pick) if pick else ""
             for line in lines_of(text):
                 number += 1
@@ -87,11 +89,11 @@ class ResultPane(Pager):
         super().lay_out()
         if self._wanted is not None and self.size.height:
             above = min(_ROWS_ABOVE, self.size.height // 3)
-            self.scroll_rows(self.row_of(_CODE, self._wanted) - above - self.scroll_offset.y)
-            self._wanted = None
+            self._place(self.row_of(_CODE, self._wanted) - above)
 
 
-def _label(state: State, position: int, at: int | None) -> str:
+def _label(state: State, position: int, at: int | None, cursor: Side) -> str:
     name = f"conflict {list(state.conflicts).index(position) + 1}"
-    pick = state.picks.get(position)
-    return f"{'▶' if position == at else '·'} {name}: {f'✓ {pick}' if pick else 'no pick yet'}"
+    if pick := state.picks.get(position):
+        return f"{'▶ ' if position == at else ''}{name}: ✓ {pick}"
+    return f"▶ {name}: no pick yet. With {cursor}:" if position == at else f"{name}: no pick yet"

@@ -11,25 +11,26 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
-from textual.widgets import Static
 
 from chernabog_tui.config.files import read_text
 from chernabog_tui.errors import UserError
 from chernabog_tui.packages.conflicts import Side
 from chernabog_tui.text import one_line, plural
 from chernabog_tui.ui.action import Situation
-from chernabog_tui.ui.bars import Bar, content
+from chernabog_tui.ui.bars import Band, Bar, content
 from chernabog_tui.ui.merge.actions import MERGE, MergeSituation
 from chernabog_tui.ui.merge.panes import ResultPane, SidePane
 from chernabog_tui.ui.merge.resolution import Resolution
 from chernabog_tui.ui.room import Room
-from chernabog_tui.ui.terminal import editor_command, hand_over
+from chernabog_tui.ui.terminal import editor_command
 from chernabog_tui.ui.themes import Spans, Tone
 from chernabog_tui.ui.toasts import report
 from chernabog_tui.ui.view import CLOCK_SECONDS, Handler, View
+from chernabog_tui.ui.work.errands import visit
 
 _SIDES = (Side.YOURS, Side.BASE, Side.UPSTREAM)
 _ROOM_FOR_COLUMNS = 150
+_STACKED_LINES = 18
 
 
 class MergeView(View):
@@ -47,7 +48,7 @@ class MergeView(View):
         self._news: Spans = ()
         self._sides = {side: SidePane(side) for side in _SIDES}
         self._above = Container(*self._sides.values(), id="three-sides")
-        self._standing, self._band, self._result = Bar(), Static(id="news"), ResultPane()
+        self._standing, self._band, self._result = Bar(), Band(), ResultPane()
 
     def compose(self) -> ComposeResult:
         yield from (self._standing, self._band, self._above, self._result)
@@ -68,27 +69,26 @@ class MergeView(View):
         if (text := read_text(self._folder / file.path, file.path)) == file.on_disk:
             return False
         if file.changed_on_disk(text):
-            effect = (
-                "Some of your work here didn't fit. {undo-pick} puts it back in that one's place."
-            )
+            effect = "Some of your work gave way to it. {undo-pick} goes back to yours instead."
         else:
             effect = "Your picks are kept." if file.state.picks else ""
         news = ("! The file was edited elsewhere, and that edit is shown. ", Tone.WARNING)
-        self._news = (news, *self.room.keymap.hint(effect))
+        self._news = (news, *self.room.keymap.hint(effect, Tone.PLAIN))
         return True
 
     def draw(self, situation: Situation) -> None:
         file, state = self.file, self.file.state
-        self.set_class(self.app.size.width >= _ROOM_FOR_COLUMNS, "-columns")
+        # A few lines are easier to compare one above the other.
+        long = any(each.marked.count("\n") > _STACKED_LINES for each in state.conflicts.values())
+        self.set_class(long and self.app.size.width >= _ROOM_FOR_COLUMNS, "-columns")
         self._standing.show(self._where)
         news = self._news or (((f"✗ {state.fault}", Tone.BAD),) if state.fault else ())
-        if self._band.content != (band := content(*news)):
-            self._band.update(band)
-        self._band.display, self._above.display = bool(news), file.at is not None
+        self._band.show(news)
+        self._above.display = file.at is not None
         if file.at is not None:
             for pane in self._sides.values():
                 pane.show_side(state, file.at, self._cursor)
-        self._result.show_result(state, file.at)
+        self._result.show_result(state, file.at, self._cursor)
 
     def _where(self, width: int) -> Content:
         file, state, facts = self.file, self.file.state, []
@@ -180,7 +180,7 @@ class MergeView(View):
             copy = folder / Path(file.path).name
             copy.write_text(file.state.result, encoding="utf-8")
             try:
-                await hand_over(self.app, editor_command(str(copy)), self._folder)
+                await visit(self.app, partial(editor_command, str(copy)), self._folder)
                 file.edit(read_text(copy))
                 shutil.rmtree(folder)  # not on an error, which names the copy that has their edit
             except UserError as error:

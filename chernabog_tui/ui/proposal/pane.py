@@ -45,7 +45,7 @@ class ProposalPane(Vertical):
 
     def compose(self) -> ComposeResult:
         asked = (self._proposal.question, Tone.STRONG), (f" {self._proposal.effect}  ", Tone.PLAIN)
-        yield Static(content(*asked, *self._keymap.hint("{accept}\xa0yes  {close}\xa0no")))
+        yield Static(content(*asked, *self._keymap.hint("{accept} yes  {close} no", Tone.PLAIN)))
         yield self._diff
 
     def on_mount(self) -> None:

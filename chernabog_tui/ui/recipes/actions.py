@@ -42,6 +42,8 @@ def next_step(now: RecipesSituation) -> str | None:
     site, stock = now.site, now.stock
     if site is None or stock is None:
         return None
+    if site.is_machine:
+        return f"No repo is set up. {GO_TO_A_REPO}" if now.sites == 1 else None
     built_in = bool(site.enrolment and site.enrolment.builtin)
     if stock.conflicts:
         files = plural(len(stock.conflicts), "file")
@@ -75,6 +77,8 @@ def _idle(now: RecipesSituation) -> str | None:
 
 
 def _checkout(now: RecipesSituation) -> str | None:
+    if now.site and now.site.is_machine:
+        return "That is for a repo. These are this machine's own bundles."
     if now.site and not now.site.shop:
         return "This repo has no checkout here. Run `chernabog enroll` in one."
     return _idle(now) or (None if now.stock else "The recipes are still being read.")
@@ -102,12 +106,20 @@ def _state(*states: State) -> Obstacle:
     return lambda now: _row(now) or (None if now.row.state in states else reasons[now.row.state])
 
 
+def _copyable(now: RecipesSituation) -> str | None:
+    if now.site and now.site.is_machine:
+        return _idle(now) or _state(State.IMPORTED)(now)
+    return _set_up(now) or _AVAILABLE(now)
+
+
 def _edits(now: RecipesSituation) -> str | None:
     return None if now.row and (now.row.edits or now.row.upstream) else "This has no edits."
 
 
 def _files(now: RecipesSituation) -> str | None:
     """An import's overrides are files of the repo."""
+    if now.row and now.row.of_machine and now.row.state is State.IMPORTED:
+        return "Copy it first, with {copy-recipe}."
     return None if now.row and now.row.edits else _state(State.COPIED, State.OWN)(now)
 
 
@@ -129,11 +141,12 @@ def _older_pin(now: RecipesSituation) -> str | None:
 
 
 def _on_github(now: RecipesSituation) -> str | None:
-    return None if now.site and "/" in now.site.name else "This repo has no `origin` on GitHub."
+    return None if now.site and "/" in now.site.name else "That is for a repo on GitHub."
 
 
 def _enrolled(now: RecipesSituation) -> str | None:
-    return None if now.site and now.site.enrolment else "Enroll the repo first, with {enroll}."
+    runs = now.site and (now.site.enrolment or now.site.is_machine)
+    return None if runs else "Enroll the repo first, with {enroll}."
 
 
 def _enrollable(now: RecipesSituation) -> str | None:
@@ -160,22 +173,22 @@ RECIPES = Place("Recipes", tab="recipes", groups={
     ),
     "Diff": tuple(action.given(_diff) for action in common.IN_A_DIFF),
     "Recipe": (
-        Action("copy-recipe", ("c",), "copy", "Copy the recipe into the repo, to edit",
-               (_set_up, _AVAILABLE), footer=True),
+        Action("copy-recipe", ("c",), "copy", "Copy the recipe, to edit it",
+               (_copyable,), footer=True),
         Action("import", ("i",), "import", "Use the recipe as its package ships it",
                (_set_up, _AVAILABLE), footer=True),
         Action("eject", ("x",), "eject", "Turn the import into a copy. Asks first",
                (_set_up, _state(State.IMPORTED)), footer=True),
-        Action("edit-recipe", ("e",), "edit", "Edit its files, or a graph in the graph editor",
-               (_idle, _files), footer=True),
         Action("recipe-diff", ("d",), "diff", "Show your edits, then what an update would bring",
                (_row, _edits), footer=True),
+        Action("update", ("u",), "update", "Update the packages and copies. Shows the change first",
+               (_set_up, _no_conflicts), footer=True),
+        Action("edit-recipe", ("e",), "edit", "Edit its files, or a graph in the graph editor",
+               (_idle, _files), footer=True),
         common.ENGAGE.given(_idle, _IN_USE, _enrolled),
         Action("docs", ("o",), "docs", "Open the recipe's docs in the browser", (_row, _link)),
     ),
     "Repo": (
-        Action("update", ("u",), "update", "Update the packages and copies. Shows the change first",
-               (_set_up, _no_conflicts), footer=True),
         Action("upgrade", ("U",), "upgrade", "Move to this program's SDK, and update",
                (_set_up, _older_pin, _no_conflicts), footer=True),
         Action("trust", ("v",), "trust", "Read what changed on the default branch, and trust it",
@@ -184,7 +197,7 @@ RECIPES = Place("Recipes", tab="recipes", groups={
                (_set_up,), footer=True),
         Action("new-graph", ("N",), "new graph", "Start a graph in the graph editor",
                (_checkout,), footer=True),
-        Action("next-repo", ("r",), "next repo", "Show the next repo's recipes",
+        Action("next-repo", ("r",), "next repo", "Show the next repo's recipes, or this machine's bundles",
                (_sites, _idle), footer=True),
     ),
     "Move": (

@@ -69,6 +69,9 @@ class Errands:
         return self._lookout.site.shop
 
     def _add(self, row: Row, *, importing: bool) -> None:
+        if row.of_machine:
+            self._start(jobs.copy_bundle(self._room, row.name))
+            return
         add = partial(self._shop.add, [row.full_name], importing=importing)
         self._start(jobs.blocking(f"{'Import' if importing else 'Copy'} {row.name}", add))
 
@@ -83,7 +86,7 @@ class Errands:
         def init(names: str) -> None:
             self._start(jobs.blocking("Init", partial(shop.init, names.replace(",", " ").split())))
 
-        names = Field("Recipes to copy", "None yet", " ".join(built_in().recipes))
+        names = Field("Recipes to copy", "None yet", " ".join(built_in().for_repos))
         self._view.app.push_screen(Ask(f"Set up {shop.folder}", "init", init, names))
 
     def _ask_install(self) -> None:
@@ -108,16 +111,19 @@ class Errands:
         self._view.app.push_screen(Ask("Install a package", "install", install, spec, source))
 
     async def _edit(self, row: Row) -> None:
+        if row.of_machine:
+            self._view.run_worker(self._hand_to_editor(row.source.parent, str(row.source)))
+            return
         shop = self._shop
         if row.source.is_relative_to(shop.folder) and pages.graph_of(row):
             await self._view.open(EditorView(self._room, shop.root, row.source))
             return
         own = [shop.folder / path for path in row.files if (shop.folder / path).is_file()]
-        self._view.run_worker(self._hand_to_editor(*map(str, own or [row.source])))
+        self._view.run_worker(self._hand_to_editor(shop.root, *map(str, own or [row.source])))
 
-    async def _hand_to_editor(self, first: str, *others: str) -> None:
+    async def _hand_to_editor(self, folder: Path, first: str, *others: str) -> None:
         async with self._room.turn:  # which also holds back the bell
-            await visit(self._view.app, lambda: [*editor_command(first), *others], self._shop.root)
+            await visit(self._view.app, lambda: [*editor_command(first), *others], folder)
         await self._lookout.look()
 
     async def _resolve(self, first: tuple[str, ...] = ()) -> None:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from subprocess import DEVNULL, PIPE, STDOUT
 
+from chernabog_tui.bundles import stock
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.background import CHERNABOG
+from chernabog_tui.host.switching import Switchboard
 from chernabog_tui.host.workshop import Workshop
 from chernabog_tui.packages.shelf import Report
 from chernabog_tui.store.commands import Tick
@@ -42,7 +44,7 @@ def update(room: Room, shop: Workshop, *, upgrade: bool) -> Job:
         report = await run(dry_run=True)
         if not report.patch:
             return Report(["Everything is up to date.", *report.lines], report.warnings)
-        effect = "It changes your working tree, and commits nothing."
+        effect = "Nothing is committed."
         proposal = Proposal(f"{verb} {shop.repo}?", effect, report.patch, told(report))
         return Question(proposal, Job(verb, run))
 
@@ -56,8 +58,12 @@ def trust(room: Room, repo: str) -> Job:
         async def accept() -> Report:
             recipes = await trust.accept(room.home, room.store, offer, room.environ)
             await _nudge(room)
-            said = "Trusted" if offer.diff else "Already trusted:"
-            return Report([f"{said} {offer.repo} ({', '.join(recipes.flows) or 'no flows'})."])
+            if offer.diff:
+                return Report([f"Trusted {offer.repo} ({', '.join(recipes.flows) or 'no flows'})."])
+            branch = seen.project.default_branch
+            return Report(
+                [f"What is on {branch} is trusted. An edit counts once it is pushed there."]
+            )
 
         async with enrolment.visit(room.home, room.environ, repo) as seen:
             offer = await trust.fetch_offer(room.home, room.store, seen.clone, seen.project)
@@ -69,20 +75,22 @@ def trust(room: Room, repo: str) -> Job:
 
 
 def engage(room: Room, repo: str, name: str, *, on: bool) -> Job:
-    def throw() -> Report:
-        from chernabog_tui.host import enrolment
+    async def throw() -> Report:
+        return Report(
+            await Switchboard(room.home, room.environ, room.store, repo).throw(name, on=on)
+        )
 
-        enrolment.engage(room.home, repo, name, on)
-        effect = "engaged from the next tick" if on else "disengaged. Runs in flight go on"
-        return Report([f"{name} in {repo} is {effect}."])
+    return Job("Engage" if on else "Disengage", throw)
 
-    return blocking("Engage" if on else "Disengage", throw)
+
+def copy_bundle(room: Room, name: str) -> Job:
+    return blocking(f"Copy {name}", lambda: Report(stock.copy(room.home, name)))
 
 
 def enroll(room: Room, shop: Workshop) -> Job:
     async def run() -> Report:
         child = await asyncio.create_subprocess_exec(
-            *(*CHERNABOG, "enroll", "--defaults", "--repo", shop.repo),
+            *(*CHERNABOG, "enroll", "--defaults"),
             cwd=shop.root,
             env=room.environ,
             stdin=DEVNULL,

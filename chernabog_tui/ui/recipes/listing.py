@@ -31,7 +31,7 @@ class RecipeList(Choices[_Key]):
         self._rows = {}
         for package, rows in groupby(stock.rows if stock else (), lambda row: row.package):
             page |= {(package, "gap"): GAP} if page else {}
-            page[package, "head"] = remark(package or "this repo's own", Tone.SPECIAL)
+            page[package, "head"] = remark(package or "your own", Tone.SPECIAL)
             for row in rows:
                 key = _Key(row.full_name, row.name)
                 page[key], self._rows[key] = _line(row), row

@@ -9,7 +9,6 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.packages.shelf import Report
 from chernabog_tui.packages.survey import Row, State
 from chernabog_tui.store.drawings import Drawing
-from chernabog_tui.ui.action import GO_TO_A_REPO
 from chernabog_tui.ui.diff.code import Code, Layout
 from chernabog_tui.ui.diff.patch import Hunk, Line, Sign, lines_of
 from chernabog_tui.ui.editor.sketch import drawing_of_file
@@ -31,22 +30,22 @@ def about(row: Row, keymap: Keymap) -> list[Block]:
     blocks: list[Block] = [remark(row.description, Tone.PLAIN), GAP] if row.description else []
     match row.state:
         case State.AVAILABLE:
-            blocks.append(fact("From", origin, hint="{copy-recipe}\xa0copy  {import}\xa0import"))
+            blocks.append(fact("From", origin))
         case State.COPIED:
             blocks.append(fact("From", f"✓ copied from {origin}"))
         case State.IMPORTED:
-            blocks.append(fact("From", f"→ imported from {origin}", hint="{eject}\xa0eject"))
+            blocks.append(fact("From", f"→ imported from {origin}"))
         case State.OWN:
-            blocks.append(fact("From", "• written in this repo"))
+            blocks.append(fact("From", "• written here"))
     if row.state is not State.AVAILABLE:
         state = ("● engaged", Tone.GOOD) if row.engaged else ("○ not engaged", Tone.PLAIN)
-        blocks.append(fact("Switch", *state, "{engage}\xa0on\xa0or\xa0off"))
+        blocks.append(fact("Switch", *state, "{engage} on or off"))
     if row.conflicts:
-        blocks.append(fact("Conflict", ", ".join(row.conflicts), Tone.BAD, "{resolve}\xa0merge"))
+        blocks.append(fact("Conflict", ", ".join(row.conflicts), Tone.BAD, "{resolve} merge"))
     if row.edited:
-        blocks.append(fact("Edits", "edited here", Tone.WARNING, "{recipe-diff}\xa0diff"))
+        blocks.append(fact("Edits", "edited here", Tone.WARNING, "{recipe-diff} diff"))
     if row.update:
-        blocks.append(fact("Update", f"↑{row.update}", Tone.ACTIVE, "{update}\xa0update"))
+        blocks.append(fact("Update", f"↑{row.update}", Tone.ACTIVE, "{update} update"))
     if row.docs:
         blocks.append(fact("Docs", row.docs, Tone.NAME))
     files = "\n".join(row.files) or str(row.source)
@@ -74,6 +73,8 @@ def _source(row: Row) -> Block:
 
 
 def no_edits(row: Row) -> str:
+    if row.of_machine and row.state is State.IMPORTED:
+        return "It runs as it was shipped. Press {copy-recipe} for a copy to edit."
     return {
         State.COPIED: "It is as its package shipped it. Press {edit-recipe} to edit it.",
         State.IMPORTED: "It runs as its package ships it. To override one of its prompts, put a "
@@ -92,9 +93,7 @@ def no_update(row: Row, *, asking: bool) -> str:
 
 
 def nothing_selected(now: RecipesSituation) -> str:
-    if now.site is None:
-        return f"There is no repo here. {GO_TO_A_REPO} Or press {{demo}} for the demo."
-    if now.site.shop is None:
+    if now.site and not (now.site.shop or now.site.is_machine):
         return "This repo has no checkout on this machine. Run `chernabog enroll` in one."
     return "Mend what is named above, and the recipes show here." if now.stock else ""
 

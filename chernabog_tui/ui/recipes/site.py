@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from chernabog_tui.config.machine import Enrolment
-from chernabog_tui.config.repo import FOLDER
+from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.workshop import Workshop
 from chernabog_tui.packages.project import LOCK, PROJECT
@@ -25,6 +25,14 @@ class Site:
     """None where this machine has no checkout."""
     enrolment: Enrolment | None = None
 
+    @property
+    def is_machine(self) -> bool:
+        """It holds the bundles that belong to no repo."""
+        return self is THIS_MACHINE
+
+
+THIS_MACHINE = Site(MACHINE, None)
+
 
 @dataclass(frozen=True)
 class Stock:
@@ -34,13 +42,14 @@ class Stock:
     problems: tuple[str, ...] = ()
     set_up: bool = False
     can_upgrade: bool = False
+    stamp: Stamp | None = None
 
     @property
     def conflicts(self) -> list[str]:
         return list(dict.fromkeys(path for row in self.rows for path in row.conflicts))
 
     def with_updates(self, ahead: "Stock") -> "Stock":
-        """With what an earlier look at the indexes found, for the rows that haven't moved since."""
+        """With the updates that another look found, for the rows that are still as they were."""
         known = {(row.full_name, row.name, row.state, row.version): row for row in ahead.rows}
 
         def informed(row: Row) -> Row:
@@ -50,14 +59,17 @@ class Stock:
         return replace(self, rows=tuple(map(informed, self.rows)))
 
 
-def stamps(shop: Workshop) -> tuple[Stamp, Stamp]:
-    """Of all that a survey reads, and of the part that says what to ask the indexes."""
+def stamp_of(shop: Workshop) -> Stamp:
     found = set()
-    for path in (shop.home.switch, *(shop.root / FOLDER).rglob("*")):
+    for path in (shop.home.switch, *shop.folder.rglob("*")):
         with suppress(OSError):
             status = path.stat()
             found.add((path, status.st_mtime_ns, status.st_ctime_ns))
-    return frozenset(found), frozenset(each for each in found if each[0].name in (PROJECT, LOCK))
+    return frozenset(found)
+
+
+def packages_changed(before: Stamp | None, after: Stamp) -> bool:
+    return before is None or any(path.name in (PROJECT, LOCK) for path, _, _ in before ^ after)
 
 
 async def take_stock(shop: Workshop, *, look_ahead: bool) -> Stock:

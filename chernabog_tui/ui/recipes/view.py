@@ -6,11 +6,10 @@ from functools import partial
 from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Horizontal
-from textual.widgets import Static
 
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.action import Situation
-from chernabog_tui.ui.bars import Bar, content
+from chernabog_tui.ui.bars import Band, Bar, content
 from chernabog_tui.ui.recipes.actions import RECIPES, RecipesSituation, Tab, next_step
 from chernabog_tui.ui.recipes.detail import RecipeDetail
 from chernabog_tui.ui.recipes.errands import Errands
@@ -27,22 +26,26 @@ class RecipesView(View):
     def __init__(self, room: Room) -> None:
         super().__init__(room)
         self.list, self.detail = RecipeList(), RecipeDetail(room.keymap)
-        self.lookout = Lookout(self)
+        self.lookout = Lookout(self, self._stock_changed)
         self._errands = Errands(self, self.lookout, self.detail)
-        self._band = Static(id="next-step")
+        self._band = Band()
+        self._doing = Bar(id="doing")
         self._inside = self._zoomed = False
 
     def compose(self) -> ComposeResult:
-        yield from (self._band, Horizontal(self.list, self.detail))
+        yield from (self._band, Horizontal(self.list, self.detail), self._doing)
 
     async def attend(self) -> None:
         while True:
             await self.lookout.look()
             await asyncio.sleep(CLOCK_SECONDS)
 
+    def _stock_changed(self) -> None:
+        self.list.show_stock(self.lookout.stock)
+        self.post_message(self.Changed())
+
     def situate(self, situation: Situation) -> RecipesSituation:
         lookout = self.lookout
-        self.list.show_stock(lookout.stock)
         site, row = lookout.site, self.list.row
         return RecipesSituation(
             **vars(situation),
@@ -59,10 +62,9 @@ class RecipesView(View):
     def draw(self, situation: Situation) -> None:
         assert isinstance(situation, RecipesSituation)
         lookout, job, step = self.lookout, self._errands.job, next_step(situation)
-        said = [(f"◐ {job.title}…", Tone.ACTIVE)] if job else self.room.keymap.hint(step or "")
-        if self._band.content != (band := content(*said)):
-            self._band.update(band)
-        self._band.display = bool(job or step)
+        self._band.show(self.room.keymap.hint(step, Tone.PLAIN) if step else ())
+        self._doing.show(lambda _: content((f"◐ {job.title}…" if job else "", Tone.ACTIVE)))
+        self._doing.display = job is not None
         one_side = self._zoomed or self.app.size.width < NARROW
         self.set_class(one_side, "-one-side")
         self.list.display = not (one_side and self._inside)

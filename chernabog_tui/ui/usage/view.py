@@ -8,8 +8,8 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from chernabog_tui.config import switch
 from chernabog_tui.errors import UserError
+from chernabog_tui.host.switching import Switchboard
 from chernabog_tui.ui.action import Situation
 from chernabog_tui.ui.pager.view import Pager
 from chernabog_tui.ui.room import Room
@@ -125,13 +125,17 @@ class UsageView(View):
         duty = self.flows.selected
         assert duty and self._settings
         on = duty.switch not in self._settings.engaged
+        room = self.room
         try:
-            await asyncio.to_thread(switch.set_engaged, self.room.home, [duty.switch], on)
+            board = Switchboard(room.home, room.environ, room.store, duty.repo)
+            _, *advice = await board.throw(duty.flow, on=on)
         except UserError as error:
             report(self.app, str(error), ok=False)
         else:
             effect = "engaged from the next tick" if on else "disengaged. Runs in flight go on"
-            report(self.app, f"{duty.flow} in {duty.repo} is {effect}.", ok=True)
+            report(
+                self.app, "\n".join([f"{duty.flow} in {duty.repo} is {effect}.", *advice]), ok=True
+            )
         await self._read_settings()
 
     def _turn_pane(self, direction: int) -> None:
