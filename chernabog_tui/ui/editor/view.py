@@ -79,10 +79,11 @@ class EditorView(View):
             self._run = await self.room.store.runs.get(run), await self.room.store.steps.of(run)
 
     async def attend(self) -> None:
+        screen = self.screen  # on quitting, the view loses it before this is cancelled
         while True:
             await asyncio.sleep(CLOCK_SECONDS)
             async with self.room.turn:
-                if self.screen.is_active:  # an open dialog is about the graph as it was
+                if screen.is_active:  # an open dialog is about the graph as it was
                     self._follow_the_file()
 
     def _follow_the_file(self) -> None:
