@@ -60,7 +60,7 @@ def _verdict(step: StepRecord) -> tuple[Source, bool, str] | None:
         return "review" if name == "wait-for-review" else "gate", passed, result.get("message", "")
     if "skill" in result and "passed" in result:
         unmet = (each["evidence"] for each in result.get("criteria", ()) if not each["passed"])
-        return "judge", bool(result["passed"]), result.get("evidence") or "\n".join(unmet)
+        return "judge", bool(result["passed"]), "\n".join(unmet)
     if step.kind is StepKind.AGENT and result.get("verdict") in ("approve", "request-changes"):
         return "review", result["verdict"] == "approve", str(result.get("summary", ""))
     if name == "local-gate-1" and step.state.finished:  # later rounds judge the fixes

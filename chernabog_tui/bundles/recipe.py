@@ -14,8 +14,11 @@ from chernabog_tui.sdk import Run
 from chernabog_tui.store.history import action_step
 
 COMMANDS = {
-    f"{program.NAME} {name}": Flow(name, "", body, needs_agent=True)
-    for name, body in ((program.TICK, autopilot.tick), (program.REVISE, revision.revise))
+    f"{program.NAME} {flow.name}": flow
+    for flow in (
+        Flow(program.TICK, "Works on the top goal", autopilot.tick),
+        Flow(program.REVISE, "Drafts a revision", revision.revise, needs_agent=True),
+    )
 }
 """Our own commands that need an agent. Typed, each starts a run of its flow. As a scheduled
 action it is done by the run at hand, which so has the transcript and the cost."""

@@ -17,6 +17,7 @@ from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.errors import UserError
 from chernabog_tui.packages.conflicts import check_syntax
 from chernabog_tui.sdk import Run
+from chernabog_tui.skills.skill import parse_skill
 from chernabog_tui.text import fenced, plural
 from chernabog_tui.worktrees.git import off_loop
 
@@ -43,8 +44,6 @@ async def revise(live: LiveRun) -> None:
             raise UserError(f"That is no revision of {standing.path}: it is empty, or unchanged.")
         check_syntax(standing.path, text)
         if standing.path.startswith("skills/"):
-            from chernabog_tui.skills.skill import parse_skill
-
             parse_skill(text, subject.target)
         return text
 

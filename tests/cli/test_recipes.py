@@ -18,7 +18,7 @@ def test_a_private_package_from_install_to_upgrade(chernabog, local, home, tmp_p
     project.write_text(project.read_text().replace(program_version(), "0.0.9"))
 
     def listed():
-        rows = chernabog.json("recipes", "list")
+        rows = [row for row in chernabog.json("recipes", "list") if not row["machine"]]
         keys = ("state", "version", "edited", "update")
         return {r["name"]: tuple(r[key] for key in keys) for r in rows if r["state"] != "available"}
 
@@ -38,7 +38,10 @@ def test_a_private_package_from_install_to_upgrade(chernabog, local, home, tmp_p
         (folder / "prompts/style.md").write_text("Be kind.\n")
         (folder / "flows/notes.py").write_text(NOTES.replace("gathered", "collected"))
         assert "-Be brief.\n+Be kind.\n" in chernabog("recipes", "diff", "notes")
-        newer = {"prompts/style.md": "Be terse.\n", "flows/notes.py": NOTES.replace("published", "out")}
+        newer = {
+            "prompts/style.md": "Be terse.\n",
+            "flows/notes.py": NOTES.replace("published", "out"),
+        }
         publish(wheels, "1.1", newer)
         publish(wheels, "2.0", newer, requires=[f"chernabog-tui>={program_version()}"])
         assert listed() == {
@@ -49,14 +52,19 @@ def test_a_private_package_from_install_to_upgrade(chernabog, local, home, tmp_p
         assert "-Be brief.\n+Be terse.\n" in chernabog("recipes", "diff", "--upstream")
 
         before = contents(folder)
-        assert "1 file would get conflict markers" in chernabog.fails("recipes", "update", "--dry-run")
+        assert "1 file would get conflict markers" in chernabog.fails(
+            "recipes", "update", "--dry-run"
+        )
         assert contents(folder) == before
         result = chernabog.attempt("recipes", "update")
-        assert (result.code, result.out.splitlines()) == (1, [
-            "acme-recipes 1.0 → 1.1",
-            "Merged .chernabog/flows/notes.py",
-            "Conflict in .chernabog/prompts/style.md:1",
-        ])
+        assert (result.code, result.out.splitlines()) == (
+            1,
+            [
+                "acme-recipes 1.0 → 1.1",
+                "Merged .chernabog/flows/notes.py",
+                "Conflict in .chernabog/prompts/style.md:1",
+            ],
+        )
         assert "style.md:1 has conflict markers" in chernabog.fails("recipes", "check")
         (folder / "prompts/style.md").write_text("Be kind and terse.\n")
         chernabog("recipes", "eject", "deploy")
@@ -91,7 +99,9 @@ def test_diff_gives_a_patch_that_git_applies(chernabog, local):
     chernabog("init", "--recipes", "review")
     prompt = local / ".chernabog/prompts/review.md"
     prompt.write_text((original := prompt.read_text()) + "Mind the licences.\n")
-    subprocess.run(["git", "apply", "-R"], input=chernabog("recipes", "diff"), text=True, check=True)
+    subprocess.run(
+        ["git", "apply", "-R"], input=chernabog("recipes", "diff"), text=True, check=True
+    )
     assert prompt.read_text() == original
     assert "Did you mean `review`" in chernabog.fails("recipes", "diff", "reveiw")
 
@@ -111,7 +121,9 @@ def test_check_finds_what_a_packages_manifest_leaves_out(chernabog, tmp_path):
     for path, text in FIRST.items():
         (tmp_path / path).parent.mkdir(exist_ok=True)
         (tmp_path / path).write_text(text.replace("    prompts: [prompts/deploy.md]\n", ""))
-    assert "prompts/deploy.md, which recipes.yaml doesn't" in chernabog.fails("recipes", "check", "recipes.yaml")
+    assert "prompts/deploy.md, which recipes.yaml doesn't" in chernabog.fails(
+        "recipes", "check", "recipes.yaml"
+    )
 
 
 @pytest.mark.slow

@@ -73,18 +73,20 @@ def test_a_snapshot_that_does_not_load_is_not_trusted(chernabog, enrolled, push)
 
 
 def test_a_second_persona_is_added_beside_the_first(chernabog, enrolled, server, home, monkeypatch):
+    first = load_machine_config(home).enrolment("acme/app").personas["maintainer"]
+    assert {"implement", "review", "land"} <= set(first) <= set(built_in().for_repos)
     monkeypatch.setenv("GH_TOKEN", server.tokens["reviewer"])
     server.protect(Rules(merge_queue=True))
     assert "Did you mean `review`?" in chernabog.fails("enroll", "--flows", "reveiw")
     assert "merge queue" in chernabog("enroll", "--persona", "reviewer", "--flows", "review")
     personas = load_machine_config(home).enrolment("acme/app").personas
-    assert personas == {"maintainer": tuple(sorted(built_in().for_repos)), "reviewer": ("review",)}
+    assert personas == {"maintainer": first, "reviewer": ("review",)}
 
     monkeypatch.setenv("GH_TOKEN", server.tokens["maintainer"])
     chernabog("enroll", "--persona", "maintainer", "--flows", "land")
     chernabog("enroll")
     personas = load_machine_config(home).enrolment("acme/app").personas
-    assert set(personas["maintainer"]) == set(built_in().for_repos) - {"review"}
+    assert set(personas["maintainer"]) == set(first) - {"review"}
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,128 @@
+"""Two machines' notebooks and one bare remote."""
+
+import os
+
+import pytest
+
+from chernabog_tui.bundles import evals, goals
+from chernabog_tui.bundles.evals import Eval
+from chernabog_tui.bundles.notebook import Notebook
+from chernabog_tui.errors import UserError
+from chernabog_tui.worktrees.git import Git
+
+
+@pytest.fixture
+def remote(tmp_path):
+    Git(tmp_path)("init", "--bare", "remote.git")
+    return tmp_path / "remote.git"
+
+
+@pytest.fixture
+def pair(tmp_path, remote):
+    pair = Notebook(tmp_path / "one home/state"), Notebook(tmp_path / "two/state")
+    for notebook in pair:
+        notebook.init(str(remote))
+    return pair
+
+
+def outcomes(*passed, start=1, path="prompts/implement.md", source="review"):
+    about = {"repo": "acme/app", "path": path, "source": source}
+    return [
+        Eval(id=f"{path}{at}", at=at, passed=each, evidence=f"At {at}", **about)
+        for at, each in enumerate(passed, start)
+    ]
+
+
+def test_two_machines_fold_their_evals_without_a_conflict(pair):
+    one, two = pair
+    Git(two.folder)("branch", "-m", "master")
+    evals.record(one, "one", outcomes(False, True))
+    evals.record(two, "two", outcomes(False, False, start=3))
+    (one.folder / ".env").write_text("SECRET=1")
+    for notebook in (one, two):
+        assert not evals.aggregate(notebook)[0].failing
+        assert notebook.push() == "Pushed the notebook."
+    assert one.pull().startswith("Pulled 1 changed file")
+    (standing,) = evals.aggregate(one)
+    assert [standing] == evals.aggregate(two)
+    assert (standing.passed, standing.failed, standing.machines) == (1, 3, 2)
+    assert standing.failing
+    assert one.push() == "The notebook has nothing new to push."
+    assert not (two.folder / ".env").exists()
+
+
+@pytest.mark.parametrize(
+    ("history", "failing"),
+    [
+        (outcomes(False, False), False),
+        (outcomes(False, True, False, True, False, True), True),
+        (outcomes(*[False] * 3, *[True] * 4), False),
+        (outcomes(*[True] * 30, *[False] * 5), True),
+        (outcomes(False, False, False) + outcomes(True, start=4, source="revision"), False),
+    ],
+)
+def test_what_keeps_failing_goes_by_recent_outcomes(tmp_path, history, failing):
+    notebook = Notebook(tmp_path / "state")
+    for _ in range(2):
+        evals.record(notebook, "one", history)
+    (notebook.folder / "evals/torn.jsonl").write_bytes(b'{"id": "\xff')
+    assert [each.failing for each in evals.aggregate(notebook)] == [failing]
+
+
+def test_offline_or_in_conflict_nothing_is_lost(pair, remote):
+    one, two = pair
+    for notebook, text in ((one, "mine\n"), (two, "yours\n")):
+        (notebook.folder / "index.md").write_text(text)
+    away = remote.rename(remote.with_name("away"))
+    with pytest.raises(UserError, match="all of it is kept here"):
+        one.push()
+    away.rename(remote)
+    one.push()
+
+    with pytest.raises(UserError, match=r"both changed index\.md.*Run `git -C .* origin/main`"):
+        two.push()
+    assert (two.folder / "index.md").read_text() == "yours\n"
+    assert Git(remote)("show", "main:index.md") == "mine"
+    Git(two.folder).attempt("merge", "--allow-unrelated-histories", "origin/main")
+    with pytest.raises(UserError, match="under way"):
+        two.push()
+    (two.folder / "index.md").write_text("ours\n")
+    Git(two.folder)("commit", "-am", "Resolve")
+    two.push()
+    assert Git(remote)("show", "main:index.md") == "ours"
+
+
+def test_an_automatic_push_comes_at_most_once_a_minute(pair, tmp_path):
+    one, _ = pair
+    assert Notebook(tmp_path / "none").push(auto=True) == ""
+    assert not (tmp_path / "none").exists()
+    assert one.push(auto=True) == ""  # having nothing to push doesn't use the minute up
+    said = []
+    for text in "ab":
+        (one.folder / "index.md").write_text(text)
+        said.append(one.push(auto=True))
+    os.utime(one.folder / ".git/chernabog-push", (0, 0))
+    assert [*said, one.push(auto=True)] == ["Pushed the notebook.", "", "Pushed the notebook."]
+
+
+def test_goals_are_taken_by_priority_and_a_new_status_keeps_the_rest(tmp_path):
+    texts = {
+        "a": "No front matter.",
+        "b": "\ufeff---\r\npriority: 10 # later\r\nowner: me\r\n---\r\nTen.",
+        "c": "---\npriority: P2\nstatus: Open\n---",
+        "d": "---\npriority: 0\nstatus: done\n---\n",
+        "e": "---\npriority: soon\n---\n",
+    }
+    notebook, taken = Notebook(tmp_path), []
+    (tmp_path / "goals").mkdir()
+    for name, text in texts.items():
+        (tmp_path / f"goals/{name}.md").write_bytes(text.encode())
+    while goal := (found := goals.top_goal(notebook))[0]:
+        assert goal.path not in taken
+        taken.append(goal.path)
+        goals.set_status(notebook, goal, "done")
+    assert taken == ["goals/c.md", "goals/b.md", "goals/a.md"]
+    assert "goals/e.md:2: `priority`: `soon` is not a priority" in found[1][0]
+    assert (tmp_path / "goals/b.md").read_bytes() == (
+        b"---\r\npriority: 10 # later\r\nowner: me\r\nstatus: done\r\n---\r\nTen."
+    )
