@@ -193,7 +193,9 @@ async def _request(
         response = await client.request(method, path, content=content or None, headers=headers)
     except httpx.RequestError as error:
         cause = str(error).rstrip(".") or type(error).__name__
-        raise UsageLimitError(f"{client.base_url} can't be reached for now: {cause}.") from None
+        raise UsageLimitError(
+            f"{client.base_url} can't be reached for now: {cause}. Check that it is running."
+        ) from None
     if response.is_success:
         return response
     cause = f"{response.status_code} {one_line(response.text[:300])}".strip()

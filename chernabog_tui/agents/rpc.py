@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
-from chernabog_tui.agents.adapter import TOO_OLD, Job
+from chernabog_tui.agents.adapter import Job
 from chernabog_tui.agents.child import Child
 from chernabog_tui.agents.frames import Frames
 from chernabog_tui.agents.turn import AgentError
@@ -23,6 +23,7 @@ T = TypeVar("T")
 CLIENT = {"name": "chernabog", "version": version("chernabog-tui")}
 EXIT_SECONDS = 3
 _NO_SUCH_METHOD = -32601
+_MISMATCH = "Update it, or correct its `kind` and `command` in this machine's config.yaml."
 
 
 class Wire(BaseModel):
@@ -49,9 +50,12 @@ class RefusedError(AgentError):
     def __init__(self, method: str, fault: Fault) -> None:
         self.fault = fault
         self.cause = one_line(fault.message)[:300].rstrip(".")
-        unknown = fault.code == _NO_SUCH_METHOD or "unknown variant" in fault.message
-        advice = TOO_OLD if unknown else "Put that right, then retry."
-        super().__init__(f"The agent refused `{method}`: {self.cause}. {advice}")
+        self.is_unknown = fault.code == _NO_SUCH_METHOD or "unknown variant" in fault.message
+        super().__init__(
+            f"The agent doesn't know the request `{method}`. {_MISMATCH}"
+            if self.is_unknown
+            else f"The agent refused `{method}`: {self.cause}. Put that right, then retry."
+        )
 
 
 class Listener(Protocol):
@@ -153,4 +157,4 @@ def _parse(event: object) -> Message:
 def _garbled(error: ValidationError) -> AgentError:
     fault = error.errors()[0]
     where = ".".join(map(str, (error.title, *fault["loc"])))
-    return AgentError(f"The agent sent what we can't read ({where}: {fault['msg']}). {TOO_OLD}")
+    return AgentError(f"The agent sent what we can't read ({where}: {fault['msg']}). {_MISMATCH}")

@@ -77,7 +77,9 @@ def test_a_person_gets_the_agents_own_program_or_the_configured_one(tmp_path):
     (tmp_path / ".claude/projects/any/id.jsonl").touch()
     assert "--resume id" in " ".join(opened(kind="claude").argv)
 
-    assert opened(kind="acp", command="opencode acp").argv[:2] == ("opencode", "--session=id")
+    opencode = opened(kind="acp", command="opencode acp")
+    assert opencode.argv[:3] == ("opencode", "--mini", "--session=id")
+    assert opencode.env["OPENCODE_SERVER_PASSWORD"]
     assert opened(kind="acp", command="other acp") is None
     assert opened(kind="command", command="mine") is None
     mine = opened(kind="command", command="mine", interactive="mine --talk")

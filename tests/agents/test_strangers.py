@@ -84,7 +84,7 @@ async def test_silence_is_named(desk, monkeypatch):
 @pytest.mark.parametrize(
     ("kind", "replies", "message"),
     [
-        ("codex", {"initialize": {"result": {}}}, "refused `account/read`.*update it"),
+        ("codex", {"initialize": {"result": {}}}, "know the request `account/read`. Update"),
         ("codex", CODEX | {"thread/start": {"result": {}}}, r"can't read \(Opened.thread"),
         ("codex", CODEX, "asked for the sandbox `readOnly` and chose `dangerFullAccess`"),
         ("acp", {"initialize": {"result": {"protocolVersion": 2}}}, "speaks version 2"),

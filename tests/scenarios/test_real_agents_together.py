@@ -34,6 +34,7 @@ async def test_codex_writes_in_its_sandbox_and_another_agent_reviews(tmp_path, r
             world.configure(agents={name: each.model_dump(**keys) for name, each in agents.items()})
             start = (github := Git(world.server.bare))("rev-parse", "HEAD")
             await world.start()
+            await world.until(lambda: not author.script)
             await world.until(lambda: critic.requests)
             await world.rest()
 

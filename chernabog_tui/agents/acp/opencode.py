@@ -81,7 +81,8 @@ def for_a_person(config: AgentConfig, turn: Turn) -> list[str] | None:
     refuse_plugins(turn.cwd)
     options = {"session": turn.handle, "model": config.model, "prompt": turn.prompt}
     program = config.command[: config.command.index("acp")]
-    return [*program, *(f"--{name}={value}" for name, value in options.items() if value)]
+    mini = ["--mini"] if turn.prompt else []  # with a session, its full screen drops the prompt
+    return [*program, *mini, *(f"--{name}={value}" for name, value in options.items() if value)]
 
 
 def _is_named(config: AgentConfig) -> bool:

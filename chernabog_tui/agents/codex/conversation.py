@@ -176,6 +176,8 @@ class _Codex:
             reply = await self.peer.call("command/exec", command=["true"], sandboxPolicy=policy)
             trial = wire.Executed.model_validate(reply)
         except RefusedError as error:
+            if error.is_unknown:
+                raise
             trial = wire.Executed.model_validate({"exitCode": 1, "stderr": error.cause})
         if trial.exit_code != 0:
             raise AgentError(
