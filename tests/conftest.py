@@ -1,5 +1,6 @@
 """Every test runs in a world of its own: a fresh HOME, no credentials, and no way to a server."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -17,6 +18,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+gc.set_threshold(50_000)  # at the default, an eighth of the suite's time goes to collecting
 
 os.environ.pop("NO_COLOR", None)  # it changes every snapshot
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from packaging.version import Version
@@ -58,6 +58,11 @@ class Copy:
         """The package's path for each of the repo's."""
         flow, *others = self.package.recipes[self.recipe].files
         return {self.flow: flow} | {path: path for path in others}
+
+
+@lru_cache(maxsize=4)
+def _parse_config(text: str, name: str) -> RepoConfig:
+    return yamlfile.parse(text, RepoConfig, name)
 
 
 class Shelf:
@@ -123,7 +128,7 @@ class Shelf:
 
     @property
     def config(self) -> RepoConfig:
-        return yamlfile.parse(self.draft.text(self._config), RepoConfig, f"{FOLDER}/{self._config}")
+        return _parse_config(self.draft.text(self._config), f"{FOLDER}/{self._config}")
 
     def imports(self) -> dict[str, RecipeName]:
         flows = self.config.flows.items()
@@ -190,9 +195,8 @@ class Shelf:
 
     def finish(self, *, write: bool = True) -> Report:
         self.draft.edit(PROJECT, self.project.text)
-        self.report.patch = "".join(
-            patch(*change) for change in self.draft.changes() if not change[0].startswith(UPSTREAM)
-        )
+        changes = sorted(self.draft.changes(), key=lambda change: change[0] in (LOCK, PROJECT))
+        self.report.patch = "".join(patch(*c) for c in changes if not c[0].startswith(UPSTREAM))
         if write:
             self.draft.commit()
         return self.report
