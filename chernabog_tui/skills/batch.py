@@ -1,18 +1,16 @@
 """A batch: a child run for each symbol, started as there is room for it."""
 
-import asyncio
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from itertools import count
-from typing import Self
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from chernabog_tui.engine import wait
 from chernabog_tui.engine.ending import Done, Failed
-from chernabog_tui.engine.flow import Work
+from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.skills.plan import Plan, part_key
 from chernabog_tui.store import Store
-from chernabog_tui.store.runs import RunRecord, Status
+from chernabog_tui.store.runs import NewRun, RunRecord, Status
+from chernabog_tui.store.steps import StepKind
 
 FAILURES_TO_GIVE_UP = 5
 """With none that has succeeded, the fault is not in the symbols."""
@@ -28,19 +26,15 @@ class Tally:
     failed: int
     at_work: int
     at_gates: int
-
-    @classmethod
-    def of(cls, parts: Parts, at_gates: Collection[int | None]) -> Self:
-        runs = [each for each in parts if each]
-        going = [each.id in at_gates for each in runs if not each.status.ended]
-        done = sum(each.status.succeeded for each in runs)
-        failed = sum(each.status.retryable for each in runs)
-        return cls(len(parts), done, failed, at_work=going.count(False), at_gates=going.count(True))
+    held: str = ""
+    """Why those at work are parked, if they are."""
 
     def __str__(self) -> str:
         others = {"at work": self.at_work, "for you": self.at_gates, "failed": self.failed}
         counts = (f"{number} {what}" for what, number in others.items() if number)
-        return ", ".join([f"{self.done} of {self.total} done", *counts])
+        return ", ".join([f"{self.done} of {self.total} done", *counts]) + (
+            f": {self.held}" if self.held else ""
+        )
 
 
 async def parts_of(store: Store, batch: RunRecord, total: int) -> Parts:
@@ -54,46 +48,63 @@ async def parts_of(store: Store, batch: RunRecord, total: int) -> Parts:
 
 
 async def tally(store: Store, batch: RunRecord, parts: Parts) -> Tally:
-    return Tally.of(parts, {entry.run for entry in await store.inbox.open(batch.repo)})
+    at_gates = {entry.run for entry in await store.inbox.open(batch.repo)}
+    runs = [each for each in parts if each]
+    going = [each for each in runs if not each.status.ended]
+    at_work = [each for each in going if each.id not in at_gates]
+    parked = (r.detail for r in at_work if r.status is Status.WAITING and "/approve-" not in r.step)
+    return Tally(
+        total=len(parts),
+        done=sum(each.status.succeeded for each in runs),
+        failed=sum(each.status.retryable for each in runs),
+        at_work=len(at_work),
+        at_gates=len(going) - len(at_work),
+        held=next(parked, ""),
+    )
 
 
 async def run_batch(run: LiveRun, plan: Plan) -> None:
     """A run that waits for a person takes up no room."""
     store, record = run.shared.store, run.record
-    begun: set[int] = set()
-
-    async def see_through(index: int) -> None:
-        label = plan.symbols[index].label
-        work = Work(part_key(record.key, index), None, title=label)
-        for other in await store.runs.attempts(record.repo, record.recipe, work.key):
-            if other.parent != record.id:
-                await store.inbox.withdraw_of_run(other.id, "It was retried.", run.shared.clock())
-        for n in count(1):  # a part is superseded when the batch is cancelled, and then retried
-            name = f"{index + 1} {label}" + f" ({n})" * (n > 1)
-            if (await wait.child(run, name, record.recipe, work)).status is not Status.SUPERSEDED:
-                return
 
     async def advance() -> Tally | None:
         parts = await parts_of(store, record, len(plan.symbols))
         now = await tally(store, record, parts)
         limit = run.config.flow(record.recipe).concurrency or run.shared.config.concurrency
-        unborn = sum(_is_due(parts[index]) for index in begun)
         hopeless = now.failed >= FAILURES_TO_GIVE_UP and not now.done
-        due = [i for i, part in enumerate(parts) if _is_due(part) and i not in begun]
-        starting = [] if hopeless else due[: max(limit - now.at_work - unborn, 0)]
-        own = (i for i, p in enumerate(parts) if p and p.parent == record.id and not _is_due(p))
-        for index in sorted({*own, *starting} - begun):
-            begun.add(index)
-            children.create_task(see_through(index))
+        room = 0 if hopeless else max(limit - now.at_work, 0)
+        # A part is superseded when its batch is cancelled, and is due again if that is retried.
+        due = [n for n, part in enumerate(parts) if not part or part.status is Status.SUPERSEDED]
+        for index in due[:room]:
+            await _start(run, part_key(record.key, index), plan.symbols[index].label)
+        now = replace(now, at_work=now.at_work + len(due[:room]))
         await run.report(str(now))
-        return None if starting or unborn or now.at_work or now.at_gates else now
+        return None if now.at_work or now.at_gates else now
 
-    async with asyncio.TaskGroup() as children:
+    async def do(step: Step) -> Tally:
         final = await wait.until(run, advance)
+        step.summary, step.red = str(final), final.done < final.total
+        return final
+
+    final = await run.journal.step("batch", do, Tally, StepKind.WAIT)
     if final.done < final.total:
         raise Failed(f"{final}. `chernabog retry {record.id}` runs those that are not done.")
     raise Done(f"{final}.")
 
 
-def _is_due(part: RunRecord | None) -> bool:
-    return part is None or part.status is Status.SUPERSEDED
+async def _start(run: LiveRun, key: str, title: str) -> None:
+    store, batch, now = run.shared.store, run.record, run.shared.clock()
+    part = NewRun(
+        repo=batch.repo,
+        recipe=batch.recipe,
+        key=key,
+        title=title,
+        parent=batch.id,
+        persona=batch.persona,
+        checkout=batch.checkout,
+    )
+    async with store.transaction():
+        for earlier in await store.runs.attempts(part.repo, part.recipe, key):
+            await store.inbox.withdraw_of_run(earlier.id, "It was retried.", now)
+        await store.runs.add(part, now)
+    run.station.wake()

@@ -118,7 +118,7 @@ async def _by_model(
 
     answer = await ask(
         run,
-        "ask",
+        ROLE,
         from_schema(schema),
         role=f"{ROLE}/{name}",
         step=name.rpartition("-")[0],

@@ -185,7 +185,7 @@ class _Performance:
             name,
             EntryKind.APPROVAL,
             title=f"{self.node.title}: {self.run.record.title}",
-            body=data.as_markdown(outputs) + judged,
+            body=data.as_markdown(outputs.get(self._sole_text or "", outputs)) + judged,
             editable=self._to_edit(outputs) if self.skill.about.review.editable else None,
             check=self._from_edit,
             skippable=True,

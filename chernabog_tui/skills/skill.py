@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -200,6 +201,7 @@ def load_skill(path: Path, shown: str = "") -> Skill:
     return parse_skill(read_text(path, shown or shown_as(path)), path, shown)
 
 
+@lru_cache(maxsize=256)  # each turn of each agent looks at them all
 def parse_skill(text: str, path: Path, shown: str = "") -> Skill:
     """Raises with a line for each fault."""
     head, body = yamlfile.front_matter(text, shown or shown_as(path))

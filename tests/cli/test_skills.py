@@ -79,7 +79,7 @@ def test_a_batch_of_200_keeps_to_its_caps_and_survives_a_kill(
         symbol = re.search(r"f\d+", prompt_of(request))[0]
         kind = "explain" if prompt_of(request).startswith("Explain") else "catalog"
         with lock:
-            asked[symbol, "ask" if "You judge" in system_of(request) else kind] += 1
+            asked[symbol, "judge" if "You judge" in system_of(request) else kind] += 1
         return documenting(request)
 
     def query(sql):
