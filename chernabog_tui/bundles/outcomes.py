@@ -58,9 +58,13 @@ def _verdict(step: StepRecord) -> tuple[Source, bool, str] | None:
     if step.kind is StepKind.GATE and result.get("decision") in (Decision.APPROVE, Decision.REJECT):
         passed = result["decision"] == Decision.APPROVE
         return "review" if name == "wait-for-review" else "gate", passed, result.get("message", "")
-    if "skill" in result and "passed" in result:
-        unmet = (each["evidence"] for each in result.get("criteria", ()) if not each["passed"])
-        return "judge", bool(result["passed"]), "\n".join(unmet)
+    if re.fullmatch(r"judge-\d+", name) and result.keys() >= {"skill", "passed", "criteria"}:
+        unmet = (each for each in result["criteria"] if not each["passed"])
+        return (
+            "judge",
+            result["passed"],
+            "\n".join(map("{criterion}: {evidence}".format_map, unmet)),
+        )
     if step.kind is StepKind.AGENT and result.get("verdict") in ("approve", "request-changes"):
         return "review", result["verdict"] == "approve", str(result.get("summary", ""))
     if name == "local-gate-1" and step.state.finished:  # later rounds judge the fixes

@@ -26,7 +26,7 @@ async def revise(live: LiveRun) -> None:
     run, shared = Run[None](live), live.shared
 
     async def choose(step: Step) -> Subject:
-        found = await off_loop(lambda: subjects.due(shared.home, shared.environ))
+        found = await subjects.due(shared.home, shared.environ, shared.store)
         if found is None:
             raise Skip("No prompt or skill keeps failing.")
         step.summary = f"{found.standing.path} of {found.standing.repo}"

@@ -10,11 +10,13 @@ from chernabog_tui.bundles.evals import Standing
 from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.config import files
 from chernabog_tui.config.home import Home
-from chernabog_tui.config.machine import Enrolment, load_machine_config
+from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
 from chernabog_tui.packages.package import check_path
 from chernabog_tui.packages.shelf import Shelf
+from chernabog_tui.store import Store
+from chernabog_tui.worktrees.git import off_loop
 
 
 @dataclass(frozen=True)
@@ -25,30 +27,36 @@ class Subject:
     """For a package's file, this is an override that isn't there yet."""
 
 
-def due(home: Home, environ: Mapping[str, str]) -> Subject | None:
+async def due(home: Home, environ: Mapping[str, str], store: Store) -> Subject | None:
     """The one that fails most, of those that this machine could revise."""
-    config = load_machine_config(home)
-    for standing in evals.aggregate(Notebook.of(home)):
-        if not standing.failing:
-            break
+    folders = {repo: root / FOLDER for repo, root in (await store.history.checkouts()).items()}
+    for repo in load_machine_config(home).repos:
+        if repo.builtin:
+            folders[repo.name] = home.repo_config(repo.name)
+        elif repo.checkout:
+            folders[repo.name] = repo.checkout / FOLDER
+    return await off_loop(lambda: _first_failing(home, environ, folders))
+
+
+def _first_failing(
+    home: Home, environ: Mapping[str, str], folders: Mapping[str, Path]
+) -> Subject | None:
+    for standing in (each for each in evals.aggregate(Notebook.of(home)) if each.failing):
         with suppress(UserError, ValueError):  # the path comes from another machine's file
             path = check_path(standing.path, ("prompts", "skills"))
-            for source, target in _places(home, environ, config.enrolment(standing.repo), path):
-                if source.is_file():
-                    return Subject(standing, files.read_text(source), target)
+            for source, target in _places(home, environ, folders.get(standing.repo)):
+                if (source / path).is_file():
+                    return Subject(standing, files.read_text(source / path), target / path)
     return None
 
 
 def _places(
-    home: Home, environ: Mapping[str, str], repo: Enrolment | None, path: str
+    home: Home, environ: Mapping[str, str], folder: Path | None
 ) -> Iterator[tuple[Path, Path]]:
-    """Each place where the file may be, with the one that a revision of it would go to."""
-    folder = None
-    if repo:
-        folder = home.repo_config(repo.name) if repo.builtin else None
-        folder = folder or (repo.checkout and repo.checkout / FOLDER)
+    """Each folder that may have the file, with the one that a revision of it would go to."""
+    folder = folder if folder and folder.is_dir() else None
     for own in filter(None, (folder, home.config_dir)):
-        yield own / path, own / path
+        yield own, own
     if folder:
         for package in Shelf(folder, home, environ, to_run=True).packages.values():
-            yield package.folder / path, folder / path
+            yield package.folder, folder

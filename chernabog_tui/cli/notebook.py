@@ -1,24 +1,31 @@
-"""The notebook, and the built-in bundles' other actions."""
+"""The notebook, and the built-in bundles' other actions.
+
+`push --auto` runs after every turn of a session, so each command imports what only it needs.
+"""
 
 import os
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from chernabog_tui.bundles import evals, outcomes, program
+from chernabog_tui.bundles import evals, program
 from chernabog_tui.bundles.evals import Standing
 from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.cli.terminal import JsonOption, run_async, say, say_json, say_table
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.config.values import seconds
-from chernabog_tui.store import open_store
-from chernabog_tui.store.commands import Start
 from chernabog_tui.text import plural
+
+if TYPE_CHECKING:
+    from chernabog_tui.store import Store
+
+T = TypeVar("T")
 
 TITLE = "Notebook"
 app = typer.Typer(rich_markup_mode=None)
@@ -88,18 +95,26 @@ def revise() -> None:
     home = Home.locate()
     Notebook.of(home).init()
     _collect_evals(home)
-    if subjects.due(home, os.environ):
+    if _with_store(home, lambda store: subjects.due(home, os.environ, store)):
         _start(home, program.REVISE, to_a_gate=True)
     else:
         say("No prompt or skill that this machine has keeps failing.")
 
 
 def _collect_evals(home: Home) -> None:
-    async def collect() -> None:
-        async with open_store(home.store) as store:
-            await outcomes.collect(store, Notebook.of(home), time.time())
+    from chernabog_tui.bundles.outcomes import collect
 
-    run_async(collect())
+    _with_store(home, lambda store: collect(store, Notebook.of(home), time.time()))
+
+
+def _with_store(home: Home, use: Callable[["Store"], Awaitable[T]]) -> T:
+    from chernabog_tui.store import open_store
+
+    async def work() -> T:
+        async with open_store(home.store) as store:
+            return await use(store)
+
+    return run_async(work())
 
 
 @app.command()
@@ -116,15 +131,14 @@ def digest(
     home, now = Home.locate(), time.time()
     for_a_session = os.environ.get(program.HOOK) == "SessionStart"
 
-    async def read() -> Digest:
-        async with open_store(home.store) as store:
-            last = await store.history.last_looked(SESSIONS) or now - FIRST_SECONDS
-            found = await digest_since(home, store, last if since is None else max(now - since, 0))
-            if for_a_session:
-                await store.history.note_look(SESSIONS, now)
-            return found
+    async def read(store: "Store") -> Digest:
+        last = await store.history.last_looked(SESSIONS) or now - FIRST_SECONDS
+        found = await digest_since(home, store, last if since is None else max(now - since, 0))
+        if for_a_session:
+            await store.history.note_look(SESSIONS, now)
+        return found
 
-    found = run_async(read())
+    found = _with_store(home, read)
     if as_json:
         say_json(
             asdict(found)
@@ -149,6 +163,7 @@ def autopilot(
 
 
 def _start(home: Home, flow: str, *, to_a_gate: bool = False) -> None:
-    from chernabog_tui.cli.runs import start_and_follow  # `push` is in the way of every turn
+    from chernabog_tui.cli.runs import start_and_follow
+    from chernabog_tui.store.commands import Start
 
     start_and_follow(home, Start(repo=MACHINE, recipe=flow), to_a_gate=to_a_gate)

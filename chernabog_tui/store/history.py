@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from chernabog_tui.store.database import Database, Record
 from chernabog_tui.store.runs import NewRun, RunRecord, Runs, Status
@@ -46,7 +47,8 @@ class History:
                 await self.db.rows("DELETE FROM steps WHERE run = ?", row["id"])
                 await self.db.rows("DELETE FROM runs WHERE id = ?", row["id"])
             run = await runs.add(new, deeds[0].started_at)
-            await self.db.rows("UPDATE runs SET attempt = 1 WHERE id = ?", run.id)
+            # No firing is a second attempt at another, and a retry does the whole of it again.
+            await self.db.update(RunRecord, "runs", run.id, {"attempt": 1, "failed_block": "*"})
             for number, deed in enumerate(deeds, 1):
                 name = action_step(number)
                 step = await steps.start(
@@ -55,7 +57,6 @@ class History:
                 await steps.update(
                     step.id,
                     state=StepState.FAILED if deed.problem else StepState.DONE,
-                    result="null",
                     summary=f"{deed.command} {deed.problem}".strip(),
                     output=deed.output,
                     ended_at=deed.ended_at,
@@ -80,6 +81,11 @@ class History:
             GROUP BY runs.id ORDER BY runs.id
         """
         return await self.db.all(RunRecord, sql, since, StepKind.PLAIN)
+
+    async def checkouts(self) -> dict[str, Path]:
+        """Of each repo, the working copy that a recipe was last run from."""
+        sql = "SELECT repo, checkout, max(id) FROM runs WHERE checkout NOT NULL GROUP BY repo"
+        return {row["repo"]: Path(row["checkout"]) for row in await self.db.rows(sql)}
 
     async def last_looked(self, reader: str) -> float | None:
         at = await self.db.value("SELECT value FROM settings WHERE name = ?", f"looked {reader}")

@@ -16,6 +16,7 @@ from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
 from tests.support.bundles import at, configure, use_agent, write_bundle, write_note
 
+HOURLY = [{"schedule": "@hourly", "action": "false"}]
 SKILL = "---\nname: sum\ndescription: Sums up\n---\nSum it up.\n"
 
 
@@ -124,6 +125,14 @@ def test_only_a_session_uses_the_digest_up(chernabog, home, monkeypatch):
     assert "````text\nNew failures" in chernabog("digest")
     assert "nothing has happened" in chernabog("digest")
     assert len(chernabog.json("digest", "--since", "1h")["failures"]) == 1
+
+
+def test_a_failed_firing_can_be_retried(chernabog, home):
+    write_bundle(home, "mine", engages=at("Stop", "true", "false"), cron=HOURLY)
+    chernabog("hook", "Stop")
+    write_bundle(home, "mine", engages=at("Stop", "true", "echo Mended"), cron=HOURLY)
+    assert "as run 2" in chernabog("retry", 1)
+    assert "Mended" in chernabog("run", "mine")
 
 
 def test_autopilot_is_stopped_at_its_time_cap(chernabog, home):
