@@ -197,7 +197,7 @@ RECIPES = Place("Recipes", tab="recipes", groups={
                (_set_up,), footer=True),
         Action("new-graph", ("N",), "new graph", "Start a graph in the graph editor",
                (_checkout,), footer=True),
-        Action("next-repo", ("r",), "next repo", "Show the next repo's recipes, or this machine's bundles",
+        Action("next-repo", ("r",), "next repo", "Show the next repo, or the machine's bundles",
                (_sites, _idle), footer=True),
     ),
     "Move": (
