@@ -2,12 +2,14 @@
 
 import secrets
 from difflib import unified_diff
+from functools import partial
+from itertools import count
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
 from chernabog_tui.bundles import evals, subjects
-from chernabog_tui.bundles.evals import Eval
+from chernabog_tui.bundles.evals import Eval, Standing
 from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.bundles.subjects import Subject
 from chernabog_tui.config import files
@@ -32,20 +34,24 @@ async def revise(live: LiveRun) -> None:
         step.summary = f"{found.standing.path} of {found.standing.repo}"
         return found
 
-    async def take_up() -> None:
-        """Before anything is spent: no failed draft or other machine is to take it up again."""
-        about = standing.model_dump(include={"repo", "path"})
-        mark = Eval(id=secrets.token_hex(8), at=shared.clock(), source="revision", **about)
-        await off_loop(lambda: evals.record(Notebook.of(shared.home), shared.home_id, [mark]))
+    subject = await live.journal.step("choose", choose, Subject)
+    await live.update(title=f"Revise {subject.standing.path} of {subject.standing.repo}")
+    await run.step("take-up", partial(_take_up, live, subject.standing))
+    text = await _approved_text(run, live.record.title, subject)
+    await run.step("write", partial(_write, subject, text))
+    raise Done(f"Wrote {subject.target}.")
 
-    def check(text: str) -> str:
-        text = text.replace("\r\n", "\n").rstrip("\n") + "\n"
-        if text.strip() in ("", subject.text.strip()):
-            raise UserError(f"That is no revision of {standing.path}: it is empty, or unchanged.")
-        check_syntax(standing.path, text)
-        if standing.path.startswith("skills/"):
-            parse_skill(text, subject.target)
-        return text
+
+async def _take_up(run: LiveRun, standing: Standing) -> None:
+    """Before anything is spent, so that no failed draft or other machine takes it up again."""
+    shared, about = run.shared, standing.model_dump(include={"repo", "path"})
+    mark = Eval(id=secrets.token_hex(8), at=shared.clock(), source="revision", **about)
+    await off_loop(lambda: evals.record(Notebook.of(shared.home), shared.home_id, [mark]))
+
+
+async def _approved_text(run: Run[None], title: str, subject: Subject) -> str:
+    """A rejection with feedback gets another draft."""
+    check = partial(_checked, subject)
 
     def valid(text: str) -> str:
         try:
@@ -59,27 +65,33 @@ async def revise(live: LiveRun) -> None:
         summary: str = Field(description="What the failures share, and what you changed for it.")
         text: Annotated[str, AfterValidator(valid)] = Field(description="The whole new file.")
 
-    async def write() -> None:
-        _write(subject, check(draft.text if reply.edit is None else reply.edit))
+    reviser, feedback = run.session("reviser"), ""
+    for n in count(1):
+        draft = await reviser.ask(
+            f"revise-{n}",
+            answer=Draft,
+            path=subject.standing.path,
+            text=fenced(subject.text),
+            failures=subject.standing.evidence,
+            feedback=feedback,
+        )
+        body = _proposal(subject, draft.summary, draft.text)
+        reply = await run.gate(f"approve-{n}", title, body, editable=draft.text, check=check)
+        if reply.approved:
+            return check(draft.text if reply.edit is None else reply.edit)
+        if not (feedback := reply.message.strip()):
+            break
+    raise Skip(f"{subject.target} stays as it is.")
 
-    subject = await live.journal.step("choose", choose, Subject)
-    standing = subject.standing
-    title = f"Revise {standing.path} of {standing.repo}"
-    await live.update(title=title)
-    await run.step("take-up", take_up)
-    draft = await run.session("reviser").ask(
-        "revise",
-        answer=Draft,
-        path=standing.path,
-        text=fenced(subject.text),
-        failures=standing.evidence,
-    )
-    body = _proposal(subject, draft.summary, draft.text)
-    reply = await run.gate("approve", title, body, editable=draft.text, check=check)
-    if not reply.approved:
-        raise Skip(f"{subject.target} stays as it is. {reply.message}".strip())
-    await run.step("write", write)
-    raise Done(f"Wrote {subject.target}.")
+
+def _checked(subject: Subject, text: str) -> str:
+    path, text = subject.standing.path, text.replace("\r\n", "\n").rstrip("\n") + "\n"
+    if text.strip() in ("", subject.text.strip()):
+        raise UserError(f"That is no revision of {path}: it is empty, or unchanged.")
+    check_syntax(path, text)
+    if path.startswith("skills/"):
+        parse_skill(text, subject.target)
+    return text
 
 
 def _proposal(subject: Subject, summary: str, text: str) -> str:
@@ -96,7 +108,7 @@ def _proposal(subject: Subject, summary: str, text: str) -> str:
     )
 
 
-def _write(subject: Subject, text: str) -> None:
+async def _write(subject: Subject, text: str) -> None:
     target = subject.target
     if target.exists() and files.read_text(target) not in (subject.text, text):
         raise UserError(

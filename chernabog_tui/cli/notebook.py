@@ -91,11 +91,21 @@ def _row(standing: Standing) -> tuple[str, ...]:
 def revise() -> None:
     """Have an agent draft a revision of the prompt or skill that fails most, for the inbox."""
     from chernabog_tui.bundles import subjects
+    from chernabog_tui.store.inbox import EntryKind
+
+    async def has_work(store: "Store") -> bool:
+        begun = any(run.recipe == program.REVISE for run in await store.runs.unsettled(MACHINE))
+        return begun or await subjects.due(home, os.environ, store) is not None
+
+    async def waiting(store: "Store") -> list[int]:
+        return [e.id for e in await store.inbox.open(MACHINE) if e.kind is EntryKind.APPROVAL]
 
     home = Home.locate()
     Notebook.of(home).init()
     _collect_evals(home)
-    if _with_store(home, lambda store: subjects.due(home, os.environ, store)):
+    if entries := _with_store(home, waiting):
+        say(f"A revision waits in the inbox as entry {entries[0]}. Decide that one first.")
+    elif _with_store(home, has_work):
         _start(home, program.REVISE, to_a_gate=True)
     else:
         say("No prompt or skill that this machine has keeps failing.")

@@ -111,7 +111,7 @@ async def _run(home: Home, start: Start, to_a_gate: bool) -> RunRecord:
                 asked_as_host = True  # the engine went away, and ours hasn't heard of this run
                 await line.ask(start)
             waits = to_a_gate and now.status is Status.WAITING
-            if waits and await line.store.inbox.last_of_run(now.id):
+            if waits and any(entry.run == now.id for entry in await line.store.inbox.open()):
                 return now
             gave_up = now.status.ended and (now.detail or line.hosting != asked_as_host)
             return now if now.settled or gave_up else None

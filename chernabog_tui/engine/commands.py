@@ -194,6 +194,8 @@ class Desk:
         """The machine's only gate ends a revision, on a machine that may never run an engine."""
         if entry.repo != MACHINE or entry.kind is not EntryKind.APPROVAL or entry.run is None:
             return Reply(message=done)
+        if entry.decision is Decision.REJECT and entry.message.strip():
+            return Reply(message=f"{done} Run {entry.run} drafts another.")
         if live := await self.launcher.launch(self.ticker(MACHINE).station, entry.run):
             await live.concluded.wait()
         run = await self.shared.store.runs.get(entry.run)

@@ -164,10 +164,16 @@ def test_a_revision_changes_nothing_until_it_is_approved(chernabog, home, skill)
     (entry,) = chernabog.json("inbox")
     assert "+Be brief." in entry["body"]
     assert "Too long 5" in (home.config_dir / "prompt").read_text()
-    assert "No prompt or skill" in chernabog("notebook", "revise")
+    assert "Decide that one first" in chernabog("notebook", "revise")
+
+    assert "drafts another" in chernabog("reject", 1, "-m", "Give a number.")
+    use_agent(home, summary="Names a limit.", text=f"{SKILL}Use 200 words.")
+    chernabog("notebook", "revise")
+    assert "Give a number." in (home.config_dir / "prompt").read_text()
     assert skill.read_text() == SKILL
-    assert f"Wrote {skill}" in chernabog("approve", entry["id"])
-    assert skill.read_text() == f"{SKILL}Be brief.\n"
+    assert f"Wrote {skill}" in chernabog("approve", 2)
+    assert skill.read_text() == f"{SKILL}Use 200 words.\n"
+    assert "No prompt or skill" in chernabog("notebook", "revise")
     assert chernabog.json("digest")["revisions"] == [entry["title"]]
 
 

@@ -1,0 +1,21 @@
+"""The digest after time away."""
+
+import pytest
+
+from chernabog_tui.bundles import goals
+from chernabog_tui.bundles.notebook import Notebook
+from chernabog_tui.ui.away import READER
+from tests.support.control_room import NOW, visit
+
+
+@pytest.mark.parametrize(("away", "greeted"), [(2 * 3600, True), (600, False)])
+async def test_the_control_room_opens_with_the_digest_only_after_time_away(seed, away, greeted):
+    history = seed.store.history
+    await history.note_look(READER, NOW - away)
+    goals.log_tick(Notebook.of(seed.home), "laptop", NOW - 60, "goals/a.md: done. [b]Met[/b].")
+    async with visit(seed) as person:
+        while await history.last_looked(READER) != NOW:
+            await person.pilot.pause()
+        assert (len(person.app.screen_stack) > 2) == greeted
+        if greeted:
+            await person.sees("goals/a.md: done. [b]Met[/b].")
