@@ -16,7 +16,7 @@ def is_flow(path: str) -> bool:
     """`path` is as under `.chernabog/`."""
     file = PurePosixPath(path)
     is_recipe = file.suffix in (*FLOW_SUFFIXES, BUNDLE_SUFFIX) and _may_be_a_recipe(file.name)
-    return len(file.parts) == 2 and is_recipe
+    return file.parent == PurePosixPath("flows") and is_recipe
 
 
 def _may_be_a_recipe(name: str) -> bool:
