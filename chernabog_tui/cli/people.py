@@ -22,6 +22,7 @@ from chernabog_tui.cli.terminal import (
 )
 from chernabog_tui.config.files import read_text, replace_text
 from chernabog_tui.config.home import Home
+from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
 from chernabog_tui.store import open_store
 from chernabog_tui.store.commands import Decide
@@ -46,7 +47,7 @@ def inbox(
             return await store.inbox.open()
 
     entries = run_async(read())
-    shown = [entry for entry in entries if scope in (None, entry.repo)]
+    shown = [entry for entry in entries if scope in (None, entry.repo) or entry.repo == MACHINE]
     if as_json:
         say_json([listing.entry_json(entry) for entry in shown])
         return

@@ -57,7 +57,7 @@ def _with_squash_recorded(tree: Worktree, base: str, squashed: str, identity: Id
     Git doesn't know that a squash holds those commits. It would take their changes for new on both
     sides: conflicts where there are none, and the return of a file that the upper layer deleted.
     """
-    message = f"{RESTACK} after the squash of {squashed[:12]} into {tree.base}"
+    message = f"{RESTACK} after a squash into {tree.base}"
     arguments = ("--no-gpg-sign", "-p", base, "-p", squashed, "-m", message, f"{base}^{{tree}}")
     return tree.git("commit-tree", *arguments, env=identity.env)
 

@@ -52,7 +52,7 @@ LOOP = {
 }
 STRIDE = 20
 """Where runs overlap, a play kills at every so many points."""
-NOTE_TURN = {"run": 'echo "$CHERNABOG_STEP" >> "$HOME/turns"'}
+NOTE_TURN = {"run": 'echo "$CHERNABOG_STEP:$CHERNABOG_ITEM" >> "$HOME/turns"'}
 
 
 @dataclass(frozen=True)
@@ -79,13 +79,13 @@ class Outcome:
     def timeless(self):
         """Without what depends on which of two runs is quicker.
 
-        That is their order, what `land` finds left to do, and how many states the status comment
-        goes through.
+        That is their order, what `land` finds left to do, how many states the status comment goes
+        through, and which turn another run's kill cuts short, to be taken again.
         """
         return replace(
             self,
             endings=sorted(each for each in self.endings if each[0] != "land"),
-            turns=sorted(self.turns),
+            turns=sorted(set(self.turns)),
             requests=Counter({r: n for r, n in self.requests.items() if "/comments/" not in r[2]}),
         )
 
@@ -192,7 +192,7 @@ PLOTS = {
 async def clean_run(name):
     clean, points = await play(name)
     if name == "loop":
-        assert (clean.endings, clean.turns) == (ENDINGS, list(TURNS)), clean
+        assert (clean.endings, clean.turns) == (ENDINGS, [f"{s}:issue-1" for s in TURNS]), clean
     assert set(clean.pulls) == {True}, clean
     assert (clean.refs, clean.inbox, clean.processes) == (["refs/heads/main"], [], []), clean
     return clean, points
