@@ -7,6 +7,7 @@ from typing import Any
 
 from chernabog_tui.agents.turn import Tool
 from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.packages.package import built_in
 from chernabog_tui.skills.skill import FILE, Skill, load_skill
 from chernabog_tui.text import one_line
 
@@ -16,10 +17,13 @@ GIST_LENGTH = 300
 
 
 class Catalog:
-    """Each file is read once. The first folder that has a skill of a name wins."""
+    """The first folder that has a skill of a name wins, and the built-in ones come last."""
 
     def __init__(self, folders: Iterable[Path]) -> None:
-        self._folders = list(folders)
+        self._folders = [
+            *(each for each in folders if each != built_in().folder),
+            built_in().folder,
+        ]
         self._loaded: dict[str, Skill] = {}
 
     @cached_property

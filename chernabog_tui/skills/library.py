@@ -93,7 +93,7 @@ class Library:
     def catalog(self, chain: Path | None = None) -> Catalog:
         """As the chain in this file sees the skills, or else as the repo's own do."""
         beside = [chain.parent.parent] if chain else []
-        return Catalog([self.root / FOLDER, *beside, self.home.config_dir, built_in().folder])
+        return Catalog([self.root / FOLDER, *beside, self.home.config_dir])
 
     # Skills
 

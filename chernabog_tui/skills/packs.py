@@ -81,7 +81,8 @@ async def put(
     structure(name, text)
     async with store.transaction():
         old = await store.references.find(pack, name)
-        kind = check_word(type or (old.type if old else PurePosixPath(name).stem.lower()), "type")
+        usual = old.type if old else "-".join(re.findall(r"\w+", PurePosixPath(name).stem.lower()))
+        kind = check_word(type or usual, "type")
         if old and based_on not in (None, old.number):
             raise UserError(f"{name} has got to version {old.number} meanwhile. Edit that one.")
         if old and (old.text, old.type) == (text, kind):

@@ -112,5 +112,4 @@ def skill_nodes(shown_as: str, folders: Sequence[Path], graph: Graph) -> Perform
 
 def agent_tools(run: LiveRun) -> tuple[Tool, ...]:
     """The `skill` tool of every agent of a run."""
-    *own, built_in = run.recipes.folders or [run.shared.home.config_dir]
-    return Catalog([*own, run.shared.home.config_dir, built_in]).tools()
+    return Catalog([*run.recipes.folders, run.shared.home.config_dir]).tools()

@@ -1,5 +1,7 @@
 """The symbols in a checkout's files, by tree-sitter. Every call blocks."""
 
+# ruff: noqa: PTH112, PTH113 (unlike a Path's, these answer no to a name that is too long)
+
 import os
 import re
 from collections import Counter
@@ -19,6 +21,8 @@ from chernabog_tui.skills.target import FILE_KIND, Symbol
 from chernabog_tui.worktrees.git import Git
 
 EVERY = "*"
+MAX_PREAMBLE = 500
+"""Comments above one symbol. Each step back is a search through the file."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,7 @@ _WRAPPERS = (
     "variable_declaration",
     "type_declaration",
 )
+_INDENT = re.compile(rb"[ \t]*")
 _PREAMBLES = ("comment", "line_comment", "block_comment", "attribute_item", "decorator")
 
 
@@ -140,8 +145,8 @@ def symbols_in(path: str, text: str) -> list[Symbol]:
         if kind not in ("module", "scope"):
             seen[name] += 1
             first, last = _extent(node)
-            indented = source.rfind(b"\n", 0, first.start_byte) + 1
-            start = first.start_byte if source[indented : first.start_byte].strip() else indented
+            margin = first.start_byte - first.start_point[1]
+            indented = _INDENT.fullmatch(source, margin, first.start_byte)
             symbol = Symbol(
                 path=path,
                 name=name if seen[name] == 1 else f"{name}#{seen[name]}",
@@ -149,7 +154,7 @@ def symbols_in(path: str, text: str) -> list[Symbol]:
                 language=grammar.language,
                 line=first.start_point[0] + 1,
                 end_line=last.end_point[0] + 1,
-                source=source[start : last.end_byte].decode(),
+                source=source[margin if indented else first.start_byte : last.end_byte].decode(),
             )
             found.append(symbol)
     return found
@@ -167,7 +172,7 @@ def resolve(root: Path, labels: Iterable[str]) -> list[Symbol]:
         path, name = split_label(root, label)
         try:
             path = _inside(root, path)
-            if name == EVERY and (root / path).is_dir():
+            if name == EVERY and os.path.isdir(root / path):
                 named = [symbol for each in symbols_of(root, path) for symbol in each]
                 if not named:
                     raise UserError(f"There is no source file in {path}/.")
@@ -191,7 +196,7 @@ def resolve(root: Path, labels: Iterable[str]) -> list[Symbol]:
 def split_label(folder: Path, label: str) -> tuple[str, str]:
     """A path may have a colon in it too."""
     path, colon, name = label.rpartition(":")
-    return (path, name) if colon and not os.path.isfile(folder / label) else (label, "")  # noqa: PTH113
+    return (path, name) if colon and not os.path.isfile(folder / label) else (label, "")
 
 
 def _pick(symbols: Sequence[Symbol], name: str) -> Symbol:
@@ -223,8 +228,10 @@ def _read(root: Path, path: str) -> str:
     file = Path(os.path.realpath(root / path))
     if not file.is_relative_to(root.resolve()):
         raise UserError(f"{path} is a link out of the repo. Name a file in {root}.")
-    if os.path.isdir(file):  # noqa: PTH112
+    if os.path.isdir(file):
         raise UserError(f"{path} is a folder. Write `{path}:{EVERY}` for every symbol in it.")
+    if not os.path.isfile(file):
+        raise UserError(f"There is no file {path} in the repo.")
     if "\0" in (text := read_text(file, path)):
         raise UserError(f"{path} is not text. Name a source file.")
     return text
@@ -273,7 +280,9 @@ def _extent(node: Node) -> tuple[Node, Node]:
             break
         node = parent
     first = node
-    while (before := first.prev_sibling) and before.type in _PREAMBLES:
+    for _ in range(MAX_PREAMBLE):
+        if (before := first.prev_sibling) is None or before.type not in _PREAMBLES:
+            break
         trails = (code := before.prev_sibling) and _last_row(code) == before.start_point[0]
         if trails or _last_row(before) < first.start_point[0] - 1:
             break

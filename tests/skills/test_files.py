@@ -131,10 +131,12 @@ def test_a_skill_with_faults_can_be_retired_and_not_published(library):
         library.set_status("mine", SkillStatus.ACTIVE)
 
 
-def test_retiring_a_built_in_skill_leaves_the_package_as_it_is(library):
+def test_retiring_a_built_in_skill_stops_its_chain_and_leaves_the_package_as_it_is(library):
+    library.folder.rmdir()
     shipped = library.catalog().get("explain-symbol")
-    assert library.set_status("explain-symbol", SkillStatus.DEPRECATED).is_relative_to(library.root)
-    assert "explain-symbol" not in library.catalog().active()
+    library.set_status("explain-symbol", SkillStatus.DEPRECATED)
+    (row,) = library.chains()
+    assert "`explain-symbol` is deprecated" in row.faults[0]
     assert "deprecated" not in shipped.path.read_text()
 
 

@@ -130,7 +130,7 @@ def test_every_label_that_names_nothing_is_reported_with_a_fix(root):
     expected = [
         "Did you mean `main`?",
         "Choose from: Box.open, Jar.open.",
-        "Can't read no.py",
+        "no file no.py",
         "outside the repo",
         "outside the repo",
         "Write `src:*`",

@@ -1,0 +1,71 @@
+"""The built-in chain, from a trusted snapshot, with agents that are programs."""
+
+import json
+
+import pytest
+import yaml
+
+from chernabog_tui.rehearsal.scenario import DEMO
+from chernabog_tui.skills.order import Order
+from chernabog_tui.skills.reading import read_execution
+from chernabog_tui.store.commands import Start
+from chernabog_tui.store.transcript import Notice, Transcript
+from tests.support.chains import EXPLANATION, PASS, SOURCE, skill
+from tests.support.real_claude import real_claude
+from tests.support.scripted_model import OURS, Say, ScriptedModel, Use, answer
+from tests.support.world import open_world
+
+
+async def document(world, symbol):
+    given = Order(root=str(world.stage.checkout), symbols=[symbol]).model_dump_json()
+    reply = await world.ask(Start(repo=world.repo, recipe="document-symbols", given=given))
+    assert reply.ok, reply.message
+    await world.until(world.inbox)
+    await world.decide("approve")
+    await world.rest()
+    return await read_execution(world.store, reply.run)
+
+
+async def test_the_demos_script_gets_it_wrong_once_and_the_judge_sees_that():
+    demo = yaml.safe_load(DEMO.read_text())
+    files = {"shelf/upload.py": demo["given"]["files"]["shelf/upload.py"]}
+    async with open_world(
+        agent=demo["agent"], files=files, imports=["document-symbols"], issues=[]
+    ) as world:
+        done = await document(world, "shelf/upload.py:upload")
+        assert [each.verdict.passed for each in done.steps[0].attempts] == [False, True]
+        (catalog,) = await world.store.references.documents("acme-app")
+        assert "raises `UploadError`" in catalog.text
+        assert done.run.cost == pytest.approx(0.07)
+
+
+@pytest.mark.real_agent
+async def test_claude_code_runs_it_fetches_a_skill_and_says_what_it_cant_honour(tmp_path):
+    script = [
+        Use(f"{OURS}skill", {"name": "style"}),
+        answer(text=EXPLANATION, risk="low"),
+        Say("Explained."),
+        answer(q1=PASS, q2=PASS),
+        Say("Judged."),
+        answer(entry="## `f0`\n\nZero."),
+        Say("Listed."),
+    ]
+    entry = skill(inputs=["name", "explanation"], outputs=["entry"], model={"temperature": 0})
+    files = {
+        "app.py": SOURCE,
+        ".chernabog/skills/style/SKILL.md": skill("Never say utilise."),
+        ".chernabog/skills/catalog-entry/SKILL.md": entry,
+    }
+    with ScriptedModel(script) as model:
+        agent = real_claude(model.url, tmp_path / "claude")
+        async with open_world(
+            real_agent=agent, files=files, imports=["document-symbols"], issues=[]
+        ) as world:
+            done = await document(world, "app.py:f0")
+            events, _ = Transcript(world.home.transcript(done.run.id)).read()
+
+    assert [step.status for step in done.steps] == ["approved", "completed"]
+    assert "You explain code" in json.dumps(model.requests[0]["system"])
+    assert "Never say utilise." in json.dumps(model.requests[1]["messages"])
+    assert "Never say utilise." not in json.dumps(model.requests[3])
+    assert any("temperature" in each.text for each in events if isinstance(each, Notice))
