@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping
 from fnmatch import fnmatchcase
 
+from chernabog_tui.config.machine import MachineConfig
+
 _SYSTEM = """
     PATH HOME USER LOGNAME SHELL TERM TZ TMPDIR LANG LANGUAGE LC_*
     XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME
@@ -34,6 +36,13 @@ def allowed(
         for name, value in matching(environ, [*_ALLOWED, *also]).items()
         if name not in never
     }
+
+
+def child_environment(config: MachineConfig, environ: Mapping[str, str]) -> dict[str, str]:
+    secrets = [each.token_env for each in config.personas.values() if each.token_env]
+    if config.webhooks:
+        secrets.append(config.webhooks.secret_env)
+    return allowed(environ, also=config.pass_env, never=secrets)
 
 
 def matching(environ: Mapping[str, str], patterns: Collection[str]) -> dict[str, str]:

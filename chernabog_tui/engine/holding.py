@@ -49,13 +49,15 @@ async def step_in(shared: Resources, command: StepIn) -> Reply:
     store = shared.store
     async with store.transaction():
         run = await store.runs.get(command.run)
-        await _seat_of(store, run)  # with none, the run is not to be held
+        seat = await _seat_of(store, run)  # with none, the run is not to be held
         if await occupant(store, run) != command.terminal:
             await require_vacant(store, run)
         await store.seats.vacate(run.repo, run.name)
         await store.seats.add(run.repo, run.name, command.terminal)
         if not run.status.ended:
             body = "You stepped in. Nothing happens on this run until you hand it back."
+            if not seat.carried_on:
+                body += f" It pushes nothing that you change in `{seat.folder}`."
             await _hold(shared, run, "Held", body)
         if run.item is not None:
             await store.memory.keep(run.repo, run.item, STEPPED_IN, "yes")
@@ -80,8 +82,15 @@ async def _seat_of(store: Store, run: RunRecord) -> Seat:
         when = "any more" if run.status.ended else "yet"
         raise UserError(f"Run {run.id} has no session or worktree {when}.")
     session = next((each for each in sessions if each.folder == folder), None)
+    writes_there = folder == run.worktree and not (session and session.read_only)
     return Seat(
-        repo=run.repo, name=run.name, run=run.id, step=run.step, folder=folder, session=session
+        repo=run.repo,
+        name=run.name,
+        run=run.id,
+        step=run.step,
+        folder=folder,
+        session=session,
+        carried_on=writes_there and (run.status.retryable or not run.status.ended),
     )
 
 

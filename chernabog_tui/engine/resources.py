@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from chernabog_tui.agents import environment
 from chernabog_tui.agents.pool import Agents, missing
 from chernabog_tui.agents.process import Supervisor
 from chernabog_tui.clock import Clock
@@ -47,10 +46,3 @@ class Resources:
         self.config = self.personas.config = self.budget.config = config
         self.personas.gateway.config = config.github
         self.slots.resize(config.concurrency)
-
-
-def child_environment(config: MachineConfig, environ: Mapping[str, str]) -> dict[str, str]:
-    secrets = [each.token_env for each in config.personas.values() if each.token_env]
-    if config.webhooks:
-        secrets.append(config.webhooks.secret_env)
-    return environment.allowed(environ, also=config.pass_env, never=secrets)

@@ -7,11 +7,11 @@ from contextlib import asynccontextmanager
 from typing import Unpack
 
 from chernabog_tui.agents.controls import Controls
+from chernabog_tui.agents.environment import child_environment
 from chernabog_tui.engine.claim import TAKEOVER, Claim, Lease
 from chernabog_tui.engine.ending import Ending, Lost, Superseded
 from chernabog_tui.engine.flow import Recipes, Subject, subject_of
 from chernabog_tui.engine.journal import Journal
-from chernabog_tui.engine.resources import child_environment
 from chernabog_tui.engine.slots import Rank
 from chernabog_tui.engine.station import Station
 from chernabog_tui.engine.talk import Talk

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from chernabog_tui.agents.environment import child_environment
 from chernabog_tui.agents.pool import open_agents
 from chernabog_tui.agents.process import Supervisor
 from chernabog_tui.config import switch
@@ -18,7 +19,6 @@ from chernabog_tui.config.machine import (
 )
 from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.engine.lock import engine_is_up
-from chernabog_tui.engine.resources import child_environment
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import same
 from chernabog_tui.host import trust

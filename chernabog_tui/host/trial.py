@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from chernabog_tui.agents.environment import child_environment
 from chernabog_tui.agents.process import Exit, Supervisor
 from chernabog_tui.config.machine import MachineConfig
 from chernabog_tui.config.repo import RepoConfig
-from chernabog_tui.engine.resources import child_environment
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.enrolment import Visit
 from chernabog_tui.sdk.shell import in_shell

@@ -6,10 +6,12 @@ import signal
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from shlex import quote
 
 import psutil
 
-from chernabog_tui.agents import environment, interactive
+from chernabog_tui.agents import interactive
+from chernabog_tui.agents.environment import child_environment, matching
 from chernabog_tui.agents.interactive import Program
 from chernabog_tui.agents.turn import Turn
 from chernabog_tui.config.home import Home
@@ -22,6 +24,7 @@ from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.processes import ProcessRecord
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.seats import Seat
+from chernabog_tui.worktrees.git import Git, GitError, off_loop
 
 RECIPE = "human-initiated"
 _OF_THE_TERMINAL = (
@@ -66,9 +69,8 @@ def program_for(home: Home, seat: Seat, environ: Mapping[str, str]) -> Program |
 
 
 def _environment(home: Home, seat: Seat, environ: Mapping[str, str]) -> dict[str, str]:
-    config = load_machine_config(home)
-    tokens = [each.token_env for each in config.personas.values() if each.token_env]
-    env = environment.allowed(environ, also=(*config.pass_env, *_OF_THE_TERMINAL), never=tokens)
+    env = matching(environ, _OF_THE_TERMINAL)
+    env |= child_environment(load_machine_config(home), environ)
     if home.config_dir == home.state_dir:
         env["CHERNABOG_HOME"] = str(home.state_dir)
     ours = {"REPO": seat.repo, "ITEM": seat.name, "RUN": str(seat.run)}
@@ -95,6 +97,26 @@ async def leave(store: Store, seat: Seat) -> None:
     """Give the seat up. It takes no engine, since one may have gone meanwhile."""
     await store.seats.vacate(seat.repo, seat.name)
     await store.commands.append(Tick())  # for the runs that wait for the seat
+
+
+async def why_stranded(seat: Seat) -> str:
+    """A word of warning, if the folder has changes that the run will not push."""
+    git = Git(Path(seat.folder))
+
+    def look() -> str:
+        is_pushed = git("for-each-ref", "--count=1", "--contains", "HEAD", "refs/remotes")
+        if is_pushed and not git("status", "--porcelain"):
+            return ""
+        branch = git.ask("symbolic-ref", "--quiet", "--short", "HEAD") or "BRANCH"
+        return (
+            f"Run {seat.run} will not push the changes in its folder. To publish them, commit "
+            f"them, and run this in your own clone:\n"
+            f"git fetch {quote(seat.folder)} && git push origin FETCH_HEAD:{quote(branch)}"
+        )
+
+    with suppress(GitError, OSError):  # the folder is not a worktree, or is gone
+        return "" if seat.carried_on else await off_loop(look)
+    return ""
 
 
 async def _run(store: Store, seat: Seat, program: Program) -> int:

@@ -9,12 +9,12 @@ from tempfile import TemporaryDirectory
 
 from pydantic import BaseModel, Field, field_validator
 
+from chernabog_tui.agents.environment import child_environment
 from chernabog_tui.agents.pool import open_agents
 from chernabog_tui.agents.process import Supervisor
 from chernabog_tui.agents.turn import Turn, Unobserved
 from chernabog_tui.config.machine import DEFAULT_AGENT, load_machine_config
 from chernabog_tui.engine.budget import Budget
-from chernabog_tui.engine.resources import child_environment
 from chernabog_tui.errors import UserError
 from chernabog_tui.sdk import templates
 from chernabog_tui.skills.chain import parse_chain

@@ -18,6 +18,8 @@ class Seat(Record):
     folder: str
     session: SessionRecord | None
     """None if no agent has worked in the folder."""
+    carried_on: bool
+    """The run can go on from what a person changes in the folder."""
 
 
 @dataclass(frozen=True)
