@@ -19,13 +19,13 @@ _NAMED_FIRST = {"step", "shell", "stage", "ask", "wait", "gate", "question", "sc
 def step_names(path: str, source: str) -> set[str] | None:
     """As globs, with `*` for what an f-string fills in. None if the file doesn't parse."""
     with suppress(SyntaxError, UserError):
-        return set(_in_python(source) if path.endswith(".py") else _in_graph(path, source))
+        return set(_in_python(source) if path.endswith(".py") else _in_graph_or_chain(path, source))
     return None
 
 
-def _in_graph(path: str, source: str) -> Iterator[str]:
+def _in_graph_or_chain(path: str, source: str) -> Iterator[str]:
     match yamlfile.read(source, path).data:
-        case {"nodes": list(nodes)}:
+        case {"nodes": list(nodes)} | {"steps": list(nodes)}:
             yield from (escape(str(n["id"])) for n in nodes if isinstance(n, dict) and "id" in n)
 
 
@@ -64,7 +64,7 @@ def _is_named(step: str, glob: str) -> bool:
 async def warn_of_lost_steps(store: Store, repo: str, changes: Sequence[FlowChange]) -> list[str]:
     warnings = []
     for change in changes:
-        before, after = (step_names(change.path, text) for text in (change.before, change.after))
+        before, after = step_names(*change.before), step_names(*change.after)
         for lost in sorted(before - after) if before and after is not None else ():
             warning = f"`{change.name}` no longer has the step `{lost}`."
             runs = [

@@ -111,5 +111,7 @@ class Workshop:
 
     @contextmanager
     def _changing(self) -> Iterator[Shelf]:
+        if self.folder.is_symlink():
+            raise UserError(f"{FOLDER} is a link. Make it a plain folder.")
         with files.editing(self.home.packages):
             yield self.shelf()

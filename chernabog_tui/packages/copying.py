@@ -3,13 +3,13 @@
 import keyword
 import re
 from collections.abc import Iterable
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.packages.package import BUILT_IN, Package, RecipeName, name_of
-from chernabog_tui.packages.project import check_requirement, package_of
+from chernabog_tui.packages.project import check_requirement, check_url, package_of
 from chernabog_tui.packages.resolver import credential_variables
 from chernabog_tui.packages.shelf import Copy, Shelf
 from chernabog_tui.packages.wheel import ENTRY_POINTS
@@ -41,8 +41,11 @@ def install(shelf: Shelf, spec: str, index: str | None, find_links: Path | None)
 
 def _set_index(shelf: Shelf, package: str, url: str) -> None:
     """A login in the URL serves for this once, and is written nowhere."""
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https", "file") or parts.query:
+    try:
+        parts = urlsplit(check_url(url))
+    except ValueError as error:
+        raise UserError(f"The index {error}.") from None
+    if parts.scheme not in ("http", "https", "file") or parts.query or parts.fragment:
         raise UserError("Give the index as https://HOST/PATH, or a folder with `--find-links`.")
     bare = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
     user, password = credential_variables(shelf.project.set_source(package, bare, flat=False))
@@ -87,28 +90,29 @@ def eject(shelf: Shelf, name: str) -> None:
     if name not in imports:
         raise UserError(f"`{name}` is not one of this repo's imports. {suggest(name, imports)}")
     source = imports.pop(name)
-    package, recipe = shelf.find(source)
-    path = recipe.flow if name == source.recipe else _renamed(recipe.flow, name)
+    package, _ = shelf.find(source)
+    copy = Copy.named(name, package, source.recipe)
+    path, function = copy.flow, name.replace("-", "_")
+    is_function = function.isidentifier() and not keyword.iskeyword(function) and "_" not in name
+    if path.endswith(".py") and not is_function:
+        raise UserError(f"A Python flow can't be named `{name}`. Rename `flows.{name}` first.")
     if clash := shelf.flows().get(name) or (path if shelf.draft.exists(path) else None):
         raise UserError(f"{FOLDER}/{clash} is in the way. Remove it, or `flows.{name}.from`.")
     shelf.set_import(name, None)
     if package.name != BUILT_IN and all(each.package != package.name for each in imports.values()):
         shelf.project.require(shelf.project.requirement(package.name), to_run=False)
-    _copy_files(shelf, Copy(package, source.recipe, path))
-    if name != source.recipe and path.endswith(".py"):  # a flow is named after its function
-        old, new = (each.replace("-", "_") for each in (source.recipe, name))
-        text = re.sub(
-            rf"^async def {old}\b", f"async def {new}", shelf.draft.text(path), flags=re.M
-        )
-        shelf.draft.edit(path, text)
+    _copy_files(shelf, copy)
     shelf.report.lines.append(f"Ejected `{name}`: it is now a copy from {package}.")
 
 
-def _renamed(flow: str, name: str) -> str:
-    path, stem = PurePosixPath(flow), name.replace("-", "_")
-    if path.suffix == ".py" and (not stem.isidentifier() or keyword.iskeyword(stem) or "_" in name):
-        raise UserError(f"A Python flow can't be named `{name}`. Rename `flows.{name}` first.")
-    return str(path.with_stem(stem if path.suffix == ".py" else name))
+def copy_file(shelf: Shelf, copy: Copy, path: str) -> None:
+    file = copy.files[path]
+    shelf.draft.write(path, copy.package.file(file))
+    shelf.record(path, copy.package, file)
+    if path != file and path.endswith(".py"):  # a flow is named after its function
+        old, new = copy.recipe.replace("-", "_"), Path(path).stem
+        text = shelf.draft.text(path)
+        shelf.draft.edit(path, re.sub(rf"^async def {old}\b", f"async def {new}", text, flags=re.M))
 
 
 def import_requirements(shelf: Shelf, source: RecipeName) -> None:
@@ -147,7 +151,7 @@ def _import(shelf: Shelf, source: RecipeName, because: str = "") -> None:
 
 
 def _copy(shelf: Shelf, source: RecipeName) -> None:
-    package, recipe = shelf.find(source)
+    package, _ = shelf.find(source)
     name = source.recipe
     if (taken := shelf.imports().get(name)) == source:
         shelf.report.lines.append(
@@ -156,13 +160,14 @@ def _copy(shelf: Shelf, source: RecipeName) -> None:
         return
     if taken:
         raise _clash(source, f"imported from {taken}")
-    there = shelf.flows().get(name) or shelf.flows().get(name_of(recipe.flow))
+    copy = Copy.named(name, package, name)
+    there = shelf.flows().get(name) or shelf.flows().get(name_of(copy.flow))
     origin = shelf.project.contents.copied.get(there or "")
-    if there and (there != recipe.flow or (origin and origin.package != package.name)):
+    if there and (there != copy.flow or (origin and origin.package != package.name)):
         raise _clash(
             source, f"in {FOLDER}/{there}" + (f", from {origin.package}" if origin else "")
         )
-    _copy_files(shelf, Copy(package, name, recipe.flow))
+    _copy_files(shelf, copy)
     if shelf.is_held(package):
         shelf.report.warnings.append(
             f"{source} is written for SDK {package.version}, and this repo pins "
@@ -175,8 +180,7 @@ def _copy_files(shelf: Shelf, copy: Copy) -> None:
     for path, file in copy.files.items():
         origin = shelf.project.contents.copied.get(path)
         if not shelf.draft.exists(path):
-            shelf.draft.write(path, package.file(file))
-            shelf.record(path, package, file)
+            copy_file(shelf, copy, path)
             report.lines.append(f"Copied {FOLDER}/{path}")
         elif origin and origin.package != package.name:
             report.warnings.append(

@@ -1,6 +1,7 @@
 """`.chernabog/pyproject.toml`: a repo's packages, its SDK pin, and where each copy came from."""
 
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 import tomlkit
 from packaging.requirements import InvalidRequirement, Requirement
@@ -40,6 +41,17 @@ def check_requirement(text: str) -> str:
     return text
 
 
+def check_url(text: str) -> str:
+    """The error doesn't quote it, as it may hold a password."""
+    try:
+        _ = urlsplit(text).port
+    except ValueError:
+        raise ValueError(
+            "is not a valid URL. In a login, write `/` as %2F and `#` as %23"
+        ) from None
+    return text
+
+
 def package_of(requirement: str) -> str:
     return canonicalize_name(Requirement(requirement).name)
 
@@ -60,7 +72,7 @@ class Index(BaseModel):
     model_config = ConfigDict(extra="allow")  # the rest is uv's to judge
 
     name: str | None = None
-    url: str
+    url: Annotated[str, AfterValidator(check_url)]
 
 
 class _Source(BaseModel, extra="forbid"):

@@ -1,9 +1,10 @@
 """A repo's recipes as data: its own files, its imports, and the packages that they come from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple, Self
 
 from packaging.version import Version
 
@@ -27,12 +28,16 @@ from chernabog_tui.packages.project import LOCK, PROJECT, Origin, Project
 from chernabog_tui.packages.resolver import Resolver
 
 
+class FlowText(NamedTuple):
+    path: str
+    text: str
+
+
 @dataclass(frozen=True)
 class FlowChange:
     name: str
-    path: str
-    before: str
-    after: str
+    before: FlowText
+    after: FlowText
 
 
 @dataclass
@@ -52,6 +57,15 @@ class Copy:
     package: Package
     recipe: str
     flow: str
+
+    @classmethod
+    def named(cls, name: str, package: Package, recipe: str) -> Self:
+        """A repo knows a flow by its file's name. A file of several recipes can't have them all."""
+        path = PurePosixPath(package.recipes[recipe].flow)
+        shared = sum(each.flow == str(path) for each in package.recipes.values()) > 1
+        if name != name_of(path.name) and not (shared and name == recipe):
+            path = path.with_stem(name.replace("-", "_") if path.suffix == ".py" else name)
+        return cls(package, recipe, str(path))
 
     @property
     def files(self) -> dict[str, str]:
@@ -186,11 +200,14 @@ class Shelf:
             origin = self.project.contents.copied.get(path)
             shipped = origin.file if origin and origin.file else path
             for package in (p for p in packages.values() if not origin or origin.package == p.name):
-                for recipe, parts in package.recipes.items():
-                    if parts.flow == shipped:
-                        copies[name] = Copy(package, recipe, path)
-                    elif origin and recipe == name_of(shipped):
-                        copies.setdefault(name, Copy(package, recipe, parts.flow))  # it has moved
+                by_flow = {parts.flow: recipe for recipe, parts in package.recipes.items()}
+                namesakes = [each for each in (name_of(shipped), name) if each in package.recipes]
+                if shipped in by_flow:
+                    copies[name] = Copy(package, by_flow[shipped], path)
+                elif origin and namesakes:  # the recipe is in another file now
+                    moved = Copy.named(name, package, namesakes[0])
+                    same_kind = Path(moved.flow).suffix == Path(path).suffix
+                    copies[name] = replace(moved, flow=path) if same_kind else moved
         return copies
 
     def finish(self, *, write: bool = True) -> Report:

@@ -20,7 +20,7 @@ from chernabog_tui.packages.package import (
 from chernabog_tui.packages.places import is_flow
 from chernabog_tui.packages.project import LOCK, Origin
 from chernabog_tui.packages.resolver import locked_versions
-from chernabog_tui.packages.shelf import FlowChange, Shelf
+from chernabog_tui.packages.shelf import Copy, FlowChange, FlowText, Shelf
 
 
 def update(shelf: Shelf, before: Shelf, *, upgrade: bool = False) -> None:
@@ -45,12 +45,14 @@ def update(shelf: Shelf, before: Shelf, *, upgrade: bool = False) -> None:
     copies = shelf.copies(shelf.packages)  # while a flow that has moved upstream is still here
     for name in sorted({origin.package for origin in origins.values()} - shelf.packages.keys()):
         report.warnings.append(f"{name} is no longer installed, so its copies were left alone.")
+    flows = {copy.flow: copy.files[copy.flow] for copy in copies.values()}
     for path, origin in origins.items():
         if (package := shelf.packages.get(origin.package)) and not shelf.is_held(package):
-            _update_file(shelf, path, origin, package)
-    for copy in copies.values():
+            _update_file(shelf, path, origin, package, flows.get(path) or origin.file or path)
+    for name, copy in copies.items():
         if not shelf.is_held(copy.package):
-            _add_new_files(shelf, copy.package, copy.files)
+            _add_new_files(shelf, copy)
+            report.flows.append(FlowChange(name, _flow_text(before, name), _flow_text(shelf, name)))
     copying.adopt(shelf)
     sources = [RecipeName(copy.package.name, copy.recipe) for copy in copies.values()]
     for source in (*sources, *shelf.imports().values()):
@@ -67,15 +69,20 @@ def _note_imports(shelf: Shelf, before: Shelf, moved: set[str]) -> None:
     for name, source in shelf.imports().items():
         if source.package in moved:
             with suppress(UserError):  # the old version may be neither here nor on the index
-                (old, was), (new, now) = before.find(source), shelf.find(source)
-                change = FlowChange(
-                    name, now.flow, old.file(was.flow).text, new.file(now.flow).text
-                )
-                shelf.report.flows.append(change)
+                found = before.find(source), shelf.find(source)
+                old, new = (FlowText(r.flow, package.file(r.flow).text) for package, r in found)
+                shelf.report.flows.append(FlowChange(name, old, new))
 
 
-def _update_file(shelf: Shelf, path: str, origin: Origin, package: Package) -> None:
-    yours, base, file = shelf.draft.read(path), shelf.base(path), origin.file or path
+def _flow_text(shelf: Shelf, name: str) -> FlowText:
+    """With each conflict going upstream's way."""
+    path = shelf.flows().get(name, "")
+    pieces = conflicts.split(shelf.draft.text(path) if path else "")
+    return FlowText(path, conflicts.join(pieces, dict.fromkeys(range(len(pieces)), Side.UPSTREAM)))
+
+
+def _update_file(shelf: Shelf, path: str, origin: Origin, package: Package, file: str) -> None:
+    yours, base = shelf.draft.read(path), shelf.base(path)
     if file not in package.files:
         _drop(shelf, path, yours, base, package)
         return
@@ -90,21 +97,17 @@ def _update_file(shelf: Shelf, path: str, origin: Origin, package: Package) -> N
         labels = f"{origin.package} {origin.version}", str(package)
         merged = merge(yours.text, base.text, upstream.text, *labels)
         shelf.draft.edit(path, merged)
-        _note_merge(shelf, path, yours.text, merged, edited=yours.text != base.text)
+        _note_merge(shelf, path, merged, edited=yours.text != base.text)
     shelf.record(path, package, file)
 
 
-def _note_merge(shelf: Shelf, path: str, before: str, merged: str, *, edited: bool) -> None:
+def _note_merge(shelf: Shelf, path: str, merged: str, *, edited: bool) -> None:
     report = shelf.report
     if line := conflicts.first_marker(merged):
         report.conflicts.append(path)
         report.lines.append(f"Conflict in {FOLDER}/{path}:{line}")
     else:
         report.lines.append(f"{'Merged' if edited else 'Updated'} {FOLDER}/{path}")
-    if is_flow(path):
-        pieces = conflicts.split(merged)
-        after = conflicts.join(pieces, dict.fromkeys(range(len(pieces)), Side.UPSTREAM))
-        report.flows.append(FlowChange(name_of(path), path, before, after))
 
 
 def _drop(shelf: Shelf, path: str, yours: File | None, base: File | None, package: Package) -> None:
@@ -118,14 +121,14 @@ def _drop(shelf: Shelf, path: str, yours: File | None, base: File | None, packag
     shelf.forget(path)
 
 
-def _add_new_files(shelf: Shelf, package: Package, files: dict[str, str]) -> None:
-    for path, file in files.items():
+def _add_new_files(shelf: Shelf, copy: Copy) -> None:
+    package = copy.package
+    for path in copy.files:
         origin = shelf.project.contents.copied.get(path)
         if origin is None and is_flow(path) and shelf.flows().get(name_of(path), path) != path:
             shelf.report.warnings.append(f"Left out {path} of {package}: you kept its old file.")
         elif origin is None and not shelf.draft.exists(path):
-            shelf.draft.write(path, package.file(file))
-            shelf.record(path, package, file)
+            copying.copy_file(shelf, copy, path)
             shelf.report.lines.append(f"Added {FOLDER}/{path}")
         elif origin and origin.package != package.name:
             shelf.report.warnings.append(

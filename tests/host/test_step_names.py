@@ -20,5 +20,9 @@ def test_a_graphs_names_are_its_nodes():
     assert step_names("flows/a.yaml", "nodes: [{id: plan}, {id: on}]") == {"plan", "on"}
 
 
+def test_a_chains_names_are_its_steps():
+    assert step_names("flows/a.yml", "steps: [{id: outline, skill: s}]") == {"outline"}
+
+
 def test_nothing_is_known_of_a_file_that_does_not_parse():
     assert step_names("flows/a.py", "def (") is None

@@ -65,10 +65,30 @@ def test_init_adopts_a_file_with_no_origin_as_an_edited_copy(shop):
     assert [row.name for row in shop.survey().rows if row.edited] == ["land"]
 
 
-def test_nothing_is_written_through_a_link(shop, tmp_path):
-    shop.folder.mkdir()
+def test_a_copy_is_named_after_its_recipe_whatever_its_file_was_called(shop, wheels):
+    manifest = MANIFEST.replace("flows/notes.py", "flows/v2.yaml")
+    graph = "nodes: [{id: start, type: trigger, config: {triggerType: manual}}]"
+    publish(wheels, "1.0", {"recipes.yaml": manifest, "flows/v2.yaml": graph})
+    shop.install("acme-recipes", find_links=wheels)
+    shop.add(["acme-recipes/notes"])
+    assert list(load(shop).flows) == ["notes"]
+    assert [(r.name, r.edited) for r in shop.survey().rows if r.state == "copied"] == [
+        ("notes", False)
+    ]
+
+
+@pytest.mark.parametrize("login", ["me:hunter/2", "me:hunter#2", "me:[hunter2", "me:1#hunter2"])
+def test_an_index_that_is_no_url_is_refused_without_quoting_its_password(shop, login):
+    with pytest.raises(UserError, match="index") as refusal:
+        shop.install("acme-recipes", index=f"http://{login}@127.0.0.1:9/simple")
+    assert "hunter" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("link", [".chernabog", ".chernabog/flows"])
+def test_nothing_is_written_through_a_link(shop, tmp_path, link):
+    (shop.root / link).parent.mkdir(exist_ok=True)
     (tmp_path / "elsewhere").mkdir()
-    (shop.folder / "flows").symlink_to(tmp_path / "elsewhere")
+    (shop.root / link).symlink_to(tmp_path / "elsewhere")
     with pytest.raises(UserError, match="is a link"):
         shop.add(["land"])
     assert not contents(tmp_path / "elsewhere")

@@ -157,12 +157,47 @@ def test_a_file_saved_in_the_meantime_is_not_overwritten(tmp_path):
     assert (tmp_path / "a").read_text() == "an editor's"
 
 
-def test_a_flow_that_moves_upstream_moves_here_and_brings_what_it_now_requires(notes, wheels):
-    manifest = MANIFEST.replace(FLOW, "flows/release_notes.py") + "    requires: [deploy]\n"
-    publish(wheels, "1.1", {"recipes.yaml": manifest, "flows/release_notes.py": NOTES})
-    update(notes)
-    assert [path.name for path in (notes.folder / "flows").iterdir()] == ["release_notes.py"]
-    assert list(load_recipes(notes.folder, notes.home, os.environ).flows) == ["notes", "deploy"]
+def flows(shop):
+    loaded = load_recipes(shop.folder, shop.home, os.environ).flows
+    return [path.name for path in (shop.folder / "flows").iterdir()], list(loaded)
+
+
+def test_a_flow_that_moves_upstream_keeps_its_edits_and_brings_what_it_now_requires(notes, wheels):
+    edit(notes, FLOW, "echo published", "make publish")
+    for version, file in (("1.1", "flows/release_notes.py"), ("1.2", "flows/changes.py")):
+        manifest = MANIFEST.replace(FLOW, file) + "    requires: [deploy]\n"
+        publish(wheels, version, {"recipes.yaml": manifest, file: f"# {version}\n{NOTES}"})
+        update(notes)
+        mine = NOTES.replace("echo published", "make publish")
+        assert (notes.folder / FLOW).read_text() == f"# {version}\n{mine}"
+    assert flows(notes) == (["notes.py"], ["notes", "deploy"])
+
+
+GRAPH = "nodes: [{id: gather, type: trigger, config: {triggerType: manual}}]\n"
+AS_GRAPH = {"recipes.yaml": MANIFEST.replace(FLOW, "flows/notes.yaml"), "flows/notes.yaml": GRAPH}
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_flow_that_changes_kind_is_replaced_unless_it_was_edited(notes, wheels, edited):
+    edit(notes, FLOW, "echo published", "make publish" if edited else "echo published")
+    publish(wheels, "1.1", AS_GRAPH)
+    report = update(notes)
+    assert flows(notes) == (["notes.py" if edited else "notes.yaml"], ["notes"])
+    assert any("Left out flows/notes.yaml" in each for each in report.warnings) == edited
+    assert (report.flows[0].before.path, report.flows[0].after.path == FLOW) == (FLOW, edited)
+    assert update(notes).patch == ""
+
+
+def test_a_recipe_that_was_ejected_under_another_name_keeps_it(shop, wheels):
+    publish(wheels, "0.9", AS_GRAPH)
+    shop.install("acme-recipes", find_links=wheels)
+    (shop.folder / "config.yaml").write_text("flows: {our-news: {from: acme-recipes/notes}}")
+    shop.eject("our-news")
+    for version, text in (("1.0", NOTES), ("1.1", NOTES + "# more\n")):
+        publish(wheels, version, {FLOW: text})
+        assert update(shop).conflicts == []
+        assert flows(shop) == (["our_news.py"], ["our-news"])
+    assert (shop.folder / "flows/our_news.py").read_text().endswith("# more\n")
 
 
 def test_built_in_copies_wait_for_the_pin_to_move(shop):
