@@ -9,6 +9,8 @@ from chernabog_tui.worktrees.git import off_loop
 _TAKEN = (FOLDER, f"{CAIRN}/recipes", f"{CAIRN}/agents")
 _LEFT_OUT = (f"{FOLDER}/{UPSTREAM}", f"{FOLDER}/{SCHEMAS}", f"{FOLDER}/{REHEARSALS}")
 """No run reads these. Left out, they need no trust, and can't hide anything that would."""
+_ATTRIBUTES = ":(glob,icase)**/.gitattributes"
+"""With these, git would write a file out as other text than its diff shows."""
 
 
 async def snapshot_of(clone: Clone, commit: str | None) -> str | None:
@@ -23,7 +25,8 @@ async def snapshot_of(clone: Clone, commit: str | None) -> str | None:
             for _, _, tree, path in map(str.split, trees.splitlines()):
                 if path in _TAKEN:
                     clone.git("read-tree", f"--prefix={path}/", tree, env=env)
-            clone.git("rm", "-rqf", "--cached", "--ignore-unmatch", "--", *_LEFT_OUT, env=env)
+            left_out = (*_LEFT_OUT, _ATTRIBUTES)
+            clone.git("rm", "-rqf", "--cached", "--ignore-unmatch", "--", *left_out, env=env)
             return clone.git("write-tree", env=env)
 
     return await off_loop(build)
