@@ -6,14 +6,20 @@ import time
 
 import pytest
 
+from chernabog_tui.engine.journal import Journal
 from chernabog_tui.graphs import reading
+from chernabog_tui.graphs.walk import Outcome, walk
+from chernabog_tui.host.hosting import hosted
+from chernabog_tui.store import open_store
 from chernabog_tui.store.commands import Start
-from tests.support.graphs import command, graph, graphs, trigger
-from tests.support.world import open_world
+from chernabog_tui.store.runs import NewRun
+from chernabog_tui.worktrees.git import Git
+from tests.support.graphs import command, graph, trigger
 
 pytestmark = [pytest.mark.benchmark, pytest.mark.timeout(900)]
 
 SHAPES = {"in a line": lambda n: n - 1, "side by side": lambda _: 0}
+SIZES = (2, 100, 1000)  # the first only warms up
 
 
 def of_size(size, parent):
@@ -26,22 +32,43 @@ def cpu():
     return time.process_time() + sum(os.times()[2:4])
 
 
-async def cost(world, name, text):
-    """Reading and checking the file, and a run of it."""
-    before = cpu()
-    assert reading.read(text, ()).runnable
-    run = (await world.ask(Start(repo=world.repo, recipe=name))).run
-    while not (record := await world.store.runs.get(run)).settled:  # noqa: ASYNC110
-        await asyncio.sleep(0.1)
-    assert record.status == "done", record.reason
-    return cpu() - before
+def report(figure, what, costs):
+    _, small, large = costs
+    figure(f"100 graph nodes, {what}", small * 1000, "ms of CPU")
+    figure(f"1,000 graph nodes, {what}", large * 1000, "ms of CPU")
+    figure(f"1,000 against 100, {what}", large / small, "times", under=15)
+
+
+async def test_a_run_of_ten_times_the_commands(figure, home, tmp_path):
+    Git(tmp_path)("init", "--quiet")
+    (tmp_path / ".chernabog/flows").mkdir(parents=True)
+    start, costs = Start(repo="acme/app", recipe="g", checkout=str(tmp_path)), []
+    async with hosted(home, os.environ, on_request=True), open_store(home.store) as store:
+        for size in SIZES:
+            (tmp_path / ".chernabog/flows/g.yaml").write_text(of_size(size, SHAPES["in a line"]))
+            before = cpu()
+            run = (await store.commands.ask(start)).run
+            while not (record := await store.runs.get(run)).settled:  # noqa: ASYNC110
+                await asyncio.sleep(0.1)
+            costs.append(cpu() - before)
+            assert record.status == "done", record.reason
+    report(figure, "each running `true`", costs)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-async def test_ten_times_the_nodes_cost_at_most_fifteen_times_as_much(figure, shape):
-    texts = {f"g{size}": of_size(size, SHAPES[shape]) for size in (2, 100, 1000)}
-    async with open_world(files=graphs(**texts), issues=[]) as world:
-        _warm_up, small, large = [await cost(world, name, text) for name, text in texts.items()]
-    figure(f"100 graph nodes {shape}", small, "s of CPU")
-    figure(f"1,000 graph nodes {shape}", large, "s of CPU")
-    figure(f"1,000 against 100 {shape}", large / small, "times", under=15)
+async def test_reading_and_journaling_ten_times_the_nodes(figure, home, shape):
+    """Starting a process costs so much more that it would hide any growth in these."""
+
+    async def nothing(*_):
+        return Outcome(("control-out",))
+
+    costs = []
+    async with open_store(home.store) as store:
+        for size in SIZES:
+            text = of_size(size, SHAPES[shape])
+            run = await store.runs.add(NewRun(repo="a/b", recipe="g", key="k", title=""), 0)
+            journal, before = Journal(store.steps, run.id, [], time.time, nothing), cpu()
+            await walk(reading.read(text, ()).graph, journal, nothing)
+            costs.append(cpu() - before)
+            assert len(await store.steps.of(run.id)) == size
+    report(figure, f"{shape}, with no process", costs)
