@@ -9,6 +9,8 @@ from chernabog_tui.ui.editor.actions import EDITOR
 from chernabog_tui.ui.merge.actions import MERGE
 from chernabog_tui.ui.proposal.actions import PROPOSAL
 from chernabog_tui.ui.recipes.actions import RECIPES
+from chernabog_tui.ui.skills.actions import SKILLS
+from chernabog_tui.ui.skills.wizard.actions import WIZARD
 from chernabog_tui.ui.usage.actions import USAGE
 from chernabog_tui.ui.wall.actions import WALL
 from chernabog_tui.ui.work.actions import WORK
@@ -17,10 +19,12 @@ PLACES = (
     WORK,
     WALL,
     RECIPES,
+    SKILLS,
     USAGE,
     PROPOSAL,
     MERGE,
     EDITOR,
+    WIZARD,
 )
 TABS = tuple(place for place in PLACES if place.tab)
 ACTIONS = {

@@ -19,6 +19,7 @@ def _problems(now: Situation) -> str | None:
 EVERYWHERE = (
     Action("work", ("1",), "work", "Show the inbox, the runs and the queue"),
     Action("recipes", ("2",), "recipes", "Show the recipes: copy, edit, update and trust them"),
+    Action("skills", ("3",), "skills", "Show skills, chains, reference packs and executions"),
     Action("usage", ("4",), "usage", "Show spend, limits, outcomes and the flows' switches"),
     Action("pause", ("p",), "pause or resume", "Stop starting runs, or start again",
            (needs_engine,)),

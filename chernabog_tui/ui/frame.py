@@ -21,6 +21,7 @@ from chernabog_tui.ui.overview import Overview, read_overview
 from chernabog_tui.ui.problems import ProblemBand, problems_page
 from chernabog_tui.ui.recipes.view import RecipesView
 from chernabog_tui.ui.room import Room
+from chernabog_tui.ui.skills.view import SkillsView
 from chernabog_tui.ui.terminal import announce
 from chernabog_tui.ui.toasts import send, warn
 from chernabog_tui.ui.usage.view import UsageView
@@ -39,7 +40,8 @@ class Frame(Screen[None], inherit_bindings=False):
         self.overview = Overview()
         self.engine_up = True
         self.work, self.recipes, self.usage = WorkView(room), RecipesView(room), UsageView(room)
-        self.tabs: tuple[View, ...] = (self.work, self.recipes, self.usage)
+        self.skills = SkillsView(room)
+        self.tabs: tuple[View, ...] = (self.work, self.recipes, self.skills, self.usage)
         self._stack: list[View] = [self.work]
         """A tab, and the views opened over it."""
         self._revision: int | None = None

@@ -21,7 +21,7 @@ from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.view import View
 
 
-def _find_sites(room: Room) -> list[Site]:
+def find_sites(room: Room) -> list[Site]:
     """That of the person's directory comes first."""
 
     def site(name: str, root: Path | None, enrolment: Enrolment | None) -> Site:
@@ -79,7 +79,7 @@ class Lookout:
 
     async def _find_site(self) -> None:
         try:
-            self.sites = await asyncio.to_thread(_find_sites, self._room)
+            self.sites = await asyncio.to_thread(find_sites, self._room)
             self._config_problems = ()
         except UserError as error:
             self._config_problems = (str(error),)

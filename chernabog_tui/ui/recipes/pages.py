@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 from chernabog_tui.config.files import read_text
 from chernabog_tui.config.repo import FOLDER
@@ -52,7 +53,7 @@ def about(row: Row, keymap: Keymap) -> list[Block]:
     blocks += [fact("Files", files), GAP]
     if drawing := graph_of(row):
         blocks += [Picture(drawing), GAP]
-    return [*blocks, Heading(row.source.name), _source(row)]
+    return [*blocks, Heading(row.source.name), source_of(row.source)]
 
 
 def graph_of(row: Row) -> Drawing | None:
@@ -63,13 +64,16 @@ def graph_of(row: Row) -> Drawing | None:
     return None
 
 
-def _source(row: Row) -> Block:
+def source_of(path: Path) -> Block:
     try:
-        text = read_text(row.source)
+        return source(path.name, read_text(path))
     except UserError as error:
         return remark(f"✗ {error}", Tone.BAD)
+
+
+def source(name: str, text: str) -> Block:
     lines = (Line(Sign.SAME, line, None, n) for n, line in enumerate(lines_of(text), 1))
-    return Code(row.source.name, Hunk("", tuple(lines)), digits=3, layout=Layout.NEW)
+    return Code(name, Hunk("", tuple(lines)), digits=3, layout=Layout.NEW)
 
 
 def no_edits(row: Row) -> str:

@@ -1,0 +1,1 @@
+"""The Skills tab, and the wizard that starts an execution."""

@@ -1,0 +1,148 @@
+"""An execution as a page: a batch's progress, or each step with its verdict and artifacts."""
+
+from collections.abc import Hashable, Iterator, Sequence
+
+from chernabog_tui.skills.batch import Tally
+from chernabog_tui.skills.reading import Artifact, Attempt, Execution, StepStatus, StepView
+from chernabog_tui.skills.records import Verdict
+from chernabog_tui.store.inbox import Decision, Entry, EntryKind
+from chernabog_tui.store.runs import RunRecord, Status
+from chernabog_tui.ui.keymap import Keymap
+from chernabog_tui.ui.pager.blocks import (
+    GAP,
+    Block,
+    Callout,
+    Document,
+    Ends,
+    Fold,
+    Heading,
+    Term,
+    Words,
+    remark,
+)
+from chernabog_tui.ui.skills.pages import rendered
+from chernabog_tui.ui.themes import Span, Tone
+from chernabog_tui.ui.usage.charts import Gauge, Gauges
+from chernabog_tui.ui.work.marks import ENTRY_MARKS, STATUS_MARKS
+
+_MARKS: dict[StepStatus, Span] = {
+    StepStatus.PENDING: STATUS_MARKS[Status.QUEUED],
+    StepStatus.RUNNING: STATUS_MARKS[Status.RUNNING],
+    StepStatus.AWAITING_APPROVAL: ENTRY_MARKS[EntryKind.APPROVAL],
+    StepStatus.APPROVED: STATUS_MARKS[Status.DONE],
+    StepStatus.COMPLETED: STATUS_MARKS[Status.DONE],
+    StepStatus.SKIPPED: STATUS_MARKS[Status.SKIPPED],
+    StepStatus.REJECTED: STATUS_MARKS[Status.CANCELLED],
+    StepStatus.FAILED: STATUS_MARKS[Status.FAILED],
+}
+_SHORT = 60
+
+
+def gate_of(execution: Execution) -> Entry | None:
+    """Of parallel steps that wait, the first is decided first."""
+    return next((step.gate for step in execution.steps if step.gate), None)
+
+
+def execution_page(execution: Execution, keymap: Keymap) -> Document:
+    run, plan = execution.run, execution.plan
+    cost = run.cost + sum(part.cost for part in execution.parts if part)
+    about = [
+        run.recipe,
+        plan.mode,
+        f"pack {plan.pack}",
+        f"${cost:,.2f}" if cost else "",
+        run.status,
+    ]
+    page: dict[Hashable, Block] = {"about": remark(" · ".join(filter(None, about)))}
+    if run.status.retryable and run.reason:
+        page["reason"] = Callout(Tone.BAD, (remark(run.reason, Tone.PLAIN),))
+    elif run.status is Status.WAITING and not (execution.tally or gate_of(execution)):
+        page["reason"] = remark(run.detail, Tone.NAME)
+    if execution.tally:
+        return page | dict(_batch(execution, execution.tally, keymap))
+    if len(plan.symbols) > 1:
+        labels = tuple(remark(each.label, Tone.PLAIN) for each in plan.symbols)
+        page["symbols"] = Fold(((plan.title, Tone.MUTED),), body=labels)
+    page["gap"] = GAP
+    for step in execution.steps:
+        page |= dict(
+            _step(step, deciding=step.gate is not None and step.gate == gate_of(execution))
+        )
+    return page
+
+
+def _batch(execution: Execution, tally: Tally, keymap: Keymap) -> Iterator[tuple[Hashable, Block]]:
+    share = tally.done / tally.total
+    yield "gap", GAP
+    yield "bar", Gauges((Gauge("Done", share, (f"{share:.0%}",)),), limited=False)
+    yield "tally", remark(str(tally), Tone.STRONG)
+    gates = "{next-gate} goes to the next that waits for you. " if tally.at_gates else ""
+    yield "keys", Words(keymap.hint(gates + "{fold} in the list shows its runs."))
+    parts = [part for part in execution.parts if part]
+    groups = {
+        "Failed": [part for part in parts if part.status.retryable],
+        "Under way": [part for part in parts if not part.status.ended],
+    }
+    for title, runs in groups.items():
+        if runs:
+            yield from (((title, "gap"), GAP), (title, Heading(title)))
+            yield from ((part.id, _part(part)) for part in runs)
+
+
+def _part(run: RunRecord) -> Block:
+    left = (STATUS_MARKS[run.status], (f" {run.title}", Tone.PLAIN))
+    if run.status.ended:
+        return Fold(left, body=(remark(run.reason, Tone.PLAIN),))
+    return Ends(left, ((run.step, Tone.MUTED),))
+
+
+def _step(step: StepView, *, deciding: bool) -> Iterator[tuple[Hashable, Block]]:
+    mark, last = _MARKS[step.status], step.attempts[-1] if step.attempts else None
+    body: list[Block] = [remark(step.error, Tone.BAD)] if step.error else []
+    if step.gate and step.gate.fault:
+        body.append(remark(f"Your edit was not taken: {step.gate.fault}", Tone.BAD))
+    body += _verdict(step.verdict)
+    body += _decision(last) if last else ()
+    if written := step.written:
+        body.append(remark(f"Wrote v{written.number} of {written.name}.", Tone.NAME))
+    body += _artifacts(step.artifacts)
+    tries = f" · try {len(step.attempts)}" if len(step.attempts) > 1 else ""
+    left = (mark, (f" {step.title}", Tone.STRONG), (tries, Tone.MUTED))
+    # Only the step that the keys decide opens by itself, be it folded before or not.
+    status = "next to decide" if step.gate and not deciding else step.status
+    key = (step.id, deciding and step.gate and step.gate.id)
+    yield key, Fold(left, ((status, mark[1]),), tuple(body), unfolded=deciding or bool(step.error))
+    for number, attempt in reversed(list(enumerate(step.attempts[:-1], 1))):
+        body = [*_verdict(attempt.verdict), *_decision(attempt), *_artifacts(attempt.artifacts)]
+        fate = "you rejected it" if attempt.reply else "the judge failed it"
+        yield (
+            (step.id, "try", number),
+            Fold(((f"  try {number}", Tone.MUTED),), ((fate, Tone.MUTED),), tuple(body)),
+        )
+
+
+def _verdict(verdict: Verdict | None) -> Iterator[Block]:
+    if verdict:
+        yield remark(f"Judge: {verdict.summary}", Tone.GOOD if verdict.passed else Tone.BAD)
+        for each in verdict.criteria:
+            mark = STATUS_MARKS[Status.DONE if each.passed else Status.FAILED]
+            yield Term(mark, ((each.criterion, Tone.PLAIN), (f"  {each.evidence}", Tone.MUTED)), 2)
+
+
+def _decision(attempt: Attempt) -> Iterator[Block]:
+    if (reply := attempt.reply) is None:
+        return
+    if attempt.automatic:
+        yield remark("Approved automatically.", Tone.NAME)
+    elif reply.decision is Decision.REJECT and reply.message:
+        yield remark(f"Your feedback: {reply.message}", Tone.NAME)
+    elif reply.edit is not None:
+        yield remark("This is your edit. The judge saw the version before it.", Tone.NAME)
+
+
+def _artifacts(artifacts: Sequence[Artifact]) -> Iterator[Block]:
+    for each in artifacts:
+        if len(each.text) < _SHORT and "\n" not in each.text:
+            yield Words(((f"{each.file}  ", Tone.SPECIAL), (each.text, Tone.PLAIN)))
+        else:
+            yield from (Heading(each.file), rendered(each.file, each.text))

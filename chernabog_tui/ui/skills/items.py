@@ -1,0 +1,144 @@
+"""The rows of the tab's list: a checkout's skills and chains, the packs, and the executions."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import groupby
+from pathlib import Path
+
+from chernabog_tui.config.repo import FOLDER
+from chernabog_tui.errors import UserError
+from chernabog_tui.skills.library import ChainRow, Library, SkillRow
+from chernabog_tui.skills.order import Mode
+from chernabog_tui.skills.plan import plan_of
+from chernabog_tui.store import Store
+from chernabog_tui.store.references import Version
+from chernabog_tui.store.runs import RunRecord
+from chernabog_tui.ui.overview import Overview
+from chernabog_tui.ui.recipes.site import Stamp
+
+
+class Section(StrEnum):
+    SKILLS = "Skills"
+    CHAINS = "Chains"
+    PACKS = "Reference packs"
+    EXECUTIONS = "Executions"
+
+
+@dataclass(frozen=True)
+class Key:
+    section: Section
+    path: tuple[str | int, ...] = ()
+    """Such as a pack, a document and a version. Empty for the row of an empty section."""
+
+    @property
+    def parent(self) -> "Key":
+        return Key(self.section, self.path[:-1])
+
+
+@dataclass(frozen=True)
+class Pack:
+    name: str
+    documents: tuple[Version, ...]
+
+
+@dataclass(frozen=True)
+class Item:
+    key: Key
+    thing: SkillRow | ChainRow | Pack | Version | RunRecord | None = None
+    unfolded: bool | None = None
+    """None if there is nothing under it."""
+    waiting: bool = False
+    """It, or a run of its batch, is at a gate."""
+
+
+@dataclass(frozen=True)
+class Files:
+    skills: tuple[SkillRow, ...] = ()
+    chains: tuple[ChainRow, ...] = ()
+    problem: str = ""
+    stamp: Stamp | None = None
+
+
+def read_files(library: Library, before: Files) -> Files:
+    """It blocks. Nothing is parsed again unless a file has changed."""
+    machine = library.home.config_dir
+    if (
+        stamp := _stamp(library.root / FOLDER, machine / "skills", machine / "flows")
+    ) == before.stamp:
+        return before
+    skills = tuple(library.skills())
+    try:
+        return Files(skills, tuple(library.chains()), stamp=stamp)
+    except UserError as error:
+        return Files(skills, problem=str(error), stamp=stamp)
+
+
+def _stamp(*folders: Path) -> Stamp:
+    found = set()
+    for path in (path for folder in folders for path in folder.rglob("*")):
+        with suppress(OSError):
+            status = path.stat()
+            found.add((path, status.st_mtime_ns, status.st_ctime_ns))
+    return frozenset(found)
+
+
+async def read_packs(store: Store) -> list[Pack]:
+    by_pack = groupby(await store.references.listing(), lambda each: each.pack)
+    return [Pack(name, tuple(documents)) for name, documents in by_pack]
+
+
+class Items:
+    def __init__(self, store: Store) -> None:
+        self.unfolded: set[Key] = set()
+        self._store = store
+        self._modes: dict[str, Mode] = {}
+        """By a run's key. A plan is large, and never changes."""
+
+    async def read(self, overview: Overview, repo: str | None, files: Files) -> list[Item]:
+        sections = {
+            Section.SKILLS: [Item(Key(Section.SKILLS, (r.slug,)), r) for r in files.skills],
+            Section.CHAINS: [Item(Key(Section.CHAINS, (r.name,)), r) for r in files.chains],
+            Section.PACKS: await self._packs(),
+            Section.EXECUTIONS: await self._executions(overview, repo),
+        }
+        return [item for name, items in sections.items() for item in items or [Item(Key(name))]]
+
+    async def _packs(self) -> list[Item]:
+        items = []
+        for pack in await read_packs(self._store):
+            items.append(Item(Key(Section.PACKS, (pack.name,)), pack))
+            for latest in pack.documents:
+                key = Key(Section.PACKS, (pack.name, latest.name))
+                items.append(Item(key, latest, key in self.unfolded))
+                if key in self.unfolded:
+                    history = await self._store.references.history(pack.name, latest.name)
+                    items += (Item(Key(Section.PACKS, (*key.path, v.number)), v) for v in history)
+        return items
+
+    async def _executions(self, overview: Overview, repo: str | None) -> list[Item]:
+        items, waiting = [], {number for key in at_gates(overview) for number in key.path}
+        for run in await self._store.executions.runs(repo):
+            if run.key not in self._modes and (plan := await plan_of(self._store, run.key)):
+                self._modes[run.key] = plan.mode
+            key, is_batch = (
+                Key(Section.EXECUTIONS, (run.id,)),
+                self._modes.get(run.key) is Mode.BATCH,
+            )
+            items.append(
+                Item(key, run, key in self.unfolded if is_batch else None, run.id in waiting)
+            )
+            if key in self.unfolded:
+                parts = await self._store.runs.children(run)
+                items += (Item(_key_of(part), part, waiting=part.id in waiting) for part in parts)
+        return items
+
+
+def _key_of(run: RunRecord) -> Key:
+    return Key(Section.EXECUTIONS, (run.parent, run.id) if run.parent else (run.id,))
+
+
+def at_gates(overview: Overview) -> list[Key]:
+    """Of the runs that wait for a decision, be they executions or not."""
+    asking = {entry.run for entry in overview.inbox}
+    return [_key_of(run) for run in overview.unsettled if run.id in asking]

@@ -1,0 +1,114 @@
+"""The left pane: four sections, with a cursor on one row."""
+
+from collections.abc import Hashable, Sequence
+from itertools import groupby
+
+from chernabog_tui.skills.library import ChainRow, Origin, SkillRow
+from chernabog_tui.skills.skill import SkillStatus
+from chernabog_tui.store.inbox import EntryKind
+from chernabog_tui.store.references import Version
+from chernabog_tui.store.runs import RunRecord
+from chernabog_tui.text import plural
+from chernabog_tui.ui.keymap import Keymap
+from chernabog_tui.ui.pager.blocks import GAP, Block, Ends, Heading
+from chernabog_tui.ui.pager.choices import Choices
+from chernabog_tui.ui.skills.items import Item, Key, Pack, Section
+from chernabog_tui.ui.themes import Span, Spans, Tone
+from chernabog_tui.ui.work.marks import ENTRY_MARKS, STATUS_MARKS
+
+SKILL_MARKS: dict[SkillStatus, Span] = {
+    SkillStatus.DRAFT: ("○", Tone.WARNING),
+    SkillStatus.ACTIVE: ("●", Tone.GOOD),
+    SkillStatus.DEPRECATED: ("⊘", Tone.MUTED),
+}
+_FAULTY: Span = ("✗", Tone.BAD)
+_WHEN_EMPTY = {
+    Section.SKILLS: "None. {new-item} makes one.",
+    Section.CHAINS: "None. {new-item} makes one.",
+    Section.PACKS: "None. {new-item} adds a document.",
+    Section.EXECUTIONS: "None. {run-chain} starts one.",
+}
+
+
+class ItemList(Choices[Key]):
+    def __init__(self, keymap: Keymap) -> None:
+        super().__init__(Key)
+        self.items: dict[Key | None, Item] = {}
+        self._keymap = keymap
+
+    @property
+    def item(self) -> Item:
+        return self.items.get(self.selected) or Item(Key(Section.SKILLS))
+
+    def show_items(self, items: Sequence[Item]) -> None:
+        page: dict[Hashable, Block] = {}
+        for section, rows in groupby(items, lambda item: item.key.section):
+            page |= {(section, "gap"): GAP} if page else {}
+            page[section] = Heading(section)
+            page |= {item.key: self._line(item) for item in rows}
+        before, self.items = self.selected, {item.key: item for item in items}
+        self.show(page)
+        if before and before not in self.items and not self.pick(before.parent):
+            self._go_to(before.section)
+
+    def pick(self, key: Key) -> bool:
+        if key in self.items:
+            self._select(key)
+        return key in self.items
+
+    def turn_section(self, direction: int) -> None:
+        sections = list(Section)
+        self._go_to(sections[(sections.index(self.item.key.section) + direction) % len(sections)])
+
+    def _go_to(self, section: Section) -> None:
+        self.point_at(section)
+        self._select(next((key for key in self.items if key and key.section is section), None))
+
+    def _line(self, item: Item) -> Ends:
+        arrow = {None: "", False: " ▸", True: " ▾"}[item.unfolded]
+        match item.thing:
+            case SkillRow(slug=slug, skill=skill, origin=origin) if skill:
+                status = skill.about.status
+                note = _origin(origin) if status is SkillStatus.ACTIVE else status
+                return _row(SKILL_MARKS[status], slug, note)
+            case SkillRow(slug=slug, faults=faults):
+                return _row(_FAULTY, slug, plural(len(faults), "fault"))
+            case ChainRow() as row:
+                return chain_line(row)
+            case Pack(name=name):
+                return Ends(((name, Tone.STRONG),), ())
+            case Version() as version if arrow:
+                return _row((arrow, Tone.MUTED), version.name, f"{version.type} v{version.number}")
+            case Version() as version:
+                return _row(("    ", Tone.MUTED), f"v{version.number}", author_of(version))
+            case RunRecord() as run:
+                return _run_line(run, item, arrow)
+        return Ends(self._keymap.hint(_WHEN_EMPTY[item.key.section]), ())
+
+
+def chain_line(row: ChainRow) -> Ends:
+    if row.faults:
+        return _row(_FAULTY, row.name, plural(len(row.faults), "fault"))
+    return _row(SKILL_MARKS[SkillStatus.ACTIVE], row.name, _origin(row.origin))
+
+
+def author_of(version: Version) -> str:
+    return f"run {version.run}" if version.run else "you"
+
+
+def _run_line(run: RunRecord, item: Item, arrow: str) -> Ends:
+    mark = ENTRY_MARKS[EntryKind.APPROVAL] if item.waiting else STATUS_MARKS[run.status]
+    name = run.title.rpartition("/")[2]
+    if run.parent:
+        return Ends((("  ", Tone.PLAIN), mark, (f" {name}", Tone.PLAIN)), ())
+    left: Spans = (mark, (f" {run.id}{arrow} ", Tone.MUTED), (name, Tone.PLAIN))
+    progress = run.detail.partition(" done")[0] if arrow and not run.status.ended else ""
+    return Ends(left, ((progress or run.recipe, Tone.MUTED),))
+
+
+def _row(mark: Span, name: str, note: str) -> Ends:
+    return Ends((mark, (f" {name}", Tone.PLAIN)), ((note, Tone.MUTED),))
+
+
+def _origin(origin: Origin) -> str:
+    return "" if origin is Origin.REPO else origin

@@ -1,0 +1,139 @@
+"""What the right pane says of a skill, a chain, a pack and a document."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from chernabog_tui.graphs.drawing import drawing_of
+from chernabog_tui.skills import packs
+from chernabog_tui.skills.library import ChainRow, Origin, SkillRow
+from chernabog_tui.skills.skill import SkillStatus
+from chernabog_tui.store.references import Document, Version
+from chernabog_tui.text import plural
+from chernabog_tui.ui.graph.block import Picture
+from chernabog_tui.ui.keymap import Keymap
+from chernabog_tui.ui.pager.blocks import GAP, Block, Ends, Heading, Markdown, Term, remark
+from chernabog_tui.ui.recipes.pages import hint, problems, source
+from chernabog_tui.ui.skills.items import Pack, Section
+from chernabog_tui.ui.skills.listing import SKILL_MARKS, author_of
+from chernabog_tui.ui.themes import Span, Tone
+
+WHEN_EMPTY = {
+    Section.SKILLS: "A skill is a prompt with inputs, outputs and a judge. Press {new-item} to "
+    "write one, or {draft-item} to have an agent draft it.",
+    Section.CHAINS: "A chain runs skills in turn on code symbols. Press {new-item} to make one "
+    "of active skills, or {draft-item} to have an agent draft it.",
+    Section.PACKS: "A reference pack holds the documents that chains read and write. Press "
+    "{new-item} to add a file to one.",
+    Section.EXECUTIONS: "An execution is a run of a chain on code symbols. Press {run-chain} to "
+    "start one.",
+}
+_NEXT = {
+    SkillStatus.DRAFT: "{publish} lets chains use it",
+    SkillStatus.ACTIVE: "",
+    SkillStatus.DEPRECATED: "{publish} brings it back",
+}
+_ORIGINS = {Origin.REPO: "this repo", Origin.MACHINE: "this machine", Origin.PACKAGE: "a package"}
+_TERMS = 10
+
+
+def fact(term: str, *said: str | Span) -> Term:
+    spans = tuple((each, Tone.PLAIN) if isinstance(each, str) else each for each in said)
+    return Term((term, Tone.MUTED), spans, _TERMS)
+
+
+def facts(**terms: str | Iterable[str]) -> list[Block]:
+    """Those that have something to say."""
+    said = {term: it if isinstance(it, str) else ", ".join(it) for term, it in terms.items()}
+    return [fact(term, text) for term, text in said.items() if text]
+
+
+def skill_page(row: SkillRow, chains: Sequence[ChainRow], keymap: Keymap) -> list[Block]:
+    if row.skill is None:
+        return [*problems(row.faults), *hint(keymap, "Press {edit-item} to mend it.")]
+    about = row.skill.about
+    mark, tone = SKILL_MARKS[about.status]
+    model, review = about.model.model_dump(by_alias=True, exclude_none=True), about.review
+    approval = "a person, unless every criterion passes" if review.auto_approve else "a person"
+    return [
+        remark(about.description, Tone.PLAIN),
+        GAP,
+        fact("Status", (f"{mark} {about.status}  ", tone), *keymap.hint(_NEXT[about.status])),
+        *facts(
+            From=_ORIGINS[row.origin],
+            Version=about.version,
+            Tags=filter(None, (about.category, *about.tags)),
+            Inputs=(each.name for each in about.inputs),
+            Outputs=(f"{each.name} ({each.type})" for each in about.outputs),
+            Model=(f"{key} {value}" for key, value in model.items()),
+            Judge="\n".join(f"• {each.title}" for each in about.judge.criteria),
+            Approval=approval if review.required else "",
+            Chains=users_of(row.slug, chains),
+        ),
+        GAP,
+        Heading("System prompt"),
+        Markdown(row.skill.system_prompt),
+    ]
+
+
+def users_of(slug: str, rows: Sequence[ChainRow]) -> list[str]:
+    chains = filter(None, (row.chain for row in rows))
+    return [each.name for each in chains if any(s.skill == slug for s in each.about.steps)]
+
+
+def chain_page(row: ChainRow) -> list[Block]:
+    if (chain := row.chain) is None:
+        return problems(row.faults)
+    about = chain.about
+    steps = (
+        f"{step.id}: {step.skill}"
+        + ", gated" * step.approval
+        + (f", writes {step.writes.document}" if step.writes else "")
+        for step in about.steps
+    )
+    blocks = [
+        *problems(row.faults),
+        *([remark(chain.description, Tone.PLAIN), GAP] if chain.description else []),
+        *facts(
+            From=_ORIGINS[row.origin],
+            Tags=filter(None, (about.category, *about.tags)),
+            Requires=about.references.required,
+            Optional=about.references.optional,
+            Steps="\n".join(steps),
+        ),
+    ]
+    if not row.faults:
+        blocks += [GAP, Picture(drawing_of(chain.compile(parallel=about.defaults.parallel)))]
+    return blocks
+
+
+def pack_page(pack: Pack, keymap: Keymap) -> list[Block]:
+    rows = (
+        Ends(
+            ((each.name, Tone.PLAIN), (f"  {each.type}", Tone.NAME)),
+            ((f"{plural(each.number, 'version')} · {each.size:,} bytes", Tone.MUTED),),
+        )
+        for each in pack.documents
+    )
+    return [*rows, GAP, *hint(keymap, "{new-item} adds a document. {export} exports the pack.")]
+
+
+def stamp(version: Version) -> str:
+    when = datetime.fromtimestamp(version.at)
+    return f"v{version.number} · {author_of(version)} · {when:%b %d %H:%M}"
+
+
+def document_page(document: Document, *, raw: bool) -> list[Block]:
+    head = remark(f"{document.type} · {stamp(document)}")
+    return [
+        head,
+        GAP,
+        source(document.name, document.text) if raw else rendered(document.name, document.text),
+    ]
+
+
+def rendered(name: str, text: str) -> Block:
+    """Markdown loses its comment lines, which mark the entries."""
+    if packs.format_of(name) == "markdown":
+        return Markdown(re.sub(r"(?m)^<!--.*-->$", "", text))
+    return source(name, text)

@@ -1,0 +1,281 @@
+"""The Skills tab: it keeps up with a checkout's files and the store, and runs the actions."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.skills.library import ChainRow, Library
+from chernabog_tui.skills.packs import default_pack
+from chernabog_tui.skills.skill import SkillStatus
+from chernabog_tui.store.inbox import Decision
+from chernabog_tui.store.runs import RunRecord
+from chernabog_tui.text import one_line
+from chernabog_tui.ui.action import GO_TO_A_REPO, Situation
+from chernabog_tui.ui.bars import Band, Bar, content
+from chernabog_tui.ui.overview import Overview
+from chernabog_tui.ui.recipes.lookout import find_sites
+from chernabog_tui.ui.room import Room
+from chernabog_tui.ui.skills.actions import SKILLS, SkillsSituation
+from chernabog_tui.ui.skills.detail import ItemDetail, Tab
+from chernabog_tui.ui.skills.errands import Errands
+from chernabog_tui.ui.skills.items import Files, Items, Key, Section, at_gates, read_files
+from chernabog_tui.ui.skills.listing import ItemList
+from chernabog_tui.ui.skills.wizard.view import WizardView
+from chernabog_tui.ui.themes import Spans, Tone
+from chernabog_tui.ui.view import CLOCK_SECONDS, NARROW, Handler, View
+from chernabog_tui.ui.work.orders import Orders
+from chernabog_tui.ui.work.rows import Row, entry_row, run_row
+
+
+class SkillsView(View):
+    place = SKILLS
+
+    def __init__(self, room: Room) -> None:
+        super().__init__(room)
+        self.list, self.detail = ItemList(room.keymap), ItemDetail(room)
+        self._libraries: list[Library] = []
+        """The first is shown."""
+        self._files: Files | None = None
+        self._items = Items(room.store)
+        self._orders, self._errands = Orders(self, room), Errands(self, self._look)
+        self._band = Band()
+        self._inside = self._zoomed = False
+
+    def compose(self) -> ComposeResult:
+        yield from (self._band, Horizontal(self.list, self.detail))
+
+    async def attend(self) -> None:
+        while True:
+            await asyncio.sleep(CLOCK_SECONDS)
+            async with self.room.turn:
+                if await self._read_files():
+                    await self._read_items()
+                    self.post_message(self.Changed())
+
+    async def read(self, overview: Overview) -> None:
+        await super().read(overview)
+        if not self.display or self._files is None:
+            await self._read_files()
+        await self._read_items()
+
+    async def _look(self, then_select: Key | None) -> None:
+        async with self.room.turn:
+            await self._read_files()
+            # Someone who has gone on to another section meanwhile is left there.
+            here = then_select and then_select.section is self.list.item.key.section
+            await self._read_items(then_select if here else None)
+        self.post_message(self.Changed())
+
+    async def _read_files(self) -> bool:
+        """Whether anything has changed."""
+        before = self._files
+        self._libraries, self._files = await asyncio.to_thread(self._survey)
+        return self._files != before
+
+    def _survey(self) -> tuple[list[Library], Files]:
+        room, libraries = self.room, self._libraries
+        with suppress(UserError):  # the Recipes tab says what is wrong with the config
+            found = [
+                Library(site.shop.root, room.home, room.environ, site.name)
+                for site in find_sites(room)
+                if site.shop
+            ]
+            libraries = (
+                libraries
+                if {each.root for each in found} == {each.root for each in libraries}
+                else found
+            )
+        if not libraries:
+            return [], Files(problem=f"Skills and chains belong to a repo. {GO_TO_A_REPO}")
+        return libraries, read_files(libraries[0], self._files or Files())
+
+    async def _read_items(self, then_select: Key | None = None) -> None:
+        repo = self._libraries[0].repo if self._libraries else None
+        self.list.show_items(await self._items.read(self.overview, repo, self._files or Files()))
+        if then_select:
+            self.list.pick(then_select)
+        await self._show_selection()
+
+    async def _show_selection(self) -> None:
+        await self.detail.show(self.list.item, self._files or Files())
+
+    @property
+    def _other_gates(self) -> list[Key]:
+        listed = (
+            k for k in at_gates(self.overview) if Key(k.section, k.path[:1]) in self.list.items
+        )
+        return [key for key in listed if key != self.list.selected]
+
+    def situate(self, situation: Situation) -> SkillsSituation:
+        item, detail = self.list.item, self.detail
+        return SkillsSituation(
+            **vars(situation),
+            item=item,
+            gate=detail.gate,
+            checkouts=len(self._libraries),
+            any_waiting=bool(self._other_gates),
+            on_fold=bool(detail.pane.fold if self._inside else self._fold),
+            on_diff=detail.on_diff,
+            drafting=self._errands.drafting is not None,
+        )
+
+    def draw(self, situation: Situation) -> None:
+        self._band.show(self._news)
+        one_side = self._zoomed or self.app.size.width < NARROW
+        self.set_class(one_side, "-one-side")
+        self.list.display = not (one_side and self._inside)
+        self.detail.display = self._inside or not one_side
+        self.list.set_class(not self._inside, "-active")
+        self.detail.set_class(self._inside, "-active")
+        self.list.enter(True)
+        self.detail.pane.enter(self._inside)
+        title = content((one_line(self._libraries[0].repo) if self._libraries else "", ""))
+        if title.markup != self.list.border_title:
+            self.list.border_title = title
+
+    @property
+    def _news(self) -> Spans:
+        if name := self._errands.drafting:
+            return ((f"◐ An agent is drafting {name}…", Tone.ACTIVE),)
+        return ((self._files.problem, Tone.PLAIN),) if self._files and self._files.problem else ()
+
+    async def act(self, action: str) -> None:
+        await super().act(action)
+        await self._show_selection()
+
+    def handlers(self) -> dict[str, Handler]:
+        """The table's obstacles see to it that what each needs is there."""
+        orders, errands, detail, item = self._orders, self._errands, self.detail, self.list.item
+        pane = detail.pane if self._inside else self.list
+        go_in = detail.pane.toggle if self._inside else partial(self._go, inside=True)
+        return {
+            "approve": lambda: orders.decide(self._row, Decision.APPROVE),
+            "reject": lambda: orders.reject(self._row),
+            "edit-entry": lambda: self.run_worker(orders.edit_and_approve(self._row)),
+            "skip": lambda: orders.decide(self._row, Decision.SKIP),
+            "retry": lambda: orders.retry(self._row),
+            "cancel": lambda: orders.cancel(self._row),
+            "next-gate": self._go_to_next_gate,
+            "publish": partial(self._set_status, SkillStatus.ACTIVE),
+            "unpublish": partial(self._set_status, SkillStatus.DRAFT),
+            "deprecate": partial(self._set_status, SkillStatus.DEPRECATED),
+            "run-chain": self._open_wizard,
+            "new-item": self._new,
+            "draft-item": lambda: errands.ask_for_draft(self._libraries[0], item.key.section),
+            "edit-item": partial(errands.edit, item),
+            "export": lambda: errands.export(item, self._root),
+            "other-repo": self._turn_repo,
+            "fold": detail.pane.toggle if self._inside else self._toggle,
+            "pack-diff": self._go_to_diff,
+            **detail.pane.handlers(),
+            "down": partial(pane.step, 1),
+            "up": partial(pane.step, -1),
+            "page-down": partial(pane.scroll_pages, 1),
+            "page-up": partial(pane.scroll_pages, -1),
+            "top": partial(pane.scroll_to_edge, -1),
+            "bottom": partial(pane.scroll_to_edge, 1),
+            "scroll-down": partial(detail.pane.scroll_rows, 3),
+            "scroll-up": partial(detail.pane.scroll_rows, -3),
+            "next-tab": partial(detail.turn_tab, 1),
+            "previous-tab": partial(detail.turn_tab, -1),
+            "next-pane": partial(self._turn_section, 1),
+            "previous-pane": partial(self._turn_section, -1),
+            **dict.fromkeys(("enter", "right"), go_in),
+            **dict.fromkeys(("back", "left"), self._back),
+            "zoom": self._zoom,
+        }
+
+    @property
+    def _row(self) -> Row:
+        """The selected run, as the Work tab's orders take it."""
+        run, gate = self.list.item.thing, self.detail.gate
+        assert isinstance(run, RunRecord)
+        return entry_row(gate, run) if gate else run_row(run)
+
+    @property
+    def _root(self) -> Path:
+        return self._libraries[0].root if self._libraries else Path.cwd()
+
+    @property
+    def _fold(self) -> Key | None:
+        """The row that unfolds, or that the selected row was unfolded from."""
+        item = self.list.item
+        if item.unfolded is not None:
+            return item.key
+        return item.key.parent if item.key.parent in self._items.unfolded else None
+
+    async def _toggle(self) -> None:
+        assert self._fold
+        self._items.unfolded ^= {self._fold}
+        await self._read_items()
+
+    async def _go_to_next_gate(self) -> None:
+        keys, here = self._other_gates, self.list.item
+        number = here.thing.id if isinstance(here.thing, RunRecord) else 0
+        key = next((key for key in keys if int(key.path[-1]) > number), keys[0])
+        self._items.unfolded |= {key.parent} if key.parent.path else set()
+        await self._read_items(key)
+
+    async def _set_status(self, status: SkillStatus) -> None:
+        assert self._files
+        await self._errands.set_status(self._libraries[0], self.list.item, self._files, status)
+
+    async def _new(self) -> None:
+        assert self._files
+        key = self.list.item.key
+        if key.section is Section.EXECUTIONS:
+            await self._open_wizard()
+        elif key.section is Section.PACKS:
+            usual = default_pack(self._libraries[0].repo) if self._libraries else ""
+            await self._errands.ask_for_document(self._root, str(next(iter(key.path), usual)))
+        else:
+            await self._errands.new(self._libraries[0], key.section, self._files)
+
+    async def _open_wizard(self) -> None:
+        async def started(run: int) -> None:
+            self._inside = False
+            await self._read_items(Key(Section.EXECUTIONS, (run,)))
+
+        assert self._files
+        library, thing = self._libraries[0], self.list.item.thing
+        chain = thing.name if isinstance(thing, ChainRow) else None
+        add = partial(self._errands.ask_for_document, library.root)
+        await self.open(WizardView(self.room, library, self._files.chains, chain, add, started))
+
+    async def _turn_repo(self) -> None:
+        self._libraries, self._files = [*self._libraries[1:], self._libraries[0]], None
+        await self.read(self.overview)
+
+    def _go_to_diff(self) -> None:
+        self.detail.open_diff()
+        self._inside = True
+
+    def _turn_section(self, direction: int) -> None:
+        if not self._inside:
+            self.list.turn_section(direction)
+        self._inside = False
+
+    def _go(self, inside: bool) -> None:
+        self._inside = inside
+
+    def _back(self) -> None:
+        self._inside, self._zoomed = self._inside and self._zoomed, False
+
+    def _zoom(self) -> None:
+        self._zoomed = not self._zoomed
+
+    @on(Bar.Clicked)
+    def _tab_clicked(self, event: Bar.Clicked) -> None:
+        event.stop()
+        self.detail.tab = Tab(event.target)
+        self.run_worker(self._look(None))
+
+    def on_click(self, event: events.Click) -> None:
+        self._go(self.detail.region.contains_point(event.screen_offset))
+        self.run_worker(self._look(None))

@@ -1,0 +1,1 @@
+"""The four steps that start an execution: Recipe, Target, Context and Review."""
