@@ -172,6 +172,7 @@ async def test_writers_take_turns_while_a_reader_goes_on_and_outside_text_stays_
         assert world.prompts(run)[0].startswith("Mind {{ the }} gap.")
 
 
+@pytest.mark.slow
 async def test_a_failed_check_goes_back_to_the_builder_and_a_rejection_follows_its_edge():
     text = graph(
         "start > build > probe@reject-out > ask",
