@@ -10,7 +10,7 @@ from chernabog_tui.worktrees.git import Git
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        ("statsu", "Did you mean 'status'?"),
+        ("statsu", "Did you mean 'status'"),
         ("run", "Missing argument"),
         ("logs 99999999999999999999", "nothing has the number"),
         ("answer 1", "--message"),

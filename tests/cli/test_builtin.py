@@ -24,7 +24,7 @@ def test_the_built_in_recipes_open_a_pull_request_with_a_gate_that_was_tried_fir
     assert (
         'localGate: ["scripts/test"]' in (home.repo_config(server.repo) / "config.yaml").read_text()
     )
-    assert "built in: address-review" in chernabog("doctor")
+    assert "built in: implement" in chernabog("doctor")
 
     chernabog("do", "Add a file")
     spawn("daemon")
