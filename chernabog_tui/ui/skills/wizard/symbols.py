@@ -12,7 +12,7 @@ from textual.strip import Strip
 
 from chernabog_tui.skills.target import FILE_KIND, Symbol
 from chernabog_tui.ui.ink import ink_for
-from chernabog_tui.ui.themes import Spans, Tone
+from chernabog_tui.ui.themes import Tone
 
 FILES_AT_ONCE = 40
 
@@ -110,9 +110,18 @@ class SymbolList(ScrollView, can_focus=False):
         if index == self._index:
             style, margin = style + ink.tint(Tone.ACTIVE, 0.2), "▌"
         box = ("[x] ", Tone.GOOD) if symbol.label in self.picked else ("[ ] ", Tone.MUTED)
-        is_file = symbol.kind == FILE_KIND
-        left: Spans = (box, (symbol.path if is_file else symbol.name, Tone.PLAIN))
-        place = "file" if is_file else "/".join(symbol.path.split("/")[-2:])
-        row = ink.ends(left, ((place, Tone.MUTED),), width - 2)
+        room = width - len("▌[ ]  ")
+        if symbol.kind == FILE_KIND:
+            name, place = _tail(symbol.path, room - len(" file")), "file"
+        else:
+            name, place = symbol.name, _tail(symbol.path, room - len(symbol.name) - 1)
+        row = ink.ends((box, (name, Tone.PLAIN)), ((place, Tone.MUTED),), width - 2)
         strip = Strip.join([ink.line((margin, Tone.ACTIVE)), row])
         return strip.apply_style(style).adjust_cell_length(width, style)
+
+
+def _tail(path: str, room: int) -> str:
+    """Without as many leading folders as it takes to fit."""
+    while len(path) > room and "/" in path:
+        path = path.partition("/")[2]
+    return path

@@ -44,12 +44,19 @@ from chernabog_tui.ui.work.line import InputLine, key_hints
 
 
 class _Line(InputLine):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,down,up,escape", "keep", priority=True)]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,down,up,escape", "keep", priority=True),
+        Binding("ctrl+u", "clear", priority=True),
+    ]
     hints = key_hints(("enter", "done"), ("ctrl+u", "clear"))
 
     async def action_keep(self) -> None:
         await typed_so_far(self.screen)
         self.action_leave()
+
+    async def action_clear(self) -> None:
+        await typed_so_far(self.screen)
+        self._input.clear()
 
 
 class WizardView(View):
@@ -85,7 +92,7 @@ class WizardView(View):
 
     def compose(self) -> ComposeResult:
         yield self._trail
-        yield Horizontal(self._chains, self.symbols, self._packs, self._page)
+        yield Horizontal(self._chains, self.symbols, self._packs, self._page, id="sides")
         yield from (self._tally, self._search, self._overrides)
 
     def on_mount(self) -> None:
