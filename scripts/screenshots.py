@@ -14,9 +14,11 @@ from chernabog_tui.host.hosting import hosted_on_thread
 from chernabog_tui.rehearsal.scenario import DEMO, load_scenario
 from chernabog_tui.rehearsal.stage import Stage, set_stage
 from chernabog_tui.ui.app import ControlRoom, Exit
+from chernabog_tui.ui.editor.view import EditorView
 from chernabog_tui.ui.frame import Frame
 from chernabog_tui.ui.pager.blocks import Fold
-from chernabog_tui.ui.work.rows import Section
+from chernabog_tui.ui.work.rows import Row, Section
+from chernabog_tui.ui.work.selection import Tab
 
 SIZE = (122, 32)
 PACE = 1.5
@@ -84,6 +86,51 @@ async def shoot_work(camera: Camera) -> None:
     await camera.save("diff.svg")
 
 
+async def shoot_plan(camera: Camera) -> None:
+    work = camera.frame.work
+
+    def is_plan(row: Row | None) -> bool:
+        return bool(row and row.entry and row.run and row.run.recipe == "plan")
+
+    await camera.until("a plan", lambda: any(map(is_plan, work.rows)))
+    await camera.pilot.press("escape")
+    work.cursor.pick(next(filter(is_plan, work.rows)).key)
+    await work.read(work.overview)
+    work.detail.open_tab(Tab.GRAPH)
+    await camera.pilot.press("enter", "j")
+    await camera.save("plan.svg")
+
+
+async def shoot_recipes(camera: Camera) -> None:
+    frame, tab, press = camera.frame, camera.frame.recipes, camera.pilot.press
+    await press("2")
+    await camera.until(
+        "an update", lambda: tab.lookout.stock and any(r.update for r in tab.lookout.stock.rows)
+    )
+    await camera.until("its recipe", lambda: tab.list.row.update, "j")
+    await camera.save("recipes.svg")
+    await press("d", "+", "|")
+    await camera.save("side-by-side.svg")
+    await press("+", "u")
+    await camera.until("a preview", lambda: frame.view is not tab)
+    await press("y")
+    await camera.until(
+        "a conflict", lambda: tab.lookout.stock.conflicts and not frame.situation.busy
+    )
+    await press("m", "k")
+    await camera.save("merge.svg")
+    await press("escape")
+
+
+async def shoot_editor(camera: Camera) -> None:
+    frame, checkout = camera.frame, camera.stage.checkout
+    path = checkout / ".chernabog/flows/plan-build.yaml"
+    async with frame.room.turn:
+        await frame.open(EditorView(frame.room, checkout, path))
+    await camera.pilot.press("j")
+    await camera.save("editor.svg")
+
+
 async def shoot_usage(camera: Camera) -> None:
     work, busy_at = camera.frame.work, time.monotonic()
 
@@ -102,13 +149,18 @@ async def shoot_usage(camera: Camera) -> None:
 
 
 async def shoot(stage: Stage, folder: Path) -> None:
-    app = ControlRoom(stage.home, banner="REHEARSAL", repo=stage.server.repo, lasting=False)
+    app = ControlRoom(
+        stage.home, banner="REHEARSAL", repo=stage.server.repo, lasting=False, environ=stage.environ
+    )
     async with app.run_test(size=SIZE) as pilot:
         while not isinstance(app.screen, Frame):
             await pilot.pause()
         camera = Camera(pilot, app.screen, stage, folder)
         await shoot_work(camera)
+        await shoot_plan(camera)
         await shoot_usage(camera)
+        await shoot_recipes(camera)
+        await shoot_editor(camera)
 
 
 def main(folder: Path) -> None:
