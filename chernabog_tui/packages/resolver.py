@@ -68,7 +68,12 @@ class Resolver:
     def install(self, requirements: Sequence[str], lock: str, under: Path) -> Path:
         """A folder with these packages and all that they depend on, exactly as locked."""
         self._check_locked(requirements, lock)
-        recipe = [*sorted(requirements), lock, sys.implementation.cache_tag, sysconfig.get_platform()]
+        recipe = [
+            *sorted(requirements),
+            lock,
+            sys.implementation.cache_tag,
+            sysconfig.get_platform(),
+        ]
         site = under / hashlib.sha256(repr(recipe).encode()).hexdigest()[:24]
         if site.exists():
             return site

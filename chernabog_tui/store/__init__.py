@@ -9,8 +9,8 @@ from chernabog_tui.store.calls import Calls
 from chernabog_tui.store.commands import Commands
 from chernabog_tui.store.database import Database, connect
 from chernabog_tui.store.drawings import Drawings
-from chernabog_tui.store.history import History
 from chernabog_tui.store.executions import Executions
+from chernabog_tui.store.history import History
 from chernabog_tui.store.inbox import Inbox
 from chernabog_tui.store.memory import Memory
 from chernabog_tui.store.messages import Messages

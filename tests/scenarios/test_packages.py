@@ -37,7 +37,11 @@ async def test_an_import_runs_with_the_repos_prompt_and_the_same_after_eject():
         async def play():
             run = await world.run_by_hand("deploy")
             steps = await world.store.steps.of(run.id)
-            return run.status, world.prompts(run), [(s.name, s.result) for s in steps if not s.nested]
+            return (
+                run.status,
+                world.prompts(run),
+                [(s.name, s.result) for s in steps if not s.nested],
+            )
 
         imported = await play()
         assert imported[:2] == ("done", ["Deploy it our way."])

@@ -74,13 +74,16 @@ def contents(folder):
 
 @contextmanager
 def private_index(folder, login):
-    """Serves a folder of a folder of wheels for each package. Yields its URL and the paths asked."""
+    """Serves a folder of wheels for each package. Yields its URL and the paths asked for."""
     asked = []
 
     class Handler(SimpleHTTPRequestHandler):
         def send_head(self):
             asked.append(self.path)
-            if self.headers["Authorization"] == f"Basic {base64.b64encode(login.encode()).decode()}":
+            if (
+                self.headers["Authorization"]
+                == f"Basic {base64.b64encode(login.encode()).decode()}"
+            ):
                 return super().send_head()
             return self.send_error(401)
 
