@@ -33,7 +33,8 @@ def program(config: AgentConfig, turn: Turn, environ: Mapping[str, str]) -> Prog
     argv: Sequence[str] | None = None
     match config.kind:
         case "claude":
-            env = claude.provider(config, environ) | env
+            # Moved to the background, the session would go on beside the run's own agent.
+            env = claude.provider(config, environ) | env | {"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"}
             argv = claude.for_a_person(config, turn, env)
         case "codex":
             env = codex.provider(environ) | env

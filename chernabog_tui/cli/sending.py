@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from chernabog_tui.cli.terminal import run_async, say
 from chernabog_tui.config.home import Home
-from chernabog_tui.engine.lock import EngineIsUpError, engine_is_up
+from chernabog_tui.engine.lock import EngineIsUpError, engine_is_up, was_knocked
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.hosting import hosted
 from chernabog_tui.store import Store, open_store
@@ -30,15 +30,28 @@ class Line:
     home: Home
     store: Store
     _stack: AsyncExitStack
+    makes_way: bool = False
+    """It hosts an engine only until a daemon or a control room wants to."""
     hosting: bool = False
+    times_hosted: int = 0
 
     async def ensure_engine(self) -> None:
+        if self.makes_way and was_knocked(self.home):
+            return
         if not self.hosting and not await asyncio.to_thread(engine_is_up, self.home):
             with suppress(EngineIsUpError):
                 await self._stack.enter_async_context(
                     hosted(self.home, os.environ, on_request=True)
                 )
                 self.hosting = True
+                self.times_hosted += 1
+
+    async def make_way_until(self, over: asyncio.Event) -> None:
+        while self.makes_way and not over.is_set():
+            await asyncio.sleep(LOOK_SECONDS)
+            if self.hosting and was_knocked(self.home):
+                await self._stack.aclose()
+                self.hosting = False
 
     async def until(self, look: Callable[[], Awaitable[T | None]]) -> T:
         looks = 0
@@ -57,11 +70,16 @@ class Line:
 
 
 @asynccontextmanager
-async def open_line(home: Home) -> AsyncIterator[Line]:
+async def open_line(home: Home, *, makes_way: bool = False) -> AsyncIterator[Line]:
     async with open_store(home.store) as store, AsyncExitStack() as stack:
-        line = Line(home, store, stack)
+        line, over = Line(home, store, stack, makes_way), asyncio.Event()
         await line.ensure_engine()
-        yield line
+        making_way = asyncio.create_task(line.make_way_until(over))
+        try:
+            yield line
+        finally:
+            over.set()  # cancelled, it could leave an engine half stopped
+            await making_way
 
 
 def send(command: Command, *, needs_engine: bool = True) -> None:

@@ -42,19 +42,19 @@ def start(
 
 
 async def _start(home: Home, repo: str, issue: int) -> None:
-    async with open_line(home) as line:
+    async with open_line(home, makes_way=True) as line:
         found = await visiting.start(line.store, repo, issue)
         number = (await line.ask(found)).run if isinstance(found, Start) else found.id
         assert number is not None
         follower = Follower(home, line.store, number)
         follower.skip_to_now()
-        first, asked_as_host = True, line.hosting
+        first, asked_as_host = True, line.times_hosted
 
         async def look() -> RunRecord | None:
             nonlocal asked_as_host
             run = await follower.catch_up()
-            if line.hosting and not asked_as_host and not run.status.ended:
-                asked_as_host = True  # the engine went away, and ours hasn't heard of this run
+            if line.hosting and asked_as_host < line.times_hosted and not run.status.ended:
+                asked_as_host = line.times_hosted  # our new engine hasn't heard of this run
                 await line.ask(Start(repo=repo, recipe=run.recipe, item=run.item))
             gave_up = run.status.ended and run.detail  # on clearing up
             return (
@@ -83,7 +83,7 @@ def attach(number: RunArgument) -> None:
         raise UserError("Stepping in needs a terminal. Without one, use `chernabog say`.")
 
     async def step_in() -> None:
-        async with open_line(Home.locate()) as line:
+        async with open_line(Home.locate(), makes_way=True) as line:
             if await _visit(line, number) and line.hosting:
                 say(NO_ENGINE)
 
@@ -108,6 +108,8 @@ async def _visit(line: Line, number: int) -> bool:
     finally:
         loop.add_signal_handler(signal.SIGINT, task.cancel)
         await visiting.leave(line.store, seat)
+    if caution := await visiting.why_stranded(seat):
+        say(caution)
     entry = await entry_for_person(line.store, await line.store.runs.get(number))
     if entry is None:
         return False

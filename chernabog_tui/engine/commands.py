@@ -205,8 +205,8 @@ class Desk:
         station = self.ticker(command.repo).station
         recipes = await station.recipes(command.checkout)
         flow = recipes.flow(command.recipe)
-        if flow.needs_agent:
-            self.shared.require_agent(recipes.config.flow(flow.name).agent)
+        for agent in sorted(recipes.config.flow(flow.name).agents) if flow.needs_agent else ():
+            self.shared.require_agent(agent)
         given = None
         if flow.accept and command.item is None:
             given = await flow.accept(station, command.given)

@@ -1,5 +1,6 @@
 """One engine runs per home. The operating system frees the lock when its holder dies."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,6 +8,9 @@ from filelock import FileLock, Timeout
 
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
+
+KNOCK_SECONDS = 3
+"""Longer than a daemon waits for the lock, and than a control room rests between its tries."""
 
 
 class EngineIsUpError(UserError):
@@ -28,6 +32,20 @@ def engine_lock(home: Home, patience: float) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def knock(home: Home) -> None:
+    """Ask for the lock, of a process that hosts an engine only until a lasting one comes."""
+    home.state_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+    home.engine_lock.with_suffix(".knock").touch()
+
+
+def was_knocked(home: Home) -> bool:
+    try:
+        knocked_at = home.engine_lock.with_suffix(".knock").stat().st_mtime
+    except FileNotFoundError:
+        return False
+    return abs(time.time() - knocked_at) < KNOCK_SECONDS
 
 
 def engine_is_up(home: Home) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from textwrap import shorten
 
@@ -31,6 +32,8 @@ def _rules_file(run: LiveRun) -> Path:
 
 async def ask_permission(run: LiveRun, request: Permission) -> Consent:
     inbox, clock, limit = run.shared.store.inbox, run.shared.clock, _limit(run)
+    if not all(rule.isprintable() for rule in request.rules):
+        request = replace(request, rules=())  # each of its lines would be read back as a rule
     if not limit:
         return _consent(run, request, Decision.REJECT)
     entry = await inbox.add(_entry(run, request), clock())

@@ -124,9 +124,11 @@ async def _why_recipe_waits(station: Station, recipes: Recipes, name: str) -> st
     shared = station.shared
     if (why := await why_switched_off(station, name)) or not recipes.flow(name).needs_agent:
         return why
-    agent = recipes.config.flow(name).agent
-    shared.require_agent(agent)
-    return await shared.budget.why_resting(agent)
+    for agent in sorted(recipes.config.flow(name).agents):
+        shared.require_agent(agent)
+        if why := await shared.budget.why_resting(agent):
+            return why
+    return ""
 
 
 def holder_of(station: Station, view: View, claim: str | None) -> str:

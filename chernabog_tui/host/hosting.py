@@ -10,7 +10,7 @@ from logging.handlers import RotatingFileHandler
 
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.home import Home
-from chernabog_tui.engine.lock import EngineIsUpError, engine_lock
+from chernabog_tui.engine.lock import EngineIsUpError, engine_lock, knock
 from chernabog_tui.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -32,6 +32,8 @@ async def hosted(
 
     Raises `EngineIsUpError` if the home has an engine already.
     """
+    if not on_request:
+        knock(home)
     with engine_lock(home, patience), _logging_to(home):
         # Imported only now, so that a viewer never pays for it.
         from chernabog_tui.engine.engine import open_engine

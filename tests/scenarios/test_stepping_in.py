@@ -102,9 +102,24 @@ async def test_a_held_run_has_one_controller_no_slot_and_outlasts_engine_and_ter
         assert "has already ended" in (await world.ask(Say(run=run.id, text="Hello?"))).message
 
 
+async def test_work_stays_in_the_queue_while_the_agent_of_one_of_its_roles_is_missing():
+    config = {"flows": {"implement": {"roles": {"author": "second"}}}}
+    async with open_world(config=config, start=False) as world:
+        kinds = {"default": "true", "second": "no-such-agent"}
+        world.configure(agents={n: {"kind": "command", "command": c} for n, c in kinds.items()})
+        await world.start()
+        await world.tick()
+        reply = await world.ask(Start(repo=world.repo, recipe="implement", item=1))
+        assert "`no-such-agent` was not found" in reply.message
+        assert "`no-such-agent` was not found" in await world.problem()
+        assert (list(await world.queue()), await world.runs()) == ([1], [])
+
+
 async def test_permission_is_given_once_or_always_or_denied_at_its_deadline():
     names = ("once", "denied", "late", "always", "stopped")
-    script = {"implement": [*({"ask": f"touch {name}"} for name in names), DONE]}
+    commands = [f"touch {name}" for name in names]
+    commands.insert(-1, "cat <<END\nBash\nEND\ntrue lines")
+    script = {"implement": [*({"ask": each} for each in commands), DONE]}
     async with open_world(agent=script) as world:
 
         async def request(name):
@@ -123,6 +138,8 @@ async def test_permission_is_given_once_or_always_or_denied_at_its_deadline():
         await request("always")
         too_late = await world.ask(Decide(entry=late.id, decision=Decision.APPROVE))
         assert "denied at its deadline" in too_late.message
+        await world.decide(Decision.ALWAYS)
+        assert "only once" in (await request("lines")).body
         await world.decide(Decision.ALWAYS)
         await request("stopped")
         await world.ask(Cancel(run=entry.run))
@@ -151,6 +168,7 @@ async def test_what_a_person_says_and_commits_during_ci_is_heeded_and_pushed(tmp
         assert world.file(".github/by-hand.yml", "auto/issue-1") == "mine"
         assert world.file("asked-for.txt", "auto/issue-1")
         assert world.prompts(run)[-1] == "Add that file too."
+        assert seat.carried_on
 
 
 @pytest.mark.slow

@@ -4,6 +4,7 @@ import asyncio
 import os
 import pty
 import sys
+import termios
 from contextlib import asynccontextmanager, suppress
 
 LOGIN = "import os; os.login_tty(os.dup(0))\n"
@@ -52,6 +53,7 @@ def command(*words):
 @asynccontextmanager
 async def on_a_terminal(program, folder=None, **env):
     ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (30, 120))
     env = os.environ | {"TERM": "xterm-256color", "COLUMNS": "120", "LINES": "30"} | env
     process = await asyncio.create_subprocess_exec(
         sys.executable,

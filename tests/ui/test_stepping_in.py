@@ -1,14 +1,21 @@
 """Stepping in on a real terminal, from a viewer or the CLI, while the engine is elsewhere."""
 
+import asyncio
+import re
 from pathlib import Path
 
 import pytest
 import yaml
 
 from chernabog_tui.config.machine import AgentConfig
+from chernabog_tui.host import visiting
+from chernabog_tui.host.hosting import hosted_on_thread
 from chernabog_tui.store.commands import Say, Start
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import Status
+from chernabog_tui.store.seats import Seat
+from chernabog_tui.store.sessions import SessionRecord
+from tests.durability.processes import chernabog
 from tests.support.terminal import SCREEN, command, on_a_terminal
 from tests.support.world import DONE, FIXED, GO, issue, open_world, writes
 
@@ -156,3 +163,70 @@ async def test_an_agent_with_no_program_gives_a_shell_whose_folder_outlasts_its_
             await terminal.then_shows(b'test -d "$PWD" && echo $((6 * 7))\n', b"42")
             assert await terminal.ends_on(b"exit\n") == 0
         await world.until(lambda: not Path(run.worktree).exists())
+
+
+@pytest.mark.slow
+async def test_a_viewer_steps_in_beside_a_daemon_and_is_told_what_will_not_be_pushed():
+    async with (
+        open_world(issues=[issue("auto:eligible")], start=False) as world,
+        chernabog(world, "daemon") as daemon,
+    ):
+        run = await world.at_step("wait-for-leave-to-merge", "waits for you")
+        async with on_a_terminal(SCREEN, **world.stage.environ) as terminal:
+            await terminal.shows(b"Merge")
+            await terminal.then_shows(b"a", b"\n> ")
+            await terminal.then_shows(b"one more thing\n", b"Committed")
+            await terminal.then_shows(b"/exit\n", b"will not push the changes")
+            assert "pushes nothing" in (await world.inbox())[-1].body
+            await terminal.then_shows(b"b", b"ctrl+s")
+            await terminal.then_shows(b"\x13", b"Handed back")
+            await world.at_step("wait-for-leave-to-merge", "waits for you")
+            assert (await world.store.board.engine()).pid == daemon.pid
+
+        async with on_a_terminal(command("attach", run.id), **world.stage.environ) as terminal:
+            await terminal.shows(b"\n> ")
+            await terminal.then_shows(b"/exit\n", b"keep holding")
+        (advice,) = re.findall(rb"git fetch .*(?=\r)", terminal.output)
+        shell = await asyncio.create_subprocess_shell(advice, cwd=world.stage.checkout)
+        assert await shell.wait() == 0
+        assert world.file("notes/issue-1.md", "auto/issue-1") == "one more thing"
+
+
+@pytest.mark.slow
+async def test_the_engine_that_start_hosts_makes_way_for_a_lasting_one_and_then_comes_back():
+    async with open_world(issues=[issue(None), issue()], start=False) as world:
+        start = command("start", 1, "--repo", world.repo)
+        async with on_a_terminal(start, **world.stage.environ) as terminal:
+            await terminal.shows(b"\n> ")
+            with hosted_on_thread(world.home, world.stage.environ):
+                await world.until(lambda: world.file("file-2.txt"))
+                await terminal.then_shows(b"my change\n/pr Mine\n", b"as they leave the session")
+            await terminal.then_shows(b"/exit\n", b"Open this pull request?")
+            assert await terminal.ends_on(b"y\n") == 0
+        assert world.labels(4) == {"hybrid"}
+
+
+def test_a_person_gets_their_terminals_variables_and_none_of_the_engines_secrets(home):
+    home.config.write_text(
+        "github: {apiUrl: 'http://127.0.0.1:9'}\n"
+        "personas: {bob: {tokenEnv: OUR_TOKEN}}\n"
+        "webhooks: {listen: '127.0.0.1:9', secretEnv: OUR_SECRET}\n"
+        "passEnv: ['OUR_*']\n"
+    )
+    session = SessionRecord(
+        id=1,
+        agent="default:claude",
+        handle="id",
+        folder="/nowhere",
+        read_only=False,
+        instructions="",
+        opening="",
+        visited=True,
+    )
+    seat = Seat(
+        repo="a/b", name="issue-1", run=1, step="", folder="", session=session, carried_on=True
+    )
+    environ = dict.fromkeys(("OUR_TOKEN", "OUR_SECRET", "OUR_FLAG", "GH_TOKEN", "TMUX"), "1")
+    env = visiting.program_for(home, seat, environ).env
+    assert env.keys() & environ.keys() == {"OUR_FLAG", "TMUX"}
+    assert env["CLAUDE_CODE_DISABLE_AGENT_VIEW"], "Or it could work on after they have left."

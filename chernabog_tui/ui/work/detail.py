@@ -8,7 +8,7 @@ from textual.content import Content
 
 from chernabog_tui.clock import brief
 from chernabog_tui.text import one_line
-from chernabog_tui.ui.bars import Bar, clickable, content
+from chernabog_tui.ui.bars import Bar, content, tab_names, tab_rule
 from chernabog_tui.ui.graph.pane import RunDrawing
 from chernabog_tui.ui.ink import ink_for
 from chernabog_tui.ui.pager.blocks import GAP, Document, remark
@@ -123,8 +123,8 @@ class Detail(Vertical):
         if selection is None:
             return
         self._strip.show(partial(_strip, selection))
-        self._tabs.show(partial(_tabs, selection.tabs, self.tab))
-        self._rule.show(partial(_rule, selection.tabs, self.tab))
+        self._tabs.show(partial(tab_names, selection.tabs, self.tab))
+        self._rule.show(partial(tab_rule, selection.tabs, self.tab))
         match self.tab:
             case Tab.GRAPH if selection.drawing and selection.run:
                 self.graph.show(
@@ -230,19 +230,3 @@ def _strip(selection: Selection, width: int) -> Content:
     while len(parts) > 1 and (more + gap.join(parts)).cell_length > width:
         del parts[0]
     return more + gap.join(parts)
-
-
-def _tab_gap(tabs: list[Tab], width: int) -> int:
-    return 2 if len("  ".join(tabs)) <= width else 1
-
-
-def _tabs(tabs: list[Tab], current: Tab, width: int) -> Content:
-    return Content(" " * _tab_gap(tabs, width)).join(
-        clickable(content((tab, Tone.KEY if tab is current else Tone.MUTED)), tab) for tab in tabs
-    )
-
-
-def _rule(tabs: list[Tab], current: Tab, width: int) -> Content:
-    left = sum(len(tab) + _tab_gap(tabs, width) for tab in tabs[: tabs.index(current)])
-    rest = "─" * (width - left - len(current))
-    return content(("─" * left, Tone.FAINT), ("━" * len(current), Tone.ACTIVE), (rest, Tone.FAINT))

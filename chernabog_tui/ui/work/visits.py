@@ -17,6 +17,7 @@ from chernabog_tui.host import visiting
 from chernabog_tui.store.commands import Cancel, Command, Reply, Start
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import RunRecord
+from chernabog_tui.store.seats import Seat
 from chernabog_tui.ui.bars import content
 from chernabog_tui.ui.dialogs.dialog import Dialog
 from chernabog_tui.ui.room import Room
@@ -49,15 +50,18 @@ class Returned(Dialog[None]):
         Binding("k,escape", "leave", priority=True),
     ]
 
-    def __init__(self, subject: str, hand_back: Handler, cancel: Handler) -> None:
+    def __init__(self, subject: str, caution: str, hand_back: Handler, cancel: Handler) -> None:
         hints = ("b", "hand back", "choose('b')"), ("k", "keep holding", "leave")
         super().__init__("What now?", *hints, ("x", "cancel", "choose('x')"))
-        self._subject, self._handlers = subject, {"b": hand_back, "x": cancel}
+        self._subject, self._caution = subject, caution
+        self._handlers = {"b": hand_back, "x": cancel}
 
     def fields(self) -> ComposeResult:
         yield Static(content((self._subject, Tone.STRONG)), id="subject")
+        if self._caution:
+            yield Static(content((self._caution, Tone.WARNING)))
         for key, choice, effect in (
-            ("b", "Hand back", "The run goes on from what you left, with a note if you like."),
+            ("b", "Hand back", "The run goes on, with a note from you if you like."),
             ("k", "Keep holding", "It waits under Needs you."),
             ("x", "Cancel the run", "Its work is kept, and you can retry."),
         ):
@@ -132,10 +136,13 @@ class Visits:
             report(app, str(error), ok=False)
         finally:
             await visiting.leave(room.store, seat)
-        await self._ask_what_now(await room.store.runs.get(number))
+        await self._ask_what_now(await room.store.runs.get(number), seat)
 
-    async def _ask_what_now(self, run: RunRecord) -> None:
+    async def _ask_what_now(self, run: RunRecord, seat: Seat) -> None:
+        caution = await visiting.why_stranded(seat)
         if (entry := await entry_for_person(self._room.store, run)) is None:
+            if caution:
+                report(self._view.app, caution, ok=False)
             return
         row = entry_row(entry, run)
         if entry.kind is EntryKind.DRAFT:
@@ -143,4 +150,4 @@ class Visits:
         elif entry.kind is EntryKind.HELD:
             cancel = partial(send, self._view, self._room, Cancel(run=run.id))
             hand_back = partial(self._orders.hand_back, row)
-            await self._view.app.push_screen(Returned(row.name, hand_back, cancel))
+            await self._view.app.push_screen(Returned(row.name, caution, hand_back, cancel))
