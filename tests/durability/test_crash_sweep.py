@@ -10,6 +10,7 @@ SEED = 1
 
 
 @pytest.mark.timeout(300)
+@pytest.mark.slow
 async def test_a_kill_in_each_recipe_changes_nothing():
     clean, points = await clean_run("loop")
     dice = random.Random(SEED)

@@ -27,6 +27,7 @@ def test_quiet_hours_are_local_and_may_span_midnight(hours, hour, quiet):
     assert why_resting(config, Allowance(), 0, now).startswith("quiet hours until") == quiet
 
 
+@pytest.mark.slow
 async def test_a_usage_limit_rests_the_agent_until_it_resets_and_costs_no_attempt():
     refused = {"once": True, "do": [{"window": {"used": 1, "resetsIn": "3h"}}]}
     agent = {"implement": [refused, {"do": [*writes(), DONE]}]}

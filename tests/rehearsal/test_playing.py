@@ -13,6 +13,7 @@ async def outcome(scenario):
         return await play(stage, narrate=print)
 
 
+@pytest.mark.slow
 async def test_the_demo_holds_and_leaves_the_real_home_alone(home):
     results = await outcome(load_scenario(DEMO).model_copy(update={"timeout": 110}))
 

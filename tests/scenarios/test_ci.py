@@ -104,6 +104,7 @@ async def test_a_token_that_cannot_read_check_runs_gets_a_required_job_from_red_
 @pytest.mark.parametrize(
     ("status", "stored", "ran"), [(502, True, 2), (502, False, 2), (403, True, 2), (403, False, 1)]
 )
+@pytest.mark.slow
 async def test_a_rerun_that_meets_an_error_is_waited_for_only_if_it_began(status, stored, ran):
     async with open_world(ci=RED_UNTIL_FIXED, agent=FIXER, start=False) as world:
         world.server.add_fault(Fault(path="*/rerun-failed-jobs", status=status, stored=stored))

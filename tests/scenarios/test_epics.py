@@ -32,6 +32,7 @@ def squash_and_delete(world, number):
     world.person.delete(f"git/refs/heads/auto/issue-{number}").raise_for_status()
 
 
+@pytest.mark.slow
 async def test_a_stuck_task_stops_only_what_is_above_it_and_the_parked_epic_costs_nothing():
     tasks = epic_of({}, {"blockedBy": 2}, {"labels": "auto:eligible"}, {"labels": "hybrid"})
     failing = {"issue": 2, "once": True, "do": [{"crash": "Out of ideas."}]}

@@ -69,6 +69,7 @@ async def test_an_answer_that_never_fits_its_schema_is_named_and_the_work_is_kep
         assert (world.home.worktree(world.repo, "issue-1") / "file-1.txt").exists()
 
 
+@pytest.mark.slow
 async def test_retry_reruns_the_failed_block_with_fresh_rounds_and_nothing_before_it():
     config = {"localGate": "test -f $HOME/mended", "limits": {"localGateRounds": 1}}
     async with open_world(agent={"fix-local-gate-*": [FIXED]}, config=config) as world:
@@ -113,6 +114,7 @@ async def test_a_finished_issue_runs_again_only_when_a_writer_queues_it_again():
         assert [entry.run for entry in await world.inbox()] == [2]
 
 
+@pytest.mark.slow
 async def test_a_question_waits_on_the_issue_and_in_the_inbox_and_never_answers_itself():
     async with open_world(agent=ASKS_THEN_WORKS) as world:
         await world.rest()
@@ -138,6 +140,7 @@ async def test_a_question_waits_on_the_issue_and_in_the_inbox_and_never_answers_
         assert world.labels(1) == set()
 
 
+@pytest.mark.slow
 async def test_a_writers_comment_answers_a_question():
     async with open_world(agent=ASKS_THEN_WORKS) as world:
         await world.rest()

@@ -78,6 +78,7 @@ async def is_empty(world):
     return not await world.queue()
 
 
+@pytest.mark.slow
 async def test_one_repos_trouble_stops_no_other_and_passes_without_a_restart():
     flow = (built_in().folder / "flows/implement.py").read_text()
     files = {

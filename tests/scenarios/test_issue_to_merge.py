@@ -1,5 +1,7 @@
 """The main path, and who may set it going."""
 
+import pytest
+
 from chernabog_tui.store.commands import FileIssue, QueueIssue
 from tests.support.world import APPROVE, DONE, FIXED, PAIR, issue, open_world, writes
 
@@ -27,6 +29,7 @@ async def test_two_personas_take_an_issue_to_its_merge_and_leave_nothing_behind(
         assert await world.inbox() == []
 
 
+@pytest.mark.slow
 async def test_one_login_reviews_in_a_session_of_its_own_and_posts_a_comment_review():
     remember = {"run": 'echo "$CHERNABOG_SESSION" >> "$HOME/sessions"'}
     agent = {"implement": [remember, *writes(), DONE], "review-1": [remember, APPROVE]}
@@ -40,6 +43,7 @@ async def test_one_login_reviews_in_a_session_of_its_own_and_posts_a_comment_rev
         assert len(set((world.stage.folder / "sessions").read_text().split())) == 2
 
 
+@pytest.mark.slow
 async def test_the_oldest_of_250_issues_goes_first_on_trunk_and_a_labelled_pr_is_no_issue():
     limits = {"limits": {"openPullRequests": 1}}
     async with open_world(defaultBranch="trunk", issues=[], config=limits, start=False) as world:
@@ -132,6 +136,7 @@ async def test_work_left_uncommitted_is_asked_for_once_and_committed_if_the_agen
         assert world.file("file-1.txt") == "changed"
 
 
+@pytest.mark.slow
 async def test_issues_can_be_filed_and_queued_by_command_and_a_lost_answer_files_only_one():
     fault = {"method": "POST", "path": "*/issues", "stored": True}
     async with open_world(issues=[issue(None)], faults=[fault]) as world:

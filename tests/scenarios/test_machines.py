@@ -1,5 +1,7 @@
 """Two homes on one repo."""
 
+import pytest
+
 from tests.support.world import APPROVE, DONE, GO, PAIR, open_world, writes
 
 FIRST_HANGS = {
@@ -40,6 +42,7 @@ async def test_the_other_engine_names_the_holder_and_changes_nothing():
         assert {request.method for request in one.server.requests[seen:]} == {"GET"}
 
 
+@pytest.mark.slow
 async def test_an_issue_whose_holder_is_gone_is_taken_over_once_the_lease_lapses():
     async with open_world(personas=PAIR, agent=FIRST_HANGS) as one, one.other_machine() as two:
         await first_agent_is_at_work(one)
@@ -71,6 +74,7 @@ async def test_a_holder_that_wakes_after_a_takeover_ends_lost_before_its_next_wr
         assert {request.method for request in one.server.requests[seen:]} == {"GET"}
 
 
+@pytest.mark.slow
 async def test_a_machine_that_restarts_after_a_takeover_ends_lost():
     async with open_world(agent=FIRST_HANGS, personas={"author": ["implement"]}) as one:
         await first_agent_is_at_work(one)

@@ -67,6 +67,7 @@ async def test_viewers_see_a_resting_pull_request_that_a_person_merges():
         assert (await world.store.board.item(world.repo, 2)).state == "merged"
 
 
+@pytest.mark.slow
 async def test_a_late_ship_label_merges_and_clears_the_inbox():
     async with open_world(personas=PAIR, issues=ELIGIBLE) as world:
         await world.rest()
@@ -156,6 +157,7 @@ async def test_a_handwritten_pull_request_under_the_same_login_is_left_alone():
         (Rules(merge_queue=True), "merge queue"),
     ],
 )
+@pytest.mark.slow
 async def test_the_inbox_names_the_rule_that_blocks_a_merge(rules, told):
     async with open_world(personas=PAIR, rules=rules) as world:
         await world.rest()
@@ -179,6 +181,7 @@ async def test_human_only_paths_are_checked_again_at_the_merge():
         assert not world.is_merged(2)
 
 
+@pytest.mark.slow
 async def test_a_pull_request_that_no_recipe_will_move_is_stalled_until_that_changes():
     async with open_world(personas=NO_REVIEW, config=HUMAN) as world:
         await world.rest()

@@ -41,6 +41,7 @@ async def test_requested_changes_are_made_and_looked_at_again_in_the_same_sessio
 
 
 @BOTH_MODES
+@pytest.mark.slow
 async def test_a_reviewer_who_always_finds_something_is_capped_and_handed_over_once(personas):
     async with open_world(personas=personas, agent=LOOP | {"review-*": [REJECT]}) as world:
         await world.rest()
@@ -61,6 +62,7 @@ async def test_a_fixer_who_changes_nothing_is_handed_over():
         assert "committed no change" in (await world.inbox())[0].title
 
 
+@pytest.mark.slow
 async def test_declining_posts_the_reasons_and_a_hand_back_overrules_it():
     decline = {"answer": {"status": "decline", "reasons": "It is long enough."}}
     takes = [{"when": "Just do it", "do": [AGREE]}, {"do": [decline]}]
@@ -74,6 +76,7 @@ async def test_declining_posts_the_reasons_and_a_hand_back_overrules_it():
         assert world.is_merged(2)
 
 
+@pytest.mark.slow
 async def test_a_question_about_a_review_is_answered_on_the_pull_request():
     asks = {"answer": {"status": "needs-clarification", "summary": "?", "questions": ["How much?"]}}
     takes = [{"once": True, "do": [asks]}, {"do": [*APPEND, DONE]}]
@@ -87,6 +90,7 @@ async def test_a_question_about_a_review_is_answered_on_the_pull_request():
         assert world.labels(2) == {"auto:ship"}
 
 
+@pytest.mark.slow
 async def test_a_human_writers_review_drives_the_loop_even_after_the_head_moved():
     async with open_world(agent=LOOP, **HUMAN) as world:
         await world.rest()
@@ -107,6 +111,7 @@ async def test_a_human_writers_review_drives_the_loop_even_after_the_head_moved(
         assert world.file("file-1.txt") == "changed\nmore"
 
 
+@pytest.mark.slow
 async def test_a_lone_maintainers_comment_is_addressed_and_then_it_takes_their_word_to_merge():
     agent = LOOP | {"review-1": [APPROVE]}
     async with open_world(agent=agent, issues=[issue("auto:eligible")]) as world:
@@ -123,6 +128,7 @@ async def test_a_lone_maintainers_comment_is_addressed_and_then_it_takes_their_w
         assert world.file("file-1.txt") == "changed\nmore"
 
 
+@pytest.mark.slow
 async def test_tampering_with_status_labels_comments_and_markers_changes_nothing():
     asks = {"answer": {"status": "needs-clarification", "summary": "?", "questions": ["Which?"]}}
     waits = [GO, *writes(), DONE]
@@ -145,6 +151,7 @@ async def test_tampering_with_status_labels_comments_and_markers_changes_nothing
         assert len(await world.runs("implement")) == 2
 
 
+@pytest.mark.slow
 async def test_an_adopted_pull_request_is_taken_through_the_loop_and_keeps_its_branch():
     async with open_world(personas=PAIR, issues=[issue(None)], agent=LOOP) as world:
         world.server.commit("maintainer", "feature", {"file-1.txt": "by hand\n"})

@@ -60,6 +60,7 @@ async def test_ci_fails_behind_a_person_and_their_typing_is_untouched(tmp_path):
         await world.until(lambda: world.file("notes/issue-1.md") == "half a thought")
 
 
+@pytest.mark.slow
 async def test_the_screen_comes_back_whole_however_the_program_ends_and_others_go_on():
     script = {
         "implement": [

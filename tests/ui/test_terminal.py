@@ -4,6 +4,8 @@ import os
 import re
 import signal
 
+import pytest
+
 from chernabog_tui.engine.lock import engine_is_up
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import Status
@@ -35,6 +37,7 @@ async def test_the_terminal_is_lent_and_news_waits_for_its_return(seed, tmp_path
         assert await terminal.ends_on(b"q") == 0
 
 
+@pytest.mark.slow
 async def test_a_run_goes_on_to_its_end_in_the_background(tmp_path):
     script = {"implement": [{"waitFor": str(tmp_path / "go")}, *writes(), DONE]}
     async with open_world(agent=script, start=False) as world:
