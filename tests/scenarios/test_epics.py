@@ -143,6 +143,39 @@ async def test_a_task_that_is_answered_from_the_inbox_gets_a_fresh_attempt_on_it
 
 
 @pytest.mark.slow
+async def test_a_task_that_is_answered_after_the_layer_below_has_landed_sees_what_landed_since():
+    failing = {"issue": 3, "once": True, "do": [{"crash": "It needs a schema."}]}
+    agent = {
+        "implement": [failing, BOTTOM, UPPER | {"do": [{"run": "cp schema seen"}, *UPPER["do"]]}]
+    }
+    async with open_world(issues=STACK, personas=WRITING, agent=agent) as world:
+        entry = await entry_for(world, 3)
+        squash_and_delete(world, 2)
+        world.server.commit("maintainer", "main", {"schema": "here\n"})
+        await world.ask(Decide(entry=entry.id, decision="answer", message="It is there now."))
+        await world.until(lambda: len(world.pulls()) == 2)
+        assert files_of(world, 3) == {"calls", "stub", "api.test", "seen"}
+        assert "Stacked on" not in pull_for(world, 3)["body"]
+
+
+@pytest.mark.slow
+async def test_a_layer_that_was_deleted_along_with_its_base_costs_no_quota():
+    async with open_world(issues=STACK, personas=WRITING, agent=AGENT) as world:
+        await world.until(lambda: len(world.pulls()) == 2)
+        await world.rest()
+        await world.stop()
+        squash_and_delete(world, 2)
+        world.person.delete("git/refs/heads/auto/issue-3").raise_for_status()
+        await world.start()
+        await world.rest()
+        assert (await notes(world))[3] == "PR #5 · its pull request was closed"
+
+        requests = len(world.server.requests)
+        await world.tick()
+        assert [each for each in world.server.requests[requests:] if each.counted] == []
+
+
+@pytest.mark.slow
 async def test_a_cycle_is_named_until_a_person_breaks_it_and_a_cancelled_task_waits_to_be_queued():
     tasks = epic_of({"blockedBy": 4, "labels": "auto:eligible"}, {"blockedBy": 2}, {"blockedBy": 3})
     async with open_world(issues=tasks, personas=WRITING, agent={"implement": [GO]}) as world:

@@ -51,9 +51,12 @@ async def fell_with_its_base(github: Repository, number: int) -> bool:
         return False
     lower = below.pull
     in_turn = lower.merged and (lower.closed_at or 0) <= (pull.closed_at or 0)
-    if not in_turn or pull.base != lower.branch or await github.find_branch_head(pull.base):
+    if not in_turn or pull.base != lower.branch:
         return False
-    return await github.find_branch_head(pull.branch) is not None
+    # This is asked at every tick, and asking for a branch that is gone would cost quota.
+    heads = await github.refs_under(f"heads/{branches.PREFIX}")
+    left = {branches.PREFIX + name for name in heads}
+    return pull.branch in left and pull.base not in left
 
 
 async def reopen(run: LiveRun, number: int) -> None:

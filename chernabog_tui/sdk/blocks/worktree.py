@@ -1,5 +1,6 @@
 """Getting a folder to work in."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from chernabog_tui.engine.ending import HandOver, Superseded
@@ -8,11 +9,12 @@ from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Pull
-from chernabog_tui.sdk import branches, hybrid, shell
+from chernabog_tui.sdk import branches, hybrid, memory, shell
 from chernabog_tui.sdk.blocks.stack import layer_below
 from chernabog_tui.sdk.memory import Memory
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.steps import StepKind
+from chernabog_tui.worktrees.git import off_loop
 from chernabog_tui.worktrees.worktree import Worktree
 
 
@@ -45,6 +47,7 @@ async def prepare_worktree(
 
     async def do(step: Step) -> str | None:
         """Where this run's own commits were saved, if they had to make way for someone's push."""
+        nonlocal tree
         was_there = tree.path.exists()
         pushed = await _fetch(tree, pull, lower)
         # What an earlier run left unpushed is carried on only when a person asks for that.
@@ -52,6 +55,8 @@ async def prepare_worktree(
         afresh = not step.resumed and not (pushed and carried_on)
         if saved := await tree.open(pushed, afresh=afresh):
             await live.update(saved_ref=saved)
+        if lower and lower.merged and not (pushed or worked_here):
+            tree = await _step_off_layer(live, tree, lower)
         fork_point = await tree.fork_point()
         await live.update(worktree=str(tree.path), base_sha=fork_point)
         if pushed:
@@ -87,6 +92,19 @@ async def _base_for(run: LiveRun, branch: str) -> tuple[str, Pull | None]:
         if lower.is_open or lower.merged:
             return lower.branch, lower
     return (await github.project()).default_branch, None
+
+
+async def _step_off_layer(run: LiveRun, tree: Worktree, landed: Pull) -> Worktree:
+    """A task with no work of its own yet has no reason to begin from a layer that has landed."""
+    default = (await (await run.github()).project()).default_branch
+    if landed.base != default or not (tip := await tree.clone.fetch_branch(default)):
+        return tree
+    own = ("rev-list", "-1", "HEAD", "--not", f"refs/remotes/origin/{tree.base}", tip)
+    if await off_loop(lambda: tree.git(*own)) or await tree.uncommitted():
+        return tree
+    await tree.reset(tip)
+    await run.remember(run.record.item or 0, memory.STACKED_ON, "")
+    return replace(tree, base=default)
 
 
 def _checkout(run: LiveRun) -> Path:
