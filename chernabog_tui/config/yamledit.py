@@ -53,7 +53,7 @@ def revise(text: str, old: Any, new: dict[str, Any]) -> str:
     return text[: root.start_mark.index] + source.changed(root, old, new) + text[source.end(root) :]
 
 
-class _Spans(yaml.SafeLoader):
+class _Spans(yamlfile.Loader):
     """An alias stands where it is written, and not where its anchor is."""
 
     def compose_node(self, parent: Any, index: Any) -> Any:

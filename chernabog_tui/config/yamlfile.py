@@ -5,6 +5,7 @@ import types
 import typing
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,10 +32,15 @@ class Section(BaseModel):
 S = TypeVar("S", bound=Section)
 
 
-class _Loader(yaml.SafeLoader):
+class Loader(yaml.SafeLoader):
     """Only what reads back the same is a number: `on`, `23:00`, `007` and `3.10` stay text."""
 
     yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
+
+    def __init__(self, text: str) -> None:
+        super().__init__("")
+        events = iter(_events(text))
+        self.state = lambda: next(events, None)  # where the parser asks for its next event
 
 
 for _tag, _pattern in {
@@ -44,7 +50,7 @@ for _tag, _pattern in {
     "float": r"-?(0|[1-9][0-9]{0,7})\.(0|[0-9]{0,3}[1-9])",
     "merge": r"<<",
 }.items():
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^({_pattern})$"), None)
+    Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^({_pattern})$"), None)
 
 
 class Unreadable(UserError):
@@ -104,8 +110,7 @@ def front_matter(text: str, name: str) -> tuple[Document, str]:
 
 def read(text: str, name: str) -> Document:
     try:
-        _check_size(text)
-        loader = _Loader(text)
+        loader = Loader(text)
         root = loader.get_single_node() or yaml.MappingNode("tag:yaml.org,2002:map", [])
         _check_keys(root, depth=0)
         data = loader.construct_document(root)
@@ -115,8 +120,11 @@ def read(text: str, name: str) -> Document:
         context = f" ({error.context}, from line {start.line + 1})" if start else ""
         hint = _unseen(text.split("\n")[start.line if start else max(line - 2, 0) : line])
         raise Unreadable(name, line, f"{error.problem}{context}.{hint}") from None
-    except yaml.YAMLError as error:
-        raise Unreadable(name, None, " ".join(str(error).split())) from None
+    except yaml.reader.ReaderError as error:
+        problem = (
+            f"there is a control character here, U+{ord(text[error.position]):04X}. Remove it."
+        )
+        raise Unreadable(name, text.count("\n", 0, error.position) + 1, problem) from None
     return Document(_without_blanks(data) or {}, root, name)
 
 
@@ -132,12 +140,18 @@ def _refuse(problem: str, mark: Any) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
 
 
-def _check_size(text: str) -> None:
-    """Measure the document as a stream, before anything recursive sees it."""
+@lru_cache(maxsize=4)
+def _events(text: str) -> Sequence[yaml.Event]:
+    """Measured as a stream, before anything recursive sees them.
+
+    Parsing is most of the cost of reading, and an edit goes over the text that was just read.
+    """
+    events = []
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
     count = 0
-    for event in yaml.parse(text, _Loader):
+    for event in yaml.parse(text, yaml.SafeLoader):
+        events.append(event)
         if isinstance(event, yaml.AliasEvent):
             if any(anchor == event.anchor for anchor, _ in opened):
                 raise _refuse("an alias can't stand inside its own anchor", event.start_mark)
@@ -154,6 +168,7 @@ def _check_size(text: str) -> None:
             raise _refuse(f"nested more than {MAX_DEPTH} deep", event.start_mark)
         if count > MAX_NODES:
             raise _refuse(f"expands to more than {MAX_NODES:,} values", event.start_mark)
+    return events
 
 
 def _check_keys(node: yaml.Node, depth: int) -> None:

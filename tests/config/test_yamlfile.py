@@ -43,7 +43,7 @@ def complaint(text, model=MachineConfig):
         ("tick:\xa05s\ntheme: x", "There is a no-break space here"),
         ("\ntheme: 'dark", "from line 2"),
         ("theme: !!int dark", "c.yaml:1: `tag:yaml.org,2002:int` reads as a YAML tag."),
-        ("theme: \x00", "c.yaml: unacceptable character"),
+        ("\ntheme: \x00", "c.yaml:2: there is a control character here, U+0000."),
     ],
 )
 def test_a_fault_is_given_with_its_file_and_line(text, message):
