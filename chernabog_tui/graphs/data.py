@@ -83,11 +83,11 @@ def as_markdown(value: JsonValue) -> str:
 
 
 def to_edit(output: JsonValue) -> str | None:
-    """As YAML, unless that wouldn't read back the same."""
-    text = yamledit.block(output)
-    with suppress(UserError):
-        if output and from_edit(text, None) == output:
-            return text
+    """A mapping or a list as YAML, unless that wouldn't read back the same."""
+    if output and isinstance(output, dict | list):
+        with suppress(UserError):
+            if from_edit(text := yamledit.block(output), None) == output:
+                return text
     return None
 
 

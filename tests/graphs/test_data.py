@@ -35,7 +35,7 @@ def test_an_input_schema_takes_its_fields_from_the_last_source_that_has_them():
 def test_an_edit_is_offered_only_if_it_loses_nothing_and_taken_only_if_it_fits():
     output = {"summary": "no\n\n# 2", "files": ["007"]}
     assert data.from_edit(data.to_edit(output), FILES) == output
-    assert data.to_edit({"none": None}) is None
+    assert [data.to_edit(each) for each in ({"none": None}, "3 passed", 3, None)] == [None] * 4
     with pytest.raises(UserError, match="doesn't fit"):
         data.from_edit("files: 3", FILES)
 
