@@ -3,8 +3,10 @@
 A failure is not kept: it may have come from the machine, or from chance.
 """
 
+import hashlib
 import secrets
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from chernabog_tui.agents.turn import Tool
@@ -13,6 +15,7 @@ from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.sdk import shell
 from chernabog_tui.sdk.shell import Finished
 from chernabog_tui.text import fenced
+from chernabog_tui.worktrees.git import off_loop
 from chernabog_tui.worktrees.worktree import Worktree
 
 TOOL = "check"
@@ -24,13 +27,16 @@ DESCRIPTION = (
 
 async def check(run: LiveRun, step: Step, command: str, tree: Worktree | None) -> Finished:
     passes, repo = run.shared.store.passes, run.station.name
-    commit = await _clean_commit(tree)
-    if commit and await passes.has(repo, commit, command):
-        step.summary = f"{command} has passed on {commit[:12]}"
+    before = await _state(tree)
+    if before and await passes.has(repo, str(before), command):
+        step.summary = f"{command} has passed on {before.commit[:12]}"
         return Finished(command, code=0, output="", last_line="", problem="")
     done = await shell.execute(run, step, command, shell.in_shell(command), tree, {})
-    if done.ok and commit and await _clean_commit(tree) == commit:
-        await passes.add(repo, commit, command, run.shared.clock())
+    if done.ok and before and not before.new_files:
+        after = await _state(tree)
+        if after and after.commit == before.commit:
+            for state in {before, after}:  # what it leaves, such as `__pycache__`, is no change
+                await passes.add(repo, str(state), command, run.shared.clock())
     return done
 
 
@@ -54,5 +60,28 @@ def tools(run: LiveRun, tree: Worktree | None, also: Iterable[str] = ()) -> tupl
     return (Tool(TOOL, DESCRIPTION, schema, call),)
 
 
-async def _clean_commit(tree: Worktree | None) -> str | None:
-    return await tree.head() if tree and not await tree.uncommitted() else None
+@dataclass(frozen=True)
+class _State:
+    commit: str
+    new_files: str
+    """A digest of the untracked ones, if there are any."""
+
+    def __str__(self) -> str:
+        return self.commit + self.new_files
+
+
+async def _state(tree: Worktree | None) -> _State | None:
+    """None if a tracked file has changed."""
+    if tree is None or await off_loop(lambda: bool(tree.git("diff", "--name-only", "HEAD"))):
+        return None
+    commit, paths = await tree.head(), await tree.uncommitted()
+
+    def digest() -> str:
+        stats = ((path, (tree.path / path).lstat()) for path in paths)
+        seen = [(path, stat.st_size, stat.st_mtime_ns) for path, stat in stats]
+        return hashlib.sha256(repr(seen).encode()).hexdigest()
+
+    try:
+        return _State(commit, await off_loop(digest) if paths else "")
+    except OSError:  # something is still at work there
+        return None

@@ -258,6 +258,25 @@ async def test_plan_build_opens_a_pull_request_that_the_review_loop_takes_on():
 
 
 @pytest.mark.slow
+async def test_what_a_check_leaves_behind_does_not_make_it_run_again_unless_it_changes():
+    line = "echo ran >> ~/checks; echo cached > litter"
+    text = graph(
+        "start > build > meddle",
+        start=trigger("issue"),
+        build=agent("build", checkpoint=programmatic(line)),
+        meddle=command(
+            "cp ~/checks ~/checks-before; echo >> litter", checkpoint=programmatic(line)
+        ),
+    )
+    script = {"build": [*writes(), {"check": line}, *says()]}
+    async with open_world(files=graphs(g=text), issues=[issue(None)], agent=script) as world:
+        run = await world.run_by_hand("g", 1)
+        assert run.status == "done", run.reason
+        assert (world.stage.folder / "checks-before").read_text() == "ran\n"
+        assert (world.stage.folder / "checks").read_text() == "ran\nran\n"
+
+
+@pytest.mark.slow
 async def test_any_flows_agent_can_check_and_only_a_pass_on_a_clean_commit_is_reused():
     check, (write, commit) = {"check": "sh check.sh"}, writes()
     failing, dirty, clean = [check, check], [write, check, check], [commit, check, check]
