@@ -5,11 +5,13 @@ and the slots all apply, and no restart or change of the clock can run a key twi
 """
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from chernabog_tui.config import switch
 from chernabog_tui.engine import cron
 from chernabog_tui.engine.flow import Flow, Schedule, Subject, Work
 from chernabog_tui.engine.resources import Resources
+from chernabog_tui.store.calls import WEBHOOK
 from chernabog_tui.store.runs import RunRecord
 
 OVERLAPS = "its last run is still going"
@@ -27,15 +29,22 @@ async def called_for(
     work: list[Work[Subject]] = []
     going = {schedule_of(run.key) for run in runs if run.recipe == flow.name}
     for schedule in flow.schedules:
-        if key := await _owed(shared, repo, flow.name, schedule):
-            work.append(Work(key, None, OVERLAPS if schedule.name in going else ""))
+        if time := await _owed(shared, repo, flow.name, schedule):
+            held = OVERLAPS if schedule.name in going else ""
+            title = f"{flow.name} at {time:%H:%M on %Y-%m-%d}"
+            work.append(Work(_key(schedule, time), None, held, title=title))
     if flow.takes_webhooks:
-        work += (Work(key, None) for key in await shared.store.calls.waiting(repo, flow.name))
+        for key in await shared.store.calls.waiting(repo, flow.name):
+            work.append(Work(key, None, title=f"{flow.name} for {key.removeprefix(WEBHOOK)}"))
     return work
 
 
-async def _owed(shared: Resources, repo: str, recipe: str, schedule: Schedule) -> str | None:
-    """The key of its latest time, if that is owed a run. Any missed before it are not."""
+def _key(schedule: Schedule, time: datetime) -> str:
+    return f"{schedule.name}@{cron.spelled(time)}"
+
+
+async def _owed(shared: Resources, repo: str, recipe: str, schedule: Schedule) -> datetime | None:
+    """Its latest time, if that is owed a run. Any missed before it are not."""
     store, now, name = shared.store, shared.clock(), switch.switch_name(repo, recipe)
     watched = f"{name} {schedule.name} {schedule.cron}"
     since = await store.calls.watched_since(watched)
@@ -43,8 +52,8 @@ async def _owed(shared: Resources, repo: str, recipe: str, schedule: Schedule) -
         latest = cron.latest(schedule.cron, now)
         if latest is None or latest.timestamp() <= since:
             return None
-        key = f"{schedule.name}@{cron.spelled(latest)}"
+        key = _key(schedule, latest)
         if name in switch.engaged(shared.home) and not await store.runs.attempts(repo, recipe, key):
-            return key
+            return latest
     await store.calls.watch_from(watched, now)
     return None

@@ -1,5 +1,6 @@
 """Schedules, across sleeps, restarts and changes of the clock."""
 
+import re
 import time
 from datetime import datetime
 from types import SimpleNamespace
@@ -93,3 +94,4 @@ async def test_a_schedule_starts_only_its_own_branch_and_only_once_across_a_rest
 
         (run,) = await world.runs()
         assert (run.status, (await world.steps(run))[1:]) == ("done", ["yearly", "a"])
+        assert re.fullmatch(r"g at 00:00 on \d{4}-01-01", run.title)

@@ -69,7 +69,7 @@ async def test_a_signed_delivery_runs_once_and_what_is_refused_starts_nothing(mo
         assert await post() == 200
         await world.rest()
 
-        assert await world.endings() == [("hook", "done")]
+        assert [(run.title, run.status) for run in await world.runs()] == [("hook for one", "done")]
         seen = (world.stage.folder / "seen").read_text()
         assert '"payload":{"ref":"$(touch ~/pwned)"}' in seen
         assert "s3cret" not in seen
