@@ -3,6 +3,7 @@
 import builtins
 import keyword
 import re
+from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
 from string import Template
@@ -45,8 +46,7 @@ _FILES = {
 """What to write from which template. The rehearsal comes last."""
 
 
-def scaffold(kind: Kind, name: str, folder: Path) -> list[Path]:
-    """`folder` is a repo's `.chernabog`, the home, or a new package's own."""
+def check_name(name: str) -> None:
     from chernabog_tui import sdk
 
     module = name.replace("-", "_")
@@ -55,10 +55,24 @@ def scaffold(kind: Kind, name: str, folder: Path) -> list[Path]:
     taken = {*vars(builtins), *sdk.__all__, "labelled", PROGRAM, BUILT_IN}
     if keyword.iskeyword(module) or {name, module} & taken:
         raise UserError(f"`{name}` already means something to Python or the SDK. Pick another.")
+
+
+def graph_text(name: str) -> str:
+    """The file of a new graph, for an editor that writes it later."""
+    return _filled("graph.yaml", {"recipe": name})
+
+
+def _filled(template: str, values: Mapping[str, str]) -> str:
+    return Template((SCAFFOLDS / template).read_text(encoding="utf-8")).substitute(values)
+
+
+def scaffold(kind: Kind, name: str, folder: Path) -> list[Path]:
+    """`folder` is a repo's `.chernabog`, the home, or a new package's own."""
+    check_name(name)
     recipe, sdk_version = FIRST_RECIPE if kind is Kind.PACKAGE else name, Version(program_version())
     values = {
         "package": name,
-        "module": module,
+        "module": name.replace("-", "_"),
         "recipe": recipe,
         "function": recipe.replace("-", "_"),
         "sdk": f">={sdk_version.major}.{sdk_version.minor}",
@@ -72,7 +86,6 @@ def scaffold(kind: Kind, name: str, folder: Path) -> list[Path]:
         if draft.exists(path):
             raise UserError(f"{folder / path} is already there. Pick another name.")
     for path, template in paths.items():
-        text = (SCAFFOLDS / template).read_text(encoding="utf-8")
-        draft.edit(path, Template(text).substitute(values))
+        draft.edit(path, _filled(template, values))
     draft.commit()
     return [folder / path for path in paths]

@@ -7,11 +7,15 @@ from chernabog_tui.store.commands import Reply, Start
 from chernabog_tui.store.steps import StepState
 from tests.support.control_room import REPO, visit
 from tests.support.drawings import TRIAGE, open_editor, triage_in
+from tests.support.graphs import graph, trigger
 
 
 @pytest.fixture
 def new(tmp_path):
-    return tmp_path / "checkout/.chernabog/flows/tidy.yaml"
+    path = tmp_path / "checkout/.chernabog/flows/tidy.yaml"
+    path.parent.mkdir(parents=True)
+    path.write_text(graph(start=trigger()))
+    return path
 
 
 def edges(editor):
@@ -43,7 +47,7 @@ async def test_a_graph_is_built_by_keys_and_then_saved_run_and_watched(seed, new
             "start@control-out build@control-in",
             "start@context-out build@context-in",
         ]
-        assert not new.exists()
+        assert "condition" not in new.read_text()
 
         await person.press("r")
         run = await seed.run(None, "tidy", recipe="tidy")

@@ -1,7 +1,6 @@
 cairnVersion: 1
 name: $recipe
 description: Has an agent size up each issue labelled $recipe, and prints what it says
-context: issue
 
 nodes:
 - id: labelled

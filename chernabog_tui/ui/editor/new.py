@@ -1,10 +1,10 @@
-"""Starting a graph from nothing."""
+"""Starting a new graph."""
 
-import re
 from pathlib import Path
 
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
+from chernabog_tui.host.scaffold import check_name
 from chernabog_tui.ui.editor.fields import Field
 from chernabog_tui.ui.editor.form import FieldsForm, Texts
 from chernabog_tui.ui.editor.view import EditorView
@@ -23,8 +23,7 @@ async def new_graph(view: View, checkout: Path) -> None:
 
     def create(texts: Texts) -> None:
         name = texts[_NAME].strip()
-        if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,63}", name):
-            raise UserError("Use lower-case letters, digits and `-`, such as nightly-report.")
+        check_name(name)
         if taken := next(folder.glob(f"{name}.*"), None):
             raise UserError(f"{taken.relative_to(checkout)} exists. Choose another name.")
         view.app.call_next(open_editor, folder / f"{name}.yaml")

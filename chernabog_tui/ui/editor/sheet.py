@@ -11,6 +11,7 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.graphs import reading
 from chernabog_tui.graphs.model import VERSION
 from chernabog_tui.graphs.reading import Reading
+from chernabog_tui.host.scaffold import graph_text
 
 Data = dict[str, Any]
 
@@ -39,10 +40,10 @@ class Version:
 
 class Sheet:
     def __init__(self, path: Path, agents: Collection[str]) -> None:
-        """A file that isn't there starts with a trigger alone, and is made when it is saved."""
+        """A file that isn't there starts from the scaffold, and is made when it is saved."""
         self.path, self.agents = path, agents
         self._saved = self._on_disk()
-        text = _blank(path.stem) if self._saved is None else self._saved
+        text = graph_text(path.stem) if self._saved is None else self._saved
         self.now = Version.of(text, agents)
         self.past: list[Version] = []
         self.undone: list[Version] = []
@@ -96,10 +97,3 @@ class Sheet:
         except OSError as error:
             raise UserError(f"Can't write {path}: {error.strerror}.") from None
         self._saved = text
-
-
-def _blank(name: str) -> str:
-    config = {"triggerType": "manual"}
-    start = {"id": "start", "type": "trigger", "position": "200@40", "config": config}
-    graph = {"cairnVersion": VERSION, "name": name, "nodes": [start], "edges": []}
-    return f"{yamledit.block(graph)}\n"
