@@ -1,6 +1,7 @@
 """One tick of autopilot: an agent works on the notebook's top goal, within two caps."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal
 
@@ -11,7 +12,7 @@ from chernabog_tui.bundles import goals, program
 from chernabog_tui.bundles.goals import Goal
 from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.clock import brief
-from chernabog_tui.config import files
+from chernabog_tui.config import files, switch
 from chernabog_tui.config.repo import FlowConfig
 from chernabog_tui.engine.ending import Cancelled, Done, Skip
 from chernabog_tui.engine.journal import Step
@@ -43,6 +44,7 @@ async def tick(run: LiveRun) -> None:
         for other in shared.live.values():
             if other.record.id < run.record.id and other.journal.has(PICK):
                 raise Skip(f"Run {other.record.id} is at work on the notebook.")
+        await _sync(run, notebook.pull)
         goal, faults = goals.top_goal(notebook)
         for fault in faults:
             run.transcript.append(Notice(text=f"This goal is passed over: {fault}"))
@@ -54,23 +56,33 @@ async def tick(run: LiveRun) -> None:
         step.summary = goal.path
         return goal
 
-    def log(outcome: str) -> None:
+    async def log(outcome: str) -> None:
         goals.log_tick(notebook, shared.home_id, shared.clock(), f"{goal.path}: {outcome}")
+        await _sync(run, notebook.push)
 
     async def note(_: Step) -> None:
-        log(f"{progress.status}. {progress.summary}")
         if progress.status != "progress":
             goals.set_status(notebook, goal, progress.status)
+        await log(f"{progress.status}. {progress.summary}")
 
     goal = await run.journal.step(PICK, pick, Goal)
     await run.update(title=f"{ROLE}: {goal.path}")
     try:
         progress = await _Pilot(run, notebook).work_on(goal)
     except (Cancelled, AgentError) as stop:
-        log(str(stop))
+        await log(str(stop))
         raise
     await run.journal.step("log", note, None)
     raise Done(f"{goal.path}: {progress.status}. {progress.summary}")
+
+
+async def _sync(run: LiveRun, move: Callable[[], str]) -> None:
+    """Its session fires no hooks, and the machine that runs it may have no other sessions."""
+    try:
+        if program.SYNC in switch.engaged(run.shared.home):
+            await off_loop(move)
+    except UserError as error:
+        run.transcript.append(Notice(text=str(error)))
 
 
 class _Pilot(Session):

@@ -75,7 +75,7 @@ def uninstall(environ: Mapping[str, str]) -> bool:
             if not hooks:
                 del settings["hooks"]
 
-    return path_in(environ).exists() and _edit(path_in(environ), remove)
+    return _edit(path_in(environ), remove)
 
 
 def _ours(settings: Settings, event: str) -> list[dict[str, Any]]:
@@ -113,10 +113,10 @@ def _read(path: Path) -> Settings:
 
 
 def _edit(path: Path, change: Callable[[Settings], None]) -> bool:
-    with files.editing(path):
-        before = _read(path)
-        change(after := deepcopy(before))
-        if after != before:
-            text = json.dumps(after, indent=2, ensure_ascii=False) + "\n"
-            files.replace_text(path, text, files.newline_of(path))
+    """With no lock: Claude Code wouldn't heed it, and its file would litter their folder."""
+    before = _read(path)
+    change(after := deepcopy(before))
+    if after != before:
+        text = json.dumps(after, indent=2, ensure_ascii=False) + "\n"
+        files.replace_text(path, text, files.newline_of(path))
     return after != before

@@ -5,7 +5,7 @@ import os
 import secrets
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,12 +39,17 @@ async def fire(home: Home, environ: Mapping[str, str], event: str, payload: byte
         firing = _Firing(home, environ, store, event, payload)
         owners = await _engaged_here(home, environ, store, names)
         bundles = {}
-        for name, (_, path) in owners.items():
+        for name, (repo, path) in owners.items():
             try:
                 bundles[name] = read_bundle(path, name)
             except UserError as error:
-                _warn(error)
-        for bundle in in_firing_order(bundles):
+                await firing.of_unreadable(name, repo, error)
+        try:
+            ordered = in_firing_order(bundles)
+        except UserError as error:
+            _warn(error)
+            ordered = [bundles[name] for name in sorted(bundles)]
+        for bundle in ordered:
             if not bundle.hooks(event):
                 continue
             if why := why_unmet(bundle, owners, {*owners, *bundle.requires}):
@@ -87,19 +92,30 @@ class _Firing:
             program.HOOK: self.event,
         }
         deeds = [await self._act(hook, env) for hook in bundle.hooks(self.event)]
+        await self._record(bundle.name, repo, deeds)
+
+    async def of_unreadable(self, name: str, repo: str, error: UserError) -> None:
+        """Claude Code shows nobody our stderr, so once a session it goes into the history."""
+        if self.event == "SessionStart":
+            now = time.time()
+            deed = Deed(
+                command=f"{name}.md",
+                problem="can't be read",
+                output=str(error),
+                started_at=now,
+                ended_at=now,
+            )
+            await self._record(name, repo, [deed])
+
+    async def _record(self, name: str, repo: str, deeds: Sequence[Deed]) -> None:
         failures = [
             f"`{each.command}` {each.problem}. {each.output}" for each in deeds if each.problem
         ]
         for failure in failures:
-            _warn(f"{bundle.name}: {failure}")
+            _warn(f"{name}: {failure}")
         said = one_line(" ".join(failures or (each.output for each in deeds)))
         run, displaced = await self.store.history.add_firing(
-            NewRun(
-                repo=repo,
-                recipe=bundle.name,
-                key=self.event,
-                title=f"{bundle.name} at {self.event}",
-            ),
+            NewRun(repo=repo, recipe=name, key=self.event, title=f"{name} at {self.event}"),
             deeds,
             Status.FAILED if failures else Status.DONE,
             said if len(said) <= REASON_LENGTH else f"{said[: REASON_LENGTH - 1]}…",

@@ -10,6 +10,7 @@ NAME = "chernabog"
 BUNDLE = "CHERNABOG_BUNDLE"
 """Whatever inherits it fires no hooks."""
 HOOK = "CHERNABOG_HOOK"
+SYNC = "ambient-sync"
 
 # Each names both a command and the machine's flow that it starts.
 TICK = "autopilot --tick"

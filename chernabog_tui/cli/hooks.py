@@ -8,6 +8,7 @@ import typer
 from chernabog_tui.bundles import claude_settings
 from chernabog_tui.bundles.format import Event
 from chernabog_tui.bundles.notebook import Notebook
+from chernabog_tui.bundles.program import SYNC
 from chernabog_tui.cli import hooks_may_fire
 from chernabog_tui.cli.terminal import say
 from chernabog_tui.config import switch
@@ -18,21 +19,19 @@ app = typer.Typer(rich_markup_mode=None)
 group = typer.Typer(rich_markup_mode=None, no_args_is_help=True)
 app.add_typer(group, name="hooks", help="Add our hooks to Claude Code's settings, or remove them.")
 
-ON_BY_DEFAULT = "ambient-sync"
-
 
 @group.command()
 def install() -> None:
     """Add one entry for each event, keeping what is there. Safe to repeat."""
     home, path = Home.locate(), claude_settings.path_in(os.environ)
     # Only at first, so that it stays off for someone who has disengaged it since.
-    engaging = not (ON_BY_DEFAULT in switch.engaged(home) or claude_settings.installed(os.environ))
+    engaging = not (SYNC in switch.engaged(home) or claude_settings.installed(os.environ))
     changed = claude_settings.install(home, os.environ)
     say(f"Installed the hooks in {path}." if changed else f"The hooks are in {path} already.")
     if engaging:
-        switch.set_engaged(home, [ON_BY_DEFAULT], on=True)
+        switch.set_engaged(home, [SYNC], on=True)
         idle = "" if Notebook.of(home).remote else " It idles until `chernabog notebook init URL`."
-        say(f"Engaged {ON_BY_DEFAULT}.{idle}")
+        say(f"Engaged {SYNC}.{idle}")
 
 
 @group.command()

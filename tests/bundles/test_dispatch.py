@@ -43,16 +43,24 @@ async def test_only_what_succeeds_at_session_start_reaches_the_agent(home, fired
     assert (await fired("Stop")).out == ""
     runs = await firings(home)
     assert [(r.repo, r.recipe, r.key, r.status) for r in runs] == [
+        ("machine", "broken", "SessionStart", "failed"),
         ("machine", "b", "SessionStart", "failed"),
         ("machine", "a", "SessionStart", "done"),
         ("machine", "b", "Stop", "done"),
     ]
-    assert Transcript(home.transcript(runs[0].id)).read()[0][-1].text.endswith("aside")
+    assert Transcript(home.transcript(runs[1].id)).read()[0][-1].text.endswith("aside")
 
     switch.set_engaged(home, ["b"], on=False)
     out, err = await fired("SessionStart")
     assert out == ""
     assert "`a` requires `b`, which is not engaged" in err
+
+
+async def test_a_circle_of_requirements_stops_no_other_bundle(home, fired):
+    write_bundle(home, "a", requires="b")
+    write_bundle(home, "b", requires="a")
+    write_bundle(home, "c", engages=at("SessionStart", "echo fired"))
+    assert (await fired("SessionStart")).out == "fired\n"
 
 
 async def test_a_slow_action_is_ended_and_one_in_the_background_goes_on(home, fired, tmp_path):
