@@ -12,6 +12,7 @@ from chernabog_tui.engine.flow import Subject, Work
 from chernabog_tui.engine.launcher import Launcher
 from chernabog_tui.engine.resources import Resources
 from chernabog_tui.engine.run import BOOKENDS, WHOLE_FLOW
+from chernabog_tui.engine.seat import entry_for_person
 from chernabog_tui.engine.station import Station
 from chernabog_tui.engine.tick import Ticker
 from chernabog_tui.errors import UserError
@@ -196,6 +197,8 @@ class Desk:
             return Reply(message=done)
         if entry.decision is Decision.REJECT and entry.message.strip():
             return Reply(message=f"{done} Run {entry.run} drafts another.")
+        if await entry_for_person(self.shared.store, await self.shared.store.runs.get(entry.run)):
+            return Reply(message=f"{done} Run {entry.run} goes on once you hand it back.")
         if live := await self.launcher.launch(self.ticker(MACHINE).station, entry.run):
             await live.concluded.wait()
         run = await self.shared.store.runs.get(entry.run)

@@ -14,6 +14,7 @@ from chernabog_tui.engine.ending import Done, Ending, Failed, HandOver, Lost, Qu
 from chernabog_tui.engine.holding import sit_out
 from chernabog_tui.engine.permission import withdraw_requests
 from chernabog_tui.engine.run import BOOKENDS, WHOLE_FLOW, LiveRun
+from chernabog_tui.engine.timetable import schedule_of
 from chernabog_tui.errors import UserError, describe
 from chernabog_tui.github.connection import GitHubError
 from chernabog_tui.store.inbox import NewEntry
@@ -188,11 +189,12 @@ def _entry(run: LiveRun, ending: HandOver) -> NewEntry:
         where = f"`{record.recipe}` stopped" + (f" at `{record.step}`" if record.step else "")
         parts = (f"{where}.", ending.reason, ending.detail and fenced(ending.detail))
         body, comment = "\n\n".join(filter(None, parts)), None
+    title = f"{record.recipe}: {ending.reason}" if schedule_of(record.key) else ending.reason
     return NewEntry(
         repo=record.repo,
         key=f"run-{record.id}-{record.ended_at}",
         kind=ending.kind,
-        title=shorten(one_line(ending.reason), TITLE_LENGTH, placeholder="…"),
+        title=shorten(one_line(title), TITLE_LENGTH, placeholder="…"),
         body=body,
         run=record.id,
         item=record.pull or record.item,

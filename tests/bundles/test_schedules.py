@@ -48,7 +48,7 @@ async def test_cron_actions_are_ordinary_runs_while_engaged(home):
         prompt = (home.config_dir / "prompt").read_text()
         assert all(each in prompt for each in ("Later.", "A map", "goals/top.md: done. Compared."))
         (entry,) = await store.inbox.open()
-        assert "failing" in entry.body
+        assert entry.title.startswith("failing: `echo")
 
         goals.log_tick(Notebook.of(home), "laptop", clock(), "goals/x.md: done. Elsewhere.")
         digest = await digest_since(home, store, start)

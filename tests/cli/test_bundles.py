@@ -1,5 +1,6 @@
 """The switch, the hooks and the built-in bundles' commands, on a machine with no repo."""
 
+import asyncio
 import json
 import os
 import re
@@ -14,6 +15,9 @@ from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.cli import switch_path
 from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
+from chernabog_tui.store import open_store
+from chernabog_tui.store.inbox import EntryKind, NewEntry
+from chernabog_tui.worktrees.git import Git
 from tests.support.bundles import at, configure, use_agent, write_bundle, write_note
 
 HOURLY = [{"schedule": "@hourly", "action": "false"}]
@@ -146,6 +150,26 @@ def test_autopilot_is_stopped_at_its_time_cap(chernabog, home):
     assert chernabog.json("inbox") == []
 
 
+@pytest.mark.slow
+def test_with_ambient_sync_autopilot_shares_the_notebook_by_itself(chernabog, home, tmp_path):
+    Git(tmp_path)("init", "--bare", remote := str(tmp_path / "remote.git"))
+    laptop = Home.at(tmp_path / "laptop")
+    for each in (home, laptop):
+        Notebook.of(each).init(remote)
+    goal = write_note(laptop, "goals/a.md", "Think.")
+    Notebook.of(laptop).push()
+    use_agent(home, status="done", summary="Thought.")
+    assert "There is no open goal" in chernabog("autopilot", "--tick")
+    chernabog("engage", "ambient-sync")
+    chernabog("autopilot", "--tick")
+    Notebook.of(laptop).pull()
+    assert "status: done" in goal.read_text()
+
+    Notebook.of(home).init(str(tmp_path / "gone.git"))
+    write_note(home, "goals/b.md", "Think again.")
+    assert "The notebook is not in sync" in chernabog("autopilot", "--tick")
+
+
 @pytest.fixture
 def skill(chernabog, home):
     """One that keeps failing on two machines, with a revision of it in the inbox."""
@@ -175,6 +199,17 @@ def test_a_revision_changes_nothing_until_it_is_approved(chernabog, home, skill)
     assert skill.read_text() == f"{SKILL}Use 200 words.\n"
     assert "No prompt or skill" in chernabog("notebook", "revise")
     assert chernabog.json("digest")["revisions"] == [entry["title"]]
+
+
+def test_approving_a_revision_that_is_held_does_not_wait_for_it(chernabog, home, skill):
+    async def hold():
+        async with open_store(home.store) as store:
+            entry = NewEntry(repo="machine", key="hold", kind=EntryKind.HELD, title="Held", run=1)
+            await store.inbox.add(entry, 0)
+
+    asyncio.run(hold())
+    assert "goes on once you hand it back" in chernabog("approve", 1)
+    assert skill.read_text() == SKILL
 
 
 def test_a_revision_never_overwrites_an_edit_made_since(chernabog, skill, tmp_path):

@@ -24,6 +24,11 @@ def _selection(now: WorkSituation) -> str | None:
     return None if now.selection else "Nothing is selected."
 
 
+def _any_work(now: WorkSituation) -> str | None:
+    """The machine's bundles have runs where there is no repo."""
+    return None if now.selection else needs_repo(now)
+
+
 def _fold(now: WorkSituation) -> str | None:
     return None if now.on_fold else "Go in with {enter} and move to a row marked ▸."
 
@@ -148,7 +153,7 @@ WORK: Place = Place("Work", tab="work", groups={
                (_selection, _unfinished_run, _agent, _working, needs_engine)),
         Action("start", ("w",), "work on it", "Take a queued issue yourself, with the agent",
                (_queued_issue, needs_engine), footer=True),
-        Action("wall", ("W",), "wall", "Show every live session at once", (needs_repo,)),
+        Action("wall", ("W",), "wall", "Show every live session at once", (_any_work,)),
         Action("find", ("F", "ctrl+f"), "find", "Search the session's whole transcript",
                (_transcript,)),
     ),
@@ -171,7 +176,7 @@ WORK: Place = Place("Work", tab="work", groups={
         Action("copy", ("y",), "copy", "Copy the link, or the text of the row under the cursor",
                (_selection, _fold_or_link)),
         Action("filter", ("/",), "filter", "Filter by title, number, repo, recipe or status",
-               (needs_repo,), footer=True),
+               (_any_work,), footer=True),
         Action("editor", ("e",), "editor", "Open the worktree in your editor",
                (_selection, _worktree), footer=True),
         Action("shell", ("s",), "shell", "Open a shell in the worktree",
