@@ -15,6 +15,7 @@ from chernabog_tui.graphs.model import Node
 from chernabog_tui.graphs.nodes import ContextConfig, TriggerConfig
 from chernabog_tui.graphs.shapes import Shape
 from chernabog_tui.sdk.briefing import as_data
+from chernabog_tui.sdk.shell import MAX_LAST_LINE
 from chernabog_tui.text import clean, fenced
 
 
@@ -46,6 +47,11 @@ def for_command(inputs: Mapping[str, JsonValue], shape: Shape | None) -> dict[st
 
 def from_command(last_line: str, shape: Shape | None) -> JsonValue:
     """JSON if it is that, and else the line as text."""
+    if len(last_line) >= MAX_LAST_LINE:  # it was cut there
+        raise UserError(
+            f"The command's last line must be under {MAX_LAST_LINE:,} characters. "
+            "Write its output to a file, and print that file's name."
+        )
     try:
         value: JsonValue = from_json(last_line, allow_inf_nan=False)
     except ValueError:

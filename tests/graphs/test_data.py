@@ -7,6 +7,7 @@ from chernabog_tui.graphs import data
 from chernabog_tui.graphs.model import Node
 from chernabog_tui.graphs.nodes import ActionConfig
 from chernabog_tui.graphs.shapes import Shape
+from chernabog_tui.sdk.shell import MAX_LAST_LINE
 
 FILES = Shape.model_validate({"fields": [{"name": "files", "type": "string[]"}]})
 
@@ -17,6 +18,11 @@ FILES = Shape.model_validate({"fields": [{"name": "files", "type": "string[]"}]}
 )
 def test_a_commands_last_line_is_json_or_else_text(line, value):
     assert data.from_command(line, None) == value
+
+
+def test_a_last_line_that_was_cut_is_not_passed_on():
+    with pytest.raises(UserError, match="under 500,000 characters"):
+        data.from_command("[1, 2".ljust(MAX_LAST_LINE), None)
 
 
 @pytest.mark.parametrize("line", ['{"files": [1]}', "{}", "done", ""])
