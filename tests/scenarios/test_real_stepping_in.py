@@ -1,7 +1,8 @@
 """A person and the real agent binaries, on a scripted model."""
 
+import asyncio
 import json
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -71,6 +72,14 @@ def skip_first_run_questions(name, folder, world):
         (folder / ".claude.json").write_text(json.dumps(answers))
 
 
+async def insist(terminal, key, text):
+    """Codex drops the keys that come just after it has put a question."""
+    for _ in range(10):
+        with suppress(TimeoutError):
+            return await asyncio.wait_for(terminal.then_shows(key, text), 5)
+    return await terminal.shows(text)
+
+
 async def enter(terminal, text):
     """Pasted, and sent only once it shows: a program may take a quick Enter for a new line."""
     await terminal.then_shows(b"\x1b[200~" + text + b"\x1b[201~", text.lstrip(b"/"))
@@ -85,9 +94,9 @@ async def test_a_person_begins_a_conversation_and_the_agent_goes_on_with_it_alon
             start = command("start", 1, "--repo", world.repo)
             async with on_a_terminal(start, **world.stage.environ) as terminal:
                 if name == "codex":
-                    await terminal.shows(b"restricted")
-                    await terminal.then_shows(b"\r", b"existing")
-                    terminal.type(b"2")
+                    await terminal.shows(b"state=blocked")
+                    await insist(terminal, b"\r", b"existing")
+                    await insist(terminal, b"2", b"Gladly")
                 await terminal.shows(b"Gladly")
                 assert "Feed the egret" in json.dumps(model.requests[0])
                 await enter(terminal, b"heron")

@@ -69,14 +69,19 @@ class ScriptedModel:
         self._server.server_close()
 
     def reply(self, body):
-        if (
-            not body.get("tools") and "input" not in body
-        ):  # a side request, as for the conversation's title
+        if _is_for_a_title(body):
             return Say("Untitled")
         self.requests.append(body)
         if callable(self.script):
             return self.script(body)
         return self.script.pop(0) if self.script else Say("Done.")
+
+
+def _is_for_a_title(body):
+    """A request beside the conversation. Only Codex offers tools with it."""
+    if "input" in body:
+        return "task title of at most" in json.dumps(body["input"][-1])
+    return not body.get("tools")
 
 
 class _Handler(BaseHTTPRequestHandler):
