@@ -37,7 +37,7 @@ def library_for(repo: str | None) -> "Library":
 
 def _complete_skill() -> list[str]:
     with suppress(UserError):
-        return list(library_for(None).catalog().paths)
+        return list(library_for(None).every_skill().paths)
     return []
 
 
@@ -53,7 +53,7 @@ def skills(context: typer.Context, repo: RepoOption = None, as_json: JsonOption 
 
 @group.command("list")
 def list_skills(repo: RepoOption = None, as_json: JsonOption = False) -> None:
-    """Show the skills of the repo, of this machine and of the built-in package."""
+    """Show the skills of the repo, of this machine and of packages."""
     rows = [_as_json(row) for row in library_for(repo).skills()]
     if as_json:
         say_json(rows)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from chernabog_tui.bundles.format import check_bundle
 from chernabog_tui.bundles.recipe import as_flow as bundle_flow
@@ -17,7 +17,7 @@ from chernabog_tui.errors import UserError, describe
 from chernabog_tui.graphs.recipe import check_graph
 from chernabog_tui.packages.package import BUNDLE_SUFFIX
 from chernabog_tui.skills.chain import is_chain
-from chernabog_tui.skills.recipe import check_chain, skill_nodes
+from chernabog_tui.skills.recipe import SkillNodeError, check_chain, skill_nodes
 
 
 class Loaded(NamedTuple):
@@ -38,8 +38,20 @@ def flows_in_file(path: Path, shown: str, folders: Sequence[Path], name: str = "
         flow, faults = check_chain(path, name or path.stem, shown, folders)
         return Loaded([flow], faults=faults)
     skills = partial(skill_nodes, shown, folders)
-    flow, warnings = check_graph(path, name or path.stem, shown, folders, skills)
+    try:
+        flow, warnings = check_graph(path, name or path.stem, shown, folders, skills)
+    except SkillNodeError as error:
+        return Loaded([out_of_order(name or path.stem, str(error))], faults=str(error).splitlines())
     return Loaded([flow], warnings)
+
+
+def out_of_order(name: str, why: str) -> Flow:
+    """Stands in for a recipe whose fault is to trouble only those who use it."""
+
+    def refuse(*_: object) -> NoReturn:
+        raise UserError(why)
+
+    return Flow(name, why, body=refuse, trigger=refuse, refusal=lambda _: why)
 
 
 def _run_module(path: Path, shown: str) -> list[Flow]:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NoReturn
 
 from chernabog_tui.bundles import library
 from chernabog_tui.bundles.recipe import COMMANDS
@@ -12,7 +11,7 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import CAIRN, FOLDER, RepoConfig, load_repo_config
 from chernabog_tui.engine.flow import Flow, Recipes
 from chernabog_tui.errors import UserError, suggest
-from chernabog_tui.host.flowfile import Loaded, flows_in_file
+from chernabog_tui.host.flowfile import Loaded, flows_in_file, out_of_order
 from chernabog_tui.packages import places
 from chernabog_tui.packages.conflicts import refuse_markers
 from chernabog_tui.packages.package import Package, RecipeName, built_in
@@ -68,7 +67,7 @@ def load_machine(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipe
         try:
             (flows[name],) = flows_in_file(path, str(path), ()).flows
         except UserError as error:
-            flows[name] = _out_of_order(name, str(error))
+            flows[name] = out_of_order(name, str(error))
     return Recipes(flows=flows, folders=(folder, built_in().folder))
 
 
@@ -108,19 +107,10 @@ class _Gathering:
         try:
             return flows_in_file(path, str(path), self._agent_folders(place.folder)).flows
         except UserError as error:
-            return [_out_of_order(name, str(error))]
+            return [out_of_order(name, str(error))]
 
     def _agent_folders(self, *beside: Path) -> list[Path]:
         return [*self.own, *beside, *(place.folder for place in self.machine), built_in().folder]
-
-
-def _out_of_order(name: str, why: str) -> Flow:
-    """A machine's recipe that doesn't load is to trouble only those who use it."""
-
-    def refuse(*_: object) -> NoReturn:
-        raise UserError(why)
-
-    return Flow(name, why, body=refuse, trigger=refuse, refusal=lambda _: why)
 
 
 def import_flows(package: Package, recipe: str, name: str, folders: Sequence[Path]) -> Loaded:

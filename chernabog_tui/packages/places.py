@@ -55,6 +55,10 @@ def last_edits(places: list[Place]) -> list[tuple[Path, int]]:
     return [
         (path, path.stat().st_mtime_ns)
         for place in places
-        for path in (*place.flows().values(), *sorted(place.folder.glob("agents/*.md")))
+        for path in (
+            *place.flows().values(),
+            *sorted(place.folder.glob("agents/*.md")),
+            *sorted(place.folder.glob("skills/*/SKILL.md")),
+        )
         if path.exists()
     ]

@@ -22,7 +22,14 @@ from chernabog_tui.skills.catalog import Catalog
 from chernabog_tui.skills.chain import Chain, is_chain, parse_chain
 from chernabog_tui.skills.order import Order
 from chernabog_tui.skills.plan import Plan, make_plan
-from chernabog_tui.skills.skill import ALWAYS_GIVEN, FILE, Skill, SkillStatus, parse_skill
+from chernabog_tui.skills.skill import (
+    ALWAYS_GIVEN,
+    FILE,
+    Skill,
+    SkillStatus,
+    load_skill,
+    parse_skill,
+)
 from chernabog_tui.skills.target import FIELDS
 from chernabog_tui.store import Store
 from chernabog_tui.store.commands import Start
@@ -95,13 +102,20 @@ class Library:
         beside = [chain.parent.parent] if chain else []
         return Catalog([self.root / FOLDER, *beside, self.home.config_dir])
 
+    def every_skill(self) -> Catalog:
+        """Also those of imported packages, which only their own recipes see."""
+        beside = []
+        with suppress(UserError):  # `chains` says why
+            beside = [path.parent.parent for path in self._recipes().values()]
+        return Catalog(dict.fromkeys([self.root / FOLDER, self.home.config_dir, *beside]))
+
     # Skills
 
     def skills(self) -> list[SkillRow]:
-        catalog, rows = self.catalog(), []
-        for slug, path in catalog.paths.items():
+        rows = []
+        for slug, path in self.every_skill().paths.items():
             try:
-                rows.append(SkillRow(slug, path, self._origin(path), catalog.get(slug)))
+                rows.append(SkillRow(slug, path, self._origin(path), load_skill(path)))
             except UserError as error:
                 faults = tuple(str(error).splitlines())
                 rows.append(SkillRow(slug, path, self._origin(path), None, faults))
@@ -110,7 +124,7 @@ class Library:
     def new_skill_path(self, slug: str) -> Path:
         """Raises if the name won't do, or is taken."""
         path = self.folder / "skills" / _check_name(slug) / FILE
-        if slug in self.catalog().paths:
+        if slug in self.every_skill().paths:
             raise UserError(f"There is already a skill `{slug}`. Pick another name.")
         return path
 
@@ -126,10 +140,10 @@ class Library:
 
     def set_status(self, slug: str, status: SkillStatus) -> Path:
         """A package's skill is copied first. Only a skill without faults becomes active."""
-        source = self.catalog().path(slug)
+        source = self.every_skill().path(slug)
         shipped = self._origin(source) is Origin.PACKAGE
         path = self.folder / "skills" / slug / FILE if shipped else source
-        skill = self.catalog().get(slug) if status is SkillStatus.ACTIVE else None
+        skill = load_skill(source) if status is SkillStatus.ACTIVE else None
         if skill and skill.about.status is status:
             return source
         old, saved = files.read_text(source), source.read_bytes()
@@ -173,15 +187,20 @@ class Library:
         return path
 
     def chain_of(self, slugs: Sequence[str], description: str = "") -> str:
-        """The text of a chain that runs these skills in turn. Inputs are mapped by name."""
+        """The text of a chain that runs these skills in turn.
+
+        An input is mapped by its name, or else to the first output of the step before.
+        """
         steps: dict[str, dict[str, object]] = {}
         sources = {name: f"target.{name}" for name in FIELDS}
+        latest = sources["source"]
         for slug in slugs:
             about, step = self.catalog().get(slug).about, re.sub(r"\W", "_", slug)
             needed = (i.name for i in about.inputs if i.needed and i.name not in ALWAYS_GIVEN)
-            inputs = {name: sources.get(name, "target.source") for name in needed}
+            inputs = {name: sources.get(name, latest) for name in needed}
             steps[step] = {"id": step, "skill": slug} | ({"inputs": inputs} if inputs else {})
             sources |= {each.name: f"steps.{step}.{each.name}" for each in about.outputs}
+            latest = sources[about.outputs[0].name]
         head = {"description": description or f"Runs {', '.join(slugs)}"}
         return yamledit.block(head | {"steps": list(steps.values())}) + "\n"
 

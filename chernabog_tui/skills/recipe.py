@@ -27,6 +27,10 @@ from chernabog_tui.skills.performing import perform
 from chernabog_tui.skills.plan import Plan, key_for, make_plan, plan_of
 
 
+class SkillNodeError(UserError):
+    """A graph's skill nodes can't run, as when a skill is a draft. That stops only the graph."""
+
+
 def check_chain(
     path: Path, name: str, shown_as: str, folders: Sequence[Path]
 ) -> tuple[Flow, list[str]]:
@@ -101,7 +105,7 @@ def skill_nodes(shown_as: str, folders: Sequence[Path], graph: Graph) -> Perform
         earlier = {n: catalog.find(steps[n].skill or "") if n in steps else None for n in sources}
         faults += [f"{shown_as}: `{name}`: {why}" for _, why in step_faults(step, catalog, earlier)]
     if faults:
-        raise UserError("\n".join(faults))
+        raise SkillNodeError("\n".join(faults))
 
     async def perform_in_graph(run: LiveRun, node: Node, inputs: Inputs) -> Outcome:
         plan = Plan(chain="", order=Order(root=""), pack=packs.default_pack(run.record.repo))

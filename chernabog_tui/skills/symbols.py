@@ -111,12 +111,13 @@ _PREAMBLES = ("comment", "line_comment", "block_comment", "attribute_item", "dec
 
 
 def symbols_of(root: Path, under: str = ".") -> Iterator[list[Symbol]]:
-    """File by file, those that git doesn't ignore. A file that isn't text is passed over."""
+    """File by file, code first. What git ignores, or isn't text, is passed over."""
     listed = Git(root)(
         *("ls-files", "-z", "--cached", "--others", "--exclude-standard"),
         *("--", f":(literal){under}"),
     )
-    for path in sorted(set(listed.split("\0")) - {""}):
+    paths = set(listed.split("\0")) - {""}
+    for path in sorted(paths, key=lambda p: (PurePosixPath(p).suffix not in _GRAMMARS, p)):
         try:
             text = _read(root, path)
         except UserError:

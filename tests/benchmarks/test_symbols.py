@@ -28,8 +28,7 @@ def test_listing_the_symbols_of_a_large_repo(tmp_path, figure):
         lines += text.count("\n")
     Git(tmp_path)("init")
 
-    began, used = time.perf_counter(), time.process_time()
+    began = time.perf_counter()
     found = sum(map(len, symbols_of(tmp_path)))
     what = f"Listing {found:,} symbols in {lines:,} lines"
-    figure(what, 1000 * (time.perf_counter() - began), "ms")
-    figure(f"{what}, CPU time", 1000 * (time.process_time() - used), "ms", under=5000)
+    figure(what, 1000 * (time.perf_counter() - began), "ms", under=5000)

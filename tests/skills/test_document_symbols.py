@@ -10,7 +10,7 @@ from chernabog_tui.skills.order import Order
 from chernabog_tui.skills.reading import read_execution
 from chernabog_tui.store.commands import Start
 from chernabog_tui.store.transcript import Notice, Transcript
-from tests.support.chains import EXPLANATION, PASS, SOURCE, skill
+from tests.support.chains import EXPLANATION, PASS, SOURCE, TAKES, skill
 from tests.support.real_claude import real_claude
 from tests.support.scripted_model import OURS, Say, ScriptedModel, Use, answer
 from tests.support.world import open_world
@@ -37,6 +37,29 @@ async def test_the_demos_script_gets_it_wrong_once_and_the_judge_sees_that():
         (catalog,) = await world.store.references.documents("acme-app")
         assert "raises `UploadError`" in catalog.text
         assert done.run.cost == pytest.approx(0.07)
+
+
+@pytest.mark.slow
+async def test_a_batch_waits_at_the_days_dollars_and_goes_on_the_next_day():
+    agent = {step: [{"do": do, "cost": 1}] for step, do in TAKES.items()}
+    async with open_world(
+        agent=agent, files={"app.py": SOURCE}, imports=["document-symbols"], issues=[]
+    ) as world:
+        world.configure(concurrency=1, budget={"perDay": 5})
+        root, symbols = str(world.stage.checkout), ["app.py:f0", "app.py:f1", "app.py:f2"]
+        order = Order(root=root, symbols=symbols, overrides='{"autoApprove": true}')
+        start = Start(repo=world.repo, recipe="document-symbols", given=order.model_dump_json())
+        batch = (await world.ask(start)).run
+        await world.at_step("batch", "1 of 3 done, 1 at work: over today's budget")
+        assert [run.cost for run in await world.runs()] == [0, 3, 2]
+
+        world.clock.skipped += 24 * 60 * 60
+
+        async def ended():
+            return (await world.store.runs.get(batch)).reason
+
+        assert await world.until(ended) == "3 of 3 done."
+        assert [run.cost for run in await world.runs()] == [0, 3, 3, 3]
 
 
 @pytest.mark.real_agent

@@ -7,11 +7,15 @@ import pytest
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.model import EdgeType
+from chernabog_tui.host.loader import load_recipes
+from chernabog_tui.host.workshop import Workshop
 from chernabog_tui.skills import expressions
 from chernabog_tui.skills.chain import parse_chain
 from chernabog_tui.skills.library import Library
 from chernabog_tui.skills.skill import SkillStatus, parse_skill
+from tests.support import graphs
 from tests.support.chains import chain, skill
+from tests.support.packages import publish
 
 PATH = Path("skills/mine/SKILL.md")
 WRITTEN = """\
@@ -122,6 +126,41 @@ def test_a_new_skill_is_a_draft_that_can_be_published_and_chained(library):
     for name in ("sum-up", "../out"):
         with pytest.raises(UserError, match=r"already|can't be the name"):
             library.new_skill(name)
+
+
+def test_an_input_that_no_name_fits_gets_the_result_of_the_step_before(library):
+    text = library.chain_of(["explain-symbol", "catalog-entry"])
+    assert "explanation: steps.explain_symbol.text" in text
+
+
+def test_a_draft_skill_in_a_graph_stops_only_that_graph(library):
+    node = {"type": "skill", "config": {"skill": "mine"}}
+    save(library, "flows/g.yaml", graphs.graph("go > use", go=graphs.trigger(), use=node))
+    save(library, PATH, skill(status="draft"))
+
+    def refusal():
+        return load_recipes(library.folder, library.home, os.environ).flows["g"].refusal(None)
+
+    assert "`mine` is a draft" in refusal()
+    library.set_status("mine", SkillStatus.ACTIVE)
+    assert refusal() == ""
+
+
+@pytest.mark.slow
+def test_an_imported_packages_skill_is_listed_and_copied_to_be_changed(library, tmp_path):
+    entry = f"{{description: D, flow: flows/doc.yaml, skills: {PATH}}}"
+    files = {
+        "recipes.yaml": f"recipes: {{doc: {entry}}}",
+        "flows/doc.yaml": chain({"id": "a", "skill": "mine"}),
+        PATH: skill(),
+    }
+    publish(tmp_path / "wheels", "1.0", files)
+    shop = Workshop(library.root, library.home, os.environ, library.repo)
+    shop.install("acme-recipes", find_links=tmp_path / "wheels")
+    save(library, "config.yaml", "flows: {doc: {from: acme-recipes/doc}}")
+    assert {row.slug: row.origin for row in library.skills()}["mine"] == "package"
+    assert library.set_status("mine", SkillStatus.DRAFT) == library.folder / PATH
+    assert "`mine` is a draft" in library.chains()[0].faults[0]
 
 
 def test_a_skill_with_faults_can_be_retired_and_not_published(library):

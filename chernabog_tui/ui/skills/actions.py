@@ -114,6 +114,8 @@ def _as_in_work(action: str, *obstacles: Obstacle) -> Action:
 
 def _decision(action: str) -> Action:
     def offered(now: SkillsSituation) -> str | None:
+        if now.gate is None and now.item.waiting and now.item.unfolded is None:
+            return "Read it first: {next-tab} shows the steps."
         if now.gate is None:
             onward = " {next-gate} goes to one that does." if now.any_waiting else ""
             return f"No step waits for you here.{onward}"

@@ -19,7 +19,7 @@ from chernabog_tui.ui.skills.items import Files, Item, Key, Section
 from chernabog_tui.ui.skills.pages import users_of
 from chernabog_tui.ui.terminal import editor_command, hand_over
 from chernabog_tui.ui.toasts import report
-from chernabog_tui.ui.view import View
+from chernabog_tui.ui.view import Handler, View, call
 from chernabog_tui.ui.work.errands import edit
 
 
@@ -45,16 +45,12 @@ class Errands:
 
         self._view.run_worker(run())
 
-    async def new(self, library: Library, section: Section, files: Files) -> None:
+    async def new(self, library: Library, section: Section) -> None:
         def made(name: str) -> None:
             self._view.run_worker(self._look(Key(section, (name,))))
 
-        active = [row.slug for row in files.skills if row.skill and not row.skill.why_unusable]
-        is_skill = section is Section.SKILLS
-        form = (
-            forms.new_skill(library, made) if is_skill else forms.new_chain(library, active, made)
-        )
-        await self._view.app.push_screen(form)
+        form = forms.new_skill if section is Section.SKILLS else forms.new_chain
+        await self._view.app.push_screen(form(library, made))
 
     async def ask_for_draft(self, library: Library, section: Section) -> None:
         def wished(wish: Wish) -> None:
@@ -123,10 +119,13 @@ class Errands:
         del self._edits[key]
         return f"{new.name} is at version {new.number}."
 
-    async def ask_for_document(self, root: Path, pack: str, type: str = "") -> None:
+    async def ask_for_document(
+        self, root: Path, pack: str, type: str = "", then: Handler = lambda: None
+    ) -> None:
         async def add(new: Addition) -> str:
             store, now = self._room.store, self._room.clock()
             version = await packs.put(store, new.pack, new.name, new.text, now, type=new.type)
+            await call(then)
             return f"{new.name} is at version {version.number}, as {version.type}."
 
         def added(new: Addition) -> None:

@@ -100,7 +100,7 @@ def _step(step: StepView, *, deciding: bool) -> Iterator[tuple[Hashable, Block]]
     mark, last = _MARKS[step.status], step.attempts[-1] if step.attempts else None
     body: list[Block] = [remark(step.error, Tone.BAD)] if step.error else []
     if step.gate and step.gate.fault:
-        body.append(remark(f"Your edit was not taken: {step.gate.fault}", Tone.BAD))
+        body.append(remark(step.gate.fault, Tone.BAD))
     body += _verdict(step.verdict)
     body += _decision(last) if last else ()
     if written := step.written:

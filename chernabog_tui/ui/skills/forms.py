@@ -45,7 +45,8 @@ def new_skill(library: Library, made: Callable[[str], object]) -> FieldsForm:
     return FieldsForm("New skill", "create", {_NAME: "", _PURPOSE: ""}, create)
 
 
-def new_chain(library: Library, active: list[str], made: Callable[[str], object]) -> FieldsForm:
+def new_chain(library: Library, made: Callable[[str], object]) -> FieldsForm:
+    active = library.catalog().active()
     skills = Field(("skills",), f"In order, with commas. Active: {', '.join(active) or 'none'}.")
 
     def create(texts: Texts) -> None:

@@ -78,7 +78,7 @@ class ItemList(Choices[Key]):
             case Pack(name=name):
                 return Ends(((name, Tone.STRONG),), ())
             case Version() as version if arrow:
-                return _row((arrow, Tone.MUTED), version.name, f"{version.type} v{version.number}")
+                return _row((arrow, Tone.MUTED), version.name, f"v{version.number}")
             case Version() as version:
                 return _row(("    ", Tone.MUTED), f"v{version.number}", author_of(version))
             case RunRecord() as run:

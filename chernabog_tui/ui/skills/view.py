@@ -227,7 +227,6 @@ class SkillsView(View):
         await self._errands.set_status(self._libraries[0], self.list.item, self._files, status)
 
     async def _new(self) -> None:
-        assert self._files
         key = self.list.item.key
         if key.section is Section.EXECUTIONS:
             await self._open_wizard()
@@ -235,11 +234,11 @@ class SkillsView(View):
             usual = default_pack(self._libraries[0].repo) if self._libraries else ""
             await self._errands.ask_for_document(self._root, str(next(iter(key.path), usual)))
         else:
-            await self._errands.new(self._libraries[0], key.section, self._files)
+            await self._errands.new(self._libraries[0], key.section)
 
     async def _open_wizard(self) -> None:
         async def started(run: int) -> None:
-            self._inside = False
+            self._inside, self.detail.tab = False, Tab.STEPS
             await self._read_items(Key(Section.EXECUTIONS, (run,)))
 
         assert self._files
