@@ -11,14 +11,15 @@ def figure(request):
     """`figure("Opening a diff", 120, "ms", under=500)` reports one, and holds it to a limit."""
     missed = []
 
-    def report(name, value, unit, under=None):
-        limit = "" if under is None else f" (limit {under:,})"
+    def report(name, value, unit, *, under=None, over=None):
+        bounds = {"at most": under, "at least": over}.items()
+        limit = "".join(f" ({words} {bound:,})" for words, bound in bounds if bound is not None)
         request.node.user_properties.append(("figure", f"{name}: {value:,.1f} {unit}{limit}"))
-        if under is not None and value >= under:
+        if (under is not None and value > under) or (over is not None and value < over):
             missed.append(name)
 
     yield report
-    assert not missed, f"Over the limit: {', '.join(missed)}"
+    assert not missed, f"Past the limit: {', '.join(missed)}"
 
 
 def pytest_terminal_summary(terminalreporter):

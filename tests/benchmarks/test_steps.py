@@ -1,0 +1,78 @@
+"""Journaled steps a second, beside DBOS. Both wait for the disk before a flow goes on."""
+
+import asyncio
+import os
+import sqlite3
+import time
+from contextlib import closing
+from statistics import median
+
+import pytest
+
+from chernabog_tui.host.hosting import hosted
+from chernabog_tui.store import open_store
+from chernabog_tui.store.commands import Start
+from chernabog_tui.worktrees.git import Git
+
+pytestmark = pytest.mark.benchmark
+
+STEPS, ROUNDS = 2000, 5
+FLOW = f"""
+from chernabog_tui.sdk import flow
+
+async def nothing() -> int:
+    return 1
+
+@flow()
+async def many(run):
+    for number in range({STEPS}):
+        await run.step(f"step-{{number}}", nothing)
+"""
+
+
+@pytest.fixture
+def dbos_round(tmp_path):
+    """Its plain functions, which are faster than its coroutines."""
+    from dbos import DBOS
+
+    path = tmp_path / "dbos.sqlite"
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("PRAGMA journal_mode = WAL")
+    DBOS(config={"name": "baseline", "system_database_url": f"sqlite:///{path}"})
+
+    @DBOS.step()
+    def nothing():
+        return 1
+
+    @DBOS.workflow()
+    def many():
+        began = time.perf_counter()
+        for _ in range(STEPS):
+            nothing()
+        return STEPS / (time.perf_counter() - began)
+
+    DBOS.launch()
+    yield many
+    DBOS.destroy()
+
+
+async def test_steps_a_second(figure, home, tmp_path, dbos_round):
+    Git(tmp_path)("init", "--quiet")
+    (tmp_path / ".chernabog/flows").mkdir(parents=True)
+    (tmp_path / ".chernabog/flows/many.py").write_text(FLOW)
+    start = Start(repo="acme/app", recipe="many", checkout=str(tmp_path))
+    async with hosted(home, os.environ, on_request=True), open_store(home.store) as store:
+
+        async def our_round():
+            run = (await store.commands.ask(start)).run
+            while not (await store.runs.get(run)).settled:  # noqa: ASYNC110
+                await asyncio.sleep(0.1)
+            steps = [step for step in await store.steps.of(run) if step.name.startswith("step-")]
+            assert len(steps) == STEPS
+            return STEPS / (steps[-1].ended_at - steps[0].started_at)
+
+        rounds = [(await our_round(), await asyncio.to_thread(dbos_round)) for _ in range(ROUNDS)]
+    ours, theirs = map(median, zip(*rounds, strict=True))
+    figure("Journaled steps", ours, "a second")
+    figure("DBOS's steps", theirs, "a second")
+    figure("Journaled steps against DBOS's", ours / theirs, "times", over=3)
