@@ -73,7 +73,7 @@ def _flows_to_run(target: Target, recipes: Recipes | None, named: list[str] | No
     if recipes is None:
         flows = flows_in(target.checkout) if named is None else named
     elif named is None:
-        flows = self_starting(recipes)
+        flows = self_starting(recipes) or list(recipes.flows)
     else:
         flows = [recipes.flow(each).name for each in named]
     if not flows:

@@ -184,14 +184,6 @@ def add(
     tell(shop.add(chosen, importing=importing))
 
 
-def recipes_named(shop: Workshop, text: str) -> list[str]:
-    shelf = shop.shelf()
-    names = shelf.packages[BUILT_IN].for_repos if text.strip() == "all" else split_list(text)
-    for name in names:
-        shelf.find(RecipeName.parse(name))
-    return names
-
-
 def choose_recipes(shop: Workshop, default: str | None = None) -> list[str]:
     """List them, and ask if there is someone to ask."""
     say("Recipes:")
@@ -199,7 +191,7 @@ def choose_recipes(shop: Workshop, default: str | None = None) -> list[str]:
     say_table((row.state.mark, _shown(row), row.description, row.docs) for row in rows)
     while can_ask():
         try:
-            return recipes_named(shop, typer.prompt("Which (a,b)", default=default))
+            return shop.recipes_named(typer.prompt("Which (a,b)", default=default))
         except UserError as error:
             say(str(error))
     return []

@@ -41,12 +41,10 @@ def init(
     ] = None,
 ) -> None:
     """Write .chernabog/ in this clone, with copies of the built-in recipes. Overwrites nothing."""
-    from chernabog_tui.cli.recipes import choose_recipes, recipes_named, tell, workshop_for
+    from chernabog_tui.cli.recipes import choose_recipes, tell, workshop_for
 
     checkout, shop = find_checkout(Path.cwd()), workshop_for(None)
-    tell(
-        shop.init(choose_recipes(shop, "all") if recipes is None else recipes_named(shop, recipes))
-    )
+    tell(shop.init(choose_recipes(shop, "all") if recipes is None else shop.recipes_named(recipes)))
     if not flows_in(shop.root):
         say("There are no flows, so the repo is not enrolled. Try `chernabog init --recipes all`.")
         return

@@ -92,8 +92,7 @@ def flows_in(checkout: Path | None) -> list[str]:
 
     if checkout is None:
         return []
-    shelf = Shelf(checkout / FOLDER, Home.locate(), os.environ)
-    return sorted({*shelf.flows(), *shelf.imports(), *shelf.flows_elsewhere()})
+    return sorted(Shelf(checkout / FOLDER, Home.locate(), os.environ).names())
 
 
 def _from_store(read: Callable[[Store], Awaitable[dict[int, str]]]) -> list[tuple[str, str]]:

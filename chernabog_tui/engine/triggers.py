@@ -28,8 +28,14 @@ def ask_triggers(view: View, recipes: Recipes) -> Findings:
     found = Findings()
     for persona, names in view.enrolment.personas.items():
         for name in names:
+            if name not in recipes.flows:
+                found.problems.append(
+                    f"`{name}` is not among the trusted recipes. Push it and run "
+                    "`chernabog trust`, or take it off with `chernabog enroll`."
+                )
+                continue
             try:
-                trigger = recipes.flow(name).trigger
+                trigger = recipes.flows[name].trigger
                 work = trigger(view, persona) if trigger else ()
             except UserError as error:
                 found.problems.append(str(error))

@@ -8,6 +8,7 @@ from chernabog_tui.bundles import claude_settings, library
 from chernabog_tui.bundles.format import read_bundle, why_unmet
 from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
+from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
 from chernabog_tui.store import Store
@@ -39,6 +40,8 @@ class Switchboard:
             switch.engaged(self.home)  # a damaged switch is to stop this before the config changes
             enrolment.engage(self.home, self.repo, name)
         lines = [f"Engaged {switch.switch_name(self.repo, name)}."]
+        if await self._awaits_trust(name):
+            lines.append("It runs once it is on the default branch and you have trusted that.")
         if bundle and bundle.engages and not self._hooks_are_installed():
             lines.append("Its hooks fire once you have run `chernabog hooks install`.")
         if bundle and bundle.cron:
@@ -59,6 +62,16 @@ class Switchboard:
                 if name in read_bundle(own[other], other).requires
             )
         return lines
+
+    async def _awaits_trust(self, name: str) -> bool:
+        from chernabog_tui.packages.shelf import Shelf
+
+        enrolment = load_machine_config(self.home).enrolment(self.repo)
+        if enrolment is None or enrolment.builtin:
+            return False
+        digest = await self.store.settings.trusted(self.repo)
+        trusted = Shelf(self.home.snapshot(digest), self.home, self.environ) if digest else None
+        return trusted is None or name not in trusted.names()
 
     def _engaged(self) -> list[str]:
         """A repo's bundle may require the machine's."""

@@ -17,6 +17,7 @@ from chernabog_tui.host.schemas import write_schemas
 from chernabog_tui.host.step_names import warn_of_lost_steps
 from chernabog_tui.packages import copying, starter, updating
 from chernabog_tui.packages.draft import Draft
+from chernabog_tui.packages.package import RecipeName, built_in
 from chernabog_tui.packages.project import PROJECT
 from chernabog_tui.packages.shelf import Report, Shelf
 from chernabog_tui.packages.survey import Survey, survey
@@ -55,6 +56,15 @@ class Workshop:
             n.removeprefix(prefix) for n in switch.engaged(self.home) if n.startswith(prefix)
         ]
         return survey(self.shelf(), self.shelf() if look_ahead else None, engaged)
+
+    def recipes_named(self, text: str) -> list[str]:
+        """What a person typed: names with commas or spaces between them, or `all`."""
+        if text.strip() == "all":
+            return built_in().for_repos
+        names, shelf = text.replace(",", " ").split(), self.shelf()
+        for name in names:
+            shelf.find(RecipeName.parse(name))
+        return names
 
     def init(self, names: Iterable[str]) -> Report:
         with self._changing() as shelf:

@@ -1,6 +1,7 @@
 """Changes to a `.chernabog` folder, kept in memory until all of them can be written."""
 
 import os
+import re
 import tempfile
 from codecs import BOM_UTF8
 from collections.abc import Iterator
@@ -58,10 +59,18 @@ def patch(path: str, old: File | None, new: File | None) -> str:
         [f"{line}\n" for line in file.text.split("\n")[:-1]] if file else [] for file in (old, new)
     )
     before, after = sides
-    body = "".join(
-        unified_diff(before, after, a if old else "/dev/null", b if new else "/dev/null")
-    )
+    lines = unified_diff(before, after, a if old else "/dev/null", b if new else "/dev/null")
+    body = "".join(_with_heading(line, before, path) for line in lines)
     return f"diff --git {a} {b}\n{head}{body}" if head or body else ""
+
+
+def _with_heading(line: str, before: list[str], path: str) -> str:
+    """A hunk's first line names the function, key or section that the hunk starts in."""
+    if not (start := re.match(r"@@ -([1-9]\d*)", line)):
+        return line
+    heading = {".md": r"#+ ", ".py": r"(async def|def|class) "}.get(Path(path).suffix, r"\w")
+    above = (each for each in before[: int(start[1]) - 1][::-1] if re.match(heading, each))
+    return f"{line.rstrip()} {next(above, '')}".rstrip() + "\n"
 
 
 class Draft:

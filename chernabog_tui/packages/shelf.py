@@ -10,7 +10,7 @@ from packaging.version import Version
 
 from chernabog_tui.config import yamledit, yamlfile
 from chernabog_tui.config.home import Home
-from chernabog_tui.config.repo import FOLDER, UPSTREAM, RepoConfig
+from chernabog_tui.config.repo import FOLDER, SCHEMAS, UPSTREAM, RepoConfig
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.packages.draft import Draft, File, patch
 from chernabog_tui.packages.package import (
@@ -175,6 +175,10 @@ class Shelf:
         found = {name: path for place in reversed(where) for name, path in place.flows().items()}
         return {n: p for n, p in found.items() if n not in self.flows() and n not in self.imports()}
 
+    def names(self) -> set[str]:
+        """Of every recipe that the repo could run."""
+        return {*self.flows(), *self.imports(), *self.flows_elsewhere()}
+
     def base(self, path: str) -> File | None:
         recorded = path in self.project.contents.copied
         return self.draft.read(f"{UPSTREAM}/{path}") if recorded else None
@@ -213,7 +217,8 @@ class Shelf:
     def finish(self, *, write: bool = True) -> Report:
         self.draft.edit(PROJECT, self.project.text)
         changes = sorted(self.draft.changes(), key=lambda change: change[0] in (LOCK, PROJECT))
-        self.report.patch = "".join(patch(*c) for c in changes if not c[0].startswith(UPSTREAM))
+        worth_reading = (c for c in changes if not c[0].startswith((UPSTREAM, SCHEMAS)))
+        self.report.patch = "".join(patch(*change) for change in worth_reading)
         if write:
             self.draft.commit()
         return self.report

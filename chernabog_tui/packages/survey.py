@@ -132,8 +132,10 @@ class _Surveyor:
         for name, path in shelf.flows().items():
             if name not in copies:
                 yield self._unlisted(name, path)
+        root = shelf.draft.folder.parent
         for name, file in shelf.flows_elsewhere().items():
-            yield Row(name, State.OWN, file, files=(), description=f"In {file.parent}")
+            where = file.relative_to(root) if file.is_relative_to(root) else file
+            yield Row(name, State.OWN, file, files=(), description=f"In {where.parent}")
 
     def _copied(self, name: str, copy: Copy) -> Row:
         shelf, package = self.shelf, copy.package

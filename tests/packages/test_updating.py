@@ -38,6 +38,12 @@ def notes(acme):
     return acme
 
 
+def test_a_hunk_names_the_function_that_it_is_in(notes):
+    edit(notes, FLOW, "echo published", "make publish")
+    (row,) = (row for row in notes.survey().rows if row.edited)
+    assert "@@ async def notes(run):\n" in row.edits
+
+
 def test_each_kind_of_file_gets_its_own_treatment(shop, wheels):
     names = ["same", "edited", "deleted", "dropped", "dropped-edited", "no-origin", "new", "taken"]
 

@@ -8,6 +8,7 @@ from chernabog_tui.config import switch
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.host import enrolment
 from chernabog_tui.ui.app import ControlRoom
+from chernabog_tui.ui.editor.view import EditorView
 from chernabog_tui.ui.proposal.app import ProposalApp
 from chernabog_tui.ui.proposal.pane import to_trust
 from tests.support.control_room import REPO, Visit, git, visit
@@ -46,6 +47,7 @@ async def test_an_update_is_shown_first_and_its_conflict_is_resolved(seed, tmp_p
         await person.no_longer_sees("↑1.1")
         await person.press("m", "space", "w")
         await person.no_longer_sees("✗ conflict")
+        await person.no_longer_sees("Conflict in")
     assert '"collect"' in flow.read_text()
     assert "make publish" in flow.read_text()
 
@@ -68,7 +70,7 @@ async def test_a_package_is_installed_and_a_recipe_imported_engaged_and_ejected(
         await person.sees("→ deploy")
         await person.no_longer_sees("◐")
         await person.press("E")
-        await person.sees("● engaged", "Engaged acme/app:deploy")
+        await person.sees("Engaged acme/app:deploy", "It runs once it is on the default branch")
         await person.press("x", "y")
         await person.sees("✓ deploy", "Copied .chernabog/stages/smoke-test")
         (shop.folder / "prompts/deploy.md").write_text("Deploy it [/] now.\n")
@@ -99,9 +101,9 @@ async def test_a_new_repo_is_led_through_init_trust_and_enroll(tmp_path):
             await person.press("2")
             await person.sees("Press I to set up")
             await person.press("I", "enter")
-            await person.sees("✓ implement", "Then press v to trust it")
+            await person.sees("✓ implement", "press v to trust them")
             await person.press("v")
-            await person.sees("Trust this change", ".chernabog/config.yaml")
+            await person.sees("Trust this change", ".chernabog/config.yaml", "flows/land.py")
             await person.press("y")
             await person.sees("Press R to enroll")
             await person.no_longer_sees("◐")
@@ -109,6 +111,23 @@ async def test_a_new_repo_is_led_through_init_trust_and_enroll(tmp_path):
             await person.sees(f"Enrolled {stage.server.repo}")
             await person.no_longer_sees("Press R")
         assert load_machine_config(stage.home).enrolment(stage.server.repo).checkout == root
+
+
+async def test_a_repo_with_only_cairn_recipes_needs_no_init(seed, tmp_path):
+    graph = tmp_path / "app/.cairn/recipes/hello.yaml"
+    graph.parent.mkdir(parents=True)
+    graph.write_text("nodes: [{id: start, type: trigger, config: {triggerType: manual}}]\n")
+    await seed.store.board.remove_repo(REPO)
+    async with visit(seed, unenrolled=REPO, checkout=tmp_path / "app") as person:
+        await person.sees("It has recipes of its own. Press 2")
+        await person.press("2")
+        await person.sees("press v to trust them")
+        await seed.store.settings.trust(REPO, "0" * 40)
+        await person.sees("Press R to enroll", "R enroll")
+        await select(person, "hello")
+        await person.sees("In .cairn/recipes")
+        await person.press("e")
+        await person.until(lambda: isinstance(person.app.screen.view, EditorView))
 
 
 async def test_a_repo_that_waits_for_trust_is_pointed_to_its_key(seed):

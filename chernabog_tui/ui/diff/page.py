@@ -10,7 +10,7 @@ from chernabog_tui.ui.diff.code import Code, Layout, tally
 from chernabog_tui.ui.diff.glyphs import spelled
 from chernabog_tui.ui.diff.patch import FileDiff
 from chernabog_tui.ui.ink import Ink
-from chernabog_tui.ui.pager.blocks import GAP, Block, Document, Words
+from chernabog_tui.ui.pager.blocks import GAP, Block, Document, Ends, Words
 from chernabog_tui.ui.themes import Spans, Tone
 
 WIDE = 140
@@ -25,14 +25,11 @@ class FileHead:
     """Such as `2/5`. Empty for the only file."""
     tally: Spans
 
-    @property
-    def _name(self) -> Spans:
-        note = f"  {spelled(self.note)}" if self.note else ""
-        return (spelled(self.path), Tone.KEY), (note, Tone.MUTED)
-
     def draw(self, ink: Ink, width: int) -> Sequence[Strip]:
         end = (*self.tally, (f"  {self.number}" if self.number else "", Tone.MUTED))
-        rows = ink.wrapped(self._name, max(1, width - ink.line(*end).cell_length - 1))
+        rows = ink.wrapped(
+            _name(self.path, self.note), max(1, width - ink.line(*end).cell_length - 1)
+        )
         rows[0] = Strip.join([rows[0], ink.ends((), end, width - rows[0].cell_length)])
         return [_banded(row, ink, width) for row in rows]
 
@@ -40,8 +37,12 @@ class FileHead:
         """In one row, for when it has scrolled out of view."""
         parts = (f"{what} {n}" for what, n in (("hunk", hunk), ("file", self.number)) if n)
         end = ink.line((" " + " · ".join(parts), Tone.MUTED))
-        name = ink.ends(self._name, (), max(1, width - end.cell_length))
+        name = ink.ends(_name(self.path, self.note), (), max(1, width - end.cell_length))
         return _banded(Strip.join([name, end]), ink, width)
+
+
+def _name(path: str, note: str) -> Spans:
+    return (spelled(path), Tone.KEY), (f"  {spelled(note)}" if note else "", Tone.MUTED)
 
 
 def _banded(row: Strip, ink: Ink, width: int) -> Strip:
@@ -57,6 +58,11 @@ class HunkHead:
         context = f" {self.context} " if self.context else ""
         rule = ink.line(("┄┄", Tone.FAINT), (context, Tone.MUTED), ("┄" * width, Tone.FAINT))
         return [rule.crop(0, width)]
+
+
+def contents(files: Sequence[FileDiff]) -> list[Block]:
+    """A row for each file, for a reader who must not overlook one."""
+    return [Ends(_name(file.path, file.note), tally(file.hunks)) for file in files]
 
 
 def diff_page(

@@ -29,7 +29,7 @@ class ProposalApp(App[bool], inherit_bindings=False):
 
     def compose(self) -> ComposeResult:
         footer = Bar(id="footer")
-        offered = ("down", "page-down", "next-hunk", "next-file", "side-by-side")
+        offered = ("down", "next-hunk", "next-file", "side-by-side")
         footer.show(lambda _: hint_row(self._keys, offered))
         yield from (self._pane, footer)
 

@@ -9,6 +9,7 @@ from textual.containers import Vertical
 from textual.widgets import Static
 
 from chernabog_tui.ui.bars import content
+from chernabog_tui.ui.diff.page import contents
 from chernabog_tui.ui.diff.pane import DiffPane
 from chernabog_tui.ui.diff.patch import parse_patch
 from chernabog_tui.ui.keymap import Keymap
@@ -25,7 +26,9 @@ class Proposal:
 
 
 def to_trust(repo: str, patch: str) -> Proposal:
-    return Proposal(f"Trust this change to {repo}?", "Its code will run as you.", patch)
+    files = parse_patch(patch)
+    notes = contents(files) if len(files) > 1 else ()
+    return Proposal(f"Trust this change to {repo}?", "Its code will run as you.", patch, notes)
 
 
 class ProposalPane(Vertical):

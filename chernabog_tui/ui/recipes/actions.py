@@ -52,16 +52,25 @@ def next_step(now: RecipesSituation) -> str | None:
         return "Nothing new starts until you trust the pushed recipes. Press {trust} to read them."
     if not site.shop or (stock.problems and not stock.rows):
         return None
-    if not stock.set_up:
+    if not (stock.set_up or _has_recipes(now)):
         runs = "This repo runs the built-in recipes. " if built_in else ""
         return runs + "Press {init} to set up .chernabog/, with copies that you can edit."
     if all(row.state is State.AVAILABLE for row in stock.rows):
         return "Press {copy-recipe} to copy a recipe, or {import} to import it."
     if not now.trusted:
-        return "Commit and push .chernabog/ to the default branch. Then press {trust} to trust it."
+        return "Once the recipes are pushed to the default branch, press {trust} to trust them."
     if built_in or not site.enrolment:
         return "Press {enroll} to enroll the repo, so that this machine runs its recipes."
     return None
+
+
+def _has_recipes(now: RecipesSituation) -> bool:
+    """Those written by hand, or in `.cairn/`, run without `init`."""
+    shop, rows = now.site and now.site.shop, now.stock.rows if now.stock else ()
+    return any(
+        row.state is not State.AVAILABLE and shop and row.source.is_relative_to(shop.root)
+        for row in rows
+    )
 
 
 def _site(now: RecipesSituation) -> str | None:
@@ -124,8 +133,10 @@ def _files(now: RecipesSituation) -> str | None:
 
 
 def _link(now: RecipesSituation) -> str | None:
-    linked = now.row and now.row.docs.startswith(("https://", "http://"))
-    return None if linked else "This recipe names no docs."
+    docs = now.row.docs if now.row else ""
+    if docs.startswith(("https://", "http://")):
+        return None
+    return "Its docs are a file of its project, not a web page." if docs else "It names no docs."
 
 
 def _conflicts(now: RecipesSituation) -> str | None:
@@ -169,7 +180,7 @@ RECIPES = Place("Recipes", tab="recipes", groups={
         Action("init", ("I",), "init", "Set up .chernabog/ in the checkout. Overwrites nothing",
                (_not_set_up,), footer=True),
         Action("enroll", ("R",), "enroll", "Have this machine run the repo's own recipes",
-               (_set_up, _enrollable), footer=True),
+               (_checkout, _enrollable), footer=True),
     ),
     "Diff": tuple(action.given(_diff) for action in common.IN_A_DIFF),
     "Recipe": (

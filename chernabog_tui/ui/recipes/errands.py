@@ -5,9 +5,8 @@ from pathlib import Path
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.workshop import Workshop
-from chernabog_tui.packages.package import built_in
 from chernabog_tui.packages.shelf import Report
-from chernabog_tui.packages.survey import Row
+from chernabog_tui.packages.survey import Row, State
 from chernabog_tui.ui.dialogs.ask import Ask, Field
 from chernabog_tui.ui.dialogs.confirm import Confirm
 from chernabog_tui.ui.editor.new import new_graph
@@ -84,10 +83,10 @@ class Errands:
         shop = self._shop
 
         def init(names: str) -> None:
-            self._start(jobs.blocking("Init", partial(shop.init, names.replace(",", " ").split())))
+            self._start(jobs.blocking("Init", lambda: shop.init(shop.recipes_named(names))))
 
-        names = Field("Recipes to copy", "None yet", " ".join(built_in().for_repos))
-        self._view.app.push_screen(Ask(f"Set up {shop.folder}", "init", init, names))
+        names = Field("Recipes to copy: their names, or all", "None yet", "all")
+        self._view.app.push_screen(Ask(f"Set up {shop.repo}", "init", init, names))
 
     def _ask_install(self) -> None:
         shop = self._shop
@@ -115,7 +114,8 @@ class Errands:
             self._view.run_worker(self._hand_to_editor(row.source.parent, str(row.source)))
             return
         shop = self._shop
-        if row.source.is_relative_to(shop.folder) and pages.graph_of(row):
+        is_ours = row.state is not State.IMPORTED and row.source.is_relative_to(shop.root)
+        if is_ours and pages.graph_of(row):
             await self._view.open(EditorView(self._room, shop.root, row.source))
             return
         own = [shop.folder / path for path in row.files if (shop.folder / path).is_file()]
@@ -130,6 +130,7 @@ class Errands:
         shop, stock = self._shop, self._lookout.stock
         if not (paths := list(dict.fromkeys((*first, *(stock.conflicts if stock else ()))))):
             return
+        self._detail.leave_report()  # it tells of the conflicts, and would outlast them
         try:
             await self._view.open(MergeView(self._room, shop.folder, paths, shop.save_resolved))
         except UserError as error:

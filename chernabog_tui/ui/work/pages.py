@@ -1,8 +1,10 @@
 """What the right pane's tabs say, as pure functions of the selection."""
 
 from collections.abc import Hashable
+from pathlib import Path
 
 from chernabog_tui.clock import brief
+from chernabog_tui.config.repo import CAIRN, FOLDER
 from chernabog_tui.store.board import CheckState, ItemView
 from chernabog_tui.store.inbox import Entry, EntryKind
 from chernabog_tui.store.runs import RunRecord
@@ -195,13 +197,16 @@ def issue_page(selection: Selection, keymap: Keymap) -> Document:
     return document(*blocks)
 
 
-def welcome_page(keymap: Keymap, here: str | None) -> Document:
+def welcome_page(keymap: Keymap, here: str | None, checkout: Path | None) -> Document:
     """`here` is the repo that the person is in."""
-    set_up = (
-        "Press {set-up} to set it up with the built-in review loop. Nothing is committed to it."
-        if here
-        else "Quit with {quit}, and run `chernabog` in its checkout."
-    )
+    if not here:
+        set_up = "Quit with {quit}, and run `chernabog` in its checkout."
+    elif checkout and any((checkout / folder).is_dir() for folder in (FOLDER, CAIRN)):
+        set_up = "It has recipes of its own. Press {recipes} to trust them and enroll it."
+    else:
+        set_up = (
+            "Press {set-up} to set it up with the built-in review loop. Nothing is committed to it."
+        )
     return document(
         GAP,
         remark("No repo is set up yet", Tone.STRONG),

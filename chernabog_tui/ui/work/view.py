@@ -68,7 +68,9 @@ class WorkView(View):
         elif self._repos:
             self.detail.show_nothing(pages.idle_page(room.keymap, filtered=bool(self._search.text)))
         else:
-            self.detail.show_nothing(pages.welcome_page(room.keymap, room.unenrolled))
+            self.detail.show_nothing(
+                pages.welcome_page(room.keymap, room.unenrolled, room.checkout)
+            )
 
     def draw(self, situation: Situation) -> None:
         cursor = self.cursor
