@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, ValidationError
@@ -24,6 +24,8 @@ class Reading:
     graph: Graph
     """Without the nodes, edges and keys that can't be made sense of."""
     faults: tuple[Fault, ...]
+    line_in: Callable[[str, Location], int] = field(default=lambda *_: 1, compare=False)
+    """The line of some keys in a node's `config`."""
 
     @property
     def runnable(self) -> bool:
@@ -45,7 +47,11 @@ def read_data(
     reader = _Reader()
     graph = reader.graph(data, agents)
     faults = (replace(fault, line=line_of(fault.location)) for fault in reader.faults)
-    return Reading(graph, tuple(sorted(faults, key=lambda fault: fault.line)))
+    return Reading(
+        graph,
+        tuple(sorted(faults, key=lambda fault: fault.line)),
+        lambda node, keys: line_of((*reader.places[node], "config", *keys)),
+    )
 
 
 def _check_id(name: str) -> str:
@@ -96,7 +102,7 @@ class _Reader:
     def __init__(self) -> None:
         self.faults: list[Fault] = []
         self._nodes: dict[str, Node] = {}
-        self._places: dict[str | Edge, Location] = {}
+        self.places: dict[str | Edge, Location] = {}
         self._doubtful: set[str] = set()
         """Nodes that were left out, or lost an edge. What only follows from that isn't reported."""
 
@@ -116,9 +122,9 @@ class _Reader:
             for node in self._nodes.values()
         )
         scope = file.context or (Scope.ISSUE if on_issue else Scope.PROJECT)
-        edges = tuple(each for each in self._places if isinstance(each, Edge))
+        edges = tuple(each for each in self.places if isinstance(each, Edge))
         graph = Graph(self._nodes, edges, scope, file.name, file.description)
-        self.faults += rules.faults(graph, self._places, agents, self._doubtful)
+        self.faults += rules.faults(graph, self.places, agents, self._doubtful)
         return graph
 
     def _add_node(self, data: Any, at: Location, trigger: TriggerType | None) -> None:
@@ -136,7 +142,7 @@ class _Reader:
                 given = {"triggerType": trigger, **given}
             config = self._part(model, given, (*at, "config"), name) or model()
             self._nodes[entry.id] = Node(entry.id, config, entry.name, entry.position)
-            self._places[entry.id] = at
+            self.places[entry.id] = at
             if all(fault.warning for fault in self.faults[before:]):
                 for keys, problem in config.problems():
                     self.faults.append(Fault(problem, (*at, "config", *keys), name))
@@ -157,11 +163,11 @@ class _Reader:
             problem = f"`{edge.source}` is a {edge.type} port, and `{edge.target}` is not."
             fix = f"Join it to `{edge.target.node}@{edge.type}-in`."
             self.faults.append(Fault(f"{problem} {fix}", (*at, "to"), edge.target.node))
-        elif edge in self._places:
+        elif edge in self.places:
             problem = "an earlier edge joins the same ports. Remove this one."
             self.faults.append(Fault(problem, at, edge.source.node, warning=True))
         else:
-            self._places[edge] = at
+            self.places[edge] = at
             if entry.type not in (None, edge.type):
                 problem = f"this edge joins {edge.type} ports. Write `type: {edge.type}`."
                 self.faults.append(Fault(problem, (*at, "type"), edge.source.node))

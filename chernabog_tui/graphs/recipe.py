@@ -36,7 +36,7 @@ def check_graph(
     name: str,
     shown_as: str,
     folders: Iterable[Path],
-    skills: Callable[[Graph], Performer] | None = None,
+    skills: Callable[[reading.Reading], Performer] | None = None,
 ) -> tuple[Flow, list[str]]:
     """The flow and its warnings, or an error with a line for each fault.
 
@@ -63,7 +63,7 @@ def check_graph(
     if any(isinstance(node.config, SkillConfig) for node in read.graph.nodes.values()):
         if skills is None:
             raise UserError(f"{shown_as}: skills can't be used here. Remove its skill nodes.")
-        cast = replace(cast, skills=skills(read.graph))
+        cast = replace(cast, skills=skills(read))
     return _as_flow(name, read.graph, cast), lines
 
 

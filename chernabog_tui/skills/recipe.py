@@ -14,8 +14,9 @@ from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.station import Station
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.drawing import drawing_of
-from chernabog_tui.graphs.model import EdgeType, Graph, Node
+from chernabog_tui.graphs.model import EdgeType, Node
 from chernabog_tui.graphs.nodes import CONTROL_OUT, SkillConfig
+from chernabog_tui.graphs.reading import Reading
 from chernabog_tui.graphs.running import Performer
 from chernabog_tui.graphs.walk import Inputs, Outcome, walk
 from chernabog_tui.skills import packs
@@ -95,15 +96,18 @@ async def _execute(chain: Chain, folders: Sequence[Path], run: LiveRun) -> None:
     return None
 
 
-def skill_nodes(shown_as: str, folders: Sequence[Path], graph: Graph) -> Performer:
+def skill_nodes(shown_as: str, folders: Sequence[Path], read: Reading) -> Performer:
     """In a graph, a skill reads the nodes at its context edges, and the repo's own pack."""
-    catalog = Catalog(folders)
+    catalog, graph = Catalog(folders), read.graph
     steps = {n.id: n.config for n in graph.nodes.values() if isinstance(n.config, SkillConfig)}
     faults = []
     for name, step in steps.items():
         sources = (e.source.node for e in graph.into(name) if e.type is EdgeType.CONTEXT)
         earlier = {n: catalog.find(steps[n].skill or "") if n in steps else None for n in sources}
-        faults += [f"{shown_as}: `{name}`: {why}" for _, why in step_faults(step, catalog, earlier)]
+        faults += [
+            f"{shown_as}:{read.line_in(name, keys)}: node `{name}`: {why}"
+            for keys, why in step_faults(step, catalog, earlier)
+        ]
     if faults:
         raise SkillNodeError("\n".join(faults))
 
