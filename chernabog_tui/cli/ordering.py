@@ -41,9 +41,11 @@ SymbolsOption = Annotated[
     typer.Option(
         "--symbol",
         metavar="PATH:NAME",
-        help="For a chain; repeat it. PATH is a whole file, and PATH:* all in a file or folder.",
+        help="For a chain, one or more. PATH is a whole file, and PATH:* all in a file or folder.",
     ),
 ]
+MoreSymbolsArgument = Annotated[list[str] | None, typer.Argument(metavar="PATH:NAME", hidden=True)]
+"""The parser gives an option one value, so the others after `--symbol` arrive as arguments."""
 ModeOption = Annotated[
     Mode | None, typer.Option(help="Without it, single for one symbol and batch for several.")
 ]

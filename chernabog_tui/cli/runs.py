@@ -63,6 +63,7 @@ def adopt(
 @app.command()
 def run(
     recipe: RecipeArgument,
+    more_symbols: ordering.MoreSymbolsArgument = None,
     item: Annotated[
         int | None,
         typer.Option(metavar="N", callback=check_number, help="The issue or pull request."),
@@ -77,7 +78,11 @@ def run(
     repo: RepoOption = None,
 ) -> None:
     """Run a recipe by hand and follow it to its end. An unfinished run of it is picked up."""
-    home = Home.locate()
+    if more_symbols and not symbols:
+        raise typer.BadParameter(
+            f"`{more_symbols[0]}` follows no option. Put `--item` or `--symbol` before it."
+        )
+    home, labels = Home.locate(), [*(symbols or ()), *(more_symbols or ())]
     if item is None and not from_checkout and means_a_bundle(home, recipe, repo):
         start_and_follow(home, Start(repo=MACHINE, recipe=recipe))
         return
@@ -85,7 +90,7 @@ def run(
     if from_checkout and target.checkout is None:
         raise UserError(f"No clone of {target.name} is known. Run this inside one.")
     checkout = str(target.checkout) if from_checkout else None
-    given = ordering.order_for(target, symbols or [], mode, pack, overrides)
+    given = ordering.order_for(target, labels, mode, pack, overrides)
     start = Start(repo=target.name, recipe=recipe, item=item, checkout=checkout, given=given)
     start_and_follow(home, start)
 
