@@ -17,7 +17,7 @@ from chernabog_tui.config import yamlfile
 from chernabog_tui.config.values import OneOrMany, Words
 from chernabog_tui.config.yamlfile import Section
 from chernabog_tui.errors import UserError
-from chernabog_tui.packages.draft import File
+from chernabog_tui.packages.draft import Draft, File
 from chernabog_tui.packages.wheel import ENTRY_POINTS
 
 PROGRAM = "chernabog-tui"
@@ -105,7 +105,10 @@ class Package:
     def read(cls, name: str, version: str, folder: Path, requires: Iterable[str] = ()) -> Self:
         path = yamlfile.find(folder / "recipes.yaml")
         shown = f"{name} {version}: {path.name}"
-        recipes = yamlfile.load(path, Manifest, shown).recipes
+        recipes = {
+            name: recipe.model_copy(update={"skills": _files_of_skills(folder, recipe.skills)})
+            for name, recipe in yamlfile.load(path, Manifest, shown).recipes.items()
+        }
         for file in (file for recipe in recipes.values() for file in recipe.files):
             if (folder / file).resolve() != folder.resolve() / file:
                 raise UserError(f"{shown} names {file}, which is a link. Make it a plain file.")
@@ -139,6 +142,12 @@ class Package:
             RecipeName(self.name, name) if name in self.recipes else RecipeName.parse(name)
             for name in self.recipes[recipe].requires
         ]
+
+
+def _files_of_skills(folder: Path, paths: Iterable[str]) -> tuple[str, ...]:
+    """A skill's folder stands for the files in it."""
+    draft = Draft(folder)
+    return tuple(dict.fromkeys(file for path in paths for file in draft.under(path) or [path]))
 
 
 @cache
