@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from chernabog_tui.cli.ordering import in_store
-from chernabog_tui.cli.target import RepoOption, find_target
+from chernabog_tui.cli.switching import find_any_target
+from chernabog_tui.cli.target import RepoOption
 from chernabog_tui.cli.terminal import JsonOption, can_ask, say, say_json, say_table
 from chernabog_tui.config.home import Home
+from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
 from chernabog_tui.store import Store
 
@@ -26,10 +28,12 @@ app.add_typer(group, name="skills")
 
 
 def library_for(repo: str | None) -> "Library":
+    """Outside any repo, it is the machine's own."""
     from chernabog_tui.skills.library import Library
 
     home = Home.locate()
-    target = find_target(home, repo)
+    if (target := find_any_target(home, repo)) is None:
+        return Library(home.config_dir, home, os.environ, MACHINE)
     if target.checkout is None:
         raise UserError(f"No clone of {target.name} is known here. Run this in one.")
     return Library(target.checkout, home, os.environ, target.name)
@@ -106,7 +110,8 @@ def new_chain(name: str, ai: str | None) -> None:
         from chernabog_tui.skills.drafting import draft_chain
 
         _draft_and_open(lambda store: draft_chain(library, store, name, ai))
-    say(f"Try it: chernabog run {name} --symbol PATH:NAME{' --from-checkout' * library.is_in_repo}")
+    where, how = " in a repo" * (library.repo == MACHINE), " --from-checkout"
+    say(f"Try it{where}: chernabog run {name} --symbol PATH:NAME{how * library.runs_from_checkout}")
 
 
 def _draft_and_open(draft: Callable[[Store], Awaitable[Path]]) -> None:

@@ -19,6 +19,7 @@ from chernabog_tui.packages.places import Place
 from chernabog_tui.packages.project import PROJECT
 from chernabog_tui.packages.shelf import Shelf
 from chernabog_tui.sdk import templates
+from chernabog_tui.skills.chain import is_chain
 
 
 def load_recipes(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipes:
@@ -44,6 +45,20 @@ def load_recipes(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipe
     for name, source in shelf.imports().items():
         found.add_import(_supported(shelf, name, source), source.recipe, name)
     return replace(found.finish(shelf.config, FOLDER), libraries=shelf.site)
+
+
+def load_any(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipes:
+    """A repo with no recipes of its own still has the machine's, and the built-in chains."""
+    if folder.is_dir() or places.cairn_in(folder.parent).folder.is_dir():
+        return load_recipes(folder, home, environ)
+    found, package = _Gathering([folder], places.of_machine(home, environ)), built_in()
+    machines = {name for place in found.machine for name in place.flows()}
+    for name in package.for_repos:
+        flow = package.recipes[name].flow
+        is_yaml = flow.endswith(places.GRAPH_SUFFIXES)
+        if name not in machines and is_yaml and is_chain(package.file(flow).text):
+            found.add_import(package, name, name)
+    return found.finish(RepoConfig(), FOLDER)
 
 
 def load_built_in(config_folder: Path, home: Home, environ: Mapping[str, str]) -> Recipes:

@@ -1,12 +1,12 @@
 """The SDK's answers to all that the engine leaves open."""
 
 from chernabog_tui.engine.policy import Policy
-from chernabog_tui.host.loader import load_built_in, load_machine, load_recipes
+from chernabog_tui.host.loader import load_any, load_built_in, load_machine
 from chernabog_tui.sdk import bookends, branches, labels, upkeep
 from chernabog_tui.skills.recipe import agent_tools
 
 POLICY = Policy(
-    load=load_recipes,
+    load=load_any,
     load_built_in=load_built_in,
     load_machine=load_machine,
     work_for=branches.work_for,

@@ -13,9 +13,11 @@ from pathlib import Path
 
 from chernabog_tui.config import files, yamledit, yamlfile
 from chernabog_tui.config.home import Home
+from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.packages import places
+from chernabog_tui.packages.draft import Draft
 from chernabog_tui.packages.package import built_in
 from chernabog_tui.packages.shelf import Shelf
 from chernabog_tui.skills.catalog import Catalog
@@ -97,6 +99,12 @@ class Library:
     def is_in_repo(self) -> bool:
         return (self.root / FOLDER).is_dir()
 
+    @property
+    def runs_from_checkout(self) -> bool:
+        """Without a `.chernabog`, a repo that is enrolled or has Cairn's runs what is trusted."""
+        enrolled = load_machine_config(self.home).enrolment(self.repo)
+        return self.is_in_repo or not (enrolled or places.cairn_in(self.root).folder.is_dir())
+
     def catalog(self, chain: Path | None = None) -> Catalog:
         """As the chain in this file sees the skills, or else as the repo's own do."""
         beside = [chain.parent.parent] if chain else []
@@ -148,8 +156,19 @@ class Library:
             return source
         old, saved = files.read_text(source), source.read_bytes()
         mark = "\ufeff" * saved.startswith(b"\xef\xbb\xbf")
-        files.replace_text(path, mark + with_status(old, status), files.newline_of(source))
+        new = mark + with_status(old, status)
+        if shipped:
+            self._copy_beside(source)
+        files.replace_text(path, new, files.newline_of(source))
         return path
+
+    def _copy_beside(self, skill: Path) -> None:
+        """Its criteria's commands may need the other files in its folder."""
+        package, ours, folder = Draft(skill.parents[2]), Draft(self.folder), skill.parent.name
+        for each in package.under(f"skills/{folder}"):
+            if each != f"skills/{folder}/{FILE}" and not ours.exists(each):
+                ours.write(each, package.read(each))
+        ours.commit()
 
     def users_of(self, slug: str) -> list[str]:
         """The chains that have a step with this skill."""
@@ -217,7 +236,7 @@ class Library:
 
     def start(self, name: str, order: Order) -> Start:
         """The command that runs a chain as it is in the working copy."""
-        checkout = str(self.root) if self.is_in_repo else None
+        checkout = str(self.root) if self.runs_from_checkout else None
         return Start(repo=self.repo, recipe=name, checkout=checkout, given=order.model_dump_json())
 
     def _recipes(self) -> dict[str, Path]:

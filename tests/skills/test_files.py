@@ -141,26 +141,33 @@ def test_a_draft_skill_in_a_graph_stops_only_that_graph(library):
     def refusal():
         return load_recipes(library.folder, library.home, os.environ).flows["g"].refusal(None)
 
-    assert "`mine` is a draft" in refusal()
+    lines = (library.folder / "flows/g.yaml").read_text().splitlines()
+    line = next(n for n, text in enumerate(lines, 1) if "skill: mine" in text)
+    assert f"g.yaml:{line}: node `use`: the skill `mine` is a draft" in refusal()
     library.set_status("mine", SkillStatus.ACTIVE)
     assert refusal() == ""
 
 
 @pytest.mark.slow
 def test_an_imported_packages_skill_is_listed_and_copied_to_be_changed(library, tmp_path):
-    entry = f"{{description: D, flow: flows/doc.yaml, skills: {PATH}}}"
+    entry = f"{{description: D, flow: flows/doc.yaml, skills: {PATH.parent}}}"
     files = {
         "recipes.yaml": f"recipes: {{doc: {entry}}}",
         "flows/doc.yaml": chain({"id": "a", "skill": "mine"}),
         PATH: skill(),
+        PATH.with_name("lint"): "#!/bin/sh\n",
     }
     publish(tmp_path / "wheels", "1.0", files)
     shop = Workshop(library.root, library.home, os.environ, library.repo)
     shop.install("acme-recipes", find_links=tmp_path / "wheels")
-    save(library, "config.yaml", "flows: {doc: {from: acme-recipes/doc}}")
+    shop.add(["acme-recipes/doc"], importing=True)
     assert {row.slug: row.origin for row in library.skills()}["mine"] == "package"
     assert library.set_status("mine", SkillStatus.DRAFT) == library.folder / PATH
     assert "`mine` is a draft" in library.chains()[0].faults[0]
+    lint = library.folder / PATH.with_name("lint")
+    assert os.access(lint, os.X_OK)
+    lint.unlink()
+    assert "Copied .chernabog/skills/mine/lint" in shop.eject("doc").lines
 
 
 def test_a_skill_with_faults_can_be_retired_and_not_published(library):
