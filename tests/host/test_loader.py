@@ -5,6 +5,7 @@ import pytest
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.loader import load_recipes
+from chernabog_tui.sdk import templates
 
 FLOW = 'from chernabog_tui.sdk import flow\n@flow()\nasync def say_hi(run):\n    """Héllo."""\n'
 
@@ -25,6 +26,12 @@ def test_a_flow_loads_however_it_was_saved_and_leaves_no_file(tmp_path, saved):
     strays = {"flows/._hi.py": "\0", "flows/_notes.py": "not python"}
     assert list(load(tmp_path / "my répo", {"flows/hi.py": saved, **strays}).flows) == ["say-hi"]
     assert not list(tmp_path.rglob("__pycache__"))
+
+
+@pytest.mark.parametrize("saved", ["Für\r\n{{ who }}\r\n", "\ufeffFür\n{# all #}\n{{ who }}"])
+def test_a_prompt_reads_the_same_however_it_was_saved(tmp_path, saved):
+    recipes = load(tmp_path / "my répo", {"prompts/a.md": saved})
+    assert templates.render(recipes.folders, "a", {"who": "dich"}) == "Für\ndich"
 
 
 def test_two_snapshots_of_one_file_are_loaded_side_by_side(tmp_path):
