@@ -93,6 +93,13 @@ def why_unmet(bundle: Bundle, engaged: Collection[str], known: Collection[str]) 
     return ""
 
 
+def require_known(bundle: Bundle, path: Path, shown_as: str, known: Collection[str]) -> None:
+    """Raises, with the line, if it requires a bundle that is not among these."""
+    if why := why_unmet(bundle, engaged=known, known=known):
+        head, _ = yamlfile.front_matter(read_text(path, shown_as), shown_as)
+        raise UserError(f"{shown_as}:{head.line(['requires'])}: {why}")
+
+
 def in_firing_order(bundles: Mapping[str, Bundle]) -> list[Bundle]:
     """Each after those that it requires, and otherwise by name."""
     sorter = TopologicalSorter({name: each.requires for name, each in bundles.items()})

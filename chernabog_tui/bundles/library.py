@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.packages import places
 from chernabog_tui.packages.package import BUNDLE_SUFFIX, built_in
 from chernabog_tui.store import Store
+
+if TYPE_CHECKING:
+    from chernabog_tui.packages.shelf import Shelf
 
 
 def shipped() -> dict[str, Path]:
@@ -32,8 +36,11 @@ async def of_repo(
         return {}
     from chernabog_tui.packages.shelf import Shelf  # most hooks fire outside any such repo
 
-    shelf = Shelf(folder, home, environ, to_run=True)
-    files = {name: folder / path for name, path in shelf.flows().items()}
+    return on_shelf(Shelf(folder, home, environ, to_run=True))
+
+
+def on_shelf(shelf: "Shelf") -> dict[str, Path]:
+    files = {name: shelf.draft.folder / path for name, path in shelf.flows().items()}
     for name, source in shelf.imports().items():
         package, recipe = shelf.find(source)
         files[name] = package.folder / recipe.flow

@@ -1,26 +1,29 @@
 """Finds the faults in recipes, prompts, config and packages, going on past each one."""
 
 import ast
+import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from chernabog_tui.bundles import library
-from chernabog_tui.bundles.format import check_bundle, in_firing_order, why_unmet
+from chernabog_tui.bundles.format import check_bundle, in_firing_order, require_known
 from chernabog_tui.config import yamlfile
 from chernabog_tui.config.files import read_text
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import MachineConfig
 from chernabog_tui.config.repo import FOLDER, RepoConfig, load_repo_config
 from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.graphs import roles
 from chernabog_tui.host.flowfile import Loaded, flows_in_file
 from chernabog_tui.host.loader import import_flows, load_recipes
 from chernabog_tui.packages import places
 from chernabog_tui.packages.conflicts import check_syntax
 from chernabog_tui.packages.draft import Draft
 from chernabog_tui.packages.package import BUILT_IN, BUNDLE_SUFFIX, FOLDERS, Package, built_in
+from chernabog_tui.packages.shelf import Shelf
 from chernabog_tui.packages.unpublished import Unpublished
 from chernabog_tui.sdk.templates import SDK_FOLDER
 from chernabog_tui.skills import skill
@@ -45,7 +48,7 @@ class Outcome:
         try:
             yield
         except UserError as error:
-            self.faults += str(error).splitlines()
+            self.faults += (line for line in str(error).splitlines() if line not in self.faults)
 
 
 def check_repo(folder: Path, home: Home, environ: Mapping[str, str]) -> Outcome:
@@ -55,28 +58,47 @@ def check_repo(folder: Path, home: Home, environ: Mapping[str, str]) -> Outcome:
     for path in _files_in(folder):
         _check_file(outcome, folders, path, f"{FOLDER}/{path}")
     for place in (places.cairn_in(folder.parent), *places.of_machine(home, environ)):
-        for file in place.flows().values():
-            with outcome.noting():
-                outcome.take(flows_in_file(file, str(file), folders))
-    machines = check_machine(home)
+        _check_place(outcome, place, folders)
+    machines = _check_bundles(library.of_machine(home))
     outcome.faults += machines.faults
     outcome.warnings += machines.warnings
+    with suppress(UserError):  # loading it all, below, says why
+        own = library.on_shelf(Shelf(folder, home, environ, to_run=True))
+        together = _check_bundles(library.of_machine(home) | own, folder.parent)
+        outcome.faults += (each for each in together.faults if each not in outcome.faults)
     if not outcome.faults:  # what is left shows only when all of it is put together
         with outcome.noting():
             outcome.flows = list(load_recipes(folder, home, environ).flows)
     return outcome
 
 
-def check_machine(home: Home) -> Outcome:
-    outcome, files = Outcome(), library.of_machine(home)
-    bundles = {}
-    for name, file in files.items():
+def check_machine(home: Home, environ: Mapping[str, str] = os.environ) -> Outcome:
+    outcome, own = _check_bundles(library.of_machine(home)), places.of_machine(home, environ)
+    for place in own:
+        _check_place(outcome, place, [*(each.folder for each in own), built_in().folder])
+    return outcome
+
+
+def _check_place(outcome: Outcome, place: places.Place, folders: Sequence[Path]) -> None:
+    for file in place.flows().values():
         with outcome.noting():
-            bundles[name], warnings = check_bundle(file, name, str(file))
+            outcome.take(flows_in_file(file, str(file), folders))
+    for file in sorted(place.folder.glob(f"skills/[!.]*/{skill.FILE}")):
+        with outcome.noting():
+            skill.load_skill(file, str(file))
+
+
+def _check_bundles(files: Mapping[str, Path], root: Path | None = None) -> Outcome:
+    """Each, and what they require of each other. A file in a repo's `root` is named from there."""
+    outcome, bundles = Outcome(), {}
+    for name, file in files.items():
+        is_the_repos = root and file.is_relative_to(root / FOLDER)
+        shown = str(file.relative_to(root) if root and is_the_repos else file)
+        with outcome.noting():
+            bundles[name], warnings = check_bundle(file, name, shown)
             outcome.flows.append(name)
             outcome.warnings += warnings
-            if why := why_unmet(bundles[name], engaged=files, known=files):
-                raise UserError(f"{file}: {why}")
+            require_known(bundles[name], file, shown, files)
     with outcome.noting():
         in_firing_order(bundles)
     return outcome
@@ -135,6 +157,8 @@ def _check_file(outcome: Outcome, folders: Sequence[Path], path: str, shown: str
                 skill.load_skill(file, shown)
             return
         check_syntax(path, text := read_text(file, shown), shown)
+        if file.parent == folders[0] / "agents" and file.suffix == ".md":
+            roles.load(file)
         if places.is_flow(path):
             outcome.take(flows_in_file(file, shown, folders))
             outcome.faults += _unmet_needs(

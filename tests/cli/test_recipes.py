@@ -117,6 +117,24 @@ def test_check_reports_every_file_at_fault(chernabog, local, write_flow):
     assert chernabog.fails("recipes", "check", ".chernabog/prompts/a.md").count("\n") == 1
 
 
+def test_check_reports_agents_skills_and_what_bundles_require(chernabog, local, home):
+    bundle = "---\nengages: {{hook: Stop, action: echo}}\nrequires: [{}]\n---\n".format
+    files = {
+        local / ".chernabog/flows/a.md": bundle("b"),
+        local / ".chernabog/flows/b.md": bundle("a, ambient-sync"),
+        local / ".chernabog/flows/c.md": bundle("ambient-snc"),
+        local / ".chernabog/flows/d.md": "No front matter.",
+        local / ".chernabog/agents/helper.md": "---\ntool: Read\n---\nHelp.",
+        home.config_dir / "skills/mine/SKILL.md": "---\nname: mine\n---\n",
+    }
+    for path, text in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    faults = chernabog.fails("recipes", "check")
+    expected = ("c.md:3: `c` requires", "each other", "d.md:1", "helper.md:2", "mine/SKILL.md:")
+    assert [faults.count(each) for each in expected] == [1] * len(expected), faults
+
+
 def test_check_finds_what_a_packages_manifest_leaves_out(chernabog, tmp_path):
     for path, text in FIRST.items():
         (tmp_path / path).parent.mkdir(exist_ok=True)

@@ -65,6 +65,25 @@ def test_a_chain_runs_on_a_symbol_and_its_pack_and_run_can_be_read(
     assert "no version 9" in chernabog.fails("references", "show", "p", "Notes.md", "--version", 9)
 
 
+def test_the_machines_chain_runs_on_several_symbols_of_a_repo_that_is_not_set_up(
+    chernabog, local, home, model, monkeypatch
+):
+    monkeypatch.chdir(local.parent)
+    chernabog("skills", "new", "mine")
+    assert {row["name"]: row["origin"] for row in chernabog.json("skills")}["mine"] == "machine"
+    said = chernabog("recipes", "new", "plain", "--kind", "chain")
+    assert said.endswith("run plain --symbol PATH:NAME --from-checkout\n")
+    assert "plain" in chernabog.json("recipes", "check")["flows"]
+
+    monkeypatch.chdir(local)
+    (local / "a.py").write_text("def f(): ...\ndef g(): ...\n")
+    assert "follows no option" in chernabog.fails("run", "plain", "a.py:f", code=2)
+    symbols = ("--symbol", "a.py:f", "a.py:g", "--mode", "unified")
+    for name in ("plain", "document-symbols"):
+        assert "2 symbols" in chernabog("run", name, *symbols, *AUTOMATIC)
+    assert "no recipe `implement`" in chernabog.fails("run", "implement", "--from-checkout")
+
+
 @pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_a_batch_of_200_keeps_to_its_caps_and_survives_a_kill(
