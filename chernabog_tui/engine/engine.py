@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from os import getpid
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from chernabog_tui.agents.pool import open_agents
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 BEAT_SECONDS = 0.1
+SHOW_SECONDS = 1
+"""How long a change that no write comes with may take to reach the viewers."""
 
 
 class Engine:
@@ -49,6 +52,9 @@ class Engine:
         self._listener: Listener | None = None
         self._problem = ""
         self._shown: EngineView | None = None
+        self._looked: object = None
+        home = shared.home
+        self._files = home.config, home.config.with_suffix(".yml"), home.switch
         shared.personas.gateway.on_write = self._wake_repo_of
 
     async def serve(self) -> None:
@@ -74,6 +80,9 @@ class Engine:
 
     async def _beat(self) -> None:
         await self._follow_files()
+        look = self._shared.store.revision(), monotonic() // SHOW_SECONDS, self._file_stamps
+        if look == self._looked:
+            return
         self._answering = {n: task for n, task in self._answering.items() if not task.done()}
         for number, command in (await self._shared.store.commands.pending()).items():
             if number not in self._answering:
@@ -90,11 +99,12 @@ class Engine:
         if (view := await self._view()) != self._shown:
             await self._shared.store.board.publish_engine(view)
             self._shown = view
+        self._looked = look
 
     async def _follow_files(self) -> None:
         """Apply a change of the config or the switch. A broken config leaves the last good one."""
         shared, home = self._shared, self._shared.home
-        stamps = [_stamp(p) for p in (home.config, home.config.with_suffix(".yml"), home.switch)]
+        stamps = list(map(_stamp, self._files))
         if stamps == self._file_stamps:
             return
         self._file_stamps = stamps

@@ -1,7 +1,7 @@
 """Steps: each runs once, and its result is kept under its name."""
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -111,8 +111,13 @@ class Journal:
         kind: StepKind = StepKind.PLAIN,
         *,
         replay: bool = True,
+        heeds_start: bool = True,
     ) -> T:
-        """The stored result, or else that of `do`. Without `replay`, it runs at every resume."""
+        """The stored result, or else that of `do`. Without `replay`, it runs at every resume.
+
+        Without `heeds_start`, `do` makes no use of the step's nonce or of its having begun before,
+        so only the result has to wait for the disk.
+        """
         place = _PLACE.get()
         path = place.prefix + name
         with self.block(name) as block:
@@ -120,16 +125,9 @@ class Journal:
             record = self.stored.get(path)
             if record and record.state.finished and replay:
                 return _decode(path, record.result or "null", returns)  # type: ignore[no-any-return]
-            # A step that is only verified again isn't where the run has got to, unless that fails.
-            if not place.nested and not (record and record.state.finished):
-                await self._on_begin(path)
             resumed = record is not None
-            if record is None:
-                record = await self._table.start(
-                    self._run, path, kind, self._clock(), block=block, nested=place.nested
-                )
-            elif record.state is StepState.FAILED:
-                await self._table.update(record.id, state=StepState.STARTED, ended_at=None)
+            async with nullcontext() if heeds_start else self._table.db.unsynced():
+                record = await self._begin(path, kind, block, place.nested, record)
             step = Step(path, record.nonce, record.started_at, resumed)
             try:
                 with self.scope(name, nested=True):
@@ -148,6 +146,19 @@ class Journal:
                 )
             # Decoded even the first time, so that a flow can't come to rely on what a resume loses.
             return _decode(path, result, returns)  # type: ignore[no-any-return]
+
+    async def _begin(
+        self, path: str, kind: StepKind, block: str, nested: bool, record: StepRecord | None
+    ) -> StepRecord:
+        # A step that is only verified again isn't where the run has got to, unless that fails.
+        if not nested and not (record and record.state.finished):
+            await self._on_begin(path)
+        if record is None:
+            now = self._clock()
+            return await self._table.start(self._run, path, kind, now, block=block, nested=nested)
+        if record.state is StepState.FAILED:
+            await self._table.update(record.id, state=StepState.STARTED, ended_at=None)
+        return record
 
     def _use(self, path: str) -> None:
         if path in self._used:

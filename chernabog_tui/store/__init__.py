@@ -27,7 +27,7 @@ from chernabog_tui.store.usage import Usage
 
 class Store:
     def __init__(self, db: Database) -> None:
-        self._db = db
+        self.revision = db.revision
         self.transaction = db.transaction
         self.board = Board(db)
         self.calls = Calls(db)
@@ -47,10 +47,6 @@ class Store:
         self.settings = Settings(db)
         self.steps = Steps(db)
         self.usage = Usage(db)
-
-    async def revision(self) -> int:
-        """A number that changes whenever another connection has written."""
-        return int(await self._db.value("PRAGMA data_version"))
 
 
 @asynccontextmanager

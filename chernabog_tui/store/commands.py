@@ -112,7 +112,9 @@ WithPerson = StepIn | Interrupt | Say | OfferDraft
 Command = (
     Tick | SetPaused | Cancel | Retry | Decide | Start | QueueIssue | FileIssue | Adopt | WithPerson
 )
-_COMMAND: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="do")])
+_COMMAND: TypeAdapter[Command] = TypeAdapter(
+    Annotated[Command, Field(discriminator="do")], config={"defer_build": True}
+)
 
 
 class Reply(Record):

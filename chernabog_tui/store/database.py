@@ -18,7 +18,7 @@ BUSY_SECONDS = 30
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)  # a launch needs few of them
 
 
 R = TypeVar("R", bound=Record)
@@ -27,15 +27,22 @@ R = TypeVar("R", bound=Record)
 class Database:
     """Each statement commits by itself, unless its task is inside `transaction`."""
 
-    def __init__(self, connection: aiosqlite.Connection) -> None:
+    def __init__(self, connection: aiosqlite.Connection, lookout: sqlite3.Connection) -> None:
         self._connection = connection
+        self._lookout = lookout
         self._lock = asyncio.Lock()
-        self._in_transaction: asyncio.Task[Any] | None = None
+        self._holder: asyncio.Task[Any] | None = None
+        self._in_transaction = False
+
+    def revision(self) -> int:
+        """A number that changes at every commit, from any process.
+
+        It is asked all day long, and a reader never waits, so it saves the hop to a thread.
+        """
+        return int(self._lookout.execute("PRAGMA data_version").fetchone()[0])
 
     async def rows(self, sql: str, *values: object) -> list[sqlite3.Row]:
-        if self._in_transaction is asyncio.current_task():
-            return list(await self._connection.execute_fetchall(sql, values))
-        async with self._lock:
+        async with self._turn():
             return list(await self._connection.execute_fetchall(sql, values))
 
     async def value(self, sql: str, *values: object) -> Any:
@@ -62,11 +69,11 @@ class Database:
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[None]:
-        if self._in_transaction is asyncio.current_task():
-            yield
-            return
-        async with self._lock:
-            self._in_transaction = asyncio.current_task()
+        async with self._turn():
+            if self._in_transaction:
+                yield
+                return
+            self._in_transaction = True
             try:
                 await self._connection.execute("BEGIN IMMEDIATE")
                 yield
@@ -75,7 +82,29 @@ class Database:
                 await self._connection.rollback()
                 raise
             finally:
-                self._in_transaction = None
+                self._in_transaction = False
+
+    @asynccontextmanager
+    async def unsynced(self) -> AsyncIterator[None]:
+        """Writes that survive a kill, but a power cut only once an ordinary one has followed."""
+        async with self._turn():
+            try:
+                await self._connection.execute("PRAGMA synchronous = NORMAL")
+                yield
+            finally:
+                await self._connection.execute("PRAGMA synchronous = FULL")
+
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        if self._holder is asyncio.current_task():
+            yield
+            return
+        async with self._lock:
+            self._holder = asyncio.current_task()
+            try:
+                yield
+            finally:
+                self._holder = None
 
 
 @asynccontextmanager
@@ -91,7 +120,8 @@ async def connect(path: Path, migrations: Sequence[str] = MIGRATIONS) -> AsyncIt
         connection.row_factory = sqlite3.Row
         # Less than FULL can lose the last commits with the power, and so repeat an outward write.
         await connection.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
-        yield Database(connection)
+        with closing(sqlite3.connect(path, timeout=BUSY_SECONDS)) as lookout:
+            yield Database(connection, lookout)
 
 
 def _migrate(path: Path, migrations: Sequence[str]) -> None:

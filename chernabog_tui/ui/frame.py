@@ -3,14 +3,17 @@
 import asyncio
 from collections.abc import Sequence
 from functools import partial
+from importlib import import_module
+from os import getpid
+from time import monotonic
 
 from textual import events, on
 from textual.app import ComposeResult
 from textual.screen import Screen
 
 from chernabog_tui.store.commands import SetPaused, Tick
-from chernabog_tui.ui.action import Situation
-from chernabog_tui.ui.actions import actions_in
+from chernabog_tui.ui.action import Place, Situation
+from chernabog_tui.ui.actions import TABS, actions_in
 from chernabog_tui.ui.away import greet_after_absences
 from chernabog_tui.ui.bars import Bar, footer, set_up_offer, top_bar, trust_offer
 from chernabog_tui.ui.dialogs.confirm import Confirm
@@ -19,15 +22,16 @@ from chernabog_tui.ui.dialogs.reader import Reader, help_page
 from chernabog_tui.ui.leaving import Exit, leave
 from chernabog_tui.ui.overview import Overview, read_overview
 from chernabog_tui.ui.problems import ProblemBand, problems_page
-from chernabog_tui.ui.recipes.view import RecipesView
+from chernabog_tui.ui.recipes.actions import RECIPES
 from chernabog_tui.ui.room import Room
-from chernabog_tui.ui.skills.view import SkillsView
 from chernabog_tui.ui.terminal import announce
 from chernabog_tui.ui.toasts import send, warn
-from chernabog_tui.ui.usage.view import UsageView
 from chernabog_tui.ui.view import CLOCK_SECONDS, POLL_SECONDS, Handler, View, call
 from chernabog_tui.ui.work.pages import HEADLINES, is_news
 from chernabog_tui.ui.work.view import WorkView
+
+DOZE_AFTER_SECONDS, DOZING_CLOCK_SECONDS = 60, 5
+"""With nobody at the keys, times count in longer steps. News still shows at once."""
 
 
 class Frame(Screen[None], inherit_bindings=False):
@@ -39,21 +43,22 @@ class Frame(Screen[None], inherit_bindings=False):
         self.room = room
         self.overview = Overview()
         self.engine_up = True
-        self.work, self.recipes, self.usage = WorkView(room), RecipesView(room), UsageView(room)
-        self.skills = SkillsView(room)
-        self.tabs: tuple[View, ...] = (self.work, self.recipes, self.skills, self.usage)
+        self.work = WorkView(room)
+        self.tabs: dict[str | None, View] = {self.work.place.tab: self.work}
+        """Those that have been visited."""
         self._stack: list[View] = [self.work]
         """A tab, and the views opened over it."""
+        self._pressed_at = monotonic()
         self._revision: int | None = None
         self._newest_entry: int | None = None
         self._top, self._offer, self._footer = Bar(id="top"), Bar(id="offer"), Bar(id="footer")
         self._problems = ProblemBand(room.keymap)
 
     def compose(self) -> ComposeResult:
-        yield from (self._top, self._problems, self._offer, *self.tabs, self._footer)
+        yield from (self._top, self._problems, self._offer, self.work, self._footer)
 
     async def on_mount(self) -> None:
-        self._revision = await self.room.store.revision()
+        self._revision = self.room.store.revision()
         await self._show(self.work)
         self.run_worker(self._watch_store())
         self.run_worker(self._watch_clock())
@@ -64,9 +69,19 @@ class Frame(Screen[None], inherit_bindings=False):
         return self._stack[-1]
 
     async def open(self, view: View) -> None:
+        await self._show(*self._stack, await self._mounted(view))
+
+    async def _turn_to(self, place: Place) -> None:
+        if place.tab not in self.tabs:  # its code is loaded only now, to keep the launch quick
+            module = import_module(f"{__package__}.{place.tab}.view")
+            view = getattr(module, f"{place.name}View")(self.room)
+            self.tabs[place.tab] = await self._mounted(view)
+        await self._show(self.tabs[place.tab])
+
+    async def _mounted(self, view: View) -> View:
         view.display = False
         await self.mount(view, before=self._footer)
-        await self._show(*self._stack, view)
+        return view
 
     async def close(self) -> None:
         await self._show(*self._stack[:-1])
@@ -76,7 +91,7 @@ class Frame(Screen[None], inherit_bindings=False):
         self._stack = list(stack)
         self.set_focus(None)
         await self._read()
-        for view in (*self.tabs, *stack, *closed):
+        for view in (*self.tabs.values(), *stack, *closed):
             view.display = view is self.view
         self.run_worker(self.view.attend(), group="view", exclusive=True)
         for view in closed:
@@ -98,18 +113,19 @@ class Frame(Screen[None], inherit_bindings=False):
     async def _watch_store(self) -> None:
         while True:
             await asyncio.sleep(POLL_SECONDS)
-            async with self.room.turn:
-                if (revision := await self.room.store.revision()) != self._revision:
+            if (revision := self.room.store.revision()) != self._revision:
+                async with self.room.turn:
                     self._revision = revision
                     await self._read()
 
     async def _watch_clock(self) -> None:
         while True:
-            engine_up = await self.room.engine_is_up()
+            engine_up = self.overview.engine.pid == getpid() or await self.room.engine_is_up()
             async with self.room.turn:
                 self.engine_up = engine_up
                 self._draw()
-            await asyncio.sleep(CLOCK_SECONDS)
+            dozing = monotonic() > self._pressed_at + DOZE_AFTER_SECONDS
+            await asyncio.sleep(DOZING_CLOCK_SECONDS if dozing else CLOCK_SECONDS)
 
     async def _read(self) -> None:
         self.overview = await read_overview(self.room.store, self.room.clock())
@@ -143,7 +159,7 @@ class Frame(Screen[None], inherit_bindings=False):
         elif overview.untrusted:
             offer = partial(trust_offer, room.keymap, overview.untrusted[0])
         # The Recipes tab has its own next step.
-        self._offer.display = bool(offer) and self._stack[0] is not self.recipes
+        self._offer.display = bool(offer) and self._stack[0].place is not RECIPES
         if offer:
             self._offer.show(offer)
 
@@ -168,6 +184,7 @@ class Frame(Screen[None], inherit_bindings=False):
             await self.action_press(action)
 
     async def action_press(self, action: str) -> None:
+        self._pressed_at = monotonic()
         async with self.room.turn:
             if (found := actions_in(self.view.place).get(action)) is None:
                 return  # the view changed while the key waited for its turn
@@ -185,7 +202,7 @@ class Frame(Screen[None], inherit_bindings=False):
             return partial(self._unless_unsaved, self._stack, handler)
 
         return {
-            **{str(tab.place.tab): leaving(partial(self._show, tab)) for tab in self.tabs},
+            **{str(tab.tab): leaving(partial(self._turn_to, tab)) for tab in TABS},
             "close": partial(self._unless_unsaved, [self.view], self.close),
             "pause": partial(send, self, room, SetPaused(paused=not overview.paused)),
             "tick": partial(send, self, room, Tick()),

@@ -90,7 +90,7 @@ async def walk_with_restarts(store, rng):
         journal = await open_journal(store, run)
         task = asyncio.create_task(walk(graph, journal, perform))
         for _ in range(rng.randint(1, 14)):  # the store answers in turn, so this counts its calls
-            await store.revision()
+            await store.settings.paused()
         if not task.cancel():
             await task
             break

@@ -85,5 +85,5 @@ async def test_publishing_the_same_view_wakes_no_viewer(home, store):
         revisions = []
         for problem in ("", "", "No token."):
             await store.board.publish_repo(RepoView(name="acme/app", problem=problem))
-            revisions.append(await viewer.revision())
+            revisions.append(viewer.revision())
     assert revisions[0] == revisions[1] != revisions[2]

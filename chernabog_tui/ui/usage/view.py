@@ -71,7 +71,7 @@ class UsageView(View):
         store, read_at = self.room.store, None
         while True:
             today = date.fromtimestamp(self.room.clock())
-            if (state := (await store.revision(), today)) != read_at:
+            if (state := (store.revision(), today)) != read_at:
                 self._spend, read_at = await read_spend(store, today), state
                 self.post_message(self.Changed())
             await asyncio.sleep(CLOCK_SECONDS)
