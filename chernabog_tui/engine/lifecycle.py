@@ -223,4 +223,4 @@ async def _settle(run: LiveRun) -> None:
     run.station.released_at[run.name] = run.shared.clock()
     run.station.touched.update(run.numbers)
     await run.update(settled=True)
-    run.station.wake()
+    run.station.make_room()

@@ -23,8 +23,11 @@ async def prune_worktrees(station: Station, view: View) -> None:
     folders = sorted(shared.home.worktree(station.name, "*").parent.glob("*"))
     if not folders:
         return
-    needed = {shared.policy.work_for(i).claim for i in view.facts.items.values() if i.is_open}
-    needed |= {run.claim or f"run-{run.id}" for run in await runs.unsettled(station.name)}
+    # Of thousands of open issues, only the few that a folder may be named after are looked at.
+    numbers = {int(number) for each in folders for number in re.findall("[0-9]+", each.name)}
+    items = (*view.facts.open_pulls, *map(view.facts.items.get, numbers))
+    needed = {shared.policy.work_for(item).claim for item in items if item and item.is_open}
+    needed |= {run.name for run in await runs.unsettled(station.name)}
     needed |= claims_in_hand(station, view)
     for folder in folders:
         if (claim := folder.name.partition(".")[0]) in needed:

@@ -18,6 +18,7 @@ from chernabog_tui.store import Store
 
 if TYPE_CHECKING:
     from chernabog_tui.engine.run import LiveRun
+    from chernabog_tui.engine.station import Station
 
 
 @dataclass
@@ -35,6 +36,7 @@ class Resources:
     slots: Slots
     budget: Budget
     live: dict[int, "LiveRun"] = field(default_factory=dict)
+    short_of_slots: set["Station"] = field(default_factory=set)
 
     def require_agent(self, name: str) -> None:
         if why := missing(self.config.agent(name), self.environ):

@@ -122,7 +122,7 @@ class LiveRun:
         """It waits only if no agent is at work on another of its branches."""
         if self._waits and all(talk.waits_for_a_person for talk in self.talks):
             await self.update(status=Status.WAITING)
-            self.station.wake()  # its place is free for other work
+            self.station.make_room()
         elif self.record.status is Status.WAITING:
             await self.update(status=Status.RUNNING, detail="")
 

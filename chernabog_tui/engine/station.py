@@ -54,6 +54,11 @@ class Station:
         """Tick now, or again if a tick is under way."""
         self.woken.set()
 
+    def make_room(self) -> None:
+        """One of its runs has stopped working. Another repo's may be next."""
+        for station in (self, *self.shared.short_of_slots):
+            station.wake()
+
     def coming_tick(self) -> asyncio.Event:
         """Set when the next tick ends. Take it before looking at a fact, so as to miss none."""
         return self._ticked
@@ -93,7 +98,8 @@ class Station:
         if digest is None or not home.snapshot(digest).parent.exists():
             raise UserError(
                 f"The recipes of {self.name} are not trusted yet. Once {FOLDER}/ is on the "
-                "default branch, run `chernabog trust`."
+                "default branch, run `chernabog trust`. `run --from-checkout` tries the working "
+                "copy."
             )
         return await self._load(policy.load, home.snapshot(digest))
 

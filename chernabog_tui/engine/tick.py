@@ -160,7 +160,8 @@ class Ticker:
             await self._poller.look_up(github, number)
             station.touched.discard(number)
             self._watched.add(number)
-        facts = await self._poller.poll(github, self._watched, self._wanted)
+        held = [r.name for r in self._shared.live.values() if r.station is station and r.claim.held]
+        facts = await self._poller.poll(github, self._watched, self._wanted, held)
         station.project = facts.project
         station.released_at = {
             n: at for n, at in station.released_at.items() if at >= facts.polled_at
@@ -215,6 +216,7 @@ class Ticker:
     async def _admit(self, candidates: Sequence[Candidate], recipes: Recipes) -> list[Candidate]:
         shared, name = self._shared, self.station.name
         async with self._admitting:  # the slots are shared with the other repos
+            shared.short_of_slots.add(self.station)  # first, so as to miss none that comes free
             at_work = [
                 run
                 for run in await shared.store.runs.unsettled()
@@ -229,6 +231,8 @@ class Ticker:
                 concurrency=shared.config.concurrency,
                 flow_limits={n: recipes.config.flow(n).concurrency for n in recipes.flows},
             )
+            if all(each.held != schedule.NO_SLOT for each in queue):
+                shared.short_of_slots.discard(self.station)
             if self._launcher.on_request:
                 return [replace(each, held=each.held or "no engine") for each in queue]
             for each in queue:
@@ -245,13 +249,10 @@ class Ticker:
         station, policy = self.station, self._shared.policy
         claims = triggers.claims_in_hand(station, view) | {run.claim for run in view.runs}
         claimed = {
-            number
-            for number, item in view.facts.items.items()
-            if isinstance(item, Pull)
-            and (
-                (claim := policy.work_for(item).claim) in claims
-                or triggers.holder_of(station, view, claim)
-            )
+            pull.number
+            for pull in view.facts.open_pulls
+            if (claim := policy.work_for(pull).claim) in claims
+            or triggers.holder_of(station, view, claim)
         }
         queued = _numbers([each for each in queue if each.held != triggers.DISENGAGED])
         waiting = {e.item for e in entries if e.item and e.kind is not EntryKind.STALLED}

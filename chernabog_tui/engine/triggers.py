@@ -9,7 +9,7 @@ from chernabog_tui.engine.flow import Recipes, Subject, View, Work
 from chernabog_tui.engine.schedule import Candidate, is_finished
 from chernabog_tui.engine.station import Station
 from chernabog_tui.errors import UserError, describe
-from chernabog_tui.github.model import Issue, Pull
+from chernabog_tui.github.model import Issue
 from chernabog_tui.store.runs import Status
 
 DISENGAGED = "disengaged"
@@ -64,7 +64,7 @@ def abandoned(station: Station, view: View) -> list[Candidate]:
 
     One that has its pull request needs none of this, as that has a next move.
     """
-    pulls = (i for i in view.facts.items.values() if isinstance(i, Pull) and i.is_open)
+    pulls = view.facts.open_pulls
     candidates, moving = [], {station.shared.policy.work_for(pull).claim for pull in pulls}
     for claim, message in view.facts.claims.items():
         lease = Lease.read(message)

@@ -42,7 +42,7 @@ class Gateway:
         direct = urllib.request.proxy_bypass(url.netloc) or url.hostname in LOOPBACK
         self.pool = _Pool(
             proxy=None if direct else urllib.request.getproxies().get(url.scheme),
-            limits=httpx.Limits(max_connections=8, keepalive_expiry=60),
+            limits=httpx.Limits(max_connections=4, keepalive_expiry=60),
         )
         self._writing = asyncio.Lock()
         self._last_write = 0.0

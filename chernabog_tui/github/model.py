@@ -45,6 +45,7 @@ class Project(Fact):
     default_branch: str
     can_push: bool
     merge_method: str
+    open_items: int = 0
 
     @classmethod
     def read(cls, data: Json) -> Self:
@@ -59,6 +60,7 @@ class Project(Fact):
             default_branch=data["default_branch"],
             can_push=data.get("permissions", {}).get("push", False),
             merge_method=next((method for method, ok in allowed.items() if ok), "rebase"),
+            open_items=data["open_issues_count"],
         )
 
 

@@ -1,8 +1,9 @@
 """Keeps a repository's facts current with conditional requests, which cost no quota."""
 
 import asyncio
-from collections.abc import Collection, Mapping
+from collections.abc import Awaitable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from chernabog_tui.clock import Clock
 from chernabog_tui.github.checks import Checks
@@ -54,6 +55,31 @@ class Facts:
     polled_at: float
     """When the poll began: whatever happened before then shows."""
 
+    @cached_property
+    def open_issues(self) -> list[Issue]:
+        """Oldest first, as are the next two."""
+        return [item for item in self._open if isinstance(item, Issue)]
+
+    @cached_property
+    def open_pulls(self) -> list[Pull]:
+        return [item for item in self._open if isinstance(item, Pull)]
+
+    def issues_labelled(self, names: Iterable[str]) -> list[Issue]:
+        found = {i.number: i for name in names for i in self._by_label.get(name.casefold(), ())}
+        return [found[number] for number in sorted(found)]
+
+    @cached_property
+    def _open(self) -> list[Issue | Pull]:
+        return [item for _, item in sorted(self.items.items()) if item.is_open]
+
+    @cached_property
+    def _by_label(self) -> dict[str, list[Issue]]:
+        index: dict[str, list[Issue]] = {}
+        for issue in self.open_issues:
+            for label in issue.labels:
+                index.setdefault(label.casefold(), []).append(issue)
+        return index
+
     def is_closed(self, number: int) -> bool:
         item = self.items.get(number)
         return number in self.gone or (item is not None and not item.is_open)
@@ -85,18 +111,31 @@ class Poller:
         self._pulls: dict[int, Pull] = {}
         self._details: dict[int, Details] = {}
         self._messages: dict[str, str] = {}
+        self._claims: dict[str, str] = {}
         self._project: Project | None = None
         self._swept_at: float | None = None
         self._seen_until = 0.0
+        self._base_sha = ""
+        self._unlisted: int | None = None
+        """How many more open items GitHub counted than it listed. Its count can be off for good."""
+        self._stirred = True
+        """An item has changed since the claims were read."""
 
     async def poll(
-        self, github: Repository, watched: Collection[int], detailed: Collection[int]
+        self,
+        github: Repository,
+        watched: Collection[int],
+        detailed: Collection[int],
+        held: Collection[str] = (),
     ) -> Facts:
-        """`watched` items stay known when they close. `detailed` ones come with their details."""
+        """`watched` items stay known when they close. `detailed` ones come with their details.
+
+        `held` are the claims that this engine has.
+        """
         began = self._clock()
         if not self._project or self._swept_at is None or began - self._swept_at >= SWEEP_SECONDS:
             self._project = await github.project()
-            await self._sweep(github)
+            await self._sweep(github, self._project.open_items, detailed)
             self._swept_at = began
         project = self._project
         await self._follow_changes(github)
@@ -105,21 +144,22 @@ class Poller:
         watched, detailed = {*watched, *families}, {*detailed, *families}
         for number in [n for n, i in self._listed.items() if not i.is_open and n not in watched]:
             self._drop(number)
-        # CI, mergeability, links and a linked issue's closing move no item's `updated_at`.
         for number in list(self._details):
-            listed = self._listed[number]
-            volatile = listed.is_pull or listed.has_blockers or listed.sub_issue_count
-            if number not in detailed or (volatile and listed.is_open):
+            if number not in detailed:
                 self._outdate(number)
+        base_sha = await github.branch_head(project.default_branch)
+        moved = base_sha != self._base_sha
+        await self._follow_unstamped(github, None if moved else project.default_branch)
+        self._base_sha = base_sha
         for number, listed in self._listed.items():
             if listed.is_pull and number not in self._pulls:
                 self._pulls[number] = await github.pull(number)
         facts = Facts(
             project=project,
-            base_sha=await github.branch_head(project.default_branch),
+            base_sha=base_sha,
             items={**self._listed, **self._pulls},
             gone=frozenset(gone),
-            claims=await self._claims(github),
+            claims=await self._read_claims(github, held),
             details={},
             polled_at=began,
         )
@@ -128,22 +168,59 @@ class Poller:
     async def add_details(
         self, github: Repository, facts: Facts, numbers: Collection[int]
     ) -> Facts:
-        missing = [n for n in numbers if n in facts.items and n not in self._details]
-        found = await asyncio.gather(
-            *(read_details(github, facts.items[number]) for number in missing),
-            return_exceptions=True,
+        async def read(number: int) -> None:
+            self._details[number] = await read_details(github, facts.items[number])
+
+        await self._each(
+            read(n) for n in set(numbers) if n in facts.items and n not in self._details
         )
-        for number, details in zip(missing, found, strict=True):
-            if isinstance(details, BaseException):
-                self._swept_at = None  # the item may have been deleted
-                raise details
-            self._details[number] = details
         return replace(facts, details=dict(self._details))
 
-    async def _sweep(self, github: Repository) -> None:
-        """Read every open item. After the first time, this is to notice deletions."""
+    async def _follow_unstamped(self, github: Repository, steady_branch: str | None) -> None:
+        """CI, mergeability, links and a linked issue's closing move no item's `updated_at`."""
+
+        async def follow(pull: Pull) -> None:
+            known = self._details[pull.number]
+            settled = pull.base == steady_branch and pull.mergeable_state != "unknown"
+            if not settled or known.below or await github.checks(pull.head) != known.checks:
+                self._outdate(pull.number)
+
+        detailed = [self._listed[number] for number in self._details]
+        for issue in detailed:
+            if issue.is_open and (issue.has_blockers or issue.sub_issue_count):
+                self._outdate(issue.number)
+        pulls = [self._pulls[each.number] for each in detailed if each.number in self._pulls]
+        await self._each(follow(pull) for pull in pulls if pull.is_open)
+
+    async def _each(self, reads: Iterable[Awaitable[None]]) -> None:
+        for outcome in await asyncio.gather(*reads, return_exceptions=True):
+            if isinstance(outcome, BaseException):
+                self._swept_at = self._unlisted = None  # the item may have been deleted
+                raise outcome
+
+    async def _sweep(self, github: Repository, counted: int, detailed: Collection[int]) -> None:
+        """Find what the list of changes leaves out: deletions, links, rules and write access.
+
+        One closed issue shifts every later page of the open ones, and each changed page costs
+        quota. So they are all read only when their number doesn't add up.
+        """
+        self._details.clear()
+        self._pulls = {n: pull for n, pull in self._pulls.items() if n not in detailed}
+        if self._unlisted is not None:
+            await self._follow_changes(github)
+        if counted - self._count_open() != self._unlisted:
+            await self._read_all(github)
+            self._unlisted = counted - self._count_open()
+        else:
+            for issue in [self._listed[number] for number in detailed if number in self._listed]:
+                if issue.is_open and not issue.is_pull:
+                    await self.look_up(github, issue.number)
+
+    def _count_open(self) -> int:
+        return sum(issue.is_open for issue in self._listed.values())
+
+    async def _read_all(self, github: Repository) -> None:
         seen = set()
-        self._details.clear()  # who has write access changes with no word on any item
         async for page in github.open_issues():
             self._seen_until = self._seen_until or page.served_at
             for issue in page.value:
@@ -188,17 +265,22 @@ class Poller:
         self._drop(number)
         return False
 
-    async def _claims(self, github: Repository) -> dict[str, str]:
-        refs = await github.refs_under(CLAIMS)
-        self._messages = {
-            sha: self._messages.get(sha) or await github.commit_message(sha)
-            for sha in refs.values()
-        }
-        return {name: self._messages[sha] for name, sha in refs.items()}
+    async def _read_claims(self, github: Repository, held: Collection[str]) -> dict[str, str]:
+        """Our own renewals would cost quota to see. Another's claim comes with an item's change."""
+        if self._stirred or not held or self._claims.keys() != set(held):
+            refs = await github.refs_under(CLAIMS)
+            self._messages = {
+                sha: self._messages.get(sha) or await github.commit_message(sha)
+                for sha in refs.values()
+            }
+            self._claims = {name: self._messages[sha] for name, sha in refs.items()}
+            self._stirred = False
+        return self._claims
 
     def _note(self, issue: Issue) -> None:
         if self._listed.get(issue.number) != issue:
             self._listed[issue.number] = issue
+            self._stirred |= issue.is_open
             self._outdate(issue.number)
 
     def _outdate(self, number: int) -> None:

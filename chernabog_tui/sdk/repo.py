@@ -33,15 +33,16 @@ class Repo:
         self.name: str = view.facts.project.name
         self.default_branch: str = view.facts.project.default_branch
         self.config: RepoConfig = view.config
+        self._pulls = view.facts.open_pulls
 
     def issues(
         self, *, labelled: str | Iterable[str] = (), oldest_first: bool = True
     ) -> list[Issue]:
         """The open issues; with `labelled`, those that have any of these labels."""
         names = (labelled,) if isinstance(labelled, str) else tuple(labelled)
-        found = [i for i in self._view.facts.items.values() if isinstance(i, Issue) and i.is_open]
+        found = self._view.facts.open_issues
         if names:
-            found = [self._with_queued(i, names) for i in found if i.has_label(*names)]
+            found = [self._with_queued(i, names) for i in self._view.facts.issues_labelled(names)]
         return sorted(found, key=lambda issue: issue.number, reverse=not oldest_first)
 
     def _with_queued(self, issue: Issue, names: Iterable[str]) -> Issue:
@@ -51,11 +52,6 @@ class Repo:
     def pulls(self) -> list[Pull]:
         """The open pull requests, oldest first."""
         return list(self._pulls)
-
-    @cached_property
-    def _pulls(self) -> list[Pull]:
-        found = (i for i in self._view.facts.items.values() if isinstance(i, Pull) and i.is_open)
-        return sorted(found, key=lambda pull: pull.number)
 
     def is_own(self, pull: Pull) -> bool:
         """Whether the engine opened it as this persona, or a person gave it to them."""

@@ -3,9 +3,10 @@
 import pytest
 
 from chernabog_tui.github.connection import GitHubError
-from chernabog_tui.github.poller import SWEEP_SECONDS, Poller
+from chernabog_tui.github.poller import CLAIMS, SWEEP_SECONDS, Poller
 from chernabog_tui.github.repository import Repository
 from chernabog_tui.rehearsal.server import Fault
+from chernabog_tui.worktrees.git import Git
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def pull(server, post):
 async def test_an_idle_poll_is_free(server, pull, post, poll):
     post("issues", title="A task", labels=["bug"])
     for _ in range(2):  # the first read of a pull request only starts working out its mergeability
-        before = await poll([1], [1, 2])
+        before = await poll([1], [1, 2], after=SWEEP_SECONDS)
     server.requests.clear()
     after = await poll([1], [1, 2], after=SWEEP_SECONDS)
     assert (after.items, after.details) == (before.items, before.details)
@@ -90,3 +91,42 @@ async def test_a_poll_that_fails_half_way_loses_no_change(server, post, poll):
     with pytest.raises(GitHubError, match="404"):
         await poll(detailed=[1])
     assert list((await poll(detailed=[1])).details) == [1]
+
+
+async def test_a_closing_does_not_have_every_open_issue_read_again(server, github, post, poll):
+    for _ in range(2):
+        post("issues", title="A task")
+    await poll()
+    await github.close_issue(1)
+    server.requests.clear()
+    assert list((await poll(after=SWEEP_SECONDS)).items) == [2]
+    assert not any("state=open" in request.query for request in server.requests)
+
+
+async def test_the_sweep_notices_a_new_blocker(post, poll):
+    _, blocker = (post("issues", title="A task") for _ in range(2))
+    for _ in range(35):  # so that the list of changes no longer shows the first
+        post("issues", title="Another")
+    for _ in range(2):
+        await poll(detailed=[1], after=SWEEP_SECONDS)
+    post("issues/1/dependencies/blocked_by", issue_id=blocker["id"])
+    assert (await poll(detailed=[1], after=SWEEP_SECONDS)).details[1].blockers == (2,)
+
+
+async def test_our_own_claims_are_not_read_until_an_item_changes(server, github, post, clock):
+    def push(name, message):
+        git = Git(server.bare)
+        sha = git("commit-tree", "-m", message, "HEAD^{tree}")
+        git("push", server.push_url("maintainer"), f"+{sha}:refs/{CLAIMS}{name}")
+
+    poller = Poller(clock)
+    push("issue-1", "ours")
+    await poller.poll(github, (), (), ["issue-1"])
+    push("issue-1", "renewed")
+    server.requests.clear()
+    await poller.poll(github, (), (), ["issue-1"])
+    assert not any(request.counted for request in server.requests)
+    push("issue-2", "theirs")
+    post("issues", title="A task")
+    facts = await poller.poll(github, (), (), ["issue-1"])
+    assert facts.claims == {"issue-1": "renewed", "issue-2": "theirs"}

@@ -5,6 +5,7 @@ import pytest
 from chernabog_tui.config import switch
 from chernabog_tui.host import enrolment, trust
 from chernabog_tui.packages.package import built_in
+from chernabog_tui.rehearsal.stage import trust_and_enroll
 from chernabog_tui.store.commands import SetPaused
 from tests.support.world import DONE, GO, issue, open_world, writes
 
@@ -145,3 +146,23 @@ async def test_an_outsiders_edit_after_the_label_reaches_no_agent_unseen(decisio
         prompts = "".join(world.prompts(run))
         assert (shown in prompts, "second edit" in prompts) == (decision == "approve", False)
         assert world.labels(1) == set()
+
+
+@pytest.mark.slow
+async def test_a_slot_that_comes_free_goes_at_once_to_another_repo():
+    async with open_world(start=False, agent={"implement": [GO, *writes(), DONE]}) as world:
+        world.server.add_repo("acme/other", source=world.stage.checkout)
+        await trust_and_enroll(world.stage, "acme/other")
+        world.server.client("maintainer", "acme/other").post("issues", json=issue())
+        world.configure(concurrency=1, tick="1h")
+        await world.start()
+
+        async def one_is_held():
+            return await world.queue() == {1: "no slot"}
+
+        async def both_have_run():
+            return len(await world.runs("implement")) == 2
+
+        await world.until(one_is_held)
+        world.go()
+        await world.until(both_have_run)

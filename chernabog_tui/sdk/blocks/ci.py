@@ -66,10 +66,23 @@ async def wait_for_ci(
 
 async def _watch(run: LiveRun, name: str, pull: Pull, replaced: Collection[int] = ()) -> Result:
     limits = run.config.limits
+    last: tuple[float, object] = (0, None)
+
+    def is_news(grace_is_over: bool) -> bool:
+        """The tick has just read what a look would. If it couldn't, there may be news."""
+        nonlocal last
+        facts = run.station.view and run.station.view.facts
+        if not facts or pull.number not in facts.details:
+            return True
+        seen = facts.items[pull.number], facts.details[pull.number], grace_is_over
+        before, last = last, (facts.polled_at, seen)
+        return before[0] == facts.polled_at or before[1] != seen
 
     async def probe(step: Step) -> Result | None:
         github, head = await run.github(), run.record.head_sha or pull.head
         grace_is_over = run.shared.clock() >= step.started_at + limits.no_ci_grace
+        if not is_news(grace_is_over):
+            return None
         now = await github.pull(pull.number)
         if not now.is_open:
             raise Superseded(f"#{now.number} was {'merged' if now.merged else 'closed'}.")
