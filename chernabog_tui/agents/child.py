@@ -11,6 +11,8 @@ MAX_LINE_BYTES = 32_000_000
 
 _BACKLOG = 16
 _DRAIN_SECONDS = 2
+_GATHER_SECONDS = 0.15
+_TRICKLE_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,11 @@ class Child(asyncio.SubprocessProtocol):
         self._closed: asyncio.Future[None] = loop.create_future()
         self._partial = {STDOUT: bytearray(), STDERR: bytearray()}
         self._unread: asyncio.Queue[Lines | None] = asyncio.Queue()
-        self._draining = False
+        self._draining = self._gathering = self._resting = False
+
+    def gather(self) -> None:
+        """Take a trickle of lines a few at a time: the work for each adds up over many sessions."""
+        self._gathering = True
 
     def write(self, text: str) -> None:
         if not self._stdin.is_closing():
@@ -49,7 +55,7 @@ class Child(asyncio.SubprocessProtocol):
         return self
 
     async def __anext__(self) -> Lines:
-        if self._unread.empty():
+        if self._unread.empty() and not self._resting:
             self._resume()
         lines = await self._unread.get()
         if lines is None:
@@ -83,8 +89,14 @@ class Child(asyncio.SubprocessProtocol):
             self._take(fd, partial.rindex(b"\n") + 1)
         elif len(partial) > MAX_LINE_BYTES:
             self._take(fd, len(partial))
-        if self._unread.qsize() > _BACKLOG and not self._draining:
+        if self._draining:
+            return
+        if self._unread.qsize() > _BACKLOG:
             self._outputs[fd].pause_reading()
+        elif self._gathering and fd == STDOUT and len(data) < _TRICKLE_BYTES:
+            self._resting = True
+            self._outputs[fd].pause_reading()
+            asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._resume)
 
     def process_exited(self) -> None:
         self.exited.set_result(cast(int, self._transport.get_returncode()))
@@ -103,5 +115,6 @@ class Child(asyncio.SubprocessProtocol):
         self._unread.put_nowait(Lines(text, is_stdout=fd == STDOUT))
 
     def _resume(self) -> None:
+        self._resting = False
         for output in self._outputs.values():
             output.resume_reading()

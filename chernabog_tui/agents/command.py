@@ -45,6 +45,7 @@ class _Command:
         async with job.supervisor.start(
             job.config.command, cwd=job.turn.cwd, env=self._env
         ) as child:
+            child.gather()
             child.write("\n\n".join(self._said))
             child.close_stdin()
             while lines := await job.listen(child):

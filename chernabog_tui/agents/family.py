@@ -29,9 +29,13 @@ class Family:
         self._session = session
         self._mark = mark
         self._since = since
+        self._strangers: set[int] = set()
 
-    async def alive(self) -> set[ProcessRecord]:
-        self._members = await asyncio.to_thread(self._search)
+    async def alive(self, *, thorough: bool = True) -> set[ProcessRecord]:
+        """Unless `thorough`, a pid that was a stranger's at the last look is taken to be still."""
+        self._members = await asyncio.to_thread(
+            self._search, set() if thorough else self._strangers
+        )
         return {ProcessRecord(pid=each.pid, started=each.create_time()) for each in self._members}
 
     async def end(self) -> None:
@@ -49,13 +53,15 @@ class Family:
                 told |= self._members
                 await asyncio.sleep(0.02)
 
-    def _search(self) -> set[psutil.Process]:
+    def _search(self, passed_over: set[int]) -> set[psutil.Process]:
         found: dict[int, psutil.Process] = {}
-        for process in _oldest_first():
+        pids = set(psutil.pids())
+        for process in _oldest_first(pids - passed_over):
             with suppress(psutil.Error, OSError):
                 related = process in self._members or process.ppid() in found
                 if (related or self._is_orphan(process)) and not _is_dead(process):
                     found[process.pid] = process
+        self._strangers = pids - found.keys()
         return set(found.values())
 
     def _is_orphan(self, process: psutil.Process) -> bool:
@@ -75,9 +81,9 @@ def find(record: ProcessRecord) -> psutil.Process | None:
     return None
 
 
-def _oldest_first() -> list[psutil.Process]:
+def _oldest_first(pids: Iterable[int]) -> list[psutil.Process]:
     started = {}
-    for pid in psutil.pids():
+    for pid in pids:
         with suppress(psutil.Error):
             process = psutil.Process(pid)
             started[process] = (process.create_time(), pid)

@@ -112,7 +112,7 @@ class Supervisor:
             recorded = await self._record(recorded, await family.alive())
             started.set_result(child)
             while not await _any_done(child.exited, left, timeout=CENSUS_SECONDS):
-                recorded = await self._record(recorded, await family.alive())
+                recorded = await self._record(recorded, await family.alive(thorough=False))
         finally:
             await family.end()
             await child.drain()
