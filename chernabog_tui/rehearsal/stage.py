@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sys
+import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
+from chernabog_tui.clock import Clock
 from chernabog_tui.config import files
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import DEFAULT_AGENT, AgentConfig
@@ -51,6 +53,7 @@ def set_stage(
     environ: Mapping[str, str],
     agent: AgentConfig | None = None,
     pace: float = 0,
+    clock: Clock = time.time,
 ) -> Iterator[Stage]:
     """With no `agent`, the scenario's script plays it. Everything is removed afterwards."""
     given = scenario.given
@@ -72,6 +75,7 @@ def set_stage(
             ci=given.ci,
             ci_delay=given.ci_delay,
             environ=env,
+            clock=clock,
         ) as server:
             env |= {_variable(login): token for login, token in server.tokens.items()}
             agent = agent or scripted_agent(scenario.agent, folder / "agent", pace)
@@ -79,7 +83,7 @@ def set_stage(
             _configure(home, server, agent, source)
             stage = Stage(scenario, folder, server, home, env)
             with ThreadPoolExecutor(1) as thread:  # the caller may have an event loop of its own
-                thread.submit(asyncio.run, _trust_and_enroll(stage)).result()
+                thread.submit(asyncio.run, trust_and_enroll(stage, given.repo)).result()
             _file_issues(server, given)
             server.protect(given.rules)
             if not given.sub_issues:
@@ -113,8 +117,8 @@ def _configure(home: Home, server: GitHubServer, agent: AgentConfig, source: Pat
     files.replace_text(home.config, yaml.safe_dump(config, sort_keys=False))
 
 
-async def _trust_and_enroll(stage: Stage) -> None:
-    home, repo = stage.home, stage.server.repo
+async def trust_and_enroll(stage: Stage, repo: str) -> None:
+    home = stage.home
     async with (
         open_store(home.store) as store,
         enrolment.visit(home, stage.environ, repo, "maintainer") as seen,

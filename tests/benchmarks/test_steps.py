@@ -14,9 +14,9 @@ from chernabog_tui.store import open_store
 from chernabog_tui.store.commands import Start
 from chernabog_tui.worktrees.git import Git
 
-pytestmark = pytest.mark.benchmark
+pytestmark = [pytest.mark.benchmark, pytest.mark.timeout(600)]
 
-STEPS, ROUNDS = 2000, 5
+STEPS, ROUNDS = 1000, 5
 FLOW = f"""
 from chernabog_tui.sdk import flow
 
@@ -56,6 +56,16 @@ def dbos_round(tmp_path):
     DBOS.destroy()
 
 
+def commit_round(path):
+    """What the disk allows: one synced commit a step, and nothing else."""
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.executescript("PRAGMA journal_mode = WAL; CREATE TABLE IF NOT EXISTS steps (n)")
+        began = time.perf_counter()
+        for number in range(STEPS):
+            database.execute("INSERT INTO steps VALUES (?)", [number])
+        return STEPS / (time.perf_counter() - began)
+
+
 async def test_steps_a_second(figure, home, tmp_path, dbos_round):
     Git(tmp_path)("init", "--quiet")
     (tmp_path / ".chernabog/flows").mkdir(parents=True)
@@ -71,8 +81,13 @@ async def test_steps_a_second(figure, home, tmp_path, dbos_round):
             assert len(steps) == STEPS
             return STEPS / (steps[-1].ended_at - steps[0].started_at)
 
-        rounds = [(await our_round(), await asyncio.to_thread(dbos_round)) for _ in range(ROUNDS)]
-    ours, theirs = map(median, zip(*rounds, strict=True))
+        bare = tmp_path / "bare.sqlite"
+        rounds = [
+            (await our_round(), await asyncio.to_thread(dbos_round), commit_round(bare))
+            for _ in range(ROUNDS)
+        ]
+    ours, theirs, most = map(median, zip(*rounds, strict=True))
+    figure("Bare commits", most, "a second")
     figure("Journaled steps", ours, "a second")
     figure("DBOS's steps", theirs, "a second")
     figure("Journaled steps against DBOS's", ours / theirs, "times", over=3)

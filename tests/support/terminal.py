@@ -20,17 +20,21 @@ NOTIFICATION = b"\x07\x1b]9;Chernabog: "
 class Terminal:
     def __init__(self, device, process):
         self.device, self.process, self.output = device, process, b""
+        self._grew = asyncio.Event()
 
     def read(self):
         with suppress(OSError):
             self.output += os.read(self.device, 65536)
+            self._grew.set()
 
     async def shows(self, text):
-        for _ in range(3000):
-            if text in self.output:
-                return
-            await asyncio.sleep(0.02)
-        raise AssertionError(f"It never showed. The output ends with {self.output[-1500:]}")
+        try:
+            async with asyncio.timeout(60):
+                while text not in self.output:
+                    self._grew.clear()
+                    await self._grew.wait()
+        except TimeoutError:
+            raise AssertionError(f"It never showed after {self.output[-1500:]}") from None
 
     async def then_shows(self, keys, text):
         """Type, and wait for a text that comes after that."""

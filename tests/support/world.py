@@ -234,7 +234,9 @@ class World:
 
 
 @asynccontextmanager
-async def open_world(*, agent=None, faults=(), real_agent=None, start=True, **given):
+async def open_world(
+    *, agent=None, faults=(), real_agent=None, start=True, github_clock=time.time, **given
+):
     """Unless told otherwise: one `auto:ship` issue, solo, no CI, an agent that gets it right."""
     usual = {"implement": [*writes(), DONE], "review-*": [APPROVE]}
     script = {
@@ -246,7 +248,7 @@ async def open_world(*, agent=None, faults=(), real_agent=None, start=True, **gi
     config = config | {"limits": grace | config.get("limits", {})}
     given = {"issues": [issue()], "config": config} | given
     scenario = Scenario.model_validate({"given": given, "agent": script, "faults": faults})
-    with set_stage(scenario, os.environ, real_agent) as stage:
+    with set_stage(scenario, os.environ, real_agent, clock=github_clock) as stage:
         async with open_store(stage.home.store) as store:
             world = World(stage, store)
             if start:

@@ -1,0 +1,98 @@
+"""The large case: 10 repos, 10,000 open issues, 200 pull requests, 10,000 finished runs."""
+
+import asyncio
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from chernabog_tui.rehearsal.server import Rules
+from chernabog_tui.rehearsal.stage import trust_and_enroll
+from chernabog_tui.store.runs import NewRun, Status
+from chernabog_tui.store.steps import StepKind, StepState
+from tests.support.world import Clock, open_world
+
+DAY = 24 * 3600
+CHECK = "build"
+"""Required, and reported by nobody until a benchmark does."""
+NEWEST = b"#1009999"
+"""On the screen once the finished runs are."""
+BODY = "The export stops at the first page when the store answers slowly. " * 15
+STEPS = ("claim", "prepare-worktree", "implement", "local-gate-1", "push", "open-pr", "ci-1")
+
+
+@dataclass(frozen=True)
+class Size:
+    repos: int = 10
+    issues: int = 1000
+    """In each repo, as are the next two."""
+    pulls: int = 18
+    """Other people's."""
+    waiting: int = 2
+    """The engine's own pull requests, each with a run that waits for CI."""
+    runs: int = 10_000
+
+
+@asynccontextmanager
+async def large_world(size=Size(), **more):
+    """With its engine stopped. `world.clock` is the server's too, and `world.repos` the names."""
+    clock = Clock()
+    config = {"limits": {"ciTimeout": "24h", "noCiGrace": "24h"}}
+    async with open_world(
+        start=False, issues=[], config=config, github_clock=clock, **more
+    ) as world:
+        world.clock, world.patience = clock, 300
+        world.repos = [world.repo, *(f"acme/app-{n}" for n in range(2, size.repos + 1))]
+        clock.skipped = -DAY
+        for repo in world.repos:
+            if repo != world.repo:
+                world.server.add_repo(repo, source=world.stage.checkout)
+                await trust_and_enroll(world.stage, repo)
+            await asyncio.to_thread(_fill, world.server, repo, size)
+        await _add_history(world, size)
+        clock.skipped = 0
+        world.configure(tick="30s")
+        await world.start()
+        await until_waiting(world, size.repos * size.waiting)
+        await world.stop()
+        yield world
+
+
+async def until_waiting(world, count):
+    async def all_wait():
+        runs = await world.store.runs.unsettled()
+        return [run.status for run in runs if run.step == "ci-1"] == [Status.WAITING] * count
+
+    await world.until(all_wait)
+
+
+def _fill(server, repo, size):
+    github = server.client("maintainer", repo)
+    for number in range(size.issues):
+        labels = ["auto:ship" if number < size.waiting else "bug"]
+        issue = {"title": f"Export page {number} again", "body": BODY, "labels": labels}
+        github.post("issues", json=issue).raise_for_status()
+    for number in range(size.pulls):
+        server.commit("author", f"topic-{number}", {f"topic-{number}": "x"}, repo=repo)
+        pull = {"title": f"Topic {number}", "body": BODY, "head": f"topic-{number}", "base": "main"}
+        server.client("author", repo).post("pulls", json=pull).raise_for_status()
+    server.protect(Rules(required_checks=[CHECK]), repo)
+
+
+async def _add_history(world, size):
+    store, began = world.store, world.clock() - 100 * DAY
+    async with store.transaction():
+        for number in range(size.runs):
+            item, at = 1_000_000 + number, began + number * 100 * DAY / size.runs
+            new = NewRun(
+                repo=world.repos[number % size.repos],
+                recipe="implement",
+                key=f"issue-{item}",
+                claim=f"issue-{item}",
+                item=item,
+                title=f"Finished task {number}",
+                subject=f'{{"body": "{BODY}"}}',
+            )
+            run = await store.runs.add(new, at)
+            await store.runs.update(run.id, status=Status.DONE, settled=True, ended_at=at + 600)
+            for name in STEPS:
+                step = await store.steps.start(run.id, name, StepKind.PLAIN, at, block=name)
+                await store.steps.update(step.id, state=StepState.DONE, ended_at=at + 60)

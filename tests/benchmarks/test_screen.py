@@ -1,0 +1,115 @@
+"""The control room on a pseudo-terminal, hosting its engine, beside bare Textual apps."""
+
+import asyncio
+import random
+import sys
+import time
+from statistics import median, quantiles
+
+import psutil
+import pytest
+
+from chernabog_tui.config.machine import AgentConfig
+from chernabog_tui.store.transcript import Output, Prose, Transcript
+from chernabog_tui.ui.ink import ink_for
+from chernabog_tui.ui.themes import DARK
+from chernabog_tui.ui.work.session import Session
+from tests.benchmarks import bare
+from tests.benchmarks.large import NEWEST, large_world, until_waiting
+from tests.support.terminal import command, on_a_terminal
+from tests.support.world import issue, open_world
+
+pytestmark = [pytest.mark.benchmark, pytest.mark.timeout(900)]
+
+LAUNCHES = 11
+SETTLE_SECONDS, IDLE_SECONDS = 65, 120
+SESSIONS, KEYS = 20, 190
+
+
+async def time_to(text, program, world):
+    began = time.perf_counter()
+    async with on_a_terminal(program, world.stage.checkout, **world.stage.environ) as terminal:
+        await terminal.shows(text)
+        took = time.perf_counter() - began
+        terminal.process.terminate()
+        await terminal.process.wait()
+    return took * 1000
+
+
+async def test_launch_and_idle(figure):
+    async with large_world() as world:
+        apps = {NEWEST: command(), b"Hello": bare.HELLO}
+        rounds = [[await time_to(*app, world) for app in apps.items()] for _ in range(LAUNCHES)]
+        ours, theirs = map(median, zip(*rounds, strict=True))
+        figure("Launch to the first frame with data", ours, "ms")
+        figure("A bare app's launch", theirs, "ms")
+        figure("Launch against a bare app's", ours / theirs, "times", under=2)
+
+        async with on_a_terminal(command(), world.stage.checkout, **world.stage.environ) as shown:
+            await asyncio.sleep(SETTLE_SECONDS)
+            await until_waiting(world, 20)
+            process = psutil.Process(shown.process.pid)
+            before = sum(process.cpu_times()[:4])  # with its children's
+            await asyncio.sleep(IDLE_SECONDS)
+            spent = sum(process.cpu_times()[:4]) - before
+            figure("Idle", 100 * spent / IDLE_SECONDS, "% of a core", under=2)
+            figure("Idle, resident", process.memory_info().rss / 1e6, "MB", under=150)
+
+
+async def key_to_paint(terminal):
+    """Down the sessions and up again, at a quick typist's uneven pace."""
+    await terminal.shows(b"PASSED")
+    await asyncio.sleep(2)
+    pace, at, times = random.Random(0), 1, []
+    for press in range(KEYS):
+        key, step = (b"k", -1) if press // (SESSIONS - 1) % 2 else (b"j", 1)
+        at += step
+        began = time.perf_counter()
+        await terminal.then_shows(key, b"#%d Stream" % at)
+        times.append((time.perf_counter() - began) * 1000)
+        await asyncio.sleep(pace.uniform(0.1, 0.2))
+    return median(times), quantiles(times, n=20)[-1]
+
+
+async def test_key_to_paint(figure):
+    async with on_a_terminal(bare.streams(SESSIONS)) as terminal:
+        usual, theirs = await key_to_paint(terminal)
+    figure("A bare widget's key to paint, median", usual, "ms")
+    figure("A bare widget's key to paint, p95", theirs, "ms")
+
+    agent = AgentConfig(kind="command", command=(sys.executable, "-c", bare.STREAMER))
+    issues = [issue(title="Stream")] * SESSIONS
+    config = {"limits": {"openPullRequests": SESSIONS}}
+    async with open_world(start=False, real_agent=agent, issues=issues, config=config) as world:
+        world.configure(concurrency=SESSIONS, tick="30s")
+
+        async def all_stream():
+            transcripts = [world.home.transcript(run.id) for run in await world.runs()]
+            return sum(p.exists() and b"PASSED" in p.read_bytes() for p in transcripts) == SESSIONS
+
+        async with on_a_terminal(command(), world.stage.checkout, **world.stage.environ) as shown:
+            await world.until(all_stream)
+            shown.type(b"g")
+            usual, ours = await key_to_paint(shown)
+    figure("Key to paint, median", usual, "ms")
+    figure("Key to paint, p95", ours, "ms")
+    figure("Key to paint against a bare widget's, p95", ours / theirs, "times", under=1.5)
+
+
+def test_opening_a_transcript(figure, tmp_path):
+    def time_to_open(turns):
+        transcript = Transcript(tmp_path / f"{turns}.jsonl")
+        for turn in range(turns):
+            transcript.append(Prose(text=f"Trying **page {turn}** again."))
+            transcript.append(Output(text="tests/test_export.py PASSED\n" * 20))
+        times = []
+        for _ in range(101):
+            began = time.process_time()
+            for block in Session(transcript.path).document(50).values():
+                block.draw(ink_for(DARK.name), 100)
+            times.append((time.process_time() - began) * 1000)
+        figure(f"Opening a transcript of {transcript.size / 1e6:.1f} MB", median(times), "ms")
+        return median(times)
+
+    short, long = time_to_open(2700), time_to_open(27_000)
+    figure("Opening ten times the transcript", long / short, "times", under=1.25)
