@@ -102,8 +102,9 @@ async def shoot_plan(camera: Camera) -> None:
 
 
 async def shoot_recipes(camera: Camera) -> None:
-    frame, tab, press = camera.frame, camera.frame.recipes, camera.pilot.press
-    await press("2")
+    frame, press = camera.frame, camera.pilot.press
+    await frame.action_press("recipes")
+    tab = frame.view
     await camera.until(
         "an update", lambda: tab.lookout.stock and any(r.update for r in tab.lookout.stock.rows)
     )

@@ -10,7 +10,8 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.packages.draft import File, patch
 from chernabog_tui.packages.package import BUILT_IN, RecipeName, built_in
-from chernabog_tui.packages.survey import Row, State, Survey, shipped_row
+from chernabog_tui.packages.state import State
+from chernabog_tui.packages.survey import Row, Survey, shipped_row
 
 
 def survey(home: Home) -> Survey:

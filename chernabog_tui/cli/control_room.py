@@ -1,14 +1,16 @@
 """Opening the screen with the engine on a thread beside it, and doing what it is left with."""
 
+import gc
 import os
 import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from chernabog_tui.cli.target import find_target, scope_of
+from chernabog_tui.cli.target import find_target
 from chernabog_tui.cli.terminal import require_terminal, say
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
@@ -44,6 +46,14 @@ def show(
     lasting: bool = False,
 ) -> Exit | None:
     """Only a caller that acts on the `Exit` may name an `unenrolled` repo or a `lasting` home."""
+    painted = threading.Event()
+
+    def after_first_frame() -> None:
+        gc.freeze()  # what is loaded by now stays, and need not be looked through again
+        gc.set_threshold(10_000, 10, 100)  # by default, painting sets off a full pass every second
+        gc.enable()
+        painted.set()
+
     room = ControlRoom(
         home,
         banner=banner,
@@ -52,8 +62,9 @@ def show(
         environ=environ,
         unenrolled=unenrolled,
         lasting=lasting,
+        after_first_frame=after_first_frame,
     )
-    with ending_on_hangup(), hosted_on_thread(home, environ):
+    with ending_on_hangup(room), hosted_on_thread(home, environ, after=painted):
         result = room.run()
     if room.return_code:
         sys.exit(room.return_code)
@@ -61,10 +72,11 @@ def show(
 
 
 def _show_here(home: Home) -> Exit | None:
-    repo, checkout, unenrolled = scope_of(home, None), None, None
-    with suppress(UserError):  # not in a git repository
+    repo = checkout = unenrolled = None
+    with suppress(UserError):  # not in a git repository. The room reports a broken config
         target = find_target(home, None)
-        checkout, unenrolled = target.checkout, None if repo else target.name
+        checkout = target.checkout
+        repo, unenrolled = (target.name, None) if target.enrolment else (None, target.name)
     return show(home, os.environ, repo=repo, checkout=checkout, unenrolled=unenrolled, lasting=True)
 
 

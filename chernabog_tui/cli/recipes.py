@@ -29,7 +29,8 @@ from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.host.scaffold import Kind, scaffold
 from chernabog_tui.host.workshop import Workshop
 from chernabog_tui.packages.package import BUILT_IN, RecipeName
-from chernabog_tui.packages.survey import Row, State, Survey
+from chernabog_tui.packages.state import State
+from chernabog_tui.packages.survey import Row, Survey
 from chernabog_tui.store import open_store
 from chernabog_tui.text import clean, plural
 

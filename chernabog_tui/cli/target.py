@@ -53,9 +53,12 @@ def find_target(home: Home, repo: str | None) -> Target:
         if enrolment:
             return Target(enrolment.name, enrolment.checkout, enrolment)
         return Target(repo, None, None)
-    checkout = find_checkout(Path(repo).resolve() if repo else Path.cwd())
-    here = (each for each in config.repos if each.checkout == checkout.root)
-    if enrolment := config.enrolment(checkout.repo or "") or next(here, None):
+    folder = Path(repo).resolve() if repo else Path.cwd()
+    root = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
+    if root and (enrolment := next((e for e in config.repos if e.checkout == root), None)):
+        return Target(enrolment.name, root, enrolment)  # without the time that loading git takes
+    checkout = find_checkout(folder)
+    if enrolment := config.enrolment(checkout.repo or ""):
         return Target(enrolment.name, checkout.root, enrolment)
     local = "local/" + re.sub(r"[^\w-]", "-", checkout.root.name)
     return Target(checkout.repo or local, checkout.root, None, on_github=bool(checkout.repo))

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
-from pathspec import GitIgnoreSpec
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
 from chernabog_tui.config import yamlfile
@@ -104,5 +103,7 @@ def load_repo_config(folder: Path, shown_as: str = FOLDER) -> RepoConfig:
 
 def matching(patterns: Iterable[str], paths: Iterable[str]) -> list[str]:
     """The paths that a list of patterns takes in, read as the lines of a `.gitignore`."""
+    from pathspec import GitIgnoreSpec
+
     spec = GitIgnoreSpec.from_lines(patterns)
     return [path for path in paths if spec.match_file(path)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from pathlib import Path
 
 from packaging.version import Version
@@ -19,17 +18,7 @@ from chernabog_tui.packages.package import (
     program_version,
 )
 from chernabog_tui.packages.shelf import Copy, Shelf
-
-
-class State(StrEnum):
-    COPIED = "copied"
-    IMPORTED = "imported"
-    OWN = "own"
-    AVAILABLE = "available"
-
-    @property
-    def mark(self) -> str:
-        return {State.COPIED: "✓", State.IMPORTED: "→", State.OWN: "•"}.get(self, " ")
+from chernabog_tui.packages.state import State
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
 from functools import partial
 from pathlib import Path
@@ -40,6 +40,7 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
         lasting: bool = True,
         checkout: Path | None = None,
         environ: Mapping[str, str] = os.environ,
+        after_first_frame: Callable[[], None] = lambda: None,
     ) -> None:
         """`Room` says what each argument means."""
         config = load_machine_config(home)
@@ -60,6 +61,7 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
             environ=environ,
         )
         self._home, self._chosen_theme = home, theme
+        self._after_first_frame = after_first_frame
         self._resources = AsyncExitStack()
         self.register_theme(DARK)
         self.register_theme(LIGHT)
@@ -72,7 +74,8 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
         except UserError as error:
             self.exit(return_code=1, message=Text(str(error)))
             return
-        await self.push_screen(Frame(self._room_on(store)))
+        await self.push_screen(frame := Frame(self._room_on(store)))
+        frame.call_after_refresh(self._after_first_frame)
 
     async def on_unmount(self) -> None:
         await self._resources.aclose()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from math import ceil
 
 from textual import events
@@ -45,7 +46,7 @@ class Bar(Widget):
 
     def show(self, fit: Callable[[int], Content]) -> None:
         self._fit = fit
-        if not fit(self.size.width).is_same(self._painted):
+        if (text := fit(self.size.width)) is not self._painted and not text.is_same(self._painted):
             self.refresh()
 
     def render(self) -> Content:
@@ -104,6 +105,7 @@ def top_bar(room: Room, overview: Overview, shown: Place, engine_up: bool, width
         left, right = ([part for part in side if part is not dropped] for side in (left, right))
 
 
+@lru_cache(maxsize=32)
 def _tab(keymap: Keymap, view: Place, shown: Place, waiting: int) -> Content:
     assert view.tab
     key = "".join(f"{key} " for key in keymap.all_of(view.tab)[:1])
@@ -168,7 +170,12 @@ def footer(keymap: Keymap, situation: Situation, width: int) -> Content:
     """As many of the actions that can run as fit, and always the ways to the rest."""
     place = situation.place
     actions = own_actions(place) if place.tab else place.actions
-    offered = [each.id for each in actions.values() if each.footer and not each.why_not(situation)]
+    offered = (each.id for each in actions.values() if each.footer and not each.why_not(situation))
+    return _fitted_hints(keymap, tuple(offered), width)
+
+
+@lru_cache(maxsize=32)
+def _fitted_hints(keymap: Keymap, offered: tuple[str, ...], width: int) -> Content:
     while (row := hint_row(keymap, [*offered, "palette", "help"])).cell_length > width and offered:
-        offered.pop()
+        offered = offered[:-1]
     return row

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Any, ClassVar
 
-from markdown_it import MarkdownIt
 from rich.cells import chop_cells
-from rich.console import Console, ConsoleOptions, JustifyMethod, RenderableType, RenderResult
-from rich.markdown import CodeBlock, Heading, Markdown
+from rich.console import Console, RenderableType
 from rich.segment import Segment
 from rich.style import Style
-from rich.syntax import ANSISyntaxTheme, Syntax
+from rich.syntax import ANSISyntaxTheme
 from rich.text import Text
 from rich.theme import Theme as RichTheme
 from textual.color import Color
@@ -49,33 +46,6 @@ _MARKDOWN = {
     "code": Tone.NAME,
     "link": Tone.ACTIVE,
 }
-# Rich drops HTML, and `List<int>` with it. This parser reads it as text.
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
-
-
-class _LeftHeading(Heading):
-    LEVEL_ALIGN: ClassVar[dict[str, JustifyMethod]] = {**Heading.LEVEL_ALIGN, "h1": "left"}
-
-
-class _CloseCode(CodeBlock):
-    """Without the empty rows that Rich puts around code for a background that we don't draw."""
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        code = str(self.text).rstrip()
-        yield Syntax(code, self.lexer_name, theme=self.theme, word_wrap=True, padding=(0, 1))
-
-
-class _Markdown(Markdown):
-    elements: ClassVar[dict[str, Any]] = {
-        **Markdown.elements,
-        "heading_open": _LeftHeading,
-        "fence": _CloseCode,
-        "code_block": _CloseCode,
-    }
-
-    def __init__(self, text: str, syntax: Any) -> None:
-        super().__init__("", code_theme=syntax, hyperlinks=False)
-        self.parsed = _PARSER.parse(text)
 
 
 class Ink:
@@ -131,7 +101,9 @@ class Ink:
         ]
 
     def markdown(self, text: str, width: int) -> list[Strip]:
-        rows = self._rows(_Markdown(clean(text), self.syntax), width)
+        from chernabog_tui.ui.markdown import CompactMarkdown
+
+        rows = self._rows(CompactMarkdown(clean(text), self.syntax), width)
         return rows[1:] if rows and not rows[0].text.strip() else rows
 
     def _rows(self, renderable: RenderableType, width: int) -> list[Strip]:

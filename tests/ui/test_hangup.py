@@ -17,8 +17,9 @@ class Busy(App):
         os.kill(os.getpid(), signal.SIGHUP)
 
 os.read(int(os.environ["CLOSED"]), 1)
-with ending_on_hangup():
-    Busy().run()
+with ending_on_hangup(app := Busy()):
+    app.run()
+raise SystemExit(app.return_code)
 """
 
 

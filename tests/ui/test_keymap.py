@@ -8,7 +8,7 @@ import pytest
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.store.commands import Tick
-from chernabog_tui.ui.actions import ACTIONS, PLACES, actions_in
+from chernabog_tui.ui.actions import ACTIONS, PLACES, TABS, actions_in
 from chernabog_tui.ui.app import ControlRoom
 from chernabog_tui.ui.common import EVERYWHERE, IN_A_DIFF, MOVES
 from chernabog_tui.ui.keymap import Keymap
@@ -79,7 +79,9 @@ async def test_every_action_runs_or_says_why_not_with_nothing_selected(seed):
         screen = person.app.screen
         assert screen.handlers().keys() == {action.id for action in EVERYWHERE} | {"close"}
         leaving = {"quit", "queue", "palette", "help", "filter"} | {place.tab for place in PLACES}
-        for view in reversed(screen.tabs):
+        for place in reversed(TABS):
+            await screen.action_press(place.tab)
+            view = screen.view
             assert view.handlers().keys() == view.place.actions.keys()
             for action in sorted(actions_in(view.place).keys() - leaving):
                 if screen.view is not view:

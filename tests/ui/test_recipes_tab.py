@@ -20,7 +20,7 @@ from tests.support.world import open_world
 async def select(person, name):
     await person.sees(f" {name} ")
     await person.press("g")
-    while person.app.screen.recipes.list.row.name != name:
+    while person.app.screen.view.list.row.name != name:
         await person.press("j")
 
 

@@ -65,8 +65,10 @@ async def test_scrolling_to_the_top_reads_further_back_and_keeps_the_place(seed)
     async with visit(seed, (80, 24)) as person:
         pager = person.app.screen.work.detail.pager
         await person.sees("999:")
+        assert len(pager.blocks) <= 24
+        await person.press("enter")
         read, first = len(pager.blocks), next(iter(pager.blocks.values())).text.strip()
-        await person.press("enter", "g")
+        await person.press("g")
         await person.until(lambda: len(pager.blocks) > read)
         await person.sees(first)
 

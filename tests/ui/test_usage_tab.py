@@ -108,7 +108,7 @@ async def test_a_small_terminal_reaches_every_figure(seed):
     async with visit(seed, (50, 18)) as person:
         await person.press("4")
         await person.sees("GitHub quota")
-        await person.until(lambda: person.app.screen.usage._disk)
+        await person.until(lambda: person.app.screen.view._disk)
         await person.press("tab", "G")
         await person.sees("transcripts")
         await person.press("tab")

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import TypeVar
 
+from rich.segment import Segment
+from rich.style import Style
 from textual import events, on
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
@@ -56,6 +58,7 @@ class Pager(ScrollView, can_focus=False):
         self._keys: list[Hashable] = []
         self._tops = [0]
         self._placing = False
+        self._painting = (0, Style(), "")
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self.lay_out())
@@ -244,13 +247,18 @@ class Pager(ScrollView, can_focus=False):
         key, row = self._at(y)
         return None if key is None else self._drawn[key].rows[row]
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Each of these takes a walk up the tree of widgets, which is too much for every line.
+        self._painting = self.scrollable_content_region.width, self.rich_style, self.app.theme
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        width, ink = self.scrollable_content_region.width, ink_for(self.app.theme)
+        width, style, theme = self._painting
         y += self.scroll_offset.y
         if (text := self.row_at(y)) is None:
-            return Strip.blank(width, self.rich_style)
-        style, margin = self.rich_style, " "
+            return Strip.blank(width, style)
+        ink, margin = ink_for(theme), " "
         if self._entered and self._at(y) == (self._cursor, 0):
             style, margin = style + ink.tint(Tone.ACTIVE, 0.2), "▌"
-        strip = Strip.join([ink.line((margin, Tone.ACTIVE)), text])
-        return strip.apply_style(style).adjust_cell_length(width, style)
+        segments = Segment.apply_style([Segment(margin, ink.styles[Tone.ACTIVE]), *text], style)
+        return Strip(Segment.adjust_line_length(list(segments), width, style), width)

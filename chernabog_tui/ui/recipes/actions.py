@@ -3,12 +3,16 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
-from chernabog_tui.packages.survey import Row, State
+from chernabog_tui.packages.state import State
 from chernabog_tui.text import plural
 from chernabog_tui.ui import common
 from chernabog_tui.ui.action import GO_TO_A_REPO, Action, Obstacle, Place, Situation
-from chernabog_tui.ui.recipes.site import Site, Stock
+
+if TYPE_CHECKING:  # the table of actions is read at launch, and this tab's code is not
+    from chernabog_tui.packages.survey import Row
+    from chernabog_tui.ui.recipes.site import Site, Stock
 
 
 class Tab(StrEnum):
@@ -20,11 +24,11 @@ class Tab(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class RecipesSituation(Situation):
-    site: Site | None = None
+    site: "Site | None" = None
     sites: int = 0
-    stock: Stock | None = None
+    stock: "Stock | None" = None
     """None until it has been read."""
-    row: Row | None = None
+    row: "Row | None" = None
     on_diff: bool = False
     busy: bool = False
     trusted: bool = False

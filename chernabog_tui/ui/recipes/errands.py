@@ -6,7 +6,8 @@ from pathlib import Path
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.workshop import Workshop
 from chernabog_tui.packages.shelf import Report
-from chernabog_tui.packages.survey import Row, State
+from chernabog_tui.packages.state import State
+from chernabog_tui.packages.survey import Row
 from chernabog_tui.ui.dialogs.ask import Ask, Field
 from chernabog_tui.ui.dialogs.confirm import Confirm
 from chernabog_tui.ui.editor.new import new_graph

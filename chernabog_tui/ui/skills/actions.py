@@ -2,21 +2,30 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import TYPE_CHECKING
 
-from chernabog_tui.skills.library import ChainRow, Origin, SkillRow
-from chernabog_tui.skills.skill import SkillStatus
 from chernabog_tui.store.inbox import Entry
 from chernabog_tui.store.references import Version
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.ui import common
 from chernabog_tui.ui.action import GO_TO_A_REPO, Action, Obstacle, Place, Situation, needs_engine
-from chernabog_tui.ui.skills.items import Item, Section
 from chernabog_tui.ui.work.actions import WORK, offered_for
+
+if TYPE_CHECKING:  # the table of actions is read at launch, and this tab's code is not
+    from chernabog_tui.ui.skills.items import Item
+
+
+class Section(StrEnum):
+    SKILLS = "Skills"
+    CHAINS = "Chains"
+    PACKS = "Reference packs"
+    EXECUTIONS = "Executions"
 
 
 @dataclass(frozen=True, kw_only=True)
 class SkillsSituation(Situation):
-    item: Item
+    item: "Item"
     gate: Entry | None = None
     """The one that the keys decide."""
     checkouts: int = 0
@@ -49,25 +58,24 @@ def _draftable(now: SkillsSituation) -> str | None:
 
 
 def _editable(now: SkillsSituation) -> str | None:
-    match now.item.thing:
-        case SkillRow(origin=Origin.PACKAGE):
-            return "This is a package's. Press {unpublish} for a draft of your own to edit."
-        case ChainRow(origin=Origin.PACKAGE):
-            return "This is a package's. Press {recipes}, and copy or eject it there."
-        case Version() if now.item.unfolded is None:
-            return "A version stays as it is. Select the document itself."
-        case SkillRow() | ChainRow() | Version():
-            return None
-    return "Select a skill, a chain or a document."
+    item = now.item
+    if item.is_shipped and item.skill:
+        return "This is a package's. Press {unpublish} for a draft of your own to edit."
+    if item.is_shipped:
+        return "This is a package's. Press {recipes}, and copy or eject it there."
+    if not isinstance(item.thing, Version):
+        return None if item.is_file else "Select a skill, a chain or a document."
+    is_old = item.unfolded is None
+    return "A version stays as it is. Select the document itself." if is_old else None
 
 
-def _can_become(status: SkillStatus) -> Obstacle:
+def _can_become(status: str) -> Obstacle:
     def obstacle(now: SkillsSituation) -> str | None:
-        if not isinstance(row := now.item.thing, SkillRow):
+        if (row := now.item.skill) is None:
             return "Select a skill."
         if row.skill is None:
             return "Mend its faults first, with {edit-item}."
-        return f"Its status is {status} already." if row.skill.about.status is status else None
+        return f"Its status is {status} already." if row.skill.about.status == status else None
 
     return obstacle
 
@@ -134,7 +142,7 @@ SKILLS = Place("Skills", tab="skills", groups={
     "Diff": tuple(action.given(_diff) for action in common.IN_A_DIFF),
     "Make": (
         Action("publish", ("P",), "publish", "Make the skill active, so that it can be used",
-               (_can_become(SkillStatus.ACTIVE),), footer=True),
+               (_can_become("active"),), footer=True),
         Action("run-chain", ("s",), "start", "Start a chain on symbols, with the wizard",
                (_checkout,), footer=True),
         Action("new-item", ("n",), "new", "Make a skill or a chain, or add a document",
@@ -144,9 +152,9 @@ SKILLS = Place("Skills", tab="skills", groups={
         Action("edit-item", ("e",), "edit", "Edit the skill, chain or document in your editor",
                (_editable,), footer=True),
         Action("unpublish", ("B",), "back to draft", "Make the skill a draft again",
-               (_can_become(SkillStatus.DRAFT),), footer=True),
+               (_can_become("draft"),), footer=True),
         Action("deprecate", ("X",), "deprecate", "Retire the skill",
-               (_can_become(SkillStatus.DEPRECATED),), footer=True),
+               (_can_become("deprecated"),), footer=True),
     ),
     "Packs and executions": (
         _as_in_work("retry", _retryable, needs_engine),

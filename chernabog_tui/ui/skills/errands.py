@@ -14,12 +14,13 @@ from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.ui.dialogs.ask import Ask, Field
 from chernabog_tui.ui.dialogs.confirm import Confirm
 from chernabog_tui.ui.skills import forms
+from chernabog_tui.ui.skills.actions import Section
 from chernabog_tui.ui.skills.forms import Addition, Wish
-from chernabog_tui.ui.skills.items import Files, Item, Key, Section
+from chernabog_tui.ui.skills.items import Files, Item, Key
 from chernabog_tui.ui.skills.pages import users_of
 from chernabog_tui.ui.terminal import editor_command, hand_over
 from chernabog_tui.ui.toasts import report
-from chernabog_tui.ui.view import Handler, View, call
+from chernabog_tui.ui.view import View
 from chernabog_tui.ui.work.errands import edit
 
 
@@ -119,13 +120,10 @@ class Errands:
         del self._edits[key]
         return f"{new.name} is at version {new.number}."
 
-    async def ask_for_document(
-        self, root: Path, pack: str, type: str = "", then: Handler = lambda: None
-    ) -> None:
+    async def ask_for_document(self, root: Path, pack: str, type: str = "") -> None:
         async def add(new: Addition) -> str:
             store, now = self._room.store, self._room.clock()
             version = await packs.put(store, new.pack, new.name, new.text, now, type=new.type)
-            await call(then)
             return f"{new.name} is at version {version.number}, as {version.type}."
 
         def added(new: Addition) -> None:

@@ -2,13 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from enum import StrEnum
 from itertools import groupby
 from pathlib import Path
 
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
-from chernabog_tui.skills.library import ChainRow, Library, SkillRow
+from chernabog_tui.skills.library import ChainRow, Library, Origin, SkillRow
 from chernabog_tui.skills.order import Mode
 from chernabog_tui.skills.plan import plan_of
 from chernabog_tui.store import Store
@@ -16,13 +15,7 @@ from chernabog_tui.store.references import Version
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.ui.overview import Overview
 from chernabog_tui.ui.recipes.site import Stamp
-
-
-class Section(StrEnum):
-    SKILLS = "Skills"
-    CHAINS = "Chains"
-    PACKS = "Reference packs"
-    EXECUTIONS = "Executions"
+from chernabog_tui.ui.skills.actions import Section
 
 
 @dataclass(frozen=True)
@@ -50,6 +43,18 @@ class Item:
     """None if there is nothing under it."""
     waiting: bool = False
     """It, or a run of its batch, is at a gate."""
+
+    @property
+    def skill(self) -> SkillRow | None:
+        return self.thing if isinstance(self.thing, SkillRow) else None
+
+    @property
+    def is_file(self) -> bool:
+        return isinstance(self.thing, SkillRow | ChainRow)
+
+    @property
+    def is_shipped(self) -> bool:
+        return isinstance(self.thing, SkillRow | ChainRow) and self.thing.origin is Origin.PACKAGE
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from chernabog_tui.text import plural
 from chernabog_tui.ui.keymap import Keymap
 from chernabog_tui.ui.pager.blocks import GAP, Block, Ends, Heading
 from chernabog_tui.ui.pager.choices import Choices
-from chernabog_tui.ui.skills.items import Item, Key, Pack, Section
+from chernabog_tui.ui.skills.actions import Section
+from chernabog_tui.ui.skills.items import Item, Key, Pack
 from chernabog_tui.ui.themes import Span, Spans, Tone
 from chernabog_tui.ui.work.marks import ENTRY_MARKS, STATUS_MARKS
 

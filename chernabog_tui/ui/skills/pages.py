@@ -14,7 +14,8 @@ from chernabog_tui.ui.graph.block import Picture
 from chernabog_tui.ui.keymap import Keymap
 from chernabog_tui.ui.pager.blocks import GAP, Block, Ends, Heading, Markdown, Term, remark
 from chernabog_tui.ui.recipes.pages import hint, problems, source
-from chernabog_tui.ui.skills.items import Pack, Section
+from chernabog_tui.ui.skills.actions import Section
+from chernabog_tui.ui.skills.items import Pack
 from chernabog_tui.ui.skills.listing import SKILL_MARKS, author_of
 from chernabog_tui.ui.themes import Span, Tone
 

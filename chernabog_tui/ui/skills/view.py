@@ -21,10 +21,10 @@ from chernabog_tui.ui.bars import Band, Bar, content
 from chernabog_tui.ui.overview import Overview
 from chernabog_tui.ui.recipes.lookout import find_sites
 from chernabog_tui.ui.room import Room
-from chernabog_tui.ui.skills.actions import SKILLS, SkillsSituation
+from chernabog_tui.ui.skills.actions import SKILLS, Section, SkillsSituation
 from chernabog_tui.ui.skills.detail import ItemDetail, Tab
 from chernabog_tui.ui.skills.errands import Errands
-from chernabog_tui.ui.skills.items import Files, Items, Key, Section, at_gates, read_files
+from chernabog_tui.ui.skills.items import Files, Items, Key, at_gates, read_files
 from chernabog_tui.ui.skills.listing import ItemList
 from chernabog_tui.ui.skills.wizard.view import WizardView
 from chernabog_tui.ui.themes import Spans, Tone

@@ -44,11 +44,13 @@ class Tile(Pager):
         super().__init__(tail=True)
         self.run = run.id
         self._session = Session(room.home.transcript(run.id))
-        self.blocks = self._session.document()
+
+    def on_mount(self) -> None:
+        self.poll()
 
     def poll(self) -> None:
-        if self._session.read_later(following=self.following):
-            self.show(self._session.document())
+        self._session.read_later(following=self.following)
+        self.show(self._session.document(self.app.size.height if self.following else None))
 
     def caption(self, row: Row, now: float, place: str) -> None:
         assert row.run

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 from rich.style import Style
 from textual import events
@@ -51,6 +52,19 @@ class Look:
     now: float = 0
     several_repos: bool = False
     filtered: bool = False
+
+
+@lru_cache(maxsize=256)
+def _line(
+    theme: str, style: Style, width: int, left: Spans, right: Spans, active: bool | None
+) -> Strip:
+    """`active` is None unless it is selected. Textual keeps its own work on a strip with it."""
+    ink, margin = ink_for(theme), " "
+    if active is not None:
+        tint = ink.tint(Tone.ACTIVE, 0.2 if active else 0.08)
+        style, margin = style + tint + Style(bold=active), "▌"
+    strip = Strip.join([ink.line((margin, Tone.ACTIVE)), ink.ends(left, right, width - 2)])
+    return strip.apply_style(style).adjust_cell_length(width, style)
 
 
 class RowList(ScrollView, can_focus=False):
@@ -122,21 +136,13 @@ class RowList(ScrollView, can_focus=False):
         return left, ((note, Tone.MUTED),)
 
     def render_line(self, y: int) -> Strip:
-        ink, style, width = ink_for(self.app.theme), self.rich_style, self.size.width
-        index, margin = self.scroll_offset.y + y, " "
+        index, look = self.scroll_offset.y + y, self._look
+        line = partial(_line, self.app.theme, self.rich_style, self.size.width)
         if index < len(self.rows):
             row = self.rows[index]
-            strip = ink.ends(*self._cells(row), width - 2)
-            if row.key == self._look.selected:
-                tint = ink.tint(Tone.ACTIVE, 0.2 if self._look.active else 0.08)
-                style, margin = style + tint + Style(bold=self._look.active), "▌"
-        elif index == 0:
-            hint = "No match. {back} clears." if self._look.filtered else _WHEN_EMPTY[self.section]
-            strip = ink.ends(self._keymap.hint(hint), (), width - 2)
-        else:
-            return Strip.blank(width, style)
-        strip = Strip.join([ink.line((margin, Tone.ACTIVE)), strip])
-        return strip.apply_style(style).adjust_cell_length(width, style)
+            return line(*self._cells(row), look.active if row.key == look.selected else None)
+        hint = "No match. {back} clears." if look.filtered else _WHEN_EMPTY[self.section]
+        return line(() if index else self._keymap.hint(hint), (), None)
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)

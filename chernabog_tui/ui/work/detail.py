@@ -48,7 +48,7 @@ class Detail(Vertical):
         self._strip, self._tabs, self._rule = Bar(), Bar(), Bar()
         self._session: Session | None = None
         self._session_of: int | None = None
-        self._tab_is_chosen = False
+        self._tab_is_chosen = self._tail_only = False
         self._titles: object = None
 
     def compose(self) -> ComposeResult:
@@ -152,10 +152,16 @@ class Detail(Vertical):
         elif self.selection and self.tab is Tab.SESSION and self._session:
             pager = self.pager
             grew = self._session.read_later(following=pager.following)
-            if reach_back := self._session.has_earlier and pager.scroll_y < pager.size.height:
+            near_top = pager.scroll_y < (1 if self._tail_only else pager.size.height)
+            if reach_back := self._session.has_earlier and near_top:
                 self._session.read_earlier()
-            if grew or reach_back:
+            if grew or reach_back or self._tail_only != self._is_glanced_at:
                 self._draw_session(self.selection)
+
+    @property
+    def _is_glanced_at(self) -> bool:
+        """The person is neither in the session nor scrolled back in it."""
+        return self.pager.following and not self.has_class("-active")
 
     def _draw_session(self, selection: Selection) -> None:
         run, pager = selection.session_run, self.pager
@@ -164,7 +170,9 @@ class Detail(Vertical):
             self._session_of, self._found = run.id if run else None, None
             pager.start_over()
             pager.follow(_STANDING)
-        blocks = self._session.document() if self._session else {}
+        self._tail_only = self._is_glanced_at
+        rows = self.app.size.height if self._tail_only else None
+        blocks = self._session.document(rows) if self._session else {}
         if not self.has_class("-active"):
             self._found = None
         if self._found and (key := self._found[0]) in blocks:

@@ -87,11 +87,13 @@ class Session:
                     return start
         return 0
 
-    def document(self) -> dict[Hashable, Block]:
+    def document(self, last_rows: int | None = None) -> dict[Hashable, Block]:
+        """With `last_rows`, only enough of its end to fill so many: drawing is what takes time."""
         blocks: dict[Hashable, Block] = {}
-        results = self._results()
+        start = 0 if last_rows is None else self._start_of_last(last_rows)
+        results = self._results(start)
         previous: Event | None = None
-        for number, event in enumerate(self._events, self._first):
+        for number, event in enumerate(self._events[start:], self._first + start):
             if isinstance(event, ToolResult):
                 continue
             result = results.get(number)
@@ -102,16 +104,35 @@ class Session:
             blocks[number], previous = self._blocks[number][1], event
         return blocks
 
-    def _results(self) -> dict[int, ToolResult]:
+    def _start_of_last(self, rows: int) -> int:
+        start = len(self._events)
+        while start and rows > 0:
+            start -= 1
+            rows -= _least_rows(self._events[start])
+        return start
+
+    def _results(self, start: int = 0) -> dict[int, ToolResult]:
         """By the number of their call. An agent may use an id again in a later turn."""
         calls: dict[str, int] = {}
         results = {}
-        for number, event in enumerate(self._events, self._first):
+        for number, event in enumerate(self._events[start:], self._first + start):
             if isinstance(event, ToolCall):
                 calls[event.id] = number
             elif isinstance(event, ToolResult) and event.id in calls:
                 results[calls[event.id]] = event
         return results
+
+
+def _least_rows(event: Event) -> int:
+    match event:
+        case ToolResult():
+            return 0
+        case Output(text=text):
+            return text.rstrip("\n").count("\n") + 1
+        case Prose(text=text):
+            return text.count("\n\n") + 2
+        case _:
+            return 1
 
 
 def _set_apart(above: Event, below: Event) -> bool:

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -29,7 +30,9 @@ from chernabog_tui.ui.work.orders import Orders
 from chernabog_tui.ui.work.rows import Row, row_behind
 from chernabog_tui.ui.work.search import Search
 from chernabog_tui.ui.work.selection import Selection, Tab, read_selection
-from chernabog_tui.ui.work.visits import Visits
+
+if TYPE_CHECKING:
+    from chernabog_tui.ui.work.visits import Visits
 
 
 class WorkView(View):
@@ -42,7 +45,6 @@ class WorkView(View):
         self.column, self.detail = Column(room.keymap), Detail(room)
         self._search = Search()
         self._orders = Orders(self, room)
-        self._visits = Visits(self, room, self._orders)
         self._zoomed = False
 
     def compose(self) -> ComposeResult:
@@ -164,6 +166,12 @@ class WorkView(View):
         if self.cursor.inside and detail.on_the_drawing:
             handlers |= detail.graph.canvas.handlers() | {"enter": self._go_behind_the_node}
         return handlers
+
+    @cached_property
+    def _visits(self) -> "Visits":
+        from chernabog_tui.ui.work.visits import Visits  # it brings the agents' code along
+
+        return Visits(self, self.room, self._orders)
 
     @property
     def _selection(self) -> Selection:

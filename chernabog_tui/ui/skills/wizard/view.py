@@ -68,10 +68,10 @@ class WizardView(View):
         library: Library,
         chains: Sequence[ChainRow],
         chosen: str | None,
-        add_document: Callable[[str, str, Handler], Awaitable[None]],
+        add_document: Callable[[str, str], Awaitable[None]],
         started: Callable[[int], Awaitable[None]],
     ) -> None:
-        """`add_document` takes a pack, a type and what to do after; `started` a run's number."""
+        """`add_document` takes a pack and a type, and `started` the new run's number."""
         super().__init__(room)
         self.step = Step.RECIPE
         self.symbols = SymbolList()
@@ -305,12 +305,8 @@ class WizardView(View):
             self._several = Mode.UNIFIED if self._several is Mode.BATCH else Mode.BATCH
 
     async def _add_reference(self) -> None:
-        async def added() -> None:  # the frame hears only of others' writes to the store
-            await self.read(self.overview)
-            self._redraw()
-
         missing = pages.missing_types(self._chain, self._documents[self._pack])
-        await self._add_document(self._pack, next(iter(missing), ""), added)
+        await self._add_document(self._pack, next(iter(missing), ""))
 
     async def _ask_for_pack(self) -> None:
         def named(name: str) -> None:
