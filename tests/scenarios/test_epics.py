@@ -193,3 +193,18 @@ async def test_a_cycle_is_named_until_a_person_breaks_it_and_a_cancelled_task_wa
 
         world.label(2, "auto:ship")
         assert (await world.at_step("implement")).attempt == 2
+
+
+async def test_a_persons_copy_of_a_deleted_status_comment_is_left_alone():
+    tasks = epic_of({"labels": "hybrid"}, {"labels": "hybrid"})
+    async with open_world(issues=tasks, personas={"maintainer": ["epic", "implement"]}) as world:
+        await world.until(lambda: world.comments(1))
+        await world.rest()
+        (status,) = world.get("issues/1/comments")
+        notes = world.post("issues/1/comments", body=f"My notes\n\n{status['body']}")["body"]
+        world.person.delete(f"issues/comments/{status['id']}").raise_for_status()
+        world.person.patch("issues/2", json={"state": "closed"})
+        await world.tick()
+        await world.rest()
+        theirs, ours = world.comments(1)
+        assert theirs == notes and ours != status["body"]

@@ -153,16 +153,15 @@ async def test_a_slot_that_comes_free_goes_at_once_to_another_repo():
     async with open_world(start=False, agent={"implement": [GO, *writes(), DONE]}) as world:
         world.server.add_repo("acme/other", source=world.stage.checkout)
         await trust_and_enroll(world.stage, "acme/other")
-        world.server.client("maintainer", "acme/other").post("issues", json=issue())
         world.configure(concurrency=1, tick="1h")
         await world.start()
-
-        async def one_is_held():
-            return await world.queue() == {1: "no slot"}
+        await world.at_step("implement")
+        world.server.client("maintainer", "acme/other").post("issues", json=issue())
+        await world.tick()
+        assert await world.queue() == {1: "no slot"}
 
         async def both_have_run():
             return len(await world.runs("implement")) == 2
 
-        await world.until(one_is_held)
         world.go()
         await world.until(both_have_run)

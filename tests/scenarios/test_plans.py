@@ -123,3 +123,14 @@ async def test_a_filing_that_github_refuses_queues_nothing_until_a_retry_files_t
         await world.rest()
         assert numbers(world, "issues/3/dependencies/blocked_by") == [2]
         assert (world.labels(1), len(world.get("issues"))) == ({"auto:epic"}, 3)
+
+
+async def test_the_label_approves_a_plan_whose_comment_was_deleted():
+    async with planning({"draft-plan-*": [TWO]}) as world:
+        await entry_for(world, 1)
+        (plan,) = world.get("issues/1/comments")
+        world.person.delete(f"issues/comments/{plan['id']}").raise_for_status()
+        world.label(1, "auto:plan-approved")
+        await world.tick()
+        await world.rest()
+        assert await world.endings() == [("plan", "done")]

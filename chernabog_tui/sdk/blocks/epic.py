@@ -1,6 +1,7 @@
 """Working through an epic: waiting for its tasks to change, starting them, and saying so."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from chernabog_tui.engine import inbox, wait
 from chernabog_tui.engine.ending import HandOver, Skip, Superseded
@@ -148,15 +149,22 @@ async def post_status(run: Run[Issue], progress: Progress) -> None:
     live, number = run._live, run.subject.number
     body = outgoing.body(progress.status, _STATUS_MARK)
 
-    async def find() -> Comment | None:
-        login, comments = (await live.user()).login, await (await live.github()).comments(number)
-        own = (comment for comment in comments if same(comment.author, login))
-        return next((each for each in own if each.body.endswith(marker(_STATUS_MARK))), None)
+    async def do(step: Step) -> None:
+        github, login = await live.github(), (await live.user()).login
+        known = (await live.recall(number)).get(memory.STATUS_COMMENT)
+        # The usual mark finds another machine's. Once ours is deleted, it may be a person's paste.
+        mark = step.nonce if known else _STATUS_MARK
 
-    async def do(_: Step) -> None:
-        github = await live.github()
-        comment = await once(lambda: github.create_comment(number, body), find, may_be_sent=True)
+        async def find() -> Comment | None:
+            own = (each for each in await github.comments(number) if same(each.author, login))
+            return next(
+                (c for c in own if str(c.id) == known or c.body.endswith(marker(mark))), None
+            )
+
+        send = partial(github.create_comment, number, outgoing.body(progress.status, mark))
+        comment = await once(send, find, may_be_sent=True)
         await live.remember(number, memory.posted(comment.id), "yes")
+        await live.remember(number, memory.STATUS_COMMENT, str(comment.id))
         if comment.body != body:
             await github.edit_comment(comment.id, body)
         await live.remember(number, memory.STATUS, progress.status)

@@ -97,7 +97,7 @@ async def propose_plan(run: Run[Issue], plan: Plan, *, id: str) -> Ruling:
             EntryKind.APPROVAL,
             f"{title}: {live.record.title}",
             plans.as_markdown(plan),
-            elsewhere=lambda: _word_on_github(live, number, posted),
+            elsewhere=lambda: _word_on_github(live, number, posted, step.started_at),
             editable=plans.as_yaml(plan),
             check=read_edit,
             skippable=True,
@@ -117,14 +117,15 @@ async def propose_plan(run: Run[Issue], plan: Plan, *, id: str) -> Ruling:
     return ruling
 
 
-async def _word_on_github(run: LiveRun, number: int, proposal: int) -> Reply | None:
+async def _word_on_github(run: LiveRun, number: int, proposal: int, began: float) -> Reply | None:
     """A writer's label or comment that came after this version of the plan was posted."""
     github, known = await run.github(), Memory(await run.recall(number))
     spec = await github.issue(number)
     details = await read_details(github, spec)
-    shown = next((comment for comment in details.comments if comment.id == proposal), None)
+    # GitHub's own time is the better one to compare with, but the comment may have been deleted.
+    shown_at = next((each.at for each in details.comments if each.id == proposal), int(began))
     approval = labels.applied(spec, details, run.config.labels.plan_approved)
-    if shown and approval and approval.by_writer and approval.at >= shown.at:
+    if approval and approval.by_writer and approval.at >= shown_at:
         return Reply(Decision.APPROVE)
     said = [c.body for c in details.comments if c.id > proposal and known.is_a_writers_word(c)]
     return Reply(Decision.REJECT, "\n\n".join(said)) if said else None
