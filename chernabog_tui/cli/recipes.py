@@ -331,23 +331,23 @@ def new(
     ] = None,
 ) -> None:
     """Start a recipe or a whole package, with a rehearsal that passes."""
-    if ai is not None or kind is Kind.CHAIN:
-        from chernabog_tui.cli.skills import new_chain
+    if ai is not None:
+        from chernabog_tui.cli.skills import draft_a_chain
 
         if kind not in (Kind.FLOW, Kind.CHAIN):
             raise typer.BadParameter(
                 f"an agent drafts a chain, and not a {kind}.", param_hint="--ai"
             )
-        new_chain(name, ai)
+        draft_a_chain(name, ai)
         return
-    if kind is Kind.BUNDLE and _is_outside(None):
-        (path,) = scaffold(kind, name, Home.locate().config_dir)
-        say(f"Wrote {path}\nTry it: chernabog run {name}")
+    if kind in (Kind.BUNDLE, Kind.CHAIN) and _is_outside(None):
+        (path,) = scaffold(kind, name, Home.locate().config_dir, rehearsed=False)
+        on_code = " --symbol PATH:NAME --from-checkout" * (kind is Kind.CHAIN)
+        say(f"Wrote {path}\nTry it{' in a repo' * bool(on_code)}: chernabog run {name}{on_code}")
         return
     folder = Path(name) if kind is Kind.PACKAGE else workshop_for(None).folder
     made = scaffold(kind, name, folder)
     for path in made:
         say(f"Wrote {os.path.relpath(path)}")
     package = f" --package {name}" * (kind is Kind.PACKAGE)
-    rehearse = f"rehearse {os.path.relpath(made[-1])}{package}"
-    say(f"Try it: chernabog {f'run {name} --from-checkout' if kind is Kind.BUNDLE else rehearse}")
+    say(f"Try it: chernabog rehearse {os.path.relpath(made[-1])}{package}")

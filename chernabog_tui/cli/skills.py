@@ -100,16 +100,12 @@ def new(
     say(f"It is a draft. `chernabog skills publish {name}` lets chains and agents use it.")
 
 
-def new_chain(name: str, ai: str | None) -> None:
-    """For `recipes new`."""
-    library = library_for(None)
-    if ai is None:
-        text = library.chain_of(["explain-symbol"], "Say here what it does")
-        say(f"Wrote {_shown(library.new_chain(name, text))}")
-    else:
-        from chernabog_tui.skills.drafting import draft_chain
+def draft_a_chain(name: str, ai: str) -> None:
+    """For `recipes new --ai`."""
+    from chernabog_tui.skills.drafting import draft_chain
 
-        _draft_and_open(lambda store: draft_chain(library, store, name, ai))
+    library = library_for(None)
+    _draft_and_open(lambda store: draft_chain(library, store, name, ai))
     where, how = " in a repo" * (library.repo == MACHINE), " --from-checkout"
     say(f"Try it{where}: chernabog run {name} --symbol PATH:NAME{how * library.runs_from_checkout}")
 

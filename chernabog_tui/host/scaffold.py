@@ -33,7 +33,14 @@ _FILES = {
         "rehearsals/$recipe.yaml": "rehearsal.yaml",
     },
     Kind.GRAPH: {"flows/$recipe.yaml": "graph.yaml", "rehearsals/$recipe.yaml": "rehearsal.yaml"},
-    Kind.BUNDLE: {"flows/$recipe.md": "bundle.md"},
+    Kind.CHAIN: {
+        "flows/$recipe.yaml": "chain.yaml",
+        "rehearsals/$recipe.yaml": "chain-rehearsal.yaml",
+    },
+    Kind.BUNDLE: {
+        "flows/$recipe.md": "bundle.md",
+        "rehearsals/$recipe.yaml": "bundle-rehearsal.yaml",
+    },
     Kind.PACKAGE: {
         "pyproject.toml": "pyproject.toml.in",
         "$module/__init__.py": "__init__.py.in",
@@ -66,7 +73,7 @@ def _filled(template: str, values: Mapping[str, str]) -> str:
     return Template((SCAFFOLDS / template).read_text(encoding="utf-8")).substitute(values)
 
 
-def scaffold(kind: Kind, name: str, folder: Path) -> list[Path]:
+def scaffold(kind: Kind, name: str, folder: Path, *, rehearsed: bool = True) -> list[Path]:
     """`folder` is a repo's `.chernabog`, the home, or a new package's own."""
     check_name(name)
     recipe, sdk_version = FIRST_RECIPE if kind is Kind.PACKAGE else name, Version(program_version())
@@ -81,7 +88,8 @@ def scaffold(kind: Kind, name: str, folder: Path) -> list[Path]:
         "recipes": "" if kind is Kind.PACKAGE else "  recipesFrom: ..\n",
     }
     draft = Draft(folder)
-    paths = {Template(path).substitute(values): each for path, each in _FILES[kind].items()}
+    files = list(_FILES[kind].items())[: None if rehearsed else -1]
+    paths = {Template(path).substitute(values): each for path, each in files}
     for path in (*paths, *(each for each in draft.under("flows") if name_of(each) == name)):
         if draft.exists(path):
             raise UserError(f"{folder / path} is already there. Pick another name.")

@@ -30,6 +30,11 @@ async def check(stage: Stage, store: Store) -> list[Result]:
         steps = [step for run in theirs for step in await store.steps.of(run.id)]
         finished = {step.name for step in steps if step.state.finished}
         results += [Result(name in finished, f"{who} goes through {name}") for name in names]
+    latest = {run.recipe: run.status for run in sorted(runs, key=lambda run: run.id)}
+    for recipe, wanted in stage.scenario.expect.runs.items():
+        status = latest.get(recipe, "never started")
+        instead = "" if status == wanted else f", but it is {status}"
+        results.append(Result(status == wanted, f"{recipe} ends {wanted}{instead}"))
     return results
 
 

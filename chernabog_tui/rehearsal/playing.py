@@ -4,13 +4,15 @@ import asyncio
 from collections.abc import Callable
 
 from chernabog_tui.clock import brief
+from chernabog_tui.errors import UserError
 from chernabog_tui.host.hosting import hosted
 from chernabog_tui.rehearsal.expectations import MAX_RUNS, Result, check
 from chernabog_tui.rehearsal.scenario import Response
 from chernabog_tui.rehearsal.stage import Stage
 from chernabog_tui.sdk.blocks.epic import WAIT_FOR_CHANGE
+from chernabog_tui.skills.order import Order
 from chernabog_tui.store import Store, open_store
-from chernabog_tui.store.commands import Decide, Tick
+from chernabog_tui.store.commands import Decide, Start, Tick
 from chernabog_tui.store.inbox import Entry
 from chernabog_tui.store.runs import RunRecord, Status
 from chernabog_tui.store.steps import StepState
@@ -28,6 +30,7 @@ async def play(stage: Stage, narrate: Callable[[str], None]) -> list[Result]:
         async with hosted(stage.home, stage.environ):
             try:
                 async with asyncio.timeout(timeout):
+                    await _start_by_hand(stage, store)
                     await _until_at_rest(stage, store, narrator)
             except TimeoutError:
                 busy = [f"{r.key} at `{r.step}` {r.detail}" for r in await store.runs.unsettled()]
@@ -36,6 +39,15 @@ async def play(stage: Stage, narrate: Callable[[str], None]) -> list[Result]:
                 results.append(Result(False, f"it comes to rest within {brief(timeout)}: {why}"))
         stage.server.clear_faults()
         return [*results, *await check(stage, store)]
+
+
+async def _start_by_hand(stage: Stage, store: Store) -> None:
+    for run in stage.scenario.runs:
+        order = Order(root=str(stage.checkout), symbols=run.symbols)
+        given = order.model_dump_json() if run.symbols else ""
+        start = Start(repo=stage.server.repo, recipe=run.recipe, item=run.item, given=given)
+        if not (reply := await store.commands.ask(start)).ok:
+            raise UserError(f"The scenario can't start `{run.recipe}`. {reply.message}")
 
 
 async def _until_at_rest(stage: Stage, store: Store, narrator: "_Narrator") -> None:

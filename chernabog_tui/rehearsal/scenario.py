@@ -14,6 +14,7 @@ from chernabog_tui.rehearsal.script import Script
 from chernabog_tui.rehearsal.server import Fault, Rules
 from chernabog_tui.rehearsal.server.site import USERS
 from chernabog_tui.store.inbox import Decision, EntryKind
+from chernabog_tui.store.runs import Status
 
 DEMO = Path(__file__).with_name("demo.yaml")
 
@@ -91,6 +92,14 @@ class Given(Section):
         return self
 
 
+class ByHand(Section):
+    """A run that the person starts, as with `chernabog run`."""
+
+    recipe: str
+    item: int | None = None
+    symbols: Words = ()
+
+
 class Response(Section):
     """What the person does about each inbox entry of a kind."""
 
@@ -115,6 +124,8 @@ class Expect(Section):
     issues: dict[int, Fate] = Field(default_factory=dict)
     steps: dict[int | Literal["any"], Words] = Field(default_factory=dict)
     """Steps that the runs on an issue and its pull request must have finished."""
+    runs: dict[str, Status] = Field(default_factory=dict)
+    """How the latest run of each recipe must end."""
     files: dict[InnerPath, str] = Field(default_factory=dict)
     """Text that each file must hold on the default branch."""
     passes: Words = ()
@@ -123,6 +134,7 @@ class Expect(Section):
 
 class Scenario(Section):
     given: Given = Given()
+    runs: tuple[ByHand, ...] = ()
     agent: Script = Field(default_factory=dict)
     person: tuple[Response, ...] = ()
     faults: tuple[Fault, ...] = ()

@@ -145,7 +145,7 @@ def test_check_finds_what_a_packages_manifest_leaves_out(chernabog, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", ["flow", "graph", "package"])
+@pytest.mark.parametrize("kind", ["flow", "graph", "chain", "bundle", "package"])
 def test_what_new_writes_passes_check_and_its_rehearsal(chernabog, local, kind):
     out = chernabog("recipes", "new", "look-over", "--kind", kind)
     assert "No faults in" in chernabog("recipes", "check", *["look-over"] * (kind == "package"))
