@@ -9,9 +9,14 @@ import pytest
 
 from chernabog_tui import sdk
 from chernabog_tui.config import machine, repo, yamlfile
+from chernabog_tui.packages.package import Manifest
 from chernabog_tui.rehearsal.playing import play
 from chernabog_tui.rehearsal.scenario import Scenario
 from chernabog_tui.rehearsal.stage import set_stage
+from chernabog_tui.skills import packs
+from chernabog_tui.skills.order import Order
+from chernabog_tui.store.commands import Start
+from tests.support import chains
 from tests.support.world import issue, open_world
 
 ROOT = Path(__file__).parent.parent
@@ -64,6 +69,38 @@ async def test_the_example_flows_run():
         assert (await world.run_by_hand("hello")).status == "done"
         assert world.comments(1)[0].startswith("It is in app.py.")
         assert world.labels(1) == set()
+
+
+async def test_the_example_chain_and_skill_run():
+    (chain,), (skill,) = examples("skills.md", "yaml"), examples("skills.md", "markdown")
+    step = {"id": "a", "skill": "suggest-tests", "inputs": {"source": "target.source"}}
+    files = {
+        ".chernabog/flows/risky.yaml": chain,
+        ".chernabog/flows/tests.yaml": chains.chain(step),
+        ".chernabog/skills/suggest-tests/SKILL.md": skill,
+        "app.py": chains.SOURCE,
+    }
+    agent = chains.TAKES | {
+        "a": [{"answer": {"text": "- f0() gives 0", "priority": "low"}}],
+        "a/judge": [{"answer": {"q1": chains.PASS}}],
+    }
+    async with open_world(files=files, agent=agent, issues=[]) as world:
+        await packs.put(world.store, "acme-app", "notes.md", "One file.", 0, type="architecture")
+        order = Order(root=str(world.stage.checkout), symbols=["app.py:f0"]).model_dump_json()
+        for recipe in ("risky", "tests"):
+            reply = await world.ask(Start(repo=world.repo, recipe=recipe, given=order))
+            assert reply.ok, reply.message
+        await world.rest()
+        await world.decide("approve")
+        await world.rest()
+        assert await world.endings() == [("risky", "done"), ("tests", "done")]
+
+
+def test_the_example_agents_and_manifest_load():
+    agents = yamlfile.parse(examples("agents.md", "yaml")[0], machine.MachineConfig, "example")
+    assert len({agent.kind for agent in agents.agents.values()}) == 5
+    manifest = yamlfile.parse(examples("packages.md", "yaml")[0], Manifest, "example")
+    assert manifest.recipes["deploy"].requires == ("land",)
 
 
 async def test_the_example_scenario_holds():

@@ -54,7 +54,6 @@ class Returned(Wire):
 
 class Trouble(Wire):
     message: str = ""
-    additional_details: str | None = None
     codex_error_info: str | dict[str, Any] | None = None
 
     @property
