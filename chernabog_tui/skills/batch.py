@@ -26,11 +26,18 @@ class Tally:
     failed: int
     at_work: int
     at_gates: int
+    parked: int = 0
+    """Of those at work."""
     held: str = ""
-    """Why those at work are parked, if they are."""
+    """Why they are parked."""
 
     def __str__(self) -> str:
-        others = {"at work": self.at_work, "for you": self.at_gates, "failed": self.failed}
+        others = {
+            "at work": self.at_work - self.parked,
+            "for you": self.at_gates,
+            "failed": self.failed,
+            "waiting": self.parked,
+        }
         counts = (f"{number} {what}" for what, number in others.items() if number)
         return ", ".join([f"{self.done} of {self.total} done", *counts]) + (
             f": {self.held}" if self.held else ""
@@ -38,11 +45,12 @@ class Tally:
 
 
 async def parts_of(store: Store, batch: RunRecord, total: int) -> Parts:
-    """What another attempt has got done, or is at, counts for this one."""
+    """What an earlier attempt has got done, or is at, counts for this one."""
     latest = {
         part.key: part
         for part in await store.executions.parts(batch)
-        if part.parent == batch.id or part.status.succeeded or not part.status.ended
+        if part.parent == batch.id
+        or ((part.parent or 0) < batch.id and (part.status.succeeded or not part.status.ended))
     }
     return [latest.get(part_key(batch.key, index)) for index in range(total)]
 
@@ -52,14 +60,16 @@ async def tally(store: Store, batch: RunRecord, parts: Parts) -> Tally:
     runs = [each for each in parts if each]
     going = [each for each in runs if not each.status.ended]
     at_work = [each for each in going if each.id not in at_gates]
-    parked = (r.detail for r in at_work if r.status is Status.WAITING and "/approve-" not in r.step)
+    waiting = (r for r in at_work if r.status is Status.WAITING and "/approve-" not in r.step)
+    parked = [each.detail for each in waiting if each.detail]
     return Tally(
         total=len(parts),
         done=sum(each.status.succeeded for each in runs),
         failed=sum(each.status.retryable for each in runs),
         at_work=len(at_work),
         at_gates=len(going) - len(at_work),
-        held=next(parked, ""),
+        parked=len(parked),
+        held=parked[0] if parked else "",
     )
 
 
@@ -88,7 +98,10 @@ async def run_batch(run: LiveRun, plan: Plan) -> None:
 
     final = await run.journal.step("batch", do, Tally, StepKind.WAIT)
     if final.done < final.total:
-        raise Failed(f"{final}. `chernabog retry {record.id}` runs those that are not done.")
+        again = f"`chernabog retry {record.id}` runs those that are not done."
+        parts = await parts_of(store, record, final.total)
+        why = (f" Run {p.id}: {p.reason}" for p in parts if p and p.status.retryable and p.reason)
+        raise Failed(f"{final}. {again}{next(why, '')}")
     raise Done(f"{final}.")
 
 

@@ -120,6 +120,7 @@ def _report(
         return report | {"steps": rows}
     plan = execution.plan
     return report | {
+        "cost": execution.cost,
         "mode": plan.mode,
         "pack": plan.pack,
         "overrides": plan.overrides,
@@ -155,10 +156,9 @@ def _attempt_report(attempt: Attempt) -> dict[str, Any]:
 
 def _as_markdown(report: dict[str, Any]) -> Iterator[str]:
     yield f"# {report['recipe']}: {one_line(report['title'])}"
-    yield (
-        f"Run {report['id']} in {report['repo']} is {report['status']}, and cost "
-        f"${report['cost']:.2f}. {report['reason']}"
-    ).strip()
+    cost = f", and cost ${report['cost']:.2f}" if report["cost"] else ""  # it may have no price
+    stands = f"Run {report['id']} in {report['repo']} is {report['status']}"
+    yield f"{stands}{cost}. {report['reason']}".strip()
     if runs := report["runs"]:
         yield "\n".join(f"- Run {r['id']}, {one_line(r['title'])}: {r['status']}" for r in runs)
     for step in report["steps"]:

@@ -83,6 +83,14 @@ class Execution:
     parts: batch.Parts = ()
     """A batch's run for each of the plan's symbols, where that has begun."""
     tally: batch.Tally | None = None
+    at_gates: frozenset[int] = frozenset()
+    """The parts that wait for a person."""
+    retried_as: int | None = None
+    """The latest attempt at the same work, if this is not it."""
+
+    @property
+    def cost(self) -> float:
+        return self.run.cost + sum(part.cost for part in self.parts if part)
 
 
 async def read_execution(store: Store, number: int) -> Execution | None:
@@ -90,13 +98,19 @@ async def read_execution(store: Store, number: int) -> Execution | None:
     run = await store.runs.get(number)
     if (plan := await plan_of(store, run.key)) is None:
         return None
+    latest = (await store.runs.attempts(run.repo, run.recipe, run.key))[-1].id
+    retried_as, inbox = latest if latest != number else None, await store.inbox.open(run.repo)
     if plan.mode is Mode.BATCH:
         parts = await batch.parts_of(store, run, len(plan.symbols))
-        return Execution(run, plan, parts=parts, tally=await batch.tally(store, run, parts))
+        tally = await batch.tally(store, run, parts)
+        asking = {each.run for each in inbox}
+        at_gates = frozenset(p.id for p in parts if p and p.id in asking and not p.status.ended)
+        return Execution(run, plan, (), parts, tally, at_gates, retried_as)
     drawing, steps = await store.drawings.of(number), await store.steps.of(number)
-    entries = [each for each in await store.inbox.open(run.repo) if each.run == number]
+    entries = [each for each in inbox if each.run == number]
     nodes = (node for node in (drawing.nodes if drawing else ()) if node.id != START)
-    return Execution(run, plan, tuple(_view(run, n.id, n.title, steps, entries) for n in nodes))
+    views = tuple(_view(run, n.id, n.title, steps, entries) for n in nodes)
+    return Execution(run, plan, views, retried_as=retried_as)
 
 
 def artifacts_of(outputs: JsonValue, files: Mapping[str, str]) -> tuple[Artifact, ...]:

@@ -1,11 +1,13 @@
 """The built-in chain, from a trusted snapshot, with agents that are programs."""
 
 import json
+from zipfile import ZipFile
 
 import pytest
 import yaml
 
 from chernabog_tui.rehearsal.scenario import DEMO
+from chernabog_tui.skills.export import export_run
 from chernabog_tui.skills.order import Order
 from chernabog_tui.skills.reading import read_execution
 from chernabog_tui.store.commands import Start
@@ -40,7 +42,7 @@ async def test_the_demos_script_gets_it_wrong_once_and_the_judge_sees_that():
 
 
 @pytest.mark.slow
-async def test_a_batch_waits_at_the_days_dollars_and_goes_on_the_next_day():
+async def test_a_batch_waits_at_the_days_dollars_and_goes_on_the_next_day(tmp_path):
     agent = {step: [{"do": do, "cost": 1}] for step, do in TAKES.items()}
     async with open_world(
         agent=agent, files={"app.py": SOURCE}, imports=["document-symbols"], issues=[]
@@ -50,7 +52,7 @@ async def test_a_batch_waits_at_the_days_dollars_and_goes_on_the_next_day():
         order = Order(root=root, symbols=symbols, overrides='{"autoApprove": true}')
         start = Start(repo=world.repo, recipe="document-symbols", given=order.model_dump_json())
         batch = (await world.ask(start)).run
-        await world.at_step("batch", "1 of 3 done, 1 at work: over today's budget")
+        await world.at_step("batch", "1 of 3 done, 1 waiting: over today's budget")
         assert [run.cost for run in await world.runs()] == [0, 3, 2]
 
         world.clock.skipped += 24 * 60 * 60
@@ -60,6 +62,8 @@ async def test_a_batch_waits_at_the_days_dollars_and_goes_on_the_next_day():
 
         assert await world.until(ended) == "3 of 3 done."
         assert [run.cost for run in await world.runs()] == [0, 3, 3, 3]
+        with ZipFile(await export_run(world.store, world.home, batch, tmp_path)) as archive:
+            assert b"and cost $9.00" in archive.read("report.md")
 
 
 @pytest.mark.real_agent

@@ -204,12 +204,16 @@ async def test_a_batch_keeps_to_its_concurrency_and_a_retry_does_only_what_faile
             at_work.append((now := await bench.read(run)).tally.at_work)
             return now if now.run.settled else None
 
-        assert (await bench.until(watch)).run.reason.startswith("3 of 4 done, 1 failed.")
+        reason = (await bench.until(watch)).run.reason
+        assert reason.startswith("3 of 4 done, 1 failed.")
+        assert "Run 4: " in reason
         assert max(at_work) == 2
         broken.clear()
         bench.model.requests.clear()
         again = await bench.ended((await bench.store.commands.ask(Retry(run=run))).run)
         assert (again.run.reason, len(bench.model.requests)) == ("4 of 4 done.", 3)
+        first = await bench.read(run)
+        assert (str(first.tally), first.retried_as) == ("3 of 4 done, 1 failed", again.run.id)
         assert await bench.store.inbox.open() == []
         with ZipFile(await export_run(bench.store, home, again.run.id, tmp_path)) as archive:
             assert archive.read("references/symbols.md").count(b"## ") == 4

@@ -11,7 +11,7 @@ from chernabog_tui.store.board import EngineView
 from chernabog_tui.ui.app import ControlRoom
 from tests.support.chains import chain, documenting, make_repo, open_bench, skill
 from tests.support.control_room import NOW, Visit, configure, visit
-from tests.support.scripted_model import answer
+from tests.support.scripted_model import Refuse, answer
 
 DOCUMENT = {"doc": (built_in().folder / "flows/document-symbols.yaml").read_text()}
 NEEDY = {"needy": chain({"id": "a", "skill": "mine"}, references={"required": ["design"]})}
@@ -65,7 +65,7 @@ async def test_the_wizard_holds_a_person_until_the_context_will_do(seed, tmp_pat
         await person.press("e", "{", "enter", "enter")
         await person.sees("The overrides have a fault")
         await person.press("e", "ctrl+u", "enter", "enter")
-        await person.sees("Nothing speaks against it")
+        await person.sees("Nothing speaks against it", "$5 a run, $50 a day")
         await person.press("enter")
         order = Order.model_validate_json((await person.reply("No.", ok=False)).given)
         await person.sees("Nothing was spent")
@@ -83,7 +83,7 @@ async def test_a_batch_is_decided_read_and_exported(home, tmp_path):
             await person.press("space", "space", "enter", "enter")
             await person.sees("Press enter to start 2 runs")
             await person.press("enter")
-            await person.sees("0 of 2 done, 2 for you")
+            await person.sees("0 of 2 done, 2 for you", "For you ─")
             await person.press("w")
             await person.sees("Run 2 ·", "is true to the code  The code says so.")
             await person.press("Z")
@@ -113,6 +113,22 @@ async def test_a_batch_is_decided_read_and_exported(home, tmp_path):
             await person.sees("▌○ x", "Does a thing")
     with ZipFile(root / "run-3.zip") as archive:
         assert b"## `app.py:f1`" in archive.read("references/symbols.md")
+
+
+@pytest.mark.slow
+async def test_the_cursor_follows_a_retried_batch(home, tmp_path):
+    root = tmp_path / "app"
+    async with open_bench(home, root, lambda _: Refuse(400), DOCUMENT) as bench:
+        await bench.ended(await bench.start("doc", "app.py:f0", "app.py:f1"))
+        bench.model.script = documenting
+        app = ControlRoom(home, **in_checkout(root))
+        async with app.run_test(size=(120, 36), notifications=True) as pilot:
+            await open_tab(person := Visit(app, pilot), "shift+tab")
+            await person.sees("▌✗ 1 ")
+            await person.press("r")
+            await person.sees("Run 4 ·", "0 of 2 done, 2 for you")
+            await person.press("j")
+            await person.sees("It was retried, as run 4.", "0 of 2 done, 2 failed")
 
 
 def looks_the_same(snap_compare, home, root, size, theme, keys, last_to_appear):

@@ -45,16 +45,17 @@ def gate_of(execution: Execution) -> Entry | None:
 
 def execution_page(execution: Execution, keymap: Keymap) -> Document:
     run, plan = execution.run, execution.plan
-    cost = run.cost + sum(part.cost for part in execution.parts if part)
     about = [
         run.recipe,
         plan.mode,
         f"pack {plan.pack}",
-        f"${cost:,.2f}" if cost else "",
+        f"${execution.cost:,.2f}" if execution.cost else "",
         run.status,
     ]
     page: dict[Hashable, Block] = {"about": remark(" · ".join(filter(None, about)))}
-    if run.status.retryable and run.reason:
+    if execution.retried_as:
+        page["reason"] = remark(f"It was retried, as run {execution.retried_as}.", Tone.NAME)
+    elif run.status.retryable and run.reason:
         page["reason"] = Callout(Tone.BAD, (remark(run.reason, Tone.PLAIN),))
     elif run.status is Status.WAITING and not (execution.tally or gate_of(execution)):
         page["reason"] = remark(run.detail, Tone.NAME)
@@ -79,21 +80,25 @@ def _batch(execution: Execution, tally: Tally, keymap: Keymap) -> Iterator[tuple
     gates = "{next-gate} goes to the next that waits for you. " if tally.at_gates else ""
     yield "keys", Words(keymap.hint(gates + "{fold} in the list shows its runs."))
     parts = [part for part in execution.parts if part]
+    going = [part for part in parts if not part.status.ended]
     groups = {
+        "For you": [part for part in going if part.id in execution.at_gates],
         "Failed": [part for part in parts if part.status.retryable],
-        "Under way": [part for part in parts if not part.status.ended],
+        "Under way": [part for part in going if part.id not in execution.at_gates],
     }
     for title, runs in groups.items():
         if runs:
             yield from (((title, "gap"), GAP), (title, Heading(title)))
-            yield from ((part.id, _part(part)) for part in runs)
+            yield from ((part.id, _part(part, part.id in execution.at_gates)) for part in runs)
 
 
-def _part(run: RunRecord) -> Block:
-    left = (STATUS_MARKS[run.status], (f" {run.title}", Tone.PLAIN))
+def _part(run: RunRecord, at_gate: bool) -> Block:
+    mark = ENTRY_MARKS[EntryKind.APPROVAL] if at_gate else STATUS_MARKS[run.status]
+    # The symbol's name comes last, and is what tells the parts apart in a narrow pane.
+    left = (mark, (f" {run.title.rpartition('/')[2]}", Tone.PLAIN))
     if run.status.ended:
         return Fold(left, body=(remark(run.reason, Tone.PLAIN),))
-    return Ends(left, ((run.step, Tone.MUTED),))
+    return Ends(left, ((run.step.partition("/")[0] if at_gate else run.step, Tone.MUTED),))
 
 
 def _step(step: StepView, *, deciding: bool) -> Iterator[tuple[Hashable, Block]]:

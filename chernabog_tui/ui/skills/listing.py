@@ -47,10 +47,21 @@ class ItemList(Choices[Key]):
             page |= {(section, "gap"): GAP} if page else {}
             page[section] = Heading(section)
             page |= {item.key: self._line(item) for item in rows}
-        before, self.items = self.selected, {item.key: item for item in items}
+        before, retry = self.selected, self._retry_among(items)
+        self.items = {item.key: item for item in items}
         self.show(page)
-        if before and before not in self.items and not self.pick(before.parent):
+        if retry:
+            self.pick(retry)
+        elif before and before not in self.items and not self.pick(before.parent):
             self._go_to(before.section)
+
+    def _retry_among(self, items: Sequence[Item]) -> Key | None:
+        """A new attempt at the selected run, which the cursor follows."""
+        if not isinstance(run := self.item.thing, RunRecord):
+            return None
+        new = (item for item in items if item.key not in self.items)
+        runs = ((item.key, item.thing) for item in new if isinstance(item.thing, RunRecord))
+        return next((key for key, it in runs if it.key == run.key and it.id > run.id), None)
 
     def pick(self, key: Key) -> bool:
         if key in self.items:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
+from chernabog_tui.config.machine import Budget
 from chernabog_tui.errors import UserError
 from chernabog_tui.skills.chain import Chain
 from chernabog_tui.skills.order import Mode
@@ -97,7 +98,9 @@ def context_page(
     ]
 
 
-def review_page(plan: Plan | UserError | None, from_checkout: bool, keymap: Keymap) -> list[Block]:
+def review_page(
+    plan: Plan | UserError | None, from_checkout: bool, budget: Budget | None, keymap: Keymap
+) -> list[Block]:
     if plan is None:
         return [remark("Checking…")]
     if isinstance(plan, UserError):
@@ -118,6 +121,7 @@ def review_page(plan: Plan | UserError | None, from_checkout: bool, keymap: Keym
         fact("Mode", plan.mode, (f", {MODES[plan.mode]}", Tone.MUTED)),
         *facts(
             Pack=plan.pack,
+            Budget=f"${budget.per_run:g} a run, ${budget.per_day:g} a day" if budget else "",
             Settings=(f"{key} {json.dumps(v, ensure_ascii=False)}" for key, v in settings.items()),
             Target="\n".join(labels),
         ),

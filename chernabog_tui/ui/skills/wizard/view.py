@@ -12,6 +12,7 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Input
 
+from chernabog_tui.config.machine import Budget, load_machine_config
 from chernabog_tui.errors import UserError
 from chernabog_tui.skills import packs
 from chernabog_tui.skills.chain import Chain
@@ -87,6 +88,7 @@ class WizardView(View):
         self._several = Mode.BATCH
         self._listed: bool | UserError = False
         self._plan: Plan | UserError | None = None
+        self._budget: Budget | None = None
         self._starting = False
         self._subject: Hashable = None
 
@@ -238,7 +240,7 @@ class WizardView(View):
             case Step.CONTEXT:
                 documents, typed = self._documents[self._pack], self._overrides.text
                 return pages.context_page(self._chain, documents, typed, self._inputs, keymap)
-        return pages.review_page(self._plan, self._library.is_in_repo, keymap)
+        return pages.review_page(self._plan, self._library.is_in_repo, self._budget, keymap)
 
     def handlers(self) -> dict[str, Handler]:
         lists: dict[Step, Pager | SymbolList] = {
@@ -324,6 +326,7 @@ class WizardView(View):
 
     async def _check(self) -> None:
         try:
+            self._budget = (await asyncio.to_thread(load_machine_config, self.room.home)).budget
             self._plan = await self._library.plan(self.room.store, self._chain.name, self._order)
         except UserError as error:
             self._plan = error
