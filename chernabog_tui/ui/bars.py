@@ -154,8 +154,8 @@ def set_up_offer(keymap: Keymap, repo: str, _: int) -> Content:
 
 
 def trust_offer(keymap: Keymap, repo: str, _: int) -> Content:
-    hint = keymap.hint(" waits for your trust. Press {recipes}, then {trust}.")
-    return clickable(content((one_line(repo), Tone.STRONG), *hint), "recipes")
+    hint = keymap.hint(" waits for your trust. Press {trust} to read the change.")
+    return clickable(content((one_line(repo), Tone.STRONG), *hint), "trust")
 
 
 def hint_row(keymap: Keymap, actions: Iterable[str]) -> Content:

@@ -10,6 +10,7 @@ from time import monotonic
 from textual import events, on
 from textual.app import ComposeResult
 from textual.screen import Screen
+from textual.worker import Worker
 
 from chernabog_tui.store.commands import SetPaused, Tick
 from chernabog_tui.ui.action import Place, Situation
@@ -51,6 +52,7 @@ class Frame(Screen[None], inherit_bindings=False):
         self._pressed_at = monotonic()
         self._revision: int | None = None
         self._newest_entry: int | None = None
+        self._trusting: Worker[None] | None = None
         self._top, self._offer, self._footer = Bar(id="top"), Bar(id="offer"), Bar(id="footer")
         self._problems = ProblemBand(room.keymap)
 
@@ -156,12 +158,24 @@ class Frame(Screen[None], inherit_bindings=False):
         # With no repo at all, the Work tab makes the offer in full.
         if (repo := room.to_set_up(overview)) and room.repos(overview):
             offer = partial(set_up_offer, room.keymap, repo)
-        elif overview.untrusted:
-            offer = partial(trust_offer, room.keymap, overview.untrusted[0])
+        elif repo := self._to_trust:
+            offer = partial(trust_offer, room.keymap, repo)
         # The Recipes tab has its own next step.
         self._offer.display = bool(offer) and self._stack[0].place is not RECIPES
         if offer:
             self._offer.show(offer)
+
+    @property
+    def _to_trust(self) -> str | None:
+        """The repo that the key for trust is about, on a tab that has no repo of its own."""
+        elsewhere = self.view.place.tab and self.view.place is not RECIPES
+        return next(iter(self.overview.untrusted), None) if elsewhere else None
+
+    def _offer_trust(self, repo: str) -> None:
+        from chernabog_tui.ui.trusting import offer_trust  # it brings the Recipes tab's code along
+
+        if self._trusting is None or self._trusting.is_finished:
+            self._trusting = self.run_worker(offer_trust(self.view, repo))
 
     @property
     def situation(self) -> Situation:
@@ -188,6 +202,9 @@ class Frame(Screen[None], inherit_bindings=False):
         async with self.room.turn:
             if (found := actions_in(self.view.place).get(action)) is None:
                 return  # the view changed while the key waited for its turn
+            if action == "trust" and (repo := self._to_trust):
+                self._offer_trust(repo)
+                return
             if reason := found.why_not(self.situation):
                 warn(self.app, self.room.keymap.say(reason))
                 return

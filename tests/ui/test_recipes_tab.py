@@ -134,11 +134,31 @@ async def test_a_repo_that_waits_for_trust_is_pointed_to_its_key(seed):
     enrolment.enroll(seed.home, REPO, None, {"alice": ["review"]})
     await seed.repo(problem="Nothing new starts until `chernabog trust`.")
     async with visit(seed) as person:
-        await person.sees("acme/app waits for your trust. Press 2, then v.")
+        await person.sees("acme/app waits for your trust. Press v to read the change.")
+        await person.press("v")
+        await person.sees("✗ There is no", "Needs you")
         await person.press("2")
         await person.sees("until you trust the pushed recipes")
         await person.press("v")
         await person.sees("Report", "┃ ✗")  # there is no token
+
+
+@pytest.mark.slow
+async def test_a_change_is_trusted_without_leaving_the_work_tab():
+    async with open_world() as world:
+        stage = world.stage
+        (stage.checkout / ".chernabog/prompts/review.md").write_text("Be kind.\n")
+        git(stage.checkout, "commit", "-qam", "Reword")
+        git(stage.checkout, "push", "-q", "origin", "HEAD")
+        app = ControlRoom(stage.home, environ=stage.environ)
+        async with app.run_test(size=(120, 36), notifications=True) as pilot:
+            person = Visit(app, pilot)
+            await person.sees("waits for your trust")
+            await person.press("v", "v")
+            await person.sees("Trust this change", "Be kind.")
+            await person.press("y")
+            await person.sees(f"Trusted {stage.server.repo}", "Needs you")
+            await person.no_longer_sees("waits for your trust")
 
 
 @pytest.mark.parametrize(("key", "trusted"), [("y", True), ("escape", False), ("ctrl+c", False)])

@@ -21,9 +21,12 @@ async def test_keys_and_mouse_move_through_every_list(seed):
             ("f j", (Section.FINISHED, 35)),
             ("f", (Section.QUEUE, 45)),
             ("shift+tab", (Section.RUNNING, 40)),
+            ("g", (Section.RUNNING, 41)),
         ]:
             await person.press(*keys.split())
             assert person.selected == place
+        await person.press("g")
+        assert person.selected[0] is Section.INBOX
         await person.click("Retry uploads")
         await person.click("Issue")
         await person.sees("Uploads fail while")

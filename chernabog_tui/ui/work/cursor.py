@@ -49,6 +49,13 @@ class Cursor:
         if self.row:
             self._move(self._in(self.row.section), rows)
 
+    def to_edge(self, direction: int) -> None:
+        """Of the list, and from there of the whole column, where the inbox is first."""
+        before = self.row
+        self.leap(direction * len(self._rows))
+        if self.row is before:
+            self._move(self._rows, direction * len(self._rows))
+
     def turn_pane(self, direction: int) -> None:
         """Round the lists that have rows. From the right pane, back to the selection's."""
         if self.inside or self.row is None:

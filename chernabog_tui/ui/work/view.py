@@ -195,7 +195,7 @@ class WorkView(View):
         if self.cursor.inside:
             self.detail.pager.scroll_to_edge(direction)
         else:
-            self.cursor.leap(direction * len(self.rows))
+            self.cursor.to_edge(direction)
 
     def _to_finished(self) -> None:
         if not self.cursor.toggle_finished():
