@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
 from chernabog_tui.config import yamlfile
 from chernabog_tui.config.machine import DEFAULT_AGENT
-from chernabog_tui.config.values import Duration, InnerPath, OneOrMany, Words
+from chernabog_tui.config.values import Command, Duration, InnerPath, OneOrMany, Words
 from chernabog_tui.config.yamlfile import Section
 
 FOLDER = ".chernabog"
@@ -20,7 +20,7 @@ REHEARSALS = "rehearsals"
 
 
 class GateCommand(Section):
-    run: str
+    run: Command
     paths: Words = ()
     """Run only if the change touches one of these. With none, always."""
 
@@ -79,7 +79,7 @@ class FlowConfig(Section):
 
 
 class RepoConfig(Section):
-    install: Words = ()
+    install: Annotated[tuple[Command, ...], OneOrMany] = ()
     local_gate: Annotated[tuple[_GateOrText, ...], OneOrMany] = ()
     copy_files: Annotated[tuple[InnerPath, ...], OneOrMany] = ()
     allow_tools: Words = ()

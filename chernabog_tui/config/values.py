@@ -62,6 +62,12 @@ def _check_inner(path: str) -> str:
     return path
 
 
+def _check_command(command: str) -> str:
+    if "\xa0" in re.sub(r"(['\"]).*?\1", "", command):
+        raise ValueError("the shell doesn't split words at a no-break space. Use plain spaces")
+    return command
+
+
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
@@ -83,6 +89,7 @@ class _OneOrMany:
 
 _DURATION_SCHEMA = {"anyOf": [{"type": "string"}, {"const": 0}], "examples": ["90s", "30m", "2h"]}
 
+Command = Annotated[str, AfterValidator(_check_command)]
 Duration = Annotated[float, BeforeValidator(seconds), WithJsonSchema(_DURATION_SCHEMA)]
 Hours = Annotated[str, AfterValidator(_check_hours)]
 InnerPath = Annotated[str, AfterValidator(_check_inner)]

@@ -118,7 +118,7 @@ def read(text: str, name: str) -> Document:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         start = error.context_mark
         context = f" ({error.context}, from line {start.line + 1})" if start else ""
-        hint = _unseen(text.split("\n")[start.line if start else max(line - 2, 0) : line])
+        hint = _hint(text.split("\n")[start.line if start else max(line - 2, 0) : line])
         raise Unreadable(name, line, f"{error.problem}{context}.{hint}") from None
     except yaml.reader.ReaderError as error:
         problem = (
@@ -128,8 +128,10 @@ def read(text: str, name: str) -> Document:
     return Document(_without_blanks(data) or {}, root, name)
 
 
-def _unseen(lines: Sequence[str]) -> str:
-    """Names what an editor shows as a space and YAML doesn't take for one."""
+def _hint(lines: Sequence[str]) -> str:
+    """Names what comes along when text is pasted, and what only looks like a space."""
+    if any(line.startswith("```") for line in lines):
+        return " Remove the ``` lines: they are Markdown, not YAML."
     for character, called in (("\t", "tab"), ("\xa0", "no-break space")):
         if any(character in line for line in lines):
             return f" There is a {called} here: use plain spaces."

@@ -40,6 +40,7 @@ def complaint(text, model=MachineConfig):
         ("repos: acme/app", "c.yaml:1: `repos` must be a list"),
         ("theme: true", "c.yaml:1: `theme` must be text. Put it in quotes."),
         ("budget:\n\tperRun: 1", "There is a tab here: use plain spaces."),
+        ("```yaml\ntick: 5s\n```", "Remove the ``` lines"),
         ("tick:\xa05s\ntheme: x", "There is a no-break space here"),
         ("\ntheme: 'dark", "from line 2"),
         ("theme: !!int dark", "c.yaml:1: `tag:yaml.org,2002:int` reads as a YAML tag."),
@@ -52,6 +53,12 @@ def test_a_fault_is_given_with_its_file_and_line(text, message):
 
 def test_every_fault_is_given_at_once():
     assert len(complaint("tik: 1s\nconcurrency: 0").splitlines()) == 2
+
+
+@pytest.mark.parametrize("key", ["install", "localGate"])
+def test_a_command_pasted_with_a_no_break_space_is_refused_unless_that_is_quoted(key):
+    assert "no-break space" in complaint(f"{key}: uv\xa0sync", RepoConfig)
+    yamlfile.parse(f"{key}: grep -c '\xa0' a.txt", RepoConfig, "c.yaml")
 
 
 def test_a_shell_negation_is_not_dropped_as_a_tag():
