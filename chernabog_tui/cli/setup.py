@@ -100,6 +100,8 @@ def trust(
             say(f"No persona runs {', '.join(idle)} yet. `chernabog enroll` gives it to the first.")
         if gone := sorted(enrolled - recipes.flows.keys()):
             say(f"There is no {', '.join(gone)} any more. `chernabog enroll` takes it off.")
+    else:
+        say("Next, run `chernabog enroll`.")
 
 
 @app.command()
