@@ -6,7 +6,7 @@ from chernabog_tui.store.commands import Decide
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import Status
 from chernabog_tui.store.steps import StepKind, StepState
-from chernabog_tui.store.transcript import Output, Prose, Transcript
+from chernabog_tui.store.transcript import Output, Prompt, Prose, Transcript
 from chernabog_tui.ui.pager.blocks import GAP
 from chernabog_tui.ui.work.session import WINDOW, Session
 from tests.support.control_room import busy_day, commit, visit
@@ -38,6 +38,19 @@ async def test_calls_unfold_by_key_and_by_mouse(seed):
         await person.no_longer_sees("time.sleep(0)")
         await person.press("z")
         await person.sees("time.sleep(0)", "E   assert")
+
+
+async def test_unfolding_every_row_reaches_those_above_the_tail(seed):
+    run = await seed.run(1, "Add search")
+    seed.say(run, *(Prompt(text=f"{'.' * 80}\nbody {n}.") for n in range(40)))
+    async with visit(seed, (80, 24)) as person:
+        await person.sees("Prompt")
+        await person.press("z")
+        await person.sees("body 39.")
+        await person.press("enter", "g")
+        await person.sees("body 0.")
+        await person.press("z")
+        await person.no_longer_sees("body 0.")
 
 
 async def test_it_follows_the_tail_unless_scrolled_back(seed):

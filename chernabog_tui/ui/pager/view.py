@@ -51,6 +51,8 @@ class Pager(ScrollView, can_focus=False):
         self.following = self._tail = tail
         self._keep_in_view: Hashable = None
         self._unfolded: dict[Hashable, bool] = {}
+        self._all_unfolded: bool | None = None
+        """For the folds not set one by one, also those that are yet to be shown."""
         self._cursor: Hashable = None
         self._entered = False
         self._drawn: dict[Hashable, _Drawn] = {}
@@ -77,6 +79,7 @@ class Pager(ScrollView, can_focus=False):
     def start_over(self) -> None:
         """Forget the reader's place and folds: another document is coming."""
         self.blocks, self._unfolded, self._cursor = {}, {}, None
+        self._all_unfolded = None
         self.lay_out()
         self._place(0)
         self.follow()
@@ -166,9 +169,9 @@ class Pager(ScrollView, can_focus=False):
         self._note_scroll()
 
     def toggle_all(self) -> None:
-        folds = {key: d.block for key, d in self._drawn.items() if isinstance(d.block, Fold)}
-        unfold = any(fold.body and not fold.unfolded for fold in folds.values())
-        self._unfolded = dict.fromkeys(folds, unfold)
+        folds = (drawn.block for drawn in self._drawn.values() if isinstance(drawn.block, Fold))
+        self._all_unfolded = any(fold.body and not fold.unfolded for fold in folds)
+        self._unfolded = {}
         self.lay_out()
 
     def on_click(self, event: events.Click) -> None:
@@ -229,8 +232,9 @@ class Pager(ScrollView, can_focus=False):
         before = self._drawn if self._drawn_for == (width, theme) else {}
         self._drawn, self._drawn_for = {}, (width, theme)
         for key, block in self.blocks.items():
-            if key in self._unfolded and isinstance(block, Fold):
-                block = replace(block, unfolded=self._unfolded[key])
+            unfolded = self._unfolded.get(key, self._all_unfolded)
+            if unfolded is not None and isinstance(block, Fold):
+                block = replace(block, unfolded=unfolded)
             drawn = before.get(key)
             if drawn is None or drawn.block != block:
                 drawn = _Drawn(block, block.draw(ink_for(theme), width))
