@@ -204,6 +204,7 @@ class Poller:
         One closed issue shifts every later page of the open ones, and each changed page costs
         quota. So they are all read only when their number doesn't add up.
         """
+        tasks = {task.number for each in self._details.values() for task in each.sub_issues}
         self._details.clear()
         self._pulls = {n: pull for n, pull in self._pulls.items() if n not in detailed}
         if self._unlisted is not None:
@@ -212,9 +213,9 @@ class Poller:
             await self._read_all(github)
             self._unlisted = counted - self._count_open()
         else:
-            for issue in [self._listed[number] for number in detailed if number in self._listed]:
-                if issue.is_open and not issue.is_pull:
-                    await self.look_up(github, issue.number)
+            for number in (self._listed.keys() & detailed) - tasks:  # those are read at each poll
+                if self._listed[number].is_open and not self._listed[number].is_pull:
+                    await self.look_up(github, number)
 
     def _count_open(self) -> int:
         return sum(issue.is_open for issue in self._listed.values())
