@@ -52,6 +52,11 @@ async def tick(run: LiveRun) -> None:
             raise UserError("\n".join(faults))
         if goal is None:
             raise Skip(f"There is no open goal. Write one in {notebook.folder}/goals/.")
+        if shared.config.agent(agent := shared.config.autopilot.agent).kind == "chat":
+            raise UserError(
+                f"The agent `{agent}` is of kind `chat`, and can't edit the notebook. "
+                f"Name another as `autopilot.agent` in {shared.home.config}."
+            )
         await off_loop(notebook.init)
         step.summary = goal.path
         return goal

@@ -1,11 +1,13 @@
 """What has happened since a time, and what waits: for a session's agent, or for a person."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import get_args
 
 from chernabog_tui.bundles import goals, program
+from chernabog_tui.bundles.format import Event
 from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
@@ -75,7 +77,7 @@ class Digest:
 async def digest_since(home: Home, store: Store, since: float) -> Digest:
     """In each section the newest comes first."""
     runs = (await store.history.runs_ended(since))[::-1]
-    failed = (run for run in runs if run.status in (Status.FAILED, Status.NEEDS_HUMAN))
+    failed = _still_failed(runs)
     timed = (run for run in runs if schedule_of(run.key) and run.status is not Status.SKIPPED)
     machine = await store.settings.home_id()
     return Digest(
@@ -98,6 +100,17 @@ async def digest_since(home: Home, store: Store, since: float) -> Digest:
         scheduled=[_tally(group) for group in _grouped(timed, _named)],
         elsewhere=goals.ticks(Notebook.of(home), since=since, but=machine)[::-1],
     )
+
+
+def _still_failed(newest_first: Iterable[RunRecord]) -> Iterator[RunRecord]:
+    """Not those that a retry has got done. A hook's firings share a key, but are no retries."""
+    done = set()
+    for run in newest_first:
+        work = (run.repo, run.recipe, run.key)
+        if run.status is Status.DONE and run.key not in get_args(Event):
+            done.add(work)
+        elif run.status in (Status.FAILED, Status.NEEDS_HUMAN) and work not in done:
+            yield run
 
 
 def _grouped(

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +16,9 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.text import one_line
 
 OPEN = "open"
+_STILL_OPEN = {OPEN, "todo", "active", "inprogress", "progress"}
+"""As people and agents write it, less case and punctuation."""
+_MISSPELT = 0.8
 _WORDS = {"high": 1, "medium": 2, "low": 3}
 _LOG_LINE = re.compile(r"^- (\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ) .*", re.MULTILINE)
 
@@ -27,7 +31,7 @@ def _rank(priority: Any) -> float:
 
 
 class _FrontMatter(Section):
-    model_config = ConfigDict(extra="ignore")
+    model_config = ConfigDict(extra="allow")
 
     priority: Annotated[float, BeforeValidator(_rank)] = float("inf")
     status: str = OPEN
@@ -47,13 +51,27 @@ def top_goal(notebook: Notebook) -> tuple[Goal | None, list[str]]:
         path = f"goals/{file.name}"
         try:
             text = files.read_text(file, path)
-            about = yamlfile.front_matter(text, path)[0].as_a(_FrontMatter)
+            about = _about(text, path)
         except UserError as error:
             faults.append(str(error))
             continue
-        if about.status.lower() == OPEN:
+        if re.sub(r"[\W_]", "", about.status.lower()) in _STILL_OPEN:
             ranked.append((about.priority, Goal(path, text.strip())))
     return min(ranked, key=lambda each: each[0])[1] if ranked else None, faults
+
+
+def _about(text: str, path: str) -> _FrontMatter:
+    if not text.strip():
+        raise UserError(f"{path} is empty. Write the goal in it, or delete it.")
+    head, _ = yamlfile.front_matter(text, path)
+    about = head.as_a(_FrontMatter)
+    unset = _FrontMatter.model_fields.keys() - about.model_fields_set
+    for key in about.model_extra or ():  # a misspelt `status` would have a done goal worked on
+        if meant := get_close_matches(key.lower(), unset, n=1, cutoff=_MISSPELT):
+            raise UserError(
+                f"{path}:{head.line((key,))}: unknown key `{key}`. Did you mean `{meant[0]}`?"
+            )
+    return about
 
 
 def set_status(notebook: Notebook, goal: Goal, status: str) -> None:

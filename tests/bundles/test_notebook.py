@@ -105,6 +105,23 @@ def test_an_automatic_push_comes_at_most_once_a_minute(pair, tmp_path):
     assert [*said, one.push(auto=True)] == ["Pushed the notebook.", "", "Pushed the notebook."]
 
 
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("---\nstatus: In progress\nstate: mine\nstart: today\n---\nThink.", None),
+        ("---\nstatus: to-do\n---\nThink.", None),
+        ("---\nStatus: done\n---\nThink.", ":2: unknown key `Status`. Did you mean `status`?"),
+        ("---\npriorty: 1\n---\nThink.", ":2: unknown key `priorty`. Did you mean `priority`?"),
+        ("\n", " is empty. Write the goal in it, or delete it."),
+    ],
+)
+def test_no_goal_is_taken_or_passed_over_by_a_slip_of_the_pen(tmp_path, text, fault):
+    (tmp_path / "goals").mkdir()
+    (tmp_path / "goals/a.md").write_text(text)
+    goal, faults = goals.top_goal(Notebook(tmp_path))
+    assert (bool(goal), faults) == (not fault, [f"goals/a.md{fault}"] if fault else [])
+
+
 def test_goals_are_taken_by_priority_and_a_new_status_keeps_the_rest(tmp_path):
     texts = {
         "a": "No front matter.",

@@ -19,6 +19,7 @@ from chernabog_tui.store import open_store
 from chernabog_tui.store.inbox import EntryKind, NewEntry
 from chernabog_tui.worktrees.git import Git
 from tests.support.bundles import at, configure, use_agent, write_bundle, write_note
+from tests.support.scripted_model import ScriptedModel
 
 HOURLY = [{"schedule": "@hourly", "action": "false"}]
 SKILL = "---\nname: sum\ndescription: Sums up\n---\nSum it up.\n"
@@ -137,6 +138,14 @@ def test_a_failed_firing_can_be_retried(chernabog, home):
     write_bundle(home, "mine", engages=at("Stop", "true", "echo Mended"), cron=HOURLY)
     assert "as run 2" in chernabog("retry", 1)
     assert "Mended" in chernabog("run", "mine")
+    assert "mine, run 1" in chernabog("digest")
+
+
+def test_autopilot_says_where_to_replace_an_agent_that_cant_edit(chernabog, home):
+    write_note(home, "goals/a.md", "Think.")
+    with ScriptedModel() as model:
+        configure(home, agents={"default": {"kind": "chat", "url": model.url, "model": "any"}})
+        assert f"`autopilot.agent` in {home.config}" in chernabog.fails("autopilot", "--tick")
 
 
 def test_autopilot_is_stopped_at_its_time_cap(chernabog, home):

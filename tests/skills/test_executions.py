@@ -7,6 +7,7 @@ from zipfile import ZipFile
 
 import pytest
 
+from chernabog_tui.bundles.digest import digest_since
 from chernabog_tui.errors import UserError
 from chernabog_tui.packages.package import built_in
 from chernabog_tui.skills import drafting, packs
@@ -212,6 +213,7 @@ async def test_a_batch_keeps_to_its_concurrency_and_a_retry_does_only_what_faile
         bench.model.requests.clear()
         again = await bench.ended((await bench.store.commands.ask(Retry(run=run))).run)
         assert (again.run.reason, len(bench.model.requests)) == ("4 of 4 done.", 3)
+        assert (await digest_since(home, bench.store, 0)).failures == []
         first = await bench.read(run)
         assert (str(first.tally), first.retried_as) == ("3 of 4 done, 1 failed", again.run.id)
         assert await bench.store.inbox.open() == []
