@@ -17,6 +17,8 @@ from chernabog_tui.graphs.shapes import Part
 BUILT_IN = Path(__file__).parent
 
 _WRITING_TOOLS = {"write", "edit", "multiedit", "notebookedit"}
+_LATE_TOOLS = re.compile(r"(?:.*\n){1,3}---[ \t]*\n(?:\w+:.*\n)*?tools:")
+"""Front matter below a title, or inside a pasted code fence."""
 
 
 def _as_rules(tools: Any) -> Any:
@@ -62,7 +64,9 @@ def find(folders: Iterable[Path]) -> dict[str, Path]:
 
 def load(path: Path) -> Role:
     shown_as = f"agents/{path.name}"
-    head, body = yamlfile.front_matter(read_text(path, shown_as), shown_as)
+    head, body = yamlfile.front_matter(text := read_text(path, shown_as), shown_as)
+    if body == text and _LATE_TOOLS.match(text):  # taken as prose, it would let the agent write
+        raise UserError(f"{shown_as}:1: the front matter must come first. Remove what is above it.")
     about = head.as_a(FrontMatter)
     for fault in rules.unknown_keys(about, (), None):
         if not fault.warning:  # a misspelt `tools` would let it write

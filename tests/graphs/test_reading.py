@@ -152,6 +152,7 @@ def test_a_file_past_a_limit_is_refused(tmp_path, file, text, message):
         ("---\nname: a\ntools: {a: b}\n---\nDo.", "x.md:3: `tools` must be a list"),
         ("---\nname: a\ntool: Read\n---\nDo.", "x.md:3: unknown key `tool`. Did you mean `tools`"),
         ("---\nname: a\n---\n", "x.md has no prompt"),
+        ("```md\n---\nname: a\ntools: Read\n---\nLook.\n```", "x.md:1: the front matter must come"),
     ],
 )
 def test_a_fault_of_an_agent_file_is_given_with_its_line(tmp_path, text, message):
