@@ -73,7 +73,7 @@ def _flows_to_run(target: Target, recipes: Recipes | None, named: list[str] | No
     if recipes is None:
         flows = flows_in(target.checkout) if named is None else named
     elif named is None:
-        flows = self_starting(recipes) or list(recipes.flows)
+        flows = enrolment.self_starting(recipes) or list(recipes.flows)
     else:
         flows = [recipes.flow(each).name for each in named]
     if not flows:
@@ -82,10 +82,6 @@ def _flows_to_run(target: Target, recipes: Recipes | None, named: list[str] | No
             "`chernabog enroll --builtin`."
         )
     return flows
-
-
-def self_starting(recipes: Recipes) -> list[str]:
-    return [f.name for f in recipes.flows.values() if f.trigger or f.schedules or f.takes_webhooks]
 
 
 async def trusted_recipes(home: Home, target: Target) -> Recipes | None:

@@ -61,7 +61,6 @@ def trust(
     repo: RepoOption = None,
 ) -> None:
     """Show what changed in .chernabog/ on the default branch, and let it run on this machine."""
-    from chernabog_tui.cli.enrolling import self_starting
     from chernabog_tui.host import enrolment
     from chernabog_tui.host import trust as trusting
 
@@ -96,7 +95,7 @@ def trust(
         say("It still runs the built-in recipes. `chernabog enroll` switches it to these.")
     elif target.enrolment:
         enrolled = {name for names in target.enrolment.personas.values() for name in names}
-        if idle := [name for name in self_starting(recipes) if name not in enrolled]:
+        if idle := enrolment.unassigned(target.enrolment, recipes):
             say(f"No persona runs {', '.join(idle)} yet. `chernabog enroll` gives it to the first.")
         if gone := sorted(enrolled - recipes.flows.keys()):
             say(f"There is no {', '.join(gone)} any more. `chernabog enroll` takes it off.")

@@ -9,6 +9,7 @@ from time import time
 from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import Enrolment, load_machine_config, set_enrolment
+from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Project, Rules, same
 from chernabog_tui.github.personas import open_personas
@@ -111,3 +112,13 @@ def merge_obstacles(rules: Rules, branch: str, approvers: int) -> list[str]:
     if rules.merge_queue:
         obstacles.append(f"{branch} merges through a merge queue, so a person will have to merge.")
     return obstacles
+
+
+def self_starting(recipes: Recipes) -> list[str]:
+    return [f.name for f in recipes.flows.values() if f.trigger or f.schedules or f.takes_webhooks]
+
+
+def unassigned(enrolled: Enrolment, recipes: Recipes) -> list[str]:
+    """The flows that would start by themselves, if a persona ran them."""
+    run = {name for names in enrolled.personas.values() for name in names}
+    return [name for name in self_starting(recipes) if name not in run]

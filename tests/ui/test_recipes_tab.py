@@ -149,6 +149,7 @@ async def test_a_change_is_trusted_without_leaving_the_work_tab():
         stage = world.stage
         (stage.checkout / ".chernabog/prompts/review.md").write_text("Be kind.\n")
         git(stage.checkout, "commit", "-qam", "Reword")
+        enrolment.enroll(stage.home, stage.server.repo, stage.checkout, {"maintainer": ["land"]})
         git(stage.checkout, "push", "-q", "origin", "HEAD")
         app = ControlRoom(stage.home, environ=stage.environ)
         async with app.run_test(size=(120, 36), notifications=True) as pilot:
@@ -157,7 +158,7 @@ async def test_a_change_is_trusted_without_leaving_the_work_tab():
             await person.press("v", "v")
             await person.sees("Trust this change", "Be kind.")
             await person.press("y")
-            await person.sees(f"Trusted {stage.server.repo}", "Needs you")
+            await person.sees(f"Trusted {stage.server.repo}. Nothing runs", "Needs you")
             await person.no_longer_sees("waits for your trust")
 
 

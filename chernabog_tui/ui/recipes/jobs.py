@@ -7,6 +7,7 @@ from functools import partial
 from subprocess import DEVNULL, PIPE, STDOUT
 
 from chernabog_tui.bundles import stock
+from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.background import CHERNABOG
 from chernabog_tui.host.switching import Switchboard
@@ -59,7 +60,14 @@ def trust(room: Room, repo: str) -> Job:
             recipes = await trust.accept(room.home, room.store, offer, room.environ)
             await _nudge(room)
             if offer.diff:
-                return Report([f"Trusted {offer.repo} ({', '.join(recipes.flows) or 'no flows'})."])
+                said = f"Trusted {offer.repo}."
+                enrolled = load_machine_config(room.home).enrolment(repo)
+                if enrolled and enrolled.builtin:
+                    said += " It runs the built-in recipes until it is enrolled for these."
+                elif enrolled and (idle := enrolment.unassigned(enrolled, recipes)):
+                    how = room.keymap.say("{engage} on the Recipes tab switches a recipe on.")
+                    said += f" Nothing runs {', '.join(idle)} yet: {how}"
+                return Report([said])
             branch = seen.project.default_branch
             return Report(
                 [f"What is on {branch} is trusted. An edit counts once it is pushed there."]
