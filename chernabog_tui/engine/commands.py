@@ -178,7 +178,7 @@ class Desk:
         if entry.kind is EntryKind.HELD:
             return Reply(message=f"Handed back. Run {entry.run} goes on.", run=entry.run)
         said = _SAID_OF.get((entry.kind, command.decision)) or _SAID[command.decision]
-        done = f"{said} “{entry.title}”."
+        done = f"{said} “{entry.title.removesuffix('.')}”."
         if command.decision is Decision.REJECT and entry.kind in (
             EntryKind.MERGE,
             EntryKind.REVIEW,

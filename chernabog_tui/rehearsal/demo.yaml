@@ -809,6 +809,9 @@ agent:
         - read: shelf/upload.py
         - answer: {summary: The fault is most likely in shelf/upload.py., severity: low}
 
+  size-up:  # the editor's new graph
+    - do: [answer: {summary: It is small.}]
+
   follow-up-*:
     - do:
         - say: I have your message. A real agent would act on it, but I am a script.

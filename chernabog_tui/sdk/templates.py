@@ -48,7 +48,7 @@ def _environment(folders: Sequence[Path]) -> ImmutableSandboxedEnvironment:
 
 def render(folders: Sequence[Path], name: str, context: Mapping[str, Any]) -> str:
     try:
-        return _environment(folders).get_template(f"{name}.md").render(context).strip()
+        prompt = _environment(folders).get_template(f"{name}.md").render(context).strip()
     except TemplateSyntaxError as error:
         raise _syntax_error(error) from None
     except TemplateError as error:
@@ -56,6 +56,9 @@ def render(folders: Sequence[Path], name: str, context: Mapping[str, Any]) -> st
         line = next((f":{f.lineno}" for f in frames if f.filename == "<template>"), "")
         known = f". A prompt can use: {', '.join(sorted(context))}." * ("undefined" in str(error))
         raise UserError(f"prompts/{name}.md{line}: {error}{known}") from None
+    if not prompt:
+        raise UserError(f"prompts/{name}.md comes out empty. Say in it what the agent is to do.")
+    return prompt
 
 
 def check(folder: Path) -> None:

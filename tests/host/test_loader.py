@@ -60,3 +60,10 @@ def test_a_fault_is_named_with_its_place(tmp_path, files, message):
     with pytest.raises(UserError) as caught:
         load(tmp_path / ".chernabog", files)
     assert message in str(caught.value)
+
+
+def test_an_empty_prompt_is_refused(tmp_path):
+    (tmp_path / "prompts").mkdir()
+    (tmp_path / "prompts/a.md").write_text("{# to do #}\n")
+    with pytest.raises(UserError, match=r"prompts/a\.md comes out empty"):
+        templates.render([tmp_path], "a", {})
