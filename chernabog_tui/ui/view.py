@@ -1,6 +1,7 @@
 """What the frame needs of a view: a tab of the top bar, or one opened over a tab."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import ClassVar, Protocol, cast
 
 from textual.containers import Vertical
@@ -23,6 +24,32 @@ class _Frame(Protocol):
     async def open(self, view: "View") -> None: ...
 
     async def close(self) -> None: ...
+
+
+class _Scrolled(Protocol):
+    def scroll_rows(self, rows: int) -> None: ...
+
+
+class _Moved(Protocol):
+    def step(self, direction: int) -> None: ...
+
+    def scroll_pages(self, pages: int) -> None: ...
+
+    def scroll_to_edge(self, direction: int) -> None: ...
+
+
+def moves(pane: _Moved, beside: _Scrolled) -> dict[str, Handler]:
+    """Moving in the pane that the person is in, and scrolling the page that shows its selection."""
+    return {
+        "down": partial(pane.step, 1),
+        "up": partial(pane.step, -1),
+        "page-down": partial(pane.scroll_pages, 1),
+        "page-up": partial(pane.scroll_pages, -1),
+        "top": partial(pane.scroll_to_edge, -1),
+        "bottom": partial(pane.scroll_to_edge, 1),
+        "scroll-down": partial(beside.scroll_rows, 3),
+        "scroll-up": partial(beside.scroll_rows, -3),
+    }
 
 
 class View(Vertical):

@@ -1,13 +1,13 @@
 """The large case: 10 repos, 10,000 open issues, 200 pull requests, 10,000 finished runs."""
 
 import asyncio
-from contextlib import asynccontextmanager
+import sqlite3
+from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
 
 from chernabog_tui.rehearsal.server import Rules
 from chernabog_tui.rehearsal.stage import trust_and_enroll
-from chernabog_tui.store.runs import NewRun, Status
-from chernabog_tui.store.steps import StepKind, StepState
+from chernabog_tui.store.runs import Status
 from tests.support.world import Clock, open_world
 
 DAY = 24 * 3600
@@ -47,7 +47,7 @@ async def large_world(size=Size(), **more):
                 world.server.add_repo(repo, source=world.stage.checkout)
                 await trust_and_enroll(world.stage, repo)
             await asyncio.to_thread(_fill, world.server, repo, size)
-        await _add_history(world, size)
+        _add_history(world, size)
         clock.skipped = 0
         world.configure(tick="30s")
         await world.start()
@@ -77,22 +77,19 @@ def _fill(server, repo, size):
     server.protect(Rules(required_checks=[CHECK]), repo)
 
 
-async def _add_history(world, size):
-    store, began = world.store, world.clock() - 100 * DAY
-    async with store.transaction():
+def _add_history(world, size):
+    """In bulk, as the store's own calls would take minutes."""
+    with closing(sqlite3.connect(world.home.store)) as database, database:
         for number in range(size.runs):
-            item, at = 1_000_000 + number, began + number * 100 * DAY / size.runs
-            new = NewRun(
-                repo=world.repos[number % size.repos],
-                recipe="implement",
-                key=f"issue-{item}",
-                claim=f"issue-{item}",
-                item=item,
-                title=f"Finished task {number}",
-                subject=f'{{"body": "{BODY}"}}',
+            item, at = 1_000_000 + number, world.clock() - 100 * DAY * (1 - number / size.runs)
+            run = database.execute(
+                "INSERT INTO runs (repo, recipe, key, claim, item, title, subject, started_at, "
+                "ended_at, stamp, attempt, note, by_hand, status, settled) "
+                "VALUES (?1, 'implement', ?2, ?2, ?3, ?2, ?4, ?5, ?5, '', 1, '', 0, 'done', 1)",
+                (world.repos[number % size.repos], f"issue-{item}", item, BODY, at),
+            ).lastrowid
+            database.executemany(
+                "INSERT INTO steps (run, name, block, started_at, ended_at, kind, nested, nonce, "
+                "state) VALUES (?1, ?2, ?2, ?3, ?3, 'plain', 0, '', 'done')",
+                [(run, name, at) for name in STEPS],
             )
-            run = await store.runs.add(new, at)
-            await store.runs.update(run.id, status=Status.DONE, settled=True, ended_at=at + 600)
-            for name in STEPS:
-                step = await store.steps.start(run.id, name, StepKind.PLAIN, at, block=name)
-                await store.steps.update(step.id, state=StepState.DONE, ended_at=at + 60)

@@ -17,7 +17,7 @@ from chernabog_tui.ui.recipes.listing import RecipeList
 from chernabog_tui.ui.recipes.lookout import Lookout
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.themes import Tone
-from chernabog_tui.ui.view import CLOCK_SECONDS, NARROW, Handler, View
+from chernabog_tui.ui.view import CLOCK_SECONDS, NARROW, Handler, View, moves
 
 
 class RecipesView(View):
@@ -90,14 +90,7 @@ class RecipesView(View):
             **detail.pane.handlers(),
             "recipe-diff": self._go_to_diff,
             "next-repo": self._turn_repo,
-            "down": partial(pane.step, 1),
-            "up": partial(pane.step, -1),
-            "page-down": partial(pane.scroll_pages, 1),
-            "page-up": partial(pane.scroll_pages, -1),
-            "top": partial(pane.scroll_to_edge, -1),
-            "bottom": partial(pane.scroll_to_edge, 1),
-            "scroll-down": partial(detail.pane.scroll_rows, 3),
-            "scroll-up": partial(detail.pane.scroll_rows, -3),
+            **moves(pane, beside=detail.pane),
             "next-tab": partial(detail.turn_tab, 1),
             "previous-tab": partial(detail.turn_tab, -1),
             **dict.fromkeys(("next-pane", "previous-pane"), partial(self._go, not self._inside)),

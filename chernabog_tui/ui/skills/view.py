@@ -28,7 +28,7 @@ from chernabog_tui.ui.skills.items import Files, Items, Key, at_gates, read_file
 from chernabog_tui.ui.skills.listing import ItemList
 from chernabog_tui.ui.skills.wizard.view import WizardView
 from chernabog_tui.ui.themes import Spans, Tone
-from chernabog_tui.ui.view import CLOCK_SECONDS, NARROW, Handler, View
+from chernabog_tui.ui.view import CLOCK_SECONDS, NARROW, Handler, View, moves
 from chernabog_tui.ui.work.orders import Orders
 from chernabog_tui.ui.work.rows import Row, entry_row, run_row
 
@@ -174,14 +174,7 @@ class SkillsView(View):
             "fold": detail.pane.toggle if self._inside else self._toggle,
             "pack-diff": self._go_to_diff,
             **detail.pane.handlers(),
-            "down": partial(pane.step, 1),
-            "up": partial(pane.step, -1),
-            "page-down": partial(pane.scroll_pages, 1),
-            "page-up": partial(pane.scroll_pages, -1),
-            "top": partial(pane.scroll_to_edge, -1),
-            "bottom": partial(pane.scroll_to_edge, 1),
-            "scroll-down": partial(detail.pane.scroll_rows, 3),
-            "scroll-up": partial(detail.pane.scroll_rows, -3),
+            **moves(pane, beside=detail.pane),
             "next-tab": partial(detail.turn_tab, 1),
             "previous-tab": partial(detail.turn_tab, -1),
             "next-pane": partial(self._turn_section, 1),

@@ -25,7 +25,7 @@ from chernabog_tui.ui.usage.figures import (
     read_spend,
 )
 from chernabog_tui.ui.usage.flows import FlowList
-from chernabog_tui.ui.view import CLOCK_SECONDS, NARROW, Handler, View
+from chernabog_tui.ui.view import CLOCK_SECONDS, NARROW, Handler, View, moves
 
 DISK_SECONDS = 60
 
@@ -107,14 +107,7 @@ class UsageView(View):
         pane = self._pane
         return {
             "engage": self._throw_switch,
-            "down": partial(pane.step, 1),
-            "up": partial(pane.step, -1),
-            "page-down": partial(pane.scroll_pages, 1),
-            "page-up": partial(pane.scroll_pages, -1),
-            "top": partial(pane.scroll_to_edge, -1),
-            "bottom": partial(pane.scroll_to_edge, 1),
-            "scroll-down": partial(self._costs.scroll_rows, 3),
-            "scroll-up": partial(self._costs.scroll_rows, -3),
+            **moves(pane, beside=self._costs),
             "next-pane": partial(self._turn_pane, 1),
             "previous-pane": partial(self._turn_pane, -1),
             **dict.fromkeys(("enter", "right"), partial(self._go_to, self._costs)),

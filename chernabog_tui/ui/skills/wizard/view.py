@@ -40,7 +40,7 @@ from chernabog_tui.ui.skills.wizard.actions import WIZARD, Step, WizardSituation
 from chernabog_tui.ui.skills.wizard.symbols import SymbolList, read_symbols
 from chernabog_tui.ui.themes import Tone
 from chernabog_tui.ui.toasts import report, warn
-from chernabog_tui.ui.view import Handler, View
+from chernabog_tui.ui.view import Handler, View, moves
 from chernabog_tui.ui.work.line import InputLine, key_hints
 
 
@@ -259,14 +259,7 @@ class WizardView(View):
             "overrides": self._overrides.start,
             "add-reference": self._add_reference,
             "new-pack": self._ask_for_pack,
-            "down": partial(pane.step, 1),
-            "up": partial(pane.step, -1),
-            "page-down": partial(pane.scroll_pages, 1),
-            "page-up": partial(pane.scroll_pages, -1),
-            "top": partial(pane.scroll_to_edge, -1),
-            "bottom": partial(pane.scroll_to_edge, 1),
-            "scroll-down": partial(self._page.scroll_rows, 3),
-            "scroll-up": partial(self._page.scroll_rows, -3),
+            **moves(pane, beside=self._page),
         }
 
     async def _go_on(self) -> None:
