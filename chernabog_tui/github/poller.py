@@ -50,7 +50,7 @@ class Facts:
     gone: frozenset[int]
     """Watched items that were deleted or transferred."""
     claims: Mapping[str, str]
-    """The message of each claim's commit."""
+    """The message of each claim's commit. Empty for those that this engine holds."""
     details: Mapping[int, Details]
     polled_at: float
     """When the poll began: whatever happened before then shows."""
@@ -115,7 +115,7 @@ class Poller:
         self._project: Project | None = None
         self._swept_at: float | None = None
         self._seen_until = 0.0
-        self._base_sha = ""
+        self._base_sha = self._swept_sha = ""
         self._unlisted: int | None = None
         """How many more open items GitHub counted than it listed. Its count can be off for good."""
         self._stirred = True
@@ -206,7 +206,9 @@ class Poller:
         """
         tasks = {task.number for each in self._details.values() for task in each.sub_issues}
         self._details.clear()
-        self._pulls = {n: pull for n, pull in self._pulls.items() if n not in detailed}
+        if self._swept_sha != self._base_sha:  # mergeability can lag behind a push to the base
+            self._pulls = {n: pull for n, pull in self._pulls.items() if n not in detailed}
+            self._swept_sha = self._base_sha
         if self._unlisted is not None:
             await self._follow_changes(github)
         if counted - self._count_open() != self._unlisted:
@@ -272,9 +274,10 @@ class Poller:
             refs = await github.refs_under(CLAIMS)
             self._messages = {
                 sha: self._messages.get(sha) or await github.commit_message(sha)
-                for sha in refs.values()
+                for name, sha in refs.items()
+                if name not in held
             }
-            self._claims = {name: self._messages[sha] for name, sha in refs.items()}
+            self._claims = {name: self._messages.get(sha, "") for name, sha in refs.items()}
             self._stirred = False
         return self._claims
 

@@ -9,6 +9,7 @@ from statistics import median
 
 import pytest
 
+from chernabog_tui.agents.process import Supervisor
 from chernabog_tui.engine import lifecycle
 from chernabog_tui.github.poller import SWEEP_SECONDS
 from chernabog_tui.worktrees.git import Git
@@ -70,7 +71,7 @@ async def test_one_changed_issue(figure, issues):
 
 
 async def test_green_to_review(figure, monkeypatch):
-    in_git = []
+    in_git, programs = [], asyncio.Queue()
 
     def timed(*arguments, attempt=Git.attempt, **options):
         began = time.time()
@@ -79,34 +80,33 @@ async def test_green_to_review(figure, monkeypatch):
         finally:
             in_git.append((began, time.time()))
 
-    monkeypatch.setattr(Git, "attempt", timed)
+    def noted(self, argv, *, start=Supervisor.start, **options):
+        programs.put_nowait((options["env"]["CHERNABOG_STEP"], time.time()))
+        return start(self, argv, **options)
+
+    async def have_merged():
+        return len(await world.store.runs.unsettled(repo)) == 1
+
     async with large_world() as world:
         await watch(world, 20)
+        monkeypatch.setattr(Git, "attempt", timed)
+        monkeypatch.setattr(Supervisor, "start", noted)
         waits, whole = [], []
         for repo in world.repos:
             run = (await world.store.runs.unsettled(repo))[0]
             check = {"name": CHECK, "head_sha": run.head_sha, "conclusion": "success"}
             world.server.client("maintainer", repo).post("check-runs", json=check)
-            seen, began = await review_after_a_tick(world, run)
-            whole.append(began - seen)
-            waits.append(began - seen - overlap(in_git, seen, began))
+            asked = time.time()
+            await world.tick()
+            step, began = await programs.get()
+            assert step == "review-1"
+            whole.append(began - asked)
+            waits.append(began - asked - overlap(in_git, asked, began))
+            await world.until(have_merged)
+            await asyncio.sleep(1)
         figure("Green to the reviewer's start, with git, median", 1000 * median(whole), "ms")
         figure("Green to the reviewer's start, median", 1000 * median(waits), "ms", under=1000)
         figure("Green to the reviewer's start, slowest", 1000 * max(waits), "ms")
-
-
-async def review_after_a_tick(world, run):
-    """When the tick saw green, and when the reviewer's program was started."""
-
-    async def reviewed():
-        last = (await world.store.runs.on_claim(run.repo, run.claim))[-1]
-        return last.recipe == "review" and last.settled and last
-
-    await world.tick()
-    await asyncio.sleep(2)  # looking would take the engine's time
-    review = await world.until(reviewed)
-    steps = {s.name: s for each in (run, review) for s in await world.store.steps.of(each.id)}
-    return steps["ci-1"].ended_at, steps["review-1"].started_at
 
 
 def overlap(spans, start, end):

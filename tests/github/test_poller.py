@@ -129,4 +129,4 @@ async def test_our_own_claims_are_not_read_until_an_item_changes(server, github,
     push("issue-2", "theirs")
     post("issues", title="A task")
     facts = await poller.poll(github, (), (), ["issue-1"])
-    assert facts.claims == {"issue-1": "renewed", "issue-2": "theirs"}
+    assert facts.claims == {"issue-1": "", "issue-2": "theirs"}

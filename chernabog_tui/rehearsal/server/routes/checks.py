@@ -13,7 +13,7 @@ from chernabog_tui.rehearsal.server.records import (
 from chernabog_tui.rehearsal.server.refusal import Refusal, forbidden, invalid, not_found
 from chernabog_tui.rehearsal.server.routes.call import Body, Call, Routes
 from chernabog_tui.rehearsal.server.shapes import checks as shapes
-from chernabog_tui.rehearsal.server.shapes.repos import repository
+from chernabog_tui.rehearsal.server.shapes.repos import minimal_repository
 from chernabog_tui.rehearsal.server.shapes.values import Json, user
 
 route = Routes()
@@ -99,7 +99,7 @@ def get_combined_status(call: Call) -> Json:
         "sha": sha,
         "total_count": len(statuses),
         "statuses": [shapes.status(repo, status) for status in call.page(statuses)],
-        "repository": repository(repo),
+        "repository": minimal_repository(repo),
         "commit_url": f"{repo.url}/commits/{sha}",
         "url": f"{repo.url}/commits/{sha}/status",
     }

@@ -21,28 +21,36 @@ _LINKS = """
     issue_events issues keys labels languages merges milestones notifications pulls releases
     stargazers statuses subscribers subscription tags teams trees
 """
-_UNSET = ("description", "homepage", "language", "license", "mirror_url")
-_OFF = ("fork", "archived", "disabled")
+_UNSET = ("homepage", "language", "license", "mirror_url")
+_OFF = ("archived", "disabled")
 _FEATURES = ("has_discussions", "has_downloads", "has_pages", "has_projects", "has_wiki")
 _COUNTS = ("forks", "forks_count", "size", "stargazers_count", "watchers", "watchers_count")
 
 
-def repository(repo: Repository) -> Json:
-    open_issues = sum(issue.is_open for issue in repo.tracker.issues.values())
+def minimal_repository(repo: Repository) -> Json:
+    """As in a combined status: it has no counts or times, and so changes no ETag."""
     return {
         **identity("R", repo.id),
         **links(repo.url, _LINKS),
+        "name": repo.name.partition("/")[2],
+        "full_name": repo.name,
+        "owner": organization(repo.site, repo.owner),
+        "private": repo.private,
+        "description": None,
+        "fork": False,
+        "url": repo.url,
+        "html_url": repo.html_url,
+    }
+
+
+def repository(repo: Repository) -> Json:
+    open_issues = sum(issue.is_open for issue in repo.tracker.issues.values())
+    return minimal_repository(repo) | {
         **dict.fromkeys(_UNSET),
         **dict.fromkeys(_OFF + _FEATURES, False),
         **dict.fromkeys(_COUNTS, 0),
         **dict.fromkeys(("created_at", "updated_at", "pushed_at"), timestamp(repo.site.created_at)),
         **dict.fromkeys(("clone_url", "git_url", "ssh_url", "svn_url"), repo.clone_url),
-        "name": repo.name.partition("/")[2],
-        "full_name": repo.name,
-        "owner": organization(repo.site, repo.owner),
-        "private": repo.private,
-        "url": repo.url,
-        "html_url": repo.html_url,
         "default_branch": repo.default_branch,
         "has_issues": True,
         "open_issues": open_issues,
