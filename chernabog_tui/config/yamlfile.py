@@ -119,6 +119,8 @@ def read(text: str, name: str) -> Document:
         start = error.context_mark
         context = f" ({error.context}, from line {start.line + 1})" if start else ""
         hint = _hint(text.split("\n")[start.line if start else max(line - 2, 0) : line])
+        if not hint and error.problem == "mapping values are not allowed here":
+            hint = " Check the indentation, and put a value that holds `: ` in quotes."
         raise Unreadable(name, line, f"{error.problem}{context}.{hint}") from None
     except yaml.reader.ReaderError as error:
         problem = (

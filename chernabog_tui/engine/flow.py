@@ -10,8 +10,8 @@ from pydantic import TypeAdapter
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.github.facts import Details, Facts
 from chernabog_tui.github.model import Issue, Pull
-from chernabog_tui.github.poller import Details, Facts
 from chernabog_tui.store.runs import NewRun, RunRecord
 
 if TYPE_CHECKING:

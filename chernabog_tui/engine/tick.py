@@ -21,8 +21,9 @@ from chernabog_tui.engine.schedule import Candidate
 from chernabog_tui.engine.station import Station
 from chernabog_tui.errors import UserError, describe
 from chernabog_tui.github.connection import GitHubError
+from chernabog_tui.github.facts import Facts
 from chernabog_tui.github.model import Pull
-from chernabog_tui.github.poller import Facts, Poller
+from chernabog_tui.github.poller import Poller
 from chernabog_tui.store.board import QueueRow, RepoView
 from chernabog_tui.store.inbox import Entry, EntryKind
 from chernabog_tui.store.runs import RunRecord, Status

@@ -1,107 +1,18 @@
 """Keeps a repository's facts current with conditional requests, which cost no quota."""
 
 import asyncio
-from collections.abc import Awaitable, Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Awaitable, Collection, Iterable
+from dataclasses import replace
 
 from chernabog_tui.clock import Clock
-from chernabog_tui.github.checks import Checks
-from chernabog_tui.github.model import Comment, Event, Issue, Project, Pull, Review, Rules, same
+from chernabog_tui.github.facts import Details, Facts, read_details
+from chernabog_tui.github.model import Issue, Project, Pull, same
 from chernabog_tui.github.repository import Repository, tolerating
-from chernabog_tui.github.stacks import Below, read_below
 
 CLAIMS = "chernabog/claims/"
 SWEEP_SECONDS = 600
 OVERLAP_SECONDS = 120
 """How late a change may turn up in the list of changes."""
-
-
-@dataclass(frozen=True)
-class Details:
-    """What a listing doesn't say of an item. An issue has no reviews, checks or rules."""
-
-    events: tuple[Event, ...] = ()
-    blocked_by: tuple[Issue, ...] = ()
-    """Open and closed."""
-    sub_issues: tuple[Issue, ...] = ()
-    below: Below | None = None
-    comments: tuple[Comment, ...] = ()
-    reviews: tuple[Review, ...] = ()
-    checks: Checks = Checks()  # noqa: RUF009 (it is frozen)
-    rules: Rules = Rules()  # noqa: RUF009
-
-    @property
-    def blockers(self) -> tuple[int, ...]:
-        """Those that are open."""
-        return tuple(issue.number for issue in self.blocked_by if issue.is_open)
-
-    def last(self, kind: str, name: str) -> Event | None:
-        matching = (e for e in reversed(self.events) if e.kind == kind and same(e.name, name))
-        return next(matching, None)
-
-
-@dataclass(frozen=True)
-class Facts:
-    project: Project
-    base_sha: str
-    items: Mapping[int, Issue | Pull]
-    """Every open item, and the watched ones that are closed."""
-    gone: frozenset[int]
-    """Watched items that were deleted or transferred."""
-    claims: Mapping[str, str]
-    """The message of each claim's commit. Empty for those that this engine holds."""
-    details: Mapping[int, Details]
-    polled_at: float
-    """When the poll began: whatever happened before then shows."""
-
-    @cached_property
-    def open_issues(self) -> list[Issue]:
-        """Oldest first, as are the next two."""
-        return [item for item in self._open if isinstance(item, Issue)]
-
-    @cached_property
-    def open_pulls(self) -> list[Pull]:
-        return [item for item in self._open if isinstance(item, Pull)]
-
-    def issues_labelled(self, names: Iterable[str]) -> list[Issue]:
-        found = {i.number: i for name in names for i in self._by_label.get(name.casefold(), ())}
-        return [found[number] for number in sorted(found)]
-
-    @cached_property
-    def _open(self) -> list[Issue | Pull]:
-        return [item for _, item in sorted(self.items.items()) if item.is_open]
-
-    @cached_property
-    def _by_label(self) -> dict[str, list[Issue]]:
-        index: dict[str, list[Issue]] = {}
-        for issue in self.open_issues:
-            for label in issue.labels:
-                index.setdefault(label.casefold(), []).append(issue)
-        return index
-
-    def is_closed(self, number: int) -> bool:
-        item = self.items.get(number)
-        return number in self.gone or (item is not None and not item.is_open)
-
-
-async def read_details(github: Repository, item: Issue | Pull) -> Details:
-    events = await github.events(item.number)
-    if isinstance(item, Issue):
-        return Details(
-            events,
-            blocked_by=await github.blockers(item.number) if item.has_blockers else (),
-            sub_issues=await github.sub_issues(item.number) if item.sub_issue_count else (),
-            comments=await github.comments(item.number) if item.comment_count else (),
-        )
-    return Details(
-        events,
-        comments=await github.comments(item.number),
-        reviews=await github.reviews(item.number),
-        checks=await github.checks(item.head),
-        rules=await github.rules(item.base),
-        below=await read_below(github, item) if item.is_open else None,
-    )
 
 
 class Poller:
@@ -116,6 +27,8 @@ class Poller:
         self._swept_at: float | None = None
         self._seen_until = 0.0
         self._base_sha = self._swept_sha = ""
+        self._overtaken: set[int] = set()
+        """The pull requests that were read before the default branch last moved."""
         self._unlisted: int | None = None
         """How many more open items GitHub counted than it listed. Its count can be off for good."""
         self._stirred = True
@@ -148,9 +61,9 @@ class Poller:
             if number not in detailed:
                 self._outdate(number)
         base_sha = await github.branch_head(project.default_branch)
-        moved = base_sha != self._base_sha
-        await self._follow_unstamped(github, None if moved else project.default_branch)
-        self._base_sha = base_sha
+        if base_sha != self._base_sha:
+            self._base_sha, self._overtaken = base_sha, set(self._pulls)
+        await self._follow_unstamped(github, detailed, project.default_branch)
         for number, listed in self._listed.items():
             if listed.is_pull and number not in self._pulls:
                 self._pulls[number] = await github.pull(number)
@@ -176,20 +89,25 @@ class Poller:
         )
         return replace(facts, details=dict(self._details))
 
-    async def _follow_unstamped(self, github: Repository, steady_branch: str | None) -> None:
+    async def _follow_unstamped(
+        self, github: Repository, detailed: Collection[int], default_branch: str
+    ) -> None:
         """CI, mergeability, links and a linked issue's closing move no item's `updated_at`."""
 
         async def follow(pull: Pull) -> None:
-            known = self._details[pull.number]
-            settled = pull.base == steady_branch and pull.mergeable_state != "unknown"
-            if not settled or known.below or await github.checks(pull.head) != known.checks:
+            known = self._details.get(pull.number)
+            if (
+                pull.number in self._overtaken
+                or pull.base != default_branch
+                or pull.mergeable_state == "unknown"
+                or (known and (known.below or await github.checks(pull.head) != known.checks))
+            ):
                 self._outdate(pull.number)
 
-        detailed = [self._listed[number] for number in self._details]
-        for issue in detailed:
+        for issue in [self._listed[number] for number in self._details]:
             if issue.is_open and (issue.has_blockers or issue.sub_issue_count):
                 self._outdate(issue.number)
-        pulls = [self._pulls[each.number] for each in detailed if each.number in self._pulls]
+        pulls = [self._pulls[number] for number in detailed if number in self._pulls]
         await self._each(follow(pull) for pull in pulls if pull.is_open)
 
     async def _each(self, reads: Iterable[Awaitable[None]]) -> None:
@@ -207,8 +125,7 @@ class Poller:
         tasks = {task.number for each in self._details.values() for task in each.sub_issues}
         self._details.clear()
         if self._swept_sha != self._base_sha:  # mergeability can lag behind a push to the base
-            self._pulls = {n: pull for n, pull in self._pulls.items() if n not in detailed}
-            self._swept_sha = self._base_sha
+            self._swept_sha, self._overtaken = self._base_sha, set(self._pulls)
         if self._unlisted is not None:
             await self._follow_changes(github)
         if counted - self._count_open() != self._unlisted:
@@ -289,6 +206,7 @@ class Poller:
 
     def _outdate(self, number: int) -> None:
         self._pulls.pop(number, None)
+        self._overtaken.discard(number)
         self._details.pop(number, None)
 
     def _drop(self, number: int) -> None:

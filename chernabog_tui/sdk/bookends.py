@@ -2,8 +2,8 @@
 
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Issue, Pull
-from chernabog_tui.github.poller import Details
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.sdk import labels
 from chernabog_tui.sdk.blocks.comment import post

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from chernabog_tui.config.repo import LabelNames, RepoConfig
+from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Event, Item, same
-from chernabog_tui.github.poller import Details
 from chernabog_tui.github.repository import Repository
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from chernabog_tui.config.repo import RepoConfig
+from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Item, Pull, ReviewState
-from chernabog_tui.github.poller import Details
 from chernabog_tui.github.stacks import Below
 from chernabog_tui.sdk import branches, labels, memory
 from chernabog_tui.sdk.ci import Ci, judge

@@ -130,3 +130,13 @@ async def test_our_own_claims_are_not_read_until_an_item_changes(server, github,
     post("issues", title="A task")
     facts = await poller.poll(github, (), (), ["issue-1"])
     assert facts.claims == {"issue-1": "", "issue-2": "theirs"}
+
+
+async def test_a_conflict_shows_even_if_nobody_asked_while_the_base_moved(server, pull, poll):
+    for _ in range(2):
+        await poll(detailed=[1], after=SWEEP_SECONDS)
+    server.commit("maintainer", "main", {"a": "other"})
+    await poll()
+    for _ in range(2):
+        facts = await poll(detailed=[1])
+    assert facts.items[1].conflicts

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.github.checks import Check, Checks
+from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Event, Review, ReviewState
-from chernabog_tui.github.poller import Details
 from chernabog_tui.github.stacks import Below, number_below
 from chernabog_tui.sdk.ci import Ci
 from chernabog_tui.sdk.memory import Memory, clean_merge

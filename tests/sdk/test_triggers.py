@@ -5,8 +5,8 @@ import pytest
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.flow import View
+from chernabog_tui.github.facts import Details, Facts
 from chernabog_tui.github.model import Event, Project
-from chernabog_tui.github.poller import Details, Facts
 from chernabog_tui.sdk import Work, flow
 from tests.support.facts import a_pull, an_issue
 

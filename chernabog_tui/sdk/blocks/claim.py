@@ -4,8 +4,8 @@ from chernabog_tui.engine import wait
 from chernabog_tui.engine.ending import Skip, Superseded
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.github.facts import read_details
 from chernabog_tui.github.model import Issue, Pull, same
-from chernabog_tui.github.poller import read_details
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.sdk import branches, briefing, labels, memory
 from chernabog_tui.sdk.run import Run

@@ -12,8 +12,8 @@ from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.wait import Reply
 from chernabog_tui.engine.write import write
 from chernabog_tui.github.connection import GitHubError
+from chernabog_tui.github.facts import read_details
 from chernabog_tui.github.model import Issue
-from chernabog_tui.github.poller import read_details
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.sdk import labels, memory, outgoing, plans
 from chernabog_tui.sdk.blocks.comment import post

@@ -2,8 +2,8 @@
 
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.errors import UserError
+from chernabog_tui.github.facts import Details, read_details
 from chernabog_tui.github.model import Pull
-from chernabog_tui.github.poller import Details, read_details
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.sdk import branches
 from chernabog_tui.sdk.memory import Memory
