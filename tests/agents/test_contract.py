@@ -52,10 +52,6 @@ def heard(model, request=-1):
     return json.dumps(model.requests[request])
 
 
-async def processes(desk):
-    return [psutil.Process(each.pid) for each in await desk.store.processes.all()]
-
-
 async def hanging(desk, model, agent, controls=None):
     """A turn that is stuck in a tool, and that tool's pid."""
     (desk.tree / "gate.sh").write_text(HANG)
@@ -197,7 +193,7 @@ async def test_a_message_during_its_last_words_is_not_lost(desk, model, agent):
 @pytest.mark.parametrize("how", ["interrupted", "cancelled", "killed"])
 async def test_a_stopped_turn_leaves_no_process_and_can_be_resumed(desk, model, agent, how):
     turn, tool = await hanging(desk, model, agent, controls := Controls())
-    family = await processes(desk)
+    family = await desk.processes()
     if how == "killed":
         for process in set(family) & set(psutil.Process(tool).parents()):
             process.kill()

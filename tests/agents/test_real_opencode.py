@@ -25,7 +25,7 @@ async def test_its_own_port_wants_a_password(desk, model, tmp_path):
     model.script = script
     turn = asyncio.create_task(desk.ask(real_opencode(model.url, tmp_path / "opencode")))
     await until(lambda: model.requests)
-    family = [psutil.Process(each.pid) for each in await desk.store.processes.all()]
+    family = await desk.processes()
     sockets = [each for process in family for each in process.net_connections()]
     [address] = [each.laddr for each in sockets if each.status == psutil.CONN_LISTEN]
     assert address.ip == "127.0.0.1"

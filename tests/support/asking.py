@@ -11,6 +11,7 @@ import psutil
 from pydantic import BaseModel, field_validator
 
 from chernabog_tui.agents.environment import allowed
+from chernabog_tui.agents.family import find
 from chernabog_tui.agents.pool import Agents, open_agents
 from chernabog_tui.agents.process import Supervisor
 from chernabog_tui.agents.turn import Turn
@@ -48,6 +49,10 @@ class Desk:
     totals: list = field(default_factory=list)
     windows: list = field(default_factory=list)
     tokens: int = 0
+
+    async def processes(self):
+        """Those on record that are still there: an agent's short-lived helpers get recorded too."""
+        return list(filter(None, map(find, await self.store.processes.all())))
 
     async def ask(self, config, answer=Change, controls=None, **options):
         return await self.agents.ask(config, self.turn(**options), answer, self, controls)
