@@ -1,6 +1,7 @@
 """Settling an update's conflicts by keys."""
 
 import asyncio
+import re
 import subprocess
 
 import pytest
@@ -105,3 +106,16 @@ async def test_neither_picks_nor_an_outside_edit_are_lost_unasked(seed, files, m
         await person.press("w", "space", "escape", "y")
         await person.sees("conflicts in 1 file")
     assert flow.read_text() == "# mine\nx = '[/]'\ny = 2\n"
+
+
+async def test_a_long_conflict_is_settled_in_three_columns(seed, files):
+    flow, _ = files
+    yours, base, upstream = ("".join(f"{name}{n} = {n}\n" for n in range(12)) for name in "ybu")
+    flow.write_text(conflicted(yours, base, upstream))
+    async with visit(seed, (200, 50)) as person:
+        await person.press("2")
+        await person.sees("conflicts in 2 files")
+        await person.press("m")
+        await person.until(lambda: re.search("y11 = 11 .* b11 = 11 .* u11 = 11", person.text))
+        await person.press("space", "w")
+        await person.until(lambda: flow.read_text() == yours)
