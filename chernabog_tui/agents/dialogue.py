@@ -5,13 +5,15 @@ import asyncio
 from pydantic import BaseModel
 
 from chernabog_tui.agents.adapter import Adapter, Conversation, Job, UnknownHandleError
-from chernabog_tui.agents.controls import TurnInterruptedError, first_of
+from chernabog_tui.agents.controls import Controls, TurnInterruptedError, cancel_all
 from chernabog_tui.agents.turn import AgentError
 from chernabog_tui.store.transcript import Prompt
 
 MAX_REASKS = 3
 INTERRUPT_SECONDS = 5
 """How long an agent has to stop of its own accord."""
+REPORT_SECONDS = 2
+"""The same when its turn is cancelled or out of time, and only its cost is still of use."""
 
 
 async def take_turn(adapter: Adapter, job: Job) -> BaseModel:
@@ -57,8 +59,12 @@ async def _exchange(conversation: Conversation, job: Job, *ours: str) -> None:
     saying = asyncio.create_task(conversation.say("\n\n".join([*ours, *theirs])))
     attending = asyncio.create_task(_attend(conversation, job))
     try:
-        await first_of(saying, attending)
+        await asyncio.wait([saying, attending], return_when=asyncio.FIRST_COMPLETED)
+    except asyncio.CancelledError:
+        await _wind_down(job.controls, saying, attending)
+        raise
     finally:
+        await cancel_all(saying, attending)
         waiting[:0] = conversation.unheard.values()
         conversation.unheard.clear()
     try:
@@ -69,6 +75,15 @@ async def _exchange(conversation: Conversation, job: Job, *ours: str) -> None:
     except AgentError:
         if not job.controls.interrupted:  # it may fail in any way as it stops
             raise
+
+
+async def _wind_down(controls: Controls, *tasks: asyncio.Task[None]) -> None:
+    """Asked to stop, an agent says what it has spent. Killed, it doesn't."""
+    controls.interrupt()
+    try:
+        await asyncio.wait(tasks, timeout=REPORT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        controls.reset()
 
 
 async def _attend(conversation: Conversation, job: Job) -> None:

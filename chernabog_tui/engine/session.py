@@ -44,6 +44,9 @@ class _Recorder:
     async def began(self, handle: str) -> None:
         await self.run.shared.store.sessions.update(self.session, handle=handle)
 
+    async def resumed(self, handle: str, total: float) -> None:
+        await self.run.shared.store.sessions.rewind_total(handle, total)
+
     async def spent(self, handle: str, total: float) -> None:
         shared = self.run.shared
         await shared.store.sessions.charge(self.run.record.id, handle, total, shared.clock())

@@ -64,5 +64,10 @@ class Sessions:
             await self.db.rows("INSERT INTO spend VALUES (?, ?, ?)", run, now, cost)
             await self.db.rows("UPDATE runs SET cost = cost + ? WHERE id = ?", cost, run)
 
+    async def rewind_total(self, handle: str, total: float) -> None:
+        """The agent has forgotten part of what was charged, and counts on from here."""
+        sql = "UPDATE session_totals SET total = min(total, ?) WHERE handle = ?"
+        await self.db.rows(sql, total, handle)
+
     async def spent_since(self, moment: float) -> float:
         return float(await self.db.value("SELECT total(cost) FROM spend WHERE at >= ?", moment))

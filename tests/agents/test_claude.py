@@ -1,5 +1,6 @@
 """The `claude` adapter, against a program that prints the frames that a test gives it."""
 
+import asyncio
 import json
 import sys
 
@@ -8,12 +9,29 @@ import pytest
 from chernabog_tui.agents.turn import AgentError, UsageLimitError
 from chernabog_tui.config.machine import AgentConfig
 from chernabog_tui.store.transcript import Notice, Output, Prose, ToolCall, ToolResult
+from tests.support.asking import until
 
 PROGRAM = """
 import json, os, sys
 json.dump({"argv": sys.argv, "env": dict(os.environ)}, open("launch.json", "w"))
 input()
 print(open("frames").read())
+"""
+SPENDER = """
+import json, sys
+def emit(**frame):
+    print(json.dumps(frame), flush=True)
+totals = iter([1.0, 1.25])
+for frame in map(json.loads, sys.stdin):
+    match frame:
+        case {"type": "user"}:
+            emit(**json.loads(sys.argv[1]), capabilities=["get_usage_detached_v1"])
+            emit(type="assistant", message={"content": []})
+        case {"request": {"subtype": "get_usage"}}:
+            usage = {"session": {"total_cost_usd": next(totals)}}
+            emit(type="control_response", response={"response": usage})
+        case {"request": {"subtype": "interrupt"}}:
+            emit(type="result", is_error=True, total_cost_usd=1.5)
 """
 INIT = {
     "type": "system",
@@ -113,3 +131,22 @@ async def test_it_gets_its_providers_keys_and_no_secret_is_in_argv(desk, replay,
     assert "Bearer" not in argv
     assert (env["ANTHROPIC_API_KEY"], env["NO_PROXY"]) == ("dummy", "dummy,127.0.0.1")
     assert not env.keys() & {"AWS_SECRET_ACCESS_KEY", "GH_TOKEN"}
+
+
+@pytest.mark.parametrize(
+    "how", ["killed", "cancelled", pytest.param("silent", marks=pytest.mark.slow)]
+)
+async def test_a_turn_that_is_cut_short_reports_what_it_had_spent(desk, how):
+    command = (sys.executable, "-c", SPENDER, json.dumps(INIT))
+    idle = {"idleTimeout": "2s"} if how == "silent" else {}
+    turn = asyncio.create_task(desk.ask(AgentConfig(kind="claude", command=command, **idle)))
+    await until(lambda: len(desk.totals) == 2 or turn.done())
+    if how == "killed":
+        for process in await desk.processes():
+            process.kill()
+    elif how == "cancelled":
+        turn.cancel()
+    with pytest.raises(asyncio.CancelledError if how == "cancelled" else AgentError):
+        await turn
+    assert desk.resumed_at == [1]
+    assert desk.totals[-1] == (desk.handles[0], 1.25 if how == "killed" else 1.5)

@@ -46,6 +46,7 @@ def patient(monkeypatch):
     """On a loaded machine a real agent is slow to start and to stop."""
     monkeypatch.setattr(frames, "GREETING_SECONDS", 100)
     monkeypatch.setattr(dialogue, "INTERRUPT_SECONDS", 100)
+    monkeypatch.setattr(dialogue, "REPORT_SECONDS", 100)
 
 
 def heard(model, request=-1):
@@ -207,7 +208,7 @@ async def test_a_stopped_turn_leaves_no_process_and_can_be_resumed(desk, model, 
     with pytest.raises(ending.get(how, AgentError)):
         await turn
     assert not any(is_running(pid) for pid in (tool, *(each.pid for each in family)))
-    if how == "interrupted":
+    if how != "killed":
         assert desk.tokens or desk.totals[-1][1], "What it had spent is counted."
 
     model.script = [DONE]

@@ -1,12 +1,14 @@
 """What is particular to the real Claude Code binary. The rest is in `test_contract.py`."""
 
+import asyncio
 import json
 
 import pytest
 
+from chernabog_tui.agents.claude import meter
 from chernabog_tui.agents.turn import AgentError, UsageLimitError
 from chernabog_tui.store.transcript import Prompt, ToolCall, ToolResult
-from tests.support.asking import Change
+from tests.support.asking import Change, until
 from tests.support.real_agents import with_env
 from tests.support.real_claude import real_claude
 from tests.support.scripted_model import Refuse, Use, answer, bash
@@ -111,7 +113,7 @@ async def test_it_is_stopped_at_its_budget_and_charged(desk, model, claude):
     model.script = lambda _: bash("git status")
     with pytest.raises(AgentError, match=r"\$0\.02 left in its budget"):
         await desk.ask(claude, max_cost=0.02)
-    [(handle, at_stop)] = desk.totals
+    handle, at_stop = desk.totals[-1]
     assert at_stop >= 0.02
 
     model.script = [DONE]
@@ -122,6 +124,28 @@ async def test_it_is_stopped_at_its_budget_and_charged(desk, model, claude):
 async def test_a_budget_counts_only_this_turn(desk, model, claude):
     model.script = [*[bash("git status")] * 5, DONE]
     await desk.ask(claude)
-    [(handle, so_far)] = desk.totals
+    handle, so_far = desk.totals[-1]
     model.script = [bash("git status"), DONE]
     assert await desk.ask(claude, handle=handle, max_cost=so_far * 0.9) == Change(title="Done")
+
+
+async def test_a_killed_turn_is_charged_and_the_next_says_what_was_forgotten(
+    desk, model, claude, monkeypatch
+):
+    monkeypatch.setattr(meter, "PAUSE_SECONDS", 0)
+    model.script = [DONE]
+    await desk.ask(claude)
+    handle, saved = desk.totals[-1]
+
+    model.script = [bash("git status"), bash("git status"), bash("sleep 600")]
+    turn = asyncio.create_task(desk.ask(claude, handle=handle, commands=("sleep 600",)))
+    await until(lambda: desk.totals[-1][1] > saved * 1.9)
+    for process in await desk.processes():
+        process.kill()
+    with pytest.raises(AgentError):
+        await turn
+    charged = desk.totals[-1][1]
+
+    model.script = [DONE]
+    await desk.ask(claude, handle=handle)
+    assert saved <= desk.resumed_at[-1] < charged

@@ -52,6 +52,14 @@ async def test_a_total_that_fell_was_counted_afresh(store):
     assert (await store.runs.get(run.id)).cost == 2.5
 
 
+async def test_spending_that_a_killed_agent_forgot_is_charged_once(store):
+    run = await store.runs.add(RUN, 0)
+    await store.sessions.charge(run.id, "talk", 3, 0)
+    await store.sessions.rewind_total("talk", 2)
+    await store.sessions.charge(run.id, "talk", 2.5, 0)
+    assert (await store.runs.get(run.id)).cost == 3.5
+
+
 async def test_forgetting_a_block_can_keep_its_writes(store):
     run = await store.runs.add(RUN, 0)
     for name, kind, block in [("a", "plain", "x"), ("b", "write", "x"), ("c", "plain", "y")]:

@@ -47,6 +47,7 @@ class Desk:
     events: list = field(default_factory=list)
     handles: list = field(default_factory=list)
     totals: list = field(default_factory=list)
+    resumed_at: list = field(default_factory=list)
     windows: list = field(default_factory=list)
     tokens: int = 0
 
@@ -81,6 +82,9 @@ class Desk:
 
     async def used(self, tokens):
         self.tokens += tokens
+
+    async def resumed(self, handle, total):
+        self.resumed_at.append(total)
 
     async def spent(self, handle, total):
         self.totals.append((handle, total))

@@ -18,7 +18,7 @@ from chernabog_tui.agents.adapter import (
     crashed,
 )
 from chernabog_tui.agents.child import Child
-from chernabog_tui.agents.claude import launch, sandbox, wire
+from chernabog_tui.agents.claude import launch, meter, sandbox, wire
 from chernabog_tui.agents.claude.narrator import Narrator
 from chernabog_tui.agents.frames import GREETING_SECONDS, Frames
 from chernabog_tui.agents.tools import SERVER
@@ -45,7 +45,11 @@ async def converse(job: Job) -> AsyncIterator[Conversation]:
             sandbox.prepared(job) if job.config.sandbox else nullcontext(),
             job.supervisor.start(argv, cwd=job.turn.cwd, env=env) as child,
         ):
-            yield _Claude(job, child)
+            claude = _Claude(job, child)
+            try:
+                yield claude
+            finally:
+                claude.meter.stop()
             # It saves the conversation and its cost on the way out.
             child.close_stdin()
             await asyncio.wait([child.exited], timeout=EXIT_SECONDS)
@@ -75,6 +79,7 @@ class _Claude:
         self._child = child
         self._frames = Frames(job, child, wire.parse)
         self._narrator = Narrator(job.turn)
+        self.meter = meter.Meter(job, self._request)
         self.unheard: dict[str, str] = {}
         self._began = False
         self._resets_at: float | None = None
@@ -90,9 +95,11 @@ class _Claude:
         return True
 
     async def interrupt(self) -> bool:
-        request = {"subtype": "interrupt", "cancel_queued": True}
-        self._send(type="control_request", request_id="interrupt", request=request)
+        self._request({"subtype": "interrupt", "cancel_queued": True})
         return True
+
+    def _request(self, request: dict[str, object]) -> None:
+        self._send(type="control_request", request_id=str(uuid.uuid4()), request=request)
 
     def _tell(self, message: str) -> str:
         self._send(
@@ -123,6 +130,9 @@ class _Claude:
             case wire.Said():
                 for event in self._narrator.events(frame):
                     observer.event(event)
+                self.meter.note_activity()
+            case wire.Spent():
+                await self.meter.note_answer(frame.total_cost_usd)
             case wire.RateLimit(rate_limit_info=window):
                 self._resets_at = window.resetsAt if window.status == "rejected" else None
                 if window.utilization is not None and window.resetsAt:
@@ -157,11 +167,13 @@ class _Claude:
         if not self._began:
             self._began = True
             await self._job.observer.began(self._job.handle)
+            if meter.CAPABILITY in init.capabilities:
+                self.meter.start()
 
     async def _finish(self, result: wire.Result) -> None:
         job = self._job
         if self._began:
-            await job.observer.spent(job.handle, result.total_cost_usd)
+            await self.meter.note_total(result.total_cost_usd)
         elif job.turn.handle and _UNKNOWN_HANDLE in result.text:
             raise UnknownHandleError("Claude Code no longer has the earlier conversation.")
         # After the answer, only the closing words can have failed.

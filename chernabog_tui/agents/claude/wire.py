@@ -31,6 +31,7 @@ class McpServer(_Wire):
 
 class Init(_Wire):
     mcp_servers: tuple[McpServer, ...] = ()
+    capabilities: tuple[str, ...] = ()
 
 
 class Retry(_Wire):
@@ -64,6 +65,10 @@ class Result(_Wire):
         return self.result or " ".join(self.errors)
 
 
+class Spent(_Wire):
+    total_cost_usd: float
+
+
 class Window(_Wire):
     status: str
     resetsAt: float | None = None
@@ -86,7 +91,7 @@ class Asking(_Wire):
     input: dict[str, Any] = {}
 
 
-Frame = Init | Retry | Said | Result | RateLimit | Echo | Asking
+Frame = Init | Retry | Said | Result | Spent | RateLimit | Echo | Asking
 
 
 def parse(event: object) -> Frame | None:
@@ -100,6 +105,8 @@ def parse(event: object) -> Frame | None:
             return Echo.model_validate(event)
         case {"type": "control_request", "request": {"subtype": "can_use_tool", **asked}, **frame}:
             return Asking.model_validate({**frame, **asked})
+        case {"type": "control_response", "response": {"response": {"session": session}}}:
+            return Spent.model_validate(session)
         case {"type": "assistant" | "user"}:
             return Said.model_validate(event)
         case {"type": "result"}:
