@@ -30,6 +30,7 @@ from chernabog_tui.skills import skill
 
 _BUNDLE_KEY = re.compile(r"^(engages|cron):", re.MULTILINE)
 """Outside `flows/` and `prompts/`, this tells a bundle from a prompt."""
+_RECIPE_NAMES = "Name a recipe's file like `my_flow.py`, `my-graph.yaml` or `my-bundle.md`."
 
 
 @dataclass
@@ -116,12 +117,14 @@ def check_path(path: Path, home: Home, environ: Mapping[str, str]) -> Outcome:
             _check_package(outcome, Unpublished.read(path).package)
         elif whole.parent.parent.name == "skills" or path.name == skill.FILE:
             skill.load_skill(whole, str(path))
+        elif whole.parent.name == "flows" and not places.is_flow(f"flows/{whole.name}"):
+            raise UserError(f"{path} is never loaded. {_RECIPE_NAMES}")
         elif whole.parent.name in FOLDERS:
             folders = _agent_folders(whole.parent.parent, home, environ)
             _check_file(outcome, folders, f"{whole.parent.name}/{whole.name}", str(path))
-        elif path.stem == "recipes":
+        elif path.name in ("recipes.yaml", "recipes.yml"):
             _check_package(outcome, Package.read(whole.parent.name, "as it is", whole.parent))
-        elif path.stem == "config":
+        elif path.name in ("config.yaml", "config.yml"):
             yamlfile.load(path, MachineConfig if whole.parent == home.config_dir else RepoConfig)
         elif path.suffix in places.FLOW_SUFFIXES:
             folders = [whole.parent, *_agent_folders(whole.parent.parent, home, environ)]
@@ -131,7 +134,9 @@ def check_path(path: Path, home: Home, environ: Mapping[str, str]) -> Outcome:
         elif path.suffix == ".md":
             check_syntax(f"prompts/{path.name}", read_text(path), str(path))
         else:
-            raise UserError(f"{path} is not a flow, prompt, stage, config or package.")
+            raise UserError(
+                f"{path} is not a flow, prompt, stage, config or package. {_RECIPE_NAMES}"
+            )
     return outcome
 
 

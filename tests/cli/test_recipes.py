@@ -117,6 +117,13 @@ def test_check_reports_every_file_at_fault(chernabog, local, write_flow):
     assert chernabog.fails("recipes", "check", ".chernabog/prompts/a.md").count("\n") == 1
 
 
+@pytest.mark.parametrize("path", ["flow.PY", "config.PY", ".chernabog/flows/flow.PY"])
+def test_check_says_that_a_file_is_misnamed_and_does_not_read_it(chernabog, local, path):
+    (local / path).parent.mkdir(parents=True, exist_ok=True)
+    (local / path).write_text("@flow()\nasync def flow(run): ...\n")
+    assert "like `my_flow.py`" in chernabog.fails("recipes", "check", path)
+
+
 def test_check_reports_agents_skills_and_what_bundles_require(chernabog, local, home):
     bundle = "---\nengages: {{hook: Stop, action: echo}}\nrequires: [{}]\n---\n".format
     files = {
