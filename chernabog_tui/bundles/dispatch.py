@@ -135,7 +135,7 @@ class _Firing:
         with TemporaryFile() as given, TemporaryFile() as out, TemporaryFile() as errors:
             os.pwrite(given.fileno(), self.payload, 0)
             child = await asyncio.create_subprocess_shell(
-                hook.action,
+                hook.action.encode(),  # as its file has it, whatever the locale
                 stdin=given,
                 stdout=out,
                 stderr=errors,

@@ -88,6 +88,15 @@ def test_a_new_bundle_fires_once_engaged_but_not_inside_an_action(chernabog, hom
             assert chernabog("hook", "SessionStart") == ""
 
 
+def test_an_action_need_not_be_ascii_where_the_locale_is(home):
+    write_bundle(home, "a", engages=at("SessionStart", "echo Grüße"))
+    env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"}
+    done = subprocess.run(
+        ["chernabog", "hook", "SessionStart"], env=env, input=b"", capture_output=True
+    )
+    assert (done.stdout.decode(), done.stderr) == ("Grüße\n", b"")
+
+
 @pytest.mark.parametrize("text", [None, "[ ]\r\n"])
 def test_with_nothing_engaged_a_hook_imports_nothing_and_writes_nothing(home, text):
     if text:
