@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, PositiveInt
+from pydantic import AfterValidator, Field, PositiveInt, ValidationError
 
 from chernabog_tui.config import yamlfile
 from chernabog_tui.config.values import Words
@@ -131,9 +131,23 @@ def is_chain(text: str) -> bool:
     return isinstance(data, dict) and "steps" in data and "nodes" not in data
 
 
-def parse_chain(text: str, name: str, shown_as: str) -> Chain:
+def parse_chain(text: str, name: str, shown_as: str, catalog: Catalog) -> Chain:
+    """If only unknown keys keep it from loading, the error has its other faults too."""
     document = yamlfile.read(text, shown_as)
-    return Chain(name, document.as_a(ChainFile), document)
+    try:
+        return Chain(name, document.as_a(ChainFile), document)
+    except UserError as error:
+        faults = [str(error)]
+    with suppress(ValidationError):
+        rest = ChainFile.model_validate(document.data, extra="ignore")
+        faults += Chain(name, rest, document).faults(catalog)
+    raise UserError("\n".join(faults))
+
+
+def require_sound(text: str, name: str, shown_as: str, catalog: Catalog) -> None:
+    """Raises with a line for each fault."""
+    if faults := parse_chain(text, name, shown_as, catalog).faults(catalog):
+        raise UserError("\n".join(faults))
 
 
 def steps_read_by(step: SkillConfig) -> set[str]:

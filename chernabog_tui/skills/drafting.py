@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,7 +18,7 @@ from chernabog_tui.config.machine import DEFAULT_AGENT, load_machine_config
 from chernabog_tui.engine.budget import Budget
 from chernabog_tui.errors import UserError
 from chernabog_tui.sdk import templates
-from chernabog_tui.skills.chain import parse_chain
+from chernabog_tui.skills.chain import require_sound
 from chernabog_tui.skills.library import Library
 from chernabog_tui.skills.skill import parse_skill
 from chernabog_tui.store import Store
@@ -41,10 +42,7 @@ async def draft_chain(library: Library, store: Store, name: str, description: st
     if not catalog.active():
         raise UserError("There is no active skill to make a chain of. Publish one first.")
 
-    def check(text: str) -> None:
-        if faults := parse_chain(text, name, path.name).faults(catalog):
-            raise UserError("\n".join(faults))
-
+    check = partial(require_sound, name=name, shown_as=path.name, catalog=catalog)
     text = await _draft(library, store, "draft-chain", name, description, check)
     return await asyncio.to_thread(library.new_chain, name, text)
 

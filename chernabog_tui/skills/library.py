@@ -21,7 +21,7 @@ from chernabog_tui.packages.draft import Draft
 from chernabog_tui.packages.package import built_in
 from chernabog_tui.packages.shelf import Shelf
 from chernabog_tui.skills.catalog import Catalog
-from chernabog_tui.skills.chain import Chain, is_chain, parse_chain
+from chernabog_tui.skills.chain import Chain, is_chain, parse_chain, require_sound
 from chernabog_tui.skills.order import Order
 from chernabog_tui.skills.plan import Plan, make_plan
 from chernabog_tui.skills.skill import (
@@ -180,12 +180,14 @@ class Library:
     def chains(self) -> list[ChainRow]:
         rows = []
         for name, path in sorted(self._recipes().items()):
-            chain, faults = None, []
+            if path.suffix not in places.GRAPH_SUFFIXES:
+                continue
+            chain, catalog = None, self.catalog(path)
             try:
-                if path.suffix == ".py" or not is_chain(text := files.read_text(path)):
+                if not is_chain(text := files.read_text(path)):
                     continue
-                chain = parse_chain(text, name, f"flows/{path.name}")
-                faults = chain.faults(self.catalog(path))
+                chain = parse_chain(text, name, f"flows/{path.name}", catalog)
+                faults = chain.faults(catalog)
             except UserError as error:
                 faults = str(error).splitlines()
             rows.append(ChainRow(name, path, self._origin(path), chain, tuple(faults)))
@@ -200,8 +202,7 @@ class Library:
     def new_chain(self, name: str, text: str) -> Path:
         """Only one without faults is written."""
         path = self.new_chain_path(name)
-        if faults := parse_chain(text, name, f"flows/{path.name}").faults(self.catalog()):
-            raise UserError("\n".join(faults))
+        require_sound(text, name, f"flows/{path.name}", self.catalog())
         files.replace_text(path, text)
         return path
 

@@ -39,7 +39,8 @@ def check_chain(
 
     `folders` are where `skills/` is looked for.
     """
-    chain = parse_chain(read_text(path, shown_as), name, shown_as)
+    catalog = Catalog(folders)
+    chain = parse_chain(read_text(path, shown_as), name, shown_as, catalog)
     flow = Flow(
         name=name,
         description=chain.description,
@@ -48,7 +49,7 @@ def check_chain(
         accept=partial(_accept, chain, folders),
         refusal=lambda item: "A chain works on symbols. Leave out `--item`." if item else "",
     )
-    return flow, chain.faults(Catalog(folders))
+    return flow, chain.faults(catalog)
 
 
 async def _accept(

@@ -93,7 +93,7 @@ def test_a_chain_reads_the_same_however_it_was_saved(library, way):
     save(library, "flows/mine.yml", SAVED[way](text))
     (row,) = library.chains()
     assert (row.name, row.faults) == ("mine", ())
-    assert row.chain.about == parse_chain(text, "mine", "").about
+    assert row.chain.about == parse_chain(text, "mine", "", library.catalog()).about
 
 
 @pytest.mark.parametrize(
@@ -205,12 +205,27 @@ def test_retiring_a_built_in_skill_stops_its_chain_and_leaves_the_package_as_it_
 )
 def test_a_fault_in_a_chain_comes_with_its_line_and_fix(library, second, fault):
     text = chain(EXPLAIN | {"id": "first-one"}, EXPLAIN | second)
-    found = parse_chain(text, "mine", "mine.yaml").faults(library.catalog())
+    catalog = library.catalog()
+    found = parse_chain(text, "mine", "mine.yaml", catalog).faults(catalog)
     assert fault in found[0]
     assert int(found[0].split(":")[1]) >= 6
 
 
-def test_steps_run_together_unless_one_reads_what_another_gives_or_writes():
+def test_an_unknown_key_hides_none_of_a_chains_other_faults(library):
+    steps = EXPLAIN | {"aproval": True}, {"id": "second", "skill": "explain-simbol"}
+    save(library, "flows/mine.yaml", chain(*steps, colour="red"))
+    (row,) = library.chains()
+    expected = ("unknown key `aproval`", "unknown key `colour`", "no skill `explain-simbol`")
+    assert row.chain is None
+    assert [each in fault for each, fault in zip(expected, row.faults, strict=True)] == [True] * 3
+
+
+def test_a_bundle_that_speaks_of_steps_is_no_chain(library):
+    save(library, "flows/mine.md", "---\nengages: {hook: Stop, action: echo}\n---\nsteps: two\n")
+    assert library.chains() == []
+
+
+def test_steps_run_together_unless_one_reads_what_another_gives_or_writes(library):
     text = chain(
         {"id": "a", "skill": "s", "writes": {"type": "notes", "document": "n.md"}},
         {"id": "b", "skill": "s"},
@@ -219,7 +234,7 @@ def test_steps_run_together_unless_one_reads_what_another_gives_or_writes():
     )
 
     def order(parallel):
-        edges = parse_chain(text, "", "").compile(parallel=parallel).edges
+        edges = parse_chain(text, "", "", library.catalog()).compile(parallel=parallel).edges
         return [f"{e.source.node}>{e.target.node}" for e in edges if e.type is EdgeType.CONTROL]
 
     assert order(True) == ["target>a", "target>b", "b>c", "a>d"]
