@@ -39,7 +39,9 @@ class LiveRun:
         self.recipes = recipes.seen_from(record.recipe)
         self.config = recipes.config
         self.subject: Subject = subject_of(record)
-        self.journal = Journal(shared.store.steps, record.id, steps, shared.clock, self._begin)
+        self._crashed = record.status is Status.RUNNING or record.crashes > 0
+        self._passed: RunChanges = {}
+        self.journal = self._journal(steps)
         self.transcript = Transcript(shared.home.transcript(record.id))
         holder = f"{record.persona or 'someone'} on {platform.node()}"
         lease = Lease(
@@ -82,6 +84,7 @@ class LiveRun:
         return self.claim.held or self.record.status is not Status.WAITING
 
     async def update(self, **changes: Unpack[RunChanges]) -> None:
+        changes, self._passed = self._passed | changes, {}
         if any(getattr(self.record, name) != value for name, value in changes.items()):
             self.record = await self.shared.store.runs.update(self.record.id, **changes)
 
@@ -152,8 +155,7 @@ class LiveRun:
         self.halted = False
         self.record = await store.runs.update(number, status=Status.RUNNING)
         self.subject = subject_of(self.record)
-        steps = await store.steps.of(number)
-        self.journal = Journal(store.steps, number, steps, self.shared.clock, self._begin)
+        self.journal = self._journal(await store.steps.of(number))
 
     def stop(self, ending: Ending) -> None:
         """End the run from outside, wherever it is."""
@@ -211,6 +213,18 @@ class LiveRun:
             "CHERNABOG_ITEM": self.name,
             "CHERNABOG_RUN": str(self.record.id),
         }
+
+    def _journal(self, steps: Sequence[StepRecord]) -> Journal:
+        # After a crash every start is written first, to name the step if it kills the engine again.
+        on_pass = None if self._crashed else self._pass
+        shared = self.shared
+        return Journal(
+            shared.store.steps, self.record.id, steps, shared.clock, self._begin, on_pass
+        )
+
+    def _pass(self, step: str) -> None:
+        """A step too brief to be seen is stored with the run's next change."""
+        self._passed = {"step": step, "detail": ""}
 
     async def _begin(self, step: str) -> None:
         # Getting to a new step shows that the crashes so far didn't come from the one before.

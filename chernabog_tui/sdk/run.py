@@ -58,8 +58,7 @@ class Run(Generic[S]):
 
     async def step(self, name: str, function: Callable[[], Awaitable[T]]) -> T:
         """Call the function once. Its result is stored as JSON and read by its annotation."""
-        journal, returns = self._live.journal, _returns(function)
-        return await journal.step(name, lambda _: function(), returns, heeds_start=False)
+        return await self._live.journal.call(name, function, _returns(function))
 
     @contextmanager
     def scope(self, name: str) -> Iterator[None]:

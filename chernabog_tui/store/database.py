@@ -50,7 +50,9 @@ class Database:
         return rows[0][0] if rows else None
 
     async def all(self, record: type[R], sql: str, *values: object) -> list[R]:
-        return [record.model_validate(dict(row)) for row in await self.rows(sql, *values)]
+        rows = await self.rows(sql, *values)
+        columns = rows[0].keys() if rows else []
+        return [record.model_validate(dict(zip(columns, row, strict=True))) for row in rows]
 
     async def first(self, record: type[R], sql: str, *values: object) -> R | None:
         return next(iter(await self.all(record, sql, *values)), None)
@@ -85,22 +87,13 @@ class Database:
                 self._in_transaction = False
 
     @asynccontextmanager
-    async def unsynced(self) -> AsyncIterator[None]:
-        """Writes that survive a kill, but a power cut only once an ordinary one has followed."""
-        async with self._turn():
-            try:
-                await self._connection.execute("PRAGMA synchronous = NORMAL")
-                yield
-            finally:
-                await self._connection.execute("PRAGMA synchronous = FULL")
-
-    @asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
-        if self._holder is asyncio.current_task():
+        task = asyncio.current_task()
+        if self._holder is task:
             yield
             return
         async with self._lock:
-            self._holder = asyncio.current_task()
+            self._holder = task
             try:
                 yield
             finally:

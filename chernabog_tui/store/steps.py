@@ -66,7 +66,15 @@ class Steps:
         return await self.db.all(StepRecord, "SELECT * FROM steps WHERE run = ? ORDER BY id", run)
 
     async def start(
-        self, run: int, name: str, kind: StepKind, now: float, *, block: str, nested: bool = False
+        self,
+        run: int,
+        name: str,
+        kind: StepKind,
+        now: float,
+        *,
+        block: str,
+        nested: bool = False,
+        **outcome: Unpack[StepChanges],
     ) -> StepRecord:
         columns = {
             "run": run,
@@ -77,6 +85,7 @@ class Steps:
             "nonce": secrets.token_hex(8),
             "state": StepState.STARTED,
             "started_at": now,
+            **outcome,
         }
         return await self.db.insert(StepRecord, "steps", columns)
 

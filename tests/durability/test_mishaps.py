@@ -3,6 +3,7 @@
 import resource
 import signal
 import sys
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -51,7 +52,7 @@ async def test_a_killed_engines_agent_and_its_tool_are_gone_before_the_session_r
 
         async with chernabog(world, "daemon"):
             await world.until(lambda: len((folder / "sessions").read_text().split()) == 2)
-            alive = [p for p in first if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
+            alive = [process for process in first if is_alive(process)]
             for process in alive:
                 process.kill()
 
@@ -60,9 +61,15 @@ async def test_a_killed_engines_agent_and_its_tool_are_gone_before_the_session_r
         assert await left_behind(folder) == []
 
 
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 async def test_a_flow_that_kills_the_engine_on_every_try_is_handed_over():
     async with open_world(files=flows(KILLER), start=False) as world:
-        for _ in range(MAX_CRASHES):
+        for _ in range(1 + MAX_CRASHES):  # the first time, it is too quick to be named
             async with chernabog(world, "daemon") as engine:
                 assert await world.until(lambda: engine.code) == -signal.SIGKILL
 

@@ -1,5 +1,8 @@
 """The journal, through flows as people write them."""
 
+import os
+from pathlib import Path
+
 import pytest
 
 from chernabog_tui.store.commands import Cancel, Retry, Start
@@ -241,3 +244,39 @@ async def test_an_interrupted_step_runs_again_and_those_before_it_do_not(stop):
 
         assert await world.endings() == [("mine", "done")]
         assert (await results(world, run))["a"] == "1"
+
+
+async def test_a_step_that_lasts_shows_while_it_runs_and_brief_ones_keep_their_order():
+    source = """
+    import asyncio
+
+    @flow()
+    async def mine(run):
+        async def outer() -> int:
+            return await run.step("inner", count("inner")) + 1
+
+        async def lasting():
+            while not pathlib.Path(os.environ["HOME"], "go").exists():
+                await asyncio.sleep(0.01)
+
+        await run.step("outer", outer)
+        await run.step("lasting", lasting)
+        await asyncio.gather(run.step("left", outer), run.step("right", count("right")))
+        await run.step("last", count("last"))
+    """
+    async with world_with(source) as world:
+        await world.ask(Start(repo=world.repo, recipe="mine"))
+        run = await world.until(lambda: world.at_step("lasting"))
+        await world.until(lambda: has_begun(world, run, "lasting"))
+        assert await results(world, run) == {"outer": "2", "outer/inner": "1", "lasting": None}
+        Path(os.environ["HOME"], "go").touch()
+        await world.rest()
+
+        (run,) = await world.runs()
+        names = list(await results(world, run))
+        assert (run.status, run.step, names[-1]) == ("done", "last", "last")
+        assert names.index("left") < min(names.index("left/inner"), names.index("right"))
+
+
+async def has_begun(world, run, step):
+    return step in await results(world, run)
