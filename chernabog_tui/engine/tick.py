@@ -222,7 +222,8 @@ class Ticker:
                 run
                 for run in await shared.store.runs.unsettled()
                 if run.status is Status.RUNNING
-                or (run.status is Status.QUEUED and run.repo == name)
+                # Unlaunched, another repo's run may wait on a problem there, and takes no slot.
+                or (run.status is Status.QUEUED and (run.repo == name or run.id in shared.live))
             ]
             here = [run.recipe for run in at_work if run.repo == name]
             queue = schedule.admit(
@@ -241,6 +242,7 @@ class Ticker:
                     new = each.work.as_run(name, each.recipe, each.persona or None)
                     run = await inbox.add_run(shared, new)
                     log.info("run %d starts %s on %s %s", run.id, run.recipe, name, run.key)
+                    await self._launcher.launch_ready(self.station, [run])
         return queue
 
     def _attended(

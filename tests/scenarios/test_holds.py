@@ -1,9 +1,13 @@
 """Nothing starts without leave, and every idle item says why."""
 
+import asyncio
+
 import pytest
 
 from chernabog_tui.config import switch
+from chernabog_tui.engine.tick import Ticker
 from chernabog_tui.host import enrolment, trust
+from chernabog_tui.host.access import open_access
 from chernabog_tui.packages.package import built_in
 from chernabog_tui.rehearsal.stage import trust_and_enroll
 from chernabog_tui.store.commands import SetPaused
@@ -13,7 +17,7 @@ ALONE = {"maintainer": ["implement"]}
 
 
 async def trust_again(world, repo=None):
-    async with enrolment.visit(world.home, world.stage.environ, repo or world.repo) as seen:
+    async with open_access(world.home, world.stage.environ, repo or world.repo) as seen:
         offer = await trust.fetch_offer(world.home, world.store, seen.clone, seen.project)
     await trust.accept(world.home, world.store, offer, world.stage.environ)
 
@@ -165,3 +169,23 @@ async def test_a_slot_that_comes_free_goes_at_once_to_another_repo():
 
         world.go()
         await world.until(both_have_run)
+
+
+async def test_of_two_repos_that_tick_together_one_gets_the_last_slot(monkeypatch):
+    admit, together, ticked = Ticker._admit, asyncio.Barrier(2), set()
+
+    async def admit_together(ticker, candidates, recipes):
+        if candidates and ticker not in ticked:
+            ticked.add(ticker)
+            await together.wait()
+        return await admit(ticker, candidates, recipes)
+
+    monkeypatch.setattr(Ticker, "_admit", admit_together)
+    async with open_world(start=False, agent={"implement": [GO]}) as world:
+        world.server.add_repo("acme/other", source=world.stage.checkout)
+        await trust_and_enroll(world.stage, "acme/other")
+        world.server.client("maintainer", "acme/other").post("issues", json=issue())
+        world.configure(concurrency=1)
+        await world.start()
+        await world.tick()
+        assert (len(await world.runs()), await world.queue()) == (1, {1: "no slot"})
