@@ -58,7 +58,7 @@ def status(
 ) -> None:
     """Show what is running, what waits and why, and what finished lately."""
     home = Home.locate()
-    run_async(_status(home, None if every else scope_of(home, repo), as_json))
+    run_async(_status(home, scope_of(home, repo, every=every), as_json))
 
 
 async def _status(home: Home, scope: str | None, as_json: bool) -> None:

@@ -40,7 +40,7 @@ def inbox(
 ) -> None:
     """List everything that waits for a person."""
     home = Home.locate()
-    scope = None if every else scope_of(home, repo)
+    scope = scope_of(home, repo, every=every)
 
     async def read() -> list[Entry]:
         async with open_store(home.store) as store:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,12 +13,12 @@ from typing import Annotated
 import typer
 
 from chernabog_tui.config.home import Home
-from chernabog_tui.config.machine import Enrolment, load_machine_config
+from chernabog_tui.config.machine import Enrolment, MachineConfig, load_machine_config
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.config.values import check_repo_name
 from chernabog_tui.errors import UserError
 from chernabog_tui.store import Store, open_store
-from chernabog_tui.text import one_line
+from chernabog_tui.text import clean, one_line
 from chernabog_tui.worktrees.checkout import find_checkout
 
 
@@ -44,7 +45,10 @@ class Target:
 
 def find_target(home: Home, repo: str | None) -> Target:
     """The repo that `--repo` names, by `owner/name` or by a clone's path; else the current one."""
-    config = load_machine_config(home)
+    return _target_in(load_machine_config(home), repo)
+
+
+def _target_in(config: MachineConfig, repo: str | None) -> Target:
     if repo is not None and not Path(repo, ".git").exists():
         try:
             enrolment = config.enrolment(check_repo_name(repo))
@@ -64,13 +68,22 @@ def find_target(home: Home, repo: str | None) -> Target:
     return Target(checkout.repo or local, checkout.root, None, on_github=bool(checkout.repo))
 
 
-def scope_of(home: Home, repo: str | None) -> str | None:
-    """For commands that only read: the repo named or enrolled here, else None for all of them."""
+def scope_of(home: Home, repo: str | None, *, every: bool = False) -> str | None:
+    """For commands that only read the store: the repo named or enrolled here, else None for all.
+
+    They are how a person finds out what is going on, so a broken config doesn't stop them.
+    """
+    try:
+        config = load_machine_config(home)
+    except UserError as error:
+        print(f"chernabog: {clean(str(error))}", file=sys.stderr)
+        config = MachineConfig()
+    if every:
+        return None
     if repo is not None:
-        return find_target(home, repo).name
-    load_machine_config(home)  # a fault in it is not to pass for being outside a repo
+        return _target_in(config, repo).name
     with suppress(UserError):
-        target = find_target(home, None)
+        target = _target_in(config, None)
         return target.name if target.enrolment else None
     return None
 

@@ -44,7 +44,7 @@ def test_a_call_that_cannot_work_exits_1(chernabog, call, message):
     assert message in line
 
 
-@pytest.mark.parametrize("call", ["status", "inbox", "pause", "enroll", "do task", "run hello"])
+@pytest.mark.parametrize("call", ["pause", "enroll", "do task", "run hello"])
 def test_a_typo_in_the_config_stops_a_command(chernabog, local, home, call):
     home.config.write_text(f"{home.config.read_text()}tik: 5s\n")
     assert "config.yaml:2: unknown key `tik`. Did you mean `tick`?" in chernabog.fails(

@@ -32,3 +32,14 @@ def test_a_daemon_follows_the_switch_and_the_pause(chernabog, enrolled, spawn, u
     until(lambda: is_held("paused"))
     assert chernabog("resume") == "Resumed.\n"
     until(lambda: chernabog.json("status")["runs"])
+
+
+def test_status_and_inbox_read_the_store_past_a_broken_config(chernabog, write_flow, home):
+    write_flow("pass")
+    chernabog("run", "hello", "--from-checkout")
+    home.config.write_text("tik: 5s\n")
+    calls = {"status": "hello", "status --repo . --json": '"hello"', "inbox --all": "Nothing needs"}
+    for call, shown in calls.items():
+        result = chernabog.attempt(*call.split())
+        assert (result.code, shown in result.out) == (0, True)
+        assert "config.yaml:1: unknown key `tik`" in result.err
