@@ -1,7 +1,8 @@
 import pytest
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.skills.symbols import resolve, symbols_in, symbols_of
+from chernabog_tui.skills.parsing import symbols_in
+from chernabog_tui.skills.symbols import resolve, symbols_of
 from chernabog_tui.worktrees.git import Git
 
 PYTHON = """\
