@@ -15,6 +15,7 @@ from chernabog_tui.config.repo import FOLDER, RepoConfig, load_repo_config
 from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.errors import UserError
 from chernabog_tui.host import enrolment
+from chernabog_tui.host.access import Access, open_access
 from chernabog_tui.host.loader import load_built_in, load_recipes
 from chernabog_tui.host.trial import Trial, open_trial
 from chernabog_tui.packages import starter
@@ -39,10 +40,10 @@ async def enroll(
         flows = [flow for flow in flows if flow in first or not any(flow in each for each in rest)]
     personas = {}
     for login in logins or (None,):
-        async with enrolment.visit(home, os.environ, name, login) as seen:
+        async with open_access(home, os.environ, name, login) as seen:
             seen.require_write_access()
             personas[seen.login] = flows
-    async with enrolment.visit(home, os.environ, name, next(iter(personas))) as seen:
+    async with open_access(home, os.environ, name, next(iter(personas))) as seen:
         config, branch = config_of(target, recipes), seen.project.default_branch
         if builtin:
             config = await _settle_config(home, target, seen)
@@ -55,8 +56,7 @@ async def enroll(
     say_table((login, ", ".join(each)) for login, each in enrolled.personas.items())
     if created:
         say(f"Created the labels {', '.join(created)}.")
-    others = len({*enrolled.personas, *config.reviewers}) - 1
-    obstacles = enrolment.merge_obstacles(rules, branch, others)
+    obstacles = enrolment.merge_obstacles(rules, branch, (*enrolled.personas, *config.reviewers))
     say("\n".join(obstacles) or f"No rule of {branch} that this token can see would stop a merge.")
     if rules.checks:
         say(f"Each merge will wait for the required checks: {', '.join(sorted(rules.checks))}.")
@@ -96,7 +96,7 @@ def config_of(target: Target, recipes: Recipes | None) -> RepoConfig:
     return load_repo_config(target.checkout / FOLDER) if target.checkout else RepoConfig()
 
 
-async def _settle_config(home: Home, target: Target, seen: enrolment.Visit) -> RepoConfig:
+async def _settle_config(home: Home, target: Target, seen: Access) -> RepoConfig:
     """A suggested command that fails on the base is left out. One that a person wrote must pass."""
     folder = home.repo_config(seen.project.name)
     path = yamlfile.find(folder / "config.yaml")

@@ -13,7 +13,7 @@ from chernabog_tui.engine.lock import EngineIsUpError, engine_is_up, was_knocked
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.hosting import hosted
 from chernabog_tui.store import Store, open_store
-from chernabog_tui.store.commands import Command, Reply, Tick
+from chernabog_tui.store.commands import Command, Reply
 
 T = TypeVar("T")
 
@@ -104,9 +104,3 @@ async def _let_clear_up(line: Line, number: int) -> None:
 
     with suppress(TimeoutError):  # the next engine finishes it
         await asyncio.wait_for(line.until(is_clear), CLEAR_UP_SECONDS)
-
-
-async def nudge(home: Home, store: Store) -> None:
-    """Have a running engine look again now."""
-    if await asyncio.to_thread(engine_is_up, home):
-        await store.commands.append(Tick())

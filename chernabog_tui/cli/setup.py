@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from chernabog_tui.cli import sending
 from chernabog_tui.cli.target import RepoOption, find_target, flows_in
 from chernabog_tui.cli.terminal import (
     JsonOption,
@@ -23,6 +22,7 @@ from chernabog_tui.cli.terminal import (
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
+from chernabog_tui.host.hosting import nudge
 from chernabog_tui.store import open_store
 from chernabog_tui.worktrees.checkout import find_checkout
 
@@ -63,19 +63,20 @@ def trust(
     """Show what changed in .chernabog/ on the default branch, and let it run on this machine."""
     from chernabog_tui.host import enrolment
     from chernabog_tui.host import trust as trusting
+    from chernabog_tui.host.access import open_access
 
     home = Home.locate()
     target = find_target(home, repo)
     name = target.require_github()
 
     async def fetch() -> trusting.Offer:
-        async with open_store(home.store) as store, enrolment.visit(home, os.environ, name) as seen:
+        async with open_store(home.store) as store, open_access(home, os.environ, name) as seen:
             return await trusting.fetch_offer(home, store, seen.clone, seen.project)
 
     async def accept() -> "Recipes":
         async with open_store(home.store) as store:
             recipes = await trusting.accept(home, store, offer, os.environ)
-            await sending.nudge(home, store)
+            await nudge(home, store)
             return recipes
 
     offer = run_async(fetch())
@@ -149,7 +150,7 @@ def unenroll(repo: RepoOption = None) -> None:
 def labels(repo: RepoOption = None) -> None:
     """Create any of the labels that the repo lacks, and list them."""
     from chernabog_tui.cli.enrolling import config_of, trusted_recipes
-    from chernabog_tui.host import enrolment
+    from chernabog_tui.host.access import open_access
     from chernabog_tui.host.loader import load_built_in
     from chernabog_tui.sdk.labels import catalogue, create_labels
 
@@ -161,7 +162,7 @@ def labels(repo: RepoOption = None) -> None:
             names = load_built_in(home.repo_config(target.name), home, os.environ).config.labels
         else:
             names = config_of(target, await trusted_recipes(home, target)).labels
-        async with enrolment.visit(home, os.environ, target.require_github()) as seen:
+        async with open_access(home, os.environ, target.require_github()) as seen:
             created = await create_labels(seen.github, names)
         say_table(
             (

@@ -22,7 +22,8 @@ from chernabog_tui.engine.lock import engine_is_up
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import same
 from chernabog_tui.host import trust
-from chernabog_tui.host.enrolment import Visit, merge_obstacles, visit
+from chernabog_tui.host.access import Access, open_access
+from chernabog_tui.host.enrolment import merge_obstacles
 from chernabog_tui.host.loader import load_built_in, load_recipes
 from chernabog_tui.sdk import labels
 from chernabog_tui.store import Store, open_store
@@ -108,10 +109,10 @@ async def _examine_repo(
 ) -> None:
     enrolment = config.enrolment(repo)
     for login in enrolment.personas if enrolment else [None]:
-        async with visit(home, environ, repo, login) as seen:
+        async with open_access(home, environ, repo, login) as seen:
             seen.require_write_access()
             report.add(f"{repo} token", f"{seen.login} can write")
-    async with visit(home, environ, repo) as seen:
+    async with open_access(home, environ, repo) as seen:
         if enrolment and enrolment.builtin:
             source, recipes = "built in", load_built_in(home.repo_config(repo), home, environ)
         else:
@@ -145,7 +146,7 @@ def _examine_flows(report: _Report, home: Home, enrolment: Enrolment, recipes: R
 
 
 async def _examine_github(
-    report: _Report, seen: Visit, enrolment: Enrolment, recipes: Recipes
+    report: _Report, seen: Access, enrolment: Enrolment, recipes: Recipes
 ) -> None:
     repo, branch = enrolment.name, seen.project.default_branch
     existing = await seen.github.label_names()
@@ -160,6 +161,6 @@ async def _examine_github(
     tip = await seen.github.branch_head(branch)
     if unreadable := (await seen.github.checks(tip)).unreadable:
         report.add(f"{repo} CI", unreadable, Health.PROBLEM)
-    others = len({*enrolment.personas, *recipes.config.reviewers}) - 1
-    for obstacle in merge_obstacles(await seen.github.rules(branch), branch, others):
+    logins = (*enrolment.personas, *recipes.config.reviewers)
+    for obstacle in merge_obstacles(await seen.github.rules(branch), branch, logins):
         report.add(f"{repo} rules", obstacle, Health.WARNING)

@@ -1,60 +1,15 @@
 """Putting a repo under this machine's engine, and taking it off again."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from time import time
 
 from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import Enrolment, load_machine_config, set_enrolment
 from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.errors import UserError
-from chernabog_tui.github.model import Project, Rules, same
-from chernabog_tui.github.personas import open_personas
-from chernabog_tui.github.repository import Repository
+from chernabog_tui.github.model import Rules, same
 from chernabog_tui.text import plural
-from chernabog_tui.worktrees.clone import Clone
-from chernabog_tui.worktrees.git import Remote
-
-
-@dataclass(frozen=True)
-class Visit:
-    """A repo as one login sees it, for someone who is waiting at a terminal."""
-
-    login: str
-    github: Repository
-    project: Project
-    clone: Clone
-
-    def require_write_access(self) -> None:
-        if not self.project.can_push:
-            raise UserError(
-                f"{self.login} can't write to {self.project.name}. Give them write access, or "
-                "use another persona."
-            )
-
-
-@asynccontextmanager
-async def visit(
-    home: Home, environ: Mapping[str, str], repo: str, login: str | None = None
-) -> AsyncIterator[Visit]:
-    """With no login: an enrolled persona, else the machine's own token, else a configured one."""
-    config = load_machine_config(home)
-    enrolment = config.enrolment(repo)
-    login = login or next(iter(enrolment.personas if enrolment else ()), None)
-    async with open_personas(config, environ, time) as personas:
-        try:
-            persona = await personas.get(login, patient=False)
-        except UserError:
-            if login or not config.personas:
-                raise
-            persona = await personas.get(next(iter(config.personas)), patient=False)
-        github = Repository(persona.connection.hasty(), repo)
-        project = await github.project()
-        clone = Clone(home.clone(project.name), Remote(project.clone_url, persona.token), False)
-        yield Visit(persona.user.login, github, project, clone)
 
 
 def enroll(
@@ -82,15 +37,16 @@ def enroll(
     return new
 
 
-def engage(home: Home, repo: str, recipe: str, on: bool = True) -> None:
+def engage(home: Home, repo: str, recipe: str) -> None:
     """A recipe that no persona runs is given to the first."""
+    switch.engaged(home)  # as in `enroll`
     if (enrolled := load_machine_config(home).enrolment(repo)) is None:
         raise UserError(f"{repo} is not enrolled. Run `chernabog enroll`.")
-    if on and not any(recipe in flows for flows in enrolled.personas.values()):
+    if not any(recipe in flows for flows in enrolled.personas.values()):
         login, flows = next(iter(enrolled.personas.items()))
         personas = enrolled.personas | {login: (*flows, recipe)}
         set_enrolment(home, enrolled.name, enrolled.model_copy(update={"personas": personas}))
-    switch.set_engaged(home, [switch.switch_name(enrolled.name, recipe)], on)
+    switch.set_engaged(home, [switch.switch_name(enrolled.name, recipe)], on=True)
 
 
 def unenroll(home: Home, repo: str) -> None:
@@ -101,10 +57,10 @@ def unenroll(home: Home, repo: str) -> None:
     switch.set_engaged(home, names, on=False)
 
 
-def merge_obstacles(rules: Rules, branch: str, approvers: int) -> list[str]:
-    """What in a branch's rules would stop a merge, given how many others can approve."""
-    obstacles = []
-    if rules.approvals > min(approvers, 1):
+def merge_obstacles(rules: Rules, branch: str, logins: Iterable[str]) -> list[str]:
+    """What in a branch's rules would stop a merge, given the personas and reviewers."""
+    obstacles, others = [], len(set(logins)) - 1
+    if rules.approvals > min(others, 1):
         obstacles.append(
             f"{branch} requires {plural(rules.approvals, 'approving review')} from someone other "
             "than the author, so a person will have to approve on GitHub."

@@ -10,8 +10,10 @@ from logging.handlers import RotatingFileHandler
 
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.home import Home
-from chernabog_tui.engine.lock import EngineIsUpError, engine_lock, knock
+from chernabog_tui.engine.lock import EngineIsUpError, engine_is_up, engine_lock, knock
 from chernabog_tui.errors import UserError
+from chernabog_tui.store import Store
+from chernabog_tui.store.commands import Tick
 
 log = logging.getLogger(__name__)
 
@@ -84,6 +86,12 @@ def hosted_on_thread(
         with suppress(RuntimeError):  # its loop has closed already
             loop.call_soon_threadsafe(stop.set)
         thread.join()
+
+
+async def nudge(home: Home, store: Store) -> None:
+    """Have a running engine look again now."""
+    if await asyncio.to_thread(engine_is_up, home):
+        await store.commands.append(Tick())
 
 
 @contextmanager

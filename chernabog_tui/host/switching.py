@@ -37,7 +37,6 @@ class Switchboard:
         else:
             from chernabog_tui.host import enrolment  # it brings in the GitHub client
 
-            switch.engaged(self.home)  # a damaged switch is to stop this before the config changes
             enrolment.engage(self.home, self.repo, name)
         lines = [f"Engaged {switch.switch_name(self.repo, name)}."]
         if await self._awaits_trust(name):

@@ -11,7 +11,7 @@ from chernabog_tui.agents.process import Exit, Supervisor
 from chernabog_tui.config.machine import MachineConfig
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.enrolment import Visit
+from chernabog_tui.host.access import Access
 from chernabog_tui.sdk.shell import in_shell
 from chernabog_tui.store import Store
 from chernabog_tui.worktrees.worktree import Worktree
@@ -33,7 +33,7 @@ class Trial:
 
 @asynccontextmanager
 async def open_trial(
-    seen: Visit, store: Store, config: MachineConfig, environ: Mapping[str, str]
+    seen: Access, store: Store, config: MachineConfig, environ: Mapping[str, str]
 ) -> AsyncIterator[Trial]:
     branch = seen.project.default_branch
     tip = await seen.clone.fetch_branch(branch)

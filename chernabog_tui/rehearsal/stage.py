@@ -20,6 +20,7 @@ from chernabog_tui.config.machine import DEFAULT_AGENT, AgentConfig
 from chernabog_tui.config.repo import FOLDER, load_repo_config
 from chernabog_tui.errors import UserError
 from chernabog_tui.host import enrolment, trust
+from chernabog_tui.host.access import open_access
 from chernabog_tui.host.workshop import Workshop
 from chernabog_tui.rehearsal.scenario import Given, Scenario
 from chernabog_tui.rehearsal.script import scripted_agent
@@ -121,7 +122,7 @@ async def trust_and_enroll(stage: Stage, repo: str) -> None:
     home = stage.home
     async with (
         open_store(home.store) as store,
-        enrolment.visit(home, stage.environ, repo, "maintainer") as seen,
+        open_access(home, stage.environ, repo, "maintainer") as seen,
     ):
         offer = await trust.fetch_offer(home, store, seen.clone, seen.project)
         recipes = await trust.accept(home, store, offer, stage.environ)

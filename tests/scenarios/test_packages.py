@@ -1,6 +1,7 @@
 """Recipes from a package, as the engine runs them across an eject and an update."""
 
-from chernabog_tui.host import enrolment, trust
+from chernabog_tui.host import trust
+from chernabog_tui.host.access import open_access
 from chernabog_tui.host.workshop import Workshop
 from chernabog_tui.store.inbox import Decision
 from chernabog_tui.worktrees.git import Git
@@ -19,7 +20,7 @@ async def push_and_trust(world):
     git("add", "--all")
     git("commit", "-m", "Change the recipes")
     git("push", "origin", "HEAD")
-    async with enrolment.visit(world.home, environ, world.repo) as seen:
+    async with open_access(world.home, environ, world.repo) as seen:
         offer = await trust.fetch_offer(world.home, world.store, seen.clone, seen.project)
     await trust.accept(world.home, world.store, offer, environ)
     return offer.diff

@@ -10,10 +10,10 @@ from chernabog_tui.bundles import stock
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.background import CHERNABOG
+from chernabog_tui.host.hosting import nudge
 from chernabog_tui.host.switching import Switchboard
 from chernabog_tui.host.workshop import Workshop
 from chernabog_tui.packages.shelf import Report
-from chernabog_tui.store.commands import Tick
 from chernabog_tui.ui.proposal.pane import Proposal, to_trust
 from chernabog_tui.ui.recipes.pages import told
 from chernabog_tui.ui.room import Room
@@ -55,10 +55,11 @@ def update(room: Room, shop: Workshop, *, upgrade: bool) -> Job:
 def trust(room: Room, repo: str) -> Job:
     async def fetch() -> Report | Question:
         from chernabog_tui.host import enrolment, trust  # GitHub's client is slow to import
+        from chernabog_tui.host.access import open_access
 
         async def accept() -> Report:
             recipes = await trust.accept(room.home, room.store, offer, room.environ)
-            await _nudge(room)
+            await nudge(room.home, room.store)
             if offer.diff:
                 said = f"Trusted {offer.repo}."
                 enrolled = load_machine_config(room.home).enrolment(repo)
@@ -73,7 +74,7 @@ def trust(room: Room, repo: str) -> Job:
                 [f"What is on {branch} is trusted. An edit counts once it is pushed there."]
             )
 
-        async with enrolment.visit(room.home, room.environ, repo) as seen:
+        async with open_access(room.home, room.environ, repo) as seen:
             offer = await trust.fetch_offer(room.home, room.store, seen.clone, seen.project)
         if offer.diff:
             return Question(to_trust(offer.repo, offer.diff), Job("Trust", accept))
@@ -108,12 +109,7 @@ def enroll(room: Room, shop: Workshop) -> Job:
         said = (await child.communicate())[0].decode(errors="replace").strip()
         if child.returncode:
             raise UserError(said)
-        await _nudge(room)
+        await nudge(room.home, room.store)
         return Report(said.splitlines())
 
     return Job("Enroll", run)
-
-
-async def _nudge(room: Room) -> None:
-    if await room.engine_is_up():
-        await room.store.commands.append(Tick())
