@@ -14,7 +14,7 @@ from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.engine.timetable import schedule_of
 from chernabog_tui.store import Store
 from chernabog_tui.store.runs import RunRecord, Status
-from chernabog_tui.text import fenced, one_line, plural
+from chernabog_tui.text import fenced, one_line, plural, shortened
 
 SESSIONS = "sessions"
 """The reader that stands for every session of an agent."""
@@ -141,6 +141,5 @@ def _and_more(runs: Sequence[RunRecord]) -> str:
 
 
 def _cut(lines: Sequence[str]) -> list[str]:
-    whole = map(one_line, lines[:LINES])
-    shown = [line if len(line) <= LINE_LENGTH else f"{line[: LINE_LENGTH - 1]}…" for line in whole]
+    shown = [shortened(one_line(line), LINE_LENGTH) for line in lines[:LINES]]
     return shown + [f"and {len(lines) - LINES} more"] * (len(lines) > LINES)

@@ -25,7 +25,7 @@ from chernabog_tui.store import Store, open_store
 from chernabog_tui.store.history import Deed, action_step
 from chernabog_tui.store.runs import NewRun, Status
 from chernabog_tui.store.transcript import ToolCall, ToolResult, Transcript
-from chernabog_tui.text import clean, one_line
+from chernabog_tui.text import clean, one_line, shortened
 
 OUTPUT_BYTES = 20_000
 REASON_LENGTH = 200
@@ -118,7 +118,7 @@ class _Firing:
             NewRun(repo=repo, recipe=name, key=self.event, title=f"{name} at {self.event}"),
             deeds,
             Status.FAILED if failures else Status.DONE,
-            said if len(said) <= REASON_LENGTH else f"{said[: REASON_LENGTH - 1]}…",
+            shortened(said, REASON_LENGTH),
         )
         for number in displaced:
             self.home.transcript(number).unlink(missing_ok=True)

@@ -1,25 +1,17 @@
 """The store's records as rows of text and as JSON. JSON keys are a promise: only add to them."""
 
-from datetime import UTC, datetime
-
+from chernabog_tui.cli.terminal import json_time
 from chernabog_tui.store.board import QueueRow
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.steps import StepRecord
+from chernabog_tui.text import shortened
 
 TITLE_WIDTH = 48
 
 
-def _time(moment: float | None) -> str | None:
-    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds") if moment else None
-
-
 def _item(repo: str, number: int | None, with_repo: bool) -> str:
     return repo * with_repo + (f"#{number}" if number else "")
-
-
-def _short(title: str) -> str:
-    return title if len(title) <= TITLE_WIDTH else f"{title[: TITLE_WIDTH - 1]}…"
 
 
 def run_json(run: RunRecord) -> dict[str, object]:
@@ -27,21 +19,21 @@ def run_json(run: RunRecord) -> dict[str, object]:
     state = ("status", "step", "detail", "reason", "cost")
     return {name: getattr(run, name) for name in (*names, *state)} | {
         "savedRef": run.saved_ref,
-        "startedAt": _time(run.started_at),
-        "endedAt": _time(run.ended_at),
+        "startedAt": json_time(run.started_at),
+        "endedAt": json_time(run.ended_at),
     }
 
 
 def run_row(run: RunRecord, with_repo: bool) -> tuple[object, ...]:
     state = run.reason if run.status.ended else " · ".join(filter(None, (run.step, run.detail)))
     item = _item(run.repo, run.item, with_repo)
-    return run.id, run.recipe, item, _short(run.title), run.status, state
+    return run.id, run.recipe, item, shortened(run.title, TITLE_WIDTH), run.status, state
 
 
 def step_json(step: StepRecord) -> dict[str, object]:
     return {name: getattr(step, name) for name in ("name", "state", "summary", "output")} | {
-        "startedAt": _time(step.started_at),
-        "endedAt": _time(step.ended_at),
+        "startedAt": json_time(step.started_at),
+        "endedAt": json_time(step.ended_at),
     }
 
 
@@ -50,14 +42,19 @@ def queue_json(row: QueueRow) -> dict[str, object]:
 
 
 def queue_row(row: QueueRow, with_repo: bool) -> tuple[object, ...]:
-    return row.recipe, _item(row.repo, row.item, with_repo), _short(row.title), row.held
+    return (
+        row.recipe,
+        _item(row.repo, row.item, with_repo),
+        shortened(row.title, TITLE_WIDTH),
+        row.held,
+    )
 
 
 def entry_json(entry: Entry) -> dict[str, object]:
     names = ("id", "kind", "title", "body", "repo", "item", "run", "editable", "fault")
     return {name: getattr(entry, name) for name in names} | {
         "takes": list(entry.decisions),
-        "openedAt": _time(entry.opened_at),
+        "openedAt": json_time(entry.opened_at),
     }
 
 

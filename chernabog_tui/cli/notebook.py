@@ -5,18 +5,23 @@
 
 import os
 import time
-from collections.abc import Awaitable, Callable
 from dataclasses import asdict
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from chernabog_tui.bundles import evals, program
 from chernabog_tui.bundles.evals import Standing
 from chernabog_tui.bundles.notebook import Notebook
-from chernabog_tui.cli.terminal import JsonOption, run_async, say, say_json, say_table
+from chernabog_tui.cli.terminal import (
+    JsonOption,
+    in_store,
+    json_time,
+    say,
+    say_json,
+    say_table,
+)
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.config.values import seconds
@@ -25,7 +30,6 @@ from chernabog_tui.text import plural
 if TYPE_CHECKING:
     from chernabog_tui.store import Store
 
-T = TypeVar("T")
 
 TITLE = "Notebook"
 app = typer.Typer(rich_markup_mode=None)
@@ -103,9 +107,9 @@ def revise() -> None:
     home = Home.locate()
     Notebook.of(home).init()
     _collect_evals(home)
-    if entries := _with_store(home, waiting):
+    if entries := in_store(waiting):
         say(f"A revision waits in the inbox as entry {entries[0]}. Decide that one first.")
-    elif _with_store(home, has_work):
+    elif in_store(has_work):
         _start(home, program.REVISE, to_a_gate=True)
     else:
         say("No prompt or skill that this machine has keeps failing.")
@@ -114,17 +118,7 @@ def revise() -> None:
 def _collect_evals(home: Home) -> None:
     from chernabog_tui.bundles.outcomes import collect
 
-    _with_store(home, lambda store: collect(store, Notebook.of(home), time.time()))
-
-
-def _with_store(home: Home, use: Callable[["Store"], Awaitable[T]]) -> T:
-    from chernabog_tui.store import open_store
-
-    async def work() -> T:
-        async with open_store(home.store) as store:
-            return await use(store)
-
-    return run_async(work())
+    in_store(lambda store: collect(store, Notebook.of(home), time.time()))
 
 
 @app.command()
@@ -148,12 +142,9 @@ def digest(
             await store.history.note_look(SESSIONS, now)
         return found
 
-    found = _with_store(home, read)
+    found = in_store(read)
     if as_json:
-        say_json(
-            asdict(found)
-            | {"since": datetime.fromtimestamp(found.since, UTC).isoformat(timespec="seconds")}
-        )
+        say_json(asdict(found) | {"since": json_time(found.since)})
     elif for_a_session:
         say(found.for_an_agent)
     elif found.sections:

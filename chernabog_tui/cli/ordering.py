@@ -1,29 +1,16 @@
 """What the commands on chains and packs share: their options, and an order made of those."""
 
 import os
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
 
 from chernabog_tui.cli.target import Target
-from chernabog_tui.cli.terminal import run_async
-from chernabog_tui.config.home import Home
+from chernabog_tui.cli.terminal import in_store
 from chernabog_tui.errors import UserError
 from chernabog_tui.skills.order import Mode, Order
-from chernabog_tui.store import Store, open_store
-
-T = TypeVar("T")
-
-
-def in_store(work: Callable[[Store], Awaitable[T]]) -> T:
-    async def opened() -> T:
-        async with open_store(Home.locate().store) as store:
-            return await work(store)
-
-    return run_async(opened())
 
 
 def complete_pack() -> list[str]:

@@ -1,86 +1,54 @@
 """Copying, importing, comparing and updating a repo's recipes."""
 
-import os
-import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from chernabog_tui.bundles import stock
-from chernabog_tui.cli.switching import find_any_target
-from chernabog_tui.cli.target import RepoOption, find_target
+from chernabog_tui.cli import authoring
+from chernabog_tui.cli.target import RepoOption
 from chernabog_tui.cli.terminal import (
     JsonOption,
     can_ask,
-    run_async,
+    in_store,
     say,
     say_json,
     say_patch,
     say_table,
     split_list,
+    warn,
 )
+from chernabog_tui.cli.workshop import choose_recipes, is_outside, shown_as, tell, workshop_for
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError, suggest
-from chernabog_tui.host.scaffold import Kind, scaffold
 from chernabog_tui.host.workshop import Workshop
 from chernabog_tui.packages.package import BUILT_IN, RecipeName
 from chernabog_tui.packages.state import State
 from chernabog_tui.packages.survey import Row, Survey
-from chernabog_tui.store import open_store
-from chernabog_tui.text import clean, plural
-
-if TYPE_CHECKING:
-    from chernabog_tui.packages.shelf import Report
+from chernabog_tui.text import plural
 
 TITLE = "Recipes"
 app = typer.Typer(rich_markup_mode=None)
 group = typer.Typer(rich_markup_mode=None)
+group.add_typer(authoring.commands)
 app.add_typer(group, name="recipes")
 
 OfflineOption = Annotated[bool, typer.Option("--offline", help="Don't look for newer versions.")]
 
 
-def workshop_for(repo: str | None) -> Workshop:
-    home = Home.locate()
-    target = find_target(home, repo)
-    if target.checkout is None:
-        raise UserError(f"No clone of {target.name} is known here. Run this in one.")
-    return Workshop(target.checkout, home, os.environ, target.name)
-
-
-def _is_outside(repo: str | None) -> bool:
-    """Outside any repo, the recipes are the machine's bundles."""
-    return find_any_target(Home.locate(), repo) is None
-
-
 def _completing(*states: State) -> Callable[[], list[str]]:
     def complete() -> list[str]:
         with suppress(UserError):
-            return [_shown(row) for row in workshop_for(None).survey().rows if row.state in states]
+            return [
+                shown_as(row) for row in workshop_for(None).survey().rows if row.state in states
+            ]
         return []
 
     return complete
-
-
-def _shown(row: Row) -> str:
-    """The shortest name that `add` takes."""
-    return row.recipe if row.package == BUILT_IN else row.full_name
-
-
-def tell(report: "Report") -> None:
-    for line in report.lines:
-        say(line)
-    _warn(report.warnings)
-
-
-def _warn(warnings: Sequence[str]) -> None:
-    for warning in warnings:
-        print(f"Warning: {clean(warning)}", file=sys.stderr)
 
 
 @group.callback(invoke_without_command=True)
@@ -101,7 +69,7 @@ def list_recipes(
 ) -> None:
     """Show every package's recipes: ✓ copied, → imported, • the repo's own."""
     machines = stock.survey(Home.locate())
-    found = None if _is_outside(repo) else workshop_for(repo).survey(look_ahead=not offline)
+    found = None if is_outside(repo) else workshop_for(repo).survey(look_ahead=not offline)
     bundles = {row.full_name for row in machines.rows}
     rows = [
         row
@@ -116,7 +84,7 @@ def list_recipes(
             say(f"This repo pins SDK {found.sdk}. `chernabog recipes upgrade` moves it on.")
         say("\n" * bool(rows) + "This machine's bundles:")
         _say_rows(machines.rows)
-    _warn(list(dict.fromkeys((*(found.problems if found else ()), *machines.problems))))
+    warn(dict.fromkeys((*(found.problems if found else ()), *machines.problems)))
 
 
 def _say_rows(rows: Sequence[Row]) -> None:
@@ -124,7 +92,7 @@ def _say_rows(rows: Sequence[Row]) -> None:
 
 
 def _label(row: Row) -> str:
-    return _shown(row) + (f" as {row.name}" if row.recipe not in ("", row.name) else "")
+    return shown_as(row) + (f" as {row.name}" if row.recipe not in ("", row.name) else "")
 
 
 def _notes(row: Row) -> str:
@@ -174,7 +142,7 @@ def add(
     repo: RepoOption = None,
 ) -> None:
     """Copy recipes into the repo, or import them. Overwrites nothing."""
-    if names and not importing and _is_outside(repo):
+    if names and not importing and is_outside(repo):
         for name in (name for each in names for name in split_list(each)):
             say("\n".join(stock.copy(Home.locate(), name)))
         return
@@ -183,19 +151,6 @@ def add(
         raise typer.BadParameter("Name a recipe. `chernabog recipes list` shows them.")
     chosen = [name for each in names or () for name in split_list(each)] or choose_recipes(shop)
     tell(shop.add(chosen, importing=importing))
-
-
-def choose_recipes(shop: Workshop, default: str | None = None) -> list[str]:
-    """List them, and ask if there is someone to ask."""
-    say("Recipes:")
-    rows = (row for row in shop.survey().rows if row.package and not row.is_bundle)
-    say_table((row.state.mark, _shown(row), row.description, row.docs) for row in rows)
-    while can_ask():
-        try:
-            return shop.recipes_named(typer.prompt("Which (a,b)", default=default))
-        except UserError as error:
-            say(str(error))
-    return []
 
 
 @group.command()
@@ -224,7 +179,7 @@ def diff(
     as_json: JsonOption = False,
 ) -> None:
     """Show the repo's edits to its copies, against the version that each came from."""
-    if _is_outside(repo):
+    if is_outside(repo):
         found = stock.survey(Home.locate())
     else:
         (shop := workshop_for(repo)).require_set_up()
@@ -271,11 +226,7 @@ def upgrade(repo: RepoOption = None) -> None:
 
 
 def _update(shop: Workshop, *, dry_run: bool = False, upgrade: bool = False) -> None:
-    async def work() -> "Report":
-        async with open_store(shop.home.store) as store:
-            return await shop.update(store, dry_run=dry_run, upgrade=upgrade)
-
-    report = run_async(work())
+    report = in_store(lambda store: shop.update(store, dry_run=dry_run, upgrade=upgrade))
     tell(report)
     if not report.patch and not report.lines:
         say("Everything is up to date.")
@@ -291,63 +242,3 @@ def _update(shop: Workshop, *, dry_run: bool = False, upgrade: bool = False) -> 
             else f"{count} got conflict markers. Resolve them in the control room's Recipes tab, "
             "or in an editor."
         )
-
-
-@group.command()
-def check(
-    file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="One file, or a package's folder.")
-    ] = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Load recipes, prompts and config, and report their faults. No step runs."""
-    from chernabog_tui.host import checking
-
-    home = Home.locate()
-    if file is None and _is_outside(None):
-        outcome = checking.check_machine(home)
-    elif file is None:
-        outcome = checking.check_repo(workshop_for(None).folder, home, os.environ)
-    else:
-        outcome = checking.check_path(file, home, os.environ)
-    _warn([] if as_json else outcome.warnings)
-    if as_json:
-        say_json(asdict(outcome))
-    elif outcome.faults:
-        raise UserError("\n".join([f"{plural(len(outcome.faults), 'fault')}:", *outcome.faults]))
-    else:
-        say(f"No faults{' in ' * bool(outcome.flows)}{', '.join(outcome.flows)}.")
-    if outcome.faults:
-        raise typer.Exit(1)
-
-
-@group.command()
-def new(
-    name: Annotated[str, typer.Argument(metavar="NAME")],
-    kind: Annotated[Kind, typer.Option(help="A package is a new folder here.")] = Kind.FLOW,
-    ai: Annotated[
-        str | None,
-        typer.Option(metavar="DESCRIPTION", help="Have an agent draft a chain of active skills."),
-    ] = None,
-) -> None:
-    """Start a recipe or a whole package, with a rehearsal that passes."""
-    if ai is not None:
-        from chernabog_tui.cli.skills import draft_a_chain
-
-        if kind not in (Kind.FLOW, Kind.CHAIN):
-            raise typer.BadParameter(
-                f"an agent drafts a chain, and not a {kind}.", param_hint="--ai"
-            )
-        draft_a_chain(name, ai)
-        return
-    if kind in (Kind.BUNDLE, Kind.CHAIN) and _is_outside(None):
-        (path,) = scaffold(kind, name, Home.locate().config_dir, rehearsed=False)
-        on_code = " --symbol PATH:NAME --from-checkout" * (kind is Kind.CHAIN)
-        say(f"Wrote {path}\nTry it{' in a repo' * bool(on_code)}: chernabog run {name}{on_code}")
-        return
-    folder = Path(name) if kind is Kind.PACKAGE else workshop_for(None).folder
-    made = scaffold(kind, name, folder)
-    for path in made:
-        say(f"Wrote {os.path.relpath(path)}")
-    package = f" --package {name}" * (kind is Kind.PACKAGE)
-    say(f"Try it: chernabog rehearse {os.path.relpath(made[-1])}{package}")

@@ -2,15 +2,23 @@
 
 import sys
 import time
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from chernabog_tui.cli.ordering import OutputOption, complete_pack, in_store
+from chernabog_tui.cli.ordering import OutputOption, complete_pack
 from chernabog_tui.cli.target import check_number
-from chernabog_tui.cli.terminal import JsonOption, say, say_json, say_patch, say_table
+from chernabog_tui.cli.terminal import (
+    JsonOption,
+    in_store,
+    json_time,
+    say,
+    say_json,
+    say_patch,
+    say_table,
+)
 from chernabog_tui.config.files import read_text
 from chernabog_tui.skills import packs
 from chernabog_tui.store import Store
@@ -135,5 +143,5 @@ def _told(version: Version) -> tuple[str, str, str]:
 
 def _as_json(version: Version) -> dict[str, object]:
     told = version.model_dump(include={"pack", "name", "type", "run", "size"})
-    at = datetime.fromtimestamp(version.at, UTC).isoformat(timespec="seconds")
+    at = json_time(version.at)
     return told | {"at": at, "version": version.number, "format": packs.format_of(version.name)}

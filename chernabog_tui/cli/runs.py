@@ -16,7 +16,7 @@ from chernabog_tui.cli.target import (
     check_number,
     find_target,
 )
-from chernabog_tui.cli.terminal import JsonOption, run_async, say, say_json
+from chernabog_tui.cli.terminal import JsonOption, in_store, run_async, say, say_json
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
@@ -168,4 +168,4 @@ def export(number: RunArgument, output: ordering.OutputOption = None) -> None:
     """Write a run's report, artifacts, steps and transcript to a ZIP."""
     from chernabog_tui.skills.export import export_run
 
-    say(f"Wrote {ordering.in_store(lambda s: export_run(s, Home.locate(), number, output))}")
+    say(f"Wrote {in_store(lambda s: export_run(s, Home.locate(), number, output))}")

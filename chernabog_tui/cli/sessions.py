@@ -14,7 +14,7 @@ from chernabog_tui.cli import listing
 from chernabog_tui.cli.following import Follower, outcome
 from chernabog_tui.cli.sending import NO_ENGINE, Line, open_line, send
 from chernabog_tui.cli.target import RepoOption, RunArgument, check_number, find_target
-from chernabog_tui.cli.terminal import run_async, say
+from chernabog_tui.cli.terminal import on_a_terminal, run_async, say
 from chernabog_tui.config.home import Home
 from chernabog_tui.engine.seat import entry_for_person, occupant
 from chernabog_tui.errors import UserError
@@ -62,7 +62,7 @@ async def _start(home: Home, repo: str, issue: int) -> None:
             )
 
         while not (run := await line.until(look)).status.ended:
-            if not _on_a_terminal():
+            if not on_a_terminal():
                 say(f"Run {run.id} waits for you in {run.worktree}.")
                 return
             if not (first or await _ask("Step in? [y] yes  [n] later", "yn") == "y"):
@@ -79,7 +79,7 @@ async def _start(home: Home, repo: str, issue: int) -> None:
 @app.command()
 def attach(number: RunArgument) -> None:
     """Hold a run, and take over its session in the agent's own program, or else a shell."""
-    if not _on_a_terminal():
+    if not on_a_terminal():
         raise UserError("Stepping in needs a terminal. Without one, use `chernabog say`.")
 
     async def step_in() -> None:
@@ -88,10 +88,6 @@ def attach(number: RunArgument) -> None:
                 say(NO_ENGINE)
 
     run_async(step_in())
-
-
-def _on_a_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 async def _visit(line: Line, number: int) -> bool:
@@ -178,7 +174,7 @@ async def _open_pr(home: Home, folder: Path, title: str, body: str) -> None:
         draft = await entry_for_person(line.store, run)
         if await occupant(line.store, run):
             say("They are asked as they leave the session.")
-        elif draft and _on_a_terminal() and (decision := await _confirm(draft)):
+        elif draft and on_a_terminal() and (decision := await _confirm(draft)):
             say((await line.ask(decision)).message)
             if line.hosting:
                 say(NO_ENGINE)

@@ -1,7 +1,6 @@
 """Putting Chernabog on a repo."""
 
 import os
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,6 +11,8 @@ from chernabog_tui.cli.target import RepoOption, find_target, flows_in
 from chernabog_tui.cli.terminal import (
     JsonOption,
     can_ask,
+    in_store,
+    on_a_terminal,
     run_async,
     say,
     say_json,
@@ -23,7 +24,7 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.hosting import nudge
-from chernabog_tui.store import open_store
+from chernabog_tui.store import Store
 from chernabog_tui.worktrees.checkout import find_checkout
 
 # The GitHub client and the SDK are slow to import, and help and completion need neither.
@@ -41,7 +42,7 @@ def init(
     ] = None,
 ) -> None:
     """Write .chernabog/ in this clone, with copies of the built-in recipes. Overwrites nothing."""
-    from chernabog_tui.cli.recipes import choose_recipes, tell, workshop_for
+    from chernabog_tui.cli.workshop import choose_recipes, tell, workshop_for
 
     checkout, shop = find_checkout(Path.cwd()), workshop_for(None)
     tell(shop.init(choose_recipes(shop, "all") if recipes is None else shop.recipes_named(recipes)))
@@ -69,18 +70,17 @@ def trust(
     target = find_target(home, repo)
     name = target.require_github()
 
-    async def fetch() -> trusting.Offer:
-        async with open_store(home.store) as store, open_access(home, os.environ, name) as seen:
+    async def fetch(store: Store) -> trusting.Offer:
+        async with open_access(home, os.environ, name) as seen:
             return await trusting.fetch_offer(home, store, seen.clone, seen.project)
 
-    async def accept() -> "Recipes":
-        async with open_store(home.store) as store:
-            recipes = await trusting.accept(home, store, offer, os.environ)
-            await nudge(home, store)
-            return recipes
+    async def accept(store: Store) -> "Recipes":
+        recipes = await trusting.accept(home, store, offer, os.environ)
+        await nudge(home, store)
+        return recipes
 
-    offer = run_async(fetch())
-    if offer.diff and not yes and can_ask() and sys.stdout.isatty():
+    offer = in_store(fetch)
+    if offer.diff and not yes and on_a_terminal():
         from chernabog_tui.ui.proposal.app import ask_trust
 
         if not ask_trust(home, offer.repo, offer.diff):
@@ -89,7 +89,7 @@ def trust(
         say_patch(offer.diff)
         if not yes:
             raise UserError("Nothing was trusted. If the change above is right, pass `--yes`.")
-    recipes = run_async(accept())
+    recipes = in_store(accept)
     flows = ", ".join(recipes.flows) or "no flows"
     say(f"{'Trusted' if offer.diff else 'Already trusted:'} {offer.repo} ({flows}).")
     if target.enrolment and target.enrolment.builtin:
@@ -137,12 +137,7 @@ def unenroll(repo: RepoOption = None) -> None:
     home = Home.locate()
     name = find_target(home, repo).require_github()
     enrolment.unenroll(home, name)
-
-    async def clear_queue() -> None:
-        async with open_store(home.store) as store:
-            await store.board.remove_repo(name)
-
-    run_async(clear_queue())
+    in_store(lambda store: store.board.remove_repo(name))
     say(f"Unenrolled {name}. Its labels, branches and history are as they were.")
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from chernabog_tui.bundles import library
 from chernabog_tui.cli.target import Target, find_target, flows_in
-from chernabog_tui.cli.terminal import run_async, say
+from chernabog_tui.cli.terminal import in_store, say
 from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import load_machine_config
@@ -15,7 +15,6 @@ from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.host.switching import Switchboard
 from chernabog_tui.packages import places
 from chernabog_tui.packages.package import built_in
-from chernabog_tui.store import open_store
 
 
 def throw(name: str, repo: str | None, *, on: bool) -> None:
@@ -25,16 +24,13 @@ def throw(name: str, repo: str | None, *, on: bool) -> None:
     if not on and prefix and name in engaged:  # its repo may be gone
         owner = prefix
     else:
-        owner = owner_of(home, recipe, prefix or repo, engaged=() if on else engaged)
+        owner = _owner_of(home, recipe, prefix or repo, engaged=() if on else engaged)
 
-    async def work() -> list[str]:
-        async with open_store(home.store) as store:
-            return await Switchboard(home, os.environ, store, owner).throw(recipe, on=on)
-
-    say("\n".join(run_async(work())))
+    said = in_store(lambda store: Switchboard(home, os.environ, store, owner).throw(recipe, on=on))
+    say("\n".join(said))
 
 
-def owner_of(home: Home, recipe: str, repo: str | None, engaged: Collection[str]) -> str:
+def _owner_of(home: Home, recipe: str, repo: str | None, engaged: Collection[str]) -> str:
     """The repo's wins. What is `engaged` counts as there, though its file may be gone."""
     target = find_any_target(home, repo)
     of_repo = _recipes_of(home, target) if target and target.enrolment else set()

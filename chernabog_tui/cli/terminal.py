@@ -1,17 +1,22 @@
-"""Talking to whoever ran the command."""
+"""Talking to whoever ran the command, and stopping its work when they say so."""
 
 import asyncio
 import json
 import signal
 import sys
-from collections.abc import Coroutine, Iterable, Sequence
-from typing import Annotated, Any, TypeVar
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 from rich.cells import cell_len
 
+from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
 from chernabog_tui.text import clean, one_line, revealed
+
+if TYPE_CHECKING:
+    from chernabog_tui.store import Store
 
 T = TypeVar("T")
 
@@ -22,8 +27,19 @@ def say(text: str = "") -> None:
     print(clean(text), flush=True)
 
 
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(f"Warning: {clean(warning)}", file=sys.stderr)
+
+
 def say_json(value: object) -> None:
     print(json.dumps(value, indent=2), flush=True)
+
+
+def json_time(moment: float | None) -> str | None:
+    if moment is None:
+        return None
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")
 
 
 def say_table(rows: Iterable[Sequence[object]], indent: str = "  ") -> None:
@@ -34,12 +50,26 @@ def say_table(rows: Iterable[Sequence[object]], indent: str = "  ") -> None:
         say(indent + "  ".join(padded).rstrip())
 
 
+def say_patch(patch: str) -> None:
+    if sys.stdout.isatty():
+        from chernabog_tui.config.machine import load_machine_config
+        from chernabog_tui.ui.diff.printing import print_patch
+
+        print_patch(patch, load_machine_config(Home.locate()).theme)
+    else:
+        print(revealed(patch.replace("\r\n", "\n").removesuffix("\n")), flush=True)
+
+
 def can_ask() -> bool:
     return sys.stdin.isatty()
 
 
+def on_a_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
 def require_terminal(alternative: str) -> None:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not on_a_terminal():
         raise UserError(f"The control room needs a terminal. Without one, use {alternative}.")
 
 
@@ -71,12 +101,12 @@ def run_async(work: Coroutine[Any, Any, T], *, stopping_is_success: bool = False
         raise typer.Exit(0 if stopping_is_success else 128 + stopped_by) from None
 
 
-def say_patch(patch: str) -> None:
-    if sys.stdout.isatty():
-        from chernabog_tui.config.home import Home
-        from chernabog_tui.config.machine import load_machine_config
-        from chernabog_tui.ui.diff.printing import print_patch
+def in_store(work: Callable[["Store"], Awaitable[T]]) -> T:
+    """`run_async`, with the home's store open."""
+    from chernabog_tui.store import open_store  # a hook's `notebook pull` does without it
 
-        print_patch(patch, load_machine_config(Home.locate()).theme)
-    else:
-        print(revealed(patch.replace("\r\n", "\n").removesuffix("\n")), flush=True)
+    async def opened() -> T:
+        async with open_store(Home.locate().store) as store:
+            return await work(store)
+
+    return run_async(opened())

@@ -10,7 +10,7 @@ from statistics import fmean
 from rich.cells import cell_len
 
 from chernabog_tui.store.drawings import Drawing, Edge, Node
-from chernabog_tui.text import one_line
+from chernabog_tui.text import one_line, shortened
 from chernabog_tui.ui.graph.bundles import Bundle, bundle
 from chernabog_tui.ui.graph.columns import Columns
 from chernabog_tui.ui.graph.layers import assign_layers
@@ -41,8 +41,7 @@ class Port:
 
     @property
     def caption(self) -> str:
-        label = one_line(self.label)
-        return label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 1]}…"
+        return shortened(one_line(self.label), LONGEST_LABEL)
 
     @property
     def width(self) -> int:
