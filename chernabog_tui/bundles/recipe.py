@@ -72,8 +72,6 @@ async def _withdraw_earlier_failures(run: LiveRun) -> None:
     store, record = run.shared.store, run.record
     for entry in await store.inbox.open(record.repo):
         earlier = await store.runs.get(entry.run or record.id)
-        same = earlier.recipe == record.recipe and schedule_of(earlier.key) == schedule_of(
-            record.key
-        )
-        if same and earlier.status.ended:
+        same_schedule = schedule_of(earlier.key) == schedule_of(record.key)
+        if earlier.recipe == record.recipe and same_schedule and earlier.status.ended:
             await store.inbox.withdraw_of_run(earlier.id, "It ran again.", run.shared.clock())

@@ -140,11 +140,12 @@ def deprecate(name: SkillArgument, repo: RepoOption = None) -> None:
 
 
 def _set_status(repo: str | None, name: str, word: str) -> None:
+    from chernabog_tui.skills.library import users_of
     from chernabog_tui.skills.skill import SkillStatus
 
     library, status = library_for(repo), SkillStatus(word)
     say(f"{_shown(library.set_status(name, status))} has `status: {status}`.")
-    if status is not SkillStatus.ACTIVE and (chains := library.users_of(name)):
+    if status is not SkillStatus.ACTIVE and (chains := users_of(name, library.chains())):
         say(f"These chains use it, and can't start now: {', '.join(chains)}.")
 
 

@@ -23,8 +23,8 @@ APPROVE_OUT = "approve-out"
 REJECT_OUT = "reject-out"
 _STANDARD_PORTS = (CONTROL_IN, CONTROL_OUT, CONTEXT_IN, CONTEXT_OUT, APPROVE_OUT, REJECT_OUT)
 
-Problem = tuple[tuple[str, ...], str]
-"""The keys under `config` that lead to it, and a sentence with the fix."""
+Problem = tuple[tuple[str | int, ...], str]
+"""The keys that lead to it, such as those under a node's `config`, and a sentence with the fix."""
 
 
 class TriggerType(StrEnum):
@@ -59,7 +59,8 @@ def _check_port(name: str) -> str:
 
 
 PortName = Annotated[str, BeforeValidator(_as_word), AfterValidator(_check_port)]
-Command = Annotated[str, BeforeValidator(_as_word)]
+Text = Annotated[str, BeforeValidator(_as_word)]
+"""A command or an expression, where a bare `true` is that word."""
 
 
 class Config(Part):
@@ -99,7 +100,7 @@ class TriggerConfig(Config):
 class Checkpoint(Part):
     checkpoint_type: CheckpointType = CheckpointType.APPROVAL
     """approval waits for a person, and programmatic for `command` to exit with 0."""
-    command: Command | None = None
+    command: Text | None = None
 
 
 class WorkConfig(Config):
@@ -149,7 +150,7 @@ class ActionConfig(WorkConfig):
 
     type = "action"
 
-    command: Command | None = None
+    command: Text | None = None
     """Gets the inputs as JSON on stdin. Its last line is the output."""
     action: Action | None = None
     """In place of `command`."""
@@ -167,7 +168,7 @@ class ConditionConfig(Config):
     type = "condition"
 
     ports: Annotated[tuple[PortName, ...], OneOrMany] = ()
-    command: Command | None = None
+    command: Text | None = None
     """A last line naming a port picks it. Else exit 0 picks the first, and non-zero the second."""
     question: str | None = None
     """In place of `command`: a model picks the port that answers this."""
@@ -217,11 +218,11 @@ class SkillConfig(Config):
 
     skill: str | None = None
     """The name of a folder in skills/."""
-    when: Command | None = None
+    when: Text | None = None
     """An expression. If it is false, the node is skipped."""
     references: Words = ()
     """The types of reference document that the skill is given."""
-    mappings: dict[str, Command] = Field(default_factory=dict, alias="inputs")
+    mappings: dict[str, Text] = Field(default_factory=dict, alias="inputs")
     """An expression for each input of the skill, such as `steps.explain.text`."""
     approval: bool = False
     writes: Writes | None = None

@@ -36,7 +36,7 @@ def check_graph(
     name: str,
     shown_as: str,
     folders: Iterable[Path],
-    skills: Callable[[reading.Reading], Performer] | None = None,
+    skills: Callable[[reading.Reading], Performer],
 ) -> tuple[Flow, list[str]]:
     """The flow and its warnings, or an error with a line for each fault.
 
@@ -61,8 +61,6 @@ def check_graph(
         raise UserError("\n".join([*lines, *broken]))
     cast = Cast({node: loaded[agent] for node, agent in agents.items()})
     if any(isinstance(node.config, SkillConfig) for node in read.graph.nodes.values()):
-        if skills is None:
-            raise UserError(f"{shown_as}: skills can't be used here. Remove its skill nodes.")
         cast = replace(cast, skills=skills(read))
     return _as_flow(name, read.graph, cast), lines
 

@@ -58,7 +58,7 @@ def check_repo(folder: Path, home: Home, environ: Mapping[str, str]) -> Outcome:
         load_repo_config(folder)
     for path in _files_in(folder):
         _check_file(outcome, folders, path, f"{FOLDER}/{path}")
-    for place in (places.cairn_in(folder.parent), *places.of_machine(home, environ)):
+    for place in places.elsewhere(folder.parent, home, environ):
         _check_place(outcome, place, folders)
     machines = _check_bundles(library.of_machine(home))
     outcome.faults += machines.faults
@@ -141,7 +141,7 @@ def check_path(path: Path, home: Home, environ: Mapping[str, str]) -> Outcome:
 
 
 def _agent_folders(folder: Path, home: Home, environ: Mapping[str, str]) -> list[Path]:
-    others = (places.cairn_in(folder.parent), *places.of_machine(home, environ))
+    others = places.elsewhere(folder.parent, home, environ)
     return [folder, *(place.folder for place in others), built_in().folder]
 
 

@@ -37,7 +37,7 @@ def load_recipes(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipe
     for name, file in cairn.flows().items():
         if name not in found.flows.keys() | shelf.imports().keys():
             found.add_own(file, f"{CAIRN}/recipes/{file.name}")
-    for name in shelf.imports().keys() & {*found.flows, *shelf.flows()}:
+    if name := min(shelf.imports().keys() & {*found.flows, *shelf.flows()}, default=""):
         raise UserError(
             f"`{name}` is both imported by `flows.{name}.from` and a flow in {FOLDER}/flows/. "
             "Remove one of them."
@@ -64,7 +64,7 @@ def load_any(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipes:
 def load_built_in(config_folder: Path, home: Home, environ: Mapping[str, str]) -> Recipes:
     """The built-in recipes as they ship, with a config that is kept outside the repo."""
     config = load_repo_config(config_folder, str(config_folder))
-    for name in (name for name, flow in config.flows.items() if flow.source):
+    if name := next((name for name, flow in config.flows.items() if flow.source), ""):
         raise UserError(
             f"{config_folder}/config.yaml sets `flows.{name}.from`, but imports need a {FOLDER}/ "
             "in the repo. Remove it, or run `chernabog init`."
@@ -111,10 +111,10 @@ class _Gathering:
                 for flow in () if name in self.flows else self._machines_own(name, path, place):
                     if self.flows.setdefault(flow.name, flow) is flow:
                         self.homes[flow.name] = place.folder
-        for name in config.flows.keys() - self.flows.keys():
+        if unknown := [name for name in config.flows if name not in self.flows]:
             raise UserError(
-                f"{shown_in}/config.yaml sets `flows.{name}`, and there is no such flow. "
-                + suggest(name, self.flows)
+                f"{shown_in}/config.yaml sets `flows.{unknown[0]}`, and there is no such flow. "
+                + suggest(unknown[0], self.flows)
             )
         return Recipes(config, self.flows, (self.own[0], built_in().folder), packages=self.homes)
 

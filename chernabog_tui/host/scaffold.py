@@ -2,7 +2,6 @@
 
 import builtins
 import keyword
-import re
 from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
@@ -12,7 +11,13 @@ from packaging.version import Version
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.packages.draft import Draft
-from chernabog_tui.packages.package import BUILT_IN, PROGRAM, name_of, program_version
+from chernabog_tui.packages.package import (
+    BUILT_IN,
+    PROGRAM,
+    check_new_name,
+    name_of,
+    program_version,
+)
 
 SCAFFOLDS = Path(__file__).with_name("scaffolds")
 FIRST_RECIPE = "triage"
@@ -56,9 +61,7 @@ _FILES = {
 def check_name(name: str) -> None:
     from chernabog_tui import sdk
 
-    module = name.replace("-", "_")
-    if not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", name):
-        raise UserError(f"`{name}` can't be the name. Use lower-case letters, digits and dashes.")
+    module = check_new_name(name).replace("-", "_")
     taken = {*vars(builtins), *sdk.__all__, "labelled", PROGRAM, BUILT_IN}
     if keyword.iskeyword(module) or {name, module} & taken:
         raise UserError(f"`{name}` already means something to Python or the SDK. Pick another.")

@@ -84,9 +84,8 @@ def adopt(shelf: Shelf) -> None:
 
 def eject(shelf: Shelf, name: str) -> None:
     imports = shelf.imports()
-    name = next(
-        (n for n, s in imports.items() if name not in imports and s == RecipeName.parse(name)), name
-    )
+    if name not in imports:  # it may be named as its package does
+        name = next((n for n, s in imports.items() if s == RecipeName.parse(name)), name)
     if name not in imports:
         raise UserError(f"`{name}` is not one of this repo's imports. {suggest(name, imports)}")
     source = imports.pop(name)

@@ -24,6 +24,7 @@ PROGRAM = "chernabog-tui"
 BUILT_IN = "chernabog-recipes"
 BUNDLE_SUFFIX = ".md"
 FOLDERS = ("flows", "prompts", "stages", "agents", "skills")
+MAX_NAME_LENGTH = 64
 
 
 class RecipeName(NamedTuple):
@@ -46,7 +47,17 @@ def name_of(flow_file: str | Path) -> str:
     return path.stem.replace("_", "-") if path.suffix == ".py" else path.stem
 
 
-def check_name(name: str) -> str:
+def check_new_name(name: str) -> str:
+    """What is made here is held to a plainer name than what a package may bring."""
+    if not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", name) or len(name) > MAX_NAME_LENGTH:
+        raise UserError(
+            f"`{name}` can't be the name. "
+            f"Use up to {MAX_NAME_LENGTH} lower-case letters, digits and dashes."
+        )
+    return name
+
+
+def _check_name(name: str) -> str:
     if not re.fullmatch(r"[^\W_][\w-]*", name):
         raise ValueError(f"`{name}` can't name a recipe. Use letters, digits and dashes")
     return name
@@ -87,7 +98,7 @@ class Recipe(Section):
 
 
 class Manifest(Section):
-    recipes: dict[Annotated[str, AfterValidator(check_name)], Recipe]
+    recipes: dict[Annotated[str, AfterValidator(_check_name)], Recipe]
 
 
 @dataclass(frozen=True)

@@ -39,10 +39,19 @@ def cairn_in(root: Path) -> Place:
     return Place(root / CAIRN, "recipes", GRAPH_SUFFIXES)
 
 
+def flows_in(home: Home) -> Place:
+    return Place(home.config_dir, "flows", FLOW_SUFFIXES)
+
+
 def of_machine(home: Home, environ: Mapping[str, str]) -> list[Place]:
     """Their recipes serve every repo that has none of the same name."""
-    ours = Place(home.config_dir, "flows", FLOW_SUFFIXES)
+    ours = flows_in(home)
     return [ours, cairn_in(Path(environ["HOME"]))] if "HOME" in environ else [ours]
+
+
+def elsewhere(root: Path, home: Home, environ: Mapping[str, str]) -> list[Place]:
+    """Where a checkout's recipes are looked for after its `.chernabog`, in that order."""
+    return [cairn_in(root), *of_machine(home, environ)]
 
 
 def bundles_in(home: Home) -> Place:

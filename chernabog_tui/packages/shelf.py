@@ -23,7 +23,7 @@ from chernabog_tui.packages.package import (
     packages_in,
     program_version,
 )
-from chernabog_tui.packages.places import cairn_in, is_flow, of_machine
+from chernabog_tui.packages.places import elsewhere, is_flow
 from chernabog_tui.packages.project import LOCK, PROJECT, Origin, Project
 from chernabog_tui.packages.resolver import Resolver
 
@@ -171,7 +171,7 @@ class Shelf:
 
     def flows_elsewhere(self) -> dict[str, Path]:
         """Those in `.cairn/` and on this machine, less any that another of its name hides."""
-        where = [cairn_in(self.draft.folder.parent), *of_machine(self._home, self.environ)]
+        where = elsewhere(self.draft.folder.parent, self._home, self.environ)
         found = {name: path for place in reversed(where) for name, path in place.flows().items()}
         return {n: p for n, p in found.items() if n not in self.flows() and n not in self.imports()}
 

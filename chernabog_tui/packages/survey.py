@@ -103,17 +103,12 @@ class _Surveyor:
             for recipe in package.recipes:
                 source = RecipeName(package.name, recipe)
                 rows = [
-                    *(
-                        self._copied(n, c)
-                        for n, c in copies.items()
-                        if (c.package, c.recipe) == (package, recipe)
-                    ),
-                    *(
-                        self._imported(n, package, recipe)
-                        for n, s in imports.items()
-                        if s == source
-                    ),
+                    self._copied(name, copy)
+                    for name, copy in copies.items()
+                    if (copy.package, copy.recipe) == (package, recipe)
                 ]
+                names = (name for name, imported in imports.items() if imported == source)
+                rows += (self._imported(name, package, recipe) for name in names)
                 yield from rows or [shipped_row(recipe, State.AVAILABLE, package, recipe)]
         for name, source in imports.items():
             if source.package not in known or source.recipe not in known[source.package].recipes:
@@ -161,10 +156,8 @@ class _Surveyor:
         return replace(row, upstream=upstream, update=newest.version if upstream else "")
 
     def _imported(self, name: str, package: Package, recipe: str) -> Row:
-        row, newest = (
-            shipped_row(name, State.IMPORTED, package, recipe),
-            self.newest.get(package.name, package),
-        )
+        row = shipped_row(name, State.IMPORTED, package, recipe)
+        newest = self.newest.get(package.name, package)
         coming = newest.recipes[recipe].files if recipe in newest.recipes else ()
 
         def change(path: str) -> str:
@@ -191,8 +184,8 @@ class _Surveyor:
         edits = self._patches(
             [path], lambda path: patch(path, shelf.base(path), shelf.draft.read(path))
         )
-        about = {"package": origin.package, "recipe": name, "version": origin.version}
-        return replace(row, state=State.COPIED, edits=edits, **about)  # type: ignore[arg-type]
+        row = replace(row, package=origin.package, recipe=name, version=origin.version)
+        return replace(row, state=State.COPIED, edits=edits)
 
     def _edits(self, package: Package, files: Mapping[str, str]) -> str:
         def change(path: str) -> str:

@@ -78,7 +78,7 @@ class Given(Section):
     """Numbered from 1."""
 
     @model_validator(mode="after")
-    def _blockers_exist(self) -> Self:
+    def _linked_issues_exist(self) -> Self:
         for number, issue in enumerate(self.issues, start=1):
             if any(
                 not 1 <= each <= len(self.issues) or each == number for each in issue.blocked_by

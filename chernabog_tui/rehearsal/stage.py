@@ -11,10 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import yaml
-
 from chernabog_tui.clock import Clock
-from chernabog_tui.config import files
+from chernabog_tui.config import files, yamledit
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import DEFAULT_AGENT, AgentConfig
 from chernabog_tui.config.repo import FOLDER, load_repo_config
@@ -80,7 +78,7 @@ def set_stage(
         ) as server:
             env |= {_variable(login): token for login, token in server.tokens.items()}
             agent = agent or scripted_agent(scenario.agent, folder / "agent", pace)
-            Git(source)("config", "remote.origin.url", _with_login(server))
+            Git(source)("config", "remote.origin.url", server.push_url("maintainer"))
             _configure(home, server, agent, source)
             stage = Stage(scenario, folder, server, home, env)
             with ThreadPoolExecutor(1) as thread:  # the caller may have an event loop of its own
@@ -92,11 +90,6 @@ def set_stage(
             for fault in scenario.faults:
                 server.add_fault(fault)
             yield stage
-
-
-def _with_login(server: GitHubServer) -> str:
-    """So that whoever plays the maintainer can pull and push."""
-    return server.clone_url.replace("://", f"://maintainer:{server.tokens['maintainer']}@")
 
 
 def _variable(login: str) -> str:
@@ -115,7 +108,7 @@ def _configure(home: Home, server: GitHubServer, agent: AgentConfig, source: Pat
         "personas": {login: {"tokenEnv": _variable(login)} for login in server.tokens},
         "agents": dict.fromkeys(sorted(names), settings),
     }
-    files.replace_text(home.config, yaml.safe_dump(config, sort_keys=False))
+    files.replace_text(home.config, yamledit.block(config) + "\n")
 
 
 async def trust_and_enroll(stage: Stage, repo: str) -> None:

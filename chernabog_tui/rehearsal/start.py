@@ -4,10 +4,9 @@ import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import yaml
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
-from chernabog_tui.config import files
+from chernabog_tui.config import files, yamledit
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.workshop import Workshop
 from chernabog_tui.packages.package import RecipeName, built_in
@@ -36,8 +35,7 @@ def make_repo(given: Given, shop: Workshop) -> None:
         if text.startswith("#!"):
             (root / path).chmod(0o755)
     if given.config is not None:
-        config = yaml.safe_dump(given.config, sort_keys=False)
-        files.replace_text(shop.folder / "config.yaml", config)
+        files.replace_text(shop.folder / "config.yaml", yamledit.block(given.config) + "\n")
     _add_recipes(given, shop, root.parent / "wheels")
     git = Git(root)
     git("add", "--all")

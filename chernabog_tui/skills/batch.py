@@ -39,9 +39,8 @@ class Tally:
             "waiting": self.parked,
         }
         counts = (f"{number} {what}" for what, number in others.items() if number)
-        return ", ".join([f"{self.done} of {self.total} done", *counts]) + (
-            f": {self.held}" if self.held else ""
-        )
+        why = f": {self.held}" if self.held else ""
+        return ", ".join([f"{self.done} of {self.total} done", *counts]) + why
 
 
 async def parts_of(store: Store, batch: RunRecord, total: int) -> Parts:

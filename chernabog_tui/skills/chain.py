@@ -19,13 +19,14 @@ from chernabog_tui.graphs.nodes import (
     CONTEXT_OUT,
     CONTROL_IN,
     CONTROL_OUT,
+    Problem,
     SkillConfig,
     TriggerConfig,
 )
 from chernabog_tui.skills import expressions, packs
 from chernabog_tui.skills.catalog import Catalog
 from chernabog_tui.skills.expressions import Reading
-from chernabog_tui.skills.skill import ALWAYS_GIVEN, Fault, Skill, why_not_in_target
+from chernabog_tui.skills.skill import ALWAYS_GIVEN, Skill, why_not_in_target
 
 START = "target"
 """The trigger node of every chain."""
@@ -89,7 +90,7 @@ class Chain:
 
     def faults(self, catalog: Catalog, overridden: Collection[str] = ()) -> list[str]:
         """All that keeps it from starting, given the skills as they are now."""
-        found: list[Fault] = []
+        found: list[Problem] = []
         earlier: dict[str, Skill | None] = {}
         types = self.about.references
         known = {*types.required, *types.optional}
@@ -168,7 +169,7 @@ def step_faults(
     catalog: Catalog,
     earlier: Mapping[str, Skill | None],
     overridden: Collection[str] = (),
-) -> Iterator[Fault]:
+) -> Iterator[Problem]:
     """`earlier` has the steps that it may read, each with its skill if that is known."""
     yield from step.problems()
     sources = {("inputs", name): each for name, each in step.mappings.items()}
@@ -194,7 +195,9 @@ def step_faults(
             yield from _skill_faults(step, skill, overridden)
 
 
-def _skill_faults(step: SkillConfig, skill: Skill, overridden: Collection[str]) -> Iterator[Fault]:
+def _skill_faults(
+    step: SkillConfig, skill: Skill, overridden: Collection[str]
+) -> Iterator[Problem]:
     if skill.why_unusable:
         yield ("skill",), skill.why_unusable
     inputs = {each.name: each for each in skill.about.inputs}

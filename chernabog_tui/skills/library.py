@@ -18,7 +18,7 @@ from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.packages import places
 from chernabog_tui.packages.draft import Draft
-from chernabog_tui.packages.package import built_in
+from chernabog_tui.packages.package import built_in, check_new_name
 from chernabog_tui.packages.shelf import Shelf
 from chernabog_tui.skills.catalog import Catalog
 from chernabog_tui.skills.chain import Chain, is_chain, parse_chain, require_sound
@@ -131,7 +131,7 @@ class Library:
 
     def new_skill_path(self, slug: str) -> Path:
         """Raises if the name won't do, or is taken."""
-        path = self.folder / "skills" / _check_name(slug) / FILE
+        path = self.folder / "skills" / check_new_name(slug) / FILE
         if slug in self.every_skill().paths:
             raise UserError(f"There is already a skill `{slug}`. Pick another name.")
         return path
@@ -170,11 +170,6 @@ class Library:
                 ours.write(each, package.read(each))
         ours.commit()
 
-    def users_of(self, slug: str) -> list[str]:
-        """The chains that have a step with this skill."""
-        chains = filter(None, (row.chain for row in self.chains()))
-        return [each.name for each in chains if any(s.skill == slug for s in each.about.steps)]
-
     # Chains
 
     def chains(self) -> list[ChainRow]:
@@ -195,7 +190,7 @@ class Library:
 
     def new_chain_path(self, name: str) -> Path:
         """Raises if the name won't do, or is taken."""
-        if _check_name(name) in self._recipes():
+        if check_new_name(name) in self._recipes():
             raise UserError(f"There is already a recipe `{name}`. Pick another name.")
         return self.folder / "flows" / f"{name}.yaml"
 
@@ -242,7 +237,7 @@ class Library:
 
     def _recipes(self) -> dict[str, Path]:
         """The file of each recipe that a run here can load."""
-        machine = places.Place(self.home.config_dir, "flows", places.FLOW_SUFFIXES).flows()
+        machine = places.flows_in(self.home).flows()
         if not self.is_in_repo:
             package = built_in()
             return machine | {n: package.folder / r.flow for n, r in package.recipes.items()}
@@ -261,6 +256,12 @@ class Library:
         return Origin.MACHINE if mine else Origin.PACKAGE
 
 
+def users_of(slug: str, rows: Sequence[ChainRow]) -> list[str]:
+    """The chains that have a step with this skill."""
+    chains = filter(None, (row.chain for row in rows))
+    return [each.name for each in chains if any(s.skill == slug for s in each.about.steps)]
+
+
 def with_status(text: str, status: SkillStatus) -> str:
     """All else stays as it is written."""
     yamlfile.front_matter(text, FILE)  # for its faults
@@ -270,9 +271,3 @@ def with_status(text: str, status: SkillStatus) -> str:
         )
     head = yamledit.set_key(match[2], ["status"], status.value)
     return match[1] + head + text[match.end(2) :]
-
-
-def _check_name(name: str) -> str:
-    if not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", name) or len(name) > 64:
-        raise UserError(f"`{name}` can't be the name. Use lower-case letters, digits and dashes.")
-    return name

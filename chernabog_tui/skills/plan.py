@@ -20,7 +20,7 @@ from chernabog_tui.skills.target import Symbol, target_of
 from chernabog_tui.store import Store
 from chernabog_tui.store.database import Record
 from chernabog_tui.store.executions import KEY
-from chernabog_tui.store.references import Document
+from chernabog_tui.store.references import Document, Version
 from chernabog_tui.text import plural
 
 MAX_SYMBOLS = 1000
@@ -72,7 +72,7 @@ async def plan_of(store: Store, key: str) -> Plan | None:
     return plan.part(int(match[2]) - 1) if match[2] else plan
 
 
-def missing_types(chain: Chain, documents: Sequence[Document]) -> list[str]:
+def missing_types(chain: Chain, documents: Sequence[Version]) -> list[str]:
     present = {each.type for each in documents}
     return [kind for kind in chain.about.references.required if kind not in present]
 

@@ -16,7 +16,7 @@ from chernabog_tui.config.values import OneOrMany, Words
 from chernabog_tui.config.yamlfile import Section
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.graphs import rules
-from chernabog_tui.graphs.nodes import Command
+from chernabog_tui.graphs.nodes import Problem, Text
 from chernabog_tui.graphs.shapes import Part, check_schema
 from chernabog_tui.skills import expressions
 from chernabog_tui.skills.expressions import Reading
@@ -24,9 +24,6 @@ from chernabog_tui.skills.target import FIELDS
 
 FILE = "SKILL.md"
 ALWAYS_GIVEN = ("target", "language")
-
-Fault = tuple[tuple[str | int, ...], str]
-"""The keys that lead to it, and a sentence with the fix."""
 
 
 class SkillStatus(StrEnum):
@@ -122,7 +119,7 @@ class Criterion(Section):
     json_schema: Annotated[dict[str, Any], AfterValidator(check_schema)] | None = Field(
         default=None, alias="schema"
     )
-    command: Command | None = None
+    command: Text | None = None
     question: str | None = None
     """For a model. A yes passes."""
 
@@ -217,7 +214,7 @@ def why_not_in_target(reading: Reading) -> str:
     return ""
 
 
-def _faults(about: FrontMatter) -> Iterator[Fault]:
+def _faults(about: FrontMatter) -> Iterator[Problem]:
     for fault in rules.unknown_keys(about, (), None):
         if not fault.warning:  # a misspelt `status` would publish a draft
             yield fault.location, str(fault)
@@ -249,7 +246,7 @@ def _prompt_faults(prompt: str, inputs: list[str]) -> Iterator[str]:
             yield why
 
 
-def _judge_faults(judge: Judge, outputs: list[str]) -> Iterator[Fault]:
+def _judge_faults(judge: Judge, outputs: list[str]) -> Iterator[Problem]:
     if judge.mode and not judge.criteria:
         yield ("judge",), "a judge needs `criteria`. Add some, or remove `judge`."
     for index, each in enumerate(judge.criteria):

@@ -10,7 +10,7 @@ from chernabog_tui.config import yamlfile
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs import reading, roles
 from chernabog_tui.graphs.drawing import drawing_of
-from chernabog_tui.graphs.recipe import check_graph
+from chernabog_tui.host.flowfile import flows_in_file
 from tests.support.graphs import TRIAGE, agent, command, condition, graph, graph_data, trigger
 
 AGENTS = roles.find([])
@@ -98,7 +98,7 @@ def test_every_fault_is_given_at_once_and_the_rest_can_still_be_drawn():
 def test_another_tools_keys_and_a_node_that_never_runs_are_only_warned_of(tmp_path):
     text = edited("  name: Size", "  name: Size\n  colour: red").replace("- {from: build@c", "#")
     (path := tmp_path / "g.yaml").write_text(text)
-    flow, warnings = check_graph(path, "g", "g.yaml", [])
+    [flow], warnings, _ = flows_in_file(path, "g.yaml", [])
     assert (flow.name, flow.needs_agent) == ("g", True)
     assert [line.split(".")[1] for line in warnings] == [
         "yaml:17: warning: node `size`: `colour` is not used",
@@ -121,7 +121,8 @@ def test_a_graph_and_an_agent_read_the_same_however_they_were_saved(tmp_path, sa
     text = edited("content: Write", "content: |  # rules\n      One.\n      Write")
     (path := folder / "a graph.yml").write_bytes(save(text).encode())
 
-    assert check_graph(path, "g", "g", [folder])[0].description.endswith("a small one at once")
+    [flow] = flows_in_file(path, "g", [folder]).flows
+    assert flow.description.endswith("a small one at once")
     role = roles.load(roles.find([folder])["planner"])
     assert (role.about.name, role.prompt) == ("Équipe", "Say 日本.\n\n---\nEnd")
     assert (role.tools, role.writes) == (("read", "bash"), False)
@@ -142,7 +143,7 @@ def test_a_file_past_a_limit_is_refused(tmp_path, file, text, message):
     (tmp_path / "g.yaml").write_text(graph("a > b", a=trigger(), b=agent("build")))
     (tmp_path / file).write_text(f"---\n{text}\n---\nDo." if file.endswith("md") else text)
     with pytest.raises(UserError, match=f"{file}.*{message}"):
-        check_graph(tmp_path / "g.yaml", "g", "g.yaml", [tmp_path])
+        flows_in_file(tmp_path / "g.yaml", "g.yaml", [tmp_path])
 
 
 @pytest.mark.parametrize(

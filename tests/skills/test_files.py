@@ -11,7 +11,7 @@ from chernabog_tui.host.loader import load_recipes
 from chernabog_tui.host.workshop import Workshop
 from chernabog_tui.skills import expressions
 from chernabog_tui.skills.chain import parse_chain
-from chernabog_tui.skills.library import Library
+from chernabog_tui.skills.library import Library, users_of
 from chernabog_tui.skills.skill import SkillStatus, parse_skill
 from tests.support import graphs
 from tests.support.chains import chain, skill
@@ -122,7 +122,7 @@ def test_a_new_skill_is_a_draft_that_can_be_published_and_chained(library):
         library.new_chain("mine", library.chain_of(["sum-up"]))
     library.set_status("sum-up", SkillStatus.ACTIVE)
     library.new_chain("mine", library.chain_of(["explain-symbol", "sum-up"]))
-    assert library.users_of("sum-up") == ["mine"]
+    assert users_of("sum-up", library.chains()) == ["mine"]
     for name in ("sum-up", "../out"):
         with pytest.raises(UserError, match=r"already|can't be the name"):
             library.new_skill(name)

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Literal, Self
 
 import httpx
-from pydantic import TypeAdapter, ValidationError
 
 from chernabog_tui.clock import Clock
-from chernabog_tui.config.values import RepoName
+from chernabog_tui.config.values import check_repo_name
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.rehearsal.server.bare import Bare, Signature, branch_of
 from chernabog_tui.rehearsal.server.ci import Workflow
@@ -21,8 +20,6 @@ from chernabog_tui.rehearsal.server.listener import Listener
 from chernabog_tui.rehearsal.server.repository import Repository
 from chernabog_tui.rehearsal.server.rules import Rules
 from chernabog_tui.rehearsal.server.site import MAINTAINER, USERS, Site, User
-
-_REPO_NAME = TypeAdapter(RepoName)
 
 
 class GitHubServer:
@@ -92,9 +89,9 @@ class GitHubServer:
         Git needs a token to push, and to fetch only if the repo is `private`.
         """
         try:
-            _REPO_NAME.validate_python(name)
-        except ValidationError:
-            raise UserError(f"`{name}` is not a repo's name. Write it as owner/name.") from None
+            check_repo_name(name)
+        except ValueError as error:
+            raise UserError(f"{error}.") from None
         branch = default_branch or (branch_of(source) if source else None) or "main"
         bare = Bare(self._folder / f"{name.lower()}.git", branch)
         if source:

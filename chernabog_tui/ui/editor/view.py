@@ -50,7 +50,7 @@ class EditorView(View):
     def __init__(self, room: Room, checkout: Path, path: Path) -> None:
         """A `UserError` if the file can't be read at all."""
         super().__init__(room)
-        others = (places.cairn_in(checkout), *places.of_machine(room.home, room.environ))
+        others = places.elsewhere(checkout, room.home, room.environ)
         agents = roles.find([checkout / FOLDER, *(place.folder for place in others)])
         self.sheet, self.board = Sheet(path, agents), Board()
         self._split = Split(self.board)

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from chernabog_tui.graphs.drawing import drawing_of
 from chernabog_tui.skills import packs
-from chernabog_tui.skills.library import ChainRow, Origin, SkillRow
+from chernabog_tui.skills.library import ChainRow, Origin, SkillRow, users_of
 from chernabog_tui.skills.skill import SkillStatus
 from chernabog_tui.store.references import Document, Version
 from chernabog_tui.text import plural
@@ -75,11 +75,6 @@ def skill_page(row: SkillRow, chains: Sequence[ChainRow], keymap: Keymap) -> lis
         Heading("System prompt"),
         Markdown(row.skill.system_prompt),
     ]
-
-
-def users_of(slug: str, rows: Sequence[ChainRow]) -> list[str]:
-    chains = filter(None, (row.chain for row in rows))
-    return [each.name for each in chains if any(s.skill == slug for s in each.about.steps)]
 
 
 def chain_page(row: ChainRow) -> list[Block]:

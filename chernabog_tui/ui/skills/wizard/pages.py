@@ -50,11 +50,6 @@ def symbol_page(symbol: Symbol) -> list[Block]:
     return [remark(f"{symbol.label} · {symbol.kind} · {size}"), GAP, code]
 
 
-def missing_types(chain: Chain, documents: Sequence[Version]) -> list[str]:
-    present = {each.type for each in documents}
-    return [kind for kind in chain.about.references.required if kind not in present]
-
-
 def override_faults(text: str, inputs: Sequence[str]) -> list[str]:
     try:
         read_overrides(text, inputs)

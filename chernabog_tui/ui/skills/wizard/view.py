@@ -18,7 +18,7 @@ from chernabog_tui.skills import packs
 from chernabog_tui.skills.chain import Chain
 from chernabog_tui.skills.library import ChainRow, Library
 from chernabog_tui.skills.order import Mode, Order
-from chernabog_tui.skills.plan import MAX_SYMBOLS, Plan, overridable_inputs
+from chernabog_tui.skills.plan import MAX_SYMBOLS, Plan, missing_types, overridable_inputs
 from chernabog_tui.store.references import Version
 from chernabog_tui.text import plural
 from chernabog_tui.ui.action import Situation
@@ -174,7 +174,7 @@ class WizardView(View):
                 return "No symbol is listed."
             case Step.TARGET if len(self.symbols.picked) > MAX_SYMBOLS:
                 return f"An execution takes {MAX_SYMBOLS:,} symbols. Drop some, with {{pick-all}}."
-            case Step.CONTEXT if pages.missing_types(self._chain, self._documents[self._pack]):
+            case Step.CONTEXT if missing_types(self._chain, self._documents[self._pack]):
                 return (
                     "A required reference is missing. Pick another pack, or press {add-reference}."
                 )
@@ -300,7 +300,7 @@ class WizardView(View):
             self._several = Mode.UNIFIED if self._several is Mode.BATCH else Mode.BATCH
 
     async def _add_reference(self) -> None:
-        missing = pages.missing_types(self._chain, self._documents[self._pack])
+        missing = missing_types(self._chain, self._documents[self._pack])
         await self._add_document(self._pack, next(iter(missing), ""))
 
     async def _ask_for_pack(self) -> None:
