@@ -121,6 +121,9 @@ class Inbox:
         sql = "SELECT * FROM inbox WHERE decision IS NULL AND coalesce(repo = ?, 1) ORDER BY id"
         return await self.db.all(Entry, sql, repo)
 
+    async def of_run(self, run: int) -> list[Entry]:
+        return await self.db.all(Entry, "SELECT * FROM inbox WHERE run = ? ORDER BY id", run)
+
     async def last_of_run(self, run: int) -> Entry | None:
         return await self.db.first(Entry, "SELECT * FROM inbox WHERE run = ? ORDER BY -id", run)
 
