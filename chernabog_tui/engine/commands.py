@@ -1,6 +1,7 @@
 """Carries out what the screen and the CLI ask for."""
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import assert_never
 
@@ -37,7 +38,10 @@ from chernabog_tui.store.commands import (
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind
 from chernabog_tui.store.runs import Claimed, Status
 from chernabog_tui.text import plural
+from chernabog_tui.worktrees.git import GitError
+from chernabog_tui.worktrees.worktree import unpushed_work
 
+_ON_A_PULL = (EntryKind.REVIEW, EntryKind.MERGE)
 _SAID = {
     Decision.APPROVE: "Approved",
     Decision.REJECT: "Rejected",
@@ -179,17 +183,27 @@ class Desk:
             return Reply(message=f"Handed back. Run {entry.run} goes on.", run=entry.run)
         said = _SAID_OF.get((entry.kind, command.decision)) or _SAID[command.decision]
         done = f"{said} “{entry.title.removesuffix('.')}”."
-        if command.decision is Decision.REJECT and entry.kind in (
-            EntryKind.MERGE,
-            EntryKind.REVIEW,
-        ):
+        if command.decision is Decision.REJECT and entry.kind in _ON_A_PULL:
             left = "It is labelled for a person: take that label off to have it taken up again."
             done += (
                 " That counts as a request for changes." if command.message.strip() else f" {left}"
             )
+        if command.decision is Decision.APPROVE and await self._has_edits(entry):
+            done += (
+                " Its worktree has edits that are not pushed. Unless you have left them out "
+                "already, the inbox asks about them first."
+            )
         if attempt:
             return Reply(message=f"{done} Run {attempt.id} goes on from there.", run=attempt.id)
         return await self._see_through(entry, done)
+
+    async def _has_edits(self, entry: Entry) -> bool:
+        if entry.kind not in _ON_A_PULL or entry.run is None:
+            return False
+        run = await self.shared.store.runs.get(entry.run)
+        with suppress(GitError):  # a merge that is quick takes the folder with it
+            return bool(await unpushed_work(run.worktree, new_since=run.started_at))
+        return False
 
     async def _see_through(self, entry: Entry, done: str) -> Reply:
         """The machine's only gate ends a revision, on a machine that may never run an engine."""

@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -88,12 +89,7 @@ class Worktree:
 
     async def uncommitted(self) -> list[str]:
         """The paths that differ from the last commit, new files included."""
-
-        def read() -> list[str]:
-            changed = self.git("diff", "--name-only", "--no-renames", "-z", "HEAD")
-            return _paths(changed + self.git("ls-files", "--others", "--exclude-standard", "-z"))
-
-        return await off_loop(read)
+        return await off_loop(lambda: [*_modified(self.git), *_untracked(self.git)])
 
     async def changed(self) -> list[str]:
         """The paths that its commits change, in all, against the base."""
@@ -111,9 +107,14 @@ class Worktree:
 
         return await off_loop(read)
 
-    async def commit_all(self, message: str, identity: Identity) -> None:
+    async def commit_all(self, message: str, identity: Identity, *only: str) -> None:
+        """Commit every change, or with `only`, what is staged and those files."""
+
         def commit() -> None:
-            self.git("add", "--all")
+            if only:
+                self.git("update-index", "--add", "--remove", "--", *only)
+            else:
+                self.git("add", "--all")
             if self.git.ask("diff", "--cached", "--quiet") is None:
                 self.git("commit", "--quiet", "--no-gpg-sign", "-m", message, env=identity.env)
 
@@ -146,6 +147,35 @@ class Worktree:
         head = await self.head()
         await self.clone.push(head, self.branch)
         return head
+
+
+@dataclass(frozen=True)
+class Unpushed:
+    commits: tuple[str, ...] = ()
+    """Each as its short hash and its subject."""
+    files: tuple[str, ...] = ()
+    """The uncommitted ones."""
+
+    def __bool__(self) -> bool:
+        return bool(self.commits or self.files)
+
+
+async def unpushed_work(folder: str | None, *, new_since: float) -> Unpushed:
+    """What only this folder has, if there is one. An untracked file counts only if it is newer."""
+
+    def is_new(path: Path) -> bool:
+        with suppress(FileNotFoundError):  # an editor's own files come and go
+            return path.lstat().st_mtime > new_since
+        return False
+
+    def read() -> Unpushed:
+        if not (folder and (git := Git(Path(folder))).resolve("HEAD")):
+            return Unpushed()
+        commits = git("log", "--format=%h %s", "HEAD", "--not", "--remotes").splitlines()
+        new = (name for name in _untracked(git) if is_new(git.folder / name))
+        return Unpushed(tuple(commits), (*_modified(git), *new))
+
+    return await off_loop(read)
 
 
 async def remove_worktree(clone: Clone, path: Path) -> str | None:
@@ -182,6 +212,14 @@ def _save(clone: Clone, path: Path) -> str | None:
     ref = f"refs/chernabog/saved/{path.name}/{commit[:10]}"
     clone.git("update-ref", ref, commit)
     return ref
+
+
+def _modified(git: Git) -> list[str]:
+    return _paths(git("diff", "--name-only", "--no-renames", "-z", "HEAD"))
+
+
+def _untracked(git: Git) -> list[str]:
+    return _paths(git("ls-files", "--others", "--exclude-standard", "-z"))
 
 
 def _paths(listing: str) -> list[str]:

@@ -10,8 +10,8 @@ import yaml
 from chernabog_tui.config.machine import AgentConfig
 from chernabog_tui.host import visiting
 from chernabog_tui.host.hosting import hosted_on_thread
-from chernabog_tui.store.commands import Say, Start
-from chernabog_tui.store.inbox import EntryKind
+from chernabog_tui.store.commands import Decide, Say, Start
+from chernabog_tui.store.inbox import Decision, EntryKind
 from chernabog_tui.store.runs import Status
 from chernabog_tui.store.seats import Seat
 from chernabog_tui.store.sessions import SessionRecord
@@ -167,26 +167,37 @@ async def test_an_agent_with_no_program_gives_a_shell_whose_folder_outlasts_its_
 
 
 @pytest.mark.slow
-async def test_a_viewer_steps_in_beside_a_daemon_and_is_told_what_will_not_be_pushed():
+async def test_a_viewer_steps_in_beside_a_daemon_and_what_they_commit_at_the_merge_is_pushed():
     async with (
         open_world(issues=[issue("auto:eligible")], start=False) as world,
         chernabog(world, "daemon") as daemon,
     ):
-        run = await world.at_step("wait-for-leave-to-merge", "waits for you")
+        await world.at_step("wait-for-leave-to-merge", "waits for you")
         async with on_a_terminal(SCREEN, **world.stage.environ) as terminal:
             await terminal.shows(b"Merge")
             await terminal.then_shows(b"a", b"\n> ")
             await terminal.then_shows(b"one more thing\n", b"Committed")
-            await terminal.then_shows(b"/exit\n", b"will not push the changes")
-            assert "pushes nothing" in (await world.inbox())[-1].body
+            await terminal.then_shows(b"/exit\n", b"and back")
             await terminal.then_shows(b"b", b"ctrl+s")
             await terminal.then_shows(b"\x13", b"Handed back")
-            await world.at_step("wait-for-leave-to-merge", "waits for you")
+            await world.at_step("offer-edits-1", "waits for you")
             assert (await world.store.board.engine()).pid == daemon.pid
+        offer = (await world.inbox())[-1]
+        await world.ask(Decide(entry=offer.id, decision=Decision.APPROVE))
+        await world.until(lambda: world.file("notes/issue-1.md", "auto/issue-1"))
 
+
+@pytest.mark.slow
+async def test_whoever_changes_a_folder_that_no_run_pushes_is_told_how_to():
+    async with open_world(
+        issues=[issue("auto:eligible")], personas={"maintainer": ["implement"]}
+    ) as world:
+        await world.rest()
+        (run,) = await world.runs()
         async with on_a_terminal(command("attach", run.id), **world.stage.environ) as terminal:
             await terminal.shows(b"\n> ")
-            await terminal.then_shows(b"/exit\n", b"keep holding")
+            await terminal.then_shows(b"one more thing\n", b"Committed")
+            await terminal.then_shows(b"/exit\n", b"FETCH_HEAD:auto/issue-1\r")
         (advice,) = re.findall(rb"git fetch .*(?=\r)", terminal.output)
         shell = await asyncio.create_subprocess_shell(advice, cwd=world.stage.checkout)
         assert await shell.wait() == 0

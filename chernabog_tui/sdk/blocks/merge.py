@@ -48,7 +48,7 @@ async def wait_for_leave_to_merge(run: Run[Pull]) -> None:
     with live.journal.scope("leave-to-merge", nested=True):
         if await live.journal.step("given", may_merge, bool):
             return
-    await ask_person(live, "wait-for-leave-to-merge", EntryKind.MERGE, "Merge", Move.MERGE)
+    await ask_person(run, "wait-for-leave-to-merge", EntryKind.MERGE, "Merge", Move.MERGE)
     await live.remember(pull.number, memory.LEAVE_TO_MERGE, pull.head)
 
 

@@ -28,12 +28,14 @@ async def prepare_worktree(
     """
     live = run._live
     pull = live.subject if isinstance(live.subject, Pull) else None
+    has_edits = False
     if pull and not read_only:
         known = Memory(await live.recall(pull.number))
         if not branches.is_own(pull, known, (await live.user()).login):
             raise UserError(
                 f"#{pull.number} is not this persona's own. `chernabog adopt` it first."
             )
+        has_edits = known.get(memory.EDITS_KEPT) == pull.head
     branch = pull.branch if pull else branches.PREFIX + live.name
     base, lower = (pull.base, None) if pull else await _base_for(live, branch)
     tree = Worktree(
@@ -51,7 +53,7 @@ async def prepare_worktree(
         was_there = tree.path.exists()
         pushed = await _fetch(tree, pull, lower)
         # What an earlier run left unpushed is carried on only when a person asks for that.
-        carried_on = live.record.by_hand or await hybrid.is_hybrid(live)
+        carried_on = live.record.by_hand or has_edits or await hybrid.is_hybrid(live)
         afresh = not step.resumed and not (pushed and carried_on)
         if saved := await tree.open(pushed, afresh=afresh):
             await live.update(saved_ref=saved)
