@@ -17,6 +17,8 @@ from chernabog_tui.engine.seat import entry_for_person
 from chernabog_tui.engine.station import Station
 from chernabog_tui.engine.tick import Ticker
 from chernabog_tui.errors import UserError
+from chernabog_tui.github.model import Issue
+from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.store.commands import (
     Adopt,
     Cancel,
@@ -188,6 +190,8 @@ class Desk:
             done += (
                 " That counts as a request for changes." if command.message.strip() else f" {left}"
             )
+        if command.decision is Decision.REJECT and entry.after_comment is not None:
+            done += f" A comment on #{entry.item} no longer answers it."
         if command.decision is Decision.APPROVE and await self._has_edits(entry):
             done += (
                 " Its worktree has edits that are not pushed. Unless you have left them out "
@@ -239,7 +243,7 @@ class Desk:
             work: Work[Subject] = given or Work("manual", None)
             if command.item is not None:
                 github = await station.github(persona, patient=False)
-                issue = await github.issue(command.item)
+                issue = await _look_up(github, command.item)
                 if not issue.is_open:
                     raise UserError(f"#{issue.number} is closed. Reopen it first.")
                 work = self.shared.policy.work_for(
@@ -275,7 +279,7 @@ class Desk:
         station = self._enrolled(command.repo)
         github = await station.github(station.persona_for(), patient=False)
         station.project = await github.project()
-        if not (await github.issue(command.number)).is_pull:
+        if not (await _look_up(github, command.number)).is_pull:
             raise UserError(f"#{command.number} is an issue. Give the number of a pull request.")
         pull = await github.pull(command.number)
         adopted = await self.shared.policy.adopt(station, pull, command.persona)
@@ -286,3 +290,10 @@ class Desk:
         if not (station := self.ticker(repo).station).enrolment:
             raise UserError(f"{station.name} is not enrolled. Run `chernabog enroll` in its clone.")
         return station
+
+
+async def _look_up(github: Repository, number: int) -> Issue:
+    with tolerating(404, 410):
+        return await github.issue(number)
+    name = (await github.project()).name  # this raises if the whole repo is out of sight
+    raise UserError(f"{name} has no #{number}. Check the number.")

@@ -2,8 +2,11 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
-from typing import TypeVar
+from functools import partial
+from types import NoneType
+from typing import TypeVar, get_args, get_type_hints
 
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.flow import Flow, Subject, View, Work
@@ -17,6 +20,7 @@ from chernabog_tui.sdk.repo import Repo, memory_in, why_untouchable
 from chernabog_tui.sdk.run import Run
 
 S = TypeVar("S", bound=Subject)
+_KINDS: dict[type, str] = {Issue: "an issue", Pull: "a pull request", NoneType: "no item"}
 
 
 def flow(
@@ -46,15 +50,37 @@ def flow(
                 if own_work or not (isinstance(work.subject, Pull) and repo.is_own(work.subject))
             ]
 
+        name = function.__name__.replace("_", "-")
         return Flow(
-            name=function.__name__.replace("_", "-"),
+            name=name,
             description=(inspect.getdoc(function) or "").partition("\n")[0],
             body=body,
             trigger=find_work if trigger else None,
             needs_agent=needs_agent,
+            refusal=partial(_refusal, name, _subjects_of(function)),
         )
 
     return define
+
+
+def _subjects_of(function: Callable[..., object]) -> list[type]:
+    """Those that its `Run[...]` names. Empty if it doesn't say."""
+    with suppress(NameError, StopIteration, KeyError):
+        parameter = next(iter(inspect.signature(function).parameters))
+        for subject in get_args(get_type_hints(function)[parameter]):
+            return [kind for kind in _KINDS if kind in (get_args(subject) or [subject])]
+    return []
+
+
+def _refusal(name: str, kinds: list[type], subject: Subject) -> str:
+    """Begun on the wrong kind, a flow would claim the item, fail, and say so in public."""
+    if not kinds or type(subject) in kinds:
+        return ""
+    wanted = f"`{name}` works on {' or '.join(_KINDS[kind] for kind in kinds)}"
+    if subject is None:
+        return f"{wanted}. Give it `--item N`."
+    fix = "Leave out `--item`." if kinds == [NoneType] else "Check the number."
+    return f"{wanted}, and #{subject.number} is {_KINDS[type(subject)]}. {fix}"
 
 
 def _under_policy(view: View, persona: str, work: Work[Subject]) -> Work[Subject]:

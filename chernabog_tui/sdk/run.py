@@ -16,6 +16,7 @@ from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.wait import Outcome, Reply
 from chernabog_tui.errors import UserError
+from chernabog_tui.github.model import Pull
 from chernabog_tui.sdk import branches, shell
 from chernabog_tui.sdk.session import Session
 from chernabog_tui.sdk.shell import Finished
@@ -117,6 +118,9 @@ class Run(Generic[S]):
 
     def session(self, role: str, tree: Worktree | None = None) -> Session:
         """The conversation of this role on this item. It lasts across steps, runs and restarts."""
+        if tree and tree.branch is None and isinstance(pull := self._live.subject, Pull):
+            # No reviewer goes on from another's conversation, or from one on an earlier try.
+            role = f"{role}/{self._live.record.persona}-{pull.number}"
         self._sessions.append(Session(self._live, role, tree))
         return self._sessions[-1]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from chernabog_tui.store.commands import Adopt
+from chernabog_tui.store.commands import Adopt, Start
 from tests.support.world import APPROVE, AUTHOR, DONE, GO, PAIR, issue, open_world, writes
 
 FINDING = {"path": "file-1.txt", "line": 1, "body": "Say more."}
@@ -164,3 +164,26 @@ async def test_an_adopted_pull_request_is_taken_through_the_loop_and_keeps_its_b
         await world.rest()
         assert world.file("file-1.txt") == "by hand\nmore"
         assert "refs/heads/feature" in world.refs("refs/heads")
+
+
+@pytest.mark.slow
+async def test_a_second_reviewer_does_not_go_on_from_the_first_ones_conversation():
+    personas = {**PAIR, "maintainer": ["review"]}
+    given = {"issues": [issue("auto:eligible")], "config": {"reviewers": ["reviewer"]}}
+    async with open_world(personas=personas, **given) as world:
+        await world.rest()
+        world.post("pulls/2/requested_reviewers", reviewers=["maintainer"])
+        await world.rest()
+
+        sessions = await world.store.sessions.begun(world.repo, "issue-1")
+        assert len({each.handle for each in sessions if each.read_only}) == 2
+
+
+async def test_a_review_started_on_an_issue_or_on_nothing_is_refused_and_leaves_no_trace():
+    async with open_world(issues=[issue(None)]) as world:
+        starts = (Start(repo=world.repo, recipe="review", item=number) for number in (1, 99))
+        assert [(await world.ask(start)).message for start in starts] == [
+            "`review` works on a pull request, and #1 is an issue. Check the number.",
+            f"{world.repo} has no #99. Check the number.",
+        ]
+        assert (await world.runs(), world.labels(1), world.comments(1)) == ([], set(), [])

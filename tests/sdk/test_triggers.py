@@ -7,7 +7,7 @@ from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.flow import View
 from chernabog_tui.github.facts import Details, Facts
 from chernabog_tui.github.model import Event, Project
-from chernabog_tui.sdk import Work, flow
+from chernabog_tui.sdk import Issue, Pull, Run, Work, flow
 from tests.support.facts import a_pull, an_issue
 
 
@@ -76,3 +76,19 @@ def test_a_review_that_no_writer_asked_for_is_held():
     for by_writer, held in ((False, "no writer asked for the review"), (True, "")):
         (work,) = found(requests, fork, event(1, "bot", "review_requested", by_writer))
         assert work.held == held
+
+
+def test_a_flow_is_started_by_hand_only_on_what_its_annotation_names():
+    async def on_pull(run: Run[Pull]): ...
+    async def on_either(run: "Run[Issue | Pull]"): ...
+    async def on_nothing(run: Run[None]): ...
+    async def bare(run: Run): ...
+    async def unannotated(run): ...
+
+    def takes(body):
+        return [not flow()(body).refusal(each) for each in (an_issue(), a_pull(), None)]
+
+    assert takes(on_pull) == [False, True, False]
+    assert takes(on_either) == [True, True, False]
+    assert takes(on_nothing) == [False, False, True]
+    assert takes(bare) == takes(unannotated) == [True, True, True]
