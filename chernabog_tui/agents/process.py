@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 import subprocess
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -54,21 +54,16 @@ class Supervisor:
         env: Mapping[str, str],
         stdin: str = "",
         timeout: float,
-        on_output: Callable[[str], None] | None = None,
     ) -> Exit:
-        """Run a program to its end. `on_output` gets batches of whole lines from either pipe."""
+        """Run a program to its end."""
         async with self.start(argv, cwd=cwd, env=env) as child:
             child.write(stdin)
             child.close_stdin()
             limit = asyncio.timeout(timeout)
             with suppress(TimeoutError):
                 async with limit:
-                    async for lines in child:
-                        if on_output:
-                            on_output(lines.text)
-        async for lines in child:  # what it printed while it was being stopped
-            if on_output:
-                on_output(lines.text)
+                    async for _ in child:  # unread, its pipes would fill
+                        pass
         return Exit(await child.exited, child.tail, child.last_line, limit.expired())
 
     @asynccontextmanager

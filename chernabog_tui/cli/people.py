@@ -10,23 +10,16 @@ from typing import Annotated
 import typer
 
 from chernabog_tui.cli import listing
+from chernabog_tui.cli.options import EntryArgument, JsonOption, RepoOption
 from chernabog_tui.cli.sending import send
-from chernabog_tui.cli.target import EntryArgument, RepoOption, scope_of
-from chernabog_tui.cli.terminal import (
-    JsonOption,
-    can_ask,
-    run_async,
-    say,
-    say_json,
-    say_table,
-)
+from chernabog_tui.cli.target import scope_of
+from chernabog_tui.cli.terminal import can_ask, in_store, say, say_json, say_table
 from chernabog_tui.config.files import read_text, replace_text
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
-from chernabog_tui.store import open_store
 from chernabog_tui.store.commands import Decide
-from chernabog_tui.store.inbox import Decision, Entry
+from chernabog_tui.store.inbox import Decision
 
 TITLE = "People"
 app = typer.Typer(rich_markup_mode=None)
@@ -39,14 +32,8 @@ def inbox(
     as_json: JsonOption = False,
 ) -> None:
     """List everything that waits for a person."""
-    home = Home.locate()
-    scope = scope_of(home, repo, every=every)
-
-    async def read() -> list[Entry]:
-        async with open_store(home.store) as store:
-            return await store.inbox.open()
-
-    entries = run_async(read())
+    scope = scope_of(Home.locate(), repo, every=every)
+    entries = in_store(lambda store: store.inbox.open())
     shown = [entry for entry in entries if scope in (None, entry.repo) or entry.repo == MACHINE]
     if as_json:
         say_json([listing.entry_json(entry) for entry in shown])
@@ -87,11 +74,7 @@ def _edit(number: int) -> str:
     if not can_ask():
         raise UserError("`--edit` needs a terminal. Without one, use `--file PATH`.")
 
-    async def read() -> Entry:
-        async with open_store(Home.locate().store) as store:
-            return await store.inbox.get(number)
-
-    entry = run_async(read())
+    entry = in_store(lambda store: store.inbox.get(number))
     entry.require_open()
     if entry.text_to_edit is None:
         raise UserError(f"Entry {number} has nothing to edit. Approve or reject it as it is.")

@@ -17,6 +17,7 @@ from chernabog_tui.store.runs import NewRun, RunRecord
 if TYPE_CHECKING:
     from chernabog_tui.engine.launcher import Launcher
 
+TITLE_LENGTH = 200
 MAX_EDIT_BYTES = 400_000
 """Escaped as JSON, it still fits a step's result."""
 JUDGING_SECONDS = 30

@@ -8,10 +8,10 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from textwrap import shorten
 
 from chernabog_tui.engine.ending import Done, Ending, Failed, HandOver, Lost, Question, Superseded
 from chernabog_tui.engine.holding import sit_out
+from chernabog_tui.engine.inbox import TITLE_LENGTH
 from chernabog_tui.engine.permission import withdraw_requests
 from chernabog_tui.engine.run import BOOKENDS, WHOLE_FLOW, LiveRun
 from chernabog_tui.engine.timetable import schedule_of
@@ -20,7 +20,7 @@ from chernabog_tui.github.connection import GitHubError
 from chernabog_tui.store.inbox import NewEntry
 from chernabog_tui.store.runs import Claimed, Status
 from chernabog_tui.store.transcript import Notice
-from chernabog_tui.text import fenced, one_line
+from chernabog_tui.text import fenced, one_line, shortened
 from chernabog_tui.worktrees.git import GitError
 
 log = logging.getLogger(__name__)
@@ -28,7 +28,6 @@ log = logging.getLogger(__name__)
 MAX_CRASHES = 5
 """Restarts or passing faults in one step, or failed clear-ups, before the engine stops trying."""
 LEASE_CHECK_SECONDS = 30
-TITLE_LENGTH = 200
 
 
 async def drive(run: LiveRun) -> None:
@@ -194,7 +193,7 @@ def _entry(run: LiveRun, ending: HandOver) -> NewEntry:
         repo=record.repo,
         key=f"run-{record.id}-{record.ended_at}",
         kind=ending.kind,
-        title=shorten(one_line(title), TITLE_LENGTH, placeholder="…"),
+        title=shortened(one_line(title), TITLE_LENGTH),
         body=body,
         run=record.id,
         item=record.pull or record.item,

@@ -5,17 +5,16 @@ import secrets
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from textwrap import shorten
 
 from chernabog_tui.agents.controls import Consent, Permission
 from chernabog_tui.clock import brief
 from chernabog_tui.config import files
+from chernabog_tui.engine.inbox import TITLE_LENGTH
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.store.inbox import Decision, EntryKind, NewEntry
 from chernabog_tui.store.transcript import Notice
-from chernabog_tui.text import fenced, one_line, revealed
+from chernabog_tui.text import fenced, one_line, revealed, shortened
 
-TITLE_LENGTH = 200
 _STOPPED = "The agent was stopped."
 
 
@@ -81,7 +80,7 @@ def _consent(run: LiveRun, request: Permission, decision: Decision | None) -> Co
 
 
 def _title(request: Permission) -> str:
-    return shorten(one_line(f"{request.verb} {request.target}"), TITLE_LENGTH, placeholder="…")
+    return shortened(one_line(f"{request.verb} {request.target}"), TITLE_LENGTH)
 
 
 def _entry(run: LiveRun, request: Permission) -> NewEntry:

@@ -49,29 +49,37 @@ def run(store, tmp_path):
     return run
 
 
+@pytest.fixture
+def start(store, tmp_path):
+    def start(*argv):
+        return Supervisor(store).start(argv, cwd=tmp_path, env={"PATH": os.environ["PATH"]})
+
+    return start
+
+
 async def test_it_reports_the_code_and_the_output(run):
     ended = await run("sh", "-c", "cat; echo; echo; echo warning >&2; exit 3", stdin="one\ntwö")
     assert ended == Exit(3, ended.tail, "twö", timed_out=False)
     assert sorted(ended.tail.split()) == ["one", "twö", "warning"]
 
 
-async def test_output_comes_in_whole_lines_and_none_is_lost(run):
-    batches = []
+async def test_output_comes_in_whole_lines_and_none_is_lost(start):
     program = "for n in range(200_000): print('é', n)"
-    ended = await run(sys.executable, "-c", program, on_output=batches.append)
+    async with start(sys.executable, "-c", program) as running:
+        batches = [lines.text async for lines in running]
     assert all(batch.endswith("\n") for batch in batches)
     assert "".join(batches) == "".join(f"é {n}\n" for n in range(200_000))
-    assert len(ended.tail) == child.TAIL_CHARACTERS
+    assert len(running.tail) == child.TAIL_CHARACTERS
 
 
 async def test_a_line_of_five_megabytes_is_read_whole(run):
     assert (await run("cat", stdin="x" * 5_000_000)).last_line == "x" * 5_000_000
 
 
-async def test_a_line_without_end_is_broken(run, monkeypatch):
+async def test_a_line_without_end_is_broken(start, monkeypatch):
     monkeypatch.setattr(child, "MAX_LINE_BYTES", 1000)
-    batches = []
-    await run("cat", stdin="x" * 2_000_000, on_output=batches.append)
+    async with start(sys.executable, "-c", "print(end='x' * 2_000_000)") as running:
+        batches = [lines.text async for lines in running]
     assert len(batches) > 1
     assert sum(map(len, batches)) == 2_000_000
 
@@ -129,12 +137,9 @@ async def test_repeated_cancelling_still_ends_a_program_that_ignores_sigterm(
     assert not is_running(pid)
 
 
-async def test_a_failing_listener_stops_an_endless_stream(run, tmp_path):
-    def refuse(_):
-        raise UserError("Full")
-
-    with pytest.raises(UserError, match="Full"):
-        await run("sh", "-c", "echo $$ > pid; exec yes", on_output=refuse)
+async def test_leaving_the_block_stops_an_endless_stream(start, tmp_path):
+    async with start("sh", "-c", "echo $$ > pid; exec yes") as running:
+        await anext(running)
     assert not is_running(await pid_in(tmp_path / "pid"))
 
 
