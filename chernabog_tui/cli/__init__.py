@@ -3,6 +3,7 @@
 `hook` runs at every turn of every session, so this module imports only what Python has loaded.
 """
 
+import gc
 import os
 import sys
 
@@ -43,7 +44,6 @@ def _run(arguments: list[str]) -> None:
     import sqlite3
     from io import TextIOWrapper
 
-    from chernabog_tui.cli.app import app
     from chernabog_tui.errors import UserError
     from chernabog_tui.text import clean
 
@@ -52,10 +52,24 @@ def _run(arguments: list[str]) -> None:
     try:
         if not shutil.which("git"):
             raise UserError("git is not on PATH. Install it.")
-        app([os.fsencode(a).decode(errors="replace") for a in arguments], prog_name="chernabog")
+        _dispatch([os.fsencode(each).decode(errors="replace") for each in arguments])
     except UserError as error:
         sys.exit(f"chernabog: {clean(str(error))}")
     except sqlite3.Error as error:
         sys.exit(f"chernabog: The store failed: {error}. Check the disk, then try again.")
     except OSError as error:
         sys.exit(f"chernabog: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _dispatch(arguments: list[str]) -> None:
+    if arguments or "_CHERNABOG_COMPLETE" in os.environ:
+        from chernabog_tui.cli.app import app
+
+        app(arguments, prog_name="chernabog")
+    else:  # with nothing to parse, the launch spares loading the parser
+        gc.disable()  # until the first frame: loading makes many objects and little garbage
+        from chernabog_tui.cli.control_room import open_control_room
+
+        open_control_room()

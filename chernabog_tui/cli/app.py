@@ -1,6 +1,5 @@
 """The `chernabog` command. A group's module is imported only when one of its commands is named."""
 
-import gc
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -67,7 +66,4 @@ def chernabog(
         typer.echo(f"chernabog {program_version()}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        gc.disable()  # until the first frame: loading makes many objects and little garbage
-        from chernabog_tui.cli.control_room import open_control_room
-
-        open_control_room()
+        context.fail("Missing command.")

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from chernabog_tui.cli.terminal import JsonOption, say, say_json, warn
+from chernabog_tui.cli.options import JsonOption
+from chernabog_tui.cli.terminal import say, say_json, warn
 from chernabog_tui.cli.workshop import is_outside, workshop_for
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError

@@ -14,14 +14,8 @@ import typer
 from chernabog_tui.bundles import evals, program
 from chernabog_tui.bundles.evals import Standing
 from chernabog_tui.bundles.notebook import Notebook
-from chernabog_tui.cli.terminal import (
-    JsonOption,
-    in_store,
-    json_time,
-    say,
-    say_json,
-    say_table,
-)
+from chernabog_tui.cli.options import JsonOption
+from chernabog_tui.cli.terminal import in_store, json_time, say, say_json, say_table
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.config.values import seconds

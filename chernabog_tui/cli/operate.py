@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from chernabog_tui.cli import listing, switching
+from chernabog_tui.cli.options import JsonOption, RecipeArgument, RepoOption
 from chernabog_tui.cli.sending import NO_ENGINE, send
-from chernabog_tui.cli.target import RecipeArgument, RepoOption, scope_of
-from chernabog_tui.cli.terminal import JsonOption, run_async, say, say_json, say_table
+from chernabog_tui.cli.target import scope_of
+from chernabog_tui.cli.terminal import run_async, say, say_json, say_table
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.config.switch import MACHINE

@@ -9,9 +9,8 @@ import typer
 
 from chernabog_tui.bundles import stock
 from chernabog_tui.cli import authoring
-from chernabog_tui.cli.target import RepoOption
+from chernabog_tui.cli.options import JsonOption, RepoOption
 from chernabog_tui.cli.terminal import (
-    JsonOption,
     can_ask,
     in_store,
     say,

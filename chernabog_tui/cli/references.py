@@ -8,17 +8,9 @@ from typing import Annotated
 
 import typer
 
+from chernabog_tui.cli.options import JsonOption, check_number
 from chernabog_tui.cli.ordering import OutputOption, complete_pack
-from chernabog_tui.cli.target import check_number
-from chernabog_tui.cli.terminal import (
-    JsonOption,
-    in_store,
-    json_time,
-    say,
-    say_json,
-    say_patch,
-    say_table,
-)
+from chernabog_tui.cli.terminal import in_store, json_time, say, say_json, say_patch, say_table
 from chernabog_tui.config.files import read_text
 from chernabog_tui.skills import packs
 from chernabog_tui.store import Store

@@ -7,16 +7,17 @@ import typer
 
 from chernabog_tui.cli import listing, ordering
 from chernabog_tui.cli.following import Follower, outcome
-from chernabog_tui.cli.sending import LOOK_SECONDS, open_line, send
-from chernabog_tui.cli.switching import means_a_bundle
-from chernabog_tui.cli.target import (
+from chernabog_tui.cli.options import (
+    JsonOption,
     RecipeArgument,
     RepoOption,
     RunArgument,
     check_number,
-    find_target,
 )
-from chernabog_tui.cli.terminal import JsonOption, in_store, run_async, say, say_json
+from chernabog_tui.cli.sending import LOOK_SECONDS, open_line, send
+from chernabog_tui.cli.switching import means_a_bundle
+from chernabog_tui.cli.target import find_target
+from chernabog_tui.cli.terminal import in_store, run_async, say, say_json
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError

@@ -12,8 +12,9 @@ import typer
 
 from chernabog_tui.cli import listing
 from chernabog_tui.cli.following import Follower, outcome
+from chernabog_tui.cli.options import RepoOption, RunArgument, check_number
 from chernabog_tui.cli.sending import NO_ENGINE, Line, open_line, send
-from chernabog_tui.cli.target import RepoOption, RunArgument, check_number, find_target
+from chernabog_tui.cli.target import find_target
 from chernabog_tui.cli.terminal import on_a_terminal, run_async, say
 from chernabog_tui.config.home import Home
 from chernabog_tui.engine.seat import entry_for_person, occupant

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from chernabog_tui.cli.target import RepoOption, find_target, flows_in
+from chernabog_tui.cli.options import JsonOption, RepoOption
+from chernabog_tui.cli.target import find_target, flows_in
 from chernabog_tui.cli.terminal import (
-    JsonOption,
     can_ask,
     in_store,
     on_a_terminal,

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from chernabog_tui.cli.options import JsonOption, RepoOption
 from chernabog_tui.cli.switching import find_any_target
-from chernabog_tui.cli.target import RepoOption
-from chernabog_tui.cli.terminal import JsonOption, can_ask, in_store, say, say_json, say_table
+from chernabog_tui.cli.terminal import can_ask, in_store, say, say_json, say_table
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError

@@ -6,9 +6,8 @@ import signal
 import sys
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import typer
 from rich.cells import cell_len
 
 from chernabog_tui.config.home import Home
@@ -19,8 +18,6 @@ if TYPE_CHECKING:
     from chernabog_tui.store import Store
 
 T = TypeVar("T")
-
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def say(text: str = "") -> None:
@@ -98,7 +95,7 @@ def run_async(work: Coroutine[Any, Any, T], *, stopping_is_success: bool = False
     try:
         return asyncio.run(main())
     except asyncio.CancelledError:
-        raise typer.Exit(0 if stopping_is_success else 128 + stopped_by) from None
+        sys.exit(0 if stopping_is_success else 128 + stopped_by)
 
 
 def in_store(work: Callable[["Store"], Awaitable[T]]) -> T:

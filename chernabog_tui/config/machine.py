@@ -2,6 +2,7 @@
 
 import shlex
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -179,7 +180,13 @@ class MachineConfig(Section):
 
 def load_machine_config(home: Home) -> MachineConfig:
     path = yamlfile.find(home.config)
-    return yamlfile.load(path, MachineConfig) if path.exists() else MachineConfig()
+    return _parsed(files.read_text(path) if path.exists() else "", str(path))
+
+
+@lru_cache(maxsize=1)
+def _parsed(text: str, name: str) -> MachineConfig:
+    """It is read again and again, and seldom changes."""
+    return yamlfile.parse(text, MachineConfig, name)
 
 
 def set_enrolment(home: Home, repo: str, enrolment: Enrolment | None) -> None:

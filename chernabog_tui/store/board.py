@@ -1,11 +1,10 @@
 """What the engine last saw, published so that viewers need no request of their own."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
 from pydantic import Field
 
-from chernabog_tui.store.database import Database, Record
+from chernabog_tui.store.database import Record, Table
 
 
 class QueueRow(Record):
@@ -106,11 +105,8 @@ class EngineView(Record):
         return min((quota.remaining for quota in self.quotas.values()), default=None)
 
 
-@dataclass(frozen=True)
-class Board:
+class Board(Table):
     """A write that changes nothing is left out, so that an idle engine wakes no viewer."""
-
-    db: Database
 
     async def engine(self) -> EngineView:
         view = await self.db.value("SELECT value FROM settings WHERE name = 'engine'")

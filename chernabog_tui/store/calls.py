@@ -1,8 +1,6 @@
 """What calls for a run without an item: a schedule's time, or a webhook's delivery."""
 
-from dataclasses import dataclass
-
-from chernabog_tui.store.database import Database
+from chernabog_tui.store.database import Table
 
 WEBHOOK = "webhook:"
 """With a delivery's id, the key of its run."""
@@ -13,10 +11,7 @@ _HAS_RUN = (
 )
 
 
-@dataclass(frozen=True)
-class Calls:
-    db: Database
-
+class Calls(Table):
     async def watched_since(self, schedule: str) -> float | None:
         """No time of the schedule up to this one is owed a run."""
         sql = "SELECT since FROM schedules WHERE name = ?"

@@ -2,12 +2,11 @@
 
 import asyncio
 import secrets
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
-from chernabog_tui.store.database import Database, Record
+from chernabog_tui.store.database import Record, Table
 from chernabog_tui.store.inbox import Decision
 from chernabog_tui.store.processes import ProcessRecord
 from chernabog_tui.store.seats import Seat
@@ -125,10 +124,7 @@ class Reply(Record):
     seat: Seat | None = None
 
 
-@dataclass(frozen=True)
-class Commands:
-    db: Database
-
+class Commands(Table):
     async def append(self, command: Command) -> int:
         sql = "INSERT INTO commands (command) VALUES (?) RETURNING id"
         return int(await self.db.value(sql, command.model_dump_json()))

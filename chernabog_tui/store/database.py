@@ -100,6 +100,13 @@ class Database:
                 self._holder = None
 
 
+class Table:
+    """The queries on one kind of thing."""
+
+    def __init__(self, db: Database) -> None:
+        self.db = db
+
+
 @asynccontextmanager
 async def connect(path: Path, migrations: Sequence[str] = MIGRATIONS) -> AsyncIterator[Database]:
     try:

@@ -1,9 +1,8 @@
 """What a run shows as a drawing: a proposed plan, an epic's tasks, or a graph recipe's nodes."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
-from chernabog_tui.store.database import Database, Record
+from chernabog_tui.store.database import Record, Table
 
 SKIPPED = "skipped"
 """The summary of a step whose node was on a branch not taken."""
@@ -49,10 +48,7 @@ class Drawing(Record):
     edges: tuple[Edge, ...] = ()
 
 
-@dataclass(frozen=True)
-class Drawings:
-    db: Database
-
+class Drawings(Table):
     async def of(self, run: int) -> Drawing | None:
         view = await self.db.value("SELECT view FROM drawings WHERE run = ?", run)
         return Drawing.model_validate_json(view) if view else None

@@ -1,18 +1,13 @@
 """What each execution of a chain was given to work on, as it was when that was checked."""
 
-from dataclasses import dataclass
-
-from chernabog_tui.store.database import Database
+from chernabog_tui.store.database import Table
 from chernabog_tui.store.runs import RunRecord
 
 KEY = "execution-"
 """With its number, the key of an execution's runs."""
 
 
-@dataclass(frozen=True)
-class Executions:
-    db: Database
-
+class Executions(Table):
     async def add(self, plan: str) -> int:
         sql = "INSERT INTO executions (plan) VALUES (?) RETURNING id"
         return int(await self.db.value(sql, plan))

@@ -1,10 +1,9 @@
 """Looking back: hooks that fired, what happened since a time, and when each reader last looked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from chernabog_tui.store.database import Database, Record
+from chernabog_tui.store.database import Record, Table
 from chernabog_tui.store.runs import NewRun, RunRecord, Runs, Status
 from chernabog_tui.store.steps import StepKind, StepRecord, Steps, StepState
 
@@ -22,10 +21,7 @@ class Deed(Record):
     ended_at: float
 
 
-@dataclass(frozen=True)
-class History:
-    db: Database
-
+class History(Table):
     async def add_firing(
         self, new: NewRun, deeds: Sequence[Deed], status: Status, reason: str
     ) -> tuple[RunRecord, list[int]]:

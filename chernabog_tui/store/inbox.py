@@ -1,10 +1,9 @@
 """The inbox: everything that waits for a person."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.store.database import Database, Record
+from chernabog_tui.store.database import Record, Table
 
 
 class Decision(StrEnum):
@@ -99,10 +98,7 @@ class Entry(NewEntry):
             raise UserError(f"Entry {self.id} is already decided: someone chose `{self.decision}`.")
 
 
-@dataclass(frozen=True)
-class Inbox:
-    db: Database
-
+class Inbox(Table):
     async def add(self, entry: NewEntry, now: float) -> Entry:
         """Open an entry, or return the one with its key unless that was withdrawn."""
         sql = "SELECT * FROM inbox WHERE repo = ? AND key = ? AND decision IS NOT ?"

@@ -1,15 +1,11 @@
 """What is known of an issue or pull request that GitHub can't hold, kept across runs."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
-from chernabog_tui.store.database import Database
+from chernabog_tui.store.database import Table
 
 
-@dataclass(frozen=True)
-class Memory:
-    db: Database
-
+class Memory(Table):
     async def keep(self, repo: str, item: int, name: str, value: str) -> None:
         await self.db.rows("REPLACE INTO memory VALUES (?, ?, ?, ?)", repo, item, name, value)
 

@@ -1,9 +1,8 @@
 """What people have said to a run's agent, kept until it has heard them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-from chernabog_tui.store.database import Database, Record
+from chernabog_tui.store.database import Record, Table
 
 
 class Message(Record):
@@ -11,10 +10,7 @@ class Message(Record):
     text: str
 
 
-@dataclass(frozen=True)
-class Messages:
-    db: Database
-
+class Messages(Table):
     async def add(self, run: int, key: str, text: str) -> None:
         """A key is taken once, so a command that comes again says nothing twice."""
         sql = "INSERT OR IGNORE INTO messages (run, key, text) VALUES (?, ?, ?)"

@@ -1,16 +1,11 @@
 """Which commands have passed on which commits."""
 
-from dataclasses import dataclass
-
-from chernabog_tui.store.database import Database
+from chernabog_tui.store.database import Table
 
 KEPT_SECONDS = 30 * 86400
 
 
-@dataclass(frozen=True)
-class Passes:
-    db: Database
-
+class Passes(Table):
     async def has(self, repo: str, commit: str, command: str) -> bool:
         sql = "SELECT 1 FROM passes WHERE repo = ? AND sha = ? AND command = ?"
         return bool(await self.db.value(sql, repo, commit, command))

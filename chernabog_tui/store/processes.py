@@ -1,8 +1,6 @@
 """The child processes that may be alive, so that the next engine can end a dead one's."""
 
-from dataclasses import dataclass
-
-from chernabog_tui.store.database import Database, Record
+from chernabog_tui.store.database import Record, Table
 
 
 class ProcessRecord(Record):
@@ -11,10 +9,7 @@ class ProcessRecord(Record):
     """Tells the process from a later one with the same pid."""
 
 
-@dataclass(frozen=True)
-class Processes:
-    db: Database
-
+class Processes(Table):
     async def add(self, process: ProcessRecord) -> None:
         await self.db.rows("REPLACE INTO processes VALUES (?, ?)", process.pid, process.started)
 

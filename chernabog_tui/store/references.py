@@ -1,8 +1,6 @@
 """Reference packs: named sets of typed documents, with every version of each."""
 
-from dataclasses import dataclass
-
-from chernabog_tui.store.database import Database, Record
+from chernabog_tui.store.database import Record, Table
 
 _HEAD = "pack, name, number, type, run, at, length(CAST(text AS BLOB)) AS size"
 _LATEST = "number = (SELECT max(number) FROM documents WHERE pack = d.pack AND name = d.name)"
@@ -25,10 +23,7 @@ class Document(Version):
     text: str
 
 
-@dataclass(frozen=True)
-class References:
-    db: Database
-
+class References(Table):
     async def listing(self, pack: str | None = None) -> list[Version]:
         """The latest version of each document of one pack, or of all."""
         where = f"coalesce(pack = ?, 1) AND {_LATEST}"

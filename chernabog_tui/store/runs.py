@@ -1,11 +1,10 @@
 """Runs: one row for each attempt of a recipe on a work item."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypedDict, Unpack
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.store.database import Database, Record
+from chernabog_tui.store.database import Record, Table
 
 
 class Status(StrEnum):
@@ -118,10 +117,7 @@ class RunChanges(TypedDict, total=False):
     ended_at: float | None
 
 
-@dataclass(frozen=True)
-class Runs:
-    db: Database
-
+class Runs(Table):
     async def add(self, run: NewRun, now: float) -> RunRecord:
         columns = run.model_dump(include=set(NewRun.model_fields))
         async with self.db.transaction():

@@ -1,8 +1,6 @@
 """Where a person is in a session: the processes that have its conversation and worktree."""
 
-from dataclasses import dataclass
-
-from chernabog_tui.store.database import Database, Record
+from chernabog_tui.store.database import Record, Table
 from chernabog_tui.store.processes import ProcessRecord
 from chernabog_tui.store.sessions import SessionRecord
 
@@ -22,11 +20,8 @@ class Seat(Record):
     """The run can go on from what a person changes in the folder."""
 
 
-@dataclass(frozen=True)
-class Seats:
+class Seats(Table):
     """A seat is taken for as long as one of its processes lives, so no crash can keep it."""
-
-    db: Database
 
     async def add(self, repo: str, name: str, process: ProcessRecord) -> None:
         sql = "REPLACE INTO seats VALUES (?, ?, ?, ?)"

@@ -1,9 +1,8 @@
 """Conversations with agents, and what they cost."""
 
-from dataclasses import dataclass
 from typing import TypedDict, Unpack
 
-from chernabog_tui.store.database import Database, Record
+from chernabog_tui.store.database import Record, Table
 
 
 class SessionRecord(Record):
@@ -31,10 +30,7 @@ class SessionChanges(TypedDict, total=False):
     used_at: float
 
 
-@dataclass(frozen=True)
-class Sessions:
-    db: Database
-
+class Sessions(Table):
     async def find_or_add(self, repo: str, item: str, role: str, agent: str) -> SessionRecord:
         sql = (
             "INSERT INTO sessions (repo, item, role, agent) VALUES (?, ?, ?, ?) "

@@ -1,10 +1,8 @@
 """Single facts about this home."""
 
-from dataclasses import dataclass
-
 from pydantic import TypeAdapter
 
-from chernabog_tui.store.database import Database, Record
+from chernabog_tui.store.database import Record, Table
 
 
 class Allowance(Record):
@@ -16,13 +14,10 @@ class Allowance(Record):
     refusal: str = ""
 
 
-_ALLOWANCES = TypeAdapter(dict[str, Allowance])
+_ALLOWANCES = TypeAdapter(dict[str, Allowance], config={"defer_build": True})
 
 
-@dataclass(frozen=True)
-class Settings:
-    db: Database
-
+class Settings(Table):
     async def home_id(self) -> str:
         """Tells this home's claims from those of every other."""
         return await self._get("home") or ""

@@ -1,11 +1,10 @@
 """The journal: each step of each run, under its name."""
 
 import secrets
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypedDict, Unpack
 
-from chernabog_tui.store.database import Database, Record
+from chernabog_tui.store.database import Record, Table
 
 
 class StepKind(StrEnum):
@@ -58,10 +57,7 @@ class StepChanges(TypedDict, total=False):
     ended_at: float | None
 
 
-@dataclass(frozen=True)
-class Steps:
-    db: Database
-
+class Steps(Table):
     async def of(self, run: int) -> list[StepRecord]:
         return await self.db.all(StepRecord, "SELECT * FROM steps WHERE run = ? ORDER BY id", run)
 

@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from math import inf
 
-from chernabog_tui.store.database import Database, Record
+from chernabog_tui.store.database import Record, Table
 from chernabog_tui.store.inbox import EntryKind
 
 _ACTIVE_SINCE = "sum(ended_at IS NULL OR ended_at >= ?1)"
@@ -41,11 +40,8 @@ class Outcomes(Record):
     handed_over: int
 
 
-@dataclass(frozen=True)
-class Usage:
+class Usage(Table):
     """Each list has the dearest first."""
-
-    db: Database
 
     async def add_tokens(self, run: int, agent: str, count: int, now: float) -> None:
         await self.db.rows("INSERT INTO tokens VALUES (?, ?, ?, ?)", run, agent, now, count)

@@ -2,11 +2,10 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
 from pathlib import Path
-from typing import ClassVar
 
 from rich.text import Text
 from textual.app import App
@@ -22,10 +21,12 @@ from chernabog_tui.ui.leaving import Exit as Exit
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.themes import DARK, LIGHT, theme_named
 
+_HERE = Path(__file__).parent
+_FIRST_STYLES = (_HERE / "app.tcss", _HERE / "work" / "work.tcss")
+
 
 class ControlRoom(App[Exit | None], inherit_bindings=False):
     TITLE = "Chernabog"
-    CSS_PATH: ClassVar = sorted(Path(__file__).parent.rglob("*.tcss"))
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
 
@@ -68,14 +69,29 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
         self.theme = theme.name
         self.animation_level = "none"
 
-    async def on_mount(self) -> None:
+    async def on_load(self) -> None:
         try:
             store = await self._resources.enter_async_context(open_store(self._home.store))
         except UserError as error:
             self.exit(return_code=1, message=Text(str(error)))
-            return
-        await self.push_screen(frame := Frame(self._room_on(store)))
-        frame.call_after_refresh(self._after_first_frame)
+        else:
+            self._frame = Frame(self._room_on(store))
+
+    def get_default_screen(self) -> Frame:
+        self._read_styles(_FIRST_STYLES)  # under `CSS_PATH`, setting the theme parses them again
+        return self._frame
+
+    def on_mount(self) -> None:
+        self._frame.call_after_refresh(self._finish_launching)
+
+    def _finish_launching(self) -> None:
+        self._read_styles(sorted(_HERE.glob("*/*.tcss")))
+        self.update_styles(self)
+        self._after_first_frame()
+
+    def _read_styles(self, paths: Sequence[Path]) -> None:
+        self.stylesheet.read_all(paths)
+        self.stylesheet.parse()
 
     async def on_unmount(self) -> None:
         await self._resources.aclose()

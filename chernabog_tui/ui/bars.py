@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 from math import ceil
 
 from textual import events
@@ -159,11 +160,13 @@ def trust_offer(keymap: Keymap, repo: str, _: int) -> Content:
 
 
 def hint_row(keymap: Keymap, actions: Iterable[str]) -> Content:
-    def hint(action: str) -> Content:
-        text = content((keymap[action], Tone.KEY), (f" {ACTIONS[action].label}", Tone.MUTED))
-        return clickable(text, action)
+    return Content("  ").join(_hint(keymap, action) for action in actions if keymap.keys[action])
 
-    return Content("  ").join(hint(action) for action in actions if keymap.keys[action])
+
+@lru_cache(maxsize=128)
+def _hint(keymap: Keymap, action: str) -> Content:
+    text = content((keymap[action], Tone.KEY), (f" {ACTIONS[action].label}", Tone.MUTED))
+    return clickable(text, action)
 
 
 def footer(keymap: Keymap, situation: Situation, width: int) -> Content:
@@ -176,6 +179,8 @@ def footer(keymap: Keymap, situation: Situation, width: int) -> Content:
 
 @lru_cache(maxsize=32)
 def _fitted_hints(keymap: Keymap, offered: tuple[str, ...], width: int) -> Content:
-    while (row := hint_row(keymap, [*offered, "palette", "help"])).cell_length > width and offered:
-        offered = offered[:-1]
-    return row
+    always = ["palette", "help"]
+    room = width - hint_row(keymap, always).cell_length
+    keyed = [action for action in offered if keymap.keys[action]]
+    ends = accumulate(_hint(keymap, action).cell_length + 2 for action in keyed)
+    return hint_row(keymap, [*keyed[: sum(end <= room for end in ends)], *always])

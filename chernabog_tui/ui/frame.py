@@ -64,7 +64,7 @@ class Frame(Screen[None], inherit_bindings=False):
         await self._show(self.work)
         self.run_worker(self._watch_store())
         self.run_worker(self._watch_clock())
-        self.run_worker(greet_after_absences(self.app, self.room))
+        self.call_after_refresh(self.run_worker, partial(greet_after_absences, self.app, self.room))
 
     @property
     def view(self) -> View:

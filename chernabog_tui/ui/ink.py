@@ -1,13 +1,13 @@
 """Turning text into rows of cells in a theme's colours. All text is cleaned on its way through."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 from rich.cells import chop_cells
 from rich.console import Console, RenderableType
 from rich.segment import Segment
 from rich.style import Style
-from rich.syntax import ANSISyntaxTheme
 from rich.text import Text
 from rich.theme import Theme as RichTheme
 from textual.color import Color
@@ -15,6 +15,9 @@ from textual.strip import Strip
 
 from chernabog_tui.text import clean
 from chernabog_tui.ui.themes import THEMES, Span, Tone
+
+if TYPE_CHECKING:
+    from rich.syntax import SyntaxTheme
 
 TAB_SIZE = 4
 
@@ -54,9 +57,14 @@ class Ink:
         self._background = Color.parse(self._colours["background"])
         self.tint = cache(self._tint)
         self.styles = {tone: self._style(tone) for tone in Tone}
-        self.syntax = ANSISyntaxTheme({kind: self.styles[tone] for kind, tone in _SYNTAX.items()})
         markdown = {f"markdown.{name}": self.styles[tone] for name, tone in _MARKDOWN.items()}
         self._console = Console(theme=RichTheme(markdown), tab_size=TAB_SIZE, legacy_windows=False)
+
+    @cached_property
+    def syntax(self) -> "SyntaxTheme":
+        from rich.syntax import ANSISyntaxTheme  # it brings Pygments along
+
+        return ANSISyntaxTheme({kind: self.styles[tone] for kind, tone in _SYNTAX.items()})
 
     def _style(self, tone: Tone) -> Style:
         name, _, percent = tone.partition("$")[2].partition(" ")

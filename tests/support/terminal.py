@@ -13,7 +13,7 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.ui.app import ControlRoom
 ControlRoom(Home.locate()).run()
 """
-PRODUCT = "import runpy; runpy.run_module('chernabog_tui', run_name='__main__')"
+PRODUCT = "from chernabog_tui.cli import main; main()"
 NOTIFICATION = b"\x07\x1b]9;Chernabog: "
 
 

@@ -17,7 +17,7 @@ async def test_the_control_room_opens_with_the_digest_only_after_time_away(seed,
     async with visit(seed) as person:
         while await history.last_looked(READER) != NOW:
             await person.pilot.pause()
-        assert (len(person.app.screen_stack) > 2) == greeted
+        assert (len(person.app.screen_stack) > 1) == greeted
         if greeted:
             await person.sees("goals/a.md: done. [b]Met[/b].")
 

@@ -6,7 +6,6 @@ from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 from typing import Any
 
-from pygments.lexers import find_lexer_class_for_filename, get_lexer_by_name
 from rich.style import Style
 
 from chernabog_tui.ui.ink import Ink
@@ -45,9 +44,8 @@ class Colours:
         return passages
 
     def _lex(self, above: str, lines: Sequence[str]) -> Iterator[list[Style]]:
-        lexer = _lexer(PurePosixPath(self._path).name)
-        if not lexer and (script := _SCRIPT.match(self._above or self._lines.get(1, ""))):
-            lexer = get_lexer_by_name(script[1])
+        script = _SCRIPT.match(self._above or self._lines.get(1, ""))
+        lexer = _lexer(PurePosixPath(self._path).name, script[1] if script else None)
         lexed = [line if len(line) <= _LONGEST_COLOURED else "" for line in lines]
         source = above + "".join(f"{line}\n" for line in lexed)
         styles: list[Style] = []
@@ -61,6 +59,9 @@ class Colours:
 
 
 @lru_cache(maxsize=256)
-def _lexer(name: str) -> Any:
-    lexer = find_lexer_class_for_filename(name)
-    return lexer and lexer()
+def _lexer(name: str, interpreter: str | None) -> Any:
+    from pygments import lexers  # an edit that stays folded does without it
+
+    if lexer := lexers.find_lexer_class_for_filename(name):
+        return lexer()
+    return interpreter and lexers.get_lexer_by_name(interpreter)

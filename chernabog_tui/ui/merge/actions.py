@@ -1,15 +1,18 @@
 """The merge pane's part of the table of actions."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from chernabog_tui.ui import common
 from chernabog_tui.ui.action import Action, Place, Situation
-from chernabog_tui.ui.merge.resolution import Resolution
+
+if TYPE_CHECKING:
+    from chernabog_tui.ui.merge.resolution import Resolution
 
 
 @dataclass(frozen=True, kw_only=True)
 class MergeSituation(Situation):
-    file: Resolution
+    file: "Resolution"
     files: int
 
 

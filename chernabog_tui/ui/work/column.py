@@ -8,10 +8,12 @@ from rich.style import Style
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
-from textual.geometry import Size
+from textual.geometry import NULL_OFFSET, NULL_SPACING, Region, Size
+from textual.layout import Layout, WidgetPlacement
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.widget import Widget
 
 from chernabog_tui.ui.bars import content
 from chernabog_tui.ui.ink import ink_for
@@ -150,24 +152,46 @@ class RowList(ScrollView, can_focus=False):
             self.post_message(self.Picked(self.rows[index]))
 
 
+@dataclass(frozen=True)
+class _Sharing(Layout):
+    """As a layout, it has the lists at their heights in the frame that first shows them."""
+
+    counts: Mapping[Section, int]
+    browsing: bool = False
+
+    def arrange(
+        self, parent: Widget, children: list[Widget], size: Size, greedy: bool = True
+    ) -> list[WidgetPlacement]:
+        shares = share_height(self.counts, size.height - _BORDERS * len(Section), self.browsing)
+        placements, top = [], 0
+        for child, share in zip(children, shares.values(), strict=False):
+            region = Region(0, top, size.width, share + _BORDERS)
+            placements.append(WidgetPlacement(region, NULL_OFFSET, NULL_SPACING, child))
+            top = region.bottom
+        return placements
+
+
 class Column(Vertical):
     def __init__(self, keymap: Keymap) -> None:
         super().__init__()
         self.lists = {section: RowList(section, keymap) for section in Section}
-        self._browsing = False
+        self._sharing = _Sharing(dict.fromkeys(Section, 0))
 
     def compose(self) -> ComposeResult:
         yield from self.lists.values()
+
+    @property
+    def layout(self) -> Layout:
+        return self._sharing
 
     def show(self, rows: Sequence[Row], look: Look) -> None:
         for section, widget in self.lists.items():
             widget.show([row for row in rows if row.section is section], look)
         finished = self.lists[Section.FINISHED].rows
-        self._browsing = look.filtered or any(row.key == look.selected for row in finished)
-        self.on_resize()
-
-    def on_resize(self) -> None:
-        counts = {section: len(widget.rows) for section, widget in self.lists.items()}
-        height = self.size.height - _BORDERS * len(counts)
-        for section, share in share_height(counts, height, self._browsing).items():
-            self.lists[section].styles.height = share + _BORDERS
+        sharing = _Sharing(
+            {section: len(widget.rows) for section, widget in self.lists.items()},
+            look.filtered or any(row.key == look.selected for row in finished),
+        )
+        if sharing != self._sharing:
+            self._sharing = sharing
+            self.refresh(layout=True)

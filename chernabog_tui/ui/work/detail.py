@@ -1,50 +1,52 @@
 """The right pane: the selection's title, its strip of steps, and a pager for each tab."""
 
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, TypeVar
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
+from textual.widget import Widget
 
 from chernabog_tui.clock import brief
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.bars import Bar, content, tab_names, tab_rule
-from chernabog_tui.ui.graph.pane import RunDrawing
 from chernabog_tui.ui.ink import ink_for
 from chernabog_tui.ui.pager.blocks import GAP, Document, remark
 from chernabog_tui.ui.pager.view import Pager
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.themes import Tone
 from chernabog_tui.ui.work import pages
-from chernabog_tui.ui.work.change import ChangePane
 from chernabog_tui.ui.work.find import Find, Marked
 from chernabog_tui.ui.work.marks import step_mark
 from chernabog_tui.ui.work.selection import Selection, Tab
 from chernabog_tui.ui.work.session import Session
 from chernabog_tui.ui.work.tell import Tell
 
+if TYPE_CHECKING:
+    from chernabog_tui.ui.graph.pane import RunDrawing
+    from chernabog_tui.ui.work.change import ChangePane
+
+W = TypeVar("W", bound=Widget)
+
 _STANDING = "standing"
 _TITLE_MARGINS = 4
 
 
 class Detail(Vertical):
+    """To keep the launch quick, a tab other than the session is made when it is first wanted."""
+
     def __init__(self, room: Room) -> None:
         super().__init__()
         self.selection: Selection | None = None
         self.tab = self._preferred = Tab.SESSION
-        self.change = ChangePane(room.home)
-        self.graph = RunDrawing()
         self.tell, self.find = Tell(room), Find()
         self._found: tuple[int, str] | None = None
         self._room = room
-        self._pagers = {
-            Tab.SESSION: Pager(tail=True),
-            Tab.DIFF: self.change,
-            Tab.CHECKS: Pager(),
-            Tab.STEPS: Pager(),
-            Tab.ISSUE: Pager(),
-        }
-        self._blank = Pager()
+        self._talk = Pager(tail=True)
+        self._pages: dict[Tab | None, Pager] = {}
+        """The tabs that are a plain page, and under None the page for no selection."""
+        self._panes: list[Widget] = [self._talk]
         self._strip, self._tabs, self._rule = Bar(), Bar(), Bar()
         self._session: Session | None = None
         self._session_of: int | None = None
@@ -52,8 +54,30 @@ class Detail(Vertical):
         self._titles: object = None
 
     def compose(self) -> ComposeResult:
-        yield from (self._strip, self._tabs, self._rule, *self._pagers.values(), self._blank)
-        yield from (self.graph, self.tell, self.find)
+        yield from (self._strip, self._tabs, self._rule, self._talk, self.tell, self.find)
+
+    @cached_property
+    def change(self) -> "ChangePane":
+        from chernabog_tui.ui.work.change import ChangePane
+
+        return self._added(ChangePane(self._room.home))
+
+    @cached_property
+    def graph(self) -> "RunDrawing":
+        from chernabog_tui.ui.graph.pane import RunDrawing
+
+        return self._added(RunDrawing())
+
+    def _page(self, tab: Tab | None) -> Pager:
+        if tab not in self._pages:
+            self._pages[tab] = self._added(Pager())
+        return self._pages[tab]
+
+    def _added(self, pane: W) -> W:
+        pane.display = False
+        self._panes.append(pane)
+        self.mount(pane, before=self.tell)
+        return pane
 
     @property
     def on_the_drawing(self) -> bool:
@@ -61,13 +85,19 @@ class Detail(Vertical):
 
     @property
     def pager(self) -> Pager:
-        if self.on_the_drawing:
-            return self.graph.page
-        return self._pagers[self.tab] if self.selection else self._blank
+        match tab := self.tab if self.selection else None:
+            case Tab.GRAPH:
+                return self.graph.page
+            case Tab.SESSION:
+                return self._talk
+            case Tab.DIFF:
+                return self.change
+            case _:
+                return self._page(tab)
 
     def show_nothing(self, page: Document) -> None:
         self.selection = None
-        self._blank.show(page)
+        self.pager.show(page)
 
     def show(self, selection: Selection, *, followed: bool) -> None:
         """`followed` when the person didn't move: their work did, or nothing has."""
@@ -80,13 +110,12 @@ class Detail(Vertical):
                 self.tab = (
                     Tab.SESSION if row.entry else Tab.ISSUE if row.queued else self._preferred
                 )
-            session = self._pagers[Tab.SESSION]
             if not followed:
                 self._session = None
-                for tab in (Tab.CHECKS, Tab.STEPS, Tab.ISSUE):
-                    self._pagers[tab].start_over()
-            elif session.following:
-                session.follow(_STANDING)
+                for page in self._pages.values():
+                    page.start_over()
+            elif self._talk.following:
+                self._talk.follow(_STANDING)
         if selection.drawing and not self._tab_is_chosen:
             self.tab = Tab.GRAPH
         elif self.tab not in selection.tabs:
@@ -95,7 +124,8 @@ class Detail(Vertical):
     def open_tab(self, tab: Tab) -> None:
         self.tab = self._preferred = tab
         self._tab_is_chosen = True
-        self.change.expire()
+        if tab is Tab.DIFF:
+            self.change.expire()
         self.draw()
 
     def turn_tab(self, direction: int) -> None:
@@ -111,11 +141,11 @@ class Detail(Vertical):
 
     def draw(self) -> None:
         selection, now = self.selection, self._room.clock()
-        for pager in (*self._pagers.values(), self._blank):
-            pager.display = pager is self.pager
+        shown = self.graph if self.on_the_drawing else self.pager
+        for pane in self._panes:
+            pane.display = pane is shown
         for bar in (self._strip, self._tabs, self._rule):
             bar.display = selection is not None
-        self.graph.display = self.on_the_drawing
         self.find.display = self.find.typing
         talks = selection and self.tab in (Tab.SESSION, Tab.GRAPH) and not self.find.typing
         self.tell.show(selection.row.run if selection and talks else None)
@@ -191,7 +221,7 @@ class Detail(Vertical):
         shown = self._session_of and self._room.home.transcript(self._session_of)
         if not (self.selection and self._session and event.path == shown):
             return
-        key, pager = self._session.open_at(event.offset), self._pagers[Tab.SESSION]
+        key, pager = self._session.open_at(event.offset), self._talk
         self._found, pager.following = (key, event.words), False
         self._draw_session(self.selection)
         if isinstance(marked := pager.blocks.get(key), Marked):

@@ -4,7 +4,6 @@ from collections.abc import Hashable
 from pathlib import Path
 
 from chernabog_tui.clock import brief
-from chernabog_tui.config.repo import CAIRN, FOLDER
 from chernabog_tui.store.board import CheckState, ItemView
 from chernabog_tui.store.inbox import Entry, EntryKind
 from chernabog_tui.store.runs import RunRecord
@@ -199,6 +198,8 @@ def issue_page(selection: Selection, keymap: Keymap) -> Document:
 
 def welcome_page(keymap: Keymap, here: str | None, checkout: Path | None) -> Document:
     """`here` is the repo that the person is in."""
+    from chernabog_tui.config.repo import CAIRN, FOLDER
+
     if not here:
         set_up = "Quit with {quit}, and run `chernabog` in its checkout."
     elif checkout and any((checkout / folder).is_dir() for folder in (FOLDER, CAIRN)):

@@ -15,8 +15,6 @@ from chernabog_tui.store.transcript import (
     Transcript,
 )
 from chernabog_tui.text import one_line, plural
-from chernabog_tui.ui.diff.code import Code, tally
-from chernabog_tui.ui.diff.patch import dedented, parse_hunks
 from chernabog_tui.ui.pager.blocks import GAP, Block, Fold, Heading, Markdown, Verbatim, remark
 from chernabog_tui.ui.themes import Spans, Tone
 from chernabog_tui.ui.work.marks import duration
@@ -159,8 +157,18 @@ def _block(event: Event, result: ToolResult | None) -> Block:
             return Verbatim(text)
 
 
-def _call(call: ToolCall, result: ToolResult | None) -> Fold:
+def _edit(call: ToolCall) -> tuple[list[Block], Spans]:
+    """Its hunks, and how many lines they add and remove."""
+    from chernabog_tui.ui.diff.code import Code, tally  # a launch may show no edit
+    from chernabog_tui.ui.diff.patch import dedented, parse_hunks
+
     hunks = [dedented(hunk) for hunk in parse_hunks(call.diff)]
+    blocks = [block for hunk in hunks for block in (remark("⋯"), Code(call.target, hunk))]
+    return list(blocks[1:]), tally(hunks)
+
+
+def _call(call: ToolCall, result: ToolResult | None) -> Fold:
+    hunks, tally = _edit(call) if call.diff else ([], ())
     failed = result is not None and not result.ok
     said = result.text if result and (failed or not hunks) else ""
     body: list[Block] = []
@@ -168,14 +176,13 @@ def _call(call: ToolCall, result: ToolResult | None) -> Fold:
         body.append(Verbatim(call.target, Tone.NAME))  # the row may have had to cut it short
     if call.detail:
         body.append(Verbatim(call.detail, Tone.MUTED))
-    for hunk in hunks:
-        body += [*([remark("⋯")] if hunk is not hunks[0] else []), Code(call.target, hunk)]
+    body += hunks
     if said.strip():
         body.append(Verbatim(said))
 
     outcome: Spans
     if hunks and not failed:
-        outcome = tally(hunks)
+        outcome = tally
     elif result is None:
         outcome = (("…", Tone.ACTIVE),)
     else:

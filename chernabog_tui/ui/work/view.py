@@ -18,7 +18,6 @@ from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.terminal import editor_command, shell_command
 from chernabog_tui.ui.toasts import warn
 from chernabog_tui.ui.view import NARROW, POLL_SECONDS, Handler, View
-from chernabog_tui.ui.wall.view import WallView
 from chernabog_tui.ui.work import errands, pages
 from chernabog_tui.ui.work.actions import WORK, WorkSituation
 from chernabog_tui.ui.work.column import Column, Look, RowList
@@ -26,12 +25,12 @@ from chernabog_tui.ui.work.cursor import Cursor
 from chernabog_tui.ui.work.detail import Detail
 from chernabog_tui.ui.work.line import InputLine
 from chernabog_tui.ui.work.listing import read_rows
-from chernabog_tui.ui.work.orders import Orders
 from chernabog_tui.ui.work.rows import Row, row_behind
 from chernabog_tui.ui.work.search import Search
 from chernabog_tui.ui.work.selection import Selection, Tab, read_selection
 
 if TYPE_CHECKING:
+    from chernabog_tui.ui.work.orders import Orders
     from chernabog_tui.ui.work.visits import Visits
 
 
@@ -44,7 +43,6 @@ class WorkView(View):
         self.cursor = Cursor()
         self.column, self.detail = Column(room.keymap), Detail(room)
         self._search = Search()
-        self._orders = Orders(self, room)
         self._zoomed = False
 
     def compose(self) -> ComposeResult:
@@ -168,6 +166,12 @@ class WorkView(View):
         return handlers
 
     @cached_property
+    def _orders(self) -> "Orders":
+        from chernabog_tui.ui.work.orders import Orders  # it brings the forms along
+
+        return Orders(self, self.room)
+
+    @cached_property
     def _visits(self) -> "Visits":
         from chernabog_tui.ui.work.visits import Visits  # it brings the agents' code along
 
@@ -243,6 +247,8 @@ class WorkView(View):
             self.cursor.go_in()
 
     async def _open_wall(self) -> None:
+        from chernabog_tui.ui.wall.view import WallView
+
         run = self.cursor.row and self.cursor.row.run
         await self.open(WallView(self.room, run.id if run else None, self._go_to_run))
 
