@@ -179,6 +179,11 @@ def test_any_text_stays_inside_its_box(title):
     assert not set("".join(lines)) & set("\x1b\n\t\u202e")
 
 
+def test_a_note_that_no_run_changes_is_shown_whole():
+    _, rows = drawn(Drawing(nodes=[Node(id="a", title="a", note="skill explain-symbol")]))
+    assert "skill explain-symbol" in "".join(text_of(rows))
+
+
 def test_a_thousand_nodes_that_all_feed_the_last_share_one_line():
     names = [str(n) for n in range(1000)]
     edges = [Edge(source=a, target=b) for a, b in pairwise(names)]

@@ -71,8 +71,13 @@ class Shape:
 
 
 def _note_room(node: Node) -> int:
-    """Not its length, which changes with its state. An issue's tells of its PR, layer and hold."""
-    return LONG_NOTE if node.item else SHORT_NOTE if node.note else 0
+    """Not its length, where a run changes that. An issue's tells of its PR, layer and hold."""
+    if node.item:
+        return LONG_NOTE
+    if not node.note:
+        return 0
+    fixed = 0 if node.step or node.run else cell_len(node.note)
+    return max(SHORT_NOTE, min(fixed, LONG_NOTE - 1))
 
 
 @dataclass(frozen=True)
