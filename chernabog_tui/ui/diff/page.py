@@ -24,6 +24,7 @@ class FileHead:
     number: str
     """Such as `2/5`. Empty for the only file."""
     tally: Spans
+    noun: str = "file"
 
     def draw(self, ink: Ink, width: int) -> Sequence[Strip]:
         end = (*self.tally, (f"  {self.number}" if self.number else "", Tone.MUTED))
@@ -35,7 +36,7 @@ class FileHead:
 
     def pinned(self, hunk: str, ink: Ink, width: int) -> Strip:
         """In one row, for when it has scrolled out of view."""
-        parts = (f"{what} {n}" for what, n in (("hunk", hunk), ("file", self.number)) if n)
+        parts = (f"{what} {n}" for what, n in (("hunk", hunk), (self.noun, self.number)) if n)
         end = ink.line((" " + " · ".join(parts), Tone.MUTED))
         name = ink.ends(_name(self.path, self.note), (), max(1, width - end.cell_length))
         return _banded(Strip.join([name, end]), ink, width)
@@ -66,13 +67,18 @@ def contents(files: Sequence[FileDiff]) -> list[Block]:
 
 
 def diff_page(
-    files: Sequence[FileDiff], notes: Sequence[Block] = (), *, side_by_side: bool
+    files: Sequence[FileDiff],
+    notes: Sequence[Block] = (),
+    noun: str = "file",
+    *,
+    side_by_side: bool,
 ) -> Document:
+    """`noun` is what each of `files` is counted as."""
     blocks: dict[Hashable, Block] = dict(enumerate(notes))
     if len(files) > 1:
         blocks |= {"gap": GAP} if blocks else {}
         total = tally([hunk for file in files for hunk in file.hunks])
-        blocks["total"] = Words(((plural(len(files), "file") + "  ", Tone.MUTED), *total))
+        blocks["total"] = Words(((plural(len(files), noun) + "  ", Tone.MUTED), *total))
     for position, file in enumerate(files, 1):
         # A file that became a link, or the reverse, is in a patch twice.
         name = (file.path, file.note)
@@ -82,7 +88,8 @@ def diff_page(
         old = max((line.old or 0 for line in lines), default=0)
         new = max((line.new or 0 for line in lines), default=0)
         number = f"{position}/{len(files)}" if len(files) > 1 else ""
-        blocks[name] = FileHead(file.path, file.note, number, tally(file.hunks) if lines else ())
+        changed = tally(file.hunks) if lines else ()
+        blocks[name] = FileHead(file.path, file.note, number, changed, noun)
         # A new or deleted file has only one side.
         paired = Layout.SIDE_BY_SIDE if side_by_side else Layout.UNIFIED
         layout = paired if old and new else Layout.NEW if new else Layout.OLD

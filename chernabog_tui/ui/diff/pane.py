@@ -20,7 +20,7 @@ _LEAST_FOR_TWO_SIDES = 60
 class DiffPane(Pager):
     def __init__(self) -> None:
         super().__init__()
-        self._shown: tuple[Sequence[FileDiff], Sequence[Block]] = (), ()
+        self._shown: tuple[Sequence[FileDiff], Sequence[Block], str] = (), (), ""
         self._page: object = None
         self._wish: bool | None = None
         self._paired = False
@@ -33,8 +33,10 @@ class DiffPane(Pager):
             return self.text_width >= WIDE
         return self._wish and self.text_width >= _LEAST_FOR_TWO_SIDES
 
-    def show_files(self, files: Sequence[FileDiff], notes: Sequence[Block] = ()) -> None:
-        self._shown = files, notes
+    def show_files(
+        self, files: Sequence[FileDiff], notes: Sequence[Block] = (), noun: str = "file"
+    ) -> None:
+        self._shown = files, notes, noun
         self._make_page()
         self.lay_out()
 

@@ -128,7 +128,7 @@ class ItemDetail(Vertical):
         if isinstance(found, Execution):
             self.pane.show(execution_page(found, self._room.keymap))
         else:
-            self.pane.show_files(diffs, self._page(item, found, files))
+            self.pane.show_files(diffs, self._page(item, found, files), noun="version")
 
     async def _diffs(self, versions: Sequence[Version]) -> list[FileDiff]:
         return [
