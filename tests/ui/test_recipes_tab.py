@@ -130,6 +130,15 @@ async def test_a_repo_with_only_cairn_recipes_needs_no_init(seed, tmp_path):
         await person.until(lambda: isinstance(person.app.screen.view, EditorView))
 
 
+async def test_docs_that_are_no_web_page_say_where_they_are(seed, tmp_path):
+    enrolled_checkout(seed.home, tmp_path / "app").init([])
+    async with visit(seed) as person:
+        await person.press("2")
+        await person.sees("docs/recipes.md#implement")
+        await person.press("o")
+        await person.sees("Its docs are not on the web")
+
+
 async def test_a_repo_that_waits_for_trust_is_pointed_to_its_key(seed):
     enrolment.enroll(seed.home, REPO, None, {"alice": ["review"]})
     await seed.repo(problem="Nothing new starts until `chernabog trust`.")

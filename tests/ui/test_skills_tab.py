@@ -6,6 +6,7 @@ from zipfile import ZipFile
 import pytest
 
 from chernabog_tui.packages.package import built_in
+from chernabog_tui.skills import packs
 from chernabog_tui.skills.order import Order
 from chernabog_tui.store.board import EngineView
 from chernabog_tui.ui.app import ControlRoom
@@ -65,11 +66,19 @@ async def test_the_wizard_holds_a_person_until_the_context_will_do(seed, tmp_pat
         await person.press("e", "{", "enter", "enter")
         await person.sees("The overrides have a fault")
         await person.press("e", "ctrl+u", "enter", "enter")
-        await person.sees("Nothing speaks against it", "$5 a run, $50 a day")
+        await person.sees("✓ Ready.", "$5 a run, $50 a day")
         await person.press("enter")
         order = Order.model_validate_json((await person.reply("No.", ok=False)).given)
         await person.sees("Nothing was spent")
     assert (order.symbols, order.mode) == (("app.py:f0", "app.py:f7"), "unified")
+
+
+async def test_a_history_counts_versions(seed, tmp_path):
+    for text in ("One.\n", "Two.\n"):
+        await packs.put(seed.store, "notes", "a.md", text, NOW)
+    async with visit(seed, **in_checkout(make_repo(tmp_path / "app", DOCUMENT))) as person:
+        await open_tab(person, "tab", "tab", "j", "d")
+        await person.sees("2 versions  +2 −1")
 
 
 @pytest.mark.slow

@@ -1,8 +1,7 @@
 """A question over the diff that it is about."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
@@ -14,7 +13,9 @@ from chernabog_tui.ui.diff.pane import DiffPane
 from chernabog_tui.ui.diff.patch import parse_patch
 from chernabog_tui.ui.keymap import Keymap
 from chernabog_tui.ui.pager.blocks import Block
+from chernabog_tui.ui.proposal.actions import PROPOSAL
 from chernabog_tui.ui.themes import Tone
+from chernabog_tui.ui.view import Handler, moves
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,6 @@ class ProposalPane(Vertical):
     def on_mount(self) -> None:
         self._diff.show_files(parse_patch(self._proposal.patch), self._proposal.notes)
 
-    def handlers(self) -> dict[str, Callable[[], None]]:
-        diff = self._diff
-        return diff.handlers() | {
-            "down": partial(diff.scroll_rows, 1),
-            "up": partial(diff.scroll_rows, -1),
-            "page-down": partial(diff.scroll_pages, 1),
-            "page-up": partial(diff.scroll_pages, -1),
-            "top": partial(diff.scroll_to_edge, -1),
-            "bottom": partial(diff.scroll_to_edge, 1),
-        }
+    def handlers(self) -> dict[str, Handler]:
+        every = {**self._diff.handlers(), **moves(self._diff, beside=self._diff)}
+        return {action: every[action] for action in every.keys() & PROPOSAL.actions.keys()}

@@ -137,10 +137,11 @@ def _files(now: RecipesSituation) -> str | None:
 
 
 def _link(now: RecipesSituation) -> str | None:
-    docs = now.row.docs if now.row else ""
-    if docs.startswith(("https://", "http://")):
+    if not (now.row and now.row.docs):
+        return "It names no docs."
+    if now.row.docs.startswith(("https://", "http://")):
         return None
-    return "Its docs are a file of its project, not a web page." if docs else "It names no docs."
+    return "Its docs are not on the web. About names their file, in its package's source."
 
 
 def _conflicts(now: RecipesSituation) -> str | None:

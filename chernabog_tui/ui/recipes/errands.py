@@ -106,7 +106,9 @@ class Errands:
 
         spec = Field("Package", "acme-recipes, or acme-recipes>=1.2", self._typed[0])
         source = Field(
-            "From", "An index's URL or a folder of wheels. Else uv's own", self._typed[1]
+            "From",
+            "An index's URL or a folder of wheels. Empty: uv's default index",
+            self._typed[1],
         )
         self._view.app.push_screen(Ask("Install a package", "install", install, spec, source))
 

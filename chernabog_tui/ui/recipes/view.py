@@ -5,7 +5,6 @@ from functools import partial
 
 from textual import events, on
 from textual.app import ComposeResult
-from textual.containers import Horizontal
 
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.action import Situation
@@ -15,9 +14,10 @@ from chernabog_tui.ui.recipes.detail import RecipeDetail
 from chernabog_tui.ui.recipes.errands import Errands
 from chernabog_tui.ui.recipes.listing import RecipeList
 from chernabog_tui.ui.recipes.lookout import Lookout
+from chernabog_tui.ui.recipes.sides import Sides
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.themes import Tone
-from chernabog_tui.ui.view import CLOCK_SECONDS, NARROW, Handler, View, moves
+from chernabog_tui.ui.view import CLOCK_SECONDS, Handler, View, moves
 
 
 class RecipesView(View):
@@ -30,10 +30,10 @@ class RecipesView(View):
         self._errands = Errands(self, self.lookout, self.detail)
         self._band = Band()
         self._doing = Bar(id="doing")
-        self._inside = self._zoomed = False
+        self._sides = Sides(self.list, self.detail)
 
     def compose(self) -> ComposeResult:
-        yield from (self._band, Horizontal(self.list, self.detail), self._doing)
+        yield from (self._band, self._sides, self._doing)
 
     async def attend(self) -> None:
         while True:
@@ -65,12 +65,7 @@ class RecipesView(View):
         self._band.show(self.room.keymap.hint(step, Tone.PLAIN) if step else ())
         self._doing.show(lambda _: content((f"◐ {job.title}…" if job else "", Tone.ACTIVE)))
         self._doing.display = job is not None
-        one_side = self._zoomed or self.app.size.width < NARROW
-        self.set_class(one_side, "-one-side")
-        self.list.display = not (one_side and self._inside)
-        self.detail.display = self._inside or not one_side
-        self.list.set_class(not self._inside, "-active")
-        self.detail.set_class(self._inside, "-active")
+        self._sides.draw()
         self.list.enter(True)
         if (title := content((one_line(self._title), ""))).markup != self.list.border_title:
             self.list.border_title = title
@@ -84,7 +79,8 @@ class RecipesView(View):
         return f"{site.name} · {sites.index(site) + 1}/{len(sites)}" if sites[1:] else site.name
 
     def handlers(self) -> dict[str, Handler]:
-        detail, pane = self.detail, self.detail.pane if self._inside else self.list
+        detail, sides = self.detail, self._sides
+        pane = detail.pane if sides.inside else self.list
         return {
             **self._errands.handlers(self.list.row),
             **detail.pane.handlers(),
@@ -93,10 +89,8 @@ class RecipesView(View):
             **moves(pane, beside=detail.pane),
             "next-tab": partial(detail.turn_tab, 1),
             "previous-tab": partial(detail.turn_tab, -1),
-            **dict.fromkeys(("next-pane", "previous-pane"), partial(self._go, not self._inside)),
-            **dict.fromkeys(("enter", "right"), partial(self._go, inside=True)),
-            **dict.fromkeys(("back", "left"), self._back),
-            "zoom": self._zoom,
+            **dict.fromkeys(("next-pane", "previous-pane"), partial(sides.go, not sides.inside)),
+            **sides.handlers(),
         }
 
     async def act(self, action: str) -> None:
@@ -105,21 +99,12 @@ class RecipesView(View):
         if self.list.selected != selected:
             self.detail.leave_report()
 
-    def _go(self, inside: bool) -> None:
-        self._inside = inside
-
-    def _back(self) -> None:
-        self._inside, self._zoomed = self._inside and self._zoomed, False
-
-    def _zoom(self) -> None:
-        self._zoomed = not self._zoomed
-
     def _go_to_diff(self) -> None:
         row, detail = self.list.row, self.detail
         assert row
-        past_edits = not row.edits or (self._inside and detail.tab is Tab.EDITS)
+        past_edits = not row.edits or (self._sides.inside and detail.tab is Tab.EDITS)
         detail.tab = Tab.UPDATE if past_edits and row.upstream else Tab.EDITS
-        self._inside = True
+        self._sides.inside = True
 
     def _turn_repo(self) -> None:
         self.lookout.turn_site()
@@ -136,5 +121,5 @@ class RecipesView(View):
     def on_click(self, event: events.Click) -> None:
         if event.widget is self.list:
             self.detail.leave_report()
-        self._go(self.detail.region.contains_point(event.screen_offset))
+        self._sides.go_to(event.screen_offset)
         self.post_message(self.Changed())

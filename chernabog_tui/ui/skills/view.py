@@ -7,7 +7,6 @@ from pathlib import Path
 
 from textual import events, on
 from textual.app import ComposeResult
-from textual.containers import Horizontal
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.skills.library import ChainRow, Library
@@ -20,6 +19,7 @@ from chernabog_tui.ui.action import GO_TO_A_REPO, Situation
 from chernabog_tui.ui.bars import Band, Bar, content
 from chernabog_tui.ui.overview import Overview
 from chernabog_tui.ui.recipes.lookout import find_sites
+from chernabog_tui.ui.recipes.sides import Sides
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.skills.actions import SKILLS, Section, SkillsSituation
 from chernabog_tui.ui.skills.detail import ItemDetail, Tab
@@ -28,7 +28,7 @@ from chernabog_tui.ui.skills.items import Files, Items, Key, at_gates, read_file
 from chernabog_tui.ui.skills.listing import ItemList
 from chernabog_tui.ui.skills.wizard.view import WizardView
 from chernabog_tui.ui.themes import Spans, Tone
-from chernabog_tui.ui.view import CLOCK_SECONDS, NARROW, Handler, View, moves
+from chernabog_tui.ui.view import CLOCK_SECONDS, Handler, View, moves
 from chernabog_tui.ui.work.orders import Orders
 from chernabog_tui.ui.work.rows import Row, entry_row, run_row
 
@@ -45,10 +45,10 @@ class SkillsView(View):
         self._items = Items(room.store)
         self._orders, self._errands = Orders(self, room), Errands(self, self._look)
         self._band = Band()
-        self._inside = self._zoomed = False
+        self._sides = Sides(self.list, self.detail)
 
     def compose(self) -> ComposeResult:
-        yield from (self._band, Horizontal(self.list, self.detail))
+        yield from (self._band, self._sides)
 
     async def attend(self) -> None:
         while True:
@@ -120,21 +120,16 @@ class SkillsView(View):
             gate=detail.gate,
             checkouts=len(self._libraries),
             any_waiting=bool(self._other_gates),
-            on_fold=bool(detail.pane.fold if self._inside else self._fold),
+            on_fold=bool(detail.pane.fold if self._sides.inside else self._fold),
             on_diff=detail.on_diff,
             drafting=self._errands.drafting is not None,
         )
 
     def draw(self, situation: Situation) -> None:
         self._band.show(self._news)
-        one_side = self._zoomed or self.app.size.width < NARROW
-        self.set_class(one_side, "-one-side")
-        self.list.display = not (one_side and self._inside)
-        self.detail.display = self._inside or not one_side
-        self.list.set_class(not self._inside, "-active")
-        self.detail.set_class(self._inside, "-active")
+        self._sides.draw()
         self.list.enter(True)
-        self.detail.pane.enter(self._inside)
+        self.detail.pane.enter(self._sides.inside)
         title = content((one_line(self._libraries[0].repo) if self._libraries else "", ""))
         if title.markup != self.list.border_title:
             self.list.border_title = title
@@ -152,8 +147,8 @@ class SkillsView(View):
     def handlers(self) -> dict[str, Handler]:
         """The table's obstacles see to it that what each needs is there."""
         orders, errands, detail, item = self._orders, self._errands, self.detail, self.list.item
-        pane = detail.pane if self._inside else self.list
-        go_in = detail.pane.toggle if self._inside else partial(self._go, inside=True)
+        inside = self._sides.inside
+        pane = detail.pane if inside else self.list
         return {
             "approve": lambda: orders.decide(self._row, Decision.APPROVE),
             "reject": lambda: orders.reject(self._row),
@@ -171,7 +166,7 @@ class SkillsView(View):
             "edit-item": partial(errands.edit, item),
             "export": lambda: errands.export(item, self._root),
             "other-repo": self._turn_repo,
-            "fold": detail.pane.toggle if self._inside else self._toggle,
+            "fold": detail.pane.toggle if inside else self._toggle,
             "pack-diff": self._go_to_diff,
             **detail.pane.handlers(),
             **moves(pane, beside=detail.pane),
@@ -179,9 +174,8 @@ class SkillsView(View):
             "previous-tab": partial(detail.turn_tab, -1),
             "next-pane": partial(self._turn_section, 1),
             "previous-pane": partial(self._turn_section, -1),
-            **dict.fromkeys(("enter", "right"), go_in),
-            **dict.fromkeys(("back", "left"), self._back),
-            "zoom": self._zoom,
+            **self._sides.handlers(),
+            **(dict.fromkeys(("enter", "right"), detail.pane.toggle) if inside else {}),
         }
 
     @property
@@ -231,7 +225,7 @@ class SkillsView(View):
 
     async def _open_wizard(self) -> None:
         async def started(run: int) -> None:
-            self._inside, self.detail.tab = False, Tab.STEPS
+            self._sides.inside, self.detail.tab = False, Tab.STEPS
             await self._read_items(Key(Section.EXECUTIONS, (run,)))
 
         assert self._files
@@ -246,21 +240,12 @@ class SkillsView(View):
 
     def _go_to_diff(self) -> None:
         self.detail.open_diff()
-        self._inside = True
+        self._sides.inside = True
 
     def _turn_section(self, direction: int) -> None:
-        if not self._inside:
+        if not self._sides.inside:
             self.list.turn_section(direction)
-        self._inside = False
-
-    def _go(self, inside: bool) -> None:
-        self._inside = inside
-
-    def _back(self) -> None:
-        self._inside, self._zoomed = self._inside and self._zoomed, False
-
-    def _zoom(self) -> None:
-        self._zoomed = not self._zoomed
+        self._sides.inside = False
 
     @on(Bar.Clicked)
     def _tab_clicked(self, event: Bar.Clicked) -> None:
@@ -269,5 +254,5 @@ class SkillsView(View):
         self.run_worker(self._look(None))
 
     def on_click(self, event: events.Click) -> None:
-        self._go(self.detail.region.contains_point(event.screen_offset))
+        self._sides.go_to(event.screen_offset)
         self.run_worker(self._look(None))

@@ -78,7 +78,7 @@ def context_page(
         *(needed(kind, required=True) for kind in types.required),
         *(needed(kind, required=False) for kind in types.optional),
     ]
-    example = keymap.hint("None. Press {overrides}, and write such as ")
+    example = keymap.hint("None. Press {overrides} to write some, such as ")
     return [
         Heading("References"),
         *(references or [remark("The chain asks for none.")]),
@@ -106,11 +106,7 @@ def review_page(
     labels += [f"and {len(plan.symbols) - len(labels):,} more"] * (len(labels) < len(plan.symbols))
     runs = plural(len(plan.symbols) if plan.mode is Mode.BATCH else 1, "run")
     return [
-        Words(
-            keymap.hint(
-                f"✓ Nothing speaks against it. Press {{next-step}} to start {runs}.", Tone.GOOD
-            )
-        ),
+        Words(keymap.hint(f"✓ Ready. Press {{next-step}} to start {runs}.", Tone.GOOD)),
         GAP,
         fact("Recipe", plan.chain, (", as it is in your working copy" * from_checkout, Tone.MUTED)),
         fact("Mode", plan.mode, (f", {MODES[plan.mode]}", Tone.MUTED)),
