@@ -1,8 +1,10 @@
 """A step in which an agent works: within a slot, a budget and one lasting conversation."""
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel
@@ -16,6 +18,8 @@ from chernabog_tui.engine.permission import always_allowed, ask_permission
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.talk import Talk
 from chernabog_tui.engine.wait import until
+from chernabog_tui.errors import UserError
+from chernabog_tui.github.model import Pull
 from chernabog_tui.store.sessions import SessionRecord
 from chernabog_tui.store.steps import StepKind
 from chernabog_tui.store.transcript import Event, Notice, StepBegan
@@ -79,6 +83,7 @@ async def ask(
         dollars = await shared.budget.dollars_for(run.record)
         tokens = await shared.budget.tokens_for(run.record, agent)
         turn = await brief()
+        _refuse_a_forks_program(run, agent, turn)
         session = await _enter(run, role, turn)
         turn = replace(
             turn,
@@ -129,6 +134,20 @@ async def leave_for_a_person(run: LiveRun, role: str, turn: Turn) -> None:
     config = shared.config.agent(_agent_for(run, role))
     handle = session.handle or await shared.agents.reserve(config, turn)
     await shared.store.sessions.update(session.id, handle=handle, opening=turn.prompt)
+
+
+def _refuse_a_forks_program(run: LiveRun, agent: str, turn: Turn) -> None:
+    """An agent starts in the checkout, where `python3 agent.py` is whatever the fork put there."""
+    if not (isinstance(run.subject, Pull) and run.subject.from_fork):
+        return
+    config = run.shared.config.agent(agent)
+    for word in (*config.command, *config.interactive):
+        # Unlike Path's, this doesn't raise for a word that is too long to be a name.
+        if not Path(word).is_absolute() and os.path.isfile(turn.cwd / word):  # noqa: PTH113
+            raise UserError(
+                f"The agent's command names `{word}`, which here is a file from a fork. "
+                "Give its absolute path under `agents` in this machine's config.yaml, then retry."
+            )
 
 
 def _agent_for(run: LiveRun, role: str) -> str:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from chernabog_tui.engine.flow import Work, subject_of
 from chernabog_tui.rehearsal.server import Rules
 from tests.support.world import FIXED, PAIR, issue, open_world
 
@@ -192,3 +193,22 @@ async def test_a_pull_request_that_no_recipe_will_move_is_stalled_until_that_cha
         world.server.commit("maintainer", "main", {"file-1.txt": None})
         await world.until(world.queue)
         assert await world.inbox() == []
+
+
+@pytest.mark.slow
+async def test_an_agent_whose_program_a_fork_could_replace_is_not_started_on_it():
+    files = {"agent.sh": 'touch "$HOME/ran"\n'}
+    async with open_world(issues=[issue("auto:eligible")], files=files) as world:
+        await world.rest()
+        world.configure(agents={"default": {"kind": "command", "command": ["sh", "agent.sh"]}})
+        await world.restart()
+        # The local server has no forks, so the run is told that this comes from one.
+        (earlier,) = await world.runs("review")
+        pull = subject_of(earlier).model_copy(update={"from_fork": True})
+        work = Work("fork", pull, claim=earlier.claim)
+        await world.store.runs.add(work.as_run(world.repo, "review", earlier.persona), 0)
+        await world.tick()
+        await world.rest()
+
+        assert not (world.stage.folder / "ran").exists()
+        assert "`agent.sh`" in (await world.runs("review"))[1].reason
