@@ -9,20 +9,24 @@ from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.github.model import Issue, Item, Pull
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.sdk import branches, memory
+from chernabog_tui.sdk.markdown import outside_code
 from chernabog_tui.sdk.memory import Memory
 from chernabog_tui.text import clean, fenced, one_line
 from chernabog_tui.worktrees.worktree import Worktree
 
-# What a reader of the page doesn't see: HTML comments outside code, and Unicode's tag characters.
-_HIDDEN = re.compile(
-    r"(?P<code>^```[^`\n]*\n.*?^```|`[^`\n]+`)|<!--.*?(?:-->|\Z)",
-    re.DOTALL | re.MULTILINE,
-)
+_COMMENT = re.compile(r"<!--(?!-?>)")
 _TAGS = re.compile(r"[\U000e0000-\U000e007f]")
 
 
 def visible(text: str) -> str:
-    return _HIDDEN.sub(lambda match: match["code"] or "", _TAGS.sub("", clean(text)))
+    """Less what a reader of the page doesn't see: HTML comments, and Unicode's tag characters."""
+    text, shown, at = _TAGS.sub("", clean(text)), [], 0
+    for comment in outside_code(_COMMENT, text):
+        if comment.start() >= at:
+            shown.append(text[at : comment.start()])
+            end = text.find("-->", comment.end())
+            at = len(text) if end < 0 else end + len("-->")
+    return "".join([*shown, text[at:]])
 
 
 def as_data(text: str) -> str:

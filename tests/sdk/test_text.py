@@ -24,6 +24,10 @@ def test_nothing_in_a_text_can_close_its_fence(pieces):
         ("a<!-- never closed", "a"),
         ("a\U000e0041\U000e0042\x1b[8mb", "ab"),
         ("`<!-- shown -->`", "`<!-- shown -->`"),
+        ("\\`<!-- hidden -->`", "\\``"),
+        ("``a`<!-- shown -->b`c``<!-- hidden -->`", "``a`<!-- shown -->b`c```"),
+        ("<div>\n```\n<!-- hidden <!-- too -->\n```", "<div>\n```\n\n```"),
+        ("- ~~~\n  <!-- shown -->\n  ~~~", "- ~~~\n  <!-- shown -->\n  ~~~"),
         ("```html\r\n<!-- shown -->\r\n```", "```html\n<!-- shown -->\n```"),
     ],
 )
@@ -34,6 +38,11 @@ def test_a_prompt_has_only_what_a_reader_of_the_page_sees(text, seen):
 def test_an_agents_text_pings_nobody_and_its_code_is_left_alone():
     text = "@bob (@org/team), a@b.c, `@property`\n```\n@flow()\n```"
     assert outgoing.quiet(text) == text.replace("@bob", "@\u2060bob").replace("@org", "@\u2060org")
+
+
+@pytest.mark.parametrize("text", ["\\`@bob`", "<div>`@bob`", "`a\nb` @bob `c`", "&#64;bob"])
+def test_what_only_looks_like_code_pings_nobody_either(text):
+    assert outgoing.quiet(text) == text.replace("bob", "\u2060bob")
 
 
 def test_a_forks_branch_is_never_ours_whatever_it_is_called():
