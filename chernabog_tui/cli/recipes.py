@@ -1,6 +1,6 @@
 """Copying, importing, comparing and updating a repo's recipes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -10,24 +10,22 @@ import typer
 from chernabog_tui.bundles import stock
 from chernabog_tui.cli import authoring
 from chernabog_tui.cli.options import JsonOption, RepoOption
+from chernabog_tui.cli.recipe_rows import as_one_patch, row_json, row_named, say_rows
 from chernabog_tui.cli.terminal import (
     can_ask,
     in_store,
     say,
     say_json,
     say_patch,
-    say_table,
     split_list,
     warn,
 )
 from chernabog_tui.cli.workshop import choose_recipes, is_outside, shown_as, tell, workshop_for
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import FOLDER
-from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.errors import UserError
 from chernabog_tui.host.workshop import Workshop
-from chernabog_tui.packages.package import BUILT_IN, RecipeName
 from chernabog_tui.packages.state import State
-from chernabog_tui.packages.survey import Row, Survey
 from chernabog_tui.text import plural
 
 TITLE = "Recipes"
@@ -76,41 +74,14 @@ def list_recipes(
         if row.state is not State.AVAILABLE or row.full_name not in bundles
     ]
     if as_json:
-        say_json([_as_json(row) for row in (*rows, *machines.rows)])
+        say_json([row_json(row) for row in (*rows, *machines.rows)])
     else:
-        _say_rows(rows)
+        say_rows(rows)
         if found and found.can_upgrade:
             say(f"This repo pins SDK {found.sdk}. `chernabog recipes upgrade` moves it on.")
         say("\n" * bool(rows) + "This machine's bundles:")
-        _say_rows(machines.rows)
+        say_rows(machines.rows)
     warn(dict.fromkeys((*(found.problems if found else ()), *machines.problems)))
-
-
-def _say_rows(rows: Sequence[Row]) -> None:
-    say_table(((r.state.mark, _label(r), _notes(r), r.description) for r in rows), "")
-
-
-def _label(row: Row) -> str:
-    return shown_as(row) + (f" as {row.name}" if row.recipe not in ("", row.name) else "")
-
-
-def _notes(row: Row) -> str:
-    version = "" if row.package == BUILT_IN else row.version
-    if row.state is State.AVAILABLE:
-        return version
-    notes = (
-        version,
-        "engaged" if row.engaged else "not engaged",
-        "conflict" if row.conflicts else "edited" * row.edited,
-        row.update and f"update available ({row.update})",
-    )
-    return ", ".join(filter(None, notes))
-
-
-def _as_json(row: Row) -> dict[str, object]:
-    keys = ("name", "package", "state", "description", "docs", "engaged", "edited", "conflicts")
-    maybe = {key: getattr(row, key) or None for key in ("recipe", "version", "update")}
-    return {key: getattr(row, key) for key in keys} | maybe | {"machine": row.of_machine}
 
 
 @group.command()
@@ -183,30 +154,16 @@ def diff(
     else:
         (shop := workshop_for(repo)).require_set_up()
         found = shop.survey(look_ahead=upstream)
-    rows = [_row_named(found, name) for name in names] if names else found.rows
+    rows = [row_named(found, name) for name in names] if names else found.rows
     patches = {row.name: text for row in rows if (text := row.upstream if upstream else row.edits)}
     if as_json:
         say_json([{"name": name, "patch": text} for name, text in patches.items()])
     elif patches:
-        # Two recipes may share a file.
-        files = (
-            each
-            for text in patches.values()
-            for each in f"\n{text[:-1]}".split("\ndiff --git ")[1:]
-        )
-        say_patch("".join(f"diff --git {each}\n" for each in dict.fromkeys(files)))
+        say_patch(as_one_patch(patches.values()))
     elif not found.problems:
         say("An update would change no file." if upstream else "There are no edits.")
     if found.problems:
         raise UserError("\n".join(found.problems))
-
-
-def _row_named(found: Survey, name: str) -> Row:
-    rows = [row for row in found.rows if row.state is not State.AVAILABLE]
-    for row in rows:
-        if name == row.name or str(RecipeName.parse(name)) == row.full_name:
-            return row
-    raise UserError(f"This repo has no recipe `{name}`. {suggest(name, (r.name for r in rows))}")
 
 
 @group.command()

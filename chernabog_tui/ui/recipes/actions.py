@@ -141,7 +141,7 @@ def _link(now: RecipesSituation) -> str | None:
         return "It names no docs."
     if now.row.docs.startswith(("https://", "http://")):
         return None
-    return "Its docs are not on the web. About names their file, in its package's source."
+    return "Its docs are not on the web, but in its package's source. The About tab has the path."
 
 
 def _conflicts(now: RecipesSituation) -> str | None:
