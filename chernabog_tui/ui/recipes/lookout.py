@@ -94,7 +94,8 @@ class Lookout:
         shop, before = site.shop, self.stock or Stock()
         trusted = bool(await self._room.store.settings.trusted(site.name))
         stock = None
-        if shop and (stamp := await asyncio.to_thread(stamp_of, shop)) != before.stamp:
+        watched = (shop.home.switch, shop.folder) if shop else ()
+        if shop and (stamp := await asyncio.to_thread(stamp_of, *watched)) != before.stamp:
             stock = replace(await take_stock(shop, look_ahead=False), stamp=stamp)
         elif site.is_machine:
             found = await asyncio.to_thread(machine_stock.survey, self._room.home)

@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from chernabog_tui.config.machine import Enrolment
@@ -59,9 +60,10 @@ class Stock:
         return replace(self, rows=tuple(map(informed, self.rows)))
 
 
-def stamp_of(shop: Workshop) -> Stamp:
+def stamp_of(*places: Path) -> Stamp:
+    """Of these files, and of all that is in these folders. It blocks."""
     found = set()
-    for path in (shop.home.switch, *shop.folder.rglob("*")):
+    for path in chain.from_iterable(p.rglob("*") if p.is_dir() else [p] for p in places):
         with suppress(OSError):
             status = path.stat()
             found.add((path, status.st_mtime_ns, status.st_ctime_ns))

@@ -1,9 +1,7 @@
 """The rows of the tab's list: a checkout's skills and chains, the packs, and the executions."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
-from pathlib import Path
 
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
@@ -14,7 +12,7 @@ from chernabog_tui.store import Store
 from chernabog_tui.store.references import Version
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.ui.overview import Overview
-from chernabog_tui.ui.recipes.site import Stamp
+from chernabog_tui.ui.recipes.site import Stamp, stamp_of
 from chernabog_tui.ui.skills.actions import Section
 
 
@@ -68,24 +66,14 @@ class Files:
 def read_files(library: Library, before: Files) -> Files:
     """It blocks. Nothing is parsed again unless a file has changed."""
     machine = library.home.config_dir
-    if (
-        stamp := _stamp(library.root / FOLDER, machine / "skills", machine / "flows")
-    ) == before.stamp:
+    stamp = stamp_of(library.root / FOLDER, machine / "skills", machine / "flows")
+    if stamp == before.stamp:
         return before
     skills = tuple(library.skills())
     try:
         return Files(skills, tuple(library.chains()), stamp=stamp)
     except UserError as error:
         return Files(skills, problem=str(error), stamp=stamp)
-
-
-def _stamp(*folders: Path) -> Stamp:
-    found = set()
-    for path in (path for folder in folders for path in folder.rglob("*")):
-        with suppress(OSError):
-            status = path.stat()
-            found.add((path, status.st_mtime_ns, status.st_ctime_ns))
-    return frozenset(found)
 
 
 async def read_packs(store: Store) -> list[Pack]:
