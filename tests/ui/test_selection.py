@@ -114,6 +114,17 @@ async def test_the_filter_searches_repos_and_runs_too_old_to_be_listed(seed):
         await person.sees("Paginate")
 
 
+async def test_a_run_that_finishes_shows_after_older_ones_were_browsed(seed):
+    async with seed.store.transaction():
+        for number in range(1, 41):
+            await seed.run(number, "Chore", Status.DONE)
+    await seed.run(50, "Add search")
+    async with visit(seed) as person:
+        await person.press("f", "G", "f")
+        await seed.run(51, "Just done", Status.DONE)
+        await person.sees("Just done")
+
+
 @given(st.lists(st.integers(0, 300), min_size=4, max_size=4), st.integers(4, 90), st.booleans())
 def test_the_lists_fill_the_height_and_none_vanishes(counts, height, browsing):
     shares = share_height(dict(zip(Section, counts, strict=True)), height, browsing)

@@ -76,13 +76,12 @@ class Pager(ScrollView, can_focus=False):
             self.blocks = blocks
             self.lay_out()
 
-    def start_over(self) -> None:
-        """Forget the reader's place and folds: another document is coming."""
-        self.blocks, self._unfolded, self._cursor = {}, {}, None
-        self._all_unfolded = None
-        self.lay_out()
+    def start_over(self, blocks: Document | None = None, keep_in_view: Hashable = None) -> None:
+        """Forget the reader's place and folds, for another document."""
+        self.blocks, self._unfolded, self._cursor = blocks or {}, {}, None
+        self._all_unfolded, self._drawn, self._keys, self._tops = None, {}, [], [0]
         self._place(0)
-        self.follow()
+        self.follow(keep_in_view)
 
     def follow(self, keep_in_view: Hashable = None) -> None:
         """Stay at the tail, but not past the top of one block, until the reader scrolls."""
@@ -211,7 +210,7 @@ class Pager(ScrollView, can_focus=False):
         if width < 1 and self.blocks:
             return  # hidden: it gets a size, and so comes here again, when it is shown
         # The first block in view that is still there marks the place, should those above it change.
-        place = [(*self._at(y), y - self._view.start) for y in self._view]
+        place = [(*self._at(y), on_screen) for on_screen, y in enumerate(self._view)]
         before = self._drawn
         self._draw(width)
         self.virtual_size = Size(width, self._tops[-1])

@@ -81,6 +81,7 @@ class RowList(ScrollView, can_focus=False):
         self._keymap = keymap
         self._look = Look()
         self._painted: object = None
+        self._painting = ("", Style(), 0)
 
     def show(self, rows: Sequence[Row], look: Look) -> None:
         top, was_selected, was_at = self.scroll_offset.y, self._look.selected, self._selected_at
@@ -88,7 +89,9 @@ class RowList(ScrollView, can_focus=False):
         places = [(row.key, y) for y, row in enumerate(self.rows[top : in_view.stop])]
         self.rows, self._look = rows, look
         self.virtual_size = Size(0, len(rows))
-        if top:
+        if self.section is Section.FINISHED and was_at is not None and self._selected_at is None:
+            self._scroll(0)  # where the next run to finish will show
+        elif top:
             indexes = {row.key: index for index, row in enumerate(rows)}
             self._scroll(next((indexes[key] - y for key, y in places if key in indexes), top))
         if look.selected != was_selected or was_at is None or was_at in in_view:
@@ -112,8 +115,9 @@ class RowList(ScrollView, can_focus=False):
 
     def _paint(self) -> None:
         index, count, top = self._selected_at, len(self.rows), self.scroll_offset.y
-        cells = [self._cells(row) for row in self.rows[top : top + self.size.height]]
-        state = (cells, index, count, self.size, self._look.active, self._look.filtered)
+        size = self.size
+        cells = [self._cells(row, size.width) for row in self.rows[top : top + size.height]]
+        state = (cells, index, count, size, self._look.active, self._look.filtered)
         if state == self._painted:
             return
         self._painted = state
@@ -129,20 +133,25 @@ class RowList(ScrollView, can_focus=False):
         self.set_class(index is not None and self._look.active, "-active")
         self.refresh()
 
-    def _cells(self, row: Row) -> tuple[Spans, Spans]:
+    def _cells(self, row: Row, width: int) -> tuple[Spans, Spans]:
         repo = row.repo.partition("/")[2] if self._look.several_repos else ""
         number = repo + (f"#{row.item}" if row.item is not None else "")
         tone = Tone.MUTED if self.section is Section.FINISHED else Tone.PLAIN
-        note = row.note(self._look.now, roomy=self.size.width >= _ROOMY)
+        note = row.note(self._look.now, roomy=width >= _ROOMY)
         left = (row.mark, (f" {number} " if number else " ", Tone.MUTED), (row.title, tone))
         return left, ((note, Tone.MUTED),)
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._painting = self.app.theme, self.rich_style, self.size.width  # too dear for each line
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
         index, look = self.scroll_offset.y + y, self._look
-        line = partial(_line, self.app.theme, self.rich_style, self.size.width)
+        line, width = partial(_line, *self._painting), self._painting[-1]
         if index < len(self.rows):
             row = self.rows[index]
-            return line(*self._cells(row), look.active if row.key == look.selected else None)
+            active = look.active if row.key == look.selected else None
+            return line(*self._cells(row, width), active)
         hint = "No match. {back} clears." if look.filtered else _WHEN_EMPTY[self.section]
         return line(() if index else self._keymap.hint(hint), (), None)
 

@@ -195,12 +195,13 @@ class Detail(Vertical):
 
     def _draw_session(self, selection: Selection) -> None:
         run, pager = selection.session_run, self.pager
-        if self._session is None or self._session_of != (run and run.id):
+        if another := self._session is None or self._session_of != (run and run.id):
             self._session = Session(self._room.home.transcript(run.id)) if run else None
             self._session_of, self._found = run.id if run else None, None
-            pager.start_over()
-            pager.follow(_STANDING)
+            pager.following = True
         self._tail_only = self._is_glanced_at
+        # It would give the place in the tail that is drawn, and not in the session.
+        pager.styles.scrollbar_visibility = "hidden" if self._tail_only else "visible"
         rows = self.app.size.height if self._tail_only else None
         blocks = self._session.document(rows) if self._session else {}
         if not self.has_class("-active"):
@@ -209,7 +210,11 @@ class Detail(Vertical):
             blocks[key] = Marked(blocks[key], self._found[1])
         if standing := pages.standing(selection, self._room.keymap):
             blocks |= ({"gap": GAP} if blocks else {}) | {_STANDING: standing}
-        pager.show(blocks or {"empty": remark("The session shows here once an agent starts.")})
+        blocks = blocks or {"empty": remark("The session shows here once an agent starts.")}
+        if another:
+            pager.start_over(blocks, _STANDING)
+        else:
+            pager.show(blocks)
 
     def start_finding(self) -> None:
         assert self.selection and self.selection.session_run
