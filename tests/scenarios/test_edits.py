@@ -80,3 +80,14 @@ async def test_the_agent_goes_on_from_the_edits_of_whoever_requests_changes():
             "mine",
             "changed",
         ]
+
+
+@pytest.mark.slow
+async def test_an_edit_of_a_human_only_path_is_pushed_once_the_person_confirms_that_too():
+    async with open_world(issues=ELIGIBLE, config={"humanOnlyPaths": ["mine.txt"]}) as world:
+        (await folder_at_rest(world) / "mine.txt").write_text("mine")
+        for title in ("Merge", "Push your edits", "Push a change that only a person may make"):
+            assert (await world.inbox())[0].title.startswith(title)
+            await world.decide(Decision.APPROVE)
+            await world.rest()
+        assert world.file("mine.txt", "auto/issue-1") == "mine"

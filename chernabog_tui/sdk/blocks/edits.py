@@ -6,6 +6,7 @@ from pathlib import Path
 
 from chernabog_tui.engine import wait
 from chernabog_tui.engine.ending import Done, Superseded
+from chernabog_tui.engine.holding import STEPPED_IN
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.github.model import Pull
@@ -94,6 +95,7 @@ async def _push(run: Run[Pull]) -> None:
 
     await claim(run, id="claim-edits")
     await hybrid.give_leave(live)
+    await live.remember(run.subject.number, STEPPED_IN, "yes")  # if only with an editor
     await live.remember(run.subject.number, memory.EDITS_KEPT, run.subject.head)
     await live.journal.step("commit-edits", commit, None)  # before `install` can add to them
     tree = await prepare_worktree(run, id="prepare-edits")
