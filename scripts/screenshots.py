@@ -154,8 +154,7 @@ async def shoot(stage: Stage, folder: Path) -> None:
         stage.home, banner="REHEARSAL", repo=stage.server.repo, lasting=False, environ=stage.environ
     )
     async with app.run_test(size=SIZE) as pilot:
-        while not isinstance(app.screen, Frame):
-            await pilot.pause()
+        assert isinstance(app.screen, Frame)
         camera = Camera(pilot, app.screen, stage, folder)
         await shoot_work(camera)
         await shoot_plan(camera)

@@ -69,7 +69,7 @@ def _dispatch(arguments: list[str]) -> None:
 
         app(arguments, prog_name="chernabog")
     else:  # with nothing to parse, the launch spares loading the parser
-        gc.disable()  # until the first frame: loading makes many objects and little garbage
+        gc.disable()  # until it is on screen: loading makes many objects and little garbage
         from chernabog_tui.cli.control_room import open_control_room
 
         open_control_room()

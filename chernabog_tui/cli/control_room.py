@@ -48,7 +48,7 @@ def show(
     """Only a caller that acts on the `Exit` may name an `unenrolled` repo or a `lasting` home."""
     painted = threading.Event()
 
-    def after_first_frame() -> None:
+    def launched() -> None:
         gc.freeze()  # what is loaded by now stays, and need not be looked through again
         gc.set_threshold(10_000, 10, 100)  # by default, painting sets off a full pass every second
         gc.enable()
@@ -62,7 +62,7 @@ def show(
         environ=environ,
         unenrolled=unenrolled,
         lasting=lasting,
-        after_first_frame=after_first_frame,
+        launched=launched,
     )
     with ending_on_hangup(room), hosted_on_thread(home, environ, after=painted):
         result = room.run()

@@ -17,7 +17,7 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.store import open_store
 from chernabog_tui.ui.frame import Frame
 from chernabog_tui.ui.keymap import Keymap
-from chernabog_tui.ui.leaving import Exit as Exit
+from chernabog_tui.ui.room import Exit as Exit
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.themes import DARK, LIGHT, theme_named
 
@@ -41,7 +41,7 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
         lasting: bool = True,
         checkout: Path | None = None,
         environ: Mapping[str, str] = os.environ,
-        after_first_frame: Callable[[], None] = lambda: None,
+        launched: Callable[[], None] = lambda: None,
     ) -> None:
         """`Room` says what each argument means."""
         config = load_machine_config(home)
@@ -62,7 +62,7 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
             environ=environ,
         )
         self._home, self._chosen_theme = home, theme
-        self._after_first_frame = after_first_frame
+        self._launched = launched
         self._resources = AsyncExitStack()
         self.register_theme(DARK)
         self.register_theme(LIGHT)
@@ -82,12 +82,16 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
         return self._frame
 
     def on_mount(self) -> None:
-        self._frame.call_after_refresh(self._finish_launching)
+        self.run_worker(self._launch(self._frame))
 
-    def _finish_launching(self) -> None:
-        self._read_styles(sorted(_HERE.glob("*/*.tcss")))
-        self.update_styles(self)
-        self._after_first_frame()
+    async def _launch(self, frame: Frame) -> None:
+        """The first frame has the top bar and the lists. Keys wait for the rest."""
+        async with frame.room.turn:
+            await frame.wait_for_refresh()
+            self._read_styles(sorted(_HERE.glob("*/*.tcss")))
+            await frame.complete()
+        await frame.wait_for_refresh()
+        self._launched()
 
     def _read_styles(self, paths: Sequence[Path]) -> None:
         self.stylesheet.read_all(paths)

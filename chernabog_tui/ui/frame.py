@@ -1,7 +1,6 @@
 """The one screen: the bars around a view. It keeps up with the store and runs the actions."""
 
 import asyncio
-from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
 from os import getpid
@@ -12,21 +11,15 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 from textual.worker import Worker
 
-from chernabog_tui.store.commands import SetPaused, Tick
 from chernabog_tui.ui.action import Place, Situation
-from chernabog_tui.ui.actions import TABS, actions_in
-from chernabog_tui.ui.away import greet_after_absences
+from chernabog_tui.ui.actions import actions_in
 from chernabog_tui.ui.bars import Bar, footer, set_up_offer, top_bar, trust_offer
-from chernabog_tui.ui.dialogs.confirm import Confirm
-from chernabog_tui.ui.dialogs.palette import Palette
-from chernabog_tui.ui.dialogs.reader import Reader, help_page
-from chernabog_tui.ui.leaving import Exit, leave
 from chernabog_tui.ui.overview import Overview, read_overview
-from chernabog_tui.ui.problems import ProblemBand, problems_page
+from chernabog_tui.ui.problems import ProblemBand
 from chernabog_tui.ui.recipes.actions import RECIPES
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.terminal import announce
-from chernabog_tui.ui.toasts import send, warn
+from chernabog_tui.ui.toasts import warn
 from chernabog_tui.ui.view import CLOCK_SECONDS, POLL_SECONDS, Handler, View, call
 from chernabog_tui.ui.work.pages import HEADLINES, is_news
 from chernabog_tui.ui.work.view import WorkView
@@ -47,8 +40,9 @@ class Frame(Screen[None], inherit_bindings=False):
         self.work = WorkView(room)
         self.tabs: dict[str | None, View] = {self.work.place.tab: self.work}
         """Those that have been visited."""
-        self._stack: list[View] = [self.work]
+        self.stack: list[View] = [self.work]
         """A tab, and the views opened over it."""
+        self._is_complete = False
         self._pressed_at = monotonic()
         self._revision: int | None = None
         self._newest_entry: int | None = None
@@ -60,7 +54,16 @@ class Frame(Screen[None], inherit_bindings=False):
         yield from (self._top, self._problems, self._offer, self.work, self._footer)
 
     async def on_mount(self) -> None:
-        self._revision = self.room.store.revision()
+        self.overview = await read_overview(self.room.store, self.room.clock())
+        await self.work.show_lists(self.overview)
+        self._draw_top()
+
+    async def complete(self) -> None:
+        """Add what the first frame did without, and start keeping up. Hold the turn."""
+        from chernabog_tui.ui.away import greet_after_absences
+
+        await self.work.complete()
+        self._is_complete, self._revision = True, self.room.store.revision()
         await self._show(self.work)
         self.run_worker(self._watch_store())
         self.run_worker(self._watch_clock())
@@ -68,12 +71,12 @@ class Frame(Screen[None], inherit_bindings=False):
 
     @property
     def view(self) -> View:
-        return self._stack[-1]
+        return self.stack[-1]
 
     async def open(self, view: View) -> None:
-        await self._show(*self._stack, await self._mounted(view))
+        await self._show(*self.stack, await self._mounted(view))
 
-    async def _turn_to(self, place: Place) -> None:
+    async def turn_to(self, place: Place) -> None:
         if place.tab not in self.tabs:  # its code is loaded only now, to keep the launch quick
             module = import_module(f"{__package__}.{place.tab}.view")
             view = getattr(module, f"{place.name}View")(self.room)
@@ -86,11 +89,11 @@ class Frame(Screen[None], inherit_bindings=False):
         return view
 
     async def close(self) -> None:
-        await self._show(*self._stack[:-1])
+        await self._show(*self.stack[:-1])
 
     async def _show(self, *stack: View) -> None:
-        closed = [view for view in self._stack[1:] if view not in stack]
-        self._stack = list(stack)
+        closed = [view for view in self.stack[1:] if view not in stack]
+        self.stack = list(stack)
         self.set_focus(None)
         await self._read()
         for view in (*self.tabs.values(), *stack, *closed):
@@ -98,19 +101,6 @@ class Frame(Screen[None], inherit_bindings=False):
         self.run_worker(self.view.attend(), group="view", exclusive=True)
         for view in closed:
             view.remove()  # not awaited: the view's own handler or worker may be the caller
-
-    async def _unless_unsaved(self, views: Sequence[View], handler: Handler) -> None:
-        """Run a handler that does away with these views, asking first if that loses work."""
-
-        async def discard() -> None:
-            async with self.room.turn:
-                await call(handler)
-
-        if lost := next(filter(None, (view.unsaved for view in views)), None):
-            agreed = partial(self.app.call_later, discard)
-            await self.app.push_screen(Confirm("Discard", lost, "Nothing is written.", agreed))
-        else:
-            await call(handler)
 
     async def _watch_store(self) -> None:
         while True:
@@ -145,13 +135,17 @@ class Frame(Screen[None], inherit_bindings=False):
     @on(View.Changed)
     @on(events.Resize)
     def _draw(self) -> None:
+        if self._is_complete:
+            self.view.draw(self.situation)
+            self._draw_top()
+            hints = partial(footer, self.room.keymap, self.situation)
+            self._footer.show((lambda _: self.view.typing_hints) if self.focused else hints)
+
+    def _draw_top(self) -> None:
         room, overview = self.room, self.overview
-        self.view.draw(self.situation)
-        self._top.show(partial(top_bar, room, overview, self._stack[0].place, self.engine_up))
+        self._top.show(partial(top_bar, room, overview, self.stack[0].place, self.engine_up))
         self._problems.show(overview.problems)
         self._draw_offer()
-        hints = partial(footer, room.keymap, self.situation)
-        self._footer.show((lambda _: self.view.typing_hints) if self.focused else hints)
 
     def _draw_offer(self) -> None:
         room, overview, offer = self.room, self.overview, None
@@ -161,7 +155,7 @@ class Frame(Screen[None], inherit_bindings=False):
         elif repo := self._to_trust:
             offer = partial(trust_offer, room.keymap, repo)
         # The Recipes tab has its own next step.
-        self._offer.display = bool(offer) and self._stack[0].place is not RECIPES
+        self._offer.display = bool(offer) and self.stack[0].place is not RECIPES
         if offer:
             self._offer.show(offer)
 
@@ -212,40 +206,9 @@ class Frame(Screen[None], inherit_bindings=False):
             self._draw()
 
     def handlers(self) -> dict[str, Handler]:
-        """The actions that are the same in every view."""
-        app, room, overview = self.app, self.room, self.overview
+        from chernabog_tui.ui.everywhere import handlers  # the first frame needs no dialog
 
-        def leaving(handler: Handler) -> Handler:
-            return partial(self._unless_unsaved, self._stack, handler)
-
-        return {
-            **{str(tab.tab): leaving(partial(self._turn_to, tab)) for tab in TABS},
-            "close": partial(self._unless_unsaved, [self.view], self.close),
-            "pause": partial(send, self, room, SetPaused(paused=not overview.paused)),
-            "tick": partial(send, self, room, Tick()),
-            "problems": lambda: app.push_screen(Reader("Problems", problems_page(overview))),
-            "set-up": leaving(partial(leave, app, room, overview, Exit.SET_UP)),
-            "demo": leaving(partial(leave, app, room, overview, Exit.DEMO)),
-            "theme": app.action_toggle_dark,
-            "palette": self._open_palette,
-            "help": lambda: app.push_screen(
-                Reader("Keys", help_page(room.keymap, self.view.place))
-            ),
-            "quit": leaving(partial(leave, app, room, overview, None)),
-        }
-
-    async def _open_palette(self) -> None:
-        subject = self.situation.subject
-
-        async def run(action: str | None) -> None:
-            if action and subject != self.situation.subject:
-                warn(
-                    self.app, "The selection moved on while the palette was open. Nothing was done."
-                )
-            elif action:
-                await self.action_press(action)
-
-        await self.app.push_screen(Palette(self.room.keymap, self.situation), run)
+        return handlers(self)
 
     @on(Bar.Clicked)
     def _hint_clicked(self, event: Bar.Clicked) -> None:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from enum import Enum, auto
 from functools import partial
 from typing import Any, ClassVar
 
@@ -15,17 +14,8 @@ from chernabog_tui.ui.bars import content
 from chernabog_tui.ui.dialogs.confirm import Confirm
 from chernabog_tui.ui.dialogs.dialog import Dialog
 from chernabog_tui.ui.overview import Overview
-from chernabog_tui.ui.room import Room
+from chernabog_tui.ui.room import Exit, Room
 from chernabog_tui.ui.themes import Tone
-
-
-class Exit(Enum):
-    """What the person wants once the screen has closed."""
-
-    DEMO = auto()
-    SET_UP = auto()
-    BACKGROUND = auto()
-
 
 _DETOURS = {Exit.DEMO: "Open the demo", Exit.SET_UP: "Set up"}
 

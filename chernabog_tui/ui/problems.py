@@ -8,8 +8,6 @@ from textual.widget import Widget
 
 from chernabog_tui.ui.ink import ink_for
 from chernabog_tui.ui.keymap import Keymap
-from chernabog_tui.ui.overview import Overview
-from chernabog_tui.ui.pager.blocks import GAP, Document, document, remark
 from chernabog_tui.ui.themes import Tone
 
 
@@ -41,9 +39,3 @@ class ProblemBand(Widget):
             rows[height - 1] = ink_for(self.app.theme).line(*more)
         row = rows[y] if y < len(rows) else Strip([])
         return row.apply_style(self.rich_style).adjust_cell_length(width, self.rich_style)
-
-
-def problems_page(overview: Overview) -> Document:
-    pause = overview.engine.api_pause
-    texts = [*overview.problems, *([f"Requests to GitHub are paused: {pause}"] if pause else [])]
-    return document(*(block for text in texts for block in (remark(text, Tone.PLAIN), GAP)))

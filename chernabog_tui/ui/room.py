@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from pathlib import Path
 
 from chernabog_tui.clock import Clock
@@ -13,6 +14,14 @@ from chernabog_tui.store.commands import Command, Reply
 from chernabog_tui.ui.action import NO_ENGINE
 from chernabog_tui.ui.keymap import Keymap
 from chernabog_tui.ui.overview import Overview
+
+
+class Exit(Enum):
+    """What the person wants once the screen has closed."""
+
+    DEMO = auto()
+    SET_UP = auto()
+    BACKGROUND = auto()
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,6 @@
 """What reaches past the screen to the terminal itself: notifications, and handing it over."""
 
 import asyncio
-import os
-import shlex
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,18 +17,6 @@ def announce(app: App[Any], message: str) -> None:
     app.bell()
     if driver := app._driver:  # Textual has no public way to send a sequence
         driver.write(f"\x1b]9;Chernabog: {one_line(message)[:200]}\x1b\\")
-
-
-def editor_command(target: str = ".") -> list[str]:
-    editor = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or "vi"
-    try:
-        return [*shlex.split(editor), target]
-    except ValueError as error:
-        raise UserError(f"Can't read the editor `{editor}`: {error}. Check $EDITOR.") from None
-
-
-def shell_command() -> list[str]:
-    return [os.environ.get("SHELL") or "sh"]
 
 
 async def hand_over(app: App[Any], argv: Sequence[str], folder: Path) -> None:

@@ -21,7 +21,9 @@ from tests.support.world import issue, open_world
 
 pytestmark = [pytest.mark.benchmark, pytest.mark.timeout(900)]
 
-LAUNCHES = 11
+LAUNCHES = 21
+FOOTER = b" help"
+"""It is drawn with the right pane, after the lists."""
 SETTLE_SECONDS, IDLE_SECONDS = 65, 120
 SESSIONS, KEYS = 20, 190
 
@@ -38,10 +40,11 @@ async def time_to(text, program, world):
 
 async def test_launch_and_idle(figure):
     async with large_world() as world:
-        apps = {NEWEST: command(), b"Hello": bare.HELLO}
+        apps = {NEWEST: command(), FOOTER: command(), b"Hello": bare.HELLO}
         rounds = [[await time_to(*app, world) for app in apps.items()] for _ in range(LAUNCHES)]
-        ours, theirs = map(median, zip(*rounds, strict=True))
+        ours, whole, theirs = map(median, zip(*rounds, strict=True))
         figure("Launch to the first frame with data", ours, "ms")
+        figure("Launch to the whole screen", whole, "ms")
         figure("A bare app's launch", theirs, "ms")
         figure("Launch against a bare app's", ours / theirs, "times", under=2)
 

@@ -15,6 +15,7 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.graphs import roles
 from chernabog_tui.graphs.drawing import drawing_of
 from chernabog_tui.graphs.model import Scope
+from chernabog_tui.host.programs import editor_command
 from chernabog_tui.packages import places
 from chernabog_tui.store.commands import Reply, Start
 from chernabog_tui.store.runs import RunRecord
@@ -35,7 +36,7 @@ from chernabog_tui.ui.graph.progress import busiest, steps_by_node, with_progres
 from chernabog_tui.ui.overview import Overview
 from chernabog_tui.ui.pager.blocks import Block, Words, remark
 from chernabog_tui.ui.room import Room
-from chernabog_tui.ui.terminal import editor_command, hand_over
+from chernabog_tui.ui.terminal import hand_over
 from chernabog_tui.ui.themes import Span, Tone
 from chernabog_tui.ui.toasts import report, send, warn
 from chernabog_tui.ui.view import CLOCK_SECONDS, Handler, View

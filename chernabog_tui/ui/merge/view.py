@@ -14,6 +14,7 @@ from textual.content import Content
 
 from chernabog_tui.config.files import read_text
 from chernabog_tui.errors import UserError
+from chernabog_tui.host.programs import editor_command
 from chernabog_tui.packages.conflicts import Side
 from chernabog_tui.text import one_line, plural
 from chernabog_tui.ui.action import Situation
@@ -22,7 +23,6 @@ from chernabog_tui.ui.merge.actions import MERGE, MergeSituation
 from chernabog_tui.ui.merge.panes import ResultPane, SidePane
 from chernabog_tui.ui.merge.resolution import Resolution
 from chernabog_tui.ui.room import Room
-from chernabog_tui.ui.terminal import editor_command
 from chernabog_tui.ui.themes import Spans, Tone
 from chernabog_tui.ui.toasts import report
 from chernabog_tui.ui.view import CLOCK_SECONDS, Handler, View

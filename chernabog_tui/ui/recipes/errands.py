@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from chernabog_tui.errors import UserError
+from chernabog_tui.host.programs import editor_command
 from chernabog_tui.host.workshop import Workshop
 from chernabog_tui.packages.shelf import Report
 from chernabog_tui.packages.state import State
@@ -19,7 +20,6 @@ from chernabog_tui.ui.recipes.actions import Tab
 from chernabog_tui.ui.recipes.detail import Outcome, RecipeDetail
 from chernabog_tui.ui.recipes.jobs import Job, Question
 from chernabog_tui.ui.recipes.lookout import Lookout
-from chernabog_tui.ui.terminal import editor_command
 from chernabog_tui.ui.toasts import report, warn
 from chernabog_tui.ui.view import Handler, View
 from chernabog_tui.ui.work.errands import browse, visit

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from chernabog_tui.errors import UserError
+from chernabog_tui.host.programs import editor_command
 from chernabog_tui.skills import export, packs
 from chernabog_tui.skills.library import ChainRow, Library, SkillRow, users_of
 from chernabog_tui.skills.skill import SkillStatus
@@ -17,7 +18,7 @@ from chernabog_tui.ui.skills import forms
 from chernabog_tui.ui.skills.actions import Section
 from chernabog_tui.ui.skills.forms import Addition, Wish
 from chernabog_tui.ui.skills.items import Files, Item, Key
-from chernabog_tui.ui.terminal import editor_command, hand_over
+from chernabog_tui.ui.terminal import hand_over
 from chernabog_tui.ui.toasts import report
 from chernabog_tui.ui.view import View
 from chernabog_tui.ui.work.errands import edit

@@ -9,28 +9,26 @@ from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.content import Content
-from textual.widgets import Input
 
+from chernabog_tui.host.programs import editor_command, shell_command
 from chernabog_tui.store.inbox import Decision
 from chernabog_tui.ui.action import Situation
 from chernabog_tui.ui.overview import Overview
 from chernabog_tui.ui.room import Room
-from chernabog_tui.ui.terminal import editor_command, shell_command
 from chernabog_tui.ui.toasts import warn
 from chernabog_tui.ui.view import NARROW, POLL_SECONDS, Handler, View
 from chernabog_tui.ui.work import errands, pages
 from chernabog_tui.ui.work.actions import WORK, WorkSituation
 from chernabog_tui.ui.work.column import Column, Look, RowList
 from chernabog_tui.ui.work.cursor import Cursor
-from chernabog_tui.ui.work.detail import Detail
-from chernabog_tui.ui.work.line import InputLine
 from chernabog_tui.ui.work.listing import read_rows
 from chernabog_tui.ui.work.rows import Row, row_behind
-from chernabog_tui.ui.work.search import Search
 from chernabog_tui.ui.work.selection import Selection, Tab, read_selection
 
 if TYPE_CHECKING:
+    from chernabog_tui.ui.work.detail import Detail
     from chernabog_tui.ui.work.orders import Orders
+    from chernabog_tui.ui.work.search import Search
     from chernabog_tui.ui.work.visits import Visits
 
 
@@ -41,19 +39,42 @@ class WorkView(View):
         super().__init__(room)
         self.rows: tuple[Row, ...] = ()
         self.cursor = Cursor()
-        self.column, self.detail = Column(room.keymap), Detail(room)
-        self._search = Search()
+        self.column = Column(room.keymap)
         self._zoomed = False
 
     def compose(self) -> ComposeResult:
-        yield Horizontal(self.column, self.detail, id="sides")
-        yield self._search
+        yield Horizontal(self.column, id="sides")
+
+    async def show_lists(self, overview: Overview) -> None:
+        """For the first frame. Nothing else may be called until it is `complete`."""
+        self.overview = overview
+        await self._read_rows(search="")
+        self._draw_column(filtered=False)
+        self.column.display = bool(self._repos or self.rows)
+
+    async def complete(self) -> None:
+        await asyncio.gather(self.mount(self.detail, after=self.column), self.mount(self._search))
+
+    @cached_property
+    def detail(self) -> "Detail":
+        from chernabog_tui.ui.work.detail import Detail
+
+        return Detail(self.room)
+
+    @cached_property
+    def _search(self) -> "Search":
+        from chernabog_tui.ui.work.search import Search
+
+        return Search()
 
     async def read(self, overview: Overview) -> None:
         await super().read(overview)
-        self.rows = await read_rows(self.room.store, overview, self._search.text)
-        self.cursor.update(self.rows)
+        await self._read_rows(self._search.text)
         await self._show_selection(followed=True)
+
+    async def _read_rows(self, search: str) -> None:
+        self.rows = await read_rows(self.room.store, self.overview, search)
+        self.cursor.update(self.rows)
 
     async def attend(self) -> None:
         while True:
@@ -72,16 +93,20 @@ class WorkView(View):
                 pages.welcome_page(room.keymap, room.unenrolled, room.checkout)
             )
 
-    def draw(self, situation: Situation) -> None:
+    def _draw_column(self, *, filtered: bool) -> None:
         cursor = self.cursor
         look = Look(
             selected=cursor.row and cursor.row.key,
             active=not cursor.inside,
             now=self.room.clock(),
             several_repos=len(self._repos) > 1,
-            filtered=bool(self._search.text),
+            filtered=filtered,
         )
         self.column.show(self.rows, look)
+
+    def draw(self, situation: Situation) -> None:
+        self._draw_column(filtered=bool(self._search.text))
+        cursor = self.cursor
         welcoming = not situation.enrolled and not self.rows
         one_side = self._zoomed or self.app.size.width < NARROW
         self.column.display = not (welcoming or (one_side and cursor.inside))
@@ -264,7 +289,8 @@ class WorkView(View):
 
     @property
     def typing_hints(self) -> Content:
-        return next((line for line in self.query(InputLine) if line.typing), self._search).hints
+        lines = self.detail.tell, self.detail.find
+        return next((line for line in lines if line.typing), self._search).hints
 
     def _start_search(self) -> None:
         if self.cursor.inside and self.detail.tab is Tab.SESSION and self._selection.session_run:
@@ -283,14 +309,15 @@ class WorkView(View):
             await errands.visit(self.app, command, selection.worktree)
             self.detail.change.expire()
 
-    @on(Input.Changed)
-    async def _search_changed(self) -> None:
+    async def on_input_changed(self) -> None:
         async with self.room.turn:
             await self.read(self.overview)
             self.cursor.pin()
         self._redraw()
 
-    @on(InputLine.Left)
+    def on_input_line_left(self) -> None:
+        self._redraw()
+
     @on(events.DescendantFocus)
     def _redraw(self) -> None:
         self.post_message(self.Changed())
@@ -305,5 +332,5 @@ class WorkView(View):
     def on_click(self, event: events.Click) -> None:
         if self.detail.region.contains_point(event.screen_offset):
             self.cursor.go_in()
-            if not isinstance(event.widget, Input):
+            if not (event.widget and event.widget.can_focus):
                 self._search.action_keep()
