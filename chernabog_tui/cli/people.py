@@ -1,7 +1,5 @@
 """What needs a person, and their decisions."""
 
-import os
-import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from textwrap import indent
@@ -18,6 +16,7 @@ from chernabog_tui.config.files import read_text, replace_text
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
+from chernabog_tui.host.programs import edit_file
 from chernabog_tui.store.commands import Decide
 from chernabog_tui.store.inbox import Decision
 
@@ -81,9 +80,8 @@ def _edit(number: int) -> str:
     with TemporaryDirectory(prefix="chernabog-") as folder:
         path = Path(folder, f"entry-{number}.yaml")
         replace_text(path, entry.text_to_edit)
-        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-        if subprocess.run(["sh", "-c", f'{editor} "$1"', editor, path]).returncode:
-            raise UserError(f"`{editor}` failed, so nothing was approved. Check $EDITOR.")
+        if not edit_file(path):
+            raise UserError("The editor failed, so nothing was approved. Check $EDITOR.")
         return read_text(path)
 
 

@@ -1,7 +1,6 @@
 """Skills and their life cycle."""
 
 import os
-import subprocess
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +14,7 @@ from chernabog_tui.cli.terminal import can_ask, in_store, say, say_json, say_tab
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
+from chernabog_tui.host.programs import edit_file
 from chernabog_tui.store import Store
 
 if TYPE_CHECKING:
@@ -113,12 +113,10 @@ def _draft_and_open(draft: Callable[[Store], Awaitable[Path]]) -> None:
     say("An agent is drafting it…")
     say(f"Wrote {_shown(path := in_store(draft))}")
     if can_ask():
-        from chernabog_tui.ui.terminal import editor_command
-
         try:
-            subprocess.call(argv := editor_command(str(path)))
-        except OSError as error:
-            say(f"Can't open it with `{argv[0]}`: {error.strerror}. Check $EDITOR.")
+            edit_file(path)
+        except UserError as error:  # the draft is written all the same
+            say(str(error))
 
 
 @group.command()

@@ -84,6 +84,7 @@ MIGRATIONS: tuple[str, ...] = (
         closed_at REAL
     );
     CREATE INDEX inbox_by_key ON inbox (repo, key);
+    CREATE INDEX inbox_by_run ON inbox (run);
     CREATE INDEX inbox_open ON inbox (id) WHERE decision IS NULL;
 
     CREATE TABLE commands (

@@ -68,4 +68,4 @@ def test_adopt_takes_an_open_pull_request(chernabog, server, clone):
     server.client("author").post("pulls", json={"head": "feature", "base": "main", "title": "A"})
 
     assert "#1 is now maintainer's" in chernabog("adopt", 1)
-    assert "404" in chernabog.fails("adopt", 2)
+    assert "has no #2" in chernabog.fails("adopt", 2)
