@@ -133,6 +133,8 @@ async def test_work_in_a_deleted_worktree_is_found_again_and_work_that_makes_way
         (folder / "draft.txt").write_text("a person's notes")
         await world.decide("approve")
         await world.rest()
+        await world.decide("reject")  # the offer to push the notes
+        await world.rest()
         assert not folder.exists()
         saved = (await world.runs("implement"))[-1].saved_ref
         assert Git(world.home.clone(world.repo))("show", f"{saved}:draft.txt") == "a person's notes"

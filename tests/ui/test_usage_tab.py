@@ -98,7 +98,7 @@ async def test_limits_show_what_is_used_until_it_resets(seed, engine):
         await person.sees("30% reserve", "claude: within the reserve", "75%      2h")
         assert has_row(person, "spent", "━!     0     10m")
         assert has_row(person, "renewed", "┄  5,000")
-        assert has_row(person, "│ acme/app", "tick 12s")
+        await person.until(lambda: has_row(person, "│ acme/app", "tick 12s"))
         engine.close()
         await person.no_longer_sees("tick 12s")
 
