@@ -207,7 +207,9 @@ async def _settle(run: LiveRun) -> None:
         # A stop can cut a renewal short, and so leave the run behind on its own claim.
         sure = run.record.claimed is Claimed.NEVER or (run.claim.held and not run.stopped_by)
         other = None if sure else await run.claim.recover()
-        if other is None and run.record.status is not Status.LOST:
+        ours = other and other.home == run.shared.home_id and other.run
+        lent = ours and any(child.id == ours for child in await run.borrowers())
+        if (other is None or lent) and run.record.status is not Status.LOST:
             with _bookend(run):
                 await run.shared.policy.on_ending(run)
         await run.claim.release()

@@ -193,6 +193,16 @@ class LiveRun:
                 await self.remember(lapsed.item, name, value)
         await self.update(claimed=Claimed.YES)
 
+    async def lend_claim(self) -> None:
+        """Let go of it for a child. Until it is taken again, a restart doesn't count it lost."""
+        await self.update(claimed=Claimed.MAYBE)
+        await self.claim.release()
+
+    async def borrowers(self) -> list[RunRecord]:
+        """Its children on its own item."""
+        children = await self.shared.store.runs.children(self.record)
+        return [each for each in children if each.claim == self.name]
+
     async def resume_claim(self) -> None:
         """After a restart: whoever came meanwhile has the item, even if they have finished."""
         other = await self.claim.recover()

@@ -160,11 +160,16 @@ class Outcome:
 
 
 async def child(run: LiveRun, name: str, recipe: str, work: Work[Subject]) -> Outcome:
-    """Start a run with its own journal and budget, and wait for its end."""
+    """Start a run with its own journal and budget, and wait for its end.
+
+    A child on the run's own item may have the claim meanwhile.
+    """
     runs, parent = run.shared.store.runs, run.record
 
     async def do(step: Step) -> Outcome:
         started = next((c for c in await runs.children(parent) if c.stamp == step.nonce), None)
+        if lent := run.claim.held and work.claim == run.name and not (started and started.settled):
+            await run.lend_claim()
         if started is None:
             new = work.as_run(parent.repo, run.recipes.flow(recipe).name, parent.persona)
             lineage = {"parent": parent.id, "stamp": step.nonce, "checkout": parent.checkout}
@@ -176,7 +181,25 @@ async def child(run: LiveRun, name: str, recipe: str, work: Work[Subject]) -> Ou
             return Outcome(now.status, now.reason) if now.settled else None
 
         outcome = await until(run, look)
+        if lent:
+            await take_claim(run)
         step.summary, step.red = f"run {started.id}: {outcome.status}", not outcome.succeeded
         return outcome
 
     return await run.journal.step(name, do, Outcome, StepKind.CHILD)
+
+
+async def take_claim(run: LiveRun) -> None:
+    """One that was lent comes back after the child, and after any run that followed on from it."""
+
+    async def is_free() -> bool | None:
+        unsettled = [each.id for each in await run.borrowers() if not each.settled]
+        others = (each for each in run.shared.live.values() if each.station is run.station)
+        rivals = [o.record.id for o in others if o.name == run.name and o.occupies_item]
+        if ahead := [each for each in (*unsettled, *rivals) if each != run.record.id]:
+            await run.report(f"waits for run {ahead[0]}")
+        return None if ahead else True
+
+    if not run.claim.held and await run.borrowers():
+        await until(run, is_free)
+    await run.take_claim()

@@ -11,7 +11,7 @@ from chernabog_tui.sdk.blocks.person import WAIT_FOR_REVIEW
 from chernabog_tui.sdk.definition import stamp
 from chernabog_tui.sdk.memory import Memory
 from chernabog_tui.store.inbox import EntryKind
-from chernabog_tui.store.runs import Status
+from chernabog_tui.store.runs import Claimed, Status
 
 MAX_PUBLIC_REASON = 400
 
@@ -44,7 +44,7 @@ async def on_start(run: LiveRun) -> None:
 async def on_ending(run: LiveRun) -> None:
     record, names = run.record, run.config.labels
     stale = []
-    if run.claim.held and isinstance(run.subject, Issue):
+    if isinstance(run.subject, Issue) and await _is_last_owner(run):
         stale.append(names.in_progress)
     if run.journal.has(WAIT_FOR_REVIEW):
         stale.append(names.needs_review)
@@ -67,6 +67,16 @@ async def on_ending(run: LiveRun) -> None:
             await run.journal.step("relabel", relabel, None)
         if run.numbers and handed_over:
             await post(run, "hand-over", run.numbers[-1], _hand_over_text(run))
+
+
+async def _is_last_owner(run: LiveRun) -> bool:
+    """A child's item is still in progress if it goes back to the parent that lent it."""
+    record = run.record
+    if record.parent is not None:
+        parent = await run.shared.store.runs.get(record.parent)
+        if parent.item == record.item and parent.claimed is not Claimed.NEVER:
+            return parent.status.ended
+    return record.claimed is not Claimed.NEVER
 
 
 def _hand_over_text(run: LiveRun) -> str:

@@ -16,11 +16,12 @@ from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.wait import Outcome, Reply
 from chernabog_tui.errors import UserError
-from chernabog_tui.github.model import Pull
+from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.sdk import branches, shell
 from chernabog_tui.sdk.session import Session
 from chernabog_tui.sdk.shell import Finished
 from chernabog_tui.store.inbox import Decision, EntryKind
+from chernabog_tui.store.runs import Claimed
 from chernabog_tui.store.steps import StepKind
 from chernabog_tui.worktrees.worktree import Worktree
 
@@ -171,9 +172,16 @@ class Run(Generic[S]):
         return reply.message
 
     async def child(self, flow: Flow, work: Work[Subject], *, id: str | None = None) -> Outcome:
-        """Run another flow to its end, with its own journal and budget."""
+        """Run another flow to its end, with its own journal and budget.
+
+        If it is on the item that this run has claimed, the claim is let go until it has ended.
+        """
         if work.subject is not None:
             work = replace(work, claim=branches.work_for(work.subject).claim)
+        claimed = work.claim == self._live.name and self._live.record.claimed is not Claimed.NEVER
+        if claimed and isinstance(work.subject, Issue):
+            # This run took the queue label off, so the child is not to look for it.
+            work = replace(work, subject=work.subject.model_copy(update={"picked_by": ()}))
         return await wait.child(self._live, id or f"{flow.name}-{work.key}", flow.name, work)
 
 

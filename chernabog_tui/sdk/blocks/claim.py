@@ -22,7 +22,7 @@ async def claim(run: Run[Issue | Pull], *, id: str = "claim") -> None:
     async def do(_: Step) -> None:
         if isinstance(live.subject, Issue):
             await _vet(live, live.subject)
-        await live.take_claim()
+        await wait.take_claim(live)
         if isinstance(live.subject, Pull):
             pull = live.subject
             await live.journal.step("admit", lambda _: _admit_pull(live, pull), None)
