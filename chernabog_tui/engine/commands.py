@@ -192,6 +192,10 @@ class Desk:
             )
         if command.decision is Decision.REJECT and entry.after_comment is not None:
             done += f" A comment on #{entry.item} no longer answers it."
+            try:
+                await inbox.drop_question(station, entry)
+            except UserError as error:
+                done += f" Take its label off yourself, as that failed: {error}"
         if command.decision is Decision.APPROVE and await self._has_edits(entry):
             done += (
                 " Its worktree has edits that are not pushed. Unless you have left them out "

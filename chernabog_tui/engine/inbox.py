@@ -44,6 +44,15 @@ async def decide(
         return await add_attempt(shared, run, message) if run.status.ended else None
 
 
+async def drop_question(station: Station, entry: Entry) -> None:
+    """Once it is closed with no answer, no next attempt comes to clear up after a question."""
+    if entry.after_comment is not None and entry.run and entry.item:
+        run = await station.shared.store.runs.get(entry.run)
+        github = await station.github(run.persona, patient=False)
+        config = (await station.recipes(run.checkout)).config
+        await station.shared.policy.on_unanswered(github, config, entry.item)
+
+
 async def approve_edit(station: Station, launcher: "Launcher", number: int, edit: str) -> Entry:
     """Only its run knows what makes an edit valid, so the edit is stored for the run to judge."""
     inbox = station.shared.store.inbox
@@ -107,6 +116,8 @@ async def follow_facts(
             found = shared.policy.resolution(view, entry)
         if found and found[0] is Decision.WITHDRAWN:
             await shared.store.inbox.close(entry.id, *found, shared.clock())
+            with suppress(UserError):  # the item may be deleted, or locked
+                await drop_question(station, entry)
         elif found and trusted and entry.run:
             recipe = (await shared.store.runs.get(entry.run)).recipe
             if not await why_switched_off(station, recipe):

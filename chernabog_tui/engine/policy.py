@@ -37,6 +37,9 @@ class Policy:
     on_ending: Callable[["LiveRun"], Awaitable[None]]
     """Runs while the claim is still held, and again after a crash."""
 
+    on_unanswered: Callable[[Repository, RepoConfig, int], Awaitable[None]]
+    """The question that a run left on this item has been closed with no answer."""
+
     objection: Callable[[RepoConfig, Issue | Pull], str]
     """Why no run may go on with an item, if none may."""
 

@@ -12,6 +12,7 @@ POLICY = Policy(
     work_for=branches.work_for,
     on_start=bookends.on_start,
     on_ending=bookends.on_ending,
+    on_unanswered=bookends.on_unanswered,
     objection=labels.objection,
     resolution=upkeep.resolution,
     stalled=upkeep.stalled,

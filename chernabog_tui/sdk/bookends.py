@@ -1,10 +1,11 @@
 """What happens to the labels before and after every run, so that no recipe has to see to it."""
 
+from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Issue, Pull
-from chernabog_tui.github.repository import tolerating
+from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.sdk import labels
 from chernabog_tui.sdk.blocks.comment import post
 from chernabog_tui.sdk.blocks.person import WAIT_FOR_REVIEW
@@ -67,6 +68,10 @@ async def on_ending(run: LiveRun) -> None:
             await run.journal.step("relabel", relabel, None)
         if run.numbers and handed_over:
             await post(run, "hand-over", run.numbers[-1], _hand_over_text(run))
+
+
+async def on_unanswered(github: Repository, config: RepoConfig, number: int) -> None:
+    await github.remove_label(number, config.labels.needs_clarification)
 
 
 async def _is_last_owner(run: LiveRun) -> bool:

@@ -151,13 +151,17 @@ async def test_a_writers_comment_answers_a_question():
         assert world.is_merged(2)
 
 
-async def test_an_entry_goes_away_when_its_issue_is_closed():
+@pytest.mark.parametrize("how", ["closed", pytest.param("rejected", marks=pytest.mark.slow)])
+async def test_a_question_that_gets_no_answer_leaves_no_entry_or_label(how):
     async with open_world(agent=ASKS_THEN_WORKS) as world:
         await world.rest()
-        world.person.patch("issues/1", json={"state": "closed"})
+        if how == "closed":
+            world.person.patch("issues/1", json={"state": "closed"})
+        else:
+            await world.decide("reject")
         await world.rest()
 
-        assert await world.inbox() == []
+        assert (await world.inbox(), world.labels(1)) == ([], set())
         assert len(await world.runs()) == 1
 
 
