@@ -49,6 +49,20 @@ async def prune_worktrees(station: Station, view: View) -> None:
                 await runs.update(run.id, saved_ref=saved)
 
 
+async def prune_scratch(station: Station) -> None:
+    """Only empty folders go: a file in one may be what its run was for.
+
+    They get a week, in which a person can still open a session that was held there.
+    """
+    shared = station.shared
+    in_use = {run.name for run in await shared.store.runs.unsettled(station.name)}
+    for folder in shared.home.scratch(station.name, "*").parent.glob("*"):
+        with suppress(OSError):
+            is_old = folder.stat().st_mtime + RETRY_SECONDS < shared.clock()
+            if is_old and folder.name not in in_use:
+                folder.rmdir()
+
+
 async def _may_be_retried(station: Station, name: str) -> bool:
     """A run with no item has no open issue to keep its worktree for it."""
     if not (match := re.fullmatch(r"run-([0-9]+)", name)):

@@ -15,7 +15,7 @@ from chernabog_tui.engine import inbox, schedule, timetable, triggers
 from chernabog_tui.engine.ending import Superseded
 from chernabog_tui.engine.flow import Recipes, View
 from chernabog_tui.engine.launcher import Launcher
-from chernabog_tui.engine.prune import prune_worktrees
+from chernabog_tui.engine.prune import prune_scratch, prune_worktrees
 from chernabog_tui.engine.publish import Publisher
 from chernabog_tui.engine.schedule import Candidate
 from chernabog_tui.engine.station import Station
@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 
 BREATH_SECONDS = 0.05
 """Between ticks, so that a burst of writes makes one tick and not many."""
+SWEEP_SECONDS = 24 * 3600
 
 
 class Ticker:
@@ -49,6 +50,7 @@ class Ticker:
         self._lately: set[int] = set()
         self._wanted: set[int] = set()
         self._digest: tuple[str, str | None] | None = None
+        self._sweep_at = 0.0
 
     @property
     def problem(self) -> str:
@@ -70,6 +72,7 @@ class Ticker:
         async with self._ticking:
             before = self._shown.problem
             try:
+                await self._sweep()
                 await (self._tick_machine() if self.station.name == MACHINE else self._tick())
             except Exception as error:
                 self._shown = self._shown.model_copy(update={"problem": self._explain(error)})
@@ -80,6 +83,11 @@ class Ticker:
                 with suppress(sqlite3.Error):  # a full disk is this tick's problem already
                     await self._shared.store.board.publish_repo(self._shown)
             return self._shown
+
+    async def _sweep(self) -> None:
+        if (now := self._shared.clock()) >= self._sweep_at:
+            self._sweep_at = now + SWEEP_SECONDS
+            await prune_scratch(self.station)
 
     def _explain(self, error: Exception) -> str:
         if isinstance(error, GitHubError) and error.status == 401:

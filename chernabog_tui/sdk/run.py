@@ -78,7 +78,7 @@ class Run(Generic[S]):
         stdin: str = "",
         check: bool = True,
     ) -> Finished:
-        """Run a command with `sh`, in the worktree or else in an empty folder of this run's.
+        """Run a command with `sh`, in the worktree or else in the item's scratch folder.
 
         Pass outside text by `env` or `stdin`, never in the command. With `check`, a failure ends
         the run.
