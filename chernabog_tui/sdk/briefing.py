@@ -20,13 +20,14 @@ _TAGS = re.compile(r"[\U000e0000-\U000e007f]")
 
 def visible(text: str) -> str:
     """Less what a reader of the page doesn't see: HTML comments, and Unicode's tag characters."""
-    text, shown, at = _TAGS.sub("", clean(text)), [], 0
+    # Cleaned only afterwards: a character that goes may be what kept a comment out of code.
+    shown, at = [], 0
     for comment in outside_code(_COMMENT, text):
         if comment.start() >= at:
             shown.append(text[at : comment.start()])
             end = text.find("-->", comment.end())
             at = len(text) if end < 0 else end + len("-->")
-    return "".join([*shown, text[at:]])
+    return _TAGS.sub("", clean("".join([*shown, text[at:]])))
 
 
 def as_data(text: str) -> str:

@@ -26,5 +26,6 @@ def title(text: str) -> str:
 def body(text: str, nonce: str | None = None, *, limit: int = MAX_BODY) -> str:
     text = quiet(text).strip()
     if len(text) > limit:
-        text = f"{text[:limit]}\n\n(Cut at {limit:,} characters.)"
+        # Quieted again, since the cut may fall inside a code span.
+        text = f"{quiet(text[:limit])}\n\n(Cut at {limit:,} characters.)"
     return f"{text}\n\n{marker(nonce)}" if nonce else text

@@ -27,6 +27,9 @@ def test_nothing_in_a_text_can_close_its_fence(pieces):
         ("\\`<!-- hidden -->`", "\\``"),
         ("``a`<!-- shown -->b`c``<!-- hidden -->`", "``a`<!-- shown -->b`c```"),
         ("<div>\n```\n<!-- hidden <!-- too -->\n```", "<div>\n```\n\n```"),
+        ("`\U000e0041``<!-- hidden -->```", "``````"),
+        ("`a\r\r<!-- hidden -->`", "`a`"),
+        ("`\x016\x01` <!-- hidden -->", "`6` "),
         ("- ~~~\n  <!-- shown -->\n  ~~~", "- ~~~\n  <!-- shown -->\n  ~~~"),
         ("```html\r\n<!-- shown -->\r\n```", "```html\n<!-- shown -->\n```"),
     ],
@@ -43,6 +46,10 @@ def test_an_agents_text_pings_nobody_and_its_code_is_left_alone():
 @pytest.mark.parametrize("text", ["\\`@bob`", "<div>`@bob`", "`a\nb` @bob `c`", "&#64;bob"])
 def test_what_only_looks_like_code_pings_nobody_either(text):
     assert outgoing.quiet(text) == text.replace("bob", "\u2060bob")
+
+
+def test_a_cut_through_a_code_span_leaves_no_mention_bare():
+    assert outgoing.body("@al `@bob and more`", limit=12).startswith("@\u2060al `@\u2060bob a\n")
 
 
 def test_a_forks_branch_is_never_ours_whatever_it_is_called():
