@@ -117,3 +117,5 @@ def check_syntax(path: str, text: str, shown_as: str | None = None) -> None:
             Environment().parse(text)
         except TemplateSyntaxError as error:
             raise UserError(f"{name}:{error.lineno}: {error.message}") from None
+        except RecursionError:
+            raise UserError(f"{name} is nested too deep. Flatten it.") from None

@@ -6,7 +6,7 @@ from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
-from jinja2 import FunctionLoader, StrictUndefined, TemplateError, TemplateSyntaxError
+from jinja2 import FunctionLoader, StrictUndefined, Template, TemplateError, TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from chernabog_tui.config.files import read_text
@@ -48,7 +48,7 @@ def _environment(folders: Sequence[Path]) -> ImmutableSandboxedEnvironment:
 
 def render(folders: Sequence[Path], name: str, context: Mapping[str, Any]) -> str:
     try:
-        prompt = _environment(folders).get_template(f"{name}.md").render(context).strip()
+        prompt = _compile(_environment(folders), f"{name}.md").render(context).strip()
     except TemplateSyntaxError as error:
         raise _syntax_error(error) from None
     except TemplateError as error:
@@ -65,10 +65,16 @@ def check(folder: Path) -> None:
     """Find a prompt that doesn't parse before a run does."""
     environment = _environment([folder])
     for path in sorted(folder.glob("prompts/**/*.md")):
-        try:
-            environment.get_template(path.relative_to(folder / "prompts").as_posix())
-        except TemplateSyntaxError as error:
-            raise _syntax_error(error) from None
+        _compile(environment, path.relative_to(folder / "prompts").as_posix())
+
+
+def _compile(environment: ImmutableSandboxedEnvironment, name: str) -> Template:
+    try:
+        return environment.get_template(name)
+    except TemplateSyntaxError as error:
+        raise _syntax_error(error) from None
+    except (RecursionError, SyntaxError):  # the limits of the Python that it is compiled to
+        raise UserError(f"prompts/{name} is nested too deep. Flatten it.") from None
 
 
 def _syntax_error(error: TemplateSyntaxError) -> UserError:

@@ -63,7 +63,7 @@ def read_by_expression(expression: str) -> list[Reading]:
     """Raises `ValueError` if it isn't one."""
     try:
         _expression(expression)
-    except (TemplateSyntaxError, RecursionError) as error:
+    except (TemplateSyntaxError, RecursionError, SyntaxError) as error:
         hint = ". Leave out the braces" * ("{{" in expression)
         raise ValueError(f"`{expression}` is not an expression: {error}{hint}") from None
     return read_by_template(f"{{{{ {expression} }}}}")
@@ -76,7 +76,7 @@ def read_by_template(template: str) -> list[Reading]:
         tree = _JINJA.parse(template)
     except TemplateSyntaxError as error:
         raise ValueError(f"in its line {error.lineno}, {str(error.message).rstrip('.')}") from None
-    except RecursionError:
+    except (RecursionError, SyntaxError):  # the limits of the Python that it is compiled to
         raise ValueError("it is nested too deep") from None
     outside = meta.find_undeclared_variables(tree)
     return list(dict.fromkeys(each for each in _readings(tree) if each[0] in outside))

@@ -51,6 +51,8 @@ def test_two_snapshots_of_one_file_are_loaded_side_by_side(tmp_path):
         ({"flows/a.py": FLOW, "config.yaml": "flows: {say_hi: {}}"}, "Did you mean `say-hi`?"),
         ({"config.yaml": "\nlocalgate: x"}, ".chernabog/config.yaml:2: unknown key `localgate`"),
         ({"prompts/a.md": "\n{% if %}"}, "prompts/a.md:2:"),
+        ({"prompts/a.md": "{% for a in b %}" * 51 + "{% endfor %}" * 51}, "a.md is nested too"),
+        ({"prompts/a.md": "{{" + "(" * 500 + ")" * 500 + "}}"}, "a.md is nested too deep"),
         ({"flows/land.py": FLOW, "config.yaml": "flows: {land: {from: land}}"}, "is both imported"),
         ({"config.yaml": "flows: {a: {from: acme/a}}"}, "Run `chernabog recipes install acme`"),
         ({}, "Run `chernabog init`"),

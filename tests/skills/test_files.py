@@ -64,6 +64,7 @@ def test_a_name_and_a_description_make_an_active_skill():
         ({"inputs": ["source"], "prompt": "{{ sorce }}"}, "Did you mean `source`?"),
         ({"prompt": "{{ target.nmae }}"}, "Did you mean `name`?"),
         ({"prompt": "{% if %}"}, "`prompt` is not a template"),
+        ({"prompt": "{% for a in [] %}" * 51 + "{% endfor %}" * 51}, "nested too deep"),
         ({"judge": {"criteria": [{"pattern": "("}]}}, "not a regular expression"),
         ({"judge": {"criteria": [{"schema": {"type": "no"}}]}}, "not a JSON Schema"),
         ({"judge": {"criteria": [{"name": "x"}]}}, "a criterion takes one of"),
