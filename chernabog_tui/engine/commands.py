@@ -253,8 +253,6 @@ class Desk:
                 work = self.shared.policy.work_for(
                     await github.pull(issue.number) if issue.is_pull else issue
                 )
-            elif flow.trigger is not None:
-                raise UserError(f"`{flow.name}` works on an issue or a PR. Give it `--item N`.")
             if why := flow.refusal(work.subject):
                 raise UserError(why)
             new = work.as_run(station.name, flow.name, persona)

@@ -51,13 +51,14 @@ def flow(
             ]
 
         name = function.__name__.replace("_", "-")
+        kinds = _subjects_of(function) or ([Issue, Pull] if trigger else [])
         return Flow(
             name=name,
             description=(inspect.getdoc(function) or "").partition("\n")[0],
             body=body,
             trigger=find_work if trigger else None,
             needs_agent=needs_agent,
-            refusal=partial(_refusal, name, _subjects_of(function)),
+            refusal=partial(_refusal, name, kinds),
         )
 
     return define
