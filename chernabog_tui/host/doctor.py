@@ -20,7 +20,6 @@ from chernabog_tui.config.machine import (
 from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.engine.lock import engine_is_up
 from chernabog_tui.errors import UserError
-from chernabog_tui.github.model import same
 from chernabog_tui.host import trust
 from chernabog_tui.host.access import Access, open_access
 from chernabog_tui.host.enrolment import merge_obstacles
@@ -149,10 +148,8 @@ async def _examine_github(
     report: _Report, seen: Access, enrolment: Enrolment, recipes: Recipes
 ) -> None:
     repo, branch = enrolment.name, seen.project.default_branch
-    existing = await seen.github.label_names()
-    wanted = (label.name for label in labels.catalogue(recipes.config.labels))
-    if absent := [name for name in wanted if not any(same(name, each) for each in existing)]:
-        advice = f"Missing: {', '.join(absent)}. Run `chernabog labels`."
+    if absent := await labels.missing_labels(seen.github, recipes.config.labels):
+        advice = f"Missing: {', '.join(each.name for each in absent)}. Run `chernabog labels`."
         report.add(f"{repo} labels", advice, Health.WARNING)
     for login in recipes.config.reviewers:
         if not await seen.github.is_writer(login):

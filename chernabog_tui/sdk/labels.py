@@ -30,10 +30,14 @@ def catalogue(names: LabelNames) -> list[Label]:
     ]
 
 
+async def missing_labels(github: Repository, names: LabelNames) -> list[Label]:
+    existing = await github.label_names()
+    return [each for each in catalogue(names) if not any(same(each.name, e) for e in existing)]
+
+
 async def create_labels(github: Repository, names: LabelNames) -> list[str]:
     """Create those that are missing, and return their names."""
-    existing = await github.label_names()
-    missing = [each for each in catalogue(names) if not any(same(each.name, e) for e in existing)]
+    missing = await missing_labels(github, names)
     for label in missing:
         await github.create_label(label.name, label.color, label.description)
     return [label.name for label in missing]
