@@ -73,7 +73,7 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
         try:
             store = await self._resources.enter_async_context(open_store(self._home.store))
         except UserError as error:
-            self.exit(return_code=1, message=Text(str(error)))
+            self.exit(return_code=1, message=Text(f"chernabog: {error}"))
         else:
             self._frame = Frame(self._room_on(store))
 

@@ -15,7 +15,7 @@ from chernabog_tui.text import one_line
 from chernabog_tui.ui.action import Situation
 from chernabog_tui.ui.bars import content
 from chernabog_tui.ui.overview import Overview
-from chernabog_tui.ui.pager.blocks import GAP, Words, document
+from chernabog_tui.ui.pager.blocks import GAP, Words, document, remark
 from chernabog_tui.ui.pager.view import Pager
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.themes import Tone
@@ -50,7 +50,8 @@ class Tile(Pager):
 
     def poll(self) -> None:
         self._session.read_later(following=self.following)
-        self.show(self._session.document(self.app.size.height if self.following else None))
+        blocks = self._session.document(self.app.size.height if self.following else None)
+        self.show(blocks or document(remark("The session shows here once the agent speaks.")))
 
     def caption(self, row: Row, now: float, place: str) -> None:
         assert row.run
