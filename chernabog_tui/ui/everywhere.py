@@ -59,13 +59,13 @@ async def _unless_unsaved(frame: "Frame", views: Sequence[View], handler: Handle
 async def _open_palette(frame: "Frame") -> None:
     subject = frame.situation.subject
 
-    async def run(action: str | None) -> None:
-        if action and subject != frame.situation.subject:
+    async def run(action: str) -> None:
+        if subject != frame.situation.subject:
             warn(frame.app, "The selection moved on while the palette was open. Nothing was done.")
-        elif action:
+        else:
             await frame.action_press(action)
 
-    await frame.app.push_screen(Palette(frame.room.keymap, frame.situation), run)
+    await frame.app.push_screen(Palette(frame.room.keymap, frame.situation, run))
 
 
 def _problems_page(overview: Overview) -> Document:

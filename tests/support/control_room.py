@@ -5,6 +5,8 @@ import subprocess
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+from textual.events import Key
+from textual.keys import _character_to_key
 from textual.pilot import Pilot
 
 from chernabog_tui.config import switch
@@ -152,6 +154,12 @@ class Visit:
             await self.pilot.pause(0)  # which lays the screen out
             while self.app.is_running and self._has_mail():
                 await self.pilot.pause(0)
+
+    def type_ahead(self, text):
+        """All keys are sent before any is dealt with, as over a slow link."""
+        for character in text:
+            key = "enter" if character == "\r" else _character_to_key(character)
+            self.app.post_message(Key(key, character))
 
     def _has_mail(self):
         nodes = [self.app, *self.app.screen.walk_children(with_self=True)]

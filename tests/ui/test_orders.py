@@ -1,5 +1,7 @@
 """Keys that command the engine."""
 
+import re
+
 from chernabog_tui.store.commands import Cancel, Decide, QueueIssue, Retry, SetPaused, Tick
 from chernabog_tui.store.inbox import Decision, EntryKind
 from chernabog_tui.store.runs import Status
@@ -109,3 +111,29 @@ async def test_with_no_engine_nothing_is_sent_and_nothing_typed_is_lost(seed, en
         await person.sees("no engine")
         await person.press("t")
         assert not await seed.store.commands.pending()
+
+
+async def test_keys_that_come_in_a_burst_act_in_the_order_they_were_typed(seed):
+    await seed.run(1, "Add search", Status.FAILED)
+    wanted = await seed.run(2, "Dark theme", Status.FAILED, age=900)
+    async with visit(seed) as person:
+        person.type_ahead("/dark\rr")
+        assert await person.reply() == Retry(run=wanted.id)
+        person.type_ahead(":tick\r?")
+        assert await person.reply() == Tick()
+        await person.sees("─ Keys ─")
+
+
+async def test_the_palette_says_when_nothing_matches(seed):
+    async with visit(seed) as person:
+        person.type_ahead(":xyzzy\r")
+        await person.sees("xyzzy", "Nothing matches.")
+
+
+async def test_a_note_fits_what_it_replies_to_also_after_a_resize(seed):
+    await seed.entry(EntryKind.APPROVAL, 1, "A plan", "\n\n".join("abcdef"))
+    async with visit(seed, (200, 50)) as person:
+        await person.press("R")
+        await person.sees("ctrl+s reject   esc close")
+        await person.pilot.resize_terminal(80, 24)
+        await person.until(lambda: re.search(r"pgdn read on   esc close +│.*\n.*╰─", person.text))

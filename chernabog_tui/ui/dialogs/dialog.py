@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
+from textual.widget import Widget
 
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.bars import Bar, clickable, content
@@ -20,18 +21,25 @@ class Dialog(ModalScreen[T | None]):
     def __init__(self, title: str, *hints: tuple[str, str, str]) -> None:
         """A hint is a key, its label, and the action that a click on it runs."""
         super().__init__()
-        self._heading, self._hints = title, hints
+        self._heading, self._hints, self._bar = title, hints, Bar(id="hints")
+        self.show_hints()
 
-    def compose(self) -> ComposeResult:
+    def show_hints(self, *, without: str = "") -> None:
         hints = content(("   ", "")).join(
             clickable(content((key, Tone.KEY), (f" {label}", Tone.MUTED)), action)
             for key, label, action in self._hints
+            if key != without
         )
-        bar = Bar(id="hints")
-        bar.show(lambda _: hints)
-        frame = Vertical(*self.fields(), bar, id="frame")
+        self._bar.show(lambda _: hints)
+
+    def compose(self) -> ComposeResult:
+        frame = Vertical(*self.fields(), self._bar, id="frame")
         frame.border_title = content((one_line(self._heading), ""))
         yield frame
+
+    def limit_height(self, field: Widget, share: float) -> None:
+        """Call on a resize. Textual measures the frame without a field's `max-height` in `vh`."""
+        field.styles.max_height = int(self.app.size.height * share)
 
     def fields(self) -> ComposeResult:
         raise NotImplementedError

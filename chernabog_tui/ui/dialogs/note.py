@@ -42,6 +42,13 @@ class NoteForm(Form):
 
     def on_mount(self) -> None:
         self.set_focus(self._text)
+        self.watch(self._question, "show_vertical_scrollbar", self._offer_reading)
+
+    def on_resize(self) -> None:
+        self.limit_height(self._question, 0.35)
+
+    def _offer_reading(self, there_is_more: bool) -> None:
+        self.show_hints(without="" if there_is_more else "pgdn")
 
     def action_read(self, pages: int) -> None:
         self._question.scroll_pages(pages)

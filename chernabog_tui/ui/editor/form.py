@@ -16,10 +16,10 @@ from chernabog_tui.graphs.rules import Fault
 from chernabog_tui.ui.bars import content
 from chernabog_tui.ui.dialogs.confirm import Confirm
 from chernabog_tui.ui.dialogs.dialog import Dialog
+from chernabog_tui.ui.dialogs.typeahead import typed_so_far
 from chernabog_tui.ui.editor.choice import Choice
 from chernabog_tui.ui.editor.fields import Field, Kind
 from chernabog_tui.ui.editor.sketch import fault_mark
-from chernabog_tui.ui.editor.typeahead import typed_so_far
 from chernabog_tui.ui.themes import Tone
 
 Texts = Mapping[Field, str]
@@ -65,6 +65,9 @@ class FieldsForm(Dialog[None]):
     def on_mount(self) -> None:
         self.set_focus(self._controls[self._first])
         self._recheck()
+
+    def on_resize(self) -> None:
+        self.limit_height(self.query_one(VerticalScroll), 0.55)
 
     @property
     def _texts(self) -> Texts:

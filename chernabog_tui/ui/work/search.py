@@ -1,29 +1,40 @@
 """The filter's line above the footer. It shows while it is typed in or holds a filter."""
 
+from collections.abc import Awaitable, Callable
 from typing import ClassVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 
-from chernabog_tui.ui.work.line import InputLine, key_hints
+from chernabog_tui.ui.work.line import InputLine, in_order, key_hints
 
 
 class Search(InputLine):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,down,up,tab", "keep", priority=True),
-        Binding("escape", "clear"),
+        in_order("enter,down,up,tab", "keep"),
+        in_order("escape", "clear"),
     ]
     hints = key_hints(("enter", "keep"), ("esc", "clear"))
 
-    def __init__(self) -> None:
+    def __init__(self, apply: Callable[[], Awaitable[None]]) -> None:
         super().__init__("/")
+        self._apply = apply
 
-    def action_keep(self) -> None:
+    def keep(self) -> None:
         self.display = bool(self.text)
         self.action_leave()
 
-    def action_clear(self) -> None:
+    def clear(self) -> None:
         self._input.clear()
-        self.action_keep()
+        self.keep()
 
-    def on_input_changed(self) -> None:
+    async def action_keep(self) -> None:
+        await self._apply()  # so that the next key acts on a row that matches
+        self.keep()
+
+    async def action_clear(self) -> None:
+        self._input.clear()
+        await self.action_keep()
+
+    async def on_input_changed(self) -> None:
         self.display = self.typing or bool(self.text)
+        await self._apply()

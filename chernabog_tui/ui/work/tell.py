@@ -2,18 +2,18 @@
 
 from typing import ClassVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.widgets import Input
 
 from chernabog_tui.store.commands import Reply, Say
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.toasts import send
-from chernabog_tui.ui.work.line import InputLine, key_hints
+from chernabog_tui.ui.work.line import InputLine, in_order, key_hints
 
 
 class Tell(InputLine):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "leave")]
+    BINDINGS: ClassVar[list[BindingType]] = [in_order("enter", "send"), in_order("escape", "leave")]
     hints = key_hints(("enter", "send"), ("esc", "leave"))
 
     def __init__(self, room: Room) -> None:
@@ -40,7 +40,7 @@ class Tell(InputLine):
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
 
-    def on_input_submitted(self) -> None:
+    def action_send(self) -> None:
         run, text = self._run, self.text
 
         def keep_if_refused(reply: Reply) -> None:

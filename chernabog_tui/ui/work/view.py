@@ -65,7 +65,7 @@ class WorkView(View):
     def _search(self) -> "Search":
         from chernabog_tui.ui.work.search import Search
 
-        return Search()
+        return Search(self._apply_filter)
 
     async def read(self, overview: Overview) -> None:
         await super().read(overview)
@@ -255,7 +255,7 @@ class WorkView(View):
         elif self.cursor.inside:
             self.cursor.inside = False
         else:
-            self._search.action_clear()
+            self._search.clear()
 
     def _start_message(self) -> None:
         assert self._row.run
@@ -279,7 +279,7 @@ class WorkView(View):
 
     async def _go_to_run(self, number: int, action: str | None) -> None:
         if self._search.text:
-            self._search.action_clear()
+            self._search.clear()
         await self.read(self.overview)
         row = next((row for row in self.rows if row.run and row.run.id == number), None)
         if row and self.cursor.pick(row.key):
@@ -309,7 +309,7 @@ class WorkView(View):
             await errands.visit(self.app, command, selection.worktree)
             self.detail.change.expire()
 
-    async def on_input_changed(self) -> None:
+    async def _apply_filter(self) -> None:
         async with self.room.turn:
             await self.read(self.overview)
             self.cursor.pin()
@@ -327,10 +327,10 @@ class WorkView(View):
         async with self.room.turn:
             self.cursor.pick(event.row.key)
             await self._show_selection()
-            self._search.action_keep()
+            self._search.keep()
 
     def on_click(self, event: events.Click) -> None:
         if self.detail.region.contains_point(event.screen_offset):
             self.cursor.go_in()
             if not (event.widget and event.widget.can_focus):
-                self._search.action_keep()
+                self._search.keep()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 
 from chernabog_tui.skills import packs
 from chernabog_tui.skills.chain import Chain
@@ -12,7 +12,6 @@ from chernabog_tui.skills.order import Mode, Order
 from chernabog_tui.skills.plan import MAX_SYMBOLS, missing_types
 from chernabog_tui.store.references import Version
 from chernabog_tui.text import plural
-from chernabog_tui.ui.editor.typeahead import typed_so_far
 from chernabog_tui.ui.pager.blocks import Ends
 from chernabog_tui.ui.pager.choices import Choices
 from chernabog_tui.ui.skills.listing import chain_line
@@ -20,22 +19,17 @@ from chernabog_tui.ui.skills.wizard import pages
 from chernabog_tui.ui.skills.wizard.actions import Step
 from chernabog_tui.ui.skills.wizard.symbols import SymbolList
 from chernabog_tui.ui.themes import Tone
-from chernabog_tui.ui.work.line import InputLine, key_hints
+from chernabog_tui.ui.work.line import InputLine, in_order, key_hints
 
 
 class Line(InputLine):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,down,up,escape", "keep", priority=True),
-        Binding("ctrl+u", "clear", priority=True),
+        in_order("enter,down,up,escape", "leave"),
+        in_order("ctrl+u", "clear"),
     ]
     hints = key_hints(("enter", "done"), ("ctrl+u", "clear"))
 
-    async def action_keep(self) -> None:
-        await typed_so_far(self.screen)
-        self.action_leave()
-
-    async def action_clear(self) -> None:
-        await typed_so_far(self.screen)
+    def action_clear(self) -> None:
         self._input.clear()
 
 
