@@ -34,7 +34,9 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-BEAT_SECONDS = 0.1
+BEAT_SECONDS, RESTING_BEAT_SECONDS = 0.1, 0.3
+REST_AFTER_SECONDS = 60
+"""With no command for this long, it looks for the next one less often."""
 SHOW_SECONDS = 1
 """How long a change that no write comes with may take to reach the viewers."""
 
@@ -53,6 +55,7 @@ class Engine:
         self._problem = ""
         self._shown: EngineView | None = None
         self._looked: object = None
+        self._commanded_at = monotonic()
         home = shared.home
         self._files = home.config, home.config.with_suffix(".yml"), home.switch
         shared.personas.gateway.on_write = self._wake_repo_of
@@ -67,7 +70,8 @@ class Engine:
                 except Exception:  # such as a full disk, which may pass
                     log.exception("the engine missed a beat")
                     await asyncio.sleep(self._shared.config.tick)
-                await asyncio.sleep(BEAT_SECONDS)
+                resting = monotonic() > self._commanded_at + REST_AFTER_SECONDS
+                await asyncio.sleep(RESTING_BEAT_SECONDS if resting else BEAT_SECONDS)
         finally:
             tasks = [*self._ticking.values(), *self._answering.values()]
             for task in tasks:
@@ -86,6 +90,7 @@ class Engine:
         self._answering = {n: task for n, task in self._answering.items() if not task.done()}
         for number, command in (await self._shared.store.commands.pending()).items():
             if number not in self._answering:
+                self._commanded_at = monotonic()
                 self._answering[number] = asyncio.create_task(self._answer(number, command))
         attended = {run.station for run in self._shared.live.values()}
         for name, ticker in self._tickers.items():

@@ -13,7 +13,6 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.engine.lock import EngineIsUpError, engine_is_up, engine_lock, knock
 from chernabog_tui.errors import UserError
 from chernabog_tui.store import Store
-from chernabog_tui.store.commands import Tick
 
 log = logging.getLogger(__name__)
 
@@ -90,6 +89,8 @@ def hosted_on_thread(
 
 async def nudge(home: Home, store: Store) -> None:
     """Have a running engine look again now."""
+    from chernabog_tui.store.commands import Tick
+
     if await asyncio.to_thread(engine_is_up, home):
         await store.commands.append(Tick())
 

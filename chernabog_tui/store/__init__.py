@@ -2,11 +2,12 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from chernabog_tui.store.board import Board
 from chernabog_tui.store.calls import Calls
-from chernabog_tui.store.commands import Commands
 from chernabog_tui.store.database import Database, connect
 from chernabog_tui.store.drawings import Drawings
 from chernabog_tui.store.executions import Executions
@@ -24,14 +25,17 @@ from chernabog_tui.store.settings import Settings
 from chernabog_tui.store.steps import Steps
 from chernabog_tui.store.usage import Usage
 
+if TYPE_CHECKING:
+    from chernabog_tui.store.commands import Commands
+
 
 class Store:
     def __init__(self, db: Database) -> None:
+        self._db = db
         self.revision = db.revision
         self.transaction = db.transaction
         self.board = Board(db)
         self.calls = Calls(db)
-        self.commands = Commands(db)
         self.drawings = Drawings(db)
         self.history = History(db)
         self.executions = Executions(db)
@@ -47,6 +51,12 @@ class Store:
         self.settings = Settings(db)
         self.steps = Steps(db)
         self.usage = Usage(db)
+
+    @cached_property
+    def commands(self) -> "Commands":
+        from chernabog_tui.store.commands import Commands  # many models, and none for a first frame
+
+        return Commands(self._db)
 
 
 @asynccontextmanager

@@ -1,31 +1,26 @@
 """The one screen: the bars around a view. It keeps up with the store and runs the actions."""
 
-import asyncio
 from functools import partial
 from importlib import import_module
 from os import getpid
-from time import monotonic
 
 from textual import events, on
 from textual.app import ComposeResult
 from textual.screen import Screen
 from textual.worker import Worker
 
+from chernabog_tui.store.runs import Status
 from chernabog_tui.ui.action import Place, Situation
 from chernabog_tui.ui.actions import actions_in
 from chernabog_tui.ui.bars import Bar, footer, set_up_offer, top_bar, trust_offer
+from chernabog_tui.ui.news import Bell
 from chernabog_tui.ui.overview import Overview, read_overview
 from chernabog_tui.ui.problems import ProblemBand
 from chernabog_tui.ui.recipes.actions import RECIPES
 from chernabog_tui.ui.room import Room
-from chernabog_tui.ui.terminal import announce
 from chernabog_tui.ui.toasts import warn
-from chernabog_tui.ui.view import CLOCK_SECONDS, POLL_SECONDS, Handler, View, call
-from chernabog_tui.ui.work.pages import HEADLINES, is_news
+from chernabog_tui.ui.view import Handler, View, call
 from chernabog_tui.ui.work.view import WorkView
-
-DOZE_AFTER_SECONDS, DOZING_CLOCK_SECONDS = 60, 5
-"""With nobody at the keys, times count in longer steps. News still shows at once."""
 
 
 class Frame(Screen[None], inherit_bindings=False):
@@ -43,9 +38,8 @@ class Frame(Screen[None], inherit_bindings=False):
         self.stack: list[View] = [self.work]
         """A tab, and the views opened over it."""
         self._is_complete = False
-        self._pressed_at = monotonic()
         self._revision: int | None = None
-        self._newest_entry: int | None = None
+        self._bell = Bell()
         self._trusting: Worker[None] | None = None
         self._top, self._offer, self._footer = Bar(id="top"), Bar(id="offer"), Bar(id="footer")
         self._problems = ProblemBand(room.keymap)
@@ -104,7 +98,7 @@ class Frame(Screen[None], inherit_bindings=False):
 
     async def _watch_store(self) -> None:
         while True:
-            await asyncio.sleep(POLL_SECONDS)
+            await self.room.pace.next_poll()
             if (revision := self.room.store.revision()) != self._revision:
                 async with self.room.turn:
                     self._revision = revision
@@ -116,21 +110,14 @@ class Frame(Screen[None], inherit_bindings=False):
             async with self.room.turn:
                 self.engine_up = engine_up
                 self._draw()
-            dozing = monotonic() > self._pressed_at + DOZE_AFTER_SECONDS
-            await asyncio.sleep(DOZING_CLOCK_SECONDS if dozing else CLOCK_SECONDS)
+            await self.room.pace.next_time_shown()
 
     async def _read(self) -> None:
         self.overview = await read_overview(self.room.store, self.room.clock())
-        self._announce()
+        self._bell.ring_for(self.app, self.overview.inbox)
+        self.room.pace.is_watched = any(r.status is Status.RUNNING for r in self.overview.unsettled)
         await self.view.read(self.overview)
         self._draw()
-
-    def _announce(self) -> None:
-        inbox, newest = self.overview.inbox, self._newest_entry
-        if newest is not None and (new := [e for e in inbox if e.id > newest and is_news(e)]):
-            more = f" (and {len(new) - 1} more)" if len(new) > 1 else ""
-            announce(self.app, f"{HEADLINES[new[0].kind]}: {new[0].title}{more}")
-        self._newest_entry = max([newest or 0, *(entry.id for entry in inbox)])
 
     @on(View.Changed)
     @on(events.Resize)
@@ -192,7 +179,7 @@ class Frame(Screen[None], inherit_bindings=False):
             await self.action_press(action)
 
     async def action_press(self, action: str) -> None:
-        self._pressed_at = monotonic()
+        self.room.pace.note_key()
         async with self.room.turn:
             if (found := actions_in(self.view.place).get(action)) is None:
                 return  # the view changed while the key waited for its turn

@@ -5,15 +5,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.home import Home
 from chernabog_tui.engine.lock import engine_is_up
 from chernabog_tui.store import Store
-from chernabog_tui.store.commands import Command, Reply
 from chernabog_tui.ui.action import NO_ENGINE
 from chernabog_tui.ui.keymap import Keymap
 from chernabog_tui.ui.overview import Overview
+from chernabog_tui.ui.pace import Pace
+
+if TYPE_CHECKING:
+    from chernabog_tui.store.commands import Command, Reply
 
 
 class Exit(Enum):
@@ -45,6 +49,7 @@ class Room:
     """What uv and GitHub's tokens are looked up in."""
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held to act or to catch up, so that a key always acts on what is on screen."""
+    pace: Pace = field(default_factory=Pace)
 
     def repos(self, overview: Overview) -> tuple[str, ...]:
         return tuple(repo.name for repo in overview.repos) or self.enrolled
@@ -56,8 +61,10 @@ class Room:
     async def engine_is_up(self) -> bool:
         return await asyncio.to_thread(engine_is_up, self.home)
 
-    async def ask(self, command: Command) -> Reply:
+    async def ask(self, command: "Command") -> "Reply":
         """With no engine nothing is appended: it would be carried out at some surprising time."""
+        from chernabog_tui.store.commands import Reply
+
         if not await self.engine_is_up():
             return Reply(ok=False, message=NO_ENGINE)
         return await self.store.commands.ask(command)

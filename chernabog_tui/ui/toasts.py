@@ -1,14 +1,16 @@
 """Saying in passing how an action went."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual.app import App
 from textual.widget import Widget
 
-from chernabog_tui.store.commands import Command, Reply
 from chernabog_tui.text import clean
 from chernabog_tui.ui.room import Room
+
+if TYPE_CHECKING:
+    from chernabog_tui.store.commands import Command, Reply
 
 
 def warn(app: App[Any], message: str) -> None:
@@ -26,7 +28,7 @@ def report(app: App[Any], message: str, *, ok: bool) -> None:
 
 
 def send(
-    sender: Widget, room: Room, command: Command, then: Callable[[Reply], None] | None = None
+    sender: Widget, room: Room, command: "Command", then: Callable[["Reply"], None] | None = None
 ) -> None:
     """Command the engine, and report its reply when that comes."""
 

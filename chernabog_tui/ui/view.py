@@ -12,8 +12,6 @@ from chernabog_tui.ui.action import Place, Situation
 from chernabog_tui.ui.overview import Overview
 from chernabog_tui.ui.room import Room
 
-POLL_SECONDS = 0.15
-CLOCK_SECONDS = 1
 NARROW = 70
 """With fewer columns than this, only the side that the person is in is shown."""
 

@@ -14,7 +14,8 @@ def figure(request):
     def report(name, value, unit, *, under=None, over=None):
         bounds = {"at most": under, "at least": over}.items()
         limit = "".join(f" ({words} {bound:,})" for words, bound in bounds if bound is not None)
-        request.node.user_properties.append(("figure", f"{name}: {value:,.1f} {unit}{limit}"))
+        shown = f"{value:,.{2 if value < 10 else 1}f}"
+        request.node.user_properties.append(("figure", f"{name}: {shown} {unit}{limit}"))
         if (under is not None and value > under) or (over is not None and value < over):
             missed.append(name)
 

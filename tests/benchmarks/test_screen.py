@@ -21,7 +21,7 @@ from tests.support.world import issue, open_world
 
 pytestmark = [pytest.mark.benchmark, pytest.mark.timeout(900)]
 
-LAUNCHES = 21
+LAUNCHES = 31
 FOOTER = b" help"
 """It is drawn with the right pane, after the lists."""
 SETTLE_SECONDS, IDLE_SECONDS = 65, 120
@@ -40,13 +40,14 @@ async def time_to(text, program, world):
 
 async def test_launch_and_idle(figure):
     async with large_world() as world:
-        apps = {NEWEST: command(), FOOTER: command(), b"Hello": bare.HELLO}
+        apps = {FOOTER: command(), NEWEST: command(), b"Hello": bare.HELLO}
         rounds = [[await time_to(*app, world) for app in apps.items()] for _ in range(LAUNCHES)]
-        ours, whole, theirs = map(median, zip(*rounds, strict=True))
+        whole, ours, theirs = map(median, zip(*rounds, strict=True))
         figure("Launch to the first frame with data", ours, "ms")
         figure("Launch to the whole screen", whole, "ms")
         figure("A bare app's launch", theirs, "ms")
-        figure("Launch against a bare app's", ours / theirs, "times", under=2)
+        ratios = [first / hello for _, first, hello in rounds]  # a machine's speed wanders
+        figure("Launch against a bare app's", median(ratios), "times", under=2)
 
         async with on_a_terminal(command(), world.stage.checkout, **world.stage.environ) as shown:
             await asyncio.sleep(SETTLE_SECONDS)

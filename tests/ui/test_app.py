@@ -2,6 +2,8 @@
 
 import os
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 from hypothesis import given
@@ -147,3 +149,10 @@ def test_no_markdown_lets_a_control_or_a_link_through(pieces, width):
 def test_markdown_keeps_what_looks_like_html():
     [row] = ink_for("dark").markdown("Return a List<int> <!-- or not -->", 60)
     assert row.text.strip() == "Return a List<int> <!-- or not -->"
+
+
+def test_the_first_frame_loads_no_engine_parser_dialog_or_pager():
+    program = "import sys, chernabog_tui.cli.control_room; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    later = ("engine.engine", "store.commands", "ui.dialogs", "ui.pager", "github", "sdk")
+    assert not {"typer", "git", *(f"chernabog_tui.{name}" for name in later)} & set(loaded)

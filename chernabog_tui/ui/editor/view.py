@@ -34,12 +34,13 @@ from chernabog_tui.ui.editor.sheet import Sheet, Version
 from chernabog_tui.ui.graph.pane import Split, node_page
 from chernabog_tui.ui.graph.progress import busiest, steps_by_node, with_progress
 from chernabog_tui.ui.overview import Overview
+from chernabog_tui.ui.pace import CLOCK_SECONDS
 from chernabog_tui.ui.pager.blocks import Block, Words, remark
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.terminal import hand_over
 from chernabog_tui.ui.themes import Span, Tone
 from chernabog_tui.ui.toasts import report, send, warn
-from chernabog_tui.ui.view import CLOCK_SECONDS, Handler, View
+from chernabog_tui.ui.view import Handler, View
 from chernabog_tui.ui.work.marks import STATUS_MARKS
 
 _ISSUE = Field(("issue",), "The number of the issue to run it on.")

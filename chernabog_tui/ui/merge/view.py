@@ -22,10 +22,11 @@ from chernabog_tui.ui.bars import Band, Bar, content
 from chernabog_tui.ui.merge.actions import MERGE, MergeSituation
 from chernabog_tui.ui.merge.panes import ResultPane, SidePane
 from chernabog_tui.ui.merge.resolution import Resolution
+from chernabog_tui.ui.pace import CLOCK_SECONDS
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.themes import Spans, Tone
 from chernabog_tui.ui.toasts import report
-from chernabog_tui.ui.view import CLOCK_SECONDS, Handler, View
+from chernabog_tui.ui.view import Handler, View
 from chernabog_tui.ui.work.errands import visit
 
 _SIDES = (Side.YOURS, Side.BASE, Side.UPSTREAM)

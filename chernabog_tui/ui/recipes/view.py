@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.action import Situation
 from chernabog_tui.ui.bars import Band, Bar, content
+from chernabog_tui.ui.pace import CLOCK_SECONDS
 from chernabog_tui.ui.recipes.actions import RECIPES, RecipesSituation, Tab, next_step
 from chernabog_tui.ui.recipes.detail import RecipeDetail
 from chernabog_tui.ui.recipes.errands import Errands
@@ -17,7 +18,7 @@ from chernabog_tui.ui.recipes.lookout import Lookout
 from chernabog_tui.ui.recipes.sides import Sides
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.themes import Tone
-from chernabog_tui.ui.view import CLOCK_SECONDS, Handler, View, moves
+from chernabog_tui.ui.view import Handler, View, moves
 
 
 class RecipesView(View):

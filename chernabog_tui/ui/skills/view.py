@@ -18,6 +18,7 @@ from chernabog_tui.text import one_line
 from chernabog_tui.ui.action import GO_TO_A_REPO, Situation
 from chernabog_tui.ui.bars import Band, Bar, content
 from chernabog_tui.ui.overview import Overview
+from chernabog_tui.ui.pace import CLOCK_SECONDS
 from chernabog_tui.ui.recipes.lookout import find_sites
 from chernabog_tui.ui.recipes.sides import Sides
 from chernabog_tui.ui.room import Room
@@ -28,7 +29,7 @@ from chernabog_tui.ui.skills.items import Files, Items, Key, at_gates, read_file
 from chernabog_tui.ui.skills.listing import ItemList
 from chernabog_tui.ui.skills.wizard.view import WizardView
 from chernabog_tui.ui.themes import Spans, Tone
-from chernabog_tui.ui.view import CLOCK_SECONDS, Handler, View, moves
+from chernabog_tui.ui.view import Handler, View, moves
 from chernabog_tui.ui.work.orders import Orders
 from chernabog_tui.ui.work.rows import Row, entry_row, run_row
 

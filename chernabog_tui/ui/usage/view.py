@@ -11,6 +11,7 @@ from textual.containers import Horizontal, Vertical
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.switching import Switchboard
 from chernabog_tui.ui.action import Situation
+from chernabog_tui.ui.pace import CLOCK_SECONDS
 from chernabog_tui.ui.pager.view import Pager
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.toasts import report
@@ -25,7 +26,7 @@ from chernabog_tui.ui.usage.figures import (
     read_spend,
 )
 from chernabog_tui.ui.usage.flows import FlowList
-from chernabog_tui.ui.view import CLOCK_SECONDS, NARROW, Handler, View, moves
+from chernabog_tui.ui.view import NARROW, Handler, View, moves
 
 DISK_SECONDS = 60
 

@@ -1,6 +1,5 @@
 """The live sessions as tiles, each following its transcript."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 from math import ceil
@@ -20,7 +19,7 @@ from chernabog_tui.ui.pager.view import Pager
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.themes import Tone
 from chernabog_tui.ui.toasts import send
-from chernabog_tui.ui.view import POLL_SECONDS, Handler, View
+from chernabog_tui.ui.view import Handler, View
 from chernabog_tui.ui.wall.actions import WALL, WallSituation
 from chernabog_tui.ui.work.rows import Row, entry_row, run_row
 from chernabog_tui.ui.work.session import Session
@@ -95,7 +94,7 @@ class WallView(View):
 
     async def attend(self) -> None:
         while True:
-            await asyncio.sleep(POLL_SECONDS)
+            await self.room.pace.next_poll()
             async with self.room.turn:
                 for tile in self._tiles.values():
                     if tile.display:

@@ -12,7 +12,7 @@ from chernabog_tui.clock import brief
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.bars import Bar, content, tab_names, tab_rule
 from chernabog_tui.ui.ink import ink_for
-from chernabog_tui.ui.pager.blocks import GAP, Document, remark
+from chernabog_tui.ui.pager.blocks import GAP, remark
 from chernabog_tui.ui.pager.view import Pager
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.themes import Tone
@@ -95,9 +95,13 @@ class Detail(Vertical):
             case _:
                 return self._page(tab)
 
-    def show_nothing(self, page: Document) -> None:
+    def show_idle(self, *, filtered: bool) -> None:
         self.selection = None
-        self.pager.show(page)
+        self.pager.show(pages.idle_page(self._room.keymap, filtered=filtered))
+
+    def show_welcome(self) -> None:
+        self.selection, room = None, self._room
+        self.pager.show(pages.welcome_page(room.keymap, room.unenrolled, room.checkout))
 
     def show(self, selection: Selection, *, followed: bool) -> None:
         """`followed` when the person didn't move: their work did, or nothing has."""

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from chernabog_tui.clock import brief
 from chernabog_tui.store.board import CheckState, ItemView
-from chernabog_tui.store.inbox import Entry, EntryKind
+from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.steps import StepRecord, StepState
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.keymap import Keymap
+from chernabog_tui.ui.news import HEADLINES
 from chernabog_tui.ui.pager.blocks import (
     GAP,
     Block,
@@ -28,29 +29,10 @@ from chernabog_tui.ui.work.actions import WORK, offered_for
 from chernabog_tui.ui.work.marks import CHECK_MARKS, REVIEW_MARKS, duration, step_mark
 from chernabog_tui.ui.work.selection import Selection
 
-HEADLINES = {
-    EntryKind.APPROVAL: "Waiting for your approval",
-    EntryKind.REVIEW: "Waiting for your review",
-    EntryKind.MERGE: "Ready to merge",
-    EntryKind.QUESTION: "A question for you",
-    EntryKind.HANDED_OVER: "Handed over to you",
-    EntryKind.STALLED: "Stalled",
-    EntryKind.PERMISSION: "The agent asks permission",
-    EntryKind.HELD: "Held for you",
-    EntryKind.SESSION: "Yours, with the agent",
-    EntryKind.DRAFT: "Open this pull request?",
-}
-
 _ALWAYS_FITS = 12
 """A summary no longer than this is never cut short in its row."""
 
 Page = dict[Hashable, Block]
-
-
-def is_news(entry: Entry) -> bool:
-    """Not so what a person has just brought about, by stepping in or starting an issue."""
-    held_by_hand = entry.key.startswith("hold-")
-    return not (held_by_hand or entry.kind in (EntryKind.SESSION, EntryKind.DRAFT))
 
 
 def standing(selection: Selection, keymap: Keymap) -> Callout | None:

@@ -16,8 +16,8 @@ from chernabog_tui.ui.action import Situation
 from chernabog_tui.ui.overview import Overview
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.toasts import warn
-from chernabog_tui.ui.view import NARROW, POLL_SECONDS, Handler, View
-from chernabog_tui.ui.work import errands, pages
+from chernabog_tui.ui.view import NARROW, Handler, View
+from chernabog_tui.ui.work import errands
 from chernabog_tui.ui.work.actions import WORK, WorkSituation
 from chernabog_tui.ui.work.column import Column, Look, RowList
 from chernabog_tui.ui.work.cursor import Cursor
@@ -78,7 +78,7 @@ class WorkView(View):
 
     async def attend(self) -> None:
         while True:
-            await asyncio.sleep(POLL_SECONDS)
+            await self.room.pace.next_poll()
             async with self.room.turn:
                 self.detail.poll()
 
@@ -87,11 +87,9 @@ class WorkView(View):
         if row := self.cursor.row:
             self.detail.show(await read_selection(room.store, room.home, row), followed=followed)
         elif self._repos:
-            self.detail.show_nothing(pages.idle_page(room.keymap, filtered=bool(self._search.text)))
+            self.detail.show_idle(filtered=bool(self._search.text))
         else:
-            self.detail.show_nothing(
-                pages.welcome_page(room.keymap, room.unenrolled, room.checkout)
-            )
+            self.detail.show_welcome()
 
     def _draw_column(self, *, filtered: bool) -> None:
         cursor = self.cursor

@@ -20,11 +20,12 @@ from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.seats import Seat
 from chernabog_tui.ui.bars import content
 from chernabog_tui.ui.dialogs.dialog import Dialog
+from chernabog_tui.ui.pace import POLL_SECONDS
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.terminal import lend
 from chernabog_tui.ui.themes import Tone
 from chernabog_tui.ui.toasts import report, send
-from chernabog_tui.ui.view import POLL_SECONDS, Handler, call
+from chernabog_tui.ui.view import Handler, call
 from chernabog_tui.ui.work.orders import Orders
 from chernabog_tui.ui.work.rows import Row, entry_row
 
