@@ -168,7 +168,8 @@ class Pager(ScrollView, can_focus=False):
         self._note_scroll()
 
     def toggle_all(self) -> None:
-        folds = (drawn.block for drawn in self._drawn.values() if isinstance(drawn.block, Fold))
+        blocks = self._as_folded().values()  # a pager that was only just shown has drawn none yet
+        folds = (block for block in blocks if isinstance(block, Fold))
         self._all_unfolded = any(fold.body and not fold.unfolded for fold in folds)
         self._unfolded = {}
         self.lay_out()
@@ -226,14 +227,20 @@ class Pager(ScrollView, can_focus=False):
                     break
         self.refresh()
 
+    def _as_folded(self) -> Document:
+        """The blocks, with the folds as the reader has set them."""
+        blocks = dict(self.blocks)
+        for key, block in self.blocks.items():
+            unfolded = self._unfolded.get(key, self._all_unfolded)
+            if unfolded is not None and isinstance(block, Fold):
+                blocks[key] = replace(block, unfolded=unfolded)
+        return blocks
+
     def _draw(self, width: int) -> None:
         theme = self.app.theme
         before = self._drawn if self._drawn_for == (width, theme) else {}
         self._drawn, self._drawn_for = {}, (width, theme)
-        for key, block in self.blocks.items():
-            unfolded = self._unfolded.get(key, self._all_unfolded)
-            if unfolded is not None and isinstance(block, Fold):
-                block = replace(block, unfolded=unfolded)
+        for key, block in self._as_folded().items():
             drawn = before.get(key)
             if drawn is None or drawn.block != block:
                 drawn = _Drawn(block, block.draw(ink_for(theme), width))
