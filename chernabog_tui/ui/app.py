@@ -1,5 +1,6 @@
 """The control room. It reads the store and appends commands; the engine is somewhere else."""
 
+import asyncio
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -9,6 +10,8 @@ from pathlib import Path
 
 from rich.text import Text
 from textual.app import App
+from textual.events import Event, Key
+from textual.message import Message
 
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.home import Home
@@ -29,6 +32,9 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
     TITLE = "Chernabog"
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
+
+    _untaken: Key | None = None
+    """The key that has bubbled back, since no widget took it."""
 
     def __init__(
         self,
@@ -96,6 +102,43 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
     def _read_styles(self, paths: Sequence[Path]) -> None:
         self.stylesheet.read_all(paths)
         self.stylesheet.parse()
+
+    async def on_event(self, event: Event) -> None:
+        """A key has had its effect before the next is looked at.
+
+        Textual runs a binding such as backspace only once its key has bubbled back to the end of
+        this queue. In a burst, as over a slow link, the keys typed after it would come first.
+        """
+        if not isinstance(event, Key) or self._is_text(event):
+            await super().on_event(event)
+            return
+        if self.focused:
+            await self._let_bubble()
+        await super().on_event(event)
+        if event.is_forwarded:
+            await self._let_bubble()
+        if key := self._untaken:
+            self._untaken = None
+            await super().on_event(key)
+            await self._let_bubble()
+
+    def _is_text(self, key: Key) -> bool:
+        """A field keeps its text in order by itself. Waiting would paint it once a character."""
+        field = self.focused
+        return bool(field and key.is_printable and field.check_consume_key(key.key, key.character))
+
+    def post_message(self, message: Message) -> bool:
+        if isinstance(message, Key) and message.is_forwarded:
+            self._untaken = message
+            return True
+        return super().post_message(message)
+
+    async def _let_bubble(self) -> None:
+        """Wait for what is on its way from the focus up to the screen."""
+        for node in (self.focused or self.screen).ancestors_with_self:
+            passed: asyncio.Future[None] = asyncio.Future()
+            if node is not self and node.call_later(passed.set_result, None):
+                await asyncio.wait([passed, node.task], return_when=asyncio.FIRST_COMPLETED)
 
     async def on_unmount(self) -> None:
         await self._resources.aclose()

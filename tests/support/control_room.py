@@ -40,6 +40,7 @@ from chernabog_tui.ui.app import ControlRoom
 NOW = 1_800_000_000.0
 DAY = 86_400
 REPO = "acme/app"
+CONTROL_KEYS = {"\r": "enter", "\b": "backspace", "\x13": "ctrl+s", "\x1b": "escape"}
 
 
 def configure(home, text):
@@ -158,7 +159,7 @@ class Visit:
     def type_ahead(self, text):
         """All keys are sent before any is dealt with, as over a slow link."""
         for character in text:
-            key = "enter" if character == "\r" else _character_to_key(character)
+            key = CONTROL_KEYS.get(character) or _character_to_key(character)
             self.app.post_message(Key(key, character))
 
     def _has_mail(self):

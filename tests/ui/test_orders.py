@@ -124,6 +124,23 @@ async def test_keys_that_come_in_a_burst_act_in_the_order_they_were_typed(seed):
         await person.sees("─ Keys ─")
 
 
+async def test_a_correction_in_a_burst_is_made_where_it_was_typed(seed):
+    entry = await seed.entry(EntryKind.QUESTION, 1, "Which cache?")
+    async with visit(seed) as person:
+        person.type_ahead("iRex\bd\x1biis\x13")
+        assert await person.reply() == Decide(
+            entry=entry.id, decision=Decision.ANSWER, message="Redis"
+        )
+
+
+async def test_a_tab_unfolds_before_it_is_first_drawn(seed):
+    run = await seed.run(1, "Add search")
+    await seed.step(run, "gate", output="41 passed")
+    async with visit(seed) as person:
+        person.type_ahead("[[z")
+        await person.sees("41 passed")
+
+
 async def test_the_palette_says_when_nothing_matches(seed):
     async with visit(seed) as person:
         person.type_ahead(":xyzzy\r")

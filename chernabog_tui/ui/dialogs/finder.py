@@ -12,7 +12,6 @@ from textual.widgets.option_list import Option
 
 from chernabog_tui.ui.bars import content
 from chernabog_tui.ui.dialogs.dialog import Dialog
-from chernabog_tui.ui.dialogs.typeahead import typed_so_far
 from chernabog_tui.ui.themes import Tone
 
 Found = tuple[Content, Callable[[], Awaitable[None]]]
@@ -59,8 +58,7 @@ class Finder(Dialog[None]):
             self._list.set_options([row for row, _ in self._found] or [nothing])
             self._list.action_first()
 
-    async def action_move(self, direction: int) -> None:
-        await typed_so_far(self)
+    def action_move(self, direction: int) -> None:
         self._fill()
         (self._list.action_cursor_down if direction > 0 else self._list.action_cursor_up)()
 
@@ -69,7 +67,6 @@ class Finder(Dialog[None]):
         self.app.call_later(self.action_choose)
 
     async def action_choose(self) -> None:
-        await typed_so_far(self)
         self._fill()
         if self.is_active and self._found and (index := self._list.highlighted) is not None:
             _, then = self._found[index]

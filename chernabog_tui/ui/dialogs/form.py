@@ -19,7 +19,6 @@ Send = Callable[[Command, Callable[[Reply], None]], None]
 
 
 class Form(Dialog[None]):
-    # Without priority, so that it waits its turn behind the keys that were typed before it.
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s,ctrl+enter", "send")]
 
     def __init__(

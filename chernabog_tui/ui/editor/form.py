@@ -16,7 +16,6 @@ from chernabog_tui.graphs.rules import Fault
 from chernabog_tui.ui.bars import content
 from chernabog_tui.ui.dialogs.confirm import Confirm
 from chernabog_tui.ui.dialogs.dialog import Dialog
-from chernabog_tui.ui.dialogs.typeahead import typed_so_far
 from chernabog_tui.ui.editor.choice import Choice
 from chernabog_tui.ui.editor.fields import Field, Kind
 from chernabog_tui.ui.editor.sketch import fault_mark
@@ -92,26 +91,24 @@ class FieldsForm(Dialog[None]):
         lines = (content(fault_mark(f), (f" {f.problem}", Tone.PLAIN)) for f in faults)
         self._status.update(Content("\n").join(lines))
 
-    async def action_turn(self, direction: int) -> None:
-        await typed_so_far(self)
+    def action_turn(self, direction: int) -> None:
         (self.focus_next if direction > 0 else self.focus_previous)()
 
-    async def action_arrow(self, direction: int) -> None:
+    def action_arrow(self, direction: int) -> None:
         """To the next field, unless this one has a row to go to."""
         field = self.focused
         if isinstance(field, TextArea) and not (
             field.cursor_at_last_line if direction > 0 else field.cursor_at_first_line
         ):
             raise SkipAction
-        await self.action_turn(direction)
+        self.action_turn(direction)
 
-    async def action_enter(self) -> None:
+    def action_enter(self) -> None:
         if isinstance(self.focused, TextArea):
             raise SkipAction
-        await self.action_apply()
+        self.action_apply()
 
-    async def action_apply(self) -> None:
-        await typed_so_far(self)
+    def action_apply(self) -> None:
         if not self.is_active:
             return
         try:

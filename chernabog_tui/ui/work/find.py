@@ -19,7 +19,7 @@ from textual.widgets import Input, Label
 from chernabog_tui.store.transcript import Transcript
 from chernabog_tui.ui.ink import Ink
 from chernabog_tui.ui.pager.blocks import Block, Fold
-from chernabog_tui.ui.work.line import InputLine, in_order, key_hints
+from chernabog_tui.ui.work.line import InputLine, key_hints
 
 _SHOWN = ("name", "text", "verb", "target", "diff", "detail")
 _MARK = Style(reverse=True, bold=True)
@@ -67,7 +67,7 @@ class Find(InputLine):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "go(-1)"),
         Binding("down", "go(1)"),
-        in_order("escape", "leave"),
+        Binding("escape", "leave", priority=True),
     ]
     hints = key_hints(("enter ↑", "earlier"), ("↓", "later"), ("esc", "stay here"))
 

@@ -3,14 +3,12 @@
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input, Label
 
 from chernabog_tui.ui.bars import content
-from chernabog_tui.ui.dialogs.typeahead import typed_so_far
 from chernabog_tui.ui.themes import Tone
 
 
@@ -18,11 +16,6 @@ def key_hints(*hints: tuple[str, str]) -> Content:
     return Content("  ").join(
         content((key, Tone.KEY), (f" {label}", Tone.MUTED)) for key, label in hints
     )
-
-
-def in_order(keys: str, action: str) -> Binding:
-    """Runs once the keys before it are in the line, and before any after it is dealt with."""
-    return Binding(keys, f"in_order({action!r})", priority=True)
 
 
 class InputLine(Horizontal):
@@ -53,10 +46,6 @@ class InputLine(Horizontal):
     def start(self) -> None:
         self.display = True
         self.screen.set_focus(self._input)
-
-    async def action_in_order(self, action: str) -> None:
-        await typed_so_far(self.screen)
-        await self.run_action(action)
 
     def action_leave(self) -> None:
         self.screen.set_focus(None)

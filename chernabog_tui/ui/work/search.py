@@ -3,15 +3,15 @@
 from collections.abc import Awaitable, Callable
 from typing import ClassVar
 
-from textual.binding import BindingType
+from textual.binding import Binding, BindingType
 
-from chernabog_tui.ui.work.line import InputLine, in_order, key_hints
+from chernabog_tui.ui.work.line import InputLine, key_hints
 
 
 class Search(InputLine):
     BINDINGS: ClassVar[list[BindingType]] = [
-        in_order("enter,down,up,tab", "keep"),
-        in_order("escape", "clear"),
+        Binding("enter,down,up,tab", "keep", priority=True),
+        Binding("escape", "clear", priority=True),
     ]
     hints = key_hints(("enter", "keep"), ("esc", "clear"))
 

@@ -2,18 +2,21 @@
 
 from typing import ClassVar
 
-from textual.binding import BindingType
+from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
 from chernabog_tui.store.commands import Reply, Say
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.ui.room import Room
 from chernabog_tui.ui.toasts import send
-from chernabog_tui.ui.work.line import InputLine, in_order, key_hints
+from chernabog_tui.ui.work.line import InputLine, key_hints
 
 
 class Tell(InputLine):
-    BINDINGS: ClassVar[list[BindingType]] = [in_order("enter", "send"), in_order("escape", "leave")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "send", priority=True),
+        Binding("escape", "leave", priority=True),
+    ]
     hints = key_hints(("enter", "send"), ("esc", "leave"))
 
     def __init__(self, room: Room) -> None:

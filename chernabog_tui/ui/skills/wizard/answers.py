@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from textual.binding import BindingType
+from textual.binding import Binding, BindingType
 
 from chernabog_tui.skills import packs
 from chernabog_tui.skills.chain import Chain
@@ -19,13 +19,13 @@ from chernabog_tui.ui.skills.wizard import pages
 from chernabog_tui.ui.skills.wizard.actions import Step
 from chernabog_tui.ui.skills.wizard.symbols import SymbolList
 from chernabog_tui.ui.themes import Tone
-from chernabog_tui.ui.work.line import InputLine, in_order, key_hints
+from chernabog_tui.ui.work.line import InputLine, key_hints
 
 
 class Line(InputLine):
     BINDINGS: ClassVar[list[BindingType]] = [
-        in_order("enter,down,up,escape", "leave"),
-        in_order("ctrl+u", "clear"),
+        Binding("enter,down,up,escape", "leave", priority=True),
+        Binding("ctrl+u", "clear", priority=True),
     ]
     hints = key_hints(("enter", "done"), ("ctrl+u", "clear"))
 
