@@ -64,6 +64,9 @@ class Launcher:
                         return None
                     recipes = Recipes()
                 steps = await store.steps.of(number)
+                if not (stop or record.status.ended):
+                    verb, work = "resumes" if steps else "starts", f"{record.repo} {record.key}"
+                    log.info("run %d %s %s on %s", number, verb, record.recipe, work)
                 self._start(LiveRun(record, steps, station, recipes))
             if stop:
                 live[number].stop(stop)

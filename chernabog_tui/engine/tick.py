@@ -249,7 +249,6 @@ class Ticker:
                 if not each.held:
                     new = each.work.as_run(name, each.recipe, each.persona or None)
                     run = await inbox.add_run(shared, new)
-                    log.info("run %d starts %s on %s %s", run.id, run.recipe, name, run.key)
                     await self._launcher.launch_ready(self.station, [run])
         return queue
 
