@@ -37,7 +37,8 @@ async def enroll(
     flows = _flows_to_run(target, recipes, flows)
     if split:  # keep who runs what, and give the first persona any flow that is new
         first, *rest = split.values()
-        flows = [flow for flow in flows if flow in first or not any(flow in each for each in rest)]
+        kept = [flow for flow in first if recipes is None or flow in recipes.flows]
+        flows = kept + [flow for flow in flows if not any(flow in each for each in (first, *rest))]
     personas = {}
     for login in logins or (None,):
         async with open_access(home, os.environ, name, login) as seen:

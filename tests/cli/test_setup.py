@@ -89,6 +89,13 @@ def test_a_second_persona_is_added_beside_the_first(chernabog, enrolled, server,
     assert set(personas["maintainer"]) == set(first) - {"review"}
 
 
+def test_enrolling_again_keeps_a_flow_that_has_no_trigger(chernabog, enrolled, home):
+    chernabog("engage", "human-initiated")
+    chernabog("enroll")
+    personas = load_machine_config(home).enrolment("acme/app").personas
+    assert "human-initiated" in personas["maintainer"]
+
+
 @pytest.mark.parametrize(
     ("token", "message"),
     [("", "Run `gh auth login`"), ("stale", "Renew the token in GH_TOKEN"), ("outsider", "write")],
