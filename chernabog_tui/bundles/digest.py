@@ -13,6 +13,7 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.engine.timetable import schedule_of
 from chernabog_tui.store import Store
+from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import RunRecord, Status
 from chernabog_tui.text import fenced, one_line, plural, shortened
 
@@ -77,7 +78,7 @@ class Digest:
 async def digest_since(home: Home, store: Store, since: float) -> Digest:
     """In each section the newest comes first."""
     runs = (await store.history.runs_ended(since))[::-1]
-    failed = _still_failed(runs)
+    failed = [run for run in _still_failed(runs) if not await _asked_a_question(store, run)]
     timed = (run for run in runs if schedule_of(run.key) and run.status is not Status.SKIPPED)
     machine = await store.settings.home_id()
     return Digest(
@@ -111,6 +112,11 @@ def _still_failed(newest_first: Iterable[RunRecord]) -> Iterator[RunRecord]:
             done.add(work)
         elif run.status in (Status.FAILED, Status.NEEDS_HUMAN) and work not in done:
             yield run
+
+
+async def _asked_a_question(store: Store, run: RunRecord) -> bool:
+    entry = await store.inbox.last_of_run(run.id)
+    return bool(entry and entry.kind is EntryKind.QUESTION and entry.after_comment)
 
 
 def _grouped(

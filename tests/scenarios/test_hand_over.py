@@ -2,6 +2,7 @@
 
 import pytest
 
+from chernabog_tui.bundles.digest import digest_since
 from chernabog_tui.store.commands import Cancel, Decide, Retry
 from tests.support.asking import is_running, pid_in
 from tests.support.world import DONE, FIXED, flows, issue, open_world, writes
@@ -125,6 +126,8 @@ async def test_a_question_waits_on_the_issue_and_in_the_inbox_and_never_answers_
         assert (entry.kind, entry.title) == ("question", "Red, @bob?")
         assert "Red, @\u2060bob?" in world.comments(1)[0]
         assert world.labels(1) == {"auto:needs-clarification"}
+        digest = await digest_since(world.home, world.store, 0)
+        assert (len(digest.waiting), digest.failures) == (1, [])
         empty = await world.ask(Decide(entry=entry.id, decision="answer", message=" "))
         wrong = await world.ask(Decide(entry=entry.id, decision="approve"))
         assert (empty.ok, wrong.ok) == (False, False)
