@@ -100,7 +100,8 @@ def _play(scenario: "Scenario", agent: AgentConfig | None) -> None:
         say(f"{'✓' if result.holds else '✗'} {result.text}")
     if unmet := sum(not result.holds for result in results):
         raise UserError(f"{unmet} of the scenario's {len(results)} expectations didn't hold.")
-    say(f"The scenario holds ({time.monotonic() - began:.0f} s).")
+    verdict = "holds" if results else "has no `expect`, so nothing was checked"
+    say(f"The scenario {verdict} ({time.monotonic() - began:.0f} s).")
 
 
 def _watch(scenario: "Scenario", agent: AgentConfig | None) -> None:

@@ -59,7 +59,7 @@ async def _until_at_rest(stage: Stage, store: Store, narrator: "_Narrator") -> N
             if entry.id not in seen:
                 seen.add(entry.id)
                 quiet = 0
-                narrator.tell(f"#{entry.item}", "inbox", f"? {entry.kind}  {entry.title}")
+                narrator.tell(entry.item, "inbox", f"? {entry.kind}  {entry.title}")
                 await _respond(responses, store, narrator, entry)
         calm = await is_at_rest(store) and (await store.commands.ask(Tick())).ok
         quiet = quiet + 1 if calm and await is_at_rest(store) else 0
@@ -82,9 +82,9 @@ async def _respond(
             if response.once:
                 responses.remove(response)
             decision = Decide(entry=entry.id, decision=response.do, message=response.message)
-            narrator.tell(f"#{entry.item}", "person", f"{response.do} {response.message}")
+            narrator.tell(entry.item, "person", f"{response.do} {response.message}")
             if not (reply := await store.commands.ask(decision)).ok:
-                narrator.tell(f"#{entry.item}", "person", reply.message)
+                narrator.tell(entry.item, "person", reply.message)
             return
 
 
@@ -95,8 +95,9 @@ class _Narrator:
         self._told: set[tuple[int, str]] = set()
         self._over: set[int] = set()
 
-    def tell(self, item: str, who: str, what: str) -> None:
-        self._narrate(f"{item:<4} {who:<10} {what}".rstrip())
+    def tell(self, item: int | None, who: str, what: str) -> None:
+        number = f"#{item}" if item else ""
+        self._narrate(f"{number:<4} {who:<10} {what}".rstrip())
 
     async def catch_up(self) -> None:
         runs = (
@@ -108,14 +109,15 @@ class _Narrator:
                 await self._tell_of(run)
 
     async def _tell_of(self, run: RunRecord) -> None:
-        item = f"#{run.item}" if run.item else ""
         for step in await self._store.steps.of(run.id):
             if step.state is not StepState.STARTED and not step.nested:
                 if (run.id, step.name) in self._told:
                     continue
                 self._told.add((run.id, step.name))
                 mark = "✓" if step.state is StepState.DONE else "✗"
-                self.tell(item, run.recipe, f"{mark} {step.name}  {one_line(step.summary)[:70]}")
+                self.tell(
+                    run.item, run.recipe, f"{mark} {step.name}  {one_line(step.summary)[:70]}"
+                )
         if run.settled:
             self._over.add(run.id)
-            self.tell(item, run.recipe, f"■ {run.status}  {one_line(run.reason)}")
+            self.tell(run.item, run.recipe, f"■ {run.status}  {one_line(run.reason)}")

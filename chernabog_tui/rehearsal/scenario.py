@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from chernabog_tui.config import yamlfile
-from chernabog_tui.config.values import Duration, InnerPath, OneOrMany, RepoName, Words
+from chernabog_tui.config.values import Command, Duration, InnerPath, OneOrMany, RepoName, Words
 from chernabog_tui.config.yamlfile import Section
 from chernabog_tui.errors import suggest
 from chernabog_tui.rehearsal.script import Script
@@ -69,7 +69,7 @@ class Given(Section):
     """Becomes `.chernabog/config.yaml`."""
     personas: dict[Login, Words] | None = None
     """The flows that each login runs. Without it, `maintainer` runs them all, solo."""
-    ci: str | None = None
+    ci: Command | None = None
     ci_delay: Duration = 0
     rules: Rules = Rules()
     sub_issues: bool = True
@@ -128,7 +128,7 @@ class Expect(Section):
     """How the latest run of each recipe must end."""
     files: dict[InnerPath, str] = Field(default_factory=dict)
     """Text that each file must hold on the default branch."""
-    passes: Words = ()
+    passes: Annotated[tuple[Command, ...], OneOrMany] = ()
     """Commands that must succeed on the default branch."""
 
 

@@ -22,6 +22,8 @@ MAINTAINER = Identity("maintainer", "maintainer@example.com")
 def make_repo(given: Given, shop: Workshop) -> None:
     root = shop.root
     if given.source:
+        if not given.source.is_dir():
+            raise UserError(f"`from` names {given.source}, which is not a folder.")
         Git(root.parent)("clone", "--quiet", "--", str(given.source), str(root))
     else:
         Git(root.parent)("init", "--quiet", f"--initial-branch={given.default_branch}", str(root))

@@ -44,6 +44,13 @@ def test_a_call_that_cannot_work_exits_1(chernabog, call, message):
     assert message in line
 
 
+def test_a_scenario_that_checks_nothing_or_has_no_source_says_so(chernabog, tmp_path):
+    (scenario := tmp_path / "s.yaml").write_text("")
+    assert "nothing was checked" in chernabog("rehearse", scenario)
+    scenario.write_text("given: {from: absent}")
+    assert "`from` names" in chernabog.fails("rehearse", scenario)
+
+
 @pytest.mark.parametrize("call", ["pause", "enroll", "do task", "run hello"])
 def test_a_typo_in_the_config_stops_a_command(chernabog, local, home, call):
     home.config.write_text(f"{home.config.read_text()}tik: 5s\n")

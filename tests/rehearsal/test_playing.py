@@ -48,11 +48,30 @@ async def test_each_expectation_that_does_not_hold_is_named(tmp_path):
     }
 
 
+async def test_a_run_on_no_item_is_told_without_a_number_and_logged(tmp_path, caplog):
+    caplog.set_level("INFO", "chernabog_tui")
+    (tmp_path / "mine/flows").mkdir(parents=True)
+    (tmp_path / "mine/flows/ask.py").write_text(
+        "from chernabog_tui.sdk import *\n"
+        "@flow()\n"
+        "async def ask(run):\n"
+        "    await run.gate('leave', 'May I?')\n"
+    )
+    (tmp_path / "scenario.yaml").write_text("given: {recipesFrom: mine}\nruns: [{recipe: ask}]\n")
+    told = []
+    with set_stage(load_scenario(tmp_path / "scenario.yaml"), os.environ) as stage:
+        await play(stage, narrate=told.append)
+
+    assert told == ["     inbox      ? approval  May I?"]
+    assert "run 1 starts ask on acme/app" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("text", "told"),
     [
         ("given:\n  isues: []", ":2: unknown key `isues`. Did you mean `issues`?"),
         ("given: {files: {../x: y}}", "must be a relative path"),
+        ("given: {ci: make\xa0test}", "no-break space"),
         ("given: {personas: {autor: [land]}}", "Did you mean `author`?"),
         ("given: {issues: [{title: a, blockedBy: 2}]}", "can only be blocked by another"),
     ],
