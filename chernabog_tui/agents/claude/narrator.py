@@ -1,13 +1,12 @@
 """Turning what Claude Code says and does into transcript events."""
 
-import json
 import time
 from collections.abc import Iterator
 from typing import Any
 
 from chernabog_tui.agents.claude.launch import PREFIX
 from chernabog_tui.agents.claude.wire import Asking, Block, Said
-from chernabog_tui.agents.narration import hunks, our_call, relative
+from chernabog_tui.agents.narration import detail, hunks, our_call, relative
 from chernabog_tui.agents.turn import Turn
 from chernabog_tui.store.transcript import Event, Prose, ToolCall, ToolResult
 
@@ -58,10 +57,9 @@ class Narrator:
         target = str(rest.pop(key, ""))
         if key.endswith("_path"):
             target = relative(target, self._turn.cwd)
-        said_all = not rest or call.name in (*_EDITS, "Bash")
-        detail = "" if said_all else json.dumps(rest, indent=2, ensure_ascii=False)
+        more = "" if call.name in (*_EDITS, "Bash") else detail(rest)
         return ToolCall(
-            id=call.id, verb=verb, target=target, diff=diff, detail=detail, at=time.time()
+            id=call.id, verb=verb, target=target, diff=diff, detail=more, at=time.time()
         )
 
 
