@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 
 def warn(app: App[Any], message: str) -> None:
-    app.clear_notifications()  # a key held down would otherwise fill the screen
+    # A key held down would otherwise fill the screen. Later, since toasts are added by a message.
+    app.call_later(app.clear_notifications)
     app.notify(clean(message), severity="warning", markup=False)
 
 

@@ -141,6 +141,13 @@ async def test_a_tab_unfolds_before_it_is_first_drawn(seed):
         await person.sees("41 passed")
 
 
+async def test_of_a_burst_of_refused_keys_only_the_last_is_explained(seed):
+    async with visit(seed) as person:
+        person.type_ahead("xxxi")
+        await person.sees("Select something under")
+        assert "Nothing is selected." not in person.text
+
+
 async def test_the_palette_says_when_nothing_matches(seed):
     async with visit(seed) as person:
         person.type_ahead(":xyzzy\r")
