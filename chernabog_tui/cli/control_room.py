@@ -65,7 +65,10 @@ def show(
         launched=launched,
     )
     with ending_on_hangup(room), hosted_on_thread(home, environ, after=painted):
-        result = room.run()
+        try:
+            result = room.run()
+        finally:
+            painted.set()  # after an early exit, the engine's thread would wait for this in vain
     if room.return_code:
         sys.exit(room.return_code)
     return result
