@@ -151,7 +151,7 @@ async def _see_it_through(world):
     await world.until(world.inbox)
     await world.rest()
     if [entry.kind for entry in await world.inbox()] == ["merge"]:
-        await world.decide("approve")
+        await epics.decide(world, 2, "approve")
         await world.rest()
 
 
