@@ -8,9 +8,11 @@ from contextlib import AsyncExitStack
 from functools import partial
 from pathlib import Path
 
+from rich.terminal_theme import DEFAULT_TERMINAL_THEME
 from rich.text import Text
 from textual.app import App
 from textual.events import Event, Key
+from textual.filter import ANSIToTruecolor, LineFilter
 from textual.message import Message
 
 from chernabog_tui.clock import Clock
@@ -33,6 +35,7 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
 
+    ansi_theme = DEFAULT_TERMINAL_THEME  # unused, but Textual would work it out for every line
     _untaken: Key | None = None
     """The key that has bubbled back, since no widget took it."""
 
@@ -102,6 +105,10 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
     def _read_styles(self, paths: Sequence[Path]) -> None:
         self.stylesheet.read_all(paths)
         self.stylesheet.parse()
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        """Nothing here is drawn in the terminal's own colours, so no line needs them converted."""
+        return [f for f in super().get_line_filters() if not isinstance(f, ANSIToTruecolor)]
 
     async def on_event(self, event: Event) -> None:
         """A key has had its effect before the next is looked at.

@@ -25,7 +25,7 @@ LAUNCHES = 31
 FOOTER = b" help"
 """It is drawn with the right pane, after the lists."""
 SETTLE_SECONDS, IDLE_SECONDS = 65, 120
-SESSIONS, KEYS = 20, 190
+SESSIONS, KEYS, KEY_ROUNDS = 20, 114, 5
 
 
 async def time_to(text, program, world):
@@ -75,12 +75,12 @@ async def key_to_paint(terminal):
     return median(times), quantiles(times, n=20)[-1]
 
 
-async def test_key_to_paint(figure):
+async def bare_keys():
     async with on_a_terminal(bare.streams(SESSIONS)) as terminal:
-        usual, theirs = await key_to_paint(terminal)
-    figure("A bare widget's key to paint, median", usual, "ms")
-    figure("A bare widget's key to paint, p95", theirs, "ms")
+        return await key_to_paint(terminal)
 
+
+async def our_keys():
     agent = AgentConfig(kind="command", command=(sys.executable, "-c", bare.STREAMER))
     issues = [issue(title="Stream")] * SESSIONS
     config = {"limits": {"openPullRequests": SESSIONS}}
@@ -94,10 +94,19 @@ async def test_key_to_paint(figure):
         async with on_a_terminal(command(), world.stage.checkout, **world.stage.environ) as shown:
             await world.until(all_stream)
             shown.type(b"g")
-            usual, ours = await key_to_paint(shown)
+            return await key_to_paint(shown)
+
+
+async def test_key_to_paint(figure):
+    rounds = [(*await bare_keys(), *await our_keys()) for _ in range(KEY_ROUNDS)]
+    their_usual, theirs, usual, ours = map(median, zip(*rounds, strict=True))
+    figure("A bare widget's key to paint, median", their_usual, "ms")
+    figure("A bare widget's key to paint, p95", theirs, "ms")
     figure("Key to paint, median", usual, "ms")
     figure("Key to paint, p95", ours, "ms")
-    figure("Key to paint against a bare widget's, p95", ours / theirs, "times", under=1.5)
+    ratios = [ours / theirs for _, theirs, _, ours in rounds]
+    figure("Key to paint against a bare widget's, p95", median(ratios), "times", under=1.5)
+    figure("The same, in the worst round", max(ratios), "times")
 
 
 def test_opening_a_transcript(figure, tmp_path):

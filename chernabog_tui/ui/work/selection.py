@@ -59,14 +59,15 @@ async def read_selection(store: Store, home: Home, row: Row) -> Selection:
     steps = await store.steps.of(run.id) if run else []
 
     numbers = dict.fromkeys(number for each in runs for number in (each.pull, each.item))
-    items = [view for view in (own, *[await item(number) for number in numbers]) if view]
+    others = [await item(number) for number in numbers if number != row.item]
+    items = [view for view in (own, *others) if view]
     issue = next((view for view in items if not view.is_pull), None)
     pull = next((view for view in items if view.is_pull), None)
 
     about_to_speak = any(step.kind is StepKind.AGENT for step in steps)
     spoke = (each for each in runs if home.transcript(each.id).exists())
     worktrees = (Path(each.worktree) for each in runs if each.worktree)
-    checks_run, check_steps = await _latest_checks(store, runs)
+    checks_run, check_steps = await _latest_checks(store, runs, steps)
     shown = pull or issue
     return Selection(
         row=row,
@@ -85,10 +86,11 @@ async def read_selection(store: Store, home: Home, row: Row) -> Selection:
 
 
 async def _latest_checks(
-    store: Store, runs: list[RunRecord]
+    store: Store, runs: list[RunRecord], steps_of_first: list[StepRecord]
 ) -> tuple[RunRecord | None, tuple[StepRecord, ...]]:
     for run in runs:
-        if checks := tuple(filter(_is_check, await store.steps.of(run.id))):
+        steps = steps_of_first if run is runs[0] else await store.steps.of(run.id)
+        if checks := tuple(filter(_is_check, steps)):
             return run, checks
     return None, ()
 
