@@ -14,7 +14,7 @@ from pydantic_core import PydanticSerializationError
 from chernabog_tui.clock import Clock
 from chernabog_tui.engine.delayed import Delayed
 from chernabog_tui.errors import UserError
-from chernabog_tui.store.steps import StepChanges, StepKind, StepRecord, Steps, StepState
+from chernabog_tui.store.steps import StepKind, StepRecord, Steps, StepState
 
 T = TypeVar("T")
 
@@ -171,15 +171,17 @@ class Journal:
                 except Exception as error:
                     await self._record_break(await start.hasten(), error)
                     raise
-                outcome = StepChanges(state=StepState.DONE, result=result, ended_at=self._clock())
+                end = self._clock()
                 if start.call_off():
                     if not place.nested:
                         self._on_pass(path)
-                    await self._table.start(
-                        self._run, path, kind, now, block=block, nested=place.nested, **outcome
-                    )
+                    span = now, end
+                    await self._table.add_done(self._run, path, result, span, block, place.nested)
                 else:
-                    await self._table.update((await start.hasten()).id, **outcome)
+                    step = (await start.hasten()).id
+                    await self._table.update(
+                        step, state=StepState.DONE, result=result, ended_at=end
+                    )
             return _decode(path, result, returns)  # type: ignore[no-any-return]
 
     async def _catch_up(self) -> None:

@@ -16,7 +16,7 @@ from chernabog_tui.worktrees.git import Git
 
 pytestmark = [pytest.mark.benchmark, pytest.mark.timeout(600)]
 
-STEPS, ROUNDS = 1000, 5
+STEPS, ROUNDS = 1000, 15
 FLOW = f"""
 from chernabog_tui.sdk import flow
 
@@ -90,4 +90,6 @@ async def test_steps_a_second(figure, home, tmp_path, dbos_round):
     figure("Bare commits", most, "a second")
     figure("Journaled steps", ours, "a second")
     figure("DBOS's steps", theirs, "a second")
-    figure("Journaled steps against DBOS's", ours / theirs, "times", over=3)
+    ratios = [ours / theirs for ours, theirs, _ in rounds]
+    figure("Journaled steps against DBOS's", median(ratios), "times", over=3)
+    figure("The same, in the worst round", min(ratios), "times")
