@@ -176,8 +176,6 @@ class Desk:
             station = self.ticker((await self.shared.store.inbox.get(command.entry)).repo).station
             entry = await inbox.approve_edit(station, self.launcher, command.entry, command.edit)
             return await self._see_through(entry, f"Approved “{entry.title}” as you edited it.")
-        approves = command.decision is Decision.APPROVE
-        has_edits = approves and await self._has_edits(command.entry)  # before its run moves on
         attempt = await holding.decide(self.shared, command)
         entry = await self.shared.store.inbox.get(command.entry)
         station = self.ticker(entry.repo).station
@@ -198,7 +196,7 @@ class Desk:
                 await inbox.drop_question(station, entry)
             except UserError as error:
                 done += f" Take its label off yourself, as that failed: {error}"
-        if has_edits:
+        if command.decision is Decision.APPROVE and await self._has_edits(entry):
             done += (
                 " Its worktree has edits that are not pushed. Unless you have left them out "
                 "already, the inbox asks about them first."
@@ -207,12 +205,11 @@ class Desk:
             return Reply(message=f"{done} Run {attempt.id} goes on from there.", run=attempt.id)
         return await self._see_through(entry, done)
 
-    async def _has_edits(self, number: int) -> bool:
-        entry = await self.shared.store.inbox.get(number)
+    async def _has_edits(self, entry: Entry) -> bool:
         if entry.kind not in _ON_A_PULL or entry.run is None:
             return False
         run = await self.shared.store.runs.get(entry.run)
-        with suppress(GitError):  # the folder may have gone
+        with suppress(GitError):  # a merge that is quick takes the folder with it
             return bool(await unpushed_work(run.worktree, new_since=run.started_at))
         return False
 
