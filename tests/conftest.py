@@ -62,3 +62,7 @@ def home(tmp_path_factory, monkeypatch, tools):
     home.config_dir.mkdir()
     home.config.write_text("github: {apiUrl: 'http://127.0.0.1:9'}\n")
     return home
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # pytest's last collections take longer than xdist waits for a worker to exit
