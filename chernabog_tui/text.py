@@ -1,5 +1,6 @@
 """Outside text, made safe for a terminal or for Markdown."""
 
+import hashlib
 import re
 
 _SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
@@ -42,3 +43,19 @@ def marker(nonce: str) -> str:
 
 def without_markers(text: str) -> str:
     return re.sub(marker(r"\w+"), "", text)
+
+
+def fingerprint(text: str) -> str:
+    """A short digest that ignores white space, which GitHub trims and its editor rewrites."""
+    return hashlib.sha256("".join(text.split()).encode(errors="replace")).hexdigest()[:12]
+
+
+def sealed(text: str) -> str:
+    """The text with a hidden checksum of itself, by which any engine knows it for an engine's."""
+    return f"{text}\n{marker(fingerprint(text))}"
+
+
+def is_sealed(text: str) -> bool:
+    """A person who quotes or edits an engine's post breaks its seal, so their words count."""
+    content, _, last_line = text.rstrip().rpartition("\n")
+    return last_line == marker(fingerprint(content))

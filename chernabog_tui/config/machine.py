@@ -63,6 +63,8 @@ class WebhooksConfig(Section):
 
 class PersonaConfig(Section):
     token_env: str | None = None
+    bot: bool = False
+    """It is a machine account, so an agent may review anyone's pull request under its name."""
 
 
 def _argv(command: Any) -> Any:
@@ -173,6 +175,11 @@ class MachineConfig(Section):
                 + suggest(name, agents)
             )
         return agents[name]
+
+    @property
+    def bots(self) -> frozenset[str]:
+        """The machine accounts' logins, in lower case."""
+        return frozenset(login.casefold() for login, each in self.personas.items() if each.bot)
 
     def enrolment(self, repo: str) -> Enrolment | None:
         return next((each for each in self.repos if each.name.lower() == repo.lower()), None)

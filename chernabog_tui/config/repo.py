@@ -84,6 +84,10 @@ class RepoConfig(Section):
     copy_files: Annotated[tuple[InnerPath, ...], OneOrMany] = ()
     allow_tools: Words = ()
     reviewers: Words = ()
+    review_bots: Words = ()
+    """Logins whose comments reach the agents as advice."""
+    ignore_checks: Words = ()
+    """Globs on the names of checks that have no say in a merge, unless a rule requires them."""
     human_only_paths: Words = (".github/**", f"{FOLDER}/**", f"{CAIRN}/**")
     limits: Limits = Limits()
     labels: LabelNames = LabelNames()

@@ -23,6 +23,8 @@ class Details:
     reviews: tuple[Review, ...] = ()
     checks: Checks = Checks()  # noqa: RUF009 (it is frozen)
     rules: Rules = Rules()  # noqa: RUF009
+    provisional: bool = False
+    """They can change with no change to the item's `updated_at`, so each poll reads them again."""
 
     @property
     def blockers(self) -> tuple[int, ...]:

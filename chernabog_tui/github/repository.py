@@ -245,6 +245,10 @@ class Repository:
         path = f"{self.path}/pulls/{number}"
         await self.connection.write_idempotent("PATCH", path, {"base": base})
 
+    async def edit_pull(self, number: int, title: str, body: str) -> None:
+        path = f"{self.path}/pulls/{number}"
+        await self.connection.write_idempotent("PATCH", path, {"title": title, "body": body})
+
     async def reopen(self, number: int) -> None:
         path = f"{self.path}/pulls/{number}"
         await self.connection.write_idempotent("PATCH", path, {"state": "open"})

@@ -14,13 +14,14 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Pull
 from chernabog_tui.graphs import data
 from chernabog_tui.graphs.walk import Inputs
+from chernabog_tui.policy import branches
+from chernabog_tui.policy.moves import SITUATIONS
 from chernabog_tui.sdk import (
     Change,
     Move,
     Run,
     Session,
     Worktree,
-    branches,
     local_gate,
     merge,
     next_move,
@@ -32,7 +33,6 @@ from chernabog_tui.sdk import (
 )
 from chernabog_tui.sdk.blocks.reading import read_standing
 from chernabog_tui.sdk.blocks.request import ask_of
-from chernabog_tui.sdk.moves import SITUATIONS
 
 
 async def create_pr(run: Run[Any], step: Step, tree: Worktree, inputs: Inputs) -> JsonValue:

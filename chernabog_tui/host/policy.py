@@ -2,7 +2,8 @@
 
 from chernabog_tui.engine.policy import Policy
 from chernabog_tui.host.loader import load_any, load_built_in, load_machine
-from chernabog_tui.sdk import bookends, branches, labels, upkeep
+from chernabog_tui.policy import branches, intent
+from chernabog_tui.sdk import bookends, upkeep
 from chernabog_tui.skills.recipe import agent_tools
 
 POLICY = Policy(
@@ -13,7 +14,7 @@ POLICY = Policy(
     on_start=bookends.on_start,
     on_ending=bookends.on_ending,
     on_unanswered=bookends.on_unanswered,
-    objection=labels.objection,
+    objection=intent.objection,
     resolution=upkeep.resolution,
     stalled=upkeep.stalled,
     reviews=upkeep.reviews,

@@ -6,6 +6,7 @@ What this module exports keeps working in later releases. The modules under it a
 from chernabog_tui.engine.ending import Done, HandOver, Skip, Superseded
 from chernabog_tui.engine.flow import Work
 from chernabog_tui.github.model import Issue, Pull
+from chernabog_tui.policy.moves import Move
 from chernabog_tui.sdk.answers import Change, Stance, Verdict
 from chernabog_tui.sdk.blocks.ci import wait_for_ci
 from chernabog_tui.sdk.blocks.claim import claim
@@ -24,7 +25,6 @@ from chernabog_tui.sdk.blocks.review import earlier_review, post_review
 from chernabog_tui.sdk.blocks.stack import retarget
 from chernabog_tui.sdk.blocks.worktree import prepare_worktree
 from chernabog_tui.sdk.definition import flow
-from chernabog_tui.sdk.moves import Move
 from chernabog_tui.sdk.plans import Plan
 from chernabog_tui.sdk.repo import Repo
 from chernabog_tui.sdk.run import Run

@@ -6,11 +6,12 @@ from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.github.repository import Repository, tolerating
+from chernabog_tui.policy import intent
+from chernabog_tui.policy.memory import Memory
 from chernabog_tui.sdk import labels
 from chernabog_tui.sdk.blocks.comment import post
 from chernabog_tui.sdk.blocks.person import WAIT_FOR_REVIEW
 from chernabog_tui.sdk.definition import stamp
-from chernabog_tui.sdk.memory import Memory
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import Claimed, Status
 
@@ -25,7 +26,7 @@ async def on_start(run: LiveRun) -> None:
         github = await run.github()
         for number in run.numbers:
             item = await github.issue(number)
-            if labels.why_held(run.config, item, Details(await github.events(number))):
+            if intent.why_held(run.config, item, Details(await github.events(number))):
                 await labels.put_on(github, item, names.needs_human)  # for a writer to take off
                 await github.remove_label(number, names.needs_human)
             await labels.take_off(github, item, names.needs_clarification)

@@ -8,9 +8,9 @@ from chernabog_tui.engine.flow import subject_of
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.github.model import Issue, Item, Pull
 from chernabog_tui.github.repository import tolerating
-from chernabog_tui.sdk import branches, memory
+from chernabog_tui.policy import branches, memory
+from chernabog_tui.policy.memory import Memory
 from chernabog_tui.sdk.markdown import outside_code
-from chernabog_tui.sdk.memory import Memory
 from chernabog_tui.text import clean, fenced, one_line
 from chernabog_tui.worktrees.worktree import Worktree
 

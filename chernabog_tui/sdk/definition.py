@@ -14,8 +14,8 @@ from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Issue, Pull
-from chernabog_tui.sdk import branches
-from chernabog_tui.sdk.memory import Memory
+from chernabog_tui.policy import branches
+from chernabog_tui.policy.memory import Memory
 from chernabog_tui.sdk.repo import Repo, memory_in, why_untouchable
 from chernabog_tui.sdk.run import Run
 

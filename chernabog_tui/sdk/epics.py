@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.github.model import Issue, Pull, same
-from chernabog_tui.sdk import branches
+from chernabog_tui.policy import branches
 from chernabog_tui.sdk.plans import find_cycle
 from chernabog_tui.store.drawings import Drawing, Edge, Node, NodeState
 from chernabog_tui.text import one_line, plural, without_markers

@@ -6,11 +6,11 @@ from functools import cached_property
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.flow import View
 from chernabog_tui.github.model import Issue, Pull, same
-from chernabog_tui.sdk import branches, labels
-from chernabog_tui.sdk.ci import Ci
-from chernabog_tui.sdk.memory import Memory
-from chernabog_tui.sdk.moves import SITUATIONS, Move, Standing, standing_of
-from chernabog_tui.sdk.objections import decisive_reviews, unaddressed
+from chernabog_tui.policy import branches, intent
+from chernabog_tui.policy.ci import Ci
+from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.moves import SITUATIONS, Move, Standing, standing_of
+from chernabog_tui.policy.objections import decisive_reviews, unaddressed
 from chernabog_tui.store.runs import Claimed, Status
 
 
@@ -46,7 +46,7 @@ class Repo:
         return sorted(found, key=lambda issue: issue.number, reverse=not oldest_first)
 
     def _with_queued(self, issue: Issue, names: Iterable[str]) -> Issue:
-        event = labels.applied(issue, self._view.details(issue.number), *names)
+        event = intent.applied(issue, self._view.details(issue.number), *names)
         return issue.model_copy(update={"queued": event, "picked_by": tuple(names)})
 
     def pulls(self) -> list[Pull]:
@@ -195,4 +195,4 @@ def why_untouchable(view: View, item: Issue | Pull) -> str:
     """What holds an item back from every flow, whatever its trigger says."""
     if isinstance(item, Issue) and item.picked_by and not (item.queued and item.queued.by_writer):
         return "not labelled by a writer"
-    return labels.why_held(view.config, item, view.details(item.number))
+    return intent.why_held(view.config, item, view.details(item.number))

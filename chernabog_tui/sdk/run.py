@@ -17,7 +17,8 @@ from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.wait import Outcome, Reply
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Issue, Pull
-from chernabog_tui.sdk import branches, shell
+from chernabog_tui.policy import branches
+from chernabog_tui.sdk import shell
 from chernabog_tui.sdk.session import Session
 from chernabog_tui.sdk.shell import Finished
 from chernabog_tui.store.inbox import Decision, EntryKind

@@ -8,9 +8,9 @@ from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.schedule import is_finished
 from chernabog_tui.engine.triggers import holder_of
 from chernabog_tui.github.model import Issue, Pull, same
-from chernabog_tui.sdk import branches, labels, memory
+from chernabog_tui.policy import branches, intent, memory
+from chernabog_tui.policy.moves import SITUATIONS
 from chernabog_tui.sdk.epics import Task
-from chernabog_tui.sdk.moves import SITUATIONS
 from chernabog_tui.sdk.repo import standing_in
 from chernabog_tui.store.runs import Claimed, RunRecord, Status
 
@@ -57,7 +57,7 @@ async def read_task(run: LiveRun, view: View, epic: Issue, issue: Issue) -> Task
         task = replace(task, stuck="waits in the inbox")
     elif attempts:
         task = await _after_attempts(run, task, work, attempts)
-    if labels.why_held(view.config, issue, details):
+    if intent.why_held(view.config, issue, details):
         task = replace(task, stuck="needs a person" if attempts else "for a person to do")
     doing = current.step if current and task.running else task.doing
     return replace(task, being_written=writing or task.being_written, doing=doing)

@@ -10,9 +10,10 @@ from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.github.connection import HASTY_TRIES
 from chernabog_tui.github.model import Issue, Pull, Review, ReviewState, same
 from chernabog_tui.github.repository import Repository
-from chernabog_tui.sdk import branches, labels, memory, outgoing
-from chernabog_tui.sdk.moves import SITUATIONS, Move
-from chernabog_tui.sdk.objections import reviews_of
+from chernabog_tui.policy import branches, memory
+from chernabog_tui.policy.moves import SITUATIONS, Move
+from chernabog_tui.policy.objections import reviews_of
+from chernabog_tui.sdk import labels, outgoing
 from chernabog_tui.sdk.repo import Repo, memory_in
 from chernabog_tui.store.commands import FileIssue, QueueIssue
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind, NewEntry

@@ -3,8 +3,8 @@
 import pytest
 
 from chernabog_tui.github.checks import Attempt, Check, Checks, newest
+from chernabog_tui.policy.ci import judge
 from chernabog_tui.rehearsal.server import Fault, Rules
-from chernabog_tui.sdk.ci import judge
 
 
 @pytest.fixture

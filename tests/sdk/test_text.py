@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from chernabog_tui.sdk import branches, outgoing
+from chernabog_tui.policy import branches
+from chernabog_tui.sdk import outgoing
 from chernabog_tui.sdk.briefing import as_data, visible
 from tests.support.facts import a_pull
 

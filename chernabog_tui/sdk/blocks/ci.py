@@ -1,7 +1,6 @@
 """Getting a pull request through CI."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from itertools import count
 
 from chernabog_tui.engine import wait
@@ -13,29 +12,14 @@ from chernabog_tui.engine.write import write
 from chernabog_tui.github.checks import Attempt, Check
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.repository import Repository, tolerating
-from chernabog_tui.sdk import memory
-from chernabog_tui.sdk.blocks.local_gate import ask_to_fix, worktree_of
-from chernabog_tui.sdk.blocks.pull_request import push
+from chernabog_tui.policy import memory
+from chernabog_tui.policy.ci import Ci, judge
+from chernabog_tui.sdk.blocks.ci_fix import Result, failure_logs, fix_ci
 from chernabog_tui.sdk.blocks.visit import push_what_a_person_left
-from chernabog_tui.sdk.ci import Ci, judge
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session
 from chernabog_tui.store.board import CheckState
-from chernabog_tui.text import clean, plural
-
-LOG_TAIL = 6000
-LOGS_READ = 4
-
-
-@dataclass(frozen=True)
-class Result:
-    head: str
-    summary: str
-    failed: tuple[Check, ...] = ()
-    log: str = ""
-    red_on_base: bool = False
-    overtaken: str = ""
-    """`conflict` or `push`, if one of those ended the wait."""
+from chernabog_tui.text import plural
 
 
 async def wait_for_ci(
@@ -60,8 +44,7 @@ async def wait_for_ci(
             if fixer is None or n > live.config.limits.ci_rounds:
                 after = f"after {plural(n - 1, 'round')} of fixes"
                 raise HandOver(f"CI is red {after}: {result.summary}.", result.log)
-            await ask_to_fix(fixer, f"fix-{id}-{n}", "fix-ci", ci=result)
-            await push(run, worktree_of(fixer), since=result.head, id=f"push-{id}-{n}")
+            await fix_ci(run, pull, fixer, result, f"{id}-{n}")
 
 
 async def _watch(run: LiveRun, name: str, pull: Pull, replaced: Collection[int] = ()) -> Result:
@@ -98,7 +81,7 @@ async def _watch(run: LiveRun, name: str, pull: Pull, replaced: Collection[int] 
             case Ci.GREEN:
                 return Result(head, verdict.summary)
             case Ci.RED:
-                step.red, step.output = True, await _logs(github, verdict.failed)
+                step.red, step.output = True, await failure_logs(github, verdict.failed)
                 inherited = await _red_on_base(github, now.base, verdict.failed)
                 return Result(head, verdict.summary, verdict.failed, step.output, inherited)
             case Ci.SILENT if grace_is_over:
@@ -113,11 +96,6 @@ async def _watch(run: LiveRun, name: str, pull: Pull, replaced: Collection[int] 
     if result.overtaken:
         raise (Done if result.overtaken == "conflict" else Superseded)(result.summary)
     return result
-
-
-async def _logs(github: Repository, failed: tuple[Check, ...]) -> str:
-    tails = [(c.name, clean(await github.log(c))[-LOG_TAIL:].strip()) for c in failed[:LOGS_READ]]
-    return "\n\n".join(f"== {name} ==\n{tail or '(no log)'}" for name, tail in tails)
 
 
 async def _rerun_failed(run: LiveRun, result: Result) -> list[int]:

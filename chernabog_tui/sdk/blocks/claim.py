@@ -7,7 +7,8 @@ from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.github.facts import read_details
 from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.github.repository import tolerating
-from chernabog_tui.sdk import branches, briefing, labels, memory
+from chernabog_tui.policy import branches, intent, memory
+from chernabog_tui.sdk import briefing, labels
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.inbox import EntryKind
 
@@ -67,10 +68,10 @@ async def _admit_issue(run: LiveRun, seen: Issue) -> None:
     details = await read_details(github, issue)
     if not issue.is_open:
         raise Superseded(f"#{issue.number} was closed.")
-    if why := labels.objection(run.config, issue):
+    if why := intent.objection(run.config, issue):
         raise Superseded(f"#{issue.number} is {why}.")
     if not run.record.by_hand and seen.picked_by:
-        queued = labels.applied(issue, details, *seen.picked_by)
+        queued = intent.applied(issue, details, *seen.picked_by)
         if not (queued and queued.by_writer):
             raise Superseded(f"#{issue.number} is no longer queued.")
         if details.blockers:
@@ -82,7 +83,7 @@ async def _admit_issue(run: LiveRun, seen: Issue) -> None:
             if pull.is_open:  # another machine works on the same epic
                 raise Superseded(f"#{issue.number} has its pull request, #{pull.number}.")
     if issue.has_label(names.eligible, names.ship) or (seen.picked_by and not run.record.by_hand):
-        ships = labels.ships(issue, details, names)
+        ships = intent.ships(issue, details, names)
         await run.remember(issue.number, memory.SHIP, "yes" if ships else "")
     known = await run.recall(issue.number)
     legacy = (memory.SHIP, memory.EPIC, memory.STACKED_ON)
@@ -100,7 +101,7 @@ async def _admit_pull(run: LiveRun, seen: Pull) -> None:
     pull = await github.pull(seen.number)
     if not pull.is_open:
         raise Skip(f"#{pull.number} is closed.")
-    if why := labels.objection(run.config, pull):
+    if why := intent.objection(run.config, pull):
         raise Superseded(f"#{pull.number} is {why}.")
     if pull.head != seen.head:
         raise Superseded(f"#{pull.number} has a new head.")

@@ -10,7 +10,8 @@ from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.write import write
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Issue, Pull, same
-from chernabog_tui.sdk import labels, memory, outgoing
+from chernabog_tui.policy import memory
+from chernabog_tui.sdk import labels, outgoing
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.text import marker
 

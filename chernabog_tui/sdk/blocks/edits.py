@@ -10,7 +10,8 @@ from chernabog_tui.engine.holding import STEPPED_IN
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.github.model import Pull
-from chernabog_tui.sdk import hybrid, memory
+from chernabog_tui.policy import memory
+from chernabog_tui.sdk import hybrid
 from chernabog_tui.sdk.blocks.claim import claim
 from chernabog_tui.sdk.blocks.local_gate import local_gate
 from chernabog_tui.sdk.blocks.pull_request import push

@@ -11,7 +11,8 @@ from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.triggers import DISENGAGED, why_switched_off
 from chernabog_tui.engine.write import once
 from chernabog_tui.github.model import Comment, Issue, same
-from chernabog_tui.sdk import epics, labels, memory, outgoing
+from chernabog_tui.policy import intent, memory
+from chernabog_tui.sdk import epics, outgoing
 from chernabog_tui.sdk.blocks import stack
 from chernabog_tui.sdk.epics import Place
 from chernabog_tui.sdk.repo import Repo
@@ -105,7 +106,7 @@ async def _survey(run: LiveRun, view: View, epic: Issue) -> list[Place]:
 
 
 async def _progress(run: LiveRun, view: View, epic: Issue, places: list[Place]) -> Progress:
-    ships = labels.ships(epic, view.details(epic.number), view.config.labels)
+    ships = intent.ships(epic, view.details(epic.number), view.config.labels)
     ready = (
         ReadyTask(issue, work_on(view, issue).stamp, place.stack_on, ships)
         for place in places

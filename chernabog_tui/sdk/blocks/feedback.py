@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from chernabog_tui.engine.ending import Superseded
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.github.model import Pull
-from chernabog_tui.sdk import memory
+from chernabog_tui.policy import memory
+from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.objections import objections, unaddressed
 from chernabog_tui.sdk.blocks.reading import read_facts
 from chernabog_tui.sdk.blocks.request import ask_of, pick_reviewer
 from chernabog_tui.sdk.blocks.review import quote_review
-from chernabog_tui.sdk.memory import Memory
-from chernabog_tui.sdk.objections import objections, unaddressed
 from chernabog_tui.sdk.run import Run
 
 

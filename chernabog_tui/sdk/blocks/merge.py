@@ -11,12 +11,12 @@ from chernabog_tui.engine.write import write
 from chernabog_tui.github.connection import GitHubError
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.repository import Repository
-from chernabog_tui.sdk import branches, memory
+from chernabog_tui.policy import branches, memory
+from chernabog_tui.policy.moves import SITUATIONS, Move
 from chernabog_tui.sdk.blocks.person import ask_person
 from chernabog_tui.sdk.blocks.pull_request import refuse_human_only
 from chernabog_tui.sdk.blocks.reading import pull_of, read_standing
 from chernabog_tui.sdk.blocks.stack import retire_branch
-from chernabog_tui.sdk.moves import SITUATIONS, Move
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.text import plural

@@ -5,7 +5,8 @@ from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.seat import entry_for_person
 from chernabog_tui.engine.wait import until
 from chernabog_tui.github.model import Issue
-from chernabog_tui.sdk import hybrid, memory
+from chernabog_tui.policy import memory
+from chernabog_tui.sdk import hybrid
 from chernabog_tui.sdk.answers import Change
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session

@@ -4,6 +4,8 @@ from chernabog_tui.engine import wait
 from chernabog_tui.engine.ending import Cancelled, Done, Superseded
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.github.model import Pull, ReviewState
+from chernabog_tui.policy.moves import Move
+from chernabog_tui.policy.objections import PERSON
 from chernabog_tui.sdk.blocks.edits import (
     hand_edits_to_agent,
     offer_to_push_edits,
@@ -11,8 +13,6 @@ from chernabog_tui.sdk.blocks.edits import (
 )
 from chernabog_tui.sdk.blocks.reading import pull_of, read_standing
 from chernabog_tui.sdk.blocks.review import keep_verdict
-from chernabog_tui.sdk.moves import Move
-from chernabog_tui.sdk.objections import PERSON
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.inbox import Decision, EntryKind
 from chernabog_tui.text import without_markers

@@ -15,9 +15,10 @@ from chernabog_tui.github.connection import GitHubError
 from chernabog_tui.github.facts import read_details
 from chernabog_tui.github.model import Issue
 from chernabog_tui.github.repository import tolerating
-from chernabog_tui.sdk import labels, memory, outgoing, plans
+from chernabog_tui.policy import intent, memory
+from chernabog_tui.policy.memory import Memory
+from chernabog_tui.sdk import labels, outgoing, plans
 from chernabog_tui.sdk.blocks.comment import post
-from chernabog_tui.sdk.memory import Memory
 from chernabog_tui.sdk.plans import Plan, PlannedTask
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session
@@ -124,7 +125,7 @@ async def _word_on_github(run: LiveRun, number: int, proposal: int, began: float
     details = await read_details(github, spec)
     # GitHub's own time is the better one to compare with, but the comment may have been deleted.
     shown_at = next((each.at for each in details.comments if each.id == proposal), int(began))
-    approval = labels.applied(spec, details, run.config.labels.plan_approved)
+    approval = intent.applied(spec, details, run.config.labels.plan_approved)
     if approval and approval.by_writer and approval.at >= shown_at:
         return Reply(Decision.APPROVE)
     said = [c.body for c in details.comments if c.id > proposal and known.is_a_writers_word(c)]

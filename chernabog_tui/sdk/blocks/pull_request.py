@@ -10,7 +10,8 @@ from chernabog_tui.engine.write import write
 from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.github.stacks import stacked_on
-from chernabog_tui.sdk import branches, hybrid, labels, memory, outgoing
+from chernabog_tui.policy import branches, memory
+from chernabog_tui.sdk import hybrid, labels, outgoing
 from chernabog_tui.sdk.answers import Change, Commit
 from chernabog_tui.sdk.blocks.stack import layer_below
 from chernabog_tui.sdk.run import Run

@@ -5,9 +5,9 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.github.facts import Details, read_details
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.repository import tolerating
-from chernabog_tui.sdk import branches
-from chernabog_tui.sdk.memory import Memory
-from chernabog_tui.sdk.moves import Standing, standing_of
+from chernabog_tui.policy import branches
+from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.moves import Standing, standing_of
 
 
 def pull_of(run: LiveRun) -> Pull:

@@ -8,14 +8,15 @@ from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.write import write
 from chernabog_tui.github.model import Pull, ReviewState, same
-from chernabog_tui.sdk import labels, memory
-from chernabog_tui.sdk.blocks.reading import read_facts
-from chernabog_tui.sdk.memory import Request
-from chernabog_tui.sdk.objections import (
+from chernabog_tui.policy import memory
+from chernabog_tui.policy.memory import Request
+from chernabog_tui.policy.objections import (
     PERSON,
     decisive_reviews,
     latest_of_each,
 )
+from chernabog_tui.sdk import labels
+from chernabog_tui.sdk.blocks.reading import read_facts
 from chernabog_tui.sdk.run import Run
 
 REVIEW_RECIPE = "review"

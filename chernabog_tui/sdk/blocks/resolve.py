@@ -7,7 +7,8 @@ from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.stacks import number_below, read_below
-from chernabog_tui.sdk import hybrid, memory
+from chernabog_tui.policy import memory
+from chernabog_tui.sdk import hybrid
 from chernabog_tui.sdk.answers import Resolution
 from chernabog_tui.sdk.blocks.reading import pull_of
 from chernabog_tui.sdk.run import Run

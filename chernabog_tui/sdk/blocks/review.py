@@ -11,13 +11,14 @@ from chernabog_tui.engine.write import write
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import LineComment, Pull, Review, ReviewState, same
 from chernabog_tui.github.repository import tolerating
-from chernabog_tui.sdk import memory, outgoing
+from chernabog_tui.policy import memory
+from chernabog_tui.policy.objections import (
+    decisive_reviews,
+)
+from chernabog_tui.sdk import outgoing
 from chernabog_tui.sdk.answers import Finding, Verdict
 from chernabog_tui.sdk.blocks.reading import pull_of, read_facts
 from chernabog_tui.sdk.briefing import as_data
-from chernabog_tui.sdk.objections import (
-    decisive_reviews,
-)
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.text import marker
 

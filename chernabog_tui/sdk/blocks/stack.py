@@ -5,7 +5,7 @@ from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.github.stacks import read_below
-from chernabog_tui.sdk import branches, memory
+from chernabog_tui.policy import branches, memory
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.steps import StepKind
 

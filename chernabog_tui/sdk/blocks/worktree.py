@@ -9,9 +9,10 @@ from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Pull
-from chernabog_tui.sdk import branches, hybrid, memory, shell
+from chernabog_tui.policy import branches, memory
+from chernabog_tui.policy.memory import Memory
+from chernabog_tui.sdk import hybrid, shell
 from chernabog_tui.sdk.blocks.stack import layer_below
-from chernabog_tui.sdk.memory import Memory
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.steps import StepKind
 from chernabog_tui.worktrees.git import off_loop

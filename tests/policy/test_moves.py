@@ -10,9 +10,9 @@ from chernabog_tui.github.checks import Check, Checks
 from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Event, Review, ReviewState
 from chernabog_tui.github.stacks import Below, number_below
-from chernabog_tui.sdk.ci import Ci
-from chernabog_tui.sdk.memory import Memory, clean_merge
-from chernabog_tui.sdk.moves import SITUATIONS, Move, Standing, standing_of
+from chernabog_tui.policy.ci import Ci
+from chernabog_tui.policy.memory import Memory, clean_merge
+from chernabog_tui.policy.moves import SITUATIONS, Move, Standing, standing_of
 from chernabog_tui.store.board import CheckState
 from tests.support.facts import a_pull, an_issue
 

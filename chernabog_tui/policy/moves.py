@@ -7,10 +7,10 @@ from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Item, Pull, ReviewState
 from chernabog_tui.github.stacks import Below
-from chernabog_tui.sdk import branches, labels, memory
-from chernabog_tui.sdk.ci import Ci, judge
-from chernabog_tui.sdk.memory import Memory
-from chernabog_tui.sdk.objections import PERSON, has_spoken, latest_of_each, unaddressed
+from chernabog_tui.policy import branches, intent, memory
+from chernabog_tui.policy.ci import Ci, judge
+from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.objections import PERSON, has_spoken, latest_of_each, unaddressed
 
 
 class Move(StrEnum):
@@ -97,7 +97,7 @@ def standing_of(
     asked = request if request and request.head == pull.head and not answered else None
     ci = judge(details.checks, details.rules.checks).state
     # A fork's author can push after the label was applied.
-    ships = labels.ships(pull, details, config.labels) and not pull.from_fork
+    ships = intent.ships(pull, details, config.labels) and not pull.from_fork
     ships = ships and not pull.has_label(config.labels.hybrid)
     below = details.below
     return Standing(
@@ -136,13 +136,13 @@ def _why_issue_holds(pull: Pull, known: Memory, config: RepoConfig, issue: Item 
     """Whoever stops an issue means its pull request too."""
     if (number := branches.issue_of(pull)) is None or known.get(memory.ADOPTED_BY):
         return ""
-    why = labels.objection(config, issue) if issue and issue.is_open else "closed"
+    why = intent.objection(config, issue) if issue and issue.is_open else "closed"
     return why and f"for #{number}, which is {why}"
 
 
 def _why_held(pull: Pull, details: Details, config: RepoConfig) -> str:
     if not pull.is_open:
         return "closed"
-    if why := labels.why_held(config, pull, details):
+    if why := intent.why_held(config, pull, details):
         return why
     return "a draft" if pull.draft else _why_base_holds(pull, details.below)

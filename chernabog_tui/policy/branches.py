@@ -4,8 +4,8 @@ import re
 
 from chernabog_tui.engine.flow import Subject, Work
 from chernabog_tui.github.model import Issue, Pull, same
-from chernabog_tui.sdk import memory
-from chernabog_tui.sdk.memory import Memory
+from chernabog_tui.policy import memory
+from chernabog_tui.policy.memory import Memory
 
 PREFIX = "auto/"
 READ_ONLY = ".read"

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Comment, Pull, Review, ReviewState, same
-from chernabog_tui.sdk import branches, memory
-from chernabog_tui.sdk.memory import Memory
+from chernabog_tui.policy import branches, memory
+from chernabog_tui.policy.memory import Memory
 from chernabog_tui.text import without_markers
 
 PERSON = "(you)"

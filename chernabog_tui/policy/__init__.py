@@ -1,0 +1,1 @@
+"""What labels, reviews and checks mean, as pure functions of facts."""

@@ -1,0 +1,31 @@
+"""What the labels mean. A label counts as someone's intent only if a writer applied it."""
+
+from chernabog_tui.config.repo import LabelNames, RepoConfig
+from chernabog_tui.github.facts import Details
+from chernabog_tui.github.model import Event, Item, same
+
+
+def applied(item: Item, details: Details, *names: str) -> Event | None:
+    """How one of these labels came to be on the item: by a writer if any did, and the latest."""
+    events = (details.last("labeled", name) for name in names if item.has_label(name))
+    return max(filter(None, events), key=lambda event: (event.by_writer, event.id), default=None)
+
+
+def ships(item: Item, details: Details, names: LabelNames) -> bool:
+    """Whether it may be merged with no person's word. With both queue labels, it may not."""
+    event = applied(item, details, names.ship)
+    return event is not None and event.by_writer and not item.has_label(names.eligible)
+
+
+def objection(config: RepoConfig, item: Item) -> str:
+    name = config.labels.needs_human
+    return f"labelled {name}" if item.has_label(name) else ""
+
+
+def why_held(config: RepoConfig, item: Item, details: Details) -> str:
+    """`auto:needs-human` holds an item until a writer takes it off."""
+    name = config.labels.needs_human
+    last = next((each for each in reversed(details.events) if same(each.name, name)), None)
+    if last and last.kind == "unlabeled" and not last.by_writer:
+        return objection(config, item) or f"{name} was not taken off by a writer"
+    return objection(config, item)
