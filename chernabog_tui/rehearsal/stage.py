@@ -23,12 +23,14 @@ from chernabog_tui.host.workshop import Workshop
 from chernabog_tui.rehearsal.scenario import Given, Scenario
 from chernabog_tui.rehearsal.script import scripted_agent
 from chernabog_tui.rehearsal.server import GitHubServer
+from chernabog_tui.rehearsal.server.site import USERS
 from chernabog_tui.rehearsal.start import make_repo
 from chernabog_tui.sdk.labels import create_labels
 from chernabog_tui.store import open_store
 from chernabog_tui.worktrees.git import Git
 
 CHECKOUT = "checkout"
+PEOPLE = [login for login, user in USERS.items() if not user.is_bot]
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def set_stage(
             environ=env,
             clock=clock,
         ) as server:
-            env |= {_variable(login): token for login, token in server.tokens.items()}
+            env |= {_variable(login): server.tokens[login] for login in PEOPLE}
             agent = agent or scripted_agent(scenario.agent, folder / "agent", pace)
             Git(source)("config", "remote.origin.url", server.push_url("maintainer"))
             _configure(home, server, agent, source)
@@ -105,7 +107,7 @@ def _configure(home: Home, server: GitHubServer, agent: AgentConfig, source: Pat
     config = {
         "github": {"apiUrl": server.api_url, "writeGap": "0s"},
         "tick": "1s",
-        "personas": {login: {"tokenEnv": _variable(login)} for login in server.tokens},
+        "personas": {login: {"tokenEnv": _variable(login)} for login in PEOPLE},
         "agents": dict.fromkeys(sorted(names), settings),
     }
     files.replace_text(home.config, yamledit.block(config) + "\n")

@@ -14,12 +14,16 @@ from tests.support.openapi import DOCUMENT, SERVED
 
 KEPT = {"type", "enum", "required", "minLength", "maxLength", "pattern"}
 ALTERNATIVES = {"allOf", "anyOf", "oneOf"}
+NULL_IN_PRACTICE = [("pull-request-review-comment", "line")]
+"""GitHub sends null in these fields, although its description doesn't allow that."""
 
 
 class Pruner:
     def __init__(self, source):
         self.source = source
         self.schemas = {}
+        for name, field in NULL_IN_PRACTICE:
+            source["components"]["schemas"][name]["properties"][field]["nullable"] = True
 
     def answers(self, operation):
         """Each documented status, with the schema of its body or None."""

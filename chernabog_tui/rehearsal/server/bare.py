@@ -3,7 +3,7 @@
 import json
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -27,6 +27,8 @@ echo "error: GH013: Repository rule violations found for $1." >&2
 echo "- Changes must be made through a pull request." >&2
 exit 1
 """
+
+_SIGNATURE = "gpgsig -----BEGIN PGP SIGNATURE-----\n \n rehearsal\n -----END PGP SIGNATURE-----"
 
 
 class GitError(Exception):
@@ -55,6 +57,8 @@ class Commit:
     author: Signature
     committer: Signature
     message: str
+    signed: bool
+    """Whether it has a signature. No key is checked."""
 
 
 def _environment() -> dict[str, str]:
@@ -88,6 +92,7 @@ class Bare:
         self.merge_base = cache(self._merge_base)
         self.merged_tree = cache(self._merged_tree)
         self.diff = cache(self._diff)
+        self.file = cache(self._file)
         if path.exists():
             raise UserError(f"{path} already exists. Give the server an empty folder.")
         (path / "hooks").mkdir(parents=True)
@@ -131,9 +136,21 @@ class Bare:
     def delete_ref(self, ref: str) -> None:
         self._output("update-ref", "-d", "--", ref)
 
-    def commit_tree(self, tree: str, parents: list[str], message: str, by: Signature) -> str:
+    def commit_tree(
+        self,
+        tree: str,
+        parents: Sequence[str],
+        message: str,
+        by: Signature,
+        *,
+        author: Signature | None = None,
+        signed: bool = True,
+    ) -> str:
         headers = [f"tree {tree}", *(f"parent {sha}" for sha in parents)]
-        text = "\n".join([*headers, f"author {by}", f"committer {by}", "", message.strip(), ""])
+        headers += [f"author {author or by}", f"committer {by}"]
+        if signed:
+            headers.append(_SIGNATURE)
+        text = "\n".join([*headers, "", message.strip(), ""])
         return self._output("hash-object", "-w", "-tcommit", "--stdin", stdin=text.encode()).strip()
 
     def commit_files(
@@ -166,7 +183,13 @@ class Bare:
         author, committer = (
             Signature(name, email, int(at)) for name, email, at in (people[:3], people[3:])
         )
-        return Commit(sha, tree, tuple(parents.split()), author, committer, message.strip())
+        headers, _, _ = self._output("cat-file", "commit", sha).partition("\n\n")
+        signed = "\ngpgsig " in headers
+        return Commit(sha, tree, tuple(parents.split()), author, committer, message.strip(), signed)
+
+    def _file(self, sha: str, path: str) -> str | None:
+        done = self.run("cat-file", "blob", f"{sha}:{path}")
+        return None if done.returncode else done.stdout.decode(errors="replace")
 
     def _messages(self, base: str, head: str) -> tuple[str, ...]:
         """Those of the commits that `head` has and `base` lacks, oldest first."""

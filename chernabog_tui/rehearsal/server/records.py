@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from chernabog_tui.rehearsal.server.diff import Side
-from chernabog_tui.rehearsal.server.site import User
+from chernabog_tui.rehearsal.server.site import Reviewer, User
 
 
 class State(StrEnum):
@@ -18,6 +18,7 @@ class ReviewState(StrEnum):
     COMMENTED = "COMMENTED"
     APPROVED = "APPROVED"
     CHANGES_REQUESTED = "CHANGES_REQUESTED"
+    DISMISSED = "DISMISSED"
 
 
 class Progress(StrEnum):
@@ -68,21 +69,10 @@ class Event:
     created_at: int
     commit: str | None
     detail: dict[str, Any]
-    """The fields that only this kind of event has, as they are served."""
+    """The fields that only this kind of event has. All but users and teams are as served."""
 
 
-@dataclass(frozen=True)
-class InlineComment:
-    id: int
-    path: str
-    line: int
-    side: Side
-    start_line: int | None
-    body: str
-    diff_hunk: str
-
-
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Review:
     id: int
     user: User
@@ -90,7 +80,36 @@ class Review:
     body: str
     commit: str
     created_at: int
-    comments: tuple[InlineComment, ...]
+
+    def is_visible_to(self, viewer: User) -> bool:
+        """A pending review is seen only by the one who is writing it."""
+        return self.state is not ReviewState.PENDING or self.user == viewer
+
+
+@dataclass(eq=False)
+class InlineComment:
+    id: int
+    review: Review
+    body: str
+    created_at: int
+    updated_at: int
+
+
+@dataclass(kw_only=True, eq=False)
+class Thread:
+    """A comment on lines of the diff, and the replies to it."""
+
+    id: int
+    span: tuple[str, str]
+    """The base and the head whose diff the line numbers refer to."""
+    path: str
+    line: int
+    side: Side
+    start_line: int | None
+    start_side: Side | None
+    diff_hunk: str
+    comments: list[InlineComment] = field(default_factory=list)
+    resolved_by: User | None = None
 
 
 @dataclass(kw_only=True, eq=False)
@@ -139,8 +158,13 @@ class Pull(Issue):
     merge_commit: str | None = None
     probed: tuple[str, str] | None = None
     """The `span` whose mergeability somebody last asked for."""
-    requested: list[User] = field(default_factory=list)
+    requested: list[Reviewer] = field(default_factory=list)
     reviews: list[Review] = field(default_factory=list)
+    threads: list[Thread] = field(default_factory=list)
+
+    @property
+    def submitted_threads(self) -> list[Thread]:
+        return [t for t in self.threads if t.comments[0].review.state is not ReviewState.PENDING]
 
     @property
     def span(self) -> tuple[str, str]:

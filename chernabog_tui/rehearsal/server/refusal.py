@@ -33,8 +33,9 @@ def not_found() -> Refusal:
     return Refusal(404, "Not Found")
 
 
-def forbidden() -> Refusal:
-    return Refusal(403, "Resource not accessible by personal access token")
+def forbidden(*, app: bool = False) -> Refusal:
+    credential = "integration" if app else "personal access token"
+    return Refusal(403, f"Resource not accessible by {credential}")
 
 
 def invalid(resource: str, code: str = "custom", **detail: str) -> Refusal:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, Self
+from urllib.parse import quote
 
 import httpx
 
@@ -19,7 +20,7 @@ from chernabog_tui.rehearsal.server.limits import HOUR, HOURLY_LIMIT, Allowance
 from chernabog_tui.rehearsal.server.listener import Listener
 from chernabog_tui.rehearsal.server.repository import Repository
 from chernabog_tui.rehearsal.server.rules import Rules
-from chernabog_tui.rehearsal.server.site import MAINTAINER, USERS, Site, User
+from chernabog_tui.rehearsal.server.site import APP, MAINTAINER, USERS, Site, User
 
 
 class GitHubServer:
@@ -50,6 +51,7 @@ class GitHubServer:
         self.api_url = self._site.url
         self.repo = repo
         self.tokens = self._site.tokens
+        self.app_token = self.tokens[APP.login]
         self.requests = self._gateway.requests
         self._listener.start(self._gateway.app())
         try:
@@ -122,7 +124,7 @@ class GitHubServer:
     def push_url(self, login: str, repo: str | None = None) -> str:
         """The clone URL with that person's token in it."""
         token = self.tokens[_user(login).login]
-        return self._repository(repo).clone_url.replace("://", f"://{login}:{token}@")
+        return self._repository(repo).clone_url.replace("://", f"://{quote(login)}:{token}@")
 
     def commit(
         self,
@@ -132,6 +134,7 @@ class GitHubServer:
         message: str = "Change files",
         *,
         start: str | None = None,
+        signed: bool = False,
         repo: str | None = None,
     ) -> str:
         """Push one commit as that person, whatever the rules, and give its SHA.
@@ -146,6 +149,10 @@ class GitHubServer:
                 raise UserError(f"{target.name} has no `{origin}`. Start from a branch or a SHA.")
             by = Signature.of(user, self._site.now())
             target.bare.commit_files(branch, parent, files, message, by)
+            if signed:
+                ref = f"refs/heads/{branch}"
+                tree = target.bare.commit(target.bare.refs()[ref]).tree
+                target.bare.move_ref(ref, target.bare.commit_tree(tree, [parent], message, by))
             target.follow_refs(user)
             return target.refs[f"refs/heads/{branch}"]
 

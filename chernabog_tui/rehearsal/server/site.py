@@ -8,33 +8,65 @@ from enum import StrEnum
 from chernabog_tui.clock import Clock
 
 
-class Permission(StrEnum):
+class Role(StrEnum):
     ADMIN = "admin"
+    MAINTAIN = "maintain"
     WRITE = "write"
     READ = "read"
+    NONE = "none"
+
+    @property
+    def permission(self) -> "Role":
+        """The older, coarser name, which GitHub gives beside the role's own."""
+        return Role.WRITE if self is Role.MAINTAIN else self
 
 
 @dataclass(frozen=True)
 class User:
     id: int
     login: str
-    permission: Permission = Permission.READ
+    role: Role = Role.READ
 
     @property
     def can_write(self) -> bool:
-        return self.permission is not Permission.READ
+        return self.role.permission in (Role.ADMIN, Role.WRITE)
+
+    @property
+    def is_bot(self) -> bool:
+        """Whether this is a GitHub App, whose token is an installation's."""
+        return self.login.endswith("[bot]")
 
 
-MAINTAINER = User(1, "maintainer", Permission.ADMIN)
+@dataclass(frozen=True)
+class Team:
+    """Each repo's owner has it, and it can write."""
+
+    id: int
+    slug: str
+    members: tuple[User, ...]
+
+
+Reviewer = User | Team
+
+MAINTAINER = User(1, "maintainer", Role.ADMIN)
+APP = User(7, "lintbot[bot]", Role.NONE)
 USERS = {
     user.login: user
     for user in (
         MAINTAINER,
-        User(2, "author", Permission.WRITE),
-        User(3, "reviewer", Permission.WRITE),
+        User(2, "author", Role.WRITE),
+        User(3, "reviewer", Role.WRITE),
         User(4, "outsider"),
+        User(5, "colleague", Role.WRITE),
+        User(6, "keeper", Role.MAINTAIN),
+        APP,
     )
 }
+TEAMS = {"core": Team(50, "core", (USERS["colleague"], USERS["keeper"]))}
+
+
+def speaks_for(user: User, reviewer: Reviewer) -> bool:
+    return user in reviewer.members if isinstance(reviewer, Team) else user == reviewer
 
 
 class Site:

@@ -105,6 +105,16 @@ def outsider(server):
 
 
 @pytest.fixture
+def colleague(server):
+    return Person(server, "colleague")
+
+
+@pytest.fixture
+def bot(server):
+    return Person(server, "lintbot[bot]")
+
+
+@pytest.fixture
 def git(tmp_path):
     """Run git in the test's own folder."""
 

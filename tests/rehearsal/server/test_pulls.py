@@ -121,3 +121,27 @@ def test_update_branch_merges_the_base_in(author):
     assert author.put("pulls/1/update-branch", json={"expected_head_sha": head}).status_code == 202
     merge = author.read(f"git/commits/{author.read('pulls/1')['head']['sha']}")
     assert [parent["sha"] for parent in merge["parents"]] == [head, base]
+
+
+def test_a_retarget_leaves_an_event(author):
+    author.commit("stable", {"stable.txt": "x\n"})
+    author.pull()
+    author.send("PATCH", "pulls/1", base="stable")
+    assert [event["event"] for event in author.read("issues/1/events")] == ["base_ref_changed"]
+
+
+def test_signed_commits_and_githubs_own_are_verified(author):
+    author.pull()
+    author.commit("topic", {"signed.txt": "x\n"}, signed=True)
+    author.commit("main", {"more.txt": "x\n"})
+    author.send("PUT", "pulls/1/update-branch")
+    commits = author.read("pulls/1/commits")
+    assert [each["commit"]["verification"]["verified"] for each in commits] == [False, True, True]
+
+
+def test_a_branch_carries_its_commits_parents_and_dates(author):
+    parent = author.tip("main")
+    author.commit("main", {"more.txt": "x\n"})
+    tip = author.read("branches/main")["commit"]
+    assert [each["sha"] for each in tip["parents"]] == [parent]
+    assert tip["commit"]["committer"]["date"] == "2027-01-15T08:00:00Z"

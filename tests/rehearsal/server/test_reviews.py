@@ -105,4 +105,65 @@ def test_a_comment_on_a_line_that_changed_since_keeps_only_its_original_line(aut
     reviewer.review("COMMENT", body="See", comments=[remark()])
     author.commit("topic", {"lines.txt": "rewritten\n"})
     [comment] = author.read("pulls/1/comments")
-    assert (comment.get("line"), comment["original_line"]) == (None, 10)
+    assert (comment["line"], comment["original_line"]) == (None, 10)
+
+
+def test_a_members_review_clears_the_teams_request(author, reviewer, colleague):
+    assert author.post(REQUESTS, json={"team_reviewers": ["nobody"]}).status_code == 422
+    author.send("POST", REQUESTS, team_reviewers=["core"])
+    assert author.read("issues/1/events")[0]["requested_team"]["slug"] == "core"
+    reviewer.review("APPROVE")
+    assert [team["slug"] for team in author.read("pulls/1")["requested_teams"]] == ["core"]
+    colleague.review("APPROVE")
+    assert author.read(REQUESTS) == {"users": [], "teams": []}
+
+
+@pytest.fixture
+def lone(reviewer, pull):
+    place = remark(start_line=10, line=11, commit_id=pull["head"]["sha"])
+    return reviewer.send("POST", "pulls/1/comments", **place)
+
+
+def test_a_lone_comment_and_each_reply_make_a_review_with_no_body(author, lone):
+    reply = author.send("POST", f"pulls/1/comments/{lone['id']}/replies", body="Because")
+    author.send("POST", "pulls/1/comments", in_reply_to=reply["id"], body="And so")
+    assert [(r["state"], r["body"]) for r in author.read("pulls/1/reviews")] == [
+        ("COMMENTED", "")
+    ] * 3
+    parents = [comment.get("in_reply_to_id") for comment in author.read("pulls/1/comments")]
+    assert parents == [None, lone["id"], lone["id"]]
+
+
+def test_a_lone_comment_outside_the_diff_leaves_no_review(reviewer, pull):
+    place = remark(line=15, commit_id=pull["head"]["sha"])
+    assert reviewer.post("pulls/1/comments", json=place).status_code == 422
+    assert reviewer.read("pulls/1/reviews") == []
+
+
+def test_a_range_moves_with_its_lines_until_one_of_them_changes(author, lone, options):
+    def place_after(lines):
+        text = "first\n" + options["files"]["lines.txt"].replace("line 10\n", lines)
+        author.commit("topic", {"lines.txt": text})
+        [comment] = author.read("pulls/1/comments")
+        assert (comment["original_start_line"], comment["original_line"]) == (10, 11)
+        return comment["start_line"], comment["line"]
+
+    assert place_after("ten\nand a half\n") == (11, 12)
+    assert place_after("TEN\nand a half\n") == (None, None)
+
+
+def test_a_line_comment_is_edited_and_deleted(reviewer, outsider, lone, clock):
+    clock.now += 5
+    assert outsider.patch(lone["url"], json={"body": "Mine"}).status_code == 403
+    edited = reviewer.send("PATCH", lone["url"], body="Why not?")
+    assert edited["updated_at"] > edited["created_at"]
+    assert reviewer.delete(lone["url"]).status_code == 204
+    assert reviewer.read("pulls/1/comments") == []
+
+
+def test_a_pending_review_is_submitted_and_then_dismissed(author, reviewer):
+    path = f"pulls/1/reviews/{reviewer.send('POST', 'pulls/1/reviews')['id']}"
+    reviewer.send("POST", f"{path}/events", event="REQUEST_CHANGES", body="No")
+    assert author.send("PUT", f"{path}/dismissals", message="Done")["state"] == "DISMISSED"
+    assert author.read("issues/1/events")[-1]["dismissed_review"]["state"] == "changes_requested"
+    assert author.put(f"{path}/dismissals", json={"message": "Again"}).status_code == 422

@@ -65,8 +65,16 @@ def test_a_misspelt_login_gets_a_suggestion(server):
 
 
 def test_permissions_follow_the_login(server, author, outsider):
-    roles = [author.read(f"collaborators/{x}/permission")["permission"] for x in server.tokens]
-    assert roles == ["admin", "write", "write", "read"]
+    answers = {x: author.read(f"collaborators/{x}/permission") for x in server.tokens}
+    assert {x: (each["permission"], each["role_name"]) for x, each in answers.items()} == {
+        "maintainer": ("admin", "admin"),
+        "author": ("write", "write"),
+        "reviewer": ("write", "write"),
+        "outsider": ("read", "read"),
+        "colleague": ("write", "write"),
+        "keeper": ("write", "maintain"),
+        "lintbot[bot]": ("none", ""),
+    }
     assert [person.read("")["permissions"]["push"] for person in (author, outsider)] == [
         True,
         False,
@@ -101,3 +109,15 @@ def test_polling_starts_no_git_while_nothing_changes(author, monkeypatch):
         author.read(path)
     monkeypatch.delattr(subprocess, "Popen")
     assert {author.get(path).status_code for path in paths} == {200}
+
+
+def test_an_app_comments_reviews_and_reports_but_is_no_user(server, author, bot):
+    head = author.pull()["head"]["sha"]
+    assert bot.send("POST", "issues/1/comments", body="Hello")["user"]["type"] == "Bot"
+    assert bot.review("COMMENT", body="Tidy").json()["author_association"] == "NONE"
+    bot.send("POST", f"statuses/{head}", state="success")
+    assert bot.put("pulls/1/merge").status_code == 403
+    token = {"authorization": f"Bearer {server.app_token}"}
+    refused = author.get(f"{server.api_url}/user", headers=token)
+    assert refused.status_code == 403
+    assert refused.json()["message"] == "Resource not accessible by integration"

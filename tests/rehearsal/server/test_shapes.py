@@ -43,7 +43,14 @@ def test_every_route_has_a_full_answer_checked(server, author, reviewer, until):
     author.send("POST", "pulls/3/requested_reviewers", reviewers=["reviewer", "maintainer"])
     author.send("DELETE", "pulls/3/requested_reviewers", reviewers=["maintainer"])
     inline = {"path": "topic.txt", "line": 1, "body": "Nice"}
-    reviewer.send("POST", "pulls/3/reviews", event="APPROVE", comments=[inline])
+    review = reviewer.send("POST", "pulls/3/reviews", comments=[inline])["id"]
+    reviewer.send("POST", f"pulls/3/reviews/{review}/events", event="APPROVE")
+    author.send("PUT", f"pulls/3/reviews/{review}/dismissals", message="Too soon")
+    author.send("POST", "pulls/3/requested_reviewers", team_reviewers=["core"])
+    lone = author.send("POST", "pulls/3/comments", commit_id=author.tip("topic"), **inline)
+    reply = author.send("POST", f"pulls/3/comments/{lone['id']}/replies", body="Yes")
+    author.send("PATCH", reply["url"], body="No")
+    author.delete(reply["url"])
     author.commit("main", {"other.txt": "x\n"})
     author.send("PUT", "pulls/3/update-branch")
 
@@ -65,7 +72,7 @@ def test_every_route_has_a_full_answer_checked(server, author, reviewer, until):
         issues/1/dependencies/blocked_by pulls pulls/3 pulls/3/files pulls/3/reviews
         pulls/3/comments git/matching-refs/tags git/commits/{head} commits/{head}/check-runs
         commits/{head}/status actions/runs/{run["id"]}/jobs issues/1/sub_issues
-        compare/main...topic
+        compare/main...topic pulls/3/commits pulls/3/requested_reviewers
     """
     for path in paths.split():
         author.read(path)

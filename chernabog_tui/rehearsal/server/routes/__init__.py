@@ -8,12 +8,21 @@ from chernabog_tui.rehearsal.server.routes import (
     labels,
     pulls,
     repos,
+    review_comments,
     reviews,
     sub_issues,
 )
 
-ENDPOINTS = [
-    endpoint
-    for module in (account, repos, issues, sub_issues, labels, comments, pulls, reviews, checks)
-    for endpoint in module.route.endpoints
-]
+_MODULES = (
+    account,
+    repos,
+    issues,
+    sub_issues,
+    labels,
+    comments,
+    pulls,
+    reviews,
+    review_comments,
+    checks,
+)
+ENDPOINTS = [endpoint for module in _MODULES for endpoint in module.route.endpoints]

@@ -1,5 +1,6 @@
 """Who a token belongs to, and how much it may still ask."""
 
+from chernabog_tui.rehearsal.server.refusal import forbidden
 from chernabog_tui.rehearsal.server.routes.call import Call, Routes
 from chernabog_tui.rehearsal.server.shapes.values import Json, timestamp, user
 
@@ -8,6 +9,8 @@ route = Routes(prefix="")
 
 @route("GET", "/user")
 def get_user(call: Call) -> Json:
+    if call.user.is_bot:
+        raise forbidden(app=True)
     return {
         **user(call.site, call.user),
         **dict.fromkeys(("name", "email", "bio", "blog", "company", "hireable", "location")),

@@ -63,7 +63,11 @@ class Call:
 
     def require_writer(self, *, unless: User | None = None) -> None:
         if not self.user.can_write and self.user != unless:
-            raise forbidden()
+            raise forbidden(app=self.user.is_bot)
+
+    def require_writer_or_app(self) -> None:
+        if not self.user.is_bot:
+            self.require_writer()
 
     def body(self, model: type[Model], resource: str) -> Model:
         try:

@@ -62,8 +62,9 @@ def list_check_runs(call: Call) -> Json:
     return {"total_count": len(runs), "check_runs": shown}
 
 
-@route("POST", "/check-runs", 201, writers_only=True)
+@route("POST", "/check-runs", 201)
 def create_check_run(call: Call) -> Json:
+    call.require_writer_or_app()
     checks, new = call.repo.checks, call.body(NewCheckRun, "CheckRun")
     sha, now = _commit(call, new.head_sha), call.site.now()
     check = CheckRun(
@@ -78,8 +79,9 @@ def create_check_run(call: Call) -> Json:
     return shapes.check_run(call.repo, check)
 
 
-@route("PATCH", "/check-runs/{check_run_id:int}", writers_only=True)
+@route("PATCH", "/check-runs/{check_run_id:int}")
 def update_check_run(call: Call) -> Json:
+    call.require_writer_or_app()
     if not (check := call.repo.checks.runs.get(call.path("check_run_id"))):
         raise not_found()
     if check.workflow:
@@ -105,8 +107,9 @@ def get_combined_status(call: Call) -> Json:
     }
 
 
-@route("POST", "/statuses/{sha}", 201, writers_only=True)
+@route("POST", "/statuses/{sha}", 201)
 def create_status(call: Call) -> Json:
+    call.require_writer_or_app()
     status = Status(
         id=call.site.next_id(),
         sha=_commit(call, call.path("sha")),

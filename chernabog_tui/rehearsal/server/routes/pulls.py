@@ -10,7 +10,10 @@ from chernabog_tui.rehearsal.server.routes.issues import Edit
 from chernabog_tui.rehearsal.server.routes.listing import Listing
 from chernabog_tui.rehearsal.server.shapes import pulls as shapes
 from chernabog_tui.rehearsal.server.shapes.issues import html_url
+from chernabog_tui.rehearsal.server.shapes.repos import listed_commit
 from chernabog_tui.rehearsal.server.shapes.values import Json
+
+MAX_LISTED_COMMITS = 250
 
 route = Routes()
 
@@ -98,7 +101,7 @@ def edit_pull(call: Call) -> Json:
             raise invalid("PullRequest", "invalid", field="base", message=problem)
         pull.base_sha, _ = repo.span_for_pull(edit.base, pull.head)
         pull.base = edit.base
-        repo.tracker.touch(pull)
+        repo.tracker.record(pull, "base_ref_changed", call.user)
     edit.apply(call, pull)
     return shapes.full(repo, pull)
 
@@ -107,6 +110,12 @@ def edit_pull(call: Call) -> Json:
 def list_files(call: Call) -> list[Json]:
     repo, pull = call.repo, call.pull
     return [shapes.file(repo, pull, file) for file in call.page(repo.bare.diff(*pull.span))]
+
+
+@route("GET", "/pulls/{pull_number:int}/commits")
+def list_commits(call: Call) -> list[Json]:
+    commits = call.repo.bare.between(*call.pull.span)[:MAX_LISTED_COMMITS]
+    return [listed_commit(call.repo, sha) for sha in call.page(commits)]
 
 
 @route("PUT", "/pulls/{pull_number:int}/merge", writers_only=True)

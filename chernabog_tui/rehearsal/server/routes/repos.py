@@ -7,7 +7,7 @@ from chernabog_tui.rehearsal.server.refusal import Refusal, not_found
 from chernabog_tui.rehearsal.server.routes.call import Call, Routes
 from chernabog_tui.rehearsal.server.shapes import repos as shapes
 from chernabog_tui.rehearsal.server.shapes.values import Json, user
-from chernabog_tui.rehearsal.server.site import USERS
+from chernabog_tui.rehearsal.server.site import USERS, Role
 
 route = Routes()
 
@@ -28,9 +28,9 @@ def get_permission(call: Call) -> Json:
     site, login = call.repo.site, call.path("username")
     if not (person := USERS.get(login.lower())):
         raise Refusal(404, f"{login} is not a user")
-    role = {"role_name": person.permission}
+    role = {"role_name": "" if person.role is Role.NONE else person.role}
     collaborator = user(site, person) | role | {"permissions": shapes.permissions(person)}
-    return {"permission": person.permission, **role, "user": collaborator}
+    return {"permission": person.role.permission, **role, "user": collaborator}
 
 
 @route("GET", "/branches/{branch:path}")

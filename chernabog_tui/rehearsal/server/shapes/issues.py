@@ -9,9 +9,11 @@ from chernabog_tui.rehearsal.server.shapes.values import (
     authorship,
     identity,
     links,
+    team,
     timestamp,
     user,
 )
+from chernabog_tui.rehearsal.server.site import Team, User
 
 
 def api_url(repo: Repository, item: Issue) -> str:
@@ -112,7 +114,7 @@ def comment(repo: Repository, parent: Issue, item: Comment) -> Json:
 def event(repo: Repository, item: Event) -> Json:
     return {
         **identity("E", item.id),
-        **item.detail,
+        **{name: _detail(repo, value) for name, value in item.detail.items()},
         "url": f"{repo.url}/issues/events/{item.id}",
         "event": item.kind,
         "actor": user(repo.site, item.actor),
@@ -121,3 +123,9 @@ def event(repo: Repository, item: Event) -> Json:
         "created_at": timestamp(item.created_at),
         "performed_via_github_app": None,
     }
+
+
+def _detail(repo: Repository, value: object) -> object:
+    if isinstance(value, Team):
+        return team(repo.site, repo.owner, value)
+    return user(repo.site, value) if isinstance(value, User) else value

@@ -2,9 +2,9 @@
 
 from urllib.parse import quote
 
-from chernabog_tui.rehearsal.server.diff import FileDiff, hunk_to
+from chernabog_tui.rehearsal.server.diff import FileDiff
 from chernabog_tui.rehearsal.server.merging import merge_state
-from chernabog_tui.rehearsal.server.records import InlineComment, Pull, Review, ReviewState
+from chernabog_tui.rehearsal.server.records import InlineComment, Pull, Review, ReviewState, Thread
 from chernabog_tui.rehearsal.server.repository import Repository
 from chernabog_tui.rehearsal.server.shapes import issues
 from chernabog_tui.rehearsal.server.shapes.repos import repository
@@ -13,9 +13,12 @@ from chernabog_tui.rehearsal.server.shapes.values import (
     authorship,
     identity,
     links,
+    team,
     timestamp,
     user,
 )
+from chernabog_tui.rehearsal.server.site import Team, User
+from chernabog_tui.rehearsal.server.threads import current_line
 
 _ID_OFFSET = 900_000_000  # on GitHub a pull request and its issue have different ids
 
@@ -28,9 +31,18 @@ def api_url(repo: Repository, pull: Pull) -> str:
     return f"{repo.url}/pulls/{pull.number}"
 
 
+def requested(repo: Repository, pull: Pull) -> tuple[list[Json], list[Json]]:
+    """The users and the teams whose review is awaited."""
+    return (
+        [user(repo.site, each) for each in pull.requested if isinstance(each, User)],
+        [team(repo.site, repo.owner, each) for each in pull.requested if isinstance(each, Team)],
+    )
+
+
 def listed(repo: Repository, pull: Pull) -> Json:
     """As in a list: nothing on merging but `merged_at`."""
     url, home = api_url(repo, pull), repository(repo)
+    users, teams = requested(repo, pull)
 
     def end(branch: str, sha: str) -> Json:
         label = f"{repo.owner}:{branch}"
@@ -46,8 +58,8 @@ def listed(repo: Repository, pull: Pull) -> Json:
         "head": end(pull.head, pull.head_sha),
         "base": end(pull.base, pull.base_sha),
         "draft": pull.draft,
-        "requested_reviewers": [user(repo.site, person) for person in pull.requested],
-        "requested_teams": [],
+        "requested_reviewers": users,
+        "requested_teams": teams,
         "merged_at": timestamp(pull.merged_at),
         "merge_commit_sha": pull.merge_commit,
         "auto_merge": None,
@@ -69,14 +81,17 @@ def listed(repo: Repository, pull: Pull) -> Json:
 def full(repo: Repository, pull: Pull) -> Json:
     state, files = merge_state(repo, pull), repo.bare.diff(*pull.span)
     merger = pull.closed_by if pull.merge_commit else None
-    return listed(repo, pull) | {
+    shape = listed(repo, pull)
+    for each in shape["requested_teams"]:  # only this shape leaves it out
+        del each["parent"]
+    return shape | {
         "mergeable": state.mergeable,
         "mergeable_state": state,
         "merged": pull.merge_commit is not None,
         "merged_by": merger and user(repo.site, merger),
         "maintainer_can_modify": False,
         "comments": len(pull.comments),
-        "review_comments": sum(len(each.comments) for each in pull.reviews),
+        "review_comments": sum(len(each.comments) for each in pull.submitted_threads),
         "commits": len(repo.bare.messages(*pull.span)),
         "additions": sum(each.additions for each in files),
         "deletions": sum(each.deletions for each in files),
@@ -118,29 +133,34 @@ def review(repo: Repository, pull: Pull, item: Review) -> Json:
     return shape
 
 
-def inline_comment(repo: Repository, pull: Pull, parent: Review, item: InlineComment) -> Json:
+def inline_comment(repo: Repository, pull: Pull, thread: Thread, item: InlineComment) -> Json:
     url = f"{repo.url}/pulls/comments/{item.id}"
     page = f"{issues.html_url(repo, pull)}#discussion_r{item.id}"
-    current = item.diff_hunk == hunk_to(repo.bare.diff(*pull.span), item.path, item.line, item.side)
+    line, first = current_line(repo.bare, pull, thread), thread.comments[0]
+    start_line = line and thread.start_line and thread.start_line + line - thread.line
     return {
         **identity("PRRC", item.id),
-        **authorship(repo.site, parent.user),
+        **authorship(repo.site, item.review.user),
         **_hrefs(self=url, html=page, pull_request=api_url(repo, pull)),
-        **dict.fromkeys(("created_at", "updated_at"), timestamp(parent.created_at)),
-        **({"line": item.line} if current else {}),
+        **({} if item is first else {"in_reply_to_id": first.id}),
         "url": url,
         "html_url": page,
         "pull_request_url": api_url(repo, pull),
-        "pull_request_review_id": parent.id,
+        "pull_request_review_id": item.review.id,
         "body": item.body,
-        "path": item.path,
-        "diff_hunk": item.diff_hunk,
-        "side": item.side,
-        "start_line": item.start_line if current else None,
-        "original_line": item.line,
-        "original_start_line": item.start_line,
-        "commit_id": pull.head_sha if current else parent.commit,
-        "original_commit_id": parent.commit,
+        "created_at": timestamp(item.created_at),
+        "updated_at": timestamp(item.updated_at),
+        "path": thread.path,
+        "subject_type": "line",
+        "diff_hunk": thread.diff_hunk,
+        "side": thread.side,
+        "start_side": thread.start_side,
+        "line": line,
+        "start_line": start_line,
+        "original_line": thread.line,
+        "original_start_line": thread.start_line,
+        "commit_id": pull.head_sha if line else thread.span[1],
+        "original_commit_id": thread.span[1],
     }
 
 

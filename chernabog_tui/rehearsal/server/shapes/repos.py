@@ -13,7 +13,7 @@ from chernabog_tui.rehearsal.server.shapes.values import (
     organization,
     timestamp,
 )
-from chernabog_tui.rehearsal.server.site import Permission, User
+from chernabog_tui.rehearsal.server.site import Role, User
 
 _LINKS = """
     archive assignees blobs branches collaborators comments commits compare contents contributors
@@ -71,8 +71,13 @@ def full_repository(repo: Repository, viewer: User) -> Json:
 
 
 def permissions(user: User) -> Json:
-    admin, write = user.permission is Permission.ADMIN, user.can_write
-    return {"admin": admin, "maintain": admin, "push": write, "triage": write, "pull": True}
+    return {
+        "admin": user.role is Role.ADMIN,
+        "maintain": user.role in (Role.ADMIN, Role.MAINTAIN),
+        "push": user.can_write,
+        "triage": user.can_write,
+        "pull": user.role is not Role.NONE,
+    }
 
 
 def ref(repo: Repository, name: str) -> Json:
@@ -87,7 +92,6 @@ def ref(repo: Repository, name: str) -> Json:
 
 def commit(repo: Repository, sha: str) -> Json:
     found = repo.bare.commit(sha)
-    unsigned = dict.fromkeys(("signature", "payload", "verified_at"))
     return {
         **_commit_link(repo, sha),
         "node_id": f"C_{sha}",
@@ -96,7 +100,13 @@ def commit(repo: Repository, sha: str) -> Json:
         "message": found.message,
         "tree": {"sha": found.tree, "url": f"{repo.url}/git/trees/{found.tree}"},
         "parents": [_commit_link(repo, parent) for parent in found.parents],
-        "verification": {"verified": False, "reason": "unsigned", **unsigned},
+        "verification": {
+            "verified": found.signed,
+            "reason": "valid" if found.signed else "unsigned",
+            "verified_at": timestamp(found.committer.at) if found.signed else None,
+            "signature": None,
+            "payload": None,
+        },
     }
 
 
@@ -112,9 +122,10 @@ def _signature(signature: Signature) -> Json:
     return {"name": signature.name, "email": signature.email, "date": timestamp(signature.at)}
 
 
-def _listed_commit(repo: Repository, sha: str) -> Json:
+def listed_commit(repo: Repository, sha: str) -> Json:
     plain = commit(repo, sha)
-    details = {key: plain[key] for key in ("author", "committer", "message", "tree", "url")}
+    nested = ("author", "committer", "message", "tree", "url", "verification")
+    details = {key: plain[key] for key in nested}
     return {
         **{key: plain[key] for key in ("sha", "node_id", "url", "html_url", "parents")},
         **links(plain["url"], "comments"),
@@ -133,13 +144,13 @@ def comparison(repo: Repository, base: str, head: str, ancestor: str, page: Sequ
         "html_url": html_url,
         "permalink_url": html_url,
         **links(html_url, "diff patch"),
-        "base_commit": _listed_commit(repo, base),
-        "merge_base_commit": _listed_commit(repo, ancestor),
+        "base_commit": listed_commit(repo, base),
+        "merge_base_commit": listed_commit(repo, ancestor),
         "status": [["identical", "behind"], ["ahead", "diverged"]][ahead > 0][behind > 0],
         "ahead_by": ahead,
         "behind_by": behind,
         "total_commits": ahead,
-        "commits": [_listed_commit(repo, sha) for sha in page],
+        "commits": [listed_commit(repo, sha) for sha in page],
     }
 
 
@@ -148,7 +159,7 @@ def branch(repo: Repository, name: str, sha: str) -> Json:
     url = f"{repo.url}/branches/{quote(name)}"
     return {
         "name": name,
-        "commit": _listed_commit(repo, sha),
+        "commit": listed_commit(repo, sha),
         "protected": rules.in_force,
         "protection": {
             "enabled": rules.in_force,

@@ -2,8 +2,9 @@
 
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import quote
 
-from chernabog_tui.rehearsal.server.site import Site, User
+from chernabog_tui.rehearsal.server.site import Site, Team, User
 
 Json = dict[str, Any]
 
@@ -27,12 +28,12 @@ def links(url: str, names: str) -> Json:
 
 
 def user(site: Site, person: User) -> Json:
-    url = f"{site.url}/users/{person.login}"
+    url = f"{site.url}/users/{quote(person.login)}"
     return {
         **identity("U", person.id),
         **links(url, _USER_LINKS),
         "login": person.login,
-        "type": "User",
+        "type": "Bot" if person.is_bot else "User",
         "site_admin": False,
         "gravatar_id": "",
         "url": url,
@@ -42,6 +43,23 @@ def user(site: Site, person: User) -> Json:
 
 def organization(site: Site, login: str) -> Json:
     return user(site, User(100, login)) | {"type": "Organization"}
+
+
+def team(site: Site, owner: str, item: Team) -> Json:
+    url = f"{site.url}/orgs/{owner}/teams/{item.slug}"
+    return {
+        **identity("T", item.id),
+        **links(url, "members repositories"),
+        "name": item.slug.title(),
+        "slug": item.slug,
+        "description": None,
+        "type": "organization",
+        "privacy": "closed",
+        "permission": "push",
+        "parent": None,
+        "url": url,
+        "html_url": url,
+    }
 
 
 def authorship(site: Site, person: User) -> Json:
