@@ -8,11 +8,11 @@ from collections import defaultdict
 from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from chernabog_tui.rehearsal.server.checks import Checks
+from chernabog_tui.rehearsal.server import job_logs
+from chernabog_tui.rehearsal.server.actions import Actions
 from chernabog_tui.rehearsal.server.records import (
     CheckRun,
     Conclusion,
@@ -24,7 +24,9 @@ from chernabog_tui.rehearsal.server.site import Site
 
 CI_CHECK = "ci"
 """The name of the check run, as branch rules would require it."""
+CI_WORKFLOW = "Tests"
 
+_Group = tuple[str, Pull | None]
 _POLL = 0.01
 _JOB = """
 git clone --quiet --shared --no-checkout --template= "$1" checkout && cd checkout &&
@@ -40,62 +42,53 @@ class Workflow:
 
 
 class CI:
-    def __init__(self, site: Site, bare: Path, checks: Checks, workflow: Workflow | None) -> None:
-        self.runs: list[WorkflowRun] = []
+    def __init__(self, site: Site, bare: Path, actions: Actions, workflow: Workflow | None) -> None:
         self._site = site
         self._bare = bare
-        self._checks = checks
+        self._actions = actions
         self._workflow = workflow
-        self._jobs: dict[Pull | None, set[asyncio.Task[None]]] = defaultdict(set)
+        self._jobs: dict[_Group, set[asyncio.Task[None]]] = defaultdict(set)
 
-    def start(self, sha: str, branch: str, pull: Pull | None = None) -> None:
-        """Test a pull request's new head, or the default branch's, in place of the one before."""
-        self.cancel(pull)
+    @property
+    def has_command(self) -> bool:
+        return self._workflow is not None
+
+    def start(self, event: str, sha: str, branch: str, pull: Pull | None = None) -> None:
+        """Test a commit, in place of the one before it of that event and pull request."""
+        self.cancel(event, pull)
         if self._workflow:
-            self._spawn(pull, self._first_attempt(self._workflow, sha, branch, pull))
+            self._spawn((event, pull), self._begin(self._workflow, event, sha, branch, pull))
 
-    def cancel(self, pull: Pull | None) -> None:
-        for job in self._jobs[pull]:
+    def cancel(self, event: str, pull: Pull | None) -> None:
+        for job in self._jobs[event, pull]:
             job.cancel()
 
-    def rerun(self, run: WorkflowRun) -> None:
+    def run_job(self, run: WorkflowRun) -> None:
+        """Run the command for the job that the run has queued."""
         assert self._workflow
-        self._queue(self._workflow, run)
-
-    def _spawn(self, pull: Pull | None, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
-        job = asyncio.create_task(work)
-        self._jobs[pull].add(job)
-        job.add_done_callback(self._jobs[pull].discard)
-        return job
-
-    async def _first_attempt(
-        self, workflow: Workflow, sha: str, branch: str, pull: Pull | None
-    ) -> None:
-        await asyncio.sleep(workflow.delay)
-        site = self._site
-        run = WorkflowRun(site.next_id(), len(self.runs) + 1, sha, branch, pull, site.now())
-        self.runs.append(run)
-        self._queue(workflow, run)
-
-    def _queue(self, workflow: Workflow, run: WorkflowRun) -> None:
-        site = self._site
-        check = CheckRun(
-            id=site.next_id(),
-            suite=run.attempts[0].suite if run.attempts else site.next_id(),
-            name=CI_CHECK,
-            sha=run.sha,
-            started_at=site.now(),
-            workflow=run,
-        )
-        run.attempts.append(check)
-        self._checks.runs[check.id] = check
+        check = run.jobs[CI_CHECK]
 
         # A callback, since a task that is cancelled before it starts runs no `except`.
         def report_cancellation(job: asyncio.Task[None]) -> None:
             if job.cancelled():
-                self._finish(check, Conclusion.CANCELLED, "##[error]The operation was canceled.")
+                self._finish(check, Conclusion.CANCELLED, job_logs.CANCELLED)
 
-        self._spawn(run.pull, self._attempt(workflow, check)).add_done_callback(report_cancellation)
+        job = self._spawn((run.event, run.pull), self._attempt(self._workflow, check))
+        job.add_done_callback(report_cancellation)
+
+    def _spawn(self, group: _Group, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
+        job = asyncio.create_task(work)
+        self._jobs[group].add(job)
+        job.add_done_callback(self._jobs[group].discard)
+        return job
+
+    async def _begin(
+        self, workflow: Workflow, event: str, sha: str, branch: str, pull: Pull | None
+    ) -> None:
+        await asyncio.sleep(workflow.delay)
+        run = self._actions.add_run(CI_WORKFLOW, event, sha, branch, pull)
+        self._actions.add_job(run, CI_CHECK)
+        self.run_job(run)
 
     async def _attempt(self, workflow: Workflow, check: CheckRun) -> None:
         check.status = Progress.IN_PROGRESS
@@ -111,11 +104,9 @@ class CI:
                     os.killpg(process.pid, signal.SIGKILL)
                 code = process.wait()
                 output = log.read_text("utf-8", errors="replace")
-                check.log = self._stamped(f"Run {workflow.command}\n{output}")
+                check.log = job_logs.stamped(f"Run {workflow.command}\n{output}", self._site.now())
         if code:
-            self._finish(
-                check, Conclusion.FAILURE, f"##[error]Process completed with exit code {code}."
-            )
+            self._finish(check, Conclusion.FAILURE, job_logs.failed(code))
         else:
             self._finish(check, Conclusion.SUCCESS, "Job completed.")
 
@@ -135,9 +126,6 @@ class CI:
             )
 
     def _finish(self, check: CheckRun, conclusion: Conclusion, last_line: str) -> None:
-        check.log = (check.log or "") + self._stamped(last_line)
-        check.complete(conclusion, self._site.now())
-
-    def _stamped(self, text: str) -> str:
-        stamp = f"{datetime.fromtimestamp(self._site.now(), UTC):%Y-%m-%dT%H:%M:%S}.0000000Z"
-        return "".join(f"{stamp} {line}\n" for line in text.splitlines())
+        now = self._site.now()
+        check.log = (check.log or "") + job_logs.stamped(f"{last_line}\n{job_logs.clean_up()}", now)
+        check.complete(conclusion, now)

@@ -1,5 +1,6 @@
 """What a repository remembers besides its commits."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -25,6 +26,9 @@ class Progress(StrEnum):
     QUEUED = "queued"
     IN_PROGRESS = "in_progress"
     COMPLETED = "completed"
+    WAITING = "waiting"
+    REQUESTED = "requested"
+    PENDING = "pending"
 
 
 class Conclusion(StrEnum):
@@ -35,6 +39,11 @@ class Conclusion(StrEnum):
     CANCELLED = "cancelled"
     TIMED_OUT = "timed_out"
     ACTION_REQUIRED = "action_required"
+    STALE = "stale"
+    STARTUP_FAILURE = "startup_failure"
+
+
+JobState = Progress | Conclusion
 
 
 class StatusState(StrEnum):
@@ -175,15 +184,57 @@ class Pull(Issue):
         return self.closed_at if self.merge_commit else None
 
 
-@dataclass
+_WORST_FIRST = (
+    Conclusion.FAILURE,
+    Conclusion.TIMED_OUT,
+    Conclusion.STARTUP_FAILURE,
+    Conclusion.CANCELLED,
+    Conclusion.ACTION_REQUIRED,
+    Conclusion.STALE,
+    Conclusion.SUCCESS,
+    Conclusion.NEUTRAL,
+    Conclusion.SKIPPED,
+)
+
+
+@dataclass(kw_only=True, eq=False)
 class WorkflowRun:
     id: int
     number: int
+    workflow: str
+    workflow_id: int
+    suite: int
+    event: str
     sha: str
     branch: str
     pull: Pull | None
     created_at: int
-    attempts: list["CheckRun"] = field(default_factory=list)
+    attempt: int = 1
+    jobs: dict[str, "CheckRun"] = field(default_factory=dict)
+    """The latest of each, by name."""
+    own_state: JobState | None = None
+    """It stands in place of what the jobs say."""
+    script: "RunScript | None" = None
+    """None for a run of the CI command."""
+
+    @property
+    def state(self) -> JobState:
+        if self.own_state:
+            return self.own_state
+        if all(job.status is Progress.QUEUED for job in self.jobs.values()):
+            return Progress.QUEUED
+        conclusions = {job.conclusion for job in self.jobs.values()}
+        if None in conclusions:
+            return Progress.IN_PROGRESS
+        return next(each for each in _WORST_FIRST if each in conclusions)
+
+
+@dataclass(frozen=True)
+class RunScript:
+    """What a test has decided for a workflow run's jobs, by their names."""
+
+    logs: Mapping[str, str]
+    on_rerun: Mapping[str, JobState]
 
 
 @dataclass(kw_only=True, eq=False)
@@ -202,6 +253,7 @@ class CheckRun:
     text: str | None = None
     workflow: WorkflowRun | None = None
     """None for a check that an outside CI reports."""
+    attempt: int = 1
     log: str | None = None
 
     @property

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 
+from chernabog_tui.rehearsal.server.actions import Actions
 from chernabog_tui.rehearsal.server.bare import Bare, GitError
 from chernabog_tui.rehearsal.server.checks import Checks
 from chernabog_tui.rehearsal.server.ci import CI, Workflow
@@ -39,8 +40,9 @@ class Repository:
         self.refs = bare.refs()
         self.tracker = Tracker(site, name)
         self.checks = Checks(site)
-        self.ci = CI(site, bare.path, self.checks, workflow)
-        self.ci.start(self.default_tip, default_branch)
+        self.actions = Actions(site, self.checks)
+        self.ci = CI(site, bare.path, self.actions, workflow)
+        self.ci.start("push", self.default_tip, default_branch)
 
     @property
     def default_ref(self) -> str:
@@ -83,7 +85,7 @@ class Repository:
         if self.default_tip != before:
             for message in self.bare.messages(before, self.default_tip):
                 self.tracker.close_named_in(message, actor)
-            self.ci.start(self.default_tip, self.default_branch)
+            self.ci.start("push", self.default_tip, self.default_branch)
 
     def _follow(self, pull: Pull, actor: User) -> None:
         base, head = self.tip(pull.base), self.tip(pull.head)
@@ -104,9 +106,9 @@ class Repository:
         ref = f"refs/pull/{pull.number}/head"
         self.bare.move_ref(ref, pull.head_sha)
         self.refs[ref] = pull.head_sha
-        self.ci.cancel(pull)
+        self.ci.cancel("pull_request", pull)
         if self.bare.merged_tree(*pull.span):
-            self.ci.start(pull.head_sha, pull.head, pull)
+            self.ci.start("pull_request", pull.head_sha, pull.head, pull)
 
     def mark_merged(self, pull: Pull, commit: str, actor: User) -> None:
         pull.merge_commit = commit

@@ -1,162 +1,73 @@
 """The server as tests and scenarios hold it. Its methods may be called from any thread."""
 
-import os
-import time
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Literal, Self
-from urllib.parse import quote
+from typing import Literal
 
-import httpx
-
-from chernabog_tui.clock import Clock
-from chernabog_tui.config.values import check_repo_name
 from chernabog_tui.errors import UserError, suggest
-from chernabog_tui.rehearsal.server.bare import Bare, Signature, branch_of
-from chernabog_tui.rehearsal.server.ci import Workflow
+from chernabog_tui.rehearsal.server.base import BaseServer, user_named
 from chernabog_tui.rehearsal.server.faults import Fault
-from chernabog_tui.rehearsal.server.gateway import Gateway
 from chernabog_tui.rehearsal.server.limits import HOUR, HOURLY_LIMIT, Allowance
-from chernabog_tui.rehearsal.server.listener import Listener
-from chernabog_tui.rehearsal.server.repository import Repository
+from chernabog_tui.rehearsal.server.records import Conclusion, JobState, Progress, RunScript
 from chernabog_tui.rehearsal.server.rules import Rules
-from chernabog_tui.rehearsal.server.site import APP, MAINTAINER, USERS, Site, User
+from chernabog_tui.rehearsal.server.site import USERS
+
+_JOB_STATES: dict[str, JobState] = {
+    **{state: state for state in Progress if state is not Progress.COMPLETED},
+    **{state: state for state in Conclusion},
+}
 
 
-class GitHubServer:
-    """Listens from when it is made until `close`. See `add_repo` for the repo's arguments.
+class GitHubServer(BaseServer):
+    """Adds the situations that a test can stage. A `repo` of None is the first one."""
 
-    `bare` is there to be read. The server sees only the changes that come through it.
-    """
-
-    def __init__(
+    def add_workflow_run(
         self,
-        folder: Path,
-        repo: str = "acme/app",
-        default_branch: str | None = None,
-        files: Mapping[str, str] | None = None,
-        source: Path | None = None,
-        ci: str | None = None,
-        ci_delay: float = 0.0,
-        environ: Mapping[str, str] | None = None,
-        clock: Clock = time.time,
-        private: bool = False,
-    ) -> None:
-        self._folder = folder.absolute()
-        self._ci_path = os.pathsep.join(os.get_exec_path(environ))
-        self._transport = httpx.HTTPTransport(verify=False)  # no TLS here, and CAs load slowly
-        self._listener = Listener()
-        self._site = Site(self._listener.url, clock)
-        self._gateway = Gateway(self._site, self._listener)
-        self.api_url = self._site.url
-        self.repo = repo
-        self.tokens = self._site.tokens
-        self.app_token = self.tokens[APP.login]
-        self.requests = self._gateway.requests
-        self._listener.start(self._gateway.app())
-        try:
-            self.clone_url = self.add_repo(
-                repo, default_branch, files, source, ci, ci_delay, private
-            )
-        except BaseException:
-            self.close()
-            raise
-        self.bare = self._repository(repo).bare.path
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        """Stop listening and end any CI that is running."""
-        self._transport.close()
-        self._listener.stop()
-
-    def add_repo(
-        self,
-        name: str,
-        default_branch: str | None = None,
-        files: Mapping[str, str] | None = None,
-        source: Path | None = None,
-        ci: str | None = None,
-        ci_delay: float = 0.0,
-        private: bool = False,
-    ) -> str:
-        """Make a repo and give its clone URL.
-
-        It holds the history of `source`'s HEAD, then one commit of `files`; with neither, a README.
-        The check for the shell command `ci` appears `ci_delay` seconds after each push.
-        Git needs a token to push, and to fetch only if the repo is `private`.
-        """
-        try:
-            check_repo_name(name)
-        except ValueError as error:
-            raise UserError(f"{error}.") from None
-        branch = default_branch or (branch_of(source) if source else None) or "main"
-        bare = Bare(self._folder / f"{name.lower()}.git", branch)
-        if source:
-            bare.copy_head(source, branch)
-        if files or not source:
-            parent = f"refs/heads/{branch}^0" if source else None
-            by = Signature.of(MAINTAINER, self._site.now())
-            bare.commit_files(branch, parent, files or {"README.md": f"# {name}\n"}, "Start", by)
-        workflow = Workflow(ci, ci_delay, self._ci_path) if ci else None
-
-        def publish() -> str:
-            repo = Repository(self._site, name, bare, branch, workflow, private=private)
-            self._gateway.repos[name.lower()] = repo
-            return repo.clone_url
-
-        return self._listener.call(publish)
-
-    def client(self, login: str, repo: str | None = None) -> httpx.Client:
-        """The API as that person, with paths relative to the repo. It needs no closing."""
-        return httpx.Client(
-            base_url=f"{self._repository(repo).url}/",
-            headers={"authorization": f"Bearer {self.tokens[_user(login).login]}"},
-            transport=self._transport,
-            trust_env=False,
-            timeout=60,
-        )
-
-    def push_url(self, login: str, repo: str | None = None) -> str:
-        """The clone URL with that person's token in it."""
-        token = self.tokens[_user(login).login]
-        return self._repository(repo).clone_url.replace("://", f"://{quote(login)}:{token}@")
-
-    def commit(
-        self,
-        login: str,
-        branch: str,
-        files: Mapping[str, str | None],
-        message: str = "Change files",
+        sha: str,
         *,
-        start: str | None = None,
-        signed: bool = False,
+        workflow: str = "CI",
+        event: str = "pull_request",
+        jobs: Mapping[str, str] = {},
+        state: str | None = None,
+        logs: Mapping[str, str] = {},
+        on_rerun: Mapping[str, str] | None = None,
         repo: str | None = None,
-    ) -> str:
-        """Push one commit as that person, whatever the rules, and give its SHA.
+    ) -> int:
+        """Report a workflow run on a commit, and give its id.
 
-        A file of None is deleted. A new branch begins at `start`, or else at the default branch.
+        Each of `jobs` has a status or a conclusion. So has the run: `state`, or else what follows
+        from its jobs. A job that is run again ends as `on_rerun` says, or else as it did before.
         """
-        user, target = _user(login), self._repository(repo)
+        target, states = self._repository(repo), _job_states(jobs)
+        own_state = _job_state(state) if state else None
+        script = RunScript(dict(logs), _job_states(on_rerun or {}))
 
-        def push() -> str:
-            origin = start or target.default_branch
-            if not (parent := target.tip(branch) or target.resolve(origin)):
-                raise UserError(f"{target.name} has no `{origin}`. Start from a branch or a SHA.")
-            by = Signature.of(user, self._site.now())
-            target.bare.commit_files(branch, parent, files, message, by)
-            if signed:
-                ref = f"refs/heads/{branch}"
-                tree = target.bare.commit(target.bare.refs()[ref]).tree
-                target.bare.move_ref(ref, target.bare.commit_tree(tree, [parent], message, by))
-            target.follow_refs(user)
-            return target.refs[f"refs/heads/{branch}"]
+        def add() -> int:
+            if not (commit := target.resolve(sha)):
+                raise UserError(f"{target.name} has no `{sha}`. Give a branch or a SHA.")
+            pull = next((p for p in target.tracker.pulls() if p.head_sha == commit), None)
+            branch = pull.head if pull else target.default_branch
+            run = target.actions.add_run(workflow, event, commit, branch, pull)
+            run.script, run.own_state = script, own_state
+            target.actions.set_jobs(run, states)
+            return run.id
 
-        return self._listener.call(push)
+        return self._listener.call(add)
+
+    def finish_workflow_run(
+        self, run_id: int, jobs: Mapping[str, str], state: str | None = None
+    ) -> None:
+        """Update or add a run's jobs. Without `state`, the run's own follows from them."""
+        states, own_state = _job_states(jobs), _job_state(state) if state else None
+
+        def finish() -> None:
+            for repo in self._gateway.repos.values():
+                if run := repo.actions.runs.get(run_id):
+                    run.own_state = own_state
+                    repo.actions.set_jobs(run, states)
+                    return
+            raise UserError(f"The rehearsal has no workflow run {run_id}.")
+
+        self._listener.call(finish)
 
     def protect(self, rules: Rules, repo: str | None = None) -> None:
         """Replace the default branch's rules. `Rules()` lifts them."""
@@ -186,7 +97,7 @@ class GitHubServer:
 
         The window ends in `reset_in` seconds by the server's clock; those after it last an hour.
         """
-        for user in [_user(login)] if login else USERS.values():
+        for user in [user_named(login)] if login else USERS.values():
             self._gateway.allowances[user] = Allowance(
                 user,
                 reset=self._site.now() + reset_in,
@@ -198,19 +109,17 @@ class GitHubServer:
             )
 
     def revoke(self, login: str) -> None:
-        self._site.revoked.add(_user(login).login)
+        self._site.revoked.add(user_named(login).login)
 
     def restore(self, login: str) -> None:
-        self._site.revoked.discard(_user(login).login)
-
-    def _repository(self, name: str | None) -> Repository:
-        repos, name = self._gateway.repos, name or self.repo
-        if repo := repos.get(name.lower()):
-            return repo
-        raise UserError(f"The rehearsal has no repo `{name}`. {suggest(name, repos)}")
+        self._site.revoked.discard(user_named(login).login)
 
 
-def _user(login: str) -> User:
-    if user := USERS.get(login):
-        return user
-    raise UserError(f"The rehearsal has no login `{login}`. {suggest(login, USERS)}")
+def _job_state(name: str) -> JobState:
+    if state := _JOB_STATES.get(name):
+        return state
+    raise UserError(f"`{name}` is not a status or a conclusion. {suggest(name, _JOB_STATES)}")
+
+
+def _job_states(jobs: Mapping[str, str]) -> dict[str, JobState]:
+    return {job: _job_state(name) for job, name in jobs.items()}

@@ -34,6 +34,13 @@ async def _check_page(repo: Repository, request: Request) -> Response:
     return PlainTextResponse(check.log or f"{check.name}: {check.conclusion or check.status}")
 
 
+async def _run_page(repo: Repository, request: Request) -> Response:
+    if not (run := repo.actions.runs.get(request.path_params["run"])):
+        raise not_found()
+    jobs = [f"{job.name}: {job.conclusion or job.status}" for job in run.jobs.values()]
+    return PlainTextResponse("\n".join([f"{run.workflow}: {run.state}", *jobs]))
+
+
 def _headline(issue: Issue) -> str:
     state = "merged" if isinstance(issue, Pull) and issue.merge_commit else issue.state
     facts = ", ".join([state, *(label.name for label in issue.labels)])
@@ -45,4 +52,5 @@ PAGES = [
     ("GET", "/{owner}/{repo}/issues/{number:int}", _issue_page),
     ("GET", "/{owner}/{repo}/pull/{number:int}", _issue_page),
     ("GET", "/{owner}/{repo}/runs/{check:int}", _check_page),
+    ("GET", "/{owner}/{repo}/actions/runs/{run:int}", _run_page),
 ]

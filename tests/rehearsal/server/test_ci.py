@@ -64,7 +64,8 @@ def test_the_log_is_behind_a_redirect_and_needs_no_token(author, finished):
     author.pull(files={"test": "echo out; echo err >&2; exit 3"})
     redirect = author.get(f"actions/jobs/{finished('topic')['id']}/logs")
     text = author.get(redirect.headers["location"], headers={"authorization": ""}).text
-    assert [line.partition("Z ")[2] for line in text.splitlines()] == [
+    steps = text.partition("Post job cleanup.")[0].splitlines()[:-1]
+    assert [line.partition("Z ")[2] for line in steps] == [
         "Run . ./test",
         "out",
         "err",

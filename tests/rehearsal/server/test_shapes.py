@@ -59,6 +59,8 @@ def test_every_route_has_a_full_answer_checked(server, author, reviewer, until):
     author.get(f"actions/jobs/{job['id']}/logs")
     [run] = author.read("actions/runs", head_sha=head)["workflow_runs"]
     author.send("POST", f"actions/runs/{run['id']}/rerun-failed-jobs")
+    staged = server.add_workflow_run(head, jobs={"docs": "success"})
+    author.send("POST", f"actions/runs/{staged}/rerun")
     check = author.send("POST", "check-runs", name="lint", head_sha=head)["id"]
     author.send("PATCH", f"check-runs/{check}", conclusion="success")
     author.send("POST", f"statuses/{head}", state="success")
@@ -72,7 +74,7 @@ def test_every_route_has_a_full_answer_checked(server, author, reviewer, until):
         issues/1/dependencies/blocked_by pulls pulls/3 pulls/3/files pulls/3/reviews
         pulls/3/comments git/matching-refs/tags git/commits/{head} commits/{head}/check-runs
         commits/{head}/status actions/runs/{run["id"]}/jobs issues/1/sub_issues
-        compare/main...topic pulls/3/commits pulls/3/requested_reviewers
+        compare/main...topic pulls/3/commits pulls/3/requested_reviewers actions/runs/{staged}
     """
     for path in paths.split():
         author.read(path)

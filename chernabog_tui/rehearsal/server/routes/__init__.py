@@ -2,6 +2,7 @@
 
 from chernabog_tui.rehearsal.server.routes import (
     account,
+    actions,
     checks,
     comments,
     issues,
@@ -24,5 +25,6 @@ _MODULES = (
     reviews,
     review_comments,
     checks,
+    actions,
 )
 ENDPOINTS = [endpoint for module in _MODULES for endpoint in module.route.endpoints]

@@ -1,4 +1,4 @@
-"""Check runs, statuses and Actions. Any writer may report a check, as only an app can on GitHub."""
+"""Check runs and statuses. Any writer may report a check, as only an app can on GitHub."""
 
 from pydantic import BaseModel, Field
 
@@ -8,7 +8,6 @@ from chernabog_tui.rehearsal.server.records import (
     Progress,
     Status,
     StatusState,
-    WorkflowRun,
 )
 from chernabog_tui.rehearsal.server.refusal import Refusal, forbidden, invalid, not_found
 from chernabog_tui.rehearsal.server.routes.call import Body, Call, Routes
@@ -32,6 +31,8 @@ class Report(BaseModel):
     output: Output | None = None
 
     def apply(self, check: CheckRun, now: int) -> None:
+        if self.conclusion in (Conclusion.STALE, Conclusion.STARTUP_FAILURE):
+            raise invalid("CheckRun", "invalid", field="conclusion")
         if self.conclusion:
             check.complete(self.conclusion, now)
         elif self.status is Progress.COMPLETED:
@@ -120,49 +121,7 @@ def create_status(call: Call) -> Json:
     return shapes.status(call.repo, status) | {"creator": user(call.site, call.user)}
 
 
-@route("GET", "/actions/runs")
-def list_workflow_runs(call: Call) -> Json:
-    sha = call.request.query_params.get("head_sha")
-    runs = [run for run in reversed(call.repo.ci.runs) if sha in (None, run.sha)]
-    shown = [shapes.workflow_run(call.repo, run) for run in call.page(runs)]
-    return {"total_count": len(runs), "workflow_runs": shown}
-
-
-@route("GET", "/actions/runs/{run_id:int}/jobs")
-def list_jobs(call: Call) -> Json:
-    run = _workflow_run(call)
-    jobs = run.attempts if call.request.query_params.get("filter") == "all" else run.attempts[-1:]
-    shown = [shapes.job(call.repo, run, job) for job in call.page(jobs)]
-    return {"total_count": len(jobs), "jobs": shown}
-
-
-@route("GET", "/actions/jobs/{job_id:int}/logs", 302)
-def get_job_log(call: Call) -> None:
-    job = call.repo.checks.runs.get(call.path("job_id"))
-    if not job or not job.workflow or job.status is not Progress.COMPLETED:
-        raise not_found()
-    call.headers["location"] = shapes.page_url(call.repo, job)
-
-
-@route("POST", "/actions/runs/{run_id:int}/rerun-failed-jobs", 201, writers_only=True)
-def rerun_failed_jobs(call: Call) -> Json:
-    run = _workflow_run(call)
-    if run.attempts[-1].status is not Progress.COMPLETED:
-        raise Refusal(403, "This workflow is already running")
-    if run.attempts[-1].passed:
-        raise Refusal(403, "This workflow run cannot be retried")
-    call.repo.ci.rerun(run)
-    return {}
-
-
 def _commit(call: Call, ref: str) -> str:
     if sha := call.repo.resolve(ref):
         return sha
     raise Refusal(422, f"No commit found for SHA: {ref}")
-
-
-def _workflow_run(call: Call) -> WorkflowRun:
-    for run in call.repo.ci.runs:
-        if run.id == call.path("run_id"):
-            return run
-    raise not_found()

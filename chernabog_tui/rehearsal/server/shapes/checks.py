@@ -1,9 +1,9 @@
 """Shapes of check runs, statuses, workflow runs and jobs."""
 
-from chernabog_tui.rehearsal.server.records import CheckRun, Status, WorkflowRun
+from chernabog_tui.rehearsal.server.records import CheckRun, Progress, Status, WorkflowRun
 from chernabog_tui.rehearsal.server.repository import Repository
 from chernabog_tui.rehearsal.server.shapes.pulls import api_url, pull_id
-from chernabog_tui.rehearsal.server.shapes.repos import repository
+from chernabog_tui.rehearsal.server.shapes.repos import minimal_repository
 from chernabog_tui.rehearsal.server.shapes.values import (
     Json,
     identity,
@@ -15,8 +15,6 @@ from chernabog_tui.rehearsal.server.site import Site
 
 _ACTIONS = (15368, "github-actions", "GitHub Actions")
 _OUTSIDE = (2, "outside-ci", "Outside CI")
-_WORKFLOW = "Tests"
-"""Not the name of its job, which is the one that branch rules require."""
 
 
 def page_url(repo: Repository, check: CheckRun) -> str:
@@ -64,24 +62,25 @@ def status(repo: Repository, item: Status) -> Json:
 
 
 def workflow_run(repo: Repository, run: WorkflowRun) -> Json:
-    url, latest = f"{repo.url}/actions/runs/{run.id}", run.attempts[-1]
+    url, state = f"{repo.url}/actions/runs/{run.id}", run.state
+    changes = [job.completed_at or job.started_at for job in run.jobs.values()]
     head = repo.bare.commit(run.sha)
     return {
         **identity("WFR", run.id),
         **links(url, "artifacts cancel check_suite jobs logs rerun workflow"),
-        **dict.fromkeys(("repository", "head_repository"), repository(repo)),
+        **dict.fromkeys(("repository", "head_repository"), minimal_repository(repo)),
         "url": url,
-        "html_url": page_url(repo, latest),
-        "name": _WORKFLOW,
+        "html_url": f"{repo.html_url}/actions/runs/{run.id}",
+        "name": run.workflow,
         "display_title": run.pull.title if run.pull else head.message.partition("\n")[0],
-        "path": ".github/workflows/ci.yml",
-        "workflow_id": repo.id,
-        "check_suite_id": latest.suite,
+        "path": f".github/workflows/{run.workflow.lower().replace(' ', '-')}.yml",
+        "workflow_id": run.workflow_id,
+        "check_suite_id": run.suite,
         "run_number": run.number,
-        "run_attempt": len(run.attempts),
-        "event": "pull_request" if run.pull else "push",
-        "status": latest.status,
-        "conclusion": latest.conclusion,
+        "run_attempt": run.attempt,
+        "event": run.event,
+        "status": state if isinstance(state, Progress) else Progress.COMPLETED,
+        "conclusion": None if isinstance(state, Progress) else state,
         "head_branch": run.branch,
         "head_sha": run.sha,
         "head_commit": {
@@ -94,7 +93,7 @@ def workflow_run(repo: Repository, run: WorkflowRun) -> Json:
         },
         "pull_requests": _pulls_at(repo, run.sha),
         "created_at": timestamp(run.created_at),
-        "updated_at": timestamp(latest.completed_at or latest.started_at),
+        "updated_at": timestamp(max(changes, default=run.created_at)),
     }
 
 
@@ -108,8 +107,8 @@ def job(repo: Repository, run: WorkflowRun, check: CheckRun) -> Json:
         "check_run_url": f"{repo.url}/check-runs/{check.id}",
         "run_id": run.id,
         "run_url": f"{repo.url}/actions/runs/{run.id}",
-        "run_attempt": run.attempts.index(check) + 1,
-        "workflow_name": _WORKFLOW,
+        "run_attempt": check.attempt,
+        "workflow_name": run.workflow,
         "name": check.name,
         "head_branch": run.branch,
         "head_sha": run.sha,
