@@ -6,6 +6,12 @@ import re
 _SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
+SIGNATURE = "_Written by a coding agent through Chernabog, not by this account's owner._"
+APPROVED_SIGNATURE = "_Drafted by a coding agent through Chernabog, and approved by a person._"
+_SIGNATURE_LINE = re.compile(
+    rf"^(?:{re.escape(SIGNATURE)}|{re.escape(APPROVED_SIGNATURE)})[ \t\r]*$", re.MULTILINE
+)
+
 
 def clean(text: str) -> str:
     """The text without escape sequences, control characters or changes of direction."""
@@ -41,8 +47,14 @@ def marker(nonce: str) -> str:
     return f"<!-- chernabog {nonce} -->"
 
 
+def without_signature(text: str) -> str:
+    """A post without the line that says an agent wrote it."""
+    return _SIGNATURE_LINE.sub("", text)
+
+
 def without_markers(text: str) -> str:
-    return re.sub(marker(r"\w+"), "", text)
+    """A post without all that the engine added: its hidden markers, its seal and its signature."""
+    return without_signature(re.sub(marker(r"\w+"), "", text))
 
 
 def fingerprint(text: str) -> str:

@@ -6,28 +6,24 @@ from typing import Any
 
 from chernabog_tui.engine.flow import subject_of
 from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.github.markdown import without_comments
 from chernabog_tui.github.model import Issue, Item, Pull
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.policy import branches, memory
 from chernabog_tui.policy.memory import Memory
-from chernabog_tui.sdk.markdown import outside_code
-from chernabog_tui.text import clean, fenced, one_line
+from chernabog_tui.text import clean, fenced, one_line, without_signature
 from chernabog_tui.worktrees.worktree import Worktree
 
-_COMMENT = re.compile(r"<!--(?!-?>)")
 _TAGS = re.compile(r"[\U000e0000-\U000e007f]")
 
 
 def visible(text: str) -> str:
-    """Less what a reader of the page doesn't see: HTML comments, and Unicode's tag characters."""
+    """Less what a reader of the page doesn't see: HTML comments, and Unicode's tag characters.
+
+    An agent's signature goes too, since the next agent would copy it.
+    """
     # Cleaned only afterwards: a character that goes may be what kept a comment out of code.
-    shown, at = [], 0
-    for comment in outside_code(_COMMENT, text):
-        if comment.start() >= at:
-            shown.append(text[at : comment.start()])
-            end = text.find("-->", comment.end())
-            at = len(text) if end < 0 else end + len("-->")
-    return _TAGS.sub("", clean("".join([*shown, text[at:]])))
+    return without_signature(_TAGS.sub("", clean(without_comments(text))))
 
 
 def as_data(text: str) -> str:

@@ -1,13 +1,22 @@
 """Text on its way to GitHub."""
 
 import re
-from itertools import pairwise
 
-from chernabog_tui.sdk.markdown import outside_code
-from chernabog_tui.text import clean, marker, one_line
+from chernabog_tui.github.markdown import outside_code, self_contained, with_joiners
+from chernabog_tui.text import (
+    APPROVED_SIGNATURE,
+    SIGNATURE,
+    clean,
+    marker,
+    one_line,
+    sealed,
+    without_markers,
+)
 
 MAX_BODY = 60_000
 MAX_TITLE = 250
+_HEADROOM = 4000
+"""How much a text may grow as it is made safe. GitHub takes 65,536 characters."""
 
 _MENTION = re.compile(r"(?<![A-Z0-9])(?:@|&#0*64;|&#x0*40;|&commat;)(?=[\w&])", re.IGNORECASE)
 
@@ -15,17 +24,29 @@ _MENTION = re.compile(r"(?<![A-Z0-9])(?:@|&#0*64;|&#x0*40;|&commat;)(?=[\w&])", 
 def quiet(text: str) -> str:
     """The text with a word joiner after each `@` outside code, so that it pings nobody."""
     text = clean(text)
-    cuts = [0, *(match.end() for match in outside_code(_MENTION, text)), len(text)]
-    return "\u2060".join(text[start:end] for start, end in pairwise(cuts))
+    return with_joiners(text, outside_code(_MENTION, text))
 
 
 def title(text: str) -> str:
     return quiet(one_line(text))[:MAX_TITLE]
 
 
-def body(text: str, nonce: str | None = None, *, limit: int = MAX_BODY) -> str:
-    text = quiet(text).strip()
-    if len(text) > limit:
-        # Quieted again, since the cut may fall inside a code span.
-        text = f"{quiet(text[:limit])}\n\n(Cut at {limit:,} characters.)"
-    return f"{text}\n\n{marker(nonce)}" if nonce else text
+def body(
+    text: str, nonce: str | None = None, *, limit: int = MAX_BODY, approved_by_person: bool = False
+) -> str:
+    """The text as it is posted: it pings nobody, says that an agent wrote it, and is sealed.
+
+    With `approved_by_person`, it also says that a person approved the agent's draft.
+    """
+    text = quiet(without_markers(clean(text))).strip()
+    kept = limit
+    # Quieted again, since the cut may fall inside a code span.
+    while len(safe := quiet(self_contained(text[:kept]))) > limit + _HEADROOM:
+        kept //= 2
+    parts = (
+        safe,
+        f"(Cut at {kept:,} characters.)" if len(text) > kept else "",
+        APPROVED_SIGNATURE if approved_by_person else SIGNATURE,
+        marker(nonce) if nonce else "",
+    )
+    return sealed("\n\n".join(filter(None, parts)))

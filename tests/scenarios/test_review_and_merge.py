@@ -38,7 +38,7 @@ async def test_findings_outside_the_diff_and_a_huge_body_do_not_stop_the_review(
         (posted,) = world.get(f"pulls/{first}/reviews")
         assert posted["state"] == "CHANGES_REQUESTED"
         assert "`file-1.txt:99`: Outside." in posted["body"]
-        assert [each["body"] for each in world.get(f"pulls/{first}/comments")] == ["Inside."]
+        assert [c["body"].split()[0] for c in world.get(f"pulls/{first}/comments")] == ["Inside."]
         assert "Cut at 60,000" in world.get(f"pulls/{second}/reviews")[0]["body"]
         assert not world.is_merged(first)
         assert [entry.kind for entry in await world.inbox()] == ["stalled", "stalled"]

@@ -20,7 +20,7 @@ from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.tasks import read_task, work_on
 from chernabog_tui.store.drawings import NodeState
 from chernabog_tui.store.steps import StepKind
-from chernabog_tui.text import marker
+from chernabog_tui.text import is_sealed, marker
 
 WAIT_FOR_CHANGE = "wait-for-change"
 IDLE_SECONDS = 90 * 24 * 3600
@@ -158,9 +158,7 @@ async def post_status(run: Run[Issue], progress: Progress) -> None:
 
         async def find() -> Comment | None:
             own = (each for each in await github.comments(number) if same(each.author, login))
-            return next(
-                (c for c in own if str(c.id) == known or c.body.endswith(marker(mark))), None
-            )
+            return next((c for c in own if str(c.id) == known or _has_mark(c, mark)), None)
 
         send = partial(github.create_comment, number, outgoing.body(progress.status, mark))
         comment = await once(send, find, may_be_sent=True)
@@ -171,6 +169,13 @@ async def post_status(run: Run[Issue], progress: Progress) -> None:
         await live.remember(number, memory.STATUS, progress.status)
 
     await live.journal.step("post-status", do, None, StepKind.WRITE)
+
+
+def _has_mark(comment: Comment, mark: str) -> bool:
+    """A post from before there were seals ends with its mark."""
+    if is_sealed(comment.body):
+        return marker(mark) in comment.body
+    return comment.body.endswith(marker(mark))
 
 
 async def close_issue(run: Run[Issue], *, id: str = "close-issue") -> None:

@@ -105,7 +105,8 @@ async def open_pull_request(
         opening = (f"Closes #{issue.number}" if issue else "", stacked_on(lower) if lower else "")
         body = "\n\n".join(filter(None, (*opening, change.body or change.summary)))
         title = outgoing.title(change.title) or outgoing.title(live.record.title)
-        return await github.create_pull(branch, base, title, outgoing.body(body, step.nonce))
+        body = outgoing.body(body, step.nonce, approved_by_person=await hybrid.is_hybrid(live))
+        return await github.create_pull(branch, base, title, body)
 
     async def do(step: Step) -> Pull:
         pull = await write(live, "create", send, find, Pull)
