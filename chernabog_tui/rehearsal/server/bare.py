@@ -22,7 +22,7 @@ _CONFIG = {
 }
 
 _UPDATE_HOOK = """#!/bin/sh
-test "$1" != "$PROTECTED_REF" && exit
+case " $PROTECTED_REFS " in *" $1 "*) ;; *) exit ;; esac
 echo "error: GH013: Repository rule violations found for $1." >&2
 echo "- Changes must be made through a pull request." >&2
 exit 1
@@ -197,7 +197,9 @@ class Bare:
         return tuple(message.strip() for message in log.split("\0")[:-1])
 
     def _between(self, base: str, head: str) -> tuple[str, ...]:
-        return tuple(self._output("rev-list", "--reverse", f"{base}..{head}", "--").split())
+        return tuple(
+            self._output("rev-list", "--reverse", "--topo-order", f"{base}..{head}", "--").split()
+        )
 
     def _merge_base(self, base: str, head: str) -> str | None:
         return self.run("merge-base", base, head).stdout.decode().strip() or None

@@ -7,6 +7,8 @@ from chernabog_tui.rehearsal.server.checks import Outcome
 from chernabog_tui.rehearsal.server.records import Pull
 from chernabog_tui.rehearsal.server.refusal import Refusal
 from chernabog_tui.rehearsal.server.repository import Repository
+from chernabog_tui.rehearsal.server.requirements import unmet
+from chernabog_tui.rehearsal.server.rules import Method
 from chernabog_tui.rehearsal.server.site import User
 
 
@@ -24,10 +26,11 @@ class MergeState(StrEnum):
         return None if self is MergeState.UNKNOWN else self is not MergeState.DIRTY
 
 
-class Method(StrEnum):
-    MERGE = "merge"
-    SQUASH = "squash"
-    REBASE = "rebase"
+_METHOD_NAMES = {
+    Method.MERGE: "Merge commits",
+    Method.SQUASH: "Squash merges",
+    Method.REBASE: "Rebase merges",
+}
 
 
 def merge_state(repo: Repository, pull: Pull) -> MergeState:
@@ -37,10 +40,10 @@ def merge_state(repo: Repository, pull: Pull) -> MergeState:
         return MergeState.DIRTY
     if pull.draft:
         return MergeState.DRAFT
-    rules, checks = repo.rules_for(pull.base), repo.checks.outcomes(pull.head_sha)
-    if any(rules.unmet(pull.reviews, checks)):
+    checks = repo.checks.outcomes(pull.head_sha)
+    if any(unmet(repo, pull)):
         return MergeState.BLOCKED
-    if rules.up_to_date and _is_behind(repo, pull):
+    if _must_catch_up(repo, pull):
         return MergeState.BEHIND
     return MergeState.CLEAN if set(checks.values()) <= {Outcome.PASSING} else MergeState.UNSTABLE
 
@@ -58,15 +61,34 @@ def merge(
     """Merge, and give the new tip of the base."""
     if pull.is_open and expected_head not in (None, pull.head_sha):
         raise Refusal(409, "Head branch was modified. Review and try the merge again.")
-    if not pull.is_open or not (tree := repo.bare.merged_tree(*pull.span)):
+    if not pull.is_open or not repo.bare.merged_tree(*pull.span):
         raise Refusal(405, "Pull Request is not mergeable")
     if pull.draft:
         raise Refusal(405, "Pull Request is still a draft")
-    if method is Method.REBASE:
-        raise Refusal(405, "Rebase merges are not allowed on this repository.")
-    if violations := _violations(repo, pull):
+    if method not in repo.merge_methods:
+        raise Refusal(405, f"{_METHOD_NAMES[method]} are not allowed on this repository.")
+    if violations := _violations(repo, pull, method):
         raise Refusal(405, "\n\n".join(["Repository rule violations found", *violations, ""]))
+    if not (sha := merged_commit(repo, pull, actor, method, title, message)):
+        raise Refusal(405, "This branch can't be rebased")
+    repo.mark_merged(pull, sha, actor)
+    repo.move_branch(pull.base, sha, actor)
+    return sha
 
+
+def merged_commit(
+    repo: Repository,
+    pull: Pull,
+    actor: User,
+    method: Method,
+    title: str | None = None,
+    message: str | None = None,
+) -> str | None:
+    """What the base's tip would become. None if there is a conflict."""
+    if not (tree := repo.bare.merged_tree(*pull.span)):
+        return None
+    if method is Method.REBASE:
+        return _rebase(repo, pull, Signature.of(actor, repo.site.now()))
     if method is Method.SQUASH:
         parents, author = [pull.base_sha], pull.user
         usual_title = f"{pull.title} (#{pull.number})"
@@ -76,10 +98,28 @@ def merge(
         usual_title = f"Merge pull request #{pull.number} from {repo.owner}/{pull.head}"
         usual_message = pull.title
     text = f"{title or usual_title}\n\n{usual_message if message is None else message}"
-    sha = repo.bare.commit_tree(tree, parents, text, Signature.of(author, repo.site.now()))
-    repo.mark_merged(pull, sha, actor)
-    repo.move_branch(pull.base, sha, actor)
-    return sha
+    return repo.bare.commit_tree(tree, parents, text, Signature.of(author, repo.site.now()))
+
+
+def _rebase(repo: Repository, pull: Pull, by: Signature) -> str | None:
+    """Copy each commit, unsigned. Merge commits and empty ones are dropped."""
+    bare, tip = repo.bare, pull.base_sha
+    for commit in map(bare.commit, bare.between(*pull.span)):
+        if len(commit.parents) != 1:
+            continue
+        # The tip's files on the commit's own parent, which makes that parent the merge base.
+        before = bare.commit(tip).tree
+        if not (
+            tree := bare.merged_tree(
+                bare.commit_tree(before, commit.parents, "Tip", by), commit.sha
+            )
+        ):
+            return None
+        if tree != before:
+            tip = bare.commit_tree(
+                tree, [tip], commit.message, by, author=commit.author, signed=False
+            )
+    return tip
 
 
 def update_branch(repo: Repository, pull: Pull, actor: User, expected_head: str | None) -> None:
@@ -97,14 +137,23 @@ def update_branch(repo: Repository, pull: Pull, actor: User, expected_head: str 
     repo.move_branch(pull.head, sha, actor)
 
 
-def _violations(repo: Repository, pull: Pull) -> list[str]:
+def _violations(repo: Repository, pull: Pull, method: Method) -> list[str]:
     rules = repo.rules_for(pull.base)
-    violations = list(rules.unmet(pull.reviews, repo.checks.outcomes(pull.head_sha)))
-    if rules.up_to_date and _is_behind(repo, pull):
+    violations = list(unmet(repo, pull))
+    if method not in rules.allowed_methods:
+        violations.append(f"{_METHOD_NAMES[method]} are not allowed on this branch.")
+    if rules.signatures and method is Method.REBASE:
+        violations.append("Rebase merges cannot be automatically signed by GitHub.")
+    if _must_catch_up(repo, pull):
         violations.append("The head branch is not up to date with the base branch.")
     if rules.merge_queue:
         violations.append("Changes must be made through the merge queue")
     return violations
+
+
+def _must_catch_up(repo: Repository, pull: Pull) -> bool:
+    rules = repo.rules_for(pull.base)
+    return rules.up_to_date and not rules.merge_queue and _is_behind(repo, pull)
 
 
 def _is_behind(repo: Repository, pull: Pull) -> bool:

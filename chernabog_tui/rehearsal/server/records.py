@@ -164,6 +164,8 @@ class Pull(Issue):
     head_sha: str
     base_sha: str
     draft: bool
+    pusher: User
+    """The last to push to the head."""
     merge_commit: str | None = None
     probed: tuple[str, str] | None = None
     """The `span` whose mergeability somebody last asked for."""

@@ -3,14 +3,16 @@
 import re
 from contextlib import suppress
 
+from chernabog_tui.rehearsal.server import reviews
 from chernabog_tui.rehearsal.server.actions import Actions
 from chernabog_tui.rehearsal.server.bare import Bare, GitError
 from chernabog_tui.rehearsal.server.checks import Checks
 from chernabog_tui.rehearsal.server.ci import CI, Workflow
-from chernabog_tui.rehearsal.server.records import Issue, Pull, State
+from chernabog_tui.rehearsal.server.codeowners import owners_by_file
+from chernabog_tui.rehearsal.server.records import Issue, Pull, ReviewState, State
 from chernabog_tui.rehearsal.server.refusal import invalid
-from chernabog_tui.rehearsal.server.rules import Rules
-from chernabog_tui.rehearsal.server.site import Site, User
+from chernabog_tui.rehearsal.server.rules import Method, Rules
+from chernabog_tui.rehearsal.server.site import Site, User, speaks_for
 from chernabog_tui.rehearsal.server.tracker import Tracker
 
 
@@ -34,7 +36,11 @@ class Repository:
         self.clone_url = f"{self.html_url}.git"
         self.private = private
         self.default_branch = default_branch
-        self.rules = Rules()
+        self.rules: dict[str, Rules] = {}
+        """By branch."""
+        self.merge_methods = tuple(Method)
+        self.pushers: dict[str, User] = {}
+        """The last to push to each branch."""
         self.has_sub_issues = True
         self.bare = bare
         self.refs = bare.refs()
@@ -56,7 +62,7 @@ class Repository:
         return self.refs.get(f"refs/heads/{branch}")
 
     def rules_for(self, branch: str) -> Rules:
-        return self.rules if branch == self.default_branch else Rules()
+        return self.rules.get(branch) or Rules()
 
     def find_commit(self, sha: str) -> str | None:
         """The whole SHA, if there is such a commit."""
@@ -78,7 +84,9 @@ class Repository:
     def follow_refs(self, actor: User) -> None:
         """Catch up with git. Call it after anything that may have moved a ref."""
         before = self.default_tip
-        self.refs = self.bare.refs()
+        old, self.refs = self.refs, self.bare.refs()
+        for ref, _ in self.refs.items() - old.items():
+            self.pushers[ref.removeprefix("refs/heads/")] = actor
         for pull in self.tracker.pulls():
             if pull.is_open:
                 self._follow(pull, actor)
@@ -99,8 +107,35 @@ class Repository:
             pushed = head != pull.head_sha
             pull.base_sha, pull.head_sha = base, head
             if pushed:
+                pull.pusher = actor
                 self.tracker.touch(pull)
                 self.publish_head(pull)
+                self._dismiss_stale(pull, actor)
+                self.request_code_owners(pull)
+
+    def retarget(self, pull: Pull, base: str, actor: User) -> None:
+        before = self.bare.merge_base(*pull.span)
+        pull.base_sha, _ = self.span_for_pull(base, pull.head)
+        pull.base = base
+        self.tracker.record(pull, "base_ref_changed", actor)
+        if self.bare.merge_base(*pull.span) != before:
+            self._dismiss_stale(pull, actor)
+        self.request_code_owners(pull)
+
+    def _dismiss_stale(self, pull: Pull, actor: User) -> None:
+        if self.rules_for(pull.base).dismiss_stale:
+            for review in pull.reviews:
+                if review.state is ReviewState.APPROVED:
+                    reviews.dismiss(self.tracker, pull, review, actor, None)
+
+    def request_code_owners(self, pull: Pull) -> None:
+        """Ask each owner whose verdict doesn't stand. Nobody is asked to review a draft."""
+        if pull.draft:
+            return
+        for owners in owners_by_file(self.bare, pull, self.owner):
+            for owner in owners:
+                if not any(speaks_for(review.user, owner) for review in reviews.verdicts(pull)):
+                    reviews.request(self.tracker, pull, owner, pull.user)
 
     def publish_head(self, pull: Pull) -> None:
         ref = f"refs/pull/{pull.number}/head"

@@ -1,14 +1,16 @@
-"""The rules that protect a default branch, and what they hold against a pull request."""
+"""The rules that protect a branch."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from enum import StrEnum
 
 from pydantic import ConfigDict, Field
 
 from chernabog_tui.config.yamlfile import Section
-from chernabog_tui.rehearsal.server.checks import Outcome
-from chernabog_tui.rehearsal.server.records import Review, ReviewState
 
-_VERDICTS = (ReviewState.APPROVED, ReviewState.CHANGES_REQUESTED)
+
+class Method(StrEnum):
+    MERGE = "merge"
+    SQUASH = "squash"
+    REBASE = "rebase"
 
 
 class Rules(Section):
@@ -20,25 +22,21 @@ class Rules(Section):
     required_approvals: int = Field(default=0, ge=0, le=10)
     up_to_date: bool = False
     merge_queue: bool = False
+    resolved_threads: bool = False
+    code_owners: bool = False
+    """Each changed file that has owners needs the approval of one of them."""
+    last_push_approval: bool = False
+    """Someone other than the last to push must approve the head."""
+    signatures: bool = False
+    merge_methods: tuple[Method, ...] = ()
+    """With none named, all are allowed."""
+    dismiss_stale: bool = False
+    """A push dismisses the approvals."""
 
     @property
     def in_force(self) -> bool:
         return any(value for _, value in self)
 
-    def unmet(self, reviews: Sequence[Review], checks: Mapping[str, Outcome]) -> Iterator[str]:
-        """Why the reviews and checks are not enough, in GitHub's words."""
-        verdicts = {r.user: r.state for r in reviews if r.user.can_write and r.state in _VERDICTS}
-        approvals = list(verdicts.values()).count(ReviewState.APPROVED)
-        if self.required_approvals and approvals < len(verdicts):
-            objections = _count(len(verdicts) - approvals, "review", "reviews")
-            yield f"{objections} requesting changes by reviewers with write access."
-        elif approvals < self.required_approvals:
-            needed = _count(self.required_approvals, "approving review is", "approving reviews are")
-            yield f"At least {needed} required by reviewers with write access."
-        for name in self.required_checks:
-            if checks.get(name) is not Outcome.PASSING:
-                yield f'Required status check "{name}" is {checks.get(name, "expected")}.'
-
-
-def _count(number: int, one: str, many: str) -> str:
-    return f"{number} {one if number == 1 else many}"
+    @property
+    def allowed_methods(self) -> tuple[Method, ...]:
+        return self.merge_methods or tuple(Method)

@@ -8,7 +8,7 @@ from chernabog_tui.rehearsal.server.base import BaseServer, user_named
 from chernabog_tui.rehearsal.server.faults import Fault
 from chernabog_tui.rehearsal.server.limits import HOUR, HOURLY_LIMIT, Allowance
 from chernabog_tui.rehearsal.server.records import Conclusion, JobState, Progress, RunScript
-from chernabog_tui.rehearsal.server.rules import Rules
+from chernabog_tui.rehearsal.server.rules import Method, Rules
 from chernabog_tui.rehearsal.server.site import USERS
 
 _JOB_STATES: dict[str, JobState] = {
@@ -69,9 +69,16 @@ class GitHubServer(BaseServer):
 
         self._listener.call(finish)
 
-    def protect(self, rules: Rules, repo: str | None = None) -> None:
-        """Replace the default branch's rules. `Rules()` lifts them."""
-        self._repository(repo).rules = rules
+    def protect(self, rules: Rules, branch: str | None = None, repo: str | None = None) -> None:
+        """Replace a branch's rules, by default the default branch's. `Rules()` lifts them."""
+        target = self._repository(repo)
+        target.rules = {**target.rules, branch or target.default_branch: rules}
+
+    def allow_merge_methods(self, *methods: str, repo: str | None = None) -> None:
+        """Choose, as in the repo's settings, among `merge`, `squash` and `rebase`."""
+        if not methods or not set(methods) <= set(Method):
+            raise UserError("Allow one or more of `merge`, `squash` and `rebase`.")
+        self._repository(repo).merge_methods = tuple(map(Method, methods))
 
     def withhold_sub_issues(self, repo: str | None = None) -> None:
         """Answer from now on as a server that has none."""

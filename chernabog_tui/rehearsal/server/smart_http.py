@@ -36,7 +36,9 @@ async def _serve(action: str, repo: Repository, request: Request) -> Response:
         "CONTENT_TYPE": request.headers.get("content-type", ""),
         "HTTP_CONTENT_ENCODING": request.headers.get("content-encoding", ""),
         "REMOTE_USER": user.login if user else "",
-        "PROTECTED_REF": repo.default_ref if repo.rules.in_force else "",
+        "PROTECTED_REFS": " ".join(
+            f"refs/heads/{branch}" for branch, rules in repo.rules.items() if rules.in_force
+        ),
     }
     backend = partial(repo.bare.run, "http-backend", stdin=body, env=env)
     if user and action == _PUSH:

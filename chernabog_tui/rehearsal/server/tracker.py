@@ -8,7 +8,10 @@ from chernabog_tui.rehearsal.server.records import Event, Issue, Label, Pull
 from chernabog_tui.rehearsal.server.site import Site, User
 
 DEFAULT_COLOR = "ededed"
-_CLOSING = r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+(?:{repo})?#([0-9]{{1,9}})\b"
+_CLOSING = (
+    r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+"
+    r"(?:(?:{repo})?#|GH-|{site}/{repo}/(?:issues|pull)/)([0-9]{{1,9}})\b"
+)
 
 
 class Tracker:
@@ -17,7 +20,8 @@ class Tracker:
         self.labels: dict[str, Label] = {}
         """By their names in lower case."""
         self._site = site
-        self._closing = re.compile(_CLOSING.format(repo=re.escape(repo)), re.IGNORECASE)
+        closing = _CLOSING.format(site=re.escape(site.url), repo=re.escape(repo))
+        self._closing = re.compile(closing, re.IGNORECASE)
 
     @property
     def next_number(self) -> int:

@@ -58,7 +58,9 @@ def test_a_draft_is_not_merged(author):
     assert "draft" in refusal(author)
 
 
-def test_a_pull_is_merged_once_by_a_writer_with_an_allowed_method(author, outsider):
+def test_a_pull_is_merged_once_by_a_writer_with_an_allowed_method(server, author, outsider):
+    server.allow_merge_methods("merge", "squash")
+    assert not author.read("")["allow_rebase_merge"]
     author.pull()
     assert outsider.put("pulls/1/merge").status_code == 403
     assert author.put("pulls/1/merge", json={"merge_method": "rebase"}).status_code == 405
@@ -156,3 +158,38 @@ def test_rules_can_be_read(server, author):
     branch = author.read("branches/main")
     assert branch["protected"]
     assert branch["protection"]["required_status_checks"]["contexts"] == ["ci"]
+
+
+@pytest.mark.parametrize("place", ["body", "commit", "title"])
+def test_every_spelling_of_a_reference_closes(author, place):
+    url = [author.issue() for _ in range(5)][3]["html_url"]
+    text = f"Fixed #1, close: ACME/app#2, resolves GH-3, FIXES: {url}, see #5"
+    author.pull(body=text if place == "body" else "")
+    author.commit("topic", {"more.txt": "x\n"}, text if place == "commit" else "More")
+    if place == "title":
+        author.send("PATCH", "pulls/6", title=text)
+    author.send("PUT", "pulls/6/merge", merge_method="squash")
+    assert [issue["number"] for issue in author.read("issues")] == [5]
+
+
+def test_a_rebase_copies_each_commit_but_the_merges(server, author, maintainer, git):
+    author.pull()
+    author.commit("main", {"more.txt": "x\n"}, "On main")
+    author.send("PUT", "pulls/1/update-branch")
+    head = author.commit("topic", {"topic.txt": "newer\n"}, "Second")
+    maintainer.send("PUT", "pulls/1/merge", merge_method="rebase")
+    assert git("-C", server.bare, "log", "-3", "--format=%s %an %cn", "main").splitlines() == [
+        "Second author maintainer",
+        "Change files author maintainer",
+        "On main author author",
+    ]
+    assert git("-C", server.bare, "diff", head, "main") == ""
+    assert author.read("pulls/1")["merged"]
+
+
+def test_a_commit_that_conflicts_stops_a_rebase_but_not_a_merge(author, options):
+    author.pull(files={"lines.txt": "ours\n"})
+    author.commit("topic", {**options["files"], "more.txt": "x\n"})
+    author.commit("main", {"lines.txt": "theirs\n"})
+    assert author.put("pulls/1/merge", json={"merge_method": "rebase"}).status_code == 405
+    assert author.put("pulls/1/merge").is_success

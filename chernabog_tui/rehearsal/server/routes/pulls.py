@@ -8,6 +8,7 @@ from chernabog_tui.rehearsal.server.refusal import invalid
 from chernabog_tui.rehearsal.server.routes.call import Body, Call, Routes, Title
 from chernabog_tui.rehearsal.server.routes.issues import Edit
 from chernabog_tui.rehearsal.server.routes.listing import Listing
+from chernabog_tui.rehearsal.server.rules import Method
 from chernabog_tui.rehearsal.server.shapes import pulls as shapes
 from chernabog_tui.rehearsal.server.shapes.issues import html_url
 from chernabog_tui.rehearsal.server.shapes.repos import listed_commit
@@ -43,7 +44,7 @@ class PullEdit(Edit):
 
 class Merge(BaseModel):
     sha: str | None = None
-    merge_method: merging.Method = merging.Method.MERGE
+    merge_method: Method = Method.MERGE
     commit_title: str | None = None
     commit_message: str | None = None
 
@@ -78,9 +79,11 @@ def create_pull(call: Call) -> Json:
         head_sha=head_sha,
         base_sha=base_sha,
         draft=new.draft,
+        pusher=repo.pushers.get(head, call.user),
     )
     repo.tracker.add(pull)
     repo.publish_head(pull)
+    repo.request_code_owners(pull)
     return shapes.full(repo, pull)
 
 
@@ -99,9 +102,7 @@ def edit_pull(call: Call) -> Json:
         if not pull.is_open:
             problem = "Cannot change the base branch of a closed pull request."
             raise invalid("PullRequest", "invalid", field="base", message=problem)
-        pull.base_sha, _ = repo.span_for_pull(edit.base, pull.head)
-        pull.base = edit.base
-        repo.tracker.record(pull, "base_ref_changed", call.user)
+        repo.retarget(pull, edit.base, call.user)
     edit.apply(call, pull)
     return shapes.full(repo, pull)
 

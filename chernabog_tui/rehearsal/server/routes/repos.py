@@ -6,6 +6,7 @@ from chernabog_tui.rehearsal.server.bare import GitError
 from chernabog_tui.rehearsal.server.refusal import Refusal, not_found
 from chernabog_tui.rehearsal.server.routes.call import Call, Routes
 from chernabog_tui.rehearsal.server.shapes import repos as shapes
+from chernabog_tui.rehearsal.server.shapes.rules import branch_rules
 from chernabog_tui.rehearsal.server.shapes.values import Json, user
 from chernabog_tui.rehearsal.server.site import USERS, Role
 
@@ -42,7 +43,7 @@ def get_branch(call: Call) -> Json:
 
 @route("GET", "/rules/branches/{branch:path}")
 def list_rules(call: Call) -> list[Json]:
-    return list(call.page(shapes.branch_rules(call.repo, call.path("branch"))))
+    return list(call.page(branch_rules(call.repo, call.path("branch"))))
 
 
 @route("GET", "/git/ref/{ref:path}")

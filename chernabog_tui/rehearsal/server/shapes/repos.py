@@ -1,11 +1,11 @@
 """Shapes of a repository, its refs, commits and branch rules."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from chernabog_tui.rehearsal.server.bare import Signature
 from chernabog_tui.rehearsal.server.repository import Repository
-from chernabog_tui.rehearsal.server.rules import Rules
+from chernabog_tui.rehearsal.server.rules import Method
 from chernabog_tui.rehearsal.server.shapes.values import (
     Json,
     identity,
@@ -61,9 +61,9 @@ def repository(repo: Repository) -> Json:
 def full_repository(repo: Repository, viewer: User) -> Json:
     return repository(repo) | {
         "permissions": permissions(viewer),
-        "allow_merge_commit": True,
-        "allow_squash_merge": True,
-        "allow_rebase_merge": False,
+        "allow_merge_commit": Method.MERGE in repo.merge_methods,
+        "allow_squash_merge": Method.SQUASH in repo.merge_methods,
+        "allow_rebase_merge": Method.REBASE in repo.merge_methods,
         "delete_branch_on_merge": False,
         "network_count": 0,
         "subscribers_count": 0,
@@ -172,40 +172,3 @@ def branch(repo: Repository, name: str, sha: str) -> Json:
         "protection_url": f"{url}/protection",
         "_links": {"self": url, "html": f"{repo.html_url}/tree/{quote(name)}"},
     }
-
-
-def branch_rules(repo: Repository, name: str) -> list[Json]:
-    ruleset = {"ruleset_source_type": "Repository", "ruleset_source": repo.name, "ruleset_id": 1}
-    return [
-        {"type": kind, "parameters": parameters, **ruleset}
-        for kind, parameters in _rule_parameters(repo.rules_for(name))
-    ]
-
-
-def _rule_parameters(rules: Rules) -> Iterator[tuple[str, Json]]:
-    if rules.in_force:
-        reviews = {
-            "required_approving_review_count": rules.required_approvals,
-            "dismiss_stale_reviews_on_push": False,
-            "require_code_owner_review": False,
-            "require_last_push_approval": False,
-            "required_review_thread_resolution": False,
-        }
-        yield "pull_request", reviews
-    if rules.required_checks or rules.up_to_date:
-        checks = {
-            "required_status_checks": [{"context": name} for name in rules.required_checks],
-            "strict_required_status_checks_policy": rules.up_to_date,
-        }
-        yield "required_status_checks", checks
-    if rules.merge_queue:
-        queue = {
-            "check_response_timeout_minutes": 60,
-            "grouping_strategy": "ALLGREEN",
-            "max_entries_to_build": 5,
-            "max_entries_to_merge": 5,
-            "merge_method": "MERGE",
-            "min_entries_to_merge": 1,
-            "min_entries_to_merge_wait_minutes": 5,
-        }
-        yield "merge_queue", queue
