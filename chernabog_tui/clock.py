@@ -45,3 +45,22 @@ class SleepMeter:
     @property
     def slept(self) -> float:
         return max(0, self._clock() - time.monotonic() - self._offset)
+
+
+class SteadyClock:
+    """A clock for pauses and for ordering events in one process. It never goes back.
+
+    Unlike `time.monotonic`, it follows its wall clock forward, so a sleep counts as time passed.
+    """
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._last = clock(), time.monotonic()
+        self._set_back = 0.0
+
+    def __call__(self) -> float:
+        (wall_before, before), self._last = self._last, (self._clock(), time.monotonic())
+        wall, now = self._last
+        if wall < wall_before:
+            self._set_back += wall_before - wall + now - before
+        return wall + self._set_back

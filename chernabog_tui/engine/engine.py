@@ -58,7 +58,6 @@ class Engine:
         self._commanded_at = monotonic()
         home = shared.home
         self._files = home.config, home.config.with_suffix(".yml"), home.switch
-        shared.personas.gateway.on_write = self._wake_repo_of
 
     async def serve(self) -> None:
         """Run until cancelled. Then stop every run where it is, to be resumed."""
@@ -120,6 +119,7 @@ class Engine:
             log.warning("%s", error)
             return
         shared.reconfigure(config)
+        shared.personas.forget_refusals()
         self._problem = await self._listen(None if self._launcher.on_request else config.webhooks)
         for repo in await shared.store.board.repos():
             if config.enrolment(repo.name) is None:
@@ -149,11 +149,6 @@ class Engine:
             station = Station(enrolment.name if enrolment else repo, self._shared)
             self._tickers[repo.lower()] = Ticker(station, self._launcher, self._admitting)
         return self._tickers[repo.lower()]
-
-    def _wake_repo_of(self, path: str) -> None:
-        for name, ticker in self._tickers.items():
-            if path.lower().startswith(f"/repos/{name}/"):
-                ticker.station.wake()
 
     async def _answer(self, number: int, command: Command) -> None:
         try:

@@ -5,6 +5,7 @@ The recipes that belong to no repo have a station too, `MACHINE`, which never ca
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from chernabog_tui.config.home import Home
@@ -69,9 +70,10 @@ class Station:
 
     async def github(self, login: str | None, *, patient: bool = True) -> Repository:
         persona = await self.shared.personas.get(login, patient=patient)
+        connection = replace(persona.connection, on_write=self.wake)
         known = self._repositories.get(login)
-        if known is None or known.connection is not persona.connection:
-            known = self._repositories[login] = Repository(persona.connection, self.name)
+        if known is None or known.connection != connection:
+            known = self._repositories[login] = Repository(connection, self.name)
         return known if patient else known.hasty()
 
     async def clone(self, login: str | None, *, patient: bool = True) -> Clone:

@@ -1,17 +1,19 @@
 """Requests under one token: conditional reads, pages, and writes that are never sent twice."""
 
 import asyncio
+import itertools
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
-from email.utils import parsedate_to_datetime
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import httpx
 
 from chernabog_tui.clock import backoff
 from chernabog_tui.errors import UserError
+from chernabog_tui.github import responses
+from chernabog_tui.github.diagnosis import READ_ERRORS, diagnose
 from chernabog_tui.github.gateway import Gateway
 from chernabog_tui.github.model import Json
 from chernabog_tui.store.board import Quota
@@ -27,6 +29,12 @@ HASTY_TRIES = 3
 HASTY_PAUSE_SECONDS = 0.5
 """Even a hasty caller sits out a pause this short, or one dropped connection would fail a tick."""
 PAGE_SIZE = 100
+REFUSAL_SECONDS = 24 * 3600
+LAG_TRIES = 8
+"""With the pauses between them, they span about 13 seconds."""
+LONE_FAILURE_SECONDS = 300
+"""How long a patient caller repeats a read that gets a 5xx while other requests get answers."""
+_GRAPHQL_STATUSES = {"FORBIDDEN": 403, "NOT_FOUND": 404}
 
 
 class GitHubError(UserError):
@@ -43,6 +51,14 @@ class UnavailableError(UserError):
     """GitHub didn't act on the request, and the caller chose not to wait."""
 
 
+class ServerError(UnavailableError):
+    """GitHub kept answering one read with a 5xx. Other requests may work."""
+
+
+class UnreadableError(UserError):
+    """GitHub's answer doesn't have the shape that was expected."""
+
+
 class UncertainError(UserError):
     """A write that GitHub may or may not have stored. Look for it before sending it again."""
 
@@ -54,6 +70,21 @@ class Page(Generic[T]):
     next: str | None
     served_at: float
     """By the server's clock."""
+    may_spill: bool = False
+    """It is the last page and full, so it can gain a next one and still keep its ETag."""
+
+
+@dataclass(frozen=True)
+class _Request:
+    method: str
+    path: str
+    body: Json | None = None
+    etag: str | None = None
+    writes: bool = False
+    graphql: bool = False
+
+    def __str__(self) -> str:
+        return "a GraphQL request" if self.graphql else f"{self.method} {self.path.split('?')[0]}"
 
 
 @dataclass(frozen=True)
@@ -67,6 +98,11 @@ class Connection:
     """Wait out rate limits and outages, for as long as they last."""
     guard: Callable[[], Awaitable[None]] | None = None
     """Called before each write, however long that had to wait. It may raise."""
+    on_write: Callable[[], None] = lambda: None
+    """Called after each write, whatever came of it."""
+    reader: "Connection | None" = None
+    """The connection whose token and ETags serve this one's GETs, if it is another."""
+    _refusals: dict[tuple[str, str], tuple[GitHubError, float]] = field(default_factory=dict)
 
     @classmethod
     async def open(cls, gateway: Gateway, token: str, who: str) -> Self:
@@ -80,27 +116,33 @@ class Connection:
         """The same connection for someone who is waiting at a terminal."""
         return replace(self, patient=False)
 
-    async def get(self, path: str, read: Callable[[Any], T]) -> T:
-        return (await self.page(path, read)).value
+    def forget_refusals(self) -> None:
+        (self.reader or self)._refusals.clear()
 
-    async def page(self, path: str, read: Callable[[Any], T]) -> Page[T]:
-        """A conditional read. What `read` made of the body is kept, so it goes with the path."""
+    async def get(self, path: str, read: Callable[[Any], T], *, refusal: str | None = None) -> T:
+        return (await self.page(path, read, refusal=refusal)).value
+
+    async def page(
+        self, path: str, read: Callable[[Any], T], *, refusal: str | None = None
+    ) -> Page[T]:
+        """A conditional read. What `read` made of the body is kept, so it goes with the path.
+
+        With `refusal`, a 403 is remembered under that name for this token and repo. For a day,
+        every read that gives the same name raises it again and sends nothing.
+        """
+        if self.reader:
+            return await self._reading().page(path, read, refusal=refusal)
         known = self._pages.get(path)
-        headers = {"If-None-Match": known.etag} if known and known.etag else {}
-        response = await self._send("GET", path, headers=headers)
-        date = response.headers.get("date")
-        served_at = parsedate_to_datetime(date).timestamp() if date else self.gateway.clock()
+        etag = known.etag if known and not known.may_spill else None
+        response = await self._get(_Request("GET", path, etag=etag), refusal)
+        served_at = responses.served_at(response, self.gateway.clock())
         if known and response.status_code == 304:
             page = replace(known, served_at=served_at)
         else:
             body, following = self._json(response), self._next(response)
-            # A last page that is full can gain a next one and still keep its ETag.
             may_spill = isinstance(body, list) and len(body) >= PAGE_SIZE and not following
-            etag = None if may_spill else response.headers.get("etag")
-            try:
-                page = Page(read(body), etag, following, served_at)
-            except (KeyError, TypeError, ValueError) as error:
-                raise self._not_github(response) from error
+            value = self._read(response, read, body)
+            page = Page(value, response.headers.get("etag"), following, served_at, may_spill)
         self._pages[path] = page
         self._pages.move_to_end(path)
         if len(self._pages) > REMEMBERED_URLS:
@@ -108,32 +150,64 @@ class Connection:
         return page
 
     async def pages(
-        self, path: str, read: Callable[[Json], T | None], under: str | None = None
+        self,
+        path: str,
+        read: Callable[[Json], T | None],
+        under: str | None = None,
+        *,
+        refusal: str | None = None,
     ) -> AsyncIterator[Page[list[T]]]:
         def read_all(body: Any) -> list[T]:
-            values = map(read, body[under] if under else body)
-            return [value for value in values if value is not None]
+            entries = body[under] if under else body
+            if not isinstance(entries, list):  # an empty object must not pass for an empty list
+                raise TypeError
+            return [value for value in map(read, entries) if value is not None]
 
         following: str | None = path
         while following:
-            page = await self.page(following, read_all)
+            page = await self.page(following, read_all, refusal=refusal)
             yield page
             following = page.next
 
     async def every(
-        self, path: str, read: Callable[[Json], T | None], under: str | None = None
+        self,
+        path: str,
+        read: Callable[[Json], T | None],
+        under: str | None = None,
+        *,
+        refusal: str | None = None,
     ) -> list[T]:
-        return [value async for page in self.pages(path, read, under) for value in page.value]
+        pages = self.pages(path, read, under, refusal=refusal)
+        return [value async for page in pages for value in page.value]
 
     async def text(self, path: str) -> str:
-        return (await self._send("GET", path)).text
+        return (await self._reading()._send(_Request("GET", path))).text
 
-    async def write(self, method: str, path: str, body: Json | None = None) -> Any:
-        try:
-            response = await self._send(method, path, body=body)
-        finally:
-            self.gateway.on_write(path)
-        return self._json(response) if response.content else None
+    async def graphql(
+        self, query: str, variables: Json, read: Callable[[Any], T], *, writes: bool = False
+    ) -> T:
+        """What `read` makes of the answer's `data`. A mutation must say that it `writes`."""
+        base = self.gateway.config.api_url
+        url = f"{base.removesuffix('/v3') if base.endswith('/api/v3') else base}/graphql"
+        body = {"query": query, "variables": variables}
+        request = _Request("POST", url, body, writes=writes, graphql=True)
+        response = await self._send(request)
+        if errors := responses.errors(response):
+            status = _GRAPHQL_STATUSES.get(str(errors[0].get("type")), 422)
+            raise self._refusal(request, status, responses.reason(response))
+        return self._read(response, lambda answer: read(answer["data"]), self._json(response))
+
+    async def write(
+        self,
+        method: str,
+        path: str,
+        body: Json | None = None,
+        read: Callable[[Any], Any] = lambda answer: answer,
+    ) -> Any:
+        response = await self._send(_Request(method, path, body, writes=True))
+        answer = self._json(response) if response.content else None
+        self.gateway.lag.note_write(path, answer)
+        return self._read(response, read, answer)
 
     async def write_idempotent(self, method: str, path: str, body: Json | None = None) -> None:
         """A write that does no harm twice, such as adding a label."""
@@ -146,19 +220,45 @@ class Connection:
                     raise
             await asyncio.sleep(pause)
 
-    async def _send(
-        self,
-        method: str,
-        path: str,
-        *,
-        headers: dict[str, str] | None = None,
-        body: Json | None = None,
-    ) -> httpx.Response:
-        gateway, writes = self.gateway, method != "GET"
+    def _reading(self) -> "Connection":
+        return replace(self.reader, patient=self.patient) if self.reader else self
+
+    async def _get(self, request: _Request, refusal: str | None) -> httpx.Response:
+        if refusal is None:
+            return await self._send(request)
+        key = "/".join(request.path.casefold().split("/")[:4]), refusal
+        known, until = self._refusals.get(key, (None, 0))
+        if known and self.gateway.steady() < until:
+            raise GitHubError(str(known), known.status, known.reason)
+        try:
+            return await self._send(request)
+        except GitHubError as error:
+            if error.status == 403:
+                self._refusals[key] = error, self.gateway.steady() + REFUSAL_SECONDS
+            raise
+
+    async def _send(self, request: _Request) -> httpx.Response:
+        """Raises a refusal, after a few more tries if GitHub may only be lagging."""
+        pauses, tries = backoff(), itertools.count(1)
+        try:
+            while (response := await self._deliver(request)).is_client_error:
+                status, reason = response.status_code, responses.reason(response)
+                lagging = self.gateway.lag.explains(request.path, request.body, status, reason)
+                if not lagging or next(tries) == LAG_TRIES:
+                    raise self._refusal(request, status, reason)
+                await asyncio.sleep(next(pauses))
+            return response
+        finally:
+            if request.writes:
+                self.on_write()
+
+    async def _deliver(self, request: _Request) -> httpx.Response:
+        """Get an answer, through rate limits and outages."""
+        gateway, writes = self.gateway, request.writes
         pauses, tries = backoff(), 0
+        first_failure: float | None = None
         while True:
-            long_pause = gateway.paused_until > gateway.clock() + HASTY_PAUSE_SECONDS
-            if long_pause and not self.patient and not tries:
+            if gateway.pause_left > HASTY_PAUSE_SECONDS and not self.patient and not tries:
                 raise UnavailableError(f"{gateway.trouble}. Try again later.")
             await gateway.resumed()
             if writes and self.guard:
@@ -166,46 +266,54 @@ class Connection:
             async with gateway.turn_to_write() if writes else nullcontext():
                 if gateway.paused:  # a write ahead of this one met a limit
                     continue
-                outcome = await self._attempt(method, path, headers or {}, body)
+                outcome = await self._attempt(request)
             tries, pause = tries + 1, next(pauses)
+            last_try = not self.patient and tries >= HASTY_TRIES
             if isinstance(outcome, Exception):
                 trouble = f"Can't reach {gateway.config.api_url} ({str(outcome) or 'timed out'})"
                 if writes and not isinstance(outcome, _NEVER_SENT):
-                    raise UncertainError(f"{trouble}. {method} {path} may have gone through.")
+                    raise UncertainError(f"{trouble}. It may have acted on {request}.")
                 gateway.pause(pause, trouble)
-            elif (wait := _rate_limit(outcome, gateway.clock(), tries)) is not None:
+                if last_try:
+                    raise UnavailableError(f"{trouble}. {gateway.advice_on(outcome)}")
+            elif (
+                wait := responses.rate_limit(
+                    outcome, gateway.clock(), tries, graphql=request.graphql
+                )
+            ) is not None:
                 gateway.pause(wait, "GitHub's rate limit is spent")
                 if not self.patient:
                     raise UnavailableError(f"{gateway.trouble}. Try again in {wait:.0f} s.")
             elif outcome.status_code >= 500:
                 gateway.trouble = f"GitHub answers {outcome.status_code}"
                 if writes:
-                    raise UncertainError(f"{gateway.trouble}. {method} {path} may be stored.")
+                    raise UncertainError(f"{gateway.trouble}. It may have acted on {request}.")
+                first_failure = first_failure or gateway.steady()
+                # While nothing else gets an answer either, it is an outage, which is waited out.
+                if last_try or gateway.answered_at > first_failure + LONE_FAILURE_SECONDS:
+                    raise ServerError(f"{gateway.trouble} to {request}. Try again later.")
                 await asyncio.sleep(pause)
             else:
                 gateway.trouble = gateway.trouble if gateway.paused else ""
-                if outcome.is_client_error:
-                    raise self._refusal(outcome, f"{method} {path.partition('?')[0]}")
+                gateway.answered_at = gateway.steady()
                 return outcome
-            if not self.patient and tries >= HASTY_TRIES:
-                raise UnavailableError(f"{gateway.trouble}. Check the network and `github.apiUrl`.")
 
-    async def _attempt(
-        self, method: str, path: str, headers: dict[str, str], body: Json | None
-    ) -> httpx.Response | Exception:
+    async def _attempt(self, request: _Request) -> httpx.Response | Exception:
         from githubkit.exception import RequestError, RequestFailed
 
-        headers = {**headers, "X-GitHub-Api-Version": API_VERSION}
+        headers = {"X-GitHub-Api-Version": API_VERSION}
+        if request.etag:
+            headers["If-None-Match"] = request.etag
         try:
-            answer = await self._client.arequest(method, path, headers=headers, json=body)
+            answer = await self._client.arequest(
+                request.method, request.path, headers=headers, json=request.body
+            )
             response: httpx.Response = answer.raw_response
         except RequestFailed as failure:
             response = failure.response.raw_response
         except RequestError as error:
             return error.exc  # type: ignore[no-any-return]
-        if remaining := response.headers.get("x-ratelimit-remaining"):
-            limit, reset = (response.headers[f"x-ratelimit-{part}"] for part in ("limit", "reset"))
-            quota = Quota(remaining=int(remaining), limit=int(limit), resets_at=float(reset))
+        if not request.graphql and (quota := responses.quota(response)):
             self.gateway.quotas[self._client] = quota
         return response
 
@@ -213,12 +321,22 @@ class Connection:
         try:
             return response.json()
         except ValueError:
-            raise self._not_github(response) from None
+            raise self._unreadable(response, "it is not JSON") from None
 
-    def _not_github(self, response: httpx.Response) -> UserError:
-        return UserError(
-            f"{self.gateway.config.api_url} doesn't answer {response.url.path} as GitHub's API "
-            "does. Check `github.apiUrl`."
+    def _read(self, response: httpx.Response, read: Callable[[Any], T], body: Any) -> T:
+        try:
+            value = read(body)
+        except READ_ERRORS as error:
+            raise self._unreadable(response, diagnose(read, body)) from error
+        self.gateway.understood_url = self.gateway.config.api_url
+        return value
+
+    def _unreadable(self, response: httpx.Response, fault: str) -> UnreadableError:
+        url, path = self.gateway.config.api_url, response.url.path
+        if self.gateway.understood_url == url:
+            return UnreadableError(f"GitHub's answer to {path} can't be read: {fault}.")
+        return UnreadableError(
+            f"{url} doesn't answer {path} as GitHub's API does: {fault}. Check `github.apiUrl`."
         )
 
     def _next(self, response: httpx.Response) -> str | None:
@@ -230,15 +348,14 @@ class Connection:
             )
         return url
 
-    def _refusal(self, response: httpx.Response, request: str) -> GitHubError:
-        reason = _reason(response)
+    def _refusal(self, request: _Request, status: int, reason: str) -> GitHubError:
         advice = {
             401: f" Renew {self.who}.",
             403: f" Check the permissions of {self.who}.",
             404: f" Check the name, and that {self.who} has access.",
-        }.get(response.status_code, "")
-        message = f"GitHub refused {request} with {response.status_code}: {reason}.{advice}"
-        return GitHubError(message, response.status_code, reason)
+        }.get(status, "")
+        message = f"GitHub refused {request} with {status}: {reason}.{advice}"
+        return GitHubError(message, status, reason)
 
 
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
@@ -261,31 +378,3 @@ def _client(gateway: Gateway, token: str) -> "GitHub[Any]":
         async_transport=gateway.pool,
         trust_env=False,
     )
-
-
-def _reason(response: httpx.Response) -> str:
-    try:
-        body = response.json()
-    except ValueError:
-        body = None
-    if not isinstance(body, dict) or "message" not in body:
-        return response.reason_phrase
-    faults = (
-        fault.get("message") or fault.get("code", "") if isinstance(fault, dict) else str(fault)
-        for fault in body.get("errors", ())
-    )
-    return ": ".join(" ".join(part.split()).rstrip(".") for part in (body["message"], *faults))
-
-
-def _rate_limit(response: httpx.Response, now: float, tries: int) -> float | None:
-    """How long GitHub wants to be left alone, if it does."""
-    headers = response.headers
-    if response.status_code not in (403, 429):
-        return None
-    if headers.get("retry-after", "").isdigit():
-        return float(headers["retry-after"])
-    if headers.get("x-ratelimit-remaining") == "0":
-        return max(float(headers["x-ratelimit-reset"]) - now, 0) + 1
-    if response.status_code == 429 or "rate limit" in _reason(response).lower():
-        return float(min(60 * 2 ** (tries - 1), 900))
-    return None

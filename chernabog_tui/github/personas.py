@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.machine import MachineConfig
 from chernabog_tui.errors import UserError
-from chernabog_tui.github.connection import Connection
+from chernabog_tui.github.connection import Connection, GitHubError
 from chernabog_tui.github.gateway import Gateway
 from chernabog_tui.github.model import User, same
 from chernabog_tui.store.board import Quota
@@ -44,8 +44,7 @@ class Personas:
                     "token has. Set it to the token alone."
                 )
             connection = await Connection.open(self.gateway, token, f"the token in {source}")
-            asking = connection if patient else connection.hasty()
-            user = await asking.get("/user", User.model_validate)
+            user = await _user_of(connection if patient else connection.hasty(), source)
             if login is not None and not same(user.login, login):
                 raise UserError(
                     f"The token in {source} is {user.login}'s, not {login}'s. {_advice(login)}"
@@ -60,6 +59,10 @@ class Personas:
     def forget(self) -> None:
         """Look the tokens up again: one was refused, or the config changed."""
         self._known.clear()
+
+    def forget_refusals(self) -> None:
+        for persona in self._known.values():
+            persona.connection.forget_refusals()
 
     async def _token(self, login: str | None) -> tuple[str, str]:
         named = (each for name, each in self.config.personas.items() if same(name, login))
@@ -86,6 +89,18 @@ class Personas:
         )
         output, _ = await process.communicate()
         return output.decode().strip() if process.returncode == 0 else ""
+
+
+async def _user_of(connection: Connection, source: str) -> User:
+    try:
+        return await connection.get("/user", User.model_validate)
+    except GitHubError as error:
+        if error.status != 403 or "by integration" not in error.reason:
+            raise
+        raise UserError(
+            f"The token in {source} belongs to a GitHub App or to an Actions job, and a persona "
+            "must be a user. Use a personal access token, of a machine account if you like."
+        ) from None
 
 
 def _advice(login: str) -> str:

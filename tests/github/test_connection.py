@@ -165,3 +165,34 @@ async def test_a_refusal_says_which_token_and_never_shows_it(server, github, per
     with pytest.raises(GitHubError, match=r"401: Bad credentials\. Renew the token in") as caught:
         await github.project()
     assert server.tokens["author"] not in f"{caught.value} {await personas.get('author')}"
+
+
+async def test_a_403_is_remembered_by_name_for_one_token_and_repo_for_a_day(
+    server, github, personas, clock
+):
+    async def sends(connection, path, refusal="rules"):
+        before = len(server.requests)
+        with pytest.raises(GitHubError, match="403"):
+            await connection.every(path, dict, refusal=refusal)
+        return len(server.requests) > before
+
+    ours, theirs = github.connection, (await personas.get("reviewer")).connection
+    server.add_fault(Fault(path="*/rules/*", status=403, times=None))
+    rules = f"{github.path}/rules/branches"
+    assert await sends(ours, f"{rules}/main")
+    assert not await sends(ours.hasty(), f"{rules}/other")
+    assert await sends(ours, f"{rules}/main", refusal=None)
+    assert await sends(ours, "/repos/acme/other/rules/branches/main")
+    assert await sends(theirs, f"{rules}/main")
+    clock.now += 24 * 3600
+    assert await sends(ours, f"{rules}/main")
+    personas.forget_refusals()
+    assert await sends(ours, f"{rules}/main")
+
+
+async def test_a_rate_limit_is_not_remembered_as_a_refusal(server, github, clock):
+    server.add_fault(Fault(status=403, retry_after=7))
+    with pytest.raises(UnavailableError):
+        await github.connection.hasty().get(github.path, dict, refusal="repo")
+    clock.now += 7
+    assert await github.connection.get(github.path, dict, refusal="repo")
