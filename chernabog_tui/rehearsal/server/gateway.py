@@ -12,7 +12,9 @@ from starlette.routing import Route, Router
 
 from chernabog_tui.rehearsal.server import smart_http, web
 from chernabog_tui.rehearsal.server.faults import Faults
-from chernabog_tui.rehearsal.server.limits import HOUR, Allowance
+from chernabog_tui.rehearsal.server.graphql_api.endpoint import execute
+from chernabog_tui.rehearsal.server.graphql_api.root import Root
+from chernabog_tui.rehearsal.server.limits import HOUR, RESOURCES, Allowance, Resource
 from chernabog_tui.rehearsal.server.listener import Listener
 from chernabog_tui.rehearsal.server.refusal import Refusal, not_found
 from chernabog_tui.rehearsal.server.repository import Repository
@@ -22,6 +24,7 @@ from chernabog_tui.rehearsal.server.site import USERS, Site, User
 
 Page = Callable[[Repository, Request], Awaitable[Response]]
 
+_GRAPHQL = "/graphql"
 _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 
 
@@ -45,7 +48,11 @@ class Gateway:
         """By their names in lower case."""
         self.faults = Faults()
         self.requests: list[RequestRecord] = []
-        self.allowances = {user: Allowance(user, site.now() + HOUR) for user in USERS.values()}
+        self.allowances = {
+            (user, resource): Allowance(user, resource, site.now() + HOUR)
+            for user in USERS.values()
+            for resource in RESOURCES
+        }
         self._site = site
         self._listener = listener
 
@@ -54,6 +61,7 @@ class Gateway:
         return Router(
             [
                 *(Route(e.path, partial(self._api, e), methods=[e.method]) for e in ENDPOINTS),
+                Route(_GRAPHQL, partial(self._api, None), methods=["POST"]),
                 *(Route(path, partial(self._page, p), methods=[verb]) for verb, path, p in pages),
                 Route("/{unknown:path}", partial(self._api, None), methods=_METHODS),
             ]
@@ -66,6 +74,8 @@ class Gateway:
     async def _api(self, endpoint: Endpoint | None, request: Request) -> Response:
         _, _, token = request.headers.get("authorization", "").partition(" ")
         user = self._site.holder_of(token)
+        is_graphql = (request.method, request.scope["path"]) == ("POST", _GRAPHQL)
+        resource: Resource = "graphql" if is_graphql else "core"
         counted = False
 
         async def answer() -> Response:
@@ -74,11 +84,17 @@ class Gateway:
             if not user:
                 raise Refusal(401, "Bad credentials" if token else "Requires authentication")
             # No await from here on, so each request is atomic.
-            allowance = self._allowance(user)
+            allowance = self._allowance(user, resource)
+            if is_graphql and not allowance.remaining:
+                error = {"type": "RATE_LIMITED", "message": allowance.exhaustion}
+                return JSONResponse({"errors": [error]})
             free = endpoint is not None and endpoint.free
             if not free:
-                allowance.admit(self._site.now(), write=request.method != "GET")
-            response = self._dispatch(endpoint, request, body, user)
+                allowance.admit(self._site.now(), write=request.method != "GET" and not is_graphql)
+            if is_graphql:
+                response: Response = JSONResponse(execute(Root(self.repos, user), body))
+            else:
+                response = self._dispatch(endpoint, request, body, user)
             counted = not free and response.status_code != 304
             allowance.used += counted
             return response
@@ -97,7 +113,7 @@ class Gateway:
         response = response or Response()
         response.headers["date"] = formatdate(self._site.now(), usegmt=True)
         if user:
-            response.headers.update(self._allowance(user).headers())
+            response.headers.update(self._allowance(user, resource).headers())
         return response
 
     async def _with_faults(
@@ -125,7 +141,7 @@ class Gateway:
         if not endpoint:
             return not_found().response()
         repo = partial(self._repo, request)
-        call = Call(self._site, request, body, user, self.allowances[user], repo)
+        call = Call(self._site, request, body, user, partial(self._allowance, user), repo)
         try:
             if endpoint.writers_only:
                 call.require_writer()
@@ -137,8 +153,8 @@ class Gateway:
         response = JSONResponse(result, endpoint.status, call.headers)
         return _conditional(request, response) if request.method == "GET" else response
 
-    def _allowance(self, user: User) -> Allowance:
-        allowance = self.allowances[user]
+    def _allowance(self, user: User, resource: Resource) -> Allowance:
+        allowance = self.allowances[user, resource]
         allowance.renew(self._site.now())
         return allowance
 

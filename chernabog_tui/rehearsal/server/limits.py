@@ -1,6 +1,7 @@
 """Rate limits: always counted for each login, and enforced once somebody sets them."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from chernabog_tui.rehearsal.server.refusal import Refusal
 from chernabog_tui.rehearsal.server.site import User
@@ -8,6 +9,11 @@ from chernabog_tui.rehearsal.server.site import User
 HOURLY_LIMIT = 5000
 HOUR = 3600
 MINUTE = 60
+
+Resource = Literal["core", "graphql"]
+"""REST and GraphQL each have a quota."""
+
+RESOURCES: tuple[Resource, ...] = ("core", "graphql")
 
 
 def secondary_limit(status: int, retry_after: int | None) -> Refusal:
@@ -21,6 +27,7 @@ class Allowance:
     """What one login may still ask for."""
 
     user: User
+    resource: Resource
     reset: int
     limit: int = HOURLY_LIMIT
     used: int = 0
@@ -38,9 +45,13 @@ class Allowance:
         if now >= self.reset:
             self.used, self.reset = 0, now + HOUR
 
+    @property
+    def exhaustion(self) -> str:
+        return f"API rate limit exceeded for user ID {self.user.id}."
+
     def admit(self, now: int, *, write: bool) -> None:
         if not self.remaining:
-            raise Refusal(self.status, f"API rate limit exceeded for user ID {self.user.id}.")
+            raise Refusal(self.status, self.exhaustion)
         if write and self.writes_per_minute:
             self._writes = [at for at in self._writes if at > now - MINUTE]
             if len(self._writes) >= self.writes_per_minute:
@@ -56,5 +67,5 @@ class Allowance:
         }
 
     def headers(self) -> dict[str, str]:
-        figures = {**self.figures(), "resource": "core"}
+        figures = {**self.figures(), "resource": self.resource}
         return {f"x-ratelimit-{name}": str(value) for name, value in figures.items()}

@@ -9,6 +9,7 @@ from chernabog_tui.rehearsal.server.bare import Bare, GitError
 from chernabog_tui.rehearsal.server.checks import Checks
 from chernabog_tui.rehearsal.server.ci import CI, Workflow
 from chernabog_tui.rehearsal.server.codeowners import owners_by_file
+from chernabog_tui.rehearsal.server.merge_queue import MergeQueue, Removal
 from chernabog_tui.rehearsal.server.records import Issue, Pull, ReviewState, State
 from chernabog_tui.rehearsal.server.refusal import invalid
 from chernabog_tui.rehearsal.server.rules import Method, Rules
@@ -46,6 +47,7 @@ class Repository:
         self.refs = bare.refs()
         self.tracker = Tracker(site, name)
         self.checks = Checks(site)
+        self.queue = MergeQueue(site, self.tracker)
         self.actions = Actions(site, self.checks)
         self.ci = CI(site, bare.path, self.actions, workflow)
         self.ci.start("push", self.default_tip, default_branch)
@@ -99,13 +101,17 @@ class Repository:
         base, head = self.tip(pull.base), self.tip(pull.head)
         if (base, head) == pull.span:
             return
+        if head != pull.head_sha:
+            self.queue.remove(pull, Removal.MANUAL, actor)
         if base and self.bare.merge_base(base, pull.head_sha) == pull.head_sha:
             self.mark_merged(pull, base, actor)
         elif not base or not head or self.bare.merge_base(base, head) in (None, head):
-            self.tracker.close(pull, actor)
+            self.set_state(pull, State.CLOSED, actor)
         else:
             pushed = head != pull.head_sha
             pull.base_sha, pull.head_sha = base, head
+            if pull in self.queue.entries and not self.bare.merged_tree(base, head):
+                self.queue.remove(pull, Removal.CONFLICT)
             if pushed:
                 pull.pusher = actor
                 self.tracker.touch(pull)
@@ -116,6 +122,7 @@ class Repository:
     def retarget(self, pull: Pull, base: str, actor: User) -> None:
         before = self.bare.merge_base(*pull.span)
         pull.base_sha, _ = self.span_for_pull(base, pull.head)
+        self.queue.remove(pull, Removal.MANUAL, actor)
         pull.base = base
         self.tracker.record(pull, "base_ref_changed", actor)
         if self.bare.merge_base(*pull.span) != before:
@@ -129,12 +136,14 @@ class Repository:
                     reviews.dismiss(self.tracker, pull, review, actor, None)
 
     def request_code_owners(self, pull: Pull) -> None:
-        """Ask each owner whose verdict doesn't stand. Nobody is asked to review a draft."""
+        """Ask each owner who has no review that stands. Nobody is asked to review a draft."""
         if pull.draft:
             return
+        latest = {r.user: r.state for r in pull.reviews if r.state is not ReviewState.PENDING}
+        done = {user for user, state in latest.items() if state is not ReviewState.DISMISSED}
         for owners in owners_by_file(self.bare, pull, self.owner):
             for owner in owners:
-                if not any(speaks_for(review.user, owner) for review in reviews.verdicts(pull)):
+                if not any(speaks_for(user, owner) for user in done - {pull.user}):
                     reviews.request(self.tracker, pull, owner, pull.user)
 
     def publish_head(self, pull: Pull) -> None:
@@ -146,6 +155,7 @@ class Repository:
             self.ci.start("pull_request", pull.head_sha, pull.head, pull)
 
     def mark_merged(self, pull: Pull, commit: str, actor: User) -> None:
+        self.queue.remove(pull, Removal.MERGED)
         pull.merge_commit = commit
         self.tracker.record(pull, "merged", actor, commit)
         self.tracker.close(pull, actor)
@@ -171,6 +181,8 @@ class Repository:
         if state is issue.state:
             return
         if state is State.CLOSED:
+            if isinstance(issue, Pull):
+                self.queue.remove(issue, Removal.MANUAL, actor)
             self.tracker.close(issue, actor, reason)
             return
         if isinstance(issue, Pull):

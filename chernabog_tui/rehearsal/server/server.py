@@ -6,8 +6,8 @@ from typing import Literal
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.rehearsal.server.base import BaseServer, user_named
 from chernabog_tui.rehearsal.server.faults import Fault
-from chernabog_tui.rehearsal.server.limits import HOUR, HOURLY_LIMIT, Allowance
-from chernabog_tui.rehearsal.server.records import Conclusion, JobState, Progress, RunScript
+from chernabog_tui.rehearsal.server.limits import HOUR, HOURLY_LIMIT, Allowance, Resource
+from chernabog_tui.rehearsal.server.records import Conclusion, JobState, Progress, Pull, RunScript
 from chernabog_tui.rehearsal.server.rules import Method, Rules
 from chernabog_tui.rehearsal.server.site import USERS
 
@@ -80,6 +80,32 @@ class GitHubServer(BaseServer):
             raise UserError("Allow one or more of `merge`, `squash` and `rebase`.")
         self._repository(repo).merge_methods = tuple(map(Method, methods))
 
+    def threads(self, number: int, repo: str | None = None) -> list[bool]:
+        """Whether each of a pull request's review threads is resolved, oldest first."""
+        return [bool(each.resolved_by) for each in self._pull(number, repo).submitted_threads]
+
+    def resolve_threads(
+        self, number: int, login: str = "maintainer", repo: str | None = None
+    ) -> None:
+        user = user_named(login)
+        for thread in self._pull(number, repo).submitted_threads:
+            thread.resolved_by = thread.resolved_by or user
+
+    def merge_queue(self, repo: str | None = None) -> list[int]:
+        """The numbers of the queued pull requests, from the front."""
+        queue = self._repository(repo).queue
+        return self._listener.call(lambda: [pull.number for pull in queue.entries])
+
+    def hold_merge_queue(self, held: bool = True, repo: str | None = None) -> None:
+        """A held queue takes entries, but neither tests nor merges them."""
+        self._repository(repo).queue.held = held
+
+    def remove_from_merge_queue(self, number: int, reason: str, repo: str | None = None) -> None:
+        queue, pull = self._repository(repo).queue, self._pull(number, repo)
+        if pull not in queue.entries:
+            raise UserError(f"Pull request {number} is not in the merge queue.")
+        self._listener.call(lambda: queue.remove(pull, reason))
+
     def withhold_sub_issues(self, repo: str | None = None) -> None:
         """Answer from now on as a server that has none."""
         self._repository(repo).has_sub_issues = False
@@ -99,14 +125,16 @@ class GitHubServer(BaseServer):
         writes_per_minute: int | None = None,
         status: Literal[403, 429] = 403,
         login: str | None = None,
+        resource: Resource = "core",
     ) -> None:
         """Enforce limits from now on, for one login or for each, in a fresh window.
 
         The window ends in `reset_in` seconds by the server's clock; those after it last an hour.
         """
         for user in [user_named(login)] if login else USERS.values():
-            self._gateway.allowances[user] = Allowance(
+            self._gateway.allowances[user, resource] = Allowance(
                 user,
+                resource,
                 reset=self._site.now() + reset_in,
                 limit=limit,
                 used=0 if remaining is None else limit - remaining,
@@ -120,6 +148,12 @@ class GitHubServer(BaseServer):
 
     def restore(self, login: str) -> None:
         self._site.revoked.discard(user_named(login).login)
+
+    def _pull(self, number: int, repo: str | None) -> Pull:
+        target = self._repository(repo)
+        if isinstance(pull := target.tracker.issues.get(number), Pull):
+            return pull
+        raise UserError(f"{target.name} has no pull request {number}.")
 
 
 def _job_state(name: str) -> JobState:

@@ -62,6 +62,7 @@ USERS = {
         APP,
     )
 }
+QUEUE_BOT = User(8, "github-merge-queue[bot]", Role.NONE)
 TEAMS = {"core": Team(50, "core", (USERS["colleague"], USERS["keeper"]))}
 
 

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from chernabog_tui.rehearsal.server import GitHubServer
+from tests.support.graphql import check_query
 from tests.support.openapi import check_shape
 
 
@@ -52,6 +53,10 @@ class Person:
 
     def review(self, event, **fields):
         return self.post("pulls/1/reviews", json={"event": event, **fields})
+
+    def graphql(self, query, **variables):
+        check_query(query)
+        return self.send("POST", f"{self.server.api_url}/graphql", query=query, variables=variables)
 
     def tip(self, branch):
         return self.read(f"git/ref/heads/{branch}")["object"]["sha"]

@@ -21,6 +21,7 @@ def get_user(call: Call) -> Json:
 
 @route("GET", "/rate_limit", free=True)
 def get_rate_limit(call: Call) -> Json:
-    core = call.allowance.figures()
+    core = call.allowance("core").figures()
     search = core | {"limit": 30, "remaining": 30, "used": 0}
-    return {"resources": {"core": core, "search": search}, "rate": core}
+    graphql = call.allowance("graphql").figures()
+    return {"resources": {"core": core, "graphql": graphql, "search": search}, "rate": core}

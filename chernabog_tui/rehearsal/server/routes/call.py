@@ -9,7 +9,7 @@ from urllib.parse import quote, urlencode
 from pydantic import BaseModel, StringConstraints, ValidationError
 from starlette.requests import Request
 
-from chernabog_tui.rehearsal.server.limits import Allowance
+from chernabog_tui.rehearsal.server.limits import Allowance, Resource
 from chernabog_tui.rehearsal.server.records import Issue, Pull
 from chernabog_tui.rehearsal.server.refusal import Refusal, forbidden, invalid, not_found
 from chernabog_tui.rehearsal.server.repository import Repository
@@ -31,7 +31,7 @@ class Call:
     request: Request
     content: bytes
     user: User
-    allowance: Allowance
+    allowance: Callable[[Resource], Allowance]
     find_repo: Callable[[], Repository]
     headers: dict[str, str] = field(default_factory=dict)
     """For the response."""

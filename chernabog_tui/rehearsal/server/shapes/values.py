@@ -18,8 +18,12 @@ def timestamp(at: int | None) -> str | None:
     return None if at is None else f"{datetime.fromtimestamp(at, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
+def node_id(kind: str, number: int) -> str:
+    return f"{kind}_{number}"
+
+
 def identity(kind: str, number: int) -> Json:
-    return {"id": number, "node_id": f"{kind}_{number}"}
+    return {"id": number, "node_id": node_id(kind, number)}
 
 
 def links(url: str, names: str) -> Json:

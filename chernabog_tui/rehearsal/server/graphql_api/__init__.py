@@ -1,0 +1,1 @@
+"""The GraphQL API: review threads and the merge queue, which REST lacks."""

@@ -1,0 +1,63 @@
+"""Which pull requests are in a repository's merge queues, and why others have left."""
+
+import asyncio
+from collections import defaultdict
+from dataclasses import dataclass
+from enum import StrEnum
+
+from chernabog_tui.rehearsal.server.records import Event, Pull
+from chernabog_tui.rehearsal.server.site import QUEUE_BOT, Site, User
+from chernabog_tui.rehearsal.server.tracker import Tracker
+
+
+class Removal(StrEnum):
+    """The reasons that the server itself gives. GitHub's schema allows any text."""
+
+    MERGED = "merged"
+    MANUAL = "manual"
+    FAILED_CHECKS = "failed_checks"
+    CONFLICT = "merge_conflict"
+
+
+@dataclass
+class Entry:
+    id: int
+    pull: Pull
+    enqueuer: User
+    enqueued_at: int
+    commit: str | None = None
+    """What the base would become, once the entry has come to the front."""
+    built_on: str | None = None
+
+
+@dataclass(frozen=True)
+class Departure:
+    event: Event
+    reason: str
+    entry: Entry
+
+
+class MergeQueue:
+    def __init__(self, site: Site, tracker: Tracker) -> None:
+        self.entries: dict[Pull, Entry] = {}
+        """Oldest first, for every base."""
+        self.departures: dict[Pull, list[Departure]] = defaultdict(list)
+        self.held = False
+        self.worker: asyncio.Task[None] | None = None
+        self._site = site
+        self._tracker = tracker
+
+    def position(self, pull: Pull) -> int:
+        """From 1, among those for the same base."""
+        return [each for each in self.entries if each.base == pull.base].index(pull) + 1
+
+    def add(self, pull: Pull, actor: User) -> Entry:
+        self._tracker.record(pull, "added_to_merge_queue", actor)
+        self.entries[pull] = Entry(self._site.next_id(), pull, actor, self._site.now())
+        return self.entries[pull]
+
+    def remove(self, pull: Pull, reason: str, actor: User = QUEUE_BOT) -> None:
+        """As on GitHub, a merge also leaves the event of a removal."""
+        if entry := self.entries.pop(pull, None):
+            self._tracker.record(pull, "removed_from_merge_queue", actor)
+            self.departures[pull].append(Departure(pull.events[-1], reason, entry))
