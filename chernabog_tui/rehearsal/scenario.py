@@ -12,6 +12,7 @@ from chernabog_tui.config.yamlfile import Section
 from chernabog_tui.errors import suggest
 from chernabog_tui.rehearsal.script import Script
 from chernabog_tui.rehearsal.server import Fault, Rules
+from chernabog_tui.rehearsal.server.rules import Method
 from chernabog_tui.rehearsal.server.site import USERS
 from chernabog_tui.store.inbox import Decision, EntryKind
 from chernabog_tui.store.runs import Status
@@ -27,7 +28,14 @@ def _login(login: str) -> str:
     return login
 
 
+def _not_an_app(login: str) -> str:
+    if USERS[login].is_bot:
+        raise ValueError(f"`{login}` is a GitHub App, which can't be a persona. Choose a user")
+    return login
+
+
 Login = Annotated[str, AfterValidator(_login)]
+PersonaLogin = Annotated[Login, AfterValidator(_not_an_app)]
 
 
 class GivenIssue(Section):
@@ -67,11 +75,23 @@ class Given(Section):
     """Wheels, or the folders of unpublished packages. Their recipes are imported, unless copied."""
     config: dict[str, Any] | None = None
     """Becomes `.chernabog/config.yaml`."""
-    personas: dict[Login, Words] | None = None
+    personas: dict[PersonaLogin, Words] | None = None
     """The flows that each login runs. Without it, `maintainer` runs them all, solo."""
+    bots: Annotated[tuple[PersonaLogin, ...], OneOrMany] = ()
+    """The personas that the machine's config marks as machine accounts."""
     ci: Command | None = None
     ci_delay: Duration = 0
     rules: Rules = Rules()
+    merge_methods: Annotated[tuple[Method, ...], OneOrMany] = ()
+    """Those that the repo's settings allow. With none named, all are allowed."""
+    private: bool = False
+    rulesets: bool = True
+    """Whether they can be read. They can't in a private repo on the free plan."""
+    check_runs: bool = True
+    """Whether they can be read. They can't with a fine-grained token."""
+    latency: Duration = 0
+    lag: Duration = 0
+    mergeability_delay: Duration = 0
     sub_issues: bool = True
     """Whether the server has them. GitHub Enterprise Server 3.19 doesn't."""
     issues: tuple[GivenIssue, ...] = ()

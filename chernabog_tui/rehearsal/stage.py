@@ -77,18 +77,17 @@ def set_stage(
             ci_delay=given.ci_delay,
             environ=env,
             clock=clock,
+            private=given.private,
         ) as server:
             env |= {_variable(login): server.tokens[login] for login in PEOPLE}
             agent = agent or scripted_agent(scenario.agent, folder / "agent", pace)
             Git(source)("config", "remote.origin.url", server.push_url("maintainer"))
-            _configure(home, server, agent, source)
+            _configure(home, server, agent, source, given.bots)
             stage = Stage(scenario, folder, server, home, env)
             with ThreadPoolExecutor(1) as thread:  # the caller may have an event loop of its own
                 thread.submit(asyncio.run, trust_and_enroll(stage, given.repo)).result()
             _file_issues(server, given)
-            server.protect(given.rules)
-            if not given.sub_issues:
-                server.withhold_sub_issues()
+            _set_conditions(server, given)
             for fault in scenario.faults:
                 server.add_fault(fault)
             yield stage
@@ -98,16 +97,23 @@ def _variable(login: str) -> str:
     return f"REHEARSAL_TOKEN_{login.upper()}"
 
 
-def _configure(home: Home, server: GitHubServer, agent: AgentConfig, source: Path) -> None:
+def _configure(
+    home: Home, server: GitHubServer, agent: AgentConfig, source: Path, bots: tuple[str, ...]
+) -> None:
     """The one agent stands in for every agent that the repo's config names."""
     flows = load_repo_config(source / FOLDER).flows.values()
     names = {DEFAULT_AGENT}.union(*(flow.agents for flow in flows))
     settings = agent.model_dump(mode="json", by_alias=True, exclude_none=True)
     settings |= {"timeout": f"{agent.timeout}s", "idleTimeout": f"{agent.idle_timeout}s"}
+    personas: dict[str, dict[str, object]] = {
+        login: {"tokenEnv": _variable(login)} for login in PEOPLE
+    }
+    for login in bots:
+        personas[login]["bot"] = True
     config = {
         "github": {"apiUrl": server.api_url, "writeGap": "0s"},
         "tick": "1s",
-        "personas": {login: {"tokenEnv": _variable(login)} for login in PEOPLE},
+        "personas": personas,
         "agents": dict.fromkeys(sorted(names), settings),
     }
     files.replace_text(home.config, yamledit.block(config) + "\n")
@@ -146,3 +152,18 @@ def _file_issues(server: GitHubServer, given: Given) -> None:
             maintainer.post(f"issues/{issue.parent}/sub_issues", json=link)
         if issue.labels:
             maintainer.post(f"issues/{number}/labels", json={"labels": list(issue.labels)})
+
+
+def _set_conditions(server: GitHubServer, given: Given) -> None:
+    server.protect(given.rules)
+    if given.merge_methods:
+        server.allow_merge_methods(*given.merge_methods)
+    if not given.sub_issues:
+        server.withhold_sub_issues()
+    if not given.rulesets:
+        server.refuse_rulesets()
+    if not given.check_runs:
+        server.refuse_check_runs()
+    server.set_latency(given.latency)
+    server.set_lag(given.lag)
+    server.set_mergeability_delay(given.mergeability_delay)

@@ -136,6 +136,10 @@ class Bare:
     def delete_ref(self, ref: str) -> None:
         self._output("update-ref", "-d", "--", ref)
 
+    def rename_head(self, old: str, new: str) -> None:
+        if self.run("branch", "--move", "--", old, new).returncode:
+            raise UserError(f"`{new}` is taken, or is not a valid branch name. Choose another.")
+
     def commit_tree(
         self,
         tree: str,

@@ -33,8 +33,17 @@ class Fault(Section):
     def matches(self, method: str, path: str) -> bool:
         return (self.method or method).upper() == method and fnmatchcase(path, self.path)
 
+    @property
+    def is_rate_limit(self) -> bool:
+        return self.status == 429 or (self.status == 403 and self.retry_after is not None)
+
+    @property
+    def is_counted(self) -> bool:
+        """GitHub charges for a request that it refuses, once it knows and admits the caller."""
+        return self.status < 500 and not (self.status == 401 or self.is_rate_limit or self.drop)
+
     def refusal(self) -> Refusal:
-        if self.status == 429 or (self.status == 403 and self.retry_after is not None):
+        if self.is_rate_limit:
             return secondary_limit(self.status, self.retry_after)
         if self.status == 403:
             return forbidden()

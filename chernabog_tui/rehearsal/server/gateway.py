@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route, Router
 
 from chernabog_tui.rehearsal.server import smart_http, web
-from chernabog_tui.rehearsal.server.faults import Faults
+from chernabog_tui.rehearsal.server.faults import Fault, Faults
 from chernabog_tui.rehearsal.server.graphql_api.endpoint import execute
 from chernabog_tui.rehearsal.server.graphql_api.root import Root
 from chernabog_tui.rehearsal.server.limits import HOUR, RESOURCES, Allowance, Resource
@@ -68,7 +68,10 @@ class Gateway:
         )
 
     async def _page(self, page: Page, request: Request) -> Response:
-        response = await self._with_faults(request, lambda: page(self._repo(request), request))
+        fault = self.faults.strike(request.method, request.scope["path"])
+        response = await self._with_fault(
+            fault, request, lambda: page(self._repo(request), request)
+        )
         return response or Response()
 
     async def _api(self, endpoint: Endpoint | None, request: Request) -> Response:
@@ -76,6 +79,7 @@ class Gateway:
         user = self._site.holder_of(token)
         is_graphql = (request.method, request.scope["path"]) == ("POST", _GRAPHQL)
         resource: Resource = "graphql" if is_graphql else "core"
+        free = endpoint is not None and endpoint.free
         counted = False
 
         async def answer() -> Response:
@@ -88,7 +92,6 @@ class Gateway:
             if is_graphql and not allowance.remaining:
                 error = {"type": "RATE_LIMITED", "message": allowance.exhaustion}
                 return JSONResponse({"errors": [error]})
-            free = endpoint is not None and endpoint.free
             if not free:
                 allowance.admit(self._site.now(), write=request.method != "GET" and not is_graphql)
             if is_graphql:
@@ -99,7 +102,13 @@ class Gateway:
             allowance.used += counted
             return response
 
-        response = await self._with_faults(request, answer)
+        if self._site.latency:
+            await self._listener.pause(self._site.latency)
+        fault = self.faults.strike(request.method, request.scope["path"])
+        response = await self._with_fault(fault, request, answer)
+        if user and fault and fault.is_counted and not fault.stored and not free:
+            counted = True
+            self._allowance(user, resource).used += 1
         self.requests.append(
             RequestRecord(
                 login=user.login if user else None,
@@ -116,11 +125,10 @@ class Gateway:
             response.headers.update(self._allowance(user, resource).headers())
         return response
 
-    async def _with_faults(
-        self, request: Request, answer: Callable[[], Awaitable[Response]]
+    async def _with_fault(
+        self, fault: Fault | None, request: Request, answer: Callable[[], Awaitable[Response]]
     ) -> Response | None:
-        """The answer as the faults leave it. None if the connection is gone."""
-        fault = self.faults.strike(request.method, request.scope["path"])
+        """The answer as the fault leaves it. None if the connection is gone."""
         if not fault or fault.stored:
             try:
                 response = await answer()

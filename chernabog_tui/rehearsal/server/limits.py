@@ -34,6 +34,7 @@ class Allowance:
     enforced: bool = False
     status: int = 403
     writes_per_minute: int | None = None
+    writes_per_hour: int | None = None
     _writes: list[int] = field(default_factory=list)
 
     @property
@@ -52,10 +53,12 @@ class Allowance:
     def admit(self, now: int, *, write: bool) -> None:
         if not self.remaining:
             raise Refusal(self.status, self.exhaustion)
-        if write and self.writes_per_minute:
-            self._writes = [at for at in self._writes if at > now - MINUTE]
-            if len(self._writes) >= self.writes_per_minute:
-                raise secondary_limit(self.status, self._writes[0] + MINUTE - now)
+        if write and (self.writes_per_minute or self.writes_per_hour):
+            self._writes = [at for at in self._writes if at > now - HOUR]
+            for most, window in ((self.writes_per_hour, HOUR), (self.writes_per_minute, MINUTE)):
+                recent = [at for at in self._writes if at > now - window]
+                if most and len(recent) >= most:
+                    raise secondary_limit(self.status, recent[0] + window - now)
             self._writes.append(now)
 
     def figures(self) -> dict[str, int]:

@@ -5,6 +5,7 @@ import socket
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import TypeVar
 
 import uvicorn
@@ -66,6 +67,11 @@ class Listener:
             if isinstance(connection, H11Protocol) and client in (None, connection.client):
                 connection.transport.abort()
         await asyncio.sleep(0)  # uvicorn hears of it on the loop's next turn
+
+    async def pause(self, seconds: float) -> None:
+        """Sleep, but not past the server's end."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stopping.wait(), seconds)
 
     def call(self, function: Callable[[], T]) -> T:
         """Run a function on the server's thread, where no request can interleave with it."""

@@ -34,7 +34,9 @@ _METHOD_NAMES = {
 
 
 def merge_state(repo: Repository, pull: Pull) -> MergeState:
-    if not pull.is_open or pull.probed != pull.span:
+    delay = repo.site.mergeability_delay
+    computing = delay > 0 and repo.site.clock() < pull.probed_at + delay
+    if not pull.is_open or pull.probed != pull.span or computing:
         return MergeState.UNKNOWN
     if not repo.bare.merged_tree(*pull.span):
         return MergeState.DIRTY
@@ -68,6 +70,8 @@ def merge(
     if method not in repo.merge_methods:
         raise Refusal(405, f"{_METHOD_NAMES[method]} are not allowed on this repository.")
     if violations := _violations(repo, pull, method):
+        if repo.rules_for(pull.base).classic:
+            raise Refusal(405, " ".join(violations))
         raise Refusal(405, "\n\n".join(["Repository rule violations found", *violations, ""]))
     if not (sha := merged_commit(repo, pull, actor, method, title, message)):
         raise Refusal(405, "This branch can't be rebased")

@@ -79,6 +79,7 @@ class Event:
     commit: str | None
     detail: dict[str, Any]
     """The fields that only this kind of event has. All but users and teams are as served."""
+    visible_at: float = 0
 
 
 @dataclass(eq=False)
@@ -130,6 +131,7 @@ class Issue:
     body: str | None
     created_at: int
     updated_at: int = 0
+    visible_at: float = 0
     last_change: int = 0
     """Orders the changes that share a second."""
     closed_at: int | None = None
@@ -169,6 +171,7 @@ class Pull(Issue):
     merge_commit: str | None = None
     probed: tuple[str, str] | None = None
     """The `span` whose mergeability somebody last asked for."""
+    probed_at: float = 0
     requested: list[Reviewer] = field(default_factory=list)
     reviews: list[Review] = field(default_factory=list)
     threads: list[Thread] = field(default_factory=list)

@@ -43,6 +43,9 @@ class Repository:
         self.pushers: dict[str, User] = {}
         """The last to push to each branch."""
         self.has_sub_issues = True
+        self.refuses_rulesets = False
+        self.refuses_check_runs = False
+        self.pushed_at = site.now()
         self.bare = bare
         self.refs = bare.refs()
         self.tracker = Tracker(site, name)
@@ -83,10 +86,27 @@ class Repository:
         self.bare.move_ref(f"refs/heads/{branch}", sha)
         self.follow_refs(actor)
 
+    def rename_default_branch(self, name: str, actor: User) -> None:
+        """Its rules and the pull requests into it follow. Those from it are closed."""
+        old = self.default_branch
+        self.bare.rename_head(old, name)
+        self.refs[f"refs/heads/{name}"] = self.default_tip
+        self.default_branch = name
+        self.rules = {
+            name if branch == old else branch: rules for branch, rules in self.rules.items()
+        }
+        for pull in self.tracker.pulls():
+            if pull.is_open and pull.base == old:
+                pull.base = name
+                self.tracker.touch(pull)
+        self.follow_refs(actor)
+
     def follow_refs(self, actor: User) -> None:
         """Catch up with git. Call it after anything that may have moved a ref."""
         before = self.default_tip
         old, self.refs = self.refs, self.bare.refs()
+        if self.refs != old:
+            self.pushed_at = self.site.now()
         for ref, _ in self.refs.items() - old.items():
             self.pushers[ref.removeprefix("refs/heads/")] = actor
         for pull in self.tracker.pulls():

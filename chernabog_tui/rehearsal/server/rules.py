@@ -32,10 +32,12 @@ class Rules(Section):
     """With none named, all are allowed."""
     dismiss_stale: bool = False
     """A push dismisses the approvals."""
+    classic: bool = False
+    """They are classic branch protection, which `rules/branches` doesn't list."""
 
     @property
     def in_force(self) -> bool:
-        return any(value for _, value in self)
+        return any(value for name, value in self if name != "classic")
 
     @property
     def allowed_methods(self) -> tuple[Method, ...]:

@@ -9,7 +9,7 @@ from chernabog_tui.rehearsal.server.faults import Fault
 from chernabog_tui.rehearsal.server.limits import HOUR, HOURLY_LIMIT, Allowance, Resource
 from chernabog_tui.rehearsal.server.records import Conclusion, JobState, Progress, Pull, RunScript
 from chernabog_tui.rehearsal.server.rules import Method, Rules
-from chernabog_tui.rehearsal.server.site import USERS
+from chernabog_tui.rehearsal.server.site import MAINTAINER, USERS
 
 _JOB_STATES: dict[str, JobState] = {
     **{state: state for state in Progress if state is not Progress.COMPLETED},
@@ -110,6 +110,33 @@ class GitHubServer(BaseServer):
         """Answer from now on as a server that has none."""
         self._repository(repo).has_sub_issues = False
 
+    def refuse_rulesets(self, repo: str | None = None) -> None:
+        """Answer `rules/branches` as for a private repo on the free plan."""
+        self._repository(repo).refuses_rulesets = True
+
+    def refuse_check_runs(self, repo: str | None = None) -> None:
+        """Answer the list of check runs as for a fine-grained token."""
+        self._repository(repo).refuses_check_runs = True
+
+    def rename_default_branch(self, name: str, repo: str | None = None) -> None:
+        target = self._repository(repo)
+        self._listener.call(lambda: target.rename_default_branch(name, MAINTAINER))
+
+    def set_latency(self, seconds: float) -> None:
+        """Delay each answer of the API by real time. Requests wait side by side."""
+        self._site.latency = seconds
+
+    def set_lag(self, seconds: float) -> None:
+        """Hide new issues, pull requests and `labeled` events for this long by the server's clock.
+
+        A hidden issue or pull request is listed, but can't be read or labelled. 0 ends the lag.
+        """
+        self._site.lag = seconds
+
+    def set_mergeability_delay(self, seconds: float) -> None:
+        """Keep mergeability unknown for this long, by the server's clock, after it is asked for."""
+        self._site.mergeability_delay = seconds
+
     def add_fault(self, fault: Fault) -> None:
         self._gateway.faults.add(fault)
 
@@ -123,6 +150,7 @@ class GitHubServer(BaseServer):
         remaining: int | None = None,
         reset_in: int = HOUR,
         writes_per_minute: int | None = None,
+        writes_per_hour: int | None = None,
         status: Literal[403, 429] = 403,
         login: str | None = None,
         resource: Resource = "core",
@@ -141,6 +169,7 @@ class GitHubServer(BaseServer):
                 enforced=True,
                 status=status,
                 writes_per_minute=writes_per_minute,
+                writes_per_hour=writes_per_hour,
             )
 
     def revoke(self, login: str) -> None:

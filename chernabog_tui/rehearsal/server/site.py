@@ -75,13 +75,24 @@ class Site:
         self.url = url
         self.tokens = {login: f"rehearsal_{secrets.token_hex(16)}" for login in USERS}
         self.revoked: set[str] = set()
-        self._clock = clock
+        self.latency = 0.0
+        self.lag = 0.0
+        """For how many seconds reads may miss a write."""
+        self.mergeability_delay = 0.0
+        self.clock = clock
         self._ids = itertools.count(100_001)  # so that no id passes for an issue's number
         self.created_at = self.now()
 
     def now(self) -> int:
         """Whole seconds, which is all that GitHub's timestamps tell apart."""
-        return int(self._clock())
+        return int(self.clock())
+
+    def after_lag(self) -> float:
+        """When every read will see a write that is made now."""
+        return self.clock() + self.lag if self.lag else 0
+
+    def lags(self, visible_at: float) -> bool:
+        return self.lag > 0 and self.clock() < visible_at
 
     def next_id(self) -> int:
         return next(self._ids)

@@ -33,6 +33,7 @@ class Tracker:
     def add(self, issue: Issue) -> None:
         self.issues[issue.number] = issue
         issue.updated_at, issue.last_change = issue.created_at, issue.id
+        issue.visible_at = self._site.after_lag()
 
     def touch(self, issue: Issue) -> None:
         issue.updated_at, issue.last_change = self._site.now(), self._site.next_id()
@@ -41,7 +42,10 @@ class Tracker:
         self, issue: Issue, kind: str, actor: User, commit: str | None = None, **detail: Any
     ) -> None:
         self.touch(issue)
-        issue.events.append(Event(issue.last_change, kind, actor, issue.updated_at, commit, detail))
+        visible_at = self._site.after_lag() if kind == "labeled" else 0
+        issue.events.append(
+            Event(issue.last_change, kind, actor, issue.updated_at, commit, detail, visible_at)
+        )
 
     def edit(self, issue: Issue, title: str, body: str | None, actor: User) -> None:
         if title != issue.title:

@@ -157,7 +157,16 @@ def test_rules_can_be_read(server, author):
     }
     branch = author.read("branches/main")
     assert branch["protected"]
-    assert branch["protection"]["required_status_checks"]["contexts"] == ["ci"]
+    assert branch["protection"]["required_status_checks"]["contexts"] == []
+
+
+def test_classic_protection_shows_only_on_the_branch(server, author):
+    server.protect(Rules(required_checks=("ci",), classic=True))
+    author.pull()
+    assert author.read("rules/branches/main") == []
+    protection = author.read("branches/main")["protection"]
+    assert protection["required_status_checks"]["contexts"] == ["ci"]
+    assert refusal(author) == 'Required status check "ci" is expected.'
 
 
 @pytest.mark.parametrize("place", ["body", "commit", "title"])

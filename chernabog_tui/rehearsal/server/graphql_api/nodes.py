@@ -11,7 +11,7 @@ from chernabog_tui.rehearsal.server.graphql_api.errors import FieldError
 from chernabog_tui.rehearsal.server.merge_queue import Departure, Entry
 from chernabog_tui.rehearsal.server.records import InlineComment, Pull, ReviewState, Thread
 from chernabog_tui.rehearsal.server.repository import Repository
-from chernabog_tui.rehearsal.server.shapes.pulls import pull_id
+from chernabog_tui.rehearsal.server.shapes.pulls import pull_node_id
 from chernabog_tui.rehearsal.server.shapes.values import Json, node_id, timestamp
 from chernabog_tui.rehearsal.server.threads import current_line
 
@@ -20,17 +20,14 @@ T = TypeVar("T")
 MAX_PAGE = 100
 
 
-def pull_node_id(pull: Pull) -> str:
-    return node_id("PR", pull_id(pull))
-
-
 def thread_node_id(thread: Thread) -> str:
     return node_id("PRRT", thread.id)
 
 
 def repository(repo: Repository) -> Json:
     def find_pull(_: GraphQLResolveInfo[None], number: int) -> Json:
-        if isinstance(pull := repo.tracker.issues.get(number), Pull):
+        pull = repo.tracker.issues.get(number)
+        if isinstance(pull, Pull) and not repo.site.lags(pull.visible_at):
             return pull_request(repo, pull)
         message = f"Could not resolve to a PullRequest with the number of {number}."
         raise FieldError("NOT_FOUND", message)

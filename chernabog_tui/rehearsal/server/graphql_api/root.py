@@ -13,6 +13,7 @@ from chernabog_tui.rehearsal.server.merge_queue import Removal
 from chernabog_tui.rehearsal.server.records import Pull
 from chernabog_tui.rehearsal.server.refusal import forbidden
 from chernabog_tui.rehearsal.server.repository import Repository
+from chernabog_tui.rehearsal.server.shapes.pulls import pull_node_id
 from chernabog_tui.rehearsal.server.shapes.values import Json
 from chernabog_tui.rehearsal.server.site import User
 
@@ -40,7 +41,7 @@ class Root:
 
     def _node(self, _: GraphQLResolveInfo[None], id: str) -> Json:
         for repo, pull in self._pulls():
-            if nodes.pull_node_id(pull) == id:
+            if pull_node_id(pull) == id:
                 return nodes.pull_request(repo, pull)
             for thread in pull.submitted_threads:
                 if nodes.thread_node_id(thread) == id:
@@ -81,7 +82,7 @@ class Root:
 
     def _pull(self, node_id: str) -> tuple[Repository, Pull]:
         for repo, pull in self._pulls():
-            if nodes.pull_node_id(pull) == node_id:
+            if pull_node_id(pull) == node_id:
                 return repo, pull
         raise unknown_node(node_id)
 

@@ -61,6 +61,10 @@ class Call:
     def path(self, name: str) -> Any:
         return self.request.path_params[name]
 
+    def require_visible(self, issue: Issue) -> None:
+        if self.site.lags(issue.visible_at):
+            raise not_found()
+
     def require_writer(self, *, unless: User | None = None) -> None:
         if not self.user.can_write and self.user != unless:
             raise forbidden(app=self.user.is_bot)

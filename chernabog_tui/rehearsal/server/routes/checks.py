@@ -58,6 +58,8 @@ class NewStatus(BaseModel):
 
 @route("GET", "/commits/{ref:path}/check-runs")
 def list_check_runs(call: Call) -> Json:
+    if call.repo.refuses_check_runs:
+        raise forbidden()
     runs = call.repo.checks.runs_on(_commit(call, call.path("ref")))
     shown = [shapes.check_run(call.repo, run) for run in call.page(runs)]
     return {"total_count": len(runs), "check_runs": shown}

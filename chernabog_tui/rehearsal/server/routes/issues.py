@@ -80,6 +80,7 @@ def create_issue(call: Call) -> Json:
 
 @route("GET", "/issues/{issue_number:int}")
 def get_issue(call: Call) -> Json:
+    call.require_visible(call.issue)
     return shapes.issue(call.repo, call.issue)
 
 
@@ -95,7 +96,8 @@ def edit_issue(call: Call) -> Json:
 
 @route("GET", "/issues/{issue_number:int}/events")
 def list_events(call: Call) -> list[Json]:
-    return [shapes.event(call.repo, event) for event in call.page(call.issue.events)]
+    events = [event for event in call.issue.events if not call.site.lags(event.visible_at)]
+    return [shapes.event(call.repo, event) for event in call.page(events)]
 
 
 # Nobody has confirmed that a dependency moves `updated_at` on GitHub, so here it doesn't.

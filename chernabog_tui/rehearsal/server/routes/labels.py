@@ -4,9 +4,11 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, RootModel, StringConstraints
 
+from chernabog_tui.rehearsal.server.records import Pull
 from chernabog_tui.rehearsal.server.refusal import Refusal, invalid
 from chernabog_tui.rehearsal.server.routes.call import Call, Routes
 from chernabog_tui.rehearsal.server.shapes import issues as shapes
+from chernabog_tui.rehearsal.server.shapes.pulls import pull_node_id
 from chernabog_tui.rehearsal.server.shapes.values import Json
 from chernabog_tui.rehearsal.server.tracker import DEFAULT_COLOR
 
@@ -71,5 +73,9 @@ def remove_label(call: Call) -> list[Json]:
 
 
 def _set(call: Call, names: list[str]) -> list[Json]:
+    if isinstance(pull := call.issue, Pull) and call.site.lags(pull.visible_at):
+        problem = f"Could not resolve to a node with the global id of '{pull_node_id(pull)}'."
+        raise invalid("Label", "unprocessable", field="data", message=problem)
+    call.require_visible(call.issue)
     call.repo.tracker.set_labels(call.issue, names, call.user)
     return [shapes.label(call.repo, label) for label in call.issue.labels]

@@ -90,8 +90,10 @@ def create_pull(call: Call) -> Json:
 @route("GET", "/pulls/{pull_number:int}")
 def get_pull(call: Call) -> Json:
     pull = call.pull
+    call.require_visible(pull)
     shape = shapes.full(call.repo, pull)
-    pull.probed = pull.span  # asking starts the computation, so only the next to ask sees it
+    if pull.probed != pull.span:  # asking starts the computation, so only the next to ask sees it
+        pull.probed, pull.probed_at = pull.span, call.site.clock()
     return shape
 
 

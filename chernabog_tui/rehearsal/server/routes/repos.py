@@ -43,6 +43,9 @@ def get_branch(call: Call) -> Json:
 
 @route("GET", "/rules/branches/{branch:path}")
 def list_rules(call: Call) -> list[Json]:
+    if call.repo.refuses_rulesets:
+        advice = "Upgrade to GitHub Pro or make this repository public to enable this feature."
+        raise Refusal(403, advice)
     return list(call.page(branch_rules(call.repo, call.path("branch"))))
 
 

@@ -6,6 +6,7 @@ from chernabog_tui.rehearsal.server.records import Issue, Pull
 from chernabog_tui.rehearsal.server.refusal import invalid, not_found
 from chernabog_tui.rehearsal.server.routes.call import Call, Routes
 from chernabog_tui.rehearsal.server.shapes import issues as shapes
+from chernabog_tui.rehearsal.server.shapes.repos import repository
 from chernabog_tui.rehearsal.server.shapes.values import Json
 
 MAX_CHILDREN = 100
@@ -19,7 +20,8 @@ class SubIssue(BaseModel):
 
 @route("GET", "/issues/{issue_number:int}/sub_issues")
 def list_sub_issues(call: Call) -> list[Json]:
-    return [shapes.issue(call.repo, child) for child in call.page(_parent(call).children)]
+    home = {"repository": repository(call.repo)}
+    return [shapes.issue(call.repo, child) | home for child in call.page(_parent(call).children)]
 
 
 @route("POST", "/issues/{issue_number:int}/sub_issues", 201, writers_only=True)

@@ -13,6 +13,7 @@ from chernabog_tui.rehearsal.server.shapes.values import (
     authorship,
     identity,
     links,
+    node_id,
     team,
     timestamp,
     user,
@@ -25,6 +26,10 @@ _ID_OFFSET = 900_000_000  # on GitHub a pull request and its issue have differen
 
 def pull_id(pull: Pull) -> int:
     return pull.id + _ID_OFFSET
+
+
+def pull_node_id(pull: Pull) -> str:
+    return node_id("PR", pull_id(pull))
 
 
 def api_url(repo: Repository, pull: Pull) -> str:

@@ -1,11 +1,12 @@
 """Shapes of a repository, its refs, commits and branch rules."""
 
+import secrets
 from collections.abc import Sequence
 from urllib.parse import quote
 
 from chernabog_tui.rehearsal.server.bare import Signature
 from chernabog_tui.rehearsal.server.repository import Repository
-from chernabog_tui.rehearsal.server.rules import Method
+from chernabog_tui.rehearsal.server.rules import Method, Rules
 from chernabog_tui.rehearsal.server.shapes.values import (
     Json,
     identity,
@@ -49,7 +50,8 @@ def repository(repo: Repository) -> Json:
         **dict.fromkeys(_UNSET),
         **dict.fromkeys(_OFF + _FEATURES, False),
         **dict.fromkeys(_COUNTS, 0),
-        **dict.fromkeys(("created_at", "updated_at", "pushed_at"), timestamp(repo.site.created_at)),
+        **dict.fromkeys(("created_at", "updated_at"), timestamp(repo.site.created_at)),
+        "pushed_at": timestamp(repo.pushed_at),
         **dict.fromkeys(("clone_url", "git_url", "ssh_url", "svn_url"), repo.clone_url),
         "default_branch": repo.default_branch,
         "has_issues": True,
@@ -65,6 +67,7 @@ def full_repository(repo: Repository, viewer: User) -> Json:
         "allow_squash_merge": Method.SQUASH in repo.merge_methods,
         "allow_rebase_merge": Method.REBASE in repo.merge_methods,
         "delete_branch_on_merge": False,
+        "temp_clone_token": secrets.token_hex(14).upper() if repo.private else "",
         "network_count": 0,
         "subscribers_count": 0,
     }
@@ -155,18 +158,20 @@ def comparison(repo: Repository, base: str, head: str, ancestor: str, page: Sequ
 
 
 def branch(repo: Repository, name: str, sha: str) -> Json:
+    """Only classic protection is spelt out here. A ruleset just makes the branch `protected`."""
     rules = repo.rules_for(name)
+    classic = rules if rules.classic else Rules()
     url = f"{repo.url}/branches/{quote(name)}"
     return {
         "name": name,
         "commit": listed_commit(repo, sha),
         "protected": rules.in_force,
         "protection": {
-            "enabled": rules.in_force,
+            "enabled": classic.in_force,
             "required_status_checks": {
-                "enforcement_level": "everyone" if rules.required_checks else "off",
-                "contexts": rules.required_checks,
-                "checks": [{"context": check, "app_id": None} for check in rules.required_checks],
+                "enforcement_level": "everyone" if classic.required_checks else "off",
+                "contexts": classic.required_checks,
+                "checks": [{"context": check, "app_id": None} for check in classic.required_checks],
             },
         },
         "protection_url": f"{url}/protection",

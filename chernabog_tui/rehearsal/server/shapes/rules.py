@@ -9,6 +9,8 @@ from chernabog_tui.rehearsal.server.shapes.values import Json
 
 def branch_rules(repo: Repository, name: str) -> list[Json]:
     rules = repo.rules_for(name)
+    if rules.classic:
+        return []
     ruleset = {"ruleset_source_type": "Repository", "ruleset_source": repo.name, "ruleset_id": 1}
     shapes = [{"type": kind, "parameters": each, **ruleset} for kind, each in _parameters(rules)]
     if rules.signatures:
