@@ -22,6 +22,11 @@ _CONFIG = {
 }
 
 _UPDATE_HOOK = """#!/bin/sh
+case " $QUEUED_REFS " in *" $1 "*)
+    echo "error: GH006: Protected branch update failed for $1." >&2
+    echo "- Branches that are queued for merging cannot be updated." >&2
+    exit 1
+esac
 case " $PROTECTED_REFS " in *" $1 "*) ;; *) exit ;; esac
 echo "error: GH013: Repository rule violations found for $1." >&2
 echo "- Changes must be made through a pull request." >&2

@@ -36,6 +36,7 @@ async def _serve(action: str, repo: Repository, request: Request) -> Response:
         "CONTENT_TYPE": request.headers.get("content-type", ""),
         "HTTP_CONTENT_ENCODING": request.headers.get("content-encoding", ""),
         "REMOTE_USER": user.login if user else "",
+        "QUEUED_REFS": " ".join(f"refs/heads/{pull.head}" for pull in repo.queue.entries),
         "PROTECTED_REFS": " ".join(
             f"refs/heads/{branch}" for branch, rules in repo.rules.items() if rules.in_force
         ),

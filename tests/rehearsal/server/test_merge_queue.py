@@ -88,3 +88,11 @@ def test_ways_out_of_the_queue(author, act, expected):
     enqueue(author, pull)
     act(author, pull["node_id"])
     assert fate(author) == expected
+
+
+def test_git_cannot_push_to_a_queued_branch(server, author, git):
+    enqueue(author, author.pull())
+    git("clone", "--quiet", server.push_url("author"), ".")
+    refused = git("push", "--force", "origin", "main:topic", check=False)
+    assert "queued for merging cannot be updated" in refused.stderr
+    assert server.merge_queue() == [1]
