@@ -3,7 +3,8 @@
 import re
 
 from chernabog_tui.engine.flow import Subject, Work
-from chernabog_tui.github.model import Issue, Pull, same
+from chernabog_tui.github.closing import closed_at_merge
+from chernabog_tui.github.model import Issue, Project, Pull, same
 from chernabog_tui.policy import memory
 from chernabog_tui.policy.memory import Memory
 
@@ -11,7 +12,6 @@ PREFIX = "auto/"
 READ_ONLY = ".read"
 """Ends the name of a worktree that has no branch."""
 _ISSUE_BRANCH = re.compile(rf"{PREFIX}issue-([1-9][0-9]*)")
-_CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+#([0-9]+)\b", re.IGNORECASE)
 
 
 def is_automatic(pull: Pull) -> bool:
@@ -31,9 +31,10 @@ def issue_of(pull: Pull) -> int | None:
     return int(match[1]) if match and not pull.from_fork else None
 
 
-def closed_by(pull: Pull) -> set[int]:
-    """The issues that merging it would close."""
-    return {int(number) for number in _CLOSES.findall(pull.body)} | {issue_of(pull) or 0} - {0}
+def closed_by(pull: Pull, project: Project) -> set[int]:
+    """The issues that merging it would close, by its keywords or by its branch's name."""
+    own = issue_of(pull)
+    return closed_at_merge(pull, project) | ({own} if own else set())
 
 
 def work_for(item: Issue | Pull) -> Work[Subject]:

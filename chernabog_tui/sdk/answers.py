@@ -34,6 +34,12 @@ class Fix(Answer):
 
     status: Literal["done", "needs-human"] = "done"
     summary: str = Field(description="The cause and what you changed, or why you can't fix it.")
+    title: str = Field(
+        default="", description="A new title for the pull request, only if CI rejects its title."
+    )
+    body: str = Field(
+        default="", description="Its whole new description, only if CI rejects its description."
+    )
 
 
 class Commit(Answer):

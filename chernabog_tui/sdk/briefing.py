@@ -30,6 +30,11 @@ def as_data(text: str) -> str:
     return fenced(visible(text).strip(), "text")
 
 
+def as_output(text: str) -> str:
+    """What a program printed, fenced. It is no Markdown, so a `<!--` in it hides nothing."""
+    return fenced(_TAGS.sub("", clean(text)).strip(), "text")
+
+
 @dataclass(frozen=True)
 class Quoted:
     """An issue or a pull request."""
@@ -48,7 +53,7 @@ class QuotedComment:
     body: str
 
 
-def _quote(item: Item | None) -> Quoted | None:
+def quote(item: Item | None) -> Quoted | None:
     if item is None:
         return None
     title = one_line(_TAGS.sub("", item.title))
@@ -63,9 +68,9 @@ async def context(run: LiveRun, tree: Worktree | None) -> dict[str, Any]:
     attempts = await run.shared.store.runs.attempts(record.repo, record.recipe, record.key)
     return {
         "repo": record.repo,
-        "issue": _quote(issue),
-        "pull": _quote(pull),
-        "epic": _quote(await _epic_of(run, issue) if isinstance(issue, Issue) else None),
+        "issue": quote(issue),
+        "pull": quote(pull),
+        "epic": quote(await _epic_of(run, issue) if isinstance(issue, Issue) else None),
         "comments": [each for number in run.numbers for each in await _comments(run, number)],
         "attempt": record.attempt,
         "note": record.note and as_data(record.note),

@@ -2,6 +2,7 @@
 
 import re
 
+from chernabog_tui.github.closing import OwnIssues
 from chernabog_tui.github.markdown import outside_code, self_contained, with_joiners
 from chernabog_tui.text import (
     APPROVED_SIGNATURE,
@@ -27,26 +28,43 @@ def quiet(text: str) -> str:
     return with_joiners(text, outside_code(_MENTION, text))
 
 
-def title(text: str) -> str:
-    return quiet(one_line(text))[:MAX_TITLE]
+def title(text: str, own: OwnIssues | None = None) -> str:
+    """With `own`, it closes no other issue."""
+    text = quiet(one_line(text))
+    if own is None:
+        return text[:MAX_TITLE]
+    # The cut may leave another issue's number. One more word still fits GitHub's 256 characters.
+    return own.confine(own.confine(text)[:MAX_TITLE])
 
 
 def body(
-    text: str, nonce: str | None = None, *, limit: int = MAX_BODY, approved_by_person: bool = False
+    text: str,
+    nonce: str | None = None,
+    *,
+    limit: int = MAX_BODY,
+    approved_by_person: bool = False,
+    own: OwnIssues | None = None,
+    opening: str = "",
 ) -> str:
     """The text as it is posted: it pings nobody, says that an agent wrote it, and is sealed.
 
-    With `approved_by_person`, it also says that a person approved the agent's draft.
+    With `approved_by_person`, it also says that a person approved the agent's draft. With `own`,
+    the text closes no other issue. `opening` is the engine's own words, and comes first as it is.
     """
     text = quiet(without_markers(clean(text))).strip()
     kept = limit
-    # Quieted again, since the cut may fall inside a code span.
-    while len(safe := quiet(self_contained(text[:kept]))) > limit + _HEADROOM:
+    while len(safe := _made_safe(text[:kept], own)) > limit + _HEADROOM:
         kept //= 2
     parts = (
+        opening,
         safe,
         f"(Cut at {kept:,} characters.)" if len(text) > kept else "",
         APPROVED_SIGNATURE if approved_by_person else SIGNATURE,
         marker(nonce) if nonce else "",
     )
     return sealed("\n\n".join(filter(None, parts)))
+
+
+def _made_safe(text: str, own: OwnIssues | None) -> str:
+    """It comes after the cut, which may fall inside a code span or a number."""
+    return quiet(self_contained(own.confine(text) if own else text))

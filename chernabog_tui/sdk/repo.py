@@ -142,7 +142,8 @@ class Repo:
 
     @cached_property
     def _closers(self) -> dict[int, int]:
-        return {issue: pull.number for pull in self._pulls for issue in branches.closed_by(pull)}
+        project = self._view.facts.project
+        return {n: pull.number for pull in self._pulls for n in branches.closed_by(pull, project)}
 
     def why_pull_rests(self, pull: Pull) -> str:
         """Why no persona here has a move on it, if none has."""

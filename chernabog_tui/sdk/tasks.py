@@ -70,9 +70,8 @@ def _asks_a_person(run: RunRecord) -> bool:
 
 def _open_pull_of(view: View, issue: Issue) -> Pull | None:
     pulls = (i for i in view.facts.items.values() if isinstance(i, Pull) and i.is_open)
-    return next(
-        (p for p in pulls if not p.from_fork and issue.number in branches.closed_by(p)), None
-    )
+    ours, project = (pull for pull in pulls if not pull.from_fork), view.facts.project
+    return next((p for p in ours if issue.number in branches.closed_by(p, project)), None)
 
 
 def _with_pull(view: View, task: Task, pull: Pull) -> Task:

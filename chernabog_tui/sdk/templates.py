@@ -11,7 +11,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from chernabog_tui.config.files import read_text
 from chernabog_tui.errors import UserError, suggest
-from chernabog_tui.sdk.briefing import as_data
+from chernabog_tui.sdk.briefing import as_data, as_output
 
 SDK_FOLDER = Path(__file__).parent
 
@@ -42,7 +42,7 @@ def _environment(folders: Sequence[Path]) -> ImmutableSandboxedEnvironment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["fenced"] = as_data
+    environment.filters.update(fenced=as_data, output=as_output)
     return environment
 
 

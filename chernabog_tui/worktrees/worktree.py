@@ -96,6 +96,30 @@ class Worktree:
         arguments = ("diff", "--name-only", "--no-renames", "-z", f"{self._base_ref}...HEAD")
         return _paths(await off_loop(lambda: self.git(*arguments)))
 
+    async def changed_since_push(self) -> list[str]:
+        """The paths that its unpushed commits change, but for what merging the base brings."""
+
+        def differing(commit: str) -> list[str]:
+            options = ("--name-only", "--no-renames", "-z")
+            return _paths(self.git("diff", *options, commit, "HEAD", "--"))
+
+        def read() -> list[str]:
+            git = self.git
+            base = git("merge-base", self._base_ref, "HEAD")
+            pushed = git.resolve(f"refs/remotes/origin/{self.branch}")
+            if pushed is None or not git.is_ancestor(pushed, "HEAD"):
+                return differing(base)
+            if git.is_ancestor(base, pushed):
+                return differing(pushed)
+            # A file that conflicts has markers in this tree, so any resolution is a change.
+            code, merged, _ = git.attempt("merge-tree", "--write-tree", pushed, base)
+            if code in (0, 1) and merged:
+                return differing(merged.partition("\n")[0])
+            # Before 2.38 git can't do that, and a file that both sides changed counts as changed.
+            return sorted(set(differing(pushed)) & set(differing(base)))
+
+        return await off_loop(read)
+
     async def with_conflict_markers(self) -> list[str]:
         """The paths to which its commits add a conflict marker."""
 

@@ -55,9 +55,7 @@ def test_code_is_left_alone_when_open_html_is_shown_as_text():
     assert "`<b>`\n\n```\n<i>\n```" in outgoing.body("<details>\n\n`<b>`\n\n```\n<i>\n```")
 
 
-@pytest.mark.parametrize(
-    "text", ["```\n" + "x" * 70_000, "`" * 70_000, "<pre>" + "<a" * 35_000]
-)
+@pytest.mark.parametrize("text", ["```\n" + "x" * 70_000, "`" * 70_000, "<pre>" + "<a" * 35_000])
 def test_a_long_post_is_cut_to_fit_and_still_signed(text):
     post = outgoing.body(text, "n")
     assert len(post) <= 65_536

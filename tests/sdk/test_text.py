@@ -54,8 +54,7 @@ def test_a_cut_through_a_code_span_leaves_no_mention_bare():
 
 
 def test_a_forks_branch_is_never_ours_whatever_it_is_called():
-    fork = a_pull(7, from_fork=True, body="fixes #3, Closes: #4, not #5")
+    fork = a_pull(7, from_fork=True)
     assert not branches.is_automatic(fork)
     assert branches.work_for(fork).claim == "pr-7"
-    assert branches.closed_by(fork) == {3, 4}
     assert branches.work_for(a_pull(7)).claim == "issue-1"

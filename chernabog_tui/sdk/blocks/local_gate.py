@@ -9,6 +9,7 @@ from chernabog_tui.engine.journal import Step
 from chernabog_tui.errors import UserError
 from chernabog_tui.sdk import checks
 from chernabog_tui.sdk.answers import Fix
+from chernabog_tui.sdk.own_issue import reword_commits
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session
 from chernabog_tui.sdk.shell import Finished
@@ -22,6 +23,7 @@ async def local_gate(run: Run[Subject], fixer: Session, *, id: str = "local-gate
     live, tree = run._live, worktree_of(fixer)
 
     async def first_failure(step: Step) -> Finished | None:
+        await reword_commits(live, tree)  # so that the commit that passes is the one pushed
         touched = [*await tree.changed(), *await tree.uncommitted()]
         due = [g.run for g in live.config.local_gate if not g.paths or matching(g.paths, touched)]
         for command in due:
@@ -44,10 +46,11 @@ async def local_gate(run: Run[Subject], fixer: Session, *, id: str = "local-gate
             await ask_to_fix(fixer, f"fix-{id}-{n}", "fix-local-gate", failure=failure)
 
 
-async def ask_to_fix(fixer: Session, name: str, prompt: str, **given: object) -> None:
+async def ask_to_fix(fixer: Session, name: str, prompt: str, **given: object) -> Fix:
     fix = await fixer.ask(name, answer=Fix, prompt=prompt, **given)
     if fix.status == "needs-human":
         raise HandOver(f"The agent can't fix it: {fix.summary}")
+    return fix
 
 
 def worktree_of(session: Session) -> Worktree:

@@ -11,9 +11,10 @@ from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.github.stacks import stacked_on
 from chernabog_tui.policy import branches, memory
-from chernabog_tui.sdk import hybrid, labels, outgoing
+from chernabog_tui.sdk import descriptions, hybrid, labels, outgoing
 from chernabog_tui.sdk.answers import Change, Commit
 from chernabog_tui.sdk.blocks.stack import layer_below
+from chernabog_tui.sdk.own_issue import own_issues, reword_commits
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import identity_of
 from chernabog_tui.text import marker
@@ -25,27 +26,44 @@ NAMED_PATHS = 10
 async def push(run: Run[Subject], tree: Worktree, *, since: str = "", id: str = "push") -> None:
     """Push the branch. It needs a change, no conflict markers and no `humanOnlyPaths`.
 
-    With `since`, its head must also have moved on from that commit.
+    Those are judged on what the new commits change. With `since`, the head must also have moved on
+    from that commit. An agent's commit message that would close another issue is reworded first.
     """
+    await _push(run, tree, since, id, required=True)
+
+
+async def push_if_moved(run: Run[Subject], tree: Worktree, *, since: str, id: str) -> bool:
+    """As `push`, but a head that is still at `since` is no fault. Returns whether it pushed."""
+    return await _push(run, tree, since, id, required=False)
+
+
+async def _push(run: Run[Subject], tree: Worktree, since: str, id: str, *, required: bool) -> bool:
     live = run._live
 
-    async def do(step: Step) -> None:
+    async def do(step: Step) -> str | None:
+        """Why nothing was pushed, if nothing was."""
         await _see_to_leftovers(run, tree)
+        if not required and await tree.head() == since:
+            step.summary = "no new commit"
+            return step.summary
         if await tree.head() in (since, await tree.fork_point()):
             raise HandOver("The agent said it was done, but committed no change.")
-        if not (changed := await tree.changed()):
+        if not await tree.changed():
             raise HandOver(f"Nothing was pushed: the branch no longer differs from {tree.base}.")
+        changed = await tree.changed_since_push()
         if not await hybrid.may_push_human_only(live, changed):
             refuse_human_only(live.config, changed, "pushed")
         if marked := await tree.with_conflict_markers():
             raise HandOver(f"Nothing was pushed: there are conflict markers in {_list(marked)}.")
+        await reword_commits(live, tree)
         await live.claim.check()
         head = await tree.push()
         await live.update(head_sha=head)
         step.summary = f"{head[:12]} to {tree.branch}"
+        return None
 
     await hybrid.ask_first(live, id, "There is something to push")
-    await live.journal.step(id, do, None)
+    return await live.journal.step(id, do, str | None) is None
 
 
 async def _see_to_leftovers(run: Run[Subject], tree: Worktree) -> None:
@@ -103,9 +121,9 @@ async def open_pull_request(
         github = await live.github()
         base = lower.branch if lower and lower.is_open else (await github.project()).default_branch
         opening = (f"Closes #{issue.number}" if issue else "", stacked_on(lower) if lower else "")
-        body = "\n\n".join(filter(None, (*opening, change.body or change.summary)))
-        title = outgoing.title(change.title) or outgoing.title(live.record.title)
-        body = outgoing.body(body, step.nonce, approved_by_person=await hybrid.is_hybrid(live))
+        own = None if await hybrid.is_hybrid(live) else own_issues(live)
+        title = outgoing.title(change.title, own) or outgoing.title(live.record.title, own)
+        body = descriptions.compose(opening, change.body or change.summary, own, step.nonce)
         return await github.create_pull(branch, base, title, body)
 
     async def do(step: Step) -> Pull:

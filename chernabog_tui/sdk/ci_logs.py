@@ -1,0 +1,75 @@
+"""A failed job's log: the part that shows the failure, and the whole of it as a file."""
+
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from chernabog_tui.text import clean
+
+EXCERPT = 6000
+_AFTER_ERROR = 300
+_ERROR = re.compile(r"^##\[error\].*", re.MULTILINE)
+_STEP_FAILED = "Process completed with exit code"
+_CLEAN_UP = re.compile(r"^(?:Post job cleanup\.|Cleaning up orphan processes)", re.MULTILINE)
+_GAP = "\n[…]\n"
+
+
+def failing_part(log: str) -> str:
+    """What leads up to the first error, the first failed step and the last error.
+
+    A log with no error marked gives its end, short of the runner's clean-up.
+    """
+    log = clean(log)
+    errors = list(_ERROR.finditer(log))
+    if not errors:
+        return log[: _clean_up_after(log, 0)][-EXCERPT:].strip()
+    # An error of the clean-up itself matters only if there is no other.
+    end_of_work = _clean_up_after(log, errors[0].start())
+    errors = [error for error in errors if error.start() < end_of_work]
+    failed_step = next((error for error in errors if _STEP_FAILED in error[0]), errors[0])
+    chosen = sorted({each.span() for each in (errors[0], failed_step, errors[-1])})
+    share = EXCERPT // len(chosen)
+    spans: list[tuple[int, int]] = []
+    for start, end in chosen:
+        until = min(end + _AFTER_ERROR, start + share // 2, end_of_work)
+        if spans and until - share <= spans[-1][1]:
+            spans[-1] = spans[-1][0], until
+        else:
+            spans.append((max(0, until - share), until))
+    unused = EXCERPT - sum(end - start for start, end in spans)
+    spans[0] = max(0, spans[0][0] - unused), spans[0][1]
+    return _GAP.join(log[start:end].strip() for start, end in spans)
+
+
+def _clean_up_after(log: str, place: int) -> int:
+    match = _CLEAN_UP.search(log, place + 1)
+    return match.start() if match else len(log)
+
+
+def folder_for(name: str) -> str:
+    """It is in the worktree, since an agent may read nowhere else without asking."""
+    return f".chernabog-{_file_name(name)}"
+
+
+def write(folder: Path, logs: Sequence[tuple[str, str]]) -> list[str]:
+    """Write each check's log in a new folder that git ignores. Returns the files' names."""
+    remove(folder)
+    folder.mkdir()
+    (folder / ".gitignore").write_text("*\n")
+    names = []
+    for n, (check, log) in enumerate(logs, start=1):
+        names.append(f"{n}-{_file_name(check)}.log")
+        (folder / names[-1]).write_text(clean(log), encoding="utf-8", errors="replace")
+    return names
+
+
+def remove(folder: Path) -> None:
+    if folder.is_dir() and not folder.is_symlink():
+        shutil.rmtree(folder)
+    else:
+        folder.unlink(missing_ok=True)
+
+
+def _file_name(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:60]

@@ -1,0 +1,97 @@
+"""Commits that are not pushed yet: rewording them, and finding what they change."""
+
+import pytest
+
+from chernabog_tui.worktrees.clone import Clone
+from chernabog_tui.worktrees.git import Git, Identity, Remote
+from chernabog_tui.worktrees.rewording import move_to_copies, reworded_copies
+from chernabog_tui.worktrees.worktree import Worktree
+
+AGENT = Identity("bot", "1+bot@example.com")
+PERSON = Identity("Pat Doe", AGENT.email)
+LINES = "1\n2\n3\n4\n5\n6\n7\n"
+
+
+def commit(git, message, who=AGENT, **files):
+    for name, text in files.items():
+        (git.folder / name).write_text(text)
+    git("add", "--all")
+    git("commit", "--allow-empty", "-m", message, env=who.env)
+
+
+@pytest.fixture
+def origin(tmp_path):
+    Git(tmp_path)("init", "-b", "main", "origin")
+    commit(git := Git(tmp_path / "origin"), "Begin", PERSON, ci=LINES)
+    return git
+
+
+@pytest.fixture
+async def tree(origin, tmp_path):
+    clone = Clone(tmp_path / "clone", Remote(str(origin.folder), "unused"), patient=False)
+    await clone.fetch_branch("main")
+    tree = Worktree(clone, tmp_path / "tree", "topic", "main")
+    await tree.open(None, afresh=True)
+    return tree
+
+
+async def merge_base(tree, *options):
+    await tree.clone.fetch_branch("main")
+    tree.git("merge", "--no-edit", *options, "origin/main", env=AGENT.env)
+
+
+def reword(message):
+    return message.replace("bad", "good")
+
+
+async def test_only_the_agents_unpushed_messages_change(origin, tree):
+    commit(tree.git, "bad but pushed", a="a")
+    pushed = await tree.push()
+    commit(tree.git, "bad é\n\n#7 starts a line\n\nSigned-off-by: x", b="b")
+    commit(tree.git, "bad of a person", PERSON, c="c")
+    commit(origin, "bad of the base", d="d")
+    await merge_base(tree)
+    (tree.path / "a").write_text("uncommitted")
+    facts = ("log", "--topo-order", "--format=%T %an %ae %ad %cn %ce %cd")
+    before = tree.git(*facts)
+
+    copies = await reworded_copies(tree, AGENT, reword)
+    assert copies == await reworded_copies(tree, AGENT, reword)
+    await move_to_copies(tree, copies)
+
+    messages = tree.git("log", "--format=%B")
+    assert "good é\n\n#7 starts a line\n\nSigned-off-by: x\n" in messages
+    assert messages.count("bad") == 3
+    assert tree.git(*facts) == before
+    assert all(tree.git.is_ancestor(each, "topic") for each in (pushed, "origin/main"))
+    assert await tree.uncommitted() == ["a"]
+    assert await reworded_copies(tree, AGENT, reword) == {}
+
+
+@pytest.fixture
+async def bumped(tree):
+    commit(tree.git, "Bump", PERSON, ci=LINES.replace("1", "one"))
+    assert await tree.changed_since_push() == ["ci"]
+    await tree.push()
+    return tree
+
+
+async def test_what_is_pushed_and_what_the_base_brings_are_not_new_changes(origin, bumped):
+    commit(origin, "Move", PERSON, ci=LINES.replace("7", "seven"), other="x")
+    commit(bumped.git, "Fix", fix="x")
+    assert await bumped.changed_since_push() == ["fix"]
+    await merge_base(bumped)
+    assert await bumped.changed_since_push() == ["fix"]
+
+
+@pytest.mark.parametrize("text", [LINES, "more"], ids=["undone", "changed again"])
+async def test_a_new_change_to_a_file_that_was_changed_before_counts(bumped, text):
+    commit(bumped.git, "Fix", ci=text)
+    assert await bumped.changed_since_push() == ["ci"]
+
+
+@pytest.mark.parametrize("side", ["ours", "theirs"])
+async def test_a_resolved_conflict_is_a_new_change(origin, bumped, side):
+    commit(origin, "Move", PERSON, ci=LINES.replace("1", "uno"))
+    await merge_base(bumped, f"-X{side}")
+    assert await bumped.changed_since_push() == ["ci"]
