@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from chernabog_tui.config.home import Home
+from chernabog_tui.github.connection import Connection
 
 settings.register_profile(
     "seeded",
@@ -66,3 +67,20 @@ def home(tmp_path_factory, monkeypatch, tools):
 
 def pytest_sessionfinish():
     gc.freeze()  # pytest's last collections take longer than xdist waits for a worker to exit
+
+
+@pytest.fixture
+def spoil(monkeypatch):
+    """`spoil(edit)` has `edit` change each object that GitHub answers with. None ends that."""
+    original = Connection._json
+
+    def install(edit):
+        def spoiled(self, response):
+            body = original(self, response)
+            for each in body if isinstance(body, list) else [body]:
+                edit(each)
+            return body
+
+        monkeypatch.setattr(Connection, "_json", spoiled if edit else original)
+
+    return install

@@ -103,12 +103,13 @@ async def follow_facts(
 ) -> None:
     """Close the entries that ended runs left, where someone has dealt with them on GitHub.
 
-    An answer there starts a run, so it waits for as long as a trigger's work would.
+    An answer there starts a run, so it waits for as long as a trigger's work would. The
+    entries must have been read before the poll, so that the facts are the newer.
     """
     shared = station.shared
     unsettled = {run.id for run in view.runs}
     for entry in entries:
-        if entry.item is None or entry.run in unsettled or entry.opened_at > view.facts.polled_at:
+        if entry.item is None or entry.run in unsettled or entry.item in view.facts.faults:
             continue
         if view.facts.is_closed(entry.item):
             found: tuple[Decision, str] | None = Decision.WITHDRAWN, f"#{entry.item} is closed."

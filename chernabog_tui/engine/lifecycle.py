@@ -110,7 +110,7 @@ async def _play(run: LiveRun) -> BaseException | None:
                 await run.resume_claim()
             with _bookend(run):
                 await run.shared.policy.on_start(run)
-            run.body_began_at = run.shared.clock()
+            run.body_began_at = run.shared.steady()
             await sit_out(run)
             await run.recipes.flow(run.record.recipe).body(run)
         except BaseException as error:  # a flow's `sys.exit()` ends its run, not the engine
@@ -221,7 +221,7 @@ async def _settle(run: LiveRun) -> None:
         await run.update(crashes=run.record.crashes + 1, detail=f"can't clear up: {error}")
         if run.record.crashes < MAX_CRASHES:
             return
-    run.station.released_at[run.name] = run.shared.clock()
+    run.station.released_at[run.name] = run.shared.steady()
     run.station.touched.update(run.numbers)
     await run.update(settled=True)
     run.station.make_room()

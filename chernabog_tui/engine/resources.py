@@ -38,6 +38,10 @@ class Resources:
     live: dict[int, "LiveRun"] = field(default_factory=dict)
     short_of_slots: set["Station"] = field(default_factory=set)
 
+    def steady(self) -> float:
+        """The time by a clock that never goes back, for what is compared within this process."""
+        return self.personas.gateway.steady()
+
     def require_agent(self, name: str) -> None:
         if why := missing(self.config.agent(name), self.environ):
             raise UserError(why)

@@ -23,6 +23,9 @@ from chernabog_tui.worktrees.git import Remote
 
 Loader = Callable[[Path, Home, Mapping[str, str]], Recipes]
 
+BURST_SECONDS = 0.5
+"""A write that is this close behind the last, beyond `writeGap`, belongs to the same burst."""
+
 
 class Station:
     def __init__(self, name: str, shared: Resources) -> None:
@@ -30,7 +33,10 @@ class Station:
         self.shared = shared
         self.woken = asyncio.Event()
         self.released_at: dict[str, float] = {}
-        """When each claim last came free. Facts from before then miss what its holder did."""
+        """When each claim last came free, by the steady clock.
+
+        Facts from before then miss what its holder did.
+        """
         self.touched: set[int] = set()
         """The items of runs that have ended since the last poll."""
         self.next_tick: float | None = None
@@ -38,6 +44,7 @@ class Station:
         self.view: View | None = None
         """What the last tick saw."""
         self._ticked = asyncio.Event()
+        self._delayed_wake: asyncio.TimerHandle | None = None
         self._repositories: dict[str | None, Repository] = {}
         self._loaded: tuple[object, Recipes] | None = None
 
@@ -55,6 +62,21 @@ class Station:
         """Tick now, or again if a tick is under way."""
         self.woken.set()
 
+    def wake_after_writes(self) -> None:
+        """Tick once the engine's writes have stopped coming, so that a burst makes one tick."""
+        self._cancel_delayed_wake()
+        delay = self.shared.config.github.write_gap + BURST_SECONDS
+        self._delayed_wake = asyncio.get_running_loop().call_later(delay, self.wake)
+
+    def begin_tick(self) -> None:
+        """The tick will see all that has asked for one so far."""
+        self.woken.clear()
+        self._cancel_delayed_wake()
+
+    def _cancel_delayed_wake(self) -> None:
+        if self._delayed_wake:
+            self._delayed_wake.cancel()
+
     def make_room(self) -> None:
         """One of its runs has stopped working. Another repo's may be next."""
         for station in (self, *self.shared.short_of_slots):
@@ -69,11 +91,15 @@ class Station:
         self._ticked = asyncio.Event()
 
     async def github(self, login: str | None, *, patient: bool = True) -> Repository:
-        persona = await self.shared.personas.get(login, patient=patient)
-        connection = replace(persona.connection, on_write=self.wake)
+        """Writes are the login's own. Reads share the polling persona's token and ETags."""
+        personas = self.shared.personas
+        own = (await personas.get(login, patient=patient)).connection
+        reader = (await personas.get(self.persona_for() or login, patient=patient)).connection
+        connection = replace(own, reader=reader, on_write=self.wake_after_writes)
+        name = self.project.name if self.project else self.name  # it may have been renamed
         known = self._repositories.get(login)
-        if known is None or known.connection != connection:
-            known = self._repositories[login] = Repository(connection, self.name)
+        if known is None or (known.connection, known.name) != (connection, name):
+            known = self._repositories[login] = Repository(connection, name)
         return known if patient else known.hasty()
 
     async def clone(self, login: str | None, *, patient: bool = True) -> Clone:

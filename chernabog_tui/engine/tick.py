@@ -11,7 +11,7 @@ from chernabog_tui.config import switch
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.config.switch import MACHINE
-from chernabog_tui.engine import inbox, schedule, timetable, triggers
+from chernabog_tui.engine import inbox, schedule, timetable, triggers, unreadable
 from chernabog_tui.engine.ending import Superseded
 from chernabog_tui.engine.flow import Recipes, View
 from chernabog_tui.engine.launcher import Launcher
@@ -22,7 +22,7 @@ from chernabog_tui.engine.station import Station
 from chernabog_tui.errors import UserError, describe
 from chernabog_tui.github.connection import GitHubError
 from chernabog_tui.github.facts import Facts
-from chernabog_tui.github.model import Pull
+from chernabog_tui.github.model import Pull, same
 from chernabog_tui.github.poller import Poller
 from chernabog_tui.store.board import QueueRow, RepoView
 from chernabog_tui.store.inbox import Entry, EntryKind
@@ -32,7 +32,7 @@ from chernabog_tui.worktrees.snapshot import snapshot_of
 log = logging.getLogger(__name__)
 
 BREATH_SECONDS = 0.05
-"""Between ticks, so that a burst of writes makes one tick and not many."""
+"""Between ticks, so that wakings that come together make one tick."""
 SWEEP_SECONDS = 24 * 3600
 
 
@@ -42,7 +42,7 @@ class Ticker:
         self._shared = station.shared
         self._launcher = launcher
         self._admitting = admitting
-        self._poller = Poller(station.shared.clock)
+        self._poller = Poller(station.shared.steady)
         self._publisher = Publisher(station)
         self._ticking = asyncio.Lock()
         self._shown = RepoView(name=station.name)
@@ -59,7 +59,7 @@ class Ticker:
     async def keep_ticking(self) -> None:
         station = self.station
         while True:
-            station.woken.clear()
+            station.begin_tick()
             await self.tick()
             station.next_tick = self._shared.clock() + self._shared.config.tick
             with suppress(TimeoutError):
@@ -85,7 +85,7 @@ class Ticker:
             return self._shown
 
     async def _sweep(self) -> None:
-        if (now := self._shared.clock()) >= self._sweep_at:
+        if (now := self._shared.steady()) >= self._sweep_at:
             self._sweep_at = now + SWEEP_SECONDS
             await prune_scratch(self.station)
 
@@ -117,6 +117,7 @@ class Ticker:
         view = replace(view, runs=await store.runs.unsettled(station.name))
         found.candidates += triggers.abandoned(station, view)
         found.candidates += await triggers.called(station, view, recipes)
+        found.candidates = [unreadable.hold(each, view.facts) for each in found.candidates]
         found = await triggers.weigh(station, view, recipes, found, untrusted and "untrusted")
         queue = await self._admit(found.candidates, recipes)
         view = replace(view, runs=await store.runs.unsettled(station.name))
@@ -126,16 +127,24 @@ class Ticker:
         entries = await store.inbox.open(station.name)
         await inbox.note_stalled(self._shared, view, entries, self._attended(view, queue, entries))
         await prune_worktrees(station, view)
-        in_inbox = {entry.item for entry in entries}
+        in_inbox = {entry.item for entry in entries} - {None}
+        rows = [self._row(each) for each in queue if each.held]
+        rows += unreadable.rows(station.name, view, rows)
+        problems = untrusted, self._rename_notice(facts), self._poller.problem, *found.problems
         self._shown = RepoView(
             name=station.name,
             url=facts.project.url,
-            problem="\n".join(dict.fromkeys(filter(None, [untrusted, *found.problems]))),
-            queue=tuple(
-                row
-                for each in queue
-                if each.held and (row := self._row(each)).item not in in_inbox - {None}
-            ),
+            problem="\n".join(dict.fromkeys(filter(None, problems))),
+            queue=tuple(row for row in rows if row.item not in in_inbox),
+        )
+
+    def _rename_notice(self, facts: Facts) -> str:
+        old, new = self.station.name, facts.project.name
+        if same(old, new):
+            return ""
+        return (
+            f"{old} is now {new} on GitHub, and work goes on there. When no run is under way, run "
+            f"`chernabog unenroll --repo {old}`, point `origin` at the new name, and enroll again."
         )
 
     async def _tick_machine(self) -> None:
@@ -165,12 +174,15 @@ class Ticker:
         self._watched, self._lately = current | self._lately, current
         github = await station.github(station.persona_for(), patient=False)
         # A run may have been overtaken by what the list of changes doesn't show, such as a blocker.
-        for number in list(station.touched):
-            await self._poller.look_up(github, number)
-            station.touched.discard(number)
-            self._watched.add(number)
+        touched = set(station.touched)
+        self._watched |= touched
         held = [r.name for r in self._shared.live.values() if r.station is station and r.claim.held]
-        facts = await self._poller.poll(github, self._watched, self._wanted, held)
+        station.touched.clear()  # now, since a run that ends during the poll needs another look
+        try:
+            facts = await self._poller.poll(github, self._watched, self._wanted, held, touched)
+        except BaseException:
+            station.touched |= touched
+            raise
         station.project = facts.project
         station.released_at = {
             n: at for n, at in station.released_at.items() if at >= facts.polled_at
@@ -218,7 +230,7 @@ class Ticker:
             found = triggers.ask_triggers(view, recipes)
             self._shared.policy.stalled(view, ())  # for the details that it will want
             self._wanted = view.wanted & facts.items.keys()
-            if self._wanted <= facts.details.keys():
+            if self._wanted <= facts.details.keys() | facts.faults.keys():
                 return view, found
             facts = await self._poller.add_details(github, facts, self._wanted)
 
@@ -266,7 +278,7 @@ class Ticker:
         }
         queued = _numbers([each for each in queue if each.held != triggers.DISENGAGED])
         waiting = {e.item for e in entries if e.item and e.kind is not EntryKind.STALLED}
-        return claimed | queued | waiting
+        return claimed | queued | waiting | view.facts.faults.keys()
 
     def _row(self, candidate: Candidate) -> QueueRow:
         run = candidate.work.as_run(self.station.name, candidate.recipe, None)

@@ -180,6 +180,18 @@ class Connection:
         pages = self.pages(path, read, under, refusal=refusal)
         return [value async for page in pages for value in page.value]
 
+    async def is_unchanged(self, path: str) -> bool:
+        """Whether a page that was read before still holds the same."""
+        reading = self._reading()
+        if not (known := reading._pages.get(path)):
+            return False
+        return (await reading._send(_Request("GET", path, etag=known.etag))).status_code == 304
+
+    def last_read(self, path: str) -> Any:
+        """What was last made of a path, by anyone who shares these ETags. It sends nothing."""
+        known = self._reading()._pages.get(path)
+        return known.value if known else None
+
     async def text(self, path: str) -> str:
         return (await self._reading()._send(_Request("GET", path))).text
 

@@ -1,7 +1,7 @@
 """What is known of a repository at one moment."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from chernabog_tui.github.checks import Checks
@@ -48,7 +48,9 @@ class Facts:
     """The message of each claim's commit. Empty for those that this engine holds."""
     details: Mapping[int, Details]
     polled_at: float
-    """When the poll began: whatever happened before then shows."""
+    """When the poll began: whatever happened before then shows. By the steady clock."""
+    faults: Mapping[int, str] = field(default_factory=dict)
+    """Why an item can't be read. It has no details, and may be stale or missing in `items`."""
 
     @cached_property
     def open_issues(self) -> list[Issue]:

@@ -1,38 +1,52 @@
-"""Keeps a repository's facts current with conditional requests, which cost no quota."""
+"""Keeps a repository's facts current with conditional requests, which cost no quota.
+
+An answer that holds the time of the last push, as the repository's and a pull request's do, changes
+with every claim renewal. So those are read only when something else shows a need.
+"""
 
 import asyncio
-from collections.abc import Awaitable, Collection, Iterable
+from collections.abc import Awaitable, Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 from chernabog_tui.clock import Clock
+from chernabog_tui.errors import UserError
+from chernabog_tui.github.connection import ServerError, UnreadableError
 from chernabog_tui.github.facts import Details, Facts, read_details
+from chernabog_tui.github.item_faults import ItemFaults
+from chernabog_tui.github.item_index import ItemIndex
 from chernabog_tui.github.model import Issue, Project, Pull, same
+from chernabog_tui.github.pull_cache import PullCache, is_undecided
 from chernabog_tui.github.repository import Repository, tolerating
 
 CLAIMS = "chernabog/claims/"
 SWEEP_SECONDS = 600
-OVERLAP_SECONDS = 120
-"""How late a change may turn up in the list of changes."""
 
 
 class Poller:
     def __init__(self, clock: Clock) -> None:
+        """`clock` must never go back."""
         self._clock = clock
-        self._listed: dict[int, Issue] = {}
-        self._pulls: dict[int, Pull] = {}
+        self._faults = ItemFaults(clock)
+        self._index = ItemIndex(self._faults, self._outdate)
+        self._pulls = PullCache()
         self._details: dict[int, Details] = {}
         self._messages: dict[str, str] = {}
         self._claims: dict[str, str] = {}
         self._project: Project | None = None
-        self._swept_at: float | None = None
-        self._seen_until = 0.0
-        self._base_sha = self._swept_sha = ""
+        self._base_sha = ""
+        self._tips: dict[int, str | None] = {}
+        """Where the base of each detailed pull request was, before its mergeability was read."""
         self._overtaken: set[int] = set()
-        """The pull requests that were read before the default branch last moved."""
-        self._unlisted: int | None = None
-        """How many more open items GitHub counted than it listed. Its count can be off for good."""
-        self._stirred = True
-        """An item has changed since the claims were read."""
+        """The pull requests whose base has moved since the last sweep."""
+        self._swept_at: float | None = None
+        self._swept_at_change = 0
+        self._claims_read_at_change = -1
+
+    @property
+    def problem(self) -> str:
+        """A fault that belongs to no known item, and stops nothing."""
+        return self._index.problem
 
     async def poll(
         self,
@@ -40,38 +54,41 @@ class Poller:
         watched: Collection[int],
         detailed: Collection[int],
         held: Collection[str] = (),
+        touched: Collection[int] = (),
     ) -> Facts:
         """`watched` items stay known when they close. `detailed` ones come with their details.
 
-        `held` are the claims that this engine has.
+        `held` are the claims that this engine has. `touched` items are read afresh.
         """
-        began = self._clock()
-        if not self._project or self._swept_at is None or began - self._swept_at >= SWEEP_SECONDS:
-            self._project = await github.project()
-            await self._sweep(github, self._project.open_items, detailed)
-            self._swept_at = began
-        project = self._project
-        await self._follow_changes(github)
-        gone = {n for n in set(watched) - self._listed.keys() if not await self.look_up(github, n)}
+        began, index = self._clock(), self._index
+        self._pulls.trust_mergeability_of(self._details)  # only their bases are followed
+        await index.refresh(github)
+        sweeping = self._swept_at is not None and began - self._swept_at >= SWEEP_SECONDS
+        # A sweep reads the project only if something has happened, so that idleness is free.
+        is_active = sweeping and self._swept_at_change != index.changes
+        project = await self._follow_project(github, afresh=is_active)
+        afresh = {*touched, *self._faults.due(), *self._provisional_issues()}
+        if sweeping:
+            afresh |= await self._sweep(github, detailed)
+        afresh |= {n for n in watched if n not in index.items and n not in self._faults}
+        for number in afresh:
+            await index.look_up(github, number)
+            self._outdate(number)
         families = await self._follow_families(github, watched)
         watched, detailed = {*watched, *families}, {*detailed, *families}
-        for number in [n for n, i in self._listed.items() if not i.is_open and n not in watched]:
-            self._drop(number)
-        for number in list(self._details):
-            if number not in detailed:
-                self._outdate(number)
-        base_sha = await github.branch_head(project.default_branch)
-        if base_sha != self._base_sha:
-            self._base_sha, self._overtaken = base_sha, set(self._pulls)
         await self._follow_unstamped(github, detailed, project.default_branch)
-        for number, listed in self._listed.items():
-            if listed.is_pull and number not in self._pulls:
-                self._pulls[number] = await github.pull(number)
+        if sweeping:
+            self._details.clear()  # for rules and write access
+        if sweeping or self._swept_at is None:
+            self._swept_at, self._swept_at_change = began, index.changes
+        for number in [n for n, i in index.items.items() if not i.is_open and n not in watched]:
+            index.drop(number)
+        await self._follow_pulls(github, detailed)
         facts = Facts(
             project=project,
-            base_sha=base_sha,
-            items={**self._listed, **self._pulls},
-            gone=frozenset(gone),
+            base_sha=self._base_sha,
+            items={},
+            gone=frozenset(n for n in watched if n not in index.items and n not in self._faults),
             claims=await self._read_claims(github, held),
             details={},
             polled_at=began,
@@ -81,134 +98,157 @@ class Poller:
     async def add_details(
         self, github: Repository, facts: Facts, numbers: Collection[int]
     ) -> Facts:
-        async def read(number: int) -> None:
-            self._details[number] = await read_details(github, facts.items[number])
+        """Each of these items gets either its details or a fault."""
+        listed = self._index.items
 
-        await self._each(
-            read(n) for n in set(numbers) if n in facts.items and n not in self._details
+        async def read(number: int) -> None:
+            item: Issue | Pull = listed[number]
+            if listed[number].is_pull:
+                await self._follow_base(github, number, facts.project.default_branch)
+                item = await self._pulls.with_mergeability(github, number)
+            self._details[number] = await read_details(github, item)
+
+        await self._each(read, (n for n in set(numbers) if n in listed and n not in self._details))
+        return replace(
+            facts,
+            items={
+                n: self._pulls.get(each) if each.is_pull else each for n, each in listed.items()
+            },
+            details={n: each for n, each in self._details.items() if n not in self._faults},
+            faults=dict(self._faults.reasons),
         )
-        return replace(facts, details=dict(self._details))
+
+    async def _follow_project(self, github: Repository, *, afresh: bool) -> Project:
+        """Follow the default branch, and any change of its name or of the repository's."""
+        before = self._project
+        # A run reads the project before it begins work, through the same cache.
+        project: Project | None = github.connection.last_read(github.path) or before
+        if project and before:
+            tip = await github.find_branch_head(project.default_branch)
+            renamed = not same(project.name, self._index.repo_name or project.name)
+            if not afresh and not renamed and tip == self._base_sha and project == before:
+                return project
+        project = await github.project()
+        if not (tip := await github.find_branch_head(project.default_branch)):
+            raise UserError(
+                f"{project.name} has no branch {project.default_branch}, which GitHub gives as its "
+                "default branch. Push a commit to it."
+            )
+        if before and before.default_branch != project.default_branch:
+            for number in self._index.items:  # GitHub retargets pull requests
+                self._outdate(number)
+        self._project, self._base_sha = project, tip
+        return project
+
+    def _provisional_issues(self) -> set[int]:
+        provisional = (number for number, each in self._details.items() if each.provisional)
+        return {number for number in provisional if not self._index.items[number].is_pull}
+
+    async def _sweep(self, github: Repository, detailed: Collection[int]) -> set[int]:
+        """Find deletions. Returns the wanted issues, which may have new links."""
+        await self._index.find_deletions(github)
+        tasks = {task.number for each in self._details.values() for task in each.sub_issues}
+        while self._overtaken:  # mergeability can lag behind a push to the base
+            self._pulls.outdate_mergeability(self._overtaken.pop())
+        listed = (self._index.items.get(number) for number in set(detailed) - tasks)
+        return {each.number for each in listed if each and each.is_open and not each.is_pull}
+
+    async def _follow_families(self, github: Repository, watched: Collection[int]) -> set[int]:
+        """Read the sub-issues of watched issues afresh. Returns them and their parents."""
+        listed = self._index.items
+        found = {n for n in watched if n in listed and listed[n].is_open}
+        found = {number for number in found if listed[number].sub_issue_count}
+
+        async def follow(number: int) -> None:
+            for child in await github.sub_issues(number):
+                if same(child.repo, listed[number].repo):
+                    self._index.note(child)
+                    found.add(child.number)
+
+        await self._each(follow, list(found))
+        return found
 
     async def _follow_unstamped(
         self, github: Repository, detailed: Collection[int], default_branch: str
     ) -> None:
         """CI, mergeability, links and a linked issue's closing move no item's `updated_at`."""
+        listed = self._index.items
+        for number in list(self._details):
+            issue = listed[number]
+            is_linked = issue.is_open and (issue.has_blockers or issue.sub_issue_count)
+            if number not in detailed or is_linked or self._details[number].provisional:
+                self._outdate_details(number)
+        self._tips = {number: tip for number, tip in self._tips.items() if number in listed}
 
-        async def follow(pull: Pull) -> None:
-            known = self._details.get(pull.number)
-            if (
-                pull.number in self._overtaken
-                or pull.base != default_branch
-                or pull.mergeable_state == "unknown"
-                or (known and (known.below or await github.checks(pull.head) != known.checks))
-            ):
-                self._outdate(pull.number)
+        async def follow(number: int) -> None:
+            pull, known = self._pulls.get(listed[number]), self._details[number]
+            if is_undecided(pull) or await self._differs(github, pull, known):
+                self._outdate_details(number)
+            else:
+                await self._follow_base(github, number, default_branch)
 
-        for issue in [self._listed[number] for number in self._details]:
-            if issue.is_open and (issue.has_blockers or issue.sub_issue_count):
-                self._outdate(issue.number)
-        pulls = [self._pulls[number] for number in detailed if number in self._pulls]
-        await self._each(follow(pull) for pull in pulls if pull.is_open)
+        await self._each(
+            follow, (n for n in self._details if listed[n].is_pull and listed[n].is_open)
+        )
 
-    async def _each(self, reads: Iterable[Awaitable[None]]) -> None:
+    async def _follow_base(self, github: Repository, number: int, default_branch: str) -> None:
+        pull = self._pulls.get(self._index.items[number])
+        tip: str | None = self._base_sha
+        if pull.is_open and pull.base != default_branch:
+            tip = await github.find_branch_head(pull.base)
+        if tip != self._tips.get(number, tip):
+            self._overtaken.add(number)
+            self._outdate_details(number)
+        self._tips[number] = tip
+
+    async def _differs(self, github: Repository, pull: Pull, known: Details) -> bool:
+        """Whether the layer below a pull request has changed, or its CI."""
+        if known.below and (now := self._index.items.get(known.below.pull.number)):
+            was = known.below.pull
+            if now.is_open != was.is_open or now.updated_at > was.updated_at:
+                return True
+        return await github.checks(pull.head) != known.checks
+
+    async def _follow_pulls(self, github: Repository, detailed: Collection[int]) -> None:
+        pulls = {number: each for number, each in self._index.items.items() if each.is_pull}
+        self._pulls.keep_only(pulls)
+
+        def due() -> list[int]:
+            return [n for n in pulls if not self._pulls.is_current(n) and n not in self._faults]
+
+        unwanted = [pulls[number] for number in due() if number not in detailed]
+        await self._pulls.read_in_bulk(github, unwanted, of=len(pulls))
+        await self._each(lambda number: self._pulls.read(github, number), due())
+
+    async def _each(self, read: Callable[[int], Awaitable[object]], numbers: Iterable[int]) -> None:
+        """Read items side by side, less those with a fault. One's failure stays its own."""
+
+        async def isolated(number: int) -> None:
+            with self._faults.isolating(number):
+                await read(number)
+
+        reads = [isolated(number) for number in numbers if number not in self._faults]
         for outcome in await asyncio.gather(*reads, return_exceptions=True):
             if isinstance(outcome, BaseException):
-                self._swept_at = self._unlisted = None  # the item may have been deleted
                 raise outcome
-
-    async def _sweep(self, github: Repository, counted: int, detailed: Collection[int]) -> None:
-        """Find what the list of changes leaves out: deletions, links, rules and write access.
-
-        One closed issue shifts every later page of the open ones, and each changed page costs
-        quota. So they are all read only when their number doesn't add up.
-        """
-        tasks = {task.number for each in self._details.values() for task in each.sub_issues}
-        self._details.clear()
-        if self._swept_sha != self._base_sha:  # mergeability can lag behind a push to the base
-            self._swept_sha, self._overtaken = self._base_sha, set(self._pulls)
-        if self._unlisted is not None:
-            await self._follow_changes(github)
-        if counted - self._count_open() != self._unlisted:
-            await self._read_all(github)
-            self._unlisted = counted - self._count_open()
-        else:
-            for number in (self._listed.keys() & detailed) - tasks:  # those are read at each poll
-                if self._listed[number].is_open and not self._listed[number].is_pull:
-                    await self.look_up(github, number)
-
-    def _count_open(self) -> int:
-        return sum(issue.is_open for issue in self._listed.values())
-
-    async def _read_all(self, github: Repository) -> None:
-        seen = set()
-        async for page in github.open_issues():
-            self._seen_until = self._seen_until or page.served_at
-            for issue in page.value:
-                seen.add(issue.number)
-                self._note(issue)
-        for number in self._listed.keys() - seen:  # pages shift while they are read
-            await self.look_up(github, number)
-
-    async def _follow_changes(self, github: Repository) -> None:
-        served_at = None
-        async for page in github.recently_changed():
-            served_at = served_at or page.served_at
-            for issue in page.value:
-                self._note(issue)
-                # Times are in whole seconds, so a change and its undoing can look like neither.
-                if issue.updated_at >= self._seen_until - 1:
-                    self._outdate(issue.number)
-            if page.value and page.value[-1].updated_at < self._seen_until - OVERLAP_SECONDS:
-                break
-        self._seen_until = served_at or self._seen_until
-
-    async def _follow_families(self, github: Repository, watched: Collection[int]) -> set[int]:
-        """Read the sub-issues of watched issues afresh. Returns them and their parents."""
-        found = set()
-        for parent in [self._listed[number] for number in watched if number in self._listed]:
-            if parent.is_open and parent.sub_issue_count:
-                found.add(parent.number)
-                with tolerating(404, 410):  # the next sweep finds that it is gone
-                    for child in await github.sub_issues(parent.number):
-                        if same(child.repo, parent.repo):
-                            self._note(child)
-                            found.add(child.number)
-        return found
-
-    async def look_up(self, github: Repository, number: int) -> bool:
-        """Read one item afresh. False if it is gone."""
-        with tolerating(404, 410):
-            issue = await github.issue(number)
-            if issue.number == number:  # a transfer redirects to another number
-                self._note(issue)
-                return True
-        self._drop(number)
-        return False
 
     async def _read_claims(self, github: Repository, held: Collection[str]) -> dict[str, str]:
         """Our own renewals would cost quota to see. Another's claim comes with an item's change."""
-        if self._stirred or not held or self._claims.keys() != set(held):
-            refs = await github.refs_under(CLAIMS)
-            self._messages = {
-                sha: self._messages.get(sha) or await github.commit_message(sha)
-                for name, sha in refs.items()
-                if name not in held
-            }
-            self._claims = {name: self._messages.get(sha, "") for name, sha in refs.items()}
-            self._stirred = False
+        changes = self._index.changes
+        if changes != self._claims_read_at_change or not held or self._claims.keys() != set(held):
+            refs, messages = await github.refs_under(CLAIMS), {}
+            for sha in {sha for name, sha in refs.items() if name not in held}:
+                # One that can't be read still keeps a run off, since git settles every claim.
+                with tolerating(404, 422), suppress(ServerError, UnreadableError):
+                    messages[sha] = self._messages.get(sha) or await github.commit_message(sha)
+            self._claims = {name: messages.get(sha, "") for name, sha in refs.items()}
+            self._messages, self._claims_read_at_change = messages, changes
         return self._claims
 
-    def _note(self, issue: Issue) -> None:
-        if self._listed.get(issue.number) != issue:
-            self._listed[issue.number] = issue
-            self._stirred |= issue.is_open
-            self._outdate(issue.number)
-
-    def _outdate(self, number: int) -> None:
-        self._pulls.pop(number, None)
-        self._overtaken.discard(number)
+    def _outdate_details(self, number: int) -> None:
+        self._pulls.outdate_mergeability(number)
         self._details.pop(number, None)
 
-    def _drop(self, number: int) -> None:
-        self._listed.pop(number, None)
-        self._outdate(number)
+    def _outdate(self, number: int) -> None:
+        self._pulls.outdate(number)
+        self._details.pop(number, None)

@@ -1,7 +1,7 @@
 """The calls that the project makes on one repository."""
 
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
@@ -13,7 +13,6 @@ from chernabog_tui.github.connection import (
     PAGE_SIZE,
     Connection,
     GitHubError,
-    Page,
     UnavailableError,
 )
 from chernabog_tui.github.model import (
@@ -126,7 +125,7 @@ class Repository:
         )
 
     async def is_writer(self, login: str) -> bool:
-        now = self.connection.gateway.clock()
+        now = self.connection.gateway.steady()
         writes, until = self._writers.get(login, (False, 0))
         if now >= until:
             writes = False
@@ -166,15 +165,6 @@ class Repository:
             await self.connection.write_idempotent("DELETE", path)
 
     # Issues
-
-    def open_issues(self) -> AsyncIterator[Page[list[Issue]]]:
-        query = f"state=open&sort=created&direction=asc&{ALL}"
-        return self.connection.pages(f"{self.path}/issues?{query}", Issue.read)
-
-    def recently_changed(self) -> AsyncIterator[Page[list[Issue]]]:
-        # A fixed URL keeps its ETag: `since=` would lose it, and a label filter hides removals.
-        query = "state=all&sort=updated&direction=desc&per_page=30"
-        return self.connection.pages(f"{self.path}/issues?{query}", Issue.read)
 
     async def newest_issues_by(self, login: str) -> list[Issue]:
         query = f"state=all&creator={_segment(login)}&sort=created&direction=desc&{ALL}"

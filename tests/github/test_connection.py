@@ -1,9 +1,6 @@
 """Conditional reads, pages, rate limits, and writes that are never sent twice."""
 
 import asyncio
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -11,31 +8,14 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.github.connection import (
     Connection,
     GitHubError,
+    ServerError,
     UnavailableError,
     UncertainError,
+    UnreadableError,
 )
 from chernabog_tui.github.repository import Repository
 from chernabog_tui.rehearsal.server import Fault
-
-
-@contextmanager
-def answering(body, status=200, **headers):
-    """A loopback server that gives every request the same answer."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response_only(status)
-            for name, value in headers.items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(body.encode())
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+from tests.github.loopback import canned
 
 
 async def until(condition):
@@ -61,7 +41,7 @@ async def test_a_full_last_page_may_gain_a_next(github, post):
 
 
 async def test_the_token_follows_no_link_to_another_server(server, personas_with):
-    with answering("[]", Link=f'<{server.api_url}/user>; rel="next"') as url:
+    with canned((200, [], {"Link": f'<{server.api_url}/user>; rel="next"'})) as (url, _):
         async with personas_with({}, api_url=url) as personas:
             connection = await Connection.open(personas.gateway, "secret", "the token")
             with pytest.raises(UserError, match="the token must not go"):
@@ -78,7 +58,7 @@ async def test_the_token_follows_no_link_to_another_server(server, personas_with
     ],
 )
 async def test_a_server_that_is_not_github_gets_a_message(personas_with, body, status, message):
-    with answering(body, status) as url:
+    with canned((status, body, {})) as (url, _):
         async with personas_with({"GH_TOKEN": "secret"}, api_url=url) as personas:
             with pytest.raises(UserError, match=message):
                 await personas.get(None, patient=False)
@@ -196,3 +176,77 @@ async def test_a_rate_limit_is_not_remembered_as_a_refusal(server, github, clock
         await github.connection.hasty().get(github.path, dict, refusal="repo")
     clock.now += 7
     assert await github.connection.get(github.path, dict, refusal="repo")
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        ({"user": "someone"}, "`user` is 'someone'"),
+        ({"labels": [{}]}, "`labels.name` is missing"),
+        ({"updated_at": "soon"}, "`updated_at` is 'soon'"),
+        ({"repository_url": None}, "`repository_url` is null"),
+        ({"title": None}, "`title` is null"),
+    ],
+)
+async def test_an_odd_answer_names_the_field_and_not_the_url(github, post, spoil, change, fault):
+    post("issues", title="A")
+    spoil(lambda data: data.update(change))
+    with pytest.raises(UnreadableError) as caught:
+        await github.issue(1)
+    assert str(caught.value) == f"GitHub's answer to {github.path}/issues/1 can't be read: {fault}."
+
+
+async def test_an_object_does_not_pass_for_an_empty_list(personas_with):
+    with canned((200, {"check_runs": {}}, {"date": "no", "x-ratelimit-remaining": "?"})) as (
+        url,
+        _,
+    ):
+        async with personas_with({}, api_url=url) as personas:
+            connection = await Connection.open(personas.gateway, "dummy", "the token")
+            with pytest.raises(UnreadableError, match="`check_runs` is an object"):
+                await connection.every("/runs", dict, "check_runs")
+
+
+@pytest.mark.parametrize("status", [404, 422])
+async def test_what_trails_the_making_of_an_item_is_tried_again(server, github, clock, status):
+    parent = await github.create_issue("Parent", "")
+    clock.now += 60
+    child = await github.create_issue("Child", "")
+    for request in (
+        lambda: github.add_labels(child.number, "bug"),
+        lambda: github.issue(child.number),
+        lambda: github.create_comment(child.number, "Hello."),
+        lambda: github.add_sub_issue(parent.number, child),
+    ):
+        server.add_fault(Fault(status=status, times=2))
+        await request()
+    server.add_fault(Fault(status=status))
+    with pytest.raises(GitHubError):
+        await github.issue(parent.number)
+
+
+async def test_a_refusal_with_a_reason_of_its_own_is_final_even_on_a_new_item(server, github):
+    issue = await github.create_issue("A", "")
+    await github.remove_label(issue.number, "absent")
+    assert statuses(server) == [201, 404]
+
+
+async def test_a_pause_ends_on_time_when_the_clock_is_set_back(server, github, personas, clock):
+    personas.gateway.pause(60, "A dropped connection")
+    clock.now -= 3600
+    assert 59 < personas.gateway.pause_left <= 60
+    clock.now += 60
+    assert (await github.hasty().project()).name == server.repo
+
+
+async def test_a_read_that_alone_keeps_failing_is_given_up(server, github, post, clock):
+    post("issues", title="A")
+    server.add_fault(Fault(path="*/issues/1", times=None))
+    read = asyncio.create_task(github.issue(1))
+    await until(lambda: statuses(server).count(502) == 2)
+    clock.now += 3600
+    await until(lambda: statuses(server).count(502) == 3)
+    assert not read.done()  # nothing else has had an answer, so it may be an outage
+    await github.project()
+    with pytest.raises(ServerError, match=r"502 to GET .*/issues/1"):
+        await read

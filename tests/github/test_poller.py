@@ -1,7 +1,10 @@
 """Keeping a repo's facts current."""
 
+from dataclasses import replace
+
 import pytest
 
+from chernabog_tui.github import poller as poller_module
 from chernabog_tui.github.connection import GitHubError
 from chernabog_tui.github.poller import CLAIMS, SWEEP_SECONDS, Poller
 from chernabog_tui.github.repository import Repository
@@ -13,9 +16,9 @@ from chernabog_tui.worktrees.git import Git
 def poll(github, clock):
     poller = Poller(clock)
 
-    def later(watched=(), detailed=(), after=30):
+    def later(watched=(), detailed=(), after=30, touched=()):
         clock.now += after
-        return poller.poll(github, watched, detailed)
+        return poller.poll(github.hasty(), watched, detailed, touched=touched)
 
     return later
 
@@ -87,20 +90,20 @@ async def test_the_sweep_notices_a_deletion(server, github, post, clock):
 async def test_a_poll_that_fails_half_way_loses_no_change(server, post, poll):
     await poll()
     post("issues", title="A task")
-    server.add_fault(Fault(path="*/events", status=404))
-    with pytest.raises(GitHubError, match="404"):
+    server.add_fault(Fault(path="*/events", status=401))
+    with pytest.raises(GitHubError, match="401"):
         await poll(detailed=[1])
     assert list((await poll(detailed=[1])).details) == [1]
 
 
 async def test_a_closing_does_not_have_every_open_issue_read_again(server, github, post, poll):
-    for _ in range(2):
+    for _ in range(205):
         post("issues", title="A task")
     await poll()
     await github.close_issue(1)
     server.requests.clear()
-    assert list((await poll(after=SWEEP_SECONDS)).items) == [2]
-    assert not any("state=open" in request.query for request in server.requests)
+    assert len((await poll(after=SWEEP_SECONDS)).items) == 204
+    assert sum("state=open" in request.query for request in server.requests) == 1
 
 
 async def test_the_sweep_notices_a_new_blocker(post, poll):
@@ -121,7 +124,8 @@ async def test_our_own_claims_are_not_read_until_an_item_changes(server, github,
 
     poller = Poller(clock)
     push("issue-1", "ours")
-    await poller.poll(github, (), (), ["issue-1"])
+    for _ in range(2):
+        await poller.poll(github, (), (), ["issue-1"])
     push("issue-1", "renewed")
     server.requests.clear()
     await poller.poll(github, (), (), ["issue-1"])
@@ -140,3 +144,167 @@ async def test_a_conflict_shows_even_if_nobody_asked_while_the_base_moved(server
     for _ in range(2):
         facts = await poll(detailed=[1])
     assert facts.items[1].conflicts
+
+
+def open_pulls(server, post, count, base="main"):
+    for number in range(count):
+        server.commit("maintainer", f"other-{number}", {f"other-{number}": "x"})
+        post("pulls", title="Other", body=f"Body {number}", head=f"other-{number}", base=base)
+
+
+def counted(server):
+    return [request.path for request in server.requests if request.counted]
+
+
+def reads_of(server, ending):
+    return sum(request.path.endswith(ending) for request in server.requests)
+
+
+async def test_only_a_wanted_pull_request_is_read_by_itself(server, post, poll):
+    open_pulls(server, post, 5)
+    server.requests.clear()
+    facts = await poll(detailed=[2])
+    assert [(p.branch, p.base, p.body, p.from_fork) for p in facts.open_pulls] == [
+        (f"other-{number}", "main", f"Body {number}", False) for number in range(5)
+    ]
+    assert {r.path[-1] for r in server.requests if "/pulls/" in r.path} <= {"2", "s"}
+    assert facts.items[2].mergeable_state == "clean"
+
+
+async def test_a_push_to_an_unwanted_pull_request_shows(server, post, poll):
+    open_pulls(server, post, 5)
+    await poll()
+    head = server.commit("maintainer", "other-0", {"more": "x"})
+    assert (await poll()).items[1].head == head
+
+
+@pytest.mark.parametrize("base", ["main", "topic"])
+async def test_a_push_elsewhere_costs_an_idle_poll_nothing(server, pull, post, poll, base):
+    open_pulls(server, post, 4, base)
+    for _ in range(3):
+        await poll([2], [2], after=SWEEP_SECONDS)
+    server.commit("maintainer", "elsewhere", {"b": "b"})
+    server.requests.clear()
+    for after in (30, SWEEP_SECONDS):
+        await poll([2], [2], after=after)
+    assert counted(server) == []
+
+
+async def test_a_conflict_shows_when_a_base_that_is_not_the_default_moves(server, pull, post, poll):
+    open_pulls(server, post, 1, "topic")
+    for _ in range(3):
+        await poll(detailed=[2])
+    server.commit("maintainer", "topic", {"other-0": "different"})
+    assert (await poll(detailed=[2])).items[2].conflicts
+
+
+@pytest.mark.parametrize("status", [403, 404, 422, 500])
+@pytest.mark.parametrize("path", ["*/pulls/1", "*/issues/1/events", "*/1", "*/pulls/1/reviews"])
+async def test_a_failure_stays_with_its_item_until_it_passes(
+    server, pull, post, poll, path, status
+):
+    post("issues", title="A task")
+    server.add_fault(Fault(path=path, status=status, times=None))
+    for _ in range(2):
+        facts = await poll([1], [1, 2])
+        assert (list(facts.details), list(facts.faults)) == ([2], [1])
+        assert str(status) in facts.faults[1]
+        assert [each.number for each in facts.open_pulls] == [1]
+        assert not facts.is_closed(1)
+    server.clear_faults()
+    facts = await poll([1], [1, 2])
+    assert (facts.details.keys(), facts.faults) == ({1, 2}, {})
+
+
+async def test_details_that_can_no_longer_be_followed_are_withdrawn(server, pull, poll):
+    for _ in range(2):
+        await poll(detailed=[1])
+    server.add_fault(Fault(path="*/commits/*", status=500, times=None))
+    facts = await poll(detailed=[1])
+    assert (facts.details, list(facts.faults)) == ({}, [1])
+
+
+async def test_an_item_that_keeps_failing_is_tried_less_often(server, post, poll):
+    post("issues", title="A task")
+    server.add_fault(Fault(path="*/events", status=403, times=None))
+    for _ in range(6):
+        await poll(detailed=[1])
+    server.requests.clear()
+    assert list((await poll(detailed=[1])).faults) == [1]
+    assert counted(server) == []
+
+
+@pytest.mark.parametrize("known_before", [False, True])
+async def test_an_odd_entry_in_the_list_stops_only_its_item(
+    github, post, poll, spoil, known_before
+):
+    for _ in range(2):
+        post("issues", title="A task")
+    if known_before:
+        await poll(detailed=[1, 2])
+    spoil(lambda data: data.update(labels=None) if data.get("number") == 1 else None)
+    post("issues/1/comments", body="News.")
+    for _ in range(2):
+        facts = await poll([1], [1, 2])
+        assert (list(facts.details), facts.gone) == ([2], set())
+        assert facts.faults[1].endswith("/issues/1 can't be read: `labels` is null.")
+    spoil(None)
+    post("issues/1/comments", body="More news.")
+    assert (await poll([1], [1, 2])).details.keys() == {1, 2}
+
+
+async def test_a_pull_request_that_cannot_be_read_still_has_its_description(
+    server, post, poll, spoil
+):
+    open_pulls(server, post, 4)
+    spoil(lambda data: data.pop("head", None) if data.get("number") == 1 else None)
+    facts = await poll()
+    assert [each.body for each in facts.open_pulls] == [f"Body {n}" for n in range(4)]
+    assert list(facts.faults) == [1]
+    assert "`head` is missing" in facts.faults[1]
+
+
+async def test_mergeability_is_waited_for_only_when_it_first_turns_unknown(server, poll, post):
+    server.set_mergeability_delay(120)
+    open_pulls(server, post, 1)
+    for reads in (3, 1):
+        server.requests.clear()
+        await poll(detailed=[1])
+        assert reads_of(server, "/pulls/1") == reads
+    assert (await poll(detailed=[1], after=120)).items[1].mergeable_state == "clean"
+
+
+@pytest.mark.parametrize("why", ["provisional", "touched"])
+async def test_an_unchanged_item_is_read_again_when_that_is_asked_for(
+    server, pull, post, poll, monkeypatch, why
+):
+    async def marked(github, item, read=poller_module.read_details):
+        return replace(await read(github, item), provisional=why == "provisional")
+
+    monkeypatch.setattr(poller_module, "read_details", marked)
+    post("issues", title="A task")
+    for _ in range(3):
+        await poll(detailed=[1, 2])
+    server.requests.clear()
+    await poll(detailed=[1, 2], touched=[1, 2] if why == "touched" else [])
+    paths = ("/pulls/1", "/1/events", "/issues/2", "/2/events")
+    assert [reads_of(server, path) for path in paths] == [1] * 4
+
+
+async def test_a_renamed_default_branch_is_followed_at_the_next_poll(server, pull, poll):
+    for _ in range(3):
+        await poll()
+    server.rename_default_branch("trunk")
+    facts = await poll()
+    assert (facts.project.default_branch, facts.items[1].base) == ("trunk", "trunk")
+
+
+async def test_a_switched_default_branch_is_followed_once_anyone_has_seen_it(
+    server, github, poll, spoil
+):
+    await poll()
+    tip = server.commit("maintainer", "next", {"a": "a"})
+    spoil(lambda data: data.update(default_branch="next") if "clone_url" in data else None)
+    await github.project()
+    facts = await poll()
+    assert (facts.project.default_branch, facts.base_sha) == ("next", tip)

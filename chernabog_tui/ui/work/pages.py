@@ -53,7 +53,8 @@ def standing(selection: Selection, keymap: Keymap) -> Callout | None:
         if selection.pull and selection.pull.checks:
             body += [GAP, _verdicts(selection.pull)]
     elif row.queued:
-        headline, offered = f"Queued for {row.queued.recipe}", ()
+        recipe, offered = row.queued.recipe, ()
+        headline = f"Queued for {recipe}" if recipe else "Can't be read on GitHub"
         body = [remark(row.queued.held, Tone.PLAIN)] if row.queued.held else []
     elif run and (run.status.ended or run.detail):
         headline = run.status.replace("-", " ").capitalize()
