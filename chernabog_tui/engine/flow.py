@@ -98,6 +98,8 @@ class Flow:
     trigger: Callable[[View, str], Sequence[Work[Subject]]] | None = None
     """Finds the work of one persona."""
     needs_agent: bool = False
+    worktree_roles: tuple[str, ...] = ()
+    """The roles that it is known to give a worktree. `{recipe}` in one stands for its name."""
     schedules: tuple[Schedule, ...] = ()
     takes_webhooks: bool = False
     refusal: Callable[[Subject], str] = lambda _: ""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from chernabog_tui.config import switch
-from chernabog_tui.engine import timetable
+from chernabog_tui.engine import agent_fit, timetable
 from chernabog_tui.engine.claim import TAKEOVER, Lease
 from chernabog_tui.engine.flow import Recipes, Subject, View, Work
 from chernabog_tui.engine.schedule import Candidate, is_finished
@@ -85,10 +85,11 @@ async def weigh(
 ) -> Findings:
     """Drop the work that is done or in hand, and give the rest a reason if they can't start."""
     weighed = Findings(problems=list(found.problems))
-    holds = {}
+    holds, no_review = {}, {}
     for name in {candidate.recipe for candidate in found.candidates}:
         try:
             holds[name] = await _why_recipe_waits(station, recipes, name) or held
+            no_review[name] = _why_unreviewable(station, view, recipes, name)
         except UserError as error:
             weighed.problems.append(str(error))
             holds[name] = "stopped by a problem"
@@ -101,6 +102,8 @@ async def weigh(
         if not is_finished(work, attempts):
             why = holds[recipe] if holds[recipe] == DISENGAGED else ""
             why = why or _claimed_elsewhere(station, view, work) or work.held or holds[recipe]
+            if not (why or work.finishing):
+                why = no_review[recipe]
             weighed.candidates.append(replace(candidate, held=why))
         elif attempts[-1].status in UNFULFILLED and not work.finishing:
             why = f"{attempts[-1].status}; queue it again"
@@ -128,13 +131,29 @@ async def why_switched_off(station: Station, recipe: str) -> str:
 
 async def _why_recipe_waits(station: Station, recipes: Recipes, name: str) -> str:
     shared = station.shared
-    if (why := await why_switched_off(station, name)) or not recipes.flow(name).needs_agent:
+    if why := await why_switched_off(station, name):
         return why
+    if mismatches := agent_fit.mismatches(shared.config, recipes, name):
+        return mismatches[0]
+    if not recipes.flow(name).needs_agent:
+        return ""
     for agent in sorted(recipes.config.flow(name).agents):
         shared.require_agent(agent)
         if why := await shared.budget.why_resting(agent):
             return why
     return ""
+
+
+def _why_unreviewable(station: Station, view: View, recipes: Recipes, name: str) -> str:
+    """No author is paid for a change that the reviewer here couldn't read."""
+    engaged = switch.engaged(station.shared.home)
+    running = (
+        each
+        for names in view.enrolment.personas.values()
+        for each in names
+        if each in recipes.flows and switch.switch_name(station.name, each) in engaged
+    )
+    return agent_fit.unreviewable(station.shared.config, recipes, name, running)
 
 
 def holder_of(station: Station, view: View, claim: str | None) -> str:

@@ -1,6 +1,6 @@
 """A node's conversation with an agent."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,9 +8,10 @@ from pydantic import JsonValue
 
 from chernabog_tui.agents.answer import from_schema
 from chernabog_tui.agents.turn import ANSWER_TOOL, Turn
+from chernabog_tui.engine.agent_fit import why_blind
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.graphs.data import Passage
-from chernabog_tui.graphs.model import Node
+from chernabog_tui.graphs.model import Graph, Node
 from chernabog_tui.graphs.nodes import AgentConfig, ConditionConfig
 from chernabog_tui.graphs.roles import FrontMatter, Role
 from chernabog_tui.graphs.shapes import Shape
@@ -74,14 +75,38 @@ class NodeSession(Session):
         return replace(turn, commands=(*turn.commands, *self._checks), tools=tools)
 
 
+def follows_a_change(graph: Graph, roles: Mapping[str, Role], node: str) -> bool:
+    """Whether an agent that edits files comes anywhere before the node."""
+    before = [node]
+    for each in before:  # it grows as it is walked
+        before += {edge.source.node for edge in graph.into(each)}.difference(before)
+    return any(roles[each].writes for each in before if each in roles)
+
+
+def worktree_roles(graph: Graph, roles: Mapping[str, Role]) -> tuple[str, ...]:
+    """The sessions of the agent nodes, and of the questions that may be about a change."""
+    questions = (
+        node.id
+        for node in graph.nodes.values()
+        if isinstance(node.config, ConditionConfig)
+        and not node.config.command
+        and follows_a_change(graph, roles, node.id)
+    )
+    return tuple(f"{{recipe}}.{node}" for node in (*roles, *questions))
+
+
 async def pick_port(
     live: LiveRun,
     node: Node,
     config: ConditionConfig,
     inputs: Sequence[Passage],
     tree: Worktree | None,
+    after_a_change: bool,
 ) -> tuple[str, str]:
-    """The port that a model takes to answer the condition's question, and its reason."""
+    """The port that a model takes to answer the condition's question, and its reason.
+
+    An agent that can't see the worktree may answer, unless there is a change that it should read.
+    """
     task = f"Answer this question by choosing one of: {', '.join(config.ports)}."
     role = Role(FrontMatter(tools=("Read", "Grep", "Glob", "Bash")), f"{task}\n\n{config.question}")
     schema = {
@@ -92,5 +117,9 @@ async def pick_port(
         },
         "required": ["port"],
     }
-    answer = await NodeSession(live, node, role, tree).work(node.id, inputs, schema=schema)
+    session = NodeSession(live, node, role, tree)
+    is_blind = why_blind(live.shared.config, live.config, live.record.recipe, session.role)
+    if is_blind and not after_a_change:
+        session.tree = None  # its prompt holds the question and the inputs
+    answer = await session.work(node.id, inputs, schema=schema)
     return str(answer["port"]), str(answer.get("reason", ""))

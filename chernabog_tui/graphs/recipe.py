@@ -13,6 +13,7 @@ from chernabog_tui.engine.flow import Flow
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs import reading, roles, triggers
+from chernabog_tui.graphs.asking import worktree_roles
 from chernabog_tui.graphs.drawing import drawing_of
 from chernabog_tui.graphs.model import Graph, Scope
 from chernabog_tui.graphs.nodes import (
@@ -83,6 +84,7 @@ def _as_flow(name: str, graph: Graph, cast: Cast) -> Flow:
     return replace(
         define(body),
         name=name,
+        worktree_roles=worktree_roles(graph, cast.roles),
         description=(graph.description or graph.name).strip().partition("\n")[0],
         schedules=triggers.schedules(graph),
         takes_webhooks=bool(triggers.of(graph, TriggerType.WEBHOOK)),

@@ -15,7 +15,7 @@ from chernabog_tui.engine.ending import Cancelled, HandOver
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.graphs import actions, data, triggers
-from chernabog_tui.graphs.asking import NodeSession, pick_port
+from chernabog_tui.graphs.asking import NodeSession, follows_a_change, pick_port
 from chernabog_tui.graphs.model import Graph, Node
 from chernabog_tui.graphs.nodes import (
     APPROVE_OUT,
@@ -114,7 +114,9 @@ class GraphRun:
     async def _branch(self, node: Node, config: ConditionConfig, inputs: Inputs) -> Outcome:
         async def pick(step: Step) -> tuple[str, str]:
             if not config.command:
-                return await pick_port(self._live, node, config, self._passages(inputs), self._tree)
+                passages = self._passages(inputs)
+                changed = follows_a_change(self._graph, self._roles, node.id)
+                return await pick_port(self._live, node, config, passages, self._tree, changed)
             done = await self._execute(step, config.command, inputs)
             if (named := done.last_line.strip()) in config.ports and not done.timed_out:
                 return named, ""

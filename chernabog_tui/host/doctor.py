@@ -17,6 +17,7 @@ from chernabog_tui.config.machine import (
     MachineConfig,
     load_machine_config,
 )
+from chernabog_tui.engine import agent_fit
 from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.engine.lock import engine_is_up
 from chernabog_tui.errors import UserError
@@ -126,6 +127,9 @@ async def _examine_repo(
             raise UserError("It is not enrolled. Run `chernabog enroll`.")
         _examine_flows(report, home, enrolment, recipes)
         running = {flow for flows in enrolment.personas.values() for flow in flows}
+        for name in sorted(running):
+            if mismatches := agent_fit.mismatches(config, recipes, name):
+                report.add(f"{repo} {name}", " ".join(mismatches), Health.PROBLEM)
         used = {agent for name in running for agent in recipes.config.flow(name).agents}
         unseen = sorted(used - set(config.agents or [DEFAULT_AGENT]))
         await _examine_agents(report, home, environ, store, config, unseen)

@@ -18,6 +18,7 @@ from chernabog_tui.policy import branches
 from chernabog_tui.policy.memory import Memory
 from chernabog_tui.sdk.repo import Repo, memory_in, why_untouchable
 from chernabog_tui.sdk.run import Run
+from chernabog_tui.sdk.worktree_roles import worktree_roles
 
 S = TypeVar("S", bound=Subject)
 _KINDS: dict[type, str] = {Issue: "an issue", Pull: "a pull request", NoneType: "no item"}
@@ -58,6 +59,7 @@ def flow(
             body=body,
             trigger=find_work if trigger else None,
             needs_agent=needs_agent,
+            worktree_roles=worktree_roles(function),
             refusal=partial(_refusal, name, kinds),
         )
 

@@ -10,7 +10,9 @@ from pydantic import BaseModel
 
 from chernabog_tui.agents.turn import Turn
 from chernabog_tui.engine import session
+from chernabog_tui.engine.agent_fit import why_blind
 from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.errors import UserError
 from chernabog_tui.sdk import briefing, checks, hybrid, shell, templates
 from chernabog_tui.worktrees.git import Identity
 from chernabog_tui.worktrees.worktree import Worktree
@@ -65,6 +67,9 @@ class Session:
 
     async def _brief(self, step: str, template: str, given: Mapping[str, Any]) -> Turn:
         live, tree, writes = self._live, self.tree, self._writes
+        blind = why_blind(live.shared.config, live.config, live.record.recipe, self.role)
+        if tree and blind:
+            raise UserError(blind)
         context = {**await briefing.context(live, tree), **given}
         commands = (*live.config.install, *(gate.run for gate in live.config.local_gate))
         turn = Turn(
