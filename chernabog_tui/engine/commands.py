@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import assert_never
 
 from chernabog_tui.config.switch import MACHINE
-from chernabog_tui.engine import holding, inbox
+from chernabog_tui.engine import agent_fit, holding, inbox
 from chernabog_tui.engine.drafts import offer_draft
 from chernabog_tui.engine.ending import Cancelled
 from chernabog_tui.engine.flow import Subject, Work
@@ -38,7 +38,7 @@ from chernabog_tui.store.commands import (
     WithPerson,
 )
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind
-from chernabog_tui.store.runs import Claimed, Status
+from chernabog_tui.store.runs import Claimed, RunRecord, Status
 from chernabog_tui.text import plural
 from chernabog_tui.worktrees.git import GitError
 from chernabog_tui.worktrees.worktree import unpushed_work
@@ -133,8 +133,17 @@ class Desk:
                 )
         raise UserError(f"Run {number} has already ended: {record.status}.")
 
+    async def _pull_has_ended(self, run: RunRecord) -> bool:
+        """Whether someone else has closed or merged the pull request of an issue's run."""
+        if run.pull and run.item and run.pull != run.item and not run.closing:
+            with suppress(UserError):  # the run finds out for itself once GitHub answers
+                github = await self.ticker(run.repo).station.github(run.persona, patient=False)
+                return not (await github.pull(run.pull)).is_open
+        return False
+
     async def _retry(self, number: int) -> Reply:
         store = self.shared.store
+        starts_again = await self._pull_has_ended(await store.runs.get(number))
         async with store.transaction():
             run = await store.runs.get(number)
             if not run.status.retryable:
@@ -147,7 +156,7 @@ class Desk:
             latest = (await store.runs.attempts(run.repo, run.recipe, run.key))[-1]
             if latest.id != number:
                 raise UserError(f"Run {latest.id} is a later attempt at the same work. Use that.")
-            if run.failed_block == WHOLE_FLOW:
+            if starts_again or run.failed_block == WHOLE_FLOW:
                 again = await inbox.add_attempt(self.shared, run, note="")
                 self.ticker(run.repo).station.wake()
                 return Reply(
@@ -232,6 +241,8 @@ class Desk:
         flow = recipes.flow(command.recipe)
         for agent in sorted(recipes.config.flow(flow.name).agents) if flow.needs_agent else ():
             self.shared.require_agent(agent)
+        if mismatches := agent_fit.mismatches(self.shared.config, recipes, flow.name):
+            raise UserError(mismatches[0])
         given = None
         if flow.accept and command.item is None:
             given = await flow.accept(station, command.given)

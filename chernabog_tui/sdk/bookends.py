@@ -30,6 +30,8 @@ async def on_start(run: LiveRun) -> None:
                 await labels.put_on(github, item, names.needs_human)  # for a writer to take off
                 await github.remove_label(number, names.needs_human)
             await labels.take_off(github, item, names.needs_clarification)
+            if number != run.record.item and not (item.is_open or run.record.step):
+                await run.update(pull=None)  # a new attempt has no part in one that has ended
         # Once a step has run, its result is about the head that it saw.
         if isinstance(run.subject, Pull) and not run.record.step:
             await run.set_subject(await github.pull(run.subject.number))

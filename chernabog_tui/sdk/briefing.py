@@ -11,7 +11,8 @@ from chernabog_tui.github.model import Issue, Item, Pull
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.policy import branches, memory
 from chernabog_tui.policy.memory import Memory
-from chernabog_tui.text import clean, fenced, one_line, without_signature
+from chernabog_tui.sdk import last_pull
+from chernabog_tui.text import clean, fenced, is_sealed, one_line, without_signature
 from chernabog_tui.worktrees.worktree import Worktree
 
 _TAGS = re.compile(r"[\U000e0000-\U000e007f]")
@@ -53,6 +54,16 @@ class QuotedComment:
     body: str
 
 
+@dataclass(frozen=True)
+class LastPull:
+    """The issue's earlier pull request, which has ended."""
+
+    number: int
+    merged: bool
+    comments: list[QuotedComment]
+    """What writers said on it, in comments, reviews and line comments."""
+
+
 def quote(item: Item | None) -> Quoted | None:
     if item is None:
         return None
@@ -72,6 +83,7 @@ async def context(run: LiveRun, tree: Worktree | None) -> dict[str, Any]:
         "pull": quote(pull),
         "epic": quote(await _epic_of(run, issue) if isinstance(issue, Issue) else None),
         "comments": [each for number in run.numbers for each in await _comments(run, number)],
+        "last_pull": await _last_pull(run) if issue and not record.pull else None,
         "attempt": record.attempt,
         "note": record.note and as_data(record.note),
         "earlier_notes": [as_data(a.note) for a in attempts if a.note and a.id < record.id],
@@ -88,6 +100,29 @@ async def _comments(run: LiveRun, number: int) -> list[QuotedComment]:
     return [
         QuotedComment(c.author, as_data(c.body)) for c in comments if known.is_a_writers_word(c)
     ]
+
+
+async def _last_pull(run: LiveRun) -> LastPull | None:
+    if (number := await last_pull.number_left_behind(run)) is None:
+        return None
+    github = await run.github()
+    with tolerating(404, 410):
+        pull = await github.pull(number)
+        return None if pull.is_open else LastPull(number, pull.merged, await _said_on(run, number))
+    return None
+
+
+async def _said_on(run: LiveRun, pull: int) -> list[QuotedComment]:
+    github, known = await run.github(), Memory(await run.recall(pull))
+    said = [
+        (f"{each.author}, in a review", each.body)
+        for each in await github.reviews(pull)
+        if each.by_writer and not is_sealed(each.body)
+    ]
+    # A person's verdict from the inbox has an id that GitHub can't give.
+    said += (("A maintainer, in the inbox", each.body) for each in known.verdicts if each.id < 0)
+    quoted = (QuotedComment(who, as_data(body)) for who, body in said if visible(body).strip())
+    return [*await _comments(run, pull), *quoted]
 
 
 async def _epic_of(run: LiveRun, task: Issue) -> Issue | None:

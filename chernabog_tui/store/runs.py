@@ -109,7 +109,7 @@ class RunChanges(TypedDict, total=False):
     agent: str
     title: str
     subject: str
-    pull: int
+    pull: int | None
     worktree: str | None
     base_sha: str
     head_sha: str

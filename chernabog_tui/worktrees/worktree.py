@@ -233,9 +233,13 @@ def _save(clone: Clone, path: Path) -> str | None:
             commit = git("commit-tree", "--no-gpg-sign", "-p", commit, "-m", message, tree, env=env)
     elif git("for-each-ref", "--count=1", "--contains", commit, "refs/remotes"):
         return None
-    ref = f"refs/chernabog/saved/{path.name}/{commit[:10]}"
+    ref = saved_ref(path, commit)
     clone.git("update-ref", ref, commit)
     return ref
+
+
+def saved_ref(path: Path, commit: str) -> str:
+    return f"refs/chernabog/saved/{path.name}/{commit[:10]}"
 
 
 def _modified(git: Git) -> list[str]:

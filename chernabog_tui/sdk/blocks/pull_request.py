@@ -11,7 +11,7 @@ from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.github.stacks import stacked_on
 from chernabog_tui.policy import branches, memory
-from chernabog_tui.sdk import descriptions, hybrid, labels, outgoing
+from chernabog_tui.sdk import descriptions, hybrid, labels, last_pull, outgoing
 from chernabog_tui.sdk.answers import Change, Commit
 from chernabog_tui.sdk.blocks.stack import layer_below
 from chernabog_tui.sdk.own_issue import own_issues, reword_commits
@@ -97,13 +97,19 @@ async def open_pull_request(
     branch = branches.PREFIX + live.name
 
     async def find(step: Step) -> Pull | None:
-        login, every = (await live.user()).login, await (await live.github()).pulls_from(branch)
+        return await find_among(await (await live.github()).pulls_from(branch), step)
+
+    async def find_among(every: list[Pull], step: Step) -> Pull | None:
+        login = (await live.user()).login
         pulls = (pull for pull in every if same(pull.author, login))
         return next((p for p in pulls if p.is_open or marker(step.nonce) in p.body), None)
 
     async def send(step: Step) -> Pull:
-        if found := await find(step):
+        every = await (await live.github()).pulls_from(branch)
+        if found := await find_among(every, step):
             return found
+        if issue:
+            await last_pull.refuse_to_go_on(live, last_pull.ended(every))
         lower = await layer_below(live)
         if lower and lower.is_open:
             with tolerating(422):  # it has merged this moment, and its branch is gone

@@ -8,10 +8,10 @@ from chernabog_tui.engine.flow import Subject
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.errors import UserError
-from chernabog_tui.github.model import Pull
+from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.policy import branches, memory
 from chernabog_tui.policy.memory import Memory
-from chernabog_tui.sdk import hybrid, shell
+from chernabog_tui.sdk import hybrid, last_pull, shell
 from chernabog_tui.sdk.blocks.stack import layer_below
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.steps import StepKind
@@ -23,6 +23,8 @@ async def prepare_worktree(
     run: Run[Subject], *, read_only: bool = False, id: str = "prepare-worktree"
 ) -> Worktree:
     """The item's worktree, up to date and with `install` run. An issue's is on `auto/issue-<n>`.
+
+    If the issue's last pull request has ended, the branch starts again from the base.
 
     With `read_only`, a checkout of the pull request's head or the default branch, in which
     nothing is run.
@@ -53,6 +55,8 @@ async def prepare_worktree(
         nonlocal tree
         was_there = tree.path.exists()
         pushed = await _fetch(tree, pull, lower)
+        if last and not worked_here:
+            pushed = await last_pull.leave_behind(live, tree, last, pushed)
         # What an earlier run left unpushed is carried on only when a person asks for that.
         carried_on = live.record.by_hand or has_edits or await hybrid.is_hybrid(live)
         afresh = not step.resumed and not (pushed and carried_on)
@@ -78,6 +82,11 @@ async def prepare_worktree(
         return saved if worked_here and not read_only else None
 
     worked_here = live.record.worktree == str(tree.path)
+    last = None
+    if isinstance(live.subject, Issue) and not read_only and live.record.pull is None:
+        last = last_pull.ended(await (await live.github()).pulls_from(branch))
+    if worked_here:
+        await last_pull.refuse_to_go_on(live, last)
     if saved := await live.journal.step(id, do, str | None, replay=False):
         # The journal would replay as done what is no longer on the branch.
         ending = HandOver if live.record.pull is None else Superseded
