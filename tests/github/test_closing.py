@@ -1,5 +1,7 @@
 """Which issues a pull request closes, and keeping an agent's words from closing any other."""
 
+import time
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,7 +11,7 @@ from chernabog_tui.github.model import Project
 from chernabog_tui.github.stacks import number_below
 from chernabog_tui.policy.branches import closed_by
 from chernabog_tui.sdk import descriptions, outgoing
-from chernabog_tui.text import SIGNATURE, is_sealed
+from chernabog_tui.text import APPROVED_SIGNATURE, SIGNATURE, is_sealed
 from tests.support.facts import a_pull
 
 URL = "https://github.com/acme/app"
@@ -44,6 +46,19 @@ def test_every_spelling_that_github_honours_holds_the_issue(text):
 )
 def test_what_github_does_not_honour_holds_nothing(text):
     assert closes(body=text) == set()
+
+
+@pytest.mark.parametrize("piece", ["fix_", "fix [", "fix *", "fix_a/", "fix http://"])
+def test_a_long_description_of_near_misses_is_read_at_once(piece):
+    began = time.process_time()
+    assert closes(body=piece * 16_000) == set()
+    assert time.process_time() - began < 1
+
+
+def test_a_draft_that_a_person_confirmed_closes_what_it_says():
+    body = descriptions.compose(["Closes #1"], "Fixes #7", None)
+    assert closes(body=body) == {1, 7}
+    assert APPROVED_SIGNATURE in body
 
 
 def test_each_issue_needs_its_own_keyword():
