@@ -55,10 +55,16 @@ async def enroll(
     )
     say(f"Enrolled {enrolled.name}:")
     say_table((login, ", ".join(each)) for login, each in enrolled.personas.items())
+    for login in personas:
+        say(enrolment.whose_name(login, load_machine_config(home)))
     if created:
         say(f"Created the labels {', '.join(created)}.")
     obstacles = enrolment.merge_obstacles(rules, branch, (*enrolled.personas, *config.reviewers))
     say("\n".join(obstacles) or f"No rule of {branch} that this token can see would stop a merge.")
+    try:
+        say(enrolment.how_it_merges(rules, seen.project))
+    except UserError as error:
+        say(f"Nothing can be merged yet. {error}")
     if rules.checks:
         say(f"Each merge will wait for the required checks: {', '.join(sorted(rules.checks))}.")
     if why := missing(load_machine_config(home).agent(DEFAULT_AGENT), os.environ):

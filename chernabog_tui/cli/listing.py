@@ -66,7 +66,9 @@ def entry_hint(entry: Entry) -> str:
     """The commands that decide an entry, as they are to be typed."""
     if entry.kind is EntryKind.SESSION:
         return f"chernabog start {entry.item}  or  chernabog cancel {entry.run}"
-    feedback = entry.kind in (EntryKind.MERGE, EntryKind.REVIEW) or entry.editable is not None
+    feedback = entry.kind in (EntryKind.MERGE, EntryKind.REVIEW) or (
+        entry.editable is not None and entry.kind is not EntryKind.REVIEW_DRAFT
+    )
     options = {Decision.ANSWER: ' -m "…"', Decision.REJECT: ' -m "what to change"' * feedback}
     commands = [f"chernabog {d} {entry.id}{options.get(d, '')}" for d in entry.decisions]
     if entry.kind is EntryKind.PERMISSION:

@@ -249,3 +249,13 @@ def _keys_at(annotation: Any, location: Sequence[str | int]) -> Iterator[str]:
             yield from fields
         elif field := fields.get(str(location[0])):
             yield from _keys_at(field.annotation, location[1:])
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+
+def dump(data: object) -> str:
+    """For a person to edit: the keys keep their order, and a text of several lines stays so."""
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True)

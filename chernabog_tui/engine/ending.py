@@ -47,6 +47,8 @@ class HandOver(Ending):
 
     status = Status.NEEDS_HUMAN
     kind = EntryKind.HANDED_OVER
+    hint = ""
+    """What the person might do about it, in Markdown, for the inbox alone."""
 
     def __init__(self, reason: str, detail: str = "") -> None:
         super().__init__(reason)

@@ -72,6 +72,8 @@ class View:
     memory: Mapping[int, Mapping[str, str]]
     runs: Sequence[RunRecord]
     """Those that aren't settled."""
+    now: float
+    """By the wall clock, to compare with GitHub's times."""
     wanted: set[int] = field(default_factory=set)
 
     def details(self, number: int) -> Details:

@@ -127,11 +127,18 @@ async def follow_facts(
 
 
 async def note_stalled(
-    shared: Resources, view: View, entries: Collection[Entry], attended: Collection[int]
+    station: Station, view: View, entries: Collection[Entry], attended: Collection[int]
 ) -> None:
-    stalled = {entry.key: entry for entry in shared.policy.stalled(view, attended)}
+    """Keep the entries that belong to no run true to the facts."""
+    shared = station.shared
+    await shared.policy.on_unattended(station, view, attended)
+    due = {entry.key: entry for entry in shared.policy.stalled(view, attended)}
+    # Each push to its base makes GitHub think again, which is no news of a blocked pull request.
+    undecided = {p.number for p in view.facts.open_pulls if p.mergeable_state == "unknown"}
+    undecided -= {entry.item for entry in due.values()}
     for entry in entries:
-        if entry.kind is EntryKind.STALLED and stalled.pop(entry.key, None) is None:
+        stays = entry.kind is EntryKind.BLOCKED and entry.item in undecided
+        if entry.kind.is_notice and due.pop(entry.key, None) is None and not stays:
             await shared.store.inbox.close(entry.id, Decision.WITHDRAWN, "", shared.clock())
-    for new in stalled.values():
+    for new in due.values():
         await shared.store.inbox.add(new, shared.clock())

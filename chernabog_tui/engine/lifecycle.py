@@ -186,7 +186,7 @@ def _entry(run: LiveRun, ending: HandOver) -> NewEntry:
         body, comment = ending.detail, ending.comment
     else:
         where = f"`{record.recipe}` stopped" + (f" at `{record.step}`" if record.step else "")
-        parts = (f"{where}.", ending.reason, ending.detail and fenced(ending.detail))
+        parts = (f"{where}.", ending.reason, ending.hint, ending.detail and fenced(ending.detail))
         body, comment = "\n\n".join(filter(None, parts)), None
     title = f"{record.recipe}: {ending.reason}" if schedule_of(record.key) else ending.reason
     return NewEntry(

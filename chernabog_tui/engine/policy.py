@@ -9,8 +9,9 @@ from chernabog_tui.agents.turn import Tool
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.flow import Recipes, Subject, View, Work
-from chernabog_tui.github.model import Issue, Pull, Review
+from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.github.repository import Repository
+from chernabog_tui.store.board import ReviewView
 from chernabog_tui.store.commands import FileIssue, QueueIssue
 from chernabog_tui.store.inbox import Decision, Entry, NewEntry
 
@@ -47,9 +48,12 @@ class Policy:
     """What someone did on GitHub about an entry that an ended run left."""
 
     stalled: Callable[[View, Collection[int]], list[NewEntry]]
-    """Entries for the items that will never move, given those that something is seeing to."""
+    """Entries for the items that no run will move, given those that something is seeing to."""
 
-    reviews: Callable[[View, Pull], tuple[Review, ...]]
+    on_unattended: Callable[["Station", View, Collection[int]], Awaitable[None]]
+    """Moves on the items that need no recipe for that, given the same."""
+
+    reviews: Callable[[View, Pull], tuple[ReviewView, ...]]
 
     queue: Callable[[Repository, str, RepoConfig, QueueIssue | FileIssue], Awaitable[str]]
     """Queue an issue as a login, and say what was done."""

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from chernabog_tui.engine.flow import View
 from chernabog_tui.engine.station import Station
 from chernabog_tui.github.model import Issue, Pull
-from chernabog_tui.store.board import CheckView, ItemView, ReviewView
+from chernabog_tui.store.board import CheckView, ItemView
 
 
 class Publisher:
@@ -44,10 +44,7 @@ class Publisher:
             CheckView(name=check.name, state=check.state, summary=check.summary, url=check.url)
             for check in view.details(item.number).checks.results
         )
-        reviews = tuple(
-            ReviewView(author=r.author, state=r.state.lower().replace("_", " "), body=r.body)
-            for r in policy.reviews(view, item)
-        )
+        reviews = policy.reviews(view, item)
         state = "merged" if item.merged else shown.state
         return shown.model_copy(
             update={"is_pull": True, "state": state, "checks": checks, "reviews": reviews}

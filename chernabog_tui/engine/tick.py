@@ -25,7 +25,7 @@ from chernabog_tui.github.facts import Facts
 from chernabog_tui.github.model import Pull, same
 from chernabog_tui.github.poller import Poller
 from chernabog_tui.store.board import QueueRow, RepoView
-from chernabog_tui.store.inbox import Entry, EntryKind
+from chernabog_tui.store.inbox import Entry
 from chernabog_tui.store.runs import RunRecord, Status
 from chernabog_tui.worktrees.snapshot import snapshot_of
 
@@ -125,7 +125,7 @@ class Ticker:
         self._lately |= _numbers([each for each in queue if each.work.finishing])
         await self._launcher.launch_ready(station, view.runs)
         entries = await store.inbox.open(station.name)
-        await inbox.note_stalled(self._shared, view, entries, self._attended(view, queue, entries))
+        await inbox.note_stalled(station, view, entries, self._attended(view, queue, entries))
         await prune_worktrees(station, view)
         in_inbox = {entry.item for entry in entries} - {None}
         rows = [self._row(each) for each in queue if each.held]
@@ -226,7 +226,9 @@ class Ticker:
         runs = await store.runs.unsettled(station.name)
         while True:
             wanted = (self._watched & pulls) | {entry.item for entry in entries if entry.item}
-            view = View(facts, recipes.config, enrolment, memory, runs, wanted)
+            view = View(
+                facts, recipes.config, enrolment, memory, runs, self._shared.clock(), wanted
+            )
             found = triggers.ask_triggers(view, recipes)
             self._shared.policy.stalled(view, ())  # for the details that it will want
             self._wanted = view.wanted & facts.items.keys()
@@ -277,7 +279,7 @@ class Ticker:
             or triggers.holder_of(station, view, claim)
         }
         queued = _numbers([each for each in queue if each.held != triggers.DISENGAGED])
-        waiting = {e.item for e in entries if e.item and e.kind is not EntryKind.STALLED}
+        waiting = {e.item for e in entries if e.item and not e.kind.is_notice}
         return claimed | queued | waiting | view.facts.faults.keys()
 
     def _row(self, candidate: Candidate) -> QueueRow:

@@ -1,13 +1,29 @@
 """What is known of a repository at one moment."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from chernabog_tui.github.checks import Checks
-from chernabog_tui.github.model import Comment, Event, Issue, Project, Pull, Review, Rules, same
-from chernabog_tui.github.repository import Repository
+from chernabog_tui.github import graphql
+from chernabog_tui.github.checks import Check, Checks
+from chernabog_tui.github.model import (
+    Comment,
+    Event,
+    Issue,
+    LineComment,
+    Project,
+    Pull,
+    Review,
+    same,
+)
+from chernabog_tui.github.repository import Repository, tolerating
+from chernabog_tui.github.rules import Rules
 from chernabog_tui.github.stacks import Below, read_below
+
+LISTED_FILES = 3000
+"""GitHub lists no more of a pull request's files than this."""
+RECENT_SECONDS = 600
+"""For this long after a change, what GitHub says of it may be incomplete."""
 
 
 @dataclass(frozen=True)
@@ -21,8 +37,17 @@ class Details:
     below: Below | None = None
     comments: tuple[Comment, ...] = ()
     reviews: tuple[Review, ...] = ()
+    line_comments: tuple[LineComment, ...] = ()
     checks: Checks = Checks()  # noqa: RUF009 (it is frozen)
+    base_checks: tuple[Check, ...] = ()
+    """What has reported on its base, and so may be expected of it too."""
     rules: Rules = Rules()  # noqa: RUF009
+    paths: tuple[str, ...] = ()
+    """The files that it changes."""
+    open_threads: tuple[str, ...] = ()
+    """The path of each unresolved review thread. They are read only while a rule blocks it."""
+    unsigned_commits: tuple[str, ...] = ()
+    """Read only while a rule blocks it."""
     provisional: bool = False
     """They can change with no change to the item's `updated_at`, so each poll reads them again."""
 
@@ -34,6 +59,11 @@ class Details:
     def last(self, kind: str, name: str) -> Event | None:
         matching = (e for e in reversed(self.events) if e.kind == kind and same(e.name, name))
         return next(matching, None)
+
+    def labelling(self, name: str) -> Event | None:
+        """The event that put a label on, unless a later one took it off."""
+        on, off = self.last("labeled", name), self.last("unlabeled", name)
+        return on if on and not (off and off.id > on.id) else None
 
 
 @dataclass(frozen=True)
@@ -83,19 +113,55 @@ class Facts:
 
 
 async def read_details(github: Repository, item: Issue | Pull) -> Details:
-    events = await github.events(item.number)
     if isinstance(item, Issue):
-        return Details(
-            events,
+        details = Details(
+            await github.events(item.number),
             blocked_by=await github.blockers(item.number) if item.has_blockers else (),
             sub_issues=await github.sub_issues(item.number) if item.sub_issue_count else (),
             comments=await github.comments(item.number) if item.comment_count else (),
         )
+    else:
+        # What people do is read last, so that the least time passes between that and a merge.
+        details = replace(
+            await _read_merge_needs(github, item) if item.is_open else Details(),
+            checks=await github.checks(item.head),
+            events=await github.events(item.number),
+            line_comments=await github.line_comments(item.number),
+            reviews=await github.reviews(item.number),
+            comments=await github.comments(item.number),
+        )
+    events_lag = not all(details.labelling(name) for name in item.labels)
+    return replace(details, provisional=events_lag and _is_recent(github, item.updated_at))
+
+
+async def _read_merge_needs(github: Repository, pull: Pull) -> Details:
+    rules, is_blocked = await github.rules(pull.base), pull.mergeable_state == "blocked"
+    threads: list[graphql.Thread] = []
+    unsigned: list[str] = []
+    if is_blocked and await github.line_comments(pull.number):
+        with tolerating(403):  # they only explain a wait, and decide nothing
+            threads = await graphql.threads(github, pull.number)
+    if is_blocked and rules.signatures:
+        unsigned = await github.unsigned_commits(pull.number)
     return Details(
-        events,
-        comments=await github.comments(item.number),
-        reviews=await github.reviews(item.number),
-        checks=await github.checks(item.head),
-        rules=await github.rules(item.base),
-        below=await read_below(github, item) if item.is_open else None,
+        below=await read_below(github, pull),
+        base_checks=await _read_base_checks(github, pull.base),
+        rules=rules,
+        paths=tuple(await github.patches(pull.number)),
+        open_threads=tuple(thread.path for thread in threads if not thread.resolved),
+        unsigned_commits=tuple(unsigned),
     )
+
+
+async def _read_base_checks(github: Repository, name: str) -> tuple[Check, ...]:
+    """A commit that has just landed may lack its slower checks, which its parent has."""
+    if (base := await github.branch(name)) is None:
+        return ()
+    found = (await github.checks(base.head)).results
+    if base.parent and _is_recent(github, base.committed_at):
+        found += (await github.checks(base.parent)).results
+    return found
+
+
+def _is_recent(github: Repository, moment: float) -> bool:
+    return abs(github.connection.gateway.clock() - moment) < RECENT_SECONDS

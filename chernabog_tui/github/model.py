@@ -9,6 +9,10 @@ from pydantic import BaseModel, ConfigDict
 
 Json = Mapping[str, Any]
 
+MERGE_METHODS = ("squash", "merge", "rebase")
+"""In the order of preference."""
+RETARGETED = "base_ref_changed"
+
 
 class Fact(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -23,7 +27,11 @@ def _login(user: Json | None) -> str:
     return str(user["login"]) if user else "ghost"
 
 
-def _time(stamp: str) -> float:
+def _is_bot(user: Json | None) -> bool:
+    return user is not None and user.get("type") == "Bot"
+
+
+def timestamp(stamp: str) -> float:
     return datetime.fromisoformat(stamp).timestamp()
 
 
@@ -44,7 +52,7 @@ class Project(Fact):
     clone_url: str
     default_branch: str
     can_push: bool
-    merge_method: str
+    merge_methods: tuple[str, ...]
     open_items: int = 0
 
     @classmethod
@@ -52,6 +60,7 @@ class Project(Fact):
         allowed = {
             "squash": data.get("allow_squash_merge", True),
             "merge": data.get("allow_merge_commit", True),
+            "rebase": data.get("allow_rebase_merge", True),
         }
         return cls(
             name=data["full_name"],
@@ -59,7 +68,7 @@ class Project(Fact):
             clone_url=data["clone_url"],
             default_branch=data["default_branch"],
             can_push=data.get("permissions", {}).get("push", False),
-            merge_method=next((method for method, ok in allowed.items() if ok), "rebase"),
+            merge_methods=tuple(method for method in MERGE_METHODS if allowed[method]),
             open_items=data["open_issues_count"],
         )
 
@@ -71,25 +80,40 @@ class Remark(Fact):
     author: str
     at: float
     by_writer: bool = False
+    by_bot: bool = False
+    """Its author is a GitHub App."""
 
 
 class Event(Remark):
     kind: str
-    """`labeled`, `unlabeled` or `review_requested`."""
+    """`labeled`, `unlabeled`, `review_requested`, `base_ref_changed`, or a merge queue's."""
     name: str
     """The label, or the reviewer's login."""
 
     @classmethod
     def read(cls, data: Json) -> Self | None:
-        if data["event"] in ("labeled", "unlabeled"):
-            name, author = data["label"]["name"], data["actor"]
-        elif data["event"] == "review_requested" and data.get("requested_reviewer"):
+        kind, name, author = data["event"], "", data["actor"]
+        if kind in ("labeled", "unlabeled"):
+            name = data["label"]["name"]
+        elif kind == "review_requested" and data.get("requested_reviewer"):
             name = _login(data["requested_reviewer"])
-            author = data.get("review_requester") or data["actor"]
-        else:
+            author = data.get("review_requester") or author
+        elif kind in (RETARGETED, "automatic_base_change_succeeded"):
+            kind = RETARGETED
+        elif kind not in ("added_to_merge_queue", "removed_from_merge_queue"):
             return None
-        at = _time(data["created_at"])
-        return cls(id=data["id"], author=_login(author), at=at, kind=data["event"], name=name)
+        at = timestamp(data["created_at"])
+        return cls(id=data["id"], author=_login(author), at=at, kind=kind, name=name)
+
+
+def _comment(data: Json) -> dict[str, Any]:
+    return {
+        "id": data["id"],
+        "author": _login(data["user"]),
+        "by_bot": _is_bot(data["user"]),
+        "at": timestamp(data["created_at"]),
+        "body": data.get("body") or "",
+    }
 
 
 class Comment(Remark):
@@ -97,8 +121,46 @@ class Comment(Remark):
 
     @classmethod
     def read(cls, data: Json) -> Self:
-        at = _time(data["created_at"])
-        return cls(id=data["id"], author=_login(data["user"]), at=at, body=data.get("body") or "")
+        return cls(**_comment(data))
+
+
+class LineComment(Comment):
+    """A comment on some lines of a pull request's diff, or on a whole file."""
+
+    path: str
+    line: int | None = None
+    start_line: int | None = None
+    outdated: bool = False
+    """Those lines have changed since, so the numbers are those of `head`."""
+    head: str = ""
+    """The commit that it was made on."""
+    review: int | None = None
+    reply_to: int | None = None
+
+    @property
+    def thread(self) -> int:
+        """The id of the first comment in its thread."""
+        return self.reply_to or self.id
+
+    @property
+    def place(self) -> str:
+        lines = "-".join(str(n) for n in dict.fromkeys((self.start_line, self.line)) if n)
+        return f"{self.path}:{lines}" if lines else self.path
+
+    @classmethod
+    def read(cls, data: Json) -> Self:
+        outdated = data.get("line") is None and data.get("original_line") is not None
+        prefix = "original_" if outdated else ""
+        return cls(
+            **_comment(data),
+            path=data["path"],
+            line=data.get(f"{prefix}line"),
+            start_line=data.get(f"{prefix}start_line"),
+            outdated=outdated,
+            head=data["original_commit_id"],
+            review=data["pull_request_review_id"],
+            reply_to=data.get("in_reply_to_id"),
+        )
 
 
 class ReviewState(StrEnum):
@@ -120,7 +182,8 @@ class Review(Remark):
         return cls(
             id=data["id"],
             author=_login(data["user"]),
-            at=_time(data["submitted_at"]),
+            by_bot=_is_bot(data["user"]),
+            at=timestamp(data["submitted_at"]),
             state=data["state"],
             head=data["commit_id"] or "",
             body=data["body"] or "",
@@ -153,8 +216,8 @@ def _item(data: Json) -> dict[str, Any]:
         "labels": [label["name"] for label in data["labels"]],
         "url": data["html_url"],
         "is_open": data["state"] == "open",
-        "updated_at": _time(data["updated_at"]),
-        "closed_at": data["closed_at"] and _time(data["closed_at"]),
+        "updated_at": timestamp(data["updated_at"]),
+        "closed_at": data["closed_at"] and timestamp(data["closed_at"]),
     }
 
 
@@ -199,6 +262,11 @@ class Pull(Item):
     mergeable_state: str
     requested: tuple[str, ...]
     """The logins whose review is asked for."""
+    teams: tuple[str, ...] = ()
+    """The teams whose review is asked for, as `org/team`."""
+    node_id: str = ""
+    """What GraphQL takes, in place of its number."""
+    created_at: float = 0
     merge_commit: str | None = None
     """What its merge put on its base."""
 
@@ -209,6 +277,7 @@ class Pull(Item):
     @classmethod
     def read(cls, data: Json) -> Self:
         head, base = data["head"], data["base"]
+        owner = base["repo"]["owner"]["login"]
         return cls(
             **_item(data),
             head=head["sha"],
@@ -219,19 +288,14 @@ class Pull(Item):
             merged=bool(data["merged_at"]),
             mergeable_state=data.get("mergeable_state", "unknown"),
             requested=tuple(_login(user) for user in data.get("requested_reviewers") or ()),
+            teams=tuple(f"{owner}/{team['slug']}" for team in data.get("requested_teams") or ()),
+            node_id=data["node_id"],
+            created_at=timestamp(data["created_at"]),
             merge_commit=data.get("merge_commit_sha") if data["merged_at"] else None,
         )
 
 
-class Rules(Fact):
-    """What a branch asks of a pull request, as far as a token may see."""
-
-    checks: frozenset[str] = frozenset()
-    approvals: int = 0
-    merge_queue: bool = False
-
-
-class LineComment(Fact):
+class NewLineComment(Fact):
     path: str
     line: int
     body: str

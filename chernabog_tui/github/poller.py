@@ -202,11 +202,17 @@ class Poller:
         self._tips[number] = tip
 
     async def _differs(self, github: Repository, pull: Pull, known: Details) -> bool:
-        """Whether the layer below a pull request has changed, or its CI."""
+        """Whether the layer below a pull request has changed, its CI, or what blocks it."""
         if known.below and (now := self._index.items.get(known.below.pull.number)):
             was = known.below.pull
             if now.is_open != was.is_open or now.updated_at > was.updated_at:
                 return True
+        # A thread that is resolved, or a check that can't be read, shows only in its state.
+        is_opaque = pull.mergeable_state == "blocked" or (
+            pull.mergeable_state == "unstable" and bool(known.checks.unreadable)
+        )
+        if is_opaque and await github.pull(pull.number) != pull:
+            return True
         return await github.checks(pull.head) != known.checks
 
     async def _follow_pulls(self, github: Repository, detailed: Collection[int]) -> None:

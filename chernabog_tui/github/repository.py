@@ -21,16 +21,18 @@ from chernabog_tui.github.model import (
     Issue,
     Json,
     LineComment,
+    NewLineComment,
     Project,
     Pull,
     Remark,
     Review,
-    Rules,
 )
+from chernabog_tui.github.rules import Branch, Rules
 
 R = TypeVar("R", bound=Remark)
 
 PERMISSION_SECONDS = 600
+_WRITERS = ("admin", "maintain", "write")
 ALL = f"per_page={PAGE_SIZE}"
 _TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
 
@@ -105,24 +107,18 @@ class Repository:
             path = f"{self.path}/git/refs/heads/{quote(branch)}"
             await self.connection.write_idempotent("DELETE", path)
 
+    async def branch(self, name: str) -> Branch | None:
+        with tolerating(404):  # the base of a stacked pull request is deleted once it has merged
+            return await self.connection.get(f"{self.path}/branches/{quote(name)}", Branch.read)
+        return None
+
     async def rules(self, branch: str) -> Rules:
         """Rulesets, and the required checks of classic protection."""
         rules: list[Json] = []
         with tolerating(403, 404):  # not every plan or server has rulesets
             path = f"{self.path}/rules/branches/{quote(branch)}?{ALL}"
-            rules = await self.connection.every(path, dict)
-        checks: set[str] = set()
-        with tolerating(404):  # the base of a stacked pull request is deleted once it has merged
-            path = f"{self.path}/branches/{quote(branch)}"
-            checks.update(await self.connection.get(path, _classic_checks))
-        settings = [rule.get("parameters", {}) for rule in rules]
-        for setting in settings:
-            checks.update(check["context"] for check in setting.get("required_status_checks", ()))
-        return Rules(
-            checks=frozenset(checks),
-            approvals=max([0, *(s.get("required_approving_review_count", 0) for s in settings)]),
-            merge_queue=any(rule["type"] == "merge_queue" for rule in rules),
-        )
+            rules = await self.connection.every(path, dict, refusal="rulesets")
+        return Rules.read(rules, await self.branch(branch))
 
     async def is_writer(self, login: str) -> bool:
         now = self.connection.gateway.steady()
@@ -131,8 +127,7 @@ class Repository:
             writes = False
             with tolerating(404):
                 path = f"{self.path}/collaborators/{_segment(login)}/permission"
-                level = await self.connection.get(path, lambda data: str(data["permission"]))
-                writes = level in ("admin", "write")
+                writes = await self.connection.get(path, _can_write)
             self._writers[login] = writes, now + PERMISSION_SECONDS
         return writes
 
@@ -256,24 +251,30 @@ class Repository:
         return patches
 
     async def request_review(self, number: int, login: str) -> None:
+        """Ask a login, or a team as `org/team`."""
+        _, is_team, slug = login.partition("/")
+        fields = {"team_reviewers": [slug]} if is_team else {"reviewers": [login]}
         path = f"{self.path}/pulls/{number}/requested_reviewers"
-        await self.connection.write("POST", path, {"reviewers": [login]})
+        await self.connection.write("POST", path, fields)
 
     async def reviews(self, number: int) -> tuple[Review, ...]:
         path = f"{self.path}/pulls/{number}/reviews?{ALL}"
         return await self._with_standing(await self.connection.every(path, Review.read))
 
-    async def line_comments(self, number: int, review: int) -> list[LineComment]:
-        def read(data: Json) -> tuple[int, LineComment]:
-            line = data.get("line") or data.get("original_line") or 1
-            comment = LineComment(path=data["path"], line=line, body=data["body"])
-            return data["pull_request_review_id"], comment
+    async def line_comments(self, number: int) -> tuple[LineComment, ...]:
+        path = f"{self.path}/pulls/{number}/comments?{ALL}"
+        return await self._with_standing(await self.connection.every(path, LineComment.read))
 
-        every = await self.connection.every(f"{self.path}/pulls/{number}/comments?{ALL}", read)
-        return [comment for part_of, comment in every if part_of == review]
+    async def unsigned_commits(self, number: int) -> list[str]:
+        """Those of a pull request whose signature GitHub has not verified."""
+
+        def read(data: Json) -> str | None:
+            return None if data["commit"]["verification"]["verified"] else str(data["sha"])
+
+        return await self.connection.every(f"{self.path}/pulls/{number}/commits?{ALL}", read)
 
     async def create_review(
-        self, pull: Pull, event: str, body: str, comments: Sequence[LineComment]
+        self, pull: Pull, event: str, body: str, comments: Sequence[NewLineComment]
     ) -> int:
         fields = {
             "commit_id": pull.head,
@@ -306,6 +307,8 @@ class Repository:
         await self.connection.write("POST", path)
 
 
-def _classic_checks(branch: Json) -> list[str]:
-    required = branch.get("protection", {}).get("required_status_checks", {})
-    return [] if required.get("enforcement_level") == "off" else required.get("contexts", [])
+def _can_write(data: Json) -> bool:
+    level = data["permission"]
+    if level not in (*_WRITERS, "triage", "read", "none"):
+        raise ValueError(f"`{level}` is no permission that Chernabog knows")
+    return level in _WRITERS

@@ -1,12 +1,9 @@
 """What an action node can do on GitHub, through the SDK's blocks and under their rules."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from pydantic import JsonValue
 
-from chernabog_tui.engine.ending import HandOver
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.write import write
@@ -15,29 +12,20 @@ from chernabog_tui.github.model import Pull
 from chernabog_tui.graphs import data
 from chernabog_tui.graphs.walk import Inputs
 from chernabog_tui.policy import branches
-from chernabog_tui.policy.moves import SITUATIONS
 from chernabog_tui.sdk import (
     Change,
-    Move,
     Run,
     Session,
     Worktree,
     local_gate,
-    merge,
-    next_move,
     open_pull_request,
     push,
-    wait_for_ci,
-    wait_for_leave_to_merge,
-    wait_for_review,
 )
-from chernabog_tui.sdk.blocks.reading import read_standing
-from chernabog_tui.sdk.blocks.request import ask_of
 
 
 async def create_pr(run: Run[Any], step: Step, tree: Worktree, inputs: Inputs) -> JsonValue:
     """The local gate, a push, and a pull request in the words of the inputs."""
-    await local_gate(run, _author(run) or Session(run._live, "author", tree))
+    await local_gate(run, author_of(run) or Session(run._live, "author", tree))
     await push(run, tree)
     title, summary, body = (
         data.as_markdown(data.field(inputs, name)) for name in ("title", "summary", "body")
@@ -46,32 +34,13 @@ async def create_pr(run: Run[Any], step: Step, tree: Worktree, inputs: Inputs) -
     change = Change(status="done", summary=summary, title=title, body=body)
     pull = await open_pull_request(run, change)
     step.summary = f"#{pull.number} {pull.title}"
-    return _about(pull)
-
-
-async def merge_pr(run: Run[Any], step: Step) -> JsonValue:
-    """The run has the claim, so no reviewing recipe can come: what is lacking is a person's."""
-    live = run._live
-    await wait_for_ci(run, await _open_pull(live, "find"), fixer=_author(run))
-    pull = await _open_pull(live, "find-head")
-    with _as_subject(live, pull):
-        if await next_move(run) in (Move.REQUEST_REVIEW, Move.WAIT_FOR_REVIEW):
-            await live.journal.step("ask", lambda ask: ask_of(live, ask, pull, [None]), None)
-            await wait_for_review(run)
-        if await next_move(run, id="last-move") is Move.MERGE:
-            await wait_for_leave_to_merge(run)
-        if not await merge(run):
-            _, standing = await read_standing(live)
-            why = SITUATIONS.get(standing.move, f"is {standing.held}")
-            raise HandOver(f"#{pull.number} was not merged. It {why}.")
-    step.summary = f"merged #{pull.number}"
-    return _about(pull)
+    return about(pull)
 
 
 async def close_pr(run: Run[Any], step: Step) -> JsonValue:
-    pull = await _open_pull(run._live, "find")
+    pull = await open_pull(run._live, "find")
     await _close(run._live, step, pull.number)
-    return _about(pull)
+    return about(pull)
 
 
 async def close_issue(run: Run[Any], step: Step) -> JsonValue:
@@ -80,15 +49,15 @@ async def close_issue(run: Run[Any], step: Step) -> JsonValue:
     return {"number": number}
 
 
-def _author(run: Run[Any]) -> Session | None:
+def author_of(run: Run[Any]) -> Session | None:
     return run._sessions[-1] if run._sessions else None
 
 
-def _about(pull: Pull) -> JsonValue:
+def about(pull: Pull) -> JsonValue:
     return {"number": pull.number, "url": pull.url, "branch": pull.branch}
 
 
-async def _open_pull(live: LiveRun, name: str) -> Pull:
+async def open_pull(live: LiveRun, name: str) -> Pull:
     branch = branches.PREFIX + live.name
 
     async def find(_: Step) -> Pull:
@@ -100,16 +69,6 @@ async def _open_pull(live: LiveRun, name: str) -> Pull:
         raise UserError(f"{branch} has no open pull request. Put a `create_pr` before this node.")
 
     return await live.journal.step(name, find, Pull)
-
-
-@contextmanager
-def _as_subject(live: LiveRun, pull: Pull) -> Iterator[None]:
-    """The blocks that review and merge act on the run's subject."""
-    subject, live.subject = live.subject, pull
-    try:
-        yield
-    finally:
-        live.subject = subject
 
 
 async def _close(live: LiveRun, step: Step, number: int) -> None:

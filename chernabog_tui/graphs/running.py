@@ -14,7 +14,7 @@ from chernabog_tui.engine import wait
 from chernabog_tui.engine.ending import Cancelled, HandOver
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
-from chernabog_tui.graphs import actions, data, triggers
+from chernabog_tui.graphs import actions, data, merging, triggers
 from chernabog_tui.graphs.asking import NodeSession, follows_a_change, pick_port
 from chernabog_tui.graphs.model import Graph, Node
 from chernabog_tui.graphs.nodes import (
@@ -198,7 +198,7 @@ class GraphRun:
                 assert self._tree is not None
                 return await actions.create_pr(self._run, step, self._tree, inputs)
             case Action.MERGE_PR:
-                return await actions.merge_pr(self._run, step)
+                return await merging.merge_pr(self._run, step)
             case Action.CLOSE_PR:
                 return await actions.close_pr(self._run, step)
             case Action.CLOSE_ISSUE:

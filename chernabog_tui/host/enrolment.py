@@ -5,10 +5,16 @@ from pathlib import Path
 
 from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
-from chernabog_tui.config.machine import Enrolment, load_machine_config, set_enrolment
+from chernabog_tui.config.machine import (
+    Enrolment,
+    MachineConfig,
+    load_machine_config,
+    set_enrolment,
+)
 from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.errors import UserError
-from chernabog_tui.github.model import Rules, same
+from chernabog_tui.github.model import Project, same
+from chernabog_tui.github.rules import Rules
 from chernabog_tui.text import plural
 
 
@@ -58,16 +64,63 @@ def unenroll(home: Home, repo: str) -> None:
 
 
 def merge_obstacles(rules: Rules, branch: str, logins: Iterable[str]) -> list[str]:
-    """What in a branch's rules would stop a merge, given the personas and reviewers."""
-    obstacles, others = [], len(set(logins)) - 1
-    if rules.approvals > min(others, 1):
-        obstacles.append(
-            f"{branch} requires {plural(rules.approvals, 'approving review')} from someone other "
-            "than the author, so a person will have to approve on GitHub."
-        )
+    """The rules of a branch that a person must see to, given the personas and reviewers."""
+    is_solo = len({login.casefold() for login in logins}) < 2
+    approvals = plural(rules.approvals, "approving review")
+    obstacles = (
+        (
+            rules.approvals > (0 if is_solo else 1),
+            f"{approvals} from someone other than the author, so a person will have to approve on "
+            "GitHub",
+        ),
+        (
+            rules.code_owners,
+            "a code owner's approval, so a merge waits in the inbox until an owner has approved",
+        ),
+        (
+            rules.last_push_approval,
+            "an approval of the last push from someone other than its pusher, so each push needs "
+            "a new approval on GitHub",
+        ),
+        (
+            rules.resolved_threads,
+            "review threads to be resolved. The reviewing agent resolves its own, and a merge "
+            "waits in the inbox for the others",
+        ),
+        (
+            rules.signatures,
+            "signed commits. A merge waits in the inbox while a commit is unsigned, as those of "
+            "the engine are",
+        ),
+        *(
+            (True, f"its rule `{name}` to be met, and a merge waits for it")
+            for name in rules.others
+        ),
+    )
+    return [f"{branch} requires {what}." for applies, what in obstacles if applies]
+
+
+def how_it_merges(rules: Rules, project: Project) -> str:
+    """Raises `UserError` if the repo and the default branch's rules agree on no method."""
+    branch = project.default_branch
     if rules.merge_queue:
-        obstacles.append(f"{branch} merges through a merge queue, so a person will have to merge.")
-    return obstacles
+        return f"Pull requests into {branch} go through its merge queue."
+    if method := rules.method_among(project.merge_methods):
+        return f"Pull requests into {branch} are merged with the `{method}` method."
+    raise UserError(
+        f"The repo allows merging by {', '.join(project.merge_methods)}, and the rules of {branch} "
+        "allow none of those. Allow one method in both."
+    )
+
+
+def whose_name(login: str, config: MachineConfig) -> str:
+    if login.casefold() in config.bots:
+        return f"{login} is a machine account, so its reviews are posted without asking."
+    return (
+        f"Agents' posts as {login} say that an agent wrote them, and reviews of other people's "
+        f"pull requests wait in the inbox as drafts. For a machine account, set "
+        f"`personas.{login}.bot: true`."
+    )
 
 
 def self_starting(recipes: Recipes) -> list[str]:

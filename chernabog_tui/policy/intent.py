@@ -7,7 +7,7 @@ from chernabog_tui.github.model import Event, Item, same
 
 def applied(item: Item, details: Details, *names: str) -> Event | None:
     """How one of these labels came to be on the item: by a writer if any did, and the latest."""
-    events = (details.last("labeled", name) for name in names if item.has_label(name))
+    events = (details.labelling(name) for name in names if item.has_label(name))
     return max(filter(None, events), key=lambda event: (event.by_writer, event.id), default=None)
 
 

@@ -12,7 +12,7 @@ from chernabog_tui.sdk.blocks.ci import wait_for_ci
 from chernabog_tui.sdk.blocks.claim import claim
 from chernabog_tui.sdk.blocks.comment import ask_for_clarification, comment
 from chernabog_tui.sdk.blocks.epic import close_issue, post_status, start_task, wait_for_change
-from chernabog_tui.sdk.blocks.feedback import ask_again, read_feedback
+from chernabog_tui.sdk.blocks.feedback import ask_again, read_feedback, set_aside
 from chernabog_tui.sdk.blocks.local_gate import local_gate
 from chernabog_tui.sdk.blocks.merge import merge, next_move, wait_for_leave_to_merge
 from chernabog_tui.sdk.blocks.pairing import work_with_person
@@ -71,6 +71,7 @@ __all__ = [
     "read_feedback",
     "request_review",
     "retarget",
+    "set_aside",
     "start_task",
     "wait_for_change",
     "wait_for_ci",

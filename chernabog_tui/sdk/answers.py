@@ -68,9 +68,11 @@ class Verdict(Answer):
 
 
 class Stance(Answer):
-    """Whether to act on a review."""
+    """Whether to act on a review or a comment."""
 
-    status: Literal["address", "decline"]
+    status: Literal["address", "decline", "nothing-asked"] = Field(
+        description="With nothing-asked, nothing is posted, and a person decides on the merge."
+    )
     reasons: str = Field(min_length=1, description="Why. If you decline, the reviewer reads this.")
 
 

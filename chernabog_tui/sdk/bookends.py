@@ -9,9 +9,12 @@ from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.policy import intent
 from chernabog_tui.policy.memory import Memory
 from chernabog_tui.sdk import labels
+from chernabog_tui.sdk.blocks import merge_queue
 from chernabog_tui.sdk.blocks.comment import post
 from chernabog_tui.sdk.blocks.person import WAIT_FOR_REVIEW
+from chernabog_tui.sdk.blocks.reading import is_persons_login
 from chernabog_tui.sdk.definition import stamp
+from chernabog_tui.sdk.repo import is_own_here
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import Claimed, Status
 
@@ -57,6 +60,8 @@ async def on_ending(run: LiveRun) -> None:
     handed_over = record.status is Status.NEEDS_HUMAN and not asked
     # Left unlabelled, the pull request of a cancelled run would be taken up by the next recipe.
     parked = record.status is Status.CANCELLED and record.pull is not None
+    is_guest = await _is_guest(run)
+    parked = parked and not is_guest
 
     async def relabel(_: Step) -> None:
         github = await run.github()
@@ -67,14 +72,24 @@ async def on_ending(run: LiveRun) -> None:
             await labels.take_off(github, item, *stale)
 
     with tolerating(404, 410):  # the item was deleted
+        if record.pull and run.journal.has(merge_queue.STEP) and not record.status.succeeded:
+            await merge_queue.leave(run, record.pull)
         if run.numbers and (stale or handed_over or parked):
             await run.journal.step("relabel", relabel, None)
-        if run.numbers and handed_over:
+        if run.numbers and handed_over and not is_guest:
             await post(run, "hand-over", run.numbers[-1], _hand_over_text(run))
 
 
 async def on_unanswered(github: Repository, config: RepoConfig, number: int) -> None:
     await github.remove_label(number, config.labels.needs_clarification)
+
+
+async def _is_guest(run: LiveRun) -> bool:
+    """Whether it works on someone else's pull request under a person's login."""
+    if not isinstance(pull := run.subject, Pull):
+        return False
+    is_own = is_own_here(pull, Memory(await run.recall(pull.number)), run.station.enrolment)
+    return not is_own and is_persons_login(run, (await run.user()).login)
 
 
 async def _is_last_owner(run: LiveRun) -> bool:

@@ -6,15 +6,19 @@ from typing import Any
 
 from chernabog_tui.engine.flow import subject_of
 from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.github.facts import Details
 from chernabog_tui.github.markdown import without_comments
-from chernabog_tui.github.model import Issue, Item, Pull
+from chernabog_tui.github.model import Issue, Item, LineComment, Pull
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.policy import branches, memory
+from chernabog_tui.policy.feedback import Post, advice
 from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.reviews import is_advice
 from chernabog_tui.sdk import last_pull
 from chernabog_tui.text import clean, fenced, is_sealed, one_line, without_signature
 from chernabog_tui.worktrees.worktree import Worktree
 
+MAX_ADVICE = 50
 _TAGS = re.compile(r"[\U000e0000-\U000e007f]")
 
 
@@ -84,6 +88,7 @@ async def context(run: LiveRun, tree: Worktree | None) -> dict[str, Any]:
         "epic": quote(await _epic_of(run, issue) if isinstance(issue, Issue) else None),
         "comments": [each for number in run.numbers for each in await _comments(run, number)],
         "last_pull": await _last_pull(run) if issue and not record.pull else None,
+        "advice": await _advice(run, record.pull) if record.pull else [],
         "attempt": record.attempt,
         "note": record.note and as_data(record.note),
         "earlier_notes": [as_data(a.note) for a in attempts if a.note and a.id < record.id],
@@ -123,6 +128,24 @@ async def _said_on(run: LiveRun, pull: int) -> list[QuotedComment]:
     said += (("A maintainer, in the inbox", each.body) for each in known.verdicts if each.id < 0)
     quoted = (QuotedComment(who, as_data(body)) for who, body in said if visible(body).strip())
     return [*await _comments(run, pull), *quoted]
+
+
+async def _advice(run: LiveRun, number: int) -> list[QuotedComment]:
+    """What the bots in `reviewBots` have said on a pull request."""
+    if not run.config.review_bots:
+        return []
+    github = await run.github()
+    details = Details(
+        comments=await github.comments(number),
+        reviews=await github.reviews(number),
+        line_comments=await github.line_comments(number),
+    )
+
+    def text(post: Post) -> str:
+        return f"{post.place}: {post.body}" if isinstance(post, LineComment) else post.body
+
+    posts = [post for post in advice(details, run.config) if is_advice(post, run.config)]
+    return [QuotedComment(post.author, as_data(text(post))) for post in posts[-MAX_ADVICE:]]
 
 
 async def _epic_of(run: LiveRun, task: Issue) -> Issue | None:

@@ -3,25 +3,48 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.flow import View
 from chernabog_tui.github.model import Issue, Pull, same
-from chernabog_tui.policy import branches, intent
+from chernabog_tui.policy import branches, holds, intent, memory
 from chernabog_tui.policy.ci import Ci
 from chernabog_tui.policy.memory import Memory
-from chernabog_tui.policy.moves import SITUATIONS, Move, Standing, standing_of
-from chernabog_tui.policy.objections import decisive_reviews, unaddressed
+from chernabog_tui.policy.merge import MergeDecision, PullFacts, cause_of, decide, open_concerns
+from chernabog_tui.policy.moves import Move
+from chernabog_tui.policy.reviews import decisive_reviews
 from chernabog_tui.store.runs import Claimed, Status
+from chernabog_tui.text import fingerprint
+
+REVIEW_RECIPE = "review"
+_BEFORE_REVIEW = (
+    Move.RESTACK,
+    Move.RESOLVE_CONFLICTS,
+    Move.ADDRESS_REVIEW,
+    Move.WAIT_FOR_CI,
+    Move.FIX_CI,
+)
 
 
 def memory_in(view: View, number: int) -> Memory:
     return Memory(view.memory.get(number, {}))
 
 
-def standing_in(view: View, pull: Pull) -> Standing:
+def personas_of(enrolment: Enrolment | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """All of this machine's personas in a repo, and those of them that review."""
+    flows = enrolment.personas if enrolment else {}
+    return tuple(flows), tuple(login for login in flows if REVIEW_RECIPE in flows[login])
+
+
+def is_own_here(pull: Pull, known: Memory, enrolment: Enrolment | None) -> bool:
+    return any(branches.is_own(pull, known, login) for login in personas_of(enrolment)[0])
+
+
+def facts_in(view: View, pull: Pull) -> PullFacts:
     details, known = view.details(pull.number), memory_in(view, pull.number)
     issue = view.facts.items.get(branches.issue_of(pull) or 0)
-    return standing_of(pull, details, known, view.config, issue)
+    personas = personas_of(view.enrolment)
+    return PullFacts(pull, details, known, view.config, issue, view.now, *personas)
 
 
 class Repo:
@@ -64,16 +87,14 @@ class Repo:
         """The pull requests on which this persona's review is asked for."""
 
         def reviewers(pull: Pull) -> tuple[str, ...]:
-            own = self.is_own(pull)
-            return standing_in(self._view, pull).reviewers if own else pull.requested
+            return (*pull.requested, *(self._decide(pull).awaited if self.is_own(pull) else ()))
 
         return [p for p in self._pulls if any(same(r, self.persona) for r in reviewers(p))]
 
     def has_reviewed(self, pull: Pull) -> bool:
         """Whether this persona has ever approved it or requested changes."""
-        decisive = decisive_reviews(
-            self._view.details(pull.number), memory_in(self._view, pull.number)
-        )
+        details, known = self._view.details(pull.number), memory_in(self._view, pull.number)
+        decisive = decisive_reviews(details, known, self.config)
         return any(same(review.author, self.persona) for review in decisive)
 
     def pulls_under_way(self) -> int:
@@ -88,23 +109,29 @@ class Repo:
         }
         return len(opened | coming)
 
+    def _decide(self, pull: Pull) -> MergeDecision:
+        return decide(facts_in(self._view, pull))
+
     def next_move(self, pull: Pull) -> Move:
-        return standing_in(self._view, pull).move
+        return self._decide(pull).move
 
     def move_key(self, pull: Pull) -> str:
         """A key for its next move, which changes when the cause of that move does."""
-        move, details = self.next_move(pull), self._view.details(pull.number)
-        key = branches.work_for(pull).key
+        facts = facts_in(self._view, pull)
+        move, details = decide(facts).move, facts.details
+        key = f"{branches.work_for(pull).key}-{move}"
         match move:
             case Move.ADDRESS_REVIEW:
-                latest = unaddressed(pull, details, memory_in(self._view, pull.number))[-1]
-                return f"pr-{pull.number}-review-{latest.id}"
+                latest = facts.feedback.unanswered[-1]
+                was_edited = facts.known.get(memory.addressed(latest.id))
+                edit = f"-{fingerprint(latest.body)}" if was_edited else ""
+                return f"pr-{pull.number}-review-{latest.id}{edit}"
             case Move.WAIT_FOR_CI | Move.FIX_CI:
-                return f"{key}-{move}-{max((c.id for c in details.checks.results), default=0)}"
+                return f"{key}-{max((c.id for c in details.checks.results), default=0)}"
             case Move.RESTACK if details.below:
-                return f"{key}-{move}-{details.below.tip[:12]}"
+                return f"{key}-{details.below.tip[:12]}"
             case _:
-                return f"{key}-{move}"
+                return f"{key}-{cause}" if (cause := cause_of(facts)) else key
 
     def why_issue_waits(self, issue: Issue) -> str:
         """What stands in the way of implementing or planning it, if anything does."""
@@ -147,45 +174,53 @@ class Repo:
 
     def why_pull_rests(self, pull: Pull) -> str:
         """Why no persona here has a move on it, if none has."""
-        standing = standing_in(self._view, pull)
-        personas = self._view.enrolment.personas
-        ours = any(same(login, persona) for login in standing.reviewers for persona in personas)
-        if standing.move is Move.REVIEW and not ours:
-            return f"waits for {standing.reviewers[0]}'s review"
-        if standing.move is Move.WAIT_FOR_LAYER:
-            return f"waits for #{standing.open_below} to merge"
-        if standing.move is Move.RESTACK and (below := self._view.details(pull.number).below):
-            claim = branches.work_for(below.pull).claim
-            if any(run.claim == claim and run.claimed is Claimed.YES for run in self._view.runs):
-                return f"waits for the work on #{below.pull.number}"
-        if standing.move is Move.UPDATE and (first := self._first_to_merge) is not pull:
-            return f"waits for #{first.number} to merge"
-        return standing.held
+        decision, personas = self._decide(pull), self._view.enrolment.personas
+        match decision.move:
+            case Move.NONE:
+                return self._why_held(pull)
+            case Move.REVIEW:
+                ours = any(same(login, each) for login in decision.awaited for each in personas)
+                return "" if ours else decision.reason
+            case Move.WAIT_FOR_LAYER | Move.WAIT_FOR_GITHUB:
+                return decision.reason
+            case Move.RESTACK if below := self._view.details(pull.number).below:
+                claim, runs = branches.work_for(below.pull).claim, self._view.runs
+                if any(run.claim == claim and run.claimed is Claimed.YES for run in runs):
+                    return f"waits for the work on #{below.pull.number}"
+            case Move.UPDATE if (first := self._first_to_merge).number != pull.number:
+                return f"waits for #{first.number} to merge"
+        return ""
+
+    def _why_held(self, pull: Pull) -> str:
+        facts = facts_in(self._view, pull)
+        return holds.why_held(pull, facts.details, facts.known, facts.config, facts.issue)
 
     @cached_property
     def _first_to_merge(self) -> Pull:
         """Each merge puts all others behind, so only one at a time is brought up to date."""
-        standings = {pull: standing_in(self._view, pull) for pull in self.own_pulls()}
-        ready = (
-            pull
-            for pull, it in standings.items()
-            if it.approved
-            and it.may_merge
-            and it.move in (Move.WAIT_FOR_CI, Move.UPDATE, Move.MERGE)
-        )
-        return min(ready, key=lambda pull: standings[pull].behind)
+
+        def is_ready(facts: PullFacts) -> bool:
+            decision = decide(facts)
+            on_its_way = (Move.WAIT_FOR_CI, Move.WAIT_FOR_GITHUB, Move.UPDATE, Move.MERGE)
+            only_ci = all(each.is_about_ci for each in open_concerns(facts))
+            return decision.move in on_its_way and only_ci and not decision.needs_person
+
+        ready = (pull for pull in self.own_pulls() if is_ready(facts_in(self._view, pull)))
+        return min(ready, key=lambda pull: pull.mergeable_state == "behind")
 
     def why_review_waits(self, pull: Pull) -> str:
         """What has to happen before this persona's review is worth having, if anything."""
         request = self._view.details(pull.number).last("review_requested", self.persona)
         if not self.is_own(pull) and not (request and request.by_writer):
             return "no writer asked for the review"
-        standing = standing_in(self._view, pull)
+        facts = facts_in(self._view, pull)
+        decision = decide(facts)
         # Only the machine that waited out the grace knows that silence means no CI.
-        silent = standing.move is Move.WAIT_FOR_CI and standing.ci is Ci.SILENT
-        if standing.held or standing.move is Move.REVIEW or silent:
-            return standing.held
-        return SITUATIONS[standing.move] if self.is_own(pull) or branches.is_automatic(pull) else ""
+        silent = decision.move is Move.WAIT_FOR_CI and facts.ci.state is Ci.SILENT
+        has_an_engine = self.is_own(pull) or branches.is_automatic(pull)
+        if decision.move in _BEFORE_REVIEW and has_an_engine and not silent:
+            return decision.reason
+        return self._why_held(pull)
 
 
 def _blocked_by(blockers: Iterable[int]) -> str:

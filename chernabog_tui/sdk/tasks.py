@@ -9,9 +9,10 @@ from chernabog_tui.engine.schedule import is_finished
 from chernabog_tui.engine.triggers import holder_of
 from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.policy import branches, intent, memory
-from chernabog_tui.policy.moves import SITUATIONS
+from chernabog_tui.policy.merge import decide
+from chernabog_tui.policy.moves import Move
 from chernabog_tui.sdk.epics import Task
-from chernabog_tui.sdk.repo import standing_in
+from chernabog_tui.sdk.repo import facts_in
 from chernabog_tui.store.runs import Claimed, RunRecord, Status
 
 
@@ -78,10 +79,12 @@ def _with_pull(view: View, task: Task, pull: Pull) -> Task:
     task = replace(task, pull=pull, pull_number=pull.number)
     if pull.number not in view.facts.details:  # it is no persona's own
         return task
-    standing = standing_in(view, pull)
-    stuck = standing.held and f"its pull request is {standing.held}"
-    situation = SITUATIONS.get(standing.move, "")
-    return replace(task, below=standing.open_below, stuck=stuck, doing=situation)
+    facts = facts_in(view, pull)
+    decision, below = decide(facts), facts.details.below
+    task = replace(task, below=below.pull.number if below and below.pull.is_open else None)
+    if decision.move is Move.NONE:
+        return replace(task, stuck=f"its pull request {decision.reason}")
+    return replace(task, doing=decision.reason)
 
 
 async def _stacked_on(run: LiveRun, view: View, issue: Issue) -> int | None:

@@ -4,20 +4,25 @@ from collections.abc import Collection
 
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.flow import View
+from chernabog_tui.engine.inbox import TITLE_LENGTH
 from chernabog_tui.engine.station import Station
 from chernabog_tui.engine.write import once
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.github.connection import HASTY_TRIES
-from chernabog_tui.github.model import Issue, Pull, Review, ReviewState, same
+from chernabog_tui.github.model import Issue, LineComment, Pull, Review, same
 from chernabog_tui.github.repository import Repository
 from chernabog_tui.policy import branches, memory
-from chernabog_tui.policy.moves import SITUATIONS, Move
-from chernabog_tui.policy.objections import reviews_of
-from chernabog_tui.sdk import labels, outgoing
-from chernabog_tui.sdk.repo import Repo, memory_in
+from chernabog_tui.policy.feedback import Post, requests_changes
+from chernabog_tui.policy.merge import MergeDecision, PullFacts, decide
+from chernabog_tui.policy.moves import Move
+from chernabog_tui.policy.reviews import reviews_of
+from chernabog_tui.sdk import cards, labels, outgoing
+from chernabog_tui.sdk.repo import Repo, facts_in, memory_in
+from chernabog_tui.store.board import ReviewView
 from chernabog_tui.store.commands import FileIssue, QueueIssue
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind, NewEntry
-from chernabog_tui.text import marker, one_line
+from chernabog_tui.store.runs import Status
+from chernabog_tui.text import fingerprint, marker, one_line, shortened, without_markers
 
 LAND_RECIPE = "land"
 
@@ -39,34 +44,83 @@ def resolution(view: View, entry: Entry) -> tuple[Decision, str] | None:
     return None
 
 
-def reviews(view: View, pull: Pull) -> tuple[Review, ...]:
-    return reviews_of(view.details(pull.number), memory_in(view, pull.number))
+def reviews(view: View, pull: Pull) -> tuple[ReviewView, ...]:
+    """The reviews, with everyone's line comments and writers' and review bots' plain ones."""
+    facts = facts_in(view, pull)
+    details, known, advice = facts.details, facts.known, facts.feedback.advice
+    comments = (c for c in details.comments if known.is_a_writers_word(c) or c in advice)
+    verdicts = (r for r in reviews_of(details, known) if r.body or r.state != "COMMENTED")
+    posts: list[Post] = [*verdicts, *details.line_comments, *comments]
+
+    def state(post: Post) -> str:
+        if isinstance(post, Review):
+            return post.state.lower().replace("_", " ")
+        return f"commented on {post.place}" if isinstance(post, LineComment) else "commented"
+
+    return tuple(
+        ReviewView(author=post.author, state=state(post), body=without_markers(post.body).strip())
+        for post in sorted(posts, key=lambda post: post.at)
+    )
 
 
-def stalled(view: View, attended: Collection[int]) -> list[NewEntry]:
+def notices(view: View, attended: Collection[int]) -> list[NewEntry]:
+    entries = []
+    at_work = {run.claim for run in view.runs if run.status is not Status.WAITING}
+    for repo, facts in _own_pulls(view):
+        pull, decision = facts.pull, decide(facts)
+        if decision.needs_person and branches.work_for(pull).claim not in at_work:
+            entries.append(_blocked_entry(view, facts, decision))
+        elif not (
+            repo.why_pull_rests(pull) or pull.number in attended or _has_only_comments(facts)
+        ):
+            entries.append(_stalled_entry(view, facts, decision))
+    return entries
+
+
+async def skip_unattended(station: Station, view: View, attended: Collection[int]) -> None:
+    """Comments that no recipe here answers go straight to the person."""
+    for _, facts in _own_pulls(view):
+        if facts.pull.number not in attended and _has_only_comments(facts):
+            for post in facts.feedback.unanswered:
+                name, text = memory.addressed(post.id), fingerprint(post.body)
+                await station.shared.store.memory.keep(station.name, facts.pull.number, name, text)
+            station.wake()
+
+
+def _own_pulls(view: View) -> list[tuple[Repo, PullFacts]]:
     repos = (Repo(view, persona) for persona in view.enrolment.personas)
-    return [
-        _stalled_entry(view, pull, repo.next_move(pull))
-        for repo in repos
-        for pull in repo.own_pulls()
-        if not repo.why_pull_rests(pull) and pull.number not in attended
-    ]
+    return [(repo, facts_in(view, pull)) for repo in repos for pull in repo.own_pulls()]
 
 
-def _stalled_entry(view: View, pull: Pull, move: Move) -> NewEntry:
-    body = (
-        f"#{pull.number} {SITUATIONS[move]}. Its next move is `{move}`, and no engaged recipe "
+def _has_only_comments(facts: PullFacts) -> bool:
+    is_next = decide(facts).move is Move.ADDRESS_REVIEW
+    return is_next and not any(map(requests_changes, facts.feedback.unanswered))
+
+
+def _blocked_entry(view: View, facts: PullFacts, decision: MergeDecision) -> NewEntry:
+    body = cards.notice_for(facts, decision)
+    return NewEntry(
+        repo=view.enrolment.name,
+        key=f"blocked-{branches.work_for(facts.pull).key}-{fingerprint(body)}",
+        kind=EntryKind.BLOCKED,
+        title=shortened(f"Blocked: {decision.reason.removeprefix('is blocked: ')}", TITLE_LENGTH),
+        body=body,
+        item=facts.pull.number,
+    )
+
+
+def _stalled_entry(view: View, facts: PullFacts, decision: MergeDecision) -> NewEntry:
+    pull, move = facts.pull, decision.move
+    opening = (
+        f"#{pull.number} {decision.reason}. Its next move is `{move}`, and no engaged recipe "
         "takes that up. Engage one that does, or see to the pull request yourself."
     )
-    objections = [r for r in reviews(view, pull) if r.state is ReviewState.CHANGES_REQUESTED]
-    if move is Move.ADDRESS_REVIEW and objections:
-        body += f"\n\n**{objections[-1].author}** wrote:\n\n{objections[-1].body}"
     return NewEntry(
         repo=view.enrolment.name,
         key=f"stalled-{branches.work_for(pull).key}-{move}",
         kind=EntryKind.STALLED,
-        title=f"Stalled: {SITUATIONS[move]}",
-        body=body,
+        title=shortened(f"Stalled: {decision.reason}", TITLE_LENGTH),
+        body="\n\n".join([opening, *cards.quoted(facts.feedback.unanswered)]),
         item=pull.number,
     )
 

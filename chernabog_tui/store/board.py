@@ -42,7 +42,7 @@ class CheckView(Record):
 class ReviewView(Record):
     author: str
     state: str
-    """`approved`, `changes requested`, `commented` or `dismissed`."""
+    """`approved`, `changes requested`, `dismissed`, `commented` or `commented on <place>`."""
     body: str
 
 

@@ -30,6 +30,10 @@ class EntryKind(StrEnum):
     """An answer hands the item back with that note. Rejecting dismisses the entry."""
     STALLED = "stalled"
     """A pull request that nothing will move. It stands until that changes, or it is rejected."""
+    BLOCKED = "blocked"
+    """A pull request that waits for a branch rule or a check. It goes on by itself."""
+    REVIEW_DRAFT = "review-draft"
+    """A gate: approving it posts an agent's review under a person's login."""
     PERMISSION = "permission"
     """An agent asks to do something that isn't on its list."""
     HELD = "held"
@@ -40,11 +44,16 @@ class EntryKind(StrEnum):
     """Approving it opens a pull request with its title and body."""
 
     @property
+    def is_notice(self) -> bool:
+        """It belongs to no run: each tick opens or closes it, by the facts."""
+        return self in (EntryKind.STALLED, EntryKind.BLOCKED)
+
+    @property
     def decisions(self) -> tuple[Decision, ...]:
         match self:
             case EntryKind.QUESTION | EntryKind.HANDED_OVER:
                 return Decision.ANSWER, Decision.REJECT
-            case EntryKind.STALLED:
+            case EntryKind.STALLED | EntryKind.BLOCKED:
                 return (Decision.REJECT,)
             case EntryKind.PERMISSION:
                 return Decision.APPROVE, Decision.ALWAYS, Decision.REJECT

@@ -171,4 +171,22 @@ MIGRATIONS: tuple[str, ...] = (
     );
     CREATE TABLE drawings (run INTEGER PRIMARY KEY REFERENCES runs, view TEXT NOT NULL);
     """,
+    # What a merge decision needs to know of the reviews and requests that this machine has made.
+    """
+    CREATE TEMP VIEW writes AS
+        SELECT runs.repo, runs.pull, runs.subject, steps.name, steps.result
+        FROM steps JOIN runs ON runs.id = steps.run
+        WHERE steps.kind = 'write' AND runs.pull IS NOT NULL;
+    INSERT OR IGNORE INTO memory
+        SELECT repo, pull, 'posted ' || result, 'yes' FROM writes WHERE result GLOB '[1-9]*';
+    INSERT OR IGNORE INTO memory
+        SELECT repo, pull, 'reviewed-base ' || result, json_extract(subject, '$.base') FROM writes
+        WHERE result GLOB '[1-9]*' AND json_extract(subject, '$.base') IS NOT NULL;
+    INSERT OR IGNORE INTO memory
+        SELECT repo, pull, 'asked ' || lower(substr(name, instr(name, '/ask-') + 5)), 'yes'
+        FROM writes WHERE name GLOB '*/ask-*' AND result = 'true';
+    UPDATE memory SET value = 'yes' WHERE name GLOB 'addressed *';
+    DELETE FROM memory WHERE name = 'leave-to-merge';
+    DROP VIEW writes;
+    """,
 )

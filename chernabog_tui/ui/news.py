@@ -15,6 +15,8 @@ HEADLINES = {
     EntryKind.QUESTION: "A question for you",
     EntryKind.HANDED_OVER: "Handed over to you",
     EntryKind.STALLED: "Stalled",
+    EntryKind.BLOCKED: "Blocked on GitHub",
+    EntryKind.REVIEW_DRAFT: "Post this review as you?",
     EntryKind.PERMISSION: "The agent asks permission",
     EntryKind.HELD: "Held for you",
     EntryKind.SESSION: "Yours, with the agent",

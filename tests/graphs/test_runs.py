@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from chernabog_tui.rehearsal.server import Rules
 from chernabog_tui.store.commands import Decide, Retry, Start
 from tests.support.graphs import (
     TRIAGE,
@@ -288,3 +289,39 @@ async def test_any_flows_agent_can_check_and_only_a_pass_on_a_clean_commit_is_re
         await world.rest()
         assert world.is_merged(2), await world.describe()
         assert (world.stage.folder / "checks").read_text().count("ran") == 2 + 2 + 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_review_loop", [True, False])
+async def test_a_merge_is_held_by_a_writers_comment_and_waits_out_a_rule(has_review_loop):
+    text = graph(
+        "start > build > open > merge > after",
+        start=trigger("issue"),
+        build=agent("build"),
+        open=action("create_pr"),
+        merge=action("merge_pr"),
+        after=command("true"),
+    )
+    nothing = {"answer": {"status": "nothing-asked", "reasons": "It is about timing."}}
+    recipes = {"recipes": ["address-review"]} if has_review_loop else {}
+    takes = {"build": BUILD, "consider-review-1": [nothing]}
+    rules = Rules(required_approvals=1)
+    async with open_world(
+        files=graphs(g=text), issues=[issue(None)], agent=takes, rules=rules, **recipes
+    ) as world:
+        run = await world.run_by_hand("g", 1)
+        await world.decide("approve")
+        await world.rest()
+        assert [entry.kind for entry in await world.inbox()] == ["blocked"]
+
+        world.label(2, "auto:ship")
+        world.post("pulls/2/reviews", "colleague", event="APPROVE", body="After Friday.")
+        await world.rest()
+        (entry,) = await world.inbox()
+        assert ("After Friday." in entry.body, world.is_merged(2)) == (True, False)
+        assert len(await world.runs("address-review")) == has_review_loop
+
+        await world.decide("approve")
+        await world.rest()
+        assert world.is_merged(2)
+        assert (await world.steps(run))[-1] == "after"

@@ -58,12 +58,12 @@ async def test_checks_that_cannot_be_read_are_never_taken_for_no_ci():
 
         (entry,) = await world.inbox()
         assert "403" in entry.body
-        assert "permissions" in entry.body
-        assert not world.is_merged(2)
+        assert "A classic token" in entry.body
+        assert (entry.kind, world.is_merged(2)) == ("merge", False)
 
 
 async def test_a_required_check_that_never_reports_is_named_and_the_wait_ends():
-    async with open_world(rules={"requiredChecks": ["lint"]}, ci="true") as world:
+    async with open_world(rules={"requiredChecks": ["lint"]}) as world:
         await world.at_step("ci-1", "required check lint hasn't reported")
         await world.stop()
         world.clock.skipped = 2 * 3600 + 1
@@ -147,7 +147,7 @@ async def test_a_check_that_is_red_on_the_base_too_spends_no_round():
         assert len(world.prompts(run)) == 1
 
 
-async def test_a_cancelled_check_is_neither_red_nor_green_and_the_newest_attempt_counts():
+async def test_another_services_cancelled_check_has_the_grace_to_run_again():
     async with open_world(config=GRACE) as world:
         await world.at_step("ci-1", "no checks yet")
         report(world, "test", "cancelled")

@@ -3,7 +3,6 @@
 import pytest
 
 from chernabog_tui.engine.flow import Work, subject_of
-from chernabog_tui.rehearsal.server import Rules
 from tests.support.world import FIXED, PAIR, issue, open_world
 
 NO_REVIEW = {"author": ["implement", "land"]}
@@ -12,7 +11,7 @@ HUMAN = {"reviewers": ["maintainer"]}
 
 
 def review(world, event, login="maintainer"):
-    world.post("pulls/2/reviews", login, event=event, body="My view.", commit_id=world.head(2))
+    world.post("pulls/2/reviews", login, event=event, commit_id=world.head(2))
 
 
 async def test_findings_outside_the_diff_and_a_huge_body_do_not_stop_the_review():
@@ -120,14 +119,10 @@ async def test_with_nobody_to_review_the_inbox_asks_the_person():
         assert world.labels(2) == {"auto:ship"}
 
 
-@pytest.mark.parametrize("how", ["comment", "reject"])
-async def test_a_lone_maintainers_objection_stops_the_merge(how):
+async def test_a_lone_maintainers_rejection_stops_the_merge():
     async with open_world(issues=ELIGIBLE, recipes=["implement", "review"]) as world:
         await world.rest()
-        if how == "comment":
-            world.post("issues/2/comments", body="don't merge")
-        else:
-            await world.decide("reject", "don't merge")
+        await world.decide("reject", "don't merge")
         world.label(2, "auto:ship")
         await world.until(lambda: stalled(world))
         await world.rest()
@@ -151,23 +146,6 @@ async def test_a_handwritten_pull_request_under_the_same_login_is_left_alone():
         assert (await world.runs(), await world.inbox(), await world.queue()) == ([], [], {})
 
 
-@pytest.mark.parametrize(
-    ("rules", "told"),
-    [
-        (Rules(required_approvals=2), "2 approving reviews"),
-        (Rules(merge_queue=True), "merge queue"),
-    ],
-)
-@pytest.mark.slow
-async def test_the_inbox_names_the_rule_that_blocks_a_merge(rules, told):
-    async with open_world(personas=PAIR, rules=rules) as world:
-        await world.rest()
-
-        (entry,) = await world.inbox()
-        assert told in entry.title
-        assert not world.is_merged(2)
-
-
 async def test_human_only_paths_are_checked_again_at_the_merge():
     async with open_world(personas=NO_REVIEW, config=HUMAN) as world:
         await world.rest()
@@ -178,7 +156,7 @@ async def test_human_only_paths_are_checked_again_at_the_merge():
         await world.rest()
 
         (entry,) = await world.inbox()
-        assert "only a person may change `.github/ci.yml`" in entry.title
+        assert "changes what only a person may: `.github/ci.yml`" in entry.body
         assert not world.is_merged(2)
 
 

@@ -86,6 +86,8 @@ async def test_a_question_about_a_review_is_answered_on_the_pull_request():
 
         world.post("issues/2/comments", body="One word.")
         await world.rest()
+        await world.decide("approve")  # the answer is a writer's word on the pull request too
+        await world.rest()
         assert world.is_merged(2)
         assert world.labels(2) == {"auto:ship"}
 
@@ -106,7 +108,7 @@ async def test_a_human_writers_review_drives_the_loop_even_after_the_head_moved(
         assert "backdoor" not in world.prompts(run)[0]
         assert await world.queue() == {2: "waits for maintainer's review"}
 
-        review(world, "APPROVE")
+        world.post("pulls/2/reviews", event="APPROVE")
         await world.rest()
         assert world.file("file-1.txt") == "changed\nmore"
 
@@ -153,7 +155,9 @@ async def test_tampering_with_status_labels_comments_and_markers_changes_nothing
 
 @pytest.mark.slow
 async def test_an_adopted_pull_request_is_taken_through_the_loop_and_keeps_its_branch():
-    async with open_world(personas=PAIR, issues=[issue(None)], agent=LOOP) as world:
+    async with open_world(
+        personas=PAIR, bots=["reviewer"], issues=[issue(None)], agent=LOOP
+    ) as world:
         world.server.commit("maintainer", "feature", {"file-1.txt": "by hand\n"})
         world.post("pulls", head="feature", base="main", title="By hand")
         world.label(2, "auto:ship")

@@ -17,7 +17,7 @@ def found(trigger, item, *events, **options):
     project = Project.model_construct(name="acme/app", default_branch="main")
     details = {item.number: Details(events)}
     facts = Facts(project, "", {item.number: item}, frozenset(), {}, details, 0)
-    view = View(facts, RepoConfig(), Enrolment(name="acme/app", personas={"bot": ()}), {}, ())
+    view = View(facts, RepoConfig(), Enrolment(name="acme/app", personas={"bot": ()}), {}, (), 0)
     return flow(trigger=trigger, **options)(body).trigger(view, "bot")
 
 

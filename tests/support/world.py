@@ -191,7 +191,7 @@ class World:
     def get(self, path):
         return self.person.get(path).raise_for_status().json()
 
-    def post(self, path, login="maintainer", **body):
+    def post(self, path, /, login="maintainer", **body):
         return self.server.client(login).post(path, json=body).raise_for_status().json()
 
     async def edit_as_outsider(self, number):

@@ -1,6 +1,7 @@
 """Getting a pull request through CI."""
 
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
 from itertools import count
 
 from chernabog_tui.engine import wait
@@ -13,8 +14,9 @@ from chernabog_tui.github.checks import Attempt, Check
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.policy import memory
-from chernabog_tui.policy.ci import Ci, judge
+from chernabog_tui.policy.ci import Ci, how_to_ignore, judge
 from chernabog_tui.sdk.blocks.ci_fix import Result, failure_logs, fix_ci
+from chernabog_tui.sdk.blocks.reading import polled_facts, read_facts
 from chernabog_tui.sdk.blocks.visit import push_what_a_person_left
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session
@@ -27,83 +29,110 @@ async def wait_for_ci(
 ) -> None:
     """Wait for green as `<id>-<n>`. Red goes to the session as `fix-<id>-<n>` and `push-<id>-<n>`.
 
+    A check that is late, or that isn't CI, holds up the merge and not this wait.
     A conflict ends the run as done, and leaves the pull request to the recipe that resolves it.
     """
     live = run._live
+    edited_after: tuple[Check, ...] = ()
     with live.journal.block(id):
         for n in count(1):
-            result = await _watch(live, f"{id}-{n}", pull)
+            result = await _watch(live, f"{id}-{n}", pull, edited_after=edited_after)
+            edited_after = ()
             if rerun := await _rerun_failed(live, result):
-                result = await _watch(live, f"{id}-{n}-again", pull, replaced=rerun)
+                result = await _watch(live, f"{id}-{n}-again", pull, rerun=rerun)
             if not result.failed:
                 if fixer and await push_what_a_person_left(run, fixer, f"{id}-{n}", result.head):
                     continue
                 return
-            if result.red_on_base:
-                raise HandOver(f"CI is red on {pull.base} too: {result.summary}.", result.log)
-            if fixer is None or n > live.config.limits.ci_rounds:
-                after = f"after {plural(n - 1, 'round')} of fixes"
-                raise HandOver(f"CI is red {after}: {result.summary}.", result.log)
-            await fix_ci(run, pull, fixer, result, f"{id}-{n}")
+            async with _offering_to_ignore(live, pull, result):
+                if result.red_on_base:
+                    raise HandOver(f"CI is red on {pull.base} too: {result.summary}.", result.log)
+                if fixer is None or n > live.config.limits.ci_rounds:
+                    after = f"after {plural(n - 1, 'round')} of fixes"
+                    raise HandOver(f"CI is red {after}: {result.summary}.", result.log)
+                if not await fix_ci(run, pull, fixer, result, f"{id}-{n}"):
+                    edited_after = result.failed
 
 
-async def _watch(run: LiveRun, name: str, pull: Pull, replaced: Collection[int] = ()) -> Result:
+@asynccontextmanager
+async def _offering_to_ignore(
+    run: LiveRun, pull: Pull, result: Result | None = None
+) -> AsyncIterator[None]:
+    """Have a hand-over say how to ignore the checks that failed, or else the pending ones."""
+    try:
+        yield
+    except HandOver as ending:
+        facts = await read_facts(run, pull.number)
+        names = [check.name for check in result.failed] if result else facts.ci.pending
+        ending.hint = how_to_ignore(names, facts.details.rules.checks)
+        raise
+
+
+async def _watch(
+    run: LiveRun,
+    name: str,
+    pull: Pull,
+    *,
+    rerun: Collection[Check] = (),
+    edited_after: Collection[Check] = (),
+) -> Result:
+    """Old failures stay listed until they are replaced.
+
+    Those in `rerun` will be. Those in `edited_after` may be, for the new title or description.
+    """
     limits = run.config.limits
     last: tuple[float, object] = (0, None)
 
-    def is_news(grace_is_over: bool) -> bool:
+    def is_news(waited_out: bool) -> bool:
         """The tick has just read what a look would. If it couldn't, there may be news."""
         nonlocal last
-        facts = run.station.view and run.station.view.facts
-        if not facts or pull.number not in facts.details:
+        if (polled := polled_facts(run, pull.number)) is None:
             return True
-        seen = facts.items[pull.number], facts.details[pull.number], grace_is_over
-        before, last = last, (facts.polled_at, seen)
-        return before[0] == facts.polled_at or before[1] != seen
+        seen = polled.pull, polled.details, waited_out, polled.grace_is_over
+        before, last = last, (polled.now, seen)
+        return before[0] == polled.now or before[1] != seen
 
     async def probe(step: Step) -> Result | None:
         github, head = await run.github(), run.record.head_sha or pull.head
-        grace_is_over = run.shared.clock() >= step.started_at + limits.no_ci_grace
-        if not is_news(grace_is_over):
+        waited_out = run.shared.clock() >= step.started_at + limits.no_ci_grace
+        if not is_news(waited_out):
             return None
-        now = await github.pull(pull.number)
-        if not now.is_open:
+        if waited_out:
+            await run.remember(pull.number, memory.GRACE_OVER, head)
+        facts = await read_facts(run, pull.number)
+        if not (now := facts.pull).is_open:
             raise Superseded(f"#{now.number} was {'merged' if now.merged else 'closed'}.")
-        # A pull request shows a push a little late. Its branch shows it at once.
-        if now.head != head and await github.branch_head(now.branch) != head:
+        if now.head != head:
+            # A pull request shows a push a little late. Its branch shows it at once.
+            if await github.branch_head(now.branch) == head:
+                return None
             return Result(head, f"Someone else pushed to #{now.number}.", overtaken="push")
-        if now.head == head and now.conflicts:
+        if now.conflicts:
             return Result(head, f"#{now.number} conflicts with {now.base}.", overtaken="conflict")
-        verdict = judge(await github.checks(head), (await github.rules(now.base)).checks, replaced)
+        replaced = (*rerun, *(() if waited_out else edited_after))
+        verdict = judge(
+            now, facts.details, run.config, grace_is_over=facts.grace_is_over, replaced=replaced
+        )
         await run.report(verdict.summary)
         step.summary = verdict.summary
-        match verdict.state:
-            case Ci.GREEN:
-                return Result(head, verdict.summary)
-            case Ci.RED:
-                step.red, step.output = True, await failure_logs(github, verdict.failed)
-                inherited = await _red_on_base(github, now.base, verdict.failed)
-                return Result(head, verdict.summary, verdict.failed, step.output, inherited)
-            case Ci.SILENT if grace_is_over:
-                await run.remember(pull.number, memory.NO_CI, head)
-                step.summary = "no CI"
-                return Result(head, step.summary)
-            case Ci.UNREADABLE if grace_is_over:
-                raise HandOver(verdict.summary)
-        return None
+        if verdict.state is Ci.RED:
+            step.red, step.output = True, await failure_logs(github, verdict.failed)
+            inherited = await _red_on_base(github, now.base, verdict.failed)
+            return Result(head, verdict.summary, verdict.failed, step.output, inherited)
+        return None if verdict.state in (Ci.PENDING, Ci.SILENT) else Result(head, verdict.summary)
 
-    result = await wait.wait(run, name, probe, Result, limits.ci_timeout)
+    async with _offering_to_ignore(run, pull):
+        result = await wait.wait(run, name, probe, Result, limits.ci_timeout)
     if result.overtaken:
         raise (Done if result.overtaken == "conflict" else Superseded)(result.summary)
     return result
 
 
-async def _rerun_failed(run: LiveRun, result: Result) -> list[int]:
-    """Give failed jobs one more go, in case they are flaky. The ids of those that get it."""
-    jobs = [check for check in result.failed if check.is_job]
-    attempts = dict.fromkeys(job.attempt for job in jobs if job.attempt)
+async def _rerun_failed(run: LiveRun, result: Result) -> list[Check]:
+    """Give failed and cancelled jobs one more go, in case they are flaky. Those that get it."""
+    attempts = dict.fromkeys(check.attempt for check in result.failed if check.attempt)
     accepted = [attempt for attempt in attempts if await _rerun(run, result.head, attempt)]
-    return [job.id for job in jobs if job.attempt in accepted]
+    return [check for check in result.failed if check.attempt in accepted]
 
 
 async def _rerun(run: LiveRun, head: str, attempt: Attempt) -> bool:

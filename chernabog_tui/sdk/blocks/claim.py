@@ -105,6 +105,8 @@ async def _admit_pull(run: LiveRun, seen: Pull) -> None:
         raise Superseded(f"#{pull.number} is {why}.")
     if pull.head != seen.head:
         raise Superseded(f"#{pull.number} has a new head.")
+    if pull.base != seen.base:
+        raise Superseded(f"#{pull.number} has a new base.")
     was_asked, is_asked = (any(same(r, login) for r in each.requested) for each in (seen, pull))
     if was_asked and not is_asked:
         raise Superseded(f"{login}'s review of #{pull.number} is no longer asked for.")

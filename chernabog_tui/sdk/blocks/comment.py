@@ -9,11 +9,11 @@ from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.write import write
 from chernabog_tui.errors import UserError
-from chernabog_tui.github.model import Issue, Pull, same
+from chernabog_tui.github.model import Comment, Issue, Pull, same
 from chernabog_tui.policy import memory
 from chernabog_tui.sdk import labels, outgoing
 from chernabog_tui.sdk.run import Run
-from chernabog_tui.text import marker
+from chernabog_tui.text import fingerprint, marker
 
 
 async def comment(run: Run[Subject], text: str, *, id: str = "comment") -> None:
@@ -45,21 +45,19 @@ async def ask_for_clarification(
 
 
 async def post(run: LiveRun, name: str, number: int, text: str) -> int:
-    async def known(posted: int) -> int:
-        await run.remember(number, memory.posted(posted), "yes")
-        return posted
+    async def known(posted: Comment) -> int:
+        await run.remember(number, memory.posted(posted.id), fingerprint(posted.body))
+        return posted.id
 
     async def send(step: Step) -> int:
         github = await run.github()
-        return await known(
-            (await github.create_comment(number, outgoing.body(text, step.nonce))).id
-        )
+        return await known(await github.create_comment(number, outgoing.body(text, step.nonce)))
 
     async def find(step: Step) -> int | None:
         login = (await run.user()).login
         for each in await (await run.github()).comments(number):
             if same(each.author, login) and marker(step.nonce) in each.body:
-                return await known(each.id)
+                return await known(each)
         return None
 
     return await write(run, name, send, find, int)

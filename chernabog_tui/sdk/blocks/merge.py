@@ -1,4 +1,4 @@
-"""Merging, and the leave that it takes."""
+"""Merges a pull request, after a person's approval if it needs one."""
 
 import asyncio
 from itertools import islice
@@ -8,69 +8,91 @@ from chernabog_tui.engine.ending import HandOver
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.write import write
-from chernabog_tui.github.connection import GitHubError
+from chernabog_tui.github import graphql
+from chernabog_tui.github.connection import GitHubError, UnavailableError
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.repository import Repository
 from chernabog_tui.policy import branches, memory
-from chernabog_tui.policy.moves import SITUATIONS, Move
-from chernabog_tui.sdk.blocks.person import ask_person
-from chernabog_tui.sdk.blocks.pull_request import refuse_human_only
-from chernabog_tui.sdk.blocks.reading import pull_of, read_standing
+from chernabog_tui.policy.feedback import key_of
+from chernabog_tui.policy.merge import Action, PullFacts, decide
+from chernabog_tui.policy.moves import Move
+from chernabog_tui.policy.reviews import PERSON
+from chernabog_tui.policy.rules import unmet_rules
+from chernabog_tui.sdk.blocks import merge_queue
+from chernabog_tui.sdk.blocks.person import ask_person, read_card
+from chernabog_tui.sdk.blocks.reading import is_persons_login, pull_of, read_facts
 from chernabog_tui.sdk.blocks.stack import retire_branch
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.inbox import EntryKind
-from chernabog_tui.text import plural
 
-LISTED_FILES = 3000
-"""GitHub lists no more of a pull request's files than this."""
 MERGEABILITY_LOOKS = 6
 MERGE_TRIES = 3
+_ENQUEUED = "is in the merge queue"
 
 
 async def next_move(run: Run[Pull], *, id: str = "next-move") -> Move:
     """The pull request's next move, from facts read this moment."""
+    live = run._live
 
     async def do(step: Step) -> Move:
-        _, standing = await read_standing(run._live)
-        step.summary = standing.move
-        return standing.move
+        step.summary = move = decide(await _settled_facts(live, pull_of(live).number)).move
+        return move
 
-    return await run._live.journal.step(id, do, Move)
+    return await live.journal.step(id, do, Move)
 
 
 async def wait_for_leave_to_merge(run: Run[Pull]) -> None:
-    """Unless it has `auto:ship`, wait in the inbox for a person. Call it without the claim."""
+    """If the merge takes a person's word, wait for it in the inbox. Call it without the claim."""
     live, pull = run._live, run.subject
+    card = await read_card(live, "leave-to-merge")
+    if not card.concerns:
+        return
+    await ask_person(run, "wait-for-leave-to-merge", EntryKind.MERGE, card)
 
-    async def may_merge(_: Step) -> bool:
-        return (await read_standing(live))[1].may_merge
+    async def settle(_: Step) -> None:
+        for key in (*card.concerns, *await _own_words(live, pull)):
+            await live.remember(pull.number, memory.settled(key), "yes")
 
     with live.journal.scope("leave-to-merge", nested=True):
-        if await live.journal.step("given", may_merge, bool):
-            return
-    await ask_person(run, "wait-for-leave-to-merge", EntryKind.MERGE, "Merge", Move.MERGE)
-    await live.remember(pull.number, memory.LEAVE_TO_MERGE, pull.head)
+        await live.journal.step("settle", settle, None)
+
+
+async def _own_words(run: LiveRun, pull: Pull) -> list[str]:
+    """The person's word overrides all that they said before it, even what the card didn't show."""
+    entries = await run.shared.store.inbox.of_run(run.record.id)
+    decided_at = max(each.closed_at or 0 for each in entries if each.kind is EntryKind.MERGE)
+    return [
+        key_of(post)
+        for post in (await read_facts(run, pull.number)).feedback.unsettled
+        if post.at < decided_at and (post.author == PERSON or is_persons_login(run, post.author))
+    ]
 
 
 async def merge(run: Run[Pull], *, id: str = "merge") -> bool:
     """Merge the head that the run began with, if all is still in order. Returns whether it did.
 
-    That takes `auto:ship` or a person's leave, green CI, a writer's approval of this head, and no
-    request for changes. If GitHub refuses, the pull request goes to a person with the reason.
+    Where the base has a merge queue, this adds the pull request to it and follows it there.
+    If GitHub refuses, the pull request goes to a person with the reason.
     """
     live = run._live
     pull = pull_of(live)
 
     async def find(_: Step) -> str | None:
-        return "" if (await (await live.github()).pull(pull.number)).merged else None
+        github = await live.github()
+        if (await github.pull(pull.number)).merged:
+            return ""
+        return _ENQUEUED if await merge_queue.has(github, pull.number) else None
 
     async def do(step: Step) -> bool:
         obstacle = await write(live, f"call-{step.nonce}", lambda _: _merge(live, pull), find, str)
+        if obstacle == _ENQUEUED:
+            obstacle = await merge_queue.follow(live, pull)
         if obstacle:
+            await live.update(closing=False)
             step.summary = f"not merged, as it {obstacle}"
             return False
         github = await live.github()
-        merged = await github.pull(pull.number)  # it may have been retargeted since the run began
+        merged = await github.pull(pull.number)
         step.summary = f"merged into {merged.base}"
         await _tidy_up(github, merged)
         return True
@@ -79,67 +101,75 @@ async def merge(run: Run[Pull], *, id: str = "merge") -> bool:
 
 
 async def _merge(run: LiveRun, seen: Pull) -> str:
-    """Merge, or return what is in the way and is some other move's to deal with."""
+    """Merge or enqueue it. Otherwise, return what is in the way, for some other move to see to."""
     github = await run.github()
-    refusal: GitHubError | None = None
-    for _ in range(MERGE_TRIES):
-        pull, standing = await read_standing(run)
-        if standing.move is Move.MERGE and standing.may_merge and _is_unsettled(pull):
-            await _let_settle(github, seen.number)
-            pull, standing = await read_standing(run)
+    refusals: list[GitHubError] = []
+    while len(refusals) < MERGE_TRIES:
+        methods = (await github.project()).merge_methods
+        facts = await _settled_facts(run, seen.number)
+        pull, decision = facts.pull, decide(facts)
         if pull.head != seen.head:
             return "has a new head"
         if pull.merged:
             return ""
-        if standing.move is not Move.MERGE:
-            return SITUATIONS.get(standing.move, f"is {standing.held}")
-        if not standing.may_merge:
-            return "is for a person to merge"
-        if pull.mergeable_state == "unknown":
-            return "is not yet known to be mergeable"
-        if refusal and "was modified" not in refusal.reason:  # which only says to try again
+        if decision.action is not Action.MERGE:
+            return decision.reason
+        # A merge can pin the head and nothing else, so the base is looked at last of all.
+        if (await github.pull(pull.number)).base != pull.base:
+            return "has a new base"
+        # Classic protection shows its merge queue only by refusing a merge.
+        by_queue = facts.details.rules.merge_queue or any(map(_names_queue, refusals))
+        if refusals and not _may_pass(refusals):
             break
-        await _check_rules(run, github, pull)
         await run.update(closing=True)
         try:
-            await github.merge(pull, (await github.project()).merge_method)
+            # Hasty, since after a wait for the rate limit the facts must be read again.
+            if by_queue:
+                await graphql.enqueue(github.hasty(), pull)
+                return _ENQUEUED
+            await github.hasty().merge(pull, _method(facts, methods))
+        except UnavailableError:
+            await run.update(closing=False)
         except GitHubError as error:
             await run.update(closing=False)
             if error.status not in (405, 409, 422):
                 raise
-            refusal = error
+            if by_queue and await merge_queue.has(github, pull.number):
+                return _ENQUEUED
+            refusals.append(error)
         else:
             return ""
-    raise HandOver(f"GitHub refused the merge: {refusal and refusal.reason}.")
+    raise HandOver(f"GitHub refused the merge: {refusals[-1].reason}.")
 
 
-def _is_unsettled(pull: Pull) -> bool:
+def _names_queue(refusal: GitHubError) -> bool:
+    return refusal.status == 405 and "merge queue" in refusal.reason.lower()
+
+
+def _may_pass(refusals: list[GitHubError]) -> bool:
+    return "was modified" in refusals[-1].reason or _names_queue(refusals[-1])
+
+
+def _method(facts: PullFacts, allowed: tuple[str, ...]) -> str:
+    if method := facts.details.rules.method_among(allowed):
+        return method
+    raise HandOver(
+        f"The repo allows merging by {', '.join(allowed)}, and the rules of {facts.pull.base} "
+        "allow none of those."
+    )
+
+
+async def _settled_facts(run: LiveRun, number: int) -> PullFacts:
     """GitHub takes a few seconds to work out mergeability, and to count a new approval."""
-    return pull.is_open and pull.mergeable_state in ("unknown", "blocked")
-
-
-async def _let_settle(github: Repository, number: int) -> None:
-    for pause in islice(backoff(longest=2), MERGEABILITY_LOOKS):
-        await asyncio.sleep(pause)
-        if not _is_unsettled(await github.pull(number)):
-            return
-
-
-async def _check_rules(run: LiveRun, github: Repository, pull: Pull) -> None:
-    """An administrator's token may be let past a rule, so GitHub's refusal isn't relied on."""
-    rules = await github.rules(pull.base)
-    if rules.merge_queue:
-        raise HandOver(f"{pull.base} merges through a merge queue. Add #{pull.number} to it.")
-    if pull.mergeable_state == "blocked":
-        needs = f" It requires {plural(rules.approvals, 'approving review')}." * bool(
-            rules.approvals
-        )
-        raise HandOver(f"A rule of {pull.base} blocks the merge.{needs}")
-    paths = await github.patches(pull.number)
-    if len(paths) >= LISTED_FILES:
-        raise HandOver("Nothing was merged: it changes too many files to check `humanOnlyPaths`.")
-    if not pull.has_label(run.config.labels.hybrid):  # a person wrote it, and a person merges
-        refuse_human_only(run.config, paths, "merged")
+    github, facts = await run.github(), await read_facts(run, number)
+    state = facts.pull.mergeable_state
+    lags = state == "unknown" or (state == "blocked" and not unmet_rules(facts.pull, facts.details))
+    if lags and decide(facts).move is Move.WAIT_FOR_GITHUB:
+        for pause in islice(backoff(longest=2), MERGEABILITY_LOOKS):
+            await asyncio.sleep(pause)
+            if (await github.pull(number)).mergeable_state != state:
+                return await read_facts(run, number)
+    return facts
 
 
 async def _tidy_up(github: Repository, pull: Pull) -> None:

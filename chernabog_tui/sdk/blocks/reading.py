@@ -1,13 +1,14 @@
-"""A run's pull request as it is this moment, and not as the last poll saw it."""
+"""A run's pull request as it is this moment, and as the last poll saw it."""
 
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.errors import UserError
-from chernabog_tui.github.facts import Details, read_details
-from chernabog_tui.github.model import Pull
+from chernabog_tui.github.facts import read_details
+from chernabog_tui.github.model import Pull, same
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.policy import branches
 from chernabog_tui.policy.memory import Memory
-from chernabog_tui.policy.moves import Standing, standing_of
+from chernabog_tui.policy.merge import PullFacts
+from chernabog_tui.sdk.repo import facts_in, personas_of
 
 
 def pull_of(run: LiveRun) -> Pull:
@@ -16,16 +17,27 @@ def pull_of(run: LiveRun) -> Pull:
     return run.subject
 
 
-async def read_facts(run: LiveRun, number: int) -> tuple[Pull, Details, Memory]:
-    github = (await run.github()).afresh()
+async def read_facts(run: LiveRun, number: int) -> PullFacts:
+    """Nothing is taken as known, not even who has write access."""
+    github, issue = (await run.github()).afresh(), None
     pull = await github.pull(number)
-    return pull, await read_details(github, pull), Memory(await run.recall(number))
-
-
-async def read_standing(run: LiveRun) -> tuple[Pull, Standing]:
-    pull, details, known = await read_facts(run, pull_of(run).number)
-    issue = None
-    if number := branches.issue_of(pull):
+    if issue_number := branches.issue_of(pull):
         with tolerating(404, 410):
-            issue = await (await run.github()).issue(number)
-    return pull, standing_of(pull, details, known, run.config, issue)
+            issue = await github.issue(issue_number)
+    details, known = await read_details(github, pull), Memory(await run.recall(number))
+    personas = personas_of(run.station.enrolment)
+    return PullFacts(pull, details, known, run.config, issue, run.shared.clock(), *personas)
+
+
+def polled_facts(run: LiveRun, number: int) -> PullFacts | None:
+    """They cost no request, so a wait reads afresh only when these show a change."""
+    view = run.station.view
+    pull = view.facts.items.get(number) if view and number in view.facts.details else None
+    return facts_in(view, pull) if view and isinstance(pull, Pull) else None
+
+
+def is_persons_login(run: LiveRun, login: str) -> bool:
+    """Whether it is one of this machine's personas, and not marked as a machine account."""
+    personas = (*personas_of(run.station.enrolment)[0], run.record.persona)
+    is_persona = any(same(login, each) for each in personas)
+    return is_persona and login.casefold() not in run.shared.config.bots

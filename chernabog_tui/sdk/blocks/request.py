@@ -10,16 +10,11 @@ from chernabog_tui.engine.write import write
 from chernabog_tui.github.model import Pull, ReviewState, same
 from chernabog_tui.policy import memory
 from chernabog_tui.policy.memory import Request
-from chernabog_tui.policy.objections import (
-    PERSON,
-    decisive_reviews,
-    latest_of_each,
-)
+from chernabog_tui.policy.reviews import PERSON, decisive_reviews, latest_of_each
 from chernabog_tui.sdk import labels
 from chernabog_tui.sdk.blocks.reading import read_facts
+from chernabog_tui.sdk.repo import personas_of
 from chernabog_tui.sdk.run import Run
-
-REVIEW_RECIPE = "review"
 
 
 async def request_review(run: Run[Subject], pull: Pull, *, id: str = "request-review") -> None:
@@ -38,8 +33,8 @@ async def ask_approver_again(run: Run[Pull], *, id: str = "ask-approver-again") 
     live = run._live
 
     async def find_approver(_: Step) -> str | None:
-        _pull, details, known = await read_facts(live, run.subject.number)
-        reviews = decisive_reviews(details, known)
+        facts = await read_facts(live, run.subject.number)
+        reviews = decisive_reviews(facts.details, facts.known, facts.config)
         return reviews[-1].author if reviews and reviews[-1].state is ReviewState.APPROVED else None
 
     async def do(step: Step) -> None:
@@ -52,15 +47,16 @@ async def ask_approver_again(run: Run[Pull], *, id: str = "ask-approver-again") 
 
 async def pick_reviewer(run: LiveRun, pull: Pull) -> str | None:
     """Whoever still opposes it comes first, then whoever knows it. None is for a person."""
-    latest = latest_of_each(*(await read_facts(run, pull.number))[1:])
+    facts = await read_facts(run, pull.number)
+    latest = latest_of_each(facts.details, facts.known, facts.config)
+    involved = (*(review.author for review in latest), *facts.pull.requested, *facts.pull.teams)
     for review in latest:
         if review.state is ReviewState.CHANGES_REQUESTED and review.author != PERSON:
             return review.author
-    personas = run.station.enrolment.personas if run.station.enrolment else {}
-    enrolled = [login for login, flows in personas.items() if REVIEW_RECIPE in flows]
+    _, enrolled = personas_of(run.station.enrolment)
     for logins in (run.config.reviewers, enrolled):
         if others := [login for login in logins if not same(login, pull.author)]:
-            familiar = [login for login in others if any(same(login, r.author) for r in latest)]
+            familiar = [login for login in others if any(same(login, each) for each in involved)]
             return random.choice(familiar or others)
     return next(iter(enrolled), None)
 
@@ -71,9 +67,11 @@ async def ask_of(run: LiveRun, step: Step, pull: Pull, logins: Sequence[str | No
     step.summary = f"asked {', '.join(name or 'a person' for name in names)}"
     for login in logins:
         if login and not same(login, pull.author):
+            await run.remember(pull.number, memory.asked(login), "yes")
             await _ask_on_github(run, pull, login)
             continue
-        request = Request(id=step.nonce, head=run.record.head_sha or pull.head, reviewer=login)
+        head, base = run.record.head_sha or pull.head, pull.base
+        request = Request(id=step.nonce, head=head, base=base, reviewer=login)
         await run.remember(pull.number, memory.REQUEST, request.model_dump_json())
         if login is None:
             github, label = await run.github(), run.config.labels.needs_review
@@ -89,6 +87,6 @@ async def _ask_on_github(run: LiveRun, pull: Pull, login: str) -> None:
         github = await run.github()
         now = await github.pull(pull.number)
         answered = [r.author for r in await github.reviews(now.number) if r.head == now.head]
-        return any(same(login, each) for each in (*now.requested, *answered)) or None
+        return any(same(login, each) for each in (*now.requested, *now.teams, *answered)) or None
 
     await write(run, f"ask-{login}", send, find, bool)

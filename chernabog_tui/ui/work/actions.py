@@ -103,6 +103,8 @@ DECISIONS: dict[EntryKind, tuple[str, ...]] = {
     EntryKind.QUESTION: ("answer", "dismiss"),
     EntryKind.HANDED_OVER: ("hand-back", "dismiss"),
     EntryKind.STALLED: ("dismiss",),
+    EntryKind.BLOCKED: ("dismiss",),
+    EntryKind.REVIEW_DRAFT: ("approve", "dismiss"),
     EntryKind.PERMISSION: ("allow", "allow-always", "deny"),
     EntryKind.HELD: ("step-in", "hand-back", "cancel"),
     EntryKind.SESSION: ("step-in", "open-pr", "cancel"),

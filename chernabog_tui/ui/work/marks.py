@@ -25,6 +25,8 @@ ENTRY_MARKS: dict[EntryKind, Span] = {
     EntryKind.QUESTION: ("?", Tone.WARNING),
     EntryKind.HANDED_OVER: ("!", Tone.BAD),
     EntryKind.STALLED: ("■", Tone.WARNING),
+    EntryKind.BLOCKED: ("□", Tone.WARNING),
+    EntryKind.REVIEW_DRAFT: ("✎", Tone.SPECIAL),
     EntryKind.PERMISSION: ("§", Tone.WARNING),
     EntryKind.HELD: ("‖", Tone.SPECIAL),
     EntryKind.SESSION: ("❯", Tone.ACTIVE),

@@ -21,12 +21,13 @@ from chernabog_tui.sdk import (
     prepare_worktree,
     push,
     read_feedback,
+    set_aside,
     wait_for_ci,
 )
 
 
 def changes_requested(repo: Repo) -> list[Work[Pull]]:
-    """Own pull requests with a request for changes that no run has addressed."""
+    """Own pull requests with a request for changes, or a writer's comment, that has no answer."""
     return [
         Work(repo.move_key(pull), pull)
         for pull in repo.own_pulls()
@@ -43,8 +44,12 @@ async def address_review(run: Run[Pull]) -> None:
     author, n = run.session("author", tree), feedback.round
     stance = await author.ask(f"consider-review-{n}", answer=Stance, feedback=feedback)
     if stance.status == "decline":
-        await comment(run, f"I haven't made these changes.\n\n{stance.reasons}", id="decline")
-        raise HandOver("The agent declined the requested changes.", stance.reasons)
+        await comment(run, f"I have made no change.\n\n{stance.reasons}", id="decline")
+        if feedback.blocking:
+            raise HandOver("The agent declined the requested changes.", stance.reasons)
+    if stance.status != "address":
+        await set_aside(run, feedback, stance.reasons)  # the merge now waits for a person
+        return
     change = await author.ask(f"address-review-{n}", answer=Change)
     if change.status == "needs-clarification":
         await ask_for_clarification(run, change.questions)

@@ -70,7 +70,7 @@ async def land(run: Run[Pull]) -> None:
             if not await merge(run):
                 raise Superseded("The pull request changed just before the merge.")
         case move:
-            raise Superseded(f"Its next move is {move}, which is not this recipe's.")
+            raise Superseded(f"Another recipe will handle this pull request next: {move}.")
 
 
 async def restack(run: Run[Pull]) -> None:

@@ -1,0 +1,248 @@
+"""The one decision on a pull request: merge it, wait, or ask the person, and why.
+
+Every way to a merge calls `decide` on facts that were read just before.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from chernabog_tui.config.repo import RepoConfig, matching
+from chernabog_tui.github.facts import LISTED_FILES, Details
+from chernabog_tui.github.model import Item, Pull, Review, ReviewState
+from chernabog_tui.policy import branches, ci, holds, intent, memory, reviews, rules
+from chernabog_tui.policy.ci import Ci, CiVerdict
+from chernabog_tui.policy.feedback import (
+    OpenFeedback,
+    key_of,
+    open_feedback,
+    requests_changes,
+)
+from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.moves import Move
+from chernabog_tui.text import fingerprint, listed
+
+_MERGEABLE = ("clean", "unstable", "has_hooks", "behind")
+
+
+@dataclass(frozen=True)
+class PullFacts:
+    """All that the decision rests on."""
+
+    pull: Pull
+    details: Details
+    known: Memory
+    """With the person's word."""
+    config: RepoConfig
+    issue: Item | None
+    """The issue that an engine opened it for, if that is open."""
+    now: float
+    authors: tuple[str, ...] = ()
+    """This machine's personas."""
+    reviewers: tuple[str, ...] = ()
+    """Those of them that review."""
+
+    @cached_property
+    def is_own(self) -> bool:
+        return any(branches.is_own(self.pull, self.known, login) for login in self.authors)
+
+    @cached_property
+    def since_push(self) -> float:
+        return self.now - ci.pushed_at(self.pull, self.details)
+
+    @cached_property
+    def grace_is_over(self) -> bool:
+        waited_out = self.known.get(memory.GRACE_OVER) == self.pull.head
+        # Any comment moves the time that stands in for the push, until a check has reported.
+        has_reported = bool(self.details.checks.results)
+        return waited_out or (has_reported and self.since_push >= self.config.limits.no_ci_grace)
+
+    @cached_property
+    def ci(self) -> CiVerdict:
+        return ci.judge(self.pull, self.details, self.config, grace_is_over=self.grace_is_over)
+
+    @cached_property
+    def feedback(self) -> OpenFeedback:
+        return open_feedback(self.pull, self.details, self.known, self.config)
+
+    @cached_property
+    def current_reviews(self) -> list[Review]:
+        """Each writer's latest verdict, where that is on this head and this base."""
+        latest = reviews.latest_of_each(self.details, self.known, self.config)
+        return [r for r in latest if reviews.is_current(r, self.pull, self.details, self.known)]
+
+    @cached_property
+    def approvals(self) -> list[Review]:
+        return [each for each in self.current_reviews if each.state is ReviewState.APPROVED]
+
+
+class Action(StrEnum):
+    MERGE = "merge"
+    WAIT = "wait"
+    ASK = "ask"
+
+
+@dataclass(frozen=True)
+class Concern:
+    """Something that stops an automatic merge, until the person has seen it and said to merge."""
+
+    key: str
+    reason: str
+    is_about_ci: bool = False
+
+
+@dataclass(frozen=True)
+class MergeDecision:
+    action: Action
+    move: Move
+    reason: str
+    """It goes on from the pull request's number, as in "#7 conflicts with main"."""
+    awaited: tuple[str, ...] = ()
+    """The logins and teams whose review it waits for."""
+    needs_person: bool = False
+    """It waits for something that the person may have to see to, outside Chernabog."""
+    concerns: tuple[Concern, ...] = ()
+    """What the person is asked about."""
+
+
+def decide(facts: PullFacts) -> MergeDecision:
+    if waiting := _before_review(facts) or _for_review(facts) or _for_github(facts):
+        return waiting
+    if concerns := open_concerns(facts):
+        reason = " and ".join(dict.fromkeys(each.reason for each in concerns))
+        return MergeDecision(Action.ASK, Move.MERGE, reason, concerns=concerns)
+    if facts.pull.mergeable_state == "behind" and not facts.details.rules.merge_queue:
+        return _wait(Move.UPDATE, f"is behind {facts.pull.base}")
+    return MergeDecision(Action.MERGE, Move.MERGE, "is green and approved")
+
+
+def _wait(move: Move, reason: str, *, needs_person: bool = False) -> MergeDecision:
+    return MergeDecision(Action.WAIT, move, reason, needs_person=needs_person)
+
+
+def _before_review(facts: PullFacts) -> MergeDecision | None:
+    """What is the author's to see to."""
+    pull, details, unanswered = facts.pull, facts.details, facts.feedback.unanswered
+    if held := holds.why_held(pull, details, facts.known, facts.config, facts.issue):
+        return _wait(Move.NONE, f"is {held}")
+    if holds.lags_below(pull, details):  # before conflicts, which a squash only feigns
+        return _wait(Move.RESTACK, "is behind the layer below it")
+    if pull.conflicts:
+        return _wait(Move.RESOLVE_CONFLICTS, "conflicts with its base")
+    if any(requests_changes(post) for post in unanswered):
+        return _wait(Move.ADDRESS_REVIEW, "has changes requested")
+    if unanswered and facts.is_own:  # another machine keeps its own record of what is answered
+        authors = list(dict.fromkeys(post.author for post in unanswered))
+        return _wait(Move.ADDRESS_REVIEW, f"has comments from {listed(authors)} to answer")
+    if facts.ci.state in (Ci.PENDING, Ci.SILENT):
+        return _wait(Move.WAIT_FOR_CI, f"waits for CI: {facts.ci.summary}")
+    if facts.ci.state is Ci.RED:
+        return _wait(Move.FIX_CI, f"fails CI: {facts.ci.summary}")
+    return None
+
+
+def _for_review(facts: PullFacts) -> MergeDecision | None:
+    pull, feedback, request = facts.pull, facts.feedback, facts.known.request
+    approved = bool(facts.approvals) and not feedback.opposition
+    awaited = reviews.awaited(pull, facts.known, () if approved else facts.reviewers)
+    answered = any(review.head == pull.head for review in facts.current_reviews)
+    if request and not answered and request.is_for(pull, facts.details):
+        if request.reviewer is None and not awaited:
+            return _wait(Move.WAIT_FOR_REVIEW, "waits for your review")
+        awaited += filter(None, [request.reviewer])
+    if awaited:
+        reason = f"waits for {listed(awaited)}'s review"
+        return MergeDecision(Action.WAIT, Move.REVIEW, reason, awaited=tuple(awaited))
+    # Where a request for changes is left to the person, asking its author again would lead nowhere.
+    weighed_by_person = feedback.set_aside and set(feedback.opposition) <= set(feedback.set_aside)
+    if not approved and not weighed_by_person:
+        lacks = "has changes requested" if feedback.opposition else "has no approval of this head"
+        return _wait(Move.REQUEST_REVIEW, lacks)
+    if (below := facts.details.below) and below.pull.is_open:
+        return _wait(Move.WAIT_FOR_LAYER, f"waits for #{below.pull.number} to merge")
+    return None
+
+
+def _for_github(facts: PullFacts) -> MergeDecision | None:
+    """These come before the person is asked, so that their word is all that is lacking then."""
+    pull, details, state = facts.pull, facts.details, facts.pull.mergeable_state
+    overdue = facts.since_push >= facts.config.limits.ci_timeout
+    is_required = bool(details.rules.checks & set(facts.ci.pending))
+    if facts.ci.state is Ci.TRAILING and (is_required or not overdue):
+        reason = f"waits for {listed(facts.ci.pending)}"
+        if is_required:
+            reason += f", as {pull.base} requires"
+        return _wait(Move.WAIT_FOR_GITHUB, reason, needs_person=facts.grace_is_over)
+    if state == "unknown":
+        reason = "waits for GitHub to work out whether it can be merged"
+        return _wait(Move.WAIT_FOR_GITHUB, reason, needs_person=overdue)
+    if state == "blocked":
+        # Where there is a merge queue, the queue itself may be all that blocks a direct merge.
+        if details.rules.merge_queue and not rules.unmet_rules(pull, details):
+            return None
+        reason = f"is blocked: {rules.why_blocked(pull, details)}"
+        return _wait(Move.WAIT_FOR_GITHUB, reason, needs_person=True)
+    if state not in _MERGEABLE:
+        reason = f"is in a state that Chernabog doesn't know: GitHub calls it `{state}`"
+        return _wait(Move.WAIT_FOR_GITHUB, reason, needs_person=True)
+    return None
+
+
+def open_concerns(facts: PullFacts) -> tuple[Concern, ...]:
+    """Those that the person's word has not settled."""
+    pull, known = facts.pull, facts.known
+    has_word = any(
+        known.is_settled(change_key(head, base))
+        for head in known.heads_like(pull.head)
+        for base in reviews.bases_like(pull, facts.details)
+    )
+    reasons = () if has_word else _why_it_takes_a_person(facts)
+    concerns = [Concern(change_key(pull.head, pull.base), reason) for reason in reasons]
+    if facts.ci.state is not Ci.GREEN:
+        doubt = listed(facts.ci.pending)
+        reason = f"still waits for {doubt}" if doubt else "has checks that this token can't read"
+        concerns.append(Concern(f"ci {pull.head} {fingerprint(reason)}", reason, True))
+    for post in dict.fromkeys((*facts.feedback.unsettled, *facts.feedback.set_aside)):
+        what = "a request for changes" if requests_changes(post) else "a comment"
+        who = "you" if post.author == reviews.PERSON else post.author
+        concerns.append(Concern(key_of(post), f"has {what} from {who}"))
+    return tuple(each for each in concerns if not known.is_settled(each.key))
+
+
+def change_key(head: str, base: str) -> str:
+    """The person's word is for one head and one base."""
+    return f"change {head} {base}"
+
+
+def _why_it_takes_a_person(facts: PullFacts) -> Iterator[str]:
+    pull, details, names = facts.pull, facts.details, facts.config.labels
+    ship, retarget = intent.applied(pull, details, names.ship), reviews.last_retarget(pull, details)
+    if pull.from_fork:  # its author can push after the label was applied
+        yield "comes from a fork"
+    elif pull.has_label(names.hybrid):
+        yield f"is labelled {names.hybrid}"
+    elif not (ship and intent.ships(pull, details, names)):
+        yield "is for a person to merge"
+    elif retarget and retarget.id > ship.id:
+        yield f"was moved to {pull.base} after it got {names.ship}"
+    if len(details.paths) >= LISTED_FILES:
+        yield "changes more files than GitHub lists, so `humanOnlyPaths` can't be checked"
+    if found := matching(facts.config.human_only_paths, details.paths):
+        yield f"changes what only a person may: {listed([f'`{path}`' for path in found], 20)}"
+    if not facts.approvals:
+        yield "has no approval of this head"
+
+
+def cause_of(facts: PullFacts) -> str:
+    """Empty at first. It changes with each new word or base, which makes a move on a head anew."""
+    pull, details, known = facts.pull, facts.details, facts.known
+    retarget = reviews.last_retarget(pull, details)
+    verdicts = reviews.reviews_of(details, known)
+    causes = [
+        *(key_of(post) for post in (*facts.feedback.unsettled, *facts.feedback.advice)),
+        *(str(r.id) for r in verdicts if not reviews.is_for_this_base(r, pull, details, known)),
+        *(str(r.id) for r in verdicts if r.state is ReviewState.DISMISSED),
+        *([str(retarget.id)] if retarget else []),
+    ]
+    return fingerprint(",".join(causes)) if causes else ""

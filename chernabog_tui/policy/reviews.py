@@ -1,0 +1,86 @@
+"""Which approvals and requests for changes count, and whose review is still awaited."""
+
+from collections.abc import Collection
+
+from chernabog_tui.config.repo import RepoConfig
+from chernabog_tui.github.facts import Details
+from chernabog_tui.github.model import RETARGETED, Event, Pull, Remark, Review, ReviewState, same
+from chernabog_tui.policy import memory
+from chernabog_tui.policy.memory import Memory
+
+PERSON = "(you)"
+"""The author of a verdict given in the inbox. No login can be spelled like this."""
+
+
+def is_advice(remark: Remark, config: RepoConfig) -> bool:
+    """Whether it is by one of `reviewBots`, which may be written with or without `[bot]`."""
+    spellings = (remark.author, remark.author.removesuffix("[bot]"))
+    return any(same(login, each) for login in config.review_bots for each in spellings)
+
+
+def reviews_of(details: Details, known: Memory) -> tuple[Review, ...]:
+    """GitHub's reviews and those that only the store has the verdict of, oldest first."""
+    by_id = {review.id: review for review in (*details.reviews, *known.verdicts)}
+    return tuple(sorted(by_id.values(), key=lambda review: (review.at, review.id)))
+
+
+def decisive_reviews(details: Details, known: Memory, config: RepoConfig) -> list[Review]:
+    """Writers' approvals, requests for changes and dismissed reviews, oldest first."""
+    return [
+        each
+        for each in reviews_of(details, known)
+        if each.by_writer
+        and each.state is not ReviewState.COMMENTED
+        and not is_advice(each, config)
+    ]
+
+
+def latest_of_each(details: Details, known: Memory, config: RepoConfig) -> list[Review]:
+    reviews = decisive_reviews(details, known, config)
+    return list({review.author.casefold(): review for review in reviews}.values())
+
+
+def last_retarget(pull: Pull, details: Details) -> Event | None:
+    """When it was last given another base, but for a layer's step down after the merge below."""
+    events = sorted((e for e in details.events if e.kind == RETARGETED), key=lambda e: e.id)
+    if (lower := _landed_below(pull, details)) and events:
+        since_merge = [each for each in events if each.at >= (lower.closed_at or 0)]
+        events = [each for each in events if each not in since_merge[:1]]
+    return events[-1] if events else None
+
+
+def bases_like(pull: Pull, details: Details) -> list[str]:
+    """Its base, and the branch of a lower layer that has merged into that."""
+    lower = _landed_below(pull, details)
+    return [pull.base, lower.branch] if lower else [pull.base]
+
+
+def _landed_below(pull: Pull, details: Details) -> Pull | None:
+    lower = details.below.pull if details.below else None
+    return lower if lower and lower.merged and lower.base == pull.base else None
+
+
+def is_for_this_base(review: Review, pull: Pull, details: Details, known: Memory) -> bool:
+    """GitHub doesn't record the base that a review was for. For others' reviews, the time tells."""
+    if base := known.get(memory.reviewed_base(review.id)):
+        return base in bases_like(pull, details)
+    retarget = last_retarget(pull, details)
+    return retarget is None or review.at > retarget.at
+
+
+def is_current(review: Review, pull: Pull, details: Details, known: Memory) -> bool:
+    """Whether it is a review of the change that would merge now."""
+    is_for_this_head = review.head in known.heads_like(pull.head)
+    return is_for_this_head and is_for_this_base(review, pull, details, known)
+
+
+def awaited(pull: Pull, known: Memory, also: Collection[str] = ()) -> list[str]:
+    """The open requests for a review that this machine made, and those of the logins in `also`.
+
+    GitHub asks code owners by itself, and may need only one of them. Its rules see to those.
+    """
+    return [
+        login
+        for login in (*pull.requested, *pull.teams)
+        if known.get(memory.asked(login)) or any(same(login, each) for each in also)
+    ]

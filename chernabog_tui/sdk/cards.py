@@ -1,0 +1,117 @@
+"""What the inbox says of a pull request that waits for a person, in Markdown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from textwrap import indent
+
+from chernabog_tui.github.model import LineComment, Review
+from chernabog_tui.policy import memory
+from chernabog_tui.policy.ci import how_to_ignore
+from chernabog_tui.policy.feedback import Post
+from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.merge import Action, MergeDecision, PullFacts, cause_of, decide
+from chernabog_tui.policy.moves import Move
+from chernabog_tui.policy.reviews import PERSON
+from chernabog_tui.text import clean, listed, shortened, without_markers
+
+POSTS_SHOWN = 40
+POST_LENGTH = 4000
+
+
+@dataclass(frozen=True)
+class Card:
+    """What a gate shows. It is journaled, so that the person's word covers just what they saw."""
+
+    body: str
+    move: Move
+    cause: str
+    concerns: tuple[str, ...]
+    """The keys of those that approving it settles."""
+
+    def is_current(self, facts: PullFacts) -> bool:
+        """While GitHub works out mergeability anew, as it does after each push to the base, too."""
+        decision = decide(facts)
+        if cause_of(facts) != self.cause:
+            return False
+        if decision.move is Move.WAIT_FOR_GITHUB and facts.pull.mergeable_state == "unknown":
+            return self.move is Move.MERGE
+        return (decision.move, _keys(decision)) == (self.move, self.concerns)
+
+
+def card_for(facts: PullFacts) -> Card:
+    pull, decision = facts.pull, decide(facts)
+    approvers = [_reviewer(each, facts.known) for each in facts.approvals]
+    lines = [f"Into `{pull.base}`."]
+    if approvers:
+        lines.append(f"Approved by {listed(approvers)}.")
+    if asked := [*pull.requested, *pull.teams]:
+        lines.append(f"On GitHub, a review is asked of {listed(asked)}.")
+    if decision.action is Action.ASK:
+        lines.append(f"It {decision.reason}.")
+    parts = (" ".join(lines), *_evidence(facts), without_markers(pull.body).strip())
+    return Card("\n\n".join(filter(None, parts)), decision.move, cause_of(facts), _keys(decision))
+
+
+def notice_for(facts: PullFacts, decision: MergeDecision) -> str:
+    """For a wait that ends by itself."""
+    opening = f"#{facts.pull.number} {decision.reason}. It goes on by itself once that changes."
+    return "\n\n".join(filter(None, (opening, *_evidence(facts))))
+
+
+def _reviewer(review: Review, known: Memory) -> str:
+    if review.author == PERSON:
+        return "you"
+    by_agent = review in known.verdicts or known.is_an_engines(review)
+    return f"an agent (as {review.author})" if by_agent else review.author
+
+
+def _keys(decision: MergeDecision) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(each.key for each in decision.concerns))
+
+
+def _evidence(facts: PullFacts) -> list[str]:
+    feedback = facts.feedback
+    words = list(dict.fromkeys((*feedback.unsettled, *feedback.set_aside)))
+    parts = [
+        facts.details.checks.unreadable,
+        how_to_ignore(facts.ci.pending, facts.details.rules.checks),
+        *quoted(words),
+    ]
+    reasons = (facts.known.get(memory.set_aside(post.id)) for post in words)
+    parts += (
+        f"The agent changed nothing:\n\n{_quote(why)}" for why in dict.fromkeys(reasons) if why
+    )
+    if feedback.advice:
+        parts += ["From bots, which decide nothing:", *quoted(feedback.advice)]
+    return parts
+
+
+def quoted(posts: Sequence[Post]) -> list[str]:
+    """A paragraph for each, with its author and its place."""
+    earlier = len(posts) - POSTS_SHOWN
+    parts = [f"{earlier} earlier comments are only on GitHub."] if earlier > 0 else []
+    for post in posts[-POSTS_SHOWN:]:
+        who = "You" if post.author == PERSON else post.author
+        parts.append(f"**{who}** {what_was_done(post)}:\n\n{_quote(post.body)}")
+    return parts
+
+
+def what_was_done(post: Post) -> str:
+    if isinstance(post, LineComment):
+        return f"commented on `{post.place}`"
+    if isinstance(post, Review):
+        return _REVIEWS[post.state]
+    return "commented"
+
+
+_REVIEWS = {
+    "APPROVED": "approved",
+    "CHANGES_REQUESTED": "requested changes",
+    "COMMENTED": "commented",
+    "DISMISSED": "gave a review that is dismissed",
+}
+
+
+def _quote(text: str) -> str:
+    text = shortened(clean(without_markers(text)).strip(), POST_LENGTH) or "(no text)"
+    return indent(text, "> ", lambda _: True)
