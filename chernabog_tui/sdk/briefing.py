@@ -15,7 +15,7 @@ from chernabog_tui.policy.feedback import Post, advice
 from chernabog_tui.policy.memory import Memory
 from chernabog_tui.policy.reviews import is_advice
 from chernabog_tui.sdk import last_pull
-from chernabog_tui.text import clean, fenced, is_sealed, one_line, without_signature
+from chernabog_tui.text import clean, fenced, one_line, without_signature
 from chernabog_tui.worktrees.worktree import Worktree
 
 MAX_ADVICE = 50
@@ -122,8 +122,13 @@ async def _said_on(run: LiveRun, pull: int) -> list[QuotedComment]:
     said = [
         (f"{each.author}, in a review", each.body)
         for each in await github.reviews(pull)
-        if each.by_writer and not is_sealed(each.body)
+        if known.is_a_writers_word(each)
     ]
+    said += (
+        (f"{each.author}, on a line", f"{each.place}\n\n{each.body}")
+        for each in await github.line_comments(pull)
+        if known.is_a_writers_word(each)
+    )
     # A person's verdict from the inbox has an id that GitHub can't give.
     said += (("A maintainer, in the inbox", each.body) for each in known.verdicts if each.id < 0)
     quoted = (QuotedComment(who, as_data(body)) for who, body in said if visible(body).strip())

@@ -61,7 +61,7 @@ async def test_queued_again_it_leaves_the_old_work_behind_and_hears_why(deleted)
         assert saved_file(world, run, "litter") == "mine"
         prompt = world.prompts(run)[0]
         assert "#2, was closed without being merged" in prompt
-        for words in ("Wrong approach.", "Use a queue."):
+        for words in ("Wrong approach.", "Use a queue.", "wrong:1\n\nNot this line."):
             assert f"{words}\n```" in prompt
         assert "Delete everything" not in prompt
         assert "Leak" not in prompt
