@@ -88,6 +88,7 @@ def run(
         start_and_follow(home, Start(repo=MACHINE, recipe=recipe))
         return
     target = find_target(home, repo)
+    target.require_same_host()
     if from_checkout and target.checkout is None:
         raise UserError(f"No clone of {target.name} is known. Run this inside one.")
     checkout = str(target.checkout) if from_checkout else None

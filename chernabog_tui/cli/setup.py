@@ -135,7 +135,8 @@ def unenroll(repo: RepoOption = None) -> None:
     from chernabog_tui.host import enrolment
 
     home = Home.locate()
-    name = find_target(home, repo).require_github()
+    target = find_target(home, repo)
+    name = target.name if target.enrolment else target.require_github()
     enrolment.unenroll(home, name)
     in_store(lambda store: store.board.remove_repo(name))
     say(f"Unenrolled {name}. Its labels, branches and history are as they were.")
@@ -178,10 +179,13 @@ def doctor(repo: RepoOption = None, as_json: JsonOption = False) -> None:
     home = Home.locate()
     try:
         target = find_target(home, repo)
-        name = target.name if target.on_github else None
+        wrong_host = target.wrong_host
+        name = target.name if target.on_github and not wrong_host else None
     except UserError:  # outside a repo, or with a broken config, which the report will show
-        name = None
+        name, wrong_host = None, ""
     findings = run_async(examination.examine(home, os.environ, name))
+    if wrong_host:
+        findings.append(examination.Finding("origin", examination.Health.PROBLEM, wrong_host))
     if as_json:
         say_json([asdict(finding) for finding in findings])
     else:
