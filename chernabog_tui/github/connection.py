@@ -209,15 +209,14 @@ class Connection:
             raise self._refusal(request, status, responses.reason(response))
         return self._read(response, lambda answer: read(answer["data"]), self._json(response))
 
-    async def write(
-        self,
-        method: str,
-        path: str,
-        body: Json | None = None,
-        read: Callable[[Any], Any] = lambda answer: answer,
-    ) -> Any:
+    async def write(self, method: str, path: str, body: Json | None = None) -> Any:
         response = await self._send(_Request(method, path, body, writes=True))
-        answer = self._json(response) if response.content else None
+        return self._json(response) if response.content else None
+
+    async def create(self, path: str, body: Json, read: Callable[[Any], T]) -> T:
+        """POST something new, and read what GitHub made."""
+        response = await self._send(_Request("POST", path, body, writes=True))
+        answer = self._json(response)
         self.gateway.lag.note_write(path, answer)
         return self._read(response, read, answer)
 

@@ -18,6 +18,7 @@ from chernabog_tui.github.item_index import ItemIndex
 from chernabog_tui.github.model import Issue, Project, Pull, same
 from chernabog_tui.github.pull_cache import PullCache, is_undecided
 from chernabog_tui.github.repository import Repository, tolerating
+from chernabog_tui.store.board import CheckState
 
 CLAIMS = "chernabog/claims/"
 SWEEP_SECONDS = 600
@@ -207,11 +208,7 @@ class Poller:
             was = known.below.pull
             if now.is_open != was.is_open or now.updated_at > was.updated_at:
                 return True
-        # A thread that is resolved, or a check that can't be read, shows only in its state.
-        is_opaque = pull.mergeable_state == "blocked" or (
-            pull.mergeable_state == "unstable" and bool(known.checks.unreadable)
-        )
-        if is_opaque and await github.pull(pull.number) != pull:
+        if _may_change_unseen(pull, known) and await github.pull(pull.number) != pull:
             return True
         return await github.checks(pull.head) != known.checks
 
@@ -258,3 +255,16 @@ class Poller:
     def _outdate(self, number: int) -> None:
         self._pulls.outdate(number)
         self._details.pop(number, None)
+
+
+def _may_change_unseen(pull: Pull, known: Details) -> bool:
+    """A thread that is resolved, or a check that can't be read, shows only in the merge state.
+
+    That state stays as it is while a check that can be followed accounts for it.
+    """
+    results, required = known.checks.results, known.rules.checks
+    unpassed = {check.name for check in results if check.state is not CheckState.PASSED}
+    if pull.mergeable_state == "blocked":
+        absent = required - {check.name for check in results}
+        return not (required & unpassed or (absent and not known.checks.unreadable))
+    return pull.mergeable_state == "unstable" and bool(known.checks.unreadable) and not unpassed

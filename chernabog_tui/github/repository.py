@@ -172,7 +172,7 @@ class Repository:
 
     async def create_issue(self, title: str, body: str) -> Issue:
         fields = {"title": title, "body": body}
-        return Issue.read(await self.connection.write("POST", f"{self.path}/issues", fields))
+        return await self.connection.create(f"{self.path}/issues", fields, Issue.read)
 
     async def close_issue(self, number: int) -> None:
         fields = {"state": "closed", "state_reason": "completed"}
@@ -206,7 +206,7 @@ class Repository:
 
     async def create_comment(self, number: int, body: str) -> Comment:
         path = f"{self.path}/issues/{number}/comments"
-        return Comment.read(await self.connection.write("POST", path, {"body": body}))
+        return await self.connection.create(path, {"body": body}, Comment.read)
 
     async def edit_comment(self, comment: int, body: str) -> None:
         path = f"{self.path}/issues/comments/{comment}"
@@ -240,7 +240,7 @@ class Repository:
 
     async def create_pull(self, branch: str, base: str, title: str, body: str) -> Pull:
         fields = {"head": branch, "base": base, "title": title, "body": body}
-        return Pull.read(await self.connection.write("POST", f"{self.path}/pulls", fields))
+        return await self.connection.create(f"{self.path}/pulls", fields, Pull.read)
 
     async def patches(self, number: int) -> dict[str, str]:
         """Each changed path's hunks. A renamed file's old path is there too, with none."""
@@ -283,7 +283,7 @@ class Repository:
             "comments": [comment.model_dump() | {"side": "RIGHT"} for comment in comments],
         }
         path = f"{self.path}/pulls/{pull.number}/reviews"
-        return int((await self.connection.write("POST", path, fields))["id"])
+        return await self.connection.create(path, fields, lambda review: int(review["id"]))
 
     async def merge(self, pull: Pull, method: str) -> None:
         fields = {"sha": pull.head, "merge_method": method}

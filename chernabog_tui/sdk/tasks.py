@@ -77,6 +77,8 @@ def _open_pull_of(view: View, issue: Issue) -> Pull | None:
 
 def _with_pull(view: View, task: Task, pull: Pull) -> Task:
     task = replace(task, pull=pull, pull_number=pull.number)
+    if fault := view.facts.faults.get(pull.number):
+        return replace(task, stuck=f"its pull request can't be read. {fault}")
     if pull.number not in view.facts.details:  # it is no persona's own
         return task
     facts = facts_in(view, pull)

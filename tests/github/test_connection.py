@@ -250,3 +250,12 @@ async def test_a_read_that_alone_keeps_failing_is_given_up(server, github, post,
     await github.project()
     with pytest.raises(ServerError, match=r"502 to GET .*/issues/1"):
         await read
+
+
+async def test_an_odd_answer_to_a_write_names_the_field_and_is_not_sent_again(
+    server, github, spoil
+):
+    spoil(lambda data: data.pop("html_url"))
+    with pytest.raises(UnreadableError, match="`html_url` is missing"):
+        await github.create_issue("Once", "")
+    assert statuses(server) == [201]

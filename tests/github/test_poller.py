@@ -8,7 +8,7 @@ from chernabog_tui.github import poller as poller_module
 from chernabog_tui.github.connection import GitHubError
 from chernabog_tui.github.poller import CLAIMS, SWEEP_SECONDS, Poller
 from chernabog_tui.github.repository import Repository
-from chernabog_tui.rehearsal.server import Fault
+from chernabog_tui.rehearsal.server import Fault, Rules
 from chernabog_tui.worktrees.git import Git
 
 
@@ -308,3 +308,14 @@ async def test_a_switched_default_branch_is_followed_once_anyone_has_seen_it(
     await github.project()
     facts = await poll()
     assert (facts.project.default_branch, facts.base_sha) == ("next", tip)
+
+
+async def test_waiting_for_a_required_check_is_free_whatever_is_pushed(server, pull, poll):
+    server.protect(Rules(required_checks=["build"]))
+    for _ in range(3):
+        facts = await poll(detailed=[1])
+    assert facts.items[1].mergeable_state == "blocked"
+    server.commit("maintainer", "elsewhere", {"b": "b"})
+    server.requests.clear()
+    await poll(detailed=[1])
+    assert counted(server) == []
