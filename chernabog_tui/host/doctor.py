@@ -23,7 +23,7 @@ from chernabog_tui.engine.lock import engine_is_up
 from chernabog_tui.errors import UserError
 from chernabog_tui.host import trust
 from chernabog_tui.host.access import Access, open_access
-from chernabog_tui.host.enrolment import merge_obstacles
+from chernabog_tui.host.enrolment import how_it_merges, merge_obstacles
 from chernabog_tui.host.loader import load_built_in, load_recipes
 from chernabog_tui.sdk import labels
 from chernabog_tui.store import Store, open_store
@@ -156,12 +156,19 @@ async def _examine_github(
         advice = f"Missing: {', '.join(each.name for each in absent)}. Run `chernabog labels`."
         report.add(f"{repo} labels", advice, Health.WARNING)
     for login in recipes.config.reviewers:
-        if not await seen.github.is_writer(login):
+        is_team = "/" in login
+        if not is_team and not await seen.github.is_writer(login):
             advice = f"{login} has no write access. Grant it, or take them out of `reviewers`."
             report.add(f"{repo} reviewers", advice, Health.PROBLEM)
     tip = await seen.github.branch_head(branch)
-    if unreadable := (await seen.github.checks(tip)).unreadable:
-        report.add(f"{repo} CI", unreadable, Health.PROBLEM)
-    logins = (*enrolment.personas, *recipes.config.reviewers)
-    for obstacle in merge_obstacles(await seen.github.rules(branch), branch, logins):
+    if (checks := await seen.github.checks(tip)).unreadable:
+        effect = "GitHub's own verdict stands in for them"
+        if not checks.results:
+            effect = "each merge takes a person's word"
+        health = Health.WARNING if checks.results else Health.PROBLEM
+        report.add(f"{repo} CI", f"{checks.unreadable} Until then, {effect}.", health)
+    logins, rules = (*enrolment.personas, *recipes.config.reviewers), await seen.github.rules(branch)
+    for obstacle in merge_obstacles(rules, branch, logins):
         report.add(f"{repo} rules", obstacle, Health.WARNING)
+    with report.checking(f"{repo} merging"):
+        report.add(f"{repo} merging", how_it_merges(rules, seen.project))

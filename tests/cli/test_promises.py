@@ -80,3 +80,21 @@ async def test_a_released_store_comes_to_the_schema_of_a_new_one(released_store,
         assert [repo.name for repo in await store.board.repos()] == ["acme/app"]
         assert (await store.board.item("acme/app", 2)).state == "open"
     assert schema(released_store) == schema(tmp_path / "new.sqlite")
+
+
+async def test_a_released_store_tells_which_reviews_and_requests_were_the_engines(released_store):
+    with closing(sqlite3.connect(released_store)) as database, database:
+        review, pull = database.execute(
+            "SELECT result, pull FROM steps JOIN runs ON runs.id = steps.run "
+            "WHERE name = 'post-review' ORDER BY steps.id DESC"
+        ).fetchone()
+        database.execute(
+            "INSERT INTO steps (run, name, kind, block, nested, nonce, state, result, started_at) "
+            "SELECT id, 'ask-again-1/ask-Bob', 'write', '', 1, '', 'done', 'true', 0 "
+            "FROM runs WHERE pull = ? LIMIT 1",
+            (pull,),
+        )
+    async with open_store(released_store) as store:
+        known = await store.memory.of("acme/app", pull)
+    assert known[f"posted {review}"] == known["asked bob"] == "yes"
+    assert known[f"reviewed-base {review}"] == "main"
