@@ -167,7 +167,10 @@ async def _examine_github(
             effect = "each merge takes a person's word"
         health = Health.WARNING if checks.results else Health.PROBLEM
         report.add(f"{repo} CI", f"{checks.unreadable} Until then, {effect}.", health)
-    logins, rules = (*enrolment.personas, *recipes.config.reviewers), await seen.github.rules(branch)
+    logins, rules = (
+        (*enrolment.personas, *recipes.config.reviewers),
+        await seen.github.rules(branch),
+    )
     for obstacle in merge_obstacles(rules, branch, logins):
         report.add(f"{repo} rules", obstacle, Health.WARNING)
     with report.checking(f"{repo} merging"):

@@ -103,7 +103,9 @@ async def _comments(run: LiveRun, number: int) -> list[QuotedComment]:
     known = Memory(await run.recall(number))
     comments = await (await run.github()).comments(number)
     return [
-        QuotedComment(c.author, as_data(c.body)) for c in comments if known.is_a_writers_word(c)
+        QuotedComment(c.author, as_data(c.body))
+        for c in comments
+        if known.is_a_writers_word(c) and not is_advice(c, run.config)
     ]
 
 

@@ -6,7 +6,6 @@ from graphlib import CycleError, TopologicalSorter
 from textwrap import indent
 from typing import Literal, Self, TypeVar
 
-import yaml
 from pydantic import ConfigDict, Field, model_validator
 
 from chernabog_tui.config import yamlfile
@@ -134,14 +133,9 @@ def as_drawing(plan: Plan) -> Drawing:
     )
 
 
-class _Dumper(yaml.SafeDumper):
-    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
-        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
-
-
 def as_yaml(plan: Plan) -> str:
     data = plan.model_dump(mode="json", include=set(_Editable.model_fields))
-    return _HOW_TO_EDIT + yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+    return _HOW_TO_EDIT + yamlfile.dump(data)
 
 
 def from_yaml(text: str, max_tasks: int) -> Plan:

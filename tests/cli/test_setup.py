@@ -89,6 +89,24 @@ def test_a_second_persona_is_added_beside_the_first(chernabog, enrolled, server,
     assert set(personas["maintainer"]) == set(first) - {"review"}
 
 
+def test_enroll_and_doctor_name_the_rules_that_a_merge_will_wait_for(chernabog, enrolled, server):
+    rules = {"resolved_threads", "code_owners", "last_push_approval", "signatures"}
+    server.protect(Rules(**dict.fromkeys(rules, True), merge_methods=("merge",)))
+    enrolling, doctor = chernabog("enroll"), chernabog.attempt("doctor").out
+
+    for words in ("threads", "code owner", "last push", "signed commits", "`merge` method"):
+        assert (words in enrolling, words in doctor) == (True, True), words
+    assert "`personas.maintainer.bot: true`" in enrolling
+
+    server.allow_merge_methods("squash")
+    assert "allow none of those" in problems(chernabog)["acme/app merging"]
+
+
+def test_doctor_says_what_token_can_read_check_runs(chernabog, enrolled, server):
+    server.refuse_check_runs()
+    assert "A classic token with the `repo` scope" in problems(chernabog)["acme/app CI"]
+
+
 def test_enrolling_again_keeps_a_flow_that_has_no_trigger(chernabog, enrolled, home):
     chernabog("engage", "human-initiated")
     chernabog("enroll")

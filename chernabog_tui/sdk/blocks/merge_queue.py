@@ -18,7 +18,7 @@ RECHECK_SECONDS = 600
 
 
 async def has(github: Repository, number: int) -> bool:
-    with tolerating(404, 422):  # an older server has no merge queues
+    with tolerating(403, 404, 422):  # an older server has no merge queues
         return (await graphql.queue_state(github, number)).queued
     return False
 
