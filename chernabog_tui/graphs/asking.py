@@ -32,8 +32,13 @@ USUAL_ANSWER = {
 
 
 class NodeSession(Session):
-    def __init__(self, live: LiveRun, node: Node, role: Role, tree: Worktree | None) -> None:
-        super().__init__(live, f"{live.record.recipe}.{node.id}", tree)
+    def __init__(
+        self, live: LiveRun, node: Node, role: Role, tree: Worktree | None, *, needs_tree: bool
+    ) -> None:
+        """Unless it `needs_tree`, an agent that can't see one works from its prompt alone."""
+        name = f"{live.record.recipe}.{node.id}"
+        is_blind = why_blind(live.shared.config, live.config, live.record.recipe, name)
+        super().__init__(live, name, None if is_blind and not needs_tree else tree)
         self._node = node
         self._role = role
         config = node.config if isinstance(node.config, AgentConfig) else AgentConfig()
@@ -75,8 +80,8 @@ class NodeSession(Session):
         return replace(turn, commands=(*turn.commands, *self._checks), tools=tools)
 
 
-def follows_a_change(graph: Graph, roles: Mapping[str, Role], node: str) -> bool:
-    """Whether an agent that edits files comes anywhere before the node."""
+def meets_a_change(graph: Graph, roles: Mapping[str, Role], node: str) -> bool:
+    """Whether the node edits files, or comes anywhere after an agent that does."""
     before = [node]
     for each in before:  # it grows as it is walked
         before += {edge.source.node for edge in graph.into(each)}.difference(before)
@@ -84,15 +89,14 @@ def follows_a_change(graph: Graph, roles: Mapping[str, Role], node: str) -> bool
 
 
 def worktree_roles(graph: Graph, roles: Mapping[str, Role]) -> tuple[str, ...]:
-    """The sessions of the agent nodes, and of the questions that may be about a change."""
+    """The sessions of the agents and the questions that make a change, or may be about one."""
     questions = (
         node.id
         for node in graph.nodes.values()
-        if isinstance(node.config, ConditionConfig)
-        and not node.config.command
-        and follows_a_change(graph, roles, node.id)
+        if isinstance(node.config, ConditionConfig) and not node.config.command
     )
-    return tuple(f"{{recipe}}.{node}" for node in (*roles, *questions))
+    nodes = (node for node in (*roles, *questions) if meets_a_change(graph, roles, node))
+    return tuple(f"{{recipe}}.{node}" for node in nodes)
 
 
 async def pick_port(
@@ -103,10 +107,7 @@ async def pick_port(
     tree: Worktree | None,
     after_a_change: bool,
 ) -> tuple[str, str]:
-    """The port that a model takes to answer the condition's question, and its reason.
-
-    An agent that can't see the worktree may answer, unless there is a change that it should read.
-    """
+    """The port that a model takes to answer the condition's question, and its reason."""
     task = f"Answer this question by choosing one of: {', '.join(config.ports)}."
     role = Role(FrontMatter(tools=("Read", "Grep", "Glob", "Bash")), f"{task}\n\n{config.question}")
     schema = {
@@ -117,9 +118,6 @@ async def pick_port(
         },
         "required": ["port"],
     }
-    session = NodeSession(live, node, role, tree)
-    is_blind = why_blind(live.shared.config, live.config, live.record.recipe, session.role)
-    if is_blind and not after_a_change:
-        session.tree = None  # its prompt holds the question and the inputs
+    session = NodeSession(live, node, role, tree, needs_tree=after_a_change)
     answer = await session.work(node.id, inputs, schema=schema)
     return str(answer["port"]), str(answer.get("reason", ""))

@@ -15,7 +15,7 @@ from chernabog_tui.engine.ending import Cancelled, HandOver
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.graphs import actions, data, merging, triggers
-from chernabog_tui.graphs.asking import NodeSession, follows_a_change, pick_port
+from chernabog_tui.graphs.asking import NodeSession, meets_a_change, pick_port
 from chernabog_tui.graphs.model import Graph, Node
 from chernabog_tui.graphs.nodes import (
     APPROVE_OUT,
@@ -71,7 +71,13 @@ class GraphRun:
         self._roles = cast.roles
         self._skills = cast.skills
         self._sessions = {
-            name: NodeSession(live, graph.nodes[name], role, place.tree)
+            name: NodeSession(
+                live,
+                graph.nodes[name],
+                role,
+                place.tree,
+                needs_tree=meets_a_change(graph, cast.roles, name),
+            )
             for name, role in cast.roles.items()
         }
 
@@ -115,7 +121,7 @@ class GraphRun:
         async def pick(step: Step) -> tuple[str, str]:
             if not config.command:
                 passages = self._passages(inputs)
-                changed = follows_a_change(self._graph, self._roles, node.id)
+                changed = meets_a_change(self._graph, self._roles, node.id)
                 return await pick_port(self._live, node, config, passages, self._tree, changed)
             done = await self._execute(step, config.command, inputs)
             if (named := done.last_line.strip()) in config.ports and not done.timed_out:

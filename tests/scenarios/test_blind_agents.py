@@ -83,7 +83,9 @@ async def test_a_graph_may_ask_it_a_question_but_not_about_a_change(model):
     files = graphs.graphs(
         before=graphs.graph("start > ask", start=start, ask=question),
         after=graphs.graph("start > build > ask", start=start, build=build, ask=question),
-        node=graphs.graph("start > ask", start=start, ask=graphs.agent("reviewer")),
+        node=graphs.graph(
+            "start > build > ask", start=start, build=build, ask=graphs.agent("reviewer")
+        ),
     )
     names = ("before", "after", "node")
     config = {"flows": {name: {"roles": {f"{name}.ask": "local"}} for name in names}}

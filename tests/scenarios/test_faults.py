@@ -162,7 +162,7 @@ async def test_a_run_whose_token_is_revoked_waits_for_it_to_work_again():
         await world.until(lambda: list(world.stage.folder.glob("agent/*.cost")))
         world.server.revoke("maintainer")
         world.go()
-        await world.at_step("push", "Authentication failed")
+        await world.at_step("push", "Bad credentials")
         assert "Renew the token" in await world.until(world.problem)
 
         world.server.restore("maintainer")

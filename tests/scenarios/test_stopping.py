@@ -27,7 +27,9 @@ async def test_stopping_an_issue_stops_its_pull_request(how):
 
 async def test_a_comment_under_the_authors_login_holds_the_merge_beside_a_reviewer():
     personas = {"maintainer": AUTHOR, "reviewer": ["review"]}
-    async with open_world(personas=personas, agent={"review-1": [GO, APPROVE]}) as world:
+    nothing = {"answer": {"status": "nothing-asked", "reasons": "It is about timing."}}
+    agent = {"review-1": [GO, APPROVE], "consider-review-1": [nothing]}
+    async with open_world(personas=personas, agent=agent) as world:
         await world.at_step("review-1")
         world.post("issues/2/comments", body="Don't merge yet.")
         world.go()
