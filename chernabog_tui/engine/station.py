@@ -5,6 +5,7 @@ The recipes that belong to no repo have a station too, `MACHINE`, which never ca
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,6 +26,7 @@ Loader = Callable[[Path, Home, Mapping[str, str]], Recipes]
 
 BURST_SECONDS = 0.5
 """A write that is this close behind the last, beyond `writeGap`, belongs to the same burst."""
+LONGEST_BURST_SECONDS = 5
 
 
 class Station:
@@ -67,6 +69,14 @@ class Station:
         self._cancel_delayed_wake()
         delay = self.shared.config.github.write_gap + BURST_SECONDS
         self._delayed_wake = asyncio.get_running_loop().call_later(delay, self.wake)
+
+    async def until_next_tick(self, seconds: float) -> None:
+        """Wait to be woken, or for the time. A burst of writes under way gets a little longer."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.woken.wait(), seconds)
+        if self._delayed_wake and not self._delayed_wake.cancelled():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.woken.wait(), LONGEST_BURST_SECONDS)
 
     def begin_tick(self) -> None:
         """The tick will see all that has asked for one so far."""

@@ -62,9 +62,7 @@ class Ticker:
             station.begin_tick()
             await self.tick()
             station.next_tick = self._shared.clock() + self._shared.config.tick
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self._shared.config.tick):
-                    await station.woken.wait()
+            await station.until_next_tick(self._shared.config.tick)
             await asyncio.sleep(BREATH_SECONDS)
 
     async def tick(self) -> RepoView:
@@ -176,7 +174,8 @@ class Ticker:
         # A run may have been overtaken by what the list of changes doesn't show, such as a blocker.
         touched = set(station.touched)
         self._watched |= touched
-        held = [r.name for r in self._shared.live.values() if r.station is station and r.claim.held]
+        ours = (run for run in self._shared.live.values() if run.station is station)
+        held = {run.name: run.numbers for run in ours if run.claim.held}
         station.touched.clear()  # now, since a run that ends during the poll needs another look
         try:
             facts = await self._poller.poll(github, self._watched, self._wanted, held, touched)

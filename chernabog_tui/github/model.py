@@ -230,6 +230,7 @@ class Issue(Item):
     """None on a server that has no sub-issues."""
     is_pull: bool = False
     """GitHub lists pull requests among the issues."""
+    is_merged: bool = False
     has_blockers: bool = False
     comment_count: int = 0
     picked_by: tuple[str, ...] = ()
@@ -246,6 +247,7 @@ class Issue(Item):
             repo=data["repository_url"].rpartition("/repos/")[2],
             sub_issue_count=(data.get("sub_issues_summary") or {}).get("total"),
             is_pull="pull_request" in data,
+            is_merged=bool(data.get("pull_request", {}).get("merged_at")),
             has_blockers=blockers > 0,
             comment_count=data["comments"],
         )

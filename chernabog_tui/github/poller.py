@@ -5,7 +5,7 @@ with every claim renewal. So those are read only when something else shows a nee
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Iterable
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -40,9 +40,12 @@ class Poller:
         """Where the base of each detailed pull request was, before its mergeability was read."""
         self._overtaken: set[int] = set()
         """The pull requests whose base has moved since the last sweep."""
+        self._just_merged: set[int] = set()
+        """Pull requests whose details are kept, but may lack their last review."""
         self._swept_at: float | None = None
         self._swept_at_change = 0
-        self._claims_read_at_change = -1
+        self._held: Mapping[str, Collection[int]] = {}
+        self._claims_are_stale = True
 
     @property
     def problem(self) -> str:
@@ -54,21 +57,27 @@ class Poller:
         github: Repository,
         watched: Collection[int],
         detailed: Collection[int],
-        held: Collection[str] = (),
+        held: Mapping[str, Collection[int]] | None = None,
         touched: Collection[int] = (),
     ) -> Facts:
         """`watched` items stay known when they close. `detailed` ones come with their details.
 
-        `held` are the claims that this engine has. `touched` items are read afresh.
+        `held` has the items under each claim of this engine's. `touched` items are read afresh.
         """
         began, index = self._clock(), self._index
+        self._held = held or {}
         self._pulls.trust_mergeability_of(self._details)  # only their bases are followed
         await index.refresh(github)
         sweeping = self._swept_at is not None and began - self._swept_at >= SWEEP_SECONDS
         # A sweep reads the project only if something has happened, so that idleness is free.
         is_active = sweeping and self._swept_at_change != index.changes
         project = await self._follow_project(github, afresh=is_active)
-        afresh = {*touched, *self._faults.due(), *self._provisional_issues()}
+        afresh = {*self._faults.due(), *self._provisional_issues()}
+        for number in touched:
+            if (item := index.items.get(number)) and (item.is_pull or not item.is_open):
+                self._outdate(number)  # the list of changes has told all else
+            else:
+                afresh.add(number)
         if sweeping:
             afresh |= await self._sweep(github, detailed)
         afresh |= {n for n in watched if n not in index.items and n not in self._faults}
@@ -90,11 +99,14 @@ class Poller:
             base_sha=self._base_sha,
             items={},
             gone=frozenset(n for n in watched if n not in index.items and n not in self._faults),
-            claims=await self._read_claims(github, held),
+            claims=await self._read_claims(github),
             details={},
             polled_at=began,
         )
-        return await self.add_details(github, facts, detailed)
+        # An issue that a run has taken is asked about again only if something still wants it.
+        taken = {n for each in self._held.values() for n in each if n in index.items}
+        taken = {number for number in taken - families if not index.items[number].is_pull}
+        return await self.add_details(github, facts, detailed - taken)
 
     async def add_details(
         self, github: Repository, facts: Facts, numbers: Collection[int]
@@ -127,7 +139,13 @@ class Poller:
         if project and before:
             tip = await github.find_branch_head(project.default_branch)
             renamed = not same(project.name, self._index.repo_name or project.name)
-            if not afresh and not renamed and tip == self._base_sha and project == before:
+            if (
+                tip
+                and not afresh
+                and not renamed
+                and project.default_branch == before.default_branch
+            ):
+                self._project, self._base_sha = project, tip
                 return project
         project = await github.project()
         if not (tip := await github.find_branch_head(project.default_branch)):
@@ -219,7 +237,13 @@ class Poller:
         def due() -> list[int]:
             return [n for n in pulls if not self._pulls.is_current(n) and n not in self._faults]
 
+        async def read_last_reviews(number: int) -> None:
+            reviews = await github.reviews(number)
+            self._details[number] = replace(self._details[number], reviews=reviews)
+
         unwanted = [pulls[number] for number in due() if number not in detailed]
+        await self._each(read_last_reviews, self._just_merged & self._details.keys())
+        self._just_merged.clear()
         await self._pulls.read_in_bulk(github, unwanted, of=len(pulls))
         await self._each(lambda number: self._pulls.read(github, number), due())
 
@@ -235,26 +259,34 @@ class Poller:
             if isinstance(outcome, BaseException):
                 raise outcome
 
-    async def _read_claims(self, github: Repository, held: Collection[str]) -> dict[str, str]:
-        """Our own renewals would cost quota to see. Another's claim comes with an item's change."""
-        changes = self._index.changes
-        if changes != self._claims_read_at_change or not held or self._claims.keys() != set(held):
+    async def _read_claims(self, github: Repository) -> dict[str, str]:
+        """Our own would cost quota to see, as each is taken and renewed.
+
+        So while we hold one, they are read only when an item changes that isn't in our hands.
+        """
+        held = self._held
+        if self._claims_are_stale or not held:
             refs, messages = await github.refs_under(CLAIMS), {}
             for sha in {sha for name, sha in refs.items() if name not in held}:
                 # One that can't be read still keeps a run off, since git settles every claim.
                 with tolerating(404, 422), suppress(ServerError, UnreadableError):
                     messages[sha] = self._messages.get(sha) or await github.commit_message(sha)
-            self._claims = {name: messages.get(sha, "") for name, sha in refs.items()}
-            self._messages, self._claims_read_at_change = messages, changes
-        return self._claims
+            self._claims = {n: messages.get(sha, "") for n, sha in refs.items() if n not in held}
+            self._messages, self._claims_are_stale = messages, False
+        return self._claims | dict.fromkeys(held, "")
 
     def _outdate_details(self, number: int) -> None:
         self._pulls.outdate_mergeability(number)
         self._details.pop(number, None)
 
     def _outdate(self, number: int) -> None:
-        self._pulls.outdate(number)
-        self._details.pop(number, None)
+        self._claims_are_stale |= not any(number in each for each in self._held.values())
+        item = self._index.items.get(number)
+        if not (item and item.is_merged and self._pulls.note_merge(item)):
+            self._pulls.outdate(number)
+            self._details.pop(number, None)
+        elif number in self._details:
+            self._just_merged.add(number)
 
 
 def _may_change_unseen(pull: Pull, known: Details) -> bool:

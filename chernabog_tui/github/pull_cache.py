@@ -47,6 +47,15 @@ class PullCache:
             requested=(),
         )
 
+    def note_merge(self, listed: Issue) -> bool:
+        """The list of issues tells of a merge, and nothing changes after one. False if unknown."""
+        if known := self._pulls.get(listed.number):
+            shared = {name: getattr(listed, name) for name in Item.model_fields}
+            self._pulls[listed.number] = known.model_copy(update={**shared, "merged": True})
+            self._current.add(listed.number)
+            self._whole.add(listed.number)
+        return known is not None
+
     def outdate(self, number: int) -> None:
         self._current.discard(number)
         self._whole.discard(number)

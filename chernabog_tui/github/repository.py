@@ -77,6 +77,10 @@ class Repository:
     async def project(self) -> Project:
         return await self.connection.get(self.path, Project.read)
 
+    async def last_read_project(self) -> Project:
+        """As it was last read, to spare quota. This and its like read only what never was."""
+        return self.connection.last_read(self.path) or await self.project()
+
     async def branch_head(self, branch: str) -> str:
         path = f"{self.path}/git/ref/heads/{quote(branch)}"
         return await self.connection.get(path, lambda ref: str(ref["object"]["sha"]))
@@ -101,11 +105,6 @@ class Repository:
         with tolerating(404):
             return await self.branch_head(branch)
         return None
-
-    async def delete_branch(self, branch: str) -> None:
-        with tolerating(404, 422):
-            path = f"{self.path}/git/refs/heads/{quote(branch)}"
-            await self.connection.write_idempotent("DELETE", path)
 
     async def branch(self, name: str) -> Branch | None:
         with tolerating(404):  # the base of a stacked pull request is deleted once it has merged
@@ -170,6 +169,9 @@ class Repository:
     async def issue(self, number: int) -> Issue:
         return await self.connection.get(f"{self.path}/issues/{number}", Issue.read)
 
+    async def last_read_issue(self, number: int) -> Issue:
+        return self.connection.last_read(f"{self.path}/issues/{number}") or await self.issue(number)
+
     async def create_issue(self, title: str, body: str) -> Issue:
         fields = {"title": title, "body": body}
         return await self.connection.create(f"{self.path}/issues", fields, Issue.read)
@@ -216,6 +218,9 @@ class Repository:
 
     async def pull(self, number: int) -> Pull:
         return await self.connection.get(f"{self.path}/pulls/{number}", Pull.read)
+
+    async def last_read_pull(self, number: int) -> Pull:
+        return self.connection.last_read(f"{self.path}/pulls/{number}") or await self.pull(number)
 
     async def pulls_from(self, branch: str) -> list[Pull]:
         """Open and closed, newest first."""

@@ -50,11 +50,11 @@ async def on_start(run: LiveRun) -> None:
 
 async def on_ending(run: LiveRun) -> None:
     record, names = run.record, run.config.labels
-    stale = []
+    stale: dict[int | None, list[str]] = {record.item: [], record.pull: []}
     if isinstance(run.subject, Issue) and await _is_last_owner(run):
-        stale.append(names.in_progress)
+        stale[record.item].append(names.in_progress)
     if run.journal.has(WAIT_FOR_REVIEW):
-        stale.append(names.needs_review)
+        stale[record.pull].append(names.needs_review)
     entry = await run.shared.store.inbox.last_of_run(record.id)
     asked = entry is not None and entry.kind is EntryKind.QUESTION and entry.after_comment
     handed_over = record.status is Status.NEEDS_HUMAN and not asked
@@ -65,16 +65,16 @@ async def on_ending(run: LiveRun) -> None:
 
     async def relabel(_: Step) -> None:
         github = await run.github()
+        if (handed_over or parked) and (item := await github.issue(run.numbers[-1])).is_open:
+            await labels.put_on(github, item, names.needs_human)
         for number in run.numbers:
-            item = await github.issue(number)
-            if (handed_over or parked) and number == run.numbers[-1] and item.is_open:
-                await labels.put_on(github, item, names.needs_human)
-            await labels.take_off(github, item, *stale)
+            for name in stale[number]:
+                await github.remove_label(number, name)
 
     with tolerating(404, 410):  # the item was deleted
         if record.pull and run.journal.has(merge_queue.STEP) and not record.status.succeeded:
             await merge_queue.leave(run, record.pull)
-        if run.numbers and (stale or handed_over or parked):
+        if run.numbers and (any(stale.values()) or handed_over or parked):
             await run.journal.step("relabel", relabel, None)
         if run.numbers and handed_over and not is_guest:
             await post(run, "hand-over", run.numbers[-1], _hand_over_text(run))

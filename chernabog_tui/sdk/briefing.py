@@ -100,8 +100,13 @@ async def context(run: LiveRun, tree: Worktree | None) -> dict[str, Any]:
 
 
 async def _comments(run: LiveRun, number: int) -> list[QuotedComment]:
-    known = Memory(await run.recall(number))
-    comments = await (await run.github()).comments(number)
+    github, known, view = await run.github(), Memory(await run.recall(number)), run.station.view
+    # Most issues have no comment, as both the claim and the last poll have just seen.
+    polled = view.facts.items.get(number) if view else None
+    had_none = isinstance(polled, Issue) and not polled.comment_count
+    if had_none and not (await github.last_read_issue(number)).comment_count:
+        return []
+    comments = await github.comments(number)
     return [
         QuotedComment(c.author, as_data(c.body))
         for c in comments

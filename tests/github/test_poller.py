@@ -125,14 +125,14 @@ async def test_our_own_claims_are_not_read_until_an_item_changes(server, github,
     poller = Poller(clock)
     push("issue-1", "ours")
     for _ in range(2):
-        await poller.poll(github, (), (), ["issue-1"])
+        await poller.poll(github, (), (), {"issue-1": []})
     push("issue-1", "renewed")
     server.requests.clear()
-    await poller.poll(github, (), (), ["issue-1"])
+    await poller.poll(github, (), (), {"issue-1": []})
     assert not any(request.counted for request in server.requests)
     push("issue-2", "theirs")
     post("issues", title="A task")
-    facts = await poller.poll(github, (), (), ["issue-1"])
+    facts = await poller.poll(github, (), (), {"issue-1": []})
     assert facts.claims == {"issue-1": "", "issue-2": "theirs"}
 
 

@@ -1,5 +1,7 @@
 """The network, GitHub, the agent and the machine, each at its worst."""
 
+import re
+
 import pytest
 
 from chernabog_tui.rehearsal.server import Fault
@@ -162,7 +164,14 @@ async def test_a_run_whose_token_is_revoked_waits_for_it_to_work_again():
         await world.until(lambda: list(world.stage.folder.glob("agent/*.cost")))
         world.server.revoke("maintainer")
         world.go()
-        await world.at_step("push", "Bad credentials")
+
+        async def waits_with_the_reason():  # git's or the API's, whichever is refused first
+            return re.search(
+                "Authentication failed|Bad credentials", (await world.runs())[0].detail
+            )
+
+        await world.until(waits_with_the_reason)
+        await world.at_step("push")
         assert "Renew the token" in await world.until(world.problem)
 
         world.server.restore("maintainer")

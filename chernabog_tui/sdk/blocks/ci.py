@@ -16,7 +16,7 @@ from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.policy import memory
 from chernabog_tui.policy.ci import Ci, how_to_ignore, judge
 from chernabog_tui.sdk.blocks.ci_fix import Result, failure_logs, fix_ci
-from chernabog_tui.sdk.blocks.reading import polled_facts, read_facts
+from chernabog_tui.sdk.blocks.reading import polled_facts, read_pull
 from chernabog_tui.sdk.blocks.visit import push_what_a_person_left
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session
@@ -62,7 +62,7 @@ async def _offering_to_ignore(
     try:
         yield
     except HandOver as ending:
-        facts = await read_facts(run, pull.number)
+        facts = await read_pull(run, pull.number)
         names = [check.name for check in result.failed] if result else facts.ci.pending
         ending.hint = how_to_ignore(names, facts.details.rules.checks)
         raise
@@ -99,7 +99,7 @@ async def _watch(
             return None
         if waited_out:
             await run.remember(pull.number, memory.GRACE_OVER, head)
-        facts = await read_facts(run, pull.number)
+        facts = await read_pull(run, pull.number)
         if not (now := facts.pull).is_open:
             raise Superseded(f"#{now.number} was {'merged' if now.merged else 'closed'}.")
         if now.head != head:

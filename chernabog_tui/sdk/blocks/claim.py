@@ -20,7 +20,7 @@ async def claim(run: Run[Issue | Pull], *, id: str = "claim") -> None:
     """
     live = run._live
 
-    async def do(_: Step) -> None:
+    async def do(step: Step) -> None:
         if isinstance(live.subject, Issue):
             await _vet(live, live.subject)
         await wait.take_claim(live)
@@ -31,10 +31,9 @@ async def claim(run: Run[Issue | Pull], *, id: str = "claim") -> None:
             issue = live.subject
             await live.journal.step("admit", lambda _: _admit_issue(live, issue), None)
             await live.journal.step("dequeue", lambda _: _dequeue(live, issue), None)
-            github = await live.github()
-            await labels.put_on(
-                github, await github.issue(issue.number), live.config.labels.in_progress
-            )
+            github, label = await live.github(), live.config.labels.in_progress
+            if not (step.resumed and (await github.issue(issue.number)).has_label(label)):
+                await github.add_labels(issue.number, label)
 
     await live.journal.step(id, do, None, replay=False)
 

@@ -10,7 +10,7 @@ from chernabog_tui.policy import memory
 from chernabog_tui.policy.feedback import Post, requests_changes
 from chernabog_tui.policy.merge import PullFacts
 from chernabog_tui.policy.reviews import PERSON, decisive_reviews, is_advice
-from chernabog_tui.sdk.blocks.reading import is_persons_login, read_facts
+from chernabog_tui.sdk.blocks.reading import is_persons_login, read_pull
 from chernabog_tui.sdk.blocks.request import ask_of, pick_reviewer
 from chernabog_tui.sdk.blocks.review import quote_review
 from chernabog_tui.sdk.briefing import as_data
@@ -47,7 +47,7 @@ async def read_feedback(run: Run[Pull], *, id: str = "read-feedback") -> Feedbac
     live = run._live
 
     async def do(step: Step) -> Feedback:
-        facts = await read_facts(live, run.subject.number)
+        facts = await read_pull(live, run.subject.number)
         if not (posts := await _less_withdrawn(live, facts)):
             raise Superseded(f"#{facts.pull.number} has no feedback to answer.")
         step.summary = f"from {', '.join(dict.fromkeys(each.author for each in posts))}"

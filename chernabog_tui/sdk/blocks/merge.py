@@ -11,7 +11,6 @@ from chernabog_tui.engine.write import write
 from chernabog_tui.github import graphql
 from chernabog_tui.github.connection import GitHubError, UnavailableError
 from chernabog_tui.github.model import Pull
-from chernabog_tui.github.repository import Repository
 from chernabog_tui.policy import branches, memory
 from chernabog_tui.policy.feedback import key_of
 from chernabog_tui.policy.merge import Action, PullFacts, decide
@@ -91,10 +90,9 @@ async def merge(run: Run[Pull], *, id: str = "merge") -> bool:
             await live.update(closing=False)
             step.summary = f"not merged, as it {obstacle}"
             return False
-        github = await live.github()
-        merged = await github.pull(pull.number)
+        merged = await (await live.github()).last_read_pull(pull.number)
         step.summary = f"merged into {merged.base}"
-        await _tidy_up(github, merged)
+        await _tidy_up(live, merged)
         return True
 
     return await live.journal.step(id, do, bool)
@@ -105,7 +103,9 @@ async def _merge(run: LiveRun, seen: Pull) -> str:
     github = await run.github()
     refusals: list[GitHubError] = []
     while len(refusals) < MERGE_TRIES:
-        methods = (await github.project()).merge_methods
+        methods = (
+            await (github.project() if refusals else github.last_read_project())
+        ).merge_methods
         facts = await _settled_facts(run, seen.number)
         pull, decision = facts.pull, decide(facts)
         if pull.head != seen.head:
@@ -147,7 +147,9 @@ def _names_queue(refusal: GitHubError) -> bool:
 
 
 def _may_pass(refusals: list[GitHubError]) -> bool:
-    return "was modified" in refusals[-1].reason or _names_queue(refusals[-1])
+    """The repo's merge methods are read afresh only after a refusal."""
+    reason = refusals[-1].reason
+    return "was modified" in reason or "not allowed" in reason or _names_queue(refusals[-1])
 
 
 def _method(facts: PullFacts, allowed: tuple[str, ...]) -> str:
@@ -172,7 +174,8 @@ async def _settled_facts(run: LiveRun, number: int) -> PullFacts:
     return facts
 
 
-async def _tidy_up(github: Repository, pull: Pull) -> None:
+async def _tidy_up(run: LiveRun, pull: Pull) -> None:
+    github = await run.github()
     if (number := branches.issue_of(pull)) and (await github.issue(number)).is_open:
         await github.close_issue(number)
-    await retire_branch(github, pull)
+    await retire_branch(run, pull)

@@ -125,7 +125,11 @@ async def open_pull_request(
 
     async def create(step: Step, lower: Pull | None) -> Pull:
         github = await live.github()
-        base = lower.branch if lower and lower.is_open else (await github.project()).default_branch
+        base = (
+            lower.branch
+            if lower and lower.is_open
+            else (await github.last_read_project()).default_branch
+        )
         opening = (f"Closes #{issue.number}" if issue else "", stacked_on(lower) if lower else "")
         own = None if await hybrid.is_hybrid(live) else own_issues(live)
         title = outgoing.title(change.title, own) or outgoing.title(live.record.title, own)
@@ -136,11 +140,9 @@ async def open_pull_request(
         pull = await write(live, "create", send, find, Pull)
         await live.update(pull=pull.number)
         if await hybrid.is_hybrid(live):
-            github = await live.github()
-            await labels.put_on(github, await github.issue(pull.number), live.config.labels.hybrid)
+            await labels.put_on(await live.github(), pull, live.config.labels.hybrid)
         if issue and (await live.recall(issue.number)).get(memory.SHIP):
-            github = await live.github()
-            await labels.put_on(github, await github.issue(pull.number), live.config.labels.ship)
+            await labels.put_on(await live.github(), pull, live.config.labels.ship)
             await live.remember(issue.number, memory.SHIP, "")
             await live.claim.bequeath({})
         step.summary = f"#{pull.number} {pull.title}"

@@ -1,5 +1,7 @@
 """A run's pull request as it is this moment, and as the last poll saw it."""
 
+from dataclasses import replace
+
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.facts import read_details
@@ -18,15 +20,21 @@ def pull_of(run: LiveRun) -> Pull:
 
 
 async def read_facts(run: LiveRun, number: int) -> PullFacts:
-    """Nothing is taken as known, not even who has write access."""
-    github, issue = (await run.github()).afresh(), None
-    pull = await github.pull(number)
-    if issue_number := branches.issue_of(pull):
+    """All that a decision takes. Nothing is taken as known, not even who has write access."""
+    facts = await read_pull(run, number)
+    if issue := branches.issue_of(facts.pull):
         with tolerating(404, 410):
-            issue = await github.issue(issue_number)
+            return replace(facts, issue=await (await run.github()).issue(issue))
+    return facts
+
+
+async def read_pull(run: LiveRun, number: int) -> PullFacts:
+    """The same without its issue, for a look at its checks or its reviews."""
+    github = (await run.github()).afresh()
+    pull = await github.pull(number)
     details, known = await read_details(github, pull), Memory(await run.recall(number))
     personas = personas_of(run.station.enrolment)
-    return PullFacts(pull, details, known, run.config, issue, run.shared.clock(), *personas)
+    return PullFacts(pull, details, known, run.config, None, run.shared.clock(), *personas)
 
 
 def polled_facts(run: LiveRun, number: int) -> PullFacts | None:

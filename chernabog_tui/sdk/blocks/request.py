@@ -12,7 +12,7 @@ from chernabog_tui.policy import memory
 from chernabog_tui.policy.memory import Request
 from chernabog_tui.policy.reviews import PERSON, decisive_reviews, latest_of_each
 from chernabog_tui.sdk import labels
-from chernabog_tui.sdk.blocks.reading import read_facts
+from chernabog_tui.sdk.blocks.reading import read_pull
 from chernabog_tui.sdk.repo import personas_of
 from chernabog_tui.sdk.run import Run
 
@@ -33,7 +33,7 @@ async def ask_approver_again(run: Run[Pull], *, id: str = "ask-approver-again") 
     live = run._live
 
     async def find_approver(_: Step) -> str | None:
-        facts = await read_facts(live, run.subject.number)
+        facts = await read_pull(live, run.subject.number)
         reviews = decisive_reviews(facts.details, facts.known, facts.config)
         return reviews[-1].author if reviews and reviews[-1].state is ReviewState.APPROVED else None
 
@@ -47,7 +47,7 @@ async def ask_approver_again(run: Run[Pull], *, id: str = "ask-approver-again") 
 
 async def pick_reviewer(run: LiveRun, pull: Pull) -> str | None:
     """Whoever still opposes it comes first, then whoever knows it. None is for a person."""
-    facts = await read_facts(run, pull.number)
+    facts = await read_pull(run, pull.number)
     latest = latest_of_each(facts.details, facts.known, facts.config)
     involved = (*(review.author for review in latest), *facts.pull.requested, *facts.pull.teams)
     for review in latest:

@@ -23,7 +23,7 @@ from chernabog_tui.policy.reviews import bases_like, decisive_reviews
 from chernabog_tui.sdk import outgoing
 from chernabog_tui.sdk.answers import Finding, Verdict
 from chernabog_tui.sdk.blocks import review_draft
-from chernabog_tui.sdk.blocks.reading import pull_of, read_facts
+from chernabog_tui.sdk.blocks.reading import pull_of, read_pull
 from chernabog_tui.sdk.briefing import as_data
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.steps import StepKind
@@ -51,7 +51,7 @@ async def earlier_review(run: Run[Pull], *, id: str = "earlier-review") -> Earli
     live = run._live
 
     async def do(_: Step) -> EarlierReview:
-        facts, login = await read_facts(live, run.subject.number), (await live.user()).login
+        facts, login = await read_pull(live, run.subject.number), (await live.user()).login
         pull, reviews = facts.pull, decisive_reviews(facts.details, facts.known, facts.config)
         mine = [review for review in reviews if same(review.author, login)]
         if not mine:
@@ -151,7 +151,7 @@ async def _post(
 async def _require_same_base(run: LiveRun, pull: Pull) -> None:
     now = await (await run.github()).pull(pull.number)
     if now.base != pull.base:
-        facts = await read_facts(run, pull.number)
+        facts = await read_pull(run, pull.number)
         if pull.base not in bases_like(facts.pull, facts.details):
             raise Superseded(f"#{pull.number} was moved to {now.base} during its review.")
 

@@ -14,7 +14,7 @@ from chernabog_tui.github.model import Pull, same
 from chernabog_tui.policy.memory import Memory
 from chernabog_tui.policy.merge import PullFacts
 from chernabog_tui.sdk.answers import Verdict
-from chernabog_tui.sdk.blocks.reading import polled_facts, read_facts
+from chernabog_tui.sdk.blocks.reading import polled_facts, read_pull
 from chernabog_tui.sdk.repo import is_own_here, personas_of
 from chernabog_tui.store.inbox import Decision, EntryKind
 
@@ -53,10 +53,10 @@ async def confirm(run: LiveRun, pull: Pull, verdict: Verdict) -> Verdict:
     async def moot() -> bool:
         if is_same_change(polled_facts(run, pull.number)):
             return False
-        return not is_same_change(await read_facts(run, pull.number))
+        return not is_same_change(await read_pull(run, pull.number))
 
     async def describe(_: Step) -> str:
-        ci = (await read_facts(run, pull.number)).ci.summary
+        ci = (await read_pull(run, pull.number)).ci.summary
         outcome = "approves" if verdict.approves else "requests changes to"
         return "\n\n".join(
             [

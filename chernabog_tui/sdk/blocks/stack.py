@@ -1,5 +1,7 @@
 """Keeping a stacked pull request on the right base."""
 
+from contextlib import suppress
+
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.github.model import Pull
@@ -8,6 +10,7 @@ from chernabog_tui.github.stacks import read_below
 from chernabog_tui.policy import branches, memory
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.steps import StepKind
+from chernabog_tui.worktrees.git import GitError
 
 
 async def retarget(run: Run[Pull], *, id: str = "retarget") -> None:
@@ -21,20 +24,24 @@ async def retarget(run: Run[Pull], *, id: str = "retarget") -> None:
             if pull.base == lower.branch:
                 await github.retarget(pull.number, lower.base)
             if await github.find_branch_head(lower.branch) == lower.head:
-                await retire_branch(github, lower)
+                await retire_branch(live, lower)
         step.summary = base = (await github.pull(run.subject.number)).base
         await live.set_subject(run.subject.model_copy(update={"base": base}))
 
     await live.journal.step(id, do, None)
 
 
-async def retire_branch(github: Repository, merged: Pull) -> None:
-    """Deleting a branch closes the pull requests into it, so they move first, or it stays."""
+async def retire_branch(run: LiveRun, merged: Pull) -> None:
+    """Deleting a branch closes the pull requests into it, so they move first, or it stays.
+
+    It stays too if it has commits that came after the merge, or if a rule protects it.
+    """
     if branches.is_automatic(merged):
-        with tolerating(403, 422):
+        github, clone = await run.github(), await run.clone()
+        with tolerating(403, 422), suppress(GitError):
             for upper in await github.pulls_into(merged.branch):
                 await github.retarget(upper.number, merged.base)
-            await github.delete_branch(merged.branch)
+            await clone.swap(f"refs/heads/{merged.branch}", merged.head, None)
 
 
 async def layer_below(run: LiveRun) -> Pull | None:
