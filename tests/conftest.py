@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from chernabog_tui.config.home import Home
-from chernabog_tui.github.connection import Connection
+from chernabog_tui.github.http.connection import Connection
 
 settings.register_profile(
     "seeded",

@@ -14,7 +14,7 @@ from chernabog_tui.rehearsal.playing import play
 from chernabog_tui.rehearsal.scenario import Scenario
 from chernabog_tui.rehearsal.stage import set_stage
 from chernabog_tui.skills import packs
-from chernabog_tui.skills.order import Order
+from chernabog_tui.skills.chain_request import Order
 from chernabog_tui.store.commands import Start
 from tests.support import chains
 from tests.support.world import issue, open_world

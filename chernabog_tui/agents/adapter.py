@@ -7,21 +7,21 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from chernabog_tui.agents import rules
 from chernabog_tui.agents.answer import Answer, misfits
-from chernabog_tui.agents.child import Child, Lines
 from chernabog_tui.agents.controls import Consent, Controls, Permission
-from chernabog_tui.agents.environment import matching
-from chernabog_tui.agents.patience import Patience
-from chernabog_tui.agents.process import Supervisor
+from chernabog_tui.agents.permissions import allowlist
+from chernabog_tui.agents.timeouts import Patience
 from chernabog_tui.agents.turn import AgentError, Observer, Tool, Turn
 from chernabog_tui.config.machine import AgentConfig
 from chernabog_tui.errors import UserError
-from chernabog_tui.store.transcript import Notice, ToolCall
+from chernabog_tui.sandbox.environment import matching
+from chernabog_tui.sandbox.pipes import Child, Lines
+from chernabog_tui.sandbox.process import Supervisor
+from chernabog_tui.store.agents.transcript import Notice, ToolCall
 from chernabog_tui.text import one_line
 
 if TYPE_CHECKING:
-    from chernabog_tui.agents.toolserver import ToolServer
+    from chernabog_tui.agents.tools.mcp_server import ToolServer
 
 SESSION = "CHERNABOG_SESSION"
 BUSY = (429, 500, 502, 503, 504, 529)
@@ -120,9 +120,9 @@ class Job:
         """Whether all are allowed, for an agent that leaves the allow-list to us."""
         for call in calls:
             key = (call.id, call.verb, call.target)
-            ruling = key in self._allowed or rules.ruling(self.turn, call)
+            ruling = key in self._allowed or allowlist.ruling(self.turn, call)
             if ruling is None:
-                ruling = await self.permit(rules.permission(self.turn, call))
+                ruling = await self.permit(allowlist.permission(self.turn, call))
             if not ruling:
                 return False
             self._allowed.add(key)

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from chernabog_tui.agents.acp import opencode
 from chernabog_tui.agents.adapter import environment
-from chernabog_tui.agents.claude import launch as claude
-from chernabog_tui.agents.codex import launch as codex
+from chernabog_tui.agents.kinds.acp import opencode
+from chernabog_tui.agents.kinds.claude import launch as claude
+from chernabog_tui.agents.kinds.codex import launch as codex
 from chernabog_tui.agents.turn import Turn
 from chernabog_tui.config.machine import AgentConfig
 

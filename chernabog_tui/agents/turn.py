@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.store import transcript
+from chernabog_tui.store.agents import transcript
 
 ANSWER_TOOL = "return"
 

@@ -8,19 +8,19 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from chernabog_tui.agents.turn import AgentError, Turn
-from chernabog_tui.bundles import goals, program
+from chernabog_tui.bundles import executable, goals
 from chernabog_tui.bundles.goals import Goal
 from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.clock import brief
 from chernabog_tui.config import files, switch
 from chernabog_tui.config.repo import FlowConfig
-from chernabog_tui.engine.ending import Cancelled, Done, Skip
-from chernabog_tui.engine.journal import Step
-from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.engine.runs.endings import Cancelled, Done, Skip
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.errors import UserError
+from chernabog_tui.git.runner import ENGINE, off_loop
 from chernabog_tui.sdk.session import Session
-from chernabog_tui.store.transcript import Notice
-from chernabog_tui.worktrees.git import ENGINE, off_loop
+from chernabog_tui.store.agents.transcript import Notice
 
 ROLE = "autopilot"
 PICK = "pick-goal"
@@ -84,7 +84,7 @@ async def tick(run: LiveRun) -> None:
 async def _sync(run: LiveRun, move: Callable[[], str]) -> None:
     """Its session fires no hooks, and the machine that runs it may have no other sessions."""
     try:
-        if program.SYNC in switch.engaged(run.shared.home):
+        if executable.SYNC in switch.engaged(run.shared.home):
             await off_loop(move)
     except UserError as error:
         run.transcript.append(Notice(text=str(error)))
@@ -149,7 +149,7 @@ class _Pilot(Session):
         return replace(
             turn,
             cwd=self._notebook.folder,
-            env={**turn.env, **ENGINE.env, program.BUNDLE: ROLE},
+            env={**turn.env, **ENGINE.env, executable.BUNDLE: ROLE},
             read_only=False,
             allow_tools=caps.allow_tools,
             max_cost=max(caps.max_cost - live.record.cost, 1e-4),

@@ -9,8 +9,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from chernabog_tui.bundles import program
-from chernabog_tui.bundles.format import EVENTS
+from chernabog_tui.bundles import executable
+from chernabog_tui.bundles.bundle_file import EVENTS
 from chernabog_tui.config import files
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
@@ -50,10 +50,12 @@ def install(home: Home, environ: Mapping[str, str]) -> bool:
     def add(settings: Settings) -> None:
         for event in EVENTS:
             if not _ours(settings, event):
-                group = {"hooks": [{"type": "command", "command": f"{program.NAME} hook {event}"}]}
+                group = {
+                    "hooks": [{"type": "command", "command": f"{executable.NAME} hook {event}"}]
+                }
                 settings.setdefault("hooks", {}).setdefault(event, []).append(group)
             for entry in _ours(settings, event):
-                entry["command"] = shlex.join([*moved, program.executable(), "hook", event])
+                entry["command"] = shlex.join([*moved, executable.executable(), "hook", event])
 
     return _edit(path_in(environ), add)
 
@@ -91,7 +93,7 @@ def _is_ours(entry: Mapping[str, Any], event: str) -> bool:
         return False
     match words:
         case [path, "hook", called] | ["env", _, path, "hook", called]:
-            return Path(path).name == program.NAME and called == event
+            return Path(path).name == executable.NAME and called == event
     return False
 
 

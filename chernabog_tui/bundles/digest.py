@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import get_args
 
-from chernabog_tui.bundles import goals, program
-from chernabog_tui.bundles.format import Event
+from chernabog_tui.bundles import executable, goals
+from chernabog_tui.bundles.bundle_file import Event
 from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
-from chernabog_tui.engine.timetable import schedule_of
+from chernabog_tui.engine.scheduling.scheduled_work import schedule_of
 from chernabog_tui.store import Store
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import RunRecord, Status
@@ -96,7 +96,9 @@ async def digest_since(home: Home, store: Store, since: float) -> Digest:
             for run in reversed(await store.history.merges(since))
         ],
         revisions=[
-            run.title for run in runs if run.recipe == program.REVISE and run.status is Status.DONE
+            run.title
+            for run in runs
+            if run.recipe == executable.REVISE and run.status is Status.DONE
         ],
         scheduled=[_tally(group) for group in _grouped(timed, _named)],
         elsewhere=goals.ticks(Notebook.of(home), since=since, but=machine)[::-1],

@@ -12,19 +12,19 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from chernabog_tui.agents.family import MARK, Family
-from chernabog_tui.bundles import library, program
-from chernabog_tui.bundles.format import Bundle, Hook, in_firing_order, read_bundle, why_unmet
+from chernabog_tui.bundles import discovery, executable
+from chernabog_tui.bundles.bundle_file import Bundle, Hook, in_firing_order, read_bundle, why_unmet
 from chernabog_tui.clock import brief
 from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
+from chernabog_tui.sandbox.process_tree import MARK, Family
 from chernabog_tui.store import Store, open_store
-from chernabog_tui.store.history import Deed, action_step
+from chernabog_tui.store.agents.transcript import ToolCall, ToolResult, Transcript
 from chernabog_tui.store.runs import NewRun, Status
-from chernabog_tui.store.transcript import ToolCall, ToolResult, Transcript
+from chernabog_tui.store.views.history import Deed, action_step
 from chernabog_tui.text import clean, one_line, shortened
 
 OUTPUT_BYTES = 20_000
@@ -62,11 +62,11 @@ async def _engaged_here(
     home: Home, environ: Mapping[str, str], store: Store, names: frozenset[str]
 ) -> dict[str, tuple[str, Path]]:
     """The owner and file of each. Inside a repo's checkout, its bundle wins over the machine's."""
-    found = {n: (MACHINE, path) for n, path in library.of_machine(home).items() if n in names}
+    found = {n: (MACHINE, path) for n, path in discovery.of_machine(home).items() if n in names}
     try:
         for repo in load_machine_config(home).repos:
             if repo.checkout and Path.cwd().is_relative_to(repo.checkout.resolve()):
-                files = await library.of_repo(home, environ, store, repo.name)
+                files = await discovery.of_repo(home, environ, store, repo.name)
                 found |= {
                     name: (repo.name, path)
                     for name, path in files.items()
@@ -88,8 +88,8 @@ class _Firing:
     async def of(self, bundle: Bundle, repo: str) -> None:
         env = {
             **self.environ,
-            **program.action_environment(self.environ, bundle.name),
-            program.HOOK: self.event,
+            **executable.action_environment(self.environ, bundle.name),
+            executable.HOOK: self.event,
         }
         deeds = [await self._act(hook, env) for hook in bundle.hooks(self.event)]
         await self._record(bundle.name, repo, deeds)

@@ -13,8 +13,8 @@ from filelock import FileLock, Timeout
 
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
+from chernabog_tui.git.runner import ENGINE, Git, GitError
 from chernabog_tui.text import plural
-from chernabog_tui.worktrees.git import ENGINE, Git, GitError
 
 DEBOUNCE_SECONDS = 60
 LOCK_SECONDS = 15

@@ -3,21 +3,21 @@
 import shutil
 from functools import partial
 
-from chernabog_tui.bundles import autopilot, program, revision
-from chernabog_tui.bundles.format import EVENTS, Bundle, why_unmet
+from chernabog_tui.bundles import autopilot, executable, revision
+from chernabog_tui.bundles.bundle_file import EVENTS, Bundle, why_unmet
 from chernabog_tui.config import switch
-from chernabog_tui.engine.ending import Skip
 from chernabog_tui.engine.flow import Flow, Schedule
-from chernabog_tui.engine.run import LiveRun
-from chernabog_tui.engine.timetable import schedule_of
+from chernabog_tui.engine.runs.endings import Skip
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.scheduling.scheduled_work import schedule_of
 from chernabog_tui.sdk import Run
-from chernabog_tui.store.history import action_step
+from chernabog_tui.store.views.history import action_step
 
 COMMANDS = {
-    f"{program.NAME} {flow.name}": flow
+    f"{executable.NAME} {flow.name}": flow
     for flow in (
-        Flow(program.TICK, "Works on the top goal", autopilot.tick),
-        Flow(program.REVISE, "Drafts a revision", revision.revise, needs_agent=True),
+        Flow(executable.TICK, "Works on the top goal", autopilot.tick),
+        Flow(executable.REVISE, "Drafts a revision", revision.revise, needs_agent=True),
     )
 }
 """Our own commands that need an agent. Typed, each starts a run of its flow. As a scheduled
@@ -39,7 +39,7 @@ async def _perform(bundle: Bundle, run: LiveRun) -> None:
     if not record.by_hand and (why := _why_unmet(bundle, run)):
         raise Skip(why)
     await _withdraw_earlier_failures(run)
-    env = program.action_environment(shared.environ, bundle.name)
+    env = executable.action_environment(shared.environ, bundle.name)
     try:
         for number, action in enumerate(_actions(bundle, record.key), 1):
             if ours := COMMANDS.get(action):

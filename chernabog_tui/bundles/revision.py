@@ -8,27 +8,27 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from chernabog_tui.bundles import evals, subjects
+from chernabog_tui.bundles import evals, revision_targets
 from chernabog_tui.bundles.evals import Eval, Standing
 from chernabog_tui.bundles.notebook import Notebook
-from chernabog_tui.bundles.subjects import Subject
+from chernabog_tui.bundles.revision_targets import Subject
 from chernabog_tui.config import files
-from chernabog_tui.engine.ending import Done, Skip
-from chernabog_tui.engine.journal import Step
-from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.engine.runs.endings import Done, Skip
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.errors import UserError
+from chernabog_tui.git.runner import off_loop
 from chernabog_tui.packages.conflicts import check_syntax
 from chernabog_tui.sdk import Run
-from chernabog_tui.skills.skill import parse_skill
+from chernabog_tui.skills.definitions.skill import parse_skill
 from chernabog_tui.text import fenced, plural
-from chernabog_tui.worktrees.git import off_loop
 
 
 async def revise(live: LiveRun) -> None:
     run, shared = Run[None](live), live.shared
 
     async def choose(step: Step) -> Subject:
-        found = await subjects.due(shared.home, shared.environ, shared.store)
+        found = await revision_targets.due(shared.home, shared.environ, shared.store)
         if found is None:
             raise Skip("No prompt or skill keeps failing.")
         step.summary = f"{found.standing.path} of {found.standing.repo}"

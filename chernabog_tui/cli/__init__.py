@@ -12,7 +12,7 @@ def main() -> None:
     match sys.argv[1:]:
         case ["hook", "SessionStart" | "Stop" as event]:
             if hooks_may_fire():
-                from chernabog_tui.cli.firing import fire_hook
+                from chernabog_tui.cli.support.hook_entry import fire_hook
 
                 fire_hook(event)
             sys.exit(0)
@@ -70,6 +70,6 @@ def _dispatch(arguments: list[str]) -> None:
         app(arguments, prog_name="chernabog")
     else:  # with nothing to parse, the launch spares loading the parser
         gc.disable()  # until it is on screen: loading makes many objects and little garbage
-        from chernabog_tui.cli.control_room import open_control_room
+        from chernabog_tui.cli.support.control_room import open_control_room
 
         open_control_room()

@@ -9,9 +9,9 @@ from typer.core import TyperGroup
 GROUPS = {
     "rehearsal": ("demo", "rehearse"),
     "setup": ("init", "trust", "enroll", "unenroll", "labels", "doctor"),
-    "operate": ("daemon", "status", "tick", "pause", "resume", "engage", "disengage"),
+    "engine": ("daemon", "status", "tick", "pause", "resume", "engage", "disengage"),
     "runs": ("do", "adopt", "run", "logs", "cancel", "retry", "export"),
-    "people": ("inbox", "approve", "reject", "skip", "answer"),
+    "inbox": ("inbox", "approve", "reject", "skip", "answer"),
     "sessions": ("start", "open-pr", "attach", "say", "interrupt"),
     "recipes": ("recipes",),
     "skills": ("skills",),
@@ -30,7 +30,7 @@ class _LazyGroup(TyperGroup):
         # An unknown name loads them all, for the nearest to be suggested.
         for name in [_MODULES[cmd_name]] if cmd_name in _MODULES else GROUPS:
             if GROUPS[name][0] not in self.commands:
-                module = import_module(f"{__package__}.{name}")
+                module = import_module(f"{__package__}.commands.{name}")
                 for command in typer.main.get_group(module.app).commands.values():
                     self.add_command(command)
         return self.commands.get(cmd_name)
@@ -38,7 +38,7 @@ class _LazyGroup(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, _MODULES))
         for name, commands in GROUPS.items():
-            with formatter.section(import_module(f"{__package__}.{name}").TITLE):
+            with formatter.section(import_module(f"{__package__}.commands.{name}").TITLE):
                 summaries = (
                     self.get_command(ctx, each).get_short_help_str(200) for each in commands
                 )

@@ -5,11 +5,11 @@ from datetime import datetime
 from chernabog_tui.clock import Clock, start_of_day, time_of_day
 from chernabog_tui.config.machine import DEFAULT_AGENT, MachineConfig
 from chernabog_tui.config.values import minutes_of
-from chernabog_tui.engine.ending import HandOver
+from chernabog_tui.engine.runs.endings import HandOver
 from chernabog_tui.store import Store
-from chernabog_tui.store.board import AgentView
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.settings import Allowance
+from chernabog_tui.store.views.snapshots import AgentView
 
 REST_SECONDS = 120
 """How long an agent rests when its provider gives no time."""

@@ -6,17 +6,19 @@ from dataclasses import dataclass
 from typing import assert_never
 
 from chernabog_tui.config.switch import MACHINE
-from chernabog_tui.engine import agent_fit, holding, inbox
-from chernabog_tui.engine.drafts import offer_draft
-from chernabog_tui.engine.ending import Cancelled
+from chernabog_tui.engine import agent_checks
 from chernabog_tui.engine.flow import Subject, Work
-from chernabog_tui.engine.launcher import Launcher
+from chernabog_tui.engine.people import inbox, takeover
+from chernabog_tui.engine.people.attachment import entry_for_person
+from chernabog_tui.engine.people.pull_drafts import offer_draft
+from chernabog_tui.engine.repo_runtime import Station
 from chernabog_tui.engine.resources import Resources
-from chernabog_tui.engine.run import BOOKENDS, WHOLE_FLOW
-from chernabog_tui.engine.seat import entry_for_person
-from chernabog_tui.engine.station import Station
-from chernabog_tui.engine.tick import Ticker
+from chernabog_tui.engine.runs.endings import Cancelled
+from chernabog_tui.engine.runs.live_run import BOOKENDS, WHOLE_FLOW
+from chernabog_tui.engine.scheduling.launcher import Launcher
+from chernabog_tui.engine.scheduling.tick import Ticker
 from chernabog_tui.errors import UserError
+from chernabog_tui.git.runner import GitError
 from chernabog_tui.github.model import Issue
 from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.store.commands import (
@@ -40,8 +42,7 @@ from chernabog_tui.store.commands import (
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind
 from chernabog_tui.store.runs import Claimed, RunRecord, Status
 from chernabog_tui.text import plural
-from chernabog_tui.worktrees.git import GitError
-from chernabog_tui.worktrees.worktree import unpushed_work
+from chernabog_tui.workspace.worktree import unpushed_work
 
 _ON_A_PULL = (EntryKind.REVIEW, EntryKind.MERGE)
 _SAID = {
@@ -91,11 +92,11 @@ class Desk:
     async def _with_person(self, command: WithPerson) -> Reply:
         match command:
             case StepIn():
-                reply = await holding.step_in(self.shared, command)
+                reply = await takeover.step_in(self.shared, command)
             case Interrupt():
-                reply = await holding.interrupt(self.shared, command)
+                reply = await takeover.interrupt(self.shared, command)
             case Say():
-                reply = await holding.say(self.shared, command)
+                reply = await takeover.say(self.shared, command)
             case OfferDraft():
                 reply = await offer_draft(self.shared, command)
         run = await self.shared.store.runs.get(command.run)
@@ -185,7 +186,7 @@ class Desk:
             station = self.ticker((await self.shared.store.inbox.get(command.entry)).repo).station
             entry = await inbox.approve_edit(station, self.launcher, command.entry, command.edit)
             return await self._see_through(entry, f"Approved “{entry.title}” as you edited it.")
-        attempt = await holding.decide(self.shared, command)
+        attempt = await takeover.decide(self.shared, command)
         entry = await self.shared.store.inbox.get(command.entry)
         station = self.ticker(entry.repo).station
         station.announce_tick()  # a run at a gate needs no poll to see this
@@ -241,7 +242,7 @@ class Desk:
         flow = recipes.flow(command.recipe)
         for agent in sorted(recipes.config.flow(flow.name).agents) if flow.needs_agent else ():
             self.shared.require_agent(agent)
-        if mismatches := agent_fit.mismatches(self.shared.config, recipes, flow.name):
+        if mismatches := agent_checks.mismatches(self.shared.config, recipes, flow.name):
             raise UserError(mismatches[0])
         given = None
         if flow.accept and command.item is None:

@@ -9,25 +9,25 @@ from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from chernabog_tui.agents.pool import open_agents
-from chernabog_tui.agents.process import Supervisor
+from chernabog_tui.agents.runner import open_agents
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import WebhooksConfig, load_machine_config
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.engine.budget import Budget
 from chernabog_tui.engine.commands import Desk
-from chernabog_tui.engine.launcher import Launcher
-from chernabog_tui.engine.policy import Policy
+from chernabog_tui.engine.host_hooks import Policy
+from chernabog_tui.engine.repo_runtime import Station
 from chernabog_tui.engine.resources import Resources
+from chernabog_tui.engine.scheduling.launcher import Launcher
+from chernabog_tui.engine.scheduling.tick import Ticker
 from chernabog_tui.engine.slots import Slots
-from chernabog_tui.engine.station import Station
-from chernabog_tui.engine.tick import Ticker
 from chernabog_tui.errors import UserError, describe
 from chernabog_tui.github.personas import open_personas
+from chernabog_tui.sandbox.process import Supervisor
 from chernabog_tui.store import open_store
-from chernabog_tui.store.board import EngineView
 from chernabog_tui.store.commands import Command, Reply
+from chernabog_tui.store.views.snapshots import EngineView
 
 if TYPE_CHECKING:
     from chernabog_tui.engine.webhooks import Listener

@@ -15,8 +15,8 @@ from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.store.runs import NewRun, RunRecord
 
 if TYPE_CHECKING:
-    from chernabog_tui.engine.run import LiveRun
-    from chernabog_tui.engine.station import Station
+    from chernabog_tui.engine.repo_runtime import Station
+    from chernabog_tui.engine.runs.live_run import LiveRun
 
 Subject = Issue | Pull | None
 S = TypeVar("S", bound=Subject, covariant=True)

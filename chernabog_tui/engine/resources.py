@@ -4,21 +4,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from chernabog_tui.agents.pool import Agents, missing
-from chernabog_tui.agents.process import Supervisor
+from chernabog_tui.agents.runner import Agents, missing
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import MachineConfig
 from chernabog_tui.engine.budget import Budget
-from chernabog_tui.engine.policy import Policy
+from chernabog_tui.engine.host_hooks import Policy
 from chernabog_tui.engine.slots import Slots
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.personas import Personas
+from chernabog_tui.sandbox.process import Supervisor
 from chernabog_tui.store import Store
 
 if TYPE_CHECKING:
-    from chernabog_tui.engine.run import LiveRun
-    from chernabog_tui.engine.station import Station
+    from chernabog_tui.engine.repo_runtime import Station
+    from chernabog_tui.engine.runs.live_run import LiveRun
 
 
 @dataclass

@@ -16,13 +16,13 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from chernabog_tui.agents.embedded import EmbeddedServer
+from chernabog_tui.agents.tools.asgi_server import EmbeddedServer
 from chernabog_tui.config import switch
 from chernabog_tui.config.machine import WebhooksConfig
+from chernabog_tui.engine.repo_runtime import Station
 from chernabog_tui.engine.resources import Resources
-from chernabog_tui.engine.station import Station
 from chernabog_tui.errors import UserError
-from chernabog_tui.store.calls import WEBHOOK
+from chernabog_tui.store.trigger_events import WEBHOOK
 from chernabog_tui.text import one_line
 
 log = logging.getLogger(__name__)

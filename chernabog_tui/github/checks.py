@@ -2,9 +2,9 @@
 
 from collections.abc import Awaitable, Sequence
 
-from chernabog_tui.github.connection import Connection, GitHubError
+from chernabog_tui.github.http.connection import Connection, GitHubError
 from chernabog_tui.github.model import Fact, Json, timestamp
-from chernabog_tui.store.board import CheckState
+from chernabog_tui.store.views.snapshots import CheckState
 
 ACTIONS = "github-actions"
 STATUS = "status"

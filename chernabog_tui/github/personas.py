@@ -12,10 +12,10 @@ from urllib.parse import urlsplit
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.machine import MachineConfig
 from chernabog_tui.errors import UserError
-from chernabog_tui.github.connection import Connection, GitHubError
-from chernabog_tui.github.gateway import Gateway
+from chernabog_tui.github.http.connection import Connection, GitHubError
+from chernabog_tui.github.http.gateway import Gateway
 from chernabog_tui.github.model import User, same
-from chernabog_tui.store.board import Quota
+from chernabog_tui.store.views.snapshots import Quota
 
 TOKEN_VARIABLES = ("GH_TOKEN", "GITHUB_TOKEN")
 

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.checks import Attempt, Check, Checks, read_checks
-from chernabog_tui.github.connection import (
+from chernabog_tui.github.http.connection import (
     PAGE_SIZE,
     Connection,
     GitHubError,

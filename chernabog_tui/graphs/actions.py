@@ -4,13 +4,13 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from chernabog_tui.engine.journal import Step
-from chernabog_tui.engine.run import LiveRun
-from chernabog_tui.engine.write import write
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.writes import write
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Pull
-from chernabog_tui.graphs import data
-from chernabog_tui.graphs.walk import Inputs
+from chernabog_tui.graphs import context_data
+from chernabog_tui.graphs.traversal import Inputs
 from chernabog_tui.policy import branches
 from chernabog_tui.sdk import (
     Change,
@@ -28,7 +28,8 @@ async def create_pr(run: Run[Any], step: Step, tree: Worktree, inputs: Inputs) -
     await local_gate(run, author_of(run) or Session(run._live, "author", tree))
     await push(run, tree)
     title, summary, body = (
-        data.as_markdown(data.field(inputs, name)) for name in ("title", "summary", "body")
+        context_data.as_markdown(context_data.field(inputs, name))
+        for name in ("title", "summary", "body")
     )
     summary = summary or f"Opened by `{run._live.record.recipe}`."
     change = Change(status="done", summary=summary, title=title, body=body)

@@ -11,8 +11,8 @@ from chernabog_tui.graphs.nodes import (
     SkillConfig,
     TriggerConfig,
 )
-from chernabog_tui.store import drawings
-from chernabog_tui.store.drawings import Drawing, NodeState
+from chernabog_tui.store.views import drawings
+from chernabog_tui.store.views.drawings import Drawing, NodeState
 from chernabog_tui.text import fenced, one_line
 
 

@@ -11,9 +11,9 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from chernabog_tui.config.values import OneOrMany, Words
-from chernabog_tui.engine.cron import check_cron
+from chernabog_tui.engine.scheduling.cron import check_cron
 from chernabog_tui.errors import suggest
-from chernabog_tui.graphs.shapes import Part, Shape
+from chernabog_tui.graphs.data_schemas import Part, Shape
 
 CONTROL_IN = "control-in"
 CONTROL_OUT = "control-out"

@@ -10,12 +10,13 @@ from typing import Any
 
 from chernabog_tui.config.files import read_text
 from chernabog_tui.engine.flow import Flow
-from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.errors import UserError
-from chernabog_tui.graphs import reading, roles, triggers
-from chernabog_tui.graphs.asking import worktree_roles
+from chernabog_tui.git.runner import Git, off_loop
+from chernabog_tui.graphs import agent_files, parser, triggers
 from chernabog_tui.graphs.drawing import drawing_of
 from chernabog_tui.graphs.model import Graph, Scope
+from chernabog_tui.graphs.node_session import worktree_roles
 from chernabog_tui.graphs.nodes import (
     Action,
     ActionConfig,
@@ -25,9 +26,9 @@ from chernabog_tui.graphs.nodes import (
     SkillConfig,
     TriggerType,
 )
-from chernabog_tui.graphs.running import Cast, GraphRun, Performer, Place
-from chernabog_tui.sdk import Run, claim, flow, prepare_worktree, shell
-from chernabog_tui.worktrees.git import Git, off_loop
+from chernabog_tui.graphs.runner import Cast, GraphRun, Performer, Place
+from chernabog_tui.sdk import Run, claim, flow, prepare_worktree
+from chernabog_tui.sdk.support import shell
 
 COMMANDS_AT_ONCE = 8
 
@@ -37,15 +38,15 @@ def check_graph(
     name: str,
     shown_as: str,
     folders: Iterable[Path],
-    skills: Callable[[reading.Reading], Performer],
+    skills: Callable[[parser.Reading], Performer],
 ) -> tuple[Flow, list[str]]:
     """The flow and its warnings, or an error with a line for each fault.
 
     `folders` are where `agents/` is looked for. `skills` checks the graph's skill nodes, and
     gives what performs them.
     """
-    files = roles.find(folders)
-    read = reading.read(read_text(path, shown_as), files)
+    files = agent_files.find(folders)
+    read = parser.read(read_text(path, shown_as), files)
     lines = [f"{shown_as}:{fault.line}: {fault}" for fault in read.faults]
     agents = {
         node.id: node.config.agent
@@ -55,7 +56,7 @@ def check_graph(
     loaded, broken = {}, []
     for agent in dict.fromkeys(agents.values()):
         try:
-            loaded[agent] = roles.load(files[agent])
+            loaded[agent] = agent_files.load(files[agent])
         except UserError as error:
             broken.append(str(error))
     if broken or not read.runnable:

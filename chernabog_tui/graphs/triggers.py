@@ -4,14 +4,15 @@ from pydantic import JsonValue
 from pydantic_core import from_json
 
 from chernabog_tui.engine.flow import Schedule, Subject, Work, subject_of
-from chernabog_tui.engine.run import LiveRun
-from chernabog_tui.engine.timetable import schedule_of
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.scheduling.scheduled_work import schedule_of
 from chernabog_tui.github.model import Issue
 from chernabog_tui.graphs.model import Graph, Scope
 from chernabog_tui.graphs.nodes import TriggerConfig, TriggerType
-from chernabog_tui.sdk import Repo, briefing
-from chernabog_tui.store.calls import WEBHOOK
+from chernabog_tui.sdk import Repo
+from chernabog_tui.sdk.prompting import prompt_context
 from chernabog_tui.store.runs import NewRun
+from chernabog_tui.store.trigger_events import WEBHOOK
 
 
 def of(graph: Graph, *types: TriggerType) -> dict[str, TriggerConfig]:
@@ -70,4 +71,4 @@ async def output(run: LiveRun) -> JsonValue:
 
 def _about(issue: Issue) -> JsonValue:
     given = issue.model_dump(mode="json", include={"number", "title", "author", "labels", "url"})
-    return given | {"body": briefing.visible(issue.body)}
+    return given | {"body": prompt_context.visible(issue.body)}

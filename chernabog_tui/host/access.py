@@ -8,11 +8,11 @@ from time import time
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.errors import UserError
+from chernabog_tui.git.clone import Clone
+from chernabog_tui.git.runner import Remote
 from chernabog_tui.github.model import Project
 from chernabog_tui.github.personas import open_personas
 from chernabog_tui.github.repository import Repository
-from chernabog_tui.worktrees.clone import Clone
-from chernabog_tui.worktrees.git import Remote
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from chernabog_tui.agents.environment import child_environment
-from chernabog_tui.agents.pool import open_agents
-from chernabog_tui.agents.process import Supervisor
+from chernabog_tui.agents.runner import open_agents
 from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import (
@@ -17,15 +15,17 @@ from chernabog_tui.config.machine import (
     MachineConfig,
     load_machine_config,
 )
-from chernabog_tui.engine import agent_fit
+from chernabog_tui.engine import agent_checks
 from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.engine.lock import engine_is_up
 from chernabog_tui.errors import UserError
 from chernabog_tui.host import trust
 from chernabog_tui.host.access import Access, open_access
 from chernabog_tui.host.enrolment import how_it_merges, merge_obstacles
-from chernabog_tui.host.loader import load_built_in, load_recipes
-from chernabog_tui.sdk import labels
+from chernabog_tui.host.recipes.loader import load_built_in, load_recipes
+from chernabog_tui.sandbox.environment import child_environment
+from chernabog_tui.sandbox.process import Supervisor
+from chernabog_tui.sdk.support import labels
 from chernabog_tui.store import Store, open_store
 
 
@@ -128,7 +128,7 @@ async def _examine_repo(
         _examine_flows(report, home, enrolment, recipes)
         running = {flow for flows in enrolment.personas.values() for flow in flows}
         for name in sorted(running):
-            if mismatches := agent_fit.mismatches(config, recipes, name):
+            if mismatches := agent_checks.mismatches(config, recipes, name):
                 report.add(f"{repo} {name}", " ".join(mismatches), Health.PROBLEM)
         used = {agent for name in running for agent in recipes.config.flow(name).agents}
         unseen = sorted(used - set(config.agents or [DEFAULT_AGENT]))

@@ -8,11 +8,11 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.errors import UserError
+from chernabog_tui.git import snapshot
+from chernabog_tui.git.clone import EMPTY_TREE, Clone
 from chernabog_tui.github.model import Project
-from chernabog_tui.host.loader import load_recipes
+from chernabog_tui.host.recipes.loader import load_recipes
 from chernabog_tui.store import Store
-from chernabog_tui.worktrees import snapshot
-from chernabog_tui.worktrees.clone import EMPTY_TREE, Clone
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from chernabog_tui.config import yamlfile
 from chernabog_tui.config.values import OneOrMany, Words
 from chernabog_tui.config.yamlfile import Section
 from chernabog_tui.errors import UserError
-from chernabog_tui.packages.draft import Draft, File
+from chernabog_tui.packages.pending_changes import Draft, File
 from chernabog_tui.packages.wheel import ENTRY_POINTS
 
 PROGRAM = "chernabog-tui"

@@ -9,7 +9,7 @@ from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.github.checks import STATUS, Check
 from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Pull
-from chernabog_tui.store.board import CheckState
+from chernabog_tui.store.views.snapshots import CheckState
 from chernabog_tui.text import listed
 
 _PULL_REQUEST_EVENTS = ("", "push", "pull_request", "pull_request_target")

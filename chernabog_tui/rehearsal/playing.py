@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 from chernabog_tui.clock import brief
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.hosting import hosted
+from chernabog_tui.host.engine_host import hosted
 from chernabog_tui.rehearsal.expectations import MAX_RUNS, Result, check
 from chernabog_tui.rehearsal.scenario import Response
 from chernabog_tui.rehearsal.stage import Stage
 from chernabog_tui.sdk.blocks.epic import WAIT_FOR_CHANGE
-from chernabog_tui.skills.order import Order
+from chernabog_tui.skills.chain_request import Order
 from chernabog_tui.store import Store, open_store
 from chernabog_tui.store.commands import Decide, Start, Tick
 from chernabog_tui.store.inbox import Entry

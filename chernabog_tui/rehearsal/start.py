@@ -8,13 +8,13 @@ from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel
 
 from chernabog_tui.config import files, yamledit
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.workshop import Workshop
+from chernabog_tui.git.runner import Git, Identity
+from chernabog_tui.host.recipes.recipe_service import Workshop
 from chernabog_tui.packages.package import RecipeName, built_in
-from chernabog_tui.packages.places import cairn_in
+from chernabog_tui.packages.search_paths import cairn_in
 from chernabog_tui.packages.unpublished import Unpublished
 from chernabog_tui.packages.wheel import write_wheel
 from chernabog_tui.rehearsal.scenario import Given, Release
-from chernabog_tui.worktrees.git import Git, Identity
 
 MAINTAINER = Identity("maintainer", "maintainer@example.com")
 

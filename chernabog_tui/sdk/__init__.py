@@ -3,33 +3,33 @@
 What this module exports keeps working in later releases. The modules under it are internal.
 """
 
-from chernabog_tui.engine.ending import Done, HandOver, Skip, Superseded
 from chernabog_tui.engine.flow import Work
+from chernabog_tui.engine.runs.endings import Done, HandOver, Skip, Superseded
 from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.policy.moves import Move
 from chernabog_tui.sdk.answers import Change, Stance, Verdict
+from chernabog_tui.sdk.blocks.changes.local_gate import local_gate
+from chernabog_tui.sdk.blocks.changes.merge_base import merge_base
+from chernabog_tui.sdk.blocks.changes.pair_work import work_with_person
+from chernabog_tui.sdk.blocks.changes.pull_request import open_pull_request, push
+from chernabog_tui.sdk.blocks.changes.stack import retarget
+from chernabog_tui.sdk.blocks.changes.worktree import prepare_worktree
 from chernabog_tui.sdk.blocks.ci import wait_for_ci
 from chernabog_tui.sdk.blocks.claim import claim
 from chernabog_tui.sdk.blocks.comment import ask_for_clarification, comment
 from chernabog_tui.sdk.blocks.epic import close_issue, post_status, start_task, wait_for_change
-from chernabog_tui.sdk.blocks.feedback import ask_again, read_feedback, set_aside
-from chernabog_tui.sdk.blocks.local_gate import local_gate
 from chernabog_tui.sdk.blocks.merge import merge, next_move, wait_for_leave_to_merge
-from chernabog_tui.sdk.blocks.pairing import work_with_person
-from chernabog_tui.sdk.blocks.person import wait_for_review
 from chernabog_tui.sdk.blocks.plan import draft_plan, file_plan, propose_plan
-from chernabog_tui.sdk.blocks.pull_request import open_pull_request, push
-from chernabog_tui.sdk.blocks.request import ask_approver_again, request_review
-from chernabog_tui.sdk.blocks.resolve import merge_base
-from chernabog_tui.sdk.blocks.review import earlier_review, post_review
-from chernabog_tui.sdk.blocks.stack import retarget
-from chernabog_tui.sdk.blocks.worktree import prepare_worktree
+from chernabog_tui.sdk.blocks.reviews.feedback import ask_again, read_feedback, set_aside
+from chernabog_tui.sdk.blocks.reviews.human_review import wait_for_review
+from chernabog_tui.sdk.blocks.reviews.request import ask_approver_again, request_review
+from chernabog_tui.sdk.blocks.reviews.review import earlier_review, post_review
 from chernabog_tui.sdk.definition import flow
-from chernabog_tui.sdk.plans import Plan
+from chernabog_tui.sdk.planning.plans import Plan
 from chernabog_tui.sdk.repo import Repo
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session
-from chernabog_tui.worktrees.worktree import Worktree
+from chernabog_tui.workspace.worktree import Worktree
 
 __all__ = [
     "Change",

@@ -10,7 +10,7 @@ from typing import TypeVar, get_args, get_type_hints
 
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.flow import Flow, Subject, View, Work
-from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Issue, Pull
@@ -18,7 +18,7 @@ from chernabog_tui.policy import branches
 from chernabog_tui.policy.memory import Memory
 from chernabog_tui.sdk.repo import Repo, memory_in, why_untouchable
 from chernabog_tui.sdk.run import Run
-from chernabog_tui.sdk.worktree_roles import worktree_roles
+from chernabog_tui.sdk.support.worktree_roles import worktree_roles
 
 S = TypeVar("S", bound=Subject)
 _KINDS: dict[type, str] = {Issue: "an issue", Pull: "a pull request", NoneType: "no item"}

@@ -9,22 +9,22 @@ from dataclasses import replace
 from typing import Any, Generic, TypeVar, cast
 
 from chernabog_tui.config.repo import RepoConfig
-from chernabog_tui.engine import wait
-from chernabog_tui.engine.ending import Skip
 from chernabog_tui.engine.flow import Flow, Subject, Work
-from chernabog_tui.engine.journal import Step
-from chernabog_tui.engine.run import LiveRun
-from chernabog_tui.engine.wait import Outcome, Reply
+from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.endings import Skip
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.waits import Outcome, Reply
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.policy import branches
-from chernabog_tui.sdk import shell
 from chernabog_tui.sdk.session import Session
-from chernabog_tui.sdk.shell import Finished
+from chernabog_tui.sdk.support import shell
+from chernabog_tui.sdk.support.shell import Finished
 from chernabog_tui.store.inbox import Decision, EntryKind
 from chernabog_tui.store.runs import Claimed
 from chernabog_tui.store.steps import StepKind
-from chernabog_tui.worktrees.worktree import Worktree
+from chernabog_tui.workspace.worktree import Worktree
 
 S = TypeVar("S", bound=Subject, covariant=True)
 T = TypeVar("T")
@@ -138,7 +138,7 @@ class Run(Generic[S]):
             found = await probe()
             return None if found is False else found
 
-        return await wait.wait(self._live, name, look, _returns(probe), timeout)
+        return await waits.wait(self._live, name, look, _returns(probe), timeout)
 
     async def gate(
         self,
@@ -154,7 +154,7 @@ class Run(Generic[S]):
 
         They may approve their own version of `editable`, unless `check` raises on it.
         """
-        return await wait.gate(
+        return await waits.gate(
             self._live,
             name,
             EntryKind.APPROVAL,
@@ -167,7 +167,7 @@ class Run(Generic[S]):
 
     async def question(self, name: str, title: str, body: str = "") -> str:
         """Wait in the inbox for a person's answer. If they reject it, the run ends as skipped."""
-        reply = await wait.gate(self._live, name, EntryKind.QUESTION, title, body)
+        reply = await waits.gate(self._live, name, EntryKind.QUESTION, title, body)
         if reply.decision is not Decision.ANSWER:
             raise Skip(f"The question was rejected. {reply.message}".strip())
         return reply.message
@@ -183,7 +183,7 @@ class Run(Generic[S]):
         if claimed and isinstance(work.subject, Issue):
             # This run took the queue label off, so the child is not to look for it.
             work = replace(work, subject=work.subject.model_copy(update={"picked_by": ()}))
-        return await wait.child(self._live, id or f"{flow.name}-{work.key}", flow.name, work)
+        return await waits.child(self._live, id or f"{flow.name}-{work.key}", flow.name, work)
 
 
 def _returns(function: Callable[..., Any]) -> Any:

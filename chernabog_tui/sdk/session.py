@@ -9,13 +9,14 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from chernabog_tui.agents.turn import Turn
-from chernabog_tui.engine import session
-from chernabog_tui.engine.agent_fit import why_blind
-from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.engine.agent_checks import why_blind
+from chernabog_tui.engine.runs import agent_step
+from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.errors import UserError
-from chernabog_tui.sdk import briefing, checks, hybrid, shell, templates
-from chernabog_tui.worktrees.git import Identity
-from chernabog_tui.worktrees.worktree import Worktree
+from chernabog_tui.git.runner import Identity
+from chernabog_tui.sdk.prompting import prompt_context, templates
+from chernabog_tui.sdk.support import gate_commands, hybrid, shell
+from chernabog_tui.workspace.worktree import Worktree
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -59,7 +60,7 @@ class Session:
             news = _NEWS.get(template, f"`{name}` is next")
             await hybrid.ask_first(self._live, name, news, explain, again=template in _FAILURES)
         brief = partial(self._brief, name, template, given)
-        return await session.ask(self._live, name, self.role, brief, answer)
+        return await agent_step.ask(self._live, name, self.role, brief, answer)
 
     @property
     def _writes(self) -> bool:
@@ -70,7 +71,7 @@ class Session:
         blind = why_blind(live.shared.config, live.config, live.record.recipe, self.role)
         if tree and blind:
             raise UserError(blind)
-        context = {**await briefing.context(live, tree), **given}
+        context = {**await prompt_context.context(live, tree), **given}
         commands = (*live.config.install, *(gate.run for gate in live.config.local_gate))
         turn = Turn(
             step=step,
@@ -82,7 +83,7 @@ class Session:
             commands=commands if writes else (),
             allow_tools=live.config.allow_tools if writes else (),
             instructions=await _instructions(tree) if tree else "",
-            tools=checks.tools(live, tree),
+            tools=gate_commands.tools(live, tree),
         )
         return self._adapt(turn)
 
@@ -92,7 +93,7 @@ class Session:
         """Have the prompt said to the agent when a person next opens the session."""
         turn = await self._brief(step, template, given)
         opening = replace(turn, prompt=f"{turn.prompt}\n\n{afterword}".strip())
-        await session.leave_for_a_person(self._live, self.role, opening)
+        await agent_step.leave_for_a_person(self._live, self.role, opening)
         return turn
 
     def _adapt(self, turn: Turn) -> Turn:

@@ -8,7 +8,7 @@ from typing import Any
 from chernabog_tui.agents.turn import Tool
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.packages.package import built_in
-from chernabog_tui.skills.skill import FILE, Skill, load_skill
+from chernabog_tui.skills.definitions.skill import FILE, Skill, load_skill
 from chernabog_tui.text import one_line
 
 TOOL = "skill"

@@ -9,11 +9,11 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
-from chernabog_tui.graphs.walk import OUTPUT
+from chernabog_tui.graphs.traversal import OUTPUT
 from chernabog_tui.skills import packs
-from chernabog_tui.skills.chain import ExportFormat
-from chernabog_tui.skills.reading import Attempt, Execution, StepView, read_execution
-from chernabog_tui.skills.records import Finding
+from chernabog_tui.skills.definitions.chain import ExportFormat
+from chernabog_tui.skills.execution_view import Attempt, Execution, StepView, read_execution
+from chernabog_tui.skills.runs.records import Finding
 from chernabog_tui.store import Store
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.steps import StepRecord

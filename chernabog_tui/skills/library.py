@@ -16,15 +16,14 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError, suggest
-from chernabog_tui.packages import places
-from chernabog_tui.packages.draft import Draft
+from chernabog_tui.packages import search_paths
 from chernabog_tui.packages.package import built_in, check_new_name
-from chernabog_tui.packages.shelf import Shelf
+from chernabog_tui.packages.pending_changes import Draft
+from chernabog_tui.packages.repo_recipes import Shelf
 from chernabog_tui.skills.catalog import Catalog
-from chernabog_tui.skills.chain import Chain, is_chain, parse_chain, require_sound
-from chernabog_tui.skills.order import Order
-from chernabog_tui.skills.plan import Plan, make_plan
-from chernabog_tui.skills.skill import (
+from chernabog_tui.skills.chain_request import Order
+from chernabog_tui.skills.definitions.chain import Chain, is_chain, parse_chain, require_sound
+from chernabog_tui.skills.definitions.skill import (
     ALWAYS_GIVEN,
     FILE,
     Skill,
@@ -32,7 +31,8 @@ from chernabog_tui.skills.skill import (
     load_skill,
     parse_skill,
 )
-from chernabog_tui.skills.target import FIELDS
+from chernabog_tui.skills.plan import Plan, make_plan
+from chernabog_tui.skills.symbols.symbol import FIELDS
 from chernabog_tui.store import Store
 from chernabog_tui.store.commands import Start
 
@@ -103,7 +103,7 @@ class Library:
     def runs_from_checkout(self) -> bool:
         """Without a `.chernabog`, a repo that is enrolled or has Cairn's runs what is trusted."""
         enrolled = load_machine_config(self.home).enrolment(self.repo)
-        return self.is_in_repo or not (enrolled or places.cairn_in(self.root).folder.is_dir())
+        return self.is_in_repo or not (enrolled or search_paths.cairn_in(self.root).folder.is_dir())
 
     def catalog(self, chain: Path | None = None) -> Catalog:
         """As the chain in this file sees the skills, or else as the repo's own do."""
@@ -175,7 +175,7 @@ class Library:
     def chains(self) -> list[ChainRow]:
         rows = []
         for name, path in sorted(self._recipes().items()):
-            if path.suffix not in places.GRAPH_SUFFIXES:
+            if path.suffix not in search_paths.GRAPH_SUFFIXES:
                 continue
             chain, catalog = None, self.catalog(path)
             try:
@@ -237,7 +237,7 @@ class Library:
 
     def _recipes(self) -> dict[str, Path]:
         """The file of each recipe that a run here can load."""
-        machine = places.flows_in(self.home).flows()
+        machine = search_paths.flows_in(self.home).flows()
         if not self.is_in_repo:
             package = built_in()
             return machine | {n: package.folder / r.flow for n, r in package.recipes.items()}

@@ -12,11 +12,12 @@ from pydantic_core import from_json
 
 from chernabog_tui.config import yamlfile
 from chernabog_tui.errors import UserError, suggest
-from chernabog_tui.skills import entries, packs, prompting
+from chernabog_tui.skills import packs
 from chernabog_tui.skills.catalog import Catalog
-from chernabog_tui.skills.chain import Chain, Settings, steps_read_by
-from chernabog_tui.skills.order import Mode, Order
-from chernabog_tui.skills.target import Symbol, target_of
+from chernabog_tui.skills.chain_request import Mode, Order
+from chernabog_tui.skills.definitions.chain import Chain, Settings, steps_read_by
+from chernabog_tui.skills.runs import prompt_builder, reference_entries
+from chernabog_tui.skills.symbols.symbol import Symbol, target_of
 from chernabog_tui.store import Store
 from chernabog_tui.store.database import Record
 from chernabog_tui.store.executions import KEY
@@ -122,7 +123,7 @@ async def make_plan(store: Store, repo: str, chain: Chain, catalog: Catalog, ord
 def _checked(
     chain: Chain, catalog: Catalog, order: Order, pack: str, documents: Sequence[Document]
 ) -> Plan:
-    from chernabog_tui.skills.symbols import resolve  # few runs need the parsers
+    from chernabog_tui.skills.symbols.symbol_index import resolve  # few runs need the parsers
 
     faults: list[str] = []
     overrides: dict[str, JsonValue] = {}
@@ -178,7 +179,7 @@ def _pack_faults(chain: Chain, pack: str, documents: Sequence[Document]) -> Iter
                 f"it as `{known.type}`. Change one of them."
             )
         try:
-            entries.entries_of(known.name, known.text)
+            reference_entries.entries_of(known.name, known.text)
         except UserError as error:
             yield str(error)
 
@@ -191,7 +192,7 @@ def _dry_run(
     batch = plan.mode is Mode.BATCH
     for symbols in [(each,) for each in plan.symbols] if batch else [plan.symbols]:
         target = target_of(symbols)
-        scene = prompting.Scene(target, settings, plan.overrides, blanks)
+        scene = prompt_builder.Scene(target, settings, plan.overrides, blanks)
         for step in chain.about.steps:
             skill, prompt = catalog.get(step.skill or ""), None
             try:
@@ -199,7 +200,7 @@ def _dry_run(
                     if scene.wants(step) or steps_read_by(step):
                         prompt = scene.prompt(skill, step, scene.inputs(skill, step), documents)
                 if prompt:
-                    prompting.require_room(skill.system_prompt, prompt, settings)
+                    prompt_builder.require_room(skill.system_prompt, prompt, settings)
             except UserError as error:
                 about = symbols[0].label if len(symbols) == 1 else plan.title
                 yield f"`{step.id}` can't run on {about}. {error}"

@@ -9,23 +9,23 @@ from pydantic import JsonValue
 from chernabog_tui.agents.turn import Tool
 from chernabog_tui.config.files import read_text
 from chernabog_tui.engine.flow import Flow, Subject, Work
-from chernabog_tui.engine.journal import Step
-from chernabog_tui.engine.run import LiveRun
-from chernabog_tui.engine.station import Station
+from chernabog_tui.engine.repo_runtime import Station
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.drawing import drawing_of
 from chernabog_tui.graphs.model import EdgeType, Node
 from chernabog_tui.graphs.nodes import CONTROL_OUT, SkillConfig
-from chernabog_tui.graphs.reading import Reading
-from chernabog_tui.graphs.running import Performer
-from chernabog_tui.graphs.walk import Inputs, Outcome, walk
+from chernabog_tui.graphs.parser import Reading
+from chernabog_tui.graphs.runner import Performer
+from chernabog_tui.graphs.traversal import Inputs, Outcome, walk
 from chernabog_tui.skills import packs
-from chernabog_tui.skills.batch import run_batch
 from chernabog_tui.skills.catalog import Catalog
-from chernabog_tui.skills.chain import START, Chain, parse_chain, step_faults
-from chernabog_tui.skills.order import Mode, Order
-from chernabog_tui.skills.performing import perform
+from chernabog_tui.skills.chain_request import Mode, Order
+from chernabog_tui.skills.definitions.chain import START, Chain, parse_chain, step_faults
 from chernabog_tui.skills.plan import Plan, key_for, make_plan, plan_of
+from chernabog_tui.skills.runs.batch import run_batch
+from chernabog_tui.skills.runs.node_runner import perform
 
 
 class SkillNodeError(UserError):

@@ -6,24 +6,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from chernabog_tui.store.board import Board
-from chernabog_tui.store.calls import Calls
+from chernabog_tui.store.agents.attachments import Seats
+from chernabog_tui.store.agents.messages import Messages
+from chernabog_tui.store.agents.processes import Processes
+from chernabog_tui.store.agents.sessions import Sessions
+from chernabog_tui.store.check_cache import Passes
 from chernabog_tui.store.database import Database, connect
-from chernabog_tui.store.drawings import Drawings
 from chernabog_tui.store.executions import Executions
-from chernabog_tui.store.history import History
 from chernabog_tui.store.inbox import Inbox
 from chernabog_tui.store.memory import Memory
-from chernabog_tui.store.messages import Messages
-from chernabog_tui.store.passes import Passes
-from chernabog_tui.store.processes import Processes
 from chernabog_tui.store.references import References
 from chernabog_tui.store.runs import Runs
-from chernabog_tui.store.seats import Seats
-from chernabog_tui.store.sessions import Sessions
 from chernabog_tui.store.settings import Settings
 from chernabog_tui.store.steps import Steps
-from chernabog_tui.store.usage import Usage
+from chernabog_tui.store.trigger_events import Calls
+from chernabog_tui.store.views.drawings import Drawings
+from chernabog_tui.store.views.history import History
+from chernabog_tui.store.views.snapshots import Board
+from chernabog_tui.store.views.usage import Usage
 
 if TYPE_CHECKING:
     from chernabog_tui.store.commands import Commands

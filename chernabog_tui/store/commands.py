@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
+from chernabog_tui.store.agents.attachments import Seat
+from chernabog_tui.store.agents.processes import ProcessRecord
 from chernabog_tui.store.database import Record, Table
 from chernabog_tui.store.inbox import Decision
-from chernabog_tui.store.processes import ProcessRecord
-from chernabog_tui.store.seats import Seat
 
 
 class Tick(Record):

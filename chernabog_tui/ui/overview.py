@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from chernabog_tui.clock import start_of_day
 from chernabog_tui.store import Store
-from chernabog_tui.store.board import EngineView, RepoView
 from chernabog_tui.store.inbox import Entry
 from chernabog_tui.store.runs import RunRecord
+from chernabog_tui.store.views.snapshots import EngineView, RepoView
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from chernabog_tui.agents.controls import Controls, TurnInterruptedError
 from chernabog_tui.agents.turn import AgentError, Tool, UsageLimitError
 from chernabog_tui.config.machine import AgentConfig
 from chernabog_tui.errors import UserError
-from chernabog_tui.store.transcript import Notice, ToolCall, ToolResult
+from chernabog_tui.store.agents.transcript import Notice, ToolCall, ToolResult
 from tests.support.asking import Change
 from tests.support.scripted_model import Refuse, Say, ScriptedModel, Use, answer
 

@@ -8,7 +8,7 @@ import pytest
 
 from chernabog_tui.agents.turn import AgentError, UsageLimitError
 from chernabog_tui.config.machine import AgentConfig
-from chernabog_tui.store.transcript import Notice, Output, Prose, ToolCall, ToolResult
+from chernabog_tui.store.agents.transcript import Notice, Output, Prose, ToolCall, ToolResult
 from tests.support.asking import until
 
 PROGRAM = """

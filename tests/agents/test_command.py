@@ -6,11 +6,11 @@ import sys
 
 import pytest
 
-from chernabog_tui.agents.pool import missing
+from chernabog_tui.agents.runner import missing
 from chernabog_tui.agents.turn import AgentError
 from chernabog_tui.config.machine import AgentConfig
 from chernabog_tui.errors import UserError
-from chernabog_tui.store.transcript import Output, Prompt
+from chernabog_tui.store.agents.transcript import Output, Prompt
 from tests.support.asking import Change, is_running, pid_in
 
 ANSWER = """echo '{"title": "Done"}'"""

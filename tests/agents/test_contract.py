@@ -11,10 +11,11 @@ import psutil
 import pytest
 from pydantic import BaseModel
 
-from chernabog_tui.agents import dialogue, frames
+from chernabog_tui.agents import turn_loop
 from chernabog_tui.agents.controls import Consent, Controls, TurnInterruptedError
+from chernabog_tui.agents.transport import json_lines
 from chernabog_tui.agents.turn import AgentError, Tool, UsageLimitError
-from chernabog_tui.store.transcript import Notice, Prompt, Prose, ToolCall, ToolResult
+from chernabog_tui.store.agents.transcript import Notice, Prompt, Prose, ToolCall, ToolResult
 from tests.support.asking import Change, is_running, pid_in, until
 from tests.support.real_agents import REAL, with_env
 from tests.support.real_sandbox import require_bubblewrap, sandboxed
@@ -44,9 +45,9 @@ def agent(name, model, tmp_path):
 @pytest.fixture(autouse=True)
 def patient(monkeypatch):
     """On a loaded machine a real agent is slow to start and to stop."""
-    monkeypatch.setattr(frames, "GREETING_SECONDS", 100)
-    monkeypatch.setattr(dialogue, "INTERRUPT_SECONDS", 100)
-    monkeypatch.setattr(dialogue, "REPORT_SECONDS", 100)
+    monkeypatch.setattr(json_lines, "GREETING_SECONDS", 100)
+    monkeypatch.setattr(turn_loop, "INTERRUPT_SECONDS", 100)
+    monkeypatch.setattr(turn_loop, "REPORT_SECONDS", 100)
 
 
 def heard(model, request=-1):

@@ -6,7 +6,7 @@ import pytest
 
 from chernabog_tui.agents.controls import Controls, TurnInterruptedError
 from chernabog_tui.agents.interactive import program
-from chernabog_tui.agents.patience import Patience
+from chernabog_tui.agents.timeouts import Patience
 from chernabog_tui.agents.turn import AgentError, Turn
 from chernabog_tui.config.machine import AgentConfig
 from tests.support.asking import Change, is_running, pid_in

@@ -2,7 +2,7 @@
 
 import pytest
 
-from chernabog_tui.agents.environment import allowed
+from chernabog_tui.sandbox.environment import allowed
 
 
 def test_only_listed_variables_pass():

@@ -7,11 +7,11 @@ import sys
 import psutil
 import pytest
 
-from chernabog_tui.agents import child, family
-from chernabog_tui.agents.process import Exit, Supervisor
 from chernabog_tui.errors import UserError
+from chernabog_tui.sandbox import pipes, process_tree
+from chernabog_tui.sandbox.process import Exit, Supervisor
 from chernabog_tui.store import open_store
-from chernabog_tui.store.processes import ProcessRecord
+from chernabog_tui.store.agents.processes import ProcessRecord
 from tests.support.asking import is_running, pid_in, until
 
 DAEMON = """
@@ -21,7 +21,7 @@ print(daemon.pid, file=open("pid", "w"))
 """
 ENGINE = """
 import asyncio, os, pathlib
-from chernabog_tui.agents.process import Supervisor
+from chernabog_tui.sandbox.process import Supervisor
 from chernabog_tui.store import open_store
 
 async def main():
@@ -69,7 +69,7 @@ async def test_output_comes_in_whole_lines_and_none_is_lost(start):
         batches = [lines.text async for lines in running]
     assert all(batch.endswith("\n") for batch in batches)
     assert "".join(batches) == "".join(f"é {n}\n" for n in range(200_000))
-    assert len(running.tail) == child.TAIL_CHARACTERS
+    assert len(running.tail) == pipes.TAIL_CHARACTERS
 
 
 async def test_a_line_of_five_megabytes_is_read_whole(run):
@@ -77,7 +77,7 @@ async def test_a_line_of_five_megabytes_is_read_whole(run):
 
 
 async def test_a_line_without_end_is_broken(start, monkeypatch):
-    monkeypatch.setattr(child, "MAX_LINE_BYTES", 1000)
+    monkeypatch.setattr(pipes, "MAX_LINE_BYTES", 1000)
     async with start(sys.executable, "-c", "print(end='x' * 2_000_000)") as running:
         batches = [lines.text async for lines in running]
     assert len(batches) > 1
@@ -129,7 +129,7 @@ async def test_an_orphan_that_holds_the_pipe_is_ended(run, tmp_path, argv):
 async def test_repeated_cancelling_still_ends_a_program_that_ignores_sigterm(
     run, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(family, "GRACE_SECONDS", 0.2)
+    monkeypatch.setattr(process_tree, "GRACE_SECONDS", 0.2)
     task = asyncio.create_task(run("sh", "-c", "trap '' TERM; sleep 600 & echo $! > pid; wait"))
     pid = await pid_in(tmp_path / "pid")
     await until(lambda: not task.cancel())

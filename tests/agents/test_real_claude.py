@@ -5,9 +5,9 @@ import json
 
 import pytest
 
-from chernabog_tui.agents.claude import meter
+from chernabog_tui.agents.kinds.claude import cost_meter
 from chernabog_tui.agents.turn import AgentError, UsageLimitError
-from chernabog_tui.store.transcript import Prompt, ToolCall, ToolResult
+from chernabog_tui.store.agents.transcript import Prompt, ToolCall, ToolResult
 from tests.support.asking import Change, until
 from tests.support.real_agents import with_env
 from tests.support.real_claude import real_claude
@@ -132,7 +132,7 @@ async def test_a_budget_counts_only_this_turn(desk, model, claude):
 async def test_a_killed_turn_is_charged_and_the_next_says_what_was_forgotten(
     desk, model, claude, monkeypatch
 ):
-    monkeypatch.setattr(meter, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(cost_meter, "PAUSE_SECONDS", 0)
     model.script = [DONE]
     await desk.ask(claude)
     handle, saved = desk.totals[-1]

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from chernabog_tui.agents.turn import AgentError
-from chernabog_tui.store.transcript import ToolResult
+from chernabog_tui.store.agents.transcript import ToolResult
 from tests.support.asking import pid_in, until
 from tests.support.real_sandbox import sandboxed
 from tests.support.scripted_model import Use, answer, bash

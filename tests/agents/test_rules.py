@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from chernabog_tui.agents import rules
+from chernabog_tui.agents.permissions import allowlist
 from chernabog_tui.agents.turn import Turn
-from chernabog_tui.store.transcript import ToolCall
+from chernabog_tui.store.agents.transcript import ToolCall
 
 ALLOWED = [
     "git status && git diff main...HEAD | head -20",
@@ -69,27 +69,27 @@ def call(verb, target):
 
 @pytest.mark.parametrize(("lines", "ruling"), [(ALLOWED, True), (ASKED, None), (FORBIDDEN, False)])
 def test_a_command_is_allowed_only_if_each_part_is(turn, lines, ruling):
-    assert [line for line in lines if rules.ruling(turn, call("Run", line)) is not ruling] == []
+    assert [line for line in lines if allowlist.ruling(turn, call("Run", line)) is not ruling] == []
 
 
 def test_a_read_only_turn_keeps_only_what_reads(turn):
     reader = replace(turn, read_only=True)
-    assert [line for line in ALLOWED if rules.ruling(reader, call("Run", line))] == ALLOWED[:4]
-    assert not rules.ruling(reader, call("Edit", "app.py"))
+    assert [line for line in ALLOWED if allowlist.ruling(reader, call("Run", line))] == ALLOWED[:4]
+    assert not allowlist.ruling(reader, call("Edit", "app.py"))
 
 
 def test_a_tool_list_without_the_shell_still_lets_it_read(turn):
     narrow = replace(turn, only_tools=("READ", "write"))
-    assert [line for line in ALLOWED if rules.ruling(narrow, call("Run", line))] == ALLOWED[:4]
-    assert rules.ruling(narrow, call("Edit", "app.py"))
-    assert rules.ruling(narrow, call("WebFetch", "https://a.example")) is False
+    assert [line for line in ALLOWED if allowlist.ruling(narrow, call("Run", line))] == ALLOWED[:4]
+    assert allowlist.ruling(narrow, call("Edit", "app.py"))
+    assert allowlist.ruling(narrow, call("WebFetch", "https://a.example")) is False
 
 
 def test_files_are_kept_to_the_worktree_and_the_rules(turn):
     paths = ["app.py", "../docs/a/b.md", "../other", "link/other", ".git", "~/x", ""]
-    assert [path for path in paths if rules.ruling(turn, call("Edit", path))] == paths[:2]
+    assert [path for path in paths if allowlist.ruling(turn, call("Edit", path))] == paths[:2]
     urls = ["https://A.example/x", "https://a.example@b.example/", "https://a.example.org"]
-    assert [url for url in urls if rules.ruling(turn, call("WebFetch", url))] == urls[:1]
+    assert [url for url in urls if allowlist.ruling(turn, call("WebFetch", url))] == urls[:1]
 
 
 @pytest.mark.parametrize(
@@ -104,8 +104,8 @@ def test_files_are_kept_to_the_worktree_and_the_rules(turn):
     ],
 )
 def test_always_allows_that_call_again_and_no_other(turn, verb, target, other):
-    request = rules.permission(turn, call(verb, target))
+    request = allowlist.permission(turn, call(verb, target))
     assert len(request.rules) == 1
     later = replace(turn, allow_tools=request.rules)
-    assert rules.ruling(later, call(verb, target))
-    assert rules.ruling(later, call(verb, other)) is None
+    assert allowlist.ruling(later, call(verb, target))
+    assert allowlist.ruling(later, call(verb, other)) is None

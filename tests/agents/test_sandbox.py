@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from chernabog_tui.agents.pool import missing
+from chernabog_tui.agents.runner import missing
 from chernabog_tui.agents.turn import AgentError
 from chernabog_tui.config.machine import AgentConfig, load_machine_config
 from chernabog_tui.errors import UserError

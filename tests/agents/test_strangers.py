@@ -5,11 +5,11 @@ import sys
 
 import pytest
 
-from chernabog_tui.agents import frames
+from chernabog_tui.agents.transport import json_lines
 from chernabog_tui.agents.turn import AgentError
 from chernabog_tui.config.machine import AgentConfig, load_machine_config
 from chernabog_tui.errors import UserError
-from chernabog_tui.store.transcript import Notice, Prose
+from chernabog_tui.store.agents.transcript import Notice, Prose
 from tests.support.asking import Change
 
 REPLYING = """
@@ -70,13 +70,13 @@ def replying(kind, replies):
     ],
 )
 async def test_nonsense_is_named(desk, monkeypatch, kind, script, message):
-    monkeypatch.setattr(frames, "BANNER_SECONDS", 0.05)
+    monkeypatch.setattr(json_lines, "BANNER_SECONDS", 0.05)
     with pytest.raises(AgentError, match=message):
         await desk.ask(AgentConfig(kind=kind, command=("sh", "-c", script)))
 
 
 async def test_silence_is_named(desk, monkeypatch):
-    monkeypatch.setattr(frames, "GREETING_SECONDS", 0.05)
+    monkeypatch.setattr(json_lines, "GREETING_SECONDS", 0.05)
     with pytest.raises(AgentError, match=r"does not speak.*did not answer"):
         await desk.ask(AgentConfig(kind="acp", command=("sleep", "600")))
 

@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from chernabog_tui.agents.answer import Answer
-from chernabog_tui.agents.toolserver import ToolServer
+from chernabog_tui.agents.tools.mcp_server import ToolServer
 from tests.support.asking import Change
 
 
@@ -56,6 +56,6 @@ async def test_signals_are_left_to_the_host(server):
 
 
 def test_the_server_is_imported_only_when_an_agent_needs_it():
-    program = "import sys, chernabog_tui.agents.pool; print(*sys.modules)"
+    program = "import sys, chernabog_tui.agents.runner; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"mcp", "uvicorn"} & set(imported)

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from chernabog_tui.config import yamledit
-from chernabog_tui.store.drawings import Drawing, Edge, Node
+from chernabog_tui.store.views.drawings import Drawing, Edge, Node
 from chernabog_tui.ui.editor import edits
 from chernabog_tui.ui.editor.sheet import Sheet
 from chernabog_tui.ui.graph.layout import Shape, lay_out

@@ -6,14 +6,14 @@ import time
 
 import pytest
 
-from chernabog_tui.engine.journal import Journal
-from chernabog_tui.graphs import reading
-from chernabog_tui.graphs.walk import Outcome, walk
-from chernabog_tui.host.hosting import hosted
+from chernabog_tui.engine.runs.journal import Journal
+from chernabog_tui.git.runner import Git
+from chernabog_tui.graphs import parser
+from chernabog_tui.graphs.traversal import Outcome, walk
+from chernabog_tui.host.engine_host import hosted
 from chernabog_tui.store import open_store
 from chernabog_tui.store.commands import Start
 from chernabog_tui.store.runs import NewRun
-from chernabog_tui.worktrees.git import Git
 from tests.support.graphs import command, graph, trigger
 
 pytestmark = [pytest.mark.benchmark, pytest.mark.timeout(900)]
@@ -68,7 +68,7 @@ async def test_reading_and_journaling_ten_times_the_nodes(figure, home, shape):
             text = of_size(size, SHAPES[shape])
             run = await store.runs.add(NewRun(repo="a/b", recipe="g", key="k", title=""), 0)
             journal, before = Journal(store.steps, run.id, [], time.time, nothing), cpu()
-            await walk(reading.read(text, ()).graph, journal, nothing)
+            await walk(parser.read(text, ()).graph, journal, nothing)
             costs.append(cpu() - before)
             assert len(await store.steps.of(run.id)) == size
     report(figure, f"{shape}, with no process", costs)

@@ -9,10 +9,10 @@ from statistics import median
 
 import pytest
 
-from chernabog_tui.agents.process import Supervisor
-from chernabog_tui.engine import lifecycle
-from chernabog_tui.github.poller import SWEEP_SECONDS
-from chernabog_tui.worktrees.git import Git
+from chernabog_tui.engine.runs import lifecycle
+from chernabog_tui.git.runner import Git
+from chernabog_tui.github.polling.poller import SWEEP_SECONDS
+from chernabog_tui.sandbox.process import Supervisor
 from tests.benchmarks.large import CHECK, NEWEST, Size, large_world, until_waiting
 from tests.support.terminal import command, on_a_terminal
 

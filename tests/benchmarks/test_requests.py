@@ -7,9 +7,9 @@ from collections import Counter
 
 import pytest
 
-from chernabog_tui.agents.process import Supervisor
-from chernabog_tui.engine import lifecycle
-from chernabog_tui.github.poller import SWEEP_SECONDS
+from chernabog_tui.engine.runs import lifecycle
+from chernabog_tui.github.polling.poller import SWEEP_SECONDS
+from chernabog_tui.sandbox.process import Supervisor
 from tests.benchmarks.test_polling import HOUR, requests_in
 from tests.support.world import PAIR, Clock, open_world
 

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from chernabog_tui.config.machine import AgentConfig
-from chernabog_tui.store.transcript import Output, Prose, Transcript
+from chernabog_tui.store.agents.transcript import Output, Prose, Transcript
 from chernabog_tui.ui.ink import ink_for
 from chernabog_tui.ui.themes import DARK
 from chernabog_tui.ui.work.session import Session

@@ -9,10 +9,10 @@ from statistics import median
 
 import pytest
 
-from chernabog_tui.host.hosting import hosted
+from chernabog_tui.git.runner import Git
+from chernabog_tui.host.engine_host import hosted
 from chernabog_tui.store import open_store
 from chernabog_tui.store.commands import Start
-from chernabog_tui.worktrees.git import Git
 
 pytestmark = [pytest.mark.benchmark, pytest.mark.timeout(600)]
 

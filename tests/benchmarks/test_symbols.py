@@ -9,8 +9,8 @@ from statistics import median
 import pytest
 
 import chernabog_tui
-from chernabog_tui.skills.symbols import symbols_of
-from chernabog_tui.worktrees.git import Git
+from chernabog_tui.git.runner import Git
+from chernabog_tui.skills.symbols.symbol_index import symbols_of
 from tests.support.terminal import command, on_a_terminal
 
 pytestmark = pytest.mark.benchmark

@@ -7,8 +7,9 @@ import pytest
 
 from chernabog_tui.bundles.dispatch import fire
 from chernabog_tui.config import switch
-from chernabog_tui.store import history, open_store
-from chernabog_tui.store.transcript import Transcript
+from chernabog_tui.store import open_store
+from chernabog_tui.store.agents.transcript import Transcript
+from chernabog_tui.store.views import history
 from tests.support.bundles import at, write_bundle
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from chernabog_tui.bundles import library
-from chernabog_tui.bundles.format import Bundle, check_bundle, in_firing_order
+from chernabog_tui.bundles import discovery
+from chernabog_tui.bundles.bundle_file import Bundle, check_bundle, in_firing_order
 from chernabog_tui.errors import UserError
 
 DOCS = (Path(__file__).parents[2] / "docs/bundles.md").read_text()
@@ -75,7 +75,7 @@ def test_a_name_that_is_not_the_files_is_warned_of(read):
 def test_the_built_in_bundles_have_no_fault_and_a_readme_is_no_bundle(home):
     (home.config_dir / "flows").mkdir()
     (home.config_dir / "flows/README.md").write_text("Mine.")
-    files = library.of_machine(home)
+    files = discovery.of_machine(home)
     assert list(files) == ["ambient-sync", "pid-loop", "autopilot", "nightly-digest"]
     assert [check_bundle(path, name, name)[1] for name, path in files.items()] == [[]] * 4
 

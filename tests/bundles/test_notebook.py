@@ -8,7 +8,7 @@ from chernabog_tui.bundles import evals, goals
 from chernabog_tui.bundles.evals import Eval
 from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.errors import UserError
-from chernabog_tui.worktrees.git import Git
+from chernabog_tui.git.runner import Git
 
 
 @pytest.fixture

@@ -7,13 +7,13 @@ import time
 
 import pytest
 
-from chernabog_tui.bundles import evals, outcomes
+from chernabog_tui.bundles import eval_reader, evals
 from chernabog_tui.bundles.digest import digest_since
 from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
 from chernabog_tui.engine.lock import engine_is_up
-from chernabog_tui.worktrees.git import Git
+from chernabog_tui.git.runner import Git
 from tests.support.bundles import use_agent
 from tests.support.chains import chain, open_bench, skill
 from tests.support.scripted_model import answer
@@ -23,7 +23,7 @@ from tests.support.world import APPROVE, DONE, FIXED, open_world, writes
 async def folded(world):
     notebook = Notebook.of(world.home)
     for _ in range(2):
-        await outcomes.collect(world.store, notebook, world.clock())
+        await eval_reader.collect(world.store, notebook, world.clock())
     return {each.path: (each.passed, each.evidence) for each in evals.aggregate(notebook)}
 
 

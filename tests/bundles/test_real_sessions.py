@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from chernabog_tui.config.home import Home
-from chernabog_tui.worktrees.git import Git
+from chernabog_tui.git.runner import Git
 from tests.support.bundles import at, configure, write_bundle, write_note
 from tests.support.real_claude import real_claude
 from tests.support.scripted_model import Say, ScriptedModel, answer, bash, write

@@ -12,8 +12,8 @@ import pytest
 import yaml
 
 from chernabog_tui.cli import main
+from chernabog_tui.git.runner import Git
 from chernabog_tui.rehearsal.server import GitHubServer
-from chernabog_tui.worktrees.git import Git
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from chernabog_tui.worktrees.git import Git
+from chernabog_tui.git.runner import Git
 
 
 @pytest.mark.parametrize(

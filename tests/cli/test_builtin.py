@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from chernabog_tui.worktrees.git import Git
+from chernabog_tui.git.runner import Git
 
 ANSWER = json.dumps({"status": "done", "summary": "Done.", "title": "A first change"})
 AGENT = ("sh", "-c", f"echo x > new; git add new; git commit -qm New; echo '{ANSWER}'")

@@ -15,9 +15,9 @@ from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.cli import switch_path
 from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
+from chernabog_tui.git.runner import Git
 from chernabog_tui.store import open_store
 from chernabog_tui.store.inbox import EntryKind, NewEntry
-from chernabog_tui.worktrees.git import Git
 from tests.support.bundles import at, configure, use_agent, write_bundle, write_note
 from tests.support.scripted_model import ScriptedModel
 

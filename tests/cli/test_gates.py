@@ -2,7 +2,7 @@
 
 import pytest
 
-from chernabog_tui.cli import people
+from chernabog_tui.cli.commands import inbox
 
 RUN = ("run", "hello", "--from-checkout")
 GATED = """
@@ -33,7 +33,7 @@ def test_a_refused_edit_is_kept_for_the_editor_even_with_no_engine(
     assert "Your edit was refused" in chernabog("inbox")
     assert "needs a terminal" in chernabog.fails("approve", 1, "--edit")
 
-    monkeypatch.setattr(people, "can_ask", lambda: True)
+    monkeypatch.setattr(inbox, "can_ask", lambda: True)
     monkeypatch.setenv("VISUAL", "false")
     assert "nothing was approved" in chernabog.fails("approve", 1, "--edit")
     monkeypatch.setenv("VISUAL", "sed -i.old s/x/2/")

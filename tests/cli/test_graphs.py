@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from chernabog_tui.worktrees.git import Git
+from chernabog_tui.git.runner import Git
 from tests.support.graphs import command, graph, trigger
 
 

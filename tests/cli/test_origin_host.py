@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from chernabog_tui.config.machine import load_machine_config
+from chernabog_tui.git.origin import foreign_host
+from chernabog_tui.git.runner import Git
 from chernabog_tui.rehearsal.server import GitHubServer
-from chernabog_tui.worktrees.git import Git
-from chernabog_tui.worktrees.origin import foreign_host
 
 PUBLIC, COMPANY = "https://api.github.com", "https://git.acme.example:8443/api/v3"
 

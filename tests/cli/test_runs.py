@@ -2,7 +2,7 @@
 
 import pytest
 
-from chernabog_tui.store.transcript import StepBegan, Transcript
+from chernabog_tui.store.agents.transcript import StepBegan, Transcript
 
 RUN = ("run", "hello", "--from-checkout")
 GATED = """

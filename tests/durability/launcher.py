@@ -10,10 +10,10 @@ from contextvars import ContextVar, copy_context
 from functools import partial, wraps
 
 from chernabog_tui import cli
-from chernabog_tui.engine import launcher
-from chernabog_tui.github.connection import Connection
+from chernabog_tui.engine.scheduling import launcher
+from chernabog_tui.git.clone import Clone
+from chernabog_tui.github.http.connection import Connection
 from chernabog_tui.store.steps import Steps
-from chernabog_tui.worktrees.clone import Clone
 
 NONCE = re.compile(r"\b[0-9a-f]{16}\b")
 RUN = ContextVar("run", default="engine")

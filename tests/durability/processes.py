@@ -19,10 +19,10 @@ PATIENCE = 30
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
-        "chernabog_tui.agents.toolserver",
+        "chernabog_tui.agents.tools.mcp_server",
         "chernabog_tui.cli.app",
         "chernabog_tui.engine.engine",
-        "chernabog_tui.host.policy",
+        "chernabog_tui.host.engine_hooks",
         "git",
         "githubkit",
         "httpcore",

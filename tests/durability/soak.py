@@ -9,10 +9,10 @@ from collections import Counter
 from itertools import takewhile
 
 from chernabog_tui.config.repo import Limits
+from chernabog_tui.git.runner import Git
 from chernabog_tui.rehearsal.playing import is_at_rest
 from chernabog_tui.rehearsal.server import Fault
 from chernabog_tui.store.inbox import Entry, EntryKind
-from chernabog_tui.worktrees.git import Git
 from tests.durability.processes import chernabog, isolated, left_behind
 from tests.support.world import APPROVE, DONE, PAIR, issue, open_world
 

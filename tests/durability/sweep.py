@@ -15,9 +15,9 @@ from dataclasses import dataclass, fields, replace
 from functools import partial
 from itertools import zip_longest
 
+from chernabog_tui.git.runner import Git
 from chernabog_tui.rehearsal.start import MAINTAINER
 from chernabog_tui.text import without_markers
-from chernabog_tui.worktrees.git import Git
 from tests.durability.launcher import Tripwire
 from tests.durability.processes import chernabog, isolated, left_behind
 from tests.support import epics

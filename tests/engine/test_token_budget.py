@@ -2,7 +2,7 @@ import pytest
 
 from chernabog_tui.config.machine import MachineConfig
 from chernabog_tui.engine.budget import Budget
-from chernabog_tui.engine.ending import HandOver
+from chernabog_tui.engine.runs.endings import HandOver
 from chernabog_tui.store import open_store
 from chernabog_tui.store.runs import NewRun
 

@@ -10,7 +10,7 @@ from chernabog_tui.github.closing import OwnIssues, in_description
 from chernabog_tui.github.model import Project
 from chernabog_tui.github.stacks import number_below
 from chernabog_tui.policy.branches import closed_by
-from chernabog_tui.sdk import descriptions, outgoing
+from chernabog_tui.sdk.posts import descriptions, sanitize
 from chernabog_tui.text import APPROVED_SIGNATURE, SIGNATURE, is_sealed
 from tests.support.facts import a_pull
 
@@ -92,13 +92,13 @@ PIECES = ["fix", "Closes", ":", " ", "\n", "#1", "#7", "GH-7", "[", f"]({URL}/is
 @given(st.lists(st.sampled_from([*PIECES, "<!-- chernabog a -->"])), st.integers(1, 40))
 def test_no_text_closes_another_issue_wherever_it_is_cut(pieces, limit):
     text = "".join(pieces)
-    body = outgoing.body(text, limit=limit, own=OWN)
-    assert closes(title=outgoing.title(text, OWN), body=body) <= {1}
+    body = sanitize.body(text, limit=limit, own=OWN)
+    assert closes(title=sanitize.title(text, OWN), body=body) <= {1}
     assert closes(title=body) <= {1}
 
 
 def test_a_cut_does_not_turn_the_own_issue_into_another():
-    title = outgoing.title(f"{'x' * 242} fix #123", OwnIssues("acme/app", frozenset({123})))
+    title = sanitize.title(f"{'x' * 242} fix #123", OwnIssues("acme/app", frozenset({123})))
     assert title.endswith("fix issue #12")
     assert len(title) <= 256
 

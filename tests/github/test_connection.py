@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.github.connection import (
+from chernabog_tui.github.http.connection import (
     Connection,
     GitHubError,
     ServerError,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from chernabog_tui.github.connection import (
+from chernabog_tui.github.http.connection import (
     Connection,
     GitHubError,
     UnavailableError,

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from chernabog_tui.github import poller as poller_module
-from chernabog_tui.github.connection import GitHubError
-from chernabog_tui.github.poller import CLAIMS, SWEEP_SECONDS, Poller
+from chernabog_tui.git.runner import Git
+from chernabog_tui.github.http.connection import GitHubError
+from chernabog_tui.github.polling import poller as poller_module
+from chernabog_tui.github.polling.poller import CLAIMS, SWEEP_SECONDS, Poller
 from chernabog_tui.github.repository import Repository
 from chernabog_tui.rehearsal.server import Fault, Rules
-from chernabog_tui.worktrees.git import Git
 
 
 @pytest.fixture

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from chernabog_tui.config import yamlfile
 from chernabog_tui.errors import UserError
-from chernabog_tui.graphs import reading, roles
+from chernabog_tui.graphs import agent_files, parser
 from chernabog_tui.graphs.drawing import drawing_of
-from chernabog_tui.host.flowfile import flows_in_file
+from chernabog_tui.host.recipes.flow_file import flows_in_file
 from tests.support.graphs import TRIAGE, agent, command, condition, graph, graph_data, trigger
 
-AGENTS = roles.find([])
+AGENTS = agent_files.find([])
 AGENT = "---\nname: Équipe\ntools: Read, Bash(git log, ls)  # few\n---\nSay 日本.\n\n---\nEnd\n"
 SAVED = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
@@ -24,7 +24,7 @@ SAVED = {
 
 
 def faults(text):
-    return [f"{fault.line}: {fault}" for fault in reading.read(text, AGENTS).faults]
+    return [f"{fault.line}: {fault}" for fault in parser.read(text, AGENTS).faults]
 
 
 def edited(old, new):
@@ -89,7 +89,7 @@ def test_a_trigger_that_could_never_fire_is_a_fault(start, message):
 
 def test_every_fault_is_given_at_once_and_the_rest_can_still_be_drawn():
     text = edited("agent: planner", "agent: x").replace("@small", "@y").replace("200@580", "z")
-    read = reading.read(text, AGENTS)
+    read = parser.read(text, AGENTS)
     assert [(f.line, f.node) for f in read.faults] == [(27, "plan"), (41, "open"), (48, "size")]
     drawing = drawing_of(read.graph)
     assert (len(drawing.nodes), len(drawing.edges)) == (6, 10)
@@ -109,7 +109,7 @@ def test_another_tools_keys_and_a_node_that_never_runs_are_only_warned_of(tmp_pa
 @pytest.mark.parametrize("ports", ["yes, no", "on, off", "true, false", "1, 2"])
 def test_a_port_that_looks_like_something_else_stays_a_word(ports):
     small, large = ports.split(", ")
-    read = reading.read(TRIAGE.replace("small", small).replace("large", large), AGENTS)
+    read = parser.read(TRIAGE.replace("small", small).replace("large", large), AGENTS)
     assert (read.faults, read.graph.nodes["size"].config.ports) == ((), (small, large))
 
 
@@ -123,10 +123,10 @@ def test_a_graph_and_an_agent_read_the_same_however_they_were_saved(tmp_path, sa
 
     [flow] = flows_in_file(path, "g", [folder]).flows
     assert flow.description.endswith("a small one at once")
-    role = roles.load(roles.find([folder])["planner"])
+    role = agent_files.load(agent_files.find([folder])["planner"])
     assert (role.about.name, role.prompt) == ("Équipe", "Say 日本.\n\n---\nEnd")
     assert (role.tools, role.writes) == (("read", "bash"), False)
-    assert reading.read(yamlfile.read_text(path), AGENTS) == reading.read(text, AGENTS)
+    assert parser.read(yamlfile.read_text(path), AGENTS) == parser.read(text, AGENTS)
 
 
 BOMB = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(30))
@@ -159,11 +159,11 @@ def test_a_file_past_a_limit_is_refused(tmp_path, file, text, message):
 def test_a_fault_of_an_agent_file_is_given_with_its_line(tmp_path, text, message):
     (path := tmp_path / "x.md").write_text(text)
     with pytest.raises(UserError, match=message):
-        roles.load(path)
+        agent_files.load(path)
 
 
 def test_only_the_builder_of_the_built_in_agents_can_write():
-    writes = {name: roles.load(path).writes for name, path in AGENTS.items()}
+    writes = {name: agent_files.load(path).writes for name, path in AGENTS.items()}
     assert writes == {"build": True, "planner": False, "reviewer": False}
 
 
@@ -188,6 +188,6 @@ def test_no_value_in_any_place_breaks_the_reader(draw, odd):
     )
     holder, key = draw.draw(st.sampled_from(list(places(data))))
     holder[key] = odd
-    read = reading.read_data(data, AGENTS)
+    read = parser.read_data(data, AGENTS)
     assert all(fault.problem for fault in read.faults)
     assert len(drawing_of(read.graph).nodes) <= 4

@@ -7,10 +7,10 @@ from collections import Counter
 
 import pytest
 
-from chernabog_tui.engine.journal import Journal
-from chernabog_tui.graphs import reading
+from chernabog_tui.engine.runs.journal import Journal
+from chernabog_tui.graphs import parser
 from chernabog_tui.graphs.model import EdgeType
-from chernabog_tui.graphs.walk import Outcome, walk
+from chernabog_tui.graphs.traversal import Outcome, walk
 from chernabog_tui.store import open_store
 from chernabog_tui.store.runs import NewRun
 from tests.support.graphs import command, condition, graph_data, trigger
@@ -29,7 +29,7 @@ def random_graph(rng):
         nodes[name] = condition(*PORTS, command="x") if rng.random() < 0.3 else command("x")
     listed = list(nodes.items())
     rng.shuffle(listed)
-    read = reading.read_data(graph_data(*edges, **dict(listed)), ())
+    read = parser.read_data(graph_data(*edges, **dict(listed)), ())
     assert read.runnable
     return read.graph
 
@@ -105,7 +105,7 @@ async def walk_with_restarts(store, rng):
 
 async def test_after_a_restart_the_node_that_was_cut_short_goes_first(home):
     data = graph_data("s > a", "s > b", s=trigger(), a=command("x"), b=command("x"))
-    graph, order = reading.read_data(data, ()).graph, []
+    graph, order = parser.read_data(data, ()).graph, []
 
     async def perform(node, _):
         order.append(node.id)

@@ -4,8 +4,8 @@ import pytest
 
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.loader import load_recipes
-from chernabog_tui.sdk import templates
+from chernabog_tui.host.recipes.loader import load_recipes
+from chernabog_tui.sdk.prompting import templates
 
 FLOW = 'from chernabog_tui.sdk import flow\n@flow()\nasync def say_hi(run):\n    """Héllo."""\n'
 

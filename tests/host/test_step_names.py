@@ -1,6 +1,6 @@
 """Reading a flow's step names from its source."""
 
-from chernabog_tui.host.step_names import step_names
+from chernabog_tui.host.recipes.step_names import step_names
 
 
 def test_names_come_from_calls_blocks_and_their_ids():

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from chernabog_tui.host.workshop import Workshop
+from chernabog_tui.host.recipes.recipe_service import Workshop
 from tests.support.packages import publish
 
 

@@ -7,10 +7,10 @@ import tomllib
 import pytest
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.loader import load_recipes
+from chernabog_tui.host.recipes.loader import load_recipes
 from chernabog_tui.packages.package import Package, RecipeName, program_version
 from chernabog_tui.packages.wheel import write_wheel
-from chernabog_tui.sdk.shell import find_stage, stage_environment
+from chernabog_tui.sdk.support.shell import find_stage, stage_environment
 from tests.support.packages import FIRST, MANIFEST, contents, publish
 
 LAND = "flows/land.py"

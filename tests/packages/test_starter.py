@@ -8,7 +8,7 @@ import yaml
 
 from chernabog_tui.config import yamlfile
 from chernabog_tui.config.repo import RepoConfig
-from chernabog_tui.packages.starter import starter_config, suggest_commands
+from chernabog_tui.packages.starter_config import starter_config, suggest_commands
 
 
 @pytest.mark.parametrize(

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.loader import load_recipes
-from chernabog_tui.packages import conflicts, copying, updating
+from chernabog_tui.host.recipes.loader import load_recipes
+from chernabog_tui.packages import add_recipes, conflicts, update_recipes
 from chernabog_tui.packages.conflicts import Conflict, Side
-from chernabog_tui.packages.draft import Draft, File
-from chernabog_tui.packages.merging import merge
 from chernabog_tui.packages.package import BUILT_IN, Package, built_in
-from chernabog_tui.packages.shelf import Shelf
+from chernabog_tui.packages.pending_changes import Draft, File
+from chernabog_tui.packages.repo_recipes import Shelf
+from chernabog_tui.packages.text_merge import merge
 from tests.support.packages import FIRST, MANIFEST, NOTES, contents, publish
 
 PROMPT, STYLE, FLOW = "prompts/notes.md", "prompts/style.md", "flows/notes.py"
@@ -23,7 +23,7 @@ PROMPT, STYLE, FLOW = "prompts/notes.md", "prompts/style.md", "flows/notes.py"
 
 def update(shop):
     shelf = shop.shelf()
-    updating.update(shelf, shop.shelf())
+    update_recipes.update(shelf, shop.shelf())
     return shelf.finish()
 
 
@@ -213,7 +213,7 @@ def test_built_in_copies_wait_for_the_pin_to_move(shop):
         edit(shop, path, "Sees an open", "Saw an open")
     assert "recipes upgrade" in update(shop).warnings[0]
     assert "Saw an open" in (shop.folder / "flows/land.py").read_text()
-    updating.update(shelf := shop.shelf(), shop.shelf(), upgrade=True)
+    update_recipes.update(shelf := shop.shelf(), shop.shelf(), upgrade=True)
     assert shelf.finish().lines[-1] == "Updated .chernabog/flows/land.py"
 
 
@@ -255,10 +255,10 @@ def test_an_update_loses_no_edit_and_a_second_changes_nothing(
         return shelf
 
     def move_on():
-        updating.update(shelf := shelf_with("2", theirs), shelf)
+        update_recipes.update(shelf := shelf_with("2", theirs), shelf)
         shelf.finish()
 
-    copying.add(shelf := shelf_with("1", LINES), ["p/notes"])
+    add_recipes.add(shelf := shelf_with("1", LINES), ["p/notes"])
     shelf.finish()
     file.write_bytes("".join(line + newline for line in mine).encode())
     move_on()

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from chernabog_tui.agents.turn import AgentError
 from chernabog_tui.rehearsal.script import Script, scripted_agent
-from chernabog_tui.store.transcript import Notice, Prompt, Prose, ToolCall, ToolResult
+from chernabog_tui.store.agents.transcript import Notice, Prompt, Prose, ToolCall, ToolResult
 from tests.support.asking import Change, open_desk, until
 
 

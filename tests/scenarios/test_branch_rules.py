@@ -2,9 +2,9 @@
 
 import pytest
 
+from chernabog_tui.git.runner import Git
 from chernabog_tui.rehearsal.server import Rules
 from chernabog_tui.store.commands import Adopt, Cancel
-from chernabog_tui.worktrees.git import Git
 from tests.support.world import APPROVE, DONE, GO, PAIR, issue, open_world
 
 FINDING = {"path": "file-1.txt", "line": 1, "body": "Say more."}

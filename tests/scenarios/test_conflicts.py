@@ -2,8 +2,8 @@
 
 import pytest
 
+from chernabog_tui.git.runner import Git
 from chernabog_tui.store.commands import Retry
-from chernabog_tui.worktrees.git import Git
 from tests.scenarios.test_review_loop import HUMAN, LOOP, review
 from tests.support.world import DONE, FIXED, GO, PAIR, issue, open_world, writes
 

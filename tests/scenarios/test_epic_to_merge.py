@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from chernabog_tui.worktrees.git import Git
+from chernabog_tui.git.runner import Git
 from tests.support.epics import AGENT, GIVEN, TESTS, see_it_through
 from tests.support.world import open_world
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from chernabog_tui.github.poller import SWEEP_SECONDS
+from chernabog_tui.github.polling.poller import SWEEP_SECONDS
 from chernabog_tui.store.commands import Cancel, Decide
 from tests.support.epics import AGENT, PERSONAS, entry_for, files_of, pull_for, refuse_force_pushes
 from tests.support.world import DONE, GO, issue, open_world, writes

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from chernabog_tui.git.runner import Git
 from chernabog_tui.rehearsal.server import Fault
 from chernabog_tui.store.commands import Cancel, Start
-from chernabog_tui.worktrees.git import Git
 from tests.support.world import DONE, GO, PAIR, flows, issue, open_world, writes
 
 ALONE = {"maintainer": ["implement"]}

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from chernabog_tui.config import switch
-from chernabog_tui.engine.tick import Ticker
+from chernabog_tui.engine.scheduling.tick import Ticker
 from chernabog_tui.host import enrolment, trust
 from chernabog_tui.host.access import open_access
 from chernabog_tui.packages.package import built_in

@@ -1,10 +1,10 @@
 """Recipes from a package, as the engine runs them across an eject and an update."""
 
+from chernabog_tui.git.runner import Git
 from chernabog_tui.host import trust
 from chernabog_tui.host.access import open_access
-from chernabog_tui.host.workshop import Workshop
+from chernabog_tui.host.recipes.recipe_service import Workshop
 from chernabog_tui.store.inbox import Decision
-from chernabog_tui.worktrees.git import Git
 from tests.support.packages import FIRST, NOTES, publish
 from tests.support.world import open_world
 

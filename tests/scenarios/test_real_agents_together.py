@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from chernabog_tui.worktrees.git import Git
+from chernabog_tui.git.runner import Git
 from tests.support.real_agents import REAL
 from tests.support.real_sandbox import sandboxed
 from tests.support.scripted_model import Say, ScriptedModel, answer, bash, write

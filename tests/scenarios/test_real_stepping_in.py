@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from chernabog_tui.engine.session import AFTER_A_VISIT
+from chernabog_tui.engine.runs.agent_step import AFTER_A_VISIT
+from chernabog_tui.git.runner import Git
 from chernabog_tui.store.commands import Cancel
 from chernabog_tui.store.inbox import Decision, EntryKind
-from chernabog_tui.worktrees.git import Git
 from tests.durability.processes import processes_in
 from tests.support.real_agents import REAL
 from tests.support.scripted_model import Say, ScriptedModel, answer, bash

@@ -2,8 +2,8 @@
 
 import pytest
 
+from chernabog_tui.git.runner import Git
 from chernabog_tui.store.commands import Decide, Retry
-from chernabog_tui.worktrees.git import Git
 from tests.support.world import DONE, issue, open_world, writes
 
 BRANCH = "auto/issue-1"

@@ -7,10 +7,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from chernabog_tui.engine.session import AFTER_A_VISIT
+from chernabog_tui.engine.runs.agent_step import AFTER_A_VISIT
+from chernabog_tui.store.agents.processes import ProcessRecord
 from chernabog_tui.store.commands import Cancel, Decide, Interrupt, OfferDraft, Say, Start, StepIn
 from chernabog_tui.store.inbox import Decision, EntryKind
-from chernabog_tui.store.processes import ProcessRecord
 from chernabog_tui.store.runs import Status
 from tests.support.control_room import commit
 from tests.support.world import APPROVE, DONE, FIXED, GO, flows, issue, open_world, writes

@@ -2,9 +2,9 @@
 
 import pytest
 
+from chernabog_tui.git.runner import Git
 from chernabog_tui.store.commands import Adopt
 from chernabog_tui.text import SIGNATURE
-from chernabog_tui.worktrees.git import Git
 from tests.support.world import AUTHOR, FIXED, issue, open_world, writes
 
 WRITING = {"author": AUTHOR}

@@ -2,8 +2,8 @@
 
 import pytest
 
-from chernabog_tui.sdk.briefing import as_output
-from chernabog_tui.sdk.ci_logs import EXCERPT, failing_part, remove, write
+from chernabog_tui.sdk.prompting.prompt_context import as_output
+from chernabog_tui.sdk.support.ci_logs import EXCERPT, failing_part, remove, write
 
 NOISE = "a line of a step that passed\n" * 1000
 FAILED = "##[error]Process completed with exit code 1.\n"

@@ -1,8 +1,8 @@
 """Which of an epic's tasks start, on what, and why the rest don't."""
 
 from chernabog_tui.config.repo import RepoConfig
-from chernabog_tui.sdk.epics import Task, as_drawing, place_tasks
-from chernabog_tui.store.drawings import NodeState
+from chernabog_tui.policy.epics import Task, as_drawing, place_tasks
+from chernabog_tui.store.views.drawings import NodeState
 from tests.support.facts import a_pull, an_issue
 
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.sdk import plans
-from chernabog_tui.sdk.plans import Plan
+from chernabog_tui.sdk.planning import plans
+from chernabog_tui.sdk.planning.plans import Plan
 from tests.support.epics import task
 from tests.test_docs import examples
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from chernabog_tui.github.stacks import number_below
-from chernabog_tui.sdk import outgoing
-from chernabog_tui.sdk.briefing import as_data
+from chernabog_tui.sdk.posts import sanitize
+from chernabog_tui.sdk.prompting.prompt_context import as_data
 from chernabog_tui.text import APPROVED_SIGNATURE, SIGNATURE, is_sealed, marker, without_markers
 from tests.support.facts import a_pull
 
@@ -27,7 +27,7 @@ def page_before_signature(post):
 @pytest.mark.parametrize("opener", OPENERS)
 @pytest.mark.parametrize("before", ["", "<div></div>\n", "- a\n\n  ", "> ", "Text "])
 def test_nothing_left_open_swallows_the_signature(before, opener):
-    page = page_before_signature(outgoing.body(f"{before}{opener}\nMore.", "n"))
+    page = page_before_signature(sanitize.body(f"{before}{opener}\nMore.", "n"))
     assert page.count("<!--") == 0
     for tag in ("details", "pre", "script", "textarea", "table", "div"):
         assert page.count(f"<{tag}") == page.count(f"</{tag}>")
@@ -35,7 +35,7 @@ def test_nothing_left_open_swallows_the_signature(before, opener):
 
 @given(st.lists(st.sampled_from([*OPENERS, "\n", "\n\n", "`", "-->", "</details>", "> ", "x"])))
 def test_no_mixture_of_markup_swallows_the_signature(pieces):
-    post = outgoing.body("".join(pieces))
+    post = sanitize.body("".join(pieces))
     assert page_before_signature(post) is not None
     assert is_sealed(post)
 
@@ -48,29 +48,29 @@ def test_no_mixture_of_markup_swallows_the_signature(pieces):
     ],
 )
 def test_markup_that_is_in_order_is_left_as_it_is(text):
-    assert outgoing.body(text).startswith(f"{text}\n\n{SIGNATURE}\n")
+    assert sanitize.body(text).startswith(f"{text}\n\n{SIGNATURE}\n")
 
 
 def test_code_is_left_alone_when_open_html_is_shown_as_text():
-    assert "`<b>`\n\n```\n<i>\n```" in outgoing.body("<details>\n\n`<b>`\n\n```\n<i>\n```")
+    assert "`<b>`\n\n```\n<i>\n```" in sanitize.body("<details>\n\n`<b>`\n\n```\n<i>\n```")
 
 
 @pytest.mark.parametrize("text", ["```\n" + "x" * 70_000, "`" * 70_000, "<pre>" + "<a" * 35_000])
 def test_a_long_post_is_cut_to_fit_and_still_signed(text):
-    post = outgoing.body(text, "n")
+    post = sanitize.body(text, "n")
     assert len(post) <= 65_536
     assert "cut at" in page_before_signature(post)
 
 
 def test_only_the_engine_says_that_a_person_approved():
-    assert APPROVED_SIGNATURE not in outgoing.body(f"Fine.\n\n{APPROVED_SIGNATURE}")
-    approved = outgoing.body(outgoing.body("Fine."), approved_by_person=True)
+    assert APPROVED_SIGNATURE not in sanitize.body(f"Fine.\n\n{APPROVED_SIGNATURE}")
+    approved = sanitize.body(sanitize.body("Fine."), approved_by_person=True)
     assert APPROVED_SIGNATURE in approved
     assert SIGNATURE not in approved
 
 
 def test_a_post_read_back_has_only_its_own_words():
-    post = outgoing.body("Closes #1\n\nStacked on #5, which merges first.", "n")
+    post = sanitize.body("Closes #1\n\nStacked on #5, which merges first.", "n")
     assert marker("n") in post
     assert number_below(a_pull(body=post)) == 5
     for stored in (post, post.replace("\n", "\r\n")):

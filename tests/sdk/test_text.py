@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from chernabog_tui.policy import branches
-from chernabog_tui.sdk import outgoing
-from chernabog_tui.sdk.briefing import as_data, visible
+from chernabog_tui.sdk.posts import sanitize
+from chernabog_tui.sdk.prompting.prompt_context import as_data, visible
 from tests.support.facts import a_pull
 
 
@@ -41,16 +41,16 @@ def test_a_prompt_has_only_what_a_reader_of_the_page_sees(text, seen):
 
 def test_an_agents_text_pings_nobody_and_its_code_is_left_alone():
     text = "@bob (@org/team), a@b.c, `@property`\n```\n@flow()\n```"
-    assert outgoing.quiet(text) == text.replace("@bob", "@\u2060bob").replace("@org", "@\u2060org")
+    assert sanitize.quiet(text) == text.replace("@bob", "@\u2060bob").replace("@org", "@\u2060org")
 
 
 @pytest.mark.parametrize("text", ["\\`@bob`", "<div>`@bob`", "`a\nb` @bob `c`", "&#64;bob"])
 def test_what_only_looks_like_code_pings_nobody_either(text):
-    assert outgoing.quiet(text) == text.replace("bob", "\u2060bob")
+    assert sanitize.quiet(text) == text.replace("bob", "\u2060bob")
 
 
 def test_a_cut_through_a_code_span_leaves_no_mention_bare():
-    assert outgoing.body("@al `@bob and more`", limit=12).startswith("@\u2060al `@\u2060bob a\n")
+    assert sanitize.body("@al `@bob and more`", limit=12).startswith("@\u2060al `@\u2060bob a\n")
 
 
 def test_a_forks_branch_is_never_ours_whatever_it_is_called():

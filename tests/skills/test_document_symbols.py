@@ -7,11 +7,11 @@ import pytest
 import yaml
 
 from chernabog_tui.rehearsal.scenario import DEMO
+from chernabog_tui.skills.chain_request import Order
+from chernabog_tui.skills.execution_view import read_execution
 from chernabog_tui.skills.export import export_run
-from chernabog_tui.skills.order import Order
-from chernabog_tui.skills.reading import read_execution
+from chernabog_tui.store.agents.transcript import Notice, Transcript
 from chernabog_tui.store.commands import Start
-from chernabog_tui.store.transcript import Notice, Transcript
 from tests.support.chains import EXPLANATION, PASS, SOURCE, TAKES, skill
 from tests.support.real_claude import real_claude
 from tests.support.scripted_model import OURS, Say, ScriptedModel, Use, answer

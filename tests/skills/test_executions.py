@@ -10,7 +10,7 @@ import pytest
 from chernabog_tui.bundles.digest import digest_since
 from chernabog_tui.errors import UserError
 from chernabog_tui.packages.package import built_in
-from chernabog_tui.skills import drafting, packs
+from chernabog_tui.skills import generator, packs
 from chernabog_tui.skills.export import export_run
 from chernabog_tui.store.commands import Cancel, Decide, Retry, Start
 from tests.support import graphs
@@ -263,11 +263,11 @@ async def test_a_draft_is_mended_until_it_loads_and_counts_against_the_budget(ho
     settings = {"budget": {"tokens": {"perDay": 4000}}}
     async with open_bench(home, tmp_path, script, None, settings, mine=skill()) as bench:
         library, store = bench.library, bench.store
-        await drafting.draft_skill(library, store, "fresh", "Find bugs")
+        await generator.draft_skill(library, store, "fresh", "Find bugs")
         assert library.catalog().get("fresh").about.status == "draft"
-        path = await drafting.draft_chain(library, store, "hunt", "Hunt them")
+        path = await generator.draft_chain(library, store, "hunt", "Hunt them")
         assert path.read_text() == texts[3]
         offer = prompt_of(bench.model.requests[2])
         assert ("`mine`" in offer, "`fresh`" in offer) == (True, False)
         with pytest.raises(UserError, match="over today's budget"):
-            await drafting.draft_skill(library, store, "more", "Anything")
+            await generator.draft_skill(library, store, "more", "Anything")

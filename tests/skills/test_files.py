@@ -7,12 +7,12 @@ import pytest
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.model import EdgeType
-from chernabog_tui.host.loader import load_recipes
-from chernabog_tui.host.workshop import Workshop
-from chernabog_tui.skills import expressions
-from chernabog_tui.skills.chain import parse_chain
+from chernabog_tui.host.recipes.loader import load_recipes
+from chernabog_tui.host.recipes.recipe_service import Workshop
+from chernabog_tui.skills.definitions import expressions
+from chernabog_tui.skills.definitions.chain import parse_chain
+from chernabog_tui.skills.definitions.skill import SkillStatus, parse_skill
 from chernabog_tui.skills.library import Library, users_of
-from chernabog_tui.skills.skill import SkillStatus, parse_skill
 from tests.support import graphs
 from tests.support.chains import chain, skill
 from tests.support.packages import publish

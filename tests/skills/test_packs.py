@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.skills import entries, export, packs
-from chernabog_tui.skills.entries import Entry, with_entry
+from chernabog_tui.skills import export, packs
+from chernabog_tui.skills.runs import reference_entries
+from chernabog_tui.skills.runs.reference_entries import Entry, with_entry
 from chernabog_tui.store import open_store
 from chernabog_tui.store.runs import NewRun
 
@@ -51,7 +52,9 @@ def test_no_entry_is_lost_to_a_quoted_or_deleted_marker():
 
 async def test_writers_on_two_connections_lose_nothing_and_a_repeat_writes_nothing(store, home):
     async def write(to, n):
-        return await entries.enter(to, "p", "c.json", "catalog", entry(f"f{n}", n), 0, 1, f"n{n}")
+        return await reference_entries.enter(
+            to, "p", "c.json", "catalog", entry(f"f{n}", n), 0, 1, f"n{n}"
+        )
 
     async with open_store(home.store) as other:
         written = await asyncio.gather(*(write((store, other)[n % 2], n) for n in range(20)))

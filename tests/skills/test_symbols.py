@@ -1,9 +1,9 @@
 import pytest
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.skills.parsing import symbols_in
-from chernabog_tui.skills.symbols import resolve, symbols_of
-from chernabog_tui.worktrees.git import Git
+from chernabog_tui.git.runner import Git
+from chernabog_tui.skills.symbols.parser import symbols_in
+from chernabog_tui.skills.symbols.symbol_index import resolve, symbols_of
 
 PYTHON = """\
 import os  # not about Box

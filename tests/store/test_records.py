@@ -4,11 +4,11 @@ import pytest
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.store import open_store
-from chernabog_tui.store.board import RepoView
 from chernabog_tui.store.commands import Cancel, Reply, Tick
 from chernabog_tui.store.inbox import Decision, EntryKind, NewEntry
 from chernabog_tui.store.runs import NewRun, Status
 from chernabog_tui.store.steps import StepKind
+from chernabog_tui.store.views.snapshots import RepoView
 
 RUN = NewRun(repo="acme/app", recipe="implement", key="issue-1", title="100% 'done'", item=1)
 ENTRY = NewEntry(repo="acme/app", key="gate", kind=EntryKind.APPROVAL, title="Go on?")

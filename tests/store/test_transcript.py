@@ -2,7 +2,7 @@
 
 import pytest
 
-from chernabog_tui.store.transcript import MAX_TEXT, Notice, Prose, Transcript
+from chernabog_tui.store.agents.transcript import MAX_TEXT, Notice, Prose, Transcript
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 
 from chernabog_tui.store import open_store
 from chernabog_tui.store.inbox import EntryKind
-from chernabog_tui.store.usage import Outcomes
+from chernabog_tui.store.views.usage import Outcomes
 from tests.support.control_room import DAY, NOW, REPO, Seed
 
 SINCE = NOW - 7 * DAY

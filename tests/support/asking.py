@@ -10,14 +10,14 @@ from pathlib import Path
 import psutil
 from pydantic import BaseModel, field_validator
 
-from chernabog_tui.agents.environment import allowed
-from chernabog_tui.agents.family import find
-from chernabog_tui.agents.pool import Agents, open_agents
-from chernabog_tui.agents.process import Supervisor
+from chernabog_tui.agents.runner import Agents, open_agents
 from chernabog_tui.agents.turn import Turn
 from chernabog_tui.config.home import Home
+from chernabog_tui.sandbox.environment import allowed
+from chernabog_tui.sandbox.process import Supervisor
+from chernabog_tui.sandbox.process_tree import find
 from chernabog_tui.store import Store, open_store
-from chernabog_tui.store.transcript import ToolCall, ToolResult
+from chernabog_tui.store.agents.transcript import ToolCall, ToolResult
 
 IDENTITY = {
     f"GIT_{role}_{part}": value

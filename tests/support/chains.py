@@ -8,13 +8,13 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 import yaml
 
-from chernabog_tui.host.hosting import hosted
+from chernabog_tui.git.runner import Git
+from chernabog_tui.host.engine_host import hosted
+from chernabog_tui.skills.chain_request import Order
+from chernabog_tui.skills.execution_view import read_execution
 from chernabog_tui.skills.library import Library
-from chernabog_tui.skills.order import Order
-from chernabog_tui.skills.reading import read_execution
 from chernabog_tui.store import open_store
 from chernabog_tui.store.commands import Decide
-from chernabog_tui.worktrees.git import Git
 from tests.support.scripted_model import ScriptedModel, answer
 
 SOURCE = "".join(f"def f{n}():\n    return {n}\n\n\n" for n in range(8))

@@ -12,7 +12,19 @@ from textual.pilot import Pilot
 from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
 from chernabog_tui.store import Store
-from chernabog_tui.store.board import (
+from chernabog_tui.store.agents.transcript import (
+    Prompt,
+    Prose,
+    StepBegan,
+    ToolCall,
+    ToolResult,
+    Transcript,
+)
+from chernabog_tui.store.commands import Reply
+from chernabog_tui.store.inbox import EntryKind, NewEntry
+from chernabog_tui.store.runs import NewRun, Status
+from chernabog_tui.store.steps import StepKind, StepState
+from chernabog_tui.store.views.snapshots import (
     AgentView,
     CheckState,
     CheckView,
@@ -22,18 +34,6 @@ from chernabog_tui.store.board import (
     Quota,
     RepoView,
     ReviewView,
-)
-from chernabog_tui.store.commands import Reply
-from chernabog_tui.store.inbox import EntryKind, NewEntry
-from chernabog_tui.store.runs import NewRun, Status
-from chernabog_tui.store.steps import StepKind, StepState
-from chernabog_tui.store.transcript import (
-    Prompt,
-    Prose,
-    StepBegan,
-    ToolCall,
-    ToolResult,
-    Transcript,
 )
 from chernabog_tui.ui.app import ControlRoom
 

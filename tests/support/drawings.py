@@ -3,12 +3,12 @@
 import shutil
 from pathlib import Path
 
-from chernabog_tui.graphs import reading
+from chernabog_tui.graphs import parser
 from chernabog_tui.graphs.drawing import drawing_of
-from chernabog_tui.store.drawings import SKIPPED, Drawing, Edge, Node
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import Status
 from chernabog_tui.store.steps import StepKind, StepState
+from chernabog_tui.store.views.drawings import SKIPPED, Drawing, Edge, Node
 from chernabog_tui.ui.editor.view import EditorView
 
 TRIAGE = Path(__file__).with_name("triage.yaml")
@@ -53,7 +53,7 @@ async def running_epic(seed):
 async def graph_run(seed):
     await seed.repo()
     run = await seed.run(41, "Retry uploads on 503", recipe="triage", step="build")
-    graph = reading.read(TRIAGE.read_text(), ()).graph
+    graph = parser.read(TRIAGE.read_text(), ()).graph
     await seed.store.drawings.publish(run.id, drawing_of(graph, for_a_run=True))
     await seed.step(run, "start/output")
     await seed.step(run, "size/output", summary="small", output="It is one function.")

@@ -1,7 +1,7 @@
 """A spec that becomes five tasks, three of them a stack, and the person who sees it through."""
 
+from chernabog_tui.git.runner import Git
 from chernabog_tui.store.commands import Decide
-from chernabog_tui.worktrees.git import Git
 from tests.support.world import APPROVE, AUTHOR, DONE, issue, writes
 
 PERSONAS = {"author": [*AUTHOR, "plan", "epic"], "reviewer": ["review", "re-review"]}

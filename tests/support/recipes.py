@@ -3,8 +3,8 @@
 import os
 
 from chernabog_tui.host import enrolment
-from chernabog_tui.host.workshop import Workshop
-from chernabog_tui.packages.merging import merge
+from chernabog_tui.host.recipes.recipe_service import Workshop
+from chernabog_tui.packages.text_merge import merge
 from tests.support.control_room import REPO
 from tests.support.packages import NOTES, publish
 

@@ -11,14 +11,14 @@ from textwrap import dedent
 import yaml
 
 from chernabog_tui.config.home import Home
-from chernabog_tui.host.hosting import hosted
+from chernabog_tui.git.runner import Git
+from chernabog_tui.host.engine_host import hosted
 from chernabog_tui.rehearsal.playing import is_at_rest
 from chernabog_tui.rehearsal.scenario import Scenario
 from chernabog_tui.rehearsal.stage import set_stage
 from chernabog_tui.store import open_store
+from chernabog_tui.store.agents.transcript import Prompt, Transcript
 from chernabog_tui.store.commands import Decide, Start, Tick
-from chernabog_tui.store.transcript import Prompt, Transcript
-from chernabog_tui.worktrees.git import Git
 
 AUTHOR = ["implement", "address-review", "resolve-conflicts", "land"]
 PAIR = {"author": AUTHOR, "reviewer": ["review", "re-review"]}

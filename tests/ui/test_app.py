@@ -9,11 +9,7 @@ from contextlib import closing
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chernabog_tui.store.board import CheckState, CheckView, EngineView, ReviewView
-from chernabog_tui.store.inbox import EntryKind
-from chernabog_tui.store.runs import Status
-from chernabog_tui.store.steps import StepKind, StepState
-from chernabog_tui.store.transcript import (
+from chernabog_tui.store.agents.transcript import (
     Notice,
     Output,
     Prompt,
@@ -22,6 +18,10 @@ from chernabog_tui.store.transcript import (
     ToolCall,
     ToolResult,
 )
+from chernabog_tui.store.inbox import EntryKind
+from chernabog_tui.store.runs import Status
+from chernabog_tui.store.steps import StepKind, StepState
+from chernabog_tui.store.views.snapshots import CheckState, CheckView, EngineView, ReviewView
 from chernabog_tui.text import clean
 from chernabog_tui.ui.app import ControlRoom, Exit
 from chernabog_tui.ui.ink import ink_for
@@ -152,7 +152,7 @@ def test_markdown_keeps_what_looks_like_html():
 
 
 def test_the_first_frame_loads_no_engine_parser_dialog_or_pager():
-    program = "import sys, chernabog_tui.cli.control_room; print(*sys.modules)"
+    program = "import sys, chernabog_tui.cli.support.control_room; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     later = ("engine.engine", "store.commands", "ui.dialogs", "ui.pager", "github", "sdk")
     assert not {"typer", "git", *(f"chernabog_tui.{name}" for name in later)} & set(loaded)

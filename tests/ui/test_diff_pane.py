@@ -12,7 +12,7 @@ from chernabog_tui.ui.diff.patch import parse_hunks, parse_patch
 from chernabog_tui.ui.diff.printing import print_patch
 from chernabog_tui.ui.ink import ink_for
 from chernabog_tui.ui.themes import Tone
-from chernabog_tui.worktrees.diff import read_change
+from chernabog_tui.workspace.diff import read_change
 from tests.support.control_room import REPO, commit, git, visit
 
 

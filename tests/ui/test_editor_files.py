@@ -4,7 +4,7 @@ import pytest
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.nodes import CONFIGS
-from chernabog_tui.host.scaffold import Kind, scaffold
+from chernabog_tui.host.recipes.scaffold import Kind, scaffold
 from chernabog_tui.ui.editor import edits
 from chernabog_tui.ui.editor.fields import filled_in, node_fields, text_of
 from chernabog_tui.ui.editor.sheet import Sheet

@@ -1,9 +1,9 @@
 """A run's drawing in the Work tab."""
 
 from chernabog_tui.store.commands import Decide
-from chernabog_tui.store.drawings import Drawing, Edge, Node
 from chernabog_tui.store.inbox import Decision
 from chernabog_tui.store.steps import StepKind, StepState
+from chernabog_tui.store.views.drawings import Drawing, Edge, Node
 from chernabog_tui.ui.work.rows import Section
 from tests.support.control_room import visit
 from tests.support.drawings import graph_run, proposed_plan, running_epic

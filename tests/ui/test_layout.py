@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 from rich.cells import cell_len
 
-from chernabog_tui.store.drawings import Drawing, Edge, Node
+from chernabog_tui.store.views.drawings import Drawing, Edge, Node
 from chernabog_tui.ui.graph import moves
 from chernabog_tui.ui.graph.bundles import Bundle
 from chernabog_tui.ui.graph.layout import Shape, lay_out

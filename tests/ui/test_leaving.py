@@ -5,8 +5,8 @@ import os
 import pytest
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.background import start_daemon
-from chernabog_tui.store.board import EngineView
+from chernabog_tui.host.daemon import start_daemon
+from chernabog_tui.store.views.snapshots import EngineView
 from chernabog_tui.ui.app import Exit
 from tests.support.control_room import visit
 

@@ -2,11 +2,11 @@
 
 import pytest
 
+from chernabog_tui.store.agents.transcript import Output, Prompt, Prose, Transcript
 from chernabog_tui.store.commands import Decide
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import Status
 from chernabog_tui.store.steps import StepKind, StepState
-from chernabog_tui.store.transcript import Output, Prompt, Prose, Transcript
 from chernabog_tui.ui.pager.blocks import GAP
 from chernabog_tui.ui.work.session import WINDOW, Session
 from tests.support.control_room import busy_day, commit, visit

@@ -7,8 +7,8 @@ import pytest
 
 from chernabog_tui.packages.package import built_in
 from chernabog_tui.skills import packs
-from chernabog_tui.skills.order import Order
-from chernabog_tui.store.board import EngineView
+from chernabog_tui.skills.chain_request import Order
+from chernabog_tui.store.views.snapshots import EngineView
 from chernabog_tui.ui.app import ControlRoom
 from tests.support.chains import chain, documenting, make_repo, open_bench, skill
 from tests.support.control_room import NOW, Visit, configure, visit

@@ -93,7 +93,7 @@ def shop(home, tmp_path, monkeypatch):
     """With only two of the built-in recipes, so that a new one changes no picture."""
     ours = built_in()
     few = replace(ours, recipes={name: ours.recipes[name] for name in ("review", "land")})
-    monkeypatch.setattr("chernabog_tui.packages.shelf.built_in", lambda: few)
+    monkeypatch.setattr("chernabog_tui.packages.repo_recipes.built_in", lambda: few)
     return enrolled_checkout(home, tmp_path / "app")
 
 

@@ -8,13 +8,13 @@ import pytest
 import yaml
 
 from chernabog_tui.config.machine import AgentConfig
-from chernabog_tui.host import visiting
-from chernabog_tui.host.hosting import hosted_on_thread
+from chernabog_tui.host import session_attach
+from chernabog_tui.host.engine_host import hosted_on_thread
+from chernabog_tui.store.agents.attachments import Seat
+from chernabog_tui.store.agents.sessions import SessionRecord
 from chernabog_tui.store.commands import Decide, Say, Start
 from chernabog_tui.store.inbox import Decision, EntryKind
 from chernabog_tui.store.runs import Status
-from chernabog_tui.store.seats import Seat
-from chernabog_tui.store.sessions import SessionRecord
 from tests.durability.processes import chernabog
 from tests.support.terminal import SCREEN, command, on_a_terminal
 from tests.support.world import DONE, FIXED, GO, issue, open_world, writes
@@ -239,6 +239,6 @@ def test_a_person_gets_their_terminals_variables_and_none_of_the_engines_secrets
         repo="a/b", name="issue-1", run=1, step="", folder="", session=session, carried_on=True
     )
     environ = dict.fromkeys(("OUR_TOKEN", "OUR_SECRET", "OUR_FLAG", "GH_TOKEN", "TMUX"), "1")
-    env = visiting.program_for(home, seat, environ).env
+    env = session_attach.program_for(home, seat, environ).env
     assert env.keys() & environ.keys() == {"OUR_FLAG", "TMUX"}
     assert env["CLAUDE_CODE_DISABLE_AGENT_VIEW"], "Or it could work on after they have left."

@@ -2,10 +2,10 @@
 
 import pytest
 
+from chernabog_tui.store.agents.transcript import Prose, ToolCall, ToolResult
 from chernabog_tui.store.commands import Interrupt
 from chernabog_tui.store.inbox import Decision, EntryKind, NewEntry
 from chernabog_tui.store.runs import Status
-from chernabog_tui.store.transcript import Prose, ToolCall, ToolResult
 from chernabog_tui.ui.overview import Overview
 from chernabog_tui.ui.wall.view import arrange
 from chernabog_tui.ui.work.find import offsets_of

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from chernabog_tui.cli import control_room
+from chernabog_tui.cli.support import control_room
 from chernabog_tui.engine.lock import engine_is_up
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import Status

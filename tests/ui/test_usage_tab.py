@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chernabog_tui.config import switch
-from chernabog_tui.store.board import AgentView, EngineView, Quota
 from chernabog_tui.store.inbox import EntryKind
+from chernabog_tui.store.views.snapshots import AgentView, EngineView, Quota
 from chernabog_tui.ui.ink import ink_for
 from chernabog_tui.ui.usage.charts import Columns, Gauge, Gauges
 from chernabog_tui.ui.usage.figures import measure_disk, read_spend

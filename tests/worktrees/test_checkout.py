@@ -3,8 +3,8 @@
 import pytest
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.worktrees.checkout import Checkout, find_checkout
-from chernabog_tui.worktrees.git import Git
+from chernabog_tui.git.checkout import Checkout, find_checkout
+from chernabog_tui.git.runner import Git
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import pytest
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.worktrees.diff import Change, read_change
+from chernabog_tui.workspace.diff import Change, read_change
 from tests.support.control_room import commit, git
 
 

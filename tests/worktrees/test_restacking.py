@@ -2,9 +2,9 @@
 
 import pytest
 
-from chernabog_tui.worktrees import merging
-from chernabog_tui.worktrees.git import ENGINE, Git
-from chernabog_tui.worktrees.worktree import Worktree
+from chernabog_tui.git.runner import ENGINE, Git
+from chernabog_tui.workspace import merges
+from chernabog_tui.workspace.worktree import Worktree
 
 
 @pytest.fixture
@@ -36,16 +36,16 @@ def stack_and_squash(tree, later_on_main):
 
 async def test_a_squash_causes_no_conflict_and_brings_no_deleted_file_back(tree):
     landed = stack_and_squash(tree, {"other": "x\n"})
-    merge = await merging.begin_merge(tree, ENGINE, restack=True, landed=landed)
+    merge = await merges.begin_merge(tree, ENGINE, restack=True, landed=landed)
 
-    assert (merge.conflicts, await merging.finish_merge(tree, merge, ENGINE)) == ((), "")
+    assert (merge.conflicts, await merges.finish_merge(tree, merge, ENGINE)) == ((), "")
     assert tree.git("ls-files").split() == ["late", "other", "own", "shared"]
     assert await tree.changed() == ["own", "shared", "stub"]
-    assert await merging.count_merges(tree) == 0
+    assert await merges.count_merges(tree) == 0
 
 
 async def test_only_the_true_conflicts_are_left_to_resolve(tree):
     landed = stack_and_squash(tree, {"own": "theirs\n"})
-    assert (await merging.begin_merge(tree, ENGINE)).conflicts == ("own", "shared")
+    assert (await merges.begin_merge(tree, ENGINE)).conflicts == ("own", "shared")
     tree.git("merge", "--abort")
-    assert (await merging.begin_merge(tree, ENGINE, landed=landed)).conflicts == ("own",)
+    assert (await merges.begin_merge(tree, ENGINE, landed=landed)).conflicts == ("own",)

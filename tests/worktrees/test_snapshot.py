@@ -1,8 +1,8 @@
 """What a person trusts is what gets loaded."""
 
-from chernabog_tui.worktrees.clone import EMPTY_TREE, Clone
-from chernabog_tui.worktrees.git import ENGINE, Remote
-from chernabog_tui.worktrees.snapshot import snapshot_of
+from chernabog_tui.git.clone import EMPTY_TREE, Clone
+from chernabog_tui.git.runner import ENGINE, Remote
+from chernabog_tui.git.snapshot import snapshot_of
 
 
 async def test_a_snapshots_files_are_written_out_as_its_diff_shows_them(tmp_path):

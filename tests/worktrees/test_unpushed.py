@@ -2,10 +2,10 @@
 
 import pytest
 
-from chernabog_tui.worktrees.clone import Clone
-from chernabog_tui.worktrees.git import Git, Identity, Remote
-from chernabog_tui.worktrees.rewording import move_to_copies, reworded_copies
-from chernabog_tui.worktrees.worktree import Worktree
+from chernabog_tui.git.clone import Clone
+from chernabog_tui.git.runner import Git, Identity, Remote
+from chernabog_tui.workspace.reword import move_to_copies, reworded_copies
+from chernabog_tui.workspace.worktree import Worktree
 
 AGENT = Identity("bot", "1+bot@example.com")
 PERSON = Identity("Pat Doe", AGENT.email)

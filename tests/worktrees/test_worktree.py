@@ -8,10 +8,10 @@ from dataclasses import replace
 import pytest
 
 from chernabog_tui.errors import UserError
+from chernabog_tui.git.clone import Clone
+from chernabog_tui.git.runner import ENGINE, Git, GitError, Remote, off_loop
 from chernabog_tui.rehearsal.server import Fault, GitHubServer
-from chernabog_tui.worktrees.clone import Clone
-from chernabog_tui.worktrees.git import ENGINE, Git, GitError, Remote, off_loop
-from chernabog_tui.worktrees.worktree import Worktree, remove_worktree
+from chernabog_tui.workspace.worktree import Worktree, remove_worktree
 
 CLAIM = "refs/chernabog/claims/issue-1"
 

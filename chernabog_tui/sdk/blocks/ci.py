@@ -4,23 +4,23 @@ from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from itertools import count
 
-from chernabog_tui.engine import wait
-from chernabog_tui.engine.ending import Done, HandOver, Superseded
 from chernabog_tui.engine.flow import Subject
-from chernabog_tui.engine.journal import Step
-from chernabog_tui.engine.run import LiveRun
-from chernabog_tui.engine.write import write
+from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.endings import Done, HandOver, Superseded
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.writes import write
 from chernabog_tui.github.checks import Attempt, Check
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.policy import memory
 from chernabog_tui.policy.ci import Ci, how_to_ignore, judge
+from chernabog_tui.sdk.blocks.changes.follow_up import push_what_a_person_left
 from chernabog_tui.sdk.blocks.ci_fix import Result, failure_logs, fix_ci
-from chernabog_tui.sdk.blocks.reading import polled_facts, read_pull
-from chernabog_tui.sdk.blocks.visit import push_what_a_person_left
+from chernabog_tui.sdk.blocks.pull_facts import polled_facts, read_pull
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session
-from chernabog_tui.store.board import CheckState
+from chernabog_tui.store.views.snapshots import CheckState
 from chernabog_tui.text import plural
 
 
@@ -122,7 +122,7 @@ async def _watch(
         return None if verdict.state in (Ci.PENDING, Ci.SILENT) else Result(head, verdict.summary)
 
     async with _offering_to_ignore(run, pull):
-        result = await wait.wait(run, name, probe, Result, limits.ci_timeout)
+        result = await waits.wait(run, name, probe, Result, limits.ci_timeout)
     if result.overtaken:
         raise (Done if result.overtaken == "conflict" else Superseded)(result.summary)
     return result

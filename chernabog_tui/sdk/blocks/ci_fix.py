@@ -2,23 +2,24 @@
 
 from dataclasses import dataclass
 
-from chernabog_tui.engine.ending import HandOver
 from chernabog_tui.engine.flow import Subject
-from chernabog_tui.engine.journal import Step
-from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.engine.runs.endings import HandOver
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.git.runner import off_loop
 from chernabog_tui.github.checks import Check
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.repository import Repository
-from chernabog_tui.sdk import ci_logs, descriptions
 from chernabog_tui.sdk.answers import Fix
-from chernabog_tui.sdk.blocks.local_gate import ask_to_fix, worktree_of
-from chernabog_tui.sdk.blocks.pull_request import push, push_if_moved
-from chernabog_tui.sdk.briefing import Quoted, quote
-from chernabog_tui.sdk.own_issue import own_issues
+from chernabog_tui.sdk.blocks.changes.local_gate import ask_to_fix, worktree_of
+from chernabog_tui.sdk.blocks.changes.pull_request import push, push_if_moved
+from chernabog_tui.sdk.posts import descriptions
+from chernabog_tui.sdk.posts.commit_messages import own_issues
+from chernabog_tui.sdk.prompting.prompt_context import Quoted, quote
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session
+from chernabog_tui.sdk.support import ci_logs
 from chernabog_tui.text import without_markers
-from chernabog_tui.worktrees.git import off_loop
 
 LOGS_QUOTED = 4
 LOGS_SAVED = 20

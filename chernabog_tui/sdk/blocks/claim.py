@@ -1,15 +1,16 @@
 """Becoming an item's one owner."""
 
-from chernabog_tui.engine import wait
-from chernabog_tui.engine.ending import Skip, Superseded
-from chernabog_tui.engine.journal import Step
-from chernabog_tui.engine.run import LiveRun
+from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.endings import Skip, Superseded
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.github.facts import read_details
 from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.policy import branches, intent, memory
-from chernabog_tui.sdk import briefing, labels
+from chernabog_tui.sdk.prompting import prompt_context
 from chernabog_tui.sdk.run import Run
+from chernabog_tui.sdk.support import labels
 from chernabog_tui.store.inbox import EntryKind
 
 
@@ -23,7 +24,7 @@ async def claim(run: Run[Issue | Pull], *, id: str = "claim") -> None:
     async def do(step: Step) -> None:
         if isinstance(live.subject, Issue):
             await _vet(live, live.subject)
-        await wait.take_claim(live)
+        await waits.take_claim(live)
         if isinstance(live.subject, Pull):
             pull = live.subject
             await live.journal.step("admit", lambda _: _admit_pull(live, pull), None)
@@ -46,8 +47,8 @@ async def _vet(run: LiveRun, issue: Issue) -> None:
         return
     # GitHub gives no time of an edit, so any change since the label counts as one.
     if issue.queued is None or issue.updated_at > issue.queued.at:
-        text = briefing.as_data(f"{issue.title}\n\n{issue.body}")
-        reply = await wait.gate(
+        text = prompt_context.as_data(f"{issue.title}\n\n{issue.body}")
+        reply = await waits.gate(
             run,
             "vet",
             EntryKind.APPROVAL,

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from typing import NoReturn
 
-from chernabog_tui.engine.ending import Question
 from chernabog_tui.engine.flow import Subject
-from chernabog_tui.engine.journal import Step
-from chernabog_tui.engine.run import LiveRun
-from chernabog_tui.engine.write import write
+from chernabog_tui.engine.runs.endings import Question
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.writes import write
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Comment, Issue, Pull, same
 from chernabog_tui.policy import memory
-from chernabog_tui.sdk import labels, outgoing
+from chernabog_tui.sdk.posts import sanitize
 from chernabog_tui.sdk.run import Run
+from chernabog_tui.sdk.support import labels
 from chernabog_tui.text import fingerprint, marker
 
 
@@ -51,7 +52,7 @@ async def post(run: LiveRun, name: str, number: int, text: str) -> int:
 
     async def send(step: Step) -> int:
         github = await run.github()
-        return await known(await github.create_comment(number, outgoing.body(text, step.nonce)))
+        return await known(await github.create_comment(number, sanitize.body(text, step.nonce)))
 
     async def find(step: Step) -> int | None:
         login = (await run.user()).login

@@ -3,23 +3,24 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from chernabog_tui.engine import inbox, wait
-from chernabog_tui.engine.ending import HandOver, Skip, Superseded
 from chernabog_tui.engine.flow import View, Work
-from chernabog_tui.engine.journal import Step
-from chernabog_tui.engine.run import LiveRun
-from chernabog_tui.engine.triggers import DISENGAGED, why_switched_off
-from chernabog_tui.engine.write import once
+from chernabog_tui.engine.people import inbox
+from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.endings import HandOver, Skip, Superseded
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.writes import once
+from chernabog_tui.engine.scheduling.triggers import DISENGAGED, why_switched_off
 from chernabog_tui.github.model import Comment, Issue, same
-from chernabog_tui.policy import intent, memory
-from chernabog_tui.sdk import epics, outgoing
-from chernabog_tui.sdk.blocks import stack
-from chernabog_tui.sdk.epics import Place
+from chernabog_tui.policy import epics, intent, memory
+from chernabog_tui.policy.epics import Place
+from chernabog_tui.sdk.blocks.changes import stack
+from chernabog_tui.sdk.planning.epic_tasks import read_task, work_on
+from chernabog_tui.sdk.posts import sanitize
 from chernabog_tui.sdk.repo import Repo
 from chernabog_tui.sdk.run import Run
-from chernabog_tui.sdk.tasks import read_task, work_on
-from chernabog_tui.store.drawings import NodeState
 from chernabog_tui.store.steps import StepKind
+from chernabog_tui.store.views.drawings import NodeState
 from chernabog_tui.text import is_sealed, marker
 
 WAIT_FOR_CHANGE = "wait-for-change"
@@ -65,7 +66,7 @@ async def wait_for_change(run: Run[Issue]) -> Progress:
         news = progress.status != (await live.recall(epic.number)).get(memory.STATUS)
         return progress if news or progress.ready or progress.finished or progress.fallen else None
 
-    progress = await wait.wait(live, WAIT_FOR_CHANGE, probe, Progress, IDLE_SECONDS)
+    progress = await waits.wait(live, WAIT_FOR_CHANGE, probe, Progress, IDLE_SECONDS)
     for number in progress.fallen:
         await stack.reopen(live, number)
     return progress
@@ -148,7 +149,7 @@ async def start_task(run: Run[Issue], task: ReadyTask, recipe: str) -> None:
 async def post_status(run: Run[Issue], progress: Progress) -> None:
     """Keep the epic's one status comment true. Later attempts edit the same one."""
     live, number = run._live, run.subject.number
-    body = outgoing.body(progress.status, _STATUS_MARK)
+    body = sanitize.body(progress.status, _STATUS_MARK)
 
     async def do(step: Step) -> None:
         github, login = await live.github(), (await live.user()).login
@@ -160,7 +161,7 @@ async def post_status(run: Run[Issue], progress: Progress) -> None:
             own = (each for each in await github.comments(number) if same(each.author, login))
             return next((c for c in own if str(c.id) == known or _has_mark(c, mark)), None)
 
-        send = partial(github.create_comment, number, outgoing.body(progress.status, mark))
+        send = partial(github.create_comment, number, sanitize.body(progress.status, mark))
         comment = await once(send, find, may_be_sent=True)
         await live.remember(number, memory.posted(comment.id), "yes")
         await live.remember(number, memory.STATUS_COMMENT, str(comment.id))

@@ -4,12 +4,12 @@ import asyncio
 from itertools import islice
 
 from chernabog_tui.clock import backoff
-from chernabog_tui.engine.ending import HandOver
-from chernabog_tui.engine.journal import Step
-from chernabog_tui.engine.run import LiveRun
-from chernabog_tui.engine.write import write
+from chernabog_tui.engine.runs.endings import HandOver
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.writes import write
 from chernabog_tui.github import graphql
-from chernabog_tui.github.connection import GitHubError, UnavailableError
+from chernabog_tui.github.http.connection import GitHubError, UnavailableError
 from chernabog_tui.github.model import Pull
 from chernabog_tui.policy import branches, memory
 from chernabog_tui.policy.feedback import key_of
@@ -18,9 +18,9 @@ from chernabog_tui.policy.moves import Move
 from chernabog_tui.policy.reviews import PERSON
 from chernabog_tui.policy.rules import unmet_rules
 from chernabog_tui.sdk.blocks import merge_queue
-from chernabog_tui.sdk.blocks.person import ask_person, read_card
-from chernabog_tui.sdk.blocks.reading import is_persons_login, pull_of, read_facts
-from chernabog_tui.sdk.blocks.stack import retire_branch
+from chernabog_tui.sdk.blocks.changes.stack import retire_branch
+from chernabog_tui.sdk.blocks.pull_facts import is_persons_login, pull_of, read_facts
+from chernabog_tui.sdk.blocks.reviews.human_review import ask_person, read_card
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.inbox import EntryKind
 

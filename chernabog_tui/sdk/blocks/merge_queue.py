@@ -1,16 +1,16 @@
 """Follows a pull request through its base's merge queue."""
 
-from chernabog_tui.engine import wait
-from chernabog_tui.engine.ending import HandOver
-from chernabog_tui.engine.journal import Step
-from chernabog_tui.engine.run import LiveRun
-from chernabog_tui.engine.write import once
+from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.endings import HandOver
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.writes import once
 from chernabog_tui.github import graphql
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.policy.merge import PullFacts, decide, open_concerns
 from chernabog_tui.policy.moves import Move
-from chernabog_tui.sdk.blocks.reading import polled_facts, read_facts
+from chernabog_tui.sdk.blocks.pull_facts import polled_facts, read_facts
 
 STEP = "merge-queue"
 RECHECK_SECONDS = 600
@@ -51,7 +51,7 @@ async def follow(run: LiveRun, pull: Pull) -> str:
         await run.report(f"in the merge queue of {pull.base}")
         return None
 
-    return await wait.wait(run, STEP, probe, str, run.config.limits.ci_timeout)
+    return await waits.wait(run, STEP, probe, str, run.config.limits.ci_timeout)
 
 
 def _obstacle(facts: PullFacts, enqueued: Pull) -> str:

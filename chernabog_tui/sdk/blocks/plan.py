@@ -5,23 +5,25 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from chernabog_tui.engine import wait
-from chernabog_tui.engine.ending import HandOver, Skip
-from chernabog_tui.engine.journal import Step
-from chernabog_tui.engine.run import LiveRun
-from chernabog_tui.engine.wait import Reply
-from chernabog_tui.engine.write import write
-from chernabog_tui.github.connection import GitHubError
+from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.endings import HandOver, Skip
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.waits import Reply
+from chernabog_tui.engine.runs.writes import write
 from chernabog_tui.github.facts import read_details
+from chernabog_tui.github.http.connection import GitHubError
 from chernabog_tui.github.model import Issue
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.policy import intent, memory
 from chernabog_tui.policy.memory import Memory
-from chernabog_tui.sdk import labels, outgoing, plans
 from chernabog_tui.sdk.blocks.comment import post
-from chernabog_tui.sdk.plans import Plan, PlannedTask
+from chernabog_tui.sdk.planning import plans
+from chernabog_tui.sdk.planning.plans import Plan, PlannedTask
+from chernabog_tui.sdk.posts import sanitize
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session
+from chernabog_tui.sdk.support import labels
 from chernabog_tui.store.inbox import Decision, EntryKind
 from chernabog_tui.store.steps import StepKind
 from chernabog_tui.text import marker, plural
@@ -92,7 +94,7 @@ async def propose_plan(run: Run[Issue], plan: Plan, *, id: str) -> Ruling:
         )
         text = f"### {title}\n\n{plans.as_comment(plan)}\n\n{how}"
         posted = await post(live, "comment", number, text)
-        reply = await wait.gate(
+        reply = await waits.gate(
             live,
             "inbox",
             EntryKind.APPROVAL,
@@ -181,7 +183,7 @@ async def _create_and_link(run: LiveRun, spec: Issue, plan: Plan) -> dict[str, I
 
 async def _create(run: LiveRun, position: int, task: PlannedTask) -> Issue:
     async def send(step: Step) -> Issue:
-        title, body = outgoing.title(task.title), outgoing.body(task.body, step.nonce)
+        title, body = sanitize.title(task.title), sanitize.body(task.body, step.nonce)
         return await (await run.github()).create_issue(title, body)
 
     async def find(step: Step) -> Issue | None:

@@ -10,8 +10,8 @@ from textual.app import App
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.model import EdgeType, Graph, Port
 from chernabog_tui.graphs.nodes import CONTEXT_OUT
-from chernabog_tui.graphs.reading import Reading, read_data
-from chernabog_tui.graphs.rules import Fault
+from chernabog_tui.graphs.parser import Reading, read_data
+from chernabog_tui.graphs.validation import Fault
 from chernabog_tui.ui.editor import edits
 from chernabog_tui.ui.editor.fields import GRAPH_FIELDS, filled_in, node_fields, text_of
 from chernabog_tui.ui.editor.form import FieldsForm, Texts

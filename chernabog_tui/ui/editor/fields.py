@@ -8,9 +8,9 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 from chernabog_tui.config import yamledit, yamlfile
 from chernabog_tui.errors import UserError
+from chernabog_tui.graphs.data_schemas import Part
 from chernabog_tui.graphs.model import Scope
 from chernabog_tui.graphs.nodes import Config
-from chernabog_tui.graphs.shapes import Part
 from chernabog_tui.text import clean
 from chernabog_tui.ui.editor.sheet import Data
 

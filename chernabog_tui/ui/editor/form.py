@@ -12,7 +12,7 @@ from textual.content import Content
 from textual.widgets import Input, Label, Static, TextArea
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.graphs.rules import Fault
+from chernabog_tui.graphs.validation import Fault
 from chernabog_tui.ui.bars import content
 from chernabog_tui.ui.dialogs.confirm import Confirm
 from chernabog_tui.ui.dialogs.dialog import Dialog

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.scaffold import check_name
+from chernabog_tui.host.recipes.scaffold import check_name
 from chernabog_tui.ui.editor.fields import Field
 from chernabog_tui.ui.editor.form import FieldsForm, Texts
 from chernabog_tui.ui.editor.view import EditorView

@@ -8,10 +8,10 @@ from typing import Any
 
 from chernabog_tui.config import files, yamledit, yamlfile
 from chernabog_tui.errors import UserError
-from chernabog_tui.graphs import reading
+from chernabog_tui.graphs import parser
 from chernabog_tui.graphs.model import VERSION
-from chernabog_tui.graphs.reading import Reading
-from chernabog_tui.host.scaffold import graph_text
+from chernabog_tui.graphs.parser import Reading
+from chernabog_tui.host.recipes.scaffold import graph_text
 
 Data = dict[str, Any]
 
@@ -28,14 +28,14 @@ class Version:
         try:
             document = yamlfile.read(text, "")
         except yamlfile.Unreadable:
-            return cls(text, None, reading.read(text, agents))
+            return cls(text, None, parser.read(text, agents))
         data = document.data
         sound = (
             isinstance(data, dict)
             and all(isinstance(data.get(key, []), list) for key in ("nodes", "edges"))
             and str(data.get("cairnVersion", VERSION)) == str(VERSION)
         )
-        return cls(text, data if sound else None, reading.read_data(data, agents, document.line))
+        return cls(text, data if sound else None, parser.read_data(data, agents, document.line))
 
 
 class Sheet:

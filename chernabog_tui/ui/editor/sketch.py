@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from chernabog_tui.config import files, yamledit
-from chernabog_tui.graphs import model, reading
+from chernabog_tui.graphs import model, parser
 from chernabog_tui.graphs.drawing import drawing_of
 from chernabog_tui.graphs.model import EdgeType, Graph
 from chernabog_tui.graphs.nodes import APPROVE_OUT, CONTEXT_IN, CONTEXT_OUT, CONTROL_IN, REJECT_OUT
-from chernabog_tui.graphs.reading import Reading
-from chernabog_tui.graphs.rules import Fault
-from chernabog_tui.store.drawings import Drawing, NodeState
+from chernabog_tui.graphs.parser import Reading
+from chernabog_tui.graphs.validation import Fault
+from chernabog_tui.store.views.drawings import Drawing, NodeState
 from chernabog_tui.text import fenced, one_line
 from chernabog_tui.ui.editor.edits import entry_of
 from chernabog_tui.ui.editor.sheet import Version
@@ -22,7 +22,7 @@ FAULTS_SHOWN = 30
 
 
 def drawing_of_file(path: Path) -> Drawing:
-    return drawing_of(reading.read(files.read_text(path), ()).graph)
+    return drawing_of(parser.read(files.read_text(path), ()).graph)
 
 
 def with_faults(read: Reading) -> Drawing:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.graphs import roles
+from chernabog_tui.graphs import agent_files
 from chernabog_tui.graphs.nodes import CONFIGS, Action, TriggerType
 from chernabog_tui.ui.editor.sheet import Data
 
@@ -55,7 +55,7 @@ def agent(name: str, about: str = "") -> Stock:
 def in_stock(agents: Mapping[str, Path]) -> Iterator[Stock]:
     for name, path in sorted(agents.items()):
         try:
-            yield agent(name, roles.load(path).about.description)
+            yield agent(name, agent_files.load(path).about.description)
         except UserError as error:
             yield agent(name, str(error))
     yield Stock("action", "command", "Run a shell command", {}, "command")

@@ -12,11 +12,11 @@ from textual.app import ComposeResult
 
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
-from chernabog_tui.graphs import roles
+from chernabog_tui.graphs import agent_files
 from chernabog_tui.graphs.drawing import drawing_of
 from chernabog_tui.graphs.model import Scope
-from chernabog_tui.host.programs import editor_command
-from chernabog_tui.packages import places
+from chernabog_tui.host.editor_and_shell import editor_command
+from chernabog_tui.packages import search_paths
 from chernabog_tui.store.commands import Reply, Start
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.steps import StepRecord
@@ -52,8 +52,8 @@ class EditorView(View):
     def __init__(self, room: Room, checkout: Path, path: Path) -> None:
         """A `UserError` if the file can't be read at all."""
         super().__init__(room)
-        others = places.elsewhere(checkout, room.home, room.environ)
-        agents = roles.find([checkout / FOLDER, *(place.folder for place in others)])
+        others = search_paths.elsewhere(checkout, room.home, room.environ)
+        agents = agent_files.find([checkout / FOLDER, *(place.folder for place in others)])
         self.sheet, self.board = Sheet(path, agents), Board()
         self._split = Split(self.board)
         self._builder = Builder(self.app, self.sheet, agents, self._edited)

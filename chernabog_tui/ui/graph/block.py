@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from textual.strip import Strip
 
-from chernabog_tui.store.drawings import Drawing
+from chernabog_tui.store.views.drawings import Drawing
 from chernabog_tui.text import plural
 from chernabog_tui.ui.graph.layout import AT_ONCE, Shape, lay_out
 from chernabog_tui.ui.graph.paint import Painter, spans

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
-from chernabog_tui.store.drawings import Edge
+from chernabog_tui.store.views.drawings import Edge
 
 
 @dataclass(frozen=True, eq=False)

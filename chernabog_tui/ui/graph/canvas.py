@@ -11,7 +11,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from chernabog_tui.store.drawings import Drawing, Node
+from chernabog_tui.store.views.drawings import Drawing, Node
 from chernabog_tui.ui.graph import moves
 from chernabog_tui.ui.graph.layout import AT_ONCE, Layout, Port, Shape, lay_out
 from chernabog_tui.ui.graph.paint import Cells, Painter, spans

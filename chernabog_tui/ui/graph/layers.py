@@ -4,7 +4,7 @@ import heapq
 from collections import Counter
 from collections.abc import Sequence
 
-from chernabog_tui.store.drawings import Edge
+from chernabog_tui.store.views.drawings import Edge
 
 
 def assign_layers(nodes: Sequence[str], edges: Sequence[Edge], abreast: int) -> dict[str, int]:

@@ -9,7 +9,7 @@ from statistics import fmean
 
 from rich.cells import cell_len
 
-from chernabog_tui.store.drawings import Drawing, Edge, Node
+from chernabog_tui.store.views.drawings import Drawing, Edge, Node
 from chernabog_tui.text import one_line, shortened
 from chernabog_tui.ui.graph.bundles import Bundle, bundle
 from chernabog_tui.ui.graph.columns import Columns

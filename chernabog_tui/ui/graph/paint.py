@@ -6,7 +6,7 @@ from itertools import groupby
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from chernabog_tui.store.drawings import Node, NodeState
+from chernabog_tui.store.views.drawings import Node, NodeState
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.graph.bundles import Bundle
 from chernabog_tui.ui.graph.layout import Band, Box, Layout, Port

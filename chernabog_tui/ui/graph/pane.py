@@ -6,9 +6,9 @@ from collections.abc import Hashable, Sequence
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from chernabog_tui.store.drawings import Drawing, Node, NodeState
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.steps import StepRecord
+from chernabog_tui.store.views.drawings import Drawing, Node, NodeState
 from chernabog_tui.text import one_line, plural
 from chernabog_tui.ui.graph.canvas import Canvas
 from chernabog_tui.ui.graph.paint import MARKS

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from chernabog_tui.store.drawings import SKIPPED, Drawing, Node, NodeState
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.steps import StepKind, StepRecord, StepState
+from chernabog_tui.store.views.drawings import SKIPPED, Drawing, Node, NodeState
 
 _URGENCY = (NodeState.NEEDS_HUMAN, NodeState.FAILED, NodeState.RUNNING, NodeState.WAITING)
 

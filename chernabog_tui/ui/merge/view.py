@@ -14,7 +14,7 @@ from textual.content import Content
 
 from chernabog_tui.config.files import read_text
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.programs import editor_command
+from chernabog_tui.host.editor_and_shell import editor_command
 from chernabog_tui.packages.conflicts import Side
 from chernabog_tui.text import one_line, plural
 from chernabog_tui.ui.action import Situation

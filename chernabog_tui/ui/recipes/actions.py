@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
-from chernabog_tui.packages.state import State
+from chernabog_tui.packages.recipe_state import State
 from chernabog_tui.text import plural
 from chernabog_tui.ui import common
 from chernabog_tui.ui.action import GO_TO_A_REPO, Action, Obstacle, Place, Situation
 
 if TYPE_CHECKING:  # the table of actions is read at launch, and this tab's code is not
-    from chernabog_tui.packages.survey import Row
+    from chernabog_tui.packages.recipe_status import Row
     from chernabog_tui.ui.recipes.site import Site, Stock
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
-from chernabog_tui.packages.survey import Row
+from chernabog_tui.packages.recipe_status import Row
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.bars import Bar, content, tab_names, tab_rule
 from chernabog_tui.ui.diff.pane import DiffPane

@@ -4,11 +4,11 @@ from functools import partial
 from pathlib import Path
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.programs import editor_command
-from chernabog_tui.host.workshop import Workshop
-from chernabog_tui.packages.shelf import Report
-from chernabog_tui.packages.state import State
-from chernabog_tui.packages.survey import Row
+from chernabog_tui.host.editor_and_shell import editor_command
+from chernabog_tui.host.recipes.recipe_service import Workshop
+from chernabog_tui.packages.recipe_state import State
+from chernabog_tui.packages.recipe_status import Row
+from chernabog_tui.packages.repo_recipes import Report
 from chernabog_tui.ui.dialogs.ask import Ask, Field
 from chernabog_tui.ui.dialogs.confirm import Confirm
 from chernabog_tui.ui.editor.new import new_graph

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import partial
 from subprocess import DEVNULL, PIPE, STDOUT
 
-from chernabog_tui.bundles import stock
+from chernabog_tui.bundles import builtin
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.background import CHERNABOG
-from chernabog_tui.host.hosting import nudge
-from chernabog_tui.host.switching import Switchboard
-from chernabog_tui.host.workshop import Workshop
-from chernabog_tui.packages.shelf import Report
+from chernabog_tui.host.daemon import CHERNABOG
+from chernabog_tui.host.engine_host import nudge
+from chernabog_tui.host.recipes.engagement import Switchboard
+from chernabog_tui.host.recipes.recipe_service import Workshop
+from chernabog_tui.packages.repo_recipes import Report
 from chernabog_tui.ui.proposal.pane import Proposal, to_trust
 from chernabog_tui.ui.recipes.pages import told
 from chernabog_tui.ui.room import Room
@@ -93,7 +93,7 @@ def engage(room: Room, repo: str, name: str, *, on: bool) -> Job:
 
 
 def copy_bundle(room: Room, name: str) -> Job:
-    return blocking(f"Copy {name}", lambda: Report(stock.copy(room.home, name)))
+    return blocking(f"Copy {name}", lambda: Report(builtin.copy(room.home, name)))
 
 
 def enroll(room: Room, shop: Workshop) -> Job:

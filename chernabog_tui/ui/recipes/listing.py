@@ -4,8 +4,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import groupby
 
-from chernabog_tui.packages.state import State
-from chernabog_tui.packages.survey import Row
+from chernabog_tui.packages.recipe_state import State
+from chernabog_tui.packages.recipe_status import Row
 from chernabog_tui.ui.pager.blocks import GAP, Block, Ends, remark
 from chernabog_tui.ui.pager.choices import Choices
 from chernabog_tui.ui.recipes.site import Stock

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from chernabog_tui.bundles import stock as machine_stock
+from chernabog_tui.bundles import builtin as machine_stock
 from chernabog_tui.config.machine import Enrolment, load_machine_config
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.workshop import Workshop
+from chernabog_tui.host.recipes.recipe_service import Workshop
 from chernabog_tui.ui.recipes.site import (
     THIS_MACHINE,
     Site,

@@ -7,10 +7,10 @@ from pathlib import Path
 from chernabog_tui.config.files import read_text
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
-from chernabog_tui.packages.shelf import Report
-from chernabog_tui.packages.state import State
-from chernabog_tui.packages.survey import Row
-from chernabog_tui.store.drawings import Drawing
+from chernabog_tui.packages.recipe_state import State
+from chernabog_tui.packages.recipe_status import Row
+from chernabog_tui.packages.repo_recipes import Report
+from chernabog_tui.store.views.drawings import Drawing
 from chernabog_tui.ui.diff.code import Code, Layout
 from chernabog_tui.ui.diff.patch import Hunk, Line, Sign, lines_of
 from chernabog_tui.ui.editor.sketch import drawing_of_file

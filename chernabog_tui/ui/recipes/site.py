@@ -11,9 +11,9 @@ from pathlib import Path
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.workshop import Workshop
+from chernabog_tui.host.recipes.recipe_service import Workshop
 from chernabog_tui.packages.project import LOCK, PROJECT
-from chernabog_tui.packages.survey import Row, Survey
+from chernabog_tui.packages.recipe_status import Row, Survey
 
 Stamp = frozenset[tuple[Path, int, int]]
 """It differs once a file has changed."""

@@ -9,8 +9,8 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from chernabog_tui.skills import packs
+from chernabog_tui.skills.execution_view import Execution, read_execution
 from chernabog_tui.skills.library import ChainRow, SkillRow
-from chernabog_tui.skills.reading import Execution, read_execution
 from chernabog_tui.store.inbox import Entry
 from chernabog_tui.store.references import Document, Version
 from chernabog_tui.store.runs import RunRecord

@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.programs import editor_command
+from chernabog_tui.host.editor_and_shell import editor_command
 from chernabog_tui.skills import export, packs
+from chernabog_tui.skills.definitions.skill import SkillStatus
 from chernabog_tui.skills.library import ChainRow, Library, SkillRow, users_of
-from chernabog_tui.skills.skill import SkillStatus
 from chernabog_tui.store.references import Version
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.ui.dialogs.ask import Ask, Field
@@ -65,9 +65,9 @@ class Errands:
         await self._view.app.push_screen(form)
 
     async def _draft(self, library: Library, section: Section, wish: Wish) -> str:
-        from chernabog_tui.skills import drafting  # the agents are slow to import
+        from chernabog_tui.skills import generator  # the agents are slow to import
 
-        draft = drafting.draft_skill if section is Section.SKILLS else drafting.draft_chain
+        draft = generator.draft_skill if section is Section.SKILLS else generator.draft_chain
         try:
             await draft(library, self._room.store, wish.name, wish.description)
         finally:

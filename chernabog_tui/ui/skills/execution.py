@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 
-from chernabog_tui.skills.batch import Tally
-from chernabog_tui.skills.reading import Artifact, Attempt, Execution, StepStatus, StepView
-from chernabog_tui.skills.records import Verdict
+from chernabog_tui.skills.execution_view import Artifact, Attempt, Execution, StepStatus, StepView
+from chernabog_tui.skills.runs.batch import Tally
+from chernabog_tui.skills.runs.records import Verdict
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind
 from chernabog_tui.store.runs import RunRecord, Status
 from chernabog_tui.ui.keymap import Keymap

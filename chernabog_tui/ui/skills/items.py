@@ -5,8 +5,8 @@ from itertools import groupby
 
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
+from chernabog_tui.skills.chain_request import Mode
 from chernabog_tui.skills.library import ChainRow, Library, Origin, SkillRow
-from chernabog_tui.skills.order import Mode
 from chernabog_tui.skills.plan import plan_of
 from chernabog_tui.store import Store
 from chernabog_tui.store.references import Version

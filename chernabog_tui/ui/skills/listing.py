@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Sequence
 from itertools import groupby
 
+from chernabog_tui.skills.definitions.skill import SkillStatus
 from chernabog_tui.skills.library import ChainRow, Origin, SkillRow
-from chernabog_tui.skills.skill import SkillStatus
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.references import Version
 from chernabog_tui.store.runs import RunRecord

@@ -6,8 +6,8 @@ from datetime import datetime
 
 from chernabog_tui.graphs.drawing import drawing_of
 from chernabog_tui.skills import packs
+from chernabog_tui.skills.definitions.skill import SkillStatus
 from chernabog_tui.skills.library import ChainRow, Origin, SkillRow, users_of
-from chernabog_tui.skills.skill import SkillStatus
 from chernabog_tui.store.references import Document, Version
 from chernabog_tui.text import plural
 from chernabog_tui.ui.graph.block import Picture

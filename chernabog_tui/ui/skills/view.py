@@ -9,9 +9,9 @@ from textual import events, on
 from textual.app import ComposeResult
 
 from chernabog_tui.errors import UserError
+from chernabog_tui.skills.definitions.skill import SkillStatus
 from chernabog_tui.skills.library import ChainRow, Library
 from chernabog_tui.skills.packs import default_pack
-from chernabog_tui.skills.skill import SkillStatus
 from chernabog_tui.store.inbox import Decision
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.text import one_line

@@ -14,7 +14,7 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import MachineConfig, load_machine_config
 from chernabog_tui.errors import UserError
 from chernabog_tui.store import Store
-from chernabog_tui.store.usage import ItemSpend, Outcomes, RecipeSpend, RepoSpend
+from chernabog_tui.store.views.usage import ItemSpend, Outcomes, RecipeSpend, RepoSpend
 
 DAYS = 14
 ITEMS_SHOWN = 20

@@ -7,8 +7,8 @@ from textual.geometry import Size
 
 from chernabog_tui.clock import brief
 from chernabog_tui.config.machine import Budget
-from chernabog_tui.store.board import AgentView, EngineView
-from chernabog_tui.store.usage import ItemSpend, Outcomes
+from chernabog_tui.store.views.snapshots import AgentView, EngineView
+from chernabog_tui.store.views.usage import ItemSpend, Outcomes
 from chernabog_tui.ui.keymap import Keymap
 from chernabog_tui.ui.pager.blocks import (
     GAP,

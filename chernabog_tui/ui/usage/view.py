@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.switching import Switchboard
+from chernabog_tui.host.recipes.engagement import Switchboard
 from chernabog_tui.ui.action import Situation
 from chernabog_tui.ui.pace import CLOCK_SECONDS
 from chernabog_tui.ui.pager.view import Pager

@@ -12,7 +12,7 @@ from chernabog_tui.ui.diff.patch import FileDiff, parse_patch
 from chernabog_tui.ui.pager.blocks import Block, document, remark
 from chernabog_tui.ui.themes import Tone
 from chernabog_tui.ui.work.pages import saved_work
-from chernabog_tui.worktrees.diff import read_change
+from chernabog_tui.workspace.diff import read_change
 
 REREAD_SECONDS = 1.5
 

@@ -11,7 +11,7 @@ from textual.app import App
 
 from chernabog_tui.config import files
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.programs import editor_command
+from chernabog_tui.host.editor_and_shell import editor_command
 from chernabog_tui.text import clean, plural
 from chernabog_tui.ui.terminal import hand_over
 from chernabog_tui.ui.toasts import warn

@@ -16,7 +16,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widgets import Input, Label
 
-from chernabog_tui.store.transcript import Transcript
+from chernabog_tui.store.agents.transcript import Transcript
 from chernabog_tui.ui.ink import Ink
 from chernabog_tui.ui.pager.blocks import Block, Fold
 from chernabog_tui.ui.work.line import InputLine, key_hints

@@ -1,9 +1,9 @@
 """The glyph for each state. No two of a kind differ by colour alone."""
 
-from chernabog_tui.store.board import CheckState
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import RunRecord, Status
 from chernabog_tui.store.steps import StepKind, StepRecord, StepState
+from chernabog_tui.store.views.snapshots import CheckState
 from chernabog_tui.ui.themes import Span, Tone
 
 STATUS_MARKS: dict[Status, Span] = {

@@ -4,10 +4,10 @@ from collections.abc import Hashable
 from pathlib import Path
 
 from chernabog_tui.clock import brief
-from chernabog_tui.store.board import CheckState, ItemView
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.steps import StepRecord, StepState
+from chernabog_tui.store.views.snapshots import CheckState, ItemView
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.keymap import Keymap
 from chernabog_tui.ui.news import HEADLINES

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from chernabog_tui.clock import brief
-from chernabog_tui.store.board import QueueRow
-from chernabog_tui.store.drawings import Node
 from chernabog_tui.store.inbox import Entry
 from chernabog_tui.store.runs import RunRecord, Status
+from chernabog_tui.store.views.drawings import Node
+from chernabog_tui.store.views.snapshots import QueueRow
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.themes import Span, Tone
 from chernabog_tui.ui.work.marks import ENTRY_MARKS, STATUS_MARKS

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from chernabog_tui.config.home import Home
 from chernabog_tui.store import Store
-from chernabog_tui.store.board import ItemView
-from chernabog_tui.store.drawings import Drawing
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.steps import StepKind, StepRecord, StepState
+from chernabog_tui.store.views.drawings import Drawing
+from chernabog_tui.store.views.snapshots import ItemView
 from chernabog_tui.ui.work.rows import Row
 
 

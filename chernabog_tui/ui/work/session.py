@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from pathlib import Path
 
-from chernabog_tui.store.transcript import (
+from chernabog_tui.store.agents.transcript import (
     Event,
     Notice,
     Output,

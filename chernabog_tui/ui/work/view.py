@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.content import Content
 
-from chernabog_tui.host.programs import editor_command, shell_command
+from chernabog_tui.host.editor_and_shell import editor_command, shell_command
 from chernabog_tui.store.inbox import Decision
 from chernabog_tui.ui.action import Situation
 from chernabog_tui.ui.overview import Overview

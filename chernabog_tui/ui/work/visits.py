@@ -11,13 +11,13 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 from textual.widgets import Static
 
-from chernabog_tui.engine.seat import entry_for_person
+from chernabog_tui.engine.people.attachment import entry_for_person
 from chernabog_tui.errors import UserError
-from chernabog_tui.host import visiting
+from chernabog_tui.host import session_attach
+from chernabog_tui.store.agents.attachments import Seat
 from chernabog_tui.store.commands import Cancel, Command, Reply, Start
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import RunRecord
-from chernabog_tui.store.seats import Seat
 from chernabog_tui.ui.bars import content
 from chernabog_tui.ui.dialogs.dialog import Dialog
 from chernabog_tui.ui.pace import POLL_SECONDS
@@ -106,7 +106,7 @@ class Visits:
         assert row.item
         store = self._room.store
         dialog.say("Claiming the issue…")
-        found = await visiting.start(store, row.repo, row.item)
+        found = await session_attach.start(store, row.repo, row.item)
         number = (await self._ask(found)).run if isinstance(found, Start) else found.id
         assert number
         while dialog.is_active:
@@ -124,23 +124,25 @@ class Visits:
     async def _visit(self, number: int, dialog: Preparing) -> None:
         room, app = self._room, self._view.app
         dialog.say("Holding the run…")
-        seat = (await self._ask(visiting.step_in(number))).seat
+        seat = (await self._ask(session_attach.step_in(number))).seat
         assert seat
         if not dialog.is_active:
-            await visiting.leave(room.store, seat)
+            await session_attach.leave(room.store, seat)
             return
         dialog.leave(None)
         try:
             async with room.turn:  # which also holds back the bell
-                await lend(app, partial(visiting.visit, room.home, room.store, seat, os.environ))
+                await lend(
+                    app, partial(session_attach.visit, room.home, room.store, seat, os.environ)
+                )
         except UserError as error:
             report(app, str(error), ok=False)
         finally:
-            await visiting.leave(room.store, seat)
+            await session_attach.leave(room.store, seat)
         await self._ask_what_now(await room.store.runs.get(number), seat)
 
     async def _ask_what_now(self, run: RunRecord, seat: Seat) -> None:
-        caution = await visiting.why_stranded(seat)
+        caution = await session_attach.why_stranded(seat)
         if (entry := await entry_for_person(self._room.store, run)) is None:
             if caution:
                 report(self._view.app, caution, ok=False)

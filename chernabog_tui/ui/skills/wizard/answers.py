@@ -6,9 +6,9 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from chernabog_tui.skills import packs
-from chernabog_tui.skills.chain import Chain
+from chernabog_tui.skills.chain_request import Mode, Order
+from chernabog_tui.skills.definitions.chain import Chain
 from chernabog_tui.skills.library import ChainRow, Library
-from chernabog_tui.skills.order import Mode, Order
 from chernabog_tui.skills.plan import MAX_SYMBOLS, missing_types
 from chernabog_tui.store.references import Version
 from chernabog_tui.text import plural

@@ -7,10 +7,10 @@ from textual.content import Content
 
 from chernabog_tui.config.machine import Budget
 from chernabog_tui.errors import UserError
-from chernabog_tui.skills.chain import Chain
-from chernabog_tui.skills.order import Mode
+from chernabog_tui.skills.chain_request import Mode
+from chernabog_tui.skills.definitions.chain import Chain
 from chernabog_tui.skills.plan import SETTINGS, Plan, read_overrides
-from chernabog_tui.skills.target import Symbol
+from chernabog_tui.skills.symbols.symbol import Symbol
 from chernabog_tui.store.references import Version
 from chernabog_tui.text import plural
 from chernabog_tui.ui.bars import content

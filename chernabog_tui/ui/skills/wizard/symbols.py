@@ -10,7 +10,7 @@ from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from chernabog_tui.skills.target import FILE_KIND, Symbol
+from chernabog_tui.skills.symbols.symbol import FILE_KIND, Symbol
 from chernabog_tui.ui.ink import ink_for
 from chernabog_tui.ui.themes import Tone
 
@@ -19,7 +19,9 @@ FILES_AT_ONCE = 40
 
 async def read_symbols(root: Path) -> AsyncIterator[list[Symbol]]:
     """A few files at a time, so that the list fills at once and leaving stops the work."""
-    from chernabog_tui.skills.symbols import symbols_of  # the parsers are slow to import
+    from chernabog_tui.skills.symbols.symbol_index import (
+        symbols_of,
+    )  # the parsers are slow to import
 
     files = symbols_of(root)
     while found := await asyncio.to_thread(list, chain.from_iterable(islice(files, FILES_AT_ONCE))):

@@ -12,8 +12,8 @@ from textual.widgets import Input
 
 from chernabog_tui.config.machine import Budget, load_machine_config
 from chernabog_tui.errors import UserError
+from chernabog_tui.skills.chain_request import Mode
 from chernabog_tui.skills.library import ChainRow, Library
-from chernabog_tui.skills.order import Mode
 from chernabog_tui.skills.plan import Plan, overridable_inputs
 from chernabog_tui.text import plural
 from chernabog_tui.ui.action import Situation

@@ -1,0 +1,225 @@
+"""One ACP agent's process, from a turn's prompt to its last re-ask."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
+
+from chernabog_tui.agents.adapter import (
+    NOT_CONNECTED,
+    TOO_OLD,
+    Conversation,
+    Job,
+    UnknownHandleError,
+    briefing,
+)
+from chernabog_tui.agents.kinds.acp import messages, opencode
+from chernabog_tui.agents.kinds.acp.events import Narrator
+from chernabog_tui.agents.permissions import allowlist
+from chernabog_tui.agents.tools.calls import SERVER
+from chernabog_tui.agents.transport.rpc import CLIENT, Json, Message, Peer, RefusedError
+from chernabog_tui.agents.turn import AgentError, UsageLimitError
+from chernabog_tui.sandbox.environment import direct
+from chernabog_tui.store.agents.transcript import Event
+
+if TYPE_CHECKING:
+    from chernabog_tui.agents.tools.mcp_server import Endpoint
+
+# The protocol has no code for what a provider says, so its words have to do.
+_LOGGED_OUT = re.compile(r"\b401\b|unauthori[sz]ed|authenticat|api.key|ProviderAuthError", re.I)
+_BUSY = re.compile(
+    r"\b(429|50[0234]|529)\b|(rate|usage).limit|too many requests|overloaded|unavailable"
+    r"|(unable to|cannot) connect",
+    re.I,
+)
+
+
+@asynccontextmanager
+async def converse(job: Job) -> AsyncIterator[Conversation]:
+    async with _open(job) as agent:
+        yield agent
+
+
+async def reserve(job: Job) -> str:
+    async with _open(job) as agent:
+        return agent.session
+
+
+async def examine(job: Job) -> None:
+    await reserve(job)
+
+
+@asynccontextmanager
+async def _open(job: Job) -> AsyncIterator["_Agent"]:
+    tools, env = await job.tool_server(), direct(opencode.environment(job))
+    async with (
+        tools.offer(job.tools) as endpoint,
+        job.supervisor.start(job.config.command, cwd=job.turn.cwd, env=env) as child,
+    ):
+        agent = _Agent(job, peer := Peer(job, child), endpoint)
+        async with peer.serving(agent):
+            try:
+                await agent.open()
+            except RefusedError as error:
+                raise _failure(error) from None
+            yield agent
+
+
+class _Agent:
+    def __init__(self, job: Job, peer: Peer, endpoint: "Endpoint") -> None:
+        self.how_to_answer = f"Call `{job.turn.answer_tool}`, of `{SERVER}`, with your answer."
+        self.session = ""
+        self.unheard: dict[str, str] = {}
+        self._job = job
+        self._peer = peer
+        self._endpoint = endpoint
+        self._narrator = Narrator(job.turn)
+        self._prompts: list[asyncio.Future[Message]] = []
+        self._is_opencode = False
+        self._preamble = ""
+        self._priced = False
+
+    async def open(self) -> None:
+        job, turn = self._job, self._job.turn
+        abilities = await self._greet()
+        if self._is_opencode:
+            opencode.refuse_plugins(turn.cwd)
+        else:
+            self._preamble = briefing(turn, "", allowlist.BRIEFING) + "\n\n"
+            job.ignores(
+                tool_list=turn.only_tools,
+                temperature=turn.temperature,
+                max_output_tokens=turn.max_output_tokens,
+            )
+        header = {"name": "Authorization", "value": self._endpoint.authorization}
+        server = {"type": "http", "name": SERVER, "url": self._endpoint.url, "headers": [header]}
+        place = {"cwd": str(turn.cwd.resolve()), "mcpServers": [server]}
+        if turn.handle:
+            session = await self._resume(abilities, turn.handle, place)
+        else:
+            session = messages.Session.model_validate(await self._peer.call("session/new", **place))
+        self.session = turn.handle or session.session_id
+        await self._choose_model(session)
+        await job.observer.began(self.session)
+
+    async def say(self, message: str) -> None:
+        job = self._job
+        self._prompt(self._preamble + message)
+        self._preamble = ""
+        while self._prompts:
+            reply = await self._peer.until(self._prompts[0])
+            self._prompts.pop(0)
+            self._tell(self._narrator.pause())
+            if reply.error is None:
+                stopped = messages.Stopped.model_validate(reply.result)
+                if stopped.usage and not (self._priced or self._prompts):
+                    await job.count(stopped.usage.total_tokens)
+            elif job.answer.value is None:  # after it, only the closing words can have failed
+                raise _failure(RefusedError("session/prompt", reply.error))
+        if job.answer.value is None and not self._endpoint.listed.is_set():
+            raise AgentError(NOT_CONNECTED)
+
+    async def steer(self, message: str) -> bool:
+        # The protocol has one prompt at a time, and opencode takes more.
+        if steerable := self._is_opencode and bool(self._prompts):
+            self._prompt(message)
+        return steerable
+
+    async def interrupt(self) -> bool:
+        self._peer.notify("session/cancel", sessionId=self.session)
+        return True
+
+    async def notified(self, method: str, params: Json) -> None:
+        # Until the session is open, updates only replay its past.
+        if method != "session/update" or params.get("sessionId") != self.session:
+            return
+        match params.get("update"):
+            case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
+                self._narrator.hear(text)
+            case {"sessionUpdate": "tool_call" | "tool_call_update", **call}:
+                self._tell(self._narrator.events(messages.Call.model_validate(call)))
+            case {"cost": {"amount": int(total) | float(total), "currency": "USD"}} if total > 0:
+                self._priced = True
+                await self._job.observer.spent(self.session, total)
+
+    async def asked(self, method: str, params: Json) -> Json | None:
+        if method != "session/request_permission":
+            return None
+        asking = messages.Asking.model_validate(params)
+        self._tell(self._narrator.pause())
+        allowed = await self._job.may(self._narrator.wanted(asking.tool_call))
+        kind = "allow_once" if allowed else "reject_once"
+        choice = next((each for each in asking.options if each.kind == kind), None)
+        if choice is None or self._job.controls.interrupted:
+            return {"outcome": {"outcome": "cancelled"}}
+        return {"outcome": {"outcome": "selected", "optionId": choice.option_id}}
+
+    async def _greet(self) -> messages.Capabilities:
+        reply = await self._peer.call(
+            "initialize", protocolVersion=messages.VERSION, clientCapabilities={}, clientInfo=CLIENT
+        )
+        greeting = messages.Greeting.model_validate(reply)
+        if greeting.protocol_version != messages.VERSION:
+            raise AgentError(
+                f"The agent speaks version {greeting.protocol_version} of the Agent Client "
+                f"Protocol, and Chernabog version {messages.VERSION}. Update the older of the two."
+            )
+        if not greeting.agent_capabilities.mcp_capabilities.http:
+            raise AgentError(f"The agent can't use MCP over HTTP, so it can't answer. {TOO_OLD}")
+        name = greeting.agent_info.name if greeting.agent_info else ""
+        self._is_opencode = name.lower() == opencode.NAME
+        return greeting.agent_capabilities
+
+    async def _resume(
+        self, abilities: messages.Capabilities, handle: str, place: Json
+    ) -> messages.Session:
+        can = abilities.session_capabilities
+        gone = UnknownHandleError("The agent can't resume the earlier conversation here.")
+        if not ("resume" in can or abilities.load_session):
+            raise gone
+        if "list" in can:  # opencode hangs on a session that began in another folder
+            listing = messages.Listing.model_validate(
+                await self._peer.call("session/list", cwd=place["cwd"])
+            )
+            if not listing.next_cursor and all(s.session_id != handle for s in listing.sessions):
+                raise gone
+        try:
+            method = "session/resume" if "resume" in can else "session/load"
+            reply = await self._peer.call(method, sessionId=handle, **place)
+        except RefusedError as error:
+            raise (error if error.fault.code == messages.AUTH_REQUIRED else gone) from None
+        return messages.Session.model_validate(reply or {})
+
+    async def _choose_model(self, session: messages.Session) -> None:
+        model = self._job.model
+        option = next((o for o in session.config_options or () if o.category == "model"), None)
+        if option is None:
+            self._job.ignores(model=model)
+        elif model:
+            await self._peer.call(
+                "session/set_config_option", sessionId=self.session, configId=option.id, value=model
+            )
+
+    def _prompt(self, text: str) -> None:
+        prompt = [{"type": "text", "text": text}]
+        self._prompts.append(
+            self._peer.request("session/prompt", sessionId=self.session, prompt=prompt)
+        )
+
+    def _tell(self, events: Iterable[Event]) -> None:
+        for event in events:
+            self._job.observer.event(event)
+
+
+def _failure(error: RefusedError) -> AgentError:
+    words = f"{error.fault.message} {error.fault.data}"
+    cause = error.cause.removeprefix("Internal error: ")
+    if _BUSY.search(words):
+        return UsageLimitError(f"The provider is refusing for now: {cause}.")
+    if error.fault.code == messages.AUTH_REQUIRED or _LOGGED_OUT.search(words):
+        return AgentError(
+            f"The agent is not logged in, or its key was refused: {cause}. "
+            "Log in with its own program, such as `opencode auth login`, then retry."
+        )
+    return error

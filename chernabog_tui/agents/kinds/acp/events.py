@@ -1,0 +1,124 @@
+"""Turning an ACP agent's updates, which come in pieces, into transcript events."""
+
+import re
+import shlex
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from chernabog_tui.agents.kinds.acp.messages import Call
+from chernabog_tui.agents.tool_events import detail, hunks, our_call, relative
+from chernabog_tui.agents.tools.calls import SERVER
+from chernabog_tui.agents.turn import Turn
+from chernabog_tui.store.agents.transcript import Event, Prose, ToolCall, ToolResult
+
+_VERBS = {
+    "read": "Read",
+    "edit": "Edit",
+    "delete": "Edit",
+    "move": "Edit",
+    "execute": "Run",
+    "search": "Search",
+    "fetch": "WebFetch",
+}
+_TARGETS = {"Run": "command", "Search": "pattern", "WebFetch": "url"}
+_OURS = re.compile(rf"(?:mcp__)?{SERVER}(?:__|[_./])([\w-]+)")
+
+
+@dataclass
+class _Known:
+    call: Call
+    ours: str | None
+    """Which of our tools it is."""
+    told: bool = False
+
+
+class Narrator:
+    def __init__(self, turn: Turn) -> None:
+        self._turn = turn
+        self._prose: list[str] = []
+        self._open: dict[str, _Known] = {}
+
+    def hear(self, chunk: str) -> None:
+        self._prose.append(chunk)
+
+    def pause(self) -> Iterator[Event]:
+        """The message that the chunks so far make up."""
+        text, self._prose = "".join(self._prose), []
+        if text.strip():
+            yield Prose(text=text)
+
+    def events(self, update: Call) -> Iterator[Event]:
+        yield from self.pause()
+        known = self._merge(update)
+        call = known.call
+        over = call.status in ("completed", "failed")
+        # An edit is told with its result, by when its diff is known.
+        running = call.status == "in_progress" and call.kind != "edit"
+        if not known.told and (over or running):
+            known.told = True
+            yield self._told(known)
+        if over:
+            del self._open[call.tool_call_id]
+            text = "\n".join(each.content.text for each in call.content or () if each.content)
+            yield ToolResult(id=call.tool_call_id, ok=_went_well(call), text=text, at=time.time())
+
+    def wanted(self, asked: Call) -> list[ToolCall]:
+        """What a permission is asked for: a call for each file, and none for a tool of ours."""
+        seen = self._open.get(asked.tool_call_id)
+        if seen and seen.call.kind in _VERBS and asked.kind == "other":
+            # opencode is asking to leave the worktree, before it asks about the call itself.
+            verb, place = _VERBS[seen.call.kind], next(self._paths(asked), "")
+            verb = verb if verb in ("Read", "Edit") else "Enter"
+            return [ToolCall(id=asked.tool_call_id, verb=verb, target=place)]
+        known = self._merge(asked.model_copy(update={"status": None}))
+        if known.ours:
+            return []
+        call = self._told(known)
+        if call.verb not in ("Read", "Edit"):
+            return [call]
+        paths = dict.fromkeys(self._paths(known.call))
+        return [call.model_copy(update={"target": path}) for path in paths] or [call]
+
+    def _merge(self, update: Call) -> _Known:
+        if update.tool_call_id not in self._open:
+            named = _OURS.fullmatch(update.title or "") if update.kind in ("other", None) else None
+            self._open[update.tool_call_id] = _Known(update, named and named[1])
+        known = self._open[update.tool_call_id]
+        changes = {name: value for name, value in update if value}
+        if diffs := [each for each in known.call.content or () if each.type == "diff"]:
+            changes["content"] = (*diffs, *(c for c in update.content or () if c.type != "diff"))
+        known.call = known.call.model_copy(update=changes)
+        return known
+
+    def _told(self, known: _Known) -> ToolCall:
+        call = known.call
+        arguments: dict[str, Any] = call.raw_input if isinstance(call.raw_input, dict) else {}
+        if known.ours:
+            return our_call(self._turn, call.tool_call_id, known.ours, arguments)
+        verb = _VERBS.get(call.kind or "", "Use")
+        target = arguments.get(_TARGETS.get(verb, ""), call.title or "")
+        if verb in ("Read", "Edit"):
+            target = next(self._paths(call), "")
+        diffs = (each for each in call.content or () if each.type == "diff")
+        return ToolCall(
+            id=call.tool_call_id,
+            verb=verb,
+            target=shlex.join(map(str, target)) if isinstance(target, list) else str(target),
+            diff="".join(hunks(each.old_text or "", each.new_text) for each in diffs),
+            detail=detail(arguments) if verb == "Use" else "",
+            at=time.time(),
+        )
+
+    def _paths(self, call: Call) -> Iterator[str]:
+        paths = [each.path for each in call.locations or ()]
+        paths += [each.path for each in call.content or ()]
+        return (relative(path, self._turn.cwd) for path in paths if path)
+
+
+def _went_well(call: Call) -> bool:
+    match call.raw_output:
+        case {"metadata": {"exit": code}}:  # to opencode, a command that ran has completed
+            return bool(code == 0)
+    return call.status == "completed"

@@ -1,0 +1,194 @@
+"""One Claude Code process, from a turn's prompt to its last re-ask."""
+
+import asyncio
+import json
+import re
+import uuid
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
+from functools import partial
+
+from chernabog_tui.agents.adapter import (
+    BUSY,
+    NOT_CONNECTED,
+    Conversation,
+    Job,
+    UnknownHandleError,
+    crashed,
+)
+from chernabog_tui.agents.kinds.claude import cost_meter, launch, messages, sandbox
+from chernabog_tui.agents.kinds.claude.events import Narrator
+from chernabog_tui.agents.permissions import allowlist
+from chernabog_tui.agents.tools.calls import SERVER
+from chernabog_tui.agents.transport.json_lines import GREETING_SECONDS, Frames
+from chernabog_tui.agents.turn import AgentError, UsageLimitError
+from chernabog_tui.sandbox.pipes import Child
+from chernabog_tui.store.agents.transcript import Notice, ToolCall
+from chernabog_tui.text import one_line
+
+EXIT_SECONDS = 10
+_LOGGED_OUT = "authentication_failed"
+_LOG_IN = (
+    "Claude Code is not logged in, or its key was refused. "
+    "Run `claude auth login` or set ANTHROPIC_API_KEY, then retry."
+)
+_UNKNOWN_HANDLE = "No conversation found"
+
+
+@asynccontextmanager
+async def converse(job: Job) -> AsyncIterator[Conversation]:
+    tools = await job.tool_server()
+    job.ignores(temperature=job.turn.temperature)
+    async with tools.offer(job.tools) as endpoint:
+        argv, env = launch.argv(job, endpoint), launch.environment(job)
+        async with (
+            sandbox.prepared(job) if job.config.sandbox else nullcontext(),
+            job.supervisor.start(argv, cwd=job.turn.cwd, env=env) as child,
+        ):
+            claude = _Claude(job, child)
+            try:
+                yield claude
+            finally:
+                claude.meter.stop()
+            # It saves the conversation and its cost on the way out.
+            child.close_stdin()
+            await asyncio.wait([child.exited], timeout=EXIT_SECONDS)
+
+
+async def examine(job: Job) -> None:
+    """With nothing on stdin, it checks its flags and exits."""
+    tools, env = await job.tool_server(), launch.environment(job)
+    run = partial(job.supervisor.run, cwd=job.turn.cwd, env=env, timeout=GREETING_SECONDS)
+    async with (
+        tools.offer(job.tools) as endpoint,
+        sandbox.prepared(job) if job.config.sandbox else nullcontext(),
+    ):
+        started = await run(launch.argv(job, endpoint))
+    if started.code != 0:
+        raise crashed(started.code, started.tail)
+    status = await run([*(job.config.command or ["claude"]), "auth", "status"])
+    if re.search(r'"loggedIn":\s*false', status.tail):
+        raise AgentError(_LOG_IN)
+
+
+class _Claude:
+    def __init__(self, job: Job, child: Child) -> None:
+        self.how_to_answer = f"Call `{launch.PREFIX}{job.turn.answer_tool}` with your answer."
+        self._job = job
+        self._first_turn = job.turn
+        self._child = child
+        self._frames = Frames(job, child, messages.parse)
+        self._narrator = Narrator(job.turn)
+        self.meter = cost_meter.Meter(job, self._request)
+        self.unheard: dict[str, str] = {}
+        self._began = False
+        self._resets_at: float | None = None
+        self._offline = False
+
+    async def say(self, message: str) -> None:
+        self._tell(message)
+        while not await self._follow(await self._frames.next()):
+            pass
+
+    async def steer(self, message: str) -> bool:
+        self.unheard[self._tell(message)] = message
+        return True
+
+    async def interrupt(self) -> bool:
+        self._request({"subtype": "interrupt", "cancel_queued": True})
+        return True
+
+    def _request(self, request: dict[str, object]) -> None:
+        self._send(type="control_request", request_id=str(uuid.uuid4()), request=request)
+
+    def _tell(self, message: str) -> str:
+        self._send(
+            type="user",
+            uuid=(name := str(uuid.uuid4())),
+            message={"role": "user", "content": message},
+            # Or `@/some/file` in an issue's text would attach that file, and `/word` be a command.
+            client_composed=True,
+        )
+        return name
+
+    def _send(self, **frame: object) -> None:
+        self._child.write(json.dumps(frame) + "\n")
+
+    async def _follow(self, frame: messages.Frame) -> bool:
+        """Act on a frame, and tell whether it is the last for this message."""
+        observer = self._job.observer
+        match frame:
+            case messages.Init():
+                await self._begin(frame)
+            case messages.Retry() | messages.Said() if frame.error == _LOGGED_OUT:
+                # Left alone, it would go on trying for three minutes.
+                raise AgentError(_LOG_IN)
+            case messages.Retry():
+                self._offline = frame.error_status is None
+                cause = frame.error_status or "no connection"
+                observer.event(Notice(text=f"The model's API failed ({cause}). Trying again."))
+            case messages.Said():
+                for event in self._narrator.events(frame):
+                    observer.event(event)
+                self.meter.note_activity()
+            case messages.Spent():
+                await self.meter.note_answer(frame.total_cost_usd)
+            case messages.RateLimit(rate_limit_info=window):
+                self._resets_at = window.resetsAt if window.status == "rejected" else None
+                if window.utilization is not None and window.resetsAt:
+                    await observer.window(window.utilization, window.resetsAt)
+            case messages.Echo():
+                self.unheard.pop(frame.uuid, None)
+            case messages.Asking():
+                await self._rule_on(frame)
+            case messages.Result():
+                await self._finish(frame)
+                # A message that came too late for this round starts another.
+                return self._job.controls.interrupted or not self.unheard
+        return False
+
+    async def _rule_on(self, asking: messages.Asking) -> None:
+        ruling: dict[str, object] = {"behavior": "deny", "message": allowlist.REFUSAL}
+        if await self._allows(self._narrator.wanted(asking)):
+            ruling = {"behavior": "allow", "updatedInput": asking.input}
+        response = {"subtype": "success", "request_id": asking.request_id, "response": ruling}
+        self._send(type="control_response", response=response)
+
+    async def _allows(self, call: ToolCall) -> bool:
+        # Claude Code has applied the rules that the turn began with, but knows of none added since.
+        request = allowlist.permission(self._first_turn, call)
+        added = set(self._job.turn.allow_tools) - set(self._first_turn.allow_tools)
+        known = bool(request.rules) and added.issuperset(request.rules)
+        return known or await self._job.permit(request)
+
+    async def _begin(self, init: messages.Init) -> None:
+        if messages.McpServer(name=SERVER, status="connected") not in init.mcp_servers:
+            raise AgentError(NOT_CONNECTED)
+        if not self._began:
+            self._began = True
+            await self._job.observer.began(self._job.handle)
+            if cost_meter.CAPABILITY in init.capabilities:
+                self.meter.start()
+
+    async def _finish(self, result: messages.Result) -> None:
+        job = self._job
+        if self._began:
+            await self.meter.note_total(result.total_cost_usd)
+        elif job.turn.handle and _UNKNOWN_HANDLE in result.text:
+            raise UnknownHandleError("Claude Code no longer has the earlier conversation.")
+        # After the answer, only the closing words can have failed.
+        if result.is_error and job.answer.value is None and not job.controls.interrupted:
+            raise self._failure(result)
+
+    def _failure(self, result: messages.Result) -> AgentError:
+        if result.terminal_reason == "budget_exhausted":
+            return AgentError(
+                f"The agent spent the ${self._job.turn.max_cost or 0:.2f} left in its budget and "
+                "was stopped. Raise `budget` in this machine's config.yaml, then retry."
+            )
+        cause = one_line(result.text)[:500].rstrip(".") or result.terminal_reason
+        if self._offline and result.api_error_status is None:
+            return UsageLimitError(f"The provider can't be reached for now: {cause}.")
+        if result.api_error_status in BUSY or self._resets_at:
+            return UsageLimitError(f"The provider is refusing for now: {cause}.", self._resets_at)
+        return AgentError(f"Claude Code failed: {cause}. Put that right, then retry.")

@@ -1,0 +1,32 @@
+"""What Claude Code may do in a turn, and what it asks leave for."""
+
+from dataclasses import dataclass
+
+from chernabog_tui.agents.permissions import allowlist
+from chernabog_tui.agents.tools.calls import SERVER
+from chernabog_tui.agents.turn import Turn
+
+_READING = (*allowlist.READING, "Bash")
+_EDITING = ("Edit", "Write", "NotebookEdit")
+
+
+@dataclass(frozen=True)
+class Permissions:
+    mode: str
+    tools: tuple[str, ...]
+    allow: tuple[str, ...]
+    deny: tuple[str, ...] = allowlist.DENIED
+
+
+def permissions(turn: Turn) -> Permissions:
+    # Commands that only read need no rule. Claude Code knows them, and which flags make them write.
+    ours = f"mcp__{SERVER}"
+    if turn.read_only:
+        return Permissions("dontAsk", _kept(turn, _READING), (ours,))
+    granted = (rule.partition("(")[0] for rule in turn.allow_tools)
+    tools = tuple(dict.fromkeys((*_READING, *_EDITING, *granted)))
+    return Permissions("acceptEdits", _kept(turn, tools), (ours, *allowlist.allowed(turn)))
+
+
+def _kept(turn: Turn, tools: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(tool for tool in tools if allowlist.keeps(turn, tool))

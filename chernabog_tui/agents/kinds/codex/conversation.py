@@ -1,0 +1,241 @@
+"""One Codex app-server, from a turn's prompt to its last re-ask."""
+
+import asyncio
+import shlex
+import uuid
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from chernabog_tui.agents.adapter import BUSY, TOO_OLD, Conversation, Job, UnknownHandleError
+from chernabog_tui.agents.kinds.codex import events, launch, messages
+from chernabog_tui.agents.permissions import allowlist
+from chernabog_tui.agents.transport.rpc import CLIENT, Json, Peer, RefusedError
+from chernabog_tui.agents.turn import AgentError, UsageLimitError
+from chernabog_tui.store.agents.transcript import Notice, ToolCall
+from chernabog_tui.text import one_line
+
+_POLICIES = {
+    "read-only": "readOnly",
+    "workspace-write": "workspaceWrite",
+    "danger-full-access": "dangerFullAccess",
+}
+_LIMITS = ("usageLimitExceeded", "rateLimitExceeded", "serverOverloaded", "internalServerError")
+_UNKNOWN_HANDLE = ("no rollout found", "invalid session id")
+_LOGGED_OUT = "Codex is not logged in, or its key was refused. Run `codex login`, then retry."
+
+
+@asynccontextmanager
+async def converse(job: Job) -> AsyncIterator[Conversation]:
+    turn, tools = job.turn, await job.tool_server()
+    job.ignores(temperature=turn.temperature, max_output_tokens=turn.max_output_tokens)
+    async with tools.offer(job.tools) as endpoint, _connect(job) as codex:
+        settings = messages.Settings.model_validate(await codex.peer.call("config/read"))
+        await codex.open(launch.thread(job, endpoint, settings.config.mcp_servers or ()))
+        yield codex
+
+
+async def reserve(job: Job) -> str:
+    async with _connect(job) as codex:
+        reply = await codex.peer.call("thread/start", developerInstructions=job.turn.instructions)
+        thread = messages.Opened.model_validate(reply).thread.id
+        # Codex doesn't keep a thread that has nothing in it.
+        await _brief(codex.peer, thread, "A person is about to join you.")
+        return thread
+
+
+async def examine(job: Job) -> None:
+    async with _connect(job) as codex:
+        await codex.try_sandbox()
+
+
+@asynccontextmanager
+async def _connect(job: Job) -> AsyncIterator["_Codex"]:
+    argv, env = launch.argv(job), launch.environment(job)
+    async with job.supervisor.start(argv, cwd=job.turn.cwd, env=env) as child:
+        codex = _Codex(job, peer := Peer(job, child))
+        async with peer.serving(codex):
+            await peer.call("initialize", clientInfo=CLIENT)
+            peer.notify("initialized")
+            login = messages.Login.model_validate(await peer.call("account/read"))
+            if login.requires_openai_auth and login.account is None:
+                raise AgentError(_LOGGED_OUT)
+            yield codex
+
+
+class _Codex:
+    def __init__(self, job: Job, peer: Peer) -> None:
+        self.how_to_answer = f"Call `{job.turn.answer_tool}` with your answer."
+        self.peer = peer
+        self._job = job
+        self._thread = ""
+        self._round: str | None = None
+        self._begun = asyncio.Event()
+        self._ended: asyncio.Future[messages.Round] = asyncio.get_running_loop().create_future()
+        self.unheard: dict[str, str] = {}
+        self._items: dict[str, messages.Item] = {}
+        self._total: messages.Tokens | None = None
+        self._resets_at: float | None = None
+
+    async def open(self, settings: Json) -> None:
+        job, policy = self._job, _POLICIES[settings["sandbox"]]
+        if policy != "dangerFullAccess":
+            await self.try_sandbox()
+        opened = messages.Opened.model_validate(await self._start_or_resume(settings))
+        if opened.sandbox.type != policy:
+            raise AgentError(
+                f"Codex was asked for the sandbox `{policy}` and chose `{opened.sandbox.type}`. "
+                f"Check that no managed policy forbids it. {TOO_OLD}"
+            )
+        self._thread = opened.thread.id
+        await _brief(self.peer, self._thread, launch.step_briefing(job))
+        await job.observer.began(self._thread)
+
+    async def say(self, message: str) -> None:
+        self._ended = asyncio.get_running_loop().create_future()
+        await self.peer.call("turn/start", threadId=self._thread, input=_input(message))
+        ended = await self.peer.until(self._ended)
+        # After the answer, only the closing words can have failed.
+        if ended.status == "failed" and self._job.answer.value is None:
+            raise self._failure(ended.error or messages.Trouble())
+
+    async def steer(self, message: str) -> bool:
+        await self._begun.wait()
+        self.unheard[name := str(uuid.uuid4())] = message
+        self.peer.request(
+            "turn/steer",
+            threadId=self._thread,
+            expectedTurnId=self._round,
+            clientUserMessageId=name,
+            input=_input(message),
+        )
+        return True
+
+    async def interrupt(self) -> bool:
+        if self._round:
+            self.peer.request("turn/interrupt", threadId=self._thread, turnId=self._round)
+        return self._round is not None
+
+    async def notified(self, method: str, params: Json) -> None:
+        job = self._job
+        if params.get("threadId", self._thread) != self._thread:
+            return
+        match method:
+            case "turn/started":
+                self._round = messages.Begun.model_validate(params).turn.id
+                self._begun.set()
+            case "turn/completed" if not self._ended.done():
+                self._round = None
+                self._begun.clear()
+                self._ended.set_result(messages.Begun.model_validate(params).turn)
+            case "item/started":
+                item = messages.Item.model_validate(params.get("item"))
+                self._items[item.id] = item
+                self.unheard.pop(item.client_id or "", None)
+                for call in events.calls(job.turn, item):
+                    job.observer.event(call)
+            case "item/completed":
+                item = messages.Item.model_validate(params.get("item"))
+                self._items.pop(item.id, None)
+                for event in events.results(job.turn, item):
+                    job.observer.event(event)
+            case "thread/tokenUsage/updated":
+                await self._count(messages.Usage.model_validate(params.get("tokenUsage")))
+            case "account/rateLimits/updated":
+                await self._note(messages.Limits.model_validate(params.get("rateLimits")))
+            case "error" if params.get("willRetry"):
+                status = messages.Trouble.model_validate(params.get("error")).status
+                cause = status or "no connection"
+                job.observer.event(Notice(text=f"The model's API failed ({cause}). Trying again."))
+
+    async def asked(self, method: str, params: Json) -> Json | None:
+        if method not in (
+            "item/commandExecution/requestApproval",
+            "item/fileChange/requestApproval",
+        ):
+            return None
+        calls = self._calls_in(messages.Approval.model_validate(params))
+        return {"decision": "accept" if calls and await self._job.may(calls) else "decline"}
+
+    def _calls_in(self, approval: messages.Approval) -> list[ToolCall]:
+        turn = self._job.turn
+        if launch.sandbox(self._job) != "danger-full-access":
+            return []
+        if approval.command:
+            call = events.run(approval.item_id, approval.command)
+            if approval.cwd and not allowlist.is_inside(turn, approval.cwd):
+                elsewhere = f"cd {shlex.quote(approval.cwd)} && {call.target}"
+                return [call.model_copy(update={"target": elsewhere})]
+            return [call]
+        item = self._items.get(approval.item_id)
+        return events.calls(turn, item) if item else []
+
+    async def try_sandbox(self) -> None:
+        # Codex would start without it, and pay for a turn of failing commands.
+        try:
+            policy = {"type": "readOnly"}
+            reply = await self.peer.call("command/exec", command=["true"], sandboxPolicy=policy)
+            trial = messages.Executed.model_validate(reply)
+        except RefusedError as error:
+            if error.is_unknown:
+                raise
+            trial = messages.Executed.model_validate({"exitCode": 1, "stderr": error.cause})
+        if trial.exit_code != 0:
+            raise AgentError(
+                f"Codex's sandbox can't start here: {one_line(trial.stderr)[:300].rstrip('.')}. "
+                "It is needed for `sandbox: true` and for every read-only step. On Linux, install "
+                "bubblewrap and let it create user namespaces."
+            )
+
+    async def _start_or_resume(self, settings: Json) -> object:
+        turn = self._job.turn
+        if turn.handle is None:
+            # With a `cwd`, Codex would mark the repo as trusted in the person's config.toml.
+            return await self.peer.call("thread/start", **settings)
+        try:
+            return await self.peer.call(
+                "thread/resume",
+                threadId=turn.handle,
+                cwd=str(turn.cwd.resolve()),
+                excludeTurns=True,
+                **settings,
+            )
+        except RefusedError as error:
+            if error.cause.startswith(_UNKNOWN_HANDLE):
+                raise UnknownHandleError("Codex no longer has the earlier conversation.") from None
+            raise
+
+    async def _count(self, usage: messages.Usage) -> None:
+        # The figures come again, unchanged, after a resume or a failed call.
+        repeated, self._total = usage.total == self._total, usage.total
+        if self._round and not repeated:
+            await self._job.count(usage.last.total_tokens - usage.last.cached_input_tokens)
+
+    async def _note(self, limits: messages.Limits) -> None:
+        for window in (limits.primary, limits.secondary):
+            if window and window.resets_at:
+                await self._job.observer.window(window.used_percent / 100, window.resets_at)
+                if window.used_percent >= 100:
+                    self._resets_at = max(self._resets_at or 0, window.resets_at)
+
+    def _failure(self, trouble: messages.Trouble) -> AgentError:
+        cause = one_line(trouble.message)[:500].rstrip(".") or "it gave no reason"
+        if trouble.status == 401 or trouble.codex_error_info == "unauthorized":
+            return AgentError(_LOGGED_OUT)
+        if trouble.status == 0:
+            return UsageLimitError(f"The provider can't be reached for now: {cause}.")
+        if trouble.status in BUSY or trouble.codex_error_info in _LIMITS:
+            return UsageLimitError(f"The provider is refusing for now: {cause}.", self._resets_at)
+        return AgentError(f"Codex failed: {cause}. Put that right, then retry.")
+
+
+async def _brief(peer: Peer, thread: str, text: str) -> None:
+    item = {
+        "type": "message",
+        "role": "developer",
+        "content": [{"type": "input_text", "text": text}],
+    }
+    await peer.call("thread/inject_items", threadId=thread, items=[item])
+
+
+def _input(message: str) -> list[Json]:
+    return [{"type": "text", "text": message}]

@@ -1,0 +1,1 @@
+"""Decides which of an agent's requests need a person."""

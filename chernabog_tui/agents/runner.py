@@ -1,0 +1,167 @@
+"""The one way to ask an agent of any kind for an answer."""
+
+import asyncio
+import importlib
+import os
+import uuid
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, cast
+
+from pydantic import BaseModel
+
+from chernabog_tui.agents.adapter import Adapter, Job, UnknownHandleError
+from chernabog_tui.agents.answer import Answer, Document, M
+from chernabog_tui.agents.controls import Controls
+from chernabog_tui.agents.kinds import chat, command
+from chernabog_tui.agents.kinds.acp import conversation as acp
+from chernabog_tui.agents.kinds.claude import conversation as claude
+from chernabog_tui.agents.kinds.claude import sandbox
+from chernabog_tui.agents.kinds.codex import conversation as codex
+from chernabog_tui.agents.timeouts import Patience
+from chernabog_tui.agents.turn import AgentError, Observer, Turn, Unobserved
+from chernabog_tui.agents.turn_loop import take_turn
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.machine import AgentConfig
+from chernabog_tui.sandbox.process import Supervisor, locate
+from chernabog_tui.store.agents.transcript import Notice, Prompt
+
+if TYPE_CHECKING:
+    from chernabog_tui.agents.tools.mcp_server import ToolServer
+
+ERRAND_SECONDS = 60
+"""The limit for what needs no model."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    converse: Adapter
+    examine: Callable[[Job], Awaitable[None]] | None = None
+    reserve: Callable[[Job], Awaitable[str]] | None = None
+    """For an agent that names its conversations itself."""
+
+
+KINDS = {
+    "claude": Kind(claude.converse, claude.examine),
+    "codex": Kind(codex.converse, codex.examine, codex.reserve),
+    "acp": Kind(acp.converse, acp.examine, acp.reserve),
+    "chat": Kind(chat.converse, chat.examine),
+    "command": Kind(command.converse),
+}
+
+
+def missing(config: AgentConfig, environ: Mapping[str, str]) -> str | None:
+    """Why the agent's program, or its sandbox, can't start, with the fix."""
+    env = {**environ, **config.env}
+    program = config.command[0] if config.command else config.kind
+    if config.kind == "chat" or _is_in_worktree(program) or locate(program, env, Path(os.sep)):
+        return sandbox.missing(env) if config.sandbox and config.kind == "claude" else None
+    return (
+        f"The agent's program `{program}` was not found, or is not executable. Install it, or "
+        "give its path as `command` under `agents` in this machine's config.yaml."
+    )
+
+
+class Agents:
+    def __init__(self, supervisor: Supervisor, environ: Mapping[str, str], home: Home) -> None:
+        self._supervisor = supervisor
+        self._environ = environ
+        self._home = home
+        self._tools: ToolServer | None = None
+
+    async def ask(
+        self,
+        config: AgentConfig,
+        turn: Turn,
+        answer: type[M],
+        observer: Observer,
+        controls: Controls | None = None,
+    ) -> M:
+        """Run a turn to a valid answer. However it ends, no process of it is left.
+
+        Raises `AgentError`, or `TurnInterruptedError` after `controls.interrupt()`.
+        """
+        converse = KINDS[config.kind].converse
+        async with self._job(config, turn, answer, observer, controls or Controls()) as job:
+            observer.event(Prompt(text=turn.prompt))
+            try:
+                return cast(M, await take_turn(converse, job))
+            except UnknownHandleError as error:
+                observer.event(Notice(text=f"{error} Starting a new one."))
+            afresh = replace(job, turn=replace(turn, handle=None), handle=str(uuid.uuid4()))
+            return cast(M, await take_turn(converse, afresh))
+
+    async def reserve(self, config: AgentConfig, turn: Turn) -> str:
+        """The handle of a new conversation, which a person is to begin. No model is called."""
+        reserve = KINDS[config.kind].reserve
+        async with self._errand(config, turn) as job:
+            return await reserve(job) if reserve else job.handle
+
+    async def examine(self, config: AgentConfig, env: Mapping[str, str]) -> None:
+        """Raise what a first turn would, as far as that shows without calling a model."""
+        examine = KINDS[config.kind].examine
+        with TemporaryDirectory(prefix="chernabog-") as folder:
+            turn = Turn("doctor", "", Path(folder), None, env)
+            async with self._errand(config, turn) as job:
+                if examine and not any(map(_is_in_worktree, config.command[:1])):
+                    await examine(job)
+
+    async def close(self) -> None:
+        if self._tools:
+            await self._tools.close()
+
+    def _errand(self, config: AgentConfig, turn: Turn) -> AbstractAsyncContextManager[Job]:
+        brisk = config.model_copy(update={"timeout": ERRAND_SECONDS})
+        return self._job(brisk, replace(turn, handle=None), Document, Unobserved(), Controls())
+
+    @asynccontextmanager
+    async def _job(
+        self,
+        config: AgentConfig,
+        turn: Turn,
+        answer: type[BaseModel],
+        observer: Observer,
+        controls: Controls,
+    ) -> AsyncIterator[Job]:
+        if reason := missing(config, turn.env):
+            raise AgentError(reason)
+        with TemporaryDirectory(prefix="chernabog-") as scratch:
+            async with Patience(config).running() as patience:
+                yield Job(
+                    config=config,
+                    turn=turn,
+                    handle=turn.handle or str(uuid.uuid4()),
+                    answer=Answer(answer),
+                    observer=observer,
+                    controls=controls,
+                    patience=patience,
+                    scratch=Path(scratch),
+                    chats=self._home.state_dir / "chats",
+                    environ=self._environ,
+                    supervisor=self._supervisor,
+                    tool_server=self._tool_server,
+                )
+
+    async def _tool_server(self) -> "ToolServer":
+        module = await asyncio.to_thread(importlib.import_module, f"{__package__}.tools.mcp_server")
+        self._tools = self._tools or module.ToolServer()
+        return self._tools
+
+
+@asynccontextmanager
+async def open_agents(
+    supervisor: Supervisor, environ: Mapping[str, str], home: Home
+) -> AsyncIterator[Agents]:
+    """`environ` is the engine's whole environment. Adapters take only their provider's part."""
+    agents = Agents(supervisor, environ, home)
+    try:
+        yield agents
+    finally:
+        await agents.close()
+
+
+def _is_in_worktree(program: str) -> bool:
+    return os.sep in program and not Path(program).is_absolute()

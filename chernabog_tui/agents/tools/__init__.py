@@ -1,0 +1,1 @@
+"""The tools that Chernabog serves to agents."""

@@ -1,0 +1,1 @@
+"""How messages travel to and from an agent's process."""

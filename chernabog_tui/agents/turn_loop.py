@@ -1,0 +1,98 @@
+"""The course of a turn with any kind of agent: the prompt, a person's messages, and re-asks."""
+
+import asyncio
+
+from pydantic import BaseModel
+
+from chernabog_tui.agents.adapter import Adapter, Conversation, Job, UnknownHandleError
+from chernabog_tui.agents.controls import Controls, TurnInterruptedError, cancel_all
+from chernabog_tui.agents.turn import AgentError
+from chernabog_tui.store.agents.transcript import Prompt
+
+MAX_REASKS = 3
+INTERRUPT_SECONDS = 5
+"""How long an agent has to stop of its own accord."""
+REPORT_SECONDS = 2
+"""The same when its turn is cancelled or out of time, and only its cost is still of use."""
+
+
+async def take_turn(adapter: Adapter, job: Job) -> BaseModel:
+    controls, answer = job.controls, job.answer
+    if not controls.interrupted:
+        async with adapter(job) as conversation:
+            await _until_answered(conversation, job)
+    if controls.interrupted:
+        controls.reset()
+        raise TurnInterruptedError
+    if answer.value is None:
+        raise AgentError(
+            f"The agent gave no valid answer in {1 + MAX_REASKS} tries. {answer.complaint} "
+            "Read the transcript, then retry or change the step's prompt."
+        )
+    value: BaseModel = answer.value
+    return value
+
+
+async def _until_answered(conversation: Conversation, job: Job) -> None:
+    controls, answer = job.controls, job.answer
+    await _exchange(conversation, job, job.turn.prompt)
+    reasks = 0
+    while not controls.interrupted:
+        if controls.waiting:
+            await _exchange(conversation, job)
+        elif answer.value is None and reasks < MAX_REASKS:
+            reasks += 1
+            reask = f"{answer.complaint} {conversation.how_to_answer}"
+            job.observer.event(Prompt(text=reask))
+            await _exchange(conversation, job, reask)
+        else:
+            return
+
+
+async def _exchange(conversation: Conversation, job: Job, *ours: str) -> None:
+    """Say something, with the person's messages so far, and attend to them until it is done."""
+    waiting = job.controls.waiting
+    theirs, waiting[:] = waiting[:], []
+    for message in theirs:
+        job.observer.event(Prompt(text=message))
+    job.patience.heard()
+    saying = asyncio.create_task(conversation.say("\n\n".join([*ours, *theirs])))
+    attending = asyncio.create_task(_attend(conversation, job))
+    try:
+        await asyncio.wait([saying, attending], return_when=asyncio.FIRST_COMPLETED)
+    except asyncio.CancelledError:
+        await _wind_down(job.controls, saying, attending)
+        raise
+    finally:
+        await cancel_all(saying, attending)
+        waiting[:0] = conversation.unheard.values()
+        conversation.unheard.clear()
+    try:
+        (attending if saying.cancelled() else saying).result()
+    except UnknownHandleError:
+        waiting[:0] = theirs
+        raise
+    except AgentError:
+        if not job.controls.interrupted:  # it may fail in any way as it stops
+            raise
+
+
+async def _wind_down(controls: Controls, *tasks: asyncio.Task[None]) -> None:
+    """Asked to stop, an agent says what it has spent. Killed, it doesn't."""
+    controls.interrupt()
+    try:
+        await asyncio.wait(tasks, timeout=REPORT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        controls.reset()
+
+
+async def _attend(conversation: Conversation, job: Job) -> None:
+    """Returns only when the agent is to be stopped by force."""
+    controls = job.controls
+    while not controls.interrupted:
+        if controls.waiting and await conversation.steer(controls.waiting[0]):
+            job.observer.event(Prompt(text=controls.waiting.pop(0)))
+        else:
+            await controls.touched()
+    if await conversation.interrupt():
+        await asyncio.sleep(INTERRUPT_SECONDS)

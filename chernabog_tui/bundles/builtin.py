@@ -1,0 +1,64 @@
+"""The machine's bundles as rows of the recipe list, and copying one into the home to edit it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from chernabog_tui.bundles import discovery
+from chernabog_tui.bundles.bundle_file import read_bundle
+from chernabog_tui.config import files, switch
+from chernabog_tui.config.home import Home
+from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.packages.package import BUILT_IN, RecipeName, built_in
+from chernabog_tui.packages.pending_changes import File, patch
+from chernabog_tui.packages.recipe_state import State
+from chernabog_tui.packages.recipe_status import Row, Survey, shipped_row
+
+
+def survey(home: Home) -> Survey:
+    """A built-in bundle counts as imported until the home has a copy."""
+    package, shipped = built_in(), discovery.shipped()
+    rows, problems, engaged = [], [], frozenset[str]()
+    try:
+        engaged = switch.engaged(home)
+    except UserError as error:
+        problems.append(str(error))
+    for name, path in discovery.of_machine(home).items():
+        row = Row(name, State.OWN, path, files=())
+        if name in shipped:
+            state = State.IMPORTED if path == shipped[name] else State.COPIED
+            row = replace(shipped_row(name, state, package, name), source=path)
+        try:
+            row = replace(row, edits=_edits(home, row.files))
+            title = read_bundle(path, name).title
+            row = replace(row, description=row.description or title)
+        except UserError as error:
+            problems.append(str(error))
+        rows.append(replace(row, engaged=name in engaged, of_machine=True))
+    return Survey(tuple(rows), tuple(problems), package.version)
+
+
+def _edits(home: Home, paths: Iterable[str]) -> str:
+    copies = {path: home.config_dir / path for path in paths}
+    return "".join(
+        patch(path, built_in().file(path), File.read(copy, str(copy)))
+        for path, copy in copies.items()
+        if copy.exists()
+    )
+
+
+def copy(home: Home, name: str) -> list[str]:
+    """Overwrites nothing. Returns a line for each file."""
+    package, source, shipped = built_in(), RecipeName.parse(name), discovery.shipped()
+    if source.package != BUILT_IN or source.recipe not in shipped:
+        raise UserError(
+            f"`{name}` is not a built-in bundle, and only those are copied outside a repo. "
+            + suggest(source.recipe, shipped)
+        )
+    lines = []
+    for path in package.recipes[source.recipe].files:
+        if (target := home.config_dir / path).exists():
+            lines.append(f"Kept {target}, which was there")
+        else:
+            files.replace_text(target, package.file(path).text)
+            lines.append(f"Copied {target}")
+    return lines

@@ -1,0 +1,47 @@
+"""Finds the files of the machine's bundles, and of a repo's. Nothing is imported or run."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.switch import MACHINE
+from chernabog_tui.packages import search_paths
+from chernabog_tui.packages.package import BUNDLE_SUFFIX, built_in
+from chernabog_tui.store import Store
+
+if TYPE_CHECKING:
+    from chernabog_tui.packages.repo_recipes import Shelf
+
+
+def shipped() -> dict[str, Path]:
+    package = built_in()
+    recipes = package.recipes.items()
+    return {name: package.folder / each.flow for name, each in recipes if each.is_bundle}
+
+
+def of_machine(home: Home) -> dict[str, Path]:
+    """A file in `<home>/flows/` takes the place of the built-in bundle of its name."""
+    return shipped() | search_paths.bundles_in(home).flows()
+
+
+async def of_repo(
+    home: Home, environ: Mapping[str, str], store: Store, repo: str
+) -> dict[str, Path]:
+    """Only what a person has trusted."""
+    if repo == MACHINE:
+        return of_machine(home)
+    digest = await store.settings.trusted(repo)
+    if digest is None or not (folder := home.snapshot(digest)).is_dir():
+        return {}
+    from chernabog_tui.packages.repo_recipes import Shelf  # most hooks fire outside any such repo
+
+    return on_shelf(Shelf(folder, home, environ, to_run=True))
+
+
+def on_shelf(shelf: "Shelf") -> dict[str, Path]:
+    files = {name: shelf.draft.folder / path for name, path in shelf.flows().items()}
+    for name, source in shelf.imports().items():
+        package, recipe = shelf.find(source)
+        files[name] = package.folder / recipe.flow
+    return {name: path for name, path in files.items() if path.suffix == BUNDLE_SUFFIX}

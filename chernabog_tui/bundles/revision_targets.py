@@ -1,0 +1,62 @@
+"""Where on this machine a failing prompt or skill can be read, and its revision written."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from chernabog_tui.bundles import evals
+from chernabog_tui.bundles.evals import Standing
+from chernabog_tui.bundles.notebook import Notebook
+from chernabog_tui.config import files
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.machine import load_machine_config
+from chernabog_tui.config.repo import FOLDER
+from chernabog_tui.errors import UserError
+from chernabog_tui.git.runner import off_loop
+from chernabog_tui.packages.package import check_path
+from chernabog_tui.packages.repo_recipes import Shelf
+from chernabog_tui.store import Store
+
+
+@dataclass(frozen=True)
+class Subject:
+    standing: Standing
+    text: str
+    target: Path
+    """For a package's file, this is an override that isn't there yet."""
+
+
+async def due(home: Home, environ: Mapping[str, str], store: Store) -> Subject | None:
+    """The one that fails most, of those that this machine could revise."""
+    folders = {repo: root / FOLDER for repo, root in (await store.history.checkouts()).items()}
+    for repo in load_machine_config(home).repos:
+        if repo.builtin:
+            folders[repo.name] = home.repo_config(repo.name)
+        elif repo.checkout:
+            folders[repo.name] = repo.checkout / FOLDER
+    return await off_loop(lambda: _first_failing(home, environ, folders))
+
+
+def _first_failing(
+    home: Home, environ: Mapping[str, str], folders: Mapping[str, Path]
+) -> Subject | None:
+    for standing in (each for each in evals.aggregate(Notebook.of(home)) if each.failing):
+        with suppress(UserError, ValueError):  # the path comes from another machine's file
+            path = check_path(standing.path, ("prompts", "skills"))
+            for source, target in _places(home, environ, folders.get(standing.repo)):
+                if (source / path).is_file():
+                    return Subject(standing, files.read_text(source / path), target / path)
+    return None
+
+
+def _places(
+    home: Home, environ: Mapping[str, str], folder: Path | None
+) -> Iterator[tuple[Path, Path]]:
+    """Each folder that may have the file, with the one that a revision of it would go to."""
+    folder = folder if folder and folder.is_dir() else None
+    for own in filter(None, (folder, home.config_dir)):
+        yield own, own
+    if folder:
+        for package in Shelf(folder, home, environ, to_run=True).packages.values():
+            yield package.folder, folder

@@ -1,0 +1,50 @@
+"""Tying the bundles to Claude Code's hooks."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from chernabog_tui.bundles import claude_settings
+from chernabog_tui.bundles.bundle_file import Event
+from chernabog_tui.bundles.executable import SYNC
+from chernabog_tui.bundles.notebook import Notebook
+from chernabog_tui.cli import hooks_may_fire
+from chernabog_tui.cli.support.terminal import say
+from chernabog_tui.config import switch
+from chernabog_tui.config.home import Home
+
+TITLE = "Hooks"
+app = typer.Typer(rich_markup_mode=None)
+group = typer.Typer(rich_markup_mode=None, no_args_is_help=True)
+app.add_typer(group, name="hooks", help="Add our hooks to Claude Code's settings, or remove them.")
+
+
+@group.command()
+def install() -> None:
+    """Add one entry for each event, keeping what is there. Safe to repeat."""
+    home, path = Home.locate(), claude_settings.path_in(os.environ)
+    # Only at first, so that it stays off for someone who has disengaged it since.
+    engaging = not (SYNC in switch.engaged(home) or claude_settings.installed(os.environ))
+    changed = claude_settings.install(home, os.environ)
+    say(f"Installed the hooks in {path}." if changed else f"The hooks are in {path} already.")
+    if engaging:
+        switch.set_engaged(home, [SYNC], on=True)
+        idle = "" if Notebook.of(home).remote else " It idles until `chernabog notebook init URL`."
+        say(f"Engaged {SYNC}.{idle}")
+
+
+@group.command()
+def uninstall() -> None:
+    """Remove our entries, and no others."""
+    path, removed = claude_settings.path_in(os.environ), claude_settings.uninstall(os.environ)
+    say(f"Removed the hooks from {path}." if removed else f"{path} has none of our hooks.")
+
+
+@app.command()
+def hook(event: Annotated[Event, typer.Argument(metavar="EVENT")]) -> None:
+    """Fire the engaged bundles at SessionStart or Stop. Claude Code calls this."""
+    from chernabog_tui.cli.support.hook_entry import fire_hook
+
+    if hooks_may_fire():
+        fire_hook(event)

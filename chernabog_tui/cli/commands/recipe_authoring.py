@@ -1,0 +1,78 @@
+"""Writing a recipe: `recipes check` and `recipes new`."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chernabog_tui.cli.support.options import JsonOption
+from chernabog_tui.cli.support.recipe_helpers import is_outside, workshop_for
+from chernabog_tui.cli.support.terminal import say, say_json, warn
+from chernabog_tui.config.home import Home
+from chernabog_tui.errors import UserError
+from chernabog_tui.host.recipes.scaffold import Kind, scaffold
+from chernabog_tui.text import plural
+
+commands = typer.Typer(rich_markup_mode=None)
+
+
+@commands.command()
+def check(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="One file, or a package's folder.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Load recipes, prompts and config, and report their faults. No step runs."""
+    from chernabog_tui.host.recipes import validation
+
+    home = Home.locate()
+    if file is None and is_outside(None):
+        outcome = validation.check_machine(home)
+    elif file is None:
+        outcome = validation.check_repo(workshop_for(None).folder, home, os.environ)
+    else:
+        outcome = validation.check_path(file, home, os.environ)
+    warn([] if as_json else outcome.warnings)
+    if as_json:
+        say_json(asdict(outcome))
+    elif outcome.faults:
+        raise UserError("\n".join([f"{plural(len(outcome.faults), 'fault')}:", *outcome.faults]))
+    else:
+        say(f"No faults{' in ' * bool(outcome.flows)}{', '.join(outcome.flows)}.")
+    if outcome.faults:
+        raise typer.Exit(1)
+
+
+@commands.command()
+def new(
+    name: Annotated[str, typer.Argument(metavar="NAME")],
+    kind: Annotated[Kind, typer.Option(help="A package is a new folder here.")] = Kind.FLOW,
+    ai: Annotated[
+        str | None,
+        typer.Option(metavar="DESCRIPTION", help="Have an agent draft a chain of active skills."),
+    ] = None,
+) -> None:
+    """Start a recipe or a whole package, with a rehearsal that passes."""
+    if ai is not None:
+        from chernabog_tui.cli.commands.skills import draft_a_chain
+
+        if kind not in (Kind.FLOW, Kind.CHAIN):
+            raise typer.BadParameter(
+                f"an agent drafts a chain, and not a {kind}.", param_hint="--ai"
+            )
+        draft_a_chain(name, ai)
+        return
+    if kind in (Kind.BUNDLE, Kind.CHAIN) and is_outside(None):
+        (path,) = scaffold(kind, name, Home.locate().config_dir, rehearsed=False)
+        on_code = " --symbol PATH:NAME --from-checkout" * (kind is Kind.CHAIN)
+        say(f"Wrote {path}\nTry it{' in a repo' * bool(on_code)}: chernabog run {name}{on_code}")
+        return
+    folder = Path(name) if kind is Kind.PACKAGE else workshop_for(None).folder
+    made = scaffold(kind, name, folder)
+    for path in made:
+        say(f"Wrote {os.path.relpath(path)}")
+    package = f" --package {name}" * (kind is Kind.PACKAGE)
+    say(f"Try it: chernabog rehearse {os.path.relpath(made[-1])}{package}")

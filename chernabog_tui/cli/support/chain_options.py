@@ -1,0 +1,63 @@
+"""What the commands on chains and packs share: their options, and an order made of those."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chernabog_tui.cli.support.target import Target
+from chernabog_tui.cli.support.terminal import in_store
+from chernabog_tui.errors import UserError
+from chernabog_tui.skills.chain_request import Mode, Order
+
+
+def complete_pack() -> list[str]:
+    with suppress(UserError):
+        return sorted({each.pack for each in in_store(lambda store: store.references.listing())})
+    return []
+
+
+OutputOption = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="PATH", help="A new file, or the folder to write in."),
+]
+SymbolsOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--symbol",
+        metavar="PATH:NAME",
+        help="For a chain, one or more. PATH is a whole file, and PATH:* all in a file or folder.",
+    ),
+]
+MoreSymbolsArgument = Annotated[list[str] | None, typer.Argument(metavar="PATH:NAME", hidden=True)]
+"""The parser gives an option one value, so the others after `--symbol` arrive as arguments."""
+ModeOption = Annotated[
+    Mode | None, typer.Option(help="Without it, single for one symbol and batch for several.")
+]
+PackOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="The reference pack, if not the repo's own.",
+        autocompletion=complete_pack,
+    ),
+]
+OverridesOption = Annotated[
+    str, typer.Option("--set", metavar="JSON", help="Overrides of the chain's defaults and inputs.")
+]
+
+
+def order_for(
+    target: Target, symbols: list[str], mode: Mode | None, pack: str | None, overrides: str
+) -> str:
+    """Empty if nothing is given. Inside the clone, a path counts from the current folder."""
+    if not (symbols or mode or pack is not None or overrides):
+        return ""
+    if (root := target.checkout) is None:
+        raise UserError(f"No clone of {target.name} is known to read symbols in. Run this in one.")
+    here = Path.cwd() if Path.cwd().is_relative_to(root) else root
+    labels = tuple(os.path.relpath(here / each, root) for each in symbols)
+    order = Order(root=str(root), symbols=labels, mode=mode, pack=pack, overrides=overrides)
+    return order.model_dump_json()

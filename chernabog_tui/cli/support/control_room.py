@@ -1,0 +1,94 @@
+"""Opening the screen with the engine on a thread beside it, and doing what it is left with."""
+
+import gc
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from chernabog_tui.cli.support.target import find_target
+from chernabog_tui.cli.support.terminal import require_terminal, say
+from chernabog_tui.config.home import Home
+from chernabog_tui.errors import UserError
+from chernabog_tui.host.daemon import CHERNABOG, start_daemon
+from chernabog_tui.host.engine_host import hosted_on_thread
+from chernabog_tui.ui.app import ControlRoom, Exit
+from chernabog_tui.ui.hangup import ending_on_hangup
+
+
+def open_control_room() -> None:
+    require_terminal("`chernabog daemon` and `chernabog status`")
+    home = Home.locate()
+    while (wish := _show_here(home)) is Exit.SET_UP:
+        _set_up()
+    if wish is Exit.BACKGROUND:
+        pid = start_daemon(home, os.environ)
+        say(f"The engine goes on in the background as process {pid}.")
+        say(f"`chernabog` or `chernabog status` shows its work, and `kill {pid}` stops it.")
+    elif wish is Exit.DEMO:
+        from chernabog_tui.cli.commands.rehearsal import demo
+
+        demo()
+
+
+def show(
+    home: Home,
+    environ: Mapping[str, str],
+    *,
+    repo: str | None,
+    checkout: Path | None,
+    banner: str = "",
+    unenrolled: str | None = None,
+    lasting: bool = False,
+) -> Exit | None:
+    """Only a caller that acts on the `Exit` may name an `unenrolled` repo or a `lasting` home."""
+    painted = threading.Event()
+
+    def launched() -> None:
+        gc.freeze()  # what is loaded by now stays, and need not be looked through again
+        gc.set_threshold(10_000, 10, 100)  # by default, painting sets off a full pass every second
+        gc.enable()
+        painted.set()
+
+    room = ControlRoom(
+        home,
+        banner=banner,
+        repo=repo,
+        checkout=checkout,
+        environ=environ,
+        unenrolled=unenrolled,
+        lasting=lasting,
+        launched=launched,
+    )
+    with ending_on_hangup(room), hosted_on_thread(home, environ, after=painted):
+        try:
+            result = room.run()
+        finally:
+            painted.set()  # after an early exit, the engine's thread would wait for this in vain
+    if room.return_code:
+        sys.exit(room.return_code)
+    return result
+
+
+def _show_here(home: Home) -> Exit | None:
+    repo = checkout = unenrolled = None
+    with suppress(UserError):  # not in a git repository. The room reports a broken config
+        target = find_target(home, None)
+        checkout = target.checkout
+        repo, unenrolled = (target.name, None) if target.enrolment else (None, target.name)
+    return show(home, os.environ, repo=repo, checkout=checkout, unenrolled=unenrolled, lasting=True)
+
+
+def _set_up() -> None:
+    # Ctrl+C is for the child alone, which has things to clear up. A handler isn't inherited.
+    previous = signal.signal(signal.SIGINT, lambda *_: None)
+    code = subprocess.call([*CHERNABOG, "enroll", "--builtin"])
+    signal.signal(signal.SIGINT, previous)
+    if code:
+        sys.exit(1)
+    with suppress(EOFError, KeyboardInterrupt):
+        input("Press Enter for the control room.")

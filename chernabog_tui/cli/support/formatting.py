@@ -1,0 +1,82 @@
+"""The store's records as rows of text and as JSON. JSON keys are a promise: only add to them."""
+
+from chernabog_tui.cli.support.terminal import json_time
+from chernabog_tui.store.inbox import Decision, Entry, EntryKind
+from chernabog_tui.store.runs import RunRecord
+from chernabog_tui.store.steps import StepRecord
+from chernabog_tui.store.views.snapshots import QueueRow
+from chernabog_tui.text import shortened
+
+TITLE_WIDTH = 48
+
+
+def _item(repo: str, number: int | None, with_repo: bool) -> str:
+    return repo * with_repo + (f"#{number}" if number else "")
+
+
+def run_json(run: RunRecord) -> dict[str, object]:
+    names = ("id", "repo", "recipe", "key", "attempt", "parent", "persona", "item", "pull", "title")
+    state = ("status", "step", "detail", "reason", "cost")
+    return {name: getattr(run, name) for name in (*names, *state)} | {
+        "savedRef": run.saved_ref,
+        "startedAt": json_time(run.started_at),
+        "endedAt": json_time(run.ended_at),
+    }
+
+
+def run_row(run: RunRecord, with_repo: bool) -> tuple[object, ...]:
+    state = run.reason if run.status.ended else " · ".join(filter(None, (run.step, run.detail)))
+    item = _item(run.repo, run.item, with_repo)
+    return run.id, run.recipe, item, shortened(run.title, TITLE_WIDTH), run.status, state
+
+
+def step_json(step: StepRecord) -> dict[str, object]:
+    return {name: getattr(step, name) for name in ("name", "state", "summary", "output")} | {
+        "startedAt": json_time(step.started_at),
+        "endedAt": json_time(step.ended_at),
+    }
+
+
+def queue_json(row: QueueRow) -> dict[str, object]:
+    return {name: getattr(row, name) for name in ("repo", "recipe", "key", "item", "title", "held")}
+
+
+def queue_row(row: QueueRow, with_repo: bool) -> tuple[object, ...]:
+    return (
+        row.recipe,
+        _item(row.repo, row.item, with_repo),
+        shortened(row.title, TITLE_WIDTH),
+        row.held,
+    )
+
+
+def entry_json(entry: Entry) -> dict[str, object]:
+    names = ("id", "kind", "title", "body", "repo", "item", "run", "editable", "fault")
+    return {name: getattr(entry, name) for name in names} | {
+        "takes": list(entry.decisions),
+        "openedAt": json_time(entry.opened_at),
+    }
+
+
+def entry_row(entry: Entry, with_repo: bool) -> tuple[object, ...]:
+    return entry.id, entry.kind, _item(entry.repo, entry.item, with_repo), entry.title
+
+
+def entry_hint(entry: Entry) -> str:
+    """The commands that decide an entry, as they are to be typed."""
+    if entry.kind is EntryKind.SESSION:
+        return f"chernabog start {entry.item}  or  chernabog cancel {entry.run}"
+    feedback = entry.kind in (EntryKind.MERGE, EntryKind.REVIEW) or (
+        entry.editable is not None and entry.kind is not EntryKind.REVIEW_DRAFT
+    )
+    options = {Decision.ANSWER: ' -m "…"', Decision.REJECT: ' -m "what to change"' * feedback}
+    commands = [f"chernabog {d} {entry.id}{options.get(d, '')}" for d in entry.decisions]
+    if entry.kind is EntryKind.PERMISSION:
+        commands[1] = f"chernabog approve {entry.id} --always"
+    if entry.editable is not None:
+        commands.insert(1, f"chernabog approve {entry.id} --edit")
+    if entry.kind is EntryKind.HELD:
+        commands = [f"chernabog attach {entry.run}", *commands, f"chernabog cancel {entry.run}"]
+    if entry.kind is EntryKind.HANDED_OVER:
+        commands.insert(1, f"chernabog retry {entry.run}")
+    return "  or  ".join(commands)

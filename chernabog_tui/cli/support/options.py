@@ -1,0 +1,107 @@
+"""The arguments and options that commands share, and completing the names that they take."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from chernabog_tui.cli.support.target import find_target, flows_in, is_clone
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.machine import load_machine_config
+from chernabog_tui.config.values import check_repo_name
+from chernabog_tui.errors import UserError
+from chernabog_tui.text import one_line
+
+if TYPE_CHECKING:
+    from chernabog_tui.store import Store
+
+
+def _complete_repo() -> list[str]:
+    with suppress(UserError):
+        return [each.name for each in load_machine_config(Home.locate()).repos]
+    return []
+
+
+def complete_recipe() -> list[str]:
+    with suppress(UserError):
+        target = find_target(Home.locate(), None)
+        flows = target.enrolment.personas.values() if target.enrolment else ()
+        return sorted({*(name for each in flows for name in each), *flows_in(target.checkout)})
+    return []
+
+
+def _from_store(read: Callable[["Store"], Awaitable[dict[int, str]]]) -> list[tuple[str, str]]:
+    from chernabog_tui.store import open_store  # a hook's `notebook pull` does without it
+
+    async def choices() -> list[tuple[str, str]]:
+        async with open_store(Home.locate().store) as store:
+            return [(str(n), one_line(about)) for n, about in (await read(store)).items()]
+
+    with suppress(UserError):
+        return asyncio.run(choices())
+    return []
+
+
+def _complete_run() -> list[tuple[str, str]]:
+    async def read(store: "Store") -> dict[int, str]:
+        runs = [*await store.runs.unsettled(), *await store.runs.finished(limit=20)]
+        return {run.id: f"{run.recipe} {run.key} {run.status}" for run in runs}
+
+    return _from_store(read)
+
+
+def _complete_entry() -> list[tuple[str, str]]:
+    async def read(store: "Store") -> dict[int, str]:
+        return {entry.id: f"{entry.kind} #{entry.item}" for entry in await store.inbox.open()}
+
+    return _from_store(read)
+
+
+def _check_repo(repo: str | None) -> str | None:
+    try:
+        return repo if repo is None or is_clone(repo) else check_repo_name(repo)
+    except ValueError as error:
+        raise typer.BadParameter(f"{error}.", param_hint="--repo") from None
+
+
+def check_number(number: int | None) -> int | None:
+    """In place of typer's `min` and `max`, which would spell the range out in the help."""
+    if number is not None and not 0 < number < 2**31:
+        raise typer.BadParameter(f"nothing has the number {number}.")
+    return number
+
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+RepoOption = Annotated[
+    str | None,
+    typer.Option(
+        "--repo",
+        metavar="OWNER/NAME",
+        help="The repo, if not the current directory's.",
+        callback=_check_repo,
+        autocompletion=_complete_repo,
+    ),
+]
+RecipeArgument = Annotated[
+    str, typer.Argument(metavar="RECIPE", help="A flow's name.", autocompletion=complete_recipe)
+]
+RunArgument = Annotated[
+    int,
+    typer.Argument(
+        metavar="RUN",
+        help="From `chernabog status`.",
+        callback=check_number,
+        autocompletion=_complete_run,
+    ),
+]
+EntryArgument = Annotated[
+    int,
+    typer.Argument(
+        metavar="ID",
+        help="From `chernabog inbox`.",
+        callback=check_number,
+        autocompletion=_complete_entry,
+    ),
+]

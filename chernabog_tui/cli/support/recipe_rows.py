@@ -1,0 +1,51 @@
+"""Recipes as the commands name and print them. JSON keys are a promise: only add to them."""
+
+from collections.abc import Iterable, Sequence
+
+from chernabog_tui.cli.support.recipe_helpers import shown_as
+from chernabog_tui.cli.support.terminal import say_table
+from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.packages.package import BUILT_IN, RecipeName
+from chernabog_tui.packages.recipe_state import State
+from chernabog_tui.packages.recipe_status import Row, Survey
+
+
+def say_rows(rows: Sequence[Row]) -> None:
+    say_table(((r.state.mark, _label(r), _notes(r), r.description) for r in rows), "")
+
+
+def _label(row: Row) -> str:
+    return shown_as(row) + (f" as {row.name}" if row.recipe not in ("", row.name) else "")
+
+
+def _notes(row: Row) -> str:
+    version = "" if row.package == BUILT_IN else row.version
+    if row.state is State.AVAILABLE:
+        return version
+    notes = (
+        version,
+        "engaged" if row.engaged else "not engaged",
+        "conflict" if row.conflicts else "edited" * row.edited,
+        row.update and f"update available ({row.update})",
+    )
+    return ", ".join(filter(None, notes))
+
+
+def row_json(row: Row) -> dict[str, object]:
+    keys = ("name", "package", "state", "description", "docs", "engaged", "edited", "conflicts")
+    maybe = {key: getattr(row, key) or None for key in ("recipe", "version", "update")}
+    return {key: getattr(row, key) for key in keys} | maybe | {"machine": row.of_machine}
+
+
+def row_named(found: Survey, name: str) -> Row:
+    rows = [row for row in found.rows if row.state is not State.AVAILABLE]
+    for row in rows:
+        if name == row.name or str(RecipeName.parse(name)) == row.full_name:
+            return row
+    raise UserError(f"This repo has no recipe `{name}`. {suggest(name, (r.name for r in rows))}")
+
+
+def as_one_patch(patches: Iterable[str]) -> str:
+    """Two recipes may share a file, which is then in it once."""
+    files = (each for text in patches for each in f"\n{text[:-1]}".split("\ndiff --git ")[1:])
+    return "".join(f"diff --git {each}\n" for each in dict.fromkeys(files))

@@ -1,0 +1,121 @@
+"""Which repo a command acts on."""
+
+import os
+import re
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.machine import Enrolment, MachineConfig, load_machine_config
+from chernabog_tui.errors import UserError
+from chernabog_tui.text import clean
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    checkout: Path | None
+    enrolment: Enrolment | None
+    on_github: bool = True
+    api_url: str | None = None
+    """Where its `origin` has to be, if the name was taken from a clone and not given."""
+
+    @cached_property
+    def wrong_host(self) -> str:
+        """Why the name would mean another repo than the clone's, if it would."""
+        if not (self.api_url and self.checkout):
+            return ""
+        from chernabog_tui.git.origin import foreign_host
+
+        if not (host := foreign_host(self.checkout, self.api_url)):
+            return ""
+        return (
+            f"The `origin` of {self.checkout} is on {host}, but `github.apiUrl` is on "
+            f"{urlsplit(self.api_url).hostname}, where {self.name} would be another repo. Set "
+            f"`github.apiUrl` to the API of {host}, or pass `--repo {self.name}` to mean that "
+            "other repo."
+        )
+
+    def require_same_host(self) -> None:
+        if self.wrong_host:
+            raise UserError(self.wrong_host)
+
+    def require_github(self) -> str:
+        self.require_same_host()
+        if not self.on_github:
+            raise UserError(
+                f"{self.checkout} has no `origin` on GitHub. Add that remote, or pass "
+                "`--repo owner/name`."
+            )
+        return self.name
+
+    def require_enrolment(self) -> Enrolment:
+        name = self.require_github()
+        if self.enrolment is None:
+            raise UserError(f"{name} is not enrolled. Run `chernabog enroll`.")
+        return self.enrolment
+
+
+def find_target(home: Home, repo: str | None) -> Target:
+    """The repo that `--repo` names, by `owner/name` or by a clone's path; else the current one."""
+    return _target_in(load_machine_config(home), repo)
+
+
+def is_clone(folder: str | Path) -> bool:
+    return Path(folder, ".git").exists()
+
+
+def _target_in(config: MachineConfig, repo: str | None) -> Target:
+    if repo is not None and not is_clone(repo):
+        if enrolment := config.enrolment(repo):
+            return Target(enrolment.name, enrolment.checkout, enrolment)
+        return Target(repo, None, None)
+    api_url = config.github.api_url
+    folder = Path(repo).resolve() if repo else Path.cwd()
+    root = next(filter(is_clone, (folder, *folder.parents)), None)
+    if root and (enrolment := next((e for e in config.repos if e.checkout == root), None)):
+        return Target(enrolment.name, root, enrolment, api_url=api_url)
+    from chernabog_tui.git.checkout import find_checkout  # an enrolled one spares loading git
+
+    checkout = find_checkout(folder)
+    if checkout.repo is None:
+        local = "local/" + re.sub(r"[^\w-]", "-", checkout.root.name)
+        return Target(local, checkout.root, None, on_github=False)
+    target = Target(checkout.repo, checkout.root, None, api_url=api_url)
+    if (enrolment := config.enrolment(checkout.repo)) and not target.wrong_host:
+        return Target(enrolment.name, checkout.root, enrolment)
+    return target
+
+
+def scope_of(home: Home, repo: str | None, *, every: bool = False) -> str | None:
+    """For commands that only read the store: the repo named or enrolled here, else None for all.
+
+    They are how a person finds out what is going on, so a broken config doesn't stop them.
+    """
+    try:
+        config = load_machine_config(home)
+    except UserError as error:
+        print(f"chernabog: {clean(str(error))}", file=sys.stderr)
+        config = MachineConfig()
+    if every:
+        return None
+    if repo is not None:
+        return _target_in(config, repo).name
+    with suppress(UserError):
+        target = _target_in(config, None)
+        return target.name if target.enrolment else None
+    return None
+
+
+def flows_in(checkout: Path | None) -> list[str]:
+    """A working copy's flows, going by their files' names: untrusted code is not imported."""
+    from chernabog_tui.config.repo import FOLDER
+    from chernabog_tui.packages.repo_recipes import Shelf
+
+    if checkout is None:
+        return []
+    return sorted(Shelf(checkout / FOLDER, Home.locate(), os.environ).names())

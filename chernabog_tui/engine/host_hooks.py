@@ -1,0 +1,65 @@
+"""What the engine leaves to its host: everything that takes knowing a recipe or a label."""
+
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from chernabog_tui.agents.turn import Tool
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.repo import RepoConfig
+from chernabog_tui.engine.flow import Recipes, Subject, View, Work
+from chernabog_tui.github.model import Issue, Pull
+from chernabog_tui.github.repository import Repository
+from chernabog_tui.store.commands import FileIssue, QueueIssue
+from chernabog_tui.store.inbox import Decision, Entry, NewEntry
+from chernabog_tui.store.views.snapshots import ReviewView
+
+if TYPE_CHECKING:
+    from chernabog_tui.engine.repo_runtime import Station
+    from chernabog_tui.engine.runs.live_run import LiveRun
+
+
+@dataclass(frozen=True)
+class Policy:
+    load: Callable[[Path, Home, Mapping[str, str]], Recipes]
+    """Load a `.chernabog` folder, installing its packages in the home."""
+
+    load_built_in: Callable[[Path, Home, Mapping[str, str]], Recipes]
+    """Load the built-in recipes, with the config in this folder."""
+
+    load_machine: Callable[[Path, Home, Mapping[str, str]], Recipes]
+    """Load the recipes that belong to no repo, with the prompts in this folder."""
+
+    work_for: Callable[[Issue | Pull], Work[Subject]]
+    """The key and claim of an item that no trigger named."""
+
+    on_start: Callable[["LiveRun"], Awaitable[None]]
+    on_ending: Callable[["LiveRun"], Awaitable[None]]
+    """Runs while the claim is still held, and again after a crash."""
+
+    on_unanswered: Callable[[Repository, RepoConfig, int], Awaitable[None]]
+    """The question that a run left on this item has been closed with no answer."""
+
+    objection: Callable[[RepoConfig, Issue | Pull], str]
+    """Why no run may go on with an item, if none may."""
+
+    resolution: Callable[[View, Entry], tuple[Decision, str] | None]
+    """What someone did on GitHub about an entry that an ended run left."""
+
+    stalled: Callable[[View, Collection[int]], list[NewEntry]]
+    """Entries for the items that no run will move, given those that something is seeing to."""
+
+    on_unattended: Callable[["Station", View, Collection[int]], Awaitable[None]]
+    """Moves on the items that need no recipe for that, given the same."""
+
+    reviews: Callable[[View, Pull], tuple[ReviewView, ...]]
+
+    queue: Callable[[Repository, str, RepoConfig, QueueIssue | FileIssue], Awaitable[str]]
+    """Queue an issue as a login, and say what was done."""
+
+    adopt: Callable[["Station", Pull, str | None], Awaitable[str]]
+    """Give a pull request to a persona, and say what was done."""
+
+    tools: Callable[["LiveRun"], tuple[Tool, ...]] = lambda _: ()
+    """What every agent of a run may call, beside the tools of its step."""

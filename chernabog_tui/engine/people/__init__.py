@@ -1,0 +1,1 @@
+"""What a person does to a run: deciding, stepping in and sending messages."""

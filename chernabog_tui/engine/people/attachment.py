@@ -1,0 +1,33 @@
+"""Whether a run is with a person: they are in its session, or it waits for them to come."""
+
+from contextlib import suppress
+
+import psutil
+
+from chernabog_tui.sandbox.process_tree import find
+from chernabog_tui.store import Store
+from chernabog_tui.store.agents.processes import ProcessRecord
+from chernabog_tui.store.inbox import Entry, EntryKind
+from chernabog_tui.store.runs import RunRecord
+
+
+async def occupant(store: Store, run: RunRecord) -> ProcessRecord | None:
+    """The person's program, or else the terminal's process that is about to start it."""
+    return next(filter(_lives, await store.seats.processes(run.repo, run.name)), None)
+
+
+async def is_taken(store: Store, repo: str, name: str) -> bool:
+    return any(map(_lives, await store.seats.processes(repo, name)))
+
+
+def _lives(record: ProcessRecord) -> bool:
+    with suppress(psutil.Error):
+        return (process := find(record)) is not None and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+async def entry_for_person(store: Store, run: RunRecord) -> Entry | None:
+    """The open entry at which the run waits for someone to step in, or to be through with it."""
+    kinds = (EntryKind.HELD, EntryKind.SESSION, EntryKind.DRAFT)
+    entries = await store.inbox.open(run.repo)
+    return next((each for each in entries if each.run == run.id and each.kind in kinds), None)

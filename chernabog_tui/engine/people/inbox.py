@@ -1,0 +1,144 @@
+"""What follows from a decision in the inbox, and keeping the inbox true to the facts."""
+
+import asyncio
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from chernabog_tui.engine.flow import View
+from chernabog_tui.engine.repo_runtime import Station
+from chernabog_tui.engine.resources import Resources
+from chernabog_tui.engine.scheduling.triggers import why_switched_off
+from chernabog_tui.errors import UserError
+from chernabog_tui.store.inbox import Decision, Entry, EntryKind
+from chernabog_tui.store.runs import NewRun, RunRecord
+
+if TYPE_CHECKING:
+    from chernabog_tui.engine.scheduling.launcher import Launcher
+
+TITLE_LENGTH = 200
+MAX_EDIT_BYTES = 400_000
+"""Escaped as JSON, it still fits a step's result."""
+JUDGING_SECONDS = 30
+LOOK_SECONDS = 0.05
+
+
+async def decide(
+    shared: Resources, number: int, decision: Decision, message: str
+) -> RunRecord | None:
+    """Close an entry. If its run has ended, an answer adds the next attempt, which is returned."""
+    store, now = shared.store, shared.clock()
+    async with store.transaction():
+        entry = await store.inbox.get(number)
+        entry.require_open()
+        if decision not in entry.decisions:
+            verbs = " or ".join(f"`{each}`" for each in entry.decisions)
+            raise UserError(f"Entry {number} is of kind `{entry.kind}`, which takes {verbs}.")
+        if entry.kind is EntryKind.QUESTION and decision is Decision.ANSWER and not message.strip():
+            raise UserError("The answer is empty. Write one, or reject the question.")
+        await store.inbox.close(number, decision, message, now)
+        if decision is not Decision.ANSWER or entry.run is None:
+            return None
+        run = await store.runs.get(entry.run)
+        return await add_attempt(shared, run, message) if run.status.ended else None
+
+
+async def drop_question(station: Station, entry: Entry) -> None:
+    """Once it is closed with no answer, no next attempt comes to clear up after a question."""
+    if entry.after_comment is not None and entry.run and entry.item:
+        run = await station.shared.store.runs.get(entry.run)
+        github = await station.github(run.persona, patient=False)
+        config = (await station.recipes(run.checkout)).config
+        await station.shared.policy.on_unanswered(github, config, entry.item)
+
+
+async def approve_edit(station: Station, launcher: "Launcher", number: int, edit: str) -> Entry:
+    """Only its run knows what makes an edit valid, so the edit is stored for the run to judge."""
+    inbox = station.shared.store.inbox
+    entry = await inbox.get(number)
+    entry.require_open()
+    if entry.editable is None or entry.run is None:
+        raise UserError(f"Entry {number} has nothing to edit. Approve or reject it as it is.")
+    if len(edit.encode()) > MAX_EDIT_BYTES:
+        raise UserError(f"The edit is over {MAX_EDIT_BYTES:,} bytes. Shorten it.")
+    await inbox.hand_in(number, edit)
+    await launcher.launch(station, entry.run)
+    station.announce_tick()
+    deadline = time.monotonic() + JUDGING_SECONDS
+    while (entry := await inbox.get(number)).fault is None and time.monotonic() < deadline:
+        entry.require_open()
+        await asyncio.sleep(LOOK_SECONDS)
+    if entry.fault is None:
+        raise UserError(
+            f"Run {entry.run} hasn't got to its gate yet. Your edit is kept, and is approved once "
+            "the run finds it valid."
+        )
+    if entry.fault:
+        raise UserError(
+            f"{entry.fault}\nEntry {number} is still open, and your edit is kept for the next try."
+        )
+    return entry
+
+
+async def add_attempt(shared: Resources, run: RunRecord, note: str) -> RunRecord:
+    """The same work again at a person's word, with a new journal."""
+    await shared.store.inbox.withdraw_of_run(run.id, "It was retried.", shared.clock())
+    again = run.model_copy(update={"note": note, "by_hand": True, "parent": None})
+    return await add_run(shared, again)
+
+
+async def add_run(shared: Resources, new: NewRun) -> RunRecord:
+    """Store a run, and withdraw what earlier runs on its item left in the inbox."""
+    store, now = shared.store, shared.clock()
+    async with store.transaction():
+        for earlier in await store.runs.on_claim(new.repo, new.claim) if new.claim else ():
+            if earlier.status.ended and earlier.recipe == new.recipe:
+                await store.inbox.withdraw_of_run(earlier.id, "It was queued again.", now)
+        return await store.runs.add(new, now)
+
+
+async def follow_facts(
+    station: Station, view: View, entries: Collection[Entry], *, trusted: bool
+) -> None:
+    """Close the entries that ended runs left, where someone has dealt with them on GitHub.
+
+    An answer there starts a run, so it waits for as long as a trigger's work would. The
+    entries must have been read before the poll, so that the facts are the newer.
+    """
+    shared = station.shared
+    unsettled = {run.id for run in view.runs}
+    for entry in entries:
+        if entry.item is None or entry.run in unsettled or entry.item in view.facts.faults:
+            continue
+        if view.facts.is_closed(entry.item):
+            found: tuple[Decision, str] | None = Decision.WITHDRAWN, f"#{entry.item} is closed."
+        else:
+            found = shared.policy.resolution(view, entry)
+        if found and found[0] is Decision.WITHDRAWN:
+            await shared.store.inbox.close(entry.id, *found, shared.clock())
+            with suppress(UserError):  # the item may be deleted, or locked
+                await drop_question(station, entry)
+        elif found and trusted and entry.run:
+            recipe = (await shared.store.runs.get(entry.run)).recipe
+            if not await why_switched_off(station, recipe):
+                with suppress(UserError):  # a person has just decided it
+                    await decide(shared, entry.id, *found)
+
+
+async def note_stalled(
+    station: Station, view: View, entries: Collection[Entry], attended: Collection[int]
+) -> None:
+    """Keep the entries that belong to no run true to the facts."""
+    shared = station.shared
+    await shared.policy.on_unattended(station, view, attended)
+    due = {entry.key: entry for entry in shared.policy.stalled(view, attended)}
+    # Each push to its base makes GitHub think again, which is no news of a blocked pull request.
+    undecided = {p.number for p in view.facts.open_pulls if p.mergeable_state == "unknown"}
+    undecided -= {entry.item for entry in due.values()}
+    for entry in entries:
+        stays = entry.kind is EntryKind.BLOCKED and entry.item in undecided
+        if entry.kind.is_notice and due.pop(entry.key, None) is None and not stays:
+            await shared.store.inbox.close(entry.id, Decision.WITHDRAWN, "", shared.clock())
+    for new in due.values():
+        await shared.store.inbox.add(new, shared.clock())

@@ -1,0 +1,105 @@
+"""An agent's request to do what isn't on its list: asked in the inbox, and remembered if wished."""
+
+import asyncio
+import secrets
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from chernabog_tui.agents.controls import Consent, Permission
+from chernabog_tui.clock import brief
+from chernabog_tui.config import files
+from chernabog_tui.engine.people.inbox import TITLE_LENGTH
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.store.agents.transcript import Notice
+from chernabog_tui.store.inbox import Decision, EntryKind, NewEntry
+from chernabog_tui.text import fenced, one_line, revealed, shortened
+
+_STOPPED = "The agent was stopped."
+
+
+def always_allowed(run: LiveRun) -> tuple[str, ...]:
+    path = _rules_file(run)
+    lines = files.read_text(path).splitlines() if path.exists() else []
+    return tuple(filter(None, map(str.strip, lines)))
+
+
+def _rules_file(run: LiveRun) -> Path:
+    """One rule a line, so that taking one back is deleting its line."""
+    return run.shared.home.config_dir / "allowed" / f"{run.station.name}.txt"
+
+
+async def ask_permission(run: LiveRun, request: Permission) -> Consent:
+    inbox, clock, limit = run.shared.store.inbox, run.shared.clock, _limit(run)
+    if not all(rule.isprintable() for rule in request.rules):
+        request = replace(request, rules=())  # each of its lines would be read back as a rule
+    if not limit:
+        return _consent(run, request, Decision.REJECT)
+    entry = await inbox.add(_entry(run, request), clock())
+    try:
+        async with run.waiting():
+            await run.report("asks for permission")
+            while (left := entry.opened_at + limit - clock()) > 0:
+                tick = run.station.coming_tick()
+                if (await inbox.get(entry.id)).decision:
+                    break
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(tick.wait(), left)
+        await inbox.close(entry.id, Decision.WITHDRAWN, "It was denied at its deadline.", clock())
+    except asyncio.CancelledError:
+        await inbox.close(entry.id, Decision.WITHDRAWN, _STOPPED, clock())
+        raise
+    return _consent(run, request, (await inbox.get(entry.id)).decision)
+
+
+async def withdraw_requests(run: LiveRun) -> None:
+    """Those that a killed engine left open."""
+    inbox = run.shared.store.inbox
+    for entry in await inbox.open(run.record.repo):
+        if entry.run == run.record.id and entry.kind is EntryKind.PERMISSION:
+            await inbox.close(entry.id, Decision.WITHDRAWN, _STOPPED, run.shared.clock())
+
+
+def _limit(run: LiveRun) -> float:
+    return run.config.limits.permission_timeout
+
+
+def _consent(run: LiveRun, request: Permission, decision: Decision | None) -> Consent:
+    if decision is Decision.ALWAYS and request.rules:
+        rules = dict.fromkeys((*always_allowed(run), *request.rules))
+        files.replace_text(_rules_file(run), "".join(f"{rule}\n" for rule in rules))
+        consent, word = Consent.ALWAYS, "Allowed from now on"
+    elif decision in (Decision.APPROVE, Decision.ALWAYS):
+        consent, word = Consent.ONCE, "Allowed once"
+    elif decision is Decision.REJECT:
+        consent, word = Consent.DENY, "Denied"
+    else:
+        consent, word = Consent.DENY, f"Denied, as nobody answered in {brief(_limit(run))}"
+    run.transcript.append(Notice(text=f"{word}: {_title(request)}"))
+    return consent
+
+
+def _title(request: Permission) -> str:
+    return shortened(one_line(f"{request.verb} {request.target}"), TITLE_LENGTH)
+
+
+def _entry(run: LiveRun, request: Permission) -> NewEntry:
+    always = "No rule can describe this, so it can be allowed only once."
+    if request.rules:
+        rules = fenced("\n".join(request.rules))
+        always = f"Allowing it always adds to `{_rules_file(run)}`:\n\n{rules}"
+    parts = (
+        fenced(revealed(f"{request.verb} {request.target}")),
+        request.detail and fenced(revealed(request.detail)),
+        request.diff and fenced(revealed(request.diff), "diff"),
+        f"With no answer in {brief(_limit(run))}, it is denied. {always}",
+    )
+    return NewEntry(
+        repo=run.record.repo,
+        key=f"permission-{secrets.token_hex(8)}",
+        kind=EntryKind.PERMISSION,
+        title=_title(request),
+        body="\n\n".join(filter(None, parts)),
+        run=run.record.id,
+        item=run.record.pull or run.record.item,
+    )

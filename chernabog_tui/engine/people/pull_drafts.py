@@ -1,0 +1,61 @@
+"""The draft of a pull request, which ends a person's work with an agent once they confirm it."""
+
+from pathlib import Path
+
+from chernabog_tui.engine.people.attachment import entry_for_person
+from chernabog_tui.engine.people.takeover import require_vacant, unfinished
+from chernabog_tui.engine.resources import Resources
+from chernabog_tui.errors import UserError
+from chernabog_tui.git.runner import Git, off_loop
+from chernabog_tui.store.commands import OfferDraft, Reply
+from chernabog_tui.store.inbox import Decision, EntryKind, NewEntry
+from chernabog_tui.store.runs import RunRecord
+from chernabog_tui.text import one_line
+
+MAX_TITLE = 250
+MAX_BODY = 60_000
+
+
+async def offer_draft(shared: Resources, command: OfferDraft) -> Reply:
+    """It can be confirmed only while nobody is in the session, so the agent in there can't."""
+    store, now, title = shared.store, shared.clock(), one_line(command.title)
+    if not title or len(title) > MAX_TITLE or len(command.body) > MAX_BODY:
+        raise UserError(
+            f"A pull request needs a title of 1 to {MAX_TITLE} characters, and its body holds "
+            f"{MAX_BODY:,}."
+        )
+    run = await unfinished(store, command.run)
+    if await off_loop(lambda: _is_untouched(run)):
+        raise UserError(f"Nothing has been changed in {run.worktree} yet.")
+    async with store.transaction():
+        earlier = await entry_for_person(store, run)
+        if earlier is None or earlier.kind is EntryKind.HELD:
+            raise UserError(
+                f"Run {run.id} is not waiting for a draft. That is for work that "
+                "`chernabog start` began, until its pull request is confirmed."
+            )
+        if command.confirmed:
+            await require_vacant(store, run)
+        await store.inbox.close(earlier.id, Decision.WITHDRAWN, "A newer draft replaced it.", now)
+        entry = NewEntry(
+            repo=run.repo,
+            key=f"draft-{earlier.id}",
+            kind=EntryKind.DRAFT,
+            title=title,
+            body=command.body.strip(),
+            run=run.id,
+            item=run.item,
+        )
+        draft = await store.inbox.add(entry, now)
+        if not command.confirmed:
+            saved = "The draft is saved. Nothing is pushed until a person confirms it."
+            return Reply(message=saved, run=run.id)
+        await store.inbox.close(draft.id, Decision.APPROVE, "", now)
+    return Reply(message="Confirmed. The local gate runs, and then it is pushed.", run=run.id)
+
+
+def _is_untouched(run: RunRecord) -> bool:
+    if run.worktree is None:
+        return False
+    git = Git(Path(run.worktree))
+    return git("rev-parse", "HEAD") == run.base_sha and not git("status", "--porcelain")

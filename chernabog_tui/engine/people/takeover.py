@@ -1,0 +1,186 @@
+"""Holding a run for a person, and what they say to it.
+
+A hold is an open entry in the inbox, so it outlasts an engine. The flow is stopped as it would be
+by a restart, and after the hand-back it goes on from its journal in the same way.
+"""
+
+from pathlib import Path
+
+from chernabog_tui.engine.people import inbox
+from chernabog_tui.engine.people.attachment import entry_for_person, occupant
+from chernabog_tui.engine.resources import Resources
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.waits import until
+from chernabog_tui.errors import UserError
+from chernabog_tui.store import Store
+from chernabog_tui.store.agents.attachments import Seat
+from chernabog_tui.store.agents.transcript import MAX_TEXT, Notice, Transcript
+from chernabog_tui.store.commands import Decide, Interrupt, Reply, Say, StepIn
+from chernabog_tui.store.inbox import Decision, Entry, EntryKind, NewEntry
+from chernabog_tui.store.runs import RunRecord
+
+STEPPED_IN = "stepped-in"
+"""In an item's memory, once a person has been in one of its sessions."""
+_INTERRUPTED = "Interrupted"
+_NEED_THE_WORKTREE = (EntryKind.HELD, EntryKind.DRAFT, EntryKind.HANDED_OVER)
+
+
+async def sit_out(run: LiveRun) -> None:
+    """Return once nobody holds the run, and nobody is in a session of its item."""
+    store = run.shared.store
+
+    async def is_free() -> bool | None:
+        if await occupant(store, run.record):
+            await run.report("a person is in the session")
+        elif (entry := await entry_for_person(store, run.record)) and _holds(entry):
+            await run.report("held")
+        else:
+            return True
+        return None
+
+    await until(run, is_free)
+
+
+def _holds(entry: Entry) -> bool:
+    return entry.kind is EntryKind.HELD
+
+
+async def step_in(shared: Resources, command: StepIn) -> Reply:
+    store = shared.store
+    async with store.transaction():
+        run = await store.runs.get(command.run)
+        seat = await _seat_of(store, run)  # with none, the run is not to be held
+        if await occupant(store, run) != command.terminal:
+            await require_vacant(store, run)
+        await store.seats.vacate(run.repo, run.name)
+        await store.seats.add(run.repo, run.name, command.terminal)
+        if not run.status.ended:
+            body = "You stepped in. Nothing happens on this run until you hand it back."
+            if not seat.carried_on:
+                body += f" It pushes nothing that you change in `{seat.folder}`."
+            await _hold(shared, run, "Held", body)
+        if run.item is not None:
+            await store.memory.keep(run.repo, run.item, STEPPED_IN, "yes")
+    for live in list(shared.live.values()):
+        if (live.record.repo, live.name) == (run.repo, run.name):
+            await live.halt()
+    _note(shared, run, "A person stepped in.")
+    # Read only now, since the agent may have named its conversation as it was being stopped.
+    if (seat := await _seat_of(store, run)).session:
+        await store.sessions.update(seat.session.id, visited=True)
+    return Reply(message=f"You are in the session of run {run.id}.", run=run.id, seat=seat)
+
+
+async def _seat_of(store: Store, run: RunRecord) -> Seat:
+    """A run with no worktree of its own, such as one at a gate, lends that of its item."""
+    others = await store.runs.on_claim(run.repo, run.claim or "")
+    if run.status.ended and (later := next((r for r in others if not r.status.ended), None)):
+        raise UserError(f"Run {run.id} has ended, and run {later.id} has its item. Step into that.")
+    sessions = await store.sessions.begun(run.repo, run.name)
+    folders = [run.worktree, *(each.folder for each in sessions)]
+    if not (folder := next((each for each in folders if each and Path(each).is_dir()), None)):
+        when = "any more" if run.status.ended else "yet"
+        raise UserError(f"Run {run.id} has no session or worktree {when}.")
+    session = next((each for each in sessions if each.folder == folder), None)
+    writes_there = folder == run.worktree and not (session and session.read_only)
+    return Seat(
+        repo=run.repo,
+        name=run.name,
+        run=run.id,
+        step=run.step,
+        folder=folder,
+        session=session,
+        carried_on=writes_there and (run.status.retryable or not run.status.ended),
+    )
+
+
+async def require_vacant(store: Store, run: RunRecord) -> None:
+    if process := await occupant(store, run):
+        raise UserError(
+            f"A person is in the session of run {run.id} (process {process.pid}). "
+            "Leave that program first."
+        )
+
+
+async def decide(shared: Resources, command: Decide) -> RunRecord | None:
+    """As `inbox.decide`, but not behind the back of a person who is in the session."""
+    store, note = shared.store, command.message.strip()
+    async with store.transaction():
+        entry = await store.inbox.get(command.entry)
+        if entry.run and entry.decision is None and entry.kind in _NEED_THE_WORKTREE:
+            await require_vacant(store, await store.runs.get(entry.run))
+        if entry.kind is EntryKind.SESSION and entry.decision is None:
+            raise UserError(
+                f"Entry {entry.id} is your own work. Go on with `chernabog start {entry.item}`, "
+                f"or end it with `chernabog open-pr` or `chernabog cancel {entry.run}`."
+            )
+        attempt = await inbox.decide(shared, entry.id, command.decision, command.message)
+        if entry.run and _holds(entry) and note:
+            await store.messages.add(entry.run, entry.key, note)
+        return attempt
+
+
+async def _hold(shared: Resources, run: RunRecord, headline: str, body: str) -> None:
+    """Unless it is with a person already."""
+    store = shared.store
+    if await entry_for_person(store, run) is None:
+        last = await store.inbox.last_of_run(run.id)
+        entry = NewEntry(
+            repo=run.repo,
+            key=f"hold-{run.id}-{last.id if last else 0}",
+            kind=EntryKind.HELD,
+            title=f"{headline}: {run.title}",
+            body=body,
+            run=run.id,
+            item=run.pull or run.item,
+        )
+        await store.inbox.add(entry, shared.clock())
+
+
+async def interrupt(shared: Resources, command: Interrupt) -> Reply:
+    store = shared.store
+    async with store.transaction():
+        run = await unfinished(store, command.run)
+        if await entry_for_person(store, run):
+            raise UserError(f"Run {run.id} is already waiting for you.")
+        body = "The agent is stopped, and its work so far is kept. A message sets it going again."
+        await _hold(shared, run, _INTERRUPTED, body)
+    if live := shared.live.get(run.id):
+        await live.halt()
+    _note(shared, run, "A person interrupted.")
+    return Reply(message=f"Interrupted run {run.id}. It waits for you.", run=run.id)
+
+
+async def say(shared: Resources, command: Say) -> Reply:
+    store, text = shared.store, command.text.strip()
+    run = await unfinished(store, command.run)
+    if not text or len(text) > MAX_TEXT:
+        raise UserError(f"A message has 1 to {MAX_TEXT:,} characters, and this has {len(text):,}.")
+    await store.messages.add(run.id, command.nonce, text)
+    entry, live = await entry_for_person(store, run), shared.live.get(run.id)
+    seated = await occupant(store, run)
+    if entry and not seated and _holds(entry) and entry.title.startswith(_INTERRUPTED):
+        await store.inbox.close(entry.id, Decision.ANSWER, text, shared.clock())
+        said = "Sent. The agent goes on."
+    elif entry or seated:
+        said = f"Queued: run {run.id} is with a person. The agent hears it when it next works."
+    elif live and live.talks:
+        await live.pass_on_messages()
+        said = "Sent."
+    else:
+        said = "Queued: no agent is at work. It hears this if it has another turn in this run."
+    if said.startswith("Queued"):
+        _note(shared, run, f"Queued for the agent: {text}")
+    return Reply(message=said, run=run.id)
+
+
+def _note(shared: Resources, run: RunRecord, text: str) -> None:
+    """A run with no transcript goes on showing that of the run before it."""
+    if (transcript := Transcript(shared.home.transcript(run.id))).size:
+        transcript.append(Notice(text=text))
+
+
+async def unfinished(store: Store, number: int) -> RunRecord:
+    if (run := await store.runs.get(number)).status.ended:
+        raise UserError(f"Run {number} has already ended: {run.status}.")
+    return run

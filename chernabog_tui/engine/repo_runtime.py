@@ -1,0 +1,149 @@
+"""One repo's place in the engine: its way to GitHub, its recipes and the pulse of its ticks.
+
+The recipes that belong to no repo have a station too, `MACHINE`, which never calls on GitHub.
+"""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.machine import Enrolment
+from chernabog_tui.config.repo import FOLDER
+from chernabog_tui.config.switch import MACHINE
+from chernabog_tui.engine.flow import Recipes, View
+from chernabog_tui.engine.resources import Resources
+from chernabog_tui.errors import UserError
+from chernabog_tui.git.clone import Clone
+from chernabog_tui.git.runner import Remote
+from chernabog_tui.github.model import Project
+from chernabog_tui.github.repository import Repository
+from chernabog_tui.packages import search_paths
+
+Loader = Callable[[Path, Home, Mapping[str, str]], Recipes]
+
+BURST_SECONDS = 0.5
+"""A write that is this close behind the last, beyond `writeGap`, belongs to the same burst."""
+LONGEST_BURST_SECONDS = 5
+
+
+class Station:
+    def __init__(self, name: str, shared: Resources) -> None:
+        self.name = name
+        self.shared = shared
+        self.woken = asyncio.Event()
+        self.released_at: dict[str, float] = {}
+        """When each claim last came free, by the steady clock.
+
+        Facts from before then miss what its holder did.
+        """
+        self.touched: set[int] = set()
+        """The items of runs that have ended since the last poll."""
+        self.next_tick: float | None = None
+        self.project: Project | None = None
+        self.view: View | None = None
+        """What the last tick saw."""
+        self._ticked = asyncio.Event()
+        self._delayed_wake: asyncio.TimerHandle | None = None
+        self._repositories: dict[str | None, Repository] = {}
+        self._loaded: tuple[object, Recipes] | None = None
+
+    @property
+    def enrolment(self) -> Enrolment | None:
+        return self.shared.config.enrolment(self.name)
+
+    def persona_for(self, recipe: str | None = None) -> str | None:
+        """The login that runs a recipe here; failing that, any that is enrolled."""
+        personas = self.enrolment.personas if self.enrolment else {}
+        runs_it = (login for login, flows in personas.items() if recipe in flows)
+        return next(runs_it, next(iter(personas), None))
+
+    def wake(self) -> None:
+        """Tick now, or again if a tick is under way."""
+        self.woken.set()
+
+    def wake_after_writes(self) -> None:
+        """Tick once the engine's writes have stopped coming, so that a burst makes one tick."""
+        self._cancel_delayed_wake()
+        delay = self.shared.config.github.write_gap + BURST_SECONDS
+        self._delayed_wake = asyncio.get_running_loop().call_later(delay, self.wake)
+
+    async def until_next_tick(self, seconds: float) -> None:
+        """Wait to be woken, or for the time. A burst of writes under way gets a little longer."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.woken.wait(), seconds)
+        if self._delayed_wake and not self._delayed_wake.cancelled():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.woken.wait(), LONGEST_BURST_SECONDS)
+
+    def begin_tick(self) -> None:
+        """The tick will see all that has asked for one so far."""
+        self.woken.clear()
+        self._cancel_delayed_wake()
+
+    def _cancel_delayed_wake(self) -> None:
+        if self._delayed_wake:
+            self._delayed_wake.cancel()
+
+    def make_room(self) -> None:
+        """One of its runs has stopped working. Another repo's may be next."""
+        for station in (self, *self.shared.short_of_slots):
+            station.wake()
+
+    def coming_tick(self) -> asyncio.Event:
+        """Set when the next tick ends. Take it before looking at a fact, so as to miss none."""
+        return self._ticked
+
+    def announce_tick(self) -> None:
+        self._ticked.set()
+        self._ticked = asyncio.Event()
+
+    async def github(self, login: str | None, *, patient: bool = True) -> Repository:
+        """Writes are the login's own. Reads share the polling persona's token and ETags."""
+        personas = self.shared.personas
+        own = (await personas.get(login, patient=patient)).connection
+        reader = (await personas.get(self.persona_for() or login, patient=patient)).connection
+        connection = replace(own, reader=reader, on_write=self.wake_after_writes)
+        name = self.project.name if self.project else self.name  # it may have been renamed
+        known = self._repositories.get(login)
+        if known is None or (known.connection, known.name) != (connection, name):
+            known = self._repositories[login] = Repository(connection, name)
+        return known if patient else known.hasty()
+
+    async def clone(self, login: str | None, *, patient: bool = True) -> Clone:
+        persona = await self.shared.personas.get(login, patient=patient)
+        if self.project is None:
+            self.project = await (await self.github(login, patient=patient)).project()
+        remote = Remote(self.project.clone_url, persona.token)
+        return Clone(self.shared.home.clone(self.name), remote, patient)
+
+    async def recipes(self, checkout: str | None = None) -> Recipes:
+        """The snapshot that a person last trusted, a working copy that they named, or our own."""
+        home, policy = self.shared.home, self.shared.policy
+        if self.name == MACHINE:
+            saved = search_paths.last_edits([search_paths.bundles_in(home)])
+            return await self._load(policy.load_machine, home.config_dir, saved)
+        if checkout is not None:
+            folder = Path(checkout, FOLDER)
+            return await asyncio.to_thread(policy.load, folder, home, self.shared.environ)
+        if self.enrolment and self.enrolment.builtin:
+            folder = home.repo_config(self.name)
+            edits = [path.stat().st_mtime_ns for path in folder.glob("config.y*ml")]
+            return await self._load(policy.load_built_in, folder, edits)
+        digest = await self.shared.store.settings.trusted(self.name)
+        if digest is None or not home.snapshot(digest).parent.exists():
+            raise UserError(
+                f"The recipes of {self.name} are not trusted yet. Once {FOLDER}/ is on the "
+                "default branch, run `chernabog trust`. `run --from-checkout` tries the working "
+                "copy."
+            )
+        return await self._load(policy.load, home.snapshot(digest))
+
+    async def _load(self, load: Loader, folder: Path, edits: Sequence[object] = ()) -> Recipes:
+        home, environ = self.shared.home, self.shared.environ
+        version = (folder, edits, search_paths.last_edits(search_paths.of_machine(home, environ)))
+        if self._loaded is None or self._loaded[0] != version:
+            self._loaded = version, await asyncio.to_thread(load, folder, home, environ)
+        return self._loaded[1]

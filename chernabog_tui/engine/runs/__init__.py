@@ -1,0 +1,1 @@
+"""A run in progress: its journal, claim, waits and endings."""

@@ -1,0 +1,123 @@
+"""One owner per item, across machines: a ref on the server, held under a lease."""
+
+import asyncio
+import secrets
+from collections.abc import Awaitable, Callable
+from typing import Self
+
+from pydantic import BaseModel, Field, ValidationError
+
+from chernabog_tui.clock import Clock
+from chernabog_tui.engine.runs.endings import Lost
+from chernabog_tui.git.clone import Clone
+from chernabog_tui.github.polling.poller import CLAIMS
+
+LEASE_SECONDS = 30 * 60
+RENEW_WITHIN = 20 * 60
+"""A holder acts only with this much of its lease left, which also covers clocks that disagree."""
+TAKEOVER = "takeover "
+"""Begins the stamp of a run whose only call to work is another home's lapsed lease."""
+
+
+class Lease(BaseModel, frozen=True):
+    """The message of the commit that a claim's ref points at."""
+
+    holder: str
+    """For people to read."""
+    home: str
+    run: int
+    recipe: str = ""
+    key: str = ""
+    item: int | None = None
+    legacy: dict[str, str] = Field(default_factory=dict)
+    """What a machine that takes over must remember of the item."""
+    expires: float = 0
+    nonce: str = ""
+    """Makes each commit unique. Git takes a push of the SHA that is already there as a success."""
+
+    @classmethod
+    def read(cls, message: str) -> Self | None:
+        try:
+            return cls.model_validate_json(message)
+        except ValidationError:
+            return None
+
+    def binds(self, home: str, now: float) -> bool:
+        """Whether it keeps another home off. Within a home, the engine knows who is at work."""
+        return self.home != home and now < self.expires
+
+
+class Claim:
+    def __init__(
+        self, name: str, lease: Lease, clone: Callable[[], Awaitable[Clone]], clock: Clock
+    ) -> None:
+        self._ref = f"refs/{CLAIMS}{name}"
+        self._lease = lease
+        self._clone = clone
+        self._clock = clock
+        self._sha: str | None = None
+        self._lost: Lost | None = None
+        self._changing = asyncio.Lock()
+
+    @property
+    def held(self) -> bool:
+        return self._sha is not None
+
+    async def take(self) -> Lease | None:
+        """Take the claim or raise `Lost`. Returns another home's lapsed lease, if there was one."""
+        home, lease = self._lease.home, None
+        async with self._changing:
+            while not (self.held or await self._swap(None)):
+                if found := await self._read():
+                    sha, lease = found
+                    if lease and lease.binds(home, self._clock()):
+                        raise Lost(f"claimed by {lease.holder}")
+                    inherited = lease and lease.item == self._lease.item and lease.legacy
+                    self._lease = self._lease.model_copy(update={"legacy": inherited or {}})
+                    await self._swap(sha)
+        return lease if lease and lease.home != home else None
+
+    async def bequeath(self, legacy: dict[str, str]) -> None:
+        if legacy != self._lease.legacy:
+            self._lease = self._lease.model_copy(update={"legacy": legacy, "expires": 0})
+            await self.check()
+
+    async def recover(self) -> Lease | None:
+        """Ask the server whether the claim is this run's. Returns the lease if it is another's."""
+        async with self._changing:
+            sha, lease = await self._read() or (None, None)
+            if lease and (lease.home, lease.run) == (self._lease.home, self._lease.run):
+                self._sha, self._lease = sha, lease
+                return None
+            self._sha = None
+            return lease
+
+    async def check(self) -> None:
+        """Call before each outward write. Renews the lease when it is due, even if it lapsed."""
+        async with self._changing:
+            due = self.held and self._lease.expires - self._clock() < RENEW_WITHIN
+            if due and not await self._swap(self._sha):
+                _, lease = await self._read() or (None, None)
+                self._sha = None
+                self._lost = Lost(f"taken over by {lease.holder if lease else 'another machine'}")
+            if self._lost:
+                raise self._lost
+
+    async def release(self) -> None:
+        async with self._changing:
+            if self.held:
+                await (await self._clone()).swap(self._ref, self._sha, None)
+                self._sha = None
+
+    async def _read(self) -> tuple[str, Lease | None] | None:
+        found = await (await self._clone()).read_note(self._ref)
+        return (found[0], Lease.read(found[1])) if found else None
+
+    async def _swap(self, expected: str | None) -> bool:
+        clone = await self._clone()
+        renewal = {"expires": self._clock() + LEASE_SECONDS, "nonce": secrets.token_hex(8)}
+        lease = self._lease.model_copy(update=renewal)
+        sha = await clone.write_note(lease.model_dump_json())
+        if swapped := await clone.swap(self._ref, expected, sha):
+            self._sha, self._lease = sha, lease
+        return swapped

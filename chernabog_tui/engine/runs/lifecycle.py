@@ -1,0 +1,235 @@
+"""A run from its start to its ending, and the clearing up after it."""
+
+import asyncio
+import errno
+import logging
+import sqlite3
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from chernabog_tui.engine.people.inbox import TITLE_LENGTH
+from chernabog_tui.engine.people.permissions import withdraw_requests
+from chernabog_tui.engine.people.takeover import sit_out
+from chernabog_tui.engine.runs.endings import (
+    Done,
+    Ending,
+    Failed,
+    HandOver,
+    Lost,
+    Question,
+    Superseded,
+)
+from chernabog_tui.engine.runs.live_run import BOOKENDS, WHOLE_FLOW, LiveRun
+from chernabog_tui.engine.scheduling.scheduled_work import schedule_of
+from chernabog_tui.errors import UserError, describe
+from chernabog_tui.git.runner import GitError
+from chernabog_tui.github.http.connection import GitHubError
+from chernabog_tui.store.agents.transcript import Notice
+from chernabog_tui.store.inbox import NewEntry
+from chernabog_tui.store.runs import Claimed, Status
+from chernabog_tui.text import fenced, one_line, shortened
+
+log = logging.getLogger(__name__)
+
+MAX_CRASHES = 5
+"""Restarts or passing faults in one step, or failed clear-ups, before the engine stops trying."""
+LEASE_CHECK_SECONDS = 30
+
+
+async def drive(run: LiveRun) -> None:
+    """Cancelling this stops the run where it is, to be resumed."""
+    if not run.record.status.ended:
+        keeper = asyncio.create_task(_keep_lease(run))
+        try:
+            error = await _perform(run)
+        except asyncio.CancelledError:
+            await run.update(status=Status.QUEUED, detail="resumes when an engine starts")
+            raise
+        finally:
+            keeper.cancel()
+        passing = _is_token_refused(error) or _is_disk_full(error)
+        if passing and not run.stopped_by and run.record.crashes + 1 < MAX_CRASHES:
+            # No tick gets as far as launching it again until the token works. With no room even
+            # for this update, it breaks off, and resumes at the first tick that can write.
+            run.shared.personas.forget()
+            await run.update(
+                status=Status.QUEUED, detail=str(error), crashes=run.record.crashes + 1
+            )
+            return
+        await _conclude(run, error)
+    run.concluded.set()
+    await _settle(run)
+
+
+def _is_disk_full(error: BaseException | None) -> bool:
+    if isinstance(error, sqlite3.OperationalError):
+        return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR"))
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def _is_token_refused(error: BaseException | None) -> bool:
+    if isinstance(error, GitError):
+        return "Authentication failed" in str(error)
+    return isinstance(error, GitHubError) and error.status == 401
+
+
+async def _keep_lease(run: LiveRun) -> None:
+    while True:
+        await asyncio.sleep(LEASE_CHECK_SECONDS)
+        try:
+            await run.claim.check()
+        except Lost as lost:
+            run.stop(lost)
+        except UserError as error:
+            log.warning("run %d can't renew its claim: %s", run.record.id, error)
+
+
+@contextmanager
+def _bookend(run: LiveRun) -> Iterator[None]:
+    with run.journal.block(BOOKENDS), run.journal.scope(BOOKENDS, nested=True):
+        yield
+
+
+async def _perform(run: LiveRun) -> BaseException | None:
+    """Run the flow, and return what it raised."""
+    crashes = run.record.crashes + (run.record.status is Status.RUNNING)
+    await run.update(status=Status.RUNNING, detail="", crashes=crashes)
+    if crashes >= MAX_CRASHES:
+        return UserError(f"The engine died {crashes} times while this step ran.")
+    await withdraw_requests(run)
+    while not run.stopped_by:
+        raised = await _play(run)
+        if not run.halted:
+            return raised
+        await run.rewind()
+    return None
+
+
+async def _play(run: LiveRun) -> BaseException | None:
+    """The flow from its first line, once no person has the run."""
+    raised: BaseException | None = None
+
+    async def body() -> None:
+        nonlocal raised
+        try:
+            if run.record.claimed is Claimed.YES:
+                await run.resume_claim()
+            with _bookend(run):
+                await run.shared.policy.on_start(run)
+            run.body_began_at = run.shared.steady()
+            await sit_out(run)
+            await run.recipes.flow(run.record.recipe).body(run)
+        except BaseException as error:  # a flow's `sys.exit()` ends its run, not the engine
+            raised = error
+
+    run.body = asyncio.create_task(body())
+    try:
+        await asyncio.wait([run.body])
+    except asyncio.CancelledError:
+        run.body.cancel()
+        await asyncio.wait([run.body])
+        raise
+    while isinstance(raised, BaseExceptionGroup):
+        raised = raised.exceptions[0]
+    return raised
+
+
+def _ending_for(run: LiveRun, error: BaseException | None) -> Ending | None:
+    if run.stopped_by or error is None:
+        return run.stopped_by
+    if isinstance(error, HandOver) and run.record.item is None:
+        return Failed(error.reason, error.detail)
+    if isinstance(error, Ending):
+        return error
+    kind = HandOver if run.record.item is not None else Failed
+    if isinstance(error, UserError):
+        return kind(str(error))
+    log.error("run %d raised", run.record.id, exc_info=error)
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = [f for f in frames if Path(f.filename).parent.parent in run.recipes.folders]
+    where = f" (flows/{Path(ours[-1].filename).name}:{ours[-1].lineno})" if ours else ""
+    return kind(describe(error) + where, "".join(traceback.format_exception(error, limit=-5)))
+
+
+async def _last_words(run: LiveRun) -> str:
+    """What a flow that simply returns has come to is what its last step said."""
+    steps = await run.shared.store.steps.of(run.record.id)
+    last = next((step for step in reversed(steps) if not step.nested), None)
+    return f"{last.name}: {last.summary}" if last and last.summary else ""
+
+
+async def _conclude(run: LiveRun, error: BaseException | None) -> None:
+    """Store the ending. From here on it stands, however long the clearing up takes."""
+    store, now = run.shared.store, run.shared.clock()
+    ending = _ending_for(run, error) or Done(await _last_words(run))
+    async with store.transaction():
+        await run.update(
+            status=ending.status,
+            reason=ending.reason,
+            detail="",
+            failed_block=run.journal.block_broken_by(error)
+            or (WHOLE_FLOW if isinstance(error, Ending) else None),
+            crashes=0,
+            ended_at=now,
+        )
+        await store.inbox.withdraw_of_run(run.record.id, f"The run ended {ending.status}.", now)
+        watched = run.record.by_hand and run.record.item is None
+        if isinstance(ending, HandOver) and not watched:
+            await store.inbox.add(_entry(run, ending), now)
+    log.info("run %d %s %s: %s", run.record.id, run.record.key, ending.status, ending.reason)
+    for message in await store.messages.unheard(run.record.id):
+        run.transcript.append(Notice(text=f"No agent was left to hear this: {message.text}"))
+    if not ending.status.succeeded and run.transcript.size:
+        run.transcript.append(Notice(text=f"{ending.status}: {ending.reason}"))
+    for other in run.shared.live.values():
+        if other.record.parent == run.record.id:
+            other.stop(Superseded(f"Its parent, run {run.record.id}, ended."))
+
+
+def _entry(run: LiveRun, ending: HandOver) -> NewEntry:
+    record = run.record
+    if isinstance(ending, Question):
+        body, comment = ending.detail, ending.comment
+    else:
+        where = f"`{record.recipe}` stopped" + (f" at `{record.step}`" if record.step else "")
+        parts = (f"{where}.", ending.reason, ending.hint, ending.detail and fenced(ending.detail))
+        body, comment = "\n\n".join(filter(None, parts)), None
+    title = f"{record.recipe}: {ending.reason}" if schedule_of(record.key) else ending.reason
+    return NewEntry(
+        repo=record.repo,
+        key=f"run-{record.id}-{record.ended_at}",
+        kind=ending.kind,
+        title=shortened(one_line(title), TITLE_LENGTH),
+        body=body,
+        run=record.id,
+        item=record.pull or record.item,
+        after_comment=comment,
+    )
+
+
+async def _settle(run: LiveRun) -> None:
+    """Release what the run holds. If that fails, a later tick launches it to try again."""
+    try:
+        # A stop can cut a renewal short, and so leave the run behind on its own claim.
+        sure = run.record.claimed is Claimed.NEVER or (run.claim.held and not run.stopped_by)
+        other = None if sure else await run.claim.recover()
+        ours = other and other.home == run.shared.home_id and other.run
+        lent = ours and any(child.id == ours for child in await run.borrowers())
+        if (other is None or lent) and run.record.status is not Status.LOST:
+            with _bookend(run):
+                await run.shared.policy.on_ending(run)
+        await run.claim.release()
+    except Lost:
+        pass
+    except UserError as error:
+        run.shared.personas.forget()
+        log.warning("run %d can't clear up: %s", run.record.id, error)
+        await run.update(crashes=run.record.crashes + 1, detail=f"can't clear up: {error}")
+        if run.record.crashes < MAX_CRASHES:
+            return
+    run.station.released_at[run.name] = run.shared.steady()
+    run.station.touched.update(run.numbers)
+    await run.update(settled=True)
+    run.station.make_room()

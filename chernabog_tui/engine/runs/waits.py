@@ -1,0 +1,205 @@
+"""Steps that wait: for a fact, for a person, or for another run."""
+
+import hashlib
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from chernabog_tui.clock import SleepMeter, brief
+from chernabog_tui.engine.flow import Subject, Work
+from chernabog_tui.engine.runs.endings import HandOver
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.errors import UserError, describe
+from chernabog_tui.store.inbox import Decision, Entry, EntryKind, NewEntry
+from chernabog_tui.store.runs import Status
+from chernabog_tui.store.steps import StepKind
+
+T = TypeVar("T")
+
+
+async def until(run: LiveRun, probe: Callable[[], Awaitable[T | None]]) -> T:
+    """Look now and after each tick, until the probe finds something."""
+    tick = run.station.coming_tick()
+    if (found := await probe()) is not None:
+        return found
+    async with run.waiting():
+        while found is None:
+            await tick.wait()
+            tick = run.station.coming_tick()
+            found = await probe()
+    return found
+
+
+async def wait(
+    run: LiveRun,
+    name: str,
+    probe: Callable[[Step], Awaitable[T | None]],
+    returns: Any,
+    timeout: float,
+) -> T:
+    """The deadline counts from when the step first began, less the machine's sleep."""
+
+    async def do(step: Step) -> T:
+        meter = SleepMeter(run.shared.clock)
+
+        async def look() -> T | None:
+            # The time is read first, so that the fact is looked at once more after the deadline.
+            late = run.shared.clock() - meter.slept > step.started_at + timeout
+            found = await probe(step)
+            if found is None and late:
+                state = f": {run.record.detail}" if run.record.detail else ""
+                raise HandOver(f"Gave up waiting after {brief(timeout)}{state}.")
+            return found
+
+        return await until(run, look)
+
+    return await run.journal.step(name, do, returns, StepKind.WAIT)
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a person said at a gate."""
+
+    decision: Decision
+    message: str = ""
+    edit: str | None = None
+    """Their version of what was editable, if that is what they approved."""
+
+    @property
+    def approved(self) -> bool:
+        return self.decision is Decision.APPROVE
+
+    @property
+    def skipped(self) -> bool:
+        return self.decision is Decision.SKIP
+
+
+async def gate(
+    run: LiveRun,
+    name: str,
+    kind: EntryKind,
+    title: str,
+    body: str,
+    moot: Callable[[], Awaitable[bool]] | None = None,
+    *,
+    elsewhere: Callable[[], Awaitable[Reply | None]] | None = None,
+    editable: str | None = None,
+    check: Callable[[str], object] | None = None,
+    skippable: bool = False,
+) -> Reply:
+    """Wait for a person. If the matter becomes `moot` first, the entry is withdrawn.
+
+    `elsewhere` looks for a decision that they made outside the inbox. `check` refuses an edit of
+    `editable` by raising, which leaves the gate open.
+    """
+    inbox, clock = run.shared.store.inbox, run.shared.clock
+    # A decision is on one version: a resumed run that has another to show asks again.
+    version = hashlib.sha256(repr((title, body, editable)).encode()).hexdigest()[:12]
+
+    async def attend_to(entry: Entry) -> None:
+        if moot and await moot():
+            await inbox.close(entry.id, Decision.WITHDRAWN, "", clock())
+        elif entry.edit is not None and entry.fault is None:
+            await inbox.judge_edit(entry, _fault_in(entry.edit, check), clock())
+        elif elsewhere and (reply := await elsewhere()):
+            await inbox.close(entry.id, reply.decision, reply.message, clock())
+
+    async def do(step: Step) -> Reply:
+        new = NewEntry(
+            repo=run.station.name,
+            key=f"gate-{step.nonce}-{version}",
+            kind=kind,
+            title=title,
+            body=body,
+            run=run.record.id,
+            item=run.record.pull or run.record.item,
+            editable=editable,
+            skippable=skippable,
+        )
+        for other in await inbox.open(new.repo):
+            if other.key.startswith(f"gate-{step.nonce}") and other.key != new.key:
+                await inbox.close(other.id, Decision.WITHDRAWN, "It has a new version.", clock())
+        opened = await inbox.add(new, clock())
+        await run.report("waits for you")
+
+        async def look() -> Reply | None:
+            if (entry := await inbox.get(opened.id)).decision is None:
+                await attend_to(entry)
+                entry = await inbox.get(opened.id)
+            edit = entry.edit if entry.fault == "" else None
+            return Reply(entry.decision, entry.message, edit) if entry.decision else None
+
+        reply = await until(run, look)
+        remark = reply.message if reply.edit is None else "as edited"
+        step.summary = f"{reply.decision} {remark}".strip()
+        return reply
+
+    return await run.journal.step(name, do, Reply, StepKind.GATE)
+
+
+def _fault_in(edit: str, check: Callable[[str], object] | None) -> str:
+    try:
+        if check:
+            check(edit)
+    except Exception as error:  # no slip of a person's may end the run
+        return str(error) if isinstance(error, UserError) else describe(error)
+    return ""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a child run ended."""
+
+    status: Status
+    reason: str
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status.succeeded
+
+
+async def child(run: LiveRun, name: str, recipe: str, work: Work[Subject]) -> Outcome:
+    """Start a run with its own journal and budget, and wait for its end.
+
+    A child on the run's own item may have the claim meanwhile.
+    """
+    runs, parent = run.shared.store.runs, run.record
+
+    async def do(step: Step) -> Outcome:
+        started = next((c for c in await runs.children(parent) if c.stamp == step.nonce), None)
+        if lent := run.claim.held and work.claim == run.name and not (started and started.settled):
+            await run.lend_claim()
+        if started is None:
+            new = work.as_run(parent.repo, run.recipes.flow(recipe).name, parent.persona)
+            lineage = {"parent": parent.id, "stamp": step.nonce, "checkout": parent.checkout}
+            started = await runs.add(new.model_copy(update=lineage), run.shared.clock())
+        await run.report(f"waits for run {started.id}")
+
+        async def look() -> Outcome | None:
+            now = await runs.get(started.id)
+            return Outcome(now.status, now.reason) if now.settled else None
+
+        outcome = await until(run, look)
+        if lent:
+            await take_claim(run)
+        step.summary, step.red = f"run {started.id}: {outcome.status}", not outcome.succeeded
+        return outcome
+
+    return await run.journal.step(name, do, Outcome, StepKind.CHILD)
+
+
+async def take_claim(run: LiveRun) -> None:
+    """One that was lent comes back after the child, and after any run that followed on from it."""
+
+    async def is_free() -> bool | None:
+        unsettled = [each.id for each in await run.borrowers() if not each.settled]
+        others = (each for each in run.shared.live.values() if each.station is run.station)
+        rivals = [o.record.id for o in others if o.name == run.name and o.occupies_item]
+        if ahead := [each for each in (*unsettled, *rivals) if each != run.record.id]:
+            await run.report(f"waits for run {ahead[0]}")
+        return None if ahead else True
+
+    if not run.claim.held and await run.borrowers():
+        await until(run, is_free)
+    await run.take_claim()

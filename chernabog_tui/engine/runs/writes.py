@@ -1,0 +1,51 @@
+"""Outward writes that happen once, whatever fails around them."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+from chernabog_tui.clock import backoff
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.github.http.connection import UncertainError
+from chernabog_tui.store.steps import StepKind
+
+T = TypeVar("T")
+
+MAX_SENDS = 20
+
+
+async def once(
+    send: Callable[[], Awaitable[T]],
+    find: Callable[[], Awaitable[T | None]],
+    *,
+    may_be_sent: bool,
+    max_sends: int = MAX_SENDS,
+) -> T:
+    """Send a write, but never while an earlier sending of it may have been stored."""
+    pauses, sends = backoff(), 0
+    while True:
+        if may_be_sent and (found := await find()) is not None:
+            return found
+        try:
+            return await send()
+        except UncertainError:
+            may_be_sent, sends = True, sends + 1
+            if sends == max_sends:
+                raise
+        await asyncio.sleep(next(pauses))
+
+
+async def write(
+    run: LiveRun,
+    name: str,
+    send: Callable[[Step], Awaitable[T]],
+    find: Callable[[Step], Awaitable[T | None]],
+    returns: Any,
+) -> T:
+    """A step that writes to GitHub. Its row is the intent, stored before anything is sent."""
+
+    async def do(step: Step) -> T:
+        return await once(lambda: send(step), lambda: find(step), may_be_sent=step.resumed)
+
+    return await run.journal.step(name, do, returns, StepKind.WRITE)

@@ -1,0 +1,1 @@
+"""Finds the work that is due, and starts runs for it."""

@@ -1,0 +1,96 @@
+"""Turns the store's unsettled runs into tasks."""
+
+import asyncio
+import contextvars
+import logging
+from collections.abc import Iterable
+
+from chernabog_tui.engine.flow import Recipes
+from chernabog_tui.engine.repo_runtime import Station
+from chernabog_tui.engine.resources import Resources
+from chernabog_tui.engine.runs.endings import Ending, Superseded
+from chernabog_tui.engine.runs.lifecycle import drive
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.errors import UserError
+from chernabog_tui.store.runs import RunRecord
+
+log = logging.getLogger(__name__)
+
+
+class Launcher:
+    def __init__(self, shared: Resources, *, on_request: bool) -> None:
+        self._shared = shared
+        self.on_request = on_request
+        """Launch only what was asked for in this process, and its children."""
+        self.requested: set[int] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._launching = asyncio.Lock()
+
+    def attends(self, run: RunRecord) -> bool:
+        return not self.on_request or bool({run.id, run.parent} & self.requested)
+
+    async def launch_ready(self, station: Station, runs: Iterable[RunRecord]) -> None:
+        """Launch each run that has no task, unless another has its item."""
+        live = self._shared.live
+        for run in runs:
+            if run.id in live or not self.attends(run):
+                continue
+            parent = None if run.by_hand else run.parent  # a person's retry needs no parent
+            if parent and (await self._shared.store.runs.get(parent)).status.ended:
+                await self.launch(station, run.id, Superseded("Its parent run ended."))
+            elif run.status.ended or not any(
+                other.station is station and other.name == run.claim and other.occupies_item
+                for other in live.values()
+                if other.record.id != run.parent
+            ):
+                await self.launch(station, run.id)
+
+    async def launch(
+        self, station: Station, number: int, stop: Ending | None = None
+    ) -> LiveRun | None:
+        """Give a run its task, if it has none and needs one. With `stop`, it ends at once."""
+        store, live = self._shared.store, self._shared.live
+        async with self._launching:
+            if number not in live:
+                record = await store.runs.get(number)
+                if record.settled:
+                    return None
+                try:
+                    recipes = await station.recipes(record.checkout)
+                except UserError as error:
+                    if not (stop or record.status.ended):
+                        if record.detail != str(error):
+                            await store.runs.update(number, detail=str(error))
+                        return None
+                    recipes = Recipes()
+                steps = await store.steps.of(number)
+                if not (stop or record.status.ended):
+                    verb, work = "resumes" if steps else "starts", f"{record.repo} {record.key}"
+                    log.info("run %d %s %s on %s", number, verb, record.recipe, work)
+                self._start(LiveRun(record, steps, station, recipes))
+            if stop:
+                live[number].stop(stop)
+            return live[number]
+
+    def _start(self, run: LiveRun) -> None:
+        number = run.record.id
+        self._shared.live[number] = run
+        if self.on_request:
+            self.requested.add(number)
+        task = asyncio.create_task(self._drive(run), context=contextvars.Context())
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _drive(self, run: LiveRun) -> None:
+        try:
+            await drive(run)
+        except Exception:
+            log.exception("run %d broke off, and will be resumed", run.record.id)
+        finally:
+            run.concluded.set()
+            del self._shared.live[run.record.id]
+
+    async def stop_all(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)

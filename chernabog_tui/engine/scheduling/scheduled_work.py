@@ -1,0 +1,59 @@
+"""Work that no item stands for: a schedule whose time has come, or a webhook's delivery.
+
+Like a trigger's work, it is offered at each tick until a run has its key. So the switch, a pause
+and the slots all apply, and no restart or change of the clock can run a key twice.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from chernabog_tui.config import switch
+from chernabog_tui.engine.flow import Flow, Schedule, Subject, Work
+from chernabog_tui.engine.resources import Resources
+from chernabog_tui.engine.scheduling import cron
+from chernabog_tui.store.runs import RunRecord
+from chernabog_tui.store.trigger_events import WEBHOOK
+
+OVERLAPS = "its last run is still going"
+
+
+def schedule_of(key: str) -> str | None:
+    name, at, _ = key.partition("@")
+    return name if at else None
+
+
+async def called_for(
+    shared: Resources, repo: str, flow: Flow, runs: Sequence[RunRecord]
+) -> list[Work[Subject]]:
+    """`runs` are the repo's unsettled ones."""
+    work: list[Work[Subject]] = []
+    going = {schedule_of(run.key) for run in runs if run.recipe == flow.name}
+    for schedule in flow.schedules:
+        if time := await _owed(shared, repo, flow.name, schedule):
+            held = OVERLAPS if schedule.name in going else ""
+            title = f"{flow.name} at {time:%H:%M on %Y-%m-%d}"
+            work.append(Work(_key(schedule, time), None, held, title=title))
+    if flow.takes_webhooks:
+        for key in await shared.store.calls.waiting(repo, flow.name):
+            work.append(Work(key, None, title=f"{flow.name} for {key.removeprefix(WEBHOOK)}"))
+    return work
+
+
+def _key(schedule: Schedule, time: datetime) -> str:
+    return f"{schedule.name}@{cron.spelled(time)}"
+
+
+async def _owed(shared: Resources, repo: str, recipe: str, schedule: Schedule) -> datetime | None:
+    """Its latest time, if that is owed a run. Any missed before it are not."""
+    store, now, name = shared.store, shared.clock(), switch.switch_name(repo, recipe)
+    watched = f"{name} {schedule.name} {schedule.cron}"
+    since = await store.calls.watched_since(watched)
+    if since is not None and since <= now:  # else it is new, or the clock was set back
+        latest = cron.latest(schedule.cron, now)
+        if latest is None or latest.timestamp() <= since:
+            return None
+        key = _key(schedule, latest)
+        if name in switch.engaged(shared.home) and not await store.runs.attempts(repo, recipe, key):
+            return latest
+    await store.calls.watch_from(watched, now)
+    return None

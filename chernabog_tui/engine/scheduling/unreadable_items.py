@@ -1,0 +1,34 @@
+"""Holds back the items that GitHub's answers left unknown, and shows them in the queue."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from chernabog_tui.engine.flow import View
+from chernabog_tui.engine.scheduling.admission import Candidate
+from chernabog_tui.github.facts import Facts
+from chernabog_tui.store.views.snapshots import QueueRow
+
+
+def hold(candidate: Candidate, facts: Facts) -> Candidate:
+    """Whatever a trigger made of such an item, it made of details that were empty."""
+    subject = candidate.work.subject
+    if subject and (why := facts.faults.get(subject.number)):
+        return replace(candidate, work=replace(candidate.work, held=why), held=why)
+    return candidate
+
+
+def rows(repo: str, view: View, queued: Sequence[QueueRow]) -> list[QueueRow]:
+    """A row for each such item that neither the queue nor a run shows already."""
+    shown = {row.item for row in queued} | {n for run in view.runs for n in (run.item, run.pull)}
+    return [
+        QueueRow(
+            repo=repo,
+            recipe="",
+            key=f"unreadable-{number}",
+            item=number,
+            title=item.title if (item := view.facts.items.get(number)) else f"#{number}",
+            held=why,
+        )
+        for number, why in sorted(view.facts.faults.items())
+        if number not in shown
+    ]

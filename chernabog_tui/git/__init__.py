@@ -1,0 +1,1 @@
+"""Runs git, and keeps the engine's own clone of each repo."""

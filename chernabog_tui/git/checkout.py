@@ -1,0 +1,30 @@
+"""The person's own checkout: which repo it is. The engine never works in it."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.git.runner import Git
+
+_OWNER_AND_NAME = re.compile(r"(?:://[^/]+/(?:.*/)?|^[^/]+:/?)([\w.-]+/[\w.-]+?)(?:\.git)?/?$")
+
+
+@dataclass(frozen=True)
+class Checkout:
+    root: Path
+    repo: str | None
+    """`owner/name`, if `origin` is on a server."""
+
+
+def find_checkout(folder: Path) -> Checkout:
+    code, root, errors = Git(folder).attempt(
+        "rev-parse", "--show-toplevel", env={"GIT_CEILING_DIRECTORIES": ""}
+    )
+    if code and "not a git repository" in errors:
+        raise UserError(f"{folder} is not in a git repository. Change to a clone of your repo.")
+    if code:
+        raise UserError(f"git can't work in {folder}: {errors}")
+    origin = Git(Path(root)).ask("config", "remote.origin.url") or ""
+    match = _OWNER_AND_NAME.search(origin)
+    return Checkout(Path(root), match[1] if match else None)

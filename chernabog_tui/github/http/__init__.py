@@ -1,0 +1,1 @@
+"""Sends requests to GitHub: tokens, ETags, retries and rate limits."""

@@ -1,0 +1,391 @@
+"""Requests under one token: conditional reads, pages, and writes that are never sent twice."""
+
+import asyncio
+import itertools
+from collections import OrderedDict
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+
+import httpx
+
+from chernabog_tui.clock import backoff
+from chernabog_tui.errors import UserError
+from chernabog_tui.github.http import responses
+from chernabog_tui.github.http.gateway import Gateway
+from chernabog_tui.github.http.unreadable_field import READ_ERRORS, diagnose
+from chernabog_tui.github.model import Json
+from chernabog_tui.store.views.snapshots import Quota
+
+if TYPE_CHECKING:
+    from githubkit import GitHub
+
+T = TypeVar("T")
+
+API_VERSION = "2022-11-28"
+REMEMBERED_URLS = 4000
+HASTY_TRIES = 3
+HASTY_PAUSE_SECONDS = 0.5
+"""Even a hasty caller sits out a pause this short, or one dropped connection would fail a tick."""
+PAGE_SIZE = 100
+REFUSAL_SECONDS = 24 * 3600
+LAG_TRIES = 8
+"""With the pauses between them, they span about 13 seconds."""
+LONE_FAILURE_SECONDS = 300
+"""How long a patient caller repeats a read that gets a 5xx while other requests get answers."""
+_GRAPHQL_STATUSES = {"FORBIDDEN": 403, "NOT_FOUND": 404}
+
+
+class GitHubError(UserError):
+    """GitHub refused, and would refuse again."""
+
+    def __init__(self, message: str, status: int, reason: str = "") -> None:
+        super().__init__(message)
+        self.status = status
+        self.reason = reason
+        """In GitHub's own words."""
+
+
+class UnavailableError(UserError):
+    """GitHub didn't act on the request, and the caller chose not to wait."""
+
+
+class ServerError(UnavailableError):
+    """GitHub kept answering one read with a 5xx. Other requests may work."""
+
+
+class UnreadableError(UserError):
+    """GitHub's answer doesn't have the shape that was expected."""
+
+
+class UncertainError(UserError):
+    """A write that GitHub may or may not have stored. Look for it before sending it again."""
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    value: T
+    etag: str | None
+    next: str | None
+    served_at: float
+    """By the server's clock."""
+    may_spill: bool = False
+    """It is the last page and full, so it can gain a next one and still keep its ETag."""
+
+
+@dataclass(frozen=True)
+class _Request:
+    method: str
+    path: str
+    body: Json | None = None
+    etag: str | None = None
+    writes: bool = False
+    graphql: bool = False
+
+    def __str__(self) -> str:
+        return "a GraphQL request" if self.graphql else f"{self.method} {self.path.split('?')[0]}"
+
+
+@dataclass(frozen=True)
+class Connection:
+    gateway: Gateway
+    who: str
+    """How messages name the token."""
+    _client: "GitHub[Any]"
+    _pages: OrderedDict[str, Page[Any]]
+    patient: bool = True
+    """Wait out rate limits and outages, for as long as they last."""
+    guard: Callable[[], Awaitable[None]] | None = None
+    """Called before each write, however long that had to wait. It may raise."""
+    on_write: Callable[[], None] = lambda: None
+    """Called after each write, whatever came of it."""
+    reader: "Connection | None" = None
+    """The connection whose token and ETags serve this one's GETs, if it is another."""
+    _refusals: dict[tuple[str, str], tuple[GitHubError, float]] = field(default_factory=dict)
+
+    @classmethod
+    async def open(cls, gateway: Gateway, token: str, who: str) -> Self:
+        return cls(gateway, who, await asyncio.to_thread(_client, gateway, token), OrderedDict())
+
+    @property
+    def quota(self) -> Quota | None:
+        return self.gateway.quotas.get(self._client)
+
+    def hasty(self) -> Self:
+        """The same connection for someone who is waiting at a terminal."""
+        return replace(self, patient=False)
+
+    def forget_refusals(self) -> None:
+        (self.reader or self)._refusals.clear()
+
+    async def get(self, path: str, read: Callable[[Any], T], *, refusal: str | None = None) -> T:
+        return (await self.page(path, read, refusal=refusal)).value
+
+    async def page(
+        self, path: str, read: Callable[[Any], T], *, refusal: str | None = None
+    ) -> Page[T]:
+        """A conditional read. What `read` made of the body is kept, so it goes with the path.
+
+        With `refusal`, a 403 is remembered under that name for this token and repo. For a day,
+        every read that gives the same name raises it again and sends nothing.
+        """
+        if self.reader:
+            return await self._reading().page(path, read, refusal=refusal)
+        known = self._pages.get(path)
+        etag = known.etag if known and not known.may_spill else None
+        response = await self._get(_Request("GET", path, etag=etag), refusal)
+        served_at = responses.served_at(response, self.gateway.clock())
+        if known and response.status_code == 304:
+            page = replace(known, served_at=served_at)
+        else:
+            body, following = self._json(response), self._next(response)
+            may_spill = isinstance(body, list) and len(body) >= PAGE_SIZE and not following
+            value = self._read(response, read, body)
+            page = Page(value, response.headers.get("etag"), following, served_at, may_spill)
+        self._pages[path] = page
+        self._pages.move_to_end(path)
+        if len(self._pages) > REMEMBERED_URLS:
+            self._pages.popitem(last=False)
+        return page
+
+    async def pages(
+        self,
+        path: str,
+        read: Callable[[Json], T | None],
+        under: str | None = None,
+        *,
+        refusal: str | None = None,
+    ) -> AsyncIterator[Page[list[T]]]:
+        def read_all(body: Any) -> list[T]:
+            entries = body[under] if under else body
+            if not isinstance(entries, list):  # an empty object must not pass for an empty list
+                raise TypeError
+            return [value for value in map(read, entries) if value is not None]
+
+        following: str | None = path
+        while following:
+            page = await self.page(following, read_all, refusal=refusal)
+            yield page
+            following = page.next
+
+    async def every(
+        self,
+        path: str,
+        read: Callable[[Json], T | None],
+        under: str | None = None,
+        *,
+        refusal: str | None = None,
+    ) -> list[T]:
+        pages = self.pages(path, read, under, refusal=refusal)
+        return [value async for page in pages for value in page.value]
+
+    async def is_unchanged(self, path: str) -> bool:
+        """Whether a page that was read before still holds the same."""
+        reading = self._reading()
+        if not (known := reading._pages.get(path)):
+            return False
+        return (await reading._send(_Request("GET", path, etag=known.etag))).status_code == 304
+
+    def last_read(self, path: str) -> Any:
+        """What was last made of a path, by anyone who shares these ETags. It sends nothing."""
+        known = self._reading()._pages.get(path)
+        return known.value if known else None
+
+    async def text(self, path: str) -> str:
+        return (await self._reading()._send(_Request("GET", path))).text
+
+    async def graphql(
+        self, query: str, variables: Json, read: Callable[[Any], T], *, writes: bool = False
+    ) -> T:
+        """What `read` makes of the answer's `data`. A mutation must say that it `writes`."""
+        base = self.gateway.config.api_url
+        url = f"{base.removesuffix('/v3') if base.endswith('/api/v3') else base}/graphql"
+        body = {"query": query, "variables": variables}
+        request = _Request("POST", url, body, writes=writes, graphql=True)
+        response = await self._send(request)
+        if errors := responses.errors(response):
+            status = _GRAPHQL_STATUSES.get(str(errors[0].get("type")), 422)
+            raise self._refusal(request, status, responses.reason(response))
+        return self._read(response, lambda answer: read(answer["data"]), self._json(response))
+
+    async def write(self, method: str, path: str, body: Json | None = None) -> Any:
+        response = await self._send(_Request(method, path, body, writes=True))
+        return self._json(response) if response.content else None
+
+    async def create(self, path: str, body: Json, read: Callable[[Any], T]) -> T:
+        """POST something new, and read what GitHub made."""
+        response = await self._send(_Request("POST", path, body, writes=True))
+        answer = self._json(response)
+        self.gateway.lag.note_write(path, answer)
+        return self._read(response, read, answer)
+
+    async def write_idempotent(self, method: str, path: str, body: Json | None = None) -> None:
+        """A write that does no harm twice, such as adding a label."""
+        for tries, pause in enumerate(backoff(), start=1):
+            try:
+                await self.write(method, path, body)
+                return
+            except UncertainError:
+                if not self.patient and tries == HASTY_TRIES:
+                    raise
+            await asyncio.sleep(pause)
+
+    def _reading(self) -> "Connection":
+        return replace(self.reader, patient=self.patient) if self.reader else self
+
+    async def _get(self, request: _Request, refusal: str | None) -> httpx.Response:
+        if refusal is None:
+            return await self._send(request)
+        key = "/".join(request.path.casefold().split("/")[:4]), refusal
+        known, until = self._refusals.get(key, (None, 0))
+        if known and self.gateway.steady() < until:
+            raise GitHubError(str(known), known.status, known.reason)
+        try:
+            return await self._send(request)
+        except GitHubError as error:
+            if error.status == 403:
+                self._refusals[key] = error, self.gateway.steady() + REFUSAL_SECONDS
+            raise
+
+    async def _send(self, request: _Request) -> httpx.Response:
+        """Raises a refusal, after a few more tries if GitHub may only be lagging."""
+        pauses, tries = backoff(), itertools.count(1)
+        try:
+            while (response := await self._deliver(request)).is_client_error:
+                status, reason = response.status_code, responses.reason(response)
+                lagging = self.gateway.lag.explains(request.path, request.body, status, reason)
+                if not lagging or next(tries) == LAG_TRIES:
+                    raise self._refusal(request, status, reason)
+                await asyncio.sleep(next(pauses))
+            return response
+        finally:
+            if request.writes:
+                self.on_write()
+
+    async def _deliver(self, request: _Request) -> httpx.Response:
+        """Get an answer, through rate limits and outages."""
+        gateway, writes = self.gateway, request.writes
+        pauses, tries = backoff(), 0
+        first_failure: float | None = None
+        while True:
+            if gateway.pause_left > HASTY_PAUSE_SECONDS and not self.patient and not tries:
+                raise UnavailableError(f"{gateway.trouble}. Try again later.")
+            await gateway.resumed()
+            if writes and self.guard:
+                await self.guard()
+            async with gateway.turn_to_write() if writes else nullcontext():
+                if gateway.paused:  # a write ahead of this one met a limit
+                    continue
+                outcome = await self._attempt(request)
+            tries, pause = tries + 1, next(pauses)
+            last_try = not self.patient and tries >= HASTY_TRIES
+            if isinstance(outcome, Exception):
+                trouble = f"Can't reach {gateway.config.api_url} ({str(outcome) or 'timed out'})"
+                if writes and not isinstance(outcome, _NEVER_SENT):
+                    raise UncertainError(f"{trouble}. It may have acted on {request}.")
+                gateway.pause(pause, trouble)
+                if last_try:
+                    raise UnavailableError(f"{trouble}. {gateway.advice_on(outcome)}")
+            elif (
+                wait := responses.rate_limit(
+                    outcome, gateway.clock(), tries, graphql=request.graphql
+                )
+            ) is not None:
+                gateway.pause(wait, "GitHub's rate limit is spent")
+                if not self.patient:
+                    raise UnavailableError(f"{gateway.trouble}. Try again in {wait:.0f} s.")
+            elif outcome.status_code >= 500:
+                gateway.trouble = f"GitHub answers {outcome.status_code}"
+                if writes:
+                    raise UncertainError(f"{gateway.trouble}. It may have acted on {request}.")
+                first_failure = first_failure or gateway.steady()
+                # While nothing else gets an answer either, it is an outage, which is waited out.
+                if last_try or gateway.answered_at > first_failure + LONE_FAILURE_SECONDS:
+                    raise ServerError(f"{gateway.trouble} to {request}. Try again later.")
+                await asyncio.sleep(pause)
+            else:
+                gateway.trouble = gateway.trouble if gateway.paused else ""
+                gateway.answered_at = gateway.steady()
+                return outcome
+
+    async def _attempt(self, request: _Request) -> httpx.Response | Exception:
+        from githubkit.exception import RequestError, RequestFailed
+
+        headers = {"X-GitHub-Api-Version": API_VERSION}
+        if request.etag:
+            headers["If-None-Match"] = request.etag
+        try:
+            answer = await self._client.arequest(
+                request.method, request.path, headers=headers, json=request.body
+            )
+            response: httpx.Response = answer.raw_response
+        except RequestFailed as failure:
+            response = failure.response.raw_response
+        except RequestError as error:
+            return error.exc  # type: ignore[no-any-return]
+        if not request.graphql and (quota := responses.quota(response)):
+            self.gateway.quotas[self._client] = quota
+        return response
+
+    def _json(self, response: httpx.Response) -> Any:
+        try:
+            return response.json()
+        except ValueError:
+            raise self._unreadable(response, "it is not JSON") from None
+
+    def _read(self, response: httpx.Response, read: Callable[[Any], T], body: Any) -> T:
+        try:
+            value = read(body)
+        except READ_ERRORS as error:
+            raise self._unreadable(response, diagnose(read, body)) from error
+        self.gateway.understood_url = self.gateway.config.api_url
+        return value
+
+    def _unreadable(self, response: httpx.Response, fault: str) -> UnreadableError:
+        url, path = self.gateway.config.api_url, response.url.path
+        if self.gateway.understood_url == url:
+            return UnreadableError(f"GitHub's answer to {path} can't be read: {fault}.")
+        return UnreadableError(
+            f"{url} doesn't answer {path} as GitHub's API does: {fault}. Check `github.apiUrl`."
+        )
+
+    def _next(self, response: httpx.Response) -> str | None:
+        url = response.links.get("next", {}).get("url")
+        if url and not url.startswith(f"{self.gateway.config.api_url}/"):
+            raise UserError(
+                f"GitHub's next page is at {url}, where the token must not go. "
+                "Set `github.apiUrl` to the server's own address."
+            )
+        return url
+
+    def _refusal(self, request: _Request, status: int, reason: str) -> GitHubError:
+        advice = {
+            401: f" Renew {self.who}.",
+            403: f" Check the permissions of {self.who}.",
+            404: f" Check the name, and that {self.who} has access.",
+        }.get(status, "")
+        message = f"GitHub refused {request} with {status}: {reason}.{advice}"
+        return GitHubError(message, status, reason)
+
+
+_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
+
+
+def _client(gateway: Gateway, token: str) -> "GitHub[Any]":
+    from githubkit import GitHub
+    from githubkit.cache import MemCacheStrategy
+    from githubkit.throttling import LocalThrottler
+
+    return GitHub(
+        token,
+        base_url=gateway.config.api_url,
+        user_agent="chernabog",
+        timeout=httpx.Timeout(30, connect=10),
+        http_cache=False,  # it is unbounded, and shared between tokens
+        auto_retry=False,  # it would repeat a POST after a 5xx
+        throttler=LocalThrottler(4),
+        cache_strategy=MemCacheStrategy(),
+        async_transport=gateway.pool,
+        trust_env=False,
+    )

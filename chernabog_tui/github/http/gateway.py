@@ -1,0 +1,130 @@
+"""What all requests to one GitHub share: the connections, the pause and the pace of writes."""
+
+import asyncio
+import os
+import ssl
+import time
+import urllib.request
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from urllib.parse import urlsplit
+from weakref import WeakKeyDictionary
+
+import certifi
+import httpx
+import truststore
+
+from chernabog_tui.clock import Clock, SteadyClock
+from chernabog_tui.config.machine import LOOPBACK, GitHubConfig
+from chernabog_tui.errors import UserError
+from chernabog_tui.github.http.lag import Lag
+from chernabog_tui.store.views.snapshots import Quota
+
+
+class _Pool(httpx.AsyncHTTPTransport):
+    """Outlives githubkit's clients, each of which lasts for one call."""
+
+    async def __aexit__(self, *_: object) -> None:
+        pass
+
+    async def aclose(self) -> None:
+        pass
+
+    async def shut_down(self) -> None:
+        await super().aclose()
+
+
+class Gateway:
+    def __init__(self, config: GitHubConfig, clock: Clock) -> None:
+        self.config = config
+        self.clock = clock
+        self.steady = SteadyClock(clock)
+        self.lag = Lag(self.steady)
+        self.quotas: WeakKeyDictionary[object, Quota] = WeakKeyDictionary()
+        """By client, and so by token."""
+        self.trouble = ""
+        """Why the last request didn't get through."""
+        self.answered_at = 0.0
+        """When a request last got through, by the steady clock."""
+        self.understood_url = ""
+        """The `apiUrl` that has answered as GitHub does, and so is not to blame for a fault."""
+        self.paused_until = 0.0
+        """By the wall clock as it was when the pause began. It is only for showing."""
+        self._resumes_at = 0.0
+        self._proxy = _proxy_for(config.api_url)
+        self.pool = _Pool(
+            proxy=self._proxy,
+            verify=_certificates(),
+            limits=httpx.Limits(max_connections=4, keepalive_expiry=60),
+        )
+        self._writing = asyncio.Lock()
+        self._last_write = 0.0
+
+    @property
+    def pause_left(self) -> float:
+        return max(self._resumes_at - self.steady(), 0)
+
+    @property
+    def paused(self) -> bool:
+        return self.pause_left > 0
+
+    def pause(self, seconds: float, why: str) -> None:
+        seconds = max(seconds, self.pause_left)
+        self._resumes_at, self.paused_until = self.steady() + seconds, self.clock() + seconds
+        self.trouble = why
+
+    async def resumed(self) -> None:
+        while left := self.pause_left:  # noqa: ASYNC110
+            await asyncio.sleep(min(left, 1))  # in short naps, as the clock can jump ahead
+
+    def advice_on(self, error: Exception) -> str:
+        """What to do about a request that got no answer."""
+        if "certificate" in str(error).lower():
+            return "Add its authority to the system's certificates, or name it in SSL_CERT_FILE."
+        if self._proxy:
+            return f"Check the proxy at {self._proxy.url.netloc.decode()}, and `github.apiUrl`."
+        return "Check the network and `github.apiUrl`."
+
+    @asynccontextmanager
+    async def turn_to_write(self) -> AsyncIterator[None]:
+        """Writes go one at a time and apart, as GitHub's secondary limits ask."""
+        async with self._writing:
+            await asyncio.sleep(self._last_write + self.config.write_gap - time.monotonic())
+            try:
+                yield
+            finally:
+                self._last_write = time.monotonic()
+
+
+def _proxy_for(api_url: str) -> httpx.Proxy | None:
+    url, proxies = urlsplit(api_url), urllib.request.getproxies()
+    kind = url.scheme if url.scheme in proxies else "all"
+    if kind not in proxies or url.hostname in LOOPBACK or urllib.request.proxy_bypass(url.netloc):
+        return None
+    address = proxies[kind].strip()
+    with suppress(ValueError, httpx.InvalidURL):
+        proxy = httpx.Proxy(address if "://" in address else f"http://{address}")
+        if proxy.url.scheme in ("http", "https") and proxy.url.host:
+            return proxy
+    if kind == "all":  # often a SOCKS proxy that is meant for other programs
+        return None
+    # The address isn't shown, as it may hold a password.
+    raise UserError(
+        f"{kind.upper()}_PROXY doesn't name an HTTP proxy. Write it as http://HOST:PORT, or add "
+        f"{url.hostname} to NO_PROXY."
+    )
+
+
+def _certificates() -> ssl.SSLContext:
+    """The system's authorities, and the public ones for a system that has none installed."""
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.load_verify_locations(certifi.where())
+    if path := os.environ.get("SSL_CERT_FILE"):
+        try:
+            context.load_verify_locations(path)
+        except OSError as error:
+            raise UserError(
+                f"SSL_CERT_FILE names {path}, which can't be read as certificates ({error}). "
+                "Correct it, or unset it."
+            ) from None
+    return context

@@ -1,0 +1,1 @@
+"""Keeps what is known of a repo current, at little cost in quota."""

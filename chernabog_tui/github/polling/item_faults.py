@@ -1,0 +1,46 @@
+"""The items that can't be read, each with its reason and the time to try it again."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from chernabog_tui.clock import Clock
+from chernabog_tui.github.http.connection import GitHubError, ServerError, UnreadableError
+
+EAGER_SECONDS = 120
+"""For this long a failing item is tried at every poll, as most faults pass."""
+RETRY_SECONDS = 600
+"""After that it is tried this often, or when it changes. Each refusal costs quota."""
+
+
+class ItemFaults:
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self.reasons: dict[int, str] = {}
+        self._failing_since: dict[int, float] = {}
+        self._retry_at: dict[int, float] = {}
+
+    def __contains__(self, number: int) -> bool:
+        return number in self.reasons
+
+    @contextmanager
+    def isolating(self, number: int) -> Iterator[None]:
+        """Keep a failure to its item, unless it is the token's, the network's or a rate limit."""
+        try:
+            yield
+        except (GitHubError, ServerError, UnreadableError) as error:
+            if isinstance(error, GitHubError) and error.status == 401:
+                raise
+            now = self._clock()
+            is_recent = now < self._failing_since.setdefault(number, now) + EAGER_SECONDS
+            is_eager = is_recent or isinstance(error, ServerError)
+            self.reasons[number] = str(error)
+            self._retry_at[number] = 0 if is_eager else now + RETRY_SECONDS
+
+    def due(self) -> set[int]:
+        """The failing items that are to be tried again now. Call it once for each poll."""
+        self._failing_since = {n: at for n, at in self._failing_since.items() if n in self}
+        return {number for number in self.reasons if self._retry_at[number] <= self._clock()}
+
+    def clear(self, number: int) -> None:
+        self.reasons.pop(number, None)
+        self._retry_at.pop(number, None)

@@ -1,0 +1,302 @@
+"""Keeps a repository's facts current with conditional requests, which cost no quota.
+
+An answer that holds the time of the last push, as the repository's and a pull request's do, changes
+with every claim renewal. So those are read only when something else shows a need.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from chernabog_tui.clock import Clock
+from chernabog_tui.errors import UserError
+from chernabog_tui.github.facts import Details, Facts, read_details
+from chernabog_tui.github.http.connection import ServerError, UnreadableError
+from chernabog_tui.github.model import Issue, Project, Pull, same
+from chernabog_tui.github.polling.item_faults import ItemFaults
+from chernabog_tui.github.polling.item_index import ItemIndex
+from chernabog_tui.github.polling.pull_cache import PullCache, is_undecided
+from chernabog_tui.github.repository import Repository, tolerating
+from chernabog_tui.store.views.snapshots import CheckState
+
+CLAIMS = "chernabog/claims/"
+SWEEP_SECONDS = 600
+
+
+class Poller:
+    def __init__(self, clock: Clock) -> None:
+        """`clock` must never go back."""
+        self._clock = clock
+        self._faults = ItemFaults(clock)
+        self._index = ItemIndex(self._faults, self._outdate)
+        self._pulls = PullCache()
+        self._details: dict[int, Details] = {}
+        self._messages: dict[str, str] = {}
+        self._claims: dict[str, str] = {}
+        self._project: Project | None = None
+        self._base_sha = ""
+        self._tips: dict[int, str | None] = {}
+        """Where the base of each detailed pull request was, before its mergeability was read."""
+        self._overtaken: set[int] = set()
+        """The pull requests whose base has moved since the last sweep."""
+        self._just_merged: set[int] = set()
+        """Pull requests whose details are kept, but may lack their last review."""
+        self._swept_at: float | None = None
+        self._swept_at_change = 0
+        self._held: Mapping[str, Collection[int]] = {}
+        self._claims_are_stale = True
+
+    @property
+    def problem(self) -> str:
+        """A fault that belongs to no known item, and stops nothing."""
+        return self._index.problem
+
+    async def poll(
+        self,
+        github: Repository,
+        watched: Collection[int],
+        detailed: Collection[int],
+        held: Mapping[str, Collection[int]] | None = None,
+        touched: Collection[int] = (),
+    ) -> Facts:
+        """`watched` items stay known when they close. `detailed` ones come with their details.
+
+        `held` has the items under each claim of this engine's. `touched` items are read afresh.
+        """
+        began, index = self._clock(), self._index
+        self._held = held or {}
+        self._pulls.trust_mergeability_of(self._details)  # only their bases are followed
+        await index.refresh(github)
+        sweeping = self._swept_at is not None and began - self._swept_at >= SWEEP_SECONDS
+        # A sweep reads the project only if something has happened, so that idleness is free.
+        is_active = sweeping and self._swept_at_change != index.changes
+        project = await self._follow_project(github, afresh=is_active)
+        afresh = {*self._faults.due(), *self._provisional_issues()}
+        for number in touched:
+            if (item := index.items.get(number)) and (item.is_pull or not item.is_open):
+                self._outdate(number)  # the list of changes has told all else
+            else:
+                afresh.add(number)
+        if sweeping:
+            afresh |= await self._sweep(github, detailed)
+        afresh |= {n for n in watched if n not in index.items and n not in self._faults}
+        for number in afresh:
+            await index.look_up(github, number)
+            self._outdate(number)
+        families = await self._follow_families(github, watched)
+        watched, detailed = {*watched, *families}, {*detailed, *families}
+        await self._follow_unstamped(github, detailed, project.default_branch)
+        if sweeping:
+            self._details.clear()  # for rules and write access
+        if sweeping or self._swept_at is None:
+            self._swept_at, self._swept_at_change = began, index.changes
+        for number in [n for n, i in index.items.items() if not i.is_open and n not in watched]:
+            index.drop(number)
+        await self._follow_pulls(github, detailed)
+        facts = Facts(
+            project=project,
+            base_sha=self._base_sha,
+            items={},
+            gone=frozenset(n for n in watched if n not in index.items and n not in self._faults),
+            claims=await self._read_claims(github),
+            details={},
+            polled_at=began,
+        )
+        # An issue that a run has taken is asked about again only if something still wants it.
+        taken = {n for each in self._held.values() for n in each if n in index.items}
+        taken = {number for number in taken - families if not index.items[number].is_pull}
+        return await self.add_details(github, facts, detailed - taken)
+
+    async def add_details(
+        self, github: Repository, facts: Facts, numbers: Collection[int]
+    ) -> Facts:
+        """Each of these items gets either its details or a fault."""
+        listed = self._index.items
+
+        async def read(number: int) -> None:
+            item: Issue | Pull = listed[number]
+            if listed[number].is_pull:
+                await self._follow_base(github, number, facts.project.default_branch)
+                item = await self._pulls.with_mergeability(github, number)
+            self._details[number] = await read_details(github, item)
+
+        await self._each(read, (n for n in set(numbers) if n in listed and n not in self._details))
+        return replace(
+            facts,
+            items={
+                n: self._pulls.get(each) if each.is_pull else each for n, each in listed.items()
+            },
+            details={n: each for n, each in self._details.items() if n not in self._faults},
+            faults=dict(self._faults.reasons),
+        )
+
+    async def _follow_project(self, github: Repository, *, afresh: bool) -> Project:
+        """Follow the default branch, and any change of its name or of the repository's."""
+        before = self._project
+        # A run reads the project before it begins work, through the same cache.
+        project: Project | None = github.connection.last_read(github.path) or before
+        if project and before:
+            tip = await github.find_branch_head(project.default_branch)
+            renamed = not same(project.name, self._index.repo_name or project.name)
+            if (
+                tip
+                and not afresh
+                and not renamed
+                and project.default_branch == before.default_branch
+            ):
+                self._project, self._base_sha = project, tip
+                return project
+        project = await github.project()
+        if not (tip := await github.find_branch_head(project.default_branch)):
+            raise UserError(
+                f"{project.name} has no branch {project.default_branch}, which GitHub gives as its "
+                "default branch. Push a commit to it."
+            )
+        if before and before.default_branch != project.default_branch:
+            for number in self._index.items:  # GitHub retargets pull requests
+                self._outdate(number)
+        self._project, self._base_sha = project, tip
+        return project
+
+    def _provisional_issues(self) -> set[int]:
+        provisional = (number for number, each in self._details.items() if each.provisional)
+        return {number for number in provisional if not self._index.items[number].is_pull}
+
+    async def _sweep(self, github: Repository, detailed: Collection[int]) -> set[int]:
+        """Find deletions. Returns the wanted issues, which may have new links."""
+        await self._index.find_deletions(github)
+        tasks = {task.number for each in self._details.values() for task in each.sub_issues}
+        while self._overtaken:  # mergeability can lag behind a push to the base
+            self._pulls.outdate_mergeability(self._overtaken.pop())
+        listed = (self._index.items.get(number) for number in set(detailed) - tasks)
+        return {each.number for each in listed if each and each.is_open and not each.is_pull}
+
+    async def _follow_families(self, github: Repository, watched: Collection[int]) -> set[int]:
+        """Read the sub-issues of watched issues afresh. Returns them and their parents."""
+        listed = self._index.items
+        found = {n for n in watched if n in listed and listed[n].is_open}
+        found = {number for number in found if listed[number].sub_issue_count}
+
+        async def follow(number: int) -> None:
+            for child in await github.sub_issues(number):
+                if same(child.repo, listed[number].repo):
+                    self._index.note(child)
+                    found.add(child.number)
+
+        await self._each(follow, list(found))
+        return found
+
+    async def _follow_unstamped(
+        self, github: Repository, detailed: Collection[int], default_branch: str
+    ) -> None:
+        """CI, mergeability, links and a linked issue's closing move no item's `updated_at`."""
+        listed = self._index.items
+        for number in list(self._details):
+            issue = listed[number]
+            is_linked = issue.is_open and (issue.has_blockers or issue.sub_issue_count)
+            if number not in detailed or is_linked or self._details[number].provisional:
+                self._outdate_details(number)
+        self._tips = {number: tip for number, tip in self._tips.items() if number in listed}
+
+        async def follow(number: int) -> None:
+            pull, known = self._pulls.get(listed[number]), self._details[number]
+            if is_undecided(pull) or await self._differs(github, pull, known):
+                self._outdate_details(number)
+            else:
+                await self._follow_base(github, number, default_branch)
+
+        await self._each(
+            follow, (n for n in self._details if listed[n].is_pull and listed[n].is_open)
+        )
+
+    async def _follow_base(self, github: Repository, number: int, default_branch: str) -> None:
+        pull = self._pulls.get(self._index.items[number])
+        tip: str | None = self._base_sha
+        if pull.is_open and pull.base != default_branch:
+            tip = await github.find_branch_head(pull.base)
+        if tip != self._tips.get(number, tip):
+            self._overtaken.add(number)
+            self._outdate_details(number)
+        self._tips[number] = tip
+
+    async def _differs(self, github: Repository, pull: Pull, known: Details) -> bool:
+        """Whether the layer below a pull request has changed, its CI, or what blocks it."""
+        if known.below and (now := self._index.items.get(known.below.pull.number)):
+            was = known.below.pull
+            if now.is_open != was.is_open or now.updated_at > was.updated_at:
+                return True
+        if _may_change_unseen(pull, known) and await github.pull(pull.number) != pull:
+            return True
+        return await github.checks(pull.head) != known.checks
+
+    async def _follow_pulls(self, github: Repository, detailed: Collection[int]) -> None:
+        pulls = {number: each for number, each in self._index.items.items() if each.is_pull}
+        self._pulls.keep_only(pulls)
+
+        def due() -> list[int]:
+            return [n for n in pulls if not self._pulls.is_current(n) and n not in self._faults]
+
+        async def read_last_reviews(number: int) -> None:
+            reviews = await github.reviews(number)
+            self._details[number] = replace(self._details[number], reviews=reviews)
+
+        unwanted = [pulls[number] for number in due() if number not in detailed]
+        await self._each(read_last_reviews, self._just_merged & self._details.keys())
+        self._just_merged.clear()
+        await self._pulls.read_in_bulk(github, unwanted, of=len(pulls))
+        await self._each(lambda number: self._pulls.read(github, number), due())
+
+    async def _each(self, read: Callable[[int], Awaitable[object]], numbers: Iterable[int]) -> None:
+        """Read items side by side, less those with a fault. One's failure stays its own."""
+
+        async def isolated(number: int) -> None:
+            with self._faults.isolating(number):
+                await read(number)
+
+        reads = [isolated(number) for number in numbers if number not in self._faults]
+        for outcome in await asyncio.gather(*reads, return_exceptions=True):
+            if isinstance(outcome, BaseException):
+                raise outcome
+
+    async def _read_claims(self, github: Repository) -> dict[str, str]:
+        """Our own would cost quota to see, as each is taken and renewed.
+
+        So while we hold one, they are read only when an item changes that isn't in our hands.
+        """
+        held = self._held
+        if self._claims_are_stale or not held:
+            refs, messages = await github.refs_under(CLAIMS), {}
+            for sha in {sha for name, sha in refs.items() if name not in held}:
+                # One that can't be read still keeps a run off, since git settles every claim.
+                with tolerating(404, 422), suppress(ServerError, UnreadableError):
+                    messages[sha] = self._messages.get(sha) or await github.commit_message(sha)
+            self._claims = {n: messages.get(sha, "") for n, sha in refs.items() if n not in held}
+            self._messages, self._claims_are_stale = messages, False
+        return self._claims | dict.fromkeys(held, "")
+
+    def _outdate_details(self, number: int) -> None:
+        self._pulls.outdate_mergeability(number)
+        self._details.pop(number, None)
+
+    def _outdate(self, number: int) -> None:
+        self._claims_are_stale |= not any(number in each for each in self._held.values())
+        item = self._index.items.get(number)
+        if not (item and item.is_merged and self._pulls.note_merge(item)):
+            self._pulls.outdate(number)
+            self._details.pop(number, None)
+        elif number in self._details:
+            self._just_merged.add(number)
+
+
+def _may_change_unseen(pull: Pull, known: Details) -> bool:
+    """A thread that is resolved, or a check that can't be read, shows only in the merge state.
+
+    That state stays as it is while a check that can be followed accounts for it.
+    """
+    results, required = known.checks.results, known.rules.checks
+    unpassed = {check.name for check in results if check.state is not CheckState.PASSED}
+    if pull.mergeable_state == "blocked":
+        absent = required - {check.name for check in results}
+        return not (required & unpassed or (absent and not known.checks.unreadable))
+    return pull.mergeable_state == "unstable" and bool(known.checks.unreadable) and not unpassed

@@ -1,0 +1,121 @@
+"""What flows along context edges, as a command, an agent and a person each get it."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from pydantic import JsonValue
+from pydantic_core import from_json
+
+from chernabog_tui.agents.answer import misfits
+from chernabog_tui.config import yamledit, yamlfile
+from chernabog_tui.errors import UserError
+from chernabog_tui.graphs.data_schemas import Shape
+from chernabog_tui.graphs.model import Node
+from chernabog_tui.graphs.nodes import ContextConfig, TriggerConfig
+from chernabog_tui.sdk.prompting.prompt_context import as_data
+from chernabog_tui.sdk.support.shell import MAX_LAST_LINE
+from chernabog_tui.text import clean, fenced
+
+
+@dataclass(frozen=True)
+class Passage:
+    """One input, for a prompt."""
+
+    title: str
+    text: str
+
+
+def field(inputs: Mapping[str, JsonValue], name: str) -> JsonValue:
+    """The field of this name in the inputs. If several have it, that of the last edge."""
+    values = (each.get(name) for each in reversed(list(inputs.values())) if isinstance(each, dict))
+    return next((value for value in values if value is not None), None)
+
+
+def for_command(inputs: Mapping[str, JsonValue], shape: Shape | None) -> dict[str, JsonValue]:
+    """The inputs by node, and beside them each field that an `inputSchema` names."""
+    if not (schema := shape and shape.as_schema):
+        return dict(inputs)
+    names = [*schema.get("properties", inputs), *schema.get("required", ())]
+    found = {name: inputs[name] if name in inputs else field(inputs, name) for name in names}
+    named = {name: value for name, value in found.items() if value is not None}
+    if wrong := misfits(schema, named):
+        raise UserError(f"The inputs don't fit its `inputSchema`: {wrong}. See its context edges.")
+    return {**inputs, **named}
+
+
+def from_command(last_line: str, shape: Shape | None) -> JsonValue:
+    """JSON if it is that, and else the line as text."""
+    if len(last_line) >= MAX_LAST_LINE:  # it was cut there
+        raise UserError(
+            f"The command's last line must be under {MAX_LAST_LINE:,} characters. "
+            "Write its output to a file, and print that file's name."
+        )
+    try:
+        value: JsonValue = from_json(last_line, allow_inf_nan=False)
+    except ValueError:
+        value = last_line or None
+    if (schema := shape and shape.as_schema) and (wrong := misfits(schema, value)):
+        raise UserError(
+            f"The command's last line doesn't fit its `outputSchema`: {wrong}. "
+            "It must print its output last, as JSON on one line."
+        )
+    return value
+
+
+def for_prompt(source: Node, value: JsonValue) -> Passage | None:
+    """Only a context node's text is the recipe's own. All else is fenced."""
+    if isinstance(source.config, ContextConfig):
+        return Passage(source.title, source.config.content)
+    if isinstance(source.config, TriggerConfig):  # every prompt has the repo and the issue
+        payload = field({source.id: value}, "payload")
+        return None if payload is None else Passage("Payload", as_data(_as_json(payload)))
+    text = clean(value) if isinstance(value, str) else _as_json(value)
+    return Passage(f"Output of {source.title}", fenced(text))
+
+
+def as_markdown(value: JsonValue) -> str:
+    match value:
+        case None:
+            return ""
+        case str():
+            return value
+        case dict():
+            fields = ((name, _as_field(each)) for name, each in value.items())
+            return "\n\n".join(f"**{name}**\n\n{text}" for name, text in fields if text)
+        case _:
+            return _as_field(value)
+
+
+def to_edit(output: JsonValue) -> str | None:
+    """A mapping or a list as YAML, unless that wouldn't read back the same."""
+    if output and isinstance(output, dict | list):
+        with suppress(UserError):
+            if from_edit(text := yamledit.block(output), None) == output:
+                return text
+    return None
+
+
+def from_edit(text: str, shape: Shape | None) -> JsonValue:
+    value: JsonValue = yamlfile.read(text, "your edit").data
+    if (schema := shape and shape.as_schema) and (wrong := misfits(schema, value)):
+        raise UserError(f"Your edit doesn't fit the `outputSchema`: {wrong}.")
+    return value
+
+
+def with_feedback(output: JsonValue, feedback: str) -> JsonValue:
+    fields = output if isinstance(output, dict) else {"output": output}
+    return {**fields, "feedback": feedback}
+
+
+def _as_field(value: JsonValue) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "\n".join(f"- {item}" for item in value)
+    return fenced(_as_json(value), "json") if isinstance(value, dict | list) else _as_json(value)
+
+
+def _as_json(value: JsonValue) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)

@@ -1,0 +1,123 @@
+"""A node's conversation with an agent."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from pydantic import JsonValue
+
+from chernabog_tui.agents.answer import from_schema
+from chernabog_tui.agents.turn import ANSWER_TOOL, Turn
+from chernabog_tui.engine.agent_checks import why_blind
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.graphs.agent_files import FrontMatter, Role
+from chernabog_tui.graphs.context_data import Passage
+from chernabog_tui.graphs.data_schemas import Shape
+from chernabog_tui.graphs.model import Graph, Node
+from chernabog_tui.graphs.nodes import AgentConfig, ConditionConfig
+from chernabog_tui.sdk.session import Session
+from chernabog_tui.sdk.support import gate_commands
+from chernabog_tui.workspace.worktree import Worktree
+
+PROMPT = "graph-node"
+USUAL_ANSWER = {
+    "type": "object",
+    "properties": {
+        "summary": {"type": "string", "description": "What you did or found, in a sentence."},
+        "title": {"type": "string", "description": "For a change: its pull request's title."},
+        "body": {"type": "string", "description": "Your whole result, in Markdown."},
+    },
+}
+"""That of an agent node without an `outputSchema`."""
+
+
+class NodeSession(Session):
+    def __init__(
+        self, live: LiveRun, node: Node, role: Role, tree: Worktree | None, *, needs_tree: bool
+    ) -> None:
+        """Unless it `needs_tree`, an agent that can't see one works from its prompt alone."""
+        name = f"{live.record.recipe}.{node.id}"
+        is_blind = why_blind(live.shared.config, live.config, live.record.recipe, name)
+        super().__init__(live, name, None if is_blind and not needs_tree else tree)
+        self._node = node
+        self._role = role
+        config = node.config if isinstance(node.config, AgentConfig) else AgentConfig()
+        self._shape = config.output_schema or Shape()
+        self._checks = (config.check,) if config.check else ()
+
+    async def work(
+        self,
+        name: str,
+        inputs: Sequence[Passage],
+        feedback: str = "",
+        schema: dict[str, Any] | None = None,
+    ) -> dict[str, JsonValue]:
+        answer = await self.ask(
+            name,
+            answer=from_schema(schema or self._shape.as_schema or USUAL_ANSWER),
+            prompt=PROMPT,
+            instructions=self._role.prompt,
+            title=self._node.title,
+            writes=self._role.writes,
+            inputs=inputs,
+            feedback=feedback,
+        )
+        return answer.root
+
+    def _adapt(self, turn: Turn) -> Turn:
+        role = self._role
+        turn = replace(turn, model=role.model, only_tools=role.tools)
+        if turn.step.partition("/")[0] == self._node.id:  # and not a block's request for a fix
+            turn = replace(
+                turn,
+                step=self._node.id,
+                answer_tool=self._shape.tool or ANSWER_TOOL,
+                answer_description=self._shape.description,
+            )
+        if not role.writes:
+            return replace(turn, read_only=True, commands=(), allow_tools=(), tools=())
+        tools = gate_commands.tools(self._live, self.tree, also=self._checks)
+        return replace(turn, commands=(*turn.commands, *self._checks), tools=tools)
+
+
+def meets_a_change(graph: Graph, roles: Mapping[str, Role], node: str) -> bool:
+    """Whether the node edits files, or comes anywhere after an agent that does."""
+    before = [node]
+    for each in before:  # it grows as it is walked
+        before += {edge.source.node for edge in graph.into(each)}.difference(before)
+    return any(roles[each].writes for each in before if each in roles)
+
+
+def worktree_roles(graph: Graph, roles: Mapping[str, Role]) -> tuple[str, ...]:
+    """The sessions of the agents and the questions that make a change, or may be about one."""
+    questions = (
+        node.id
+        for node in graph.nodes.values()
+        if isinstance(node.config, ConditionConfig) and not node.config.command
+    )
+    nodes = (node for node in (*roles, *questions) if meets_a_change(graph, roles, node))
+    return tuple(f"{{recipe}}.{node}" for node in nodes)
+
+
+async def pick_port(
+    live: LiveRun,
+    node: Node,
+    config: ConditionConfig,
+    inputs: Sequence[Passage],
+    tree: Worktree | None,
+    after_a_change: bool,
+) -> tuple[str, str]:
+    """The port that a model takes to answer the condition's question, and its reason."""
+    task = f"Answer this question by choosing one of: {', '.join(config.ports)}."
+    role = Role(FrontMatter(tools=("Read", "Grep", "Glob", "Bash")), f"{task}\n\n{config.question}")
+    schema = {
+        "type": "object",
+        "properties": {
+            "port": {"type": "string", "enum": list(config.ports)},
+            "reason": {"type": "string", "description": "Why, in a sentence."},
+        },
+        "required": ["port"],
+    }
+    session = NodeSession(live, node, role, tree, needs_tree=after_a_change)
+    answer = await session.work(node.id, inputs, schema=schema)
+    return str(answer["port"]), str(answer.get("reason", ""))

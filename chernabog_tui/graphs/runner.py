@@ -1,0 +1,255 @@
+"""A graph's run: where it works, and what each type of node does there."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, assert_never
+
+from pydantic import JsonValue
+
+from chernabog_tui.agents.turn import AgentError
+from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.endings import Cancelled, HandOver
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.graphs import actions, context_data, merge_action, triggers
+from chernabog_tui.graphs.agent_files import Role
+from chernabog_tui.graphs.model import Graph, Node
+from chernabog_tui.graphs.node_session import NodeSession, meets_a_change, pick_port
+from chernabog_tui.graphs.nodes import (
+    APPROVE_OUT,
+    CONTROL_OUT,
+    REJECT_OUT,
+    Action,
+    ActionConfig,
+    AgentConfig,
+    ConditionConfig,
+    SkillConfig,
+    TriggerConfig,
+    WorkConfig,
+)
+from chernabog_tui.graphs.traversal import Inputs, Outcome, walk
+from chernabog_tui.sdk import Run, Worktree
+from chernabog_tui.sdk.support import gate_commands, shell
+from chernabog_tui.sdk.support.shell import Finished
+from chernabog_tui.store.inbox import EntryKind
+from chernabog_tui.store.steps import StepKind
+from chernabog_tui.text import plural
+
+NOT_RUN = (126, 127)
+"""The shell's exit codes for a command that it can't find or start."""
+
+
+Performer = Callable[[LiveRun, Node, Inputs], Awaitable[Outcome | None]]
+
+
+@dataclass(frozen=True)
+class Cast:
+    """Who does a graph's work."""
+
+    roles: Mapping[str, Role]
+    """Of each agent node."""
+    skills: Performer | None = None
+
+
+@dataclass(frozen=True)
+class Place:
+    tree: Worktree | None
+    turns: asyncio.Semaphore
+    """Taken by each node that may write there."""
+
+
+class GraphRun:
+    def __init__(self, run: Run[Any], graph: Graph, cast: Cast, place: Place) -> None:
+        self._run = run
+        self._live = live = run._live
+        self._graph = graph
+        self._tree = place.tree
+        self._turns = place.turns
+        self._fired = triggers.fired(graph, live.record)
+        self._roles = cast.roles
+        self._skills = cast.skills
+        self._sessions = {
+            name: NodeSession(
+                live,
+                graph.nodes[name],
+                role,
+                place.tree,
+                needs_tree=meets_a_change(graph, cast.roles, name),
+            )
+            for name, role in cast.roles.items()
+        }
+
+    async def to_the_end(self) -> None:
+        # The blocks take the last session for the author, to whom a failing check goes back.
+        self._run._sessions += (
+            self._sessions[name]
+            for name in self._live.journal.stored
+            if name in self._roles and self._roles[name].writes
+        )
+        await walk(self._graph, self._live.journal, self._perform)
+
+    async def _perform(self, node: Node, inputs: Inputs) -> Outcome | None:
+        try:
+            match node.config:
+                case TriggerConfig() if node.id in self._fired:
+                    return await self._start(node, node.config)
+                case ConditionConfig():
+                    return await self._branch(node, node.config, inputs)
+                case WorkConfig():
+                    return await self._work_until_accepted(node, node.config, inputs)
+                case SkillConfig() if self._skills:
+                    return await self._skills(self._live, node, inputs)
+                case _:  # a trigger that didn't fire
+                    return None
+        except Exception:
+            if self._live.record.step.partition("/")[0] != node.id:  # another branch began since
+                await self._live.update(step=node.id)
+            raise
+
+    async def _start(self, node: Node, config: TriggerConfig) -> Outcome:
+        async def do(step: Step) -> JsonValue:
+            step.summary = config.trigger_type
+            return await triggers.output(self._live)
+
+        return Outcome((CONTROL_OUT,), await self._live.journal.step(node.id, do, JsonValue))
+
+    # Conditions
+
+    async def _branch(self, node: Node, config: ConditionConfig, inputs: Inputs) -> Outcome:
+        async def pick(step: Step) -> tuple[str, str]:
+            if not config.command:
+                passages = self._passages(inputs)
+                changed = meets_a_change(self._graph, self._roles, node.id)
+                return await pick_port(self._live, node, config, passages, self._tree, changed)
+            done = await self._execute(step, config.command, inputs)
+            if (named := done.last_line.strip()) in config.ports and not done.timed_out:
+                return named, ""
+            if done.timed_out or done.code < 0 or done.code in NOT_RUN:
+                done.checked()
+            return config.ports[0 if done.ok else 1], done.problem
+
+        async def do(step: Step) -> tuple[str, str]:
+            try:
+                port, reason = await pick(step)
+            except (AgentError, HandOver) as error:
+                if config.default_port is None:
+                    raise
+                port, reason = config.default_port, f"by default. {error}"
+            step.summary, step.red = f"{port}: {reason}".removesuffix(": "), False
+            return port, reason
+
+        kind = StepKind.COMMAND if config.command else StepKind.PLAIN
+        async with self._turn(bool(config.command)):
+            port, reason = await self._live.journal.step(node.id, do, tuple[str, str], kind)
+        return Outcome((port,), {"port": port, "reason": reason}, summary=port)
+
+    # Agents and actions
+
+    async def _work_until_accepted(self, node: Node, config: WorkConfig, inputs: Inputs) -> Outcome:
+        """`<id>`, `<id>/check-1`, `<id>/approve-1`, and after a rejection `<id>/redo-1`, …"""
+        diverts, feedback, fixes = self._graph.joined(node.id, REJECT_OUT), "", 0
+        role = self._roles.get(node.id)
+        for n in count(1):
+            name = node.id if n == 1 else f"{node.id}/redo-{n - 1}"
+            async with self._turn(role is None or role.writes or bool(config.check)):
+                output = await self._work(node, name, inputs, feedback)
+                failure = await self._failed_check(f"{node.id}/check-{n}", config.check)
+            if failure:
+                feedback = f"`{failure.command}` {failure.problem}.\n\n{failure.output}"
+                rounds = self._live.config.limits.local_gate_rounds if role and role.writes else 0
+                if fixes == rounds and not diverts:
+                    after = f" after {plural(fixes, 'round')} of fixes" * bool(fixes)
+                    raise HandOver(f"`{failure.command}` {failure.problem}{after}.", failure.output)
+                fixes += 1
+            elif not self._graph.needs_approval(node):
+                break
+            else:
+                reply = await self._ask_person(f"{node.id}/approve-{n}", node, config, output)
+                if reply.edit is not None:
+                    output = context_data.from_edit(reply.edit, config.output_schema)
+                if reply.approved:
+                    break
+                feedback, fixes = reply.message.strip(), 0
+            if diverts:
+                return Outcome(
+                    (REJECT_OUT,), context_data.with_feedback(output, feedback), "rejected"
+                )
+            if not feedback:
+                raise Cancelled(f"A person rejected `{node.id}`.")
+        return Outcome((CONTROL_OUT, APPROVE_OUT), output)
+
+    async def _work(self, node: Node, name: str, inputs: Inputs, feedback: str) -> JsonValue:
+        config = node.config
+        if isinstance(config, AgentConfig):
+            session = self._sessions[node.id]
+            if self._roles[node.id].writes:
+                self._run._sessions.append(session)
+            return await session.work(name, self._passages(inputs), feedback)
+        assert isinstance(config, ActionConfig)
+
+        async def do(step: Step) -> JsonValue:
+            given = context_data.for_command(inputs, config.input_schema)
+            if config.action:
+                return await self._act(config.action, step, given)
+            env = {"CHERNABOG_FEEDBACK": feedback.replace("\0", "")} if feedback else {}
+            done = await self._execute(step, config.command or "", given, env)
+            return context_data.from_command(done.checked().last_line, config.output_schema)
+
+        kind = StepKind.PLAIN if config.action else StepKind.COMMAND
+        return await self._live.journal.step(name, do, JsonValue, kind)
+
+    async def _act(self, action: Action, step: Step, inputs: Inputs) -> JsonValue:
+        match action:
+            case Action.CREATE_PR:
+                assert self._tree is not None
+                return await actions.create_pr(self._run, step, self._tree, inputs)
+            case Action.MERGE_PR:
+                return await merge_action.merge_pr(self._run, step)
+            case Action.CLOSE_PR:
+                return await actions.close_pr(self._run, step)
+            case Action.CLOSE_ISSUE:
+                return await actions.close_issue(self._run, step)
+            case _:
+                assert_never(action)
+
+    async def _failed_check(self, name: str, command: str | None) -> Finished | None:
+        if command is None:
+            return None
+
+        async def do(step: Step) -> Finished | None:
+            done = await gate_commands.check(self._live, step, command, self._tree)
+            return None if done.ok else done
+
+        return await self._live.journal.step(name, do, Finished | None, StepKind.COMMAND)
+
+    async def _ask_person(
+        self, name: str, node: Node, config: WorkConfig, output: JsonValue
+    ) -> waits.Reply:
+        return await waits.gate(
+            self._live,
+            name,
+            EntryKind.APPROVAL,
+            title=f"{node.title}: {self._live.record.title}",
+            body=context_data.as_markdown(output),
+            editable=context_data.to_edit(output),
+            check=lambda text: context_data.from_edit(text, config.output_schema),
+        )
+
+    def _turn(self, may_write: bool) -> AbstractAsyncContextManager[None]:
+        return self._turns if may_write else nullcontext()
+
+    def _passages(self, inputs: Inputs) -> list[context_data.Passage]:
+        found = (
+            context_data.for_prompt(self._graph.nodes[name], value)
+            for name, value in inputs.items()
+        )
+        return [passage for passage in found if passage]
+
+    async def _execute(
+        self, step: Step, command: str, inputs: Inputs, env: Mapping[str, str] | None = None
+    ) -> Finished:
+        argv, stdin = shell.in_shell(command), shell.as_json(inputs)
+        return await shell.execute(self._live, step, command, argv, self._tree, env or {}, stdin)

@@ -1,0 +1,115 @@
+"""The order of a run: which node is next, which is skipped, and where a restart picks up."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+
+from pydantic import JsonValue, TypeAdapter
+
+from chernabog_tui.engine.runs.journal import Journal, Step
+from chernabog_tui.graphs import context_data
+from chernabog_tui.graphs.model import EdgeType, Graph, Node
+from chernabog_tui.graphs.nodes import CONTROL_IN, ContextConfig
+from chernabog_tui.store.steps import StepKind, StepRecord
+from chernabog_tui.store.views.drawings import SKIPPED
+
+OUTPUT = "output"
+"""The last step of a node that has run. Its result is the node's artifact."""
+
+Inputs = Mapping[str, JsonValue]
+"""The output of each node that a context edge comes from, by its id."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ports: tuple[str, ...]
+    """The control ports that fire. The edges from the others are dead."""
+    output: JsonValue = None
+    summary: str = ""
+
+
+_OUTCOME = TypeAdapter(Outcome)
+
+
+class Progress:
+    """A node is `due` once every node with an edge to it is settled."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._outcomes: dict[str, Outcome | None] = {}
+        self._awaited = {name: len(graph.into(name)) for name in graph.nodes}
+        self.due = deque(node for node in graph.nodes.values() if not self._awaited[node.id])
+
+    def settle(self, node: Node, outcome: Outcome | None) -> None:
+        """With no outcome, it is skipped."""
+        self._outcomes[node.id] = outcome
+        for edge in self._graph.out_of(node.id):
+            self._awaited[edge.target.node] -= 1
+            if not self._awaited[edge.target.node]:
+                self.due.append(self._graph.nodes[edge.target.node])
+
+    def is_reached(self, node: Node) -> bool:
+        return CONTROL_IN not in node.config.inputs or any(
+            (outcome := self._outcomes[edge.source.node]) and edge.source.name in outcome.ports
+            for edge in self._graph.into(node.id)
+        )
+
+    def inputs(self, node: Node) -> Inputs:
+        sources = (e.source.node for e in self._graph.into(node.id) if e.type is EdgeType.CONTEXT)
+        return {name: it.output if (it := self._outcomes[name]) else None for name in sources}
+
+
+async def walk(
+    graph: Graph, journal: Journal, perform: Callable[[Node, Inputs], Awaitable[Outcome | None]]
+) -> None:
+    """Perform each node that is reached, as soon as it is due. The first failure stops the rest."""
+    progress = Progress(graph)
+    last_steps = {step.name.partition("/")[0]: step for step in journal.stored.values()}
+
+    async def visit(node: Node) -> None:
+        with journal.block(f"node {node.id}"):
+            reached = progress.is_reached(node)
+            outcome = await perform(node, progress.inputs(node)) if reached else None
+            await _record(journal, node, outcome)
+        progress.settle(node, outcome)
+        advance()
+
+    def advance() -> None:
+        ready = []
+        while progress.due:
+            node = progress.due.popleft()
+            stored = journal.stored.get(f"{node.id}/{OUTPUT}")
+            if isinstance(node.config, ContextConfig):
+                progress.settle(node, Outcome((), node.config.content))
+            elif stored and stored.result:
+                progress.settle(node, _OUTCOME.validate_json(stored.result))
+            else:
+                ready.append(node)
+        for node in sorted(ready, key=lambda node: _precedence(last_steps.get(node.id))):
+            branches.create_task(visit(node))
+
+    async with asyncio.TaskGroup() as branches:
+        advance()
+
+
+def _precedence(last: StepRecord | None) -> int:
+    """After a restart, the node that was cut short in the worktree must get it back first.
+
+    Only one that waits at a gate goes before it, as that passes through without stopping.
+    """
+    if last is None:
+        return 3
+    if last.state.finished:
+        return 2
+    return 0 if last.kind is StepKind.GATE else 1
+
+
+async def _record(journal: Journal, node: Node, outcome: Outcome | None) -> None:
+    async def keep(step: Step) -> Outcome | None:
+        step.summary = outcome.summary if outcome else SKIPPED
+        step.output = context_data.as_markdown(outcome.output) if outcome else ""
+        return outcome
+
+    with journal.scope(node.id, nested=True):
+        await journal.step(OUTPUT if outcome else SKIPPED, keep, Outcome | None)

@@ -1,0 +1,25 @@
+"""The SDK's answers to all that the engine leaves open."""
+
+from chernabog_tui.engine.host_hooks import Policy
+from chernabog_tui.host.recipes.loader import load_any, load_built_in, load_machine
+from chernabog_tui.policy import branches, intent
+from chernabog_tui.sdk.hooks import run_hooks, tick_hooks
+from chernabog_tui.skills.recipe import agent_tools
+
+POLICY = Policy(
+    load=load_any,
+    load_built_in=load_built_in,
+    load_machine=load_machine,
+    work_for=branches.work_for,
+    on_start=run_hooks.on_start,
+    on_ending=run_hooks.on_ending,
+    on_unanswered=run_hooks.on_unanswered,
+    objection=intent.objection,
+    resolution=tick_hooks.resolution,
+    stalled=tick_hooks.notices,
+    on_unattended=tick_hooks.skip_unattended,
+    reviews=tick_hooks.reviews,
+    queue=tick_hooks.queue,
+    adopt=tick_hooks.adopt,
+    tools=agent_tools,
+)

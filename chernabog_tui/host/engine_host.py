@@ -1,0 +1,110 @@
+"""Hosting the engine: beside the caller, or on a thread of its own."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
+from logging.handlers import RotatingFileHandler
+
+from chernabog_tui.clock import Clock
+from chernabog_tui.config.home import Home
+from chernabog_tui.engine.lock import EngineIsUpError, engine_is_up, engine_lock, knock
+from chernabog_tui.errors import UserError
+from chernabog_tui.store import Store
+
+log = logging.getLogger(__name__)
+
+LOG_BYTES = 5_000_000
+TAKEOVER_SECONDS = 1
+HEAD_START_SECONDS = 2
+
+
+@asynccontextmanager
+async def hosted(
+    home: Home,
+    environ: Mapping[str, str],
+    *,
+    on_request: bool = False,
+    clock: Clock = time.time,
+    patience: float = 0.3,
+    after: threading.Event | None = None,
+) -> AsyncIterator[asyncio.Task[None]]:
+    """Run the engine beside the caller. On leaving, its runs stop where they are, to be resumed.
+
+    Raises `EngineIsUpError` if the home has an engine already. With `after`, it takes the lock at
+    once, and leaves the processor to others until that is set.
+    """
+    if not on_request:
+        knock(home)
+    with engine_lock(home, patience), _logging_to(home):
+        if after:
+            await asyncio.to_thread(after.wait, HEAD_START_SECONDS)
+        # Imported only now, so that a viewer never pays for it.
+        from chernabog_tui.engine.engine import open_engine
+        from chernabog_tui.host.engine_hooks import POLICY
+
+        async with open_engine(home, POLICY, environ, clock, on_request=on_request) as engine:
+            serving = asyncio.create_task(engine.serve())
+            try:
+                yield serving
+            finally:
+                serving.cancel()
+                await asyncio.wait([serving])
+
+
+@contextmanager
+def hosted_on_thread(
+    home: Home, environ: Mapping[str, str], after: threading.Event | None = None
+) -> Iterator[None]:
+    """Run the engine on a loop of its own. If another has the home, take over when that goes."""
+    loop, stop = asyncio.new_event_loop(), asyncio.Event()
+
+    async def host() -> None:
+        while not stop.is_set():
+            try:
+                async with hosted(home, environ, after=after):
+                    await stop.wait()
+            except EngineIsUpError:
+                pass
+            except UserError as error:  # the screen shows that there is no engine
+                log.debug("can't host the engine: %s", error)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(stop.wait(), TAKEOVER_SECONDS)
+
+    def run() -> None:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            runner.run(host())
+
+    thread = threading.Thread(target=run, name="engine")
+    thread.start()
+    try:
+        yield
+    finally:
+        with suppress(RuntimeError):  # its loop has closed already
+            loop.call_soon_threadsafe(stop.set)
+        thread.join()
+
+
+async def nudge(home: Home, store: Store) -> None:
+    """Have a running engine look again now."""
+    from chernabog_tui.store.commands import Tick
+
+    if await asyncio.to_thread(engine_is_up, home):
+        await store.commands.append(Tick())
+
+
+@contextmanager
+def _logging_to(home: Home) -> Iterator[None]:
+    handler = RotatingFileHandler(home.log, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8")
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    ours = logging.getLogger("chernabog_tui")
+    ours.setLevel(logging.INFO)
+    # On the root logger it also takes what libraries would otherwise print over the screen.
+    logging.getLogger().addHandler(handler)
+    try:
+        yield
+    finally:
+        logging.getLogger().removeHandler(handler)
+        handler.close()

@@ -1,0 +1,1 @@
+"""Loads, checks, creates and switches recipes."""

@@ -1,0 +1,83 @@
+"""Turns one file in `flows/` into flows."""
+
+import hashlib
+import sys
+import traceback
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple, NoReturn
+
+from chernabog_tui.bundles.bundle_file import check_bundle
+from chernabog_tui.bundles.recipe import as_flow as bundle_flow
+from chernabog_tui.config.files import read_text
+from chernabog_tui.engine.flow import Flow
+from chernabog_tui.errors import UserError, describe
+from chernabog_tui.graphs.recipe import check_graph
+from chernabog_tui.packages.package import BUNDLE_SUFFIX
+from chernabog_tui.skills.definitions.chain import is_chain
+from chernabog_tui.skills.recipe import SkillNodeError, check_chain, skill_nodes
+
+
+class Loaded(NamedTuple):
+    flows: Sequence[Flow]
+    warnings: Sequence[str] = ()
+    faults: Sequence[str] = ()
+    """Those that keep it from starting, and trouble no other recipe."""
+
+
+def flows_in_file(path: Path, shown: str, folders: Sequence[Path], name: str = "") -> Loaded:
+    """A YAML recipe is called `name` or after its file. Its agents and skills are in `folders`."""
+    if path.suffix == ".py":
+        return Loaded(_run_module(path, shown))
+    if path.suffix == BUNDLE_SUFFIX:
+        bundle, warnings = check_bundle(path, name or path.stem, shown)
+        return Loaded([bundle_flow(bundle)], warnings)
+    if is_chain(read_text(path, shown)):
+        flow, faults = check_chain(path, name or path.stem, shown, folders)
+        return Loaded([flow], faults=faults)
+    skills = partial(skill_nodes, shown, folders)
+    try:
+        flow, warnings = check_graph(path, name or path.stem, shown, folders, skills)
+    except SkillNodeError as error:
+        return Loaded([out_of_order(name or path.stem, str(error))], faults=str(error).splitlines())
+    return Loaded([flow], warnings)
+
+
+def out_of_order(name: str, why: str) -> Flow:
+    """Stands in for a recipe whose fault is to trouble only those who use it."""
+
+    def refuse(*_: object) -> NoReturn:
+        raise UserError(why)
+
+    return Flow(name, why, body=refuse, trigger=refuse, refusal=lambda _: why)
+
+
+def _run_module(path: Path, shown: str) -> list[Flow]:
+    source = read_text(path, shown)
+    # Under a name of its own, so that two snapshots' versions of one file can be loaded at once.
+    module = ModuleType(f"chernabog_flow_{hashlib.sha256(f'{path}{source}'.encode()).hexdigest()}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    try:
+        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        del sys.modules[module.__name__]
+        raise UserError(_why_not(path, shown, error)) from None
+    flows = [value for value in vars(module).values() if isinstance(value, Flow)]
+    if not flows:
+        raise UserError(f"{shown} defines no flow. Put `@flow()` on an `async def`.")
+    return flows
+
+
+def _why_not(path: Path, shown: str, error: BaseException) -> str:
+    if isinstance(error, SyntaxError):
+        line, cause = error.lineno, f"{error.msg}. Mend the syntax."
+    else:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
+        line = frames[-1].lineno if frames else None
+        cause = str(error) if isinstance(error, UserError) else f"{describe(error)}."
+        if isinstance(error, ImportError):
+            cause += " A flow can import the standard library, pydantic and `chernabog_tui.sdk`."
+    return f"{shown}:{line or 1} doesn't load: {cause}"

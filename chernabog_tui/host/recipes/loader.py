@@ -1,0 +1,156 @@
+"""Loads a `.chernabog` folder: its config, flows and imports, with a first look at its prompts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from chernabog_tui.bundles import discovery
+from chernabog_tui.bundles.recipe import COMMANDS
+from chernabog_tui.config.files import read_text
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.repo import CAIRN, FOLDER, RepoConfig, load_repo_config
+from chernabog_tui.engine.flow import Flow, Recipes
+from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.host.recipes.flow_file import Loaded, flows_in_file, out_of_order
+from chernabog_tui.packages import search_paths
+from chernabog_tui.packages.conflicts import refuse_markers
+from chernabog_tui.packages.package import Package, RecipeName, built_in
+from chernabog_tui.packages.project import PROJECT
+from chernabog_tui.packages.repo_recipes import Shelf
+from chernabog_tui.packages.search_paths import Place
+from chernabog_tui.sdk.prompting import templates
+from chernabog_tui.skills.definitions.chain import is_chain
+
+
+def load_recipes(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipes:
+    """This installs and runs the folder's code: give it only what a person has trusted or named."""
+    cairn = search_paths.cairn_in(folder.parent)
+    if not (folder.is_dir() or cairn.folder.is_dir()):
+        raise UserError(f"There is no {folder}. Run `chernabog init`.")
+    shelf = Shelf(folder, home, environ, to_run=True)
+    for path in filter(shelf.draft.exists, shelf.project.contents.copied):
+        refuse_markers(read_text(folder / path, f"{FOLDER}/{path}"), f"{FOLDER}/{path}")
+    templates.check(folder)
+    found = _Gathering([folder, cairn.folder], search_paths.of_machine(home, environ))
+    for path in filter(search_paths.is_flow, shelf.draft.under("flows")):
+        found.add_own(folder / path, f"{FOLDER}/{path}")
+    for name, file in cairn.flows().items():
+        if name not in found.flows.keys() | shelf.imports().keys():
+            found.add_own(file, f"{CAIRN}/recipes/{file.name}")
+    if name := min(shelf.imports().keys() & {*found.flows, *shelf.flows()}, default=""):
+        raise UserError(
+            f"`{name}` is both imported by `flows.{name}.from` and a flow in {FOLDER}/flows/. "
+            "Remove one of them."
+        )
+    for name, source in shelf.imports().items():
+        found.add_import(_supported(shelf, name, source), source.recipe, name)
+    return replace(found.finish(shelf.config, FOLDER), libraries=shelf.site)
+
+
+def load_any(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipes:
+    """A repo with no recipes of its own still has the machine's, and the built-in chains."""
+    if folder.is_dir() or search_paths.cairn_in(folder.parent).folder.is_dir():
+        return load_recipes(folder, home, environ)
+    found, package = _Gathering([folder], search_paths.of_machine(home, environ)), built_in()
+    machines = {name for place in found.machine for name in place.flows()}
+    for name in package.for_repos:
+        flow = package.recipes[name].flow
+        is_yaml = flow.endswith(search_paths.GRAPH_SUFFIXES)
+        if name not in machines and is_yaml and is_chain(package.file(flow).text):
+            found.add_import(package, name, name)
+    return found.finish(RepoConfig(), FOLDER)
+
+
+def load_built_in(config_folder: Path, home: Home, environ: Mapping[str, str]) -> Recipes:
+    """The built-in recipes as they ship, with a config that is kept outside the repo."""
+    config = load_repo_config(config_folder, str(config_folder))
+    if name := next((name for name, flow in config.flows.items() if flow.source), ""):
+        raise UserError(
+            f"{config_folder}/config.yaml sets `flows.{name}.from`, but imports need a {FOLDER}/ "
+            "in the repo. Remove it, or run `chernabog init`."
+        )
+    found = _Gathering([config_folder], search_paths.of_machine(home, environ))
+    for name in built_in().for_repos:
+        found.add_import(built_in(), name, name)
+    return found.finish(config, str(config_folder))
+
+
+def load_machine(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipes:
+    """The recipes of no repo: the machine's bundles, and the flows of their commands."""
+    flows = {flow.name: flow for flow in COMMANDS.values()}
+    for name, path in discovery.of_machine(home).items():
+        try:
+            (flows[name],) = flows_in_file(path, str(path), ()).flows
+        except UserError as error:
+            flows[name] = out_of_order(name, str(error))
+    return Recipes(flows=flows, folders=(folder, built_in().folder))
+
+
+@dataclass
+class _Gathering:
+    own: list[Path]
+    machine: list[Place]
+    flows: dict[str, Flow] = field(default_factory=dict)
+    homes: dict[str, Path] = field(default_factory=dict)
+    """The folder that each flow from outside the repo came from."""
+
+    def add_own(self, path: Path, shown: str) -> None:
+        for flow in flows_in_file(path, shown, self._agent_folders()).flows:
+            if self.flows.setdefault(flow.name, flow) is not flow:
+                raise UserError(f"{shown}: there is another flow `{flow.name}`. Rename one.")
+
+    def add_import(self, package: Package, recipe: str, name: str) -> None:
+        """The flows that it runs as children come along, unless the repo has its own."""
+        for flow in import_flows(package, recipe, name, self._agent_folders(package.folder)).flows:
+            if flow.name == name or flow.name not in self.flows:
+                self.flows[flow.name], self.homes[flow.name] = flow, package.folder
+
+    def finish(self, config: RepoConfig, shown_in: str) -> Recipes:
+        for place in self.machine:
+            for name, path in place.flows().items():
+                for flow in () if name in self.flows else self._machines_own(name, path, place):
+                    if self.flows.setdefault(flow.name, flow) is flow:
+                        self.homes[flow.name] = place.folder
+        if unknown := [name for name in config.flows if name not in self.flows]:
+            raise UserError(
+                f"{shown_in}/config.yaml sets `flows.{unknown[0]}`, and there is no such flow. "
+                + suggest(unknown[0], self.flows)
+            )
+        return Recipes(config, self.flows, (self.own[0], built_in().folder), packages=self.homes)
+
+    def _machines_own(self, name: str, path: Path, place: Place) -> Sequence[Flow]:
+        try:
+            return flows_in_file(path, str(path), self._agent_folders(place.folder)).flows
+        except UserError as error:
+            return [out_of_order(name, str(error))]
+
+    def _agent_folders(self, *beside: Path) -> list[Path]:
+        return [*self.own, *beside, *(place.folder for place in self.machine), built_in().folder]
+
+
+def import_flows(package: Package, recipe: str, name: str, folders: Sequence[Path]) -> Loaded:
+    """The flows in a recipe's file, with the recipe's own under the name that the repo gives it."""
+    path = package.recipes[recipe].flow
+    shown = f"{package}: {path}"
+    if not search_paths.is_flow(path):
+        raise UserError(f"{shown} is not a kind of recipe that this program can run.")
+    found = flows_in_file(package.folder / path, shown, folders, recipe)
+    if all(flow.name != recipe for flow in found.flows):
+        raise UserError(f"{shown} must define a flow named after its recipe, `{recipe}`.")
+    named = [replace(flow, name=name) if flow.name == recipe else flow for flow in found.flows]
+    return found._replace(flows=named)
+
+
+def _supported(shelf: Shelf, name: str, source: RecipeName) -> Package:
+    if source.package != built_in().name and not shelf.project.needed_to_run(source.package):
+        raise UserError(
+            f"`flows.{name}` imports {source}, and {source.package} is not under `dependencies` in "
+            f"{FOLDER}/{PROJECT}. Run `chernabog recipes install {source.package}`."
+        )
+    package, _ = shelf.find(source)
+    if shelf.project.sdk not in package.sdk:
+        raise UserError(
+            f"`flows.{name}` imports {package}, which needs SDK {package.sdk}, and this repo pins "
+            f"{shelf.project.sdk}. Run `chernabog recipes update`."
+        )
+    return package

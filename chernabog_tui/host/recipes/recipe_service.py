@@ -1,0 +1,127 @@
+"""What the CLI and the Recipes tab do to the recipes in a person's checkout.
+
+Each call blocks, and either does all that it reports or raises having changed nothing.
+"""
+
+import asyncio
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from chernabog_tui.config import files, switch, yamlfile
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.repo import FOLDER, SCHEMAS
+from chernabog_tui.errors import UserError
+from chernabog_tui.host.recipes.schemas import write_schemas
+from chernabog_tui.host.recipes.step_names import warn_of_lost_steps
+from chernabog_tui.packages import add_recipes, starter_config, update_recipes
+from chernabog_tui.packages.package import RecipeName, built_in
+from chernabog_tui.packages.pending_changes import Draft
+from chernabog_tui.packages.project import PROJECT
+from chernabog_tui.packages.recipe_status import Survey, survey
+from chernabog_tui.packages.repo_recipes import Report, Shelf
+from chernabog_tui.store import Store
+
+
+@dataclass(frozen=True)
+class Workshop:
+    root: Path
+    home: Home
+    environ: Mapping[str, str]
+    repo: str
+
+    @property
+    def folder(self) -> Path:
+        return self.root / FOLDER
+
+    @property
+    def is_set_up(self) -> bool:
+        return (self.folder / PROJECT).exists()
+
+    def require_set_up(self) -> None:
+        if not self.is_set_up:
+            raise UserError(
+                f"No package is installed in {FOLDER}/, so there is no telling copied flows from "
+                "hand-written ones. Run `chernabog init`, which overwrites nothing."
+            )
+
+    def shelf(self) -> Shelf:
+        return Shelf(self.folder, self.home, self.environ)
+
+    def survey(self, *, look_ahead: bool = False) -> Survey:
+        """Only `look_ahead` asks the indexes for newer versions."""
+        prefix = switch.switch_name(self.repo, "")
+        engaged = [
+            n.removeprefix(prefix) for n in switch.engaged(self.home) if n.startswith(prefix)
+        ]
+        return survey(self.shelf(), self.shelf() if look_ahead else None, engaged)
+
+    def recipes_named(self, text: str) -> list[str]:
+        """What a person typed: names with commas or spaces between them, or `all`."""
+        if text.strip() == "all":
+            return built_in().for_repos
+        names, shelf = text.replace(",", " ").split(), self.shelf()
+        for name in names:
+            shelf.find(RecipeName.parse(name))
+        return names
+
+    def init(self, names: Iterable[str]) -> Report:
+        with self._changing() as shelf:
+            config = yamlfile.find(self.folder / "config.yaml").name
+            if not shelf.draft.exists(config):
+                install, gate = starter_config.suggest_commands(self.root)
+                shelf.draft.edit(config, starter_config.starter_config(install, gate))
+                shelf.report.lines += [
+                    f"Wrote {FOLDER}/{config}. Check its commands:",
+                    f"  install    {', '.join(install) or 'none'}",
+                    f"  localGate  {', '.join(gate) or 'none'}",
+                ]
+            write_schemas(shelf.draft)
+            add_recipes.add(shelf, names)
+            add_recipes.adopt(shelf)
+            return shelf.finish()
+
+    def install(
+        self, spec: str, index: str | None = None, find_links: str | Path | None = None
+    ) -> Report:
+        with self._changing() as shelf:
+            add_recipes.install(
+                shelf, spec, index, Path(find_links).expanduser() if find_links else None
+            )
+            return shelf.finish()
+
+    def add(self, names: Iterable[str], *, importing: bool = False) -> Report:
+        with self._changing() as shelf:
+            add_recipes.add(shelf, names, importing=importing)
+            return shelf.finish()
+
+    def eject(self, name: str) -> Report:
+        with self._changing() as shelf:
+            add_recipes.eject(shelf, name)
+            return shelf.finish()
+
+    async def update(self, store: Store, *, dry_run: bool = False, upgrade: bool = False) -> Report:
+        def update() -> Report:
+            self.require_set_up()
+            with self._changing() as shelf:
+                update_recipes.update(shelf, self.shelf(), upgrade=upgrade)
+                if upgrade and shelf.draft.exists(SCHEMAS):
+                    write_schemas(shelf.draft)
+                return shelf.finish(write=not dry_run)
+
+        report = await asyncio.to_thread(update)
+        report.warnings += await warn_of_lost_steps(store, self.repo, report.flows)
+        return report
+
+    def save_resolved(self, path: str, text: str) -> None:
+        draft = Draft(self.folder)
+        draft.edit(path, text)
+        draft.commit()
+
+    @contextmanager
+    def _changing(self) -> Iterator[Shelf]:
+        if self.folder.is_symlink():
+            raise UserError(f"{FOLDER} is a link. Make it a plain folder.")
+        with files.editing(self.home.packages):
+            yield self.shelf()

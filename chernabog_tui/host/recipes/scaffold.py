@@ -1,0 +1,102 @@
+"""Starts a new recipe or package from the files in `scaffolds/`."""
+
+import builtins
+import keyword
+from collections.abc import Mapping
+from enum import StrEnum
+from pathlib import Path
+from string import Template
+
+from packaging.version import Version
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.packages.package import (
+    BUILT_IN,
+    PROGRAM,
+    check_new_name,
+    name_of,
+    program_version,
+)
+from chernabog_tui.packages.pending_changes import Draft
+
+SCAFFOLDS = Path(__file__).with_name("scaffolds")
+FIRST_RECIPE = "triage"
+
+
+class Kind(StrEnum):
+    FLOW = "flow"
+    GRAPH = "graph"
+    CHAIN = "chain"
+    BUNDLE = "bundle"
+    PACKAGE = "package"
+
+
+_FILES = {
+    Kind.FLOW: {
+        "flows/$function.py": "flow.py.in",
+        "prompts/$recipe.md": "prompt.md",
+        "rehearsals/$recipe.yaml": "rehearsal.yaml",
+    },
+    Kind.GRAPH: {"flows/$recipe.yaml": "graph.yaml", "rehearsals/$recipe.yaml": "rehearsal.yaml"},
+    Kind.CHAIN: {
+        "flows/$recipe.yaml": "chain.yaml",
+        "rehearsals/$recipe.yaml": "chain-rehearsal.yaml",
+    },
+    Kind.BUNDLE: {
+        "flows/$recipe.md": "bundle.md",
+        "rehearsals/$recipe.yaml": "bundle-rehearsal.yaml",
+    },
+    Kind.PACKAGE: {
+        "pyproject.toml": "pyproject.toml.in",
+        "$module/__init__.py": "__init__.py.in",
+        "$module/recipes.yaml": "recipes.yaml",
+        "$module/flows/$function.py": "flow.py.in",
+        "$module/prompts/$recipe.md": "prompt.md",
+        "rehearsals/$recipe.yaml": "rehearsal.yaml",
+    },
+}
+"""What to write from which template. The rehearsal comes last."""
+
+
+def check_name(name: str) -> None:
+    from chernabog_tui import sdk
+
+    module = check_new_name(name).replace("-", "_")
+    taken = {*vars(builtins), *sdk.__all__, "labelled", PROGRAM, BUILT_IN}
+    if keyword.iskeyword(module) or {name, module} & taken:
+        raise UserError(f"`{name}` already means something to Python or the SDK. Pick another.")
+
+
+def graph_text(name: str) -> str:
+    """The file of a new graph, for an editor that writes it later."""
+    return _filled("graph.yaml", {"recipe": name})
+
+
+def _filled(template: str, values: Mapping[str, str]) -> str:
+    return Template((SCAFFOLDS / template).read_text(encoding="utf-8")).substitute(values)
+
+
+def scaffold(kind: Kind, name: str, folder: Path, *, rehearsed: bool = True) -> list[Path]:
+    """`folder` is a repo's `.chernabog`, the home, or a new package's own."""
+    check_name(name)
+    recipe, sdk_version = FIRST_RECIPE if kind is Kind.PACKAGE else name, Version(program_version())
+    values = {
+        "package": name,
+        "module": name.replace("-", "_"),
+        "recipe": recipe,
+        "function": recipe.replace("-", "_"),
+        "sdk": f">={sdk_version.major}.{sdk_version.minor}",
+        "asking": "size-up" if kind is Kind.GRAPH else recipe,
+        "last": "print" if kind is Kind.GRAPH else "comment",
+        "recipes": "" if kind is Kind.PACKAGE else "  recipesFrom: ..\n",
+    }
+    draft = Draft(folder)
+    files = list(_FILES[kind].items())[: None if rehearsed else -1]
+    paths = {Template(path).substitute(values): each for path, each in files}
+    for path in (*paths, *(each for each in draft.under("flows") if name_of(each) == name)):
+        if draft.exists(path):
+            raise UserError(f"{folder / path} is already there. Pick another name.")
+    for path, template in paths.items():
+        draft.edit(path, _filled(template, values))
+    draft.commit()
+    return [folder / path for path in paths]

@@ -1,0 +1,15 @@
+"""JSON Schemas of the files that people write, from which editors complete and check them."""
+
+import json
+
+from pydantic import BaseModel
+
+from chernabog_tui.config.machine import MachineConfig
+from chernabog_tui.config.repo import SCHEMAS, RepoConfig
+from chernabog_tui.packages.pending_changes import Draft
+
+
+def write_schemas(draft: Draft) -> None:
+    models: dict[str, type[BaseModel]] = {"config": RepoConfig, "machine": MachineConfig}
+    for name, model in models.items():
+        draft.edit(f"{SCHEMAS}/{name}.json", json.dumps(model.model_json_schema(), indent=1) + "\n")

@@ -1,0 +1,221 @@
+"""Finds the faults in recipes, prompts, config and packages, going on past each one."""
+
+import ast
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from chernabog_tui.bundles import discovery
+from chernabog_tui.bundles.bundle_file import check_bundle, in_firing_order, require_known
+from chernabog_tui.config import yamlfile
+from chernabog_tui.config.files import read_text
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.machine import MachineConfig
+from chernabog_tui.config.repo import FOLDER, RepoConfig, load_repo_config
+from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.graphs import agent_files
+from chernabog_tui.host.recipes.flow_file import Loaded, flows_in_file
+from chernabog_tui.host.recipes.loader import import_flows, load_recipes
+from chernabog_tui.packages import search_paths
+from chernabog_tui.packages.conflicts import check_syntax
+from chernabog_tui.packages.package import BUILT_IN, BUNDLE_SUFFIX, FOLDERS, Package, built_in
+from chernabog_tui.packages.pending_changes import Draft
+from chernabog_tui.packages.repo_recipes import Shelf
+from chernabog_tui.packages.unpublished import Unpublished
+from chernabog_tui.sdk.prompting.templates import SDK_FOLDER
+from chernabog_tui.skills.definitions import skill
+
+_BUNDLE_KEY = re.compile(r"^(engages|cron):", re.MULTILINE)
+"""Outside `flows/` and `prompts/`, this tells a bundle from a prompt."""
+_RECIPE_NAMES = "Name a recipe's file like `my_flow.py`, `my-graph.yaml` or `my-bundle.md`."
+
+
+@dataclass
+class Outcome:
+    flows: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def take(self, loaded: Loaded) -> None:
+        self.flows += (flow.name for flow in loaded.flows)
+        self.warnings += loaded.warnings
+        self.faults += loaded.faults
+
+    @contextmanager
+    def noting(self) -> Iterator[None]:
+        try:
+            yield
+        except UserError as error:
+            self.faults += (line for line in str(error).splitlines() if line not in self.faults)
+
+
+def check_repo(folder: Path, home: Home, environ: Mapping[str, str]) -> Outcome:
+    outcome, folders = Outcome(), _agent_folders(folder, home, environ)
+    with outcome.noting():
+        load_repo_config(folder)
+    for path in _files_in(folder):
+        _check_file(outcome, folders, path, f"{FOLDER}/{path}")
+    for place in search_paths.elsewhere(folder.parent, home, environ):
+        _check_place(outcome, place, folders)
+    machines = _check_bundles(discovery.of_machine(home))
+    outcome.faults += machines.faults
+    outcome.warnings += machines.warnings
+    with suppress(UserError):  # loading it all, below, says why
+        own = discovery.on_shelf(Shelf(folder, home, environ, to_run=True))
+        together = _check_bundles(discovery.of_machine(home) | own, folder.parent)
+        outcome.faults += (each for each in together.faults if each not in outcome.faults)
+    if not outcome.faults:  # what is left shows only when all of it is put together
+        with outcome.noting():
+            outcome.flows = list(load_recipes(folder, home, environ).flows)
+    return outcome
+
+
+def check_machine(home: Home, environ: Mapping[str, str] = os.environ) -> Outcome:
+    outcome, own = (
+        _check_bundles(discovery.of_machine(home)),
+        search_paths.of_machine(home, environ),
+    )
+    for place in own:
+        _check_place(outcome, place, [*(each.folder for each in own), built_in().folder])
+    return outcome
+
+
+def _check_place(outcome: Outcome, place: search_paths.Place, folders: Sequence[Path]) -> None:
+    for file in place.flows().values():
+        with outcome.noting():
+            outcome.take(flows_in_file(file, str(file), folders))
+    for file in sorted(place.folder.glob(f"skills/[!.]*/{skill.FILE}")):
+        with outcome.noting():
+            skill.load_skill(file, str(file))
+
+
+def _check_bundles(files: Mapping[str, Path], root: Path | None = None) -> Outcome:
+    """Each, and what they require of each other. A file in a repo's `root` is named from there."""
+    outcome, bundles = Outcome(), {}
+    for name, file in files.items():
+        is_the_repos = root and file.is_relative_to(root / FOLDER)
+        shown = str(file.relative_to(root) if root and is_the_repos else file)
+        with outcome.noting():
+            bundles[name], warnings = check_bundle(file, name, shown)
+            outcome.flows.append(name)
+            outcome.warnings += warnings
+            require_known(bundles[name], file, shown, files)
+    with outcome.noting():
+        in_firing_order(bundles)
+    return outcome
+
+
+def check_path(path: Path, home: Home, environ: Mapping[str, str]) -> Outcome:
+    """What a file is goes by its name and its folder."""
+    outcome, whole = Outcome(), path.absolute()
+    if not path.exists():
+        raise UserError(f"There is no {path}.")
+    if whole.name == FOLDER:
+        return check_repo(whole, home, environ)
+    with outcome.noting():
+        if path.is_dir():
+            _check_package(outcome, Unpublished.read(path).package)
+        elif whole.parent.parent.name == "skills" or path.name == skill.FILE:
+            skill.load_skill(whole, str(path))
+        elif whole.parent.name == "flows" and not search_paths.is_flow(f"flows/{whole.name}"):
+            raise UserError(f"{path} is never loaded. {_RECIPE_NAMES}")
+        elif whole.parent.name in FOLDERS:
+            folders = _agent_folders(whole.parent.parent, home, environ)
+            _check_file(outcome, folders, f"{whole.parent.name}/{whole.name}", str(path))
+        elif path.name in ("recipes.yaml", "recipes.yml"):
+            _check_package(outcome, Package.read(whole.parent.name, "as it is", whole.parent))
+        elif path.name in ("config.yaml", "config.yml"):
+            yamlfile.load(path, MachineConfig if whole.parent == home.config_dir else RepoConfig)
+        elif path.suffix in search_paths.FLOW_SUFFIXES:
+            folders = [whole.parent, *_agent_folders(whole.parent.parent, home, environ)]
+            outcome.take(flows_in_file(path, str(path), folders))
+        elif path.suffix == BUNDLE_SUFFIX and _BUNDLE_KEY.search(read_text(path)):
+            outcome.take(flows_in_file(path, str(path), ()))
+        elif path.suffix == ".md":
+            check_syntax(f"prompts/{path.name}", read_text(path), str(path))
+        else:
+            raise UserError(
+                f"{path} is not a flow, prompt, stage, config or package. {_RECIPE_NAMES}"
+            )
+    return outcome
+
+
+def _agent_folders(folder: Path, home: Home, environ: Mapping[str, str]) -> list[Path]:
+    others = search_paths.elsewhere(folder.parent, home, environ)
+    return [folder, *(place.folder for place in others), built_in().folder]
+
+
+def _files_in(folder: Path) -> list[str]:
+    return [path for name in FOLDERS for path in Draft(folder).under(name)]
+
+
+def _check_file(outcome: Outcome, folders: Sequence[Path], path: str, shown: str) -> None:
+    """`path` is under the first of the folders."""
+    file = folders[0] / path
+    with outcome.noting():
+        if path.startswith("stages/"):
+            if not file.stat().st_mode & 0o100:
+                raise UserError(f"{shown} is not executable. Run `chmod +x` on it.")
+            return
+        if path.startswith("skills/"):  # beside it may lie anything that its commands need
+            if file.name == skill.FILE:
+                skill.load_skill(file, shown)
+            return
+        check_syntax(path, text := read_text(file, shown), shown)
+        if file.parent == folders[0] / "agents" and file.suffix == ".md":
+            agent_files.load(file)
+        if search_paths.is_flow(path):
+            outcome.take(flows_in_file(file, shown, folders))
+            outcome.faults += _unmet_needs(
+                path, text, shown, _files_in(folders[0]), "doesn't exist"
+            )
+
+
+def _check_package(outcome: Outcome, package: Package) -> None:
+    for name, recipe in package.recipes.items():
+        faults = len(outcome.faults)
+        for path in recipe.files:
+            with outcome.noting():
+                check_syntax(path, package.file(path).text, f"{package}: {path}")
+        for required in package.requirements(name):
+            if required.package == BUILT_IN and required.recipe not in built_in().recipes:
+                hint = suggest(required.recipe, [*package.recipes, *built_in().recipes])
+                outcome.faults.append(f"{package}: `{name}` requires `{required.recipe}`. {hint}")
+        if len(outcome.faults) == faults:
+            with outcome.noting():
+                outcome.take(import_flows(package, name, name, [package.folder]))
+                outcome.faults += _unmet_needs(
+                    recipe.flow,
+                    package.file(recipe.flow).text,
+                    f"{package}: {recipe.flow}",
+                    recipe.files,
+                    f"recipes.yaml doesn't list for `{name}`",
+                )
+
+
+def _unmet_needs(
+    path: str, source: str, shown: str, has: Collection[str], why: str
+) -> Sequence[str]:
+    """The prompts and stages that a Python flow names outright, and wouldn't find."""
+    known = {*has, *_files_in(SDK_FOLDER), *built_in().files}
+    calls = ast.walk(ast.parse(source)) if path.endswith(".py") else ()
+    return [
+        f"{shown}:{call.lineno} uses {need}, which {why}."
+        for call in calls
+        if isinstance(call, ast.Call) and (need := _need(call)) and need not in known
+    ]
+
+
+def _need(call: ast.Call) -> str | None:
+    prompt = next((each.value for each in call.keywords if each.arg == "prompt"), None)
+    match call.func, call.args, prompt:
+        case ast.Attribute(attr="stage"), [ast.Constant(value=str(name)), *_], _:
+            return f"stages/{name}"
+        case ast.Attribute(attr="ask"), _, ast.Constant(value=str(name)):
+            return f"prompts/{name}.md"
+        case ast.Attribute(attr="ask"), [ast.Constant(value=str(name)), *_], None:
+            return f"prompts/{re.sub(r'-[0-9]+$', '', name)}.md"
+    return None

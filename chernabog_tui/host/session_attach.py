@@ -1,0 +1,145 @@
+"""A person's side of stepping in: what their terminal runs, for the screen and the CLI alike."""
+
+import asyncio
+import os
+import signal
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from shlex import quote
+
+import psutil
+
+from chernabog_tui.agents import interactive
+from chernabog_tui.agents.interactive import Program
+from chernabog_tui.agents.turn import Turn
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.machine import load_machine_config
+from chernabog_tui.errors import UserError
+from chernabog_tui.git.runner import Git, GitError, off_loop
+from chernabog_tui.host import tty
+from chernabog_tui.sandbox.environment import child_environment, matching
+from chernabog_tui.store import Store
+from chernabog_tui.store.agents.attachments import Seat
+from chernabog_tui.store.agents.processes import ProcessRecord
+from chernabog_tui.store.commands import Start, StepIn, Tick
+from chernabog_tui.store.inbox import EntryKind
+from chernabog_tui.store.runs import RunRecord
+
+RECIPE = "human-initiated"
+_OF_THE_TERMINAL = (
+    *("COLORTERM", "NO_COLOR", "TERM_PROGRAM*", "TERMINFO*", "TMUX*", "STY"),
+    *("EDITOR", "VISUAL", "PAGER", "GPG_TTY", "DISPLAY", "WAYLAND_DISPLAY", "ZDOTDIR"),
+)
+
+
+def step_in(run: int) -> StepIn:
+    return StepIn(run=run, terminal=_process(os.getpid()))
+
+
+async def start(store: Store, repo: str, issue: int) -> Start | RunRecord:
+    """The command that starts or resumes the work, or a later run on it that waits for them."""
+    held = {each.run for each in await store.inbox.open(repo) if each.kind is EntryKind.HELD}
+    for run in await store.runs.on_claim(repo, f"issue-{issue}"):
+        if run.status.ended or run.recipe == RECIPE:
+            continue
+        if run.id in held:
+            return run
+        raise UserError(f"Run {run.id} ({run.recipe}) has #{issue}. Step into that, or cancel it.")
+    return Start(repo=repo, recipe=RECIPE, item=issue)
+
+
+def program_for(home: Home, seat: Seat, environ: Mapping[str, str]) -> Program | None:
+    """None where there is no agent with a program of its own."""
+    if (session := seat.session) is None:
+        return None
+    name, _, kind = session.agent.rpartition(":")
+    if (agent := load_machine_config(home).agent(name)).kind != kind:
+        return None
+    turn = Turn(
+        step=seat.step,
+        prompt=session.opening,
+        cwd=Path(seat.folder),
+        handle=session.handle,
+        env=_environment(home, seat, environ),
+        read_only=session.read_only,
+        instructions=session.instructions,
+    )
+    return interactive.program(agent, turn, environ)
+
+
+def _environment(home: Home, seat: Seat, environ: Mapping[str, str]) -> dict[str, str]:
+    env = matching(environ, _OF_THE_TERMINAL)
+    env |= child_environment(load_machine_config(home), environ)
+    if home.config_dir == home.state_dir:
+        env["CHERNABOG_HOME"] = str(home.state_dir)
+    ours = {"REPO": seat.repo, "ITEM": seat.name, "RUN": str(seat.run)}
+    return env | {f"CHERNABOG_{name}": value for name, value in ours.items()}
+
+
+async def visit(home: Home, store: Store, seat: Seat, environ: Mapping[str, str]) -> None:
+    """Run the seat's program on this process's terminal. Call `leave` afterwards."""
+    program = program_for(home, seat, environ)
+    shell = Program((environ.get("SHELL") or "sh",), _environment(home, seat, environ))
+    what = "the agent's own program" if program else f"a shell in {seat.folder}"
+    print(f"\nStepping into run {seat.run}: this is {what}. Leave it to return.", flush=True)
+    with tty.shared_with_a_child():
+        code = await _run(store, seat, program or shell)
+    if program is None or code in (0, -signal.SIGINT, 128 + signal.SIGINT):
+        if seat.session:
+            await store.sessions.update(seat.session.id, opening="")
+        return
+    how = f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
+    raise UserError(f"`{Path(program.argv[0]).name}` {how}. The work in its folder is kept.")
+
+
+async def leave(store: Store, seat: Seat) -> None:
+    """Give the seat up. It takes no engine, since one may have gone meanwhile."""
+    await store.seats.vacate(seat.repo, seat.name)
+    await store.commands.append(Tick())  # for the runs that wait for the seat
+
+
+async def why_stranded(seat: Seat) -> str:
+    """A word of warning, if the folder has changes that the run will not push."""
+    git = Git(Path(seat.folder))
+
+    def look() -> str:
+        is_pushed = git("for-each-ref", "--count=1", "--contains", "HEAD", "refs/remotes")
+        if is_pushed and not git("status", "--porcelain"):
+            return ""
+        branch = git.ask("symbolic-ref", "--quiet", "--short", "HEAD") or "BRANCH"
+        return (
+            f"Run {seat.run} will not push the changes in its folder. To publish them, commit "
+            f"them, and run this in your own clone:\n"
+            f"git fetch {quote(seat.folder)} && git push origin FETCH_HEAD:{quote(branch)}"
+        )
+
+    with suppress(GitError, OSError):  # the folder is not a worktree, or is gone
+        return "" if seat.carried_on else await off_loop(look)
+    return ""
+
+
+async def _run(store: Store, seat: Seat, program: Program) -> int:
+    child = await _spawn(program, seat.folder)
+    try:
+        with suppress(psutil.NoSuchProcess):  # should this process die, the seat stays taken
+            await store.seats.add(seat.repo, seat.name, _process(child.pid))
+        return await child.wait()
+    finally:
+        if child.returncode is None:
+            child.terminate()
+            await child.wait()
+
+
+async def _spawn(program: Program, folder: str) -> asyncio.subprocess.Process:
+    try:
+        return await asyncio.create_subprocess_exec(*program.argv, cwd=folder, env=program.env)
+    except OSError as error:
+        raise UserError(
+            f"Can't run `{program.argv[0]}`: {error.strerror}. Install it, or correct $SHELL or "
+            "its entry under `agents` in this machine's config.yaml."
+        ) from None
+
+
+def _process(pid: int) -> ProcessRecord:
+    return ProcessRecord(pid=pid, started=psutil.Process(pid).create_time())

@@ -1,0 +1,226 @@
+"""Every recipe that a repo has or could have: its state, its edits, and what an update brings."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from packaging.version import Version
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.packages import conflicts
+from chernabog_tui.packages.package import (
+    BUILT_IN,
+    BUNDLE_SUFFIX,
+    Package,
+    RecipeName,
+    built_in,
+    program_version,
+)
+from chernabog_tui.packages.pending_changes import patch
+from chernabog_tui.packages.recipe_state import State
+from chernabog_tui.packages.repo_recipes import Copy, Shelf
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    """What the repo calls it."""
+    state: State
+    source: Path
+    """Its flow's file, in the repo or in its package."""
+    files: tuple[str, ...]
+    package: str | None = None
+    recipe: str = ""
+    """What its package calls it."""
+    version: str = ""
+    description: str = ""
+    docs: str = ""
+    engaged: bool = False
+    of_machine: bool = False
+    """A bundle that belongs to no repo."""
+    update: str = ""
+    """The version that an update would move it to."""
+    conflicts: tuple[str, ...] = ()
+    edits: str = ""
+    """A patch from the files as they came to the files as they are."""
+    upstream: str = ""
+    """A patch from the files as they came to the files that an update would bring."""
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.package}/{self.recipe}" if self.package else self.name
+
+    @property
+    def is_bundle(self) -> bool:
+        return self.source.suffix == BUNDLE_SUFFIX
+
+    @property
+    def edited(self) -> bool:
+        return bool(self.edits)
+
+
+@dataclass(frozen=True)
+class Survey:
+    rows: tuple[Row, ...]
+    problems: tuple[str, ...]
+    sdk: str
+
+    @property
+    def can_upgrade(self) -> bool:
+        return Version(self.sdk) < Version(program_version())
+
+
+def survey(shelf: Shelf, ahead: Shelf | None, engaged: Collection[str]) -> Survey:
+    """`ahead` is a second shelf on the folder, on which to try for newer versions."""
+    surveyor = _Surveyor(shelf, ahead)
+    rows = [
+        replace(row, engaged=row.state is not State.AVAILABLE and row.name in engaged)
+        for row in surveyor.rows()
+    ]
+    return Survey(tuple(rows), tuple(dict.fromkeys(surveyor.problems)), str(shelf.project.sdk))
+
+
+class _Surveyor:
+    def __init__(self, shelf: Shelf, ahead: Shelf | None) -> None:
+        self.shelf = shelf
+        self.problems: list[str] = []
+        self.installed = self.newest = {BUILT_IN: built_in()}
+        try:
+            self.installed = self.newest = shelf.packages
+        except UserError as error:
+            self.problems.append(str(error))
+        try:
+            if ahead:
+                ahead.relock()
+                self.newest = ahead.packages
+        except UserError as error:
+            self.problems.append(str(error))
+
+    def rows(self) -> Iterator[Row]:
+        shelf, known = self.shelf, self.newest | self.installed
+        copies, imports = shelf.copies(known), shelf.imports()
+        for package in known.values():
+            for recipe in package.recipes:
+                source = RecipeName(package.name, recipe)
+                rows = [
+                    self._copied(name, copy)
+                    for name, copy in copies.items()
+                    if (copy.package, copy.recipe) == (package, recipe)
+                ]
+                names = (name for name, imported in imports.items() if imported == source)
+                rows += (self._imported(name, package, recipe) for name in names)
+                yield from rows or [shipped_row(recipe, State.AVAILABLE, package, recipe)]
+        for name, source in imports.items():
+            if source.package not in known or source.recipe not in known[source.package].recipes:
+                self.problems.append(f"`flows.{name}` imports {source}, which is not installed.")
+        for name, path in shelf.flows().items():
+            if name not in copies:
+                yield self._unlisted(name, path)
+        root = shelf.draft.folder.parent
+        for name, file in shelf.flows_elsewhere().items():
+            where = file.relative_to(root) if file.is_relative_to(root) else file
+            yield Row(name, State.OWN, file, files=(), description=f"In {where.parent}")
+
+    def _copied(self, name: str, copy: Copy) -> Row:
+        shelf, package = self.shelf, copy.package
+        origins = shelf.project.contents.copied
+        files = {
+            p: f
+            for p, f in copy.files.items()
+            if p not in origins or origins[p].package == package.name
+        }
+        origin = origins.get(copy.flow)
+        row = replace(
+            shipped_row(name, State.COPIED, package, copy.recipe),
+            source=shelf.draft.folder / shelf.flows()[name],
+            files=tuple(copy.files),
+            version=origin.version if origin else package.version,
+            conflicts=self._conflicts(files),
+            edits=self._edits(package, files),
+        )
+        newest = self.newest.get(package.name, package)
+        if shelf.is_held(newest):
+            return row
+        if copy.recipe in newest.recipes:
+            files |= Copy(newest, copy.recipe, copy.flow).files
+
+        def change(path: str) -> str:
+            if (base := shelf.base(path)) and origins[path].package == package.name:
+                return patch(
+                    path, base, newest.file(files[path]) if files[path] in newest.files else None
+                )
+            is_new = not shelf.draft.exists(path) and files[path] in newest.files
+            return patch(path, None, newest.file(files[path])) if is_new else ""
+
+        upstream = self._patches(files, change)
+        return replace(row, upstream=upstream, update=newest.version if upstream else "")
+
+    def _imported(self, name: str, package: Package, recipe: str) -> Row:
+        row = shipped_row(name, State.IMPORTED, package, recipe)
+        newest = self.newest.get(package.name, package)
+        coming = newest.recipes[recipe].files if recipe in newest.recipes else ()
+
+        def change(path: str) -> str:
+            old = package.file(path) if path in row.files else None
+            return patch(path, old, newest.file(path) if path in coming else None)
+
+        overrides = {path: path for path in row.files[1:] if self.shelf.draft.exists(path)}
+        return replace(
+            row,
+            conflicts=self._conflicts(overrides),
+            edits=self._edits(package, overrides),
+            upstream=self._patches(dict.fromkeys((*row.files, *coming)), change),
+            update="" if newest.version == package.version else newest.version,
+        )
+
+    def _unlisted(self, name: str, path: str) -> Row:
+        """The repo's own flow, or a copy whose package can't be read."""
+        shelf = self.shelf
+        row = Row(
+            name, State.OWN, shelf.draft.folder / path, (path,), conflicts=self._conflicts([path])
+        )
+        if not (origin := shelf.project.contents.copied.get(path)):
+            return row
+        edits = self._patches(
+            [path], lambda path: patch(path, shelf.base(path), shelf.draft.read(path))
+        )
+        row = replace(row, package=origin.package, recipe=name, version=origin.version)
+        return replace(row, state=State.COPIED, edits=edits)
+
+    def _edits(self, package: Package, files: Mapping[str, str]) -> str:
+        def change(path: str) -> str:
+            yours, base = self.shelf.draft.read(path), self.shelf.base(path)
+            return patch(path, base or (yours and package.file(files[path])), yours)
+
+        return self._patches(files, change)
+
+    def _conflicts(self, paths: Collection[str]) -> tuple[str, ...]:
+        def marked(path: str) -> str:
+            return path if conflicts.first_marker(self.shelf.draft.text(path)) else ""
+
+        return tuple(path for path in paths if self._patches([path], marked))
+
+    def _patches(self, paths: Collection[str], change: Callable[[str], str]) -> str:
+        """A file that can't be read is a problem to name, and no reason to show nothing."""
+        found = []
+        for path in paths:
+            try:
+                found.append(change(path))
+            except UserError as error:
+                self.problems.append(str(error))
+        return "".join(found)
+
+
+def shipped_row(name: str, state: State, package: Package, recipe: str) -> Row:
+    parts = package.recipes[recipe]
+    return Row(
+        name,
+        state,
+        package.folder / parts.flow,
+        parts.files,
+        package=package.name,
+        recipe=recipe,
+        version=package.version,
+        description=parts.description,
+        docs=parts.docs,
+    )

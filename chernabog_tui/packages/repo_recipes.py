@@ -1,0 +1,224 @@
+"""A repo's recipes as data: its own files, its imports, and the packages that they come from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple, Self
+
+from packaging.version import Version
+
+from chernabog_tui.config import yamledit, yamlfile
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.repo import FOLDER, SCHEMAS, UPSTREAM, RepoConfig
+from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.packages.package import (
+    BUILT_IN,
+    Package,
+    Recipe,
+    RecipeName,
+    built_in,
+    name_of,
+    packages_in,
+    program_version,
+)
+from chernabog_tui.packages.pending_changes import Draft, File, patch
+from chernabog_tui.packages.project import LOCK, PROJECT, Origin, Project
+from chernabog_tui.packages.resolver import Resolver
+from chernabog_tui.packages.search_paths import elsewhere, is_flow
+
+
+class FlowText(NamedTuple):
+    path: str
+    text: str
+
+
+@dataclass(frozen=True)
+class FlowChange:
+    name: str
+    before: FlowText
+    after: FlowText
+
+
+@dataclass
+class Report:
+    lines: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    conflicts: list[str] = field(default_factory=list)
+    """Files that were left with markers."""
+    flows: list[FlowChange] = field(default_factory=list)
+    patch: str = ""
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A package's recipe, whose flow the repo has at `flow`."""
+
+    package: Package
+    recipe: str
+    flow: str
+
+    @classmethod
+    def named(cls, name: str, package: Package, recipe: str) -> Self:
+        """A repo knows a flow by its file's name. A file of several recipes can't have them all."""
+        path = PurePosixPath(package.recipes[recipe].flow)
+        shared = sum(each.flow == str(path) for each in package.recipes.values()) > 1
+        if name != name_of(path.name) and not (shared and name == recipe):
+            path = path.with_stem(name.replace("-", "_") if path.suffix == ".py" else name)
+        return cls(package, recipe, str(path))
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The package's path for each of the repo's."""
+        flow, *others = self.package.recipes[self.recipe].files
+        return {self.flow: flow} | {path: path for path in others}
+
+
+@lru_cache(maxsize=4)
+def _parse_config(text: str, name: str) -> RepoConfig:
+    return yamlfile.parse(text, RepoConfig, name)
+
+
+class Shelf:
+    """Changes go to its draft. `to_run` installs only what a run needs: no copy-only package."""
+
+    def __init__(
+        self, folder: Path, home: Home, environ: Mapping[str, str], *, to_run: bool = False
+    ) -> None:
+        self.draft = Draft(folder)
+        self.project = Project(self.draft.text(PROJECT))
+        self.environ = dict(environ)
+        self.report = Report()
+        self._home, self._to_run = home, to_run
+        self._resolver = Resolver(self.project, folder, self.environ)
+        self._config = yamlfile.find(folder / "config.yaml").name
+        if self.project.sdk > Version(program_version()):
+            raise UserError(
+                f"{FOLDER}/{PROJECT} pins SDK {self.project.sdk}, and this program is "
+                f"{program_version()}. Install a newer Chernabog."
+            )
+
+    # Packages
+
+    @cached_property
+    def site(self) -> Path | None:
+        """Where the packages are unpacked, if there are any. The first look may download them."""
+        wanted = self.project.contents.dependencies if self._to_run else self.project.requirements
+        if not wanted:
+            return None
+        return self._resolver.install(wanted, self.draft.text(LOCK), self._home.packages)
+
+    @cached_property
+    def packages(self) -> dict[str, Package]:
+        return {BUILT_IN: built_in()} | (packages_in(self.site) if self.site else {})
+
+    def relock(self, upgrade: Sequence[str] | None = None) -> None:
+        """Do this before anything looks at the packages."""
+        if self.project.requirements:
+            self.draft.edit(LOCK, self._resolver.lock(self.draft.text(LOCK), upgrade))
+        else:
+            self.draft.write(LOCK, None)
+
+    def is_held(self, package: Package) -> bool:
+        """The built-in recipes may use all of this program's SDK, which an older pin rules out."""
+        return package.name == BUILT_IN and self.project.sdk < Version(package.version)
+
+    def find(self, name: RecipeName) -> tuple[Package, Recipe]:
+        package = built_in() if name.package == BUILT_IN else self.packages.get(name.package)
+        if package and name.recipe in package.recipes:
+            return package, package.recipes[name.recipe]
+        known = [RecipeName(p.name, each) for p in self.packages.values() for each in p.recipes]
+        if namesakes := [str(each) for each in known if each.recipe == name.recipe]:
+            hint = f"Did you mean `{namesakes[0]}`?"
+        elif package:
+            hint = suggest(name.recipe, package.recipes)
+        else:
+            hint = f"Run `chernabog recipes install {name.package}`."
+        if package:
+            raise UserError(f"{package} has no recipe `{name.recipe}`. {hint}")
+        raise UserError(f"The package {name.package} is not installed. {hint}")
+
+    # Imports
+
+    @property
+    def config(self) -> RepoConfig:
+        return _parse_config(self.draft.text(self._config), f"{FOLDER}/{self._config}")
+
+    def imports(self) -> dict[str, RecipeName]:
+        flows = self.config.flows.items()
+        return {name: RecipeName.parse(flow.source) for name, flow in flows if flow.source}
+
+    def set_import(self, name: str, source: RecipeName | None) -> None:
+        value, before = source and str(source), self.config
+        text = yamledit.set_key(self.draft.text(self._config), ["flows", name, "from"], value)
+        self.draft.edit(self._config, text)
+        flows = before.flows | {name: before.flow(name).model_copy(update={"source": value})}
+        try:
+            after = self.config
+        except UserError:
+            after = None
+        if not after or any(after.flow(each) != flow for each, flow in flows.items()):
+            raise UserError(
+                f"Can't edit {FOLDER}/{self._config} without changing its meaning. "
+                f"Edit `flows.{name}.from` there."
+            )
+
+    # Files
+
+    def flows(self) -> dict[str, str]:
+        """The files in `flows/`, by the recipe that each holds. None is imported to find out."""
+        return {name_of(path): path for path in self.draft.under("flows") if is_flow(path)}
+
+    def flows_elsewhere(self) -> dict[str, Path]:
+        """Those in `.cairn/` and on this machine, less any that another of its name hides."""
+        where = elsewhere(self.draft.folder.parent, self._home, self.environ)
+        found = {name: path for place in reversed(where) for name, path in place.flows().items()}
+        return {n: p for n, p in found.items() if n not in self.flows() and n not in self.imports()}
+
+    def names(self) -> set[str]:
+        """Of every recipe that the repo could run."""
+        return {*self.flows(), *self.imports(), *self.flows_elsewhere()}
+
+    def base(self, path: str) -> File | None:
+        recorded = path in self.project.contents.copied
+        return self.draft.read(f"{UPSTREAM}/{path}") if recorded else None
+
+    def record(self, path: str, package: Package, file: str) -> None:
+        """Note that `path` stands on this version of the package's `file`."""
+        renamed = None if file == path else file
+        self.project.record(
+            path, Origin(package=package.name, version=package.version, file=renamed)
+        )
+        shipped, base = package.file(file), self.base(path)
+        if shipped.text != (base and base.text):
+            self.draft.write(f"{UPSTREAM}/{path}", shipped)
+
+    def forget(self, path: str) -> None:
+        self.project.record(path, None)
+        self.draft.write(f"{UPSTREAM}/{path}", None)
+
+    def copies(self, packages: Mapping[str, Package]) -> dict[str, Copy]:
+        """By name. A flow with no recorded origin counts if a package has one of that path."""
+        copies = {}
+        for name, path in self.flows().items():
+            origin = self.project.contents.copied.get(path)
+            shipped = origin.file if origin and origin.file else path
+            for package in (p for p in packages.values() if not origin or origin.package == p.name):
+                by_flow = {parts.flow: recipe for recipe, parts in package.recipes.items()}
+                namesakes = [each for each in (name_of(shipped), name) if each in package.recipes]
+                if shipped in by_flow:
+                    copies[name] = Copy(package, by_flow[shipped], path)
+                elif origin and namesakes:  # the recipe is in another file now
+                    moved = Copy.named(name, package, namesakes[0])
+                    same_kind = Path(moved.flow).suffix == Path(path).suffix
+                    copies[name] = replace(moved, flow=path) if same_kind else moved
+        return copies
+
+    def finish(self, *, write: bool = True) -> Report:
+        self.draft.edit(PROJECT, self.project.text)
+        changes = sorted(self.draft.changes(), key=lambda change: change[0] in (LOCK, PROJECT))
+        worth_reading = (c for c in changes if not c[0].startswith((UPSTREAM, SCHEMAS)))
+        self.report.patch = "".join(patch(*change) for change in worth_reading)
+        if write:
+            self.draft.commit()
+        return self.report

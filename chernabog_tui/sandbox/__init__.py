@@ -1,0 +1,1 @@
+"""Starts and ends child processes, and says what they may see."""

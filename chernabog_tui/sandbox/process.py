@@ -1,0 +1,181 @@
+"""Starting child processes so that none outlives its run."""
+
+import asyncio
+import os
+import secrets
+import shutil
+import subprocess
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.sandbox.pipes import Child
+from chernabog_tui.sandbox.process_tree import MARK, Family, find
+from chernabog_tui.store import Store
+from chernabog_tui.store.agents.processes import ProcessRecord
+
+CENSUS_SECONDS = 1
+"""How often new descendants are recorded."""
+
+
+@dataclass(frozen=True)
+class Exit:
+    code: int
+    """Negative for a signal."""
+    tail: str
+    """The end of stdout and stderr together."""
+    last_line: str
+    """The last line of stdout that isn't blank, whole."""
+    timed_out: bool
+
+
+class Supervisor:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def reap(self) -> None:
+        """End what a killed engine left. Call it before starting anything."""
+        if records := set(await self._store.processes.all()):
+            home, since = await self._store.settings.home_id(), min(r.started for r in records)
+            await Family(filter(None, map(find, records)), home, since).end()
+            await self._record(records, set())
+
+    async def run(
+        self,
+        argv: Sequence[str],
+        *,
+        cwd: Path,
+        env: Mapping[str, str],
+        stdin: str = "",
+        timeout: float,
+    ) -> Exit:
+        """Run a program to its end."""
+        async with self.start(argv, cwd=cwd, env=env) as child:
+            child.write(stdin)
+            child.close_stdin()
+            limit = asyncio.timeout(timeout)
+            with suppress(TimeoutError):
+                async with limit:
+                    async for _ in child:  # unread, its pipes would fill
+                        pass
+        return Exit(await child.exited, child.tail, child.last_line, limit.expired())
+
+    @asynccontextmanager
+    async def start(
+        self, argv: Sequence[str], *, cwd: Path, env: Mapping[str, str]
+    ) -> AsyncIterator[Child]:
+        """A running program. It and its descendants end when it exits or the block is left."""
+        if not cwd.is_dir():
+            raise UserError(f"Can't run `{argv[0]}`: the folder {cwd} is gone. Retry the run.")
+        if not locate(argv[0], env, cwd):
+            raise UserError(
+                f"Can't run `{argv[0]}`: there is no such executable. "
+                "Install it, or correct the command or PATH."
+            )
+        loop = asyncio.get_running_loop()
+        started: asyncio.Future[Child] = loop.create_future()
+        left: asyncio.Future[None] = loop.create_future()
+        # A task of its own, which no cancellation of the caller's can cut short.
+        keeper = asyncio.create_task(self._keep(argv, cwd, env, started, left))
+        try:
+            await _any_done(started, keeper)
+            if not started.done():
+                keeper.result()
+            yield started.result()
+        finally:
+            left.set_result(None)
+            await _outlast(keeper)
+
+    async def _keep(
+        self,
+        argv: Sequence[str],
+        cwd: Path,
+        env: Mapping[str, str],
+        started: asyncio.Future[Child],
+        left: asyncio.Future[None],
+    ) -> None:
+        mark = f"{await self._store.settings.home_id()}-{secrets.token_hex(8)}"
+        child, family = await _spawn(argv, cwd, env, mark)
+        recorded: set[ProcessRecord] = set()
+        try:
+            recorded = await self._record(recorded, await family.alive())
+            started.set_result(child)
+            while not await _any_done(child.exited, left, timeout=CENSUS_SECONDS):
+                recorded = await self._record(recorded, await family.alive(thorough=False))
+        finally:
+            await family.end()
+            await child.drain()
+            await self._record(recorded, set())
+
+    async def _record(
+        self, before: set[ProcessRecord], now: set[ProcessRecord]
+    ) -> set[ProcessRecord]:
+        if before != now:
+            async with self._store.transaction():
+                for process in before - now:
+                    await self._store.processes.remove(process)
+                for process in now - before:
+                    await self._store.processes.add(process)
+        return now
+
+
+def locate(program: str, env: Mapping[str, str], cwd: Path) -> str | None:
+    """The executable that a child with this environment and folder would start."""
+    if os.sep in program:
+        return shutil.which(str(cwd / program))
+    folders = (str(cwd / folder) for folder in os.get_exec_path(env))
+    return shutil.which(program, path=os.pathsep.join(folders))
+
+
+async def _spawn(
+    argv: Sequence[str], cwd: Path, env: Mapping[str, str], mark: str
+) -> tuple[Child, Family]:
+    launcher = await asyncio.to_thread(_die_with_parent)
+    try:
+        transport, child = await asyncio.get_running_loop().subprocess_exec(
+            Child, *launcher, *argv, cwd=cwd, env={**env, MARK: mark}, start_new_session=True
+        )
+    except (OSError, ValueError) as error:
+        raise UserError(
+            f"Can't run `{argv[0]}`: {error}. Check the command and its environment."
+        ) from None
+    pid = transport.get_pid()
+    members = []
+    with suppress(psutil.NoSuchProcess):
+        members.append(psutil.Process(pid))
+    return child, Family(members, mark, psutil.Process().create_time(), session=pid)
+
+
+@cache
+def _die_with_parent() -> tuple[str, ...]:
+    """A prefix that has Linux end the program when the thread that started it dies."""
+    if setpriv := shutil.which("setpriv"):
+        prefix = (setpriv, "--pdeathsig", "TERM", "--")
+        # BusyBox has a setpriv without the option.
+        if subprocess.run([*prefix, "true"], capture_output=True).returncode == 0:
+            return prefix
+    return ()
+
+
+async def _any_done(*futures: asyncio.Future[Any], timeout: float | None = None) -> bool:
+    done, _ = await asyncio.wait(futures, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+    return bool(done)
+
+
+async def _outlast(task: asyncio.Task[None]) -> None:
+    """Wait for a task to finish, holding back a cancellation until it has."""
+    cancelled = None
+    while not task.done():
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError as error:
+            cancelled = error
+    if cancelled:
+        raise cancelled
+    task.result()

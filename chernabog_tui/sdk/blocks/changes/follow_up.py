@@ -1,0 +1,36 @@
+"""Taking up what a person said or changed after the agent's last turn."""
+
+from collections.abc import Awaitable, Callable
+
+from chernabog_tui.engine.flow import Subject
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.sdk.blocks.changes.local_gate import ask_to_fix, local_gate, worktree_of
+from chernabog_tui.sdk.blocks.changes.pull_request import push
+from chernabog_tui.sdk.run import Run
+from chernabog_tui.sdk.session import Session
+from chernabog_tui.sdk.support import hybrid
+
+
+async def push_what_a_person_left(run: Run[Subject], fixer: Session, name: str, head: str) -> bool:
+    """After the wait `name` on `head`: have messages heeded, push any change, and say if so."""
+    live, tree = run._live, worktree_of(fixer)
+    messages = live.shared.store.messages
+
+    async def has_message(_: Step) -> bool:
+        return bool(await messages.unheard(live.record.id))
+
+    async def has_change(_: Step) -> bool:
+        return await tree.head() != head or bool(await tree.uncommitted())
+
+    async def look(fact: str, do: Callable[[Step], Awaitable[bool]]) -> bool:
+        with live.journal.scope(name, nested=True):
+            return await live.journal.step(fact, do, bool)
+
+    if not (await messages.any_for(live.record.id) or await hybrid.was_stepped_into(live)):
+        return False
+    if await look("message", has_message):
+        await ask_to_fix(fixer, f"follow-up-{name}", "follow-up")
+    if changed := await look("change", has_change):
+        await local_gate(run, fixer, id=f"local-gate-{name}")
+        await push(run, tree, since=head, id=f"push-{name}")
+    return changed

@@ -1,0 +1,61 @@
+"""Running the repo's own checks before anything is pushed."""
+
+from itertools import count
+
+from chernabog_tui.config.repo import matching
+from chernabog_tui.engine.flow import Subject
+from chernabog_tui.engine.runs.endings import HandOver
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.errors import UserError
+from chernabog_tui.sdk.answers import Fix
+from chernabog_tui.sdk.posts.commit_messages import reword_commits
+from chernabog_tui.sdk.run import Run
+from chernabog_tui.sdk.session import Session
+from chernabog_tui.sdk.support import gate_commands
+from chernabog_tui.sdk.support.shell import Finished
+from chernabog_tui.store.steps import StepKind
+from chernabog_tui.text import plural
+from chernabog_tui.workspace.worktree import Worktree
+
+
+async def local_gate(run: Run[Subject], fixer: Session, *, id: str = "local-gate") -> None:
+    """Run `localGate` as `<id>-<n>`. A failure goes to the session as `fix-<id>-<n>`."""
+    live, tree = run._live, worktree_of(fixer)
+
+    async def first_failure(step: Step) -> Finished | None:
+        await reword_commits(live, tree)  # so that the commit that passes is the one pushed
+        touched = [*await tree.changed(), *await tree.uncommitted()]
+        due = [g.run for g in live.config.local_gate if not g.paths or matching(g.paths, touched)]
+        for command in due:
+            done = await gate_commands.check(live, step, command, tree)
+            if not done.ok:
+                return done
+        step.summary = ", ".join(due) or "no command applies"
+        return None
+
+    with live.journal.block(id):
+        for n in count(1):
+            failure = await live.journal.step(
+                f"{id}-{n}", first_failure, Finished | None, StepKind.COMMAND
+            )
+            if failure is None:
+                return
+            if n > live.config.limits.local_gate_rounds:
+                after = f"after {plural(n - 1, 'round')} of fixes"
+                raise HandOver(f"`{failure.command}` {failure.problem} {after}.", failure.output)
+            await ask_to_fix(fixer, f"fix-{id}-{n}", "fix-local-gate", failure=failure)
+
+
+async def ask_to_fix(fixer: Session, name: str, prompt: str, **given: object) -> Fix:
+    fix = await fixer.ask(name, answer=Fix, prompt=prompt, **given)
+    if fix.status == "needs-human":
+        raise HandOver(f"The agent can't fix it: {fix.summary}")
+    return fix
+
+
+def worktree_of(session: Session) -> Worktree:
+    if session.tree is None or session.tree.branch is None:
+        raise UserError(
+            f"The `{session.role}` session has no branch. Give it `prepare_worktree`'s."
+        )
+    return session.tree

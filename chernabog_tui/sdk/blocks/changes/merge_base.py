@@ -1,0 +1,115 @@
+"""Merging the base into a pull request's branch."""
+
+from dataclasses import dataclass
+
+from chernabog_tui.engine.runs.endings import Done, HandOver, Superseded
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.git.runner import Identity
+from chernabog_tui.github.model import Pull
+from chernabog_tui.github.stacks import number_below, read_below
+from chernabog_tui.policy import memory
+from chernabog_tui.sdk.answers import Resolution
+from chernabog_tui.sdk.blocks.pull_facts import pull_of
+from chernabog_tui.sdk.run import Run
+from chernabog_tui.sdk.session import Session, identity_of
+from chernabog_tui.sdk.support import hybrid
+from chernabog_tui.text import one_line, plural
+from chernabog_tui.workspace import merges
+from chernabog_tui.workspace.merges import Merge
+from chernabog_tui.workspace.worktree import Worktree
+
+
+@dataclass(frozen=True)
+class Resolved:
+    conflicts: tuple[str, ...]
+    report: str
+    """Names each conflicted file and how it was resolved, in Markdown."""
+
+
+async def merge_base(
+    run: Run[Pull], tree: Worktree, *, resolver: Session | None = None, id: str = "resolve"
+) -> Resolved:
+    """Merge the base into the branch, without pushing. A clean merge needs no agent.
+
+    A stacked pull request gets no false conflict from the squash of the layer below it.
+    With no `resolver`, a conflict ends the run as done, and is left to the recipe that has one.
+    """
+    live, pull = run._live, run.subject
+
+    async def begin(_: Step) -> Merge:
+        # From what is pushed: an earlier try may have left a merge that nothing has checked.
+        await _go_back(live, tree, live.record.head_sha or pull.head)
+        github, identity = await live.github(), await identity_of(live)
+        below = await read_below(github, await github.pull(pull.number))
+        if below and not below.contained:
+            return await _begin_restack(tree, identity, below.pull)
+        await _check_count(live, tree)
+        return await merges.begin_merge(tree, identity)
+
+    async def do(step: Step) -> Resolved:
+        merge = await live.journal.step("merge", begin, Merge)
+        if not merge.conflicts:
+            if (head := await tree.head()) != merge.ours:
+                await live.remember(pull.number, memory.clean_merge(head), merge.ours)
+            elif number_below(pull):
+                raise Superseded(f"#{pull.number} already has all of {pull.base}.")
+            step.summary = "no conflict"
+            report = f"Merged `{pull.base}`, with no conflict."
+        elif resolver is None:
+            await tree.reset(merge.ours)
+            raise Done(f"#{pull.number} conflicts with {pull.base}.")
+        else:
+            answer = await resolver.ask(
+                id, answer=Resolution, prompt="resolve", conflicts=merge.conflicts
+            )
+            await _verify(live, tree, merge, answer)
+            step.summary = f"{plural(len(merge.conflicts), 'conflicted file')} resolved"
+            report = _report(pull, merge, answer)
+        await live.update(base_sha=await tree.fork_point())
+        return Resolved(merge.conflicts, report)
+
+    await hybrid.ask_first(live, id, f"{pull.base} is to be merged in")
+    return await live.journal.step(id, do, Resolved)
+
+
+async def _begin_restack(tree: Worktree, identity: Identity, lower: Pull) -> Merge:
+    """`baseMerges` doesn't count these: the layer below changes only so often."""
+    await tree.clone.fetch_branch(tree.base)
+    landed = lower.merged and lower.base == tree.base and await tree.clone.fetch_pull(lower.number)
+    return await merges.begin_merge(tree, identity, restack=True, landed=landed or None)
+
+
+async def _check_count(run: LiveRun, tree: Worktree) -> None:
+    """Counted from the branch itself, so that the cap holds across restarts and machines."""
+    number, count = pull_of(run).number, await merges.count_merges(tree)
+    forgiven = int((await run.recall(number)).get(memory.MERGES_FORGIVEN, 0))
+    if count - forgiven >= run.config.limits.base_merges and not run.record.by_hand:
+        await run.remember(number, memory.MERGES_FORGIVEN, str(count))
+        raise HandOver(
+            f"{tree.base} has been merged into #{number} {plural(count, 'time')} and has moved "
+            "again (`limits.baseMerges`)."
+        )
+
+
+async def _go_back(run: LiveRun, tree: Worktree, commit: str) -> None:
+    if saved := await tree.reset(commit):
+        await run.update(saved_ref=saved)
+
+
+async def _verify(run: LiveRun, tree: Worktree, merge: Merge, answer: Resolution) -> None:
+    if answer.status == "needs-human":
+        fault = answer.summary
+    else:
+        fault = await merges.finish_merge(tree, merge, await identity_of(run))
+    if fault:
+        await _go_back(run, tree, merge.ours)
+        raise HandOver(f"The merge of {tree.base} was aborted: {fault.rstrip('.')}.")
+
+
+def _report(pull: Pull, merge: Merge, answer: Resolution) -> str:
+    how = {each.path: one_line(each.how) for each in answer.files}
+    files = (f"- `{path}`: {how.get(path, 'as above')}" for path in merge.conflicts)
+    return "\n".join(
+        [f"Merged `{pull.base}` and resolved its conflicts. {answer.summary}", "", *files]
+    )

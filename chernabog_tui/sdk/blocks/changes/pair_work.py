@@ -1,0 +1,68 @@
+"""Working on an issue together with a person."""
+
+from chernabog_tui.engine.people.attachment import entry_for_person
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.waits import until
+from chernabog_tui.github.model import Issue
+from chernabog_tui.policy import memory
+from chernabog_tui.sdk.answers import Change
+from chernabog_tui.sdk.run import Run
+from chernabog_tui.sdk.session import Session
+from chernabog_tui.sdk.support import hybrid
+from chernabog_tui.store.inbox import Decision, Entry, EntryKind, NewEntry
+from chernabog_tui.store.steps import StepKind
+
+_HOW = (
+    "The issue is claimed, and its worktree and conversation are kept for you. The work ends "
+    "when you confirm a draft of its pull request."
+)
+
+
+async def work_with_person(
+    run: Run[Issue], session: Session, *, id: str = "work-with-person"
+) -> Change:
+    """Leave the session to a person, until they confirm a draft of the pull request.
+
+    From here on the branch is theirs: it is labelled `hybrid`, and failures go to their inbox.
+    """
+    live = run._live
+
+    async def open_session(_: Step) -> None:
+        await session._leave_for_a_person(id, "work-with-person", {})
+
+    async def do(step: Step) -> Change:
+        await live.journal.step("open-session", open_session, None)
+        await live.remember(run.subject.number, memory.SHIP, "")  # a person merges
+        await live.claim.bequeath({})
+        draft = await until(live, lambda: _confirmed_draft(live, step))
+        step.summary = draft.title
+        return Change(status="done", summary=draft.title, title=draft.title, body=draft.body)
+
+    change = await live.journal.step(id, do, Change, StepKind.GATE)
+    await hybrid.give_leave(live)
+    return change
+
+
+async def _confirmed_draft(run: LiveRun, step: Step) -> Entry | None:
+    """Until there is one, an entry stands in the inbox: a draft, or the session itself."""
+    store = run.shared.store
+    await run.report("waits for you")
+    async with store.transaction():
+        if await entry_for_person(store, run.record):
+            return None
+        last = await store.inbox.last_of_run(run.record.id)
+        is_ours = last and last.kind is EntryKind.DRAFT and last.opened_at >= step.started_at
+        if last and is_ours and last.decision is Decision.APPROVE:
+            return last
+        entry = NewEntry(
+            repo=run.record.repo,
+            key=f"session-{step.nonce}-{last.id if last else 0}",
+            kind=EntryKind.SESSION,
+            title=run.record.title,
+            body=_HOW,
+            run=run.record.id,
+            item=run.record.item,
+        )
+        await store.inbox.add(entry, run.shared.clock())
+    return None

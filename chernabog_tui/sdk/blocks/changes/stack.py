@@ -1,0 +1,81 @@
+"""Keeping a stacked pull request on the right base."""
+
+from contextlib import suppress
+
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.git.runner import GitError
+from chernabog_tui.github.model import Pull
+from chernabog_tui.github.repository import Repository, tolerating
+from chernabog_tui.github.stacks import read_below
+from chernabog_tui.policy import branches, memory
+from chernabog_tui.sdk.run import Run
+from chernabog_tui.store.steps import StepKind
+
+
+async def retarget(run: Run[Pull], *, id: str = "retarget") -> None:
+    """If the layer below has merged, take its base. Push afterwards: a retarget starts no CI."""
+    live = run._live
+
+    async def do(step: Step) -> None:
+        github = await live.github()
+        below = await read_below(github, pull := await github.pull(run.subject.number))
+        if below and (lower := below.pull).merged:
+            if pull.base == lower.branch:
+                await github.retarget(pull.number, lower.base)
+            if await github.find_branch_head(lower.branch) == lower.head:
+                await retire_branch(live, lower)
+        step.summary = base = (await github.pull(run.subject.number)).base
+        await live.set_subject(run.subject.model_copy(update={"base": base}))
+
+    await live.journal.step(id, do, None)
+
+
+async def retire_branch(run: LiveRun, merged: Pull) -> None:
+    """Deleting a branch closes the pull requests into it, so they move first, or it stays.
+
+    It stays too if it has commits that came after the merge, or if a rule protects it.
+    """
+    if branches.is_automatic(merged):
+        github, clone = await run.github(), await run.clone()
+        with tolerating(403, 422), suppress(GitError):
+            for upper in await github.pulls_into(merged.branch):
+                await github.retarget(upper.number, merged.base)
+            await clone.swap(f"refs/heads/{merged.branch}", merged.head, None)
+
+
+async def layer_below(run: LiveRun) -> Pull | None:
+    """The pull request that an epic has stacked this run's issue on."""
+    known = await run.recall(run.record.item) if run.record.item else {}
+    number = known.get(memory.STACKED_ON)
+    return await (await run.github()).pull(int(number)) if number else None
+
+
+async def fell_with_its_base(github: Repository, number: int) -> bool:
+    """Whether what closed a pull request was the deletion of the merged branch below it."""
+    pull = await github.pull(number)
+    if pull.is_open or pull.merged or not (below := await read_below(github, pull)):
+        return False
+    lower = below.pull
+    in_turn = lower.merged and (lower.closed_at or 0) <= (pull.closed_at or 0)
+    if not in_turn or pull.base != lower.branch:
+        return False
+    # This is asked at every tick, and asking for a branch that is gone would cost quota.
+    heads = await github.refs_under(f"heads/{branches.PREFIX}")
+    left = {branches.PREFIX + name for name in heads}
+    return pull.branch in left and pull.base not in left
+
+
+async def reopen(run: LiveRun, number: int) -> None:
+    """GitHub reopens it only with its base in place. `retarget` then deletes that again."""
+
+    async def do(_: Step) -> None:
+        github, clone = await run.github(), await run.clone()
+        pull = await github.pull(number)
+        if not pull.is_open and (below := await read_below(github, pull)):
+            await clone.fetch_pull(below.pull.number)
+            await clone.push(below.pull.head, below.pull.branch)
+            with tolerating(422):
+                await github.reopen(number)
+
+    await run.journal.step(f"reopen-{number}", do, None, StepKind.WRITE)

@@ -1,0 +1,144 @@
+"""Getting a folder to work in."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from chernabog_tui.engine.flow import Subject
+from chernabog_tui.engine.runs.endings import HandOver, Superseded
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.errors import UserError
+from chernabog_tui.git.runner import off_loop
+from chernabog_tui.github.model import Issue, Pull
+from chernabog_tui.policy import branches, memory
+from chernabog_tui.policy.memory import Memory
+from chernabog_tui.sdk.blocks.changes.stack import layer_below
+from chernabog_tui.sdk.run import Run
+from chernabog_tui.sdk.support import hybrid, last_pull, shell
+from chernabog_tui.store.steps import StepKind
+from chernabog_tui.workspace.worktree import Worktree
+
+
+async def prepare_worktree(
+    run: Run[Subject], *, read_only: bool = False, id: str = "prepare-worktree"
+) -> Worktree:
+    """The item's worktree, up to date and with `install` run. An issue's is on `auto/issue-<n>`.
+
+    If the issue's last pull request has ended, the branch starts again from the base.
+
+    With `read_only`, a checkout of the pull request's head or the default branch, in which
+    nothing is run.
+    """
+    live = run._live
+    pull = live.subject if isinstance(live.subject, Pull) else None
+    has_edits = False
+    if pull and not read_only:
+        known = Memory(await live.recall(pull.number))
+        if not branches.is_own(pull, known, (await live.user()).login):
+            raise UserError(
+                f"#{pull.number} is not this persona's own. `chernabog adopt` it first."
+            )
+        has_edits = known.get(memory.EDITS_KEPT) == pull.head
+    branch = pull.branch if pull else branches.PREFIX + live.name
+    base, lower = (pull.base, None) if pull else await _base_for(live, branch)
+    tree = Worktree(
+        clone=await live.clone(),
+        path=live.shared.home.worktree(
+            live.station.name, live.name + branches.READ_ONLY * read_only
+        ),
+        branch=None if read_only else branch,
+        base=base,
+    )
+
+    async def do(step: Step) -> str | None:
+        """Where this run's own commits were saved, if they had to make way for someone's push."""
+        nonlocal tree
+        was_there = tree.path.exists()
+        pushed = await _fetch(tree, pull, lower)
+        if last and not worked_here:
+            pushed = await last_pull.leave_behind(live, tree, last, pushed)
+        # What an earlier run left unpushed is carried on only when a person asks for that.
+        carried_on = live.record.by_hand or has_edits or await hybrid.is_hybrid(live)
+        afresh = not step.resumed and not (pushed and carried_on)
+        if saved := await tree.open(pushed, afresh=afresh):
+            await live.update(saved_ref=saved)
+        if lower and lower.merged and not (pushed or worked_here):
+            tree = await _step_off_layer(live, tree, lower)
+        fork_point = await tree.fork_point()
+        await live.update(worktree=str(tree.path), base_sha=fork_point)
+        if pushed:
+            await live.update(head_sha=pushed)
+        step.summary = tree.branch or f"at {(await tree.head())[:12]}"
+        if live.config.copy_files and not read_only:
+            await tree.copy_in(_checkout(live), live.config.copy_files)
+        if live.config.install and not read_only:
+            await live.journal.step(
+                "install",
+                lambda s: _install(live, s, tree),
+                None,
+                StepKind.COMMAND,
+                replay=was_there,
+            )
+        return saved if worked_here and not read_only else None
+
+    worked_here = live.record.worktree == str(tree.path)
+    last = None
+    if isinstance(live.subject, Issue) and not read_only and live.record.pull is None:
+        last = last_pull.ended(await (await live.github()).pulls_from(branch))
+    if worked_here:
+        await last_pull.refuse_to_go_on(live, last)
+    if saved := await live.journal.step(id, do, str | None, replay=False):
+        # The journal would replay as done what is no longer on the branch.
+        ending = HandOver if live.record.pull is None else Superseded
+        raise ending(f"Someone else pushed to {branch}. This run's work is saved as {saved}.")
+    return tree
+
+
+async def _base_for(run: LiveRun, branch: str) -> tuple[str, Pull | None]:
+    """The branch that new work begins from, with its pull request if it is a layer of a stack."""
+    github = await run.github()
+    if lower := await layer_below(run):
+        own = next((pull for pull in await github.pulls_from(branch) if pull.is_open), None)
+        if own and own.base != lower.branch:
+            return own.base, None
+        if lower.is_open or lower.merged:
+            return lower.branch, lower
+    return (await github.project()).default_branch, None
+
+
+async def _step_off_layer(run: LiveRun, tree: Worktree, landed: Pull) -> Worktree:
+    """A task with no work of its own yet has no reason to begin from a layer that has landed."""
+    default = (await (await run.github()).project()).default_branch
+    if landed.base != default or not (tip := await tree.clone.fetch_branch(default)):
+        return tree
+    own = ("rev-list", "-1", "HEAD", "--not", f"refs/remotes/origin/{tree.base}", tip)
+    if await off_loop(lambda: tree.git(*own)) or await tree.uncommitted():
+        return tree
+    await tree.reset(tip)
+    await run.remember(run.record.item or 0, memory.STACKED_ON, "")
+    return replace(tree, base=default)
+
+
+def _checkout(run: LiveRun) -> Path:
+    enrolment = run.station.enrolment
+    if checkout := run.record.checkout or (enrolment and enrolment.checkout):
+        return Path(checkout)
+    raise UserError("`copyFiles` needs a clone to copy from. Run `chernabog enroll` inside one.")
+
+
+async def _fetch(tree: Worktree, pull: Pull | None, lower: Pull | None) -> str | None:
+    """Fetch the base, and return the commit that the worktree must hold, if there is one."""
+    base = await tree.clone.fetch_branch(tree.base)
+    if lower and not base:
+        base = await tree.clone.fetch_pull(lower.number, as_branch=lower.branch)
+    if tree.branch is not None:
+        return await tree.clone.fetch_branch(tree.branch)
+    if pull is None:
+        return base
+    await tree.clone.fetch_pull(pull.number)
+    return pull.head
+
+
+async def _install(run: LiveRun, step: Step, tree: Worktree) -> None:
+    for command in run.config.install:
+        (await shell.execute(run, step, command, shell.in_shell(command), tree, {})).checked()

@@ -1,0 +1,1 @@
+"""Blocks that ask for reviews, give them and answer them."""

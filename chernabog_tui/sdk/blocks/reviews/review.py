@@ -1,0 +1,198 @@
+"""Giving a review."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import takewhile
+
+from chernabog_tui.engine.runs.endings import Superseded
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.writes import write
+from chernabog_tui.errors import UserError
+from chernabog_tui.github import graphql
+from chernabog_tui.github.http.connection import GitHubError, UncertainError
+from chernabog_tui.github.model import LineComment, NewLineComment, Pull, Review, ReviewState, same
+from chernabog_tui.github.repository import Repository, tolerating
+from chernabog_tui.policy import memory
+from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.merge import PullFacts
+from chernabog_tui.policy.reviews import bases_like, decisive_reviews
+from chernabog_tui.sdk.answers import Finding, Verdict
+from chernabog_tui.sdk.blocks.pull_facts import pull_of, read_pull
+from chernabog_tui.sdk.blocks.reviews import review_draft
+from chernabog_tui.sdk.posts import sanitize
+from chernabog_tui.sdk.prompting.prompt_context import as_data
+from chernabog_tui.sdk.run import Run
+from chernabog_tui.store.steps import StepKind
+from chernabog_tui.text import fingerprint, marker, without_markers
+
+_HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class EarlierReview:
+    """This persona's last review of a pull request. Its text is fenced, for a prompt."""
+
+    count: int
+    """How many it has given, this one included."""
+    head: str
+    approved: bool
+    text: str
+    rounds_used: int
+    """Its requests for changes since it last approved. Zero if a person started this run."""
+    base: str = ""
+    """What the pull request was to merge into then, if that is known."""
+
+
+async def earlier_review(run: Run[Pull], *, id: str = "earlier-review") -> EarlierReview:
+    live = run._live
+
+    async def do(_: Step) -> EarlierReview:
+        facts, login = await read_pull(live, run.subject.number), (await live.user()).login
+        pull, reviews = facts.pull, decisive_reviews(facts.details, facts.known, facts.config)
+        mine = [review for review in reviews if same(review.author, login)]
+        if not mine:
+            raise UserError(f"{login} has not reviewed #{pull.number} yet. Run `review` first.")
+        rejections = takewhile(lambda r: r.state is ReviewState.CHANGES_REQUESTED, reversed(mine))
+        last = mine[-1]
+        return EarlierReview(
+            count=len(mine),
+            head=last.head,
+            approved=last.state is ReviewState.APPROVED,
+            text=quote_review(facts, last),
+            base=facts.known.get(memory.reviewed_base(last.id)),
+            rounds_used=0 if live.record.by_hand else len(list(rejections)),
+        )
+
+    return await live.journal.step(id, do, EarlierReview)
+
+
+def quote_review(facts: PullFacts, review: Review) -> str:
+    """A review with its line comments, fenced for a prompt."""
+    lines = (f"{c.place}: {c.body}" for c in facts.details.line_comments if c.review == review.id)
+    return as_data("\n\n".join(without_markers(text).strip() for text in (review.body, *lines)))
+
+
+async def post_review(run: Run[Pull], verdict: Verdict, *, id: str = "post-review") -> None:
+    """Post the review, for the head and the base that were read.
+
+    Unless the login is a machine account, a review of a pull request that this machine's personas
+    didn't write first waits in the inbox, as `draft-<id>`. An approval resolves the threads that
+    this reviewer opened earlier.
+    """
+    live, pull = run._live, run.subject
+
+    async def confirm(_: Step) -> Verdict:
+        return await review_draft.confirm(live, pull, verdict)
+
+    # A resumed run goes the way that it went before.
+    drafted = live.journal.has(f"draft-{id}") or (
+        not live.journal.has(id) and await review_draft.needs_persons_word(live, pull)
+    )
+    if drafted:
+        verdict = await live.journal.step(f"draft-{id}", confirm, Verdict, StepKind.GATE)
+    review = await _post(live, id, pull, verdict, approved_by_person=drafted)
+    if verdict.approves:
+        with live.journal.scope(id, nested=True):
+            await live.journal.step("threads", lambda _: _resolve_threads(live, pull, review), None)
+
+
+async def _post(
+    run: LiveRun, name: str, pull: Pull, verdict: Verdict, *, approved_by_person: bool
+) -> int:
+    """GitHub lets no author judge their own pull request.
+
+    So in solo mode the review is posted as a comment, and the store keeps the verdict.
+    """
+    login = (await run.user()).login
+    is_solo = same(pull.author, login)
+    state = ReviewState.APPROVED if verdict.approves else ReviewState.CHANGES_REQUESTED
+    event, text = "APPROVE" if verdict.approves else "REQUEST_CHANGES", verdict.summary
+    if is_solo:
+        event = "COMMENT"
+        text = f"**{'Approved' if verdict.approves else 'Changes requested'}.** {text}"
+    signed = partial(sanitize.body, approved_by_person=approved_by_person)
+
+    async def keep(review: int) -> int:
+        if is_solo:
+            await keep_verdict(run, review, pull.author, state, verdict.summary)
+        else:
+            await run.remember(pull.number, memory.reviewed_base(review), pull.base)
+        return review
+
+    async def send(step: Step) -> int:
+        github, step.summary = await run.github(), verdict.verdict
+        await _require_same_base(run, pull)
+
+        async def submit(inline: Sequence[Finding]) -> int:
+            rest = (f"`{f.path}:{f.line}`: {f.body}" for f in verdict.comments if f not in inline)
+            body = signed("\n\n".join((text, *rest)), step.nonce)
+            lines = [NewLineComment(path=f.path, line=f.line, body=signed(f.body)) for f in inline]
+            return await keep(await github.create_review(pull, event, body, lines))
+
+        if inline := await _for_the_diff(github, pull, verdict):
+            with tolerating(422):  # one line that GitHub doesn't accept fails the whole review
+                return await submit(inline)
+        return await submit(())
+
+    async def find(step: Step) -> int | None:
+        for each in await (await run.github()).reviews(pull.number):
+            if same(each.author, login) and marker(step.nonce) in each.body:
+                await run.remember(pull.number, memory.posted(each.id), fingerprint(each.body))
+                return await keep(each.id)
+        return None
+
+    return await write(run, name, send, find, int)
+
+
+async def _require_same_base(run: LiveRun, pull: Pull) -> None:
+    now = await (await run.github()).pull(pull.number)
+    if now.base != pull.base:
+        facts = await read_pull(run, pull.number)
+        if pull.base not in bases_like(facts.pull, facts.details):
+            raise Superseded(f"#{pull.number} was moved to {now.base} during its review.")
+
+
+async def _for_the_diff(github: Repository, pull: Pull, verdict: Verdict) -> list[Finding]:
+    """The findings to post on their lines. The others go in the review's body."""
+    if not verdict.comments:
+        return []
+    if verdict.approves and (await github.rules(pull.base)).resolved_threads:
+        return []  # each would open a thread, and so block the merge that it approves
+    patches = await github.patches(pull.number)
+    return [finding for finding in verdict.comments if in_diff(finding, patches)]
+
+
+async def _resolve_threads(run: LiveRun, pull: Pull, approval: int) -> None:
+    """A thread in which a person has spoken is for a person to resolve."""
+    github, login = await run.github(), (await run.user()).login
+    known, comments = Memory(await run.recall(pull.number)), await github.line_comments(pull.number)
+
+    def is_its_finding(comment: LineComment) -> bool:
+        is_earlier = comment.reply_to is None and comment.review != approval
+        return is_earlier and same(comment.author, login) and known.is_an_engines(comment)
+
+    fixed = {each.id for each in comments if is_its_finding(each)}
+    fixed -= {each.thread for each in comments if known.is_a_writers_word(each)}
+    # Where that fails and a rule needs them resolved, the inbox names the threads.
+    with suppress(GitHubError, UncertainError):
+        for thread in await graphql.threads(github, pull.number) if fixed else ():
+            if thread.first_comment in fixed and not thread.resolved:
+                await graphql.resolve_thread(github, thread)
+
+
+def in_diff(finding: Finding, patches: Mapping[str, str]) -> bool:
+    hunks = _HUNK.findall(patches.get(finding.path, ""))
+    return any(0 <= finding.line - int(start) < int(length or 1) for start, length in hunks)
+
+
+async def keep_verdict(run: LiveRun, id: int, author: str, state: ReviewState, body: str) -> None:
+    pull, now = pull_of(run), run.shared.clock()
+    review = Review(
+        id=id, author=author, at=now, by_writer=True, state=state, head=pull.head, body=body
+    )
+    await run.remember(pull.number, memory.verdict(id), review.model_dump_json())
+    await run.remember(pull.number, memory.reviewed_base(id), pull.base)

@@ -1,0 +1,1 @@
+"""What the engine calls around every run and at every tick."""

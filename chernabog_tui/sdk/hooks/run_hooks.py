@@ -1,0 +1,110 @@
+"""What happens to the labels before and after every run, so that no recipe has to see to it."""
+
+from chernabog_tui.config.repo import RepoConfig
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.github.facts import Details
+from chernabog_tui.github.model import Issue, Pull
+from chernabog_tui.github.repository import Repository, tolerating
+from chernabog_tui.policy import intent
+from chernabog_tui.policy.memory import Memory
+from chernabog_tui.sdk.blocks import merge_queue
+from chernabog_tui.sdk.blocks.comment import post
+from chernabog_tui.sdk.blocks.pull_facts import is_persons_login
+from chernabog_tui.sdk.blocks.reviews.human_review import WAIT_FOR_REVIEW
+from chernabog_tui.sdk.definition import stamp
+from chernabog_tui.sdk.repo import is_own_here
+from chernabog_tui.sdk.support import labels
+from chernabog_tui.store.inbox import EntryKind
+from chernabog_tui.store.runs import Claimed, Status
+
+MAX_PUBLIC_REASON = 400
+
+
+async def on_start(run: LiveRun) -> None:
+    """A person who starts, retries or hands back a run thereby lifts `auto:needs-human`."""
+    names = run.config.labels
+
+    async def take_back(_: Step) -> None:
+        github = await run.github()
+        for number in run.numbers:
+            item = await github.issue(number)
+            if intent.why_held(run.config, item, Details(await github.events(number))):
+                await labels.put_on(github, item, names.needs_human)  # for a writer to take off
+                await github.remove_label(number, names.needs_human)
+            await labels.take_off(github, item, names.needs_clarification)
+            if number != run.record.item and not (item.is_open or run.record.step):
+                await run.update(pull=None)  # a new attempt has no part in one that has ended
+        # Once a step has run, its result is about the head that it saw.
+        if isinstance(run.subject, Pull) and not run.record.step:
+            await run.set_subject(await github.pull(run.subject.number))
+        # Our lifting of the label reads as a new request, and this run is the one that meets it.
+        if subject := run.subject:
+            details, login = Details(await github.events(subject.number)), (await run.user()).login
+            known = Memory(await run.recall(subject.number))
+            await run.update(stamp=stamp(subject, details, known, run.config, login))
+
+    if run.record.by_hand and run.numbers:
+        await run.journal.step("take-back", take_back, None)
+
+
+async def on_ending(run: LiveRun) -> None:
+    record, names = run.record, run.config.labels
+    stale: dict[int | None, list[str]] = {record.item: [], record.pull: []}
+    if isinstance(run.subject, Issue) and await _is_last_owner(run):
+        stale[record.item].append(names.in_progress)
+    if run.journal.has(WAIT_FOR_REVIEW):
+        stale[record.pull].append(names.needs_review)
+    entry = await run.shared.store.inbox.last_of_run(record.id)
+    asked = entry is not None and entry.kind is EntryKind.QUESTION and entry.after_comment
+    handed_over = record.status is Status.NEEDS_HUMAN and not asked
+    # Left unlabelled, the pull request of a cancelled run would be taken up by the next recipe.
+    parked = record.status is Status.CANCELLED and record.pull is not None
+    is_guest = await _is_guest(run)
+    parked = parked and not is_guest
+
+    async def relabel(_: Step) -> None:
+        github = await run.github()
+        if (handed_over or parked) and (item := await github.issue(run.numbers[-1])).is_open:
+            await labels.put_on(github, item, names.needs_human)
+        for number in run.numbers:
+            for name in stale[number]:
+                await github.remove_label(number, name)
+
+    with tolerating(404, 410):  # the item was deleted
+        if record.pull and run.journal.has(merge_queue.STEP) and not record.status.succeeded:
+            await merge_queue.leave(run, record.pull)
+        if run.numbers and (any(stale.values()) or handed_over or parked):
+            await run.journal.step("relabel", relabel, None)
+        if run.numbers and handed_over and not is_guest:
+            await post(run, "hand-over", run.numbers[-1], _hand_over_text(run))
+
+
+async def on_unanswered(github: Repository, config: RepoConfig, number: int) -> None:
+    await github.remove_label(number, config.labels.needs_clarification)
+
+
+async def _is_guest(run: LiveRun) -> bool:
+    """Whether it works on someone else's pull request under a person's login."""
+    if not isinstance(pull := run.subject, Pull):
+        return False
+    is_own = is_own_here(pull, Memory(await run.recall(pull.number)), run.station.enrolment)
+    return not is_own and is_persons_login(run, (await run.user()).login)
+
+
+async def _is_last_owner(run: LiveRun) -> bool:
+    """A child's item is still in progress if it goes back to the parent that lent it."""
+    record = run.record
+    if record.parent is not None:
+        parent = await run.shared.store.runs.get(record.parent)
+        if parent.item == record.item and parent.claimed is not Claimed.NEVER:
+            return parent.status.ended
+    return record.claimed is not Claimed.NEVER
+
+
+def _hand_over_text(run: LiveRun) -> str:
+    record = run.record
+    where = f" at `{record.step}`" if record.step else ""
+    # Later lines hold what programs printed, which is for the inbox and not for the public.
+    reason = record.reason.partition("\n")[0][:MAX_PUBLIC_REASON]
+    return f"`{record.recipe}` stopped{where}, and this needs a person.\n\n> {reason}"

@@ -1,0 +1,1 @@
+"""Plans, and the tasks of an epic."""

@@ -1,0 +1,1 @@
+"""Text that goes to GitHub or to the inbox."""

@@ -1,0 +1,31 @@
+"""Keeps an agent's commits from closing any issue but the run's own."""
+
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.github.closing import OwnIssues
+from chernabog_tui.github.model import Pull
+from chernabog_tui.policy import branches, memory
+from chernabog_tui.sdk.session import identity_of
+from chernabog_tui.workspace.reword import move_to_copies, reworded_copies
+from chernabog_tui.workspace.worktree import Worktree
+
+
+def own_issues(run: LiveRun) -> OwnIssues:
+    subject = run.subject
+    number = branches.issue_of(subject) if isinstance(subject, Pull) else run.record.item
+    return OwnIssues(run.station.name, frozenset([number] if number else []))
+
+
+async def reword_commits(run: LiveRun, tree: Worktree) -> None:
+    """Reword the agent's unpushed commits that would close another issue.
+
+    An agent commits as the persona. A person commits as themselves, and their words stay.
+    """
+    copies = await reworded_copies(tree, await identity_of(run), own_issues(run).confine)
+    if not copies:
+        return
+    if pull := run.record.pull:
+        known = await run.recall(pull)
+        for commit, copy in copies.items():
+            if merged_into := known.get(memory.clean_merge(commit)):
+                await run.remember(pull, memory.clean_merge(copy), merged_into)
+    await move_to_copies(tree, copies)

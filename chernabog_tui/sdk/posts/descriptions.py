@@ -1,0 +1,46 @@
+"""A pull request's title and description: the engine's opening lines, then the agent's words."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from chernabog_tui.github.closing import OwnIssues, in_description
+from chernabog_tui.github.model import Pull
+from chernabog_tui.sdk.posts import sanitize
+from chernabog_tui.text import clean
+
+_OPENING = re.compile(r"\s*(Closes #[0-9]+\b)?\s*(Stacked on #[0-9]+\b[^\r\n]*)?")
+_STACKED_ON = re.compile(r"\A\s*Stacked on(?= #[0-9])")
+
+
+def compose(
+    opening: Sequence[str], text: str, own: OwnIssues | None, nonce: str | None = None
+) -> str:
+    """The description, with each opening line once. Only those can make it a layer of a stack.
+
+    With no `own`, the text is a draft that a person confirmed, and closes what it says it closes.
+    """
+    lines = list(dict.fromkeys(filter(None, opening)))
+    rest = "\n".join(line for line in clean(text).split("\n") if line.strip() not in lines)
+    return sanitize.body(
+        _STACKED_ON.sub("Built on", rest),
+        nonce,
+        approved_by_person=own is None,
+        own=own,
+        opening="\n\n".join(lines),
+    )
+
+
+def edited(pull: Pull, title: str, body: str, own: OwnIssues) -> tuple[str, str]:
+    """The title and description after an agent's edit. An empty one stays as it is.
+
+    The pull request goes on closing what it closed, and stays on its layer.
+    """
+    closes = in_description(pull.body)
+    own = replace(own, numbers=own.numbers | {c.number for c in closes if c.is_in(own.repo)})
+    title = sanitize.title(title, own) or pull.title
+    if not body.strip():
+        return title, pull.body
+    match = _OPENING.match(pull.body)
+    lines = [*(match.groups("") if match else ()), *(f"Closes {each}" for each in closes)]
+    return title, compose(lines, body, own)

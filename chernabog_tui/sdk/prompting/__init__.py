@@ -1,0 +1,1 @@
+"""Builds the prompt that an agent gets."""

@@ -1,0 +1,184 @@
+"""What every prompt may use. Outside text arrives already fenced, so no template can forget to."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from chernabog_tui.engine.flow import subject_of
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.github.facts import Details
+from chernabog_tui.github.markdown import without_comments
+from chernabog_tui.github.model import Issue, Item, LineComment, Pull
+from chernabog_tui.github.repository import tolerating
+from chernabog_tui.policy import branches, memory
+from chernabog_tui.policy.feedback import Post, advice
+from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.reviews import is_advice
+from chernabog_tui.sdk.support import last_pull
+from chernabog_tui.text import clean, fenced, one_line, without_signature
+from chernabog_tui.workspace.worktree import Worktree
+
+MAX_ADVICE = 50
+_TAGS = re.compile(r"[\U000e0000-\U000e007f]")
+
+
+def visible(text: str) -> str:
+    """Less what a reader of the page doesn't see: HTML comments, and Unicode's tag characters.
+
+    An agent's signature goes too, since the next agent would copy it.
+    """
+    # Cleaned only afterwards: a character that goes may be what kept a comment out of code.
+    return without_signature(_TAGS.sub("", clean(without_comments(text))))
+
+
+def as_data(text: str) -> str:
+    return fenced(visible(text).strip(), "text")
+
+
+def as_output(text: str) -> str:
+    """What a program printed, fenced. It is no Markdown, so a `<!--` in it hides nothing."""
+    return fenced(_TAGS.sub("", clean(text)).strip(), "text")
+
+
+@dataclass(frozen=True)
+class Quoted:
+    """An issue or a pull request."""
+
+    number: int
+    author: str
+    title: str
+    body: str
+    text: str
+    """The title and the body in one fence."""
+
+
+@dataclass(frozen=True)
+class QuotedComment:
+    author: str
+    body: str
+
+
+@dataclass(frozen=True)
+class LastPull:
+    """The issue's earlier pull request, which has ended."""
+
+    number: int
+    merged: bool
+    comments: list[QuotedComment]
+    """What writers said on it, in comments, reviews and line comments."""
+
+
+def quote(item: Item | None) -> Quoted | None:
+    if item is None:
+        return None
+    title = one_line(_TAGS.sub("", item.title))
+    text = fenced(f"{title}\n\n{visible(item.body).strip()}", "text")
+    return Quoted(item.number, item.author, title, as_data(item.body), text)
+
+
+async def context(run: LiveRun, tree: Worktree | None) -> dict[str, Any]:
+    record, subject = run.record, run.subject
+    pull = subject if isinstance(subject, Pull) else None
+    issue = await _issue_behind(run, pull) if pull else subject
+    attempts = await run.shared.store.runs.attempts(record.repo, record.recipe, record.key)
+    return {
+        "repo": record.repo,
+        "issue": quote(issue),
+        "pull": quote(pull),
+        "epic": quote(await _epic_of(run, issue) if isinstance(issue, Issue) else None),
+        "comments": [each for number in run.numbers for each in await _comments(run, number)],
+        "last_pull": await _last_pull(run) if issue and not record.pull else None,
+        "advice": await _advice(run, record.pull) if record.pull else [],
+        "attempt": record.attempt,
+        "note": record.note and as_data(record.note),
+        "earlier_notes": [as_data(a.note) for a in attempts if a.note and a.id < record.id],
+        "branch": tree and tree.branch,
+        "base": tree and tree.base,
+        "local_gate": [gate.run for gate in run.config.local_gate],
+        "human_only_paths": run.config.human_only_paths,
+    }
+
+
+async def _comments(run: LiveRun, number: int) -> list[QuotedComment]:
+    github, known, view = await run.github(), Memory(await run.recall(number)), run.station.view
+    # Most issues have no comment, as both the claim and the last poll have just seen.
+    polled = view.facts.items.get(number) if view else None
+    had_none = isinstance(polled, Issue) and not polled.comment_count
+    if had_none and not (await github.last_read_issue(number)).comment_count:
+        return []
+    comments = await github.comments(number)
+    return [
+        QuotedComment(c.author, as_data(c.body))
+        for c in comments
+        if known.is_a_writers_word(c) and not is_advice(c, run.config)
+    ]
+
+
+async def _last_pull(run: LiveRun) -> LastPull | None:
+    if (number := await last_pull.number_left_behind(run)) is None:
+        return None
+    github = await run.github()
+    with tolerating(404, 410):
+        pull = await github.pull(number)
+        return None if pull.is_open else LastPull(number, pull.merged, await _said_on(run, number))
+    return None
+
+
+async def _said_on(run: LiveRun, pull: int) -> list[QuotedComment]:
+    github, known = await run.github(), Memory(await run.recall(pull))
+    said = [
+        (f"{each.author}, in a review", each.body)
+        for each in await github.reviews(pull)
+        if known.is_a_writers_word(each)
+    ]
+    said += (
+        (f"{each.author}, on a line", f"{each.place}\n\n{each.body}")
+        for each in await github.line_comments(pull)
+        if known.is_a_writers_word(each)
+    )
+    # A person's verdict from the inbox has an id that GitHub can't give.
+    said += (("A maintainer, in the inbox", each.body) for each in known.verdicts if each.id < 0)
+    quoted = (QuotedComment(who, as_data(body)) for who, body in said if visible(body).strip())
+    return [*await _comments(run, pull), *quoted]
+
+
+async def _advice(run: LiveRun, number: int) -> list[QuotedComment]:
+    """What the bots in `reviewBots` have said on a pull request."""
+    if not run.config.review_bots:
+        return []
+    github = await run.github()
+    details = Details(
+        comments=await github.comments(number),
+        reviews=await github.reviews(number),
+        line_comments=await github.line_comments(number),
+    )
+
+    def text(post: Post) -> str:
+        return f"{post.place}: {post.body}" if isinstance(post, LineComment) else post.body
+
+    posts = [post for post in advice(details, run.config) if is_advice(post, run.config)]
+    return [QuotedComment(post.author, as_data(text(post))) for post in posts[-MAX_ADVICE:]]
+
+
+async def _epic_of(run: LiveRun, task: Issue) -> Issue | None:
+    """An outsider's only while it reads as a writer saw it."""
+    if number := (await run.recall(task.number)).get(memory.EPIC):
+        github = await run.github()
+        with tolerating(404, 410):
+            epic = await github.issue(int(number))
+            vetted = (await run.recall(epic.number)).get(memory.VETTED) == memory.digest(epic)
+            return epic if vetted or await github.is_writer(epic.author) else None
+    return None
+
+
+async def _issue_behind(run: LiveRun, pull: Pull) -> Issue | None:
+    """An outsider's issue only as it was admitted here: they may have edited it since."""
+    if (number := branches.issue_of(pull)) is None:
+        return None
+    github = await run.github()
+    with tolerating(404, 410):
+        if await github.is_writer((issue := await github.issue(number)).author):
+            return issue
+    earlier = await run.shared.store.runs.on_claim(run.record.repo, run.name)
+    admitted = (subject_of(each) for each in reversed(earlier) if each.pull == pull.number)
+    return next((each for each in admitted if isinstance(each, Issue)), None)

@@ -1,0 +1,87 @@
+"""A repo's checks. One that has passed on a commit is not run on that commit again.
+
+A failure is not kept: it may have come from the machine, or from chance.
+"""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from chernabog_tui.agents.turn import Tool
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.git.runner import off_loop
+from chernabog_tui.sdk.support import shell
+from chernabog_tui.sdk.support.shell import Finished
+from chernabog_tui.text import fenced
+from chernabog_tui.workspace.worktree import Worktree
+
+TOOL = "check"
+DESCRIPTION = (
+    "Run one of the checks that your work must pass. Commit first: a check that passes with "
+    "nothing uncommitted counts for that commit, and nobody has to run it again."
+)
+
+
+async def check(run: LiveRun, step: Step, command: str, tree: Worktree | None) -> Finished:
+    passes, repo = run.shared.store.passes, run.station.name
+    before = await _state(tree)
+    if before and await passes.has(repo, str(before), command):
+        step.summary = f"{command} has passed on {before.commit[:12]}"
+        return Finished(command, code=0, output="", last_line="", problem="")
+    done = await shell.execute(run, step, command, shell.in_shell(command), tree, {})
+    if done.ok and before and not before.new_files:
+        after = await _state(tree)
+        if after and after.commit == before.commit:
+            for state in {before, after}:  # what it leaves, such as `__pycache__`, is no change
+                await passes.add(repo, str(state), command, run.shared.clock())
+    return done
+
+
+def tools(run: LiveRun, tree: Worktree | None, also: Iterable[str] = ()) -> tuple[Tool, ...]:
+    """The `check` tool, if there is a branch and anything to run on it."""
+    commands = list(dict.fromkeys((*also, *(gate.run for gate in run.config.local_gate))))
+    if not (commands and tree and tree.branch):
+        return ()
+
+    async def call(arguments: dict[str, Any]) -> str:
+        step = Step(TOOL, secrets.token_hex(8), run.shared.clock(), resumed=False)
+        done = await check(run, step, arguments["name"], tree)
+        verdict = "It passed." if done.ok else f"It {done.problem}."
+        return f"{verdict}\n\n{fenced(done.output)}" if done.output else verdict
+
+    schema = {
+        "type": "object",
+        "properties": {"name": {"type": "string", "enum": commands}},
+        "required": ["name"],
+    }
+    return (Tool(TOOL, DESCRIPTION, schema, call),)
+
+
+@dataclass(frozen=True)
+class _State:
+    commit: str
+    new_files: str
+    """A digest of the untracked ones, if there are any."""
+
+    def __str__(self) -> str:
+        return self.commit + self.new_files
+
+
+async def _state(tree: Worktree | None) -> _State | None:
+    """None if a tracked file has changed."""
+    if tree is None or await off_loop(lambda: bool(tree.git("diff", "--name-only", "HEAD"))):
+        return None
+    commit, paths = await tree.head(), await tree.uncommitted()
+
+    def digest() -> str:
+        stats = ((path, (tree.path / path).lstat()) for path in paths)
+        seen = [(path, stat.st_size, stat.st_mtime_ns) for path, stat in stats]
+        return hashlib.sha256(repr(seen).encode()).hexdigest()
+
+    try:
+        return _State(commit, await off_loop(digest) if paths else "")
+    except OSError:  # something is still at work there
+        return None

@@ -1,0 +1,74 @@
+"""A branch that a person wrote with an agent: nothing is done to it until they are asked."""
+
+from collections.abc import Awaitable, Callable, Sequence
+
+from chernabog_tui.config.repo import matching
+from chernabog_tui.engine.people.takeover import STEPPED_IN
+from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.github.model import Pull
+from chernabog_tui.store.inbox import EntryKind
+from chernabog_tui.store.steps import StepKind
+from chernabog_tui.text import fenced
+
+_LEAVE = "leave-to-touch"
+"""In an item's memory: the run that the person has let work on their branch."""
+
+
+async def is_hybrid(run: LiveRun) -> bool:
+    if isinstance(run.subject, Pull):
+        return run.subject.has_label(run.config.labels.hybrid)
+    return await _has_leave(run)
+
+
+async def was_stepped_into(run: LiveRun) -> bool:
+    return run.record.item is not None and STEPPED_IN in await run.recall(run.record.item)
+
+
+async def give_leave(run: LiveRun) -> None:
+    if run.record.item is not None:
+        await run.remember(run.record.item, _LEAVE, str(run.record.id))
+
+
+async def _has_leave(run: LiveRun) -> bool:
+    known = await run.recall(run.record.item) if run.record.item is not None else {}
+    return known.get(_LEAVE) == str(run.record.id)
+
+
+async def ask_first(
+    run: LiveRun,
+    before: str,
+    news: str,
+    explain: Callable[[], Awaitable[str]] | None = None,
+    *,
+    again: bool = False,
+) -> None:
+    """On a hybrid branch, wait in the inbox until the person hands it back.
+
+    They are asked once in a run, unless `again`. `explain` gives the entry's body.
+    """
+
+    async def do(step: Step) -> None:
+        title = f"{news}: {run.record.title}"
+        body = "Hand it back to have that done."
+        if explain:
+            body = await run.journal.step("explain", lambda _: explain(), str)
+        await waits.gate(run, "inbox", EntryKind.HELD, title, body)
+        step.summary = news
+
+    if await is_hybrid(run) and (again or not await _has_leave(run)):
+        await run.journal.step(f"ask-before-{before}", do, None, StepKind.GATE)
+        await give_leave(run)
+
+
+async def may_push_human_only(run: LiveRun, paths: Sequence[str]) -> bool:
+    """On their own branch a person may. If one only stepped in, they are asked."""
+    found = "\n".join(matching(run.config.human_only_paths, paths))
+    if not found or await is_hybrid(run):
+        return True
+    if not await was_stepped_into(run):
+        return False
+    title = f"Push a change that only a person may make: {run.record.title}"
+    body = f"A person has been in this session, and the branch changes:\n\n{fenced(found)}"
+    return (await waits.gate(run, "human-only", EntryKind.APPROVAL, title, body)).approved

@@ -1,0 +1,79 @@
+"""An issue's pull request that has ended. The next attempt takes none of its work along."""
+
+from collections.abc import Sequence
+
+from chernabog_tui.engine.runs.endings import HandOver
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.git.runner import off_loop
+from chernabog_tui.github.model import Pull
+from chernabog_tui.workspace import branch_reset
+from chernabog_tui.workspace.worktree import Worktree
+
+_LEFT_BEHIND = "left-behind"
+"""In an issue's memory: the last pull request whose work was cleared away, and when it ended."""
+
+
+def ended(pulls: Sequence[Pull]) -> Pull | None:
+    """The newest of a branch's pull requests, unless one is open."""
+    if any(pull.is_open for pull in pulls):
+        return None
+    return max(pulls, key=lambda pull: pull.number, default=None)
+
+
+def _mark(pull: Pull) -> str:
+    """A pull request that is reopened can end a second time."""
+    return f"{pull.number} {pull.closed_at}"
+
+
+async def _recall(run: LiveRun) -> str:
+    return (await run.recall(run.record.item or 0)).get(_LEFT_BEHIND, "")
+
+
+async def number_left_behind(run: LiveRun) -> int | None:
+    mark = await _recall(run)
+    return int(mark.split()[0]) if mark else None
+
+
+async def refuse_to_go_on(run: LiveRun, last: Pull | None) -> None:
+    """A run that began its work before `last` was closed may hold that one's commits."""
+    if last and not (last.merged or run.record.closing) and await _recall(run) != _mark(last):
+        raise HandOver(
+            f"#{last.number} was closed, and this run may hold its commits. "
+            "Hand it back or queue the issue again, to start from the base."
+        )
+
+
+async def leave_behind(run: LiveRun, tree: Worktree, last: Pull, pushed: str | None) -> str | None:
+    """Clear an ended pull request's work off the branch, here and on GitHub, and save it.
+
+    Returns what is still pushed, which is the work of an attempt that came after it.
+    """
+    head = await tree.clone.fetch_pull(last.number) or last.head
+    is_stale = pushed is not None and await branch_reset.carries(tree, pushed, head)
+    if is_stale or await _recall(run) != _mark(last):
+        if await tree.clone.resolve(f"{head}^{{commit}}"):
+            await run.update(saved_ref=await branch_reset.save(tree, head))
+        if pushed and is_stale:
+            await _delete_branch(run, tree, last, pushed, head)
+        if saved := await branch_reset.back_to_base(tree):
+            await run.update(saved_ref=saved)
+        await run.remember(run.record.item or 0, _LEFT_BEHIND, _mark(last))
+    return None if is_stale else pushed
+
+
+async def _delete_branch(run: LiveRun, tree: Worktree, last: Pull, pushed: str, head: str) -> None:
+    """GitHub keeps the pull request's own commits. Those pushed since get a ref there first."""
+    if above := await (await run.github()).pulls_into(last.branch):
+        raise HandOver(
+            f"#{above[0].number} is based on {last.branch}, which has to start again now that "
+            f"#{last.number} has ended. Close #{above[0].number} or change its base, then retry."
+        )
+    await run.claim.check()
+    if not await off_loop(lambda: tree.clone.git.is_ancestor(pushed, head)):
+        saved = await branch_reset.save(tree, pushed)
+        await tree.clone.swap(saved, None, pushed)
+        await run.update(saved_ref=saved)
+    if not await tree.clone.swap(f"refs/heads/{last.branch}", pushed, None):
+        raise HandOver(
+            f"Someone pushed to {last.branch} as it was being cleared. Look, then retry."
+        )

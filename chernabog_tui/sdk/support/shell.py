@@ -1,0 +1,106 @@
+"""Running a repo's commands and stages."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic_core import to_json
+
+from chernabog_tui.clock import brief
+from chernabog_tui.engine.flow import Recipes
+from chernabog_tui.engine.runs.endings import HandOver
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.store.agents.transcript import ToolCall, ToolResult
+from chernabog_tui.workspace.worktree import Worktree
+
+MAX_LAST_LINE = 500_000
+
+
+@dataclass(frozen=True)
+class Finished:
+    command: str
+    code: int
+    output: str
+    """The end of what it printed."""
+    last_line: str
+    """Of its standard output."""
+    problem: str
+    """How it failed, if it did."""
+    timed_out: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return not self.problem
+
+    def checked(self) -> Self:
+        if self.problem:
+            raise HandOver(f"`{self.command}` {self.problem}.", self.output)
+        return self
+
+
+def in_shell(command: str) -> list[str]:
+    return ["sh", "-c", command]
+
+
+def as_json(value: Any) -> str:
+    return to_json(value).decode()
+
+
+def folder_of(run: LiveRun, tree: Worktree | None) -> Path:
+    if tree:
+        return tree.path
+    scratch = run.shared.home.scratch(run.station.name, run.name)
+    scratch.mkdir(parents=True, exist_ok=True)
+    return scratch
+
+
+async def execute(
+    run: LiveRun,
+    step: Step,
+    shown: str,
+    argv: Sequence[str],
+    tree: Worktree | None,
+    env: Mapping[str, str],
+    stdin: str = "",
+) -> Finished:
+    """Run a program for a step, and put how it went on the step and in the transcript."""
+    if tree and tree.branch is None:
+        raise UserError("Nothing is run in a read-only checkout: its code may be anyone's.")
+    clock, limit = run.shared.clock, run.config.limits.command_timeout
+    call = f"{step.nonce} {clock()}"
+    run.transcript.append(ToolCall(id=call, verb=step.name, target=shown, at=clock()))
+    ended = await run.shared.supervisor.run(
+        argv,
+        cwd=folder_of(run, tree),
+        env={**run.environment(), "CHERNABOG_STEP": step.name, **env},
+        stdin=stdin,
+        timeout=limit,
+    )
+    problem = f"exited with {ended.code}" if ended.code else ""
+    if ended.timed_out:
+        problem = f"was stopped after {brief(limit)} (`limits.commandTimeout`)"
+    run.transcript.append(ToolResult(id=call, ok=not problem, text=ended.tail, at=clock()))
+    step.summary, step.output, step.red = f"{shown} {problem}".strip(), ended.tail, bool(problem)
+    return Finished(
+        shown, ended.code, ended.tail, ended.last_line[:MAX_LAST_LINE], problem, ended.timed_out
+    )
+
+
+def stage_environment(recipes: Recipes) -> dict[str, str]:
+    """A stage can import what the repo's recipe packages depend on."""
+    return {"PYTHONPATH": str(recipes.libraries)} if recipes.libraries else {}
+
+
+def find_stage(recipes: Recipes, name: str) -> Path:
+    stages = {
+        path.name: path for folder in reversed(recipes.folders) for path in folder.glob("stages/*")
+    }
+    if name not in stages:
+        raise UserError(f"There is no stage `{name}` in stages/. {suggest(name, stages)}")
+    if not os.access(stages[name], os.X_OK):
+        raise UserError(f"stages/{name} is not executable. Run `chmod +x` on it and commit that.")
+    return stages[name]

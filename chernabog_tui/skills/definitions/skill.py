@@ -1,0 +1,262 @@
+"""A skill: `skills/<slug>/SKILL.md`, whose body is a system prompt."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, PositiveInt
+
+from chernabog_tui.config import yamlfile
+from chernabog_tui.config.files import read_text
+from chernabog_tui.config.values import OneOrMany, Words
+from chernabog_tui.config.yamlfile import Section
+from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.graphs import validation
+from chernabog_tui.graphs.data_schemas import Part, check_schema
+from chernabog_tui.graphs.nodes import Problem, Text
+from chernabog_tui.skills.definitions import expressions
+from chernabog_tui.skills.definitions.expressions import Reading
+from chernabog_tui.skills.symbols.symbol import FIELDS
+
+FILE = "SKILL.md"
+ALWAYS_GIVEN = ("target", "language")
+
+
+class SkillStatus(StrEnum):
+    DRAFT = "draft"
+    ACTIVE = "active"
+    DEPRECATED = "deprecated"
+
+
+class JudgeMode(StrEnum):
+    HEURISTIC = "heuristic"
+    LLM = "llm"
+    HYBRID = "hybrid"
+
+
+class OutputType(StrEnum):
+    MARKDOWN = "markdown"
+    TEXT = "text"
+    STRING = "string"
+    SQL = "sql"
+    YAML = "yaml"
+    NUMBER = "number"
+    INTEGER = "integer"
+    BOOLEAN = "boolean"
+    ARRAY = "array"
+    OBJECT = "object"
+    JSON = "json"
+
+    @property
+    def suffix(self) -> str:
+        """That of the artifact's file."""
+        texts = {"markdown": "md", "text": "txt", "string": "txt", "sql": "sql", "yaml": "yaml"}
+        return texts.get(self, "json")
+
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(r"[^\W\d]\w{0,63}", name):
+        raise ValueError(f"`{name}` can't be read in an expression. Use letters, digits and `_`")
+    return name
+
+
+def _check_pattern(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+    return pattern
+
+
+def _short_for(key: str) -> BeforeValidator:
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+Name = Annotated[str, AfterValidator(_check_name)]
+
+
+class Input(Section):
+    name: Name
+    description: str = ""
+    required: bool = True
+    default: JsonValue = None
+
+    @property
+    def needed(self) -> bool:
+        return self.required and self.default is None
+
+
+class Output(Section):
+    name: Name
+    type: OutputType = OutputType.MARKDOWN
+    description: str = ""
+    required: bool = True
+    choices: Words = ()
+
+    @property
+    def as_schema(self) -> dict[str, Any]:
+        kind = self.type.value if self.type.suffix == "json" else "string"
+        about = self.description or (f"As {self.type}." if kind == "string" else "")
+        parts = {"type": kind != "json" and kind, "description": about, "enum": [*self.choices]}
+        return {key: value for key, value in parts.items() if value}
+
+
+class Model(Section):
+    name: str | None = None
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    max_output_tokens: PositiveInt | None = None
+
+
+class Criterion(Section):
+    name: str = ""
+    output: str | None = None
+    """The one that it is about. Without it, all are."""
+    pattern: Annotated[str, AfterValidator(_check_pattern)] | None = None
+    json_schema: Annotated[dict[str, Any], AfterValidator(check_schema)] | None = Field(
+        default=None, alias="schema"
+    )
+    command: Text | None = None
+    question: str | None = None
+    """For a model. A yes passes."""
+
+    @property
+    def title(self) -> str:
+        return self.name or self.question or self.command or self.pattern or "fits the schema"
+
+
+class Judge(Section):
+    mode: JudgeMode | None = None
+    criteria: Annotated[tuple[Annotated[Criterion, _short_for("question")], ...], OneOrMany] = ()
+
+
+class Review(Section):
+    required: bool = False
+    auto_approve: bool | None = None
+    editable: bool = True
+    max_retries: Annotated[int, Field(ge=0, le=10)] = 2
+
+
+class FrontMatter(Part):
+    """Other tools read these files too, and have keys of their own."""
+
+    name: str
+    description: str
+    version: str = ""
+    category: str = ""
+    tags: Words = ()
+    status: SkillStatus = SkillStatus.ACTIVE
+    inputs: Annotated[tuple[Annotated[Input, _short_for("name")], ...], OneOrMany] = ()
+    outputs: Annotated[
+        tuple[Annotated[Output, _short_for("name")], ...], OneOrMany, Field(min_length=1)
+    ] = (Output(name="text"),)
+    prompt: str = ""
+    model: Annotated[Model, _short_for("name")] = Model()
+    judge: Judge = Judge()
+    review: Review = Review()
+
+
+@dataclass(frozen=True)
+class Skill:
+    path: Path
+    about: FrontMatter
+    system_prompt: str
+
+    @property
+    def slug(self) -> str:
+        return self.path.parent.name
+
+    @property
+    def answer_schema(self) -> dict[str, Any]:
+        outputs = self.about.outputs
+        return {
+            "type": "object",
+            "properties": {each.name: each.as_schema for each in outputs},
+            "required": [each.name for each in outputs if each.required],
+            "additionalProperties": False,
+        }
+
+    @property
+    def why_unusable(self) -> str:
+        if self.about.status is SkillStatus.ACTIVE:
+            return ""
+        state = "a draft" if self.about.status is SkillStatus.DRAFT else "deprecated"
+        return (
+            f"the skill `{self.slug}` is {state}, and only an active one can be used. "
+            f"Run `chernabog skills publish {self.slug}`, or use another."
+        )
+
+
+def shown_as(path: Path) -> str:
+    return f"skills/{path.parent.name}/{path.name}"
+
+
+def load_skill(path: Path, shown: str = "") -> Skill:
+    return parse_skill(read_text(path, shown or shown_as(path)), path, shown)
+
+
+@lru_cache(maxsize=256)  # each turn of each agent looks at them all
+def parse_skill(text: str, path: Path, shown: str = "") -> Skill:
+    """Raises with a line for each fault."""
+    head, body = yamlfile.front_matter(text, shown or shown_as(path))
+    about = head.as_a(FrontMatter)
+    if faults := [f"{head.name}:{head.line(at)}: {fault}" for at, fault in _faults(about)]:
+        raise UserError("\n".join(faults))
+    return Skill(path, about, body.strip())
+
+
+def why_not_in_target(reading: Reading) -> str:
+    if reading[0] == "target" and len(reading) > 1 and reading[1] not in FIELDS:
+        return f"there is no `target.{reading[1]}`. {suggest(reading[1], FIELDS)}"
+    return ""
+
+
+def _faults(about: FrontMatter) -> Iterator[Problem]:
+    for fault in validation.unknown_keys(about, (), None):
+        if not fault.warning:  # a misspelt `status` would publish a draft
+            yield fault.location, str(fault)
+    inputs, outputs = [i.name for i in about.inputs], [o.name for o in about.outputs]
+    for key, names in (("inputs", inputs), ("outputs", outputs)):
+        for index, name in enumerate(names):
+            if name in names[:index]:
+                yield (key, index), f"`{name}` is listed twice. Keep one of them."
+    if "target" in inputs:
+        yield ("inputs",), "`target` is given to every skill. Call this input something else."
+    for index, output in enumerate(about.outputs):
+        if output.choices and output.type.suffix == "json":
+            yield ("outputs", index, "choices"), "`choices` are for text. Set `type: string`."
+    yield from ((("prompt",), each) for each in _prompt_faults(about.prompt, inputs))
+    yield from _judge_faults(about.judge, outputs)
+
+
+def _prompt_faults(prompt: str, inputs: list[str]) -> Iterator[str]:
+    try:
+        readings = expressions.read_by_template(prompt)
+    except ValueError as error:
+        yield f"`prompt` is not a template: {error}."
+        return
+    known = [*inputs, *ALWAYS_GIVEN]
+    for reading in readings:
+        if (name := reading[0]) not in known:
+            yield f"`prompt` reads `{name}`, which is not under `inputs`. {suggest(name, known)}"
+        elif why := why_not_in_target(reading):
+            yield why
+
+
+def _judge_faults(judge: Judge, outputs: list[str]) -> Iterator[Problem]:
+    if judge.mode and not judge.criteria:
+        yield ("judge",), "a judge needs `criteria`. Add some, or remove `judge`."
+    for index, each in enumerate(judge.criteria):
+        at = ("judge", "criteria", index)
+        tests = (each.pattern, each.json_schema, each.command, each.question)
+        if sum(map(bool, tests)) != 1:
+            yield at, "a criterion takes one of `pattern`, `schema`, `command` and `question`."
+        elif judge.mode is (JudgeMode.HEURISTIC if each.question else JudgeMode.LLM):
+            asks = "asks no model" if each.question else "only asks a model"
+            yield at, f"`mode: {judge.mode}` {asks}. Set `mode: hybrid` to keep this criterion."
+        if each.output and each.output not in outputs:
+            hint = suggest(each.output, outputs)
+            yield (*at, "output"), f"there is no output `{each.output}`. {hint}"

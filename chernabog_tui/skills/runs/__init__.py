@@ -1,0 +1,1 @@
+"""Runs a chain's steps."""

@@ -1,0 +1,227 @@
+"""One `skill` node: ask, judge, ask again, wait for a person, and write to the pack.
+
+Its steps are `<id>/skill`, `<id>`, `<id>/judge-1`, `<id>/approve-1`, `<id>/redo-1`,
+`<id>/judge-2`, … and `<id>/write`. A number is that of the version that it is about, or replaces.
+"""
+
+from dataclasses import dataclass
+from itertools import count
+
+from pydantic import JsonValue
+
+from chernabog_tui.agents.answer import from_schema, misfits
+from chernabog_tui.config import yamlfile
+from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.endings import Cancelled, HandOver
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.errors import UserError
+from chernabog_tui.graphs import context_data
+from chernabog_tui.graphs.model import Graph, Node
+from chernabog_tui.graphs.nodes import CONTROL_OUT, SkillConfig, Writes
+from chernabog_tui.graphs.traversal import Inputs, Outcome
+from chernabog_tui.skills.catalog import Catalog
+from chernabog_tui.skills.definitions import expressions
+from chernabog_tui.skills.definitions.chain import steps_in
+from chernabog_tui.skills.definitions.skill import Skill
+from chernabog_tui.skills.plan import Plan
+from chernabog_tui.skills.runs import prompt_builder, reference_entries
+from chernabog_tui.skills.runs.judge import judge
+from chernabog_tui.skills.runs.prompt_builder import Scene
+from chernabog_tui.skills.runs.read_only_turn import ask
+from chernabog_tui.skills.runs.records import Assignment, Verdict
+from chernabog_tui.skills.symbols.symbol import target_of
+from chernabog_tui.store.inbox import Decision, EntryKind
+from chernabog_tui.store.references import Version
+from chernabog_tui.store.steps import StepKind
+from chernabog_tui.store.views.drawings import SKIPPED
+from chernabog_tui.text import fenced, plural
+
+Outputs = dict[str, JsonValue]
+
+PASSED_OVER = Outcome((CONTROL_OUT,), None, SKIPPED)
+"""A skipped step stops only those that need its outputs."""
+
+
+async def perform(
+    graph: Graph, catalog: Catalog, plan: Plan, run: LiveRun, node: Node, inputs: Inputs
+) -> Outcome:
+    step = node.config
+    assert isinstance(step, SkillConfig)
+    skill = catalog.get(step.skill or "")
+    if skill.why_unusable:
+        raise UserError(f"`{node.id}` can't run: {skill.why_unusable}")
+    skipped = {name for name, value in inputs.items() if value is None}
+    earlier = dict(inputs)
+    for name in skipped:
+        if isinstance(source := graph.nodes[name].config, SkillConfig):
+            earlier[name] = _complete(catalog.get(source.skill or ""), {})
+    scene = Scene(target_of(plan.symbols), plan.settings, plan.overrides, earlier)
+    optional = {each.name for each in skill.about.inputs if not each.needed} | {*plan.overrides}
+    if any(steps_in(e) & skipped for name, e in step.mappings.items() if name not in optional):
+        return PASSED_OVER
+    try:
+        if not scene.wants(step):
+            return PASSED_OVER
+    except UserError:
+        if steps_in(step.when or "") & skipped:  # as with `steps.rate.score > 3`
+            return PASSED_OVER
+        raise
+    return await _Performance(run, plan, node, step, skill, scene).to_the_end()
+
+
+def approves_itself(plan: Plan, skill: Skill, verdict: Verdict | None) -> bool:
+    """An override wins over the skill's `review`, and that over the chain's default."""
+    own = skill.about.review.auto_approve
+    allowed = plan.settings.auto_approve if own is None or "autoApprove" in plan.overrides else own
+    return allowed and verdict is not None and verdict.passed
+
+
+def _complete(skill: Skill, outputs: Outputs) -> Outputs:
+    """With null for each that is missing."""
+    return {each.name: outputs.get(each.name) for each in skill.about.outputs}
+
+
+@dataclass(frozen=True)
+class _Performance:
+    run: LiveRun
+    plan: Plan
+    node: Node
+    step: SkillConfig
+    skill: Skill
+    scene: Scene
+
+    async def to_the_end(self) -> Outcome:
+        await self._note_assignment()
+        if (outputs := await self._until_accepted()) is None:
+            return PASSED_OVER
+        outputs = _complete(self.skill, outputs)
+        if self.step.writes:
+            await self._write(self.step.writes, outputs)
+        return Outcome((CONTROL_OUT,), outputs)
+
+    async def _until_accepted(self) -> Outputs | None:
+        """None if a person skips it."""
+        name, about = self.node.id, self.skill.about
+        gated, feedback, retries = self.step.approval or about.review.required, "", 0
+        for n in count(1):
+            outputs = await self._answer(name if n == 1 else f"{name}/redo-{n - 1}", feedback)
+            verdict = None
+            if about.judge.criteria:
+                verdict = await judge(
+                    self.run, f"{name}/judge-{n}", self.skill, outputs, self._task
+                )
+            if verdict and not verdict.passed:
+                evidence = "\n".join(
+                    f"{each.criterion}: {each.evidence}" for each in verdict.failures
+                )
+                if retries < about.review.max_retries:
+                    feedback, retries = f"It fails these criteria.\n\n{evidence}", retries + 1
+                    continue
+                if not gated:
+                    raise HandOver(f"After {plural(n, 'attempt')}, {verdict.summary}", evidence)
+            if not gated:
+                break
+            reply = await self._review(f"{name}/approve-{n}", outputs, verdict)
+            if reply.skipped:
+                return None
+            if reply.approved:
+                return outputs if reply.edit is None else self._from_edit(reply.edit)
+            if not reply.message.strip():
+                raise Cancelled(f"A person rejected `{name}`, and gave no feedback to go on with.")
+            feedback, retries = reply.message.strip(), 0
+        return outputs
+
+    async def _note_assignment(self) -> None:
+        """So that the run can be read without the skill's file."""
+        about = self.skill.about
+
+        async def do(step: Step) -> Assignment:
+            step.summary = f"{self.skill.slug} {about.version}".strip()
+            files = {each.name: f"{each.name}.{each.type.suffix}" for each in about.outputs}
+            return Assignment(skill=self.skill.slug, version=about.version, files=files)
+
+        with self.run.journal.scope(self.node.id, nested=True):
+            await self.run.journal.step("skill", do, Assignment)
+
+    async def _task(self) -> str:
+        store, inputs = self.run.shared.store, self.scene.inputs(self.skill, self.step)
+        documents = await store.references.documents(self.plan.pack) if self.step.references else []
+        task = self.scene.prompt(self.skill, self.step, inputs, documents)
+        prompt_builder.require_room(self.skill.system_prompt, task, self.scene.settings)
+        return task
+
+    async def _answer(self, name: str, feedback: str) -> Outputs:
+        async def prompt() -> str:
+            if not feedback:
+                return await self._task()
+            rejection = f"## Your last answer was rejected\n\n{fenced(feedback)}"
+            return f"{await self._task()}\n\n{rejection}\n\nPut that right, and answer in full."
+
+        answer = await ask(
+            self.run,
+            name,
+            from_schema(self.skill.answer_schema),
+            role=self.node.id,
+            step=self.node.id,
+            instructions=self.skill.system_prompt,
+            prompt=prompt,
+            model=self.skill.about.model,
+        )
+        return answer.root
+
+    async def _review(self, name: str, outputs: Outputs, verdict: Verdict | None) -> waits.Reply:
+        journal = self.run.journal
+
+        async def approve(step: Step) -> waits.Reply:
+            step.summary = "approved automatically: every criterion passes"
+            return waits.Reply(Decision.APPROVE)
+
+        asked = name in journal.stored and journal.stored[name].kind is StepKind.GATE
+        if not asked and approves_itself(self.plan, self.skill, verdict):
+            return await journal.step(name, approve, waits.Reply)
+        judged = f"\n\n### {verdict.summary}\n\n{verdict.as_markdown()}" if verdict else ""
+        return await waits.gate(
+            self.run,
+            name,
+            EntryKind.APPROVAL,
+            title=f"{self.node.title}: {self.run.record.title}",
+            body=context_data.as_markdown(outputs.get(self._sole_text or "", outputs)) + judged,
+            editable=self._to_edit(outputs) if self.skill.about.review.editable else None,
+            check=self._from_edit,
+            skippable=True,
+        )
+
+    @property
+    def _sole_text(self) -> str | None:
+        """The name of the only output, if that is text. It is edited as it is, and not as YAML."""
+        first, *others = self.skill.about.outputs
+        return None if others or first.type.suffix == "json" else first.name
+
+    def _to_edit(self, outputs: Outputs) -> str:
+        if self._sole_text:
+            return str(outputs.get(self._sole_text, ""))
+        return context_data.to_edit(outputs) or expressions.as_text(outputs)
+
+    def _from_edit(self, text: str) -> Outputs:
+        name = self._sole_text
+        outputs: Outputs = {name: text.rstrip()} if name else yamlfile.read(text, "your edit").data
+        if wrong := misfits(self.skill.answer_schema, outputs):
+            raise UserError(f"Your edit doesn't fit the skill's `outputs`: {wrong}.")
+        return outputs
+
+    async def _write(self, writes: Writes, outputs: Outputs) -> None:
+        shared, record = self.run.shared, self.run.record
+        entry = reference_entries.Entry(
+            str(self.scene.target["label"] or record.recipe), self.node.id, outputs
+        )
+
+        async def do(step: Step) -> Version | None:
+            where = (self.plan.pack, writes.document, writes.type)
+            new = await reference_entries.enter(
+                shared.store, *where, entry, shared.clock(), record.id, step.nonce
+            )
+            step.summary = f"{writes.document} " + (f"version {new.number}" if new else "unchanged")
+            return new
+
+        await self.run.journal.step(f"{self.node.id}/write", do, Version | None)

@@ -1,0 +1,44 @@
+"""A turn of an agent that only reads what it is told."""
+
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from chernabog_tui.agents.turn import Turn
+from chernabog_tui.engine.runs import agent_step
+from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.sdk.support import shell
+from chernabog_tui.skills.definitions.skill import Model
+
+M = TypeVar("M", bound=BaseModel)
+
+
+async def ask(
+    run: LiveRun,
+    name: str,
+    answer: type[M],
+    *,
+    role: str,
+    step: str,
+    instructions: str,
+    prompt: Callable[[], Awaitable[str]],
+    model: Model,
+) -> M:
+    """`name` is the journal's, and `step` what the agent knows it by, try after try."""
+
+    async def brief() -> Turn:
+        return Turn(
+            step=step,
+            prompt=await prompt(),
+            cwd=shell.folder_of(run, None),
+            handle=None,
+            env=run.environment(),
+            read_only=True,
+            instructions=instructions,
+            model=model.name,
+            temperature=model.temperature,
+            max_output_tokens=model.max_output_tokens,
+        )
+
+    return await agent_step.ask(run, name, role, brief, answer)

@@ -1,0 +1,77 @@
+"""What runs write in reference documents. Each changes only its own entry."""
+
+import json
+import re
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from pydantic import JsonValue
+
+from chernabog_tui.config import yamledit
+from chernabog_tui.errors import UserError
+from chernabog_tui.graphs.context_data import as_markdown
+from chernabog_tui.skills.definitions.expressions import as_text
+from chernabog_tui.skills.packs import check_size, format_of, structure
+from chernabog_tui.store import Store
+from chernabog_tui.store.references import Version
+
+_MARKERS = {"markdown": "<!-- {} -->", "sql": "-- {}", "text": "[{}]"}
+_ANY_MARKER = r"(?:<!-- |-- |\[)(?:end )?entry: "
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What one step has to say of one target."""
+
+    target: str
+    step: str
+    outputs: dict[str, JsonValue]
+
+
+async def enter(
+    store: Store, pack: str, name: str, type: str, entry: Entry, now: float, run: int, nonce: str
+) -> Version | None:
+    """Read and written in one transaction, and once for a nonce. None if nothing changed."""
+    async with store.transaction():
+        if written := await store.references.written_by(nonce):
+            return written
+        old = await store.references.find(pack, name)
+        text = with_entry(name, old.text if old else "", entry)
+        if old and old.text == text:
+            return None
+        check_size(name, text)
+        return await store.references.add(pack, name, type, text, now, run, nonce)
+
+
+def with_entry(name: str, text: str, entry: Entry) -> str:
+    """The document with this entry added, or put in the place of its earlier version."""
+    values = [value for value in entry.outputs.values() if value is not None]
+    value = values[0] if len(entry.outputs) == len(values) == 1 else entry.outputs
+    if (form := format_of(name)) in _MARKERS:
+        body = as_markdown(value) if form == "markdown" else as_text(value)
+        return _with_section(text, _MARKERS[form], f"{entry.step} {entry.target}", body)
+    old = entries_of(name, text)
+    own = old.get(entry.target)
+    new = old | {entry.target: (own if isinstance(own, dict) else {}) | {entry.step: value}}
+    if form == "json":
+        return json.dumps(new, indent=2, ensure_ascii=False) + "\n"
+    return yamledit.revise(text, old, new)
+
+
+def _with_section(text: str, marker: str, key: str, body: str) -> str:
+    key = quote(key, safe="/:#, ")
+    opening, closing = marker.format(f"entry: {key}"), marker.format(f"end entry: {key}")
+    # A body that quotes a marker must not be taken for another entry.
+    body = re.sub(f"(?m)^(?={_ANY_MARKER})", " ", body.strip())
+    section = f"{opening}\n{body}\n{closing}"
+    earlier = f"(?m)^{re.escape(opening)}\n(?:(?!{_ANY_MARKER}).*\n)*{re.escape(closing)}$"
+    if found := re.search(earlier, text):
+        return text[: found.start()] + section + text[found.end() :]
+    return f"{text.rstrip()}\n\n{section}\n" if text.strip() else f"{section}\n"
+
+
+def entries_of(name: str, text: str) -> dict[str, JsonValue]:
+    """Raises if the document is JSON or YAML, and has no place for an entry."""
+    if isinstance(found := structure(name, text), dict):
+        return found
+    raise UserError(f"A step can't add an entry to {name}, which is not a mapping. Make it one.")

@@ -1,0 +1,1 @@
+"""Finds the functions, classes and other symbols in a checkout."""

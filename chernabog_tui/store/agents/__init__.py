@@ -1,0 +1,1 @@
+"""What is stored of agents: sessions, messages, processes and transcripts."""

@@ -1,0 +1,1 @@
+"""What viewers read: published state, drawings, history and sums."""

@@ -1,1 +1,0 @@
-"""Git: the engine's own clone and its worktrees."""
