@@ -15,7 +15,7 @@ def start_of_day(now: float) -> float:
     )
 
 
-def brief(seconds: float) -> str:
+def format_duration(seconds: float) -> str:
     """A length of time in its largest unit, such as `4m`."""
     for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
         if seconds >= size:

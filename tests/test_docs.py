@@ -14,7 +14,7 @@ from chernabog_tui.rehearsal.playing import play
 from chernabog_tui.rehearsal.scenario import Scenario
 from chernabog_tui.rehearsal.stage import set_stage
 from chernabog_tui.skills import packs
-from chernabog_tui.skills.chain_request import Order
+from chernabog_tui.skills.chain_request import ChainRequest
 from chernabog_tui.store.commands import Start
 from tests.support import chains
 from tests.support.world import issue, open_world
@@ -86,7 +86,9 @@ async def test_the_example_chain_and_skill_run():
     }
     async with open_world(files=files, agent=agent, issues=[]) as world:
         await packs.put(world.store, "acme-app", "notes.md", "One file.", 0, type="architecture")
-        order = Order(root=str(world.stage.checkout), symbols=["app.py:f0"]).model_dump_json()
+        order = ChainRequest(
+            root=str(world.stage.checkout), symbols=["app.py:f0"]
+        ).model_dump_json()
         for recipe in ("risky", "tests"):
             reply = await world.ask(Start(repo=world.repo, recipe=recipe, given=order))
             assert reply.ok, reply.message

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from chernabog_tui.agents.answer import Answer, misfits
+from chernabog_tui.agents.answer import AnswerSlot, misfits
 from chernabog_tui.agents.controls import Consent, Controls, Permission
 from chernabog_tui.agents.permissions import allowlist
-from chernabog_tui.agents.timeouts import Patience
+from chernabog_tui.agents.timeouts import TurnTimeouts
 from chernabog_tui.agents.turn import AgentError, Observer, Tool, Turn
 from chernabog_tui.config.machine import AgentConfig
 from chernabog_tui.errors import UserError
@@ -57,17 +57,17 @@ class UnknownHandleError(AgentError):
 
 
 @dataclass
-class Job:
+class TurnJob:
     """All that an adapter needs for one turn."""
 
     config: AgentConfig
     turn: Turn
     handle: str
     """The turn's, or a new one."""
-    answer: Answer[Any]
+    answer: AnswerSlot[Any]
     observer: Observer
     controls: Controls
-    patience: Patience
+    patience: TurnTimeouts
     scratch: Path
     """A private folder, for what must not be in argv."""
     chats: Path
@@ -157,7 +157,7 @@ class Job:
             self.observer.event(Notice(text=text))
 
 
-Adapter = Callable[[Job], AbstractAsyncContextManager[Conversation]]
+Adapter = Callable[[TurnJob], AbstractAsyncContextManager[Conversation]]
 
 
 def environment(config: AgentConfig, turn: Turn, environ: Mapping[str, str]) -> dict[str, str]:

@@ -19,7 +19,7 @@ DESCRIPTION = (
 )
 
 
-class Answer(Generic[M]):
+class AnswerSlot(Generic[M]):
     """The latest of the agent's tries: a `value`, or else a `complaint`."""
 
     def __init__(self, model: type[M]) -> None:
@@ -54,7 +54,7 @@ class Answer(Generic[M]):
         return Tool(name, f"{description}\n\n{DESCRIPTION}".strip(), self.schema, call)
 
 
-class Document(RootModel[dict[str, Any]]):
+class JsonAnswer(RootModel[dict[str, Any]]):
     """An answer whose shape is given as a JSON Schema. `root` is the answer itself."""
 
     @property
@@ -62,7 +62,7 @@ class Document(RootModel[dict[str, Any]]):
         return str(self.root.get("summary", ""))
 
 
-def from_schema(schema: Mapping[str, Any]) -> type[Document]:
+def from_schema(schema: Mapping[str, Any]) -> type[JsonAnswer]:
     """A model to ask for, or a `UserError` if this is not the JSON Schema of an object."""
     from jsonschema import Draft202012Validator, SchemaError, validators
 
@@ -73,7 +73,7 @@ def from_schema(schema: Mapping[str, Any]) -> type[Document]:
     if schema.get("type", "object") != "object":
         raise UserError("An answer's schema must have `type: object`. Put the value in a field.")
 
-    class Fitting(Document):
+    class Fitting(JsonAnswer):
         @classmethod
         def model_json_schema(cls, *_: Any, **__: Any) -> dict[str, Any]:
             return dict(schema)

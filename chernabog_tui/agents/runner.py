@@ -13,15 +13,15 @@ from typing import TYPE_CHECKING, cast
 
 from pydantic import BaseModel
 
-from chernabog_tui.agents.adapter import Adapter, Job, UnknownHandleError
-from chernabog_tui.agents.answer import Answer, Document, M
+from chernabog_tui.agents.adapter import Adapter, TurnJob, UnknownHandleError
+from chernabog_tui.agents.answer import AnswerSlot, JsonAnswer, M
 from chernabog_tui.agents.controls import Controls
 from chernabog_tui.agents.kinds import chat, command
 from chernabog_tui.agents.kinds.acp import conversation as acp
 from chernabog_tui.agents.kinds.claude import conversation as claude
 from chernabog_tui.agents.kinds.claude import sandbox
 from chernabog_tui.agents.kinds.codex import conversation as codex
-from chernabog_tui.agents.timeouts import Patience
+from chernabog_tui.agents.timeouts import TurnTimeouts
 from chernabog_tui.agents.turn import AgentError, Observer, Turn, Unobserved
 from chernabog_tui.agents.turn_loop import take_turn
 from chernabog_tui.config.home import Home
@@ -37,19 +37,19 @@ ERRAND_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Kind:
+class AgentKind:
     converse: Adapter
-    examine: Callable[[Job], Awaitable[None]] | None = None
-    reserve: Callable[[Job], Awaitable[str]] | None = None
+    examine: Callable[[TurnJob], Awaitable[None]] | None = None
+    reserve: Callable[[TurnJob], Awaitable[str]] | None = None
     """For an agent that names its conversations itself."""
 
 
 KINDS = {
-    "claude": Kind(claude.converse, claude.examine),
-    "codex": Kind(codex.converse, codex.examine, codex.reserve),
-    "acp": Kind(acp.converse, acp.examine, acp.reserve),
-    "chat": Kind(chat.converse, chat.examine),
-    "command": Kind(command.converse),
+    "claude": AgentKind(claude.converse, claude.examine),
+    "codex": AgentKind(codex.converse, codex.examine, codex.reserve),
+    "acp": AgentKind(acp.converse, acp.examine, acp.reserve),
+    "chat": AgentKind(chat.converse, chat.examine),
+    "command": AgentKind(command.converse),
 }
 
 
@@ -113,9 +113,9 @@ class Agents:
         if self._tools:
             await self._tools.close()
 
-    def _errand(self, config: AgentConfig, turn: Turn) -> AbstractAsyncContextManager[Job]:
+    def _errand(self, config: AgentConfig, turn: Turn) -> AbstractAsyncContextManager[TurnJob]:
         brisk = config.model_copy(update={"timeout": ERRAND_SECONDS})
-        return self._job(brisk, replace(turn, handle=None), Document, Unobserved(), Controls())
+        return self._job(brisk, replace(turn, handle=None), JsonAnswer, Unobserved(), Controls())
 
     @asynccontextmanager
     async def _job(
@@ -125,16 +125,16 @@ class Agents:
         answer: type[BaseModel],
         observer: Observer,
         controls: Controls,
-    ) -> AsyncIterator[Job]:
+    ) -> AsyncIterator[TurnJob]:
         if reason := missing(config, turn.env):
             raise AgentError(reason)
         with TemporaryDirectory(prefix="chernabog-") as scratch:
-            async with Patience(config).running() as patience:
-                yield Job(
+            async with TurnTimeouts(config).running() as patience:
+                yield TurnJob(
                     config=config,
                     turn=turn,
                     handle=turn.handle or str(uuid.uuid4()),
-                    answer=Answer(answer),
+                    answer=AnswerSlot(answer),
                     observer=observer,
                     controls=controls,
                     patience=patience,

@@ -6,11 +6,11 @@ from contextlib import asynccontextmanager, contextmanager
 from typing import Self
 
 from chernabog_tui.agents.turn import AgentError
-from chernabog_tui.clock import brief
+from chernabog_tui.clock import format_duration
 from chernabog_tui.config.machine import AgentConfig
 
 
-class Patience:
+class TurnTimeouts:
     def __init__(self, config: AgentConfig) -> None:
         self._config = config
         self._now = asyncio.get_running_loop().time
@@ -66,10 +66,12 @@ class Patience:
     def _ran_out(self) -> AgentError:
         if self._idle:
             return AgentError(
-                f"The agent was silent for {brief(self._config.idle_timeout)} and was stopped. "
+                f"The agent was silent for {format_duration(self._config.idle_timeout)} "
+                "and was stopped. "
                 "Retry, or raise its `idleTimeout` in this machine's config.yaml."
             )
         return AgentError(
-            f"The agent had not finished after {brief(self._config.timeout)} and was stopped. "
+            f"The agent had not finished after {format_duration(self._config.timeout)} "
+            "and was stopped. "
             "Split the task, or raise its `timeout` in this machine's config.yaml."
         )

@@ -4,7 +4,7 @@ import asyncio
 
 from pydantic import BaseModel
 
-from chernabog_tui.agents.adapter import Adapter, Conversation, Job, UnknownHandleError
+from chernabog_tui.agents.adapter import Adapter, Conversation, TurnJob, UnknownHandleError
 from chernabog_tui.agents.controls import Controls, TurnInterruptedError, cancel_all
 from chernabog_tui.agents.turn import AgentError
 from chernabog_tui.store.agents.transcript import Prompt
@@ -16,7 +16,7 @@ REPORT_SECONDS = 2
 """The same when its turn is cancelled or out of time, and only its cost is still of use."""
 
 
-async def take_turn(adapter: Adapter, job: Job) -> BaseModel:
+async def take_turn(adapter: Adapter, job: TurnJob) -> BaseModel:
     controls, answer = job.controls, job.answer
     if not controls.interrupted:
         async with adapter(job) as conversation:
@@ -33,7 +33,7 @@ async def take_turn(adapter: Adapter, job: Job) -> BaseModel:
     return value
 
 
-async def _until_answered(conversation: Conversation, job: Job) -> None:
+async def _until_answered(conversation: Conversation, job: TurnJob) -> None:
     controls, answer = job.controls, job.answer
     await _exchange(conversation, job, job.turn.prompt)
     reasks = 0
@@ -49,7 +49,7 @@ async def _until_answered(conversation: Conversation, job: Job) -> None:
             return
 
 
-async def _exchange(conversation: Conversation, job: Job, *ours: str) -> None:
+async def _exchange(conversation: Conversation, job: TurnJob, *ours: str) -> None:
     """Say something, with the person's messages so far, and attend to them until it is done."""
     waiting = job.controls.waiting
     theirs, waiting[:] = waiting[:], []
@@ -86,7 +86,7 @@ async def _wind_down(controls: Controls, *tasks: asyncio.Task[None]) -> None:
         controls.reset()
 
 
-async def _attend(conversation: Conversation, job: Job) -> None:
+async def _attend(conversation: Conversation, job: TurnJob) -> None:
     """Returns only when the agent is to be stopped by force."""
     controls = job.controls
     while not controls.interrupted:

@@ -11,7 +11,7 @@ from chernabog_tui.agents.turn import AgentError, Turn
 from chernabog_tui.bundles import executable, goals
 from chernabog_tui.bundles.goals import Goal
 from chernabog_tui.bundles.notebook import Notebook
-from chernabog_tui.clock import brief
+from chernabog_tui.clock import format_duration
 from chernabog_tui.config import files, switch
 from chernabog_tui.config.repo import FlowConfig
 from chernabog_tui.engine.runs.endings import Cancelled, Done, Skip
@@ -27,7 +27,7 @@ PICK = "pick-goal"
 LOG_LINES = 20
 
 
-class Progress(BaseModel):
+class AutopilotAnswer(BaseModel):
     """The outcome of one tick's work on a goal."""
 
     status: Literal["progress", "done", "blocked"] = Field(
@@ -99,7 +99,7 @@ class _Pilot(Session):
         flows = {live.record.recipe: FlowConfig(agent=caps.agent)}
         live.config = live.config.model_copy(update={"flows": flows})
 
-    async def work_on(self, goal: Goal) -> Progress:
+    async def work_on(self, goal: Goal) -> AutopilotAnswer:
         """Reaching a cap is no fault for the inbox: the next tick goes on from the notebook."""
         live, caps = self._live, self._caps
         asking = asyncio.create_task(self._ask(goal))
@@ -107,7 +107,7 @@ class _Pilot(Session):
         try:
             await asyncio.wait([asking, overtime], return_when=asyncio.FIRST_COMPLETED)
             if not asking.done():
-                cap = f"{brief(caps.timeout)} (`autopilot.timeout`)"
+                cap = f"{format_duration(caps.timeout)} (`autopilot.timeout`)"
                 raise Cancelled(f"Stopped at its time cap of {cap}.")
             return asking.result()
         except AgentError:
@@ -120,15 +120,15 @@ class _Pilot(Session):
             overtime.cancel()
             await asyncio.wait([asking, overtime])
 
-    async def _ask(self, goal: Goal) -> Progress:
+    async def _ask(self, goal: Goal) -> AutopilotAnswer:
         return await self.ask(
             ROLE,
-            answer=Progress,
+            answer=AutopilotAnswer,
             goal=goal,
             program=self._read("program.md"),
             index=self._read("index.md"),
             ticks=goals.ticks(self._notebook)[-LOG_LINES:],
-            time=brief(self._caps.timeout),
+            time=format_duration(self._caps.timeout),
         )
 
     def _read(self, name: str) -> str:

@@ -10,11 +10,11 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.packages.package import BUILT_IN, RecipeName, built_in
 from chernabog_tui.packages.pending_changes import File, patch
-from chernabog_tui.packages.recipe_state import State
-from chernabog_tui.packages.recipe_status import Row, Survey, shipped_row
+from chernabog_tui.packages.recipe_state import RecipeState
+from chernabog_tui.packages.recipe_status import RecipeRow, RecipeStatus, shipped_row
 
 
-def survey(home: Home) -> Survey:
+def survey(home: Home) -> RecipeStatus:
     """A built-in bundle counts as imported until the home has a copy."""
     package, shipped = built_in(), discovery.shipped()
     rows, problems, engaged = [], [], frozenset[str]()
@@ -23,9 +23,9 @@ def survey(home: Home) -> Survey:
     except UserError as error:
         problems.append(str(error))
     for name, path in discovery.of_machine(home).items():
-        row = Row(name, State.OWN, path, files=())
+        row = RecipeRow(name, RecipeState.OWN, path, files=())
         if name in shipped:
-            state = State.IMPORTED if path == shipped[name] else State.COPIED
+            state = RecipeState.IMPORTED if path == shipped[name] else RecipeState.COPIED
             row = replace(shipped_row(name, state, package, name), source=path)
         try:
             row = replace(row, edits=_edits(home, row.files))
@@ -34,7 +34,7 @@ def survey(home: Home) -> Survey:
         except UserError as error:
             problems.append(str(error))
         rows.append(replace(row, engaged=name in engaged, of_machine=True))
-    return Survey(tuple(rows), tuple(problems), package.version)
+    return RecipeStatus(tuple(rows), tuple(problems), package.version)
 
 
 def _edits(home: Home, paths: Iterable[str]) -> str:

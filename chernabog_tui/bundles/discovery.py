@@ -11,7 +11,7 @@ from chernabog_tui.packages.package import BUNDLE_SUFFIX, built_in
 from chernabog_tui.store import Store
 
 if TYPE_CHECKING:
-    from chernabog_tui.packages.repo_recipes import Shelf
+    from chernabog_tui.packages.repo_recipes import RepoRecipes
 
 
 def shipped() -> dict[str, Path]:
@@ -34,12 +34,14 @@ async def of_repo(
     digest = await store.settings.trusted(repo)
     if digest is None or not (folder := home.snapshot(digest)).is_dir():
         return {}
-    from chernabog_tui.packages.repo_recipes import Shelf  # most hooks fire outside any such repo
+    from chernabog_tui.packages.repo_recipes import (
+        RepoRecipes,
+    )  # most hooks fire outside any such repo
 
-    return on_shelf(Shelf(folder, home, environ, to_run=True))
+    return on_shelf(RepoRecipes(folder, home, environ, to_run=True))
 
 
-def on_shelf(shelf: "Shelf") -> dict[str, Path]:
+def on_shelf(shelf: "RepoRecipes") -> dict[str, Path]:
     files = {name: shelf.draft.folder / path for name, path in shelf.flows().items()}
     for name, source in shelf.imports().items():
         package, recipe = shelf.find(source)

@@ -14,17 +14,17 @@ from typing import IO
 
 from chernabog_tui.bundles import discovery, executable
 from chernabog_tui.bundles.bundle_file import Bundle, Hook, in_firing_order, read_bundle, why_unmet
-from chernabog_tui.clock import brief
+from chernabog_tui.clock import format_duration
 from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
-from chernabog_tui.sandbox.process_tree import MARK, Family
+from chernabog_tui.sandbox.process_tree import MARK, ProcessTree
 from chernabog_tui.store import Store, open_store
 from chernabog_tui.store.agents.transcript import ToolCall, ToolResult, Transcript
 from chernabog_tui.store.runs import NewRun, Status
-from chernabog_tui.store.views.history import Deed, action_step
+from chernabog_tui.store.views.history import HookResult, action_step
 from chernabog_tui.text import clean, one_line, shortened
 
 OUTPUT_BYTES = 20_000
@@ -98,7 +98,7 @@ class _Firing:
         """Claude Code shows nobody our stderr, so once a session it goes into the history."""
         if self.event == "SessionStart":
             now = time.time()
-            deed = Deed(
+            deed = HookResult(
                 command=f"{name}.md",
                 problem="can't be read",
                 output=str(error),
@@ -107,7 +107,7 @@ class _Firing:
             )
             await self._record(name, repo, [deed])
 
-    async def _record(self, name: str, repo: str, deeds: Sequence[Deed]) -> None:
+    async def _record(self, name: str, repo: str, deeds: Sequence[HookResult]) -> None:
         failures = [
             f"`{each.command}` {each.problem}. {each.output}" for each in deeds if each.problem
         ]
@@ -128,7 +128,7 @@ class _Firing:
             transcript.append(ToolCall(id=step, verb=step, target=deed.command, at=deed.started_at))
             transcript.append(ToolResult(id=step, ok=ok, text=deed.output, at=deed.ended_at))
 
-    async def _act(self, hook: Hook, env: Mapping[str, str]) -> Deed:
+    async def _act(self, hook: Hook, env: Mapping[str, str]) -> HookResult:
         """Not under the supervisor: what an action leaves in the background is meant to go on."""
         began, mark = time.time(), f"hook-{secrets.token_hex(8)}"
         # Files, since a pipe would keep the session waiting for whatever inherits it.
@@ -147,15 +147,15 @@ class _Firing:
                     await asyncio.wait_for(child.wait(), hook.timeout)
             finally:
                 if (code := child.returncode) is None:
-                    await Family((), mark, began, session=child.pid).end()
+                    await ProcessTree((), mark, began, session=child.pid).end()
             told, complaints = _text_of(out), _text_of(errors)
         problem = f"exited with {code}" if code else ""
         if code is None:
-            problem = f"was stopped after {brief(hook.timeout)} (`timeout`)"
+            problem = f"was stopped after {format_duration(hook.timeout)} (`timeout`)"
         # At Stop, Claude Code would read the output as an order, such as to go on with the turn.
         if told and not problem and self.event == "SessionStart":
             print(told, flush=True)
-        return Deed(
+        return HookResult(
             command=hook.action,
             output=f"{told}\n{complaints}".strip(),
             problem=problem,

@@ -15,7 +15,7 @@ from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.runner import off_loop
 from chernabog_tui.packages.package import check_path
-from chernabog_tui.packages.repo_recipes import Shelf
+from chernabog_tui.packages.repo_recipes import RepoRecipes
 from chernabog_tui.store import Store
 
 
@@ -58,5 +58,5 @@ def _places(
     for own in filter(None, (folder, home.config_dir)):
         yield own, own
     if folder:
-        for package in Shelf(folder, home, environ, to_run=True).packages.values():
+        for package in RepoRecipes(folder, home, environ, to_run=True).packages.values():
             yield package.folder, folder

@@ -63,7 +63,7 @@ class Unreadable(UserError):
 
 
 @dataclass(frozen=True)
-class Document:
+class YamlDocument:
     data: Any
     root: yaml.Node
     name: str
@@ -99,7 +99,7 @@ def parse(text: str, model: type[S], name: str) -> S:
     return read(text, name).as_a(model)
 
 
-def front_matter(text: str, name: str) -> tuple[Document, str]:
+def front_matter(text: str, name: str) -> tuple[YamlDocument, str]:
     """The YAML between a Markdown file's first two `---` lines, and what follows it."""
     if match := re.match(r"(\s*---[ \t]*\n.*?)^---[ \t]*$\n?", text, re.DOTALL | re.MULTILINE):
         return read(match[1], name), text[match.end() :]
@@ -108,7 +108,7 @@ def front_matter(text: str, name: str) -> tuple[Document, str]:
     return read("", name), text
 
 
-def read(text: str, name: str) -> Document:
+def read(text: str, name: str) -> YamlDocument:
     try:
         loader = Loader(text)
         root = loader.get_single_node() or yaml.MappingNode("tag:yaml.org,2002:map", [])
@@ -127,7 +127,7 @@ def read(text: str, name: str) -> Document:
             f"there is a control character here, U+{ord(text[error.position]):04X}. Remove it."
         )
         raise Unreadable(name, text.count("\n", 0, error.position) + 1, problem) from None
-    return Document(_without_blanks(data) or {}, root, name)
+    return YamlDocument(_without_blanks(data) or {}, root, name)
 
 
 def _hint(lines: Sequence[str]) -> str:

@@ -8,14 +8,16 @@ from chernabog_tui.config.values import minutes_of
 from chernabog_tui.engine.runs.endings import HandOver
 from chernabog_tui.store import Store
 from chernabog_tui.store.runs import RunRecord
-from chernabog_tui.store.settings import Allowance
+from chernabog_tui.store.settings import AllowedRule
 from chernabog_tui.store.views.snapshots import AgentView
 
 REST_SECONDS = 120
 """How long an agent rests when its provider gives no time."""
 
 
-def why_resting(config: MachineConfig, allowance: Allowance, spent_today: float, now: float) -> str:
+def why_resting(
+    config: MachineConfig, allowance: AllowedRule, spent_today: float, now: float
+) -> str:
     """Why no turn can begin until some time has passed, if none can."""
     if spent_today >= config.budget.per_day:
         return f"over today's budget of ${config.budget.per_day:g}"
@@ -31,13 +33,13 @@ def why_resting(config: MachineConfig, allowance: Allowance, spent_today: float,
     return ""
 
 
-class Budget:
+class BudgetTracker:
     def __init__(
         self,
         store: Store,
         config: MachineConfig,
         clock: Clock,
-        allowances: dict[str, Allowance],
+        allowances: dict[str, AllowedRule],
     ) -> None:
         self._store = store
         self.config = config
@@ -105,8 +107,8 @@ class Budget:
             )
         return views
 
-    def _of(self, agent: str) -> Allowance:
-        return self._allowances.get(agent, Allowance())
+    def _of(self, agent: str) -> AllowedRule:
+        return self._allowances.get(agent, AllowedRule())
 
     async def _today(self) -> float:
         return await self._store.sessions.spent_since(start_of_day(self._clock()))

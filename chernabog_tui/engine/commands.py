@@ -11,7 +11,7 @@ from chernabog_tui.engine.flow import Subject, Work
 from chernabog_tui.engine.people import inbox, takeover
 from chernabog_tui.engine.people.attachment import entry_for_person
 from chernabog_tui.engine.people.pull_drafts import offer_draft
-from chernabog_tui.engine.repo_runtime import Station
+from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.resources import Resources
 from chernabog_tui.engine.runs.endings import Cancelled
 from chernabog_tui.engine.runs.live_run import BOOKENDS, WHOLE_FLOW
@@ -59,7 +59,7 @@ _SAID_OF = {
 
 
 @dataclass(frozen=True)
-class Desk:
+class CommandHandler:
     shared: Resources
     launcher: Launcher
     ticker: Callable[[str], Ticker]
@@ -100,11 +100,11 @@ class Desk:
             case OfferDraft():
                 reply = await offer_draft(self.shared, command)
         run = await self.shared.store.runs.get(command.run)
-        station = self.ticker(run.repo).station
+        runtime = self.ticker(run.repo).runtime
         if isinstance(command, StepIn):  # an engine that is there just for this keeps its claim
             self.launcher.requested.add(run.id)
-            await self.launcher.launch_ready(station, [run])
-        station.announce_tick()
+            await self.launcher.launch_ready(runtime, [run])
+        runtime.announce_tick()
         return reply
 
     async def _tick(self) -> Reply:
@@ -118,15 +118,15 @@ class Desk:
     async def _set_paused(self, paused: bool) -> Reply:
         await self.shared.store.settings.set_paused(paused)
         for ticker in self.tickers:
-            ticker.station.wake()
+            ticker.runtime.wake()
         return Reply(message="Paused: runs go on, and none starts." if paused else "Resumed.")
 
     async def _cancel(self, number: int) -> Reply:
         runs = self.shared.store.runs
         record = await runs.get(number)
         if not record.status.ended:
-            station = self.ticker(record.repo).station
-            if live := await self.launcher.launch(station, number, Cancelled("Cancelled by hand.")):
+            runtime = self.ticker(record.repo).runtime
+            if live := await self.launcher.launch(runtime, number, Cancelled("Cancelled by hand.")):
                 await live.concluded.wait()
             if (record := await runs.get(number)).status is Status.CANCELLED:
                 return Reply(
@@ -138,7 +138,7 @@ class Desk:
         """Whether someone else has closed or merged the pull request of an issue's run."""
         if run.pull and run.item and run.pull != run.item and not run.closing:
             with suppress(UserError):  # the run finds out for itself once GitHub answers
-                github = await self.ticker(run.repo).station.github(run.persona, patient=False)
+                github = await self.ticker(run.repo).runtime.github(run.persona, patient=False)
                 return not (await github.pull(run.pull)).is_open
         return False
 
@@ -159,7 +159,7 @@ class Desk:
                 raise UserError(f"Run {latest.id} is a later attempt at the same work. Use that.")
             if starts_again or run.failed_block == WHOLE_FLOW:
                 again = await inbox.add_attempt(self.shared, run, note="")
-                self.ticker(run.repo).station.wake()
+                self.ticker(run.repo).runtime.wake()
                 return Reply(
                     message=f"Trying again from the start, as run {again.id}.", run=again.id
                 )
@@ -178,19 +178,19 @@ class Desk:
                 crashes=0,
                 ended_at=None,
             )
-        self.ticker(run.repo).station.wake()
+        self.ticker(run.repo).runtime.wake()
         return Reply(message=f"Retrying run {number} from `{run.step or 'the start'}`.", run=number)
 
     async def _decide(self, command: Decide) -> Reply:
         if command.edit is not None:
-            station = self.ticker((await self.shared.store.inbox.get(command.entry)).repo).station
-            entry = await inbox.approve_edit(station, self.launcher, command.entry, command.edit)
+            runtime = self.ticker((await self.shared.store.inbox.get(command.entry)).repo).runtime
+            entry = await inbox.approve_edit(runtime, self.launcher, command.entry, command.edit)
             return await self._see_through(entry, f"Approved “{entry.title}” as you edited it.")
         attempt = await takeover.decide(self.shared, command)
         entry = await self.shared.store.inbox.get(command.entry)
-        station = self.ticker(entry.repo).station
-        station.announce_tick()  # a run at a gate needs no poll to see this
-        station.wake()
+        runtime = self.ticker(entry.repo).runtime
+        runtime.announce_tick()  # a run at a gate needs no poll to see this
+        runtime.wake()
         if entry.kind is EntryKind.HELD:
             return Reply(message=f"Handed back. Run {entry.run} goes on.", run=entry.run)
         said = _SAID_OF.get((entry.kind, command.decision)) or _SAID[command.decision]
@@ -203,7 +203,7 @@ class Desk:
         if command.decision is Decision.REJECT and entry.after_comment is not None:
             done += f" A comment on #{entry.item} no longer answers it."
             try:
-                await inbox.drop_question(station, entry)
+                await inbox.drop_question(runtime, entry)
             except UserError as error:
                 done += f" Take its label off yourself, as that failed: {error}"
         if command.decision is Decision.APPROVE and await self._has_edits(entry):
@@ -231,14 +231,14 @@ class Desk:
             return Reply(message=f"{done} Run {entry.run} drafts another.")
         if await entry_for_person(self.shared.store, await self.shared.store.runs.get(entry.run)):
             return Reply(message=f"{done} Run {entry.run} goes on once you hand it back.")
-        if live := await self.launcher.launch(self.ticker(MACHINE).station, entry.run):
+        if live := await self.launcher.launch(self.ticker(MACHINE).runtime, entry.run):
             await live.concluded.wait()
         run = await self.shared.store.runs.get(entry.run)
         return Reply(ok=run.status.succeeded, message=f"{done} {run.reason}", run=run.id)
 
     async def _start(self, command: Start) -> Reply:
-        station = self.ticker(command.repo).station
-        recipes = await station.recipes(command.checkout)
+        runtime = self.ticker(command.repo).runtime
+        recipes = await runtime.recipes(command.checkout)
         flow = recipes.flow(command.recipe)
         for agent in sorted(recipes.config.flow(flow.name).agents) if flow.needs_agent else ():
             self.shared.require_agent(agent)
@@ -246,64 +246,64 @@ class Desk:
             raise UserError(mismatches[0])
         given = None
         if flow.accept and command.item is None:
-            given = await flow.accept(station, command.given)
+            given = await flow.accept(runtime, command.given)
         elif command.given:
             raise UserError("Symbols, a pack and overrides are only for a chain, with no `--item`.")
-        unsettled = await self.shared.store.runs.unsettled(station.name)
+        unsettled = await self.shared.store.runs.unsettled(runtime.name)
         same = (r for r in unsettled if (r.recipe, r.item) == (flow.name, command.item))
         going = (each for each in same if not each.status.ended)
         run = next((each for each in going if given is None or each.key == given.key), None)
         verb = "Picked up"
         if run is None:
-            persona = station.persona_for(flow.name)
+            persona = runtime.persona_for(flow.name)
             work: Work[Subject] = given or Work("manual", None)
             if command.item is not None:
-                github = await station.github(persona, patient=False)
+                github = await runtime.github(persona, patient=False)
                 issue = await _look_up(github, command.item)
                 if not issue.is_open:
                     raise UserError(f"#{issue.number} is closed. Reopen it first.")
-                work = self.shared.policy.work_for(
+                work = self.shared.hooks.work_for(
                     await github.pull(issue.number) if issue.is_pull else issue
                 )
             if why := flow.refusal(work.subject):
                 raise UserError(why)
-            new = work.as_run(station.name, flow.name, persona)
+            new = work.as_run(runtime.name, flow.name, persona)
             manner = {"by_hand": True, "checkout": command.checkout}
             run, verb = await inbox.add_run(self.shared, new.model_copy(update=manner)), "Started"
         # A run that ended and didn't get to clear up may still hold the item.
         launches = [*(r for r in unsettled if r.status.ended and r.claim == run.claim), run]
         self.launcher.requested.update(each.id for each in launches)
-        await self.launcher.launch_ready(station, launches)
-        station.wake()
+        await self.launcher.launch_ready(runtime, launches)
+        runtime.wake()
         return Reply(message=f"{verb} run {run.id}.", run=run.id)
 
     async def _queue(self, command: QueueIssue | FileIssue) -> Reply:
-        station = self._enrolled(command.repo)
-        for run in await self.shared.store.runs.unsettled(station.name):
+        runtime = self._enrolled(command.repo)
+        for run in await self.shared.store.runs.unsettled(runtime.name):
             if isinstance(command, QueueIssue) and run.item == command.number:
                 raise UserError(f"#{run.item} is already in the hands of run {run.id}.")
-        login = station.persona_for()
+        login = runtime.persona_for()
         persona = await self.shared.personas.get(login, patient=False)
-        github = await station.github(login, patient=False)
-        config = (await station.recipes()).config
-        done = await self.shared.policy.queue(github, persona.user.login, config, command)
+        github = await runtime.github(login, patient=False)
+        config = (await runtime.recipes()).config
+        done = await self.shared.hooks.queue(github, persona.user.login, config, command)
         return Reply(message=done)
 
     async def _adopt(self, command: Adopt) -> Reply:
-        station = self._enrolled(command.repo)
-        github = await station.github(station.persona_for(), patient=False)
-        station.project = await github.project()
+        runtime = self._enrolled(command.repo)
+        github = await runtime.github(runtime.persona_for(), patient=False)
+        runtime.project = await github.project()
         if not (await _look_up(github, command.number)).is_pull:
             raise UserError(f"#{command.number} is an issue. Give the number of a pull request.")
         pull = await github.pull(command.number)
-        adopted = await self.shared.policy.adopt(station, pull, command.persona)
-        station.wake()
+        adopted = await self.shared.hooks.adopt(runtime, pull, command.persona)
+        runtime.wake()
         return Reply(message=adopted)
 
-    def _enrolled(self, repo: str) -> Station:
-        if not (station := self.ticker(repo).station).enrolment:
-            raise UserError(f"{station.name} is not enrolled. Run `chernabog enroll` in its clone.")
-        return station
+    def _enrolled(self, repo: str) -> RepoRuntime:
+        if not (runtime := self.ticker(repo).runtime).enrolment:
+            raise UserError(f"{runtime.name} is not enrolled. Run `chernabog enroll` in its clone.")
+        return runtime
 
 
 async def _look_up(github: Repository, number: int) -> Issue:

@@ -14,10 +14,10 @@ from chernabog_tui.clock import Clock
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import WebhooksConfig, load_machine_config
 from chernabog_tui.config.switch import MACHINE
-from chernabog_tui.engine.budget import Budget
-from chernabog_tui.engine.commands import Desk
-from chernabog_tui.engine.host_hooks import Policy
-from chernabog_tui.engine.repo_runtime import Station
+from chernabog_tui.engine.budget import BudgetTracker
+from chernabog_tui.engine.commands import CommandHandler
+from chernabog_tui.engine.host_hooks import HostHooks
+from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.resources import Resources
 from chernabog_tui.engine.scheduling.launcher import Launcher
 from chernabog_tui.engine.scheduling.tick import Ticker
@@ -30,7 +30,7 @@ from chernabog_tui.store.commands import Command, Reply
 from chernabog_tui.store.views.snapshots import EngineView
 
 if TYPE_CHECKING:
-    from chernabog_tui.engine.webhooks import Listener
+    from chernabog_tui.engine.webhooks import WebhookListener
 
 log = logging.getLogger(__name__)
 
@@ -49,9 +49,9 @@ class Engine:
         self._ticking: dict[str, asyncio.Task[None]] = {}
         self._answering: dict[int, asyncio.Task[None]] = {}
         self._admitting = asyncio.Lock()
-        self._desk = Desk(shared, self._launcher, self._ticker, self._tickers.values())
+        self._desk = CommandHandler(shared, self._launcher, self._ticker, self._tickers.values())
         self._file_stamps: list[object] | None = None
-        self._listener: Listener | None = None
+        self._listener: WebhookListener | None = None
         self._problem = ""
         self._shown: EngineView | None = None
         self._looked: object = None
@@ -79,7 +79,7 @@ class Engine:
             await self._launcher.stop_all()
             await self._listen(None)
             view = (await self._view()).model_copy(update={"pid": None, "next_ticks": {}})
-            await self._shared.store.board.publish_engine(view)
+            await self._shared.store.snapshots.publish_engine(view)
 
     async def _beat(self) -> None:
         await self._follow_files()
@@ -91,17 +91,17 @@ class Engine:
             if number not in self._answering:
                 self._commanded_at = monotonic()
                 self._answering[number] = asyncio.create_task(self._answer(number, command))
-        attended = {run.station for run in self._shared.live.values()}
+        attended = {run.runtime for run in self._shared.live.values()}
         for name, ticker in self._tickers.items():
             due = (
                 not self._launcher.on_request
-                or ticker.station in attended
-                or (self._launcher.requested and ticker.station.woken.is_set())
+                or ticker.runtime in attended
+                or (self._launcher.requested and ticker.runtime.woken.is_set())
             )
             if due and (name not in self._ticking or self._ticking[name].done()):
                 self._ticking[name] = asyncio.create_task(ticker.keep_ticking())
         if (view := await self._view()) != self._shown:
-            await self._shared.store.board.publish_engine(view)
+            await self._shared.store.snapshots.publish_engine(view)
             self._shown = view
         self._looked = look
 
@@ -121,12 +121,12 @@ class Engine:
         shared.reconfigure(config)
         shared.personas.forget_refusals()
         self._problem = await self._listen(None if self._launcher.on_request else config.webhooks)
-        for repo in await shared.store.board.repos():
+        for repo in await shared.store.snapshots.repos():
             if config.enrolment(repo.name) is None:
-                await shared.store.board.remove_repo(repo.name)
+                await shared.store.snapshots.remove_repo(repo.name)
         unfinished = {run.repo for run in await shared.store.runs.unsettled()}
         for name in (MACHINE, *(each.name for each in config.repos), *unfinished):
-            self._ticker(name).station.wake()
+            self._ticker(name).runtime.wake()
 
     async def _listen(self, config: WebhooksConfig | None) -> str:
         """Start, move or stop the webhook listener. Returns why it can't listen, if it can't."""
@@ -134,10 +134,12 @@ class Engine:
             await self._listener.close()
             self._listener = None
         if config and not self._listener:
-            from chernabog_tui.engine.webhooks import Listener  # few need a web server
+            from chernabog_tui.engine.webhooks import WebhookListener  # few need a web server
 
             try:
-                self._listener = Listener(self._shared, config, lambda n: self._ticker(n).station)
+                self._listener = WebhookListener(
+                    self._shared, config, lambda n: self._ticker(n).runtime
+                )
             except UserError as error:
                 log.warning("%s", error)
                 return str(error)
@@ -146,8 +148,8 @@ class Engine:
     def _ticker(self, repo: str) -> Ticker:
         if repo.lower() not in self._tickers:
             enrolment = self._shared.config.enrolment(repo)
-            station = Station(enrolment.name if enrolment else repo, self._shared)
-            self._tickers[repo.lower()] = Ticker(station, self._launcher, self._admitting)
+            runtime = RepoRuntime(enrolment.name if enrolment else repo, self._shared)
+            self._tickers[repo.lower()] = Ticker(runtime, self._launcher, self._admitting)
         return self._tickers[repo.lower()]
 
     async def _answer(self, number: int, command: Command) -> None:
@@ -162,10 +164,10 @@ class Engine:
 
     async def _view(self) -> EngineView:
         gateway = self._shared.personas.gateway
-        stations = [ticker.station for name, ticker in self._tickers.items() if name != MACHINE]
+        runtimes = [ticker.runtime for name, ticker in self._tickers.items() if name != MACHINE]
         return EngineView(
             pid=getpid(),
-            next_ticks={each.name: each.next_tick for each in stations if each.next_tick},
+            next_ticks={each.name: each.next_tick for each in runtimes if each.next_tick},
             quotas=self._shared.personas.quotas(),
             agents=await self._shared.budget.views(),
             api_pause=gateway.trouble if gateway.paused else "",
@@ -185,7 +187,7 @@ def _stamp(path: Path) -> object:
 
 @asynccontextmanager
 async def open_engine(
-    home: Home, policy: Policy, environ: Mapping[str, str], clock: Clock, *, on_request: bool
+    home: Home, hooks: HostHooks, environ: Mapping[str, str], clock: Clock, *, on_request: bool
 ) -> AsyncIterator[Engine]:
     """The caller holds the home's lock. An engine `on_request` starts nothing by itself."""
     config = load_machine_config(home)
@@ -202,11 +204,11 @@ async def open_engine(
                 environ=environ,
                 clock=clock,
                 store=store,
-                policy=policy,
+                hooks=hooks,
                 personas=personas,
                 supervisor=supervisor,
                 agents=agents,
                 slots=Slots(config.concurrency),
-                budget=Budget(store, config, clock, await store.settings.allowances()),
+                budget=BudgetTracker(store, config, clock, await store.settings.allowances()),
             )
             yield Engine(shared, on_request=on_request)

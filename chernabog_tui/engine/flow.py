@@ -15,7 +15,7 @@ from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.store.runs import NewRun, RunRecord
 
 if TYPE_CHECKING:
-    from chernabog_tui.engine.repo_runtime import Station
+    from chernabog_tui.engine.repo_runtime import RepoRuntime
     from chernabog_tui.engine.runs.live_run import LiveRun
 
 Subject = Issue | Pull | None
@@ -63,7 +63,7 @@ class Work(Generic[S]):
 
 
 @dataclass(frozen=True)
-class View:
+class RepoSnapshot:
     """All that is known of a repo at one tick."""
 
     facts: Facts
@@ -97,7 +97,7 @@ class Flow:
     name: str
     description: str
     body: Callable[["LiveRun"], Awaitable[None]]
-    trigger: Callable[[View, str], Sequence[Work[Subject]]] | None = None
+    trigger: Callable[[RepoSnapshot, str], Sequence[Work[Subject]]] | None = None
     """Finds the work of one persona."""
     needs_agent: bool = False
     worktree_roles: tuple[str, ...] = ()
@@ -106,7 +106,7 @@ class Flow:
     takes_webhooks: bool = False
     refusal: Callable[[Subject], str] = lambda _: ""
     """Why it can't be started by hand on this, if it can't."""
-    accept: Callable[["Station", str], Awaitable[Work[Subject]]] | None = None
+    accept: Callable[["RepoRuntime", str], Awaitable[Work[Subject]]] | None = None
     """Checks what a person gave it in place of an item, and names that work."""
 
 

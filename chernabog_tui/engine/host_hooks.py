@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from chernabog_tui.agents.turn import Tool
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import RepoConfig
-from chernabog_tui.engine.flow import Recipes, Subject, View, Work
+from chernabog_tui.engine.flow import Recipes, RepoSnapshot, Subject, Work
 from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.github.repository import Repository
 from chernabog_tui.store.commands import FileIssue, QueueIssue
@@ -16,12 +16,12 @@ from chernabog_tui.store.inbox import Decision, Entry, NewEntry
 from chernabog_tui.store.views.snapshots import ReviewView
 
 if TYPE_CHECKING:
-    from chernabog_tui.engine.repo_runtime import Station
+    from chernabog_tui.engine.repo_runtime import RepoRuntime
     from chernabog_tui.engine.runs.live_run import LiveRun
 
 
 @dataclass(frozen=True)
-class Policy:
+class HostHooks:
     load: Callable[[Path, Home, Mapping[str, str]], Recipes]
     """Load a `.chernabog` folder, installing its packages in the home."""
 
@@ -44,21 +44,21 @@ class Policy:
     objection: Callable[[RepoConfig, Issue | Pull], str]
     """Why no run may go on with an item, if none may."""
 
-    resolution: Callable[[View, Entry], tuple[Decision, str] | None]
+    resolution: Callable[[RepoSnapshot, Entry], tuple[Decision, str] | None]
     """What someone did on GitHub about an entry that an ended run left."""
 
-    stalled: Callable[[View, Collection[int]], list[NewEntry]]
+    stalled: Callable[[RepoSnapshot, Collection[int]], list[NewEntry]]
     """Entries for the items that no run will move, given those that something is seeing to."""
 
-    on_unattended: Callable[["Station", View, Collection[int]], Awaitable[None]]
+    on_unattended: Callable[["RepoRuntime", RepoSnapshot, Collection[int]], Awaitable[None]]
     """Moves on the items that need no recipe for that, given the same."""
 
-    reviews: Callable[[View, Pull], tuple[ReviewView, ...]]
+    reviews: Callable[[RepoSnapshot, Pull], tuple[ReviewView, ...]]
 
     queue: Callable[[Repository, str, RepoConfig, QueueIssue | FileIssue], Awaitable[str]]
     """Queue an issue as a login, and say what was done."""
 
-    adopt: Callable[["Station", Pull, str | None], Awaitable[str]]
+    adopt: Callable[["RepoRuntime", Pull, str | None], Awaitable[str]]
     """Give a pull request to a persona, and say what was done."""
 
     tools: Callable[["LiveRun"], tuple[Tool, ...]] = lambda _: ()

@@ -34,7 +34,7 @@ def engine_lock(home: Home, patience: float) -> Iterator[None]:
         lock.release()
 
 
-def knock(home: Home) -> None:
+def request_handoff(home: Home) -> None:
     """Ask for the lock, of a process that hosts an engine only until a lasting one comes."""
     home.state_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
     home.engine_lock.with_suffix(".knock").touch()

@@ -13,7 +13,7 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.config.switch import MACHINE
-from chernabog_tui.engine.flow import Recipes, View
+from chernabog_tui.engine.flow import Recipes, RepoSnapshot
 from chernabog_tui.engine.resources import Resources
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.clone import Clone
@@ -29,7 +29,7 @@ BURST_SECONDS = 0.5
 LONGEST_BURST_SECONDS = 5
 
 
-class Station:
+class RepoRuntime:
     def __init__(self, name: str, shared: Resources) -> None:
         self.name = name
         self.shared = shared
@@ -43,7 +43,7 @@ class Station:
         """The items of runs that have ended since the last poll."""
         self.next_tick: float | None = None
         self.project: Project | None = None
-        self.view: View | None = None
+        self.view: RepoSnapshot | None = None
         """What the last tick saw."""
         self._ticked = asyncio.Event()
         self._delayed_wake: asyncio.TimerHandle | None = None
@@ -89,8 +89,8 @@ class Station:
 
     def make_room(self) -> None:
         """One of its runs has stopped working. Another repo's may be next."""
-        for station in (self, *self.shared.short_of_slots):
-            station.wake()
+        for runtime in (self, *self.shared.short_of_slots):
+            runtime.wake()
 
     def coming_tick(self) -> asyncio.Event:
         """Set when the next tick ends. Take it before looking at a fact, so as to miss none."""
@@ -121,7 +121,7 @@ class Station:
 
     async def recipes(self, checkout: str | None = None) -> Recipes:
         """The snapshot that a person last trusted, a working copy that they named, or our own."""
-        home, policy = self.shared.home, self.shared.policy
+        home, policy = self.shared.home, self.shared.hooks
         if self.name == MACHINE:
             saved = search_paths.last_edits([search_paths.bundles_in(home)])
             return await self._load(policy.load_machine, home.config_dir, saved)

@@ -8,8 +8,8 @@ from chernabog_tui.agents.runner import Agents, missing
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import MachineConfig
-from chernabog_tui.engine.budget import Budget
-from chernabog_tui.engine.host_hooks import Policy
+from chernabog_tui.engine.budget import BudgetTracker
+from chernabog_tui.engine.host_hooks import HostHooks
 from chernabog_tui.engine.slots import Slots
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.personas import Personas
@@ -17,7 +17,7 @@ from chernabog_tui.sandbox.process import Supervisor
 from chernabog_tui.store import Store
 
 if TYPE_CHECKING:
-    from chernabog_tui.engine.repo_runtime import Station
+    from chernabog_tui.engine.repo_runtime import RepoRuntime
     from chernabog_tui.engine.runs.live_run import LiveRun
 
 
@@ -29,14 +29,14 @@ class Resources:
     environ: Mapping[str, str]
     clock: Clock
     store: Store
-    policy: Policy
+    hooks: HostHooks
     personas: Personas
     supervisor: Supervisor
     agents: Agents
     slots: Slots
-    budget: Budget
+    budget: BudgetTracker
     live: dict[int, "LiveRun"] = field(default_factory=dict)
-    short_of_slots: set["Station"] = field(default_factory=set)
+    short_of_slots: set["RepoRuntime"] = field(default_factory=set)
 
     def steady(self) -> float:
         """The time by a clock that never goes back, for what is compared within this process."""

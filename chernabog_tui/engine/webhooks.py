@@ -19,7 +19,7 @@ from starlette.routing import Route
 from chernabog_tui.agents.tools.asgi_server import EmbeddedServer
 from chernabog_tui.config import switch
 from chernabog_tui.config.machine import WebhooksConfig
-from chernabog_tui.engine.repo_runtime import Station
+from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.resources import Resources
 from chernabog_tui.errors import UserError
 from chernabog_tui.store.trigger_events import WEBHOOK
@@ -34,15 +34,15 @@ READ_SECONDS = 10
 DRAIN_SECONDS = 1
 
 
-class Listener:
+class WebhookListener:
     """Serves on the running event loop, from construction until `close`."""
 
     def __init__(
-        self, shared: Resources, config: WebhooksConfig, station: Callable[[str], Station]
+        self, shared: Resources, config: WebhooksConfig, runtime: Callable[[str], RepoRuntime]
     ) -> None:
         self.config = config
         self._shared = shared
-        self._station = station
+        self._runtime = runtime
         self._secret = shared.environ.get(config.secret_env, "").encode()
         if not self._secret:
             raise UserError(
@@ -90,9 +90,9 @@ class Listener:
         return body
 
     async def _accept(self, request: Request, body: bytes) -> Response:
-        recipe, calls = request.path_params["recipe"], self._shared.store.calls
+        recipe, calls = request.path_params["recipe"], self._shared.store.trigger_events
         try:
-            station = await self._taker("{owner}/{repo}".format(**request.path_params), recipe)
+            runtime = await self._taker("{owner}/{repo}".format(**request.path_params), recipe)
         except UserError:
             raise HTTPException(503, "The recipes don't load. See `chernabog status`.") from None
         if request.headers.get("X-GitHub-Event") == "ping":
@@ -104,25 +104,25 @@ class Listener:
             from_json(body or b"null", allow_inf_nan=False)
         except ValueError:
             raise HTTPException(400, "The body must be JSON. Send application/json.") from None
-        if len(await calls.waiting(station.name, recipe)) >= MAX_WAITING:
+        if len(await calls.waiting(runtime.name, recipe)) >= MAX_WAITING:
             raise HTTPException(429, f"{MAX_WAITING:,} deliveries are waiting for a run.")
         key, now = WEBHOOK + delivery, self._shared.clock()
-        if not await calls.deliver(station.name, recipe, key, body.decode(), now):
+        if not await calls.deliver(runtime.name, recipe, key, body.decode(), now):
             return PlainTextResponse("This was delivered before.")
-        station.wake()
+        runtime.wake()
         return PlainTextResponse("Queued.", 202)
 
-    async def _taker(self, repo: str, recipe: str) -> Station:
+    async def _taker(self, repo: str, recipe: str) -> RepoRuntime:
         enrolment = self._shared.config.enrolment(repo)
         if not (enrolment and any(recipe in flows for flows in enrolment.personas.values())):
             raise HTTPException(404, "No such recipe is enrolled here.")
-        station = self._station(enrolment.name)
-        flow = (await station.recipes()).flows.get(recipe)
+        runtime = self._runtime(enrolment.name)
+        flow = (await runtime.recipes()).flows.get(recipe)
         if not (flow and flow.takes_webhooks):
             raise HTTPException(404, "This recipe has no webhook trigger.")
-        if switch.switch_name(station.name, recipe) not in switch.engaged(self._shared.home):
+        if switch.switch_name(runtime.name, recipe) not in switch.engaged(self._shared.home):
             raise HTTPException(409, "This recipe is disengaged.")
-        return station
+        return runtime
 
 
 async def _read(request: Request) -> bytes:

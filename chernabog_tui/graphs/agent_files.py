@@ -26,7 +26,7 @@ def _as_rules(tools: Any) -> Any:
     return re.findall(r"[^\s,(]+(?:\([^)]*\))?", tools) if isinstance(tools, str) else tools
 
 
-class FrontMatter(Part):
+class AgentFileHeader(Part):
     name: str = ""
     description: str = ""
     tools: Annotated[tuple[str, ...], BeforeValidator(_as_rules)] | None = None
@@ -34,8 +34,8 @@ class FrontMatter(Part):
 
 
 @dataclass(frozen=True)
-class Role:
-    about: FrontMatter
+class AgentFile:
+    about: AgentFileHeader
     prompt: str
 
     @property
@@ -62,15 +62,15 @@ def find(folders: Iterable[Path]) -> dict[str, Path]:
     }
 
 
-def load(path: Path) -> Role:
+def load(path: Path) -> AgentFile:
     shown_as = f"agents/{path.name}"
     head, body = yamlfile.front_matter(text := read_text(path, shown_as), shown_as)
     if body == text and _LATE_TOOLS.match(text):  # taken as prose, it would let the agent write
         raise UserError(f"{shown_as}:1: the front matter must come first. Remove what is above it.")
-    about = head.as_a(FrontMatter)
+    about = head.as_a(AgentFileHeader)
     for fault in validation.unknown_keys(about, (), None):
         if not fault.warning:  # a misspelt `tools` would let it write
             raise UserError(f"{shown_as}:{head.line(fault.location)}: {fault}")
     if not body.strip():
         raise UserError(f"{shown_as} has no prompt. Write one below its front matter.")
-    return Role(about, body.strip())
+    return AgentFile(about, body.strip())

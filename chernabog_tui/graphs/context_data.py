@@ -11,7 +11,7 @@ from pydantic_core import from_json
 from chernabog_tui.agents.answer import misfits
 from chernabog_tui.config import yamledit, yamlfile
 from chernabog_tui.errors import UserError
-from chernabog_tui.graphs.data_schemas import Shape
+from chernabog_tui.graphs.data_schemas import DataSchema
 from chernabog_tui.graphs.model import Node
 from chernabog_tui.graphs.nodes import ContextConfig, TriggerConfig
 from chernabog_tui.sdk.prompting.prompt_context import as_data
@@ -33,7 +33,7 @@ def field(inputs: Mapping[str, JsonValue], name: str) -> JsonValue:
     return next((value for value in values if value is not None), None)
 
 
-def for_command(inputs: Mapping[str, JsonValue], shape: Shape | None) -> dict[str, JsonValue]:
+def for_command(inputs: Mapping[str, JsonValue], shape: DataSchema | None) -> dict[str, JsonValue]:
     """The inputs by node, and beside them each field that an `inputSchema` names."""
     if not (schema := shape and shape.as_schema):
         return dict(inputs)
@@ -45,7 +45,7 @@ def for_command(inputs: Mapping[str, JsonValue], shape: Shape | None) -> dict[st
     return {**inputs, **named}
 
 
-def from_command(last_line: str, shape: Shape | None) -> JsonValue:
+def from_command(last_line: str, shape: DataSchema | None) -> JsonValue:
     """JSON if it is that, and else the line as text."""
     if len(last_line) >= MAX_LAST_LINE:  # it was cut there
         raise UserError(
@@ -97,7 +97,7 @@ def to_edit(output: JsonValue) -> str | None:
     return None
 
 
-def from_edit(text: str, shape: Shape | None) -> JsonValue:
+def from_edit(text: str, shape: DataSchema | None) -> JsonValue:
     value: JsonValue = yamlfile.read(text, "your edit").data
     if (schema := shape and shape.as_schema) and (wrong := misfits(schema, value)):
         raise UserError(f"Your edit doesn't fit the `outputSchema`: {wrong}.")

@@ -58,7 +58,7 @@ class DataField(Part):
         return schema | ({"description": self.description} if self.description else {})
 
 
-class Shape(Part):
+class DataSchema(Part):
     name: Annotated[str, AfterValidator(_check_tool)] | None = None
     """The tool that an agent answers with. Without one it is `return`."""
     tool_name: Annotated[str, AfterValidator(_check_tool)] | None = None

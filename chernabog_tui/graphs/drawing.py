@@ -5,7 +5,7 @@ from chernabog_tui.graphs.nodes import (
     CONTEXT_OUT,
     CONTROL_OUT,
     ActionConfig,
-    AgentConfig,
+    AgentNodeConfig,
     ConditionConfig,
     ContextConfig,
     SkillConfig,
@@ -19,7 +19,7 @@ from chernabog_tui.text import fenced, one_line
 def drawing_of(graph: Graph, *, for_a_run: bool = False) -> Drawing:
     """For a run, each node is pending until its steps say otherwise."""
     edges = (
-        drawings.Edge(
+        drawings.DrawingEdge(
             source=edge.source.node,
             target=edge.target.node,
             dashed=edge.type is EdgeType.CONTEXT,
@@ -35,9 +35,9 @@ def _label(port: str) -> str:
     return "" if port in (CONTROL_OUT, CONTEXT_OUT) else port.removesuffix("-out")
 
 
-def _drawn(node: Node, for_a_run: bool) -> drawings.Node:
+def _drawn(node: Node, for_a_run: bool) -> drawings.DrawingNode:
     note, body = _gist(node)
-    drawn = drawings.Node(id=node.id, title=node.title, note=one_line(note), body=body)
+    drawn = drawings.DrawingNode(id=node.id, title=node.title, note=one_line(note), body=body)
     if not for_a_run or isinstance(node.config, ContextConfig):
         return drawn
     return drawn.model_copy(update={"state": NodeState.PENDING, "step": node.id})
@@ -48,7 +48,7 @@ def _gist(node: Node) -> tuple[str, str]:
     match node.config:
         case TriggerConfig(trigger_type=kind, label=label, cron=cron):
             return f"{kind} {label or cron or ''}", ""
-        case AgentConfig(agent=str(agent)):
+        case AgentNodeConfig(agent=str(agent)):
             return f"agent {agent}", ""
         case ActionConfig(command=str(command)) | ConditionConfig(command=str(command)):
             return f"$ {command}", fenced(command, "sh")

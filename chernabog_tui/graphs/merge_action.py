@@ -78,7 +78,7 @@ async def _not_merged(live: LiveRun, pull: Pull) -> HandOver:
 
 async def _has_review_loop(live: LiveRun) -> bool:
     async def do(_: Step) -> bool:
-        personas = live.station.enrolment.personas if live.station.enrolment else {}
+        personas = live.runtime.enrolment.personas if live.runtime.enrolment else {}
         return set(REVIEW_LOOP) <= set(personas.get(live.record.persona or "", ()))
 
     return await live.journal.step("has-review-loop", do, bool)

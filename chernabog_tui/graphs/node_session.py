@@ -10,11 +10,11 @@ from chernabog_tui.agents.answer import from_schema
 from chernabog_tui.agents.turn import ANSWER_TOOL, Turn
 from chernabog_tui.engine.agent_checks import why_blind
 from chernabog_tui.engine.runs.live_run import LiveRun
-from chernabog_tui.graphs.agent_files import FrontMatter, Role
+from chernabog_tui.graphs.agent_files import AgentFile, AgentFileHeader
 from chernabog_tui.graphs.context_data import Passage
-from chernabog_tui.graphs.data_schemas import Shape
+from chernabog_tui.graphs.data_schemas import DataSchema
 from chernabog_tui.graphs.model import Graph, Node
-from chernabog_tui.graphs.nodes import AgentConfig, ConditionConfig
+from chernabog_tui.graphs.nodes import AgentNodeConfig, ConditionConfig
 from chernabog_tui.sdk.session import Session
 from chernabog_tui.sdk.support import gate_commands
 from chernabog_tui.workspace.worktree import Worktree
@@ -33,7 +33,7 @@ USUAL_ANSWER = {
 
 class NodeSession(Session):
     def __init__(
-        self, live: LiveRun, node: Node, role: Role, tree: Worktree | None, *, needs_tree: bool
+        self, live: LiveRun, node: Node, role: AgentFile, tree: Worktree | None, *, needs_tree: bool
     ) -> None:
         """Unless it `needs_tree`, an agent that can't see one works from its prompt alone."""
         name = f"{live.record.recipe}.{node.id}"
@@ -41,8 +41,8 @@ class NodeSession(Session):
         super().__init__(live, name, None if is_blind and not needs_tree else tree)
         self._node = node
         self._role = role
-        config = node.config if isinstance(node.config, AgentConfig) else AgentConfig()
-        self._shape = config.output_schema or Shape()
+        config = node.config if isinstance(node.config, AgentNodeConfig) else AgentNodeConfig()
+        self._shape = config.output_schema or DataSchema()
         self._checks = (config.check,) if config.check else ()
 
     async def work(
@@ -80,7 +80,7 @@ class NodeSession(Session):
         return replace(turn, commands=(*turn.commands, *self._checks), tools=tools)
 
 
-def meets_a_change(graph: Graph, roles: Mapping[str, Role], node: str) -> bool:
+def meets_a_change(graph: Graph, roles: Mapping[str, AgentFile], node: str) -> bool:
     """Whether the node edits files, or comes anywhere after an agent that does."""
     before = [node]
     for each in before:  # it grows as it is walked
@@ -88,7 +88,7 @@ def meets_a_change(graph: Graph, roles: Mapping[str, Role], node: str) -> bool:
     return any(roles[each].writes for each in before if each in roles)
 
 
-def worktree_roles(graph: Graph, roles: Mapping[str, Role]) -> tuple[str, ...]:
+def worktree_roles(graph: Graph, roles: Mapping[str, AgentFile]) -> tuple[str, ...]:
     """The sessions of the agents and the questions that make a change, or may be about one."""
     questions = (
         node.id
@@ -109,7 +109,9 @@ async def pick_port(
 ) -> tuple[str, str]:
     """The port that a model takes to answer the condition's question, and its reason."""
     task = f"Answer this question by choosing one of: {', '.join(config.ports)}."
-    role = Role(FrontMatter(tools=("Read", "Grep", "Glob", "Bash")), f"{task}\n\n{config.question}")
+    role = AgentFile(
+        AgentFileHeader(tools=("Read", "Grep", "Glob", "Bash")), f"{task}\n\n{config.question}"
+    )
     schema = {
         "type": "object",
         "properties": {

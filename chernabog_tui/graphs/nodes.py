@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from chernabog_tui.config.values import OneOrMany, Words
 from chernabog_tui.engine.scheduling.cron import check_cron
 from chernabog_tui.errors import suggest
-from chernabog_tui.graphs.data_schemas import Part, Shape
+from chernabog_tui.graphs.data_schemas import DataSchema, Part
 
 CONTROL_IN = "control-in"
 CONTROL_OUT = "control-out"
@@ -39,7 +39,7 @@ class CheckpointType(StrEnum):
     PROGRAMMATIC = "programmatic"
 
 
-class Action(StrEnum):
+class NodeAction(StrEnum):
     CREATE_PR = "create_pr"
     MERGE_PR = "merge_pr"
     CLOSE_PR = "close_pr"
@@ -106,7 +106,7 @@ class Checkpoint(Part):
 class WorkConfig(Config):
     """A node that does work, which a checkpoint may then approve or reject."""
 
-    output_schema: Shape | None = None
+    output_schema: DataSchema | None = None
     checkpoint: Checkpoint | None = None
 
     @property
@@ -127,7 +127,7 @@ class WorkConfig(Config):
                 yield ("checkpoint", "command"), f"an approval checkpoint runs no command. {fix}"
 
 
-class AgentConfig(WorkConfig):
+class AgentNodeConfig(WorkConfig):
     """Gives its inputs to an agent, and waits for the answer."""
 
     type = "agent"
@@ -152,9 +152,9 @@ class ActionConfig(WorkConfig):
 
     command: Text | None = None
     """Gets the inputs as JSON on stdin. Its last line is the output."""
-    action: Action | None = None
+    action: NodeAction | None = None
     """In place of `command`."""
-    input_schema: Shape | None = None
+    input_schema: DataSchema | None = None
 
     def problems(self) -> Iterator[Problem]:
         yield from super().problems()
@@ -236,7 +236,7 @@ CONFIGS: dict[str, type[Config]] = {
     config.type: config
     for config in (
         TriggerConfig,
-        AgentConfig,
+        AgentNodeConfig,
         ActionConfig,
         ConditionConfig,
         ContextConfig,
@@ -253,7 +253,7 @@ def _one_of(subject: str, **given: object) -> Iterator[Problem]:
         yield (), f"{subject} needs `{first}` or `{second}`. Add one."
 
 
-def _shape_problems(key: str, shape: Shape | None) -> Iterator[Problem]:
+def _shape_problems(key: str, shape: DataSchema | None) -> Iterator[Problem]:
     if shape and shape.fields and shape.json_schema is not None:
         yield (key, "schema"), f"`{key}` takes `fields` or `schema`, not both. Remove one."
     if shape and (twice := _repeated(tuple(field.name for field in shape.fields))):

@@ -14,16 +14,16 @@ from chernabog_tui.graphs import validation
 from chernabog_tui.graphs.data_schemas import Part
 from chernabog_tui.graphs.model import VERSION, Edge, EdgeType, Graph, Node, Port, Position, Scope
 from chernabog_tui.graphs.nodes import CONFIGS, TriggerConfig, TriggerType
-from chernabog_tui.graphs.validation import Fault, Location
+from chernabog_tui.graphs.validation import GraphFault, Location
 
 P = TypeVar("P", bound=Part)
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedGraph:
     graph: Graph
     """Without the nodes, edges and keys that can't be made sense of."""
-    faults: tuple[Fault, ...]
+    faults: tuple[GraphFault, ...]
     line_in: Callable[[str, Location], int] = field(default=lambda *_: 1, compare=False)
     """The line of some keys in a node's `config`."""
 
@@ -32,22 +32,22 @@ class Reading:
         return all(fault.warning for fault in self.faults)
 
 
-def read(text: str, agents: Collection[str]) -> Reading:
+def read(text: str, agents: Collection[str]) -> ParsedGraph:
     """`agents` are the ids that an agent node may name."""
     try:
         document = yamlfile.read(text, "")
     except yamlfile.Unreadable as error:
-        return Reading(Graph({}, ()), (Fault(error.problem, line=error.line or 1),))
+        return ParsedGraph(Graph({}, ()), (GraphFault(error.problem, line=error.line or 1),))
     return read_data(document.data, agents, document.line)
 
 
 def read_data(
     data: Any, agents: Collection[str], line_of: Callable[[Location], int] = lambda _: 1
-) -> Reading:
+) -> ParsedGraph:
     reader = _Reader()
     graph = reader.graph(data, agents)
     faults = (replace(fault, line=line_of(fault.location)) for fault in reader.faults)
-    return Reading(
+    return ParsedGraph(
         graph,
         tuple(sorted(faults, key=lambda fault: fault.line)),
         lambda node, keys: line_of((*reader.places[node], "config", *keys)),
@@ -100,7 +100,7 @@ class _Edge(Part):
 
 class _Reader:
     def __init__(self) -> None:
-        self.faults: list[Fault] = []
+        self.faults: list[GraphFault] = []
         self._nodes: dict[str, Node] = {}
         self.places: dict[str | Edge, Location] = {}
         self._doubtful: set[str] = set()
@@ -111,7 +111,7 @@ class _Reader:
             return Graph({}, ())
         if file.cairn_version > VERSION:
             problem = f"`cairnVersion: {file.cairn_version}` is newer than the {VERSION} read here."
-            self.faults = [Fault(f"{problem} Upgrade Chernabog.", ("cairnVersion",))]
+            self.faults = [GraphFault(f"{problem} Upgrade Chernabog.", ("cairnVersion",))]
             return Graph({}, ())
         for index, node in enumerate(file.nodes):
             self._add_node(node, ("nodes", index), file.trigger)
@@ -132,10 +132,10 @@ class _Reader:
         entry = self._part(_Node, data, at, name)
         if entry and entry.type not in CONFIGS:
             problem = f"`{entry.type}` is not a type of node. {suggest(entry.type, CONFIGS)}"
-            self.faults.append(Fault(problem, (*at, "type"), name))
+            self.faults.append(GraphFault(problem, (*at, "type"), name))
         elif entry and entry.id in self._nodes:
             problem = "an earlier node has this id. Give each node its own."
-            self.faults.append(Fault(problem, (*at, "id"), name))
+            self.faults.append(GraphFault(problem, (*at, "id"), name))
         elif entry:
             model, given, before = CONFIGS[entry.type], entry.config, len(self.faults)
             if model is TriggerConfig and trigger:
@@ -145,7 +145,7 @@ class _Reader:
             self.places[entry.id] = at
             if all(fault.warning for fault in self.faults[before:]):
                 for keys, problem in config.problems():
-                    self.faults.append(Fault(problem, (*at, "config", *keys), name))
+                    self.faults.append(GraphFault(problem, (*at, "config", *keys), name))
         if name and name not in self._nodes:
             self._doubtful.add(name)
 
@@ -162,15 +162,15 @@ class _Reader:
         elif edge.source.type is not edge.target.type:
             problem = f"`{edge.source}` is a {edge.type} port, and `{edge.target}` is not."
             fix = f"Join it to `{edge.target.node}@{edge.type}-in`."
-            self.faults.append(Fault(f"{problem} {fix}", (*at, "to"), edge.target.node))
+            self.faults.append(GraphFault(f"{problem} {fix}", (*at, "to"), edge.target.node))
         elif edge in self.places:
             problem = "an earlier edge joins the same ports. Remove this one."
-            self.faults.append(Fault(problem, at, edge.source.node, warning=True))
+            self.faults.append(GraphFault(problem, at, edge.source.node, warning=True))
         else:
             self.places[edge] = at
             if entry.type not in (None, edge.type):
                 problem = f"this edge joins {edge.type} ports. Write `type: {edge.type}`."
-                self.faults.append(Fault(problem, (*at, "type"), edge.source.node))
+                self.faults.append(GraphFault(problem, (*at, "type"), edge.source.node))
 
     def _port_exists(self, port: Port, at: Location, *, outgoing: bool) -> bool:
         if node := self._nodes.get(port.node):
@@ -179,10 +179,10 @@ class _Reader:
                 return True
             side = "outgoing" if outgoing else "incoming"
             problem = f"it has no {side} port `{port.name}`. {suggest(port.name, ports)}"
-            self.faults.append(Fault(problem, at, port.node))
+            self.faults.append(GraphFault(problem, at, port.node))
         elif port.node not in self._doubtful:
             problem = f"there is no node `{port.node}`. {suggest(port.node, self._nodes)}"
-            self.faults.append(Fault(problem, at))
+            self.faults.append(GraphFault(problem, at))
         return False
 
     def _part(self, model: type[P], data: Any, at: Location, node: str | None = None) -> P | None:
@@ -193,7 +193,7 @@ class _Reader:
         except ValidationError as error:
             for each in error.errors():
                 problem = yamlfile.explain(model, each, "this entry" if at else "the file")
-                self.faults.append(Fault(problem, (*at, *each["loc"]), node))
+                self.faults.append(GraphFault(problem, (*at, *each["loc"]), node))
             if isinstance(data, dict):
                 faulty = {key for each in error.errors() for key in each["loc"][:1]}
                 with suppress(ValidationError):  # it can't do without them

@@ -18,15 +18,15 @@ from chernabog_tui.graphs.drawing import drawing_of
 from chernabog_tui.graphs.model import Graph, Scope
 from chernabog_tui.graphs.node_session import worktree_roles
 from chernabog_tui.graphs.nodes import (
-    Action,
     ActionConfig,
-    AgentConfig,
+    AgentNodeConfig,
     ConditionConfig,
     Config,
+    NodeAction,
     SkillConfig,
     TriggerType,
 )
-from chernabog_tui.graphs.runner import Cast, GraphRun, Performer, Place
+from chernabog_tui.graphs.runner import Cast, GraphRun, Performer, RunLocation
 from chernabog_tui.sdk import Run, claim, flow, prepare_worktree
 from chernabog_tui.sdk.support import shell
 
@@ -38,7 +38,7 @@ def check_graph(
     name: str,
     shown_as: str,
     folders: Iterable[Path],
-    skills: Callable[[parser.Reading], Performer],
+    skills: Callable[[parser.ParsedGraph], Performer],
 ) -> tuple[Flow, list[str]]:
     """The flow and its warnings, or an error with a line for each fault.
 
@@ -51,7 +51,7 @@ def check_graph(
     agents = {
         node.id: node.config.agent
         for node in read.graph.nodes.values()
-        if isinstance(node.config, AgentConfig) and node.config.agent in files
+        if isinstance(node.config, AgentNodeConfig) and node.config.agent in files
     }
     loaded, broken = {}, []
     for agent in dict.fromkeys(agents.values()):
@@ -94,7 +94,7 @@ def _as_flow(name: str, graph: Graph, cast: Cast) -> Flow:
 
 
 def _asks(config: Config) -> bool:
-    return isinstance(config, AgentConfig | SkillConfig) or (
+    return isinstance(config, AgentNodeConfig | SkillConfig) or (
         isinstance(config, ConditionConfig) and not config.command
     )
 
@@ -104,21 +104,22 @@ def _beside(graph: Graph, step: str) -> str:
     return f"({step})" if step in graph.nodes else step
 
 
-async def _place(run: Run[Any], graph: Graph, cast: Cast) -> Place:
+async def _place(run: Run[Any], graph: Graph, cast: Cast) -> RunLocation:
     """Where no change to the files is meant to last, commands needn't take turns."""
     live, configs = run._live, (node.config for node in graph.nodes.values())
     changes = (
         graph.scope is Scope.ISSUE
         or any(role.writes for role in cast.roles.values())
         or any(
-            isinstance(each, ActionConfig) and each.action is Action.CREATE_PR for each in configs
+            isinstance(each, ActionConfig) and each.action is NodeAction.CREATE_PR
+            for each in configs
         )
     )
     turns = asyncio.Semaphore(1 if changes else COMMANDS_AT_ONCE)
-    if live.record.checkout and not (changes or live.station.enrolment):
+    if live.record.checkout and not (changes or live.runtime.enrolment):
         await _copy_checkout(live, live.record.checkout)
-        return Place(None, turns)
-    return Place(await prepare_worktree(run, id=_beside(graph, "prepare-worktree")), turns)
+        return RunLocation(None, turns)
+    return RunLocation(await prepare_worktree(run, id=_beside(graph, "prepare-worktree")), turns)
 
 
 async def _copy_checkout(run: LiveRun, checkout: str) -> None:

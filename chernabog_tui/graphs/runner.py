@@ -15,22 +15,22 @@ from chernabog_tui.engine.runs.endings import Cancelled, HandOver
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.graphs import actions, context_data, merge_action, triggers
-from chernabog_tui.graphs.agent_files import Role
+from chernabog_tui.graphs.agent_files import AgentFile
 from chernabog_tui.graphs.model import Graph, Node
 from chernabog_tui.graphs.node_session import NodeSession, meets_a_change, pick_port
 from chernabog_tui.graphs.nodes import (
     APPROVE_OUT,
     CONTROL_OUT,
     REJECT_OUT,
-    Action,
     ActionConfig,
-    AgentConfig,
+    AgentNodeConfig,
     ConditionConfig,
+    NodeAction,
     SkillConfig,
     TriggerConfig,
     WorkConfig,
 )
-from chernabog_tui.graphs.traversal import Inputs, Outcome, walk
+from chernabog_tui.graphs.traversal import Inputs, NodeResult, walk
 from chernabog_tui.sdk import Run, Worktree
 from chernabog_tui.sdk.support import gate_commands, shell
 from chernabog_tui.sdk.support.shell import Finished
@@ -42,27 +42,27 @@ NOT_RUN = (126, 127)
 """The shell's exit codes for a command that it can't find or start."""
 
 
-Performer = Callable[[LiveRun, Node, Inputs], Awaitable[Outcome | None]]
+Performer = Callable[[LiveRun, Node, Inputs], Awaitable[NodeResult | None]]
 
 
 @dataclass(frozen=True)
 class Cast:
     """Who does a graph's work."""
 
-    roles: Mapping[str, Role]
+    roles: Mapping[str, AgentFile]
     """Of each agent node."""
     skills: Performer | None = None
 
 
 @dataclass(frozen=True)
-class Place:
+class RunLocation:
     tree: Worktree | None
     turns: asyncio.Semaphore
     """Taken by each node that may write there."""
 
 
 class GraphRun:
-    def __init__(self, run: Run[Any], graph: Graph, cast: Cast, place: Place) -> None:
+    def __init__(self, run: Run[Any], graph: Graph, cast: Cast, place: RunLocation) -> None:
         self._run = run
         self._live = live = run._live
         self._graph = graph
@@ -91,7 +91,7 @@ class GraphRun:
         )
         await walk(self._graph, self._live.journal, self._perform)
 
-    async def _perform(self, node: Node, inputs: Inputs) -> Outcome | None:
+    async def _perform(self, node: Node, inputs: Inputs) -> NodeResult | None:
         try:
             match node.config:
                 case TriggerConfig() if node.id in self._fired:
@@ -109,16 +109,16 @@ class GraphRun:
                 await self._live.update(step=node.id)
             raise
 
-    async def _start(self, node: Node, config: TriggerConfig) -> Outcome:
+    async def _start(self, node: Node, config: TriggerConfig) -> NodeResult:
         async def do(step: Step) -> JsonValue:
             step.summary = config.trigger_type
             return await triggers.output(self._live)
 
-        return Outcome((CONTROL_OUT,), await self._live.journal.step(node.id, do, JsonValue))
+        return NodeResult((CONTROL_OUT,), await self._live.journal.step(node.id, do, JsonValue))
 
     # Conditions
 
-    async def _branch(self, node: Node, config: ConditionConfig, inputs: Inputs) -> Outcome:
+    async def _branch(self, node: Node, config: ConditionConfig, inputs: Inputs) -> NodeResult:
         async def pick(step: Step) -> tuple[str, str]:
             if not config.command:
                 passages = self._passages(inputs)
@@ -144,11 +144,13 @@ class GraphRun:
         kind = StepKind.COMMAND if config.command else StepKind.PLAIN
         async with self._turn(bool(config.command)):
             port, reason = await self._live.journal.step(node.id, do, tuple[str, str], kind)
-        return Outcome((port,), {"port": port, "reason": reason}, summary=port)
+        return NodeResult((port,), {"port": port, "reason": reason}, summary=port)
 
     # Agents and actions
 
-    async def _work_until_accepted(self, node: Node, config: WorkConfig, inputs: Inputs) -> Outcome:
+    async def _work_until_accepted(
+        self, node: Node, config: WorkConfig, inputs: Inputs
+    ) -> NodeResult:
         """`<id>`, `<id>/check-1`, `<id>/approve-1`, and after a rejection `<id>/redo-1`, …"""
         diverts, feedback, fixes = self._graph.joined(node.id, REJECT_OUT), "", 0
         role = self._roles.get(node.id)
@@ -174,16 +176,16 @@ class GraphRun:
                     break
                 feedback, fixes = reply.message.strip(), 0
             if diverts:
-                return Outcome(
+                return NodeResult(
                     (REJECT_OUT,), context_data.with_feedback(output, feedback), "rejected"
                 )
             if not feedback:
                 raise Cancelled(f"A person rejected `{node.id}`.")
-        return Outcome((CONTROL_OUT, APPROVE_OUT), output)
+        return NodeResult((CONTROL_OUT, APPROVE_OUT), output)
 
     async def _work(self, node: Node, name: str, inputs: Inputs, feedback: str) -> JsonValue:
         config = node.config
-        if isinstance(config, AgentConfig):
+        if isinstance(config, AgentNodeConfig):
             session = self._sessions[node.id]
             if self._roles[node.id].writes:
                 self._run._sessions.append(session)
@@ -201,16 +203,16 @@ class GraphRun:
         kind = StepKind.PLAIN if config.action else StepKind.COMMAND
         return await self._live.journal.step(name, do, JsonValue, kind)
 
-    async def _act(self, action: Action, step: Step, inputs: Inputs) -> JsonValue:
+    async def _act(self, action: NodeAction, step: Step, inputs: Inputs) -> JsonValue:
         match action:
-            case Action.CREATE_PR:
+            case NodeAction.CREATE_PR:
                 assert self._tree is not None
                 return await actions.create_pr(self._run, step, self._tree, inputs)
-            case Action.MERGE_PR:
+            case NodeAction.MERGE_PR:
                 return await merge_action.merge_pr(self._run, step)
-            case Action.CLOSE_PR:
+            case NodeAction.CLOSE_PR:
                 return await actions.close_pr(self._run, step)
-            case Action.CLOSE_ISSUE:
+            case NodeAction.CLOSE_ISSUE:
                 return await actions.close_issue(self._run, step)
             case _:
                 assert_never(action)
@@ -227,7 +229,7 @@ class GraphRun:
 
     async def _ask_person(
         self, name: str, node: Node, config: WorkConfig, output: JsonValue
-    ) -> waits.Reply:
+    ) -> waits.GateReply:
         return await waits.gate(
             self._live,
             name,

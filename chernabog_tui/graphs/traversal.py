@@ -22,26 +22,26 @@ Inputs = Mapping[str, JsonValue]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class NodeResult:
     ports: tuple[str, ...]
     """The control ports that fire. The edges from the others are dead."""
     output: JsonValue = None
     summary: str = ""
 
 
-_OUTCOME = TypeAdapter(Outcome)
+_OUTCOME = TypeAdapter(NodeResult)
 
 
-class Progress:
+class GraphProgress:
     """A node is `due` once every node with an edge to it is settled."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._outcomes: dict[str, Outcome | None] = {}
+        self._outcomes: dict[str, NodeResult | None] = {}
         self._awaited = {name: len(graph.into(name)) for name in graph.nodes}
         self.due = deque(node for node in graph.nodes.values() if not self._awaited[node.id])
 
-    def settle(self, node: Node, outcome: Outcome | None) -> None:
+    def settle(self, node: Node, outcome: NodeResult | None) -> None:
         """With no outcome, it is skipped."""
         self._outcomes[node.id] = outcome
         for edge in self._graph.out_of(node.id):
@@ -61,10 +61,10 @@ class Progress:
 
 
 async def walk(
-    graph: Graph, journal: Journal, perform: Callable[[Node, Inputs], Awaitable[Outcome | None]]
+    graph: Graph, journal: Journal, perform: Callable[[Node, Inputs], Awaitable[NodeResult | None]]
 ) -> None:
     """Perform each node that is reached, as soon as it is due. The first failure stops the rest."""
-    progress = Progress(graph)
+    progress = GraphProgress(graph)
     last_steps = {step.name.partition("/")[0]: step for step in journal.stored.values()}
 
     async def visit(node: Node) -> None:
@@ -81,7 +81,7 @@ async def walk(
             node = progress.due.popleft()
             stored = journal.stored.get(f"{node.id}/{OUTPUT}")
             if isinstance(node.config, ContextConfig):
-                progress.settle(node, Outcome((), node.config.content))
+                progress.settle(node, NodeResult((), node.config.content))
             elif stored and stored.result:
                 progress.settle(node, _OUTCOME.validate_json(stored.result))
             else:
@@ -105,11 +105,11 @@ def _precedence(last: StepRecord | None) -> int:
     return 0 if last.kind is StepKind.GATE else 1
 
 
-async def _record(journal: Journal, node: Node, outcome: Outcome | None) -> None:
-    async def keep(step: Step) -> Outcome | None:
+async def _record(journal: Journal, node: Node, outcome: NodeResult | None) -> None:
+    async def keep(step: Step) -> NodeResult | None:
         step.summary = outcome.summary if outcome else SKIPPED
         step.output = context_data.as_markdown(outcome.output) if outcome else ""
         return outcome
 
     with journal.scope(node.id, nested=True):
-        await journal.step(OUTPUT if outcome else SKIPPED, keep, Outcome | None)
+        await journal.step(OUTPUT if outcome else SKIPPED, keep, NodeResult | None)

@@ -56,8 +56,8 @@ def fired(graph: Graph, run: NewRun) -> set[str]:
 
 
 async def output(run: LiveRun) -> JsonValue:
-    record, issue, project = run.record, run.subject, run.station.project
-    payload = await run.shared.store.calls.payload(record.repo, record.recipe, record.key)
+    record, issue, project = run.record, run.subject, run.runtime.project
+    payload = await run.shared.store.trigger_events.payload(record.repo, record.recipe, record.key)
     return {
         "repo": {
             "name": record.repo,

@@ -11,9 +11,9 @@ from chernabog_tui.graphs.data_schemas import Part
 from chernabog_tui.graphs.model import Edge, EdgeType, Graph, Node, Scope
 from chernabog_tui.graphs.nodes import (
     CONTROL_IN,
-    Action,
     ActionConfig,
-    AgentConfig,
+    AgentNodeConfig,
+    NodeAction,
     Problem,
     TriggerConfig,
     TriggerType,
@@ -27,7 +27,7 @@ Location = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
-class Fault:
+class GraphFault:
     problem: str
     """The cause, and then the fix."""
     location: Location = ()
@@ -46,25 +46,25 @@ def faults(
     places: Mapping[str | Edge, Location],
     agents: Collection[str],
     doubtful: Collection[str],
-) -> Iterator[Fault]:
+) -> Iterator[GraphFault]:
     """`doubtful` nodes have faults already, from which others would only follow."""
     if not any(isinstance(node.config, TriggerConfig) for node in graph.nodes.values()):
-        yield Fault("there is no trigger. Add a node with `type: trigger`.", ("nodes",))
+        yield GraphFault("there is no trigger. Add a node with `type: trigger`.", ("nodes",))
     for node in graph.nodes.values():
         for keys, problem in _problems(graph, node, agents):
-            yield Fault(problem, (*places[node.id], "config", *keys), node.id)
+            yield GraphFault(problem, (*places[node.id], "config", *keys), node.id)
         led_to = any(edge.type is EdgeType.CONTROL for edge in graph.into(node.id))
         if CONTROL_IN in node.config.inputs and not led_to and node.id not in doubtful:
             problem = f"it never runs. Join a control edge to `{node.id}@{CONTROL_IN}`."
-            yield Fault(problem, places[node.id], node.id, warning=True)
+            yield GraphFault(problem, places[node.id], node.id, warning=True)
     for cycle in _cycles(graph):
         last = max(cycle, key=lambda edge: places[edge])
         path = " → ".join([*(edge.source.node for edge in cycle), cycle[-1].target.node])
         problem = f"this edge closes a cycle: {path}. Remove one of its edges."
-        yield Fault(problem, places[last], last.source.node)
+        yield GraphFault(problem, places[last], last.source.node)
 
 
-def unknown_keys(value: object, at: Location, node: str | None) -> Iterator[Fault]:
+def unknown_keys(value: object, at: Location, node: str | None) -> Iterator[GraphFault]:
     """A warning each. But a misspelt `checkpoint` must not let work pass unseen."""
     if isinstance(value, tuple):
         for index, item in enumerate(value):
@@ -74,10 +74,12 @@ def unknown_keys(value: object, at: Location, node: str | None) -> Iterator[Faul
         unset = [key for key, name in keys.items() if name not in value.model_fields_set]
         for key in value.model_extra or ():
             if meant := get_close_matches(key, unset, n=1, cutoff=MISSPELT):
-                yield Fault(f"unknown key `{key}`. Did you mean `{meant[0]}`?", (*at, key), node)
+                yield GraphFault(
+                    f"unknown key `{key}`. Did you mean `{meant[0]}`?", (*at, key), node
+                )
             else:
                 problem = f"`{key}` is not used. The keys here are: {', '.join(keys)}."
-                yield Fault(problem, (*at, key), node, warning=True)
+                yield GraphFault(problem, (*at, key), node, warning=True)
         for key, name in keys.items():
             yield from unknown_keys(getattr(value, name), (*at, key), node)
 
@@ -85,14 +87,14 @@ def unknown_keys(value: object, at: Location, node: str | None) -> Iterator[Faul
 def _problems(graph: Graph, node: Node, agents: Collection[str]) -> Iterator[Problem]:
     on_issue = graph.scope is Scope.ISSUE
     match node.config:
-        case AgentConfig(agent=str(agent)) if agent and agent not in agents:
+        case AgentNodeConfig(agent=str(agent)) if agent and agent not in agents:
             yield ("agent",), f"there is no agent `{agent}` in agents/. {suggest(agent, agents)}"
         case TriggerConfig(trigger_type=TriggerType.ISSUE) if not on_issue:
             yield ("triggerType",), "an issue trigger needs `context: issue`. Set that at the top."
         case TriggerConfig(trigger_type=TriggerType.SCHEDULE | TriggerType.WEBHOOK) if on_issue:
             problem = f"a {node.config.trigger_type} has no issue to run on."
             yield ("triggerType",), f"{problem} Set `context: project` at the top."
-        case ActionConfig(action=Action.CLOSE_ISSUE) if not on_issue:
+        case ActionConfig(action=NodeAction.CLOSE_ISSUE) if not on_issue:
             yield ("action",), "there is no issue to close. Set `context: issue` at the top."
 
 

@@ -43,7 +43,7 @@ async def _comes_up(home: Home, daemon: subprocess.Popen[bytes]) -> bool:
     async with open_store(home.store) as store, asyncio.timeout(START_SECONDS):
         while daemon.poll() is None:
             # An engine publishes its pid under the lock. The lock alone could be a viewer's.
-            if (await store.board.engine()).pid == daemon.pid:
+            if (await store.snapshots.engine()).pid == daemon.pid:
                 return True
             await asyncio.sleep(LOOK_SECONDS)
     return False

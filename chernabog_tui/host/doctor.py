@@ -36,7 +36,7 @@ class Health(StrEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class DoctorFinding:
     check: str
     health: Health
     message: str
@@ -44,10 +44,10 @@ class Finding:
 
 @dataclass
 class _Report:
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[DoctorFinding] = field(default_factory=list)
 
     def add(self, check: str, message: str, health: Health = Health.OK) -> None:
-        self.findings.append(Finding(check, health, message))
+        self.findings.append(DoctorFinding(check, health, message))
 
     @contextmanager
     def checking(self, check: str) -> Iterator[None]:
@@ -57,7 +57,7 @@ class _Report:
             self.add(check, str(error), Health.PROBLEM)
 
 
-async def examine(home: Home, environ: Mapping[str, str], repo: str | None) -> list[Finding]:
+async def examine(home: Home, environ: Mapping[str, str], repo: str | None) -> list[DoctorFinding]:
     """With no repo named, every enrolled one."""
     report = _Report()
     with report.checking("git"):

@@ -1,12 +1,12 @@
 """The SDK's answers to all that the engine leaves open."""
 
-from chernabog_tui.engine.host_hooks import Policy
+from chernabog_tui.engine.host_hooks import HostHooks
 from chernabog_tui.host.recipes.loader import load_any, load_built_in, load_machine
 from chernabog_tui.policy import branches, intent
 from chernabog_tui.sdk.hooks import run_hooks, tick_hooks
 from chernabog_tui.skills.recipe import agent_tools
 
-POLICY = Policy(
+HOOKS = HostHooks(
     load=load_any,
     load_built_in=load_built_in,
     load_machine=load_machine,

@@ -10,7 +10,7 @@ from logging.handlers import RotatingFileHandler
 
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.home import Home
-from chernabog_tui.engine.lock import EngineIsUpError, engine_is_up, engine_lock, knock
+from chernabog_tui.engine.lock import EngineIsUpError, engine_is_up, engine_lock, request_handoff
 from chernabog_tui.errors import UserError
 from chernabog_tui.store import Store
 
@@ -37,15 +37,15 @@ async def hosted(
     once, and leaves the processor to others until that is set.
     """
     if not on_request:
-        knock(home)
+        request_handoff(home)
     with engine_lock(home, patience), _logging_to(home):
         if after:
             await asyncio.to_thread(after.wait, HEAD_START_SECONDS)
         # Imported only now, so that a viewer never pays for it.
         from chernabog_tui.engine.engine import open_engine
-        from chernabog_tui.host.engine_hooks import POLICY
+        from chernabog_tui.host.engine_hooks import HOOKS
 
-        async with open_engine(home, POLICY, environ, clock, on_request=on_request) as engine:
+        async with open_engine(home, HOOKS, environ, clock, on_request=on_request) as engine:
             serving = asyncio.create_task(engine.serve())
             try:
                 yield serving

@@ -20,7 +20,7 @@ from chernabog_tui.git.runner import Git, GitError, off_loop
 from chernabog_tui.host import tty
 from chernabog_tui.sandbox.environment import child_environment, matching
 from chernabog_tui.store import Store
-from chernabog_tui.store.agents.attachments import Seat
+from chernabog_tui.store.agents.attachments import Attachment
 from chernabog_tui.store.agents.processes import ProcessRecord
 from chernabog_tui.store.commands import Start, StepIn, Tick
 from chernabog_tui.store.inbox import EntryKind
@@ -49,7 +49,7 @@ async def start(store: Store, repo: str, issue: int) -> Start | RunRecord:
     return Start(repo=repo, recipe=RECIPE, item=issue)
 
 
-def program_for(home: Home, seat: Seat, environ: Mapping[str, str]) -> Program | None:
+def program_for(home: Home, seat: Attachment, environ: Mapping[str, str]) -> Program | None:
     """None where there is no agent with a program of its own."""
     if (session := seat.session) is None:
         return None
@@ -68,7 +68,7 @@ def program_for(home: Home, seat: Seat, environ: Mapping[str, str]) -> Program |
     return interactive.program(agent, turn, environ)
 
 
-def _environment(home: Home, seat: Seat, environ: Mapping[str, str]) -> dict[str, str]:
+def _environment(home: Home, seat: Attachment, environ: Mapping[str, str]) -> dict[str, str]:
     env = matching(environ, _OF_THE_TERMINAL)
     env |= child_environment(load_machine_config(home), environ)
     if home.config_dir == home.state_dir:
@@ -77,7 +77,7 @@ def _environment(home: Home, seat: Seat, environ: Mapping[str, str]) -> dict[str
     return env | {f"CHERNABOG_{name}": value for name, value in ours.items()}
 
 
-async def visit(home: Home, store: Store, seat: Seat, environ: Mapping[str, str]) -> None:
+async def visit(home: Home, store: Store, seat: Attachment, environ: Mapping[str, str]) -> None:
     """Run the seat's program on this process's terminal. Call `leave` afterwards."""
     program = program_for(home, seat, environ)
     shell = Program((environ.get("SHELL") or "sh",), _environment(home, seat, environ))
@@ -93,13 +93,13 @@ async def visit(home: Home, store: Store, seat: Seat, environ: Mapping[str, str]
     raise UserError(f"`{Path(program.argv[0]).name}` {how}. The work in its folder is kept.")
 
 
-async def leave(store: Store, seat: Seat) -> None:
+async def leave(store: Store, seat: Attachment) -> None:
     """Give the seat up. It takes no engine, since one may have gone meanwhile."""
-    await store.seats.vacate(seat.repo, seat.name)
+    await store.attachments.vacate(seat.repo, seat.name)
     await store.commands.append(Tick())  # for the runs that wait for the seat
 
 
-async def why_stranded(seat: Seat) -> str:
+async def why_stranded(seat: Attachment) -> str:
     """A word of warning, if the folder has changes that the run will not push."""
     git = Git(Path(seat.folder))
 
@@ -119,11 +119,11 @@ async def why_stranded(seat: Seat) -> str:
     return ""
 
 
-async def _run(store: Store, seat: Seat, program: Program) -> int:
+async def _run(store: Store, seat: Attachment, program: Program) -> int:
     child = await _spawn(program, seat.folder)
     try:
         with suppress(psutil.NoSuchProcess):  # should this process die, the seat stays taken
-            await store.seats.add(seat.repo, seat.name, _process(child.pid))
+            await store.attachments.add(seat.repo, seat.name, _process(child.pid))
         return await child.wait()
     finally:
         if child.returncode is None:

@@ -10,12 +10,12 @@ from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.packages.package import BUILT_IN, Package, RecipeName, name_of
 from chernabog_tui.packages.project import check_requirement, check_url, package_of
-from chernabog_tui.packages.repo_recipes import Copy, Shelf
+from chernabog_tui.packages.repo_recipes import Copy, RepoRecipes
 from chernabog_tui.packages.resolver import credential_variables
 from chernabog_tui.packages.wheel import ENTRY_POINTS
 
 
-def install(shelf: Shelf, spec: str, index: str | None, find_links: Path | None) -> None:
+def install(shelf: RepoRecipes, spec: str, index: str | None, find_links: Path | None) -> None:
     """The other packages stay at their versions."""
     spec = re.sub(r"^@([\w.-]+)/", r"\1-", spec.strip())
     try:
@@ -39,7 +39,7 @@ def install(shelf: Shelf, spec: str, index: str | None, find_links: Path | None)
     shelf.report.lines.append(f"Installed {package}, with {', '.join(package.recipes)}.")
 
 
-def _set_index(shelf: Shelf, package: str, url: str) -> None:
+def _set_index(shelf: RepoRecipes, package: str, url: str) -> None:
     """A login in the URL serves for this once, and is written nowhere."""
     try:
         parts = urlsplit(check_url(url))
@@ -56,7 +56,7 @@ def _set_index(shelf: Shelf, package: str, url: str) -> None:
         )
 
 
-def check_imports(shelf: Shelf) -> None:
+def check_imports(shelf: RepoRecipes) -> None:
     for name, source in shelf.imports().items():
         if (package := shelf.packages.get(source.package)) and source.recipe not in package.recipes:
             raise UserError(
@@ -65,7 +65,7 @@ def check_imports(shelf: Shelf) -> None:
             )
 
 
-def add(shelf: Shelf, names: Iterable[str], *, importing: bool = False) -> None:
+def add(shelf: RepoRecipes, names: Iterable[str], *, importing: bool = False) -> None:
     sources = list(dict.fromkeys(map(RecipeName.parse, names)))
     for source in sources:
         (_import if importing else _copy)(shelf, source)
@@ -73,7 +73,7 @@ def add(shelf: Shelf, names: Iterable[str], *, importing: bool = False) -> None:
         import_requirements(shelf, source)
 
 
-def adopt(shelf: Shelf) -> None:
+def adopt(shelf: RepoRecipes) -> None:
     """Take a recipe's file with no recorded origin for an edited copy of what is installed."""
     for copy in shelf.copies(shelf.packages).values():
         for path, file in copy.files.items():
@@ -82,7 +82,7 @@ def adopt(shelf: Shelf) -> None:
                 shelf.report.lines.append(f"Kept {FOLDER}/{path}, as a copy from {copy.package}")
 
 
-def eject(shelf: Shelf, name: str) -> None:
+def eject(shelf: RepoRecipes, name: str) -> None:
     imports = shelf.imports()
     if name not in imports:  # it may be named as its package does
         name = next((n for n, s in imports.items() if s == RecipeName.parse(name)), name)
@@ -104,7 +104,7 @@ def eject(shelf: Shelf, name: str) -> None:
     shelf.report.lines.append(f"Ejected `{name}`: it is now a copy from {package}.")
 
 
-def copy_file(shelf: Shelf, copy: Copy, path: str) -> None:
+def copy_file(shelf: RepoRecipes, copy: Copy, path: str) -> None:
     file = copy.files[path]
     shelf.draft.write(path, copy.package.file(file))
     shelf.record(path, copy.package, file)
@@ -114,7 +114,7 @@ def copy_file(shelf: Shelf, copy: Copy, path: str) -> None:
         shelf.draft.edit(path, re.sub(rf"^async def {old}\b", f"async def {new}", text, flags=re.M))
 
 
-def import_requirements(shelf: Shelf, source: RecipeName) -> None:
+def import_requirements(shelf: RepoRecipes, source: RecipeName) -> None:
     for required in shelf.find(source)[0].requirements(source.recipe):
         imports = shelf.imports()
         if required.recipe not in {*shelf.flows(), *imports} and required not in imports.values():
@@ -122,7 +122,7 @@ def import_requirements(shelf: Shelf, source: RecipeName) -> None:
             import_requirements(shelf, required)
 
 
-def keep_libraries(shelf: Shelf, package: Package) -> None:
+def keep_libraries(shelf: RepoRecipes, package: Package) -> None:
     """A copied stage may need what its package depends on, so that package must be installed."""
     origins = shelf.project.contents.copied.items()
     if package.has_libraries and any(
@@ -131,7 +131,7 @@ def keep_libraries(shelf: Shelf, package: Package) -> None:
         shelf.project.require(shelf.project.requirement(package.name), to_run=True)
 
 
-def _import(shelf: Shelf, source: RecipeName, because: str = "") -> None:
+def _import(shelf: RepoRecipes, source: RecipeName, because: str = "") -> None:
     package, recipe = shelf.find(source)
     name = source.recipe
     if (taken := shelf.imports().get(name)) == source:
@@ -149,7 +149,7 @@ def _import(shelf: Shelf, source: RecipeName, because: str = "") -> None:
         shelf.report.warnings.append(f"{FOLDER}/{path} overrides the one that {source} comes with.")
 
 
-def _copy(shelf: Shelf, source: RecipeName) -> None:
+def _copy(shelf: RepoRecipes, source: RecipeName) -> None:
     package, _ = shelf.find(source)
     name = source.recipe
     if (taken := shelf.imports().get(name)) == source:
@@ -174,7 +174,7 @@ def _copy(shelf: Shelf, source: RecipeName) -> None:
         )
 
 
-def _copy_files(shelf: Shelf, copy: Copy) -> None:
+def _copy_files(shelf: RepoRecipes, copy: Copy) -> None:
     package, report = copy.package, shelf.report
     for path, file in copy.files.items():
         origin = shelf.project.contents.copied.get(path)

@@ -18,7 +18,7 @@ _CONFLICT = re.compile(
 )
 
 
-class Side(StrEnum):
+class ConflictSide(StrEnum):
     YOURS = "yours"
     BASE = "base"
     UPSTREAM = "upstream"
@@ -38,14 +38,14 @@ class Conflict:
     marked: str
     """As it stands in the file."""
 
-    def settled(self, side: Side | None) -> str:
+    def settled(self, side: ConflictSide | None) -> str:
         """With no side, it stays as it is."""
         return {
             None: self.marked,
-            Side.YOURS: self.yours,
-            Side.BASE: self.base,
-            Side.UPSTREAM: self.upstream,
-            Side.BOTH: self.yours + self.upstream,
+            ConflictSide.YOURS: self.yours,
+            ConflictSide.BASE: self.base,
+            ConflictSide.UPSTREAM: self.upstream,
+            ConflictSide.BOTH: self.yours + self.upstream,
         }[side]
 
 
@@ -91,7 +91,7 @@ def split(text: str) -> list[Piece]:
     return [piece for piece in (*pieces, text[done:]) if piece]
 
 
-def join(pieces: Sequence[Piece], picks: Mapping[int, Side]) -> str:
+def join(pieces: Sequence[Piece], picks: Mapping[int, ConflictSide]) -> str:
     """`picks` is by position in `pieces`. A conflict with no pick keeps its markers."""
     return "".join(
         piece if isinstance(piece, str) else piece.settled(picks.get(position))

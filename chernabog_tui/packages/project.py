@@ -61,7 +61,7 @@ Release = Annotated[str, AfterValidator(lambda text: str(Version(text)))]
 RecipeFile = Annotated[str, AfterValidator(check_path)]
 
 
-class Origin(BaseModel, frozen=True):
+class PackageOrigin(BaseModel, frozen=True):
     package: str
     version: Release
     file: RecipeFile | None = None
@@ -75,7 +75,7 @@ class Index(BaseModel):
     url: Annotated[str, AfterValidator(check_url)]
 
 
-class _Source(BaseModel, extra="forbid"):
+class _UvSource(BaseModel, extra="forbid"):
     index: str
 
 
@@ -89,12 +89,12 @@ class Contents(BaseModel):
     dev: list[Wanted] = _at("dependency-groups", "dev", default=[])
     """Only copied from."""
     indexes: list[Index] = _at("tool", "uv", "index", default=[])
-    sources: dict[str, _Source] = _at("tool", "uv", "sources", default={})
+    sources: dict[str, _UvSource] = _at("tool", "uv", "sources", default={})
     sdk: Release | None = _at("tool", "chernabog", "sdk", default=None)
-    copied: dict[RecipeFile, Origin] = _at("tool", "chernabog", "copied", default={})
+    copied: dict[RecipeFile, PackageOrigin] = _at("tool", "chernabog", "copied", default={})
 
 
-class Project:
+class PackageProject:
     """Its edits keep what a person wrote."""
 
     def __init__(self, text: str) -> None:
@@ -122,7 +122,7 @@ class Project:
         self._table("tool", "chernabog")["sdk"] = sdk
         self.contents = self._read()
 
-    def record(self, path: str, origin: Origin | None) -> None:
+    def record(self, path: str, origin: PackageOrigin | None) -> None:
         if origin != self.contents.copied.get(path):
             copied = self._table("tool", "chernabog", "copied")
             if origin is None:

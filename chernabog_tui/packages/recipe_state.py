@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 
-class State(StrEnum):
+class RecipeState(StrEnum):
     COPIED = "copied"
     IMPORTED = "imported"
     OWN = "own"
@@ -11,4 +11,6 @@ class State(StrEnum):
 
     @property
     def mark(self) -> str:
-        return {State.COPIED: "✓", State.IMPORTED: "→", State.OWN: "•"}.get(self, " ")
+        return {RecipeState.COPIED: "✓", RecipeState.IMPORTED: "→", RecipeState.OWN: "•"}.get(
+            self, " "
+        )

@@ -17,15 +17,15 @@ from chernabog_tui.packages.package import (
     program_version,
 )
 from chernabog_tui.packages.pending_changes import patch
-from chernabog_tui.packages.recipe_state import State
-from chernabog_tui.packages.repo_recipes import Copy, Shelf
+from chernabog_tui.packages.recipe_state import RecipeState
+from chernabog_tui.packages.repo_recipes import Copy, RepoRecipes
 
 
 @dataclass(frozen=True)
-class Row:
+class RecipeRow:
     name: str
     """What the repo calls it."""
-    state: State
+    state: RecipeState
     source: Path
     """Its flow's file, in the repo or in its package."""
     files: tuple[str, ...]
@@ -60,8 +60,8 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Survey:
-    rows: tuple[Row, ...]
+class RecipeStatus:
+    rows: tuple[RecipeRow, ...]
     problems: tuple[str, ...]
     sdk: str
 
@@ -70,18 +70,20 @@ class Survey:
         return Version(self.sdk) < Version(program_version())
 
 
-def survey(shelf: Shelf, ahead: Shelf | None, engaged: Collection[str]) -> Survey:
+def survey(shelf: RepoRecipes, ahead: RepoRecipes | None, engaged: Collection[str]) -> RecipeStatus:
     """`ahead` is a second shelf on the folder, on which to try for newer versions."""
     surveyor = _Surveyor(shelf, ahead)
     rows = [
-        replace(row, engaged=row.state is not State.AVAILABLE and row.name in engaged)
+        replace(row, engaged=row.state is not RecipeState.AVAILABLE and row.name in engaged)
         for row in surveyor.rows()
     ]
-    return Survey(tuple(rows), tuple(dict.fromkeys(surveyor.problems)), str(shelf.project.sdk))
+    return RecipeStatus(
+        tuple(rows), tuple(dict.fromkeys(surveyor.problems)), str(shelf.project.sdk)
+    )
 
 
 class _Surveyor:
-    def __init__(self, shelf: Shelf, ahead: Shelf | None) -> None:
+    def __init__(self, shelf: RepoRecipes, ahead: RepoRecipes | None) -> None:
         self.shelf = shelf
         self.problems: list[str] = []
         self.installed = self.newest = {BUILT_IN: built_in()}
@@ -96,7 +98,7 @@ class _Surveyor:
         except UserError as error:
             self.problems.append(str(error))
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[RecipeRow]:
         shelf, known = self.shelf, self.newest | self.installed
         copies, imports = shelf.copies(known), shelf.imports()
         for package in known.values():
@@ -109,7 +111,7 @@ class _Surveyor:
                 ]
                 names = (name for name, imported in imports.items() if imported == source)
                 rows += (self._imported(name, package, recipe) for name in names)
-                yield from rows or [shipped_row(recipe, State.AVAILABLE, package, recipe)]
+                yield from rows or [shipped_row(recipe, RecipeState.AVAILABLE, package, recipe)]
         for name, source in imports.items():
             if source.package not in known or source.recipe not in known[source.package].recipes:
                 self.problems.append(f"`flows.{name}` imports {source}, which is not installed.")
@@ -119,9 +121,9 @@ class _Surveyor:
         root = shelf.draft.folder.parent
         for name, file in shelf.flows_elsewhere().items():
             where = file.relative_to(root) if file.is_relative_to(root) else file
-            yield Row(name, State.OWN, file, files=(), description=f"In {where.parent}")
+            yield RecipeRow(name, RecipeState.OWN, file, files=(), description=f"In {where.parent}")
 
-    def _copied(self, name: str, copy: Copy) -> Row:
+    def _copied(self, name: str, copy: Copy) -> RecipeRow:
         shelf, package = self.shelf, copy.package
         origins = shelf.project.contents.copied
         files = {
@@ -131,7 +133,7 @@ class _Surveyor:
         }
         origin = origins.get(copy.flow)
         row = replace(
-            shipped_row(name, State.COPIED, package, copy.recipe),
+            shipped_row(name, RecipeState.COPIED, package, copy.recipe),
             source=shelf.draft.folder / shelf.flows()[name],
             files=tuple(copy.files),
             version=origin.version if origin else package.version,
@@ -155,8 +157,8 @@ class _Surveyor:
         upstream = self._patches(files, change)
         return replace(row, upstream=upstream, update=newest.version if upstream else "")
 
-    def _imported(self, name: str, package: Package, recipe: str) -> Row:
-        row = shipped_row(name, State.IMPORTED, package, recipe)
+    def _imported(self, name: str, package: Package, recipe: str) -> RecipeRow:
+        row = shipped_row(name, RecipeState.IMPORTED, package, recipe)
         newest = self.newest.get(package.name, package)
         coming = newest.recipes[recipe].files if recipe in newest.recipes else ()
 
@@ -173,11 +175,15 @@ class _Surveyor:
             update="" if newest.version == package.version else newest.version,
         )
 
-    def _unlisted(self, name: str, path: str) -> Row:
+    def _unlisted(self, name: str, path: str) -> RecipeRow:
         """The repo's own flow, or a copy whose package can't be read."""
         shelf = self.shelf
-        row = Row(
-            name, State.OWN, shelf.draft.folder / path, (path,), conflicts=self._conflicts([path])
+        row = RecipeRow(
+            name,
+            RecipeState.OWN,
+            shelf.draft.folder / path,
+            (path,),
+            conflicts=self._conflicts([path]),
         )
         if not (origin := shelf.project.contents.copied.get(path)):
             return row
@@ -185,7 +191,7 @@ class _Surveyor:
             [path], lambda path: patch(path, shelf.base(path), shelf.draft.read(path))
         )
         row = replace(row, package=origin.package, recipe=name, version=origin.version)
-        return replace(row, state=State.COPIED, edits=edits)
+        return replace(row, state=RecipeState.COPIED, edits=edits)
 
     def _edits(self, package: Package, files: Mapping[str, str]) -> str:
         def change(path: str) -> str:
@@ -211,9 +217,9 @@ class _Surveyor:
         return "".join(found)
 
 
-def shipped_row(name: str, state: State, package: Package, recipe: str) -> Row:
+def shipped_row(name: str, state: RecipeState, package: Package, recipe: str) -> RecipeRow:
     parts = package.recipes[recipe]
-    return Row(
+    return RecipeRow(
         name,
         state,
         package.folder / parts.flow,

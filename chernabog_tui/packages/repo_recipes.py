@@ -23,7 +23,7 @@ from chernabog_tui.packages.package import (
     program_version,
 )
 from chernabog_tui.packages.pending_changes import Draft, File, patch
-from chernabog_tui.packages.project import LOCK, PROJECT, Origin, Project
+from chernabog_tui.packages.project import LOCK, PROJECT, PackageOrigin, PackageProject
 from chernabog_tui.packages.resolver import Resolver
 from chernabog_tui.packages.search_paths import elsewhere, is_flow
 
@@ -41,7 +41,7 @@ class FlowChange:
 
 
 @dataclass
-class Report:
+class ChangeReport:
     lines: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     conflicts: list[str] = field(default_factory=list)
@@ -79,16 +79,16 @@ def _parse_config(text: str, name: str) -> RepoConfig:
     return yamlfile.parse(text, RepoConfig, name)
 
 
-class Shelf:
+class RepoRecipes:
     """Changes go to its draft. `to_run` installs only what a run needs: no copy-only package."""
 
     def __init__(
         self, folder: Path, home: Home, environ: Mapping[str, str], *, to_run: bool = False
     ) -> None:
         self.draft = Draft(folder)
-        self.project = Project(self.draft.text(PROJECT))
+        self.project = PackageProject(self.draft.text(PROJECT))
         self.environ = dict(environ)
-        self.report = Report()
+        self.report = ChangeReport()
         self._home, self._to_run = home, to_run
         self._resolver = Resolver(self.project, folder, self.environ)
         self._config = yamlfile.find(folder / "config.yaml").name
@@ -187,7 +187,7 @@ class Shelf:
         """Note that `path` stands on this version of the package's `file`."""
         renamed = None if file == path else file
         self.project.record(
-            path, Origin(package=package.name, version=package.version, file=renamed)
+            path, PackageOrigin(package=package.name, version=package.version, file=renamed)
         )
         shipped, base = package.file(file), self.base(path)
         if shipped.text != (base and base.text):
@@ -214,7 +214,7 @@ class Shelf:
                     copies[name] = replace(moved, flow=path) if same_kind else moved
         return copies
 
-    def finish(self, *, write: bool = True) -> Report:
+    def finish(self, *, write: bool = True) -> ChangeReport:
         self.draft.edit(PROJECT, self.project.text)
         changes = sorted(self.draft.changes(), key=lambda change: change[0] in (LOCK, PROJECT))
         worth_reading = (c for c in changes if not c[0].startswith((UPSTREAM, SCHEMAS)))

@@ -18,7 +18,7 @@ from filelock import FileLock
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
 from chernabog_tui.packages.package import BUILT_IN, PROGRAM, program_version
-from chernabog_tui.packages.project import LOCK, PROJECT, Index, Project, package_of
+from chernabog_tui.packages.project import LOCK, PROJECT, Index, PackageProject, package_of
 from chernabog_tui.packages.wheel import write_wheel
 
 OURS = (PROGRAM, BUILT_IN)
@@ -40,7 +40,7 @@ def credential_variables(index: str) -> tuple[str, str]:
 
 @dataclass(frozen=True)
 class Resolver:
-    project: Project
+    project: PackageProject
     folder: Path
     """The `.chernabog` that an index's relative path starts from."""
     environ: Mapping[str, str]

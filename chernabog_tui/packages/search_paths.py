@@ -24,7 +24,7 @@ def _may_be_a_recipe(name: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Place:
+class SearchPath:
     folder: Path
     """Its `agents/`, `prompts/` and `stages/` are in here."""
     recipes: str
@@ -35,31 +35,31 @@ class Place:
         return {name_of(path): path for path in files if path.suffix in self.suffixes}
 
 
-def cairn_in(root: Path) -> Place:
-    return Place(root / CAIRN, "recipes", GRAPH_SUFFIXES)
+def cairn_in(root: Path) -> SearchPath:
+    return SearchPath(root / CAIRN, "recipes", GRAPH_SUFFIXES)
 
 
-def flows_in(home: Home) -> Place:
-    return Place(home.config_dir, "flows", FLOW_SUFFIXES)
+def flows_in(home: Home) -> SearchPath:
+    return SearchPath(home.config_dir, "flows", FLOW_SUFFIXES)
 
 
-def of_machine(home: Home, environ: Mapping[str, str]) -> list[Place]:
+def of_machine(home: Home, environ: Mapping[str, str]) -> list[SearchPath]:
     """Their recipes serve every repo that has none of the same name."""
     ours = flows_in(home)
     return [ours, cairn_in(Path(environ["HOME"]))] if "HOME" in environ else [ours]
 
 
-def elsewhere(root: Path, home: Home, environ: Mapping[str, str]) -> list[Place]:
+def elsewhere(root: Path, home: Home, environ: Mapping[str, str]) -> list[SearchPath]:
     """Where a checkout's recipes are looked for after its `.chernabog`, in that order."""
     return [cairn_in(root), *of_machine(home, environ)]
 
 
-def bundles_in(home: Home) -> Place:
+def bundles_in(home: Home) -> SearchPath:
     """These are the machine's own, and serve no repo."""
-    return Place(home.config_dir, "flows", (BUNDLE_SUFFIX,))
+    return SearchPath(home.config_dir, "flows", (BUNDLE_SUFFIX,))
 
 
-def last_edits(places: list[Place]) -> list[tuple[Path, int]]:
+def last_edits(places: list[SearchPath]) -> list[tuple[Path, int]]:
     """Changes whenever a file that loading reads does."""
     return [
         (path, path.stat().st_mtime_ns)

@@ -7,7 +7,7 @@ from packaging.version import Version
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
 from chernabog_tui.packages import add_recipes, conflicts
-from chernabog_tui.packages.conflicts import Side
+from chernabog_tui.packages.conflicts import ConflictSide
 from chernabog_tui.packages.package import (
     BUILT_IN,
     Package,
@@ -16,14 +16,14 @@ from chernabog_tui.packages.package import (
     program_version,
 )
 from chernabog_tui.packages.pending_changes import File
-from chernabog_tui.packages.project import LOCK, Origin
-from chernabog_tui.packages.repo_recipes import Copy, FlowChange, FlowText, Shelf
+from chernabog_tui.packages.project import LOCK, PackageOrigin
+from chernabog_tui.packages.repo_recipes import Copy, FlowChange, FlowText, RepoRecipes
 from chernabog_tui.packages.resolver import locked_versions
 from chernabog_tui.packages.search_paths import is_flow
 from chernabog_tui.packages.text_merge import merge
 
 
-def update(shelf: Shelf, before: Shelf, *, upgrade: bool = False) -> None:
+def update(shelf: RepoRecipes, before: RepoRecipes, *, upgrade: bool = False) -> None:
     """`before` is another shelf on the same folder, which stays as things were."""
     report, origins = shelf.report, shelf.project.contents.copied
     for path in origins:
@@ -65,7 +65,7 @@ def update(shelf: Shelf, before: Shelf, *, upgrade: bool = False) -> None:
         )
 
 
-def _note_imports(shelf: Shelf, before: Shelf, moved: set[str]) -> None:
+def _note_imports(shelf: RepoRecipes, before: RepoRecipes, moved: set[str]) -> None:
     for name, source in shelf.imports().items():
         if source.package in moved:
             with suppress(UserError):  # the old version may be neither here nor on the index
@@ -74,14 +74,18 @@ def _note_imports(shelf: Shelf, before: Shelf, moved: set[str]) -> None:
                 shelf.report.flows.append(FlowChange(name, old, new))
 
 
-def _flow_text(shelf: Shelf, name: str) -> FlowText:
+def _flow_text(shelf: RepoRecipes, name: str) -> FlowText:
     """With each conflict going upstream's way."""
     path = shelf.flows().get(name, "")
     pieces = conflicts.split(shelf.draft.text(path) if path else "")
-    return FlowText(path, conflicts.join(pieces, dict.fromkeys(range(len(pieces)), Side.UPSTREAM)))
+    return FlowText(
+        path, conflicts.join(pieces, dict.fromkeys(range(len(pieces)), ConflictSide.UPSTREAM))
+    )
 
 
-def _update_file(shelf: Shelf, path: str, origin: Origin, package: Package, file: str) -> None:
+def _update_file(
+    shelf: RepoRecipes, path: str, origin: PackageOrigin, package: Package, file: str
+) -> None:
     yours, base = shelf.draft.read(path), shelf.base(path)
     if file not in package.files:
         _drop(shelf, path, yours, base, package)
@@ -101,7 +105,7 @@ def _update_file(shelf: Shelf, path: str, origin: Origin, package: Package, file
     shelf.record(path, package, file)
 
 
-def _note_merge(shelf: Shelf, path: str, merged: str, *, edited: bool) -> None:
+def _note_merge(shelf: RepoRecipes, path: str, merged: str, *, edited: bool) -> None:
     report = shelf.report
     if line := conflicts.first_marker(merged):
         report.conflicts.append(path)
@@ -110,7 +114,9 @@ def _note_merge(shelf: Shelf, path: str, merged: str, *, edited: bool) -> None:
         report.lines.append(f"{'Merged' if edited else 'Updated'} {FOLDER}/{path}")
 
 
-def _drop(shelf: Shelf, path: str, yours: File | None, base: File | None, package: Package) -> None:
+def _drop(
+    shelf: RepoRecipes, path: str, yours: File | None, base: File | None, package: Package
+) -> None:
     if yours and base and yours.text == base.text:
         shelf.draft.write(path, None)
         shelf.report.lines.append(f"Removed {FOLDER}/{path}, which {package} no longer has")
@@ -121,7 +127,7 @@ def _drop(shelf: Shelf, path: str, yours: File | None, base: File | None, packag
     shelf.forget(path)
 
 
-def _add_new_files(shelf: Shelf, copy: Copy) -> None:
+def _add_new_files(shelf: RepoRecipes, copy: Copy) -> None:
     package = copy.package
     for path in copy.files:
         origin = shelf.project.contents.copied.get(path)

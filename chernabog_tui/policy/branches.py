@@ -6,7 +6,7 @@ from chernabog_tui.engine.flow import Subject, Work
 from chernabog_tui.github.closing import closed_at_merge
 from chernabog_tui.github.model import Issue, Project, Pull, same
 from chernabog_tui.policy import memory
-from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.memory import ItemMemory
 
 PREFIX = "auto/"
 READ_ONLY = ".read"
@@ -19,7 +19,7 @@ def is_automatic(pull: Pull) -> bool:
     return not pull.from_fork and pull.branch.startswith(PREFIX)
 
 
-def is_own(pull: Pull, known: Memory, persona: str | None) -> bool:
+def is_own(pull: Pull, known: ItemMemory, persona: str | None) -> bool:
     if adopter := known.get(memory.ADOPTED_BY):
         return same(adopter, persona)
     return is_automatic(pull) and same(pull.author, persona)

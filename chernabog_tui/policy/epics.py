@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.policy import branches
-from chernabog_tui.sdk.planning.plans import find_cycle
-from chernabog_tui.store.views.drawings import Drawing, Edge, Node, NodeState
+from chernabog_tui.policy.cycles import find_cycle
+from chernabog_tui.store.views.drawings import Drawing, DrawingEdge, DrawingNode, NodeState
 from chernabog_tui.text import one_line, plural, without_markers
 
 UNDER_WAY = "in progress"
@@ -38,7 +38,7 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Place:
+class TaskPosition:
     task: Task
     state: NodeState
     status: str
@@ -49,7 +49,7 @@ class Place:
 
 def place_tasks(
     epic: Issue, tasks: Sequence[Task], config: RepoConfig, *, room: int, held: str = ""
-) -> list[Place]:
+) -> list[TaskPosition]:
     """Those that come out `PENDING` are to start. `room` is for more open pull requests."""
     family, limits = _Family(epic, tasks, config), config.limits
     ours = (task for task in tasks if not task.issue.has_label(config.labels.hybrid))
@@ -61,7 +61,7 @@ def place_tasks(
             if not why and room <= 0:
                 why = f"at the limit of {plural(limits.open_pull_requests, 'open PR')}"
             if why:
-                place = Place(place.task, NodeState.HELD, why)
+                place = TaskPosition(place.task, NodeState.HELD, why)
             else:
                 free, room = free - 1, room - 1
         places.append(place)
@@ -75,15 +75,15 @@ class _Family:
         self._by_pull = {task.pull.number: task for task in tasks if task.pull}
         self._cycles = self._find_cycles()
 
-    def place(self, task: Task) -> Place:
+    def place(self, task: Task) -> TaskPosition:
         issue, names, layer = task.issue, self._config.labels, len(self._stack_to(task))
         if not issue.is_open:
-            return Place(task, NodeState.DONE, "done")
+            return TaskPosition(task, NodeState.DONE, "done")
         if task.stuck:
-            return Place(task, NodeState.NEEDS_HUMAN, task.stuck, layer)
+            return TaskPosition(task, NodeState.NEEDS_HUMAN, task.stuck, layer)
         if task.pull or task.being_written:
             state = NodeState.RUNNING if task.running else NodeState.WAITING
-            return Place(task, state, UNDER_WAY, layer)
+            return TaskPosition(task, state, UNDER_WAY, layer)
         if not same(issue.repo, self._epic.repo):
             why = "in another repository"
         elif issue.sub_issue_count or issue.has_label(names.plan, names.epic):
@@ -91,14 +91,14 @@ class _Family:
         elif issue.has_label(names.hybrid):
             why = f"for a person with an agent: `chernabog start {issue.number}`"
         elif issue.id in self._cycles:
-            return Place(task, NodeState.NEEDS_HUMAN, self._cycles[issue.id])
+            return TaskPosition(task, NodeState.NEEDS_HUMAN, self._cycles[issue.id])
         else:
             return self._behind_blockers(task)
-        return Place(task, NodeState.HELD, why)
+        return TaskPosition(task, NodeState.HELD, why)
 
-    def _behind_blockers(self, task: Task) -> Place:
+    def _behind_blockers(self, task: Task) -> TaskPosition:
         if not (blockers := [each for each in task.blocked_by if each.is_open]):
-            return Place(task, NodeState.PENDING, UNDER_WAY)
+            return TaskPosition(task, NodeState.PENDING, UNDER_WAY)
         why = f"blocked by {', '.join(name_of(each, self._epic) for each in blockers)}"
         lower = self._by_id.get(blockers[0].id) if len(blockers) == 1 else None
         if lower and lower.pull and lower.pull.is_open and self._can_bear(lower, lower.pull):
@@ -108,8 +108,10 @@ class _Family:
             elif lacked := self._lacked_by(stack, task):
                 why += f", whose branch may lack {name_of(lacked, self._epic)}"
             else:
-                return Place(task, NodeState.PENDING, UNDER_WAY, len(stack) + 1, lower.pull.number)
-        return Place(task, NodeState.HELD, why)
+                return TaskPosition(
+                    task, NodeState.PENDING, UNDER_WAY, len(stack) + 1, lower.pull.number
+                )
+        return TaskPosition(task, NodeState.HELD, why)
 
     def _can_bear(self, lower: Task, pull: Pull) -> bool:
         """Not a person's branch, which they may rewrite, and not one with a stuck layer in it."""
@@ -151,13 +153,13 @@ def name_of(issue: Issue, epic: Issue) -> str:
     return f"{'' if same(issue.repo, epic.repo) else issue.repo}#{issue.number}"
 
 
-def tally(places: Sequence[Place]) -> str:
+def tally(places: Sequence[TaskPosition]) -> str:
     done = sum(place.state is NodeState.DONE for place in places)
     stuck = sum(place.state is NodeState.NEEDS_HUMAN for place in places)
     return f"{done} of {plural(len(places), 'task')} done" + f", {stuck} for you" * bool(stuck)
 
 
-def as_comment(epic: Issue, places: Sequence[Place]) -> str:
+def as_comment(epic: Issue, places: Sequence[TaskPosition]) -> str:
     rows = [f"### {tally(places)}", "", "| Task | Pull request | State |", "|---|---|---|"]
     for place in places:
         task = place.task
@@ -169,11 +171,11 @@ def as_comment(epic: Issue, places: Sequence[Place]) -> str:
     return "\n".join(rows)
 
 
-def as_drawing(epic: Issue, places: Sequence[Place]) -> Drawing:
+def as_drawing(epic: Issue, places: Sequence[TaskPosition]) -> Drawing:
     pulls = {place.task.issue.id: place.task.pull_number for place in places}
     bearing = {place.task.below for place in places} - {None}
     edges = (
-        Edge(
+        DrawingEdge(
             source=name_of(blocker, epic),
             target=name_of(task.issue, epic),
             label="stacked" if task.below and task.below == pulls[blocker.id] else "",
@@ -186,14 +188,14 @@ def as_drawing(epic: Issue, places: Sequence[Place]) -> Drawing:
     return Drawing(nodes=tuple(nodes), edges=tuple(edges))
 
 
-def _node(epic: Issue, place: Place, bears: bool) -> Node:
+def _node(epic: Issue, place: TaskPosition, bears: bool) -> DrawingNode:
     task, name = place.task, name_of(place.task.issue, epic)
     notes = (
         f"PR #{task.pull_number}" if task.pull_number else "",
         f"layer {place.layer}" if bears or place.layer > 1 else "",
         task.doing if task.doing and place.status == UNDER_WAY else place.status.replace("`", ""),
     )
-    return Node(
+    return DrawingNode(
         id=name,
         title=f"{name} {task.issue.title}",
         state=place.state,

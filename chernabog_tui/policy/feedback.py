@@ -7,7 +7,7 @@ from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Comment, LineComment, Pull, Review, ReviewState, same
 from chernabog_tui.policy import memory
-from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.memory import ItemMemory
 from chernabog_tui.policy.reviews import PERSON, decisive_reviews, is_advice, latest_of_each
 from chernabog_tui.text import fingerprint
 
@@ -40,7 +40,9 @@ def requests_changes(post: Post) -> bool:
     return isinstance(post, Review) and post.state is ReviewState.CHANGES_REQUESTED
 
 
-def open_feedback(pull: Pull, details: Details, known: Memory, config: RepoConfig) -> OpenFeedback:
+def open_feedback(
+    pull: Pull, details: Details, known: ItemMemory, config: RepoConfig
+) -> OpenFeedback:
     opposition = [
         review
         for review in latest_of_each(details, known, config)
@@ -66,7 +68,7 @@ def open_feedback(pull: Pull, details: Details, known: Memory, config: RepoConfi
     )
 
 
-def writers_words(details: Details, known: Memory, config: RepoConfig) -> list[Post]:
+def writers_words(details: Details, known: ItemMemory, config: RepoConfig) -> list[Post]:
     """All that people with write access have said and not taken back, oldest first."""
     in_inbox = [each for each in known.verdicts if each.author == PERSON]
     posts: list[Post] = [*details.comments, *details.line_comments, *details.reviews, *in_inbox]
@@ -92,12 +94,12 @@ def advice(details: Details, config: RepoConfig) -> list[Post]:
     )
 
 
-def _withdrawn(details: Details, known: Memory, config: RepoConfig) -> set[int]:
+def _withdrawn(details: Details, known: ItemMemory, config: RepoConfig) -> set[int]:
     """A writer who approves takes back their request for changes, and its line comments.
 
     An agent's approval under the same login takes back nothing.
     """
-    on_github = decisive_reviews(details, Memory({}), config)
+    on_github = decisive_reviews(details, ItemMemory({}), config)
     reviews = [review for review in on_github if known.is_a_writers_word(review)]
     withdrawn = set()
     for index, request in enumerate(reviews):

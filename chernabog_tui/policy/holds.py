@@ -4,11 +4,11 @@ from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Item, Pull
 from chernabog_tui.policy import branches, intent, memory
-from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.memory import ItemMemory
 
 
 def why_held(
-    pull: Pull, details: Details, known: Memory, config: RepoConfig, issue: Item | None
+    pull: Pull, details: Details, known: ItemMemory, config: RepoConfig, issue: Item | None
 ) -> str:
     """`issue` is the one that an engine opened it for, if that is open."""
     if not pull.is_open:
@@ -40,7 +40,7 @@ def _why_base_holds(pull: Pull, details: Details) -> str:
     return f"based on {pull.base}, and not stacked on its pull request" if adrift else ""
 
 
-def _why_issue_holds(pull: Pull, known: Memory, config: RepoConfig, issue: Item | None) -> str:
+def _why_issue_holds(pull: Pull, known: ItemMemory, config: RepoConfig, issue: Item | None) -> str:
     """Whoever stops an issue means its pull request too."""
     if (number := branches.issue_of(pull)) is None or known.get(memory.ADOPTED_BY):
         return ""

@@ -95,7 +95,7 @@ class Request(BaseModel, frozen=True):
 
 
 @dataclass(frozen=True)
-class Memory:
+class ItemMemory:
     values: Mapping[str, str]
 
     def get(self, name: str) -> str:

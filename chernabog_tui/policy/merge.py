@@ -19,7 +19,7 @@ from chernabog_tui.policy.feedback import (
     open_feedback,
     requests_changes,
 )
-from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.memory import ItemMemory
 from chernabog_tui.policy.moves import Move
 from chernabog_tui.text import fingerprint, listed
 
@@ -32,7 +32,7 @@ class PullFacts:
 
     pull: Pull
     details: Details
-    known: Memory
+    known: ItemMemory
     """With the person's word."""
     config: RepoConfig
     issue: Item | None
@@ -77,7 +77,7 @@ class PullFacts:
         return [each for each in self.current_reviews if each.state is ReviewState.APPROVED]
 
 
-class Action(StrEnum):
+class MergeAction(StrEnum):
     MERGE = "merge"
     WAIT = "wait"
     ASK = "ask"
@@ -94,7 +94,7 @@ class Concern:
 
 @dataclass(frozen=True)
 class MergeDecision:
-    action: Action
+    action: MergeAction
     move: Move
     reason: str
     """It goes on from the pull request's number, as in "#7 conflicts with main"."""
@@ -111,14 +111,14 @@ def decide(facts: PullFacts) -> MergeDecision:
         return waiting
     if concerns := open_concerns(facts):
         reason = " and ".join(dict.fromkeys(each.reason for each in concerns))
-        return MergeDecision(Action.ASK, Move.MERGE, reason, concerns=concerns)
+        return MergeDecision(MergeAction.ASK, Move.MERGE, reason, concerns=concerns)
     if facts.pull.mergeable_state == "behind" and not facts.details.rules.merge_queue:
         return _wait(Move.UPDATE, f"is behind {facts.pull.base}")
-    return MergeDecision(Action.MERGE, Move.MERGE, "is green and approved")
+    return MergeDecision(MergeAction.MERGE, Move.MERGE, "is green and approved")
 
 
 def _wait(move: Move, reason: str, *, needs_person: bool = False) -> MergeDecision:
-    return MergeDecision(Action.WAIT, move, reason, needs_person=needs_person)
+    return MergeDecision(MergeAction.WAIT, move, reason, needs_person=needs_person)
 
 
 def _before_review(facts: PullFacts) -> MergeDecision | None:
@@ -153,7 +153,7 @@ def _for_review(facts: PullFacts) -> MergeDecision | None:
         awaited += filter(None, [request.reviewer])
     if awaited:
         reason = f"waits for {listed(awaited)}'s review"
-        return MergeDecision(Action.WAIT, Move.REVIEW, reason, awaited=tuple(awaited))
+        return MergeDecision(MergeAction.WAIT, Move.REVIEW, reason, awaited=tuple(awaited))
     # Where a request for changes is left to the person, asking its author again would lead nowhere.
     weighed_by_person = feedback.set_aside and set(feedback.opposition) <= set(feedback.set_aside)
     if not approved and not weighed_by_person:

@@ -6,7 +6,7 @@ from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import RETARGETED, Event, Pull, Remark, Review, ReviewState, same
 from chernabog_tui.policy import memory
-from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.memory import ItemMemory
 
 PERSON = "(you)"
 """The author of a verdict given in the inbox. No login can be spelled like this."""
@@ -18,13 +18,13 @@ def is_advice(remark: Remark, config: RepoConfig) -> bool:
     return any(same(login, each) for login in config.review_bots for each in spellings)
 
 
-def reviews_of(details: Details, known: Memory) -> tuple[Review, ...]:
+def reviews_of(details: Details, known: ItemMemory) -> tuple[Review, ...]:
     """GitHub's reviews and those that only the store has the verdict of, oldest first."""
     by_id = {review.id: review for review in (*details.reviews, *known.verdicts)}
     return tuple(sorted(by_id.values(), key=lambda review: (review.at, review.id)))
 
 
-def decisive_reviews(details: Details, known: Memory, config: RepoConfig) -> list[Review]:
+def decisive_reviews(details: Details, known: ItemMemory, config: RepoConfig) -> list[Review]:
     """Writers' approvals, requests for changes and dismissed reviews, oldest first."""
     return [
         each
@@ -35,7 +35,7 @@ def decisive_reviews(details: Details, known: Memory, config: RepoConfig) -> lis
     ]
 
 
-def latest_of_each(details: Details, known: Memory, config: RepoConfig) -> list[Review]:
+def latest_of_each(details: Details, known: ItemMemory, config: RepoConfig) -> list[Review]:
     reviews = decisive_reviews(details, known, config)
     return list({review.author.casefold(): review for review in reviews}.values())
 
@@ -60,7 +60,7 @@ def _landed_below(pull: Pull, details: Details) -> Pull | None:
     return lower if lower and lower.merged and lower.base == pull.base else None
 
 
-def is_for_this_base(review: Review, pull: Pull, details: Details, known: Memory) -> bool:
+def is_for_this_base(review: Review, pull: Pull, details: Details, known: ItemMemory) -> bool:
     """GitHub doesn't record the base that a review was for. For others' reviews, the time tells."""
     if base := known.get(memory.reviewed_base(review.id)):
         return base in bases_like(pull, details)
@@ -68,13 +68,13 @@ def is_for_this_base(review: Review, pull: Pull, details: Details, known: Memory
     return retarget is None or review.at > retarget.at
 
 
-def is_current(review: Review, pull: Pull, details: Details, known: Memory) -> bool:
+def is_current(review: Review, pull: Pull, details: Details, known: ItemMemory) -> bool:
     """Whether it is a review of the change that would merge now."""
     is_for_this_head = review.head in known.heads_like(pull.head)
     return is_for_this_head and is_for_this_base(review, pull, details, known)
 
 
-def awaited(pull: Pull, known: Memory, also: Collection[str] = ()) -> list[str]:
+def awaited(pull: Pull, known: ItemMemory, also: Collection[str] = ()) -> list[str]:
     """The open requests for a review that this machine made, and those of the logins in `also`.
 
     GitHub asks code owners by itself, and may need only one of them. Its rules see to those.

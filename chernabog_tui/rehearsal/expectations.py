@@ -16,12 +16,12 @@ MAX_RUNS = 10_000
 
 
 @dataclass(frozen=True)
-class Result:
+class ExpectationResult:
     holds: bool
     text: str
 
 
-async def check(stage: Stage, store: Store) -> list[Result]:
+async def check(stage: Stage, store: Store) -> list[ExpectationResult]:
     results = await off_loop(lambda: _on_github(stage))
     runs = [*await store.runs.finished(limit=MAX_RUNS), *await store.runs.unsettled()]
     for number, names in stage.scenario.expect.steps.items():
@@ -29,16 +29,18 @@ async def check(stage: Stage, store: Store) -> list[Result]:
         theirs = (run for run in runs if number == "any" or run.claim == f"issue-{number}")
         steps = [step for run in theirs for step in await store.steps.of(run.id)]
         finished = {step.name for step in steps if step.state.finished}
-        results += [Result(name in finished, f"{who} goes through {name}") for name in names]
+        results += [
+            ExpectationResult(name in finished, f"{who} goes through {name}") for name in names
+        ]
     latest = {run.recipe: run.status for run in sorted(runs, key=lambda run: run.id)}
     for recipe, wanted in stage.scenario.expect.runs.items():
         status = latest.get(recipe, "never started")
         instead = "" if status == wanted else f", but it is {status}"
-        results.append(Result(status == wanted, f"{recipe} ends {wanted}{instead}"))
+        results.append(ExpectationResult(status == wanted, f"{recipe} ends {wanted}{instead}"))
     return results
 
 
-def _on_github(stage: Stage) -> list[Result]:
+def _on_github(stage: Stage) -> list[ExpectationResult]:
     expect, branch = stage.scenario.expect, stage.scenario.given.default_branch
     final = stage.folder / "final"
     Git(stage.folder)("clone", "--quiet", f"--branch={branch}", str(stage.server.bare), str(final))
@@ -46,10 +48,10 @@ def _on_github(stage: Stage) -> list[Result]:
     for number, wanted in expect.issues.items():
         fate = _fate_of(stage, number, labels)
         instead = "" if fate == wanted else f", but it is {fate or 'not there'}"
-        results.append(Result(fate == wanted, f"#{number} ends {wanted}{instead}"))
+        results.append(ExpectationResult(fate == wanted, f"#{number} ends {wanted}{instead}"))
     for path, text in expect.files.items():
         holds = (final / path).is_file() and text.encode() in (final / path).read_bytes()
-        results.append(Result(holds, f"{path} on {branch} holds {text!r}"))
+        results.append(ExpectationResult(holds, f"{path} on {branch} holds {text!r}"))
     for command in expect.passes:
         ran = subprocess.run(
             command,
@@ -59,7 +61,7 @@ def _on_github(stage: Stage) -> list[Result]:
             stdin=subprocess.DEVNULL,
             capture_output=True,
         )
-        results.append(Result(ran.returncode == 0, f"`{command}` passes on {branch}"))
+        results.append(ExpectationResult(ran.returncode == 0, f"`{command}` passes on {branch}"))
     return results
 
 

@@ -3,14 +3,14 @@
 import asyncio
 from collections.abc import Callable
 
-from chernabog_tui.clock import brief
+from chernabog_tui.clock import format_duration
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.engine_host import hosted
-from chernabog_tui.rehearsal.expectations import MAX_RUNS, Result, check
+from chernabog_tui.rehearsal.expectations import MAX_RUNS, ExpectationResult, check
 from chernabog_tui.rehearsal.scenario import Response
 from chernabog_tui.rehearsal.stage import Stage
 from chernabog_tui.sdk.blocks.epic import WAIT_FOR_CHANGE
-from chernabog_tui.skills.chain_request import Order
+from chernabog_tui.skills.chain_request import ChainRequest
 from chernabog_tui.store import Store, open_store
 from chernabog_tui.store.commands import Decide, Start, Tick
 from chernabog_tui.store.inbox import Entry
@@ -23,7 +23,7 @@ QUIET_TICKS = 2
 """What a run did shows in the facts of the tick after the one in which it ended."""
 
 
-async def play(stage: Stage, narrate: Callable[[str], None]) -> list[Result]:
+async def play(stage: Stage, narrate: Callable[[str], None]) -> list[ExpectationResult]:
     timeout, results = stage.scenario.timeout, []
     async with open_store(stage.home.store) as store:
         narrator = _Narrator(store, narrate)
@@ -34,16 +34,20 @@ async def play(stage: Stage, narrate: Callable[[str], None]) -> list[Result]:
                     await _until_at_rest(stage, store, narrator)
             except TimeoutError:
                 busy = [f"{r.key} at `{r.step}` {r.detail}" for r in await store.runs.unsettled()]
-                problems = [repo.problem for repo in await store.board.repos() if repo.problem]
+                problems = [repo.problem for repo in await store.snapshots.repos() if repo.problem]
                 why = "; ".join((*busy, *problems))
-                results.append(Result(False, f"it comes to rest within {brief(timeout)}: {why}"))
+                results.append(
+                    ExpectationResult(
+                        False, f"it comes to rest within {format_duration(timeout)}: {why}"
+                    )
+                )
         stage.server.clear_faults()
         return [*results, *await check(stage, store)]
 
 
 async def _start_by_hand(stage: Stage, store: Store) -> None:
     for run in stage.scenario.runs:
-        order = Order(root=str(stage.checkout), symbols=run.symbols)
+        order = ChainRequest(root=str(stage.checkout), symbols=run.symbols)
         given = order.model_dump_json() if run.symbols else ""
         start = Start(repo=stage.server.repo, recipe=run.recipe, item=run.item, given=given)
         if not (reply := await store.commands.ask(start)).ok:

@@ -11,7 +11,7 @@ from chernabog_tui.config.values import Command, Duration, InnerPath, OneOrMany,
 from chernabog_tui.config.yamlfile import Section
 from chernabog_tui.errors import suggest
 from chernabog_tui.rehearsal.script import Script
-from chernabog_tui.rehearsal.server import Fault, Rules
+from chernabog_tui.rehearsal.server import BranchRules, Fault
 from chernabog_tui.rehearsal.server.rules import Method
 from chernabog_tui.rehearsal.server.site import USERS
 from chernabog_tui.store.inbox import Decision, EntryKind
@@ -81,7 +81,7 @@ class Given(Section):
     """The personas that the machine's config marks as machine accounts."""
     ci: Command | None = None
     ci_delay: Duration = 0
-    rules: Rules = Rules()
+    rules: BranchRules = BranchRules()
     merge_methods: Annotated[tuple[Method, ...], OneOrMany] = ()
     """Those that the repo's settings allow. With none named, all are allowed."""
     private: bool = False

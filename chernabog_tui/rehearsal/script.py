@@ -16,7 +16,7 @@ PROGRAM = Path(__file__).with_name("scripted_agent.py")
 CHAT = Path(__file__).with_name("scripted_chat.py")
 
 
-class Edit(Section):
+class FileEdit(Section):
     path: str
     old: str
     new: str
@@ -27,19 +27,19 @@ class Write(Section):
     text: str
 
 
-class Window(Section):
+class UsageWindow(Section):
     """What the provider says of a subscription's window. When it is all used, the turn fails."""
 
     used: NonNegativeFloat
     resets_in: Duration
 
 
-class Action(Section):
+class ScriptAction(Section):
     """Exactly one of these. `{issue}` in any string stands for the issue's number."""
 
     say: str | None = None
     read: str | None = None
-    edit: Edit | None = None
+    edit: FileEdit | None = None
     write: Write | None = None
     run: str | None = None
     """A shell command. If it fails, the take goes on."""
@@ -52,7 +52,7 @@ class Action(Section):
     pause: Duration | None = None
     wait_for: str | None = None
     """Do nothing until this file exists."""
-    window: Window | None = None
+    window: UsageWindow | None = None
     crash: str | None = None
     answer: dict[str, Any] | None = None
 
@@ -70,7 +70,7 @@ class Take(Section):
     once: bool = False
     """Play it only the first time that it matches."""
     cost: NonNegativeFloat = 0
-    do: tuple[Action, ...]
+    do: tuple[ScriptAction, ...]
 
 
 Script = dict[str, tuple[Take, ...]]

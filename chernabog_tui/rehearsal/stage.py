@@ -20,7 +20,7 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.git.runner import Git
 from chernabog_tui.host import enrolment, trust
 from chernabog_tui.host.access import open_access
-from chernabog_tui.host.recipes.recipe_service import Workshop
+from chernabog_tui.host.recipes.recipe_service import RecipeService
 from chernabog_tui.rehearsal.scenario import Given, Scenario
 from chernabog_tui.rehearsal.script import scripted_agent
 from chernabog_tui.rehearsal.server import GitHubServer
@@ -67,7 +67,7 @@ def set_stage(
         if agent is None:  # only a real agent needs the person's own settings
             env["HOME"] = str(folder)
         source = folder / CHECKOUT
-        make_repo(given, Workshop(source, home, env, given.repo))
+        make_repo(given, RecipeService(source, home, env, given.repo))
         with GitHubServer(
             folder / "server",
             given.repo,

@@ -9,7 +9,7 @@ from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel
 from chernabog_tui.config import files, yamledit
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.runner import Git, Identity
-from chernabog_tui.host.recipes.recipe_service import Workshop
+from chernabog_tui.host.recipes.recipe_service import RecipeService
 from chernabog_tui.packages.package import RecipeName, built_in
 from chernabog_tui.packages.search_paths import cairn_in
 from chernabog_tui.packages.unpublished import Unpublished
@@ -19,7 +19,7 @@ from chernabog_tui.rehearsal.scenario import Given, Release
 MAINTAINER = Identity("maintainer", "maintainer@example.com")
 
 
-def make_repo(given: Given, shop: Workshop) -> None:
+def make_repo(given: Given, shop: RecipeService) -> None:
     root = shop.root
     if given.source:
         if not given.source.is_dir():
@@ -44,7 +44,7 @@ def make_repo(given: Given, shop: Workshop) -> None:
     git("commit", "--quiet", "--allow-empty", "--no-gpg-sign", "-m", "Start", env=MAINTAINER.env)
 
 
-def _add_recipes(given: Given, shop: Workshop, wheels: Path) -> None:
+def _add_recipes(given: Given, shop: RecipeService, wheels: Path) -> None:
     firsts = {release.name: release for release in reversed(given.releases)}
     tried = list(_gather(given.packages, wheels))
     for name in (*_publish(firsts.values(), wheels), *tried):

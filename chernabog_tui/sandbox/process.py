@@ -16,7 +16,7 @@ import psutil
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.sandbox.pipes import Child
-from chernabog_tui.sandbox.process_tree import MARK, Family, find
+from chernabog_tui.sandbox.process_tree import MARK, ProcessTree, find
 from chernabog_tui.store import Store
 from chernabog_tui.store.agents.processes import ProcessRecord
 
@@ -43,7 +43,7 @@ class Supervisor:
         """End what a killed engine left. Call it before starting anything."""
         if records := set(await self._store.processes.all()):
             home, since = await self._store.settings.home_id(), min(r.started for r in records)
-            await Family(filter(None, map(find, records)), home, since).end()
+            await ProcessTree(filter(None, map(find, records)), home, since).end()
             await self._record(records, set())
 
     async def run(
@@ -135,7 +135,7 @@ def locate(program: str, env: Mapping[str, str], cwd: Path) -> str | None:
 
 async def _spawn(
     argv: Sequence[str], cwd: Path, env: Mapping[str, str], mark: str
-) -> tuple[Child, Family]:
+) -> tuple[Child, ProcessTree]:
     launcher = await asyncio.to_thread(_die_with_parent)
     try:
         transport, child = await asyncio.get_running_loop().subprocess_exec(
@@ -149,7 +149,7 @@ async def _spawn(
     members = []
     with suppress(psutil.NoSuchProcess):
         members.append(psutil.Process(pid))
-    return child, Family(members, mark, psutil.Process().create_time(), session=pid)
+    return child, ProcessTree(members, mark, psutil.Process().create_time(), session=pid)
 
 
 @cache

@@ -18,7 +18,7 @@ GRACE_SECONDS = 3
 CLOCK_SLACK = 2  # Linux counts start times from the time of boot, which moves with the clock
 
 
-class Family:
+class ProcessTree:
     """Process groups won't do: an agent gives each of its tools a group of its own."""
 
     def __init__(

@@ -5,11 +5,11 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 
-class Answer(BaseModel):
+class AnswerModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Change(Answer):
+class Change(AnswerModel):
     """The outcome of working on an issue."""
 
     status: Literal["done", "needs-clarification"]
@@ -29,7 +29,7 @@ class Change(Answer):
         return self
 
 
-class Fix(Answer):
+class Fix(AnswerModel):
     """The outcome of working on a failure."""
 
     status: Literal["done", "needs-human"] = "done"
@@ -42,20 +42,20 @@ class Fix(Answer):
     )
 
 
-class Commit(Answer):
+class CommitAnswer(AnswerModel):
     """The outcome of committing what was left uncommitted."""
 
     status: Literal["done", "cannot-commit"] = "done"
     summary: str = Field(description="One line. With cannot-commit, it is the commit's subject.")
 
 
-class Finding(Answer):
+class Finding(AnswerModel):
     path: str = Field(description="From the root of the repository.")
     line: int = Field(ge=1, description="In the new version of the file.")
     body: str = Field(min_length=1, description="What is wrong, and what would be right.")
 
 
-class Verdict(Answer):
+class Verdict(AnswerModel):
     """The outcome of a review."""
 
     verdict: Literal["approve", "request-changes"]
@@ -67,7 +67,7 @@ class Verdict(Answer):
         return self.verdict == "approve"
 
 
-class Stance(Answer):
+class Stance(AnswerModel):
     """Whether to act on a review or a comment."""
 
     status: Literal["address", "decline", "nothing-asked"] = Field(
@@ -76,12 +76,12 @@ class Stance(Answer):
     reasons: str = Field(min_length=1, description="Why. If you decline, the reviewer reads this.")
 
 
-class ResolvedFile(Answer):
+class ResolvedFile(AnswerModel):
     path: str
     how: str = Field(description="What each side wanted, and how the result keeps both.")
 
 
-class Resolution(Answer):
+class Resolution(AnswerModel):
     """The outcome of resolving a merge's conflicts."""
 
     status: Literal["resolved", "needs-human"]

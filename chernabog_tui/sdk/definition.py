@@ -9,13 +9,13 @@ from types import NoneType
 from typing import TypeVar, get_args, get_type_hints
 
 from chernabog_tui.config.repo import RepoConfig
-from chernabog_tui.engine.flow import Flow, Subject, View, Work
+from chernabog_tui.engine.flow import Flow, RepoSnapshot, Subject, Work
 from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.policy import branches
-from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.memory import ItemMemory
 from chernabog_tui.sdk.repo import Repo, memory_in, why_untouchable
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.support.worktree_roles import worktree_roles
@@ -43,7 +43,7 @@ def flow(
         async def body(live: LiveRun) -> None:
             await function(Run(live))
 
-        def find_work(view: View, persona: str) -> list[Work[Subject]]:
+        def find_work(view: RepoSnapshot, persona: str) -> list[Work[Subject]]:
             repo = Repo(view, persona)
             return [
                 _under_policy(view, persona, work)
@@ -86,7 +86,7 @@ def _refusal(name: str, kinds: list[type], subject: Subject) -> str:
     return f"{wanted}, and #{subject.number} is {_KINDS[type(subject)]}. {fix}"
 
 
-def _under_policy(view: View, persona: str, work: Work[Subject]) -> Work[Subject]:
+def _under_policy(view: RepoSnapshot, persona: str, work: Work[Subject]) -> Work[Subject]:
     if (item := work.subject) is None:
         return work
     return replace(
@@ -100,7 +100,7 @@ def _under_policy(view: View, persona: str, work: Work[Subject]) -> Work[Subject
 
 
 def stamp(
-    item: Issue | Pull, details: Details, known: Memory, config: RepoConfig, persona: str
+    item: Issue | Pull, details: Details, known: ItemMemory, config: RepoConfig, persona: str
 ) -> str:
     """Changes when a writer labels it, takes `auto:needs-human` off, or asks for a review."""
     asking = item.queued if isinstance(item, Issue) else details.last("review_requested", persona)

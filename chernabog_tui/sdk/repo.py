@@ -5,11 +5,11 @@ from functools import cached_property
 
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import RepoConfig
-from chernabog_tui.engine.flow import View
+from chernabog_tui.engine.flow import RepoSnapshot
 from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.policy import branches, holds, intent, memory
 from chernabog_tui.policy.ci import Ci
-from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.memory import ItemMemory
 from chernabog_tui.policy.merge import MergeDecision, PullFacts, cause_of, decide, open_concerns
 from chernabog_tui.policy.moves import Move
 from chernabog_tui.policy.reviews import decisive_reviews
@@ -26,8 +26,8 @@ _BEFORE_REVIEW = (
 )
 
 
-def memory_in(view: View, number: int) -> Memory:
-    return Memory(view.memory.get(number, {}))
+def memory_in(view: RepoSnapshot, number: int) -> ItemMemory:
+    return ItemMemory(view.memory.get(number, {}))
 
 
 def personas_of(enrolment: Enrolment | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -36,11 +36,11 @@ def personas_of(enrolment: Enrolment | None) -> tuple[tuple[str, ...], tuple[str
     return tuple(flows), tuple(login for login in flows if REVIEW_RECIPE in flows[login])
 
 
-def is_own_here(pull: Pull, known: Memory, enrolment: Enrolment | None) -> bool:
+def is_own_here(pull: Pull, known: ItemMemory, enrolment: Enrolment | None) -> bool:
     return any(branches.is_own(pull, known, login) for login in personas_of(enrolment)[0])
 
 
-def facts_in(view: View, pull: Pull) -> PullFacts:
+def facts_in(view: RepoSnapshot, pull: Pull) -> PullFacts:
     details, known = view.details(pull.number), memory_in(view, pull.number)
     issue = view.facts.items.get(branches.issue_of(pull) or 0)
     personas = personas_of(view.enrolment)
@@ -50,7 +50,7 @@ def facts_in(view: View, pull: Pull) -> PullFacts:
 class Repo:
     """A repo as of the last poll, for one persona. Nothing here makes a request."""
 
-    def __init__(self, view: View, persona: str) -> None:
+    def __init__(self, view: RepoSnapshot, persona: str) -> None:
         self._view = view
         self.persona = persona
         self.name: str = view.facts.project.name
@@ -227,7 +227,7 @@ def _blocked_by(blockers: Iterable[int]) -> str:
     return f"blocked by {', '.join(f'#{number}' for number in blockers)}"
 
 
-def why_untouchable(view: View, item: Issue | Pull) -> str:
+def why_untouchable(view: RepoSnapshot, item: Issue | Pull) -> str:
     """What holds an item back from every flow, whatever its trigger says."""
     if isinstance(item, Issue) and item.picked_by and not (item.queued and item.queued.by_writer):
         return "not labelled by a writer"

@@ -14,7 +14,7 @@ from chernabog_tui.engine.runs import waits
 from chernabog_tui.engine.runs.endings import Skip
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.engine.runs.live_run import LiveRun
-from chernabog_tui.engine.runs.waits import Outcome, Reply
+from chernabog_tui.engine.runs.waits import ChildResult, GateReply
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.policy import branches
@@ -149,7 +149,7 @@ class Run(Generic[S]):
         editable: str | None = None,
         check: Callable[[str], object] | None = None,
         skippable: bool = False,
-    ) -> Reply:
+    ) -> GateReply:
         """Wait in the inbox until a person decides.
 
         They may approve their own version of `editable`, unless `check` raises on it.
@@ -172,7 +172,7 @@ class Run(Generic[S]):
             raise Skip(f"The question was rejected. {reply.message}".strip())
         return reply.message
 
-    async def child(self, flow: Flow, work: Work[Subject], *, id: str | None = None) -> Outcome:
+    async def child(self, flow: Flow, work: Work[Subject], *, id: str | None = None) -> ChildResult:
         """Run another flow to its end, with its own journal and budget.
 
         If it is on the item that this run has claimed, the claim is let go until it has ended.

@@ -11,7 +11,7 @@ class Mode(StrEnum):
     BATCH = "batch"
 
 
-class Order(Record):
+class ChainRequest(Record):
     root: str
     """The checkout that the symbols are read from."""
     symbols: tuple[str, ...] = ()

@@ -7,22 +7,22 @@ from enum import StrEnum
 from pydantic import JsonValue, TypeAdapter
 from pydantic_core import from_json
 
-from chernabog_tui.engine.runs.waits import Reply
+from chernabog_tui.engine.runs.waits import GateReply
 from chernabog_tui.graphs.traversal import OUTPUT
 from chernabog_tui.skills.chain_request import Mode
 from chernabog_tui.skills.definitions.chain import START
 from chernabog_tui.skills.definitions.expressions import as_text
-from chernabog_tui.skills.plan import Plan, plan_of
+from chernabog_tui.skills.plan import ExecutionPlan, plan_of
 from chernabog_tui.skills.runs import batch
-from chernabog_tui.skills.runs.records import Assignment, Verdict
+from chernabog_tui.skills.runs.records import Assignment, JudgeVerdict
 from chernabog_tui.store import Store
 from chernabog_tui.store.inbox import Decision, Entry
-from chernabog_tui.store.references import Version
+from chernabog_tui.store.references import DocumentVersion
 from chernabog_tui.store.runs import RunRecord, Status
 from chernabog_tui.store.steps import StepKind, StepRecord, StepState
 from chernabog_tui.store.views.drawings import SKIPPED
 
-_REPLY = TypeAdapter(Reply)
+_REPLY = TypeAdapter(GateReply)
 
 
 class StepStatus(StrEnum):
@@ -44,12 +44,12 @@ class Artifact:
 
 
 @dataclass(frozen=True)
-class Attempt:
+class StepAttempt:
     """One version of a step's outputs, and what became of it."""
 
     artifacts: tuple[Artifact, ...]
-    verdict: Verdict | None
-    reply: Reply | None
+    verdict: JudgeVerdict | None
+    reply: GateReply | None
     automatic: bool
     """The approval in `reply` was no person's."""
 
@@ -61,23 +61,23 @@ class StepView:
     skill: str
     """Empty until it has begun."""
     status: StepStatus
-    attempts: tuple[Attempt, ...]
+    attempts: tuple[StepAttempt, ...]
     """Oldest first."""
     artifacts: tuple[Artifact, ...]
     """Those that were accepted, with any edit. Until then, the latest."""
     gate: Entry | None
-    written: Version | None
+    written: DocumentVersion | None
     error: str
 
     @property
-    def verdict(self) -> Verdict | None:
+    def verdict(self) -> JudgeVerdict | None:
         return self.attempts[-1].verdict if self.attempts else None
 
 
 @dataclass(frozen=True)
 class Execution:
     run: RunRecord
-    plan: Plan
+    plan: ExecutionPlan
     steps: tuple[StepView, ...] = ()
     """A batch has none of its own."""
     parts: batch.Parts = ()
@@ -129,14 +129,14 @@ def _view(
     results = {name: step.result for name, step in own.items() if step.result}
     assigned = Assignment.model_validate_json(results["skill"]) if "skill" in results else None
     files = assigned.files if assigned else {}
-    attempts: list[Attempt] = []
+    attempts: list[StepAttempt] = []
     while answer := results.get(f"redo-{len(attempts)}" if attempts else ""):
         n = len(attempts) + 1
         verdict, reply = results.get(f"judge-{n}"), results.get(f"approve-{n}")
         attempts.append(
-            Attempt(
+            StepAttempt(
                 artifacts_of(from_json(answer), files),
-                Verdict.model_validate_json(verdict) if verdict else None,
+                JudgeVerdict.model_validate_json(verdict) if verdict else None,
                 _REPLY.validate_json(reply) if reply else None,
                 automatic=bool(reply) and own[f"approve-{n}"].kind is not StepKind.GATE,
             )
@@ -154,7 +154,7 @@ def _view(
         attempts=tuple(attempts),
         artifacts=artifacts_of(accepted, files) or (attempts[-1].artifacts if attempts else ()),
         gate=gate,
-        written=None if written == "null" else Version.model_validate_json(written),
+        written=None if written == "null" else DocumentVersion.model_validate_json(written),
         error=run.reason if status is StepStatus.FAILED else "",
     )
 
@@ -163,7 +163,7 @@ def _status(
     run: RunRecord,
     node: str,
     own: Mapping[str, StepRecord],
-    reply: Reply | None,
+    reply: GateReply | None,
     gate: Entry | None,
 ) -> StepStatus:
     if OUTPUT in own and own[OUTPUT].state is StepState.DONE:

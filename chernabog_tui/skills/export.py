@@ -12,8 +12,8 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.traversal import OUTPUT
 from chernabog_tui.skills import packs
 from chernabog_tui.skills.definitions.chain import ExportFormat
-from chernabog_tui.skills.execution_view import Attempt, Execution, StepView, read_execution
-from chernabog_tui.skills.runs.records import Finding
+from chernabog_tui.skills.execution_view import Execution, StepAttempt, StepView, read_execution
+from chernabog_tui.skills.runs.records import CriterionResult
 from chernabog_tui.store import Store
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.steps import StepRecord
@@ -141,7 +141,7 @@ def _step_report(step: StepView) -> dict[str, Any]:
     }
 
 
-def _attempt_report(attempt: Attempt) -> dict[str, Any]:
+def _attempt_report(attempt: StepAttempt) -> dict[str, Any]:
     reply = attempt.reply
     return {
         "criteria": [each.model_dump() for each in attempt.verdict.criteria]
@@ -166,7 +166,7 @@ def _as_markdown(report: dict[str, Any]) -> Iterator[str]:
         for name, text in step.get("artifacts", {}).items():
             yield f"### {name}\n\n{text if name.endswith('.md') else fenced(text)}"
         for number, attempt in enumerate(step.get("attempts", ()), 1):
-            lines = [Finding(**each).as_markdown() for each in attempt["criteria"]]
+            lines = [CriterionResult(**each).as_markdown() for each in attempt["criteria"]]
             if attempt["decision"]:
                 how = " automatically" * attempt["automatic"] + " as edited" * attempt["edited"]
                 lines.append(

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, field_validator
 from chernabog_tui.agents.runner import open_agents
 from chernabog_tui.agents.turn import Turn, Unobserved
 from chernabog_tui.config.machine import DEFAULT_AGENT, load_machine_config
-from chernabog_tui.engine.budget import Budget
+from chernabog_tui.engine.budget import BudgetTracker
 from chernabog_tui.errors import UserError
 from chernabog_tui.sandbox.environment import child_environment
 from chernabog_tui.sandbox.process import Supervisor
@@ -84,7 +84,7 @@ async def _draft(
     if not description.strip():
         raise UserError("The description is empty. Say what it is to do.")
     home, environ, config = library.home, library.environ, load_machine_config(library.home)
-    budget = Budget(store, config, time.time, await store.settings.allowances())
+    budget = BudgetTracker(store, config, time.time, await store.settings.allowances())
     if why := await budget.why_resting(DEFAULT_AGENT):
         raise UserError(f"No agent can work now: {why}.")
     given = {"name": name, "description": description, "skills": library.catalog().active()}

@@ -19,9 +19,9 @@ from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.packages import search_paths
 from chernabog_tui.packages.package import built_in, check_new_name
 from chernabog_tui.packages.pending_changes import Draft
-from chernabog_tui.packages.repo_recipes import Shelf
+from chernabog_tui.packages.repo_recipes import RepoRecipes
 from chernabog_tui.skills.catalog import Catalog
-from chernabog_tui.skills.chain_request import Order
+from chernabog_tui.skills.chain_request import ChainRequest
 from chernabog_tui.skills.definitions.chain import Chain, is_chain, parse_chain, require_sound
 from chernabog_tui.skills.definitions.skill import (
     ALWAYS_GIVEN,
@@ -31,7 +31,7 @@ from chernabog_tui.skills.definitions.skill import (
     load_skill,
     parse_skill,
 )
-from chernabog_tui.skills.plan import Plan, make_plan
+from chernabog_tui.skills.plan import ExecutionPlan, make_plan
 from chernabog_tui.skills.symbols.symbol import FIELDS
 from chernabog_tui.store import Store
 from chernabog_tui.store.commands import Start
@@ -57,7 +57,7 @@ review:
 """
 
 
-class Origin(StrEnum):
+class SkillOrigin(StrEnum):
     REPO = "repo"
     MACHINE = "machine"
     PACKAGE = "package"
@@ -67,7 +67,7 @@ class Origin(StrEnum):
 class SkillRow:
     slug: str
     path: Path
-    origin: Origin
+    origin: SkillOrigin
     skill: Skill | None
     """None if it doesn't load."""
     faults: tuple[str, ...] = ()
@@ -77,7 +77,7 @@ class SkillRow:
 class ChainRow:
     name: str
     path: Path
-    origin: Origin
+    origin: SkillOrigin
     chain: Chain | None
     """None if it doesn't load."""
     faults: tuple[str, ...] = ()
@@ -149,7 +149,7 @@ class Library:
     def set_status(self, slug: str, status: SkillStatus) -> Path:
         """A package's skill is copied first. Only a skill without faults becomes active."""
         source = self.every_skill().path(slug)
-        shipped = self._origin(source) is Origin.PACKAGE
+        shipped = self._origin(source) is SkillOrigin.PACKAGE
         path = self.folder / "skills" / slug / FILE if shipped else source
         skill = load_skill(source) if status is SkillStatus.ACTIVE else None
         if skill and skill.about.status is status:
@@ -221,7 +221,7 @@ class Library:
 
     # Executions
 
-    async def plan(self, store: Store, name: str, order: Order) -> Plan:
+    async def plan(self, store: Store, name: str, order: ChainRequest) -> ExecutionPlan:
         """What the engine will make of an order. Raises with a line for each fault."""
         rows = {row.name: row for row in await asyncio.to_thread(self.chains)}
         if name not in rows:
@@ -230,7 +230,7 @@ class Library:
             raise UserError("\n".join(rows[name].faults))
         return await make_plan(store, self.repo, chain, self.catalog(rows[name].path), order)
 
-    def start(self, name: str, order: Order) -> Start:
+    def start(self, name: str, order: ChainRequest) -> Start:
         """The command that runs a chain as it is in the working copy."""
         checkout = str(self.root) if self.runs_from_checkout else None
         return Start(repo=self.repo, recipe=name, checkout=checkout, given=order.model_dump_json())
@@ -241,7 +241,7 @@ class Library:
         if not self.is_in_repo:
             package = built_in()
             return machine | {n: package.folder / r.flow for n, r in package.recipes.items()}
-        shelf = Shelf(self.folder, self.home, self.environ, to_run=True)
+        shelf = RepoRecipes(self.folder, self.home, self.environ, to_run=True)
         found = machine | {name: self.folder / path for name, path in shelf.flows().items()}
         for name, source in shelf.imports().items():
             with suppress(UserError):  # the Recipes tab says why
@@ -249,11 +249,11 @@ class Library:
                 found[name] = package.folder / recipe.flow
         return found
 
-    def _origin(self, path: Path) -> Origin:
+    def _origin(self, path: Path) -> SkillOrigin:
         if path.is_relative_to(self.root / FOLDER):
-            return Origin.REPO
+            return SkillOrigin.REPO
         mine = any(path.is_relative_to(self.home.config_dir / n) for n in ("skills", "flows"))
-        return Origin.MACHINE if mine else Origin.PACKAGE
+        return SkillOrigin.MACHINE if mine else SkillOrigin.PACKAGE
 
 
 def users_of(slug: str, rows: Sequence[ChainRow]) -> list[str]:

@@ -11,7 +11,7 @@ from chernabog_tui.config import yamlfile
 from chernabog_tui.config.files import MAX_BYTES
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.store import Store
-from chernabog_tui.store.references import Document, Version
+from chernabog_tui.store.references import DocumentVersion, ReferenceDocument
 
 _FORMATS = {
     ".md": "markdown",
@@ -47,14 +47,14 @@ def check_document_name(name: str) -> str:
     return name
 
 
-async def listing(store: Store, pack: str) -> list[Version]:
+async def listing(store: Store, pack: str) -> list[DocumentVersion]:
     if found := await store.references.listing(pack):
         return found
     names = {each.pack for each in await store.references.listing()}
     raise UserError(f"There is no reference pack `{pack}`. {suggest(pack, names)}")
 
 
-async def get(store: Store, pack: str, name: str, number: int | None = None) -> Document:
+async def get(store: Store, pack: str, name: str, number: int | None = None) -> ReferenceDocument:
     if found := await store.references.find(pack, name, number):
         return found
     latest = {each.name: each.number for each in await listing(store, pack)}
@@ -72,7 +72,7 @@ async def put(
     *,
     type: str | None = None,
     based_on: int | None = None,
-) -> Version:
+) -> DocumentVersion:
     """A person's version. `based_on` is the one that they edited: it must be the latest."""
     check_word(pack, "pack")
     check_document_name(name)

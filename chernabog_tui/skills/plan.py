@@ -14,36 +14,36 @@ from chernabog_tui.config import yamlfile
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.skills import packs
 from chernabog_tui.skills.catalog import Catalog
-from chernabog_tui.skills.chain_request import Mode, Order
-from chernabog_tui.skills.definitions.chain import Chain, Settings, steps_read_by
+from chernabog_tui.skills.chain_request import ChainRequest, Mode
+from chernabog_tui.skills.definitions.chain import Chain, ChainSettings, steps_read_by
 from chernabog_tui.skills.runs import prompt_builder, reference_entries
 from chernabog_tui.skills.symbols.symbol import Symbol, target_of
 from chernabog_tui.store import Store
 from chernabog_tui.store.database import Record
 from chernabog_tui.store.executions import KEY
-from chernabog_tui.store.references import Document, Version
+from chernabog_tui.store.references import DocumentVersion, ReferenceDocument
 from chernabog_tui.text import plural
 
 MAX_SYMBOLS = 1000
 MAX_OVERRIDES_BYTES = 100_000
 MAX_FAULTS = 20
-SETTINGS = tuple(field.alias or name for name, field in Settings.model_fields.items())
+SETTINGS = tuple(field.alias or name for name, field in ChainSettings.model_fields.items())
 
 
-class Plan(Record):
+class ExecutionPlan(Record):
     chain: str
-    order: Order
+    order: ChainRequest
     mode: Mode = Mode.SINGLE
     pack: str
-    defaults: Settings = Settings()
+    defaults: ChainSettings = ChainSettings()
     overrides: dict[str, JsonValue] = {}  # noqa: RUF012 (pydantic copies it)
     symbols: tuple[Symbol, ...] = ()
     """As they read when they were ordered."""
 
     @property
-    def settings(self) -> Settings:
+    def settings(self) -> ChainSettings:
         changed = {key: value for key, value in self.overrides.items() if key in SETTINGS}
-        return Settings.model_validate(self.defaults.model_dump(by_alias=True) | changed)
+        return ChainSettings.model_validate(self.defaults.model_dump(by_alias=True) | changed)
 
     @property
     def title(self) -> str:
@@ -64,16 +64,16 @@ def part_key(key: str, index: int) -> str:
     return f"{key}.{index + 1}"
 
 
-async def plan_of(store: Store, key: str) -> Plan | None:
+async def plan_of(store: Store, key: str) -> ExecutionPlan | None:
     """That of the runs with this key, if they are executions."""
     match = re.fullmatch(KEY + r"(\d{1,9})(?:\.(\d+))?", key)
     if not match or not (stored := await store.executions.plan(int(match[1]))):
         return None
-    plan = Plan.model_validate_json(stored)
+    plan = ExecutionPlan.model_validate_json(stored)
     return plan.part(int(match[2]) - 1) if match[2] else plan
 
 
-def missing_types(chain: Chain, documents: Sequence[Version]) -> list[str]:
+def missing_types(chain: Chain, documents: Sequence[DocumentVersion]) -> list[str]:
     present = {each.type for each in documents}
     return [kind for kind in chain.about.references.required if kind not in present]
 
@@ -103,15 +103,19 @@ def read_overrides(text: str, inputs: Sequence[str]) -> dict[str, JsonValue]:
         if key not in known
     ]
     try:
-        Settings.model_validate({key: found[key] for key in SETTINGS if key in found})
+        ChainSettings.model_validate({key: found[key] for key in SETTINGS if key in found})
     except ValidationError as error:
-        faults += (f"The override {yamlfile.explain(Settings, each)}" for each in error.errors())
+        faults += (
+            f"The override {yamlfile.explain(ChainSettings, each)}" for each in error.errors()
+        )
     if faults:
         raise UserError("\n".join(faults))
     return found
 
 
-async def make_plan(store: Store, repo: str, chain: Chain, catalog: Catalog, order: Order) -> Plan:
+async def make_plan(
+    store: Store, repo: str, chain: Chain, catalog: Catalog, order: ChainRequest
+) -> ExecutionPlan:
     """Raises with a line for each thing that speaks against it. It spends and stores nothing."""
     pack = packs.default_pack(repo) if order.pack is None else packs.check_word(order.pack, "pack")
     documents = await store.references.documents(pack)
@@ -121,8 +125,12 @@ async def make_plan(store: Store, repo: str, chain: Chain, catalog: Catalog, ord
 
 
 def _checked(
-    chain: Chain, catalog: Catalog, order: Order, pack: str, documents: Sequence[Document]
-) -> Plan:
+    chain: Chain,
+    catalog: Catalog,
+    order: ChainRequest,
+    pack: str,
+    documents: Sequence[ReferenceDocument],
+) -> ExecutionPlan:
     from chernabog_tui.skills.symbols.symbol_index import resolve  # few runs need the parsers
 
     faults: list[str] = []
@@ -139,7 +147,7 @@ def _checked(
     except UserError as error:
         faults += str(error).splitlines()
     faults += _pack_faults(chain, pack, documents)
-    plan = Plan(
+    plan = ExecutionPlan(
         chain=chain.name,
         order=order,
         mode=order.mode or (Mode.SINGLE if len(symbols) == 1 else Mode.BATCH),
@@ -163,7 +171,7 @@ def _count_faults(chain: Chain, mode: Mode | None, count: int) -> Iterator[str]:
         yield f"The mode `single` takes one symbol, and that is {count}. Use `unified` or `batch`."
 
 
-def _pack_faults(chain: Chain, pack: str, documents: Sequence[Document]) -> Iterator[str]:
+def _pack_faults(chain: Chain, pack: str, documents: Sequence[ReferenceDocument]) -> Iterator[str]:
     for kind in missing_types(chain, documents):
         yield (
             f"`{chain.name}` requires a reference of type `{kind}`, and the pack `{pack}` has "
@@ -185,7 +193,7 @@ def _pack_faults(chain: Chain, pack: str, documents: Sequence[Document]) -> Iter
 
 
 def _dry_run(
-    chain: Chain, catalog: Catalog, plan: Plan, documents: Sequence[Document]
+    chain: Chain, catalog: Catalog, plan: ExecutionPlan, documents: Sequence[ReferenceDocument]
 ) -> Iterator[str]:
     """Write each prompt as far as it is known before any step has run."""
     settings, blanks = plan.settings, _blank_outputs(chain, catalog)

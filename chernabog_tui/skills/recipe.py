@@ -9,21 +9,21 @@ from pydantic import JsonValue
 from chernabog_tui.agents.turn import Tool
 from chernabog_tui.config.files import read_text
 from chernabog_tui.engine.flow import Flow, Subject, Work
-from chernabog_tui.engine.repo_runtime import Station
+from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.drawing import drawing_of
 from chernabog_tui.graphs.model import EdgeType, Node
 from chernabog_tui.graphs.nodes import CONTROL_OUT, SkillConfig
-from chernabog_tui.graphs.parser import Reading
+from chernabog_tui.graphs.parser import ParsedGraph
 from chernabog_tui.graphs.runner import Performer
-from chernabog_tui.graphs.traversal import Inputs, Outcome, walk
+from chernabog_tui.graphs.traversal import Inputs, NodeResult, walk
 from chernabog_tui.skills import packs
 from chernabog_tui.skills.catalog import Catalog
-from chernabog_tui.skills.chain_request import Mode, Order
+from chernabog_tui.skills.chain_request import ChainRequest, Mode
 from chernabog_tui.skills.definitions.chain import START, Chain, parse_chain, step_faults
-from chernabog_tui.skills.plan import Plan, key_for, make_plan, plan_of
+from chernabog_tui.skills.plan import ExecutionPlan, key_for, make_plan, plan_of
 from chernabog_tui.skills.runs.batch import run_batch
 from chernabog_tui.skills.runs.node_runner import perform
 
@@ -53,16 +53,16 @@ def check_chain(
 
 
 async def _accept(
-    chain: Chain, folders: Sequence[Path], station: Station, given: str
+    chain: Chain, folders: Sequence[Path], runtime: RepoRuntime, given: str
 ) -> Work[Subject]:
     """An unfinished run of the same order is picked up."""
-    store = station.shared.store
-    order = Order.model_validate_json(given) if given else Order(root="")
-    for run in await store.executions.runs(station.name):
+    store = runtime.shared.store
+    order = ChainRequest.model_validate_json(given) if given else ChainRequest(root="")
+    for run in await store.executions.runs(runtime.name):
         known = None if run.status.ended else await plan_of(store, run.key)
         if known and (known.chain, known.order) == (chain.name, order):
             return Work(run.key, None)
-    plan = await make_plan(store, station.name, chain, Catalog(folders), order)
+    plan = await make_plan(store, runtime.name, chain, Catalog(folders), order)
     number = await store.executions.add(plan.model_dump_json(by_alias=True))
     return Work(key_for(number), None, title=plan.title)
 
@@ -82,9 +82,9 @@ async def _execute(chain: Chain, folders: Sequence[Path], run: LiveRun) -> None:
         step.summary = plan.title
         return [symbol.label for symbol in plan.symbols]
 
-    async def visit(node: Node, inputs: Inputs) -> Outcome:
+    async def visit(node: Node, inputs: Inputs) -> NodeResult:
         if node.id == START:
-            return Outcome((CONTROL_OUT,), await run.journal.step(START, name_target, JsonValue))
+            return NodeResult((CONTROL_OUT,), await run.journal.step(START, name_target, JsonValue))
         try:
             return await perform(graph, catalog, plan, run, node, inputs)
         except Exception:
@@ -97,7 +97,7 @@ async def _execute(chain: Chain, folders: Sequence[Path], run: LiveRun) -> None:
     return None
 
 
-def skill_nodes(shown_as: str, folders: Sequence[Path], read: Reading) -> Performer:
+def skill_nodes(shown_as: str, folders: Sequence[Path], read: ParsedGraph) -> Performer:
     """In a graph, a skill reads the nodes at its context edges, and the repo's own pack."""
     catalog, graph = Catalog(folders), read.graph
     steps = {n.id: n.config for n in graph.nodes.values() if isinstance(n.config, SkillConfig)}
@@ -112,8 +112,10 @@ def skill_nodes(shown_as: str, folders: Sequence[Path], read: Reading) -> Perfor
     if faults:
         raise SkillNodeError("\n".join(faults))
 
-    async def perform_in_graph(run: LiveRun, node: Node, inputs: Inputs) -> Outcome:
-        plan = Plan(chain="", order=Order(root=""), pack=packs.default_pack(run.record.repo))
+    async def perform_in_graph(run: LiveRun, node: Node, inputs: Inputs) -> NodeResult:
+        plan = ExecutionPlan(
+            chain="", order=ChainRequest(root=""), pack=packs.default_pack(run.record.repo)
+        )
         return await perform(graph, Catalog(folders), plan, run, node, inputs)
 
     return perform_in_graph

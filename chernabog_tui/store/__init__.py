@@ -6,23 +6,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from chernabog_tui.store.agents.attachments import Seats
+from chernabog_tui.store.agents.attachments import Attachments
 from chernabog_tui.store.agents.messages import Messages
 from chernabog_tui.store.agents.processes import Processes
 from chernabog_tui.store.agents.sessions import Sessions
-from chernabog_tui.store.check_cache import Passes
+from chernabog_tui.store.check_cache import CheckCache
 from chernabog_tui.store.database import Database, connect
 from chernabog_tui.store.executions import Executions
 from chernabog_tui.store.inbox import Inbox
-from chernabog_tui.store.memory import Memory
+from chernabog_tui.store.memory import MemoryTable
 from chernabog_tui.store.references import References
 from chernabog_tui.store.runs import Runs
-from chernabog_tui.store.settings import Settings
+from chernabog_tui.store.settings import SettingsTable
 from chernabog_tui.store.steps import Steps
-from chernabog_tui.store.trigger_events import Calls
+from chernabog_tui.store.trigger_events import TriggerEvents
 from chernabog_tui.store.views.drawings import Drawings
 from chernabog_tui.store.views.history import History
-from chernabog_tui.store.views.snapshots import Board
+from chernabog_tui.store.views.snapshots import Snapshots
 from chernabog_tui.store.views.usage import Usage
 
 if TYPE_CHECKING:
@@ -34,21 +34,21 @@ class Store:
         self._db = db
         self.revision = db.revision
         self.transaction = db.transaction
-        self.board = Board(db)
-        self.calls = Calls(db)
+        self.snapshots = Snapshots(db)
+        self.trigger_events = TriggerEvents(db)
         self.drawings = Drawings(db)
         self.history = History(db)
         self.executions = Executions(db)
         self.inbox = Inbox(db)
-        self.memory = Memory(db)
+        self.memory = MemoryTable(db)
         self.messages = Messages(db)
-        self.passes = Passes(db)
+        self.check_cache = CheckCache(db)
         self.processes = Processes(db)
         self.references = References(db)
         self.runs = Runs(db)
-        self.seats = Seats(db)
+        self.attachments = Attachments(db)
         self.sessions = Sessions(db)
-        self.settings = Settings(db)
+        self.settings = SettingsTable(db)
         self.steps = Steps(db)
         self.usage = Usage(db)
 

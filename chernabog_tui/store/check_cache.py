@@ -5,7 +5,7 @@ from chernabog_tui.store.database import Table
 KEPT_SECONDS = 30 * 86400
 
 
-class Passes(Table):
+class CheckCache(Table):
     async def has(self, repo: str, commit: str, command: str) -> bool:
         sql = "SELECT 1 FROM passes WHERE repo = ? AND sha = ? AND command = ?"
         return bool(await self.db.value(sql, repo, commit, command))

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
-from chernabog_tui.store.agents.attachments import Seat
+from chernabog_tui.store.agents.attachments import Attachment
 from chernabog_tui.store.agents.processes import ProcessRecord
 from chernabog_tui.store.database import Record, Table
 from chernabog_tui.store.inbox import Decision
@@ -121,7 +121,7 @@ class Reply(Record):
     message: str
     """What happened, or why it couldn't: one or two sentences for a person."""
     run: int | None = None
-    seat: Seat | None = None
+    seat: Attachment | None = None
 
 
 class Commands(Table):

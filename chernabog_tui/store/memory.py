@@ -5,7 +5,7 @@ from collections.abc import Collection
 from chernabog_tui.store.database import Table
 
 
-class Memory(Table):
+class MemoryTable(Table):
     async def keep(self, repo: str, item: int, name: str, value: str) -> None:
         await self.db.rows("REPLACE INTO memory VALUES (?, ?, ?, ?)", repo, item, name, value)
 

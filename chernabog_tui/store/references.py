@@ -6,7 +6,7 @@ _HEAD = "pack, name, number, type, run, at, length(CAST(text AS BLOB)) AS size"
 _LATEST = "number = (SELECT max(number) FROM documents WHERE pack = d.pack AND name = d.name)"
 
 
-class Version(Record):
+class DocumentVersion(Record):
     """One version of a document, without its text."""
 
     pack: str
@@ -19,35 +19,39 @@ class Version(Record):
     size: int
 
 
-class Document(Version):
+class ReferenceDocument(DocumentVersion):
     text: str
 
 
 class References(Table):
-    async def listing(self, pack: str | None = None) -> list[Version]:
+    async def listing(self, pack: str | None = None) -> list[DocumentVersion]:
         """The latest version of each document of one pack, or of all."""
         where = f"coalesce(pack = ?, 1) AND {_LATEST}"
         sql = f"SELECT {_HEAD} FROM documents d WHERE {where} ORDER BY pack, name"
-        return await self.db.all(Version, sql, pack)
+        return await self.db.all(DocumentVersion, sql, pack)
 
-    async def documents(self, pack: str) -> list[Document]:
+    async def documents(self, pack: str) -> list[ReferenceDocument]:
         sql = f"SELECT {_HEAD}, text FROM documents d WHERE pack = ? AND {_LATEST} ORDER BY name"
-        return await self.db.all(Document, sql, pack)
+        return await self.db.all(ReferenceDocument, sql, pack)
 
-    async def history(self, pack: str, name: str) -> list[Version]:
+    async def history(self, pack: str, name: str) -> list[DocumentVersion]:
         """Newest first."""
         sql = f"SELECT {_HEAD} FROM documents WHERE pack = ? AND name = ? ORDER BY number DESC"
-        return await self.db.all(Version, sql, pack, name)
+        return await self.db.all(DocumentVersion, sql, pack, name)
 
-    async def find(self, pack: str, name: str, number: int | None = None) -> Document | None:
+    async def find(
+        self, pack: str, name: str, number: int | None = None
+    ) -> ReferenceDocument | None:
         sql = (
             f"SELECT {_HEAD}, text FROM documents WHERE pack = ? AND name = ? "
             "AND coalesce(number = ?, 1) ORDER BY number DESC LIMIT 1"
         )
-        return await self.db.first(Document, sql, pack, name, number)
+        return await self.db.first(ReferenceDocument, sql, pack, name, number)
 
-    async def written_by(self, nonce: str) -> Version | None:
-        return await self.db.first(Version, f"SELECT {_HEAD} FROM documents WHERE nonce = ?", nonce)
+    async def written_by(self, nonce: str) -> DocumentVersion | None:
+        return await self.db.first(
+            DocumentVersion, f"SELECT {_HEAD} FROM documents WHERE nonce = ?", nonce
+        )
 
     async def add(
         self,
@@ -58,10 +62,10 @@ class References(Table):
         now: float,
         run: int | None = None,
         nonce: str | None = None,
-    ) -> Version:
+    ) -> DocumentVersion:
         sql = (
             "INSERT INTO documents (pack, name, number, type, at, run, nonce, text) "
             "SELECT ?1, ?2, coalesce(max(number), 0) + 1, ?3, ?4, ?5, ?6, ?7 "
             f"FROM documents WHERE pack = ?1 AND name = ?2 RETURNING {_HEAD}"
         )
-        return (await self.db.all(Version, sql, pack, name, type, now, run, nonce, text))[0]
+        return (await self.db.all(DocumentVersion, sql, pack, name, type, now, run, nonce, text))[0]

@@ -5,7 +5,7 @@ from pydantic import TypeAdapter
 from chernabog_tui.store.database import Record, Table
 
 
-class Allowance(Record):
+class AllowedRule(Record):
     """What an agent's provider last said that it may do."""
 
     used: float = 0
@@ -14,10 +14,10 @@ class Allowance(Record):
     refusal: str = ""
 
 
-_ALLOWANCES = TypeAdapter(dict[str, Allowance], config={"defer_build": True})
+_ALLOWANCES = TypeAdapter(dict[str, AllowedRule], config={"defer_build": True})
 
 
-class Settings(Table):
+class SettingsTable(Table):
     async def home_id(self) -> str:
         """Tells this home's claims from those of every other."""
         return await self._get("home") or ""
@@ -35,11 +35,11 @@ class Settings(Table):
     async def trust(self, repo: str, digest: str) -> None:
         await self._set(f"trusted {repo.lower()}", digest)
 
-    async def allowances(self) -> dict[str, Allowance]:
+    async def allowances(self) -> dict[str, AllowedRule]:
         """By agent."""
         return _ALLOWANCES.validate_json(await self._get("allowances") or "{}")
 
-    async def set_allowances(self, allowances: dict[str, Allowance]) -> None:
+    async def set_allowances(self, allowances: dict[str, AllowedRule]) -> None:
         await self._set("allowances", _ALLOWANCES.dump_json(allowances).decode())
 
     async def _get(self, name: str) -> str | None:

@@ -11,7 +11,7 @@ _HAS_RUN = (
 )
 
 
-class Calls(Table):
+class TriggerEvents(Table):
     async def watched_since(self, schedule: str) -> float | None:
         """No time of the schedule up to this one is owed a run."""
         sql = "SELECT since FROM schedules WHERE name = ?"

@@ -13,7 +13,7 @@ from textual.style import Style
 from textual.widget import Widget
 from textual.widgets import Static
 
-from chernabog_tui.clock import brief
+from chernabog_tui.clock import format_duration
 from chernabog_tui.text import clean, one_line, plural
 from chernabog_tui.ui.action import Place, Situation
 from chernabog_tui.ui.actions import ACTIONS, TABS, own_actions
@@ -85,10 +85,12 @@ def top_bar(room: Room, overview: Overview, shown: Place, engine_up: bool, width
     ]
     tick, api = Content(), Content()
     if engine_up and engine.next_tick is not None:
-        tick = content((f"tick {brief(ceil(engine.next_tick - now))}", Tone.MUTED))
+        tick = content((f"tick {format_duration(ceil(engine.next_tick - now))}", Tone.MUTED))
     if engine_up and engine.api_pause:
         until = engine.api_paused_until
-        api = content((f"API paused {brief(until - now)}" if until else "API paused", Tone.WARNING))
+        api = content(
+            (f"API paused {format_duration(until - now)}" if until else "API paused", Tone.WARNING)
+        )
     elif engine.api_remaining is not None:
         api = content((f"API {engine.api_remaining:,}", Tone.MUTED))
     spend = _spend(overview.spent_today, engine.daily_budget) if repos else Content()

@@ -38,10 +38,10 @@ class Overview:
 async def read_overview(store: Store, now: float) -> Overview:
     # Read in the order that work moves, so that what moves meanwhile is seen twice, not missed.
     return Overview(
-        repos=tuple(await store.board.repos()),
+        repos=tuple(await store.snapshots.repos()),
         unsettled=tuple(await store.runs.unsettled()),
         inbox=tuple(await store.inbox.open()),
-        engine=await store.board.engine(),
+        engine=await store.snapshots.engine(),
         paused=await store.settings.paused(),
         spent_today=await store.sessions.spent_since(start_of_day(now)),
     )

@@ -30,24 +30,24 @@ _CONFIG = {
 
 
 @dataclass(frozen=True)
-class Change:
+class WorkspaceDiff:
     patch: str
     cut_short: bool = False
 
 
 def read_change(
     clone: Path, worktree: Path | None, base: str, head: str | None, max_bytes: int = MAX_BYTES
-) -> Change:
+) -> WorkspaceDiff:
     """From `base` to the files in the worktree or, once that is gone, to `head`. It blocks."""
     if worktree and (worktree / ".git").exists():
         patch = _to_files(worktree, base, max_bytes + 1)
     elif head:
         patch = _Git(clone / ".git").output("diff-tree", *_PATCH, base, head, limit=max_bytes + 1)
     else:
-        return Change("")
+        return WorkspaceDiff("")
     if cut_short := len(patch) > max_bytes:
         patch = patch[: patch.rfind(b"\n", 0, max_bytes) + 1]
-    return Change(patch.decode(errors="replace"), cut_short)
+    return WorkspaceDiff(patch.decode(errors="replace"), cut_short)
 
 
 def _to_files(worktree: Path, base: str, limit: int) -> bytes:

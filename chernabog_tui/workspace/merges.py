@@ -9,7 +9,7 @@ RESTACK = "Restack"
 
 
 @dataclass(frozen=True)
-class Merge:
+class BaseMerge:
     ours: str
     theirs: str
     conflicts: tuple[str, ...]
@@ -24,13 +24,13 @@ async def count_merges(tree: Worktree) -> int:
 
 async def begin_merge(
     tree: Worktree, identity: Identity, *, restack: bool = False, landed: str | None = None
-) -> Merge:
+) -> BaseMerge:
     """A clean merge is committed. One with conflicts is left in the worktree, to be resolved.
 
     `landed` is the last head of a lower layer that has since been merged into the base.
     """
 
-    def merge() -> Merge:
+    def merge() -> BaseMerge:
         git = tree.git
         ours, theirs = git("rev-parse", "HEAD", f"refs/remotes/origin/{tree.base}").split()
         options = ("--no-ff", "--no-gpg-sign", "--no-rerere-autoupdate")
@@ -46,7 +46,7 @@ async def begin_merge(
         conflicts = _unmerged(tree) if code else ()
         if code and not conflicts:
             raise GitError(f"git merge failed: {errors or output}")
-        return Merge(ours, theirs, conflicts)
+        return BaseMerge(ours, theirs, conflicts)
 
     return await off_loop(merge)
 
@@ -62,7 +62,7 @@ def _with_squash_recorded(tree: Worktree, base: str, squashed: str, identity: Id
     return tree.git("commit-tree", *arguments, env=identity.env)
 
 
-async def finish_merge(tree: Worktree, merge: Merge, identity: Identity) -> str:
+async def finish_merge(tree: Worktree, merge: BaseMerge, identity: Identity) -> str:
     """Commit a merge that is resolved but not committed. Returns what is wrong, if anything is."""
 
     def finish() -> str:

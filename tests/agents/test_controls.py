@@ -6,7 +6,7 @@ import pytest
 
 from chernabog_tui.agents.controls import Controls, TurnInterruptedError
 from chernabog_tui.agents.interactive import program
-from chernabog_tui.agents.timeouts import Patience
+from chernabog_tui.agents.timeouts import TurnTimeouts
 from chernabog_tui.agents.turn import AgentError, Turn
 from chernabog_tui.config.machine import AgentConfig
 from tests.support.asking import Change, is_running, pid_in
@@ -43,16 +43,16 @@ async def test_an_interrupt_ends_a_command_or_else_the_next_turn(desk):
 @pytest.mark.parametrize(
     ("limits", "pause"),
     [
-        ({"timeout": "20ms"}, Patience.while_a_person_decides),
-        ({"idleTimeout": "20ms"}, Patience.while_a_person_decides),
-        ({"idleTimeout": "20ms"}, Patience.while_we_work),
+        ({"timeout": "20ms"}, TurnTimeouts.while_a_person_decides),
+        ({"idleTimeout": "20ms"}, TurnTimeouts.while_a_person_decides),
+        ({"idleTimeout": "20ms"}, TurnTimeouts.while_we_work),
     ],
 )
 async def test_a_limit_doesnt_run_while_the_agent_waits_for_us(limits, pause):
     waited = []
 
     async def wait():
-        async with Patience(shell("true", **limits)).running() as patience:
+        async with TurnTimeouts(shell("true", **limits)).running() as patience:
             with pause(patience):
                 waited.append(await asyncio.sleep(0.06))
             await asyncio.Future()

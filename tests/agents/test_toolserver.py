@@ -7,7 +7,7 @@ import sys
 import httpx
 import pytest
 
-from chernabog_tui.agents.answer import Answer
+from chernabog_tui.agents.answer import AnswerSlot
 from chernabog_tui.agents.tools.mcp_server import ToolServer
 from tests.support.asking import Change
 
@@ -31,14 +31,14 @@ async def call(endpoint, method, **params):
 
 
 async def test_a_token_works_only_during_its_turn(server):
-    async with offer(server, Answer(Change)) as endpoint:
+    async with offer(server, AnswerSlot(Change)) as endpoint:
         [tool] = (await call(endpoint, "tools/list")).json()["result"]["tools"]
     assert (tool["name"], tool["inputSchema"]["required"]) == ("return", ["title"])
     assert (await call(endpoint, "tools/list")).status_code == 401
 
 
 async def test_the_last_try_is_the_answer(server):
-    answer = Answer(Change)
+    answer = AnswerSlot(Change)
     async with offer(server, answer) as endpoint:
         await call(endpoint, "tools/call", name="return", arguments={"title": "First"})
         await call(endpoint, "tools/call", name="other", arguments={"title": "Other"})
@@ -50,7 +50,7 @@ async def test_the_last_try_is_the_answer(server):
 
 async def test_signals_are_left_to_the_host(server):
     before = signal.getsignal(signal.SIGTERM)
-    async with offer(server, Answer(Change)) as endpoint:
+    async with offer(server, AnswerSlot(Change)) as endpoint:
         await call(endpoint, "tools/list")
     assert signal.getsignal(signal.SIGTERM) == before == signal.SIG_DFL
 

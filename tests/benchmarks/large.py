@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
 
-from chernabog_tui.rehearsal.server import Rules
+from chernabog_tui.rehearsal.server import BranchRules
 from chernabog_tui.rehearsal.stage import trust_and_enroll
 from chernabog_tui.store.runs import Status
 from tests.support.world import Clock, open_world
@@ -74,7 +74,7 @@ def _fill(server, repo, size):
         server.commit("author", f"topic-{number}", {f"topic-{number}": "x"}, repo=repo)
         pull = {"title": f"Topic {number}", "body": BODY, "head": f"topic-{number}", "base": "main"}
         server.client("author", repo).post("pulls", json=pull).raise_for_status()
-    server.protect(Rules(required_checks=[CHECK]), repo)
+    server.protect(BranchRules(required_checks=[CHECK]), repo)
 
 
 def _add_history(world, size):

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from chernabog_tui.config import yamledit
-from chernabog_tui.store.views.drawings import Drawing, Edge, Node
+from chernabog_tui.store.views.drawings import Drawing, DrawingEdge, DrawingNode
 from chernabog_tui.ui.editor import edits
 from chernabog_tui.ui.editor.sheet import Sheet
 from chernabog_tui.ui.graph.layout import Shape, lay_out
@@ -30,8 +30,10 @@ def milliseconds(work):
 
 @pytest.mark.parametrize("size", [30, 1000])
 def test_a_drawing_is_laid_out_once_and_painted_by_the_row(figure, size):
-    nodes = {str(n): Node(id=str(n), title=f"Task number {n}", note="auto") for n in range(size)}
-    edges = [Edge(source=str(source), target=str(target)) for source, target in pairs(size)]
+    nodes = {
+        str(n): DrawingNode(id=str(n), title=f"Task number {n}", note="auto") for n in range(size)
+    }
+    edges = [DrawingEdge(source=str(source), target=str(target)) for source, target in pairs(size)]
     shape = Shape.of(Drawing(nodes=list(nodes.values()), edges=edges))
     took, layout = milliseconds(lambda: lay_out(shape, 120))
     figure(f"Laying out {size:,} nodes", took, "ms of CPU", under=size * 3)

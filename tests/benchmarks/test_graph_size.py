@@ -9,7 +9,7 @@ import pytest
 from chernabog_tui.engine.runs.journal import Journal
 from chernabog_tui.git.runner import Git
 from chernabog_tui.graphs import parser
-from chernabog_tui.graphs.traversal import Outcome, walk
+from chernabog_tui.graphs.traversal import NodeResult, walk
 from chernabog_tui.host.engine_host import hosted
 from chernabog_tui.store import open_store
 from chernabog_tui.store.commands import Start
@@ -60,7 +60,7 @@ async def test_reading_and_journaling_ten_times_the_nodes(figure, home, shape):
     """Starting a process costs so much more that it would hide any growth in these."""
 
     async def nothing(*_):
-        return Outcome(("control-out",))
+        return NodeResult(("control-out",))
 
     costs = []
     async with open_store(home.store) as store:

@@ -60,5 +60,5 @@ async def test_cron_actions_are_ordinary_runs_while_engaged(home):
         assert await after(15) == []
         write_bundle(home, "broken", cron=[{"schedule": "never", "action": "true"}])
         await after(0)
-        while "broken.md" not in (await store.board.engine()).problem:  # noqa: ASYNC110
+        while "broken.md" not in (await store.snapshots.engine()).problem:  # noqa: ASYNC110
             await asyncio.sleep(0.02)

@@ -77,8 +77,8 @@ def test_a_released_store_shows_its_runs_and_its_inbox(released_store, chernabog
 
 async def test_a_released_store_comes_to_the_schema_of_a_new_one(released_store, tmp_path):
     async with open_store(released_store) as store, open_store(tmp_path / "new.sqlite"):
-        assert [repo.name for repo in await store.board.repos()] == ["acme/app"]
-        assert (await store.board.item("acme/app", 2)).state == "open"
+        assert [repo.name for repo in await store.snapshots.repos()] == ["acme/app"]
+        assert (await store.snapshots.item("acme/app", 2)).state == "open"
     assert schema(released_store) == schema(tmp_path / "new.sqlite")
 
 

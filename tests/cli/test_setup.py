@@ -9,7 +9,7 @@ import pytest
 from chernabog_tui.config import switch
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.packages.package import built_in
-from chernabog_tui.rehearsal.server import Rules
+from chernabog_tui.rehearsal.server import BranchRules
 
 
 def problems(chernabog):
@@ -76,7 +76,7 @@ def test_a_second_persona_is_added_beside_the_first(chernabog, enrolled, server,
     first = load_machine_config(home).enrolment("acme/app").personas["maintainer"]
     assert {"implement", "review", "land"} <= set(first) <= set(built_in().for_repos)
     monkeypatch.setenv("GH_TOKEN", server.tokens["reviewer"])
-    server.protect(Rules(merge_queue=True))
+    server.protect(BranchRules(merge_queue=True))
     assert "Did you mean `review`?" in chernabog.fails("enroll", "--flows", "reveiw")
     assert "merge queue" in chernabog("enroll", "--persona", "reviewer", "--flows", "review")
     personas = load_machine_config(home).enrolment("acme/app").personas
@@ -91,7 +91,7 @@ def test_a_second_persona_is_added_beside_the_first(chernabog, enrolled, server,
 
 def test_enroll_and_doctor_name_the_rules_that_a_merge_will_wait_for(chernabog, enrolled, server):
     rules = {"resolved_threads", "code_owners", "last_push_approval", "signatures"}
-    server.protect(Rules(**dict.fromkeys(rules, True), merge_methods=("merge",)))
+    server.protect(BranchRules(**dict.fromkeys(rules, True), merge_methods=("merge",)))
     enrolling, doctor = chernabog("enroll"), chernabog.attempt("doctor").out
 
     for words in ("threads", "code owner", "last push", "signed commits", "`merge` method"):

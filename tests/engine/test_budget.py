@@ -5,7 +5,7 @@ import pytest
 from chernabog_tui.config.machine import MachineConfig
 from chernabog_tui.engine.budget import why_resting
 from chernabog_tui.store.commands import Retry
-from chernabog_tui.store.settings import Allowance
+from chernabog_tui.store.settings import AllowedRule
 from tests.support.world import DONE, FIXED, issue, open_world, writes
 
 HOUR = 3600
@@ -24,7 +24,7 @@ ALONE = {"maintainer": ["implement"]}
 )
 def test_quiet_hours_are_local_and_may_span_midnight(hours, hour, quiet):
     config, now = MachineConfig(quietHours=hours), datetime(2030, 1, 5, hour).timestamp()
-    assert why_resting(config, Allowance(), 0, now).startswith("quiet hours until") == quiet
+    assert why_resting(config, AllowedRule(), 0, now).startswith("quiet hours until") == quiet
 
 
 @pytest.mark.slow
@@ -36,7 +36,7 @@ async def test_a_usage_limit_rests_the_agent_until_it_resets_and_costs_no_attemp
         await world.restart()
         world.label(2, "auto:ship")
         assert (await world.until(world.queue))[2].startswith("usage limit until")
-        assert (await world.store.board.engine()).agents["default"].resting
+        assert (await world.store.snapshots.engine()).agents["default"].resting
 
         world.clock.skipped = 3 * HOUR + 5
         await world.rest()

@@ -1,7 +1,7 @@
 import pytest
 
 from chernabog_tui.config.machine import MachineConfig
-from chernabog_tui.engine.budget import Budget
+from chernabog_tui.engine.budget import BudgetTracker
 from chernabog_tui.engine.runs.endings import HandOver
 from chernabog_tui.store import open_store
 from chernabog_tui.store.runs import NewRun
@@ -11,7 +11,7 @@ async def test_unpriced_tokens_are_bounded_by_run_item_and_day_for_each_agent(ho
     limits = {"tokens": {"perRun": 100, "perItem": 150, "perDay": 200}}
     config, now = MachineConfig.model_validate({"budget": limits}), 1_800_000_000
     async with open_store(home.store) as store:
-        budget = Budget(store, config, lambda: now, {})
+        budget = BudgetTracker(store, config, lambda: now, {})
         first, second, other = [
             await store.runs.add(NewRun(repo="a/b", recipe="f", key="k", title="", claim=claim), 0)
             for claim in ("issue-1", "issue-1", "issue-2")

@@ -40,7 +40,7 @@ async def test_a_signed_delivery_runs_once_and_what_is_refused_starts_nothing(mo
             )
             await world.start()
             await world.tick()
-            assert "can't be listened on" in (await world.store.board.engine()).problem
+            assert "can't be listened on" in (await world.store.snapshots.engine()).problem
         await world.restart()
         await world.tick()
 

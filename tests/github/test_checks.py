@@ -4,7 +4,7 @@ import pytest
 
 from chernabog_tui.github.checks import Attempt, Check, counted
 from chernabog_tui.policy.ci import judge
-from chernabog_tui.rehearsal.server import Fault, Rules
+from chernabog_tui.rehearsal.server import BranchRules, Fault
 from tests.support.pull_facts import pull_facts
 
 
@@ -127,13 +127,13 @@ def test_a_rerun_that_fails_is_red_beside_a_cancelled_job():
 
 
 async def test_a_branchs_rules_are_read(server, github):
-    server.protect(Rules(required_checks=("test",), required_approvals=2))
+    server.protect(BranchRules(required_checks=("test",), required_approvals=2))
     rules = await github.rules("main")
     assert (rules.checks, rules.approvals) == ({"test"}, 2)
 
 
 async def test_the_merge_method_is_one_that_the_repo_and_its_rules_both_allow(server, github):
-    server.protect(Rules(merge_methods=("merge", "rebase")))
+    server.protect(BranchRules(merge_methods=("merge", "rebase")))
     server.allow_merge_methods("squash", "rebase")
     rules = await github.rules("main")
     assert rules.method_among((await github.project()).merge_methods) == "rebase"

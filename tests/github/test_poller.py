@@ -9,7 +9,7 @@ from chernabog_tui.github.http.connection import GitHubError
 from chernabog_tui.github.polling import poller as poller_module
 from chernabog_tui.github.polling.poller import CLAIMS, SWEEP_SECONDS, Poller
 from chernabog_tui.github.repository import Repository
-from chernabog_tui.rehearsal.server import Fault, Rules
+from chernabog_tui.rehearsal.server import BranchRules, Fault
 
 
 @pytest.fixture
@@ -311,7 +311,7 @@ async def test_a_switched_default_branch_is_followed_once_anyone_has_seen_it(
 
 
 async def test_waiting_for_a_required_check_is_free_whatever_is_pushed(server, pull, poll):
-    server.protect(Rules(required_checks=["build"]))
+    server.protect(BranchRules(required_checks=["build"]))
     for _ in range(3):
         facts = await poll(detailed=[1])
     assert facts.items[1].mergeable_state == "blocked"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from chernabog_tui.rehearsal.server import Rules
+from chernabog_tui.rehearsal.server import BranchRules
 from chernabog_tui.store.commands import Decide, Retry, Start
 from tests.support.graphs import (
     TRIAGE,
@@ -305,7 +305,7 @@ async def test_a_merge_is_held_by_a_writers_comment_and_waits_out_a_rule(has_rev
     nothing = {"answer": {"status": "nothing-asked", "reasons": "It is about timing."}}
     recipes = {"recipes": ["address-review"]} if has_review_loop else {}
     takes = {"build": BUILD, "consider-review-1": [nothing]}
-    rules = Rules(required_approvals=1)
+    rules = BranchRules(required_approvals=1)
     async with open_world(
         files=graphs(g=text), issues=[issue(None)], agent=takes, rules=rules, **recipes
     ) as world:

@@ -10,7 +10,7 @@ import pytest
 from chernabog_tui.engine.runs.journal import Journal
 from chernabog_tui.graphs import parser
 from chernabog_tui.graphs.model import EdgeType
-from chernabog_tui.graphs.traversal import Outcome, walk
+from chernabog_tui.graphs.traversal import NodeResult, walk
 from chernabog_tui.store import open_store
 from chernabog_tui.store.runs import NewRun
 from tests.support.graphs import command, condition, graph_data, trigger
@@ -84,7 +84,7 @@ async def walk_with_restarts(store, rng):
             given[node.id] = dict(inputs)
             return f"of {node.id}"
 
-        return Outcome((ports[node.id],), await journal.step(node.id, do, str))
+        return NodeResult((ports[node.id],), await journal.step(node.id, do, str))
 
     while True:
         journal = await open_journal(store, run)
@@ -109,7 +109,7 @@ async def test_after_a_restart_the_node_that_was_cut_short_goes_first(home):
 
     async def perform(node, _):
         order.append(node.id)
-        return Outcome(("control-out",))
+        return NodeResult(("control-out",))
 
     async with open_store(home.store) as store:
         run = await add_run(store)

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from chernabog_tui.host.recipes.recipe_service import Workshop
+from chernabog_tui.host.recipes.recipe_service import RecipeService
 from tests.support.packages import publish
 
 
@@ -14,7 +14,7 @@ def wheels(tmp_path):
 @pytest.fixture
 def shop(tmp_path, home):
     (tmp_path / "my répo").mkdir()
-    return Workshop(tmp_path / "my répo", home, os.environ, "acme/app")
+    return RecipeService(tmp_path / "my répo", home, os.environ, "acme/app")
 
 
 @pytest.fixture

@@ -11,10 +11,10 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.recipes.loader import load_recipes
 from chernabog_tui.packages import add_recipes, conflicts, update_recipes
-from chernabog_tui.packages.conflicts import Conflict, Side
+from chernabog_tui.packages.conflicts import Conflict, ConflictSide
 from chernabog_tui.packages.package import BUILT_IN, Package, built_in
 from chernabog_tui.packages.pending_changes import Draft, File
-from chernabog_tui.packages.repo_recipes import Shelf
+from chernabog_tui.packages.repo_recipes import RepoRecipes
 from chernabog_tui.packages.text_merge import merge
 from tests.support.packages import FIRST, MANIFEST, NOTES, contents, publish
 
@@ -101,7 +101,7 @@ def test_a_file_with_markers_neither_loads_nor_updates_until_it_is_resolved(note
         "acme-recipes 1.0",
         "acme-recipes 1.1",
     )
-    notes.save_resolved(PROMPT, conflicts.join(pieces, {0: Side.YOURS}))
+    notes.save_resolved(PROMPT, conflicts.join(pieces, {0: ConflictSide.YOURS}))
     assert list(load_recipes(notes.folder, notes.home, os.environ).flows) == ["notes"]
 
 
@@ -250,7 +250,7 @@ def test_an_update_loses_no_edit_and_a_second_changes_nothing(
         (folder.parent / FLOW).write_text(NOTES)
         recipe = f"recipes: {{notes: {{description: N, flow: {FLOW}, prompts: {PROMPT}}}}}"
         (folder.parent / "recipes.yaml").write_text(recipe)
-        shelf = Shelf(root / "repo", Home.at(root), {})
+        shelf = RepoRecipes(root / "repo", Home.at(root), {})
         shelf.packages = {BUILT_IN: built_in(), "p": Package.read("p", version, folder.parent)}
         return shelf
 
@@ -264,7 +264,7 @@ def test_an_update_loses_no_edit_and_a_second_changes_nothing(
     move_on()
     pieces = conflicts.split(file.read_text())
     clashes = [n for n, piece in enumerate(pieces) if isinstance(piece, Conflict)]
-    for side, lines in ((Side.UPSTREAM, theirs), (Side.YOURS, mine)):
+    for side, lines in ((ConflictSide.UPSTREAM, theirs), (ConflictSide.YOURS, mine)):
         text = conflicts.join(pieces, dict.fromkeys(clashes, side))
         assert set(lines) - set(LINES) <= set(text.split("\n"))
         assert not (set(LINES) - set(lines)) & set(text.split("\n"))

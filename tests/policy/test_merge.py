@@ -6,7 +6,7 @@ from chernabog_tui.github.model import RETARGETED
 from chernabog_tui.github.rules import Rules
 from chernabog_tui.github.stacks import Below, number_below
 from chernabog_tui.policy import memory
-from chernabog_tui.policy.merge import Action, decide
+from chernabog_tui.policy.merge import MergeAction, decide
 from chernabog_tui.policy.moves import Move
 from chernabog_tui.text import sealed
 from tests.support.facts import a_pull
@@ -29,7 +29,7 @@ GRACE, TIMEOUT = 180, 7200
 
 def outcome(facts):
     decision = decide(facts)
-    return decision.move if decision.action is Action.WAIT else decision.action
+    return decision.move if decision.action is MergeAction.WAIT else decision.action
 
 
 # Checks

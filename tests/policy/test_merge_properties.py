@@ -13,7 +13,7 @@ from chernabog_tui.github.checks import Checks
 from chernabog_tui.github.model import RETARGETED
 from chernabog_tui.github.rules import Rules
 from chernabog_tui.policy import memory
-from chernabog_tui.policy.merge import Action, decide
+from chernabog_tui.policy.merge import MergeAction, decide
 from chernabog_tui.policy.moves import Move
 from chernabog_tui.text import sealed
 from tests.support import pull_facts as make
@@ -151,7 +151,7 @@ class Story:
         self.facts = make.answered(self.facts)
 
     def person_says_merge(self):
-        if decide(self.facts).action is Action.ASK:
+        if decide(self.facts).action is MergeAction.ASK:
             self.facts = make.with_persons_word(self.facts)
             self.words, self.has_word = [], True
 
@@ -162,7 +162,7 @@ def test_it_never_merges_over_a_failed_or_missing_check_a_stale_approval_or_a_wr
     story, history
 ):
     for now in story.play(history):
-        if decide(now.facts).action is not Action.MERGE:
+        if decide(now.facts).action is not MergeAction.MERGE:
             continue
         assert now.words == []
         assert not {"failed", "cancelled"} & set(now.checks.values())
@@ -180,9 +180,9 @@ def test_it_names_what_it_waits_for_and_merges_once_each_such_thing_has_come(sto
     *_, now = story.play(history)
     for _ in range(12):
         decision, pull = decide(now.facts), now.facts.pull
-        if decision.action is Action.MERGE:
+        if decision.action is MergeAction.MERGE:
             return
-        if decision.action is Action.ASK:
+        if decision.action is MergeAction.ASK:
             assert decision.concerns
             now.person_says_merge()
         elif decision.move is Move.ADDRESS_REVIEW:

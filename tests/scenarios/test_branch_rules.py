@@ -3,7 +3,7 @@
 import pytest
 
 from chernabog_tui.git.runner import Git
-from chernabog_tui.rehearsal.server import Rules
+from chernabog_tui.rehearsal.server import BranchRules
 from chernabog_tui.store.commands import Adopt, Cancel
 from tests.support.world import APPROVE, DONE, GO, PAIR, issue, open_world
 
@@ -23,7 +23,7 @@ async def only_entry(world):
 
 async def test_a_merge_waits_for_a_code_owner_in_the_inbox_and_then_goes_on_by_itself():
     files = {"CODEOWNERS": "* @acme/core @maintainer\n"}
-    async with open_world(personas=PAIR, files=files, rules=Rules(code_owners=True)) as world:
+    async with open_world(personas=PAIR, files=files, rules=BranchRules(code_owners=True)) as world:
         entry = await only_entry(world)
         assert entry.kind == "blocked"
         assert "main requires a code owner's approval" in entry.title
@@ -45,13 +45,15 @@ async def test_a_merge_waits_for_a_code_owner_in_the_inbox_and_then_goes_on_by_i
 async def test_the_reviewer_resolves_the_threads_that_it_finds_fixed_and_opens_none_by_approving():
     agent = {"review-1": [REJECT], "consider-review-1": [AGREE], "address-review-1": APPEND}
     agent |= {"review-2": [NIT]}
-    async with open_world(personas=PAIR, agent=agent, rules=Rules(resolved_threads=True)) as world:
+    async with open_world(
+        personas=PAIR, agent=agent, rules=BranchRules(resolved_threads=True)
+    ) as world:
         await world.rest()
         assert (world.server.threads(2), world.is_merged(2)) == ([True], True)
 
 
 async def test_anothers_open_thread_is_named_and_resolving_it_lets_the_merge_go_on():
-    rules, agent = Rules(resolved_threads=True), {"review-1": [GO, APPROVE]}
+    rules, agent = BranchRules(resolved_threads=True), {"review-1": [GO, APPROVE]}
     async with open_world(personas=PAIR, agent=agent, rules=rules) as world:
         await world.at_step("review-1")
         world.post("pulls/2/comments", "lintbot[bot]", commit_id=world.head(2), **FINDING)
@@ -67,16 +69,16 @@ async def test_anothers_open_thread_is_named_and_resolving_it_lets_the_merge_go_
 @pytest.mark.parametrize(
     ("rules", "told"),
     [
-        (Rules(required_approvals=2), "2 approving reviews (it has 1)"),
-        (Rules(signatures=True, required_approvals=1), "main requires signed commits"),
-        (Rules(required_approvals=2, classic=True), "that this token can't see"),
+        (BranchRules(required_approvals=2), "2 approving reviews (it has 1)"),
+        (BranchRules(signatures=True, required_approvals=1), "main requires signed commits"),
+        (BranchRules(required_approvals=2, classic=True), "that this token can't see"),
     ],
 )
 async def test_the_inbox_names_the_rule_and_lifting_it_lets_the_merge_go_on(rules, told):
     async with open_world(personas=PAIR, rules=rules) as world:
         assert told in (await only_entry(world)).title
 
-        world.server.protect(Rules())
+        world.server.protect(BranchRules())
         await world.rest()
         assert world.is_merged(2)
 
@@ -85,7 +87,7 @@ async def test_the_inbox_names_the_rule_and_lifting_it_lets_the_merge_go_on(rule
     ("method", "parents"), [("merge", 2), pytest.param("rebase", 1, marks=pytest.mark.slow)]
 )
 async def test_it_merges_by_a_method_that_the_rules_allow(method, parents):
-    async with open_world(rules=Rules(merge_methods=(method,))) as world:
+    async with open_world(rules=BranchRules(merge_methods=(method,))) as world:
         await world.rest()
         assert world.is_merged(2)
         assert len(Git(world.server.bare)("log", "-1", "--format=%P").split()) == parents
@@ -156,7 +158,7 @@ async def test_a_persons_word_merges_what_only_a_person_may_change_once_the_card
 @pytest.fixture
 async def queued():
     agent = {"consider-review-1": [NOTHING]}
-    async with open_world(rules=Rules(merge_queue=True), agent=agent, start=False) as world:
+    async with open_world(rules=BranchRules(merge_queue=True), agent=agent, start=False) as world:
         world.server.hold_merge_queue()
         await world.start()
         await world.at_step("merge", "in the merge queue of main")
@@ -199,7 +201,7 @@ async def test_what_would_hold_a_merge_takes_it_out_of_the_queue(queued, how):
 
 @pytest.mark.slow
 async def test_a_merge_queue_of_classic_protection_is_found_by_its_refusal():
-    async with open_world(rules=Rules(merge_queue=True, classic=True)) as world:
+    async with open_world(rules=BranchRules(merge_queue=True, classic=True)) as world:
         await world.at_step("merge")
         await world.until(lambda: world.is_merged(2))
         await world.rest()

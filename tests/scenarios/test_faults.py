@@ -52,7 +52,7 @@ async def test_a_spent_rate_limit_is_one_visible_pause_in_which_local_work_goes_
         assert (await world.ask(Cancel(run=2))).ok
         await world.ask(Start(repo=world.repo, recipe="local"))
         await world.until(lambda: world.store.runs.finished(limit=1, search="local done"))
-        engine = await world.store.board.engine()
+        engine = await world.store.snapshots.engine()
         assert "rate limit" in engine.api_pause
         assert engine.api_paused_until > world.clock() + 25 * 60
         assert world.server.requests[seen:] == []

@@ -76,7 +76,7 @@ async def test_only_as_many_agents_work_as_the_config_allows_and_it_applies_at_o
 
 
 async def engine_problem(world):
-    return (await world.store.board.engine()).problem
+    return (await world.store.snapshots.engine()).problem
 
 
 async def is_empty(world):

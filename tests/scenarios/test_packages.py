@@ -3,7 +3,7 @@
 from chernabog_tui.git.runner import Git
 from chernabog_tui.host import trust
 from chernabog_tui.host.access import open_access
-from chernabog_tui.host.recipes.recipe_service import Workshop
+from chernabog_tui.host.recipes.recipe_service import RecipeService
 from chernabog_tui.store.inbox import Decision
 from tests.support.packages import FIRST, NOTES, publish
 from tests.support.world import open_world
@@ -12,7 +12,7 @@ RELEASES = [{"name": "acme-recipes", "version": "1.0", "files": FIRST}]
 
 
 def workshop(world):
-    return Workshop(world.stage.checkout, world.home, world.stage.environ, world.repo)
+    return RecipeService(world.stage.checkout, world.home, world.stage.environ, world.repo)
 
 
 async def push_and_trust(world):

@@ -64,7 +64,7 @@ async def test_viewers_see_a_resting_pull_request_that_a_person_merges():
         world.person.put("pulls/2/merge", json={}).raise_for_status()
         await world.rest()
 
-        assert (await world.store.board.item(world.repo, 2)).state == "merged"
+        assert (await world.store.snapshots.item(world.repo, 2)).state == "merged"
 
 
 @pytest.mark.slow

@@ -143,7 +143,7 @@ async def test_a_review_bots_comments_are_shown_and_only_a_listed_bots_reach_the
         (run,), (entry,) = await world.runs("review"), await world.inbox()
         assert ("Unused variable." in world.prompts(run)[0]) == listed
         assert "Unused variable." in entry.body
-        shown = await world.store.board.item(world.repo, 2)
+        shown = await world.store.snapshots.item(world.repo, 2)
         assert shown.reviews[0].state == "commented on file-1.txt:1"
 
         world.label(2, "auto:ship")

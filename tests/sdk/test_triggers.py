@@ -4,7 +4,7 @@ import pytest
 
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import RepoConfig
-from chernabog_tui.engine.flow import View
+from chernabog_tui.engine.flow import RepoSnapshot
 from chernabog_tui.github.facts import Details, Facts
 from chernabog_tui.github.model import Event, Project
 from chernabog_tui.sdk import Issue, Pull, Run, Work, flow
@@ -17,7 +17,9 @@ def found(trigger, item, *events, **options):
     project = Project.model_construct(name="acme/app", default_branch="main")
     details = {item.number: Details(events)}
     facts = Facts(project, "", {item.number: item}, frozenset(), {}, details, 0)
-    view = View(facts, RepoConfig(), Enrolment(name="acme/app", personas={"bot": ()}), {}, (), 0)
+    view = RepoSnapshot(
+        facts, RepoConfig(), Enrolment(name="acme/app", personas={"bot": ()}), {}, (), 0
+    )
     return flow(trigger=trigger, **options)(body).trigger(view, "bot")
 
 

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from chernabog_tui.rehearsal.scenario import DEMO
-from chernabog_tui.skills.chain_request import Order
+from chernabog_tui.skills.chain_request import ChainRequest
 from chernabog_tui.skills.execution_view import read_execution
 from chernabog_tui.skills.export import export_run
 from chernabog_tui.store.agents.transcript import Notice, Transcript
@@ -19,7 +19,7 @@ from tests.support.world import open_world
 
 
 async def document(world, symbol):
-    given = Order(root=str(world.stage.checkout), symbols=[symbol]).model_dump_json()
+    given = ChainRequest(root=str(world.stage.checkout), symbols=[symbol]).model_dump_json()
     reply = await world.ask(Start(repo=world.repo, recipe="document-symbols", given=given))
     assert reply.ok, reply.message
     await world.until(world.inbox)
@@ -49,7 +49,7 @@ async def test_a_batch_waits_at_the_days_dollars_and_goes_on_the_next_day(tmp_pa
     ) as world:
         world.configure(concurrency=1, budget={"perDay": 5})
         root, symbols = str(world.stage.checkout), ["app.py:f0", "app.py:f1", "app.py:f2"]
-        order = Order(root=root, symbols=symbols, overrides='{"autoApprove": true}')
+        order = ChainRequest(root=root, symbols=symbols, overrides='{"autoApprove": true}')
         start = Start(repo=world.repo, recipe="document-symbols", given=order.model_dump_json())
         batch = (await world.ask(start)).run
         await world.at_step("batch", "1 of 3 done, 1 waiting: over today's budget")

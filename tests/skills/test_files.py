@@ -8,7 +8,7 @@ import pytest
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.model import EdgeType
 from chernabog_tui.host.recipes.loader import load_recipes
-from chernabog_tui.host.recipes.recipe_service import Workshop
+from chernabog_tui.host.recipes.recipe_service import RecipeService
 from chernabog_tui.skills.definitions import expressions
 from chernabog_tui.skills.definitions.chain import parse_chain
 from chernabog_tui.skills.definitions.skill import SkillStatus, parse_skill
@@ -159,7 +159,7 @@ def test_an_imported_packages_skill_is_listed_and_copied_to_be_changed(library, 
         PATH.with_name("lint"): "#!/bin/sh\n",
     }
     publish(tmp_path / "wheels", "1.0", files)
-    shop = Workshop(library.root, library.home, os.environ, library.repo)
+    shop = RecipeService(library.root, library.home, os.environ, library.repo)
     shop.install("acme-recipes", find_links=tmp_path / "wheels")
     shop.add(["acme-recipes/doc"], importing=True)
     assert {row.slug: row.origin for row in library.skills()}["mine"] == "package"

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from chernabog_tui.errors import UserError
 from chernabog_tui.skills import export, packs
 from chernabog_tui.skills.runs import reference_entries
-from chernabog_tui.skills.runs.reference_entries import Entry, with_entry
+from chernabog_tui.skills.runs.reference_entries import ReferenceEntry, with_entry
 from chernabog_tui.store import open_store
 from chernabog_tui.store.runs import NewRun
 
@@ -24,7 +24,7 @@ async def store(home):
 
 
 def entry(target, text):
-    return Entry(target, "step", {"text": text})
+    return ReferenceEntry(target, "step", {"text": text})
 
 
 @pytest.mark.parametrize("name", ["a.md", "a.sql", "a.txt", "a.json", "a.yml"])

@@ -92,6 +92,6 @@ async def test_publishing_the_same_view_wakes_no_viewer(home, store):
     async with open_store(home.store) as viewer:
         revisions = []
         for problem in ("", "", "No token."):
-            await store.board.publish_repo(RepoView(name="acme/app", problem=problem))
+            await store.snapshots.publish_repo(RepoView(name="acme/app", problem=problem))
             revisions.append(viewer.revision())
     assert revisions[0] == revisions[1] != revisions[2]

@@ -10,7 +10,7 @@ import yaml
 
 from chernabog_tui.git.runner import Git
 from chernabog_tui.host.engine_host import hosted
-from chernabog_tui.skills.chain_request import Order
+from chernabog_tui.skills.chain_request import ChainRequest
 from chernabog_tui.skills.execution_view import read_execution
 from chernabog_tui.skills.library import Library
 from chernabog_tui.store import open_store
@@ -86,7 +86,7 @@ class Bench:
 
     async def ask(self, name, *symbols, overrides=None, **order):
         text = overrides if isinstance(overrides, str) else json.dumps(overrides or {})
-        given = Order(root=str(self.root), symbols=symbols, overrides=text, **order)
+        given = ChainRequest(root=str(self.root), symbols=symbols, overrides=text, **order)
         return await self.store.commands.ask(self.library.start(name, given))
 
     async def start(self, name, *symbols, **order):

@@ -78,14 +78,14 @@ class Seed:
             )
             for n, title, held in queue
         ]
-        await self.store.board.publish_repo(RepoView(name=name, queue=rows, problem=problem))
+        await self.store.snapshots.publish_repo(RepoView(name=name, queue=rows, problem=problem))
 
     async def item(self, number, title, body="", **facts):
         kind = "pull" if facts.get("is_pull") else "issues"
         url = f"http://127.0.0.1:9/{REPO}/{kind}/{number}"
         facts = {"author": "alice", "state": "open", "claim": f"issue-{number}", "url": url} | facts
         view = ItemView(repo=REPO, number=number, title=title, body=body, **facts)
-        await self.store.board.publish_item(view)
+        await self.store.snapshots.publish_item(view)
 
     async def run(self, item, title, status=Status.RUNNING, *, age=200, **facts):
         new = {
@@ -251,7 +251,7 @@ E   assert [0, 0] == [1, 2]
 async def busy_day(seed):
     """Something in every list and every tab."""
     store = seed.store
-    await store.board.publish_engine(
+    await store.snapshots.publish_engine(
         EngineView(
             next_ticks={REPO: NOW + 12},
             quotas={"alice": Quota(remaining=4980, limit=5000, resets_at=NOW + 1800)},
@@ -372,7 +372,7 @@ async def busy_fortnight(seed):
         login: Quota(remaining=left, limit=5000, resets_at=NOW + 1800)
         for login, left in (("alice", 3712), ("bob-bot", 4980))
     }
-    await seed.store.board.publish_engine(
+    await seed.store.snapshots.publish_engine(
         EngineView(
             next_ticks={REPO: NOW + 12, "acme/web": NOW + 27},
             quotas=quotas,

@@ -8,7 +8,7 @@ from chernabog_tui.graphs.drawing import drawing_of
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import Status
 from chernabog_tui.store.steps import StepKind, StepState
-from chernabog_tui.store.views.drawings import SKIPPED, Drawing, Edge, Node
+from chernabog_tui.store.views.drawings import SKIPPED, Drawing, DrawingEdge, DrawingNode
 from chernabog_tui.ui.editor.view import EditorView
 
 TRIAGE = Path(__file__).with_name("triage.yaml")
@@ -22,7 +22,9 @@ TASKS = {
 
 
 def _tasks(node):
-    edges = [Edge(source=str(b), target=str(n)) for n, task in TASKS.items() for b in task[3]]
+    edges = [
+        DrawingEdge(source=str(b), target=str(n)) for n, task in TASKS.items() for b in task[3]
+    ]
     return Drawing(nodes=[node(number, *task[:3]) for number, task in TASKS.items()], edges=edges)
 
 
@@ -30,7 +32,9 @@ async def proposed_plan(seed):
     await seed.repo()
     run = await seed.run(50, "Exports", Status.WAITING, recipe="plan")
     await seed.step(run, "approve-plan-1", StepState.STARTED, StepKind.GATE)
-    drawing = _tasks(lambda n, title, *_: Node(id=str(n), title=title, note="auto", body="Do it."))
+    drawing = _tasks(
+        lambda n, title, *_: DrawingNode(id=str(n), title=title, note="auto", body="Do it.")
+    )
     await seed.store.drawings.publish(run.id, drawing)
     await seed.entry(EntryKind.APPROVAL, 50, "Plan of 5 tasks", "Exports, in five steps.", run)
 
@@ -44,7 +48,9 @@ async def running_epic(seed):
     def node(number, title, state, note):
         facts = {"state": state, "note": note, "run": child.id if number == 53 else None}
         body = f"{title}, with **tests**."
-        return Node(id=str(number), title=f"#{number} {title}", item=number, body=body, **facts)
+        return DrawingNode(
+            id=str(number), title=f"#{number} {title}", item=number, body=body, **facts
+        )
 
     await seed.store.drawings.publish(run.id, _tasks(node))
     return run

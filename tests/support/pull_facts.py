@@ -8,7 +8,7 @@ from chernabog_tui.github.checks import Check, Checks
 from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Comment, Event, LineComment, Review
 from chernabog_tui.policy import memory
-from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.memory import ItemMemory
 from chernabog_tui.policy.merge import PullFacts, decide
 from tests.support.facts import a_pull, an_issue
 
@@ -55,7 +55,7 @@ def pull_facts(*, pull=None, known=None, config=None, age=0, checks=None, unread
     return PullFacts(
         pull=a_pull(**{"labels": ["auto:ship"], "updated_at": PUSHED} | (pull or {})),
         details=Details(checks=Checks(results=results, unreadable=unreadable), **usual | details),
-        known=Memory(known or {}),
+        known=ItemMemory(known or {}),
         config=RepoConfig.model_validate(config or {}),
         issue=an_issue(),
         now=PUSHED + age,
@@ -64,7 +64,7 @@ def pull_facts(*, pull=None, known=None, config=None, age=0, checks=None, unread
 
 
 def remembering(facts, values):
-    return replace(facts, known=Memory({**facts.known.values, **values}))
+    return replace(facts, known=ItemMemory({**facts.known.values, **values}))
 
 
 def with_details(facts, **changes):

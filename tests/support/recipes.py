@@ -3,7 +3,7 @@
 import os
 
 from chernabog_tui.host import enrolment
-from chernabog_tui.host.recipes.recipe_service import Workshop
+from chernabog_tui.host.recipes.recipe_service import RecipeService
 from chernabog_tui.packages.text_merge import merge
 from tests.support.control_room import REPO
 from tests.support.packages import NOTES, publish
@@ -16,7 +16,7 @@ def conflicted(yours, base, upstream):
 def enrolled_checkout(home, folder, repo=REPO):
     folder.mkdir()
     enrolment.enroll(home, repo, folder, {"alice": ["review"]})
-    return Workshop(folder, home, os.environ, repo)
+    return RecipeService(folder, home, os.environ, repo)
 
 
 def with_an_update_pending(shop, wheels):

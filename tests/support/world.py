@@ -141,7 +141,7 @@ class World:
 
     async def describe(self):
         runs = [(r.recipe, r.key, r.status, r.step, r.detail, r.reason) for r in await self.runs()]
-        return f"{runs=} {await self.store.board.repos()} {await self.inbox()}"
+        return f"{runs=} {await self.store.snapshots.repos()} {await self.inbox()}"
 
     # Commands
 
@@ -177,10 +177,12 @@ class World:
         return await self.store.inbox.open()
 
     async def queue(self):
-        return {row.item: row.held for repo in await self.store.board.repos() for row in repo.queue}
+        return {
+            row.item: row.held for repo in await self.store.snapshots.repos() for row in repo.queue
+        }
 
     async def problem(self):
-        return "".join(repo.problem for repo in await self.store.board.repos())
+        return "".join(repo.problem for repo in await self.store.snapshots.repos())
 
     def prompts(self, run):
         events, _ = Transcript(self.home.transcript(run.id)).read()

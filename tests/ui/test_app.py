@@ -32,7 +32,7 @@ HOSTILE = f"\x1b[2J\x1b]0;title\x07\x9b\u202e{SHOWN}\x1bc"
 
 
 async def test_with_no_repo_it_offers_set_up_and_the_demo(seed):
-    await seed.store.board.remove_repo(REPO)
+    await seed.store.snapshots.remove_repo(REPO)
     async with visit(seed) as person:
         await person.sees("run `chernabog` in its checkout", "Press D for the demo")
         await person.press("S")
@@ -42,7 +42,7 @@ async def test_with_no_repo_it_offers_set_up_and_the_demo(seed):
 
 
 async def test_the_first_launch_in_a_repo_sets_it_up_on_one_key(seed):
-    await seed.store.board.remove_repo(REPO)
+    await seed.store.snapshots.remove_repo(REPO)
     async with visit(seed, unenrolled="acme/web") as person:
         await person.sees("Set up acme/web", "Press S to set it up", "Press D for the demo")
         await person.press("S")
@@ -51,7 +51,7 @@ async def test_the_first_launch_in_a_repo_sets_it_up_on_one_key(seed):
 
 async def test_set_up_is_offered_beside_other_repos_until_it_is_done(seed):
     await seed.run(1, "Add search")
-    await seed.store.board.publish_engine(EngineView(pid=os.getpid()))
+    await seed.store.snapshots.publish_engine(EngineView(pid=os.getpid()))
     async with visit(seed, (80, 24), unenrolled="acme/web") as person:
         await person.sees("acme/web is not set up.", "D for the demo", "Add search")
         await person.click("S to set it up")
@@ -64,7 +64,7 @@ async def test_set_up_is_offered_beside_other_repos_until_it_is_done(seed):
 async def test_problems_and_pauses_are_shown_and_can_be_read_in_full(seed):
     await seed.repo(problem="Not trusted. " + "Here is why. " * 70 + "Run chernabog trust.")
     view = EngineView(problem="Bad config.", api_pause="Rate limit", api_paused_until=NOW + 300)
-    await seed.store.board.publish_engine(view)
+    await seed.store.snapshots.publish_engine(view)
     async with visit(seed, (80, 24), banner="REHEARSAL") as person:
         await person.sees("REHEARSAL", "API paused 5m", "✗ Bad config.", "✗ acme/app: Not trusted.")
         await person.sees("! reads it all")

@@ -4,7 +4,7 @@ import pytest
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.nodes import CONFIGS
-from chernabog_tui.host.recipes.scaffold import Kind, scaffold
+from chernabog_tui.host.recipes.scaffold import ScaffoldKind, scaffold
 from chernabog_tui.ui.editor import edits
 from chernabog_tui.ui.editor.fields import filled_in, node_fields, text_of
 from chernabog_tui.ui.editor.sheet import Sheet
@@ -79,7 +79,7 @@ def test_without_an_edit_saving_changes_no_byte(path):
 
 
 def test_a_new_graph_is_the_one_that_the_command_writes_and_is_made_on_saving(tmp_path):
-    written, _rehearsal = scaffold(Kind.GRAPH, "tidy", tmp_path)
+    written, _rehearsal = scaffold(ScaffoldKind.GRAPH, "tidy", tmp_path)
     sheet = Sheet(tmp_path / "other/flows/tidy.yaml", AGENTS)
     configure(sheet, "labelled", triggerType="schedule", label="", cron="@daily")
     assert not sheet.now.reading.faults

@@ -3,7 +3,7 @@
 from chernabog_tui.store.commands import Decide
 from chernabog_tui.store.inbox import Decision
 from chernabog_tui.store.steps import StepKind, StepState
-from chernabog_tui.store.views.drawings import Drawing, Edge, Node
+from chernabog_tui.store.views.drawings import Drawing, DrawingEdge, DrawingNode
 from chernabog_tui.ui.work.rows import Section
 from tests.support.control_room import visit
 from tests.support.drawings import graph_run, proposed_plan, running_epic
@@ -32,7 +32,7 @@ async def test_an_epic_keeps_the_selected_task_as_it_moves_and_leads_to_its_run(
 
         await person.press("k")
         drawing = await seed.store.drawings.of(run.id)
-        urgent = Node(id="60", title="#60 Hotfix", state="failed")
+        urgent = DrawingNode(id="60", title="#60 Hotfix", state="failed")
         await seed.store.drawings.publish(
             run.id, Drawing(nodes=[urgent, *drawing.nodes], edges=drawing.edges)
         )
@@ -55,8 +55,8 @@ async def test_a_graph_run_shows_its_steps_on_its_nodes(seed):
 
 async def test_a_large_graph_is_laid_out_aside_and_scrolls_to_the_selection(seed):
     run = await seed.run(1, "Large")
-    nodes = [Node(id=str(n), title=f"Node {n}.") for n in range(300)]
-    edges = [Edge(source=str(n // 2), target=str(n)) for n in range(1, 300)]
+    nodes = [DrawingNode(id=str(n), title=f"Node {n}.") for n in range(300)]
+    edges = [DrawingEdge(source=str(n // 2), target=str(n)) for n in range(1, 300)]
     await seed.store.drawings.publish(run.id, Drawing(nodes=nodes, edges=edges))
     async with visit(seed, size=(80, 24)) as person:
         await person.sees("Node 0.")

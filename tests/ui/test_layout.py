@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 from rich.cells import cell_len
 
-from chernabog_tui.store.views.drawings import Drawing, Edge, Node
+from chernabog_tui.store.views.drawings import Drawing, DrawingEdge, DrawingNode
 from chernabog_tui.ui.graph import moves
 from chernabog_tui.ui.graph.bundles import Bundle
 from chernabog_tui.ui.graph.layout import Shape, lay_out
@@ -33,11 +33,11 @@ WAYS = {
 def graph(edges, *lone):
     """From `ab` for a solid edge, `a.b` for a dashed one, and `ab:label`."""
     made = [
-        Edge(source=ends[0], target=ends[-1], dashed="." in ends, label=label)
+        DrawingEdge(source=ends[0], target=ends[-1], dashed="." in ends, label=label)
         for ends, _, label in (edge.partition(":") for edge in edges.split())
     ]
     names = dict.fromkeys([*(end for edge in made for end in (edge.source, edge.target)), *lone])
-    return Drawing(nodes=[Node(id=name, title=name) for name in names], edges=made)
+    return Drawing(nodes=[DrawingNode(id=name, title=name) for name in names], edges=made)
 
 
 def drawn(drawing, room=80, selected=None):
@@ -58,7 +58,7 @@ def followed(layout, lines):
             for x in (x for x in range(box.x, box.x + box.width) if lines[y][x] == port):
                 label = lines[y][x + 1 :].partition(" ")[0] if lines[y][x + 1].isalpha() else ""
                 found |= {
-                    Edge(source=box.node, target=target, dashed=dashed, label=label)
+                    DrawingEdge(source=box.node, target=target, dashed=dashed, label=label)
                     for target, dashed in _arrows(layout, lines, x, y, way)
                 }
     return found
@@ -95,9 +95,11 @@ def random_graph(dice, *, cycles):
         dashed = dice.random() < 0.3
         label = "" if dashed or cycles else dice.choice(["", "", "", "yes", "no"])
         edges.add((str(source), str(target), dashed, label))
-    nodes = [Node(id=str(n), title="x" * dice.randint(1, 40)) for n in range(count)]
+    nodes = [DrawingNode(id=str(n), title="x" * dice.randint(1, 40)) for n in range(count)]
     dice.shuffle(nodes)
-    made = [Edge(source=s, target=t, dashed=d, label=label) for s, t, d, label in sorted(edges)]
+    made = [
+        DrawingEdge(source=s, target=t, dashed=d, label=label) for s, t, d, label in sorted(edges)
+    ]
     return Drawing(nodes=nodes, edges=made)
 
 
@@ -170,8 +172,10 @@ def test_only_the_selections_own_edges_stand_out():
     ["[/] x [b +", "[bug] 日本語 🎉" * 9, "a\x1b[2J\nb\u202e\tc", "e\u0301" * 50, "\u200b", ""],
 )
 def test_any_text_stays_inside_its_box(title):
-    nodes = [Node(id=name, title=title, note=title, state="done") for name in "abc"]
-    edges = [Edge(source="a", target=name, label=title) for name in ("b", "c", "a", "nowhere")]
+    nodes = [DrawingNode(id=name, title=title, note=title, state="done") for name in "abc"]
+    edges = [
+        DrawingEdge(source="a", target=name, label=title) for name in ("b", "c", "a", "nowhere")
+    ]
     layout, rows = drawn(Drawing(nodes=nodes, edges=edges), 44)
     lines = text_of(rows)
     assert {cell_len(line) for line in lines} == {layout.width}
@@ -180,13 +184,15 @@ def test_any_text_stays_inside_its_box(title):
 
 
 def test_a_note_that_no_run_changes_is_shown_whole():
-    _, rows = drawn(Drawing(nodes=[Node(id="a", title="a", note="skill explain-symbol")]))
+    _, rows = drawn(Drawing(nodes=[DrawingNode(id="a", title="a", note="skill explain-symbol")]))
     assert "skill explain-symbol" in "".join(text_of(rows))
 
 
 def test_a_thousand_nodes_that_all_feed_the_last_share_one_line():
     names = [str(n) for n in range(1000)]
-    edges = [Edge(source=a, target=b) for a, b in pairwise(names)]
-    edges += [Edge(source=name, target="999", dashed=True) for name in names[:-1]]
-    layout = lay_out(Shape.of(Drawing(nodes=[Node(id=n, title=n) for n in names], edges=edges)), 80)
+    edges = [DrawingEdge(source=a, target=b) for a, b in pairwise(names)]
+    edges += [DrawingEdge(source=name, target="999", dashed=True) for name in names[:-1]]
+    layout = lay_out(
+        Shape.of(Drawing(nodes=[DrawingNode(id=n, title=n) for n in names], edges=edges)), 80
+    )
     assert (layout.left_out, max(len(band.lanes) for band in layout.bands)) == (0, 1)

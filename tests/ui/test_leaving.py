@@ -14,7 +14,7 @@ from tests.support.control_room import visit
 @pytest.fixture
 async def hosting(seed):
     await seed.run(1, "Add search")
-    await seed.store.board.publish_engine(EngineView(pid=os.getpid()))
+    await seed.store.snapshots.publish_engine(EngineView(pid=os.getpid()))
     return seed
 
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from chernabog_tui.packages.conflicts import Side
+from chernabog_tui.packages.conflicts import ConflictSide
 from chernabog_tui.ui.merge.resolution import Resolution
 from tests.support.control_room import visit
 from tests.support.recipes import conflicted, enrolled_checkout
@@ -23,9 +23,9 @@ def test_a_pick_leads_to_the_next_conflict_and_undo_leads_back():
     file = Resolution("prompts/x.md", two_conflicts())
     first, second = file.state.conflicts
     file.step(1)
-    file.pick(Side.BOTH)
+    file.pick(ConflictSide.BOTH)
     assert file.at == first
-    file.pick(Side.BASE)
+    file.pick(ConflictSide.BASE)
     assert file.state.result == f"a{BETWEEN}b1\nB\n"
     file.undo()
     file.undo()
@@ -34,8 +34,8 @@ def test_a_pick_leads_to_the_next_conflict_and_undo_leads_back():
 
 def test_picks_outlive_an_outside_edit_or_can_be_brought_back():
     file = Resolution("prompts/x.md", two_conflicts())
-    file.pick(Side.YOURS)
-    file.pick(Side.UPSTREAM)
+    file.pick(ConflictSide.YOURS)
+    file.pick(ConflictSide.UPSTREAM)
     assert not file.changed_on_disk("new\n" + two_conflicts())
     assert (file.state.result, file.history) == (f"new\na1{BETWEEN}B\n", [])
     assert file.changed_on_disk(two_conflicts("other"))

@@ -117,7 +117,7 @@ async def test_a_repo_with_only_cairn_recipes_needs_no_init(seed, tmp_path):
     graph = tmp_path / "app/.cairn/recipes/hello.yaml"
     graph.parent.mkdir(parents=True)
     graph.write_text("nodes: [{id: start, type: trigger, config: {triggerType: manual}}]\n")
-    await seed.store.board.remove_repo(REPO)
+    await seed.store.snapshots.remove_repo(REPO)
     async with visit(seed, unenrolled=REPO, checkout=tmp_path / "app") as person:
         await person.sees("It has recipes of its own. Press 2")
         await person.press("2")

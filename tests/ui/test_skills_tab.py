@@ -7,7 +7,7 @@ import pytest
 
 from chernabog_tui.packages.package import built_in
 from chernabog_tui.skills import packs
-from chernabog_tui.skills.chain_request import Order
+from chernabog_tui.skills.chain_request import ChainRequest
 from chernabog_tui.store.views.snapshots import EngineView
 from chernabog_tui.ui.app import ControlRoom
 from tests.support.chains import chain, documenting, make_repo, open_bench, skill
@@ -68,7 +68,7 @@ async def test_the_wizard_holds_a_person_until_the_context_will_do(seed, tmp_pat
         await person.press("e", "ctrl+u", "enter", "enter")
         await person.sees("✓ Ready.", "$5 a run, $50 a day")
         await person.press("enter")
-        order = Order.model_validate_json((await person.reply("No.", ok=False)).given)
+        order = ChainRequest.model_validate_json((await person.reply("No.", ok=False)).given)
         await person.sees("Nothing was spent")
     assert (order.symbols, order.mode) == (("app.py:f0", "app.py:f7"), "unified")
 
@@ -164,7 +164,7 @@ def test_a_gate(snap_compare, home, tmp_path, request):
             await bench.decide("reject", "Be brief.")
             await bench.gates()
             await bench.stop_engine()
-            await bench.store.board.publish_engine(EngineView())  # without the time of a tick
+            await bench.store.snapshots.publish_engine(EngineView())  # without the time of a tick
 
     asyncio.run(regenerate())
     request.getfixturevalue("engine")

@@ -10,7 +10,7 @@ import yaml
 from chernabog_tui.config.machine import AgentConfig
 from chernabog_tui.host import session_attach
 from chernabog_tui.host.engine_host import hosted_on_thread
-from chernabog_tui.store.agents.attachments import Seat
+from chernabog_tui.store.agents.attachments import Attachment
 from chernabog_tui.store.agents.sessions import SessionRecord
 from chernabog_tui.store.commands import Decide, Say, Start
 from chernabog_tui.store.inbox import Decision, EntryKind
@@ -181,7 +181,7 @@ async def test_a_viewer_steps_in_beside_a_daemon_and_what_they_commit_at_the_mer
             await terminal.then_shows(b"b", b"ctrl+s")
             await terminal.then_shows(b"\x13", b"Handed back")
             await world.at_step("offer-edits-1", "waits for you")
-            assert (await world.store.board.engine()).pid == daemon.pid
+            assert (await world.store.snapshots.engine()).pid == daemon.pid
         offer = (await world.inbox())[-1]
         await world.ask(Decide(entry=offer.id, decision=Decision.APPROVE))
         await world.until(lambda: world.file("notes/issue-1.md", "auto/issue-1"))
@@ -235,7 +235,7 @@ def test_a_person_gets_their_terminals_variables_and_none_of_the_engines_secrets
         opening="",
         visited=True,
     )
-    seat = Seat(
+    seat = Attachment(
         repo="a/b", name="issue-1", run=1, step="", folder="", session=session, carried_on=True
     )
     environ = dict.fromkeys(("OUR_TOKEN", "OUR_SECRET", "OUR_FLAG", "GH_TOKEN", "TMUX"), "1")

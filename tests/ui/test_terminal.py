@@ -52,7 +52,7 @@ async def test_a_run_goes_on_to_its_end_in_the_background(tmp_path):
             await terminal.shows(b"stops it")
         pid = int(re.search(rb"`kill (\d+)`", terminal.output)[1])
         try:
-            assert os.getsid(pid) == pid == (await world.store.board.engine()).pid
+            assert os.getsid(pid) == pid == (await world.store.snapshots.engine()).pid
             (tmp_path / "go").touch()
             await world.until(lambda: world.store.runs.finished(limit=1))
             assert (await world.store.runs.get(run.id)).status is Status.DONE

@@ -92,7 +92,7 @@ async def test_limits_show_what_is_used_until_it_resets(seed, engine):
             "script": AgentView(),
         },
     )
-    await seed.store.board.publish_engine(view)
+    await seed.store.snapshots.publish_engine(view)
     async with visit(seed) as person:
         await person.press("4")
         await person.sees("30% reserve", "claude: within the reserve", "75%      2h")

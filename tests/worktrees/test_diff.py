@@ -3,7 +3,7 @@
 import pytest
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.workspace.diff import Change, read_change
+from chernabog_tui.workspace.diff import WorkspaceDiff, read_change
 from tests.support.control_room import commit, git
 
 
@@ -46,7 +46,7 @@ def test_without_its_worktree_the_clone_gives_the_pushed_change(work):
     head = commit(tree, {"b.txt": "committed\n"})
     git(clone, "worktree", "remove", str(tree))
     assert added(read_change(clone, tree, base, head)) == {"+committed"}
-    assert read_change(clone, tree, base, None) == Change("")
+    assert read_change(clone, tree, base, None) == WorkspaceDiff("")
 
 
 def test_no_program_that_the_repository_names_is_run(work, tmp_path):

@@ -10,9 +10,9 @@ from typing import Any
 import httpx
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from chernabog_tui.agents.adapter import BUSY, Conversation, Job, UnknownHandleError, briefing
+from chernabog_tui.agents.adapter import BUSY, Conversation, TurnJob, UnknownHandleError, briefing
 from chernabog_tui.agents.tool_events import our_call
-from chernabog_tui.agents.tools.calls import Outcome, use
+from chernabog_tui.agents.tools.calls import ToolOutcome, use
 from chernabog_tui.agents.turn import AgentError, UsageLimitError
 from chernabog_tui.config import files
 from chernabog_tui.config.machine import LOOPBACK
@@ -62,7 +62,7 @@ class _Completion(_Wire):
 
 
 @asynccontextmanager
-async def converse(job: Job) -> AsyncIterator[Conversation]:
+async def converse(job: TurnJob) -> AsyncIterator[Conversation]:
     if not job.turn.read_only:
         raise AgentError(
             f"The step `{job.turn.step}` edits files, and an agent of kind `chat` can't. "
@@ -82,13 +82,13 @@ async def converse(job: Job) -> AsyncIterator[Conversation]:
             files.replace_text(path, json.dumps(history))
 
 
-async def examine(job: Job) -> None:
+async def examine(job: TurnJob) -> None:
     async with _client(job) as client:
         await _request(client, "GET", "models")
 
 
 class _Chat:
-    def __init__(self, job: Job, client: httpx.AsyncClient, history: list[Json]) -> None:
+    def __init__(self, job: TurnJob, client: httpx.AsyncClient, history: list[Json]) -> None:
         self.how_to_answer = f"Call `{job.turn.answer_tool}` with your answer."
         self.unheard: dict[str, str] = {}
         self._job = job
@@ -156,7 +156,7 @@ class _Chat:
             arguments = dict(json.loads(call.function.arguments or "{}"))
         except (ValueError, TypeError):
             job.observer.event(our_call(job.turn, call.id, name, {}))
-            outcome = Outcome("The arguments are not a JSON object.", ok=False)
+            outcome = ToolOutcome("The arguments are not a JSON object.", ok=False)
         else:
             job.observer.event(our_call(job.turn, call.id, name, arguments))
             outcome = await use(job.tools, name, arguments)
@@ -170,7 +170,7 @@ class _Chat:
             self._job.answer.submit(text)
 
 
-def _client(job: Job) -> httpx.AsyncClient:
+def _client(job: TurnJob) -> httpx.AsyncClient:
     url, name = httpx.URL(job.config.url or ""), job.config.key_env
     key = job.env.get(name or "", "").strip()
     if name and not (key and key.isascii() and key.isprintable()):

@@ -4,12 +4,12 @@ import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from chernabog_tui.agents.adapter import Conversation, Job, crashed
+from chernabog_tui.agents.adapter import Conversation, TurnJob, crashed
 from chernabog_tui.store.agents.transcript import Output
 
 
 @asynccontextmanager
-async def converse(job: Job) -> AsyncIterator[Conversation]:
+async def converse(job: TurnJob) -> AsyncIterator[Conversation]:
     turn = job.turn
     job.ignores(
         tool_list=turn.only_tools,
@@ -23,7 +23,7 @@ async def converse(job: Job) -> AsyncIterator[Conversation]:
 class _Command:
     how_to_answer = "Print it as one line of JSON, last, in the schema of $CHERNABOG_SCHEMA."
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: TurnJob) -> None:
         self.unheard: dict[str, str] = {}
         self._job = job
         turn = job.turn

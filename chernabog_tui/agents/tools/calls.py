@@ -14,17 +14,17 @@ CALL_SECONDS = 86_400
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ToolOutcome:
     text: str
     ok: bool
 
 
-async def use(tools: Sequence[Tool], name: str, arguments: dict[str, Any]) -> Outcome:
+async def use(tools: Sequence[Tool], name: str, arguments: dict[str, Any]) -> ToolOutcome:
     tool = next((each for each in tools if each.name == name), None)
     if tool is None:
         names = " or ".join(f"`{each.name}`" for each in tools)
-        return Outcome(f"There is no tool `{name}`. Call {names}.", ok=False)
+        return ToolOutcome(f"There is no tool `{name}`. Call {names}.", ok=False)
     try:
-        return Outcome(await tool.call(arguments), ok=True)
+        return ToolOutcome(await tool.call(arguments), ok=True)
     except UserError as error:
-        return Outcome(str(error), ok=False)
+        return ToolOutcome(str(error), ok=False)

@@ -19,14 +19,14 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from chernabog_tui.agents.tools.asgi_server import EmbeddedServer
-from chernabog_tui.agents.tools.calls import Outcome, use
+from chernabog_tui.agents.tools.calls import ToolOutcome, use
 from chernabog_tui.agents.turn import Tool
 
 HOST = "127.0.0.1"
 
 
 @dataclass(frozen=True)
-class Endpoint:
+class McpEndpoint:
     url: str
     authorization: str
     listed: asyncio.Event
@@ -37,7 +37,7 @@ class Endpoint:
 class _Offer:
     tools: Sequence[Tool]
     listed: asyncio.Event = field(default_factory=asyncio.Event)
-    calls: set[asyncio.Task[Outcome]] = field(default_factory=set)
+    calls: set[asyncio.Task[ToolOutcome]] = field(default_factory=set)
 
 
 class ToolServer:
@@ -60,12 +60,12 @@ class ToolServer:
         await self._serving
 
     @asynccontextmanager
-    async def offer(self, tools: Sequence[Tool]) -> AsyncIterator[Endpoint]:
+    async def offer(self, tools: Sequence[Tool]) -> AsyncIterator[McpEndpoint]:
         """An endpoint with these tools. Leaving the block closes it and cancels their calls."""
         authorization = f"Bearer {secrets.token_urlsafe()}"
         offer = self._offers[authorization] = _Offer(tools)
         try:
-            yield Endpoint(self._url, authorization, offer.listed)
+            yield McpEndpoint(self._url, authorization, offer.listed)
         finally:
             del self._offers[authorization]
             for call in offer.calls:
@@ -97,7 +97,7 @@ class ToolServer:
         offer.calls.add(call)
         call.add_done_callback(offer.calls.discard)
         await asyncio.wait([call])
-        outcome = Outcome("The turn is over.", ok=False) if call.cancelled() else call.result()
+        outcome = ToolOutcome("The turn is over.", ok=False) if call.cancelled() else call.result()
         content = types.TextContent(text=outcome.text)
         return types.CallToolResult(content=[content], is_error=not outcome.ok)
 

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from chernabog_tui.agents.adapter import Job, crashed
+from chernabog_tui.agents.adapter import TurnJob, crashed
 from chernabog_tui.agents.turn import AgentError
 from chernabog_tui.sandbox.pipes import Child, Lines
 from chernabog_tui.store.agents.transcript import Output
@@ -24,7 +24,7 @@ MAX_BANNER = 50_000
 class Frames(Generic[F]):
     """Whatever else the agent prints goes to the transcript."""
 
-    def __init__(self, job: Job, child: Child, parse: Callable[[object], F | None]) -> None:
+    def __init__(self, job: TurnJob, child: Child, parse: Callable[[object], F | None]) -> None:
         """`parse` gives None for a frame of no use, and raises `ValueError` for a malformed one."""
         self._job = job
         self._child = child

@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
-from chernabog_tui.agents.adapter import Job
+from chernabog_tui.agents.adapter import TurnJob
 from chernabog_tui.agents.transport.json_lines import Frames
 from chernabog_tui.agents.turn import AgentError
 from chernabog_tui.sandbox.pipes import Child
@@ -26,28 +26,28 @@ _NO_SUCH_METHOD = -32601
 _MISMATCH = "Update it, or correct its `kind` and `command` in this machine's config.yaml."
 
 
-class Wire(BaseModel):
+class RpcModel(BaseModel):
     model_config = ConfigDict(frozen=True, alias_generator=to_camel, defer_build=True)
 
 
-class Fault(Wire):
+class RpcFault(RpcModel):
     code: int = 0
     message: str = ""
     data: Any = None
 
 
-class Message(Wire):
+class RpcMessage(RpcModel):
     id: int | str | None = None
     method: str | None = None
     params: Json | None = None
     result: Any = None
-    error: Fault | None = None
+    error: RpcFault | None = None
 
 
 class RefusedError(AgentError):
     """The agent answered a request with an error."""
 
-    def __init__(self, method: str, fault: Fault) -> None:
+    def __init__(self, method: str, fault: RpcFault) -> None:
         self.fault = fault
         self.cause = one_line(fault.message)[:300].rstrip(".")
         self.is_unknown = fault.code == _NO_SUCH_METHOD or "unknown variant" in fault.message
@@ -58,7 +58,7 @@ class RefusedError(AgentError):
         )
 
 
-class Listener(Protocol):
+class RpcListener(Protocol):
     async def notified(self, method: str, params: Json) -> None:
         """Called for one notification at a time, in their order."""
 
@@ -67,16 +67,16 @@ class Listener(Protocol):
 
 
 class Peer:
-    def __init__(self, job: Job, child: Child) -> None:
+    def __init__(self, job: TurnJob, child: Child) -> None:
         self._child = child
         self._frames = Frames(job, child, _parse)
         self._ids = itertools.count(1)
-        self._replies: dict[int | str | None, asyncio.Future[Message]] = {}
+        self._replies: dict[int | str | None, asyncio.Future[RpcMessage]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._broken: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
 
     @asynccontextmanager
-    async def serving(self, listener: Listener) -> AsyncIterator[None]:
+    async def serving(self, listener: RpcListener) -> AsyncIterator[None]:
         """At the end the agent gets a moment to save its conversation and exit."""
         self._start(self._read(listener))
         try:
@@ -100,7 +100,7 @@ class Peer:
             raise RefusedError(method, reply.error)
         return reply.result
 
-    def request(self, method: str, **params: object) -> asyncio.Future[Message]:
+    def request(self, method: str, **params: object) -> asyncio.Future[RpcMessage]:
         """Send now, for a reply that is awaited later or never."""
         number = next(self._ids)
         self._replies[number] = asyncio.get_running_loop().create_future()
@@ -115,7 +115,7 @@ class Peer:
             raise self._broken.result()
         return future.result()
 
-    async def _read(self, listener: Listener) -> None:
+    async def _read(self, listener: RpcListener) -> None:
         while True:
             message = await self._frames.next()
             if message.method is None:
@@ -126,7 +126,7 @@ class Peer:
             else:
                 self._start(self._answer(listener, message))
 
-    async def _answer(self, listener: Listener, request: Message) -> None:
+    async def _answer(self, listener: RpcListener, request: RpcMessage) -> None:
         result = await listener.asked(request.method or "", request.params or {})
         if result is None:
             self._send(id=request.id, error={"code": _NO_SUCH_METHOD, "message": "Not offered"})
@@ -147,10 +147,10 @@ class Peer:
         self._child.write(json.dumps({"jsonrpc": "2.0", **message}) + "\n")
 
 
-def _parse(event: object) -> Message:
+def _parse(event: object) -> RpcMessage:
     match event:
         case {"method": _} | {"id": _, "result": _} | {"id": _, "error": _}:
-            return Message.model_validate(event)
+            return RpcMessage.model_validate(event)
     raise ValueError("not JSON-RPC")
 
 

@@ -64,8 +64,8 @@ def status(
 
 async def _status(home: Home, scope: str | None, as_json: bool) -> None:
     async with open_store(home.store) as store:
-        engine, paused = await store.board.engine(), await store.settings.paused()
-        repos = [each for each in await store.board.repos() if scope in (None, each.name)]
+        engine, paused = await store.snapshots.engine(), await store.settings.paused()
+        repos = [each for each in await store.snapshots.repos() if scope in (None, each.name)]
         # What belongs to no repo is as much here as anywhere, until it is over.
         active = [run for run in await store.runs.unsettled() if _shows(scope, run.repo)]
         entries = [entry for entry in await store.inbox.open() if _shows(scope, entry.repo)]

@@ -12,7 +12,7 @@ from chernabog_tui.cli.support.recipe_helpers import is_outside, workshop_for
 from chernabog_tui.cli.support.terminal import say, say_json, warn
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.recipes.scaffold import Kind, scaffold
+from chernabog_tui.host.recipes.scaffold import ScaffoldKind, scaffold
 from chernabog_tui.text import plural
 
 commands = typer.Typer(rich_markup_mode=None)
@@ -49,7 +49,9 @@ def check(
 @commands.command()
 def new(
     name: Annotated[str, typer.Argument(metavar="NAME")],
-    kind: Annotated[Kind, typer.Option(help="A package is a new folder here.")] = Kind.FLOW,
+    kind: Annotated[
+        ScaffoldKind, typer.Option(help="A package is a new folder here.")
+    ] = ScaffoldKind.FLOW,
     ai: Annotated[
         str | None,
         typer.Option(metavar="DESCRIPTION", help="Have an agent draft a chain of active skills."),
@@ -59,20 +61,20 @@ def new(
     if ai is not None:
         from chernabog_tui.cli.commands.skills import draft_a_chain
 
-        if kind not in (Kind.FLOW, Kind.CHAIN):
+        if kind not in (ScaffoldKind.FLOW, ScaffoldKind.CHAIN):
             raise typer.BadParameter(
                 f"an agent drafts a chain, and not a {kind}.", param_hint="--ai"
             )
         draft_a_chain(name, ai)
         return
-    if kind in (Kind.BUNDLE, Kind.CHAIN) and is_outside(None):
+    if kind in (ScaffoldKind.BUNDLE, ScaffoldKind.CHAIN) and is_outside(None):
         (path,) = scaffold(kind, name, Home.locate().config_dir, rehearsed=False)
-        on_code = " --symbol PATH:NAME --from-checkout" * (kind is Kind.CHAIN)
+        on_code = " --symbol PATH:NAME --from-checkout" * (kind is ScaffoldKind.CHAIN)
         say(f"Wrote {path}\nTry it{' in a repo' * bool(on_code)}: chernabog run {name}{on_code}")
         return
-    folder = Path(name) if kind is Kind.PACKAGE else workshop_for(None).folder
+    folder = Path(name) if kind is ScaffoldKind.PACKAGE else workshop_for(None).folder
     made = scaffold(kind, name, folder)
     for path in made:
         say(f"Wrote {os.path.relpath(path)}")
-    package = f" --package {name}" * (kind is Kind.PACKAGE)
+    package = f" --package {name}" * (kind is ScaffoldKind.PACKAGE)
     say(f"Try it: chernabog rehearse {os.path.relpath(made[-1])}{package}")

@@ -30,8 +30,8 @@ from chernabog_tui.cli.support.terminal import (
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.recipes.recipe_service import Workshop
-from chernabog_tui.packages.recipe_state import State
+from chernabog_tui.host.recipes.recipe_service import RecipeService
+from chernabog_tui.packages.recipe_state import RecipeState
 from chernabog_tui.text import plural
 
 TITLE = "Recipes"
@@ -43,7 +43,7 @@ app.add_typer(group, name="recipes")
 OfflineOption = Annotated[bool, typer.Option("--offline", help="Don't look for newer versions.")]
 
 
-def _completing(*states: State) -> Callable[[], list[str]]:
+def _completing(*states: RecipeState) -> Callable[[], list[str]]:
     def complete() -> list[str]:
         with suppress(UserError):
             return [
@@ -77,7 +77,7 @@ def list_recipes(
     rows = [
         row
         for row in (found.rows if found else ())
-        if row.state is not State.AVAILABLE or row.full_name not in bundles
+        if row.state is not RecipeState.AVAILABLE or row.full_name not in bundles
     ]
     if as_json:
         say_json([row_json(row) for row in (*rows, *machines.rows)])
@@ -110,7 +110,7 @@ def install(
 def add(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[NAME]...", autocompletion=_completing(State.AVAILABLE)),
+        typer.Argument(metavar="[NAME]...", autocompletion=_completing(RecipeState.AVAILABLE)),
     ] = None,
     importing: Annotated[
         bool, typer.Option("--import", help="Run it from its package, and write no flow file.")
@@ -132,7 +132,7 @@ def add(
 @group.command()
 def eject(
     name: Annotated[
-        str, typer.Argument(metavar="NAME", autocompletion=_completing(State.IMPORTED))
+        str, typer.Argument(metavar="NAME", autocompletion=_completing(RecipeState.IMPORTED))
     ],
     repo: RepoOption = None,
 ) -> None:
@@ -145,7 +145,8 @@ def diff(
     names: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[NAME]...", autocompletion=_completing(State.COPIED, State.IMPORTED)
+            metavar="[NAME]...",
+            autocompletion=_completing(RecipeState.COPIED, RecipeState.IMPORTED),
         ),
     ] = None,
     upstream: Annotated[
@@ -187,7 +188,7 @@ def upgrade(repo: RepoOption = None) -> None:
     _update(workshop_for(repo), upgrade=True)
 
 
-def _update(shop: Workshop, *, dry_run: bool = False, upgrade: bool = False) -> None:
+def _update(shop: RecipeService, *, dry_run: bool = False, upgrade: bool = False) -> None:
     report = in_store(lambda store: shop.update(store, dry_run=dry_run, upgrade=upgrade))
     tell(report)
     if not report.patch and not report.lines:

@@ -21,7 +21,7 @@ from chernabog_tui.cli.support.terminal import (
 from chernabog_tui.config.files import read_text
 from chernabog_tui.skills import packs
 from chernabog_tui.store import Store
-from chernabog_tui.store.references import Version
+from chernabog_tui.store.references import DocumentVersion
 from chernabog_tui.text import clean, fenced
 
 TITLE = "References"
@@ -109,7 +109,7 @@ def history(
 ) -> None:
     """Show every version of a document and who wrote it, newest first."""
 
-    async def read(store: Store) -> list[tuple[Version, str]]:
+    async def read(store: Store) -> list[tuple[DocumentVersion, str]]:
         await packs.get(store, pack, name)
         return [
             (each, await packs.changes(store, pack, name, each.number) if patch else "")
@@ -135,12 +135,12 @@ def export(pack: PackArgument, output: OutputOption = None) -> None:
     say(f"Wrote {in_store(lambda store: export_pack(store, pack, output))}")
 
 
-def _told(version: Version) -> tuple[str, str, str]:
+def _told(version: DocumentVersion) -> tuple[str, str, str]:
     when = f"{datetime.fromtimestamp(version.at):%Y-%m-%d %H:%M}"
     return f"version {version.number}", when, f"run {version.run}" if version.run else "by hand"
 
 
-def _as_json(version: Version) -> dict[str, object]:
+def _as_json(version: DocumentVersion) -> dict[str, object]:
     told = version.model_dump(include={"pack", "name", "type", "run", "size"})
     at = json_time(version.at)
     return told | {"at": at, "version": version.number, "format": packs.format_of(version.name)}

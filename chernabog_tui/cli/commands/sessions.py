@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from chernabog_tui.cli.support import formatting
-from chernabog_tui.cli.support.engine_client import NO_ENGINE, Line, open_line, send
+from chernabog_tui.cli.support.engine_client import NO_ENGINE, EngineClient, open_line, send
 from chernabog_tui.cli.support.options import RepoOption, RunArgument, check_number
 from chernabog_tui.cli.support.run_follower import Follower, outcome
 from chernabog_tui.cli.support.target import find_target
@@ -91,7 +91,7 @@ def attach(number: RunArgument) -> None:
     run_async(step_in())
 
 
-async def _visit(line: Line, number: int) -> bool:
+async def _visit(line: EngineClient, number: int) -> bool:
     """Step in, and afterwards ask what is to happen. Returns whether the run goes on."""
     seat = (await line.ask(session_attach.step_in(number))).seat
     loop, task = asyncio.get_running_loop(), asyncio.current_task()

@@ -138,7 +138,7 @@ def unenroll(repo: RepoOption = None) -> None:
     target = find_target(home, repo)
     name = target.name if target.enrolment else target.require_github()
     enrolment.unenroll(home, name)
-    in_store(lambda store: store.board.remove_repo(name))
+    in_store(lambda store: store.snapshots.remove_repo(name))
     say(f"Unenrolled {name}. Its labels, branches and history are as they were.")
 
 
@@ -185,7 +185,7 @@ def doctor(repo: RepoOption = None, as_json: JsonOption = False) -> None:
         name, wrong_host = None, ""
     findings = run_async(examination.examine(home, os.environ, name))
     if wrong_host:
-        findings.append(examination.Finding("origin", examination.Health.PROBLEM, wrong_host))
+        findings.append(examination.DoctorFinding("origin", examination.Health.PROBLEM, wrong_host))
     if as_json:
         say_json([asdict(finding) for finding in findings])
     else:

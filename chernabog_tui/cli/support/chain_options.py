@@ -10,7 +10,7 @@ import typer
 from chernabog_tui.cli.support.target import Target
 from chernabog_tui.cli.support.terminal import in_store
 from chernabog_tui.errors import UserError
-from chernabog_tui.skills.chain_request import Mode, Order
+from chernabog_tui.skills.chain_request import ChainRequest, Mode
 
 
 def complete_pack() -> list[str]:
@@ -59,5 +59,5 @@ def order_for(
         raise UserError(f"No clone of {target.name} is known to read symbols in. Run this in one.")
     here = Path.cwd() if Path.cwd().is_relative_to(root) else root
     labels = tuple(os.path.relpath(here / each, root) for each in symbols)
-    order = Order(root=str(root), symbols=labels, mode=mode, pack=pack, overrides=overrides)
+    order = ChainRequest(root=str(root), symbols=labels, mode=mode, pack=pack, overrides=overrides)
     return order.model_dump_json()

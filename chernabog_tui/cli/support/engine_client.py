@@ -24,7 +24,7 @@ NO_ENGINE = "No engine is running. Start one with `chernabog` or `chernabog daem
 
 
 @dataclass
-class Line:
+class EngineClient:
     """A line to some engine. If that goes away, this process takes its place."""
 
     home: Home
@@ -70,9 +70,9 @@ class Line:
 
 
 @asynccontextmanager
-async def open_line(home: Home, *, makes_way: bool = False) -> AsyncIterator[Line]:
+async def open_line(home: Home, *, makes_way: bool = False) -> AsyncIterator[EngineClient]:
     async with open_store(home.store) as store, AsyncExitStack() as stack:
-        line, over = Line(home, store, stack, makes_way), asyncio.Event()
+        line, over = EngineClient(home, store, stack, makes_way), asyncio.Event()
         await line.ensure_engine()
         making_way = asyncio.create_task(line.make_way_until(over))
         try:
@@ -97,7 +97,7 @@ def send(command: Command, *, needs_engine: bool = True) -> None:
     run_async(deliver())
 
 
-async def _let_clear_up(line: Line, number: int) -> None:
+async def _let_clear_up(line: EngineClient, number: int) -> None:
     async def is_clear() -> bool | None:
         run = await line.store.runs.get(number)
         return run.settled or not run.status.ended or None

@@ -6,21 +6,21 @@ from chernabog_tui.cli.support.recipe_helpers import shown_as
 from chernabog_tui.cli.support.terminal import say_table
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.packages.package import BUILT_IN, RecipeName
-from chernabog_tui.packages.recipe_state import State
-from chernabog_tui.packages.recipe_status import Row, Survey
+from chernabog_tui.packages.recipe_state import RecipeState
+from chernabog_tui.packages.recipe_status import RecipeRow, RecipeStatus
 
 
-def say_rows(rows: Sequence[Row]) -> None:
+def say_rows(rows: Sequence[RecipeRow]) -> None:
     say_table(((r.state.mark, _label(r), _notes(r), r.description) for r in rows), "")
 
 
-def _label(row: Row) -> str:
+def _label(row: RecipeRow) -> str:
     return shown_as(row) + (f" as {row.name}" if row.recipe not in ("", row.name) else "")
 
 
-def _notes(row: Row) -> str:
+def _notes(row: RecipeRow) -> str:
     version = "" if row.package == BUILT_IN else row.version
-    if row.state is State.AVAILABLE:
+    if row.state is RecipeState.AVAILABLE:
         return version
     notes = (
         version,
@@ -31,14 +31,14 @@ def _notes(row: Row) -> str:
     return ", ".join(filter(None, notes))
 
 
-def row_json(row: Row) -> dict[str, object]:
+def row_json(row: RecipeRow) -> dict[str, object]:
     keys = ("name", "package", "state", "description", "docs", "engaged", "edited", "conflicts")
     maybe = {key: getattr(row, key) or None for key in ("recipe", "version", "update")}
     return {key: getattr(row, key) for key in keys} | maybe | {"machine": row.of_machine}
 
 
-def row_named(found: Survey, name: str) -> Row:
-    rows = [row for row in found.rows if row.state is not State.AVAILABLE]
+def row_named(found: RecipeStatus, name: str) -> RecipeRow:
+    rows = [row for row in found.rows if row.state is not RecipeState.AVAILABLE]
     for row in rows:
         if name == row.name or str(RecipeName.parse(name)) == row.full_name:
             return row

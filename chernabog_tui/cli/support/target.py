@@ -114,8 +114,8 @@ def scope_of(home: Home, repo: str | None, *, every: bool = False) -> str | None
 def flows_in(checkout: Path | None) -> list[str]:
     """A working copy's flows, going by their files' names: untrusted code is not imported."""
     from chernabog_tui.config.repo import FOLDER
-    from chernabog_tui.packages.repo_recipes import Shelf
+    from chernabog_tui.packages.repo_recipes import RepoRecipes
 
     if checkout is None:
         return []
-    return sorted(Shelf(checkout / FOLDER, Home.locate(), os.environ).names())
+    return sorted(RepoRecipes(checkout / FOLDER, Home.locate(), os.environ).names())

@@ -13,11 +13,11 @@ from chernabog_tui.store.runs import RunRecord
 
 async def occupant(store: Store, run: RunRecord) -> ProcessRecord | None:
     """The person's program, or else the terminal's process that is about to start it."""
-    return next(filter(_lives, await store.seats.processes(run.repo, run.name)), None)
+    return next(filter(_lives, await store.attachments.processes(run.repo, run.name)), None)
 
 
 async def is_taken(store: Store, repo: str, name: str) -> bool:
-    return any(map(_lives, await store.seats.processes(repo, name)))
+    return any(map(_lives, await store.attachments.processes(repo, name)))
 
 
 def _lives(record: ProcessRecord) -> bool:

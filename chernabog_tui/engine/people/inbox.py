@@ -6,8 +6,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from chernabog_tui.engine.flow import View
-from chernabog_tui.engine.repo_runtime import Station
+from chernabog_tui.engine.flow import RepoSnapshot
+from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.resources import Resources
 from chernabog_tui.engine.scheduling.triggers import why_switched_off
 from chernabog_tui.errors import UserError
@@ -44,18 +44,18 @@ async def decide(
         return await add_attempt(shared, run, message) if run.status.ended else None
 
 
-async def drop_question(station: Station, entry: Entry) -> None:
+async def drop_question(runtime: RepoRuntime, entry: Entry) -> None:
     """Once it is closed with no answer, no next attempt comes to clear up after a question."""
     if entry.after_comment is not None and entry.run and entry.item:
-        run = await station.shared.store.runs.get(entry.run)
-        github = await station.github(run.persona, patient=False)
-        config = (await station.recipes(run.checkout)).config
-        await station.shared.policy.on_unanswered(github, config, entry.item)
+        run = await runtime.shared.store.runs.get(entry.run)
+        github = await runtime.github(run.persona, patient=False)
+        config = (await runtime.recipes(run.checkout)).config
+        await runtime.shared.hooks.on_unanswered(github, config, entry.item)
 
 
-async def approve_edit(station: Station, launcher: "Launcher", number: int, edit: str) -> Entry:
+async def approve_edit(runtime: RepoRuntime, launcher: "Launcher", number: int, edit: str) -> Entry:
     """Only its run knows what makes an edit valid, so the edit is stored for the run to judge."""
-    inbox = station.shared.store.inbox
+    inbox = runtime.shared.store.inbox
     entry = await inbox.get(number)
     entry.require_open()
     if entry.editable is None or entry.run is None:
@@ -63,8 +63,8 @@ async def approve_edit(station: Station, launcher: "Launcher", number: int, edit
     if len(edit.encode()) > MAX_EDIT_BYTES:
         raise UserError(f"The edit is over {MAX_EDIT_BYTES:,} bytes. Shorten it.")
     await inbox.hand_in(number, edit)
-    await launcher.launch(station, entry.run)
-    station.announce_tick()
+    await launcher.launch(runtime, entry.run)
+    runtime.announce_tick()
     deadline = time.monotonic() + JUDGING_SECONDS
     while (entry := await inbox.get(number)).fault is None and time.monotonic() < deadline:
         entry.require_open()
@@ -99,14 +99,14 @@ async def add_run(shared: Resources, new: NewRun) -> RunRecord:
 
 
 async def follow_facts(
-    station: Station, view: View, entries: Collection[Entry], *, trusted: bool
+    runtime: RepoRuntime, view: RepoSnapshot, entries: Collection[Entry], *, trusted: bool
 ) -> None:
     """Close the entries that ended runs left, where someone has dealt with them on GitHub.
 
     An answer there starts a run, so it waits for as long as a trigger's work would. The
     entries must have been read before the poll, so that the facts are the newer.
     """
-    shared = station.shared
+    shared = runtime.shared
     unsettled = {run.id for run in view.runs}
     for entry in entries:
         if entry.item is None or entry.run in unsettled or entry.item in view.facts.faults:
@@ -114,25 +114,25 @@ async def follow_facts(
         if view.facts.is_closed(entry.item):
             found: tuple[Decision, str] | None = Decision.WITHDRAWN, f"#{entry.item} is closed."
         else:
-            found = shared.policy.resolution(view, entry)
+            found = shared.hooks.resolution(view, entry)
         if found and found[0] is Decision.WITHDRAWN:
             await shared.store.inbox.close(entry.id, *found, shared.clock())
             with suppress(UserError):  # the item may be deleted, or locked
-                await drop_question(station, entry)
+                await drop_question(runtime, entry)
         elif found and trusted and entry.run:
             recipe = (await shared.store.runs.get(entry.run)).recipe
-            if not await why_switched_off(station, recipe):
+            if not await why_switched_off(runtime, recipe):
                 with suppress(UserError):  # a person has just decided it
                     await decide(shared, entry.id, *found)
 
 
 async def note_stalled(
-    station: Station, view: View, entries: Collection[Entry], attended: Collection[int]
+    runtime: RepoRuntime, view: RepoSnapshot, entries: Collection[Entry], attended: Collection[int]
 ) -> None:
     """Keep the entries that belong to no run true to the facts."""
-    shared = station.shared
-    await shared.policy.on_unattended(station, view, attended)
-    due = {entry.key: entry for entry in shared.policy.stalled(view, attended)}
+    shared = runtime.shared
+    await shared.hooks.on_unattended(runtime, view, attended)
+    due = {entry.key: entry for entry in shared.hooks.stalled(view, attended)}
     # Each push to its base makes GitHub think again, which is no news of a blocked pull request.
     undecided = {p.number for p in view.facts.open_pulls if p.mergeable_state == "unknown"}
     undecided -= {entry.item for entry in due.values()}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from chernabog_tui.agents.controls import Consent, Permission
-from chernabog_tui.clock import brief
+from chernabog_tui.clock import format_duration
 from chernabog_tui.config import files
 from chernabog_tui.engine.people.inbox import TITLE_LENGTH
 from chernabog_tui.engine.runs.live_run import LiveRun
@@ -26,7 +26,7 @@ def always_allowed(run: LiveRun) -> tuple[str, ...]:
 
 def _rules_file(run: LiveRun) -> Path:
     """One rule a line, so that taking one back is deleting its line."""
-    return run.shared.home.config_dir / "allowed" / f"{run.station.name}.txt"
+    return run.shared.home.config_dir / "allowed" / f"{run.runtime.name}.txt"
 
 
 async def ask_permission(run: LiveRun, request: Permission) -> Consent:
@@ -40,7 +40,7 @@ async def ask_permission(run: LiveRun, request: Permission) -> Consent:
         async with run.waiting():
             await run.report("asks for permission")
             while (left := entry.opened_at + limit - clock()) > 0:
-                tick = run.station.coming_tick()
+                tick = run.runtime.coming_tick()
                 if (await inbox.get(entry.id)).decision:
                     break
                 with suppress(TimeoutError):
@@ -74,7 +74,10 @@ def _consent(run: LiveRun, request: Permission, decision: Decision | None) -> Co
     elif decision is Decision.REJECT:
         consent, word = Consent.DENY, "Denied"
     else:
-        consent, word = Consent.DENY, f"Denied, as nobody answered in {brief(_limit(run))}"
+        consent, word = (
+            Consent.DENY,
+            f"Denied, as nobody answered in {format_duration(_limit(run))}",
+        )
     run.transcript.append(Notice(text=f"{word}: {_title(request)}"))
     return consent
 
@@ -92,7 +95,7 @@ def _entry(run: LiveRun, request: Permission) -> NewEntry:
         fenced(revealed(f"{request.verb} {request.target}")),
         request.detail and fenced(revealed(request.detail)),
         request.diff and fenced(revealed(request.diff), "diff"),
-        f"With no answer in {brief(_limit(run))}, it is denied. {always}",
+        f"With no answer in {format_duration(_limit(run))}, it is denied. {always}",
     )
     return NewEntry(
         repo=run.record.repo,

@@ -13,7 +13,7 @@ from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.engine.runs.waits import until
 from chernabog_tui.errors import UserError
 from chernabog_tui.store import Store
-from chernabog_tui.store.agents.attachments import Seat
+from chernabog_tui.store.agents.attachments import Attachment
 from chernabog_tui.store.agents.transcript import MAX_TEXT, Notice, Transcript
 from chernabog_tui.store.commands import Decide, Interrupt, Reply, Say, StepIn
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind, NewEntry
@@ -52,8 +52,8 @@ async def step_in(shared: Resources, command: StepIn) -> Reply:
         seat = await _seat_of(store, run)  # with none, the run is not to be held
         if await occupant(store, run) != command.terminal:
             await require_vacant(store, run)
-        await store.seats.vacate(run.repo, run.name)
-        await store.seats.add(run.repo, run.name, command.terminal)
+        await store.attachments.vacate(run.repo, run.name)
+        await store.attachments.add(run.repo, run.name, command.terminal)
         if not run.status.ended:
             body = "You stepped in. Nothing happens on this run until you hand it back."
             if not seat.carried_on:
@@ -71,7 +71,7 @@ async def step_in(shared: Resources, command: StepIn) -> Reply:
     return Reply(message=f"You are in the session of run {run.id}.", run=run.id, seat=seat)
 
 
-async def _seat_of(store: Store, run: RunRecord) -> Seat:
+async def _seat_of(store: Store, run: RunRecord) -> Attachment:
     """A run with no worktree of its own, such as one at a gate, lends that of its item."""
     others = await store.runs.on_claim(run.repo, run.claim or "")
     if run.status.ended and (later := next((r for r in others if not r.status.ended), None)):
@@ -83,7 +83,7 @@ async def _seat_of(store: Store, run: RunRecord) -> Seat:
         raise UserError(f"Run {run.id} has no session or worktree {when}.")
     session = next((each for each in sessions if each.folder == folder), None)
     writes_there = folder == run.worktree and not (session and session.read_only)
-    return Seat(
+    return Attachment(
         repo=run.repo,
         name=run.name,
         run=run.id,

@@ -7,7 +7,7 @@ from chernabog_tui.agents.controls import Consent, Controls, Permission
 from chernabog_tui.store.agents.messages import Message
 
 
-class Talk:
+class TurnChannel:
     def __init__(self, permit: Callable[[Permission], Awaitable[Consent]]) -> None:
         self._permit = permit
         self.controls = Controls(self._ask)

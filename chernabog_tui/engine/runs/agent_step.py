@@ -14,7 +14,7 @@ from chernabog_tui.agents.turn import AgentError, Turn, UsageLimitError
 from chernabog_tui.clock import SleepMeter
 from chernabog_tui.config.machine import DEFAULT_AGENT
 from chernabog_tui.engine.people.permissions import always_allowed, ask_permission
-from chernabog_tui.engine.people.turn_channel import Talk
+from chernabog_tui.engine.people.turn_channel import TurnChannel
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.engine.runs.waits import until
@@ -90,14 +90,14 @@ async def ask(
             prompt=f"{turn.prompt}\n\n{AFTER_A_VISIT}" if session.visited else turn.prompt,
             handle=session.handle,
             allow_tools=(*turn.allow_tools, *(() if turn.read_only else always_allowed(run))),
-            tools=(*turn.tools, *shared.policy.tools(run)),
+            tools=(*turn.tools, *shared.hooks.tools(run)),
             max_cost=min(dollars, turn.max_cost or dollars),
             max_tokens=min(tokens, turn.max_tokens or tokens),
         )
         config, recorder = shared.config.agent(agent), _Recorder(run, agent, session.id)
         meter = SleepMeter(shared.clock)
         try:
-            async with run.talking(Talk(permit)) as controls:
+            async with run.talking(TurnChannel(permit)) as controls:
                 result = await shared.agents.ask(config, turn, answer, recorder, controls)
         except TurnInterruptedError:
             # Raised into the flow, it could be caught. `LiveRun.halt` cancels this wait.
@@ -159,7 +159,7 @@ async def _enter(run: LiveRun, role: str, turn: Turn) -> SessionRecord:
     """The role's session, with all noted that a person's terminal would need to open it."""
     shared, agent = run.shared, _agent_for(run, role)
     sessions, kind = shared.store.sessions, shared.config.agent(agent).kind
-    session = await sessions.find_or_add(run.station.name, run.name, role, f"{agent}:{kind}")
+    session = await sessions.find_or_add(run.runtime.name, run.name, role, f"{agent}:{kind}")
     await run.update(agent=kind if agent == DEFAULT_AGENT else agent, detail="")
     return await sessions.update(
         session.id,

@@ -77,7 +77,7 @@ class Claim:
                     await self._swap(sha)
         return lease if lease and lease.home != home else None
 
-    async def bequeath(self, legacy: dict[str, str]) -> None:
+    async def set_lease_metadata(self, legacy: dict[str, str]) -> None:
         if legacy != self._lease.legacy:
             self._lease = self._lease.model_copy(update={"legacy": legacy, "expires": 0})
             await self.check()

@@ -55,7 +55,7 @@ class HandOver(Ending):
         self.detail = detail
 
 
-class Question(HandOver):
+class ClarificationNeeded(HandOver):
     """The run ends on a question. The answer starts its next attempt."""
 
     kind = EntryKind.QUESTION

@@ -13,12 +13,12 @@ from chernabog_tui.engine.people.inbox import TITLE_LENGTH
 from chernabog_tui.engine.people.permissions import withdraw_requests
 from chernabog_tui.engine.people.takeover import sit_out
 from chernabog_tui.engine.runs.endings import (
+    ClarificationNeeded,
     Done,
     Ending,
     Failed,
     HandOver,
     Lost,
-    Question,
     Superseded,
 )
 from chernabog_tui.engine.runs.live_run import BOOKENDS, WHOLE_FLOW, LiveRun
@@ -117,7 +117,7 @@ async def _play(run: LiveRun) -> BaseException | None:
             if run.record.claimed is Claimed.YES:
                 await run.resume_claim()
             with _bookend(run):
-                await run.shared.policy.on_start(run)
+                await run.shared.hooks.on_start(run)
             run.body_began_at = run.shared.steady()
             await sit_out(run)
             await run.recipes.flow(run.record.recipe).body(run)
@@ -190,7 +190,7 @@ async def _conclude(run: LiveRun, error: BaseException | None) -> None:
 
 def _entry(run: LiveRun, ending: HandOver) -> NewEntry:
     record = run.record
-    if isinstance(ending, Question):
+    if isinstance(ending, ClarificationNeeded):
         body, comment = ending.detail, ending.comment
     else:
         where = f"`{record.recipe}` stopped" + (f" at `{record.step}`" if record.step else "")
@@ -219,7 +219,7 @@ async def _settle(run: LiveRun) -> None:
         lent = ours and any(child.id == ours for child in await run.borrowers())
         if (other is None or lent) and run.record.status is not Status.LOST:
             with _bookend(run):
-                await run.shared.policy.on_ending(run)
+                await run.shared.hooks.on_ending(run)
         await run.claim.release()
     except Lost:
         pass
@@ -229,7 +229,7 @@ async def _settle(run: LiveRun) -> None:
         await run.update(crashes=run.record.crashes + 1, detail=f"can't clear up: {error}")
         if run.record.crashes < MAX_CRASHES:
             return
-    run.station.released_at[run.name] = run.shared.steady()
-    run.station.touched.update(run.numbers)
+    run.runtime.released_at[run.name] = run.shared.steady()
+    run.runtime.touched.update(run.numbers)
     await run.update(settled=True)
-    run.station.make_room()
+    run.runtime.make_room()

@@ -8,8 +8,8 @@ from typing import Unpack
 
 from chernabog_tui.agents.controls import Controls
 from chernabog_tui.engine.flow import Recipes, Subject, subject_of
-from chernabog_tui.engine.people.turn_channel import Talk
-from chernabog_tui.engine.repo_runtime import Station
+from chernabog_tui.engine.people.turn_channel import TurnChannel
+from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.runs.claim import TAKEOVER, Claim, Lease
 from chernabog_tui.engine.runs.endings import Ending, Lost, Superseded
 from chernabog_tui.engine.runs.journal import Journal
@@ -31,11 +31,11 @@ WHOLE_FLOW = "*"
 
 class LiveRun:
     def __init__(
-        self, record: RunRecord, steps: Sequence[StepRecord], station: Station, recipes: Recipes
+        self, record: RunRecord, steps: Sequence[StepRecord], runtime: RepoRuntime, recipes: Recipes
     ) -> None:
         self.record = record
-        self.station = station
-        self.shared = shared = station.shared
+        self.runtime = runtime
+        self.shared = shared = runtime.shared
         self.recipes = recipes.seen_from(record.recipe)
         self.config = recipes.config
         self.subject: Subject = subject_of(record)
@@ -58,7 +58,7 @@ class LiveRun:
         self.stopped_by: Ending | None = None
         self.halted = False
         """Its body was cancelled for a person, and is to begin again."""
-        self.talks: list[Talk] = []
+        self.talks: list[TurnChannel] = []
         """One for each agent that is at work."""
         self.concluded = asyncio.Event()
         self._known_steps = {step.name for step in steps}
@@ -106,7 +106,7 @@ class LiveRun:
         await self._show_status()
 
     @asynccontextmanager
-    async def talking(self, talk: Talk) -> AsyncIterator[Controls]:
+    async def talking(self, talk: TurnChannel) -> AsyncIterator[Controls]:
         """Around an agent's turn, so that a person can reach it."""
         self.talks.append(talk)
         try:
@@ -125,7 +125,7 @@ class LiveRun:
         """It waits only if no agent is at work on another of its branches."""
         if self._waits and all(talk.waits_for_a_person for talk in self.talks):
             await self.update(status=Status.WAITING)
-            self.station.make_room()
+            self.runtime.make_room()
         elif self.record.status is Status.WAITING:
             await self.update(status=Status.RUNNING, detail="")
 
@@ -169,16 +169,16 @@ class LiveRun:
 
     async def github(self) -> Repository:
         """Each write through it first makes sure that a claim once held is held still."""
-        return (await self.station.github(self.record.persona)).guarded(self.claim.check)
+        return (await self.runtime.github(self.record.persona)).guarded(self.claim.check)
 
     async def clone(self) -> Clone:
-        return await self.station.clone(self.record.persona)
+        return await self.runtime.clone(self.record.persona)
 
     async def take_claim(self) -> None:
         if self.record.claim is None:
             raise UserError("This run has no issue or pull request to claim. Give it `--item`.")
         for other in self.shared.live.values():
-            rival = other is not self and other.station is self.station and other.name == self.name
+            rival = other is not self and other.runtime is self.runtime and other.name == self.name
             if rival and other.claim.held:
                 raise Lost(f"claimed by run {other.record.id}")
         if self.record.claimed is Claimed.YES:
@@ -211,15 +211,15 @@ class LiveRun:
         await self.claim.check()
 
     async def recall(self, item: int) -> dict[str, str]:
-        return await self.shared.store.memory.of(self.station.name, item)
+        return await self.shared.store.memory.of(self.runtime.name, item)
 
     async def remember(self, item: int, name: str, value: str) -> None:
-        await self.shared.store.memory.keep(self.station.name, item, name, value)
+        await self.shared.store.memory.keep(self.runtime.name, item, name, value)
 
     def environment(self) -> dict[str, str]:
         """What the programs that this run starts may see."""
         return child_environment(self.shared.config, self.shared.environ) | {
-            "CHERNABOG_REPO": self.station.name,
+            "CHERNABOG_REPO": self.runtime.name,
             "CHERNABOG_ITEM": self.name,
             "CHERNABOG_RUN": str(self.record.id),
         }

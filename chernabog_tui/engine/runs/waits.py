@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from chernabog_tui.clock import SleepMeter, brief
+from chernabog_tui.clock import SleepMeter, format_duration
 from chernabog_tui.engine.flow import Subject, Work
 from chernabog_tui.engine.runs.endings import HandOver
 from chernabog_tui.engine.runs.journal import Step
@@ -20,13 +20,13 @@ T = TypeVar("T")
 
 async def until(run: LiveRun, probe: Callable[[], Awaitable[T | None]]) -> T:
     """Look now and after each tick, until the probe finds something."""
-    tick = run.station.coming_tick()
+    tick = run.runtime.coming_tick()
     if (found := await probe()) is not None:
         return found
     async with run.waiting():
         while found is None:
             await tick.wait()
-            tick = run.station.coming_tick()
+            tick = run.runtime.coming_tick()
             found = await probe()
     return found
 
@@ -49,7 +49,7 @@ async def wait(
             found = await probe(step)
             if found is None and late:
                 state = f": {run.record.detail}" if run.record.detail else ""
-                raise HandOver(f"Gave up waiting after {brief(timeout)}{state}.")
+                raise HandOver(f"Gave up waiting after {format_duration(timeout)}{state}.")
             return found
 
         return await until(run, look)
@@ -58,7 +58,7 @@ async def wait(
 
 
 @dataclass(frozen=True)
-class Reply:
+class GateReply:
     """What a person said at a gate."""
 
     decision: Decision
@@ -83,11 +83,11 @@ async def gate(
     body: str,
     moot: Callable[[], Awaitable[bool]] | None = None,
     *,
-    elsewhere: Callable[[], Awaitable[Reply | None]] | None = None,
+    elsewhere: Callable[[], Awaitable[GateReply | None]] | None = None,
     editable: str | None = None,
     check: Callable[[str], object] | None = None,
     skippable: bool = False,
-) -> Reply:
+) -> GateReply:
     """Wait for a person. If the matter becomes `moot` first, the entry is withdrawn.
 
     `elsewhere` looks for a decision that they made outside the inbox. `check` refuses an edit of
@@ -105,9 +105,9 @@ async def gate(
         elif elsewhere and (reply := await elsewhere()):
             await inbox.close(entry.id, reply.decision, reply.message, clock())
 
-    async def do(step: Step) -> Reply:
+    async def do(step: Step) -> GateReply:
         new = NewEntry(
-            repo=run.station.name,
+            repo=run.runtime.name,
             key=f"gate-{step.nonce}-{version}",
             kind=kind,
             title=title,
@@ -123,19 +123,19 @@ async def gate(
         opened = await inbox.add(new, clock())
         await run.report("waits for you")
 
-        async def look() -> Reply | None:
+        async def look() -> GateReply | None:
             if (entry := await inbox.get(opened.id)).decision is None:
                 await attend_to(entry)
                 entry = await inbox.get(opened.id)
             edit = entry.edit if entry.fault == "" else None
-            return Reply(entry.decision, entry.message, edit) if entry.decision else None
+            return GateReply(entry.decision, entry.message, edit) if entry.decision else None
 
         reply = await until(run, look)
         remark = reply.message if reply.edit is None else "as edited"
         step.summary = f"{reply.decision} {remark}".strip()
         return reply
 
-    return await run.journal.step(name, do, Reply, StepKind.GATE)
+    return await run.journal.step(name, do, GateReply, StepKind.GATE)
 
 
 def _fault_in(edit: str, check: Callable[[str], object] | None) -> str:
@@ -148,7 +148,7 @@ def _fault_in(edit: str, check: Callable[[str], object] | None) -> str:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ChildResult:
     """How a child run ended."""
 
     status: Status
@@ -159,14 +159,14 @@ class Outcome:
         return self.status.succeeded
 
 
-async def child(run: LiveRun, name: str, recipe: str, work: Work[Subject]) -> Outcome:
+async def child(run: LiveRun, name: str, recipe: str, work: Work[Subject]) -> ChildResult:
     """Start a run with its own journal and budget, and wait for its end.
 
     A child on the run's own item may have the claim meanwhile.
     """
     runs, parent = run.shared.store.runs, run.record
 
-    async def do(step: Step) -> Outcome:
+    async def do(step: Step) -> ChildResult:
         started = next((c for c in await runs.children(parent) if c.stamp == step.nonce), None)
         if lent := run.claim.held and work.claim == run.name and not (started and started.settled):
             await run.lend_claim()
@@ -176,9 +176,9 @@ async def child(run: LiveRun, name: str, recipe: str, work: Work[Subject]) -> Ou
             started = await runs.add(new.model_copy(update=lineage), run.shared.clock())
         await run.report(f"waits for run {started.id}")
 
-        async def look() -> Outcome | None:
+        async def look() -> ChildResult | None:
             now = await runs.get(started.id)
-            return Outcome(now.status, now.reason) if now.settled else None
+            return ChildResult(now.status, now.reason) if now.settled else None
 
         outcome = await until(run, look)
         if lent:
@@ -186,7 +186,7 @@ async def child(run: LiveRun, name: str, recipe: str, work: Work[Subject]) -> Ou
         step.summary, step.red = f"run {started.id}: {outcome.status}", not outcome.succeeded
         return outcome
 
-    return await run.journal.step(name, do, Outcome, StepKind.CHILD)
+    return await run.journal.step(name, do, ChildResult, StepKind.CHILD)
 
 
 async def take_claim(run: LiveRun) -> None:
@@ -194,7 +194,7 @@ async def take_claim(run: LiveRun) -> None:
 
     async def is_free() -> bool | None:
         unsettled = [each.id for each in await run.borrowers() if not each.settled]
-        others = (each for each in run.shared.live.values() if each.station is run.station)
+        others = (each for each in run.shared.live.values() if each.runtime is run.runtime)
         rivals = [o.record.id for o in others if o.name == run.name and o.occupies_item]
         if ahead := [each for each in (*unsettled, *rivals) if each != run.record.id]:
             await run.report(f"waits for run {ahead[0]}")

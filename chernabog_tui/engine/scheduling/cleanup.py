@@ -4,9 +4,9 @@ import logging
 import re
 from contextlib import suppress
 
-from chernabog_tui.engine.flow import View
+from chernabog_tui.engine.flow import RepoSnapshot
 from chernabog_tui.engine.people.attachment import is_taken
-from chernabog_tui.engine.repo_runtime import Station
+from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.scheduling.triggers import claims_in_hand
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.runner import GitError
@@ -17,57 +17,57 @@ log = logging.getLogger(__name__)
 RETRY_SECONDS = 7 * 24 * 3600
 
 
-async def prune_worktrees(station: Station, view: View) -> None:
+async def prune_worktrees(runtime: RepoRuntime, view: RepoSnapshot) -> None:
     """A worktree, named `<claim>` or `<claim>.<use>`, lasts while an item of its claim is open."""
-    shared, runs = station.shared, station.shared.store.runs
-    folders = sorted(shared.home.worktree(station.name, "*").parent.glob("*"))
+    shared, runs = runtime.shared, runtime.shared.store.runs
+    folders = sorted(shared.home.worktree(runtime.name, "*").parent.glob("*"))
     if not folders:
         return
     # Of thousands of open issues, only the few that a folder may be named after are looked at.
     numbers = {int(number) for each in folders for number in re.findall("[0-9]+", each.name)}
     items = (*view.facts.open_pulls, *map(view.facts.items.get, numbers))
-    needed = {shared.policy.work_for(item).claim for item in items if item and item.is_open}
-    needed |= {run.name for run in await runs.unsettled(station.name)}
-    needed |= claims_in_hand(station, view)
+    needed = {shared.hooks.work_for(item).claim for item in items if item and item.is_open}
+    needed |= {run.name for run in await runs.unsettled(runtime.name)}
+    needed |= claims_in_hand(runtime, view)
     for folder in folders:
         if (claim := folder.name.partition(".")[0]) in needed:
             continue
-        if await is_taken(shared.store, station.name, claim):  # a person is in it
+        if await is_taken(shared.store, runtime.name, claim):  # a person is in it
             continue
-        if await _may_be_retried(station, claim):
+        if await _may_be_retried(runtime, claim):
             continue
-        clone = await station.clone(station.persona_for(), patient=False)
+        clone = await runtime.clone(runtime.persona_for(), patient=False)
         try:
             saved = await remove_worktree(clone, folder)
         except (GitError, OSError) as error:
             log.debug("%s is left as it is: %s", folder, error)
             continue
-        users = [r for r in await runs.on_claim(station.name, claim) if r.worktree == str(folder)]
+        users = [r for r in await runs.on_claim(runtime.name, claim) if r.worktree == str(folder)]
         if saved:
             log.info("the work in %s is saved as %s", folder, saved)
             for run in users:
                 await runs.update(run.id, saved_ref=saved)
 
 
-async def prune_scratch(station: Station) -> None:
+async def prune_scratch(runtime: RepoRuntime) -> None:
     """Only empty folders go: a file in one may be what its run was for.
 
     They get a week, in which a person can still open a session that was held there.
     """
-    shared = station.shared
-    in_use = {run.name for run in await shared.store.runs.unsettled(station.name)}
-    for folder in shared.home.scratch(station.name, "*").parent.glob("*"):
+    shared = runtime.shared
+    in_use = {run.name for run in await shared.store.runs.unsettled(runtime.name)}
+    for folder in shared.home.scratch(runtime.name, "*").parent.glob("*"):
         with suppress(OSError):
             is_old = folder.stat().st_mtime + RETRY_SECONDS < shared.clock()
             if is_old and folder.name not in in_use:
                 folder.rmdir()
 
 
-async def _may_be_retried(station: Station, name: str) -> bool:
+async def _may_be_retried(runtime: RepoRuntime, name: str) -> bool:
     """A run with no item has no open issue to keep its worktree for it."""
     if not (match := re.fullmatch(r"run-([0-9]+)", name)):
         return False
     with suppress(UserError):  # the store has no such run
-        run = await station.shared.store.runs.get(int(match[1]))
-        return run.status.retryable and station.shared.clock() < (run.ended_at or 0) + RETRY_SECONDS
+        run = await runtime.shared.store.runs.get(int(match[1]))
+        return run.status.retryable and runtime.shared.clock() < (run.ended_at or 0) + RETRY_SECONDS
     return False

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Iterable
 
 from chernabog_tui.engine.flow import Recipes
-from chernabog_tui.engine.repo_runtime import Station
+from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.resources import Resources
 from chernabog_tui.engine.runs.endings import Ending, Superseded
 from chernabog_tui.engine.runs.lifecycle import drive
@@ -29,7 +29,7 @@ class Launcher:
     def attends(self, run: RunRecord) -> bool:
         return not self.on_request or bool({run.id, run.parent} & self.requested)
 
-    async def launch_ready(self, station: Station, runs: Iterable[RunRecord]) -> None:
+    async def launch_ready(self, runtime: RepoRuntime, runs: Iterable[RunRecord]) -> None:
         """Launch each run that has no task, unless another has its item."""
         live = self._shared.live
         for run in runs:
@@ -37,16 +37,16 @@ class Launcher:
                 continue
             parent = None if run.by_hand else run.parent  # a person's retry needs no parent
             if parent and (await self._shared.store.runs.get(parent)).status.ended:
-                await self.launch(station, run.id, Superseded("Its parent run ended."))
+                await self.launch(runtime, run.id, Superseded("Its parent run ended."))
             elif run.status.ended or not any(
-                other.station is station and other.name == run.claim and other.occupies_item
+                other.runtime is runtime and other.name == run.claim and other.occupies_item
                 for other in live.values()
                 if other.record.id != run.parent
             ):
-                await self.launch(station, run.id)
+                await self.launch(runtime, run.id)
 
     async def launch(
-        self, station: Station, number: int, stop: Ending | None = None
+        self, runtime: RepoRuntime, number: int, stop: Ending | None = None
     ) -> LiveRun | None:
         """Give a run its task, if it has none and needs one. With `stop`, it ends at once."""
         store, live = self._shared.store, self._shared.live
@@ -56,7 +56,7 @@ class Launcher:
                 if record.settled:
                     return None
                 try:
-                    recipes = await station.recipes(record.checkout)
+                    recipes = await runtime.recipes(record.checkout)
                 except UserError as error:
                     if not (stop or record.status.ended):
                         if record.detail != str(error):
@@ -67,7 +67,7 @@ class Launcher:
                 if not (stop or record.status.ended):
                     verb, work = "resumes" if steps else "starts", f"{record.repo} {record.key}"
                     log.info("run %d %s %s on %s", number, verb, record.recipe, work)
-                self._start(LiveRun(record, steps, station, recipes))
+                self._start(LiveRun(record, steps, runtime, recipes))
             if stop:
                 live[number].stop(stop)
             return live[number]

@@ -2,33 +2,33 @@
 
 from collections.abc import Collection
 
-from chernabog_tui.engine.flow import View
-from chernabog_tui.engine.repo_runtime import Station
+from chernabog_tui.engine.flow import RepoSnapshot
+from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.store.views.snapshots import CheckView, ItemView
 
 
 class Publisher:
-    def __init__(self, station: Station) -> None:
-        self._station = station
+    def __init__(self, runtime: RepoRuntime) -> None:
+        self._runtime = runtime
         self._published: dict[int, ItemView] = {}
 
-    async def publish(self, view: View, numbers: Collection[int]) -> None:
-        self._station.view = view
+    async def publish(self, view: RepoSnapshot, numbers: Collection[int]) -> None:
+        self._runtime.view = view
         items = (view.facts.items[number] for number in numbers if number in view.facts.items)
         views = {item.number: self._view_of(view, item) for item in items}
         changed = [each for number, each in views.items() if self._published.get(number) != each]
         if changed:
-            store = self._station.shared.store
+            store = self._runtime.shared.store
             async with store.transaction():
                 for each in changed:
-                    await store.board.publish_item(each)
+                    await store.snapshots.publish_item(each)
         self._published = views
 
-    def _view_of(self, view: View, item: Issue | Pull) -> ItemView:
-        policy = self._station.shared.policy
+    def _view_of(self, view: RepoSnapshot, item: Issue | Pull) -> ItemView:
+        hooks = self._runtime.shared.hooks
         shown = ItemView(
-            repo=self._station.name,
+            repo=self._runtime.name,
             number=item.number,
             title=item.title,
             body=item.body,
@@ -36,7 +36,7 @@ class Publisher:
             url=item.url,
             state="open" if item.is_open else "closed",
             labels=item.labels,
-            claim=policy.work_for(item).claim or "",
+            claim=hooks.work_for(item).claim or "",
         )
         if isinstance(item, Issue):
             return shown
@@ -44,7 +44,7 @@ class Publisher:
             CheckView(name=check.name, state=check.state, summary=check.summary, url=check.url)
             for check in view.details(item.number).checks.results
         )
-        reviews = policy.reviews(view, item)
+        reviews = hooks.reviews(view, item)
         state = "merged" if item.merged else shown.state
         return shown.model_copy(
             update={"is_pull": True, "state": state, "checks": checks, "reviews": reviews}

@@ -34,7 +34,7 @@ async def called_for(
             title = f"{flow.name} at {time:%H:%M on %Y-%m-%d}"
             work.append(Work(_key(schedule, time), None, held, title=title))
     if flow.takes_webhooks:
-        for key in await shared.store.calls.waiting(repo, flow.name):
+        for key in await shared.store.trigger_events.waiting(repo, flow.name):
             work.append(Work(key, None, title=f"{flow.name} for {key.removeprefix(WEBHOOK)}"))
     return work
 
@@ -47,7 +47,7 @@ async def _owed(shared: Resources, repo: str, recipe: str, schedule: Schedule) -
     """Its latest time, if that is owed a run. Any missed before it are not."""
     store, now, name = shared.store, shared.clock(), switch.switch_name(repo, recipe)
     watched = f"{name} {schedule.name} {schedule.cron}"
-    since = await store.calls.watched_since(watched)
+    since = await store.trigger_events.watched_since(watched)
     if since is not None and since <= now:  # else it is new, or the clock was set back
         latest = cron.latest(schedule.cron, now)
         if latest is None or latest.timestamp() <= since:
@@ -55,5 +55,5 @@ async def _owed(shared: Resources, repo: str, recipe: str, schedule: Schedule) -
         key = _key(schedule, latest)
         if name in switch.engaged(shared.home) and not await store.runs.attempts(repo, recipe, key):
             return latest
-    await store.calls.watch_from(watched, now)
+    await store.trigger_events.watch_from(watched, now)
     return None

@@ -11,9 +11,9 @@ from chernabog_tui.config import switch
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.config.switch import MACHINE
-from chernabog_tui.engine.flow import Recipes, View
+from chernabog_tui.engine.flow import Recipes, RepoSnapshot
 from chernabog_tui.engine.people import inbox
-from chernabog_tui.engine.repo_runtime import Station
+from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.runs.endings import Superseded
 from chernabog_tui.engine.scheduling import admission, scheduled_work, triggers, unreadable_items
 from chernabog_tui.engine.scheduling.admission import Candidate
@@ -38,15 +38,15 @@ SWEEP_SECONDS = 24 * 3600
 
 
 class Ticker:
-    def __init__(self, station: Station, launcher: Launcher, admitting: asyncio.Lock) -> None:
-        self.station = station
-        self._shared = station.shared
+    def __init__(self, runtime: RepoRuntime, launcher: Launcher, admitting: asyncio.Lock) -> None:
+        self.runtime = runtime
+        self._shared = runtime.shared
         self._launcher = launcher
         self._admitting = admitting
-        self._poller = Poller(station.shared.steady)
-        self._publisher = Publisher(station)
+        self._poller = Poller(runtime.shared.steady)
+        self._publisher = Publisher(runtime)
         self._ticking = asyncio.Lock()
-        self._shown = RepoView(name=station.name)
+        self._shown = RepoView(name=runtime.name)
         self._watched: set[int] = set()
         self._lately: set[int] = set()
         self._wanted: set[int] = set()
@@ -58,12 +58,12 @@ class Ticker:
         return self._shown.problem
 
     async def keep_ticking(self) -> None:
-        station = self.station
+        runtime = self.runtime
         while True:
-            station.begin_tick()
+            runtime.begin_tick()
             await self.tick()
-            station.next_tick = self._shared.clock() + self._shared.config.tick
-            await station.until_next_tick(self._shared.config.tick)
+            runtime.next_tick = self._shared.clock() + self._shared.config.tick
+            await runtime.until_next_tick(self._shared.config.tick)
             await asyncio.sleep(BREATH_SECONDS)
 
     async def tick(self) -> RepoView:
@@ -72,73 +72,73 @@ class Ticker:
             before = self._shown.problem
             try:
                 await self._sweep()
-                await (self._tick_machine() if self.station.name == MACHINE else self._tick())
+                await (self._tick_machine() if self.runtime.name == MACHINE else self._tick())
             except Exception as error:
                 self._shown = self._shown.model_copy(update={"problem": self._explain(error)})
             if self._shown.problem and self._shown.problem != before:
-                log.warning("%s: %s", self.station.name, self._shown.problem)
-            self.station.announce_tick()
-            if self.station.enrolment:
+                log.warning("%s: %s", self.runtime.name, self._shown.problem)
+            self.runtime.announce_tick()
+            if self.runtime.enrolment:
                 with suppress(sqlite3.Error):  # a full disk is this tick's problem already
-                    await self._shared.store.board.publish_repo(self._shown)
+                    await self._shared.store.snapshots.publish_repo(self._shown)
             return self._shown
 
     async def _sweep(self) -> None:
         if (now := self._shared.steady()) >= self._sweep_at:
             self._sweep_at = now + SWEEP_SECONDS
-            await prune_scratch(self.station)
+            await prune_scratch(self.runtime)
 
     def _explain(self, error: Exception) -> str:
         if isinstance(error, GitHubError) and error.status == 401:
             self._shared.personas.forget()
         if isinstance(error, UserError):
             return str(error)
-        log.exception("the tick of %s failed", self.station.name)
+        log.exception("the tick of %s failed", self.runtime.name)
         return f"The tick failed with {describe(error)}. {self._shared.home.log} has more."
 
     async def _tick(self) -> None:
-        station, store = self.station, self._shared.store
-        runs = await store.runs.unsettled(station.name)
-        await self._launcher.launch_ready(station, (run for run in runs if run.item is None))
-        if not station.enrolment and all(run.item is None for run in runs):
+        runtime, store = self.runtime, self._shared.store
+        runs = await store.runs.unsettled(runtime.name)
+        await self._launcher.launch_ready(runtime, (run for run in runs if run.item is None))
+        if not runtime.enrolment and all(run.item is None for run in runs):
             return
-        entries = await store.inbox.open(station.name)
+        entries = await store.inbox.open(runtime.name)
         facts = await self._poll(runs, entries)
         self._stop_overtaken(facts)
         try:
-            recipes = await station.recipes()
+            recipes = await runtime.recipes()
             untrusted = await self._why_untrusted(facts)
         except UserError:
-            await self._launcher.launch_ready(station, runs)  # those from a checkout can go on
+            await self._launcher.launch_ready(runtime, runs)  # those from a checkout can go on
             raise
         view, found = await self._ask_triggers(facts, recipes, entries)
-        await inbox.follow_facts(station, view, entries, trusted=not untrusted)
-        view = replace(view, runs=await store.runs.unsettled(station.name))
-        found.candidates += triggers.abandoned(station, view)
-        found.candidates += await triggers.called(station, view, recipes)
+        await inbox.follow_facts(runtime, view, entries, trusted=not untrusted)
+        view = replace(view, runs=await store.runs.unsettled(runtime.name))
+        found.candidates += triggers.abandoned(runtime, view)
+        found.candidates += await triggers.called(runtime, view, recipes)
         found.candidates = [unreadable_items.hold(each, view.facts) for each in found.candidates]
-        found = await triggers.weigh(station, view, recipes, found, untrusted and "untrusted")
+        found = await triggers.weigh(runtime, view, recipes, found, untrusted and "untrusted")
         queue = await self._admit(found.candidates, recipes)
-        view = replace(view, runs=await store.runs.unsettled(station.name))
+        view = replace(view, runs=await store.runs.unsettled(runtime.name))
         await self._publisher.publish(view, self._watched | _numbers(queue))
         self._lately |= _numbers([each for each in queue if each.work.finishing])
-        await self._launcher.launch_ready(station, view.runs)
-        entries = await store.inbox.open(station.name)
-        await inbox.note_stalled(station, view, entries, self._attended(view, queue, entries))
-        await prune_worktrees(station, view)
+        await self._launcher.launch_ready(runtime, view.runs)
+        entries = await store.inbox.open(runtime.name)
+        await inbox.note_stalled(runtime, view, entries, self._attended(view, queue, entries))
+        await prune_worktrees(runtime, view)
         in_inbox = {entry.item for entry in entries} - {None}
         rows = [self._row(each) for each in queue if each.held]
-        rows += unreadable_items.rows(station.name, view, rows)
+        rows += unreadable_items.rows(runtime.name, view, rows)
         problems = untrusted, self._rename_notice(facts), self._poller.problem, *found.problems
         self._shown = RepoView(
-            name=station.name,
+            name=runtime.name,
             url=facts.project.url,
             problem="\n".join(dict.fromkeys(filter(None, problems))),
             queue=tuple(row for row in rows if row.item not in in_inbox),
         )
 
     def _rename_notice(self, facts: Facts) -> str:
-        old, new = self.station.name, facts.project.name
+        old, new = self.runtime.name, facts.project.name
         if same(old, new):
             return ""
         return (
@@ -148,10 +148,10 @@ class Ticker:
 
     async def _tick_machine(self) -> None:
         """There is nothing to poll: only schedules start the recipes that belong to no repo."""
-        station, shared = self.station, self._shared
+        runtime, shared = self.runtime, self._shared
         runs = await shared.store.runs.unsettled(MACHINE)
-        await self._launcher.launch_ready(station, runs)
-        recipes, engaged = await station.recipes(), switch.engaged(shared.home)
+        await self._launcher.launch_ready(runtime, runs)
+        recipes, engaged = await runtime.recipes(), switch.engaged(shared.home)
         paused = "paused" if await shared.store.settings.paused() else ""
         due = [
             Candidate(name, "", work, work.held or paused)
@@ -159,87 +159,87 @@ class Ticker:
             for work in await scheduled_work.called_for(shared, MACHINE, flow, runs)
         ]
         await self._admit(due, recipes)
-        await self._launcher.launch_ready(station, await shared.store.runs.unsettled(MACHINE))
+        await self._launcher.launch_ready(runtime, await shared.store.runs.unsettled(MACHINE))
         faults = (flow.refusal(None) for name, flow in recipes.flows.items() if name in engaged)
         self._shown = RepoView(name=MACHINE, problem="\n".join(filter(None, faults)))
 
     async def _poll(self, runs: Sequence[RunRecord], entries: Sequence[Entry]) -> Facts:
-        station = self.station
-        for login in station.enrolment.personas if station.enrolment else ():
+        runtime = self.runtime
+        for login in runtime.enrolment.personas if runtime.enrolment else ():
             await self._shared.personas.get(login, patient=False)
         numbers = [*(r.item for r in runs), *(r.pull for r in runs), *(e.item for e in entries)]
         # An item stays watched for one more tick, so that viewers see how it ended up.
         current = {number for number in numbers if number is not None}
         self._watched, self._lately = current | self._lately, current
-        github = await station.github(station.persona_for(), patient=False)
+        github = await runtime.github(runtime.persona_for(), patient=False)
         # A run may have been overtaken by what the list of changes doesn't show, such as a blocker.
-        touched = set(station.touched)
+        touched = set(runtime.touched)
         self._watched |= touched
-        ours = (run for run in self._shared.live.values() if run.station is station)
+        ours = (run for run in self._shared.live.values() if run.runtime is runtime)
         held = {run.name: run.numbers for run in ours if run.claim.held}
-        station.touched.clear()  # now, since a run that ends during the poll needs another look
+        runtime.touched.clear()  # now, since a run that ends during the poll needs another look
         try:
             facts = await self._poller.poll(github, self._watched, self._wanted, held, touched)
         except BaseException:
-            station.touched |= touched
+            runtime.touched |= touched
             raise
-        station.project = facts.project
-        station.released_at = {
-            n: at for n, at in station.released_at.items() if at >= facts.polled_at
+        runtime.project = facts.project
+        runtime.released_at = {
+            n: at for n, at in runtime.released_at.items() if at >= facts.polled_at
         }
         return facts
 
     def _stop_overtaken(self, facts: Facts) -> None:
         for run in self._shared.live.values():
             began = run.body_began_at
-            if run.station is not self.station or run.record.closing or began is None:
+            if run.runtime is not self.runtime or run.record.closing or began is None:
                 continue
             for number in run.numbers if began < facts.polled_at else ():
                 item = facts.items.get(number)
                 if facts.is_closed(number):
                     how = "merged" if isinstance(item, Pull) and item.merged else "closed"
                     run.stop(Superseded(f"#{number} was {how}."))
-                elif item and (why := self._shared.policy.objection(run.config, item)):
+                elif item and (why := self._shared.hooks.objection(run.config, item)):
                     run.stop(Superseded(f"#{number} is {why}."))
 
     async def _why_untrusted(self, facts: Facts) -> str:
-        station, branch = self.station, facts.project.default_branch
-        if station.enrolment and station.enrolment.builtin:
+        runtime, branch = self.runtime, facts.project.default_branch
+        if runtime.enrolment and runtime.enrolment.builtin:
             return ""
         if self._digest is None or self._digest[0] != facts.base_sha:
-            clone = await station.clone(station.persona_for(), patient=False)
+            clone = await runtime.clone(runtime.persona_for(), patient=False)
             tip = await clone.fetch_branch(branch)
             self._digest = facts.base_sha, await snapshot_of(clone, tip)
-        if self._digest[1] == await self._shared.store.settings.trusted(station.name):
+        if self._digest[1] == await self._shared.store.settings.trusted(runtime.name):
             return ""
         return f"{FOLDER}/ has changed on {branch}. Nothing new starts until `chernabog trust`."
 
     async def _ask_triggers(
         self, facts: Facts, recipes: Recipes, entries: Sequence[Entry]
-    ) -> tuple[View, triggers.Findings]:
+    ) -> tuple[RepoSnapshot, triggers.Findings]:
         """Ask, fetch the details that were wanted, and ask again until none is missing."""
-        station, store = self.station, self._shared.store
-        enrolment = station.enrolment or Enrolment(name=station.name, personas={})
-        github = await station.github(station.persona_for(), patient=False)
+        runtime, store = self.runtime, self._shared.store
+        enrolment = runtime.enrolment or Enrolment(name=runtime.name, personas={})
+        github = await runtime.github(runtime.persona_for(), patient=False)
         pulls = {number for number, item in facts.items.items() if isinstance(item, Pull)}
-        memory = await store.memory.of_each(station.name, pulls | self._watched)
-        runs = await store.runs.unsettled(station.name)
+        memory = await store.memory.of_each(runtime.name, pulls | self._watched)
+        runs = await store.runs.unsettled(runtime.name)
         while True:
             wanted = (self._watched & pulls) | {entry.item for entry in entries if entry.item}
-            view = View(
+            view = RepoSnapshot(
                 facts, recipes.config, enrolment, memory, runs, self._shared.clock(), wanted
             )
             found = triggers.ask_triggers(view, recipes)
-            self._shared.policy.stalled(view, ())  # for the details that it will want
+            self._shared.hooks.stalled(view, ())  # for the details that it will want
             self._wanted = view.wanted & facts.items.keys()
             if self._wanted <= facts.details.keys() | facts.faults.keys():
                 return view, found
             facts = await self._poller.add_details(github, facts, self._wanted)
 
     async def _admit(self, candidates: Sequence[Candidate], recipes: Recipes) -> list[Candidate]:
-        shared, name = self._shared, self.station.name
+        shared, name = self._shared, self.runtime.name
         async with self._admitting:  # the slots are shared with the other repos
-            shared.short_of_slots.add(self.station)  # first, so as to miss none that comes free
+            shared.short_of_slots.add(self.runtime)  # first, so as to miss none that comes free
             at_work = [
                 run
                 for run in await shared.store.runs.unsettled()
@@ -256,34 +256,34 @@ class Ticker:
                 flow_limits={n: recipes.config.flow(n).concurrency for n in recipes.flows},
             )
             if all(each.held != admission.NO_SLOT for each in queue):
-                shared.short_of_slots.discard(self.station)
+                shared.short_of_slots.discard(self.runtime)
             if self._launcher.on_request:
                 return [replace(each, held=each.held or "no engine") for each in queue]
             for each in queue:
                 if not each.held:
                     new = each.work.as_run(name, each.recipe, each.persona or None)
                     run = await inbox.add_run(shared, new)
-                    await self._launcher.launch_ready(self.station, [run])
+                    await self._launcher.launch_ready(self.runtime, [run])
         return queue
 
     def _attended(
-        self, view: View, queue: Sequence[Candidate], entries: Sequence[Entry]
+        self, view: RepoSnapshot, queue: Sequence[Candidate], entries: Sequence[Entry]
     ) -> set[int]:
         """The pull requests that a run, the queue, the inbox or another machine is seeing to."""
-        station, policy = self.station, self._shared.policy
-        claims = triggers.claims_in_hand(station, view) | {run.claim for run in view.runs}
+        runtime, hooks = self.runtime, self._shared.hooks
+        claims = triggers.claims_in_hand(runtime, view) | {run.claim for run in view.runs}
         claimed = {
             pull.number
             for pull in view.facts.open_pulls
-            if (claim := policy.work_for(pull).claim) in claims
-            or triggers.holder_of(station, view, claim)
+            if (claim := hooks.work_for(pull).claim) in claims
+            or triggers.holder_of(runtime, view, claim)
         }
         queued = _numbers([each for each in queue if each.held != triggers.DISENGAGED])
         waiting = {e.item for e in entries if e.item and not e.kind.is_notice}
         return claimed | queued | waiting | view.facts.faults.keys()
 
     def _row(self, candidate: Candidate) -> QueueRow:
-        run = candidate.work.as_run(self.station.name, candidate.recipe, None)
+        run = candidate.work.as_run(self.runtime.name, candidate.recipe, None)
         return QueueRow(**run.model_dump(include=set(QueueRow.model_fields)), held=candidate.held)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from chernabog_tui.engine.flow import View
+from chernabog_tui.engine.flow import RepoSnapshot
 from chernabog_tui.engine.scheduling.admission import Candidate
 from chernabog_tui.github.facts import Facts
 from chernabog_tui.store.views.snapshots import QueueRow
@@ -17,7 +17,7 @@ def hold(candidate: Candidate, facts: Facts) -> Candidate:
     return candidate
 
 
-def rows(repo: str, view: View, queued: Sequence[QueueRow]) -> list[QueueRow]:
+def rows(repo: str, view: RepoSnapshot, queued: Sequence[QueueRow]) -> list[QueueRow]:
     """A row for each such item that neither the queue nor a run shows already."""
     shown = {row.item for row in queued} | {n for run in view.runs for n in (run.item, run.pull)}
     return [

@@ -63,13 +63,15 @@ class Switchboard:
         return lines
 
     async def _awaits_trust(self, name: str) -> bool:
-        from chernabog_tui.packages.repo_recipes import Shelf
+        from chernabog_tui.packages.repo_recipes import RepoRecipes
 
         enrolment = load_machine_config(self.home).enrolment(self.repo)
         if enrolment is None or enrolment.builtin:
             return False
         digest = await self.store.settings.trusted(self.repo)
-        trusted = Shelf(self.home.snapshot(digest), self.home, self.environ) if digest else None
+        trusted = (
+            RepoRecipes(self.home.snapshot(digest), self.home, self.environ) if digest else None
+        )
         return trusted is None or name not in trusted.names()
 
     def _engaged(self) -> list[str]:

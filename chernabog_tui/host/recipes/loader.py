@@ -16,8 +16,8 @@ from chernabog_tui.packages import search_paths
 from chernabog_tui.packages.conflicts import refuse_markers
 from chernabog_tui.packages.package import Package, RecipeName, built_in
 from chernabog_tui.packages.project import PROJECT
-from chernabog_tui.packages.repo_recipes import Shelf
-from chernabog_tui.packages.search_paths import Place
+from chernabog_tui.packages.repo_recipes import RepoRecipes
+from chernabog_tui.packages.search_paths import SearchPath
 from chernabog_tui.sdk.prompting import templates
 from chernabog_tui.skills.definitions.chain import is_chain
 
@@ -27,7 +27,7 @@ def load_recipes(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipe
     cairn = search_paths.cairn_in(folder.parent)
     if not (folder.is_dir() or cairn.folder.is_dir()):
         raise UserError(f"There is no {folder}. Run `chernabog init`.")
-    shelf = Shelf(folder, home, environ, to_run=True)
+    shelf = RepoRecipes(folder, home, environ, to_run=True)
     for path in filter(shelf.draft.exists, shelf.project.contents.copied):
         refuse_markers(read_text(folder / path, f"{FOLDER}/{path}"), f"{FOLDER}/{path}")
     templates.check(folder)
@@ -89,7 +89,7 @@ def load_machine(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipe
 @dataclass
 class _Gathering:
     own: list[Path]
-    machine: list[Place]
+    machine: list[SearchPath]
     flows: dict[str, Flow] = field(default_factory=dict)
     homes: dict[str, Path] = field(default_factory=dict)
     """The folder that each flow from outside the repo came from."""
@@ -118,7 +118,7 @@ class _Gathering:
             )
         return Recipes(config, self.flows, (self.own[0], built_in().folder), packages=self.homes)
 
-    def _machines_own(self, name: str, path: Path, place: Place) -> Sequence[Flow]:
+    def _machines_own(self, name: str, path: Path, place: SearchPath) -> Sequence[Flow]:
         try:
             return flows_in_file(path, str(path), self._agent_folders(place.folder)).flows
         except UserError as error:
@@ -141,7 +141,7 @@ def import_flows(package: Package, recipe: str, name: str, folders: Sequence[Pat
     return found._replace(flows=named)
 
 
-def _supported(shelf: Shelf, name: str, source: RecipeName) -> Package:
+def _supported(shelf: RepoRecipes, name: str, source: RecipeName) -> Package:
     if source.package != built_in().name and not shelf.project.needed_to_run(source.package):
         raise UserError(
             f"`flows.{name}` imports {source}, and {source.package} is not under `dependencies` in "

@@ -19,13 +19,13 @@ from chernabog_tui.packages import add_recipes, starter_config, update_recipes
 from chernabog_tui.packages.package import RecipeName, built_in
 from chernabog_tui.packages.pending_changes import Draft
 from chernabog_tui.packages.project import PROJECT
-from chernabog_tui.packages.recipe_status import Survey, survey
-from chernabog_tui.packages.repo_recipes import Report, Shelf
+from chernabog_tui.packages.recipe_status import RecipeStatus, survey
+from chernabog_tui.packages.repo_recipes import ChangeReport, RepoRecipes
 from chernabog_tui.store import Store
 
 
 @dataclass(frozen=True)
-class Workshop:
+class RecipeService:
     root: Path
     home: Home
     environ: Mapping[str, str]
@@ -46,10 +46,10 @@ class Workshop:
                 "hand-written ones. Run `chernabog init`, which overwrites nothing."
             )
 
-    def shelf(self) -> Shelf:
-        return Shelf(self.folder, self.home, self.environ)
+    def shelf(self) -> RepoRecipes:
+        return RepoRecipes(self.folder, self.home, self.environ)
 
-    def survey(self, *, look_ahead: bool = False) -> Survey:
+    def survey(self, *, look_ahead: bool = False) -> RecipeStatus:
         """Only `look_ahead` asks the indexes for newer versions."""
         prefix = switch.switch_name(self.repo, "")
         engaged = [
@@ -66,7 +66,7 @@ class Workshop:
             shelf.find(RecipeName.parse(name))
         return names
 
-    def init(self, names: Iterable[str]) -> Report:
+    def init(self, names: Iterable[str]) -> ChangeReport:
         with self._changing() as shelf:
             config = yamlfile.find(self.folder / "config.yaml").name
             if not shelf.draft.exists(config):
@@ -84,25 +84,27 @@ class Workshop:
 
     def install(
         self, spec: str, index: str | None = None, find_links: str | Path | None = None
-    ) -> Report:
+    ) -> ChangeReport:
         with self._changing() as shelf:
             add_recipes.install(
                 shelf, spec, index, Path(find_links).expanduser() if find_links else None
             )
             return shelf.finish()
 
-    def add(self, names: Iterable[str], *, importing: bool = False) -> Report:
+    def add(self, names: Iterable[str], *, importing: bool = False) -> ChangeReport:
         with self._changing() as shelf:
             add_recipes.add(shelf, names, importing=importing)
             return shelf.finish()
 
-    def eject(self, name: str) -> Report:
+    def eject(self, name: str) -> ChangeReport:
         with self._changing() as shelf:
             add_recipes.eject(shelf, name)
             return shelf.finish()
 
-    async def update(self, store: Store, *, dry_run: bool = False, upgrade: bool = False) -> Report:
-        def update() -> Report:
+    async def update(
+        self, store: Store, *, dry_run: bool = False, upgrade: bool = False
+    ) -> ChangeReport:
+        def update() -> ChangeReport:
             self.require_set_up()
             with self._changing() as shelf:
                 update_recipes.update(shelf, self.shelf(), upgrade=upgrade)
@@ -120,7 +122,7 @@ class Workshop:
         draft.commit()
 
     @contextmanager
-    def _changing(self) -> Iterator[Shelf]:
+    def _changing(self) -> Iterator[RepoRecipes]:
         if self.folder.is_symlink():
             raise UserError(f"{FOLDER} is a link. Make it a plain folder.")
         with files.editing(self.home.packages):

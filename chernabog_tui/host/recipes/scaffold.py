@@ -23,7 +23,7 @@ SCAFFOLDS = Path(__file__).with_name("scaffolds")
 FIRST_RECIPE = "triage"
 
 
-class Kind(StrEnum):
+class ScaffoldKind(StrEnum):
     FLOW = "flow"
     GRAPH = "graph"
     CHAIN = "chain"
@@ -32,21 +32,24 @@ class Kind(StrEnum):
 
 
 _FILES = {
-    Kind.FLOW: {
+    ScaffoldKind.FLOW: {
         "flows/$function.py": "flow.py.in",
         "prompts/$recipe.md": "prompt.md",
         "rehearsals/$recipe.yaml": "rehearsal.yaml",
     },
-    Kind.GRAPH: {"flows/$recipe.yaml": "graph.yaml", "rehearsals/$recipe.yaml": "rehearsal.yaml"},
-    Kind.CHAIN: {
+    ScaffoldKind.GRAPH: {
+        "flows/$recipe.yaml": "graph.yaml",
+        "rehearsals/$recipe.yaml": "rehearsal.yaml",
+    },
+    ScaffoldKind.CHAIN: {
         "flows/$recipe.yaml": "chain.yaml",
         "rehearsals/$recipe.yaml": "chain-rehearsal.yaml",
     },
-    Kind.BUNDLE: {
+    ScaffoldKind.BUNDLE: {
         "flows/$recipe.md": "bundle.md",
         "rehearsals/$recipe.yaml": "bundle-rehearsal.yaml",
     },
-    Kind.PACKAGE: {
+    ScaffoldKind.PACKAGE: {
         "pyproject.toml": "pyproject.toml.in",
         "$module/__init__.py": "__init__.py.in",
         "$module/recipes.yaml": "recipes.yaml",
@@ -76,19 +79,22 @@ def _filled(template: str, values: Mapping[str, str]) -> str:
     return Template((SCAFFOLDS / template).read_text(encoding="utf-8")).substitute(values)
 
 
-def scaffold(kind: Kind, name: str, folder: Path, *, rehearsed: bool = True) -> list[Path]:
+def scaffold(kind: ScaffoldKind, name: str, folder: Path, *, rehearsed: bool = True) -> list[Path]:
     """`folder` is a repo's `.chernabog`, the home, or a new package's own."""
     check_name(name)
-    recipe, sdk_version = FIRST_RECIPE if kind is Kind.PACKAGE else name, Version(program_version())
+    recipe, sdk_version = (
+        FIRST_RECIPE if kind is ScaffoldKind.PACKAGE else name,
+        Version(program_version()),
+    )
     values = {
         "package": name,
         "module": name.replace("-", "_"),
         "recipe": recipe,
         "function": recipe.replace("-", "_"),
         "sdk": f">={sdk_version.major}.{sdk_version.minor}",
-        "asking": "size-up" if kind is Kind.GRAPH else recipe,
-        "last": "print" if kind is Kind.GRAPH else "comment",
-        "recipes": "" if kind is Kind.PACKAGE else "  recipesFrom: ..\n",
+        "asking": "size-up" if kind is ScaffoldKind.GRAPH else recipe,
+        "last": "print" if kind is ScaffoldKind.GRAPH else "comment",
+        "recipes": "" if kind is ScaffoldKind.PACKAGE else "  recipesFrom: ..\n",
     }
     draft = Draft(folder)
     files = list(_FILES[kind].items())[: None if rehearsed else -1]

@@ -23,7 +23,7 @@ from chernabog_tui.packages import search_paths
 from chernabog_tui.packages.conflicts import check_syntax
 from chernabog_tui.packages.package import BUILT_IN, BUNDLE_SUFFIX, FOLDERS, Package, built_in
 from chernabog_tui.packages.pending_changes import Draft
-from chernabog_tui.packages.repo_recipes import Shelf
+from chernabog_tui.packages.repo_recipes import RepoRecipes
 from chernabog_tui.packages.unpublished import Unpublished
 from chernabog_tui.sdk.prompting.templates import SDK_FOLDER
 from chernabog_tui.skills.definitions import skill
@@ -34,7 +34,7 @@ _RECIPE_NAMES = "Name a recipe's file like `my_flow.py`, `my-graph.yaml` or `my-
 
 
 @dataclass
-class Outcome:
+class ValidationResult:
     flows: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -52,8 +52,8 @@ class Outcome:
             self.faults += (line for line in str(error).splitlines() if line not in self.faults)
 
 
-def check_repo(folder: Path, home: Home, environ: Mapping[str, str]) -> Outcome:
-    outcome, folders = Outcome(), _agent_folders(folder, home, environ)
+def check_repo(folder: Path, home: Home, environ: Mapping[str, str]) -> ValidationResult:
+    outcome, folders = ValidationResult(), _agent_folders(folder, home, environ)
     with outcome.noting():
         load_repo_config(folder)
     for path in _files_in(folder):
@@ -64,7 +64,7 @@ def check_repo(folder: Path, home: Home, environ: Mapping[str, str]) -> Outcome:
     outcome.faults += machines.faults
     outcome.warnings += machines.warnings
     with suppress(UserError):  # loading it all, below, says why
-        own = discovery.on_shelf(Shelf(folder, home, environ, to_run=True))
+        own = discovery.on_shelf(RepoRecipes(folder, home, environ, to_run=True))
         together = _check_bundles(discovery.of_machine(home) | own, folder.parent)
         outcome.faults += (each for each in together.faults if each not in outcome.faults)
     if not outcome.faults:  # what is left shows only when all of it is put together
@@ -73,7 +73,7 @@ def check_repo(folder: Path, home: Home, environ: Mapping[str, str]) -> Outcome:
     return outcome
 
 
-def check_machine(home: Home, environ: Mapping[str, str] = os.environ) -> Outcome:
+def check_machine(home: Home, environ: Mapping[str, str] = os.environ) -> ValidationResult:
     outcome, own = (
         _check_bundles(discovery.of_machine(home)),
         search_paths.of_machine(home, environ),
@@ -83,7 +83,9 @@ def check_machine(home: Home, environ: Mapping[str, str] = os.environ) -> Outcom
     return outcome
 
 
-def _check_place(outcome: Outcome, place: search_paths.Place, folders: Sequence[Path]) -> None:
+def _check_place(
+    outcome: ValidationResult, place: search_paths.SearchPath, folders: Sequence[Path]
+) -> None:
     for file in place.flows().values():
         with outcome.noting():
             outcome.take(flows_in_file(file, str(file), folders))
@@ -92,9 +94,9 @@ def _check_place(outcome: Outcome, place: search_paths.Place, folders: Sequence[
             skill.load_skill(file, str(file))
 
 
-def _check_bundles(files: Mapping[str, Path], root: Path | None = None) -> Outcome:
+def _check_bundles(files: Mapping[str, Path], root: Path | None = None) -> ValidationResult:
     """Each, and what they require of each other. A file in a repo's `root` is named from there."""
-    outcome, bundles = Outcome(), {}
+    outcome, bundles = ValidationResult(), {}
     for name, file in files.items():
         is_the_repos = root and file.is_relative_to(root / FOLDER)
         shown = str(file.relative_to(root) if root and is_the_repos else file)
@@ -108,9 +110,9 @@ def _check_bundles(files: Mapping[str, Path], root: Path | None = None) -> Outco
     return outcome
 
 
-def check_path(path: Path, home: Home, environ: Mapping[str, str]) -> Outcome:
+def check_path(path: Path, home: Home, environ: Mapping[str, str]) -> ValidationResult:
     """What a file is goes by its name and its folder."""
-    outcome, whole = Outcome(), path.absolute()
+    outcome, whole = ValidationResult(), path.absolute()
     if not path.exists():
         raise UserError(f"There is no {path}.")
     if whole.name == FOLDER:
@@ -152,7 +154,7 @@ def _files_in(folder: Path) -> list[str]:
     return [path for name in FOLDERS for path in Draft(folder).under(name)]
 
 
-def _check_file(outcome: Outcome, folders: Sequence[Path], path: str, shown: str) -> None:
+def _check_file(outcome: ValidationResult, folders: Sequence[Path], path: str, shown: str) -> None:
     """`path` is under the first of the folders."""
     file = folders[0] / path
     with outcome.noting():
@@ -174,7 +176,7 @@ def _check_file(outcome: Outcome, folders: Sequence[Path], path: str, shown: str
             )
 
 
-def _check_package(outcome: Outcome, package: Package) -> None:
+def _check_package(outcome: ValidationResult, package: Package) -> None:
     for name, recipe in package.recipes.items():
         faults = len(outcome.faults)
         for path in recipe.files:

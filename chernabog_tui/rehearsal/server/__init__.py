@@ -3,7 +3,7 @@
 from chernabog_tui.rehearsal.server.ci import CI_CHECK
 from chernabog_tui.rehearsal.server.faults import Fault
 from chernabog_tui.rehearsal.server.gateway import RequestRecord
-from chernabog_tui.rehearsal.server.rules import Rules
+from chernabog_tui.rehearsal.server.rules import BranchRules
 from chernabog_tui.rehearsal.server.server import GitHubServer
 
-__all__ = ["CI_CHECK", "Fault", "GitHubServer", "RequestRecord", "Rules"]
+__all__ = ["CI_CHECK", "BranchRules", "Fault", "GitHubServer", "RequestRecord"]

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from chernabog_tui.rehearsal.server import job_logs
-from chernabog_tui.rehearsal.server.checks import Checks
+from chernabog_tui.rehearsal.server.checks import CheckStore
 from chernabog_tui.rehearsal.server.records import (
     CheckRun,
     Conclusion,
     JobState,
-    Progress,
-    Pull,
+    PullRecord,
+    RunStatus,
     WorkflowRun,
 )
 from chernabog_tui.rehearsal.server.site import Site
@@ -23,14 +23,14 @@ _ERRORS = {
 
 
 class Actions:
-    def __init__(self, site: Site, checks: Checks) -> None:
+    def __init__(self, site: Site, checks: CheckStore) -> None:
         self.runs: dict[int, WorkflowRun] = {}
         self._site = site
         self._checks = checks
         self._workflow_ids: dict[str, int] = defaultdict(site.next_id)
 
     def add_run(
-        self, workflow: str, event: str, sha: str, branch: str, pull: Pull | None
+        self, workflow: str, event: str, sha: str, branch: str, pull: PullRecord | None
     ) -> WorkflowRun:
         run = WorkflowRun(
             id=self._site.next_id(),
@@ -66,7 +66,7 @@ class Actions:
         now = self._site.now()
         for name, state in states.items():
             job = run.jobs.get(name) or self.add_job(run, name)
-            if isinstance(state, Progress):
+            if isinstance(state, RunStatus):
                 job.status, job.conclusion, job.completed_at = state, None, None
                 continue
             usual = "\n".join([f"Run {name}", _ERRORS.get(state, ""), job_logs.clean_up()])

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.rehearsal.server import diff
-from chernabog_tui.rehearsal.server.site import User
+from chernabog_tui.rehearsal.server.site import Account
 
 _CONFIG = {
     "core.fsync": "none",
@@ -36,7 +36,7 @@ exit 1
 _SIGNATURE = "gpgsig -----BEGIN PGP SIGNATURE-----\n \n rehearsal\n -----END PGP SIGNATURE-----"
 
 
-class GitError(Exception):
+class BareGitError(Exception):
     pass
 
 
@@ -47,7 +47,7 @@ class Signature:
     at: int
 
     @classmethod
-    def of(cls, user: User, at: int) -> "Signature":
+    def of(cls, user: Account, at: int) -> "Signature":
         return cls(user.login, f"{user.login}@users.noreply.invalid", at)
 
     def __str__(self) -> str:
@@ -55,7 +55,7 @@ class Signature:
 
 
 @dataclass(frozen=True)
-class Commit:
+class BareCommit:
     sha: str
     tree: str
     parents: tuple[str, ...]
@@ -118,14 +118,14 @@ class Bare:
     def _output(self, *args: str, stdin: bytes = b"") -> str:
         done = self.run(*args, stdin=stdin)
         if done.returncode:
-            raise GitError(done.stderr.decode(errors="replace").strip())
+            raise BareGitError(done.stderr.decode(errors="replace").strip())
         return done.stdout.decode(errors="replace")
 
     def copy_head(self, source: Path, branch: str) -> None:
         refspec = f"HEAD:refs/heads/{branch}"
         try:
             self._output("fetch", "--update-shallow", "--no-tags", str(source.absolute()), refspec)
-        except GitError as error:
+        except BareGitError as error:
             raise UserError(f"Can't copy {source} ({error}). Give a repo with a commit.") from None
 
     def refs(self) -> dict[str, str]:
@@ -185,7 +185,7 @@ class Bare:
         if self.run("fast-import", "--quiet", stdin="\n".join([*lines, ""]).encode()).returncode:
             raise UserError(f"Git can't commit to `{branch}`. Choose another branch name.")
 
-    def _commit(self, sha: str) -> Commit:
+    def _commit(self, sha: str) -> BareCommit:
         layout = "%x00".join(["%H", "%T", "%P", "%an", "%ae", "%at", "%cn", "%ce", "%ct", "%B"])
         shown = self._output("log", "-1", f"--format={layout}", f"{sha}^{{commit}}", "--")
         sha, tree, parents, *people, message = shown.split("\0")
@@ -194,7 +194,9 @@ class Bare:
         )
         headers, _, _ = self._output("cat-file", "commit", sha).partition("\n\n")
         signed = "\ngpgsig " in headers
-        return Commit(sha, tree, tuple(parents.split()), author, committer, message.strip(), signed)
+        return BareCommit(
+            sha, tree, tuple(parents.split()), author, committer, message.strip(), signed
+        )
 
     def _file(self, sha: str, path: str) -> str | None:
         done = self.run("cat-file", "blob", f"{sha}:{path}")
@@ -217,10 +219,10 @@ class Bare:
         """None if the two conflict."""
         done = self.run("merge-tree", "--write-tree", base, head)
         if done.returncode > 1:
-            raise GitError(f"git 2.38 or later is needed to merge: {done.stderr!r}")
+            raise BareGitError(f"git 2.38 or later is needed to merge: {done.stderr!r}")
         return None if done.returncode else done.stdout.decode().strip()
 
-    def _diff(self, base: str, head: str) -> tuple[diff.FileDiff, ...]:
+    def _diff(self, base: str, head: str) -> tuple[diff.ChangedFile, ...]:
         command = ("diff", "--find-renames", f"{base}...{head}")
         raw = self._output(*command, "--raw", "-z", "--no-abbrev")
         return tuple(diff.parse(raw, self._output(*command)))

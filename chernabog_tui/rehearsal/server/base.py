@@ -14,10 +14,10 @@ from chernabog_tui.config.values import check_repo_name
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.rehearsal.server.bare import Bare, Signature, branch_of
 from chernabog_tui.rehearsal.server.ci import Workflow
-from chernabog_tui.rehearsal.server.gateway import Gateway
-from chernabog_tui.rehearsal.server.listener import Listener
-from chernabog_tui.rehearsal.server.repository import Repository
-from chernabog_tui.rehearsal.server.site import APP, MAINTAINER, USERS, Site, User
+from chernabog_tui.rehearsal.server.gateway import RequestPipeline
+from chernabog_tui.rehearsal.server.listener import HttpListener
+from chernabog_tui.rehearsal.server.repository import HostedRepo
+from chernabog_tui.rehearsal.server.site import APP, MAINTAINER, USERS, Account, Site
 
 
 class BaseServer:
@@ -42,9 +42,9 @@ class BaseServer:
         self._folder = folder.absolute()
         self._ci_path = os.pathsep.join(os.get_exec_path(environ))
         self._transport = httpx.HTTPTransport(verify=False)  # no TLS here, and CAs load slowly
-        self._listener = Listener()
+        self._listener = HttpListener()
         self._site = Site(self._listener.url, clock)
-        self._gateway = Gateway(self._site, self._listener)
+        self._gateway = RequestPipeline(self._site, self._listener)
         self.api_url = self._site.url
         self.repo = repo
         self.tokens = self._site.tokens
@@ -102,7 +102,7 @@ class BaseServer:
         workflow = Workflow(ci, ci_delay, self._ci_path) if ci else None
 
         def publish() -> str:
-            repo = Repository(self._site, name, bare, branch, workflow, private=private)
+            repo = HostedRepo(self._site, name, bare, branch, workflow, private=private)
             self._gateway.repos[name.lower()] = repo
             return repo.clone_url
 
@@ -155,14 +155,14 @@ class BaseServer:
 
         return self._listener.call(push)
 
-    def _repository(self, name: str | None) -> Repository:
+    def _repository(self, name: str | None) -> HostedRepo:
         repos, name = self._gateway.repos, name or self.repo
         if repo := repos.get(name.lower()):
             return repo
         raise UserError(f"The rehearsal has no repo `{name}`. {suggest(name, repos)}")
 
 
-def user_named(login: str) -> User:
+def user_named(login: str) -> Account:
     if user := USERS.get(login):
         return user
     raise UserError(f"The rehearsal has no login `{login}`. {suggest(login, USERS)}")

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from enum import StrEnum
 
-from chernabog_tui.rehearsal.server.records import CheckRun, Progress, Status, StatusState
+from chernabog_tui.rehearsal.server.records import CheckRun, CommitStatus, RunStatus, StatusState
 from chernabog_tui.rehearsal.server.site import Site
 
 
-class Outcome(StrEnum):
+class CheckOutcome(StrEnum):
     """Worst first, in the words of GitHub's refusal to merge."""
 
     FAILING = "failing"
@@ -15,17 +15,17 @@ class Outcome(StrEnum):
     PASSING = "passing"
 
 
-class Checks:
+class CheckStore:
     def __init__(self, site: Site) -> None:
         self.runs: dict[int, CheckRun] = {}
-        self.statuses: list[Status] = []
+        self.statuses: list[CommitStatus] = []
         self.outside_suites: dict[str, int] = defaultdict(site.next_id)
 
     def runs_on(self, sha: str) -> list[CheckRun]:
         """Newest first. An attempt stays beside its rerun."""
         return [run for run in reversed(self.runs.values()) if run.sha == sha]
 
-    def statuses_on(self, sha: str) -> list[Status]:
+    def statuses_on(self, sha: str) -> list[CommitStatus]:
         """The latest of each context."""
         return list({each.context: each for each in self.statuses if each.sha == sha}.values())
 
@@ -35,21 +35,21 @@ class Checks:
             return StatusState.FAILURE
         return StatusState.SUCCESS if states == {StatusState.SUCCESS} else StatusState.PENDING
 
-    def outcomes(self, sha: str) -> dict[str, Outcome]:
+    def outcomes(self, sha: str) -> dict[str, CheckOutcome]:
         """By name. Where a check run and a status share one, the worse counts."""
         newest = {(run.suite, run.name): run for run in reversed(self.runs_on(sha))}
         reports = [(run.name, _of_run(run)) for run in newest.values()]
         reports += [(status.context, _of_status(status)) for status in self.statuses_on(sha)]
-        return dict(sorted(reports, key=lambda report: -list(Outcome).index(report[1])))
+        return dict(sorted(reports, key=lambda report: -list(CheckOutcome).index(report[1])))
 
 
-def _of_run(run: CheckRun) -> Outcome:
-    if run.status is not Progress.COMPLETED:
-        return Outcome.RUNNING
-    return Outcome.PASSING if run.passed else Outcome.FAILING
+def _of_run(run: CheckRun) -> CheckOutcome:
+    if run.status is not RunStatus.COMPLETED:
+        return CheckOutcome.RUNNING
+    return CheckOutcome.PASSING if run.passed else CheckOutcome.FAILING
 
 
-def _of_status(status: Status) -> Outcome:
+def _of_status(status: CommitStatus) -> CheckOutcome:
     if status.state is StatusState.PENDING:
-        return Outcome.RUNNING
-    return Outcome.PASSING if status.state is StatusState.SUCCESS else Outcome.FAILING
+        return CheckOutcome.RUNNING
+    return CheckOutcome.PASSING if status.state is StatusState.SUCCESS else CheckOutcome.FAILING

@@ -16,8 +16,8 @@ from chernabog_tui.rehearsal.server.actions import Actions
 from chernabog_tui.rehearsal.server.records import (
     CheckRun,
     Conclusion,
-    Progress,
-    Pull,
+    PullRecord,
+    RunStatus,
     WorkflowRun,
 )
 from chernabog_tui.rehearsal.server.site import Site
@@ -26,7 +26,7 @@ CI_CHECK = "ci"
 """The name of the check run, as branch rules would require it."""
 CI_WORKFLOW = "Tests"
 
-_Group = tuple[str, Pull | None]
+_Group = tuple[str, PullRecord | None]
 _POLL = 0.01
 _JOB = """
 git clone --quiet --shared --no-checkout --template= "$1" checkout && cd checkout &&
@@ -53,13 +53,13 @@ class CI:
     def has_command(self) -> bool:
         return self._workflow is not None
 
-    def start(self, event: str, sha: str, branch: str, pull: Pull | None = None) -> None:
+    def start(self, event: str, sha: str, branch: str, pull: PullRecord | None = None) -> None:
         """Test a commit, in place of the one before it of that event and pull request."""
         self.cancel(event, pull)
         if self._workflow:
             self._spawn((event, pull), self._begin(self._workflow, event, sha, branch, pull))
 
-    def cancel(self, event: str, pull: Pull | None) -> None:
+    def cancel(self, event: str, pull: PullRecord | None) -> None:
         for job in self._jobs[event, pull]:
             job.cancel()
 
@@ -83,7 +83,7 @@ class CI:
         return job
 
     async def _begin(
-        self, workflow: Workflow, event: str, sha: str, branch: str, pull: Pull | None
+        self, workflow: Workflow, event: str, sha: str, branch: str, pull: PullRecord | None
     ) -> None:
         await asyncio.sleep(workflow.delay)
         run = self._actions.add_run(CI_WORKFLOW, event, sha, branch, pull)
@@ -91,7 +91,7 @@ class CI:
         self.run_job(run)
 
     async def _attempt(self, workflow: Workflow, check: CheckRun) -> None:
-        check.status = Progress.IN_PROGRESS
+        check.status = RunStatus.IN_PROGRESS
         with TemporaryDirectory(dir=self._bare.parent, ignore_cleanup_errors=True) as folder:
             log = Path(folder, "log")
             process = self._launch(workflow, check.sha, log)

@@ -3,14 +3,14 @@
 import re
 
 from chernabog_tui.rehearsal.server.bare import Bare
-from chernabog_tui.rehearsal.server.records import Pull
+from chernabog_tui.rehearsal.server.records import PullRecord
 from chernabog_tui.rehearsal.server.site import TEAMS, USERS, Reviewer
 
 _PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
-def owners_by_file(bare: Bare, pull: Pull, organization: str) -> list[list[Reviewer]]:
+def owners_by_file(bare: Bare, pull: PullRecord, organization: str) -> list[list[Reviewer]]:
     """The owners of each changed file that has any, without the author."""
     texts = (bare.file(pull.base_sha, place) for place in _PLACES)
     if not (text := next((text for text in texts if text is not None), None)):

@@ -9,13 +9,13 @@ _STATUSES = {"A": "added", "D": "removed", "M": "modified", "R": "renamed", "T":
 _HUNK = re.compile(r"^@@ -(\d+)(?:,\d+)? \+(\d+)", re.MULTILINE)
 
 
-class Side(StrEnum):
+class DiffSide(StrEnum):
     LEFT = "LEFT"
     RIGHT = "RIGHT"
 
 
 @dataclass(frozen=True)
-class FileDiff:
+class ChangedFile:
     path: str
     previous_path: str | None
     status: str
@@ -32,14 +32,14 @@ class FileDiff:
         return self.patch.count("\n-")
 
 
-def hunk_to(files: Iterable[FileDiff], path: str, line: int, side: Side) -> str | None:
+def hunk_to(files: Iterable[ChangedFile], path: str, line: int, side: DiffSide) -> str | None:
     """The hunk from its header down to this line, if the diff shows the line."""
     rows = next((file.patch for file in files if file.path == path), "").split("\n")
-    marks = (" ", "+" if side is Side.RIGHT else "-")
+    marks = (" ", "+" if side is DiffSide.RIGHT else "-")
     start = number = 0
     for index, row in enumerate(rows):
         if header := _HUNK.match(row):
-            start, number = index, int(header[2 if side is Side.RIGHT else 1])
+            start, number = index, int(header[2 if side is DiffSide.RIGHT else 1])
         elif row.startswith(marks):
             if number == line:
                 return "\n".join(rows[start : index + 1])
@@ -47,7 +47,7 @@ def hunk_to(files: Iterable[FileDiff], path: str, line: int, side: Side) -> str 
     return None
 
 
-def parse(raw: str, patch: str) -> Iterator[FileDiff]:
+def parse(raw: str, patch: str) -> Iterator[ChangedFile]:
     """Pair the entries of `git diff --raw -z` with the sections of `git diff`."""
     fields = iter(raw.split("\0")[:-1])
     sections = iter(re.split(r"^diff --git ", patch, flags=re.MULTILINE)[1:])
@@ -59,7 +59,7 @@ def parse(raw: str, patch: str) -> Iterator[FileDiff]:
         if letter == "T":  # git shows a change of type as a removal and an addition
             hunks += _hunks(next(sections))
         blob = old_blob if letter == "D" else new_blob
-        yield FileDiff(
+        yield ChangedFile(
             next(fields), previous_path, _STATUSES[letter], blob, hunks.removesuffix("\n")
         )
 

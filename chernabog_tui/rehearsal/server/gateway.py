@@ -14,15 +14,15 @@ from chernabog_tui.rehearsal.server import smart_http, web
 from chernabog_tui.rehearsal.server.faults import Fault, Faults
 from chernabog_tui.rehearsal.server.graphql_api.endpoint import execute
 from chernabog_tui.rehearsal.server.graphql_api.root import Root
-from chernabog_tui.rehearsal.server.limits import HOUR, RESOURCES, Allowance, Resource
-from chernabog_tui.rehearsal.server.listener import Listener
+from chernabog_tui.rehearsal.server.limits import HOUR, RESOURCES, RateLimit, Resource
+from chernabog_tui.rehearsal.server.listener import HttpListener
 from chernabog_tui.rehearsal.server.refusal import Refusal, not_found
-from chernabog_tui.rehearsal.server.repository import Repository
+from chernabog_tui.rehearsal.server.repository import HostedRepo
 from chernabog_tui.rehearsal.server.routes import ENDPOINTS
-from chernabog_tui.rehearsal.server.routes.call import Call, Endpoint
-from chernabog_tui.rehearsal.server.site import USERS, Site, User
+from chernabog_tui.rehearsal.server.routes.call import ApiCall, ApiEndpoint
+from chernabog_tui.rehearsal.server.site import USERS, Account, Site
 
-Page = Callable[[Repository, Request], Awaitable[Response]]
+Page = Callable[[HostedRepo, Request], Awaitable[Response]]
 
 _GRAPHQL = "/graphql"
 _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
@@ -42,14 +42,14 @@ class RequestRecord:
     query: str
 
 
-class Gateway:
-    def __init__(self, site: Site, listener: Listener) -> None:
-        self.repos: dict[str, Repository] = {}
+class RequestPipeline:
+    def __init__(self, site: Site, listener: HttpListener) -> None:
+        self.repos: dict[str, HostedRepo] = {}
         """By their names in lower case."""
         self.faults = Faults()
         self.requests: list[RequestRecord] = []
         self.allowances = {
-            (user, resource): Allowance(user, resource, site.now() + HOUR)
+            (user, resource): RateLimit(user, resource, site.now() + HOUR)
             for user in USERS.values()
             for resource in RESOURCES
         }
@@ -74,7 +74,7 @@ class Gateway:
         )
         return response or Response()
 
-    async def _api(self, endpoint: Endpoint | None, request: Request) -> Response:
+    async def _api(self, endpoint: ApiEndpoint | None, request: Request) -> Response:
         _, _, token = request.headers.get("authorization", "").partition(" ")
         user = self._site.holder_of(token)
         is_graphql = (request.method, request.scope["path"]) == ("POST", _GRAPHQL)
@@ -144,12 +144,12 @@ class Gateway:
         return fault.refusal().response()
 
     def _dispatch(
-        self, endpoint: Endpoint | None, request: Request, body: bytes, user: User
+        self, endpoint: ApiEndpoint | None, request: Request, body: bytes, user: Account
     ) -> Response:
         if not endpoint:
             return not_found().response()
         repo = partial(self._repo, request)
-        call = Call(self._site, request, body, user, partial(self._allowance, user), repo)
+        call = ApiCall(self._site, request, body, user, partial(self._allowance, user), repo)
         try:
             if endpoint.writers_only:
                 call.require_writer()
@@ -161,12 +161,12 @@ class Gateway:
         response = JSONResponse(result, endpoint.status, call.headers)
         return _conditional(request, response) if request.method == "GET" else response
 
-    def _allowance(self, user: User, resource: Resource) -> Allowance:
+    def _allowance(self, user: Account, resource: Resource) -> RateLimit:
         allowance = self.allowances[user, resource]
         allowance.renew(self._site.now())
         return allowance
 
-    def _repo(self, request: Request) -> Repository:
+    def _repo(self, request: Request) -> HostedRepo:
         if repo := self.repos.get("{owner}/{repo}".format_map(request.path_params).lower()):
             return repo
         raise not_found()

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from chernabog_tui.rehearsal.server.refusal import Refusal
-from chernabog_tui.rehearsal.server.site import User
+from chernabog_tui.rehearsal.server.site import Account
 
 HOURLY_LIMIT = 5000
 HOUR = 3600
@@ -23,10 +23,10 @@ def secondary_limit(status: int, retry_after: int | None) -> Refusal:
 
 
 @dataclass
-class Allowance:
+class RateLimit:
     """What one login may still ask for."""
 
-    user: User
+    user: Account
     resource: Resource
     reset: int
     limit: int = HOURLY_LIMIT

@@ -17,7 +17,7 @@ T = TypeVar("T")
 _KEEP_ALIVE = 24 * 3600  # longer than any client's, so that only a fault drops a connection
 
 
-class Listener:
+class HttpListener:
     def __init__(self) -> None:
         # asyncio turns Nagle's delay off only on sockets that name their protocol.
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP)

@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from enum import StrEnum
 
-from chernabog_tui.rehearsal.server.records import Event, Pull
-from chernabog_tui.rehearsal.server.site import QUEUE_BOT, Site, User
+from chernabog_tui.rehearsal.server.records import EventRecord, PullRecord
+from chernabog_tui.rehearsal.server.site import QUEUE_BOT, Account, Site
 from chernabog_tui.rehearsal.server.tracker import Tracker
 
 
@@ -20,10 +20,10 @@ class Removal(StrEnum):
 
 
 @dataclass
-class Entry:
+class QueueEntry:
     id: int
-    pull: Pull
-    enqueuer: User
+    pull: PullRecord
+    enqueuer: Account
     enqueued_at: int
     commit: str | None = None
     """What the base would become, once the entry has come to the front."""
@@ -32,31 +32,31 @@ class Entry:
 
 @dataclass(frozen=True)
 class Departure:
-    event: Event
+    event: EventRecord
     reason: str
-    entry: Entry
+    entry: QueueEntry
 
 
 class MergeQueue:
     def __init__(self, site: Site, tracker: Tracker) -> None:
-        self.entries: dict[Pull, Entry] = {}
+        self.entries: dict[PullRecord, QueueEntry] = {}
         """Oldest first, for every base."""
-        self.departures: dict[Pull, list[Departure]] = defaultdict(list)
+        self.departures: dict[PullRecord, list[Departure]] = defaultdict(list)
         self.held = False
         self.worker: asyncio.Task[None] | None = None
         self._site = site
         self._tracker = tracker
 
-    def position(self, pull: Pull) -> int:
+    def position(self, pull: PullRecord) -> int:
         """From 1, among those for the same base."""
         return [each for each in self.entries if each.base == pull.base].index(pull) + 1
 
-    def add(self, pull: Pull, actor: User) -> Entry:
+    def add(self, pull: PullRecord, actor: Account) -> QueueEntry:
         self._tracker.record(pull, "added_to_merge_queue", actor)
-        self.entries[pull] = Entry(self._site.next_id(), pull, actor, self._site.now())
+        self.entries[pull] = QueueEntry(self._site.next_id(), pull, actor, self._site.now())
         return self.entries[pull]
 
-    def remove(self, pull: Pull, reason: str, actor: User = QUEUE_BOT) -> None:
+    def remove(self, pull: PullRecord, reason: str, actor: Account = QUEUE_BOT) -> None:
         """As on GitHub, a merge also leaves the event of a removal."""
         if entry := self.entries.pop(pull, None):
             self._tracker.record(pull, "removed_from_merge_queue", actor)

@@ -3,13 +3,13 @@
 from enum import StrEnum
 
 from chernabog_tui.rehearsal.server.bare import Signature
-from chernabog_tui.rehearsal.server.checks import Outcome
-from chernabog_tui.rehearsal.server.records import Pull
+from chernabog_tui.rehearsal.server.checks import CheckOutcome
+from chernabog_tui.rehearsal.server.records import PullRecord
 from chernabog_tui.rehearsal.server.refusal import Refusal
-from chernabog_tui.rehearsal.server.repository import Repository
+from chernabog_tui.rehearsal.server.repository import HostedRepo
 from chernabog_tui.rehearsal.server.requirements import unmet
 from chernabog_tui.rehearsal.server.rules import Method
-from chernabog_tui.rehearsal.server.site import User
+from chernabog_tui.rehearsal.server.site import Account
 
 
 class MergeState(StrEnum):
@@ -33,7 +33,7 @@ _METHOD_NAMES = {
 }
 
 
-def merge_state(repo: Repository, pull: Pull) -> MergeState:
+def merge_state(repo: HostedRepo, pull: PullRecord) -> MergeState:
     delay = repo.site.mergeability_delay
     computing = delay > 0 and repo.site.clock() < pull.probed_at + delay
     if not pull.is_open or pull.probed != pull.span or computing:
@@ -47,13 +47,15 @@ def merge_state(repo: Repository, pull: Pull) -> MergeState:
         return MergeState.BLOCKED
     if _must_catch_up(repo, pull):
         return MergeState.BEHIND
-    return MergeState.CLEAN if set(checks.values()) <= {Outcome.PASSING} else MergeState.UNSTABLE
+    return (
+        MergeState.CLEAN if set(checks.values()) <= {CheckOutcome.PASSING} else MergeState.UNSTABLE
+    )
 
 
 def merge(
-    repo: Repository,
-    pull: Pull,
-    actor: User,
+    repo: HostedRepo,
+    pull: PullRecord,
+    actor: Account,
     *,
     method: Method,
     expected_head: str | None,
@@ -81,9 +83,9 @@ def merge(
 
 
 def merged_commit(
-    repo: Repository,
-    pull: Pull,
-    actor: User,
+    repo: HostedRepo,
+    pull: PullRecord,
+    actor: Account,
     method: Method,
     title: str | None = None,
     message: str | None = None,
@@ -105,7 +107,7 @@ def merged_commit(
     return repo.bare.commit_tree(tree, parents, text, Signature.of(author, repo.site.now()))
 
 
-def _rebase(repo: Repository, pull: Pull, by: Signature) -> str | None:
+def _rebase(repo: HostedRepo, pull: PullRecord, by: Signature) -> str | None:
     """Copy each commit, unsigned. Merge commits and empty ones are dropped."""
     bare, tip = repo.bare, pull.base_sha
     for commit in map(bare.commit, bare.between(*pull.span)):
@@ -126,7 +128,9 @@ def _rebase(repo: Repository, pull: Pull, by: Signature) -> str | None:
     return tip
 
 
-def update_branch(repo: Repository, pull: Pull, actor: User, expected_head: str | None) -> None:
+def update_branch(
+    repo: HostedRepo, pull: PullRecord, actor: Account, expected_head: str | None
+) -> None:
     if not pull.is_open:
         raise Refusal(422, "The pull request is closed.")
     if expected_head not in (None, pull.head_sha):
@@ -141,7 +145,7 @@ def update_branch(repo: Repository, pull: Pull, actor: User, expected_head: str 
     repo.move_branch(pull.head, sha, actor)
 
 
-def _violations(repo: Repository, pull: Pull, method: Method) -> list[str]:
+def _violations(repo: HostedRepo, pull: PullRecord, method: Method) -> list[str]:
     rules = repo.rules_for(pull.base)
     violations = list(unmet(repo, pull))
     if method not in rules.allowed_methods:
@@ -155,10 +159,10 @@ def _violations(repo: Repository, pull: Pull, method: Method) -> list[str]:
     return violations
 
 
-def _must_catch_up(repo: Repository, pull: Pull) -> bool:
+def _must_catch_up(repo: HostedRepo, pull: PullRecord) -> bool:
     rules = repo.rules_for(pull.base)
     return rules.up_to_date and not rules.merge_queue and _is_behind(repo, pull)
 
 
-def _is_behind(repo: Repository, pull: Pull) -> bool:
+def _is_behind(repo: HostedRepo, pull: PullRecord) -> bool:
     return repo.bare.merge_base(*pull.span) != pull.base_sha

@@ -2,18 +2,18 @@
 
 import asyncio
 
-from chernabog_tui.rehearsal.server.merge_queue import Entry, Removal
+from chernabog_tui.rehearsal.server.merge_queue import QueueEntry, Removal
 from chernabog_tui.rehearsal.server.merging import merged_commit
-from chernabog_tui.rehearsal.server.records import Conclusion, JobState, Progress, Pull
-from chernabog_tui.rehearsal.server.repository import Repository
+from chernabog_tui.rehearsal.server.records import Conclusion, JobState, PullRecord, RunStatus
+from chernabog_tui.rehearsal.server.repository import HostedRepo
 from chernabog_tui.rehearsal.server.requirements import unmet
-from chernabog_tui.rehearsal.server.site import User
+from chernabog_tui.rehearsal.server.site import Account
 
 _EVENT = "merge_group"
 _POLL = 0.02
 
 
-def why_not_admitted(repo: Repository, pull: Pull, expected_head: str | None) -> str | None:
+def why_not_admitted(repo: HostedRepo, pull: PullRecord, expected_head: str | None) -> str | None:
     if not repo.rules_for(pull.base).merge_queue:
         return f"No merge queue found for branch '{pull.base}'"
     if not pull.is_open:
@@ -30,14 +30,14 @@ def why_not_admitted(repo: Repository, pull: Pull, expected_head: str | None) ->
     return f"Pull request {reasons}" if reasons else None
 
 
-def enqueue(repo: Repository, pull: Pull, actor: User) -> Entry:
+def enqueue(repo: HostedRepo, pull: PullRecord, actor: Account) -> QueueEntry:
     queue = repo.queue
     if not queue.worker or queue.worker.done():
         queue.worker = asyncio.create_task(_work(repo))
     return queue.add(pull, actor)
 
 
-async def _work(repo: Repository) -> None:
+async def _work(repo: HostedRepo) -> None:
     queue = repo.queue
     while queue.entries:
         await asyncio.sleep(_POLL)
@@ -46,7 +46,7 @@ async def _work(repo: Repository) -> None:
                 _advance(repo, entry)
 
 
-def _advance(repo: Repository, entry: Entry) -> None:
+def _advance(repo: HostedRepo, entry: QueueEntry) -> None:
     pull = entry.pull
     if entry.built_on != pull.base_sha:
         method = repo.rules_for(pull.base).allowed_methods[0]
@@ -66,11 +66,11 @@ def _advance(repo: Repository, entry: Entry) -> None:
         repo.queue.remove(pull, Removal.FAILED_CHECKS)
 
 
-def _ci_state(repo: Repository, entry: Entry) -> JobState:
+def _ci_state(repo: HostedRepo, entry: QueueEntry) -> JobState:
     if not repo.ci.has_command:
         return Conclusion.SUCCESS
     for run in reversed(repo.actions.runs.values()):
         # An earlier entry may have made the very same commit.
         if run.id > entry.id and (run.event, run.sha) == (_EVENT, entry.commit):
             return run.state
-    return Progress.QUEUED
+    return RunStatus.QUEUED

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from chernabog_tui.rehearsal.server.diff import Side
-from chernabog_tui.rehearsal.server.site import Reviewer, User
+from chernabog_tui.rehearsal.server.diff import DiffSide
+from chernabog_tui.rehearsal.server.site import Account, Reviewer
 
 
-class State(StrEnum):
+class IssueState(StrEnum):
     OPEN = "open"
     CLOSED = "closed"
 
 
-class ReviewState(StrEnum):
+class ReviewRecordState(StrEnum):
     PENDING = "PENDING"
     COMMENTED = "COMMENTED"
     APPROVED = "APPROVED"
@@ -22,7 +22,7 @@ class ReviewState(StrEnum):
     DISMISSED = "DISMISSED"
 
 
-class Progress(StrEnum):
+class RunStatus(StrEnum):
     QUEUED = "queued"
     IN_PROGRESS = "in_progress"
     COMPLETED = "completed"
@@ -43,7 +43,7 @@ class Conclusion(StrEnum):
     STARTUP_FAILURE = "startup_failure"
 
 
-JobState = Progress | Conclusion
+JobState = RunStatus | Conclusion
 
 
 class StatusState(StrEnum):
@@ -54,7 +54,7 @@ class StatusState(StrEnum):
 
 
 @dataclass(frozen=True)
-class Label:
+class LabelRecord:
     id: int
     name: str
     color: str
@@ -62,19 +62,19 @@ class Label:
 
 
 @dataclass
-class Comment:
+class CommentRecord:
     id: int
-    user: User
+    user: Account
     body: str
     created_at: int
     updated_at: int
 
 
 @dataclass(frozen=True)
-class Event:
+class EventRecord:
     id: int
     kind: str
-    actor: User
+    actor: Account
     created_at: int
     commit: str | None
     detail: dict[str, Any]
@@ -83,30 +83,30 @@ class Event:
 
 
 @dataclass(eq=False)
-class Review:
+class ReviewRecord:
     id: int
-    user: User
-    state: ReviewState
+    user: Account
+    state: ReviewRecordState
     body: str
     commit: str
     created_at: int
 
-    def is_visible_to(self, viewer: User) -> bool:
+    def is_visible_to(self, viewer: Account) -> bool:
         """A pending review is seen only by the one who is writing it."""
-        return self.state is not ReviewState.PENDING or self.user == viewer
+        return self.state is not ReviewRecordState.PENDING or self.user == viewer
 
 
 @dataclass(eq=False)
 class InlineComment:
     id: int
-    review: Review
+    review: ReviewRecord
     body: str
     created_at: int
     updated_at: int
 
 
 @dataclass(kw_only=True, eq=False)
-class Thread:
+class ThreadRecord:
     """A comment on lines of the diff, and the replies to it."""
 
     id: int
@@ -114,19 +114,19 @@ class Thread:
     """The base and the head whose diff the line numbers refer to."""
     path: str
     line: int
-    side: Side
+    side: DiffSide
     start_line: int | None
-    start_side: Side | None
+    start_side: DiffSide | None
     diff_hunk: str
     comments: list[InlineComment] = field(default_factory=list)
-    resolved_by: User | None = None
+    resolved_by: Account | None = None
 
 
 @dataclass(kw_only=True, eq=False)
-class Issue:
+class IssueRecord:
     id: int
     number: int
-    user: User
+    user: Account
     title: str
     body: str | None
     created_at: int
@@ -135,18 +135,18 @@ class Issue:
     last_change: int = 0
     """Orders the changes that share a second."""
     closed_at: int | None = None
-    closed_by: User | None = None
+    closed_by: Account | None = None
     state_reason: str | None = None
-    labels: list[Label] = field(default_factory=list)
-    comments: list[Comment] = field(default_factory=list)
-    events: list[Event] = field(default_factory=list)
-    blocked_by: list["Issue"] = field(default_factory=list)
-    blocking: list["Issue"] = field(default_factory=list)
-    parent: "Issue | None" = None
-    children: list["Issue"] = field(default_factory=list)
+    labels: list[LabelRecord] = field(default_factory=list)
+    comments: list[CommentRecord] = field(default_factory=list)
+    events: list[EventRecord] = field(default_factory=list)
+    blocked_by: list["IssueRecord"] = field(default_factory=list)
+    blocking: list["IssueRecord"] = field(default_factory=list)
+    parent: "IssueRecord | None" = None
+    children: list["IssueRecord"] = field(default_factory=list)
 
     @property
-    def lineage(self) -> list["Issue"]:
+    def lineage(self) -> list["IssueRecord"]:
         """Itself and its ancestors."""
         return [self, *(self.parent.lineage if self.parent else ())]
 
@@ -155,30 +155,32 @@ class Issue:
         return self.closed_at is None
 
     @property
-    def state(self) -> State:
-        return State.OPEN if self.is_open else State.CLOSED
+    def state(self) -> IssueState:
+        return IssueState.OPEN if self.is_open else IssueState.CLOSED
 
 
 @dataclass(kw_only=True, eq=False)
-class Pull(Issue):
+class PullRecord(IssueRecord):
     head: str
     base: str
     head_sha: str
     base_sha: str
     draft: bool
-    pusher: User
+    pusher: Account
     """The last to push to the head."""
     merge_commit: str | None = None
     probed: tuple[str, str] | None = None
     """The `span` whose mergeability somebody last asked for."""
     probed_at: float = 0
     requested: list[Reviewer] = field(default_factory=list)
-    reviews: list[Review] = field(default_factory=list)
-    threads: list[Thread] = field(default_factory=list)
+    reviews: list[ReviewRecord] = field(default_factory=list)
+    threads: list[ThreadRecord] = field(default_factory=list)
 
     @property
-    def submitted_threads(self) -> list[Thread]:
-        return [t for t in self.threads if t.comments[0].review.state is not ReviewState.PENDING]
+    def submitted_threads(self) -> list[ThreadRecord]:
+        return [
+            t for t in self.threads if t.comments[0].review.state is not ReviewRecordState.PENDING
+        ]
 
     @property
     def span(self) -> tuple[str, str]:
@@ -212,7 +214,7 @@ class WorkflowRun:
     event: str
     sha: str
     branch: str
-    pull: Pull | None
+    pull: PullRecord | None
     created_at: int
     attempt: int = 1
     jobs: dict[str, "CheckRun"] = field(default_factory=dict)
@@ -226,11 +228,11 @@ class WorkflowRun:
     def state(self) -> JobState:
         if self.own_state:
             return self.own_state
-        if all(job.status is Progress.QUEUED for job in self.jobs.values()):
-            return Progress.QUEUED
+        if all(job.status is RunStatus.QUEUED for job in self.jobs.values()):
+            return RunStatus.QUEUED
         conclusions = {job.conclusion for job in self.jobs.values()}
         if None in conclusions:
-            return Progress.IN_PROGRESS
+            return RunStatus.IN_PROGRESS
         return next(each for each in _WORST_FIRST if each in conclusions)
 
 
@@ -249,7 +251,7 @@ class CheckRun:
     name: str
     sha: str
     started_at: int
-    status: Progress = Progress.QUEUED
+    status: RunStatus = RunStatus.QUEUED
     conclusion: Conclusion | None = None
     completed_at: int | None = None
     details_url: str | None = None
@@ -266,11 +268,11 @@ class CheckRun:
         return self.conclusion in (Conclusion.SUCCESS, Conclusion.NEUTRAL, Conclusion.SKIPPED)
 
     def complete(self, conclusion: Conclusion, now: int) -> None:
-        self.status, self.conclusion, self.completed_at = Progress.COMPLETED, conclusion, now
+        self.status, self.conclusion, self.completed_at = RunStatus.COMPLETED, conclusion, now
 
 
 @dataclass(frozen=True)
-class Status:
+class CommitStatus:
     id: int
     sha: str
     context: str

@@ -5,19 +5,24 @@ from contextlib import suppress
 
 from chernabog_tui.rehearsal.server import reviews
 from chernabog_tui.rehearsal.server.actions import Actions
-from chernabog_tui.rehearsal.server.bare import Bare, GitError
-from chernabog_tui.rehearsal.server.checks import Checks
+from chernabog_tui.rehearsal.server.bare import Bare, BareGitError
+from chernabog_tui.rehearsal.server.checks import CheckStore
 from chernabog_tui.rehearsal.server.ci import CI, Workflow
 from chernabog_tui.rehearsal.server.codeowners import owners_by_file
 from chernabog_tui.rehearsal.server.merge_queue import MergeQueue, Removal
-from chernabog_tui.rehearsal.server.records import Issue, Pull, ReviewState, State
+from chernabog_tui.rehearsal.server.records import (
+    IssueRecord,
+    IssueState,
+    PullRecord,
+    ReviewRecordState,
+)
 from chernabog_tui.rehearsal.server.refusal import invalid
-from chernabog_tui.rehearsal.server.rules import Method, Rules
-from chernabog_tui.rehearsal.server.site import Site, User, speaks_for
+from chernabog_tui.rehearsal.server.rules import BranchRules, Method
+from chernabog_tui.rehearsal.server.site import Account, Site, speaks_for
 from chernabog_tui.rehearsal.server.tracker import Tracker
 
 
-class Repository:
+class HostedRepo:
     def __init__(
         self,
         site: Site,
@@ -37,10 +42,10 @@ class Repository:
         self.clone_url = f"{self.html_url}.git"
         self.private = private
         self.default_branch = default_branch
-        self.rules: dict[str, Rules] = {}
+        self.rules: dict[str, BranchRules] = {}
         """By branch."""
         self.merge_methods = tuple(Method)
-        self.pushers: dict[str, User] = {}
+        self.pushers: dict[str, Account] = {}
         """The last to push to each branch."""
         self.has_sub_issues = True
         self.refuses_rulesets = False
@@ -49,7 +54,7 @@ class Repository:
         self.bare = bare
         self.refs = bare.refs()
         self.tracker = Tracker(site, name)
-        self.checks = Checks(site)
+        self.checks = CheckStore(site)
         self.queue = MergeQueue(site, self.tracker)
         self.actions = Actions(site, self.checks)
         self.ci = CI(site, bare.path, self.actions, workflow)
@@ -66,13 +71,13 @@ class Repository:
     def tip(self, branch: str) -> str | None:
         return self.refs.get(f"refs/heads/{branch}")
 
-    def rules_for(self, branch: str) -> Rules:
-        return self.rules.get(branch) or Rules()
+    def rules_for(self, branch: str) -> BranchRules:
+        return self.rules.get(branch) or BranchRules()
 
     def find_commit(self, sha: str) -> str | None:
         """The whole SHA, if there is such a commit."""
         if re.fullmatch(r"[0-9a-f]{7,40}", sha):
-            with suppress(GitError):
+            with suppress(BareGitError):
                 return self.bare.commit(sha).sha
         return None
 
@@ -82,11 +87,11 @@ class Repository:
         found = (self.refs[prefix + name] for prefix in prefixes if prefix + name in self.refs)
         return self.find_commit(next(found, name))
 
-    def move_branch(self, branch: str, sha: str, actor: User) -> None:
+    def move_branch(self, branch: str, sha: str, actor: Account) -> None:
         self.bare.move_ref(f"refs/heads/{branch}", sha)
         self.follow_refs(actor)
 
-    def rename_default_branch(self, name: str, actor: User) -> None:
+    def rename_default_branch(self, name: str, actor: Account) -> None:
         """Its rules and the pull requests into it follow. Those from it are closed."""
         old = self.default_branch
         self.bare.rename_head(old, name)
@@ -101,7 +106,7 @@ class Repository:
                 self.tracker.touch(pull)
         self.follow_refs(actor)
 
-    def follow_refs(self, actor: User) -> None:
+    def follow_refs(self, actor: Account) -> None:
         """Catch up with git. Call it after anything that may have moved a ref."""
         before = self.default_tip
         old, self.refs = self.refs, self.bare.refs()
@@ -117,7 +122,7 @@ class Repository:
                 self.tracker.close_named_in(message, actor)
             self.ci.start("push", self.default_tip, self.default_branch)
 
-    def _follow(self, pull: Pull, actor: User) -> None:
+    def _follow(self, pull: PullRecord, actor: Account) -> None:
         base, head = self.tip(pull.base), self.tip(pull.head)
         if (base, head) == pull.span:
             return
@@ -126,7 +131,7 @@ class Repository:
         if base and self.bare.merge_base(base, pull.head_sha) == pull.head_sha:
             self.mark_merged(pull, base, actor)
         elif not base or not head or self.bare.merge_base(base, head) in (None, head):
-            self.set_state(pull, State.CLOSED, actor)
+            self.set_state(pull, IssueState.CLOSED, actor)
         else:
             pushed = head != pull.head_sha
             pull.base_sha, pull.head_sha = base, head
@@ -139,7 +144,7 @@ class Repository:
                 self._dismiss_stale(pull, actor)
                 self.request_code_owners(pull)
 
-    def retarget(self, pull: Pull, base: str, actor: User) -> None:
+    def retarget(self, pull: PullRecord, base: str, actor: Account) -> None:
         before = self.bare.merge_base(*pull.span)
         pull.base_sha, _ = self.span_for_pull(base, pull.head)
         self.queue.remove(pull, Removal.MANUAL, actor)
@@ -149,24 +154,24 @@ class Repository:
             self._dismiss_stale(pull, actor)
         self.request_code_owners(pull)
 
-    def _dismiss_stale(self, pull: Pull, actor: User) -> None:
+    def _dismiss_stale(self, pull: PullRecord, actor: Account) -> None:
         if self.rules_for(pull.base).dismiss_stale:
             for review in pull.reviews:
-                if review.state is ReviewState.APPROVED:
+                if review.state is ReviewRecordState.APPROVED:
                     reviews.dismiss(self.tracker, pull, review, actor, None)
 
-    def request_code_owners(self, pull: Pull) -> None:
+    def request_code_owners(self, pull: PullRecord) -> None:
         """Ask each owner who has no review that stands. Nobody is asked to review a draft."""
         if pull.draft:
             return
-        latest = {r.user: r.state for r in pull.reviews if r.state is not ReviewState.PENDING}
-        done = {user for user, state in latest.items() if state is not ReviewState.DISMISSED}
+        latest = {r.user: r.state for r in pull.reviews if r.state is not ReviewRecordState.PENDING}
+        done = {user for user, state in latest.items() if state is not ReviewRecordState.DISMISSED}
         for owners in owners_by_file(self.bare, pull, self.owner):
             for owner in owners:
                 if not any(speaks_for(user, owner) for user in done - {pull.user}):
                     reviews.request(self.tracker, pull, owner, pull.user)
 
-    def publish_head(self, pull: Pull) -> None:
+    def publish_head(self, pull: PullRecord) -> None:
         ref = f"refs/pull/{pull.number}/head"
         self.bare.move_ref(ref, pull.head_sha)
         self.refs[ref] = pull.head_sha
@@ -174,7 +179,7 @@ class Repository:
         if self.bare.merged_tree(*pull.span):
             self.ci.start("pull_request", pull.head_sha, pull.head, pull)
 
-    def mark_merged(self, pull: Pull, commit: str, actor: User) -> None:
+    def mark_merged(self, pull: PullRecord, commit: str, actor: Account) -> None:
         self.queue.remove(pull, Removal.MERGED)
         pull.merge_commit = commit
         self.tracker.record(pull, "merged", actor, commit)
@@ -197,15 +202,17 @@ class Repository:
             return base_sha, head_sha
         raise invalid("PullRequest", message=problem)
 
-    def set_state(self, issue: Issue, state: State, actor: User, reason: str | None = None) -> None:
+    def set_state(
+        self, issue: IssueRecord, state: IssueState, actor: Account, reason: str | None = None
+    ) -> None:
         if state is issue.state:
             return
-        if state is State.CLOSED:
-            if isinstance(issue, Pull):
+        if state is IssueState.CLOSED:
+            if isinstance(issue, PullRecord):
                 self.queue.remove(issue, Removal.MANUAL, actor)
             self.tracker.close(issue, actor, reason)
             return
-        if isinstance(issue, Pull):
+        if isinstance(issue, PullRecord):
             if issue.merge_commit:
                 raise invalid("PullRequest", field="state", message="It has already been merged.")
             issue.base_sha, issue.head_sha = self.span_for_pull(issue.base, issue.head)

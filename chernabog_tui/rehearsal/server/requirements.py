@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from chernabog_tui.rehearsal.server import reviews
-from chernabog_tui.rehearsal.server.checks import Outcome
+from chernabog_tui.rehearsal.server.checks import CheckOutcome
 from chernabog_tui.rehearsal.server.codeowners import owners_by_file
-from chernabog_tui.rehearsal.server.records import Pull, ReviewState
-from chernabog_tui.rehearsal.server.repository import Repository
-from chernabog_tui.rehearsal.server.rules import Rules
-from chernabog_tui.rehearsal.server.site import Team, User, speaks_for
+from chernabog_tui.rehearsal.server.records import PullRecord, ReviewRecordState
+from chernabog_tui.rehearsal.server.repository import HostedRepo
+from chernabog_tui.rehearsal.server.rules import BranchRules
+from chernabog_tui.rehearsal.server.site import Account, Team, speaks_for
 
 
-def unmet(repo: Repository, pull: Pull) -> Iterator[str]:
+def unmet(repo: HostedRepo, pull: PullRecord) -> Iterator[str]:
     """All but being up to date, and the way of merging."""
     rules = repo.rules_for(pull.base)
     yield from _missing_reviews(repo, pull, rules)
@@ -23,15 +23,15 @@ def unmet(repo: Repository, pull: Pull) -> Iterator[str]:
             yield "Commits must have verified signatures."
     checks = repo.checks.outcomes(pull.head_sha)
     for name in rules.required_checks:
-        if checks.get(name) is not Outcome.PASSING:
+        if checks.get(name) is not CheckOutcome.PASSING:
             yield f'Required status check "{name}" is {checks.get(name, "expected")}.'
 
 
-def _missing_reviews(repo: Repository, pull: Pull, rules: Rules) -> Iterator[str]:
+def _missing_reviews(repo: HostedRepo, pull: PullRecord, rules: BranchRules) -> Iterator[str]:
     if not (rules.required_approvals or rules.code_owners or rules.last_push_approval):
         return
     verdicts = reviews.verdicts(pull)
-    approvals = [review for review in verdicts if review.state is ReviewState.APPROVED]
+    approvals = [review for review in verdicts if review.state is ReviewRecordState.APPROVED]
     if len(approvals) < len(verdicts):
         objections = _count(len(verdicts) - len(approvals), "review", "reviews")
         yield f"{objections} requesting changes by reviewers with write access."
@@ -45,7 +45,7 @@ def _missing_reviews(repo: Repository, pull: Pull, rules: Rules) -> Iterator[str
         yield "New changes require approval from someone other than the last pusher."
 
 
-def _awaited_owners(repo: Repository, pull: Pull, approvers: list[User]) -> list[str]:
+def _awaited_owners(repo: HostedRepo, pull: PullRecord, approvers: list[Account]) -> list[str]:
     return sorted(
         {
             f"{repo.owner}/{owner.slug}" if isinstance(owner, Team) else owner.login

@@ -13,7 +13,7 @@ class Method(StrEnum):
     REBASE = "rebase"
 
 
-class Rules(Section):
+class BranchRules(Section):
     """Nobody bypasses them, and with any of them set the branch takes no direct push."""
 
     model_config = ConfigDict(validate_by_name=True)

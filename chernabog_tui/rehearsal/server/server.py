@@ -6,13 +6,19 @@ from typing import Literal
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.rehearsal.server.base import BaseServer, user_named
 from chernabog_tui.rehearsal.server.faults import Fault
-from chernabog_tui.rehearsal.server.limits import HOUR, HOURLY_LIMIT, Allowance, Resource
-from chernabog_tui.rehearsal.server.records import Conclusion, JobState, Progress, Pull, RunScript
-from chernabog_tui.rehearsal.server.rules import Method, Rules
+from chernabog_tui.rehearsal.server.limits import HOUR, HOURLY_LIMIT, RateLimit, Resource
+from chernabog_tui.rehearsal.server.records import (
+    Conclusion,
+    JobState,
+    PullRecord,
+    RunScript,
+    RunStatus,
+)
+from chernabog_tui.rehearsal.server.rules import BranchRules, Method
 from chernabog_tui.rehearsal.server.site import MAINTAINER, USERS
 
 _JOB_STATES: dict[str, JobState] = {
-    **{state: state for state in Progress if state is not Progress.COMPLETED},
+    **{state: state for state in RunStatus if state is not RunStatus.COMPLETED},
     **{state: state for state in Conclusion},
 }
 
@@ -69,7 +75,9 @@ class GitHubServer(BaseServer):
 
         self._listener.call(finish)
 
-    def protect(self, rules: Rules, branch: str | None = None, repo: str | None = None) -> None:
+    def protect(
+        self, rules: BranchRules, branch: str | None = None, repo: str | None = None
+    ) -> None:
         """Replace a branch's rules, by default the default branch's. `Rules()` lifts them."""
         target = self._repository(repo)
         target.rules = {**target.rules, branch or target.default_branch: rules}
@@ -160,7 +168,7 @@ class GitHubServer(BaseServer):
         The window ends in `reset_in` seconds by the server's clock; those after it last an hour.
         """
         for user in [user_named(login)] if login else USERS.values():
-            self._gateway.allowances[user, resource] = Allowance(
+            self._gateway.allowances[user, resource] = RateLimit(
                 user,
                 resource,
                 reset=self._site.now() + reset_in,
@@ -178,9 +186,9 @@ class GitHubServer(BaseServer):
     def restore(self, login: str) -> None:
         self._site.revoked.discard(user_named(login).login)
 
-    def _pull(self, number: int, repo: str | None) -> Pull:
+    def _pull(self, number: int, repo: str | None) -> PullRecord:
         target = self._repository(repo)
-        if isinstance(pull := target.tracker.issues.get(number), Pull):
+        if isinstance(pull := target.tracker.issues.get(number), PullRecord):
             return pull
         raise UserError(f"{target.name} has no pull request {number}.")
 

@@ -8,7 +8,7 @@ from enum import StrEnum
 from chernabog_tui.clock import Clock
 
 
-class Role(StrEnum):
+class RepoRole(StrEnum):
     ADMIN = "admin"
     MAINTAIN = "maintain"
     WRITE = "write"
@@ -16,20 +16,20 @@ class Role(StrEnum):
     NONE = "none"
 
     @property
-    def permission(self) -> "Role":
+    def permission(self) -> "RepoRole":
         """The older, coarser name, which GitHub gives beside the role's own."""
-        return Role.WRITE if self is Role.MAINTAIN else self
+        return RepoRole.WRITE if self is RepoRole.MAINTAIN else self
 
 
 @dataclass(frozen=True)
-class User:
+class Account:
     id: int
     login: str
-    role: Role = Role.READ
+    role: RepoRole = RepoRole.READ
 
     @property
     def can_write(self) -> bool:
-        return self.role.permission in (Role.ADMIN, Role.WRITE)
+        return self.role.permission in (RepoRole.ADMIN, RepoRole.WRITE)
 
     @property
     def is_bot(self) -> bool:
@@ -43,30 +43,30 @@ class Team:
 
     id: int
     slug: str
-    members: tuple[User, ...]
+    members: tuple[Account, ...]
 
 
-Reviewer = User | Team
+Reviewer = Account | Team
 
-MAINTAINER = User(1, "maintainer", Role.ADMIN)
-APP = User(7, "lintbot[bot]", Role.NONE)
+MAINTAINER = Account(1, "maintainer", RepoRole.ADMIN)
+APP = Account(7, "lintbot[bot]", RepoRole.NONE)
 USERS = {
     user.login: user
     for user in (
         MAINTAINER,
-        User(2, "author", Role.WRITE),
-        User(3, "reviewer", Role.WRITE),
-        User(4, "outsider"),
-        User(5, "colleague", Role.WRITE),
-        User(6, "keeper", Role.MAINTAIN),
+        Account(2, "author", RepoRole.WRITE),
+        Account(3, "reviewer", RepoRole.WRITE),
+        Account(4, "outsider"),
+        Account(5, "colleague", RepoRole.WRITE),
+        Account(6, "keeper", RepoRole.MAINTAIN),
         APP,
     )
 }
-QUEUE_BOT = User(8, "github-merge-queue[bot]", Role.NONE)
+QUEUE_BOT = Account(8, "github-merge-queue[bot]", RepoRole.NONE)
 TEAMS = {"core": Team(50, "core", (USERS["colleague"], USERS["keeper"]))}
 
 
-def speaks_for(user: User, reviewer: Reviewer) -> bool:
+def speaks_for(user: Account, reviewer: Reviewer) -> bool:
     return user in reviewer.members if isinstance(reviewer, Team) else user == reviewer
 
 
@@ -97,7 +97,7 @@ class Site:
     def next_id(self) -> int:
         return next(self._ids)
 
-    def holder_of(self, token: str) -> User | None:
+    def holder_of(self, token: str) -> Account | None:
         for login, issued in self.tokens.items():
             if issued == token and login not in self.revoked:
                 return USERS[login]

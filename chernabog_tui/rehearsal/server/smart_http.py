@@ -7,14 +7,14 @@ from functools import partial
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
-from chernabog_tui.rehearsal.server.repository import Repository
-from chernabog_tui.rehearsal.server.site import Site, User
+from chernabog_tui.rehearsal.server.repository import HostedRepo
+from chernabog_tui.rehearsal.server.site import Account, Site
 
 _FETCH = "git-upload-pack"
 _PUSH = "git-receive-pack"
 
 
-async def _serve(action: str, repo: Repository, request: Request) -> Response:
+async def _serve(action: str, repo: HostedRepo, request: Request) -> Response:
     body = await request.body()
     service = request.query_params.get("service") if request.method == "GET" else action
     if service not in (_FETCH, _PUSH):
@@ -50,7 +50,7 @@ async def _serve(action: str, repo: Repository, request: Request) -> Response:
     return _from_cgi(done.stdout)
 
 
-def _user(site: Site, request: Request) -> User | None:
+def _user(site: Site, request: Request) -> Account | None:
     _, _, encoded = request.headers.get("authorization", "").partition(" ")
     try:
         name, _, password = b64decode(encoded).decode().partition(":")

@@ -3,11 +3,11 @@
 from difflib import SequenceMatcher
 
 from chernabog_tui.rehearsal.server.bare import Bare
-from chernabog_tui.rehearsal.server.diff import Side, hunk_to
-from chernabog_tui.rehearsal.server.records import Pull, Thread
+from chernabog_tui.rehearsal.server.diff import DiffSide, hunk_to
+from chernabog_tui.rehearsal.server.records import PullRecord, ThreadRecord
 
 
-def current_line(bare: Bare, pull: Pull, thread: Thread) -> int | None:
+def current_line(bare: Bare, pull: PullRecord, thread: ThreadRecord) -> int | None:
     """The thread's last line in today's diff. None once the thread is outdated."""
     if thread.span == pull.span:
         return thread.line
@@ -21,7 +21,7 @@ def current_line(bare: Bare, pull: Pull, thread: Thread) -> int | None:
     return None
 
 
-def _lines(bare: Bare, span: tuple[str, str], thread: Thread) -> list[str]:
-    commit = span[1] if thread.side is Side.RIGHT else bare.merge_base(*span)
+def _lines(bare: Bare, span: tuple[str, str], thread: ThreadRecord) -> list[str]:
+    commit = span[1] if thread.side is DiffSide.RIGHT else bare.merge_base(*span)
     text = bare.file(commit, thread.path) if commit else None
     return text.split("\n") if text else []

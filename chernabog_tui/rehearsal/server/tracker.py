@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from chernabog_tui.rehearsal.server.records import Event, Issue, Label, Pull
-from chernabog_tui.rehearsal.server.site import Site, User
+from chernabog_tui.rehearsal.server.records import EventRecord, IssueRecord, LabelRecord, PullRecord
+from chernabog_tui.rehearsal.server.site import Account, Site
 
 DEFAULT_COLOR = "ededed"
 _CLOSING = (
@@ -16,8 +16,8 @@ _CLOSING = (
 
 class Tracker:
     def __init__(self, site: Site, repo: str) -> None:
-        self.issues: dict[int, Issue] = {}
-        self.labels: dict[str, Label] = {}
+        self.issues: dict[int, IssueRecord] = {}
+        self.labels: dict[str, LabelRecord] = {}
         """By their names in lower case."""
         self._site = site
         closing = _CLOSING.format(site=re.escape(site.url), repo=re.escape(repo))
@@ -27,44 +27,51 @@ class Tracker:
     def next_number(self) -> int:
         return len(self.issues) + 1
 
-    def pulls(self) -> list[Pull]:
-        return [issue for issue in self.issues.values() if isinstance(issue, Pull)]
+    def pulls(self) -> list[PullRecord]:
+        return [issue for issue in self.issues.values() if isinstance(issue, PullRecord)]
 
-    def add(self, issue: Issue) -> None:
+    def add(self, issue: IssueRecord) -> None:
         self.issues[issue.number] = issue
         issue.updated_at, issue.last_change = issue.created_at, issue.id
         issue.visible_at = self._site.after_lag()
 
-    def touch(self, issue: Issue) -> None:
+    def touch(self, issue: IssueRecord) -> None:
         issue.updated_at, issue.last_change = self._site.now(), self._site.next_id()
 
     def record(
-        self, issue: Issue, kind: str, actor: User, commit: str | None = None, **detail: Any
+        self,
+        issue: IssueRecord,
+        kind: str,
+        actor: Account,
+        commit: str | None = None,
+        **detail: Any,
     ) -> None:
         self.touch(issue)
         visible_at = self._site.after_lag() if kind == "labeled" else 0
         issue.events.append(
-            Event(issue.last_change, kind, actor, issue.updated_at, commit, detail, visible_at)
+            EventRecord(
+                issue.last_change, kind, actor, issue.updated_at, commit, detail, visible_at
+            )
         )
 
-    def edit(self, issue: Issue, title: str, body: str | None, actor: User) -> None:
+    def edit(self, issue: IssueRecord, title: str, body: str | None, actor: Account) -> None:
         if title != issue.title:
             self.record(issue, "renamed", actor, rename={"from": issue.title, "to": title})
         if body != issue.body:
             self.touch(issue)
         issue.title, issue.body = title, body
 
-    def close(self, issue: Issue, actor: User, reason: str | None = None) -> None:
+    def close(self, issue: IssueRecord, actor: Account, reason: str | None = None) -> None:
         if issue.is_open:
             self.record(issue, "closed", actor)
             issue.closed_at, issue.closed_by = issue.updated_at, actor
-            issue.state_reason = None if isinstance(issue, Pull) else reason or "completed"
+            issue.state_reason = None if isinstance(issue, PullRecord) else reason or "completed"
 
-    def reopen(self, issue: Issue, actor: User) -> None:
+    def reopen(self, issue: IssueRecord, actor: Account) -> None:
         self.record(issue, "reopened", actor)
         issue.closed_at, issue.closed_by, issue.state_reason = None, None, "reopened"
 
-    def close_named_in(self, text: str, actor: User) -> None:
+    def close_named_in(self, text: str, actor: Account) -> None:
         """Act on closing keywords, such as `Fixes #3`."""
         for number in self._closing.findall(text):
             if issue := self.issues.get(int(number)):
@@ -72,11 +79,11 @@ class Tracker:
 
     def ensure_label(
         self, name: str, color: str = DEFAULT_COLOR, description: str | None = None
-    ) -> Label:
-        label = Label(self._site.next_id(), name, color, description)
+    ) -> LabelRecord:
+        label = LabelRecord(self._site.next_id(), name, color, description)
         return self.labels.setdefault(name.lower(), label)
 
-    def set_labels(self, issue: Issue, names: Iterable[str], actor: User) -> None:
+    def set_labels(self, issue: IssueRecord, names: Iterable[str], actor: Account) -> None:
         before = issue.labels
         issue.labels = list(dict.fromkeys(self.ensure_label(name) for name in names))
         changes = [("unlabeled", label) for label in before if label not in issue.labels]

@@ -3,46 +3,46 @@
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
-from chernabog_tui.rehearsal.server.records import Issue, Pull, ReviewState
+from chernabog_tui.rehearsal.server.records import IssueRecord, PullRecord, ReviewRecordState
 from chernabog_tui.rehearsal.server.refusal import not_found
-from chernabog_tui.rehearsal.server.repository import Repository
+from chernabog_tui.rehearsal.server.repository import HostedRepo
 
 
-async def _front_page(repo: Repository, request: Request) -> Response:
+async def _front_page(repo: HostedRepo, request: Request) -> Response:
     headlines = map(_headline, reversed(repo.tracker.issues.values()))
     return PlainTextResponse("\n".join([repo.name, f"git clone {repo.clone_url}", "", *headlines]))
 
 
-async def _issue_page(repo: Repository, request: Request) -> Response:
+async def _issue_page(repo: HostedRepo, request: Request) -> Response:
     if not (issue := repo.tracker.issues.get(request.path_params["number"])):
         raise not_found()
     parts = [_headline(issue), f"{issue.user.login} wrote:\n{issue.body or ''}"]
     parts += [f"{comment.user.login} commented:\n{comment.body}" for comment in issue.comments]
-    if isinstance(issue, Pull):
+    if isinstance(issue, PullRecord):
         parts += [
             f"{review.user.login} reviewed ({review.state}):\n{review.body}"
             for review in issue.reviews
-            if review.state is not ReviewState.PENDING
+            if review.state is not ReviewRecordState.PENDING
         ]
         parts += [f"{file.path}\n{file.patch}" for file in repo.bare.diff(*issue.span)]
     return PlainTextResponse("\n\n".join(parts))
 
 
-async def _check_page(repo: Repository, request: Request) -> Response:
+async def _check_page(repo: HostedRepo, request: Request) -> Response:
     if not (check := repo.checks.runs.get(request.path_params["check"])):
         raise not_found()
     return PlainTextResponse(check.log or f"{check.name}: {check.conclusion or check.status}")
 
 
-async def _run_page(repo: Repository, request: Request) -> Response:
+async def _run_page(repo: HostedRepo, request: Request) -> Response:
     if not (run := repo.actions.runs.get(request.path_params["run"])):
         raise not_found()
     jobs = [f"{job.name}: {job.conclusion or job.status}" for job in run.jobs.values()]
     return PlainTextResponse("\n".join([f"{run.workflow}: {run.state}", *jobs]))
 
 
-def _headline(issue: Issue) -> str:
-    state = "merged" if isinstance(issue, Pull) and issue.merge_commit else issue.state
+def _headline(issue: IssueRecord) -> str:
+    state = "merged" if isinstance(issue, PullRecord) and issue.merge_commit else issue.state
     facts = ", ".join([state, *(label.name for label in issue.labels)])
     return f"#{issue.number} {issue.title} ({facts})"
 

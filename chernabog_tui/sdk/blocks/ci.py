@@ -16,7 +16,7 @@ from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.policy import memory
 from chernabog_tui.policy.ci import Ci, how_to_ignore, judge
 from chernabog_tui.sdk.blocks.changes.follow_up import push_what_a_person_left
-from chernabog_tui.sdk.blocks.ci_fix import Result, failure_logs, fix_ci
+from chernabog_tui.sdk.blocks.ci_fix import CiResult, failure_logs, fix_ci
 from chernabog_tui.sdk.blocks.pull_facts import polled_facts, read_pull
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session
@@ -56,7 +56,7 @@ async def wait_for_ci(
 
 @asynccontextmanager
 async def _offering_to_ignore(
-    run: LiveRun, pull: Pull, result: Result | None = None
+    run: LiveRun, pull: Pull, result: CiResult | None = None
 ) -> AsyncIterator[None]:
     """Have a hand-over say how to ignore the checks that failed, or else the pending ones."""
     try:
@@ -75,7 +75,7 @@ async def _watch(
     *,
     rerun: Collection[Check] = (),
     edited_after: Collection[Check] = (),
-) -> Result:
+) -> CiResult:
     """Old failures stay listed until they are replaced.
 
     Those in `rerun` will be. Those in `edited_after` may be, for the new title or description.
@@ -92,7 +92,7 @@ async def _watch(
         before, last = last, (polled.now, seen)
         return before[0] == polled.now or before[1] != seen
 
-    async def probe(step: Step) -> Result | None:
+    async def probe(step: Step) -> CiResult | None:
         github, head = await run.github(), run.record.head_sha or pull.head
         waited_out = run.shared.clock() >= step.started_at + limits.no_ci_grace
         if not is_news(waited_out):
@@ -106,9 +106,9 @@ async def _watch(
             # A pull request shows a push a little late. Its branch shows it at once.
             if await github.branch_head(now.branch) == head:
                 return None
-            return Result(head, f"Someone else pushed to #{now.number}.", overtaken="push")
+            return CiResult(head, f"Someone else pushed to #{now.number}.", overtaken="push")
         if now.conflicts:
-            return Result(head, f"#{now.number} conflicts with {now.base}.", overtaken="conflict")
+            return CiResult(head, f"#{now.number} conflicts with {now.base}.", overtaken="conflict")
         replaced = (*rerun, *(() if waited_out else edited_after))
         verdict = judge(
             now, facts.details, run.config, grace_is_over=facts.grace_is_over, replaced=replaced
@@ -118,17 +118,17 @@ async def _watch(
         if verdict.state is Ci.RED:
             step.red, step.output = True, await failure_logs(github, verdict.failed)
             inherited = await _red_on_base(github, now.base, verdict.failed)
-            return Result(head, verdict.summary, verdict.failed, step.output, inherited)
-        return None if verdict.state in (Ci.PENDING, Ci.SILENT) else Result(head, verdict.summary)
+            return CiResult(head, verdict.summary, verdict.failed, step.output, inherited)
+        return None if verdict.state in (Ci.PENDING, Ci.SILENT) else CiResult(head, verdict.summary)
 
     async with _offering_to_ignore(run, pull):
-        result = await waits.wait(run, name, probe, Result, limits.ci_timeout)
+        result = await waits.wait(run, name, probe, CiResult, limits.ci_timeout)
     if result.overtaken:
         raise (Done if result.overtaken == "conflict" else Superseded)(result.summary)
     return result
 
 
-async def _rerun_failed(run: LiveRun, result: Result) -> list[Check]:
+async def _rerun_failed(run: LiveRun, result: CiResult) -> list[Check]:
     """Give failed and cancelled jobs one more go, in case they are flaky. Those that get it."""
     attempts = dict.fromkeys(check.attempt for check in result.failed if check.attempt)
     accepted = [attempt for attempt in attempts if await _rerun(run, result.head, attempt)]

@@ -26,7 +26,7 @@ LOGS_SAVED = 20
 
 
 @dataclass(frozen=True)
-class Result:
+class CiResult:
     head: str
     summary: str
     failed: tuple[Check, ...] = ()
@@ -49,7 +49,9 @@ async def failure_logs(github: Repository, failed: tuple[Check, ...]) -> str:
     return "\n\n".join(f"== {name} ==\n{part or '(no log)'}" for name, part in parts)
 
 
-async def fix_ci(run: Run[Subject], pull: Pull, fixer: Session, result: Result, name: str) -> bool:
+async def fix_ci(
+    run: Run[Subject], pull: Pull, fixer: Session, result: CiResult, name: str
+) -> bool:
     """Fix as `fix-<name>` and push as `push-<name>`. Returns whether the head has moved.
 
     A new title or description is sent as `edit-<name>`, and then no commit is needed.

@@ -87,7 +87,7 @@ async def _admit_issue(run: LiveRun, seen: Issue) -> None:
         await run.remember(issue.number, memory.SHIP, "yes" if ships else "")
     known = await run.recall(issue.number)
     legacy = (memory.SHIP, memory.EPIC, memory.STACKED_ON)
-    await run.claim.bequeath({name: known[name] for name in legacy if known.get(name)})
+    await run.claim.set_lease_metadata({name: known[name] for name in legacy if known.get(name)})
 
 
 async def _dequeue(run: LiveRun, seen: Issue) -> None:

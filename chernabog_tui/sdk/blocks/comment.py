@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from chernabog_tui.engine.flow import Subject
-from chernabog_tui.engine.runs.endings import Question
+from chernabog_tui.engine.runs.endings import ClarificationNeeded
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.engine.runs.writes import write
@@ -42,7 +42,7 @@ async def ask_for_clarification(
         return posted
 
     posted = await live.journal.step(id, do, int)
-    raise Question(questions[0], listed, comment=posted)
+    raise ClarificationNeeded(questions[0], listed, comment=posted)
 
 
 async def post(run: LiveRun, name: str, number: int, text: str) -> int:

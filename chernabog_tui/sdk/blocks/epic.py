@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from chernabog_tui.engine.flow import View, Work
+from chernabog_tui.engine.flow import RepoSnapshot, Work
 from chernabog_tui.engine.people import inbox
 from chernabog_tui.engine.runs import waits
 from chernabog_tui.engine.runs.endings import HandOver, Skip, Superseded
@@ -13,7 +13,7 @@ from chernabog_tui.engine.runs.writes import once
 from chernabog_tui.engine.scheduling.triggers import DISENGAGED, why_switched_off
 from chernabog_tui.github.model import Comment, Issue, same
 from chernabog_tui.policy import epics, intent, memory
-from chernabog_tui.policy.epics import Place
+from chernabog_tui.policy.epics import TaskPosition
 from chernabog_tui.sdk.blocks.changes import stack
 from chernabog_tui.sdk.planning.epic_tasks import read_task, work_on
 from chernabog_tui.sdk.posts import sanitize
@@ -39,7 +39,7 @@ class ReadyTask:
 
 
 @dataclass(frozen=True)
-class Progress:
+class EpicProgress:
     ready: tuple[ReadyTask, ...]
     """The tasks to start now."""
     finished: bool
@@ -50,12 +50,12 @@ class Progress:
     """The pull requests that GitHub closed because a person deleted their merged base."""
 
 
-async def wait_for_change(run: Run[Issue]) -> Progress:
+async def wait_for_change(run: Run[Issue]) -> EpicProgress:
     """Park until a task can start, or the status comment is out of date. It needs no claim."""
     live = run._live
 
-    async def probe(step: Step) -> Progress | None:
-        view = live.station.view
+    async def probe(step: Step) -> EpicProgress | None:
+        view = live.runtime.view
         if view is None or not (epic := _epic_in(live, view)):
             return None
         places = await _survey(live, view, epic)
@@ -66,13 +66,13 @@ async def wait_for_change(run: Run[Issue]) -> Progress:
         news = progress.status != (await live.recall(epic.number)).get(memory.STATUS)
         return progress if news or progress.ready or progress.finished or progress.fallen else None
 
-    progress = await waits.wait(live, WAIT_FOR_CHANGE, probe, Progress, IDLE_SECONDS)
+    progress = await waits.wait(live, WAIT_FOR_CHANGE, probe, EpicProgress, IDLE_SECONDS)
     for number in progress.fallen:
         await stack.reopen(live, number)
     return progress
 
 
-def _epic_in(run: LiveRun, view: View) -> Issue | None:
+def _epic_in(run: LiveRun, view: RepoSnapshot) -> Issue | None:
     """None until a tick has read all of it."""
     epic, label = view.facts.items.get(run.record.item or 0), run.config.labels.epic
     if not isinstance(epic, Issue):
@@ -90,13 +90,13 @@ def _epic_in(run: LiveRun, view: View) -> Issue | None:
     return epic if ours <= view.facts.details.keys() else None
 
 
-async def _survey(run: LiveRun, view: View, epic: Issue) -> list[Place]:
+async def _survey(run: LiveRun, view: RepoSnapshot, epic: Issue) -> list[TaskPosition]:
     issues = view.details(epic.number).sub_issues
     tasks = [await read_task(run, view, epic, issue) for issue in issues]
     unsettled = await run.shared.store.runs.unsettled(run.record.repo)
     others = replace(view, runs=[each for each in unsettled if each.id != run.record.id])
     under_way = Repo(others, run.record.persona or "").pulls_under_way()
-    held = await why_switched_off(run.station, run.record.recipe)
+    held = await why_switched_off(run.runtime, run.record.recipe)
     return epics.place_tasks(
         epic,
         tasks,
@@ -106,7 +106,9 @@ async def _survey(run: LiveRun, view: View, epic: Issue) -> list[Place]:
     )
 
 
-async def _progress(run: LiveRun, view: View, epic: Issue, places: list[Place]) -> Progress:
+async def _progress(
+    run: LiveRun, view: RepoSnapshot, epic: Issue, places: list[TaskPosition]
+) -> EpicProgress:
     ships = intent.ships(epic, view.details(epic.number), view.config.labels)
     ready = (
         ReadyTask(issue, work_on(view, issue).stamp, place.stack_on, ships)
@@ -116,7 +118,7 @@ async def _progress(run: LiveRun, view: View, epic: Issue, places: list[Place]) 
     closed = (p.task.pull_number for p in places if p.task.stuck and not p.task.pull)
     fallen = [n for n in closed if n and await stack.fell_with_its_base(await run.github(), n)]
     finished = all(place.state is NodeState.DONE for place in places)
-    return Progress(tuple(ready), finished, epics.as_comment(epic, places), tuple(fallen))
+    return EpicProgress(tuple(ready), finished, epics.as_comment(epic, places), tuple(fallen))
 
 
 async def start_task(run: Run[Issue], task: ReadyTask, recipe: str) -> None:
@@ -141,12 +143,12 @@ async def start_task(run: Run[Issue], task: ReadyTask, recipe: str) -> None:
                 await live.remember(number, memory.STACKED_ON, str(task.stack_on))
             lineage = {"parent": parent.id, "checkout": parent.checkout}
             await inbox.add_run(live.shared, new.model_copy(update=lineage))
-        live.station.wake()
+        live.runtime.wake()
 
     await live.journal.step(f"start-{number}", do, None, StepKind.CHILD)
 
 
-async def post_status(run: Run[Issue], progress: Progress) -> None:
+async def post_status(run: Run[Issue], progress: EpicProgress) -> None:
     """Keep the epic's one status comment true. Later attempts edit the same one."""
     live, number = run._live, run.subject.number
     body = sanitize.body(progress.status, _STATUS_MARK)

@@ -13,7 +13,7 @@ from chernabog_tui.github.http.connection import GitHubError, UnavailableError
 from chernabog_tui.github.model import Pull
 from chernabog_tui.policy import branches, memory
 from chernabog_tui.policy.feedback import key_of
-from chernabog_tui.policy.merge import Action, PullFacts, decide
+from chernabog_tui.policy.merge import MergeAction, PullFacts, decide
 from chernabog_tui.policy.moves import Move
 from chernabog_tui.policy.reviews import PERSON
 from chernabog_tui.policy.rules import unmet_rules
@@ -112,7 +112,7 @@ async def _merge(run: LiveRun, seen: Pull) -> str:
             return "has a new head"
         if pull.merged:
             return ""
-        if decision.action is not Action.MERGE:
+        if decision.action is not MergeAction.MERGE:
             return decision.reason
         # A merge can pin the head and nothing else, so the base is looked at last of all.
         if (await github.pull(pull.number)).base != pull.base:

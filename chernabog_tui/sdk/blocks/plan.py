@@ -9,14 +9,14 @@ from chernabog_tui.engine.runs import waits
 from chernabog_tui.engine.runs.endings import HandOver, Skip
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.engine.runs.live_run import LiveRun
-from chernabog_tui.engine.runs.waits import Reply
+from chernabog_tui.engine.runs.waits import GateReply
 from chernabog_tui.engine.runs.writes import write
 from chernabog_tui.github.facts import read_details
 from chernabog_tui.github.http.connection import GitHubError
 from chernabog_tui.github.model import Issue
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.policy import intent, memory
-from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.memory import ItemMemory
 from chernabog_tui.sdk.blocks.comment import post
 from chernabog_tui.sdk.planning import plans
 from chernabog_tui.sdk.planning.plans import Plan, PlannedTask
@@ -120,18 +120,20 @@ async def propose_plan(run: Run[Issue], plan: Plan, *, id: str) -> Ruling:
     return ruling
 
 
-async def _word_on_github(run: LiveRun, number: int, proposal: int, began: float) -> Reply | None:
+async def _word_on_github(
+    run: LiveRun, number: int, proposal: int, began: float
+) -> GateReply | None:
     """A writer's label or comment that came after this version of the plan was posted."""
-    github, known = await run.github(), Memory(await run.recall(number))
+    github, known = await run.github(), ItemMemory(await run.recall(number))
     spec = await github.issue(number)
     details = await read_details(github, spec)
     # GitHub's own time is the better one to compare with, but the comment may have been deleted.
     shown_at = next((each.at for each in details.comments if each.id == proposal), int(began))
     approval = intent.applied(spec, details, run.config.labels.plan_approved)
     if approval and approval.by_writer and approval.at >= shown_at:
-        return Reply(Decision.APPROVE)
+        return GateReply(Decision.APPROVE)
     said = [c.body for c in details.comments if c.id > proposal and known.is_a_writers_word(c)]
-    return Reply(Decision.REJECT, "\n\n".join(said)) if said else None
+    return GateReply(Decision.REJECT, "\n\n".join(said)) if said else None
 
 
 async def file_plan(run: Run[Issue], plan: Plan, *, id: str = "file-plan") -> None:

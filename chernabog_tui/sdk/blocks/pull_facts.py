@@ -8,7 +8,7 @@ from chernabog_tui.github.facts import read_details
 from chernabog_tui.github.model import Pull, same
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.policy import branches
-from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.memory import ItemMemory
 from chernabog_tui.policy.merge import PullFacts
 from chernabog_tui.sdk.repo import facts_in, personas_of
 
@@ -32,20 +32,20 @@ async def read_pull(run: LiveRun, number: int) -> PullFacts:
     """The same without its issue, for a look at its checks or its reviews."""
     github = (await run.github()).afresh()
     pull = await github.pull(number)
-    details, known = await read_details(github, pull), Memory(await run.recall(number))
-    personas = personas_of(run.station.enrolment)
+    details, known = await read_details(github, pull), ItemMemory(await run.recall(number))
+    personas = personas_of(run.runtime.enrolment)
     return PullFacts(pull, details, known, run.config, None, run.shared.clock(), *personas)
 
 
 def polled_facts(run: LiveRun, number: int) -> PullFacts | None:
     """They cost no request, so a wait reads afresh only when these show a change."""
-    view = run.station.view
+    view = run.runtime.view
     pull = view.facts.items.get(number) if view and number in view.facts.details else None
     return facts_in(view, pull) if view and isinstance(pull, Pull) else None
 
 
 def is_persons_login(run: LiveRun, login: str) -> bool:
     """Whether it is one of this machine's personas, and not marked as a machine account."""
-    personas = (*personas_of(run.station.enrolment)[0], run.record.persona)
+    personas = (*personas_of(run.runtime.enrolment)[0], run.record.persona)
     is_persona = any(same(login, each) for each in personas)
     return is_persona and login.casefold() not in run.shared.config.bots

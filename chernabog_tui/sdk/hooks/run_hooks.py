@@ -7,7 +7,7 @@ from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.policy import intent
-from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.memory import ItemMemory
 from chernabog_tui.sdk.blocks import merge_queue
 from chernabog_tui.sdk.blocks.comment import post
 from chernabog_tui.sdk.blocks.pull_facts import is_persons_login
@@ -41,7 +41,7 @@ async def on_start(run: LiveRun) -> None:
         # Our lifting of the label reads as a new request, and this run is the one that meets it.
         if subject := run.subject:
             details, login = Details(await github.events(subject.number)), (await run.user()).login
-            known = Memory(await run.recall(subject.number))
+            known = ItemMemory(await run.recall(subject.number))
             await run.update(stamp=stamp(subject, details, known, run.config, login))
 
     if run.record.by_hand and run.numbers:
@@ -88,7 +88,7 @@ async def _is_guest(run: LiveRun) -> bool:
     """Whether it works on someone else's pull request under a person's login."""
     if not isinstance(pull := run.subject, Pull):
         return False
-    is_own = is_own_here(pull, Memory(await run.recall(pull.number)), run.station.enrolment)
+    is_own = is_own_here(pull, ItemMemory(await run.recall(pull.number)), run.runtime.enrolment)
     return not is_own and is_persons_login(run, (await run.user()).login)
 
 

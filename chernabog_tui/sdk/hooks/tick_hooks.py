@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from chernabog_tui.config.repo import RepoConfig
-from chernabog_tui.engine.flow import View
+from chernabog_tui.engine.flow import RepoSnapshot
 from chernabog_tui.engine.people.inbox import TITLE_LENGTH
-from chernabog_tui.engine.repo_runtime import Station
+from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.runs.writes import once
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.github.http.connection import HASTY_TRIES
@@ -28,7 +28,7 @@ from chernabog_tui.text import fingerprint, marker, one_line, shortened, without
 LAND_RECIPE = "land"
 
 
-def resolution(view: View, entry: Entry) -> tuple[Decision, str] | None:
+def resolution(view: RepoSnapshot, entry: Entry) -> tuple[Decision, str] | None:
     if entry.item is None or (item := view.facts.items.get(entry.item)) is None:
         return None
     details, known = view.details(item.number), memory_in(view, item.number)
@@ -45,7 +45,7 @@ def resolution(view: View, entry: Entry) -> tuple[Decision, str] | None:
     return None
 
 
-def reviews(view: View, pull: Pull) -> tuple[ReviewView, ...]:
+def reviews(view: RepoSnapshot, pull: Pull) -> tuple[ReviewView, ...]:
     """The reviews, with everyone's line comments and writers' and review bots' plain ones."""
     facts = facts_in(view, pull)
     details, known, advice = facts.details, facts.known, facts.feedback.advice
@@ -64,7 +64,7 @@ def reviews(view: View, pull: Pull) -> tuple[ReviewView, ...]:
     )
 
 
-def notices(view: View, attended: Collection[int]) -> list[NewEntry]:
+def notices(view: RepoSnapshot, attended: Collection[int]) -> list[NewEntry]:
     entries = []
     at_work = {run.claim for run in view.runs if run.status is not Status.WAITING}
     for repo, facts in _own_pulls(view):
@@ -78,17 +78,19 @@ def notices(view: View, attended: Collection[int]) -> list[NewEntry]:
     return entries
 
 
-async def skip_unattended(station: Station, view: View, attended: Collection[int]) -> None:
+async def skip_unattended(
+    runtime: RepoRuntime, view: RepoSnapshot, attended: Collection[int]
+) -> None:
     """Comments that no recipe here answers go straight to the person."""
     for _, facts in _own_pulls(view):
         if facts.pull.number not in attended and _has_only_comments(facts):
             for post in facts.feedback.unanswered:
                 name, text = memory.addressed(post.id), fingerprint(post.body)
-                await station.shared.store.memory.keep(station.name, facts.pull.number, name, text)
-            station.wake()
+                await runtime.shared.store.memory.keep(runtime.name, facts.pull.number, name, text)
+            runtime.wake()
 
 
-def _own_pulls(view: View) -> list[tuple[Repo, PullFacts]]:
+def _own_pulls(view: RepoSnapshot) -> list[tuple[Repo, PullFacts]]:
     repos = (Repo(view, persona) for persona in view.enrolment.personas)
     return [(repo, facts_in(view, pull)) for repo in repos for pull in repo.own_pulls()]
 
@@ -98,7 +100,7 @@ def _has_only_comments(facts: PullFacts) -> bool:
     return is_next and not any(map(requests_changes, facts.feedback.unanswered))
 
 
-def _blocked_entry(view: View, facts: PullFacts, decision: MergeDecision) -> NewEntry:
+def _blocked_entry(view: RepoSnapshot, facts: PullFacts, decision: MergeDecision) -> NewEntry:
     body = inbox_cards.notice_for(facts, decision)
     return NewEntry(
         repo=view.enrolment.name,
@@ -110,7 +112,7 @@ def _blocked_entry(view: View, facts: PullFacts, decision: MergeDecision) -> New
     )
 
 
-def _stalled_entry(view: View, facts: PullFacts, decision: MergeDecision) -> NewEntry:
+def _stalled_entry(view: RepoSnapshot, facts: PullFacts, decision: MergeDecision) -> NewEntry:
     pull, move = facts.pull, decision.move
     opening = (
         f"#{pull.number} {decision.reason}. Its next move is `{move}`, and no engaged recipe "
@@ -168,9 +170,9 @@ async def _file(github: Repository, login: str, command: FileIssue) -> Issue:
     )
 
 
-async def adopt(station: Station, pull: Pull, persona: str | None) -> str:
+async def adopt(runtime: RepoRuntime, pull: Pull, persona: str | None) -> str:
     """With no persona named: its author if they land pull requests here, else any who does."""
-    personas = station.enrolment.personas if station.enrolment else {}
+    personas = runtime.enrolment.personas if runtime.enrolment else {}
     if not pull.is_open:
         raise UserError(f"#{pull.number} is closed. Reopen it first.")
     if pull.from_fork:
@@ -178,7 +180,7 @@ async def adopt(station: Station, pull: Pull, persona: str | None) -> str:
             f"#{pull.number} comes from a fork, and such code is never run. "
             "Push it to a branch of this repo once you have read it."
         )
-    if station.project and pull.branch == station.project.default_branch:
+    if runtime.project and pull.branch == runtime.project.default_branch:
         raise UserError(f"#{pull.number} comes from {pull.branch}, which no agent may push to.")
     landers = [login for login, flows in personas.items() if LAND_RECIPE in flows]
     if not landers:
@@ -187,5 +189,5 @@ async def adopt(station: Station, pull: Pull, persona: str | None) -> str:
     if persona and not login:
         raise UserError(f"{persona} doesn't run `{LAND_RECIPE}` here. {suggest(persona, landers)}")
     login = login or landers[0]
-    await station.shared.store.memory.keep(station.name, pull.number, memory.ADOPTED_BY, login)
+    await runtime.shared.store.memory.keep(runtime.name, pull.number, memory.ADOPTED_BY, login)
     return f"#{pull.number} is now {login}'s: its CI, reviews and conflicts will be seen to."

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from chernabog_tui.engine.flow import View, Work
+from chernabog_tui.engine.flow import RepoSnapshot, Work
 from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.engine.scheduling.admission import is_finished
 from chernabog_tui.engine.scheduling.triggers import holder_of
@@ -16,7 +16,7 @@ from chernabog_tui.sdk.repo import facts_in
 from chernabog_tui.store.runs import Claimed, RunRecord, Status
 
 
-def work_on(view: View, task: Issue) -> Work[Issue]:
+def work_on(view: RepoSnapshot, task: Issue) -> Work[Issue]:
     """A writer asks for another attempt by taking `auto:needs-human` off, or by queueing it."""
     names, details = view.config.labels, view.details(task.number)
     events = (
@@ -28,7 +28,7 @@ def work_on(view: View, task: Issue) -> Work[Issue]:
     return Work(f"issue-{task.number}", task, claim=f"issue-{task.number}", stamp=str(latest))
 
 
-async def read_task(run: LiveRun, view: View, epic: Issue, issue: Issue) -> Task:
+async def read_task(run: LiveRun, view: RepoSnapshot, epic: Issue, issue: Issue) -> Task:
     if not same(issue.repo, epic.repo):
         return Task(issue)
     details, work = view.details(issue.number), work_on(view, issue)
@@ -47,7 +47,7 @@ async def read_task(run: LiveRun, view: View, epic: Issue, issue: Issue) -> Task
     if not issue.is_open:
         return task
     writing = any(not each.settled and not _asks_a_person(each) for each in attempts)
-    holder = holder_of(run.station, view, work.claim)
+    holder = holder_of(run.runtime, view, work.claim)
     if pull := _open_pull_of(view, issue):
         task = _with_pull(view, task, pull)
     elif writing:
@@ -69,13 +69,13 @@ def _asks_a_person(run: RunRecord) -> bool:
     return run.status is Status.WAITING and run.claimed is Claimed.NEVER
 
 
-def _open_pull_of(view: View, issue: Issue) -> Pull | None:
+def _open_pull_of(view: RepoSnapshot, issue: Issue) -> Pull | None:
     pulls = (i for i in view.facts.items.values() if isinstance(i, Pull) and i.is_open)
     ours, project = (pull for pull in pulls if not pull.from_fork), view.facts.project
     return next((p for p in ours if issue.number in branches.closed_by(p, project)), None)
 
 
-def _with_pull(view: View, task: Task, pull: Pull) -> Task:
+def _with_pull(view: RepoSnapshot, task: Task, pull: Pull) -> Task:
     task = replace(task, pull=pull, pull_number=pull.number)
     if fault := view.facts.faults.get(pull.number):
         return replace(task, stuck=f"its pull request can't be read. {fault}")
@@ -89,7 +89,7 @@ def _with_pull(view: View, task: Task, pull: Pull) -> Task:
     return replace(task, doing=decision.reason)
 
 
-async def _stacked_on(run: LiveRun, view: View, issue: Issue) -> int | None:
+async def _stacked_on(run: LiveRun, view: RepoSnapshot, issue: Issue) -> int | None:
     number = int((await run.recall(issue.number)).get(memory.STACKED_ON) or 0)
     return number if number in view.facts.items and not view.facts.is_closed(number) else None
 

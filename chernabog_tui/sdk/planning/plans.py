@@ -1,10 +1,9 @@
 """A plan: what makes one valid, and the forms in which people read and edit it."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Mapping
-from graphlib import CycleError, TopologicalSorter
+from collections.abc import Collection
 from textwrap import indent
-from typing import Literal, Self, TypeVar
+from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
@@ -12,12 +11,11 @@ from chernabog_tui.config import yamlfile
 from chernabog_tui.config.values import Words
 from chernabog_tui.config.yamlfile import Section
 from chernabog_tui.errors import UserError, suggest
-from chernabog_tui.sdk.answers import Answer
+from chernabog_tui.policy.cycles import find_cycle
+from chernabog_tui.sdk.answers import AnswerModel
 from chernabog_tui.sdk.posts import sanitize
-from chernabog_tui.store.views.drawings import Drawing, Edge, Node
+from chernabog_tui.store.views.drawings import Drawing, DrawingEdge, DrawingNode
 from chernabog_tui.text import fenced, one_line
-
-K = TypeVar("K", bound=Hashable)
 
 MAX_TEXT = sanitize.MAX_BODY - 1000
 """What is approved on GitHub has to fit one comment, with room for how to approve it."""
@@ -41,7 +39,7 @@ class PlannedTask(Section):
     body: str = Field(default="", description="What to do and how to tell it is done. Markdown.")
 
 
-class Plan(Answer):
+class Plan(AnswerModel):
     """The outcome of planning a spec."""
 
     status: Literal["plan", "needs-clarification"]
@@ -61,15 +59,6 @@ class Plan(Answer):
 class _Editable(Section):
     summary: str = Field(min_length=1)
     tasks: tuple[PlannedTask, ...] = ()
-
-
-def find_cycle(blockers: Mapping[K, Collection[K]]) -> list[K]:
-    """Some cycle, each before what it blocks and ending where it began. Empty if there is none."""
-    try:
-        TopologicalSorter(blockers).prepare()
-    except CycleError as error:
-        return list(error.args[1])
-    return []
 
 
 def faults_of(plan: Plan, max_tasks: int) -> list[str]:
@@ -122,11 +111,11 @@ def _positions(plan: Plan, keys: Collection[str]) -> list[int]:
 def as_drawing(plan: Plan) -> Drawing:
     return Drawing(
         nodes=tuple(
-            Node(id=task.key, title=task.title, note=task.kind, body=task.body)
+            DrawingNode(id=task.key, title=task.title, note=task.kind, body=task.body)
             for task in plan.tasks
         ),
         edges=tuple(
-            Edge(source=key, target=task.key)
+            DrawingEdge(source=key, target=task.key)
             for task in plan.tasks
             for key in dict.fromkeys(task.blocked_by)
         ),

@@ -12,7 +12,7 @@ from chernabog_tui.workspace.worktree import Worktree
 def own_issues(run: LiveRun) -> OwnIssues:
     subject = run.subject
     number = branches.issue_of(subject) if isinstance(subject, Pull) else run.record.item
-    return OwnIssues(run.station.name, frozenset([number] if number else []))
+    return OwnIssues(run.runtime.name, frozenset([number] if number else []))
 
 
 async def reword_commits(run: LiveRun, tree: Worktree) -> None:

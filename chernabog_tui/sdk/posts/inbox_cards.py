@@ -8,8 +8,8 @@ from chernabog_tui.github.model import LineComment, Review
 from chernabog_tui.policy import memory
 from chernabog_tui.policy.ci import how_to_ignore
 from chernabog_tui.policy.feedback import Post
-from chernabog_tui.policy.memory import Memory
-from chernabog_tui.policy.merge import Action, MergeDecision, PullFacts, cause_of, decide
+from chernabog_tui.policy.memory import ItemMemory
+from chernabog_tui.policy.merge import MergeAction, MergeDecision, PullFacts, cause_of, decide
 from chernabog_tui.policy.moves import Move
 from chernabog_tui.policy.reviews import PERSON
 from chernabog_tui.text import clean, listed, shortened, without_markers
@@ -46,7 +46,7 @@ def card_for(facts: PullFacts) -> Card:
         lines.append(f"Approved by {listed(approvers)}.")
     if asked := [*pull.requested, *pull.teams]:
         lines.append(f"On GitHub, a review is asked of {listed(asked)}.")
-    if decision.action is Action.ASK:
+    if decision.action is MergeAction.ASK:
         lines.append(f"It {decision.reason}.")
     parts = (" ".join(lines), *_evidence(facts), without_markers(pull.body).strip())
     return Card("\n\n".join(filter(None, parts)), decision.move, cause_of(facts), _keys(decision))
@@ -58,7 +58,7 @@ def notice_for(facts: PullFacts, decision: MergeDecision) -> str:
     return "\n\n".join(filter(None, (opening, *_evidence(facts))))
 
 
-def _reviewer(review: Review, known: Memory) -> str:
+def _reviewer(review: Review, known: ItemMemory) -> str:
     if review.author == PERSON:
         return "you"
     by_agent = review in known.verdicts or known.is_an_engines(review)

@@ -12,7 +12,7 @@ from chernabog_tui.github.model import Issue, Item, LineComment, Pull
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.policy import branches, memory
 from chernabog_tui.policy.feedback import Post, advice
-from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.memory import ItemMemory
 from chernabog_tui.policy.reviews import is_advice
 from chernabog_tui.sdk.support import last_pull
 from chernabog_tui.text import clean, fenced, one_line, without_signature
@@ -100,7 +100,7 @@ async def context(run: LiveRun, tree: Worktree | None) -> dict[str, Any]:
 
 
 async def _comments(run: LiveRun, number: int) -> list[QuotedComment]:
-    github, known, view = await run.github(), Memory(await run.recall(number)), run.station.view
+    github, known, view = await run.github(), ItemMemory(await run.recall(number)), run.runtime.view
     # Most issues have no comment, as both the claim and the last poll have just seen.
     polled = view.facts.items.get(number) if view else None
     had_none = isinstance(polled, Issue) and not polled.comment_count
@@ -125,7 +125,7 @@ async def _last_pull(run: LiveRun) -> LastPull | None:
 
 
 async def _said_on(run: LiveRun, pull: int) -> list[QuotedComment]:
-    github, known = await run.github(), Memory(await run.recall(pull))
+    github, known = await run.github(), ItemMemory(await run.recall(pull))
     said = [
         (f"{each.author}, in a review", each.body)
         for each in await github.reviews(pull)

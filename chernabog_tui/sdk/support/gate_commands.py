@@ -26,7 +26,7 @@ DESCRIPTION = (
 
 
 async def check(run: LiveRun, step: Step, command: str, tree: Worktree | None) -> Finished:
-    passes, repo = run.shared.store.passes, run.station.name
+    passes, repo = run.shared.store.check_cache, run.runtime.name
     before = await _state(tree)
     if before and await passes.has(repo, str(before), command):
         step.summary = f"{command} has passed on {before.commit[:12]}"

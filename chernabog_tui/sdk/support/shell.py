@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from pydantic_core import to_json
 
-from chernabog_tui.clock import brief
+from chernabog_tui.clock import format_duration
 from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.engine.runs.endings import HandOver
 from chernabog_tui.engine.runs.journal import Step
@@ -53,7 +53,7 @@ def as_json(value: Any) -> str:
 def folder_of(run: LiveRun, tree: Worktree | None) -> Path:
     if tree:
         return tree.path
-    scratch = run.shared.home.scratch(run.station.name, run.name)
+    scratch = run.shared.home.scratch(run.runtime.name, run.name)
     scratch.mkdir(parents=True, exist_ok=True)
     return scratch
 
@@ -82,7 +82,7 @@ async def execute(
     )
     problem = f"exited with {ended.code}" if ended.code else ""
     if ended.timed_out:
-        problem = f"was stopped after {brief(limit)} (`limits.commandTimeout`)"
+        problem = f"was stopped after {format_duration(limit)} (`limits.commandTimeout`)"
     run.transcript.append(ToolResult(id=call, ok=not problem, text=ended.tail, at=clock()))
     step.summary, step.output, step.red = f"{shown} {problem}".strip(), ended.tail, bool(problem)
     return Finished(

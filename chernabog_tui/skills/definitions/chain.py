@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, PositiveInt, ValidationError
 
 from chernabog_tui.config import yamlfile
 from chernabog_tui.config.values import Words
-from chernabog_tui.config.yamlfile import Document, Section
+from chernabog_tui.config.yamlfile import Section, YamlDocument
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.graphs.model import Edge, Graph, Node, Port
 from chernabog_tui.graphs.nodes import (
@@ -39,7 +39,7 @@ class ExportFormat(StrEnum):
     JSON = "json"
 
 
-class Settings(Section):
+class ChainSettings(Section):
     """A chain's `defaults`, which an execution may override."""
 
     language: str = "English"
@@ -74,7 +74,7 @@ class ChainFile(Section):
     category: str = ""
     tags: Words = ()
     references: ReferenceTypes = ReferenceTypes()
-    defaults: Settings = Settings()
+    defaults: ChainSettings = ChainSettings()
     steps: Annotated[tuple[ChainStep, ...], Field(min_length=1, max_length=MAX_STEPS)]
 
 
@@ -83,7 +83,7 @@ class Chain:
     name: str
     """The recipe's."""
     about: ChainFile
-    document: Document
+    document: YamlDocument
 
     @property
     def description(self) -> str:

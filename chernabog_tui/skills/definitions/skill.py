@@ -79,7 +79,7 @@ def _short_for(key: str) -> BeforeValidator:
 Name = Annotated[str, AfterValidator(_check_name)]
 
 
-class Input(Section):
+class SkillInput(Section):
     name: Name
     description: str = ""
     required: bool = True
@@ -90,7 +90,7 @@ class Input(Section):
         return self.required and self.default is None
 
 
-class Output(Section):
+class SkillOutput(Section):
     name: Name
     type: OutputType = OutputType.MARKDOWN
     description: str = ""
@@ -133,14 +133,14 @@ class Judge(Section):
     criteria: Annotated[tuple[Annotated[Criterion, _short_for("question")], ...], OneOrMany] = ()
 
 
-class Review(Section):
+class SkillReview(Section):
     required: bool = False
     auto_approve: bool | None = None
     editable: bool = True
     max_retries: Annotated[int, Field(ge=0, le=10)] = 2
 
 
-class FrontMatter(Part):
+class SkillHeader(Part):
     """Other tools read these files too, and have keys of their own."""
 
     name: str
@@ -149,20 +149,20 @@ class FrontMatter(Part):
     category: str = ""
     tags: Words = ()
     status: SkillStatus = SkillStatus.ACTIVE
-    inputs: Annotated[tuple[Annotated[Input, _short_for("name")], ...], OneOrMany] = ()
+    inputs: Annotated[tuple[Annotated[SkillInput, _short_for("name")], ...], OneOrMany] = ()
     outputs: Annotated[
-        tuple[Annotated[Output, _short_for("name")], ...], OneOrMany, Field(min_length=1)
-    ] = (Output(name="text"),)
+        tuple[Annotated[SkillOutput, _short_for("name")], ...], OneOrMany, Field(min_length=1)
+    ] = (SkillOutput(name="text"),)
     prompt: str = ""
     model: Annotated[Model, _short_for("name")] = Model()
     judge: Judge = Judge()
-    review: Review = Review()
+    review: SkillReview = SkillReview()
 
 
 @dataclass(frozen=True)
 class Skill:
     path: Path
-    about: FrontMatter
+    about: SkillHeader
     system_prompt: str
 
     @property
@@ -202,7 +202,7 @@ def load_skill(path: Path, shown: str = "") -> Skill:
 def parse_skill(text: str, path: Path, shown: str = "") -> Skill:
     """Raises with a line for each fault."""
     head, body = yamlfile.front_matter(text, shown or shown_as(path))
-    about = head.as_a(FrontMatter)
+    about = head.as_a(SkillHeader)
     if faults := [f"{head.name}:{head.line(at)}: {fault}" for at, fault in _faults(about)]:
         raise UserError("\n".join(faults))
     return Skill(path, about, body.strip())
@@ -214,7 +214,7 @@ def why_not_in_target(reading: Reading) -> str:
     return ""
 
 
-def _faults(about: FrontMatter) -> Iterator[Problem]:
+def _faults(about: SkillHeader) -> Iterator[Problem]:
     for fault in validation.unknown_keys(about, (), None):
         if not fault.warning:  # a misspelt `status` would publish a draft
             yield fault.location, str(fault)

@@ -7,7 +7,7 @@ from chernabog_tui.engine.runs import waits
 from chernabog_tui.engine.runs.endings import Done, Failed
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.engine.runs.live_run import LiveRun
-from chernabog_tui.skills.plan import Plan, part_key
+from chernabog_tui.skills.plan import ExecutionPlan, part_key
 from chernabog_tui.store import Store
 from chernabog_tui.store.runs import NewRun, RunRecord, Status
 from chernabog_tui.store.steps import StepKind
@@ -72,7 +72,7 @@ async def tally(store: Store, batch: RunRecord, parts: Parts) -> Tally:
     )
 
 
-async def run_batch(run: LiveRun, plan: Plan) -> None:
+async def run_batch(run: LiveRun, plan: ExecutionPlan) -> None:
     """A run that waits for a person takes up no room."""
     store, record = run.shared.store, run.record
 
@@ -119,4 +119,4 @@ async def _start(run: LiveRun, key: str, title: str) -> None:
         for earlier in await store.runs.attempts(part.repo, part.recipe, key):
             await store.inbox.withdraw_of_run(earlier.id, "It was retried.", now)
         await store.runs.add(part, now)
-    run.station.wake()
+    run.runtime.wake()

@@ -16,7 +16,7 @@ from chernabog_tui.skills.definitions.expressions import as_text
 from chernabog_tui.skills.definitions.skill import Criterion, Model, OutputType, Skill
 from chernabog_tui.skills.runs.prompt_builder import section
 from chernabog_tui.skills.runs.read_only_turn import ask
-from chernabog_tui.skills.runs.records import Finding, Verdict
+from chernabog_tui.skills.runs.records import CriterionResult, JudgeVerdict
 from chernabog_tui.text import one_line
 
 ROLE = "judge"
@@ -33,11 +33,11 @@ Outputs = Mapping[str, JsonValue]
 
 async def judge(
     run: LiveRun, name: str, skill: Skill, outputs: Outputs, task: Callable[[], Awaitable[str]]
-) -> Verdict:
+) -> JudgeVerdict:
     """`name` is `<step>/judge-<n>`, and `task` gives what the outputs are the answer to."""
     criteria = skill.about.judge.criteria
 
-    async def do(step: Step) -> Verdict:
+    async def do(step: Step) -> JudgeVerdict:
         found = {
             index: await _by_command(run, step, skill, each, outputs)
             if each.command
@@ -48,15 +48,15 @@ async def judge(
         if questions := {index: each for index, each in enumerate(criteria) if each.question}:
             answers = await _by_model(run, name, [*questions.values()], outputs, task)
             found |= zip(questions, answers, strict=True)
-        verdict = Verdict(skill=skill.slug, criteria=tuple(found[n] for n in sorted(found)))
+        verdict = JudgeVerdict(skill=skill.slug, criteria=tuple(found[n] for n in sorted(found)))
         step.summary, step.output = verdict.summary, verdict.as_markdown()
         step.red = not verdict.passed
         return verdict
 
-    return await run.journal.step(name, do, Verdict)
+    return await run.journal.step(name, do, JudgeVerdict)
 
 
-def by_rule(skill: Skill, criterion: Criterion, outputs: Outputs) -> Finding:
+def by_rule(skill: Skill, criterion: Criterion, outputs: Outputs) -> CriterionResult:
     where = f"`{criterion.output}`" if criterion.output else "the outputs"
     if criterion.pattern:
         names = [criterion.output] if criterion.output else list(outputs)
@@ -77,7 +77,7 @@ def by_rule(skill: Skill, criterion: Criterion, outputs: Outputs) -> Finding:
 
 async def _by_command(
     run: LiveRun, step: Step, skill: Skill, criterion: Criterion, outputs: Outputs
-) -> Finding:
+) -> CriterionResult:
     command, env = criterion.command or "", {"CHERNABOG_SKILL": str(skill.path.parent)}
     stdin = as_text(outputs.get(criterion.output) if criterion.output else dict(outputs))
     done = await shell.execute(run, step, command, shell.in_shell(command), None, env, stdin)
@@ -93,7 +93,7 @@ async def _by_model(
     criteria: Sequence[Criterion],
     outputs: Outputs,
     task: Callable[[], Awaitable[str]],
-) -> list[Finding]:
+) -> list[CriterionResult]:
     questions = {f"q{number}": each for number, each in enumerate(criteria, 1)}
     one = {
         "type": "object",
@@ -130,5 +130,5 @@ async def _by_model(
     return [_finding(c, said[key]["pass"], said[key]["evidence"]) for key, c in questions.items()]
 
 
-def _finding(criterion: Criterion, passed: bool, evidence: str) -> Finding:
-    return Finding(criterion=one_line(criterion.title), passed=passed, evidence=evidence)
+def _finding(criterion: Criterion, passed: bool, evidence: str) -> CriterionResult:
+    return CriterionResult(criterion=one_line(criterion.title), passed=passed, evidence=evidence)

@@ -19,33 +19,33 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.graphs import context_data
 from chernabog_tui.graphs.model import Graph, Node
 from chernabog_tui.graphs.nodes import CONTROL_OUT, SkillConfig, Writes
-from chernabog_tui.graphs.traversal import Inputs, Outcome
+from chernabog_tui.graphs.traversal import Inputs, NodeResult
 from chernabog_tui.skills.catalog import Catalog
 from chernabog_tui.skills.definitions import expressions
 from chernabog_tui.skills.definitions.chain import steps_in
 from chernabog_tui.skills.definitions.skill import Skill
-from chernabog_tui.skills.plan import Plan
+from chernabog_tui.skills.plan import ExecutionPlan
 from chernabog_tui.skills.runs import prompt_builder, reference_entries
 from chernabog_tui.skills.runs.judge import judge
 from chernabog_tui.skills.runs.prompt_builder import Scene
 from chernabog_tui.skills.runs.read_only_turn import ask
-from chernabog_tui.skills.runs.records import Assignment, Verdict
+from chernabog_tui.skills.runs.records import Assignment, JudgeVerdict
 from chernabog_tui.skills.symbols.symbol import target_of
 from chernabog_tui.store.inbox import Decision, EntryKind
-from chernabog_tui.store.references import Version
+from chernabog_tui.store.references import DocumentVersion
 from chernabog_tui.store.steps import StepKind
 from chernabog_tui.store.views.drawings import SKIPPED
 from chernabog_tui.text import fenced, plural
 
 Outputs = dict[str, JsonValue]
 
-PASSED_OVER = Outcome((CONTROL_OUT,), None, SKIPPED)
+PASSED_OVER = NodeResult((CONTROL_OUT,), None, SKIPPED)
 """A skipped step stops only those that need its outputs."""
 
 
 async def perform(
-    graph: Graph, catalog: Catalog, plan: Plan, run: LiveRun, node: Node, inputs: Inputs
-) -> Outcome:
+    graph: Graph, catalog: Catalog, plan: ExecutionPlan, run: LiveRun, node: Node, inputs: Inputs
+) -> NodeResult:
     step = node.config
     assert isinstance(step, SkillConfig)
     skill = catalog.get(step.skill or "")
@@ -70,7 +70,7 @@ async def perform(
     return await _Performance(run, plan, node, step, skill, scene).to_the_end()
 
 
-def approves_itself(plan: Plan, skill: Skill, verdict: Verdict | None) -> bool:
+def approves_itself(plan: ExecutionPlan, skill: Skill, verdict: JudgeVerdict | None) -> bool:
     """An override wins over the skill's `review`, and that over the chain's default."""
     own = skill.about.review.auto_approve
     allowed = plan.settings.auto_approve if own is None or "autoApprove" in plan.overrides else own
@@ -85,20 +85,20 @@ def _complete(skill: Skill, outputs: Outputs) -> Outputs:
 @dataclass(frozen=True)
 class _Performance:
     run: LiveRun
-    plan: Plan
+    plan: ExecutionPlan
     node: Node
     step: SkillConfig
     skill: Skill
     scene: Scene
 
-    async def to_the_end(self) -> Outcome:
+    async def to_the_end(self) -> NodeResult:
         await self._note_assignment()
         if (outputs := await self._until_accepted()) is None:
             return PASSED_OVER
         outputs = _complete(self.skill, outputs)
         if self.step.writes:
             await self._write(self.step.writes, outputs)
-        return Outcome((CONTROL_OUT,), outputs)
+        return NodeResult((CONTROL_OUT,), outputs)
 
     async def _until_accepted(self) -> Outputs | None:
         """None if a person skips it."""
@@ -170,16 +170,18 @@ class _Performance:
         )
         return answer.root
 
-    async def _review(self, name: str, outputs: Outputs, verdict: Verdict | None) -> waits.Reply:
+    async def _review(
+        self, name: str, outputs: Outputs, verdict: JudgeVerdict | None
+    ) -> waits.GateReply:
         journal = self.run.journal
 
-        async def approve(step: Step) -> waits.Reply:
+        async def approve(step: Step) -> waits.GateReply:
             step.summary = "approved automatically: every criterion passes"
-            return waits.Reply(Decision.APPROVE)
+            return waits.GateReply(Decision.APPROVE)
 
         asked = name in journal.stored and journal.stored[name].kind is StepKind.GATE
         if not asked and approves_itself(self.plan, self.skill, verdict):
-            return await journal.step(name, approve, waits.Reply)
+            return await journal.step(name, approve, waits.GateReply)
         judged = f"\n\n### {verdict.summary}\n\n{verdict.as_markdown()}" if verdict else ""
         return await waits.gate(
             self.run,
@@ -212,11 +214,11 @@ class _Performance:
 
     async def _write(self, writes: Writes, outputs: Outputs) -> None:
         shared, record = self.run.shared, self.run.record
-        entry = reference_entries.Entry(
+        entry = reference_entries.ReferenceEntry(
             str(self.scene.target["label"] or record.recipe), self.node.id, outputs
         )
 
-        async def do(step: Step) -> Version | None:
+        async def do(step: Step) -> DocumentVersion | None:
             where = (self.plan.pack, writes.document, writes.type)
             new = await reference_entries.enter(
                 shared.store, *where, entry, shared.clock(), record.id, step.nonce
@@ -224,4 +226,4 @@ class _Performance:
             step.summary = f"{writes.document} " + (f"version {new.number}" if new else "unchanged")
             return new
 
-        await self.run.journal.step(f"{self.node.id}/write", do, Version | None)
+        await self.run.journal.step(f"{self.node.id}/write", do, DocumentVersion | None)

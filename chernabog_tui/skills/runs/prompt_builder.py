@@ -9,9 +9,9 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.nodes import SkillConfig
 from chernabog_tui.skills import packs
 from chernabog_tui.skills.definitions import expressions
-from chernabog_tui.skills.definitions.chain import Settings
+from chernabog_tui.skills.definitions.chain import ChainSettings
 from chernabog_tui.skills.definitions.skill import Skill
-from chernabog_tui.store.references import Document
+from chernabog_tui.store.references import ReferenceDocument
 from chernabog_tui.text import fenced
 
 BYTES_PER_TOKEN = 4
@@ -24,7 +24,7 @@ class Scene:
     """All that a step's expressions can read."""
 
     target: Mapping[str, JsonValue]
-    settings: Settings
+    settings: ChainSettings
     overrides: Mapping[str, JsonValue]
     steps: Mapping[str, JsonValue]
 
@@ -54,7 +54,7 @@ class Scene:
         skill: Skill,
         step: SkillConfig,
         inputs: Mapping[str, JsonValue],
-        documents: Sequence[Document],
+        documents: Sequence[ReferenceDocument],
     ) -> str:
         language = self.settings.language
         if skill.about.prompt:
@@ -84,7 +84,7 @@ def section(title: str, value: JsonValue, language: str = "") -> str:
     return f"## {title}\n\n{fenced(expressions.as_text(value), language)}"
 
 
-def require_room(instructions: str, prompt: str, settings: Settings) -> None:
+def require_room(instructions: str, prompt: str, settings: ChainSettings) -> None:
     tokens = -(-len(f"{instructions}{prompt}".encode()) // BYTES_PER_TOKEN)
     if tokens > settings.max_context_tokens:
         raise UserError(

@@ -6,7 +6,7 @@ from chernabog_tui.store.database import Record
 from chernabog_tui.text import one_line
 
 
-class Finding(Record):
+class CriterionResult(Record):
     criterion: str
     passed: bool
     evidence: str
@@ -15,12 +15,12 @@ class Finding(Record):
         return f"- {'✓' if self.passed else '✗'} **{self.criterion}**: {one_line(self.evidence)}"
 
 
-class Verdict(Record):
+class JudgeVerdict(Record):
     skill: str
-    criteria: tuple[Finding, ...]
+    criteria: tuple[CriterionResult, ...]
 
     @property
-    def failures(self) -> list[Finding]:
+    def failures(self) -> list[CriterionResult]:
         return [each for each in self.criteria if not each.passed]
 
     @computed_field  # type: ignore[prop-decorator]

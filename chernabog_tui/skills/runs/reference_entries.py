@@ -13,14 +13,14 @@ from chernabog_tui.graphs.context_data import as_markdown
 from chernabog_tui.skills.definitions.expressions import as_text
 from chernabog_tui.skills.packs import check_size, format_of, structure
 from chernabog_tui.store import Store
-from chernabog_tui.store.references import Version
+from chernabog_tui.store.references import DocumentVersion
 
 _MARKERS = {"markdown": "<!-- {} -->", "sql": "-- {}", "text": "[{}]"}
 _ANY_MARKER = r"(?:<!-- |-- |\[)(?:end )?entry: "
 
 
 @dataclass(frozen=True)
-class Entry:
+class ReferenceEntry:
     """What one step has to say of one target."""
 
     target: str
@@ -29,8 +29,15 @@ class Entry:
 
 
 async def enter(
-    store: Store, pack: str, name: str, type: str, entry: Entry, now: float, run: int, nonce: str
-) -> Version | None:
+    store: Store,
+    pack: str,
+    name: str,
+    type: str,
+    entry: ReferenceEntry,
+    now: float,
+    run: int,
+    nonce: str,
+) -> DocumentVersion | None:
     """Read and written in one transaction, and once for a nonce. None if nothing changed."""
     async with store.transaction():
         if written := await store.references.written_by(nonce):
@@ -43,7 +50,7 @@ async def enter(
         return await store.references.add(pack, name, type, text, now, run, nonce)
 
 
-def with_entry(name: str, text: str, entry: Entry) -> str:
+def with_entry(name: str, text: str, entry: ReferenceEntry) -> str:
     """The document with this entry added, or put in the place of its earlier version."""
     values = [value for value in entry.outputs.values() if value is not None]
     value = values[0] if len(entry.outputs) == len(values) == 1 else entry.outputs

@@ -5,7 +5,7 @@ from chernabog_tui.store.agents.sessions import SessionRecord
 from chernabog_tui.store.database import Record, Table
 
 
-class Seat(Record):
+class Attachment(Record):
     """What a terminal needs to open a run's session. It is stored, so it holds no secret."""
 
     repo: str
@@ -20,7 +20,7 @@ class Seat(Record):
     """The run can go on from what a person changes in the folder."""
 
 
-class Seats(Table):
+class Attachments(Table):
     """A seat is taken for as long as one of its processes lives, so no crash can keep it."""
 
     async def add(self, repo: str, name: str, process: ProcessRecord) -> None:

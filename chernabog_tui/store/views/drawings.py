@@ -21,7 +21,7 @@ class NodeState(StrEnum):
     SKIPPED = "skipped"
 
 
-class Node(Record):
+class DrawingNode(Record):
     id: str
     title: str
     state: NodeState = NodeState.PLAIN
@@ -36,7 +36,7 @@ class Node(Record):
     item: int | None = None
 
 
-class Edge(Record):
+class DrawingEdge(Record):
     source: str
     target: str
     dashed: bool = False
@@ -44,8 +44,8 @@ class Edge(Record):
 
 
 class Drawing(Record):
-    nodes: tuple[Node, ...]
-    edges: tuple[Edge, ...] = ()
+    nodes: tuple[DrawingNode, ...]
+    edges: tuple[DrawingEdge, ...] = ()
 
 
 class Drawings(Table):

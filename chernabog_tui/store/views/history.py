@@ -11,7 +11,7 @@ FIRINGS_KEPT = 100
 """Of each bundle at each hook."""
 
 
-class Deed(Record):
+class HookResult(Record):
     """One action of a hook's firing."""
 
     command: str
@@ -23,7 +23,7 @@ class Deed(Record):
 
 class History(Table):
     async def add_firing(
-        self, new: NewRun, deeds: Sequence[Deed], status: Status, reason: str
+        self, new: NewRun, deeds: Sequence[HookResult], status: Status, reason: str
     ) -> tuple[RunRecord, list[int]]:
         """Store a run that is over, so that no engine ever takes it up.
 

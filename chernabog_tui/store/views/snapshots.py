@@ -105,7 +105,7 @@ class EngineView(Record):
         return min((quota.remaining for quota in self.quotas.values()), default=None)
 
 
-class Board(Table):
+class Snapshots(Table):
     """A write that changes nothing is left out, so that an idle engine wakes no viewer."""
 
     async def engine(self) -> EngineView:

@@ -10,8 +10,8 @@ from textual.app import App
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.model import EdgeType, Graph, Port
 from chernabog_tui.graphs.nodes import CONTEXT_OUT
-from chernabog_tui.graphs.parser import Reading, read_data
-from chernabog_tui.graphs.validation import Fault
+from chernabog_tui.graphs.parser import ParsedGraph, read_data
+from chernabog_tui.graphs.validation import GraphFault
 from chernabog_tui.ui.editor import edits
 from chernabog_tui.ui.editor.fields import GRAPH_FIELDS, filled_in, node_fields, text_of
 from chernabog_tui.ui.editor.form import FieldsForm, Texts
@@ -49,7 +49,7 @@ class Builder:
         assert self._sheet.now.data is not None
         return self._sheet.now.data
 
-    def _read(self, data: Data) -> Reading:
+    def _read(self, data: Data) -> ParsedGraph:
         return read_data(data, self._agents)
 
     async def _change(self, data: Data, select: str | None = None) -> None:
@@ -178,7 +178,7 @@ class Builder:
             new = filled_in(entry, fields, texts)
             return edits.replace_node(self._data, node, new), str(new["id"])
 
-        def check(texts: Texts) -> list[Fault]:
+        def check(texts: Texts) -> list[GraphFault]:
             data, name = outcome(texts)
             read = self._read(data)
             faults = [fault for fault in read.faults if fault.node == name]

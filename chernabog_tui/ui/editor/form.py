@@ -12,7 +12,7 @@ from textual.content import Content
 from textual.widgets import Input, Label, Static, TextArea
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.graphs.validation import Fault
+from chernabog_tui.graphs.validation import GraphFault
 from chernabog_tui.ui.bars import content
 from chernabog_tui.ui.dialogs.confirm import Confirm
 from chernabog_tui.ui.dialogs.dialog import Dialog
@@ -41,7 +41,7 @@ class FieldsForm(Dialog[None]):
         verb: str,
         texts: Texts,
         apply: Callable[[Texts], object],
-        check: Callable[[Texts], Sequence[Fault]] = lambda _: (),
+        check: Callable[[Texts], Sequence[GraphFault]] = lambda _: (),
         *,
         start_at: str | None = None,
     ) -> None:
@@ -85,9 +85,9 @@ class FieldsForm(Dialog[None]):
         try:
             self._report(self._check(self._texts))
         except UserError as error:
-            self._report([Fault(str(error))])
+            self._report([GraphFault(str(error))])
 
-    def _report(self, faults: Sequence[Fault]) -> None:
+    def _report(self, faults: Sequence[GraphFault]) -> None:
         lines = (content(fault_mark(f), (f" {f.problem}", Tone.PLAIN)) for f in faults)
         self._status.update(Content("\n").join(lines))
 
@@ -115,7 +115,7 @@ class FieldsForm(Dialog[None]):
             self._check(self._texts)
             self._apply(self._texts)
         except UserError as error:
-            self._report([Fault(str(error))])
+            self._report([GraphFault(str(error))])
         else:
             self.leave(None)
 

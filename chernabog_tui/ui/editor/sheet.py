@@ -10,7 +10,7 @@ from chernabog_tui.config import files, yamledit, yamlfile
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs import parser
 from chernabog_tui.graphs.model import VERSION
-from chernabog_tui.graphs.parser import Reading
+from chernabog_tui.graphs.parser import ParsedGraph
 from chernabog_tui.host.recipes.scaffold import graph_text
 
 Data = dict[str, Any]
@@ -21,7 +21,7 @@ class Version:
     text: str
     data: Data | None
     """None if it is too far from a graph to be changed from here."""
-    reading: Reading
+    reading: ParsedGraph
 
     @classmethod
     def of(cls, text: str, agents: Collection[str]) -> "Version":

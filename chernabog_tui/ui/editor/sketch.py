@@ -8,8 +8,8 @@ from chernabog_tui.graphs import model, parser
 from chernabog_tui.graphs.drawing import drawing_of
 from chernabog_tui.graphs.model import EdgeType, Graph
 from chernabog_tui.graphs.nodes import APPROVE_OUT, CONTEXT_IN, CONTEXT_OUT, CONTROL_IN, REJECT_OUT
-from chernabog_tui.graphs.parser import Reading
-from chernabog_tui.graphs.validation import Fault
+from chernabog_tui.graphs.parser import ParsedGraph
+from chernabog_tui.graphs.validation import GraphFault
 from chernabog_tui.store.views.drawings import Drawing, NodeState
 from chernabog_tui.text import fenced, one_line
 from chernabog_tui.ui.editor.edits import entry_of
@@ -25,7 +25,7 @@ def drawing_of_file(path: Path) -> Drawing:
     return drawing_of(parser.read(files.read_text(path), ()).graph)
 
 
-def with_faults(read: Reading) -> Drawing:
+def with_faults(read: ParsedGraph) -> Drawing:
     worst_last = sorted(read.faults, key=lambda fault: not fault.warning)
     states = {f.node: NodeState.HELD if f.warning else NodeState.FAILED for f in worst_last}
     drawing = drawing_of(read.graph)
@@ -65,7 +65,7 @@ def named(graph: Graph, port: Port) -> model.Port:
     return model.Port(port.node, CONTEXT_OUT if port.dashed else name)
 
 
-def fault_mark(fault: Fault) -> Span:
+def fault_mark(fault: GraphFault) -> Span:
     return ("■", Tone.WARNING) if fault.warning else ("✗", Tone.BAD)
 
 
@@ -86,7 +86,7 @@ def page(version: Version, selected: str | None) -> list[Block]:
     return blocks
 
 
-def _listed(faults: Sequence[Fault]) -> list[Block]:
+def _listed(faults: Sequence[GraphFault]) -> list[Block]:
     blocks: list[Block] = [
         Term(
             fault_mark(f),

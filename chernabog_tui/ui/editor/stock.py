@@ -7,14 +7,14 @@ from pathlib import Path
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs import agent_files
-from chernabog_tui.graphs.nodes import CONFIGS, Action, TriggerType
+from chernabog_tui.graphs.nodes import CONFIGS, NodeAction, TriggerType
 from chernabog_tui.ui.editor.sheet import Data
 
 _ACTIONS = {
-    Action.CREATE_PR: "Push the branch, and open a pull request",
-    Action.MERGE_PR: "Merge the pull request",
-    Action.CLOSE_PR: "Close the pull request",
-    Action.CLOSE_ISSUE: "Close the issue",
+    NodeAction.CREATE_PR: "Push the branch, and open a pull request",
+    NodeAction.MERGE_PR: "Merge the pull request",
+    NodeAction.CLOSE_PR: "Close the pull request",
+    NodeAction.CLOSE_ISSUE: "Close the issue",
 }
 _TRIGGERS = {
     TriggerType.MANUAL: "Start by hand",
@@ -59,7 +59,7 @@ def in_stock(agents: Mapping[str, Path]) -> Iterator[Stock]:
         except UserError as error:
             yield agent(name, str(error))
     yield Stock("action", "command", "Run a shell command", {}, "command")
-    yield from (Stock("action", str(a), _ACTIONS[a], {"action": str(a)}) for a in Action)
+    yield from (Stock("action", str(a), _ACTIONS[a], {"action": str(a)}) for a in NodeAction)
     for key, about in (
         ("command", "Branch by a command"),
         ("question", "Branch by asking a model"),

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
-from chernabog_tui.store.views.drawings import Edge
+from chernabog_tui.store.views.drawings import DrawingEdge
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +17,7 @@ class Bundle:
     """It closes a cycle, and so points up."""
 
 
-def bundle(edges: Sequence[Edge], layer: Mapping[str, int]) -> list[Bundle]:
+def bundle(edges: Sequence[DrawingEdge], layer: Mapping[str, int]) -> list[Bundle]:
     """An edge goes with those from its port, or with those to its target if they are more."""
     forward = [edge for edge in edges if layer[edge.source] < layer[edge.target]]
     leaving = Counter((edge.source, edge.dashed, edge.label) for edge in forward)

@@ -11,7 +11,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from chernabog_tui.store.views.drawings import Drawing, Node
+from chernabog_tui.store.views.drawings import Drawing, DrawingNode
 from chernabog_tui.ui.graph import moves
 from chernabog_tui.ui.graph.layout import AT_ONCE, Layout, Port, Shape, lay_out
 from chernabog_tui.ui.graph.paint import Cells, Painter, spans
@@ -42,7 +42,7 @@ class Canvas(ScrollView, can_focus=False):
         self.placed = lay_out(_NOTHING, 0)
         self.selected: str | None = None
         self._marked = True
-        self._shown: dict[str, Node] = {}
+        self._shown: dict[str, DrawingNode] = {}
         self._painter = Painter(self.placed, {})
         self._shape = _NOTHING
         self._laid_out_for = (_NOTHING, 0)

@@ -4,10 +4,12 @@ import heapq
 from collections import Counter
 from collections.abc import Sequence
 
-from chernabog_tui.store.views.drawings import Edge
+from chernabog_tui.store.views.drawings import DrawingEdge
 
 
-def assign_layers(nodes: Sequence[str], edges: Sequence[Edge], abreast: int) -> dict[str, int]:
+def assign_layers(
+    nodes: Sequence[str], edges: Sequence[DrawingEdge], abreast: int
+) -> dict[str, int]:
     """Two nodes that an edge joins are never on one layer, even in a cycle."""
     rank = _in_order(nodes, edges)
     earlier: dict[str, list[str]] = {node: [] for node in nodes}
@@ -38,7 +40,7 @@ def assign_layers(nodes: Sequence[str], edges: Sequence[Edge], abreast: int) -> 
     return {node: used[layer[node]] for node in nodes}
 
 
-def _in_order(nodes: Sequence[str], edges: Sequence[Edge]) -> dict[str, int]:
+def _in_order(nodes: Sequence[str], edges: Sequence[DrawingEdge]) -> dict[str, int]:
     """Each node after its sources, and else as given. A cycle is broken at its first node."""
     index = {node: position for position, node in enumerate(nodes)}
     waiting = Counter(edge.target for edge in edges)

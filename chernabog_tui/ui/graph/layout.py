@@ -9,7 +9,7 @@ from statistics import fmean
 
 from rich.cells import cell_len
 
-from chernabog_tui.store.views.drawings import Drawing, Edge, Node
+from chernabog_tui.store.views.drawings import Drawing, DrawingEdge, DrawingNode
 from chernabog_tui.text import one_line, shortened
 from chernabog_tui.ui.graph.bundles import Bundle, bundle
 from chernabog_tui.ui.graph.columns import Columns
@@ -53,7 +53,7 @@ class Shape:
     """All of a drawing that its layout depends on."""
 
     titles: tuple[tuple[str, str], ...]
-    edges: tuple[Edge, ...]
+    edges: tuple[DrawingEdge, ...]
     note: int
     """The cells to leave for a note."""
     loose: tuple[Port, ...]
@@ -70,7 +70,7 @@ class Shape:
         )
 
 
-def _note_room(node: Node) -> int:
+def _note_room(node: DrawingNode) -> int:
     """Not its length, where a run changes that. An issue's tells of its PR, layer and hold."""
     if node.item:
         return LONG_NOTE

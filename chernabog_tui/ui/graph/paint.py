@@ -6,7 +6,7 @@ from itertools import groupby
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from chernabog_tui.store.views.drawings import Node, NodeState
+from chernabog_tui.store.views.drawings import DrawingNode, NodeState
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.graph.bundles import Bundle
 from chernabog_tui.ui.graph.layout import Band, Box, Layout, Port
@@ -48,7 +48,7 @@ Cells = dict[int, Span]
 @dataclass(frozen=True)
 class Painter:
     layout: Layout
-    nodes: Mapping[str, Node]
+    nodes: Mapping[str, DrawingNode]
     selected: str | None = None
 
     def row(self, y: int) -> Cells:
@@ -130,7 +130,7 @@ class Painter:
         lit = self._is_lit(bundle, port.node, self.layout.layer[port.node])
         return ("▼▽", "▲△")[bundle.upward][bundle.dashed], _tone(bundle, lit)
 
-    def _lines(self, node: Node, box: Box) -> list[Spans]:
+    def _lines(self, node: DrawingNode, box: Box) -> list[Spans]:
         mark, tone = MARKS[node.state]
         ink = Tone.MUTED if node.state is NodeState.SKIPPED else Tone.PLAIN
         ink = Tone.STRONG if node.id == self.selected else ink

@@ -8,7 +8,7 @@ from textual.containers import Container
 
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.steps import StepRecord
-from chernabog_tui.store.views.drawings import Drawing, Node, NodeState
+from chernabog_tui.store.views.drawings import Drawing, DrawingNode, NodeState
 from chernabog_tui.text import one_line, plural
 from chernabog_tui.ui.graph.canvas import Canvas
 from chernabog_tui.ui.graph.paint import MARKS
@@ -56,7 +56,7 @@ class RunDrawing(Split):
         self._busiest: str | None = None
 
     @property
-    def node(self) -> Node | None:
+    def node(self) -> DrawingNode | None:
         return next((n for n in self._drawing.nodes if n.id == self.canvas.selected), None)
 
     def show(
@@ -111,7 +111,7 @@ def _word(state: NodeState) -> str:
     return _WORDS.get(state, state)
 
 
-def node_page(node: Node, drawing: Drawing, steps: Sequence[StepRecord]) -> list[Block]:
+def node_page(node: DrawingNode, drawing: Drawing, steps: Sequence[StepRecord]) -> list[Block]:
     heading: list[Span] = [(one_line(node.title), Tone.STRONG)]
     if node.state is not NodeState.PLAIN:
         mark, tone = MARKS[node.state]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.steps import StepKind, StepRecord, StepState
-from chernabog_tui.store.views.drawings import SKIPPED, Drawing, Node, NodeState
+from chernabog_tui.store.views.drawings import SKIPPED, Drawing, DrawingNode, NodeState
 
 _URGENCY = (NodeState.NEEDS_HUMAN, NodeState.FAILED, NodeState.RUNNING, NodeState.WAITING)
 
@@ -27,7 +27,7 @@ def with_progress(drawing: Drawing, run: RunRecord, steps: Sequence[StepRecord])
     return drawing.model_copy(update={"nodes": tuple(nodes)})
 
 
-def _node(node: Node, run: RunRecord, steps: Sequence[StepRecord]) -> Node:
+def _node(node: DrawingNode, run: RunRecord, steps: Sequence[StepRecord]) -> DrawingNode:
     note = (steps[-1].summary if steps else "") or node.note
     return node.model_copy(update={"state": _state(run, steps), "note": note})
 

@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from chernabog_tui.packages.conflicts import Conflict, Side, join
+from chernabog_tui.packages.conflicts import Conflict, ConflictSide, join
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.bars import content
 from chernabog_tui.ui.diff.code import Code, Layout
@@ -18,12 +18,12 @@ _ROWS_ABOVE = 3
 
 
 class SidePane(Pager):
-    def __init__(self, side: Side) -> None:
+    def __init__(self, side: ConflictSide) -> None:
         super().__init__()
         self.side = side
         self._conflict: Conflict | None = None
 
-    def show_side(self, state: State, at: int, cursor: Side) -> None:
+    def show_side(self, state: State, at: int, cursor: ConflictSide) -> None:
         conflict = state.conflicts[at]
         if conflict != self._conflict:
             self._conflict = conflict
@@ -32,9 +32,16 @@ class SidePane(Pager):
         self.border_title = self._title(conflict, state.picks.get(at), cursor)
         self.show({_CODE: self._code(state, at, cursor)})
 
-    def _title(self, conflict: Conflict, pick: Side | None, cursor: Side) -> Content:
-        labels = {Side.BASE: conflict.base_label, Side.UPSTREAM: conflict.upstream_label}
-        picked = pick is self.side or (pick is Side.BOTH and self.side is not Side.BASE)
+    def _title(
+        self, conflict: Conflict, pick: ConflictSide | None, cursor: ConflictSide
+    ) -> Content:
+        labels = {
+            ConflictSide.BASE: conflict.base_label,
+            ConflictSide.UPSTREAM: conflict.upstream_label,
+        }
+        picked = pick is self.side or (
+            pick is ConflictSide.BOTH and self.side is not ConflictSide.BASE
+        )
         return content(
             (f" {'▶ ' if cursor is self.side else ''}{self.side.capitalize()}", ""),
             (" ✓ picked" if picked else "", Tone.GOOD),
@@ -42,14 +49,20 @@ class SidePane(Pager):
             (" ", ""),
         )
 
-    def _code(self, state: State, at: int, cursor: Side) -> Block:
+    def _code(self, state: State, at: int, cursor: ConflictSide) -> Block:
         """A side against the base, and the base against the side that the cursor is on."""
-        conflict, is_base = state.conflicts[at], self.side is Side.BASE
+        conflict, is_base = state.conflicts[at], self.side is ConflictSide.BASE
         if not conflict.settled(self.side):
             return remark("  (no lines)")
-        against = self.side if not is_base else Side.YOURS if cursor is Side.BASE else cursor
+        against = (
+            self.side
+            if not is_base
+            else ConflictSide.YOURS
+            if cursor is ConflictSide.BASE
+            else cursor
+        )
         hunk = hunk_between(conflict.base, conflict.settled(against))
-        above = join(state.pieces[:at], dict.fromkeys(state.conflicts, Side.YOURS))
+        above = join(state.pieces[:at], dict.fromkeys(state.conflicts, ConflictSide.YOURS))
         return Code(state.path, hunk, layout=Layout.OLD if is_base else Layout.NEW, above=above)
 
 
@@ -62,7 +75,7 @@ class ResultPane(Pager):
         self._shown: object = None
         self._wanted: int | None = None
 
-    def show_result(self, state: State, at: int | None, cursor: Side) -> None:
+    def show_result(self, state: State, at: int | None, cursor: ConflictSide) -> None:
         """Until the conflict at hand has a pick, it reads as the side under the cursor would."""
         if (state, at, cursor) == self._shown:
             return
@@ -92,7 +105,7 @@ class ResultPane(Pager):
             self._place(self.row_of(_CODE, self._wanted) - above)
 
 
-def _label(state: State, position: int, at: int | None, cursor: Side) -> str:
+def _label(state: State, position: int, at: int | None, cursor: ConflictSide) -> str:
     name = f"conflict {list(state.conflicts).index(position) + 1}"
     if pick := state.picks.get(position):
         return f"{'▶ ' if position == at else ''}{name}: ✓ {pick}"

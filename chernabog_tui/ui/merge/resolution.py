@@ -6,14 +6,21 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.packages.conflicts import Conflict, Piece, Side, check_syntax, join, split
+from chernabog_tui.packages.conflicts import (
+    Conflict,
+    ConflictSide,
+    Piece,
+    check_syntax,
+    join,
+    split,
+)
 
 
 @dataclass(frozen=True)
 class State:
     path: str
     text: str
-    picks: Mapping[int, Side] = field(default_factory=dict)
+    picks: Mapping[int, ConflictSide] = field(default_factory=dict)
     """By position among the pieces."""
 
     @cached_property
@@ -44,7 +51,7 @@ class State:
 
     def carried_to(self, text: str) -> "State":
         """Other text, with the picks for those conflicts that it still has."""
-        picked: dict[Conflict, list[Side | None]] = defaultdict(list)
+        picked: dict[Conflict, list[ConflictSide | None]] = defaultdict(list)
         for at, conflict in self.conflicts.items():
             picked[conflict].append(self.picks.get(at))
         picks = {
@@ -83,7 +90,7 @@ class Resolution:
             positions = list(self.state.conflicts)
             self.at = positions[(positions.index(self.at) + direction) % len(positions)]
 
-    def pick(self, side: Side) -> None:
+    def pick(self, side: ConflictSide) -> None:
         """And go on to the next conflict that has no pick."""
         at = self.at
         assert at is not None

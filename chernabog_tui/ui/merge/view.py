@@ -15,7 +15,7 @@ from textual.content import Content
 from chernabog_tui.config.files import read_text
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.editor_and_shell import editor_command
-from chernabog_tui.packages.conflicts import Side
+from chernabog_tui.packages.conflicts import ConflictSide
 from chernabog_tui.text import one_line, plural
 from chernabog_tui.ui.action import Situation
 from chernabog_tui.ui.bars import Band, Bar, content
@@ -29,7 +29,7 @@ from chernabog_tui.ui.toasts import report
 from chernabog_tui.ui.view import Handler, View
 from chernabog_tui.ui.work.errands import visit
 
-_SIDES = (Side.YOURS, Side.BASE, Side.UPSTREAM)
+_SIDES = (ConflictSide.YOURS, ConflictSide.BASE, ConflictSide.UPSTREAM)
 _ROOM_FOR_COLUMNS = 150
 _STACKED_LINES = 18
 
@@ -45,7 +45,7 @@ class MergeView(View):
         super().__init__(room)
         self.files, self.file = files, files[0]
         self._folder, self._save_text = folder, save
-        self._cursor = Side.YOURS
+        self._cursor = ConflictSide.YOURS
         self._news: Spans = ()
         self._sides = {side: SidePane(side) for side in _SIDES}
         self._above = Container(*self._sides.values(), id="three-sides")
@@ -132,7 +132,7 @@ class MergeView(View):
         return {
             "save-merge": self._save,
             "pick-side": partial(file.pick, self._cursor),
-            "pick-both": partial(file.pick, Side.BOTH),
+            "pick-both": partial(file.pick, ConflictSide.BOTH),
             "undo-pick": file.undo,
             "edit-result": lambda: self.run_worker(self._edit(file)),
             "next-side": partial(self._turn_side, 1),

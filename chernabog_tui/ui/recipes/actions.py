@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
-from chernabog_tui.packages.recipe_state import State
+from chernabog_tui.packages.recipe_state import RecipeState
 from chernabog_tui.text import plural
 from chernabog_tui.ui import common
 from chernabog_tui.ui.action import GO_TO_A_REPO, Action, Obstacle, Place, Situation
 
 if TYPE_CHECKING:  # the table of actions is read at launch, and this tab's code is not
-    from chernabog_tui.packages.recipe_status import Row
+    from chernabog_tui.packages.recipe_status import RecipeRow
     from chernabog_tui.ui.recipes.site import Site, Stock
 
 
@@ -28,7 +28,7 @@ class RecipesSituation(Situation):
     sites: int = 0
     stock: "Stock | None" = None
     """None until it has been read."""
-    row: "Row | None" = None
+    row: "RecipeRow | None" = None
     on_diff: bool = False
     busy: bool = False
     trusted: bool = False
@@ -59,7 +59,7 @@ def next_step(now: RecipesSituation) -> str | None:
     if not (stock.set_up or _has_recipes(now)):
         runs = "This repo runs the built-in recipes. " if built_in else ""
         return runs + "Press {init} to set up .chernabog/, with copies that you can edit."
-    if all(row.state is State.AVAILABLE for row in stock.rows):
+    if all(row.state is RecipeState.AVAILABLE for row in stock.rows):
         return "Press {copy-recipe} to copy a recipe, or {import} to import it."
     if not now.trusted:
         return "Once the recipes are pushed to the default branch, press {trust} to trust them."
@@ -72,7 +72,7 @@ def _has_recipes(now: RecipesSituation) -> bool:
     """Those written by hand, or in `.cairn/`, run without `init`."""
     shop, rows = now.site and now.site.shop, now.stock.rows if now.stock else ()
     return any(
-        row.state is not State.AVAILABLE and shop and row.source.is_relative_to(shop.root)
+        row.state is not RecipeState.AVAILABLE and shop and row.source.is_relative_to(shop.root)
         for row in rows
     )
 
@@ -109,19 +109,19 @@ def _row(now: RecipesSituation) -> str | None:
     return None if now.row else "Nothing is selected."
 
 
-def _state(*states: State) -> Obstacle:
+def _state(*states: RecipeState) -> Obstacle:
     reasons = {
-        State.AVAILABLE: "Copy it first, with {copy-recipe}, or import it, with {import}.",
-        State.COPIED: "This is a copy already.",
-        State.OWN: "This is the repo's own recipe.",
-        State.IMPORTED: "This is imported. {eject} turns it into a copy.",
+        RecipeState.AVAILABLE: "Copy it first, with {copy-recipe}, or import it, with {import}.",
+        RecipeState.COPIED: "This is a copy already.",
+        RecipeState.OWN: "This is the repo's own recipe.",
+        RecipeState.IMPORTED: "This is imported. {eject} turns it into a copy.",
     }
     return lambda now: _row(now) or (None if now.row.state in states else reasons[now.row.state])
 
 
 def _copyable(now: RecipesSituation) -> str | None:
     if now.site and now.site.is_machine:
-        return _idle(now) or _state(State.IMPORTED)(now)
+        return _idle(now) or _state(RecipeState.IMPORTED)(now)
     return _set_up(now) or _AVAILABLE(now)
 
 
@@ -131,9 +131,9 @@ def _edits(now: RecipesSituation) -> str | None:
 
 def _files(now: RecipesSituation) -> str | None:
     """An import's overrides are files of the repo."""
-    if now.row and now.row.of_machine and now.row.state is State.IMPORTED:
+    if now.row and now.row.of_machine and now.row.state is RecipeState.IMPORTED:
         return "Copy it first, with {copy-recipe}."
-    return None if now.row and now.row.edits else _state(State.COPIED, State.OWN)(now)
+    return None if now.row and now.row.edits else _state(RecipeState.COPIED, RecipeState.OWN)(now)
 
 
 def _link(now: RecipesSituation) -> str | None:
@@ -175,7 +175,10 @@ def _diff(now: RecipesSituation) -> str | None:
     return None if now.on_diff else "Open a diff first, with {recipe-diff}."
 
 
-_AVAILABLE, _IN_USE = _state(State.AVAILABLE), _state(State.COPIED, State.IMPORTED, State.OWN)
+_AVAILABLE, _IN_USE = (
+    _state(RecipeState.AVAILABLE),
+    _state(RecipeState.COPIED, RecipeState.IMPORTED, RecipeState.OWN),
+)
 
 # fmt: off
 RECIPES = Place("Recipes", tab="recipes", groups={
@@ -194,7 +197,7 @@ RECIPES = Place("Recipes", tab="recipes", groups={
         Action("import", ("i",), "import", "Use the recipe as its package ships it",
                (_set_up, _AVAILABLE), footer=True),
         Action("eject", ("x",), "eject", "Turn the import into a copy. Asks first",
-               (_set_up, _state(State.IMPORTED)), footer=True),
+               (_set_up, _state(RecipeState.IMPORTED)), footer=True),
         Action("recipe-diff", ("d",), "diff", "Show your edits, then what an update would bring",
                (_row, _edits), footer=True),
         Action("update", ("u",), "update", "Update the packages and copies. Shows the change first",

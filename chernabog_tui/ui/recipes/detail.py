@@ -7,7 +7,7 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
-from chernabog_tui.packages.recipe_status import Row
+from chernabog_tui.packages.recipe_status import RecipeRow
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.bars import Bar, content, tab_names, tab_rule
 from chernabog_tui.ui.diff.pane import DiffPane
@@ -50,7 +50,7 @@ class RecipeDetail(Vertical):
         if self.tab is Tab.REPORT:
             self.tab = Tab.ABOUT
 
-    def patch(self, row: Row | None) -> str:
+    def patch(self, row: RecipeRow | None) -> str:
         if self.tab is Tab.REPORT and self.outcome:
             return self.outcome.patch
         by_tab = {Tab.EDITS: row.edits, Tab.UPDATE: row.upstream} if row else {}

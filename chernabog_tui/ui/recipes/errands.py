@@ -5,10 +5,10 @@ from pathlib import Path
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.editor_and_shell import editor_command
-from chernabog_tui.host.recipes.recipe_service import Workshop
-from chernabog_tui.packages.recipe_state import State
-from chernabog_tui.packages.recipe_status import Row
-from chernabog_tui.packages.repo_recipes import Report
+from chernabog_tui.host.recipes.recipe_service import RecipeService
+from chernabog_tui.packages.recipe_state import RecipeState
+from chernabog_tui.packages.recipe_status import RecipeRow
+from chernabog_tui.packages.repo_recipes import ChangeReport
 from chernabog_tui.ui.dialogs.ask import Ask, Field
 from chernabog_tui.ui.dialogs.confirm import Confirm
 from chernabog_tui.ui.editor.new import new_graph
@@ -31,11 +31,11 @@ class Errands:
         self._view, self._room, self._lookout, self._detail = view, view.room, lookout, detail
         self._typed = ("", "")
 
-    def handlers(self, selected: Row | None) -> dict[str, Handler]:
+    def handlers(self, selected: RecipeRow | None) -> dict[str, Handler]:
         """The table's obstacles see to it that what each needs is there."""
         room, view, start = self._room, self._view, self._start
 
-        def row() -> Row:
+        def row() -> RecipeRow:
             assert selected
             return selected
 
@@ -64,18 +64,18 @@ class Errands:
         return self._lookout.site.name
 
     @property
-    def _shop(self) -> Workshop:
+    def _shop(self) -> RecipeService:
         assert self._lookout.site and self._lookout.site.shop
         return self._lookout.site.shop
 
-    def _add(self, row: Row, *, importing: bool) -> None:
+    def _add(self, row: RecipeRow, *, importing: bool) -> None:
         if row.of_machine:
             self._start(jobs.copy_bundle(self._room, row.name))
             return
         add = partial(self._shop.add, [row.full_name], importing=importing)
         self._start(jobs.blocking(f"{'Import' if importing else 'Copy'} {row.name}", add))
 
-    def _ask_eject(self, row: Row) -> None:
+    def _ask_eject(self, row: RecipeRow) -> None:
         job = jobs.blocking(f"Eject {row.name}", partial(self._shop.eject, row.name))
         effect = "Its files are copied into the repo. Your overrides and settings stay."
         self._view.app.push_screen(Confirm("Eject", row.name, effect, partial(self._start, job)))
@@ -93,7 +93,7 @@ class Errands:
         shop = self._shop
 
         def install(spec: str, source: str) -> None:
-            def work() -> Report:
+            def work() -> ChangeReport:
                 if not source or "://" in source:
                     done = shop.install(spec, index=source or None)
                 else:
@@ -112,12 +112,12 @@ class Errands:
         )
         self._view.app.push_screen(Ask("Install a package", "install", install, spec, source))
 
-    async def _edit(self, row: Row) -> None:
+    async def _edit(self, row: RecipeRow) -> None:
         if row.of_machine:
             self._view.run_worker(self._hand_to_editor(row.source.parent, str(row.source)))
             return
         shop = self._shop
-        is_ours = row.state is not State.IMPORTED and row.source.is_relative_to(shop.root)
+        is_ours = row.state is not RecipeState.IMPORTED and row.source.is_relative_to(shop.root)
         if is_ours and pages.graph_of(row):
             await self._view.open(EditorView(self._room, shop.root, row.source))
             return
@@ -145,7 +145,7 @@ class Errands:
         self._view.post_message(View.Changed())
 
     async def _run(self, job: Job) -> None:
-        ending: Report | Question | Exception
+        ending: ChangeReport | Question | Exception
         try:
             ending = await job.work()
         except (UserError, OSError) as error:
@@ -156,7 +156,7 @@ class Errands:
             await self._show(job, ending)
         self._view.post_message(View.Changed())
 
-    async def _show(self, job: Job, ending: Report | Question | Exception) -> None:
+    async def _show(self, job: Job, ending: ChangeReport | Question | Exception) -> None:
         view, detail = self._view, self._detail
         # Nothing opens under the hands of someone who has gone on to other things.
         watching = view.display and view.screen.is_active
@@ -165,7 +165,7 @@ class Errands:
                 await view.open(ProposalView(self._room, proposal, partial(self._start, then)))
             case Question():
                 warn(view.app, f"{job.title} needs your yes. Start it again on the Recipes tab.")
-            case Report(lines, warnings):
+            case ChangeReport(lines, warnings):
                 detail.outcome = Outcome(job.title, pages.told(ending), ending.patch)
                 if warnings or len(lines) != 1:
                     detail.tab = Tab.REPORT

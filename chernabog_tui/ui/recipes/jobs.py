@@ -12,8 +12,8 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.host.daemon import CHERNABOG
 from chernabog_tui.host.engine_host import nudge
 from chernabog_tui.host.recipes.engagement import Switchboard
-from chernabog_tui.host.recipes.recipe_service import Workshop
-from chernabog_tui.packages.repo_recipes import Report
+from chernabog_tui.host.recipes.recipe_service import RecipeService
+from chernabog_tui.packages.repo_recipes import ChangeReport
 from chernabog_tui.ui.proposal.pane import Proposal, to_trust
 from chernabog_tui.ui.recipes.pages import told
 from chernabog_tui.ui.room import Room
@@ -30,21 +30,21 @@ class Question:
 @dataclass(frozen=True)
 class Job:
     title: str
-    work: Callable[[], Awaitable[Report | Question]]
+    work: Callable[[], Awaitable[ChangeReport | Question]]
 
 
-def blocking(title: str, work: Callable[[], Report]) -> Job:
+def blocking(title: str, work: Callable[[], ChangeReport]) -> Job:
     return Job(title, partial(asyncio.to_thread, work))
 
 
-def update(room: Room, shop: Workshop, *, upgrade: bool) -> Job:
+def update(room: Room, shop: RecipeService, *, upgrade: bool) -> Job:
     verb = "Upgrade" if upgrade else "Update"
     run = partial(shop.update, room.store, upgrade=upgrade)
 
-    async def preview() -> Report | Question:
+    async def preview() -> ChangeReport | Question:
         report = await run(dry_run=True)
         if not report.patch:
-            return Report(["Everything is up to date.", *report.lines], report.warnings)
+            return ChangeReport(["Everything is up to date.", *report.lines], report.warnings)
         effect = "Nothing is committed."
         proposal = Proposal(f"{verb} {shop.repo}?", effect, report.patch, told(report))
         return Question(proposal, Job(verb, run))
@@ -53,11 +53,11 @@ def update(room: Room, shop: Workshop, *, upgrade: bool) -> Job:
 
 
 def trust(room: Room, repo: str) -> Job:
-    async def fetch() -> Report | Question:
+    async def fetch() -> ChangeReport | Question:
         from chernabog_tui.host import enrolment, trust  # GitHub's client is slow to import
         from chernabog_tui.host.access import open_access
 
-        async def accept() -> Report:
+        async def accept() -> ChangeReport:
             recipes = await trust.accept(room.home, room.store, offer, room.environ)
             await nudge(room.home, room.store)
             if offer.diff:
@@ -68,9 +68,9 @@ def trust(room: Room, repo: str) -> Job:
                 elif enrolled and (idle := enrolment.unassigned(enrolled, recipes)):
                     how = room.keymap.say("{engage} on the Recipes tab switches a recipe on.")
                     said += f" Nothing runs {', '.join(idle)} yet: {how}"
-                return Report([said])
+                return ChangeReport([said])
             branch = seen.project.default_branch
-            return Report(
+            return ChangeReport(
                 [f"What is on {branch} is trusted. An edit counts once it is pushed there."]
             )
 
@@ -84,8 +84,8 @@ def trust(room: Room, repo: str) -> Job:
 
 
 def engage(room: Room, repo: str, name: str, *, on: bool) -> Job:
-    async def throw() -> Report:
-        return Report(
+    async def throw() -> ChangeReport:
+        return ChangeReport(
             await Switchboard(room.home, room.environ, room.store, repo).throw(name, on=on)
         )
 
@@ -93,11 +93,11 @@ def engage(room: Room, repo: str, name: str, *, on: bool) -> Job:
 
 
 def copy_bundle(room: Room, name: str) -> Job:
-    return blocking(f"Copy {name}", lambda: Report(builtin.copy(room.home, name)))
+    return blocking(f"Copy {name}", lambda: ChangeReport(builtin.copy(room.home, name)))
 
 
-def enroll(room: Room, shop: Workshop) -> Job:
-    async def run() -> Report:
+def enroll(room: Room, shop: RecipeService) -> Job:
+    async def run() -> ChangeReport:
         child = await asyncio.create_subprocess_exec(
             *(*CHERNABOG, "enroll", "--defaults"),
             cwd=shop.root,
@@ -110,6 +110,6 @@ def enroll(room: Room, shop: Workshop) -> Job:
         if child.returncode:
             raise UserError(said)
         await nudge(room.home, room.store)
-        return Report(said.splitlines())
+        return ChangeReport(said.splitlines())
 
     return Job("Enroll", run)

@@ -4,8 +4,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import groupby
 
-from chernabog_tui.packages.recipe_state import State
-from chernabog_tui.packages.recipe_status import Row
+from chernabog_tui.packages.recipe_state import RecipeState
+from chernabog_tui.packages.recipe_status import RecipeRow
 from chernabog_tui.ui.pager.blocks import GAP, Block, Ends, remark
 from chernabog_tui.ui.pager.choices import Choices
 from chernabog_tui.ui.recipes.site import Stock
@@ -21,10 +21,10 @@ class _Key:
 class RecipeList(Choices[_Key]):
     def __init__(self) -> None:
         super().__init__(_Key)
-        self._rows: dict[_Key | None, Row] = {}
+        self._rows: dict[_Key | None, RecipeRow] = {}
 
     @property
-    def row(self) -> Row | None:
+    def row(self) -> RecipeRow | None:
         return self._rows.get(self.selected)
 
     def show_stock(self, stock: Stock | None) -> None:
@@ -39,8 +39,8 @@ class RecipeList(Choices[_Key]):
         self.show(page or {"empty": remark("No recipes." if stock else "Reading…")})
 
 
-def _line(row: Row) -> Ends:
-    in_use = row.state is not State.AVAILABLE
+def _line(row: RecipeRow) -> Ends:
+    in_use = row.state is not RecipeState.AVAILABLE
     name = (f"{row.state.mark} ", Tone.GOOD), (row.name, Tone.PLAIN if in_use else Tone.MUTED)
     facts: list[Span] = []
     if row.conflicts:

@@ -8,7 +8,7 @@ from pathlib import Path
 from chernabog_tui.bundles import builtin as machine_stock
 from chernabog_tui.config.machine import Enrolment, load_machine_config
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.recipes.recipe_service import Workshop
+from chernabog_tui.host.recipes.recipe_service import RecipeService
 from chernabog_tui.ui.recipes.site import (
     THIS_MACHINE,
     Site,
@@ -28,7 +28,7 @@ def find_sites(room: Room) -> list[Site]:
         here = room.checkout if name in (room.repo, room.unenrolled) else None
         root = root if root and root.is_dir() else here
         return Site(
-            name, Workshop(root, room.home, room.environ, name) if root else None, enrolment
+            name, RecipeService(root, room.home, room.environ, name) if root else None, enrolment
         )
 
     config = load_machine_config(room.home)
@@ -110,7 +110,7 @@ class Lookout:
                 self._view.run_worker(self._look_ahead(shop), group="ahead", exclusive=True)
             self._changed()
 
-    async def _look_ahead(self, shop: Workshop) -> None:
+    async def _look_ahead(self, shop: RecipeService) -> None:
         ahead = await take_stock(shop, look_ahead=True)
         async with self._room.turn:
             if self.site and self.site.shop == shop and self.stock:

@@ -7,9 +7,9 @@ from pathlib import Path
 from chernabog_tui.config.files import read_text
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
-from chernabog_tui.packages.recipe_state import State
-from chernabog_tui.packages.recipe_status import Row
-from chernabog_tui.packages.repo_recipes import Report
+from chernabog_tui.packages.recipe_state import RecipeState
+from chernabog_tui.packages.recipe_status import RecipeRow
+from chernabog_tui.packages.repo_recipes import ChangeReport
 from chernabog_tui.store.views.drawings import Drawing
 from chernabog_tui.ui.diff.code import Code, Layout
 from chernabog_tui.ui.diff.patch import Hunk, Line, Sign, lines_of
@@ -23,7 +23,7 @@ from chernabog_tui.ui.themes import Spans, Tone
 _TERMS = 9
 
 
-def about(row: Row, keymap: Keymap) -> list[Block]:
+def about(row: RecipeRow, keymap: Keymap) -> list[Block]:
     def fact(term: str, said: str, tone: Tone = Tone.PLAIN, hint: str = "") -> Term:
         meaning: Spans = ((said, tone), *(keymap.hint(f"  {hint}") if hint else ()))
         return Term((term, Tone.MUTED), meaning, _TERMS)
@@ -31,15 +31,15 @@ def about(row: Row, keymap: Keymap) -> list[Block]:
     origin = f"{row.package} {row.version}"
     blocks: list[Block] = [remark(row.description, Tone.PLAIN), GAP] if row.description else []
     match row.state:
-        case State.AVAILABLE:
+        case RecipeState.AVAILABLE:
             blocks.append(fact("From", origin))
-        case State.COPIED:
+        case RecipeState.COPIED:
             blocks.append(fact("From", f"✓ copied from {origin}"))
-        case State.IMPORTED:
+        case RecipeState.IMPORTED:
             blocks.append(fact("From", f"→ imported from {origin}"))
-        case State.OWN:
+        case RecipeState.OWN:
             blocks.append(fact("From", "• written here"))
-    if row.state is not State.AVAILABLE:
+    if row.state is not RecipeState.AVAILABLE:
         state = ("● engaged", Tone.GOOD) if row.engaged else ("○ not engaged", Tone.PLAIN)
         blocks.append(fact("Switch", *state, "{engage} on or off"))
     if row.conflicts:
@@ -57,7 +57,7 @@ def about(row: Row, keymap: Keymap) -> list[Block]:
     return [*blocks, Heading(row.source.name), source_of(row.source)]
 
 
-def graph_of(row: Row) -> Drawing | None:
+def graph_of(row: RecipeRow) -> Drawing | None:
     """None for any other kind of recipe, and for a graph that can't be read."""
     with suppress(UserError):
         if row.source.suffix in (".yaml", ".yml") and (found := drawing_of_file(row.source)).nodes:
@@ -77,20 +77,21 @@ def source(name: str, text: str) -> Block:
     return Code(name, Hunk("", tuple(lines)), digits=3, layout=Layout.NEW)
 
 
-def no_edits(row: Row) -> str:
-    if row.of_machine and row.state is State.IMPORTED:
+def no_edits(row: RecipeRow) -> str:
+    if row.of_machine and row.state is RecipeState.IMPORTED:
         return "It runs as it was shipped. Press {copy-recipe} for a copy to edit."
     return {
-        State.COPIED: "It is as its package shipped it. Press {edit-recipe} to edit it.",
-        State.IMPORTED: "It runs as its package ships it. To override one of its prompts, put a "
+        RecipeState.COPIED: "It is as its package shipped it. Press {edit-recipe} to edit it.",
+        RecipeState.IMPORTED: "It runs as its package ships it. To override one of its prompts, "
+        "put a "
         f"file of that name in {FOLDER}/prompts/. Or press {{eject}} to make it a copy.",
-        State.OWN: "It came from no package, so there is nothing to compare it with.",
-        State.AVAILABLE: "Press {copy-recipe} to copy it into the repo, and edit it there.",
+        RecipeState.OWN: "It came from no package, so there is nothing to compare it with.",
+        RecipeState.AVAILABLE: "Press {copy-recipe} to copy it into the repo, and edit it there.",
     }[row.state]
 
 
-def no_update(row: Row, *, asking: bool) -> str:
-    if row.state in (State.OWN, State.AVAILABLE):
+def no_update(row: RecipeRow, *, asking: bool) -> str:
+    if row.state in (RecipeState.OWN, RecipeState.AVAILABLE):
         return "Only a copy or an import gets updates."
     if asking:
         return "Asking the indexes for newer versions…"
@@ -108,7 +109,7 @@ def problems(texts: Iterable[str]) -> list[Block]:
     return [*called, GAP] if called else []
 
 
-def told(report: Report) -> list[Block]:
+def told(report: ChangeReport) -> list[Block]:
     warnings = (Callout(Tone.WARNING, (remark(f"! {w}", Tone.PLAIN),)) for w in report.warnings)
     return [*warnings, *(remark(line, Tone.PLAIN) for line in report.lines)]
 

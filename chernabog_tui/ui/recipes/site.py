@@ -11,9 +11,9 @@ from pathlib import Path
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.recipes.recipe_service import Workshop
+from chernabog_tui.host.recipes.recipe_service import RecipeService
 from chernabog_tui.packages.project import LOCK, PROJECT
-from chernabog_tui.packages.recipe_status import Row, Survey
+from chernabog_tui.packages.recipe_status import RecipeRow, RecipeStatus
 
 Stamp = frozenset[tuple[Path, int, int]]
 """It differs once a file has changed."""
@@ -22,7 +22,7 @@ Stamp = frozenset[tuple[Path, int, int]]
 @dataclass(frozen=True)
 class Site:
     name: str
-    shop: Workshop | None
+    shop: RecipeService | None
     """None where this machine has no checkout."""
     enrolment: Enrolment | None = None
 
@@ -39,7 +39,7 @@ THIS_MACHINE = Site(MACHINE, None)
 class Stock:
     """A checkout's recipes."""
 
-    rows: tuple[Row, ...] = ()
+    rows: tuple[RecipeRow, ...] = ()
     problems: tuple[str, ...] = ()
     set_up: bool = False
     can_upgrade: bool = False
@@ -53,7 +53,7 @@ class Stock:
         """With the updates that another look found, for the rows that are still as they were."""
         known = {(row.full_name, row.name, row.state, row.version): row for row in ahead.rows}
 
-        def informed(row: Row) -> Row:
+        def informed(row: RecipeRow) -> RecipeRow:
             then = known.get((row.full_name, row.name, row.state, row.version), row)
             return replace(row, update=then.update, upstream=then.upstream)
 
@@ -74,8 +74,8 @@ def packages_changed(before: Stamp | None, after: Stamp) -> bool:
     return before is None or any(path.name in (PROJECT, LOCK) for path, _, _ in before ^ after)
 
 
-async def take_stock(shop: Workshop, *, look_ahead: bool) -> Stock:
-    surveyed: Future[Survey] = Future()
+async def take_stock(shop: RecipeService, *, look_ahead: bool) -> Stock:
+    surveyed: Future[RecipeStatus] = Future()
 
     def survey() -> None:
         try:

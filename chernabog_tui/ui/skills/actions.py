@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from chernabog_tui.store.inbox import Entry
-from chernabog_tui.store.references import Version
+from chernabog_tui.store.references import DocumentVersion
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.ui import common
 from chernabog_tui.ui.action import GO_TO_A_REPO, Action, Obstacle, Place, Situation, needs_engine
@@ -63,7 +63,7 @@ def _editable(now: SkillsSituation) -> str | None:
         return "This is a package's. Press {unpublish} for a draft of your own to edit."
     if item.is_shipped:
         return "This is a package's. Press {recipes}, and copy or eject it there."
-    if not isinstance(item.thing, Version):
+    if not isinstance(item.thing, DocumentVersion):
         return None if item.is_file else "Select a skill, a chain or a document."
     is_old = item.unfolded is None
     return "A version stays as it is. Select the document itself." if is_old else None
@@ -86,7 +86,7 @@ def _exportable(now: SkillsSituation) -> str | None:
 
 
 def _with_changes(now: SkillsSituation) -> str | None:
-    fits = isinstance(now.item.thing, Version | RunRecord)
+    fits = isinstance(now.item.thing, DocumentVersion | RunRecord)
     return None if fits else "Select a document or an execution."
 
 

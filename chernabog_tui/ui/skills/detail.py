@@ -12,7 +12,7 @@ from chernabog_tui.skills import packs
 from chernabog_tui.skills.execution_view import Execution, read_execution
 from chernabog_tui.skills.library import ChainRow, SkillRow
 from chernabog_tui.store.inbox import Entry
-from chernabog_tui.store.references import Document, Version
+from chernabog_tui.store.references import DocumentVersion, ReferenceDocument
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.bars import Bar, content, tab_names, tab_rule
@@ -42,7 +42,7 @@ def _tabs_of(item: Item) -> list[Tab]:
     match item.thing:
         case SkillRow() | ChainRow():
             return [Tab.ABOUT, Tab.FILE]
-        case Version():
+        case DocumentVersion():
             return [Tab.RENDERED, Tab.RAW, Tab.HISTORY]
         case RunRecord():
             return [Tab.STEPS, Tab.CHANGES]
@@ -51,7 +51,7 @@ def _tabs_of(item: Item) -> list[Tab]:
 
 @dataclass(frozen=True)
 class _Changes:
-    versions: tuple[Version, ...]
+    versions: tuple[DocumentVersion, ...]
     """Newest first."""
 
 
@@ -95,13 +95,13 @@ class ItemDetail(Vertical):
     def _subject_is_not(self, item: Item) -> bool:
         return all(self._subject != (item.key, tab) for tab in self._tabs)
 
-    async def _read(self, item: Item) -> Execution | Document | _Changes | None:
+    async def _read(self, item: Item) -> Execution | ReferenceDocument | _Changes | None:
         store = self._room.store
         match item.thing:
-            case Version(pack=pack, name=name, number=number) if self.tab is Tab.HISTORY:
+            case DocumentVersion(pack=pack, name=name, number=number) if self.tab is Tab.HISTORY:
                 history = await store.references.history(pack, name)
                 return _Changes(tuple(each for each in history if each.number <= number))
-            case Version(pack=pack, name=name, number=number):
+            case DocumentVersion(pack=pack, name=name, number=number):
                 return await packs.get(store, pack, name, number)
             case RunRecord() as run if self.tab is Tab.CHANGES:
                 return await self._written_by(run)
@@ -121,7 +121,7 @@ class ItemDetail(Vertical):
         return _Changes(tuple(sorted(versions, key=lambda v: (v.at, v.number), reverse=True)))
 
     async def _fill(
-        self, item: Item, found: Execution | Document | _Changes | None, files: Files
+        self, item: Item, found: Execution | ReferenceDocument | _Changes | None, files: Files
     ) -> None:
         diffs = await self._diffs(found.versions) if isinstance(found, _Changes) else []
         self.on_diff = bool(diffs)
@@ -130,14 +130,16 @@ class ItemDetail(Vertical):
         else:
             self.pane.show_files(diffs, self._page(item, found, files), noun="version")
 
-    async def _diffs(self, versions: Sequence[Version]) -> list[FileDiff]:
+    async def _diffs(self, versions: Sequence[DocumentVersion]) -> list[FileDiff]:
         return [
             replace(file, note=pages.stamp(v))
             for v in versions[:DIFFS_SHOWN]
             for file in parse_patch(await packs.changes(self._room.store, v.pack, v.name, v.number))
         ]
 
-    def _page(self, item: Item, found: Document | _Changes | None, files: Files) -> list[Block]:
+    def _page(
+        self, item: Item, found: ReferenceDocument | _Changes | None, files: Files
+    ) -> list[Block]:
         keymap = self._room.keymap
         match found or item.thing:
             case _Changes(()):
@@ -147,7 +149,7 @@ class ItemDetail(Vertical):
                 return hint(keymap, latest + "{fold} in the list shows each.")
             case _Changes():
                 return []
-            case Document() as document:
+            case ReferenceDocument() as document:
                 return pages.document_page(document, raw=self.tab is Tab.RAW)
             case SkillRow(path=path) | ChainRow(path=path) if self.tab is Tab.FILE:
                 return [source_of(path)]

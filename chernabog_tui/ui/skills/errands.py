@@ -10,7 +10,7 @@ from chernabog_tui.host.editor_and_shell import editor_command
 from chernabog_tui.skills import export, packs
 from chernabog_tui.skills.definitions.skill import SkillStatus
 from chernabog_tui.skills.library import ChainRow, Library, SkillRow, users_of
-from chernabog_tui.store.references import Version
+from chernabog_tui.store.references import DocumentVersion
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.ui.dialogs.ask import Ask, Field
 from chernabog_tui.ui.dialogs.confirm import Confirm
@@ -97,7 +97,7 @@ class Errands:
         match item.thing:
             case SkillRow(path=path) | ChainRow(path=path):
                 self._start(self._edit_file(path))
-            case Version() as latest:
+            case DocumentVersion() as latest:
                 self._start(self._edit_document(item.key, latest))
 
     async def _edit_file(self, path: Path) -> str:
@@ -105,7 +105,7 @@ class Errands:
             await hand_over(self._view.app, editor_command(str(path)), path.parent)
         return ""
 
-    async def _edit_document(self, key: Key, old: Version) -> str:
+    async def _edit_document(self, key: Key, old: DocumentVersion) -> str:
         store = self._room.store
         text = (await packs.get(store, old.pack, old.name, old.number)).text
         async with self._room.turn:

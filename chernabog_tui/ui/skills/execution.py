@@ -2,9 +2,15 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 
-from chernabog_tui.skills.execution_view import Artifact, Attempt, Execution, StepStatus, StepView
+from chernabog_tui.skills.execution_view import (
+    Artifact,
+    Execution,
+    StepAttempt,
+    StepStatus,
+    StepView,
+)
 from chernabog_tui.skills.runs.batch import Tally
-from chernabog_tui.skills.runs.records import Verdict
+from chernabog_tui.skills.runs.records import JudgeVerdict
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind
 from chernabog_tui.store.runs import RunRecord, Status
 from chernabog_tui.ui.keymap import Keymap
@@ -126,7 +132,7 @@ def _step(step: StepView, *, deciding: bool) -> Iterator[tuple[Hashable, Block]]
         )
 
 
-def _verdict(verdict: Verdict | None) -> Iterator[Block]:
+def _verdict(verdict: JudgeVerdict | None) -> Iterator[Block]:
     if verdict:
         yield remark(f"Judge: {verdict.summary}", Tone.GOOD if verdict.passed else Tone.BAD)
         for each in verdict.criteria:
@@ -134,7 +140,7 @@ def _verdict(verdict: Verdict | None) -> Iterator[Block]:
             yield Term(mark, ((each.criterion, Tone.PLAIN), (f"  {each.evidence}", Tone.MUTED)), 2)
 
 
-def _decision(attempt: Attempt) -> Iterator[Block]:
+def _decision(attempt: StepAttempt) -> Iterator[Block]:
     if (reply := attempt.reply) is None:
         return
     if attempt.automatic:

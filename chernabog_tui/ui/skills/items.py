@@ -6,10 +6,10 @@ from itertools import groupby
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
 from chernabog_tui.skills.chain_request import Mode
-from chernabog_tui.skills.library import ChainRow, Library, Origin, SkillRow
+from chernabog_tui.skills.library import ChainRow, Library, SkillOrigin, SkillRow
 from chernabog_tui.skills.plan import plan_of
 from chernabog_tui.store import Store
-from chernabog_tui.store.references import Version
+from chernabog_tui.store.references import DocumentVersion
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.ui.overview import Overview
 from chernabog_tui.ui.recipes.site import Stamp, stamp_of
@@ -30,13 +30,13 @@ class Key:
 @dataclass(frozen=True)
 class Pack:
     name: str
-    documents: tuple[Version, ...]
+    documents: tuple[DocumentVersion, ...]
 
 
 @dataclass(frozen=True)
 class Item:
     key: Key
-    thing: SkillRow | ChainRow | Pack | Version | RunRecord | None = None
+    thing: SkillRow | ChainRow | Pack | DocumentVersion | RunRecord | None = None
     unfolded: bool | None = None
     """None if there is nothing under it."""
     waiting: bool = False
@@ -52,7 +52,9 @@ class Item:
 
     @property
     def is_shipped(self) -> bool:
-        return isinstance(self.thing, SkillRow | ChainRow) and self.thing.origin is Origin.PACKAGE
+        return (
+            isinstance(self.thing, SkillRow | ChainRow) and self.thing.origin is SkillOrigin.PACKAGE
+        )
 
 
 @dataclass(frozen=True)

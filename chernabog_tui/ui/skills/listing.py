@@ -4,9 +4,9 @@ from collections.abc import Hashable, Sequence
 from itertools import groupby
 
 from chernabog_tui.skills.definitions.skill import SkillStatus
-from chernabog_tui.skills.library import ChainRow, Origin, SkillRow
+from chernabog_tui.skills.library import ChainRow, SkillOrigin, SkillRow
 from chernabog_tui.store.inbox import EntryKind
-from chernabog_tui.store.references import Version
+from chernabog_tui.store.references import DocumentVersion
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.text import plural
 from chernabog_tui.ui.keymap import Keymap
@@ -89,9 +89,9 @@ class ItemList(Choices[Key]):
                 return chain_line(row)
             case Pack(name=name):
                 return Ends(((name, Tone.STRONG),), ())
-            case Version() as version if arrow:
+            case DocumentVersion() as version if arrow:
                 return _row((arrow, Tone.MUTED), version.name, f"v{version.number}")
-            case Version() as version:
+            case DocumentVersion() as version:
                 return _row(("    ", Tone.MUTED), f"v{version.number}", author_of(version))
             case RunRecord() as run:
                 return _run_line(run, item, arrow)
@@ -104,7 +104,7 @@ def chain_line(row: ChainRow) -> Ends:
     return _row(SKILL_MARKS[SkillStatus.ACTIVE], row.name, _origin(row.origin))
 
 
-def author_of(version: Version) -> str:
+def author_of(version: DocumentVersion) -> str:
     return f"run {version.run}" if version.run else "you"
 
 
@@ -122,5 +122,5 @@ def _row(mark: Span, name: str, note: str) -> Ends:
     return Ends((mark, (f" {name}", Tone.PLAIN)), ((note, Tone.MUTED),))
 
 
-def _origin(origin: Origin) -> str:
-    return "" if origin is Origin.REPO else origin
+def _origin(origin: SkillOrigin) -> str:
+    return "" if origin is SkillOrigin.REPO else origin

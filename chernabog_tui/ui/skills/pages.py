@@ -7,8 +7,8 @@ from datetime import datetime
 from chernabog_tui.graphs.drawing import drawing_of
 from chernabog_tui.skills import packs
 from chernabog_tui.skills.definitions.skill import SkillStatus
-from chernabog_tui.skills.library import ChainRow, Origin, SkillRow, users_of
-from chernabog_tui.store.references import Document, Version
+from chernabog_tui.skills.library import ChainRow, SkillOrigin, SkillRow, users_of
+from chernabog_tui.store.references import DocumentVersion, ReferenceDocument
 from chernabog_tui.text import plural
 from chernabog_tui.ui.graph.block import Picture
 from chernabog_tui.ui.keymap import Keymap
@@ -34,7 +34,11 @@ _NEXT = {
     SkillStatus.ACTIVE: "",
     SkillStatus.DEPRECATED: "{publish} brings it back",
 }
-_ORIGINS = {Origin.REPO: "this repo", Origin.MACHINE: "this machine", Origin.PACKAGE: "a package"}
+_ORIGINS = {
+    SkillOrigin.REPO: "this repo",
+    SkillOrigin.MACHINE: "this machine",
+    SkillOrigin.PACKAGE: "a package",
+}
 _TERMS = 10
 
 
@@ -62,7 +66,7 @@ def skill_page(row: SkillRow, chains: Sequence[ChainRow], keymap: Keymap) -> lis
         fact("Status", (f"{mark} {about.status}  ", tone), *keymap.hint(_NEXT[about.status])),
         *facts(
             From=_ORIGINS[row.origin],
-            Version=about.version,
+            DocumentVersion=about.version,
             Tags=filter(None, (about.category, *about.tags)),
             Inputs=(each.name for each in about.inputs),
             Outputs=(f"{each.name} ({each.type})" for each in about.outputs),
@@ -114,12 +118,12 @@ def pack_page(pack: Pack, keymap: Keymap) -> list[Block]:
     return [*rows, GAP, *hint(keymap, "{new-item} adds a document. {export} exports the pack.")]
 
 
-def stamp(version: Version) -> str:
+def stamp(version: DocumentVersion) -> str:
     when = datetime.fromtimestamp(version.at)
     return f"v{version.number} · {author_of(version)} · {when:%b %d %H:%M}"
 
 
-def document_page(document: Document, *, raw: bool) -> list[Block]:
+def document_page(document: ReferenceDocument, *, raw: bool) -> list[Block]:
     head = remark(f"{document.type} · {stamp(document)}")
     return [
         head,

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from math import ceil
 
-from chernabog_tui.clock import brief
+from chernabog_tui.clock import format_duration
 from chernabog_tui.config.switch import switch_name
 from chernabog_tui.ui.keymap import Keymap
 from chernabog_tui.ui.pager.blocks import GAP, Block, Ends, Words, remark
@@ -37,7 +37,7 @@ class FlowList(Choices[Duty]):
         page: dict[Hashable, Block] = {}
         for repo in settings.config.repos:
             due = next_ticks.get(repo.name)
-            tick = "no tick" if due is None else f"tick {brief(ceil(due - now))}"
+            tick = "no tick" if due is None else f"tick {format_duration(ceil(due - now))}"
             page |= {(repo.name, "gap"): GAP} if page else {}
             page[repo.name] = Ends(((repo.name, Tone.STRONG),), ((tick, Tone.MUTED),))
             for persona, flows in repo.personas.items():

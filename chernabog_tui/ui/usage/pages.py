@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from rich.filesize import decimal
 from textual.geometry import Size
 
-from chernabog_tui.clock import brief
+from chernabog_tui.clock import format_duration
 from chernabog_tui.config.machine import Budget
 from chernabog_tui.store.views.snapshots import AgentView, EngineView
 from chernabog_tui.store.views.usage import ItemSpend, Outcomes
@@ -145,7 +145,7 @@ def _windows(agents: Mapping[str, AgentView], reserve: float, now: float) -> lis
 
 
 def _until(reset: float | None, now: float) -> str:
-    return brief(reset - now) if reset and reset > now else ""
+    return format_duration(reset - now) if reset and reset > now else ""
 
 
 def _disk(sizes: Mapping[str, int] | None) -> list[Block]:

@@ -121,8 +121,8 @@ class UsageView(View):
         on = duty.switch not in self._settings.engaged
         room = self.room
         try:
-            board = Switchboard(room.home, room.environ, room.store, duty.repo)
-            _, *advice = await board.throw(duty.flow, on=on)
+            switchboard = Switchboard(room.home, room.environ, room.store, duty.repo)
+            _, *advice = await switchboard.throw(duty.flow, on=on)
         except UserError as error:
             report(self.app, str(error), ok=False)
         else:

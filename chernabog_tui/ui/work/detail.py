@@ -8,7 +8,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widget import Widget
 
-from chernabog_tui.clock import brief
+from chernabog_tui.clock import format_duration
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.bars import Bar, content, tab_names, tab_rule
 from chernabog_tui.ui.ink import ink_for
@@ -254,7 +254,7 @@ class Detail(Vertical):
 def _facts(selection: Selection, now: float) -> str:
     if (run := selection.row.run) is None:
         return selection.row.repo
-    took = brief((run.ended_at or now) - run.started_at)
+    took = format_duration((run.ended_at or now) - run.started_at)
     facts = (run.recipe, run.agent, took, f"${run.cost:,.2f}" if run.cost else "")
     return one_line(" · ".join(filter(None, facts)))
 

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from pathlib import Path
 
-from chernabog_tui.clock import brief
+from chernabog_tui.clock import format_duration
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.steps import StepRecord, StepState
@@ -105,7 +105,7 @@ def _step(step: StepRecord, run: RunRecord, now: float, *, unfolded: bool = Fals
         (f"  {one_line(summary)}" if summary else "", Tone.MUTED),
     )
     took = duration(step.ended_at - step.started_at) if step.ended_at else ""
-    right = ((brief(now - step.started_at) if live else took, Tone.MUTED),)
+    right = ((format_duration(now - step.started_at) if live else took, Tone.MUTED),)
     body: list[Block] = [remark(summary)] if len(summary) > _ALWAYS_FITS else []
     if step.output:
         body.append(Verbatim(step.output))

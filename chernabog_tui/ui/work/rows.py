@@ -4,10 +4,10 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from chernabog_tui.clock import brief
+from chernabog_tui.clock import format_duration
 from chernabog_tui.store.inbox import Entry
 from chernabog_tui.store.runs import RunRecord, Status
-from chernabog_tui.store.views.drawings import Node
+from chernabog_tui.store.views.drawings import DrawingNode
 from chernabog_tui.store.views.snapshots import QueueRow
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.themes import Span, Tone
@@ -46,12 +46,12 @@ class Row:
     def note(self, now: float, roomy: bool) -> str:
         """What stands at the row's right end."""
         if entry := self.entry:
-            age = brief(now - entry.opened_at)
+            age = format_duration(now - entry.opened_at)
             return f"{entry.kind.replace('-', ' ')} · {age}" if roomy else age
         if (run := self.run) is None:
             return one_line(self.queued.held) if self.queued else ""
         if self.section is Section.FINISHED:
-            age = brief(now - (run.ended_at or run.started_at))
+            age = format_duration(now - (run.ended_at or run.started_at))
             return f"{run.recipe} · {run.status} · {age}" if roomy else f"{run.recipe} {age:>3}"
         if run.status.ended:
             return "releasing"
@@ -95,7 +95,7 @@ def queue_row(queued: QueueRow) -> Row:
     return Row(Section.QUEUE, key, queued.repo, queued.item, queued.title, queued=queued)
 
 
-def row_behind(node: Node, repo: str, rows: Sequence[Row]) -> Row | None:
+def row_behind(node: DrawingNode, repo: str, rows: Sequence[Row]) -> Row | None:
     """The foremost row on a node's work, which may have passed from its run to a review."""
     own = [row for row in rows if row.run and row.run.id == node.run]
     ties = own[0].ties if own else {(repo, "item", node.item)}

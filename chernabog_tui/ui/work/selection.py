@@ -48,7 +48,7 @@ class Selection:
 
 async def read_selection(store: Store, home: Home, row: Row) -> Selection:
     async def item(number: int | None) -> ItemView | None:
-        return await store.board.item(row.repo, number) if number else None
+        return await store.snapshots.item(row.repo, number) if number else None
 
     own = await item(row.item)
     claim = (row.run and row.run.claim) or (own and own.claim)

@@ -14,7 +14,7 @@ from textual.widgets import Static
 from chernabog_tui.engine.people.attachment import entry_for_person
 from chernabog_tui.errors import UserError
 from chernabog_tui.host import session_attach
-from chernabog_tui.store.agents.attachments import Seat
+from chernabog_tui.store.agents.attachments import Attachment
 from chernabog_tui.store.commands import Cancel, Command, Reply, Start
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import RunRecord
@@ -141,7 +141,7 @@ class Visits:
             await session_attach.leave(room.store, seat)
         await self._ask_what_now(await room.store.runs.get(number), seat)
 
-    async def _ask_what_now(self, run: RunRecord, seat: Seat) -> None:
+    async def _ask_what_now(self, run: RunRecord, seat: Attachment) -> None:
         caution = await session_attach.why_stranded(seat)
         if (entry := await entry_for_person(self._room.store, run)) is None:
             if caution:

@@ -10,7 +10,7 @@ from chernabog_tui.config import yamlfile
 from chernabog_tui.config.machine import MachineConfig
 from chernabog_tui.errors import UserError
 from chernabog_tui.rehearsal.scenario import Scenario
-from chernabog_tui.rehearsal.server import Fault, Rules
+from chernabog_tui.rehearsal.server import BranchRules, Fault
 from chernabog_tui.rehearsal.stage import set_stage
 
 
@@ -90,7 +90,7 @@ def test_mergeability_takes_its_time(server, author, clock):
 
 
 def test_pulls_and_rules_follow_a_renamed_default_branch(server, author, git):
-    server.protect(Rules(required_approvals=1))
+    server.protect(BranchRules(required_approvals=1))
     author.pull()
     with pytest.raises(UserError, match="taken"):
         server.rename_default_branch("topic")

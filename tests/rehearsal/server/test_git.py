@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from chernabog_tui.rehearsal.server import Fault, Rules
+from chernabog_tui.rehearsal.server import BranchRules, Fault
 
 CLAIM = "refs/chernabog/claims/1"
 
@@ -104,7 +104,7 @@ def test_git_cannot_delete_the_default_branch_or_write_a_pull_ref(clone, git, re
 
 
 def test_a_protected_branch_takes_no_push(server, clone, git):
-    server.protect(Rules(required_approvals=1))
+    server.protect(BranchRules(required_approvals=1))
     assert "GH013" in git("push", "origin", "main", check=False).stderr
     git("push", "origin", "HEAD:topic")
 

@@ -3,7 +3,7 @@
 import pytest
 from graphql import find_breaking_changes, find_dangerous_changes
 
-from chernabog_tui.rehearsal.server import Rules
+from chernabog_tui.rehearsal.server import BranchRules
 from chernabog_tui.rehearsal.server.graphql_api.endpoint import schema
 from tests.support.graphql import check_query, published
 
@@ -71,7 +71,7 @@ def test_threads_are_paged_and_share_their_ids_with_rest(author, pull):
 
 
 def test_resolving_unblocks_and_leaves_updated_at(server, author, pull, clock):
-    server.protect(Rules(resolved_threads=True))
+    server.protect(BranchRules(resolved_threads=True))
     clock.now += 60
     first = threads(author)["nodes"][0]["id"]
     author.graphql(RESOLVE, id=first)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from chernabog_tui.rehearsal.server import Rules
+from chernabog_tui.rehearsal.server import BranchRules
 
 ENQUEUE = """
 mutation($id: ID!, $head: GitObjectID) {
@@ -26,7 +26,7 @@ query($number: Int!) {
 
 @pytest.fixture(autouse=True)
 def held(server):
-    server.protect(Rules(merge_queue=True))
+    server.protect(BranchRules(merge_queue=True))
     server.hold_merge_queue()
 
 
@@ -63,7 +63,7 @@ def test_entry_needs_the_expected_head_and_the_other_rules(server, author, revie
         assert error["type"] == "UNPROCESSABLE"
         return error["message"]
 
-    server.protect(Rules(merge_queue=True, required_approvals=1))
+    server.protect(BranchRules(merge_queue=True, required_approvals=1))
     old = author.pull()
     assert "1 approving review" in refusal(old)
     author.commit("topic", {"more.txt": "x\n"})

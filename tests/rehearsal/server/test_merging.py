@@ -2,7 +2,7 @@
 
 import pytest
 
-from chernabog_tui.rehearsal.server import Rules
+from chernabog_tui.rehearsal.server import BranchRules
 
 
 def refusal(person):
@@ -96,7 +96,7 @@ def test_without_rules_red_checks_and_objections_stop_nothing(author, reviewer):
 
 
 def test_a_required_check_must_pass_as_both_run_and_status(server, author):
-    server.protect(Rules(required_checks=("test",)))
+    server.protect(BranchRules(required_checks=("test",)))
     head = author.pull()["head"]["sha"]
     author.send("POST", "check-runs", name="optional", head_sha=head, conclusion="success")
     assert author.settled()["mergeable_state"] == "blocked"
@@ -111,7 +111,7 @@ def test_a_required_check_must_pass_as_both_run_and_status(server, author):
 
 
 def test_each_writers_last_verdict_counts(server, author, reviewer, maintainer, outsider):
-    server.protect(Rules(required_approvals=1))
+    server.protect(BranchRules(required_approvals=1))
     author.pull()
     outsider.review("APPROVE")
     assert "At least 1 approving review is required" in refusal(maintainer)
@@ -124,7 +124,7 @@ def test_each_writers_last_verdict_counts(server, author, reviewer, maintainer, 
 
 
 def test_blocked_hides_behind(server, author, reviewer):
-    server.protect(Rules(up_to_date=True, required_approvals=1))
+    server.protect(BranchRules(up_to_date=True, required_approvals=1))
     author.pull()
     author.commit("main", {"more.txt": "x\n"})
     assert author.settled()["mergeable_state"] == "blocked"
@@ -136,7 +136,7 @@ def test_blocked_hides_behind(server, author, reviewer):
 
 
 def test_a_merge_queue_refuses_merges_into_the_default_branch_only(server, author):
-    server.protect(Rules(merge_queue=True))
+    server.protect(BranchRules(merge_queue=True))
     author.pull("parent")
     author.pull("child", base="parent")
     assert "merge queue" in refusal(author)
@@ -148,7 +148,7 @@ def test_rules_can_be_read(server, author):
         [],
         False,
     )
-    server.protect(Rules(required_checks=("ci",), required_approvals=2, up_to_date=True))
+    server.protect(BranchRules(required_checks=("ci",), required_approvals=2, up_to_date=True))
     rules = {rule["type"]: rule["parameters"] for rule in author.read("rules/branches/main")}
     assert rules["pull_request"]["required_approving_review_count"] == 2
     assert rules["required_status_checks"] == {
@@ -161,7 +161,7 @@ def test_rules_can_be_read(server, author):
 
 
 def test_classic_protection_shows_only_on_the_branch(server, author):
-    server.protect(Rules(required_checks=("ci",), classic=True))
+    server.protect(BranchRules(required_checks=("ci",), classic=True))
     author.pull()
     assert author.read("rules/branches/main") == []
     protection = author.read("branches/main")["protection"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from chernabog_tui.rehearsal.server import Rules
+from chernabog_tui.rehearsal.server import BranchRules
 from chernabog_tui.rehearsal.server.codeowners import names_for
 
 
@@ -20,7 +20,7 @@ def requested(person):
 
 def test_each_rule_is_served_for_its_own_branch(server, author):
     flags = ("resolved_threads", "code_owners", "last_push_approval", "signatures", "dismiss_stale")
-    server.protect(Rules(merge_methods=("squash",), **dict.fromkeys(flags, True)), "stable")
+    server.protect(BranchRules(merge_methods=("squash",), **dict.fromkeys(flags, True)), "stable")
     reviews, signatures = author.read("rules/branches/stable")
     assert reviews["parameters"] == {
         "required_approving_review_count": 0,
@@ -34,7 +34,7 @@ def test_each_rule_is_served_for_its_own_branch(server, author):
 
 
 def test_an_open_thread_blocks(server, author, reviewer):
-    server.protect(Rules(resolved_threads=True))
+    server.protect(BranchRules(resolved_threads=True))
     author.pull()
     reviewer.review("APPROVE", comments=[{"path": "topic.txt", "line": 1, "body": "Why?"}])
     assert "conversation must be resolved" in refusal(author)
@@ -43,7 +43,7 @@ def test_an_open_thread_blocks(server, author, reviewer):
 def test_owners_are_asked_and_any_one_is_enough(server, author, maintainer, colleague):
     owners = "* @author @reviewer @acme/core @outsider\n*.md @maintainer\n"
     author.commit("main", {".github/CODEOWNERS": owners})
-    server.protect(Rules(code_owners=True))
+    server.protect(BranchRules(code_owners=True))
     author.pull()
     assert requested(author) == ["reviewer", "core"]
     assert "code owner review from acme/core and/or reviewer" in refusal(author)
@@ -72,7 +72,7 @@ def test_owners_patterns(pattern, owned, other):
 
 
 def test_the_last_push_needs_someone_elses_approval(server, author, reviewer, maintainer):
-    server.protect(Rules(last_push_approval=True))
+    server.protect(BranchRules(last_push_approval=True))
     author.pull()
     maintainer.review("APPROVE")
     reviewer.commit("topic", {"more.txt": "x\n"})
@@ -83,7 +83,7 @@ def test_the_last_push_needs_someone_elses_approval(server, author, reviewer, ma
 
 
 def test_a_push_dismisses_approvals(server, author, reviewer):
-    server.protect(Rules(required_approvals=1, dismiss_stale=True))
+    server.protect(BranchRules(required_approvals=1, dismiss_stale=True))
     author.pull()
     reviewer.review("APPROVE")
     head = author.commit("topic", {"more.txt": "x\n"})
@@ -93,7 +93,7 @@ def test_a_push_dismisses_approvals(server, author, reviewer):
 
 
 def test_unsigned_commits_block_and_a_rebase_cannot_sign(server, author):
-    server.protect(Rules(signatures=True))
+    server.protect(BranchRules(signatures=True))
     author.pull()
     assert "verified signatures" in refusal(author)
     author.commit("signed", {"signed.txt": "x\n"}, signed=True)
@@ -103,7 +103,7 @@ def test_unsigned_commits_block_and_a_rebase_cannot_sign(server, author):
 
 
 def test_a_rule_narrows_the_merge_methods(server, author):
-    server.protect(Rules(merge_methods=("merge",)))
+    server.protect(BranchRules(merge_methods=("merge",)))
     author.pull()
     assert author.settled()["mergeable_state"] == "clean"
     assert author.put("pulls/1/merge", json={"merge_method": "squash"}).status_code == 405

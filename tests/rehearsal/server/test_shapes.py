@@ -4,7 +4,7 @@ import httpx
 import pytest
 from jsonschema import ValidationError
 
-from chernabog_tui.rehearsal.server import Rules
+from chernabog_tui.rehearsal.server import BranchRules
 from tests.support.openapi import SERVED, check_shape, operation_of
 
 
@@ -65,7 +65,7 @@ def test_every_route_has_a_full_answer_checked(server, author, reviewer, until):
     author.send("PATCH", f"check-runs/{check}", conclusion="success")
     author.send("POST", f"statuses/{head}", state="success")
     author.send("POST", "git/refs", ref="refs/tags/v1", sha=head)
-    server.protect(Rules(required_checks=("lint",), required_approvals=1, merge_queue=True))
+    server.protect(BranchRules(required_checks=("lint",), required_approvals=1, merge_queue=True))
 
     paths = f"""
         {server.api_url}/user {server.api_url}/rate_limit {server.api_url}/repos/acme/app
@@ -79,7 +79,7 @@ def test_every_route_has_a_full_answer_checked(server, author, reviewer, until):
     for path in paths.split():
         author.read(path)
 
-    server.protect(Rules())
+    server.protect(BranchRules())
     author.send("PUT", "pulls/3/merge")
     author.delete("git/refs/tags/v1")
     author.delete(f"issues/comments/{comment}")

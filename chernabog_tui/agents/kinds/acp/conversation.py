@@ -10,7 +10,7 @@ from chernabog_tui.agents.adapter import (
     NOT_CONNECTED,
     TOO_OLD,
     Conversation,
-    Job,
+    TurnJob,
     UnknownHandleError,
     briefing,
 )
@@ -18,13 +18,13 @@ from chernabog_tui.agents.kinds.acp import messages, opencode
 from chernabog_tui.agents.kinds.acp.events import Narrator
 from chernabog_tui.agents.permissions import allowlist
 from chernabog_tui.agents.tools.calls import SERVER
-from chernabog_tui.agents.transport.rpc import CLIENT, Json, Message, Peer, RefusedError
+from chernabog_tui.agents.transport.rpc import CLIENT, Json, Peer, RefusedError, RpcMessage
 from chernabog_tui.agents.turn import AgentError, UsageLimitError
 from chernabog_tui.sandbox.environment import direct
 from chernabog_tui.store.agents.transcript import Event
 
 if TYPE_CHECKING:
-    from chernabog_tui.agents.tools.mcp_server import Endpoint
+    from chernabog_tui.agents.tools.mcp_server import McpEndpoint
 
 # The protocol has no code for what a provider says, so its words have to do.
 _LOGGED_OUT = re.compile(r"\b401\b|unauthori[sz]ed|authenticat|api.key|ProviderAuthError", re.I)
@@ -36,22 +36,22 @@ _BUSY = re.compile(
 
 
 @asynccontextmanager
-async def converse(job: Job) -> AsyncIterator[Conversation]:
+async def converse(job: TurnJob) -> AsyncIterator[Conversation]:
     async with _open(job) as agent:
         yield agent
 
 
-async def reserve(job: Job) -> str:
+async def reserve(job: TurnJob) -> str:
     async with _open(job) as agent:
         return agent.session
 
 
-async def examine(job: Job) -> None:
+async def examine(job: TurnJob) -> None:
     await reserve(job)
 
 
 @asynccontextmanager
-async def _open(job: Job) -> AsyncIterator["_Agent"]:
+async def _open(job: TurnJob) -> AsyncIterator["_Agent"]:
     tools, env = await job.tool_server(), direct(opencode.environment(job))
     async with (
         tools.offer(job.tools) as endpoint,
@@ -67,7 +67,7 @@ async def _open(job: Job) -> AsyncIterator["_Agent"]:
 
 
 class _Agent:
-    def __init__(self, job: Job, peer: Peer, endpoint: "Endpoint") -> None:
+    def __init__(self, job: TurnJob, peer: Peer, endpoint: "McpEndpoint") -> None:
         self.how_to_answer = f"Call `{job.turn.answer_tool}`, of `{SERVER}`, with your answer."
         self.session = ""
         self.unheard: dict[str, str] = {}
@@ -75,7 +75,7 @@ class _Agent:
         self._peer = peer
         self._endpoint = endpoint
         self._narrator = Narrator(job.turn)
-        self._prompts: list[asyncio.Future[Message]] = []
+        self._prompts: list[asyncio.Future[RpcMessage]] = []
         self._is_opencode = False
         self._preamble = ""
         self._priced = False

@@ -4,53 +4,53 @@ from typing import Any
 
 from pydantic import Field
 
-from chernabog_tui.agents.transport.rpc import Json, Wire
+from chernabog_tui.agents.transport.rpc import Json, RpcModel
 
 VERSION = 1
 AUTH_REQUIRED = -32000
 
 
-class Transports(Wire):
+class Transports(RpcModel):
     http: bool = False
 
 
-class Capabilities(Wire):
+class Capabilities(RpcModel):
     load_session: bool = False
     mcp_capabilities: Transports = Transports()
     session_capabilities: Json = Field(default_factory=dict)
 
 
-class Identity(Wire):
+class Identity(RpcModel):
     name: str = ""
 
 
-class Greeting(Wire):
+class Greeting(RpcModel):
     protocol_version: int
     agent_capabilities: Capabilities = Capabilities()
     agent_info: Identity | None = None
 
 
-class Option(Wire):
+class Option(RpcModel):
     id: str
     category: str | None = None
 
 
-class Session(Wire):
+class Session(RpcModel):
     session_id: str = ""
     config_options: tuple[Option, ...] | None = None
 
 
-class Listing(Wire):
+class Listing(RpcModel):
     sessions: tuple[Session, ...] = ()
     next_cursor: str | None = None
 
 
-class Text(Wire):
+class Text(RpcModel):
     type: str
     text: str = ""
 
 
-class Content(Wire):
+class Content(RpcModel):
     type: str
     content: Text | None = None
     path: str = ""
@@ -58,11 +58,11 @@ class Content(Wire):
     new_text: str = ""
 
 
-class Location(Wire):
+class Location(RpcModel):
     path: str
 
 
-class Call(Wire):
+class Call(RpcModel):
     """An update has only the fields that have changed."""
 
     tool_call_id: str
@@ -75,20 +75,20 @@ class Call(Wire):
     raw_output: Any = None
 
 
-class Choice(Wire):
+class Choice(RpcModel):
     option_id: str
     kind: str
 
 
-class Asking(Wire):
+class Asking(RpcModel):
     tool_call: Call
     options: tuple[Choice, ...]
 
 
-class Tokens(Wire):
+class Tokens(RpcModel):
     total_tokens: int = 0
 
 
-class Stopped(Wire):
+class Stopped(RpcModel):
     stop_reason: str
     usage: Tokens | None = None

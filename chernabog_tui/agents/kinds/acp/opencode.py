@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from chernabog_tui.agents.adapter import Job, briefing
+from chernabog_tui.agents.adapter import TurnJob, briefing
 from chernabog_tui.agents.permissions import allowlist
 from chernabog_tui.agents.tools.calls import CALL_SECONDS, SERVER
 from chernabog_tui.agents.turn import AgentError, Turn
@@ -38,7 +38,7 @@ def guarded(env: Mapping[str, str]) -> dict[str, str]:
     return {**env, **_NOTHING_OF_THE_REPO, "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe()}
 
 
-def environment(job: Job) -> dict[str, str]:
+def environment(job: TurnJob) -> dict[str, str]:
     """Every ACP agent gets it: behind a wrapper, opencode is known only once it has started."""
     turn, env = job.turn, provider(job.config, job.environ) | job.env
     try:

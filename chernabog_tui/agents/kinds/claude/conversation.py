@@ -12,7 +12,7 @@ from chernabog_tui.agents.adapter import (
     BUSY,
     NOT_CONNECTED,
     Conversation,
-    Job,
+    TurnJob,
     UnknownHandleError,
     crashed,
 )
@@ -36,7 +36,7 @@ _UNKNOWN_HANDLE = "No conversation found"
 
 
 @asynccontextmanager
-async def converse(job: Job) -> AsyncIterator[Conversation]:
+async def converse(job: TurnJob) -> AsyncIterator[Conversation]:
     tools = await job.tool_server()
     job.ignores(temperature=job.turn.temperature)
     async with tools.offer(job.tools) as endpoint:
@@ -55,7 +55,7 @@ async def converse(job: Job) -> AsyncIterator[Conversation]:
             await asyncio.wait([child.exited], timeout=EXIT_SECONDS)
 
 
-async def examine(job: Job) -> None:
+async def examine(job: TurnJob) -> None:
     """With nothing on stdin, it checks its flags and exits."""
     tools, env = await job.tool_server(), launch.environment(job)
     run = partial(job.supervisor.run, cwd=job.turn.cwd, env=env, timeout=GREETING_SECONDS)
@@ -72,7 +72,7 @@ async def examine(job: Job) -> None:
 
 
 class _Claude:
-    def __init__(self, job: Job, child: Child) -> None:
+    def __init__(self, job: TurnJob, child: Child) -> None:
         self.how_to_answer = f"Call `{launch.PREFIX}{job.turn.answer_tool}` with your answer."
         self._job = job
         self._first_turn = job.turn

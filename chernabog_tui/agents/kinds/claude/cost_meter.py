@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from chernabog_tui.agents.adapter import Job
+from chernabog_tui.agents.adapter import TurnJob
 
 CAPABILITY = "get_usage_detached_v1"
 """Without it, an interrupt would have to wait for the answer."""
@@ -13,7 +13,7 @@ _QUESTION = {"subtype": "get_usage", "skip_behaviors": True, "detached": True}
 
 
 class Meter:
-    def __init__(self, job: Job, request: Callable[[dict[str, object]], None]) -> None:
+    def __init__(self, job: TurnJob, request: Callable[[dict[str, object]], None]) -> None:
         self._job = job
         self._request = request
         self._total: float | None = None

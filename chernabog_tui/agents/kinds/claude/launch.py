@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from chernabog_tui.agents.adapter import Job, briefing
+from chernabog_tui.agents.adapter import TurnJob, briefing
 from chernabog_tui.agents.kinds.claude import sandbox
 from chernabog_tui.agents.kinds.claude.permissions import permissions
 from chernabog_tui.agents.tools.calls import CALL_SECONDS, SERVER
@@ -14,7 +14,7 @@ from chernabog_tui.config.machine import AgentConfig
 from chernabog_tui.sandbox.environment import direct, matching
 
 if TYPE_CHECKING:
-    from chernabog_tui.agents.tools.mcp_server import Endpoint
+    from chernabog_tui.agents.tools.mcp_server import McpEndpoint
 
 PREFIX = f"mcp__{SERVER}__"
 """Of our tools' names, as the model sees them."""
@@ -36,7 +36,7 @@ _CLOUDS = {
 }
 
 
-def argv(job: Job, endpoint: "Endpoint") -> list[str]:
+def argv(job: TurnJob, endpoint: "McpEndpoint") -> list[str]:
     turn, granted = job.turn, permissions(job.turn)
     server = {
         "type": "http",
@@ -75,7 +75,7 @@ def argv(job: Job, endpoint: "Endpoint") -> list[str]:
     ]
 
 
-def environment(job: Job) -> dict[str, str]:
+def environment(job: TurnJob) -> dict[str, str]:
     limit = job.turn.max_output_tokens
     return direct(
         {

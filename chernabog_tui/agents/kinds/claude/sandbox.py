@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from chernabog_tui.agents.adapter import Job
+from chernabog_tui.agents.adapter import TurnJob
 from chernabog_tui.agents.turn import AgentError
 from chernabog_tui.sandbox.process import locate
 from chernabog_tui.text import one_line
@@ -41,7 +41,7 @@ def missing(env: Mapping[str, str]) -> str | None:
 
 
 @asynccontextmanager
-async def prepared(job: Job) -> AsyncIterator[None]:
+async def prepared(job: TurnJob) -> AsyncIterator[None]:
     """Surrounds the life of a sandboxed Claude Code. Raises if the sandbox can't start."""
     if sys.platform == "linux":
         await _try_bubblewrap(job)
@@ -52,7 +52,7 @@ async def prepared(job: Job) -> AsyncIterator[None]:
         await asyncio.to_thread(_remove_placeholders, job.turn.cwd)
 
 
-async def _try_bubblewrap(job: Job) -> None:
+async def _try_bubblewrap(job: TurnJob) -> None:
     # Claude Code checks only that it is installed, and would pay for a turn of failing commands.
     trial = await job.supervisor.run(
         _TRIAL.split(), cwd=job.turn.cwd, env=job.env, timeout=TRIAL_SECONDS

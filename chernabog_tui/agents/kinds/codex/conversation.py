@@ -6,7 +6,7 @@ import uuid
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from chernabog_tui.agents.adapter import BUSY, TOO_OLD, Conversation, Job, UnknownHandleError
+from chernabog_tui.agents.adapter import BUSY, TOO_OLD, Conversation, TurnJob, UnknownHandleError
 from chernabog_tui.agents.kinds.codex import events, launch, messages
 from chernabog_tui.agents.permissions import allowlist
 from chernabog_tui.agents.transport.rpc import CLIENT, Json, Peer, RefusedError
@@ -25,7 +25,7 @@ _LOGGED_OUT = "Codex is not logged in, or its key was refused. Run `codex login`
 
 
 @asynccontextmanager
-async def converse(job: Job) -> AsyncIterator[Conversation]:
+async def converse(job: TurnJob) -> AsyncIterator[Conversation]:
     turn, tools = job.turn, await job.tool_server()
     job.ignores(temperature=turn.temperature, max_output_tokens=turn.max_output_tokens)
     async with tools.offer(job.tools) as endpoint, _connect(job) as codex:
@@ -34,7 +34,7 @@ async def converse(job: Job) -> AsyncIterator[Conversation]:
         yield codex
 
 
-async def reserve(job: Job) -> str:
+async def reserve(job: TurnJob) -> str:
     async with _connect(job) as codex:
         reply = await codex.peer.call("thread/start", developerInstructions=job.turn.instructions)
         thread = messages.Opened.model_validate(reply).thread.id
@@ -43,13 +43,13 @@ async def reserve(job: Job) -> str:
         return thread
 
 
-async def examine(job: Job) -> None:
+async def examine(job: TurnJob) -> None:
     async with _connect(job) as codex:
         await codex.try_sandbox()
 
 
 @asynccontextmanager
-async def _connect(job: Job) -> AsyncIterator["_Codex"]:
+async def _connect(job: TurnJob) -> AsyncIterator["_Codex"]:
     argv, env = launch.argv(job), launch.environment(job)
     async with job.supervisor.start(argv, cwd=job.turn.cwd, env=env) as child:
         codex = _Codex(job, peer := Peer(job, child))
@@ -63,7 +63,7 @@ async def _connect(job: Job) -> AsyncIterator["_Codex"]:
 
 
 class _Codex:
-    def __init__(self, job: Job, peer: Peer) -> None:
+    def __init__(self, job: TurnJob, peer: Peer) -> None:
         self.how_to_answer = f"Call `{job.turn.answer_tool}` with your answer."
         self.peer = peer
         self._job = job

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from chernabog_tui.agents.adapter import Job, briefing
+from chernabog_tui.agents.adapter import TurnJob, briefing
 from chernabog_tui.agents.permissions import allowlist
 from chernabog_tui.agents.tools.calls import CALL_SECONDS, SERVER
 from chernabog_tui.agents.turn import Turn
@@ -13,7 +13,7 @@ from chernabog_tui.config.machine import AgentConfig
 from chernabog_tui.sandbox.environment import direct, matching
 
 if TYPE_CHECKING:
-    from chernabog_tui.agents.tools.mcp_server import Endpoint
+    from chernabog_tui.agents.tools.mcp_server import McpEndpoint
 
 _OWN = ("CODEX_HOME", "CODEX_API_KEY", "CODEX_CA_CERTIFICATE", "OPENAI_*")
 _FEATURES_OFF = (
@@ -32,7 +32,7 @@ _SANDBOXED = (
 )
 
 
-def argv(job: Job) -> list[str]:
+def argv(job: TurnJob) -> list[str]:
     off = (f"--config=features.{feature}=false" for feature in _FEATURES_OFF)
     return [*_program(job.config, job.turn), *off, "app-server"]
 
@@ -41,7 +41,7 @@ def provider(environ: Mapping[str, str]) -> dict[str, str]:
     return matching(environ, _OWN)
 
 
-def environment(job: Job) -> dict[str, str]:
+def environment(job: TurnJob) -> dict[str, str]:
     env = provider(job.environ) | job.env
     if sandbox(job) == "workspace-write":  # the shared one holds other turns' files
         (folder := job.scratch / "tmp").mkdir(exist_ok=True)
@@ -49,14 +49,14 @@ def environment(job: Job) -> dict[str, str]:
     return direct(env)
 
 
-def sandbox(job: Job) -> str:
+def sandbox(job: TurnJob) -> str:
     """A read-only turn has the sandbox whatever the config says."""
     if job.turn.read_only or not allowlist.keeps(job.turn, "Edit", "Write"):
         return "read-only"
     return "workspace-write" if job.config.sandbox else "danger-full-access"
 
 
-def thread(job: Job, endpoint: "Endpoint", own_servers: Iterable[str]) -> dict[str, object]:
+def thread(job: TurnJob, endpoint: "McpEndpoint", own_servers: Iterable[str]) -> dict[str, object]:
     """For `thread/start` and `thread/resume` alike, since a resumed thread forgets them."""
     turn, mode = job.turn, sandbox(job)
     ours = {
@@ -91,7 +91,7 @@ def thread(job: Job, endpoint: "Endpoint", own_servers: Iterable[str]) -> dict[s
     }
 
 
-def step_briefing(job: Job) -> str:
+def step_briefing(job: TurnJob) -> str:
     """It can't be among the thread's instructions, which stay as they were at its start."""
     advice = {"workspace-write": _SANDBOXED, "danger-full-access": allowlist.BRIEFING}
     return briefing(replace(job.turn, instructions=""), "", advice.get(sandbox(job), ""))

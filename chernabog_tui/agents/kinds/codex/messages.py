@@ -4,36 +4,36 @@ from typing import Any
 
 from pydantic import Field
 
-from chernabog_tui.agents.transport.rpc import Json, Wire
+from chernabog_tui.agents.transport.rpc import Json, RpcModel
 
 
-class Named(Wire):
+class Named(RpcModel):
     id: str
 
 
-class Typed(Wire):
+class Typed(RpcModel):
     type: str
 
 
-class Opened(Wire):
+class Opened(RpcModel):
     thread: Named
     sandbox: Typed
 
 
-class Login(Wire):
+class Login(RpcModel):
     account: Json | None = None
     requires_openai_auth: bool = False
 
 
-class Servers(Wire):
+class Servers(RpcModel):
     mcp_servers: Json | None = Field(default=None, alias="mcp_servers")
 
 
-class Settings(Wire):
+class Settings(RpcModel):
     config: Servers
 
 
-class Executed(Wire):
+class Executed(RpcModel):
     exit_code: int
     stderr: str = ""
 
@@ -42,17 +42,17 @@ class ChangeKind(Typed):
     move_path: str | None = Field(default=None, alias="move_path")
 
 
-class Change(Wire):
+class Change(RpcModel):
     path: str
     kind: ChangeKind
     diff: str = ""
 
 
-class Returned(Wire):
+class Returned(RpcModel):
     content: tuple[Json, ...] = ()
 
 
-class Trouble(Wire):
+class Trouble(RpcModel):
     message: str = ""
     codex_error_info: str | dict[str, Any] | None = None
 
@@ -66,7 +66,7 @@ class Trouble(Wire):
         return None
 
 
-class Item(Wire):
+class Item(RpcModel):
     """Only the fields of its type are set."""
 
     id: str
@@ -84,7 +84,7 @@ class Item(Wire):
     query: str = ""
 
 
-class Round(Wire):
+class Round(RpcModel):
     """What Codex calls a turn: one message of ours, and all that it does about it."""
 
     id: str
@@ -92,31 +92,31 @@ class Round(Wire):
     error: Trouble | None = None
 
 
-class Begun(Wire):
+class Begun(RpcModel):
     turn: Round
 
 
-class Tokens(Wire):
+class Tokens(RpcModel):
     total_tokens: int
     cached_input_tokens: int = 0
 
 
-class Usage(Wire):
+class Usage(RpcModel):
     total: Tokens
     last: Tokens
 
 
-class Window(Wire):
+class Window(RpcModel):
     used_percent: float
     resets_at: float | None = None
 
 
-class Limits(Wire):
+class Limits(RpcModel):
     primary: Window | None = None
     secondary: Window | None = None
 
 
-class Approval(Wire):
+class Approval(RpcModel):
     item_id: str
     command: str | None = None
     cwd: str | None = None

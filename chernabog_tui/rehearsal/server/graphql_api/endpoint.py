@@ -12,7 +12,7 @@ from chernabog_tui.rehearsal.server.refusal import Refusal
 from chernabog_tui.rehearsal.server.shapes.values import Json
 
 
-class Document(BaseModel):
+class GraphqlRequest(BaseModel):
     query: str
     variables: Json | None = None
     operation_name: str | None = Field(default=None, alias="operationName")
@@ -25,7 +25,7 @@ def schema() -> GraphQLSchema:
 
 def execute(root: Root, body: bytes) -> Json:
     try:
-        document = Document.model_validate_json(body)
+        document = GraphqlRequest.model_validate_json(body)
     except ValidationError as error:
         if error.errors()[0]["type"] == "json_invalid":
             raise Refusal(400, "Problems parsing JSON") from None

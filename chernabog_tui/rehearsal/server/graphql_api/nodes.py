@@ -8,9 +8,14 @@ from typing import TypeVar
 from graphql import GraphQLResolveInfo
 
 from chernabog_tui.rehearsal.server.graphql_api.errors import FieldError
-from chernabog_tui.rehearsal.server.merge_queue import Departure, Entry
-from chernabog_tui.rehearsal.server.records import InlineComment, Pull, ReviewState, Thread
-from chernabog_tui.rehearsal.server.repository import Repository
+from chernabog_tui.rehearsal.server.merge_queue import Departure, QueueEntry
+from chernabog_tui.rehearsal.server.records import (
+    InlineComment,
+    PullRecord,
+    ReviewRecordState,
+    ThreadRecord,
+)
+from chernabog_tui.rehearsal.server.repository import HostedRepo
 from chernabog_tui.rehearsal.server.shapes.pulls import pull_node_id
 from chernabog_tui.rehearsal.server.shapes.values import Json, node_id, timestamp
 from chernabog_tui.rehearsal.server.threads import current_line
@@ -20,14 +25,14 @@ T = TypeVar("T")
 MAX_PAGE = 100
 
 
-def thread_node_id(thread: Thread) -> str:
+def thread_node_id(thread: ThreadRecord) -> str:
     return node_id("PRRT", thread.id)
 
 
-def repository(repo: Repository) -> Json:
+def repository(repo: HostedRepo) -> Json:
     def find_pull(_: GraphQLResolveInfo[None], number: int) -> Json:
         pull = repo.tracker.issues.get(number)
-        if isinstance(pull, Pull) and not repo.site.lags(pull.visible_at):
+        if isinstance(pull, PullRecord) and not repo.site.lags(pull.visible_at):
             return pull_request(repo, pull)
         message = f"Could not resolve to a PullRequest with the number of {number}."
         raise FieldError("NOT_FOUND", message)
@@ -35,7 +40,7 @@ def repository(repo: Repository) -> Json:
     return {"id": node_id("R", repo.id), "pullRequest": find_pull}
 
 
-def pull_request(repo: Repository, pull: Pull) -> Json:
+def pull_request(repo: HostedRepo, pull: PullRecord) -> Json:
     entry = repo.queue.entries.get(pull)
     return {
         "__typename": "PullRequest",
@@ -52,9 +57,11 @@ def pull_request(repo: Repository, pull: Pull) -> Json:
     }
 
 
-def review_thread(repo: Repository, pull: Pull, thread: Thread) -> Json:
+def review_thread(repo: HostedRepo, pull: PullRecord, thread: ThreadRecord) -> Json:
     line = current_line(repo.bare, pull, thread)
-    comments = [each for each in thread.comments if each.review.state is not ReviewState.PENDING]
+    comments = [
+        each for each in thread.comments if each.review.state is not ReviewRecordState.PENDING
+    ]
     return {
         "__typename": "PullRequestReviewThread",
         "id": thread_node_id(thread),
@@ -66,7 +73,7 @@ def review_thread(repo: Repository, pull: Pull, thread: Thread) -> Json:
     }
 
 
-def queue_entry(repo: Repository, entry: Entry) -> Json:
+def queue_entry(repo: HostedRepo, entry: QueueEntry) -> Json:
     return {
         "id": node_id("MQE", entry.id),
         "position": repo.queue.position(entry.pull),

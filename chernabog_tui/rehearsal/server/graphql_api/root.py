@@ -10,18 +10,18 @@ from chernabog_tui.rehearsal.server import queue_worker
 from chernabog_tui.rehearsal.server.graphql_api import nodes
 from chernabog_tui.rehearsal.server.graphql_api.errors import FieldError, unknown_node
 from chernabog_tui.rehearsal.server.merge_queue import Removal
-from chernabog_tui.rehearsal.server.records import Pull
+from chernabog_tui.rehearsal.server.records import PullRecord
 from chernabog_tui.rehearsal.server.refusal import forbidden
-from chernabog_tui.rehearsal.server.repository import Repository
+from chernabog_tui.rehearsal.server.repository import HostedRepo
 from chernabog_tui.rehearsal.server.shapes.pulls import pull_node_id
 from chernabog_tui.rehearsal.server.shapes.values import Json
-from chernabog_tui.rehearsal.server.site import User
+from chernabog_tui.rehearsal.server.site import Account
 
 
 @dataclass(frozen=True)
 class Root:
-    repos: Mapping[str, Repository]
-    user: User
+    repos: Mapping[str, HostedRepo]
+    user: Account
 
     def fields(self) -> Json:
         return {
@@ -49,7 +49,7 @@ class Root:
         raise unknown_node(id)
 
     def _set_resolver(
-        self, resolver: User | None, _: GraphQLResolveInfo[None], input: Json
+        self, resolver: Account | None, _: GraphQLResolveInfo[None], input: Json
     ) -> Json:
         """This leaves the pull request's `updated_at` as it is."""
         for repo, pull in self._pulls():
@@ -77,10 +77,10 @@ class Root:
         repo.queue.remove(pull, Removal.MANUAL, self.user)
         return _payload(input, mergeQueueEntry=shape)
 
-    def _pulls(self) -> Iterator[tuple[Repository, Pull]]:
+    def _pulls(self) -> Iterator[tuple[HostedRepo, PullRecord]]:
         return ((repo, pull) for repo in self.repos.values() for pull in repo.tracker.pulls())
 
-    def _pull(self, node_id: str) -> tuple[Repository, Pull]:
+    def _pull(self, node_id: str) -> tuple[HostedRepo, PullRecord]:
         for repo, pull in self._pulls():
             if pull_node_id(pull) == node_id:
                 return repo, pull

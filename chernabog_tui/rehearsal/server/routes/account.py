@@ -1,14 +1,14 @@
 """Who a token belongs to, and how much it may still ask."""
 
 from chernabog_tui.rehearsal.server.refusal import forbidden
-from chernabog_tui.rehearsal.server.routes.call import Call, Routes
+from chernabog_tui.rehearsal.server.routes.call import ApiCall, Routes
 from chernabog_tui.rehearsal.server.shapes.values import Json, timestamp, user
 
 route = Routes(prefix="")
 
 
 @route("GET", "/user")
-def get_user(call: Call) -> Json:
+def get_user(call: ApiCall) -> Json:
     if call.user.is_bot:
         raise forbidden(app=True)
     return {
@@ -20,7 +20,7 @@ def get_user(call: Call) -> Json:
 
 
 @route("GET", "/rate_limit", free=True)
-def get_rate_limit(call: Call) -> Json:
+def get_rate_limit(call: ApiCall) -> Json:
     core = call.allowance("core").figures()
     search = core | {"limit": 30, "remaining": 30, "used": 0}
     graphql = call.allowance("graphql").figures()

@@ -2,9 +2,9 @@
 
 from pydantic import BaseModel
 
-from chernabog_tui.rehearsal.server.records import Conclusion, Progress, WorkflowRun
+from chernabog_tui.rehearsal.server.records import Conclusion, RunStatus, WorkflowRun
 from chernabog_tui.rehearsal.server.refusal import Refusal, not_found
-from chernabog_tui.rehearsal.server.routes.call import Call, Routes
+from chernabog_tui.rehearsal.server.routes.call import ApiCall, Routes
 from chernabog_tui.rehearsal.server.shapes import checks as shapes
 from chernabog_tui.rehearsal.server.shapes.values import Json
 
@@ -22,7 +22,7 @@ class RunListing(BaseModel):
 
 
 @route("GET", "/actions/runs")
-def list_runs(call: Call) -> Json:
+def list_runs(call: ApiCall) -> Json:
     listing = call.query(RunListing, "WorkflowRun")
     runs = [run for run in reversed(call.repo.actions.runs.values()) if listing.admits(run)]
     shown = [shapes.workflow_run(call.repo, run) for run in call.page(runs)]
@@ -30,12 +30,12 @@ def list_runs(call: Call) -> Json:
 
 
 @route("GET", "/actions/runs/{run_id:int}")
-def get_run(call: Call) -> Json:
+def get_run(call: ApiCall) -> Json:
     return shapes.workflow_run(call.repo, _run(call))
 
 
 @route("GET", "/actions/runs/{run_id:int}/jobs")
-def list_jobs(call: Call) -> Json:
+def list_jobs(call: ApiCall) -> Json:
     run = _run(call)
     jobs = list(run.jobs.values())
     if call.request.query_params.get("filter") == "all":
@@ -45,26 +45,26 @@ def list_jobs(call: Call) -> Json:
 
 
 @route("GET", "/actions/jobs/{job_id:int}/logs", 302)
-def get_job_log(call: Call) -> None:
+def get_job_log(call: ApiCall) -> None:
     job = call.repo.checks.runs.get(call.path("job_id"))
-    if not job or not job.workflow or job.status is not Progress.COMPLETED:
+    if not job or not job.workflow or job.status is not RunStatus.COMPLETED:
         raise not_found()
     call.headers["location"] = shapes.page_url(call.repo, job)
 
 
 @route("POST", "/actions/runs/{run_id:int}/rerun", 201, writers_only=True)
-def rerun(call: Call) -> Json:
+def rerun(call: ApiCall) -> Json:
     return _rerun(call, failed_only=False)
 
 
 @route("POST", "/actions/runs/{run_id:int}/rerun-failed-jobs", 201, writers_only=True)
-def rerun_failed_jobs(call: Call) -> Json:
+def rerun_failed_jobs(call: ApiCall) -> Json:
     return _rerun(call, failed_only=True)
 
 
-def _rerun(call: Call, *, failed_only: bool) -> Json:
+def _rerun(call: ApiCall, *, failed_only: bool) -> Json:
     run = _run(call)
-    if isinstance(run.state, Progress):
+    if isinstance(run.state, RunStatus):
         raise Refusal(403, "This workflow is already running")
     nothing_failed = all(job.passed for job in run.jobs.values())
     if run.state is Conclusion.STARTUP_FAILURE or (failed_only and nothing_failed):
@@ -75,7 +75,7 @@ def _rerun(call: Call, *, failed_only: bool) -> Json:
     return {}
 
 
-def _run(call: Call) -> WorkflowRun:
+def _run(call: ApiCall) -> WorkflowRun:
     if run := call.repo.actions.runs.get(call.path("run_id")):
         return run
     raise not_found()

@@ -9,11 +9,11 @@ from urllib.parse import quote, urlencode
 from pydantic import BaseModel, StringConstraints, ValidationError
 from starlette.requests import Request
 
-from chernabog_tui.rehearsal.server.limits import Allowance, Resource
-from chernabog_tui.rehearsal.server.records import Issue, Pull
+from chernabog_tui.rehearsal.server.limits import RateLimit, Resource
+from chernabog_tui.rehearsal.server.records import IssueRecord, PullRecord
 from chernabog_tui.rehearsal.server.refusal import Refusal, forbidden, invalid, not_found
-from chernabog_tui.rehearsal.server.repository import Repository
-from chernabog_tui.rehearsal.server.site import Site, User
+from chernabog_tui.rehearsal.server.repository import HostedRepo
+from chernabog_tui.rehearsal.server.site import Account, Site
 
 T = TypeVar("T")
 Model = TypeVar("Model", bound=BaseModel)
@@ -26,33 +26,33 @@ MAX_PER_PAGE = 100
 
 
 @dataclass(frozen=True)
-class Call:
+class ApiCall:
     site: Site
     request: Request
     content: bytes
-    user: User
-    allowance: Callable[[Resource], Allowance]
-    find_repo: Callable[[], Repository]
+    user: Account
+    allowance: Callable[[Resource], RateLimit]
+    find_repo: Callable[[], HostedRepo]
     headers: dict[str, str] = field(default_factory=dict)
     """For the response."""
 
     @property
-    def repo(self) -> Repository:
+    def repo(self) -> HostedRepo:
         return self.find_repo()
 
     @property
-    def issue(self) -> Issue:
+    def issue(self) -> IssueRecord:
         if issue := self.repo.tracker.issues.get(self.path("issue_number")):
             return issue
         raise not_found()
 
     @property
-    def pull(self) -> Pull:
-        if isinstance(pull := self.repo.tracker.issues.get(self.path("pull_number")), Pull):
+    def pull(self) -> PullRecord:
+        if isinstance(pull := self.repo.tracker.issues.get(self.path("pull_number")), PullRecord):
             return pull
         raise not_found()
 
-    def issue_with_id(self, issue_id: int) -> Issue:
+    def issue_with_id(self, issue_id: int) -> IssueRecord:
         for issue in self.repo.tracker.issues.values():
             if issue.id == issue_id:
                 return issue
@@ -61,11 +61,11 @@ class Call:
     def path(self, name: str) -> Any:
         return self.request.path_params[name]
 
-    def require_visible(self, issue: Issue) -> None:
+    def require_visible(self, issue: IssueRecord) -> None:
         if self.site.lags(issue.visible_at):
             raise not_found()
 
-    def require_writer(self, *, unless: User | None = None) -> None:
+    def require_writer(self, *, unless: Account | None = None) -> None:
         if not self.user.can_write and self.user != unless:
             raise forbidden(app=self.user.is_bot)
 
@@ -123,12 +123,12 @@ def _refusal(error: ValidationError, resource: str) -> Refusal:
             return invalid(resource, "invalid", field=name, message=fault["msg"])
 
 
-Handler = Callable[[Call], object]
+Handler = Callable[[ApiCall], object]
 """Returns the JSON to answer with, or None for no body."""
 
 
 @dataclass(frozen=True)
-class Endpoint:
+class ApiEndpoint:
     method: str
     path: str
     handler: Handler
@@ -142,7 +142,7 @@ class Routes:
     """A decorator that collects a module's endpoints."""
 
     def __init__(self, prefix: str = "/repos/{owner}/{repo}") -> None:
-        self.endpoints: list[Endpoint] = []
+        self.endpoints: list[ApiEndpoint] = []
         self._prefix = prefix
 
     def __call__(
@@ -155,7 +155,7 @@ class Routes:
         free: bool = False,
     ) -> Callable[[Handler], Handler]:
         def register(handler: Handler) -> Handler:
-            endpoint = Endpoint(method, self._prefix + path, handler, status, writers_only, free)
+            endpoint = ApiEndpoint(method, self._prefix + path, handler, status, writers_only, free)
             self.endpoints.append(endpoint)
             return handler
 

@@ -4,13 +4,13 @@ from pydantic import BaseModel, Field
 
 from chernabog_tui.rehearsal.server.records import (
     CheckRun,
+    CommitStatus,
     Conclusion,
-    Progress,
-    Status,
+    RunStatus,
     StatusState,
 )
 from chernabog_tui.rehearsal.server.refusal import Refusal, forbidden, invalid, not_found
-from chernabog_tui.rehearsal.server.routes.call import Body, Call, Routes
+from chernabog_tui.rehearsal.server.routes.call import ApiCall, Body, Routes
 from chernabog_tui.rehearsal.server.shapes import checks as shapes
 from chernabog_tui.rehearsal.server.shapes.repos import minimal_repository
 from chernabog_tui.rehearsal.server.shapes.values import Json, user
@@ -18,24 +18,24 @@ from chernabog_tui.rehearsal.server.shapes.values import Json, user
 route = Routes()
 
 
-class Output(BaseModel):
+class CheckRunOutput(BaseModel):
     title: str | None = None
     summary: Body
     text: Body | None = None
 
 
-class Report(BaseModel):
-    status: Progress | None = None
+class CheckRunReport(BaseModel):
+    status: RunStatus | None = None
     conclusion: Conclusion | None = None
     details_url: str | None = None
-    output: Output | None = None
+    output: CheckRunOutput | None = None
 
     def apply(self, check: CheckRun, now: int) -> None:
         if self.conclusion in (Conclusion.STALE, Conclusion.STARTUP_FAILURE):
             raise invalid("CheckRun", "invalid", field="conclusion")
         if self.conclusion:
             check.complete(self.conclusion, now)
-        elif self.status is Progress.COMPLETED:
+        elif self.status is RunStatus.COMPLETED:
             raise invalid("CheckRun", "missing_field", field="conclusion")
         elif self.status:
             check.status, check.conclusion, check.completed_at = self.status, None, None
@@ -44,7 +44,7 @@ class Report(BaseModel):
             check.title, check.summary, check.text = output.title, output.summary, output.text
 
 
-class NewCheckRun(Report):
+class NewCheckRun(CheckRunReport):
     name: str = Field(min_length=1)
     head_sha: str
 
@@ -57,7 +57,7 @@ class NewStatus(BaseModel):
 
 
 @route("GET", "/commits/{ref:path}/check-runs")
-def list_check_runs(call: Call) -> Json:
+def list_check_runs(call: ApiCall) -> Json:
     if call.repo.refuses_check_runs:
         raise forbidden()
     runs = call.repo.checks.runs_on(_commit(call, call.path("ref")))
@@ -66,7 +66,7 @@ def list_check_runs(call: Call) -> Json:
 
 
 @route("POST", "/check-runs", 201)
-def create_check_run(call: Call) -> Json:
+def create_check_run(call: ApiCall) -> Json:
     call.require_writer_or_app()
     checks, new = call.repo.checks, call.body(NewCheckRun, "CheckRun")
     sha, now = _commit(call, new.head_sha), call.site.now()
@@ -83,18 +83,18 @@ def create_check_run(call: Call) -> Json:
 
 
 @route("PATCH", "/check-runs/{check_run_id:int}")
-def update_check_run(call: Call) -> Json:
+def update_check_run(call: ApiCall) -> Json:
     call.require_writer_or_app()
     if not (check := call.repo.checks.runs.get(call.path("check_run_id"))):
         raise not_found()
     if check.workflow:
         raise forbidden()
-    call.body(Report, "CheckRun").apply(check, call.site.now())
+    call.body(CheckRunReport, "CheckRun").apply(check, call.site.now())
     return shapes.check_run(call.repo, check)
 
 
 @route("GET", "/commits/{ref:path}/status")
-def get_combined_status(call: Call) -> Json:
+def get_combined_status(call: ApiCall) -> Json:
     repo = call.repo
     if not (sha := repo.resolve(call.path("ref"))):
         raise Refusal(404, "Ref not found")
@@ -111,9 +111,9 @@ def get_combined_status(call: Call) -> Json:
 
 
 @route("POST", "/statuses/{sha}", 201)
-def create_status(call: Call) -> Json:
+def create_status(call: ApiCall) -> Json:
     call.require_writer_or_app()
-    status = Status(
+    status = CommitStatus(
         id=call.site.next_id(),
         sha=_commit(call, call.path("sha")),
         created_at=call.site.now(),
@@ -123,7 +123,7 @@ def create_status(call: Call) -> Json:
     return shapes.status(call.repo, status) | {"creator": user(call.site, call.user)}
 
 
-def _commit(call: Call, ref: str) -> str:
+def _commit(call: ApiCall, ref: str) -> str:
     if sha := call.repo.resolve(ref):
         return sha
     raise Refusal(422, f"No commit found for SHA: {ref}")

@@ -2,51 +2,53 @@
 
 from pydantic import BaseModel, Field
 
-from chernabog_tui.rehearsal.server.records import Comment, Issue
+from chernabog_tui.rehearsal.server.records import CommentRecord, IssueRecord
 from chernabog_tui.rehearsal.server.refusal import not_found
-from chernabog_tui.rehearsal.server.routes.call import Body, Call, Routes
+from chernabog_tui.rehearsal.server.routes.call import ApiCall, Body, Routes
 from chernabog_tui.rehearsal.server.shapes import issues as shapes
 from chernabog_tui.rehearsal.server.shapes.values import Json
 
 route = Routes()
 
 
-class Text(BaseModel):
+class CommentBody(BaseModel):
     body: Body = Field(pattern=r"\S")
 
 
 @route("GET", "/issues/{issue_number:int}/comments")
-def list_comments(call: Call) -> list[Json]:
+def list_comments(call: ApiCall) -> list[Json]:
     issue = call.issue
     return [shapes.comment(call.repo, issue, comment) for comment in call.page(issue.comments)]
 
 
 @route("POST", "/issues/{issue_number:int}/comments", 201)
-def create_comment(call: Call) -> Json:
-    issue, text = call.issue, call.body(Text, "IssueComment")
+def create_comment(call: ApiCall) -> Json:
+    issue, text = call.issue, call.body(CommentBody, "IssueComment")
     call.repo.tracker.touch(issue)
-    comment = Comment(call.site.next_id(), call.user, text.body, issue.updated_at, issue.updated_at)
+    comment = CommentRecord(
+        call.site.next_id(), call.user, text.body, issue.updated_at, issue.updated_at
+    )
     issue.comments.append(comment)
     return shapes.comment(call.repo, issue, comment)
 
 
 @route("PATCH", "/issues/comments/{comment_id:int}")
-def edit_comment(call: Call) -> Json:
+def edit_comment(call: ApiCall) -> Json:
     issue, comment = _editable(call)
-    comment.body = call.body(Text, "IssueComment").body
+    comment.body = call.body(CommentBody, "IssueComment").body
     call.repo.tracker.touch(issue)
     comment.updated_at = issue.updated_at
     return shapes.comment(call.repo, issue, comment)
 
 
 @route("DELETE", "/issues/comments/{comment_id:int}", 204)
-def delete_comment(call: Call) -> None:
+def delete_comment(call: ApiCall) -> None:
     issue, comment = _editable(call)
     issue.comments.remove(comment)
     call.repo.tracker.touch(issue)
 
 
-def _editable(call: Call) -> tuple[Issue, Comment]:
+def _editable(call: ApiCall) -> tuple[IssueRecord, CommentRecord]:
     for issue in call.repo.tracker.issues.values():
         for comment in issue.comments:
             if comment.id == call.path("comment_id"):

@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from chernabog_tui.rehearsal.server.records import Issue, Pull, State
+from chernabog_tui.rehearsal.server.records import IssueRecord, IssueState, PullRecord
 from chernabog_tui.rehearsal.server.refusal import invalid, not_found
-from chernabog_tui.rehearsal.server.routes.call import Body, Call, Routes, Title
+from chernabog_tui.rehearsal.server.routes.call import ApiCall, Body, Routes, Title
 from chernabog_tui.rehearsal.server.routes.labels import LabelName
-from chernabog_tui.rehearsal.server.routes.listing import Listing
+from chernabog_tui.rehearsal.server.routes.listing import ListQuery
 from chernabog_tui.rehearsal.server.shapes import issues as shapes
 from chernabog_tui.rehearsal.server.shapes.values import Json
 
@@ -17,11 +17,11 @@ MAX_BLOCKERS = 50
 route = Routes()
 
 
-class IssueListing(Listing):
+class IssueListing(ListQuery):
     labels: str = ""
     creator: str | None = None
 
-    def admits(self, issue: Issue) -> bool:
+    def admits(self, issue: IssueRecord) -> bool:
         wanted = {name.strip() for name in self.labels.lower().split(",")} - {""}
         by_creator = self.creator is None or self.creator.lower() == issue.user.login
         return by_creator and wanted <= {label.name.lower() for label in issue.labels}
@@ -33,20 +33,20 @@ class NewIssue(BaseModel):
     labels: list[LabelName] = []
 
 
-class Edit(BaseModel):
+class ItemEdit(BaseModel):
     title: Title | None = None
     body: Body | None = None
-    state: State | None = None
+    state: IssueState | None = None
     state_reason: Literal["completed", "not_planned", "duplicate", "reopened"] | None = None
 
-    def apply(self, call: Call, issue: Issue) -> None:
+    def apply(self, call: ApiCall, issue: IssueRecord) -> None:
         if self.state:
             call.repo.set_state(issue, self.state, call.user, self.state_reason)
         body = self.body if "body" in self.model_fields_set else issue.body
         call.repo.tracker.edit(issue, self.title or issue.title, body, call.user)
 
 
-class IssueEdit(Edit):
+class IssueEdit(ItemEdit):
     labels: list[LabelName] | None = None
 
 
@@ -55,16 +55,16 @@ class NewBlocker(BaseModel):
 
 
 @route("GET", "/issues")
-def list_issues(call: Call) -> list[Json]:
+def list_issues(call: ApiCall) -> list[Json]:
     repo, listing = call.repo, call.query(IssueListing, "Issue")
     issues = listing.arrange(filter(listing.admits, repo.tracker.issues.values()))
     return [shapes.issue(repo, issue) for issue in call.page(issues)]
 
 
 @route("POST", "/issues", 201)
-def create_issue(call: Call) -> Json:
+def create_issue(call: ApiCall) -> Json:
     tracker, new = call.repo.tracker, call.body(NewIssue, "Issue")
-    issue = Issue(
+    issue = IssueRecord(
         id=call.site.next_id(),
         number=tracker.next_number,
         user=call.user,
@@ -79,13 +79,13 @@ def create_issue(call: Call) -> Json:
 
 
 @route("GET", "/issues/{issue_number:int}")
-def get_issue(call: Call) -> Json:
+def get_issue(call: ApiCall) -> Json:
     call.require_visible(call.issue)
     return shapes.issue(call.repo, call.issue)
 
 
 @route("PATCH", "/issues/{issue_number:int}")
-def edit_issue(call: Call) -> Json:
+def edit_issue(call: ApiCall) -> Json:
     issue, edit = call.issue, call.body(IssueEdit, "Issue")
     call.require_writer(unless=issue.user)
     edit.apply(call, issue)
@@ -95,7 +95,7 @@ def edit_issue(call: Call) -> Json:
 
 
 @route("GET", "/issues/{issue_number:int}/events")
-def list_events(call: Call) -> list[Json]:
+def list_events(call: ApiCall) -> list[Json]:
     events = [event for event in call.issue.events if not call.site.lags(event.visible_at)]
     return [shapes.event(call.repo, event) for event in call.page(events)]
 
@@ -104,14 +104,14 @@ def list_events(call: Call) -> list[Json]:
 
 
 @route("GET", "/issues/{issue_number:int}/dependencies/blocked_by")
-def list_blockers(call: Call) -> list[Json]:
+def list_blockers(call: ApiCall) -> list[Json]:
     return [shapes.issue(call.repo, blocker) for blocker in call.page(call.issue.blocked_by)]
 
 
 @route("POST", "/issues/{issue_number:int}/dependencies/blocked_by", 201, writers_only=True)
-def add_blocker(call: Call) -> Json:
+def add_blocker(call: ApiCall) -> Json:
     issue, blocker = call.issue, call.issue_with_id(call.body(NewBlocker, "Issue").issue_id)
-    if isinstance(issue, Pull) or isinstance(blocker, Pull):
+    if isinstance(issue, PullRecord) or isinstance(blocker, PullRecord):
         problem = "Only issues can block or be blocked"
     elif blocker in issue.blocked_by:
         problem = "Target issue has already been taken"
@@ -129,7 +129,7 @@ def add_blocker(call: Call) -> Json:
 @route(
     "DELETE", "/issues/{issue_number:int}/dependencies/blocked_by/{issue_id:int}", writers_only=True
 )
-def remove_blocker(call: Call) -> Json:
+def remove_blocker(call: ApiCall) -> Json:
     issue, blocker = call.issue, call.issue_with_id(call.path("issue_id"))
     if blocker not in issue.blocked_by:
         raise not_found()

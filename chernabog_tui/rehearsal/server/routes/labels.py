@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, RootModel, StringConstraints
 
-from chernabog_tui.rehearsal.server.records import Pull
+from chernabog_tui.rehearsal.server.records import PullRecord
 from chernabog_tui.rehearsal.server.refusal import Refusal, invalid
-from chernabog_tui.rehearsal.server.routes.call import Call, Routes
+from chernabog_tui.rehearsal.server.routes.call import ApiCall, Routes
 from chernabog_tui.rehearsal.server.shapes import issues as shapes
 from chernabog_tui.rehearsal.server.shapes.pulls import pull_node_id
 from chernabog_tui.rehearsal.server.shapes.values import Json
@@ -34,13 +34,13 @@ class Names(RootModel[Wrapped | list[LabelName]]):
 
 
 @route("GET", "/labels")
-def list_labels(call: Call) -> list[Json]:
+def list_labels(call: ApiCall) -> list[Json]:
     labels = sorted(call.repo.tracker.labels.items())
     return [shapes.label(call.repo, label) for _, label in call.page(labels)]
 
 
 @route("POST", "/labels", 201, writers_only=True)
-def create_label(call: Call) -> Json:
+def create_label(call: ApiCall) -> Json:
     tracker, new = call.repo.tracker, call.body(NewLabel, "Label")
     if new.name.lower() in tracker.labels:
         raise invalid("Label", "already_exists", field="name")
@@ -48,23 +48,23 @@ def create_label(call: Call) -> Json:
 
 
 @route("GET", "/issues/{issue_number:int}/labels")
-def list_issue_labels(call: Call) -> list[Json]:
+def list_issue_labels(call: ApiCall) -> list[Json]:
     return [shapes.label(call.repo, label) for label in call.page(call.issue.labels)]
 
 
 @route("POST", "/issues/{issue_number:int}/labels", writers_only=True)
-def add_labels(call: Call) -> list[Json]:
+def add_labels(call: ApiCall) -> list[Json]:
     present = [label.name for label in call.issue.labels]
     return _set(call, present + call.body(Names, "Label").names)
 
 
 @route("PUT", "/issues/{issue_number:int}/labels", writers_only=True)
-def replace_labels(call: Call) -> list[Json]:
+def replace_labels(call: ApiCall) -> list[Json]:
     return _set(call, call.body(Names, "Label").names)
 
 
 @route("DELETE", "/issues/{issue_number:int}/labels/{name:path}", writers_only=True)
-def remove_label(call: Call) -> list[Json]:
+def remove_label(call: ApiCall) -> list[Json]:
     labels = call.issue.labels
     kept = [label.name for label in labels if label.name.lower() != call.path("name").lower()]
     if len(kept) == len(labels):
@@ -72,8 +72,8 @@ def remove_label(call: Call) -> list[Json]:
     return _set(call, kept)
 
 
-def _set(call: Call, names: list[str]) -> list[Json]:
-    if isinstance(pull := call.issue, Pull) and call.site.lags(pull.visible_at):
+def _set(call: ApiCall, names: list[str]) -> list[Json]:
+    if isinstance(pull := call.issue, PullRecord) and call.site.lags(pull.visible_at):
         problem = f"Could not resolve to a node with the global id of '{pull_node_id(pull)}'."
         raise invalid("Label", "unprocessable", field="data", message=problem)
     call.require_visible(call.issue)

@@ -5,12 +5,12 @@ from typing import Literal, TypeVar
 
 from pydantic import BaseModel
 
-from chernabog_tui.rehearsal.server.records import Issue
+from chernabog_tui.rehearsal.server.records import IssueRecord
 
-Item = TypeVar("Item", bound=Issue)
+Item = TypeVar("Item", bound=IssueRecord)
 
 
-class Listing(BaseModel):
+class ListQuery(BaseModel):
     state: Literal["open", "closed", "all"] = "open"
     sort: Literal["created", "updated", "comments"] = "created"
     direction: Literal["asc", "desc"] = "desc"
@@ -19,7 +19,7 @@ class Listing(BaseModel):
         shown = (item for item in items if self.state in ("all", item.state))
         return sorted(shown, key=self._rank, reverse=self.direction == "desc")
 
-    def _rank(self, item: Issue) -> tuple[int, int]:
+    def _rank(self, item: IssueRecord) -> tuple[int, int]:
         match self.sort:
             case "created":
                 return item.created_at, item.number

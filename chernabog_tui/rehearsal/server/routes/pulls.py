@@ -3,11 +3,11 @@
 from pydantic import BaseModel
 
 from chernabog_tui.rehearsal.server import merging
-from chernabog_tui.rehearsal.server.records import Pull
+from chernabog_tui.rehearsal.server.records import PullRecord
 from chernabog_tui.rehearsal.server.refusal import invalid
-from chernabog_tui.rehearsal.server.routes.call import Body, Call, Routes, Title
-from chernabog_tui.rehearsal.server.routes.issues import Edit
-from chernabog_tui.rehearsal.server.routes.listing import Listing
+from chernabog_tui.rehearsal.server.routes.call import ApiCall, Body, Routes, Title
+from chernabog_tui.rehearsal.server.routes.issues import ItemEdit
+from chernabog_tui.rehearsal.server.routes.listing import ListQuery
 from chernabog_tui.rehearsal.server.rules import Method
 from chernabog_tui.rehearsal.server.shapes import pulls as shapes
 from chernabog_tui.rehearsal.server.shapes.issues import html_url
@@ -19,11 +19,11 @@ MAX_LISTED_COMMITS = 250
 route = Routes()
 
 
-class PullListing(Listing):
+class PullListing(ListQuery):
     head: str = ""
     base: str | None = None
 
-    def admits(self, pull: Pull, owner: str) -> bool:
+    def admits(self, pull: PullRecord, owner: str) -> bool:
         # GitHub ignores a `head` that lacks its `owner:`.
         wanted_owner, colon, branch = self.head.partition(":")
         from_head = not colon or (wanted_owner.lower(), branch) == (owner.lower(), pull.head)
@@ -38,11 +38,11 @@ class NewPull(BaseModel):
     draft: bool = False
 
 
-class PullEdit(Edit):
+class PullEdit(ItemEdit):
     base: str | None = None
 
 
-class Merge(BaseModel):
+class MergeRequest(BaseModel):
     sha: str | None = None
     merge_method: Method = Method.MERGE
     commit_title: str | None = None
@@ -54,20 +54,20 @@ class Update(BaseModel):
 
 
 @route("GET", "/pulls")
-def list_pulls(call: Call) -> list[Json]:
+def list_pulls(call: ApiCall) -> list[Json]:
     repo, listing = call.repo, call.query(PullListing, "PullRequest")
     pulls = listing.arrange(p for p in repo.tracker.pulls() if listing.admits(p, repo.owner))
     return [shapes.listed(repo, pull) for pull in call.page(pulls)]
 
 
 @route("POST", "/pulls", 201, writers_only=True)
-def create_pull(call: Call) -> Json:
+def create_pull(call: ApiCall) -> Json:
     repo, new = call.repo, call.body(NewPull, "PullRequest")
     owner, _, head = new.head.rpartition(":")
     if owner.lower() not in ("", repo.owner.lower()):
         raise invalid("PullRequest", "invalid", field="head")
     base_sha, head_sha = repo.span_for_pull(new.base, head)
-    pull = Pull(
+    pull = PullRecord(
         id=call.site.next_id(),
         number=repo.tracker.next_number,
         user=call.user,
@@ -88,7 +88,7 @@ def create_pull(call: Call) -> Json:
 
 
 @route("GET", "/pulls/{pull_number:int}")
-def get_pull(call: Call) -> Json:
+def get_pull(call: ApiCall) -> Json:
     pull = call.pull
     call.require_visible(pull)
     shape = shapes.full(call.repo, pull)
@@ -98,7 +98,7 @@ def get_pull(call: Call) -> Json:
 
 
 @route("PATCH", "/pulls/{pull_number:int}", writers_only=True)
-def edit_pull(call: Call) -> Json:
+def edit_pull(call: ApiCall) -> Json:
     repo, pull, edit = call.repo, call.pull, call.body(PullEdit, "PullRequest")
     if edit.base and edit.base != pull.base:
         if not pull.is_open:
@@ -110,20 +110,20 @@ def edit_pull(call: Call) -> Json:
 
 
 @route("GET", "/pulls/{pull_number:int}/files")
-def list_files(call: Call) -> list[Json]:
+def list_files(call: ApiCall) -> list[Json]:
     repo, pull = call.repo, call.pull
     return [shapes.file(repo, pull, file) for file in call.page(repo.bare.diff(*pull.span))]
 
 
 @route("GET", "/pulls/{pull_number:int}/commits")
-def list_commits(call: Call) -> list[Json]:
+def list_commits(call: ApiCall) -> list[Json]:
     commits = call.repo.bare.between(*call.pull.span)[:MAX_LISTED_COMMITS]
     return [listed_commit(call.repo, sha) for sha in call.page(commits)]
 
 
 @route("PUT", "/pulls/{pull_number:int}/merge", writers_only=True)
-def merge_pull(call: Call) -> Json:
-    asked = call.body(Merge, "PullRequest")
+def merge_pull(call: ApiCall) -> Json:
+    asked = call.body(MergeRequest, "PullRequest")
     sha = merging.merge(
         call.repo,
         call.pull,
@@ -137,7 +137,7 @@ def merge_pull(call: Call) -> Json:
 
 
 @route("PUT", "/pulls/{pull_number:int}/update-branch", 202, writers_only=True)
-def update_branch(call: Call) -> Json:
+def update_branch(call: ApiCall) -> Json:
     asked = call.body(Update, "PullRequest")
     merging.update_branch(call.repo, call.pull, call.user, asked.expected_head_sha)
     return {"message": "Updating pull request branch.", "url": html_url(call.repo, call.pull)}

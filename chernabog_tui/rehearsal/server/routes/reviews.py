@@ -5,9 +5,9 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from chernabog_tui.rehearsal.server import reviews
-from chernabog_tui.rehearsal.server.records import Review, ReviewState
+from chernabog_tui.rehearsal.server.records import ReviewRecord, ReviewRecordState
 from chernabog_tui.rehearsal.server.refusal import Refusal, not_found, unprocessable
-from chernabog_tui.rehearsal.server.routes.call import Body, Call, Routes
+from chernabog_tui.rehearsal.server.routes.call import ApiCall, Body, Routes
 from chernabog_tui.rehearsal.server.routes.review_comments import (
     NewThread,
     add_comment,
@@ -22,9 +22,9 @@ from chernabog_tui.rehearsal.server.site import TEAMS, USERS, Reviewer
 Verdict = Literal["COMMENT", "APPROVE", "REQUEST_CHANGES"]
 
 _STATES = {
-    "COMMENT": ReviewState.COMMENTED,
-    "APPROVE": ReviewState.APPROVED,
-    "REQUEST_CHANGES": ReviewState.CHANGES_REQUESTED,
+    "COMMENT": ReviewRecordState.COMMENTED,
+    "APPROVE": ReviewRecordState.APPROVED,
+    "REQUEST_CHANGES": ReviewRecordState.CHANGES_REQUESTED,
 }
 _NOT_ON_ONES_OWN = {"APPROVE": "approve", "REQUEST_CHANGES": "request changes on"}
 
@@ -53,13 +53,13 @@ class Reviewers(BaseModel):
 
 
 @route("GET", "/pulls/{pull_number:int}/reviews")
-def list_reviews(call: Call) -> list[Json]:
+def list_reviews(call: ApiCall) -> list[Json]:
     visible = [review for review in call.pull.reviews if review.is_visible_to(call.user)]
     return [shapes.review(call.repo, call.pull, review) for review in call.page(visible)]
 
 
 @route("POST", "/pulls/{pull_number:int}/reviews")
-def create_review(call: Call) -> Json:
+def create_review(call: ApiCall) -> Json:
     pull = call.pull
     try:
         new = call.body(NewReview, "PullRequestReview")
@@ -78,9 +78,9 @@ def create_review(call: Call) -> Json:
 
 
 @route("POST", "/pulls/{pull_number:int}/reviews/{review_id:int}/events")
-def submit_review(call: Call) -> Json:
+def submit_review(call: ApiCall) -> Json:
     review, asked = _review(call), call.body(Submission, "PullRequestReview")
-    if review.state is not ReviewState.PENDING:
+    if review.state is not ReviewRecordState.PENDING:
         raise unprocessable("Can not submit a review that is not pending")
     body = asked.body or review.body
     _check_verdict(call, asked.event, body)
@@ -90,22 +90,22 @@ def submit_review(call: Call) -> Json:
 
 
 @route("PUT", "/pulls/{pull_number:int}/reviews/{review_id:int}/dismissals", writers_only=True)
-def dismiss_review(call: Call) -> Json:
+def dismiss_review(call: ApiCall) -> Json:
     review, asked = _review(call), call.body(Dismissal, "PullRequestReview")
-    if review.state not in (ReviewState.APPROVED, ReviewState.CHANGES_REQUESTED):
+    if review.state not in (ReviewRecordState.APPROVED, ReviewRecordState.CHANGES_REQUESTED):
         raise unprocessable(f"Can not dismiss a {review.state.lower()} pull request review")
     reviews.dismiss(call.repo.tracker, call.pull, review, call.user, asked.message)
     return shapes.review(call.repo, call.pull, review)
 
 
 @route("GET", "/pulls/{pull_number:int}/requested_reviewers")
-def list_requests(call: Call) -> Json:
+def list_requests(call: ApiCall) -> Json:
     users, teams = shapes.requested(call.repo, call.pull)
     return {"users": users, "teams": teams}
 
 
 @route("POST", "/pulls/{pull_number:int}/requested_reviewers", 201, writers_only=True)
-def request_reviews(call: Call) -> Json:
+def request_reviews(call: ApiCall) -> Json:
     pull, asked = call.pull, _reviewers(call)
     if pull.user in asked:
         raise Refusal(422, "Review cannot be requested from pull request author.")
@@ -115,28 +115,28 @@ def request_reviews(call: Call) -> Json:
 
 
 @route("DELETE", "/pulls/{pull_number:int}/requested_reviewers", writers_only=True)
-def withdraw_requests(call: Call) -> Json:
+def withdraw_requests(call: ApiCall) -> Json:
     pull = call.pull
     for reviewer in _reviewers(call):
         reviews.withdraw(call.repo.tracker, pull, reviewer, call.user)
     return shapes.listed(call.repo, pull)
 
 
-def _review(call: Call) -> Review:
+def _review(call: ApiCall) -> ReviewRecord:
     for review in call.pull.reviews:
         if review.id == call.path("review_id") and review.is_visible_to(call.user):
             return review
     raise not_found()
 
 
-def _check_verdict(call: Call, event: Verdict, body: str) -> None:
+def _check_verdict(call: ApiCall, event: Verdict, body: str) -> None:
     if call.user == call.pull.user and event in _NOT_ON_ONES_OWN:
         raise unprocessable(f"Can not {_NOT_ON_ONES_OWN[event]} your own pull request")
     if event != "APPROVE" and not body.strip():
         raise unprocessable(f"A body is required for the {event} event")
 
 
-def _reviewers(call: Call) -> list[Reviewer]:
+def _reviewers(call: ApiCall) -> list[Reviewer]:
     asked = call.body(Reviewers, "PullRequest")
     writers = {login: user for login, user in USERS.items() if user.can_write}
     try:

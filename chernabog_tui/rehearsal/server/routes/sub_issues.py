@@ -2,9 +2,9 @@
 
 from pydantic import BaseModel
 
-from chernabog_tui.rehearsal.server.records import Issue, Pull
+from chernabog_tui.rehearsal.server.records import IssueRecord, PullRecord
 from chernabog_tui.rehearsal.server.refusal import invalid, not_found
-from chernabog_tui.rehearsal.server.routes.call import Call, Routes
+from chernabog_tui.rehearsal.server.routes.call import ApiCall, Routes
 from chernabog_tui.rehearsal.server.shapes import issues as shapes
 from chernabog_tui.rehearsal.server.shapes.repos import repository
 from chernabog_tui.rehearsal.server.shapes.values import Json
@@ -19,15 +19,15 @@ class SubIssue(BaseModel):
 
 
 @route("GET", "/issues/{issue_number:int}/sub_issues")
-def list_sub_issues(call: Call) -> list[Json]:
+def list_sub_issues(call: ApiCall) -> list[Json]:
     home = {"repository": repository(call.repo)}
     return [shapes.issue(call.repo, child) | home for child in call.page(_parent(call).children)]
 
 
 @route("POST", "/issues/{issue_number:int}/sub_issues", 201, writers_only=True)
-def add_sub_issue(call: Call) -> Json:
+def add_sub_issue(call: ApiCall) -> Json:
     parent, child = _parent(call), _child(call)
-    if isinstance(parent, Pull) or isinstance(child, Pull):
+    if isinstance(parent, PullRecord) or isinstance(child, PullRecord):
         problem = "Sub issue may only be an issue"
     elif child.parent:
         problem = "Sub issue may only have one parent"
@@ -43,7 +43,7 @@ def add_sub_issue(call: Call) -> Json:
 
 
 @route("DELETE", "/issues/{issue_number:int}/sub_issue", writers_only=True)
-def remove_sub_issue(call: Call) -> Json:
+def remove_sub_issue(call: ApiCall) -> Json:
     parent, child = _parent(call), _child(call)
     if child.parent is not parent:
         raise not_found()
@@ -52,11 +52,11 @@ def remove_sub_issue(call: Call) -> Json:
     return shapes.issue(call.repo, parent)
 
 
-def _parent(call: Call) -> Issue:
+def _parent(call: ApiCall) -> IssueRecord:
     if not call.repo.has_sub_issues:
         raise not_found()
     return call.issue
 
 
-def _child(call: Call) -> Issue:
+def _child(call: ApiCall) -> IssueRecord:
     return call.issue_with_id(call.body(SubIssue, "Issue").sub_issue_id)

@@ -1,7 +1,7 @@
 """Shapes of check runs, statuses, workflow runs and jobs."""
 
-from chernabog_tui.rehearsal.server.records import CheckRun, Progress, Status, WorkflowRun
-from chernabog_tui.rehearsal.server.repository import Repository
+from chernabog_tui.rehearsal.server.records import CheckRun, CommitStatus, RunStatus, WorkflowRun
+from chernabog_tui.rehearsal.server.repository import HostedRepo
 from chernabog_tui.rehearsal.server.shapes.pulls import api_url, pull_id
 from chernabog_tui.rehearsal.server.shapes.repos import minimal_repository
 from chernabog_tui.rehearsal.server.shapes.values import (
@@ -17,11 +17,11 @@ _ACTIONS = (15368, "github-actions", "GitHub Actions")
 _OUTSIDE = (2, "outside-ci", "Outside CI")
 
 
-def page_url(repo: Repository, check: CheckRun) -> str:
+def page_url(repo: HostedRepo, check: CheckRun) -> str:
     return f"{repo.html_url}/runs/{check.id}"
 
 
-def check_run(repo: Repository, check: CheckRun) -> Json:
+def check_run(repo: HostedRepo, check: CheckRun) -> Json:
     url = f"{repo.url}/check-runs/{check.id}"
     return {
         **identity("CR", check.id),
@@ -48,7 +48,7 @@ def check_run(repo: Repository, check: CheckRun) -> Json:
     }
 
 
-def status(repo: Repository, item: Status) -> Json:
+def status(repo: HostedRepo, item: CommitStatus) -> Json:
     return {
         **identity("SC", item.id),
         **dict.fromkeys(("created_at", "updated_at"), timestamp(item.created_at)),
@@ -61,7 +61,7 @@ def status(repo: Repository, item: Status) -> Json:
     }
 
 
-def workflow_run(repo: Repository, run: WorkflowRun) -> Json:
+def workflow_run(repo: HostedRepo, run: WorkflowRun) -> Json:
     url, state = f"{repo.url}/actions/runs/{run.id}", run.state
     changes = [job.completed_at or job.started_at for job in run.jobs.values()]
     head = repo.bare.commit(run.sha)
@@ -79,8 +79,8 @@ def workflow_run(repo: Repository, run: WorkflowRun) -> Json:
         "run_number": run.number,
         "run_attempt": run.attempt,
         "event": run.event,
-        "status": state if isinstance(state, Progress) else Progress.COMPLETED,
-        "conclusion": None if isinstance(state, Progress) else state,
+        "status": state if isinstance(state, RunStatus) else RunStatus.COMPLETED,
+        "conclusion": None if isinstance(state, RunStatus) else state,
         "head_branch": run.branch,
         "head_sha": run.sha,
         "head_commit": {
@@ -97,7 +97,7 @@ def workflow_run(repo: Repository, run: WorkflowRun) -> Json:
     }
 
 
-def job(repo: Repository, run: WorkflowRun, check: CheckRun) -> Json:
+def job(repo: HostedRepo, run: WorkflowRun, check: CheckRun) -> Json:
     return {
         **identity("CR", check.id),
         **dict.fromkeys(("created_at", "started_at"), timestamp(check.started_at)),
@@ -133,7 +133,7 @@ def _app(site: Site, number: int, slug: str, name: str) -> Json:
     }
 
 
-def _pulls_at(repo: Repository, sha: str) -> list[Json]:
+def _pulls_at(repo: HostedRepo, sha: str) -> list[Json]:
     home = {"id": repo.id, "url": repo.url, "name": repo.name.partition("/")[2]}
     return [
         {

@@ -2,8 +2,14 @@
 
 from urllib.parse import quote
 
-from chernabog_tui.rehearsal.server.records import Comment, Event, Issue, Label, Pull
-from chernabog_tui.rehearsal.server.repository import Repository
+from chernabog_tui.rehearsal.server.records import (
+    CommentRecord,
+    EventRecord,
+    IssueRecord,
+    LabelRecord,
+    PullRecord,
+)
+from chernabog_tui.rehearsal.server.repository import HostedRepo
 from chernabog_tui.rehearsal.server.shapes.values import (
     Json,
     authorship,
@@ -13,18 +19,18 @@ from chernabog_tui.rehearsal.server.shapes.values import (
     timestamp,
     user,
 )
-from chernabog_tui.rehearsal.server.site import Team, User
+from chernabog_tui.rehearsal.server.site import Account, Team
 
 
-def api_url(repo: Repository, item: Issue) -> str:
+def api_url(repo: HostedRepo, item: IssueRecord) -> str:
     return f"{repo.url}/issues/{item.number}"
 
 
-def html_url(repo: Repository, item: Issue) -> str:
-    return f"{repo.html_url}/{'pull' if isinstance(item, Pull) else 'issues'}/{item.number}"
+def html_url(repo: HostedRepo, item: IssueRecord) -> str:
+    return f"{repo.html_url}/{'pull' if isinstance(item, PullRecord) else 'issues'}/{item.number}"
 
 
-def label(repo: Repository, item: Label) -> Json:
+def label(repo: HostedRepo, item: LabelRecord) -> Json:
     return {
         **identity("LA", item.id),
         "url": f"{repo.url}/labels/{quote(item.name, safe='')}",
@@ -37,7 +43,7 @@ def label(repo: Repository, item: Label) -> Json:
     }
 
 
-def conversation(repo: Repository, item: Issue) -> Json:
+def conversation(repo: HostedRepo, item: IssueRecord) -> Json:
     """What an issue and a pull request have in common."""
     return {
         **authorship(repo.site, item.user),
@@ -58,7 +64,7 @@ def conversation(repo: Repository, item: Issue) -> Json:
     }
 
 
-def issue(repo: Repository, item: Issue) -> Json:
+def issue(repo: HostedRepo, item: IssueRecord) -> Json:
     url = api_url(repo, item)
     shape = {
         **identity("I", item.id),
@@ -72,7 +78,7 @@ def issue(repo: Repository, item: Issue) -> Json:
     }
     for each in shape["labels"]:  # only this shape leaves it out
         del each["archived_at"]
-    if isinstance(item, Pull):
+    if isinstance(item, PullRecord):
         shape["draft"] = item.draft
         shape["pull_request"] = {
             **links(shape["html_url"], "diff patch"),
@@ -98,7 +104,7 @@ def issue(repo: Repository, item: Issue) -> Json:
     return shape
 
 
-def comment(repo: Repository, parent: Issue, item: Comment) -> Json:
+def comment(repo: HostedRepo, parent: IssueRecord, item: CommentRecord) -> Json:
     return {
         **identity("IC", item.id),
         **authorship(repo.site, item.user),
@@ -111,7 +117,7 @@ def comment(repo: Repository, parent: Issue, item: Comment) -> Json:
     }
 
 
-def event(repo: Repository, item: Event) -> Json:
+def event(repo: HostedRepo, item: EventRecord) -> Json:
     return {
         **identity("E", item.id),
         **{name: _detail(repo, value) for name, value in item.detail.items()},
@@ -125,7 +131,7 @@ def event(repo: Repository, item: Event) -> Json:
     }
 
 
-def _detail(repo: Repository, value: object) -> object:
+def _detail(repo: HostedRepo, value: object) -> object:
     if isinstance(value, Team):
         return team(repo.site, repo.owner, value)
-    return user(repo.site, value) if isinstance(value, User) else value
+    return user(repo.site, value) if isinstance(value, Account) else value

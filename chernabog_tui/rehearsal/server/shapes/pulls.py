@@ -2,10 +2,16 @@
 
 from urllib.parse import quote
 
-from chernabog_tui.rehearsal.server.diff import FileDiff
+from chernabog_tui.rehearsal.server.diff import ChangedFile
 from chernabog_tui.rehearsal.server.merging import merge_state
-from chernabog_tui.rehearsal.server.records import InlineComment, Pull, Review, ReviewState, Thread
-from chernabog_tui.rehearsal.server.repository import Repository
+from chernabog_tui.rehearsal.server.records import (
+    InlineComment,
+    PullRecord,
+    ReviewRecord,
+    ReviewRecordState,
+    ThreadRecord,
+)
+from chernabog_tui.rehearsal.server.repository import HostedRepo
 from chernabog_tui.rehearsal.server.shapes import issues
 from chernabog_tui.rehearsal.server.shapes.repos import repository
 from chernabog_tui.rehearsal.server.shapes.values import (
@@ -18,33 +24,33 @@ from chernabog_tui.rehearsal.server.shapes.values import (
     timestamp,
     user,
 )
-from chernabog_tui.rehearsal.server.site import Team, User
+from chernabog_tui.rehearsal.server.site import Account, Team
 from chernabog_tui.rehearsal.server.threads import current_line
 
 _ID_OFFSET = 900_000_000  # on GitHub a pull request and its issue have different ids
 
 
-def pull_id(pull: Pull) -> int:
+def pull_id(pull: PullRecord) -> int:
     return pull.id + _ID_OFFSET
 
 
-def pull_node_id(pull: Pull) -> str:
+def pull_node_id(pull: PullRecord) -> str:
     return node_id("PR", pull_id(pull))
 
 
-def api_url(repo: Repository, pull: Pull) -> str:
+def api_url(repo: HostedRepo, pull: PullRecord) -> str:
     return f"{repo.url}/pulls/{pull.number}"
 
 
-def requested(repo: Repository, pull: Pull) -> tuple[list[Json], list[Json]]:
+def requested(repo: HostedRepo, pull: PullRecord) -> tuple[list[Json], list[Json]]:
     """The users and the teams whose review is awaited."""
     return (
-        [user(repo.site, each) for each in pull.requested if isinstance(each, User)],
+        [user(repo.site, each) for each in pull.requested if isinstance(each, Account)],
         [team(repo.site, repo.owner, each) for each in pull.requested if isinstance(each, Team)],
     )
 
 
-def listed(repo: Repository, pull: Pull) -> Json:
+def listed(repo: HostedRepo, pull: PullRecord) -> Json:
     """As in a list: nothing on merging but `merged_at`."""
     url, home = api_url(repo, pull), repository(repo)
     users, teams = requested(repo, pull)
@@ -83,7 +89,7 @@ def listed(repo: Repository, pull: Pull) -> Json:
     return shape | _hrefs(self=url, **{name: shape[f"{name}_url"] for name in names})
 
 
-def full(repo: Repository, pull: Pull) -> Json:
+def full(repo: HostedRepo, pull: PullRecord) -> Json:
     state, files = merge_state(repo, pull), repo.bare.diff(*pull.span)
     merger = pull.closed_by if pull.merge_commit else None
     shape = listed(repo, pull)
@@ -104,7 +110,7 @@ def full(repo: Repository, pull: Pull) -> Json:
     }
 
 
-def file(repo: Repository, pull: Pull, item: FileDiff) -> Json:
+def file(repo: HostedRepo, pull: PullRecord, item: ChangedFile) -> Json:
     path = quote(item.path)
     optional = {"patch": item.patch, "previous_filename": item.previous_path}
     return {
@@ -121,7 +127,7 @@ def file(repo: Repository, pull: Pull, item: FileDiff) -> Json:
     }
 
 
-def review(repo: Repository, pull: Pull, item: Review) -> Json:
+def review(repo: HostedRepo, pull: PullRecord, item: ReviewRecord) -> Json:
     page = f"{issues.html_url(repo, pull)}#pullrequestreview-{item.id}"
     shape = {
         **identity("PRR", item.id),
@@ -133,12 +139,14 @@ def review(repo: Repository, pull: Pull, item: Review) -> Json:
         "state": item.state,
         "commit_id": item.commit,
     }
-    if item.state is not ReviewState.PENDING:
+    if item.state is not ReviewRecordState.PENDING:
         shape["submitted_at"] = timestamp(item.created_at)
     return shape
 
 
-def inline_comment(repo: Repository, pull: Pull, thread: Thread, item: InlineComment) -> Json:
+def inline_comment(
+    repo: HostedRepo, pull: PullRecord, thread: ThreadRecord, item: InlineComment
+) -> Json:
     url = f"{repo.url}/pulls/comments/{item.id}"
     page = f"{issues.html_url(repo, pull)}#discussion_r{item.id}"
     line, first = current_line(repo.bare, pull, thread), thread.comments[0]

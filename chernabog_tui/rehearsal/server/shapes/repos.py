@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from chernabog_tui.rehearsal.server.bare import Signature
-from chernabog_tui.rehearsal.server.repository import Repository
-from chernabog_tui.rehearsal.server.rules import Method, Rules
+from chernabog_tui.rehearsal.server.repository import HostedRepo
+from chernabog_tui.rehearsal.server.rules import BranchRules, Method
 from chernabog_tui.rehearsal.server.shapes.values import (
     Json,
     identity,
@@ -14,7 +14,7 @@ from chernabog_tui.rehearsal.server.shapes.values import (
     organization,
     timestamp,
 )
-from chernabog_tui.rehearsal.server.site import Role, User
+from chernabog_tui.rehearsal.server.site import Account, RepoRole
 
 _LINKS = """
     archive assignees blobs branches collaborators comments commits compare contents contributors
@@ -28,7 +28,7 @@ _FEATURES = ("has_discussions", "has_downloads", "has_pages", "has_projects", "h
 _COUNTS = ("forks", "forks_count", "size", "stargazers_count", "watchers", "watchers_count")
 
 
-def minimal_repository(repo: Repository) -> Json:
+def minimal_repository(repo: HostedRepo) -> Json:
     """As in a combined status: it has no counts or times, and so changes no ETag."""
     return {
         **identity("R", repo.id),
@@ -44,7 +44,7 @@ def minimal_repository(repo: Repository) -> Json:
     }
 
 
-def repository(repo: Repository) -> Json:
+def repository(repo: HostedRepo) -> Json:
     open_issues = sum(issue.is_open for issue in repo.tracker.issues.values())
     return minimal_repository(repo) | {
         **dict.fromkeys(_UNSET),
@@ -60,7 +60,7 @@ def repository(repo: Repository) -> Json:
     }
 
 
-def full_repository(repo: Repository, viewer: User) -> Json:
+def full_repository(repo: HostedRepo, viewer: Account) -> Json:
     return repository(repo) | {
         "permissions": permissions(viewer),
         "allow_merge_commit": Method.MERGE in repo.merge_methods,
@@ -73,17 +73,17 @@ def full_repository(repo: Repository, viewer: User) -> Json:
     }
 
 
-def permissions(user: User) -> Json:
+def permissions(user: Account) -> Json:
     return {
-        "admin": user.role is Role.ADMIN,
-        "maintain": user.role in (Role.ADMIN, Role.MAINTAIN),
+        "admin": user.role is RepoRole.ADMIN,
+        "maintain": user.role in (RepoRole.ADMIN, RepoRole.MAINTAIN),
         "push": user.can_write,
         "triage": user.can_write,
-        "pull": user.role is not Role.NONE,
+        "pull": user.role is not RepoRole.NONE,
     }
 
 
-def ref(repo: Repository, name: str) -> Json:
+def ref(repo: HostedRepo, name: str) -> Json:
     sha = repo.refs[name]
     return {
         "ref": name,
@@ -93,7 +93,7 @@ def ref(repo: Repository, name: str) -> Json:
     }
 
 
-def commit(repo: Repository, sha: str) -> Json:
+def commit(repo: HostedRepo, sha: str) -> Json:
     found = repo.bare.commit(sha)
     return {
         **_commit_link(repo, sha),
@@ -113,7 +113,7 @@ def commit(repo: Repository, sha: str) -> Json:
     }
 
 
-def _commit_link(repo: Repository, sha: str) -> Json:
+def _commit_link(repo: HostedRepo, sha: str) -> Json:
     return {
         "sha": sha,
         "url": f"{repo.url}/git/commits/{sha}",
@@ -125,7 +125,7 @@ def _signature(signature: Signature) -> Json:
     return {"name": signature.name, "email": signature.email, "date": timestamp(signature.at)}
 
 
-def listed_commit(repo: Repository, sha: str) -> Json:
+def listed_commit(repo: HostedRepo, sha: str) -> Json:
     plain = commit(repo, sha)
     nested = ("author", "committer", "message", "tree", "url", "verification")
     details = {key: plain[key] for key in nested}
@@ -138,7 +138,7 @@ def listed_commit(repo: Repository, sha: str) -> Json:
     }
 
 
-def comparison(repo: Repository, base: str, head: str, ancestor: str, page: Sequence[str]) -> Json:
+def comparison(repo: HostedRepo, base: str, head: str, ancestor: str, page: Sequence[str]) -> Json:
     """It leaves out `files`."""
     ahead, behind = len(repo.bare.between(base, head)), len(repo.bare.between(head, base))
     html_url = f"{repo.html_url}/compare/{base}...{head}"
@@ -157,10 +157,10 @@ def comparison(repo: Repository, base: str, head: str, ancestor: str, page: Sequ
     }
 
 
-def branch(repo: Repository, name: str, sha: str) -> Json:
+def branch(repo: HostedRepo, name: str, sha: str) -> Json:
     """Only classic protection is spelt out here. A ruleset just makes the branch `protected`."""
     rules = repo.rules_for(name)
-    classic = rules if rules.classic else Rules()
+    classic = rules if rules.classic else BranchRules()
     url = f"{repo.url}/branches/{quote(name)}"
     return {
         "name": name,

@@ -2,23 +2,23 @@
 
 from collections.abc import Iterator
 
-from chernabog_tui.rehearsal.server.repository import Repository
-from chernabog_tui.rehearsal.server.rules import Rules
+from chernabog_tui.rehearsal.server.repository import HostedRepo
+from chernabog_tui.rehearsal.server.rules import BranchRules
 from chernabog_tui.rehearsal.server.shapes.values import Json
 
 
-def branch_rules(repo: Repository, name: str) -> list[Json]:
+def branch_rules(repo: HostedRepo, name: str) -> list[Json]:
     rules = repo.rules_for(name)
     if rules.classic:
         return []
-    ruleset = {"ruleset_source_type": "Repository", "ruleset_source": repo.name, "ruleset_id": 1}
+    ruleset = {"ruleset_source_type": "HostedRepo", "ruleset_source": repo.name, "ruleset_id": 1}
     shapes = [{"type": kind, "parameters": each, **ruleset} for kind, each in _parameters(rules)]
     if rules.signatures:
         shapes.append({"type": "required_signatures", **ruleset})
     return shapes
 
 
-def _parameters(rules: Rules) -> Iterator[tuple[str, Json]]:
+def _parameters(rules: BranchRules) -> Iterator[tuple[str, Json]]:
     if rules.in_force:
         reviews = {
             "required_approving_review_count": rules.required_approvals,

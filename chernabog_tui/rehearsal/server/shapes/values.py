@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
 
-from chernabog_tui.rehearsal.server.site import Site, Team, User
+from chernabog_tui.rehearsal.server.site import Account, Site, Team
 
 Json = dict[str, Any]
 
@@ -31,7 +31,7 @@ def links(url: str, names: str) -> Json:
     return {f"{name}_url": f"{url}/{name}" for name in names.split()}
 
 
-def user(site: Site, person: User) -> Json:
+def user(site: Site, person: Account) -> Json:
     url = f"{site.url}/users/{quote(person.login)}"
     return {
         **identity("U", person.id),
@@ -46,7 +46,7 @@ def user(site: Site, person: User) -> Json:
 
 
 def organization(site: Site, login: str) -> Json:
-    return user(site, User(100, login)) | {"type": "Organization"}
+    return user(site, Account(100, login)) | {"type": "Organization"}
 
 
 def team(site: Site, owner: str, item: Team) -> Json:
@@ -66,6 +66,6 @@ def team(site: Site, owner: str, item: Team) -> Json:
     }
 
 
-def authorship(site: Site, person: User) -> Json:
+def authorship(site: Site, person: Account) -> Json:
     association = "COLLABORATOR" if person.can_write else "NONE"
     return {"user": user(site, person), "author_association": association}

@@ -32,7 +32,7 @@ LISTED = 50
 
 async def take_up_worktree(run: LiveRun) -> None:
     """Make the item's worktree this run's, as it is: whoever steps in is working for it."""
-    if (folder := run.shared.home.worktree(run.station.name, run.name)).is_dir():
+    if (folder := run.shared.home.worktree(run.runtime.name, run.name)).is_dir():
         await run.update(worktree=str(folder))
 
 

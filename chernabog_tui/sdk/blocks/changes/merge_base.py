@@ -16,7 +16,7 @@ from chernabog_tui.sdk.session import Session, identity_of
 from chernabog_tui.sdk.support import hybrid
 from chernabog_tui.text import one_line, plural
 from chernabog_tui.workspace import merges
-from chernabog_tui.workspace.merges import Merge
+from chernabog_tui.workspace.merges import BaseMerge
 from chernabog_tui.workspace.worktree import Worktree
 
 
@@ -37,7 +37,7 @@ async def merge_base(
     """
     live, pull = run._live, run.subject
 
-    async def begin(_: Step) -> Merge:
+    async def begin(_: Step) -> BaseMerge:
         # From what is pushed: an earlier try may have left a merge that nothing has checked.
         await _go_back(live, tree, live.record.head_sha or pull.head)
         github, identity = await live.github(), await identity_of(live)
@@ -48,7 +48,7 @@ async def merge_base(
         return await merges.begin_merge(tree, identity)
 
     async def do(step: Step) -> Resolved:
-        merge = await live.journal.step("merge", begin, Merge)
+        merge = await live.journal.step("merge", begin, BaseMerge)
         if not merge.conflicts:
             if (head := await tree.head()) != merge.ours:
                 await live.remember(pull.number, memory.clean_merge(head), merge.ours)
@@ -73,7 +73,7 @@ async def merge_base(
     return await live.journal.step(id, do, Resolved)
 
 
-async def _begin_restack(tree: Worktree, identity: Identity, lower: Pull) -> Merge:
+async def _begin_restack(tree: Worktree, identity: Identity, lower: Pull) -> BaseMerge:
     """`baseMerges` doesn't count these: the layer below changes only so often."""
     await tree.clone.fetch_branch(tree.base)
     landed = lower.merged and lower.base == tree.base and await tree.clone.fetch_pull(lower.number)
@@ -97,7 +97,7 @@ async def _go_back(run: LiveRun, tree: Worktree, commit: str) -> None:
         await run.update(saved_ref=saved)
 
 
-async def _verify(run: LiveRun, tree: Worktree, merge: Merge, answer: Resolution) -> None:
+async def _verify(run: LiveRun, tree: Worktree, merge: BaseMerge, answer: Resolution) -> None:
     if answer.status == "needs-human":
         fault = answer.summary
     else:
@@ -107,7 +107,7 @@ async def _verify(run: LiveRun, tree: Worktree, merge: Merge, answer: Resolution
         raise HandOver(f"The merge of {tree.base} was aborted: {fault.rstrip('.')}.")
 
 
-def _report(pull: Pull, merge: Merge, answer: Resolution) -> str:
+def _report(pull: Pull, merge: BaseMerge, answer: Resolution) -> str:
     how = {each.path: one_line(each.how) for each in answer.files}
     files = (f"- `{path}`: {how.get(path, 'as above')}" for path in merge.conflicts)
     return "\n".join(

@@ -34,7 +34,7 @@ async def work_with_person(
     async def do(step: Step) -> Change:
         await live.journal.step("open-session", open_session, None)
         await live.remember(run.subject.number, memory.SHIP, "")  # a person merges
-        await live.claim.bequeath({})
+        await live.claim.set_lease_metadata({})
         draft = await until(live, lambda: _confirmed_draft(live, step))
         step.summary = draft.title
         return Change(status="done", summary=draft.title, title=draft.title, body=draft.body)

@@ -11,7 +11,7 @@ from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.github.stacks import stacked_on
 from chernabog_tui.policy import branches, memory
-from chernabog_tui.sdk.answers import Change, Commit
+from chernabog_tui.sdk.answers import Change, CommitAnswer
 from chernabog_tui.sdk.blocks.changes.stack import layer_below
 from chernabog_tui.sdk.posts import descriptions, sanitize
 from chernabog_tui.sdk.posts.commit_messages import own_issues, reword_commits
@@ -73,7 +73,7 @@ async def _see_to_leftovers(run: Run[Subject], tree: Worktree) -> None:
         return
     message = f"Work on {run._live.record.title}"
     if author:
-        answer = await author.ask("commit-work", answer=Commit, paths=paths)
+        answer = await author.ask("commit-work", answer=CommitAnswer, paths=paths)
         if answer.status == "done":
             return
         message = answer.summary or message
@@ -145,7 +145,7 @@ async def open_pull_request(
         if issue and (await live.recall(issue.number)).get(memory.SHIP):
             await labels.put_on(await live.github(), pull, live.config.labels.ship)
             await live.remember(issue.number, memory.SHIP, "")
-            await live.claim.bequeath({})
+            await live.claim.set_lease_metadata({})
         step.summary = f"#{pull.number} {pull.title}"
         return pull
 

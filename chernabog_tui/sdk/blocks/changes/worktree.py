@@ -11,7 +11,7 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.git.runner import off_loop
 from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.policy import branches, memory
-from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.memory import ItemMemory
 from chernabog_tui.sdk.blocks.changes.stack import layer_below
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.support import hybrid, last_pull, shell
@@ -33,7 +33,7 @@ async def prepare_worktree(
     pull = live.subject if isinstance(live.subject, Pull) else None
     has_edits = False
     if pull and not read_only:
-        known = Memory(await live.recall(pull.number))
+        known = ItemMemory(await live.recall(pull.number))
         if not branches.is_own(pull, known, (await live.user()).login):
             raise UserError(
                 f"#{pull.number} is not this persona's own. `chernabog adopt` it first."
@@ -44,7 +44,7 @@ async def prepare_worktree(
     tree = Worktree(
         clone=await live.clone(),
         path=live.shared.home.worktree(
-            live.station.name, live.name + branches.READ_ONLY * read_only
+            live.runtime.name, live.name + branches.READ_ONLY * read_only
         ),
         branch=None if read_only else branch,
         base=base,
@@ -120,7 +120,7 @@ async def _step_off_layer(run: LiveRun, tree: Worktree, landed: Pull) -> Worktre
 
 
 def _checkout(run: LiveRun) -> Path:
-    enrolment = run.station.enrolment
+    enrolment = run.runtime.enrolment
     if checkout := run.record.checkout or (enrolment and enrolment.checkout):
         return Path(checkout)
     raise UserError("`copyFiles` needs a clone to copy from. Run `chernabog enroll` inside one.")

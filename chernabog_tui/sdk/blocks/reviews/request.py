@@ -53,7 +53,7 @@ async def pick_reviewer(run: LiveRun, pull: Pull) -> str | None:
     for review in latest:
         if review.state is ReviewState.CHANGES_REQUESTED and review.author != PERSON:
             return review.author
-    _, enrolled = personas_of(run.station.enrolment)
+    _, enrolled = personas_of(run.runtime.enrolment)
     for logins in (run.config.reviewers, enrolled):
         if others := [login for login in logins if not same(login, pull.author)]:
             familiar = [login for login in others if any(same(login, each) for each in involved)]

@@ -17,7 +17,7 @@ from chernabog_tui.github.http.connection import GitHubError, UncertainError
 from chernabog_tui.github.model import LineComment, NewLineComment, Pull, Review, ReviewState, same
 from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.policy import memory
-from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.memory import ItemMemory
 from chernabog_tui.policy.merge import PullFacts
 from chernabog_tui.policy.reviews import bases_like, decisive_reviews
 from chernabog_tui.sdk.answers import Finding, Verdict
@@ -169,7 +169,10 @@ async def _for_the_diff(github: Repository, pull: Pull, verdict: Verdict) -> lis
 async def _resolve_threads(run: LiveRun, pull: Pull, approval: int) -> None:
     """A thread in which a person has spoken is for a person to resolve."""
     github, login = await run.github(), (await run.user()).login
-    known, comments = Memory(await run.recall(pull.number)), await github.line_comments(pull.number)
+    known, comments = (
+        ItemMemory(await run.recall(pull.number)),
+        await github.line_comments(pull.number),
+    )
 
     def is_its_finding(comment: LineComment) -> bool:
         is_earlier = comment.reply_to is None and comment.review != approval

@@ -11,7 +11,7 @@ from chernabog_tui.engine.runs.endings import Skip, Superseded
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.github.model import Pull, same
-from chernabog_tui.policy.memory import Memory
+from chernabog_tui.policy.memory import ItemMemory
 from chernabog_tui.policy.merge import PullFacts
 from chernabog_tui.sdk.answers import Verdict
 from chernabog_tui.sdk.blocks.pull_facts import polled_facts, read_pull
@@ -35,11 +35,13 @@ class _EditableReview(Section):
 
 async def needs_persons_word(run: LiveRun, pull: Pull) -> bool:
     """Only a machine account reviews unasked what this machine's personas didn't write."""
-    login, enrolment = (await run.user()).login, run.station.enrolment
+    login, enrolment = (await run.user()).login, run.runtime.enrolment
     if login.casefold() in run.shared.config.bots:
         return False
     by_persona = any(same(pull.author, each) for each in personas_of(enrolment)[0])
-    return not (by_persona and is_own_here(pull, Memory(await run.recall(pull.number)), enrolment))
+    return not (
+        by_persona and is_own_here(pull, ItemMemory(await run.recall(pull.number)), enrolment)
+    )
 
 
 async def confirm(run: LiveRun, pull: Pull, verdict: Verdict) -> Verdict:

@@ -6,11 +6,11 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from chernabog_tui.skills import packs
-from chernabog_tui.skills.chain_request import Mode, Order
+from chernabog_tui.skills.chain_request import ChainRequest, Mode
 from chernabog_tui.skills.definitions.chain import Chain
 from chernabog_tui.skills.library import ChainRow, Library
 from chernabog_tui.skills.plan import MAX_SYMBOLS, missing_types
-from chernabog_tui.store.references import Version
+from chernabog_tui.store.references import DocumentVersion
 from chernabog_tui.text import plural
 from chernabog_tui.ui.pager.blocks import Ends
 from chernabog_tui.ui.pager.choices import Choices
@@ -44,14 +44,14 @@ class Answers:
         """Those of the chain's that can be overridden."""
         self._root, self._usual_pack = library.root, packs.default_pack(library.repo)
         self._rows = {row.name: row for row in chains}
-        self._documents: dict[str, Sequence[Version]] = {self._usual_pack: ()}
+        self._documents: dict[str, Sequence[DocumentVersion]] = {self._usual_pack: ()}
         self._several = Mode.BATCH
 
     def show_chains(self) -> None:
         self.chains.show({name: chain_line(row) for name, row in self._rows.items()})
         self.chains.point_at(self.chains.selected)
 
-    def show_packs(self, found: dict[str, Sequence[Version]]) -> None:
+    def show_packs(self, found: dict[str, Sequence[DocumentVersion]]) -> None:
         """A pack that was only named stays listed."""
         self._documents |= found
         self.packs.show({name: _pack_line(name, len(has)) for name, has in self._documents.items()})
@@ -81,7 +81,7 @@ class Answers:
         return self.packs.selected
 
     @property
-    def documents(self) -> Sequence[Version]:
+    def documents(self) -> Sequence[DocumentVersion]:
         return self._documents[self.pack]
 
     @property
@@ -99,8 +99,8 @@ class Answers:
         return tuple(self.symbols.picked) or ((here.label,) if here else ())
 
     @property
-    def order(self) -> Order:
-        return Order(
+    def order(self) -> ChainRequest:
+        return ChainRequest(
             root=str(self._root),
             symbols=self._labels,
             mode=self.mode,

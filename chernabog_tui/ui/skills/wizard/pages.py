@@ -9,9 +9,9 @@ from chernabog_tui.config.machine import Budget
 from chernabog_tui.errors import UserError
 from chernabog_tui.skills.chain_request import Mode
 from chernabog_tui.skills.definitions.chain import Chain
-from chernabog_tui.skills.plan import SETTINGS, Plan, read_overrides
+from chernabog_tui.skills.plan import SETTINGS, ExecutionPlan, read_overrides
 from chernabog_tui.skills.symbols.symbol import Symbol
-from chernabog_tui.store.references import Version
+from chernabog_tui.store.references import DocumentVersion
 from chernabog_tui.text import plural
 from chernabog_tui.ui.bars import content
 from chernabog_tui.ui.diff.code import Code, Layout
@@ -60,7 +60,7 @@ def override_faults(text: str, inputs: Sequence[str]) -> list[str]:
 
 def context_page(
     chain: Chain,
-    documents: Sequence[Version],
+    documents: Sequence[DocumentVersion],
     overrides: str,
     inputs: Sequence[str],
     keymap: Keymap,
@@ -94,7 +94,10 @@ def context_page(
 
 
 def review_page(
-    plan: Plan | UserError | None, from_checkout: bool, budget: Budget | None, keymap: Keymap
+    plan: ExecutionPlan | UserError | None,
+    from_checkout: bool,
+    budget: Budget | None,
+    keymap: Keymap,
 ) -> list[Block]:
     if plan is None:
         return [remark("Checking…")]

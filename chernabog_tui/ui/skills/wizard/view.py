@@ -14,7 +14,7 @@ from chernabog_tui.config.machine import Budget, load_machine_config
 from chernabog_tui.errors import UserError
 from chernabog_tui.skills.chain_request import Mode
 from chernabog_tui.skills.library import ChainRow, Library
-from chernabog_tui.skills.plan import Plan, overridable_inputs
+from chernabog_tui.skills.plan import ExecutionPlan, overridable_inputs
 from chernabog_tui.text import plural
 from chernabog_tui.ui.action import Situation
 from chernabog_tui.ui.bars import Bar, content
@@ -60,7 +60,7 @@ class WizardView(View):
         self._search = Line("/", "Part of a path, a name or a kind")
         self._trail, self._tally = Bar(id="trail"), Bar(id="tally")
         self._listed: bool | UserError = False
-        self._plan: Plan | UserError | None = None
+        self._plan: ExecutionPlan | UserError | None = None
         self._budget: Budget | None = None
         self._starting = False
         self._subject: Hashable = None
