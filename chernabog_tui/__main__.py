@@ -1,5 +1,5 @@
 """`python -m chernabog_tui` is `chernabog`."""
 
-from chernabog_tui.cli import main
+from chernabog_tui.cli.main import main
 
 main()

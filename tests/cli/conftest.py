@@ -11,7 +11,7 @@ from textwrap import dedent
 import pytest
 import yaml
 
-from chernabog_tui.cli import main
+from chernabog_tui.cli.main import main
 from chernabog_tui.git.runner import Git
 from chernabog_tui.rehearsal.server import GitHubServer
 

@@ -12,7 +12,7 @@ import pytest
 from chernabog_tui.bundles import evals
 from chernabog_tui.bundles.evals import Eval
 from chernabog_tui.bundles.notebook import Notebook
-from chernabog_tui.cli import switch_path
+from chernabog_tui.cli.main import switch_path
 from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
 from chernabog_tui.git.runner import Git
@@ -105,7 +105,11 @@ def test_with_nothing_engaged_a_hook_imports_nothing_and_writes_nothing(home, te
     env = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
     done = subprocess.run(["chernabog", "hook", "Stop"], env=env, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "")
-    assert re.findall(r"chernabog_tui\S*", done.stderr) == ["chernabog_tui", "chernabog_tui.cli"]
+    assert re.findall(r"chernabog_tui\S*", done.stderr) == [
+        "chernabog_tui",
+        "chernabog_tui.cli",
+        "chernabog_tui.cli.main",
+    ]
     assert set(home.config_dir.iterdir()) == before
 
 

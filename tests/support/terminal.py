@@ -13,7 +13,7 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.ui.app import ControlRoom
 ControlRoom(Home.locate()).run()
 """
-PRODUCT = "from chernabog_tui.cli import main; main()"
+PRODUCT = "from chernabog_tui.cli.main import main; main()"
 NOTIFICATION = b"\x07\x1b]9;Chernabog: "
 
 

@@ -9,13 +9,13 @@ import typer
 from chernabog_tui.cli.support import formatting, recipe_lookup
 from chernabog_tui.cli.support.engine_client import NO_ENGINE, send
 from chernabog_tui.cli.support.options import JsonOption, RecipeArgument, RepoOption
-from chernabog_tui.cli.support.target import scope_of
 from chernabog_tui.cli.support.terminal import run_async, say, say_json, say_table
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.engine.lock import engine_is_up
 from chernabog_tui.host.engine_host import hosted
+from chernabog_tui.host.target import scope_of
 from chernabog_tui.store import open_store
 from chernabog_tui.store.commands import SetPaused, Tick
 from chernabog_tui.text import clean, plural

@@ -9,7 +9,7 @@ from chernabog_tui.bundles import claude_settings
 from chernabog_tui.bundles.bundle_file import Event
 from chernabog_tui.bundles.executable import SYNC
 from chernabog_tui.bundles.notebook import Notebook
-from chernabog_tui.cli import hooks_may_fire
+from chernabog_tui.cli.main import hooks_may_fire
 from chernabog_tui.cli.support.terminal import say
 from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home

@@ -10,13 +10,13 @@ import typer
 from chernabog_tui.cli.support import formatting
 from chernabog_tui.cli.support.engine_client import send
 from chernabog_tui.cli.support.options import EntryArgument, JsonOption, RepoOption
-from chernabog_tui.cli.support.target import scope_of
 from chernabog_tui.cli.support.terminal import can_ask, in_store, say, say_json, say_table
 from chernabog_tui.config.files import read_text, replace_text
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.editor_and_shell import edit_file
+from chernabog_tui.host.target import scope_of
 from chernabog_tui.store.commands import Decide
 from chernabog_tui.store.inbox import Decision
 

@@ -16,11 +16,11 @@ from chernabog_tui.cli.support.options import (
 )
 from chernabog_tui.cli.support.recipe_lookup import means_a_bundle
 from chernabog_tui.cli.support.run_follower import Follower, outcome
-from chernabog_tui.cli.support.target import find_target
 from chernabog_tui.cli.support.terminal import in_store, run_async, say, say_json
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
+from chernabog_tui.host.target import find_target
 from chernabog_tui.store import open_store
 from chernabog_tui.store.agents.transcript import Transcript
 from chernabog_tui.store.commands import Adopt, Cancel, FileIssue, Retry, Start

@@ -14,12 +14,12 @@ from chernabog_tui.cli.support import formatting
 from chernabog_tui.cli.support.engine_client import NO_ENGINE, EngineClient, open_line, send
 from chernabog_tui.cli.support.options import RepoOption, RunArgument, check_number
 from chernabog_tui.cli.support.run_follower import Follower, outcome
-from chernabog_tui.cli.support.target import find_target
 from chernabog_tui.cli.support.terminal import on_a_terminal, run_async, say
 from chernabog_tui.config.home import Home
 from chernabog_tui.engine.people.attachment import entry_for_person, occupant
 from chernabog_tui.errors import UserError
 from chernabog_tui.host import session_attach
+from chernabog_tui.host.target import find_target
 from chernabog_tui.store import Store, open_store
 from chernabog_tui.store.commands import Cancel, Command, Decide, Interrupt, OfferDraft, Say, Start
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from chernabog_tui.cli.support.options import JsonOption, RepoOption
-from chernabog_tui.cli.support.target import find_target, flows_in
 from chernabog_tui.cli.support.terminal import (
     can_ask,
     in_store,
@@ -25,6 +24,7 @@ from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.checkout import find_checkout
 from chernabog_tui.host.engine_host import nudge
+from chernabog_tui.host.target import find_target
 from chernabog_tui.store import Store
 
 # The GitHub client and the SDK are slow to import, and help and completion need neither.
@@ -46,7 +46,7 @@ def init(
 
     checkout, shop = find_checkout(Path.cwd()), workshop_for(None)
     tell(shop.init(choose_recipes(shop, "all") if recipes is None else shop.recipes_named(recipes)))
-    if not flows_in(shop.root):
+    if not shop.shelf().names():
         say("There are no flows, so the repo is not enrolled. Try `chernabog init --recipes all`.")
         return
     steps = f"commit and push {FOLDER}/ to the default branch, then run `chernabog trust`"
@@ -119,14 +119,25 @@ def enroll(
     repo: RepoOption = None,
 ) -> None:
     """Have this machine run the repo's flows: record it, create the labels, engage the flows."""
-    from chernabog_tui.cli.support import enroll_output
+    from chernabog_tui.host import enroll as use_case
+
+    async def confirm(question: str) -> bool:
+        return typer.confirm(question, default=True)
 
     if flows is not None and defaults:
         raise typer.BadParameter("Give --flows or --defaults, not both.")
     home = Home.locate()
-    names = None if flows is None else split_list(flows)
-    target = find_target(home, repo)
-    run_async(enroll_output.enroll(home, target, split_list(persona), names, builtin=builtin))
+    enrolling = use_case.enroll(
+        home,
+        os.environ,
+        find_target(home, repo),
+        logins=split_list(persona),
+        flows=None if flows is None else split_list(flows),
+        builtin=builtin,
+        confirm=confirm if can_ask() else None,
+        progress=say,
+    )
+    say("\n".join(run_async(enrolling).lines))
 
 
 @app.command()
@@ -145,8 +156,8 @@ def unenroll(repo: RepoOption = None) -> None:
 @app.command()
 def labels(repo: RepoOption = None) -> None:
     """Create any of the labels that the repo lacks, and list them."""
-    from chernabog_tui.cli.support.enroll_output import config_of, trusted_recipes
     from chernabog_tui.host.access import open_access
+    from chernabog_tui.host.enroll import config_of, trusted_recipes
     from chernabog_tui.host.recipes.loader import load_built_in
     from chernabog_tui.sdk.support.labels import catalogue, create_labels
 
@@ -157,7 +168,7 @@ def labels(repo: RepoOption = None) -> None:
         if target.enrolment and target.enrolment.builtin:
             names = load_built_in(home.repo_config(target.name), home, os.environ).config.labels
         else:
-            names = config_of(target, await trusted_recipes(home, target)).labels
+            names = config_of(target, await trusted_recipes(home, os.environ, target)).labels
         async with open_access(home, os.environ, target.require_github()) as seen:
             created = await create_labels(seen.github, names)
         say_table(

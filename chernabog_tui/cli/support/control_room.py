@@ -2,37 +2,34 @@
 
 import gc
 import os
-import signal
-import subprocess
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from chernabog_tui.cli.support.target import find_target
 from chernabog_tui.cli.support.terminal import require_terminal, say
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.daemon import CHERNABOG, start_daemon
+from chernabog_tui.host.daemon import start_daemon
 from chernabog_tui.host.engine_host import hosted_on_thread
+from chernabog_tui.host.target import find_target
 from chernabog_tui.ui.app import ControlRoom, Exit
 from chernabog_tui.ui.hangup import ending_on_hangup
 
 
-def open_control_room() -> None:
+def open_control_room(run_command: Callable[[list[str]], None]) -> None:
+    """Show the screen. `run_command` runs a `chernabog` command that the person chose there."""
     require_terminal("`chernabog daemon` and `chernabog status`")
     home = Home.locate()
     while (wish := _show_here(home)) is Exit.SET_UP:
-        _set_up()
+        _set_up(run_command)
     if wish is Exit.BACKGROUND:
         pid = start_daemon(home, os.environ)
         say(f"The engine goes on in the background as process {pid}.")
         say(f"`chernabog` or `chernabog status` shows its work, and `kill {pid}` stops it.")
     elif wish is Exit.DEMO:
-        from chernabog_tui.cli.commands.rehearsal import demo
-
-        demo()
+        run_command(["demo"])
 
 
 def show(
@@ -83,12 +80,11 @@ def _show_here(home: Home) -> Exit | None:
     return show(home, os.environ, repo=repo, checkout=checkout, unenrolled=unenrolled, lasting=True)
 
 
-def _set_up() -> None:
-    # Ctrl+C is for the child alone, which has things to clear up. A handler isn't inherited.
-    previous = signal.signal(signal.SIGINT, lambda *_: None)
-    code = subprocess.call([*CHERNABOG, "enroll", "--builtin"])
-    signal.signal(signal.SIGINT, previous)
-    if code:
-        sys.exit(1)
+def _set_up(run_command: Callable[[list[str]], None]) -> None:
+    try:
+        run_command(["enroll", "--builtin"])
+    except SystemExit as ended:  # a command exits even when it succeeds
+        if ended.code:
+            raise
     with suppress(EOFError, KeyboardInterrupt):
         input("Press Enter for the control room.")

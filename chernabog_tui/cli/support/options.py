@@ -1,17 +1,18 @@
 """The arguments and options that commands share, and completing the names that they take."""
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from chernabog_tui.cli.support.target import find_target, flows_in, is_clone
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.config.values import check_repo_name
 from chernabog_tui.errors import UserError
+from chernabog_tui.host.target import find_target, is_clone
 from chernabog_tui.text import one_line
 
 if TYPE_CHECKING:
@@ -25,10 +26,17 @@ def _complete_repo() -> list[str]:
 
 
 def complete_recipe() -> list[str]:
+    from chernabog_tui.host.recipes.lookup import flows_in_checkout
+
     with suppress(UserError):
         target = find_target(Home.locate(), None)
         flows = target.enrolment.personas.values() if target.enrolment else ()
-        return sorted({*(name for each in flows for name in each), *flows_in(target.checkout)})
+        return sorted(
+            {
+                *(name for each in flows for name in each),
+                *flows_in_checkout(Home.locate(), os.environ, target),
+            }
+        )
     return []
 
 

@@ -5,11 +5,11 @@ import os
 import typer
 
 from chernabog_tui.cli.support.recipe_lookup import find_any_target
-from chernabog_tui.cli.support.target import find_target
 from chernabog_tui.cli.support.terminal import can_ask, say, say_table, warn
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.recipes.recipe_service import RecipeService
+from chernabog_tui.host.target import find_target
 from chernabog_tui.packages.package import BUILT_IN
 from chernabog_tui.packages.recipe_status import RecipeRow
 from chernabog_tui.packages.repo_recipes import ChangeReport

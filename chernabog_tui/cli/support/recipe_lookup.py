@@ -5,7 +5,6 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from chernabog_tui.bundles import discovery
-from chernabog_tui.cli.support.target import Target, find_target, flows_in
 from chernabog_tui.cli.support.terminal import in_store, say
 from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
@@ -13,6 +12,8 @@ from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.host.recipes.engagement import Switchboard
+from chernabog_tui.host.recipes.lookup import flows_in_checkout
+from chernabog_tui.host.target import Target, find_target
 from chernabog_tui.packages import search_paths
 from chernabog_tui.packages.package import built_in
 
@@ -78,7 +79,7 @@ def _recipes_of(home: Home, target: Target) -> set[str]:
     if enrolment and enrolment.builtin:
         return names | _for_any_repo(home)
     with suppress(UserError):  # a fault in the working copy is not to keep a recipe engaged
-        names.update(flows_in(target.checkout))
+        names.update(flows_in_checkout(home, os.environ, target))
     return names
 
 

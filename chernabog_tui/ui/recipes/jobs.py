@@ -4,15 +4,13 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
-from subprocess import DEVNULL, PIPE, STDOUT
 
 from chernabog_tui.bundles import builtin
 from chernabog_tui.config.machine import load_machine_config
-from chernabog_tui.errors import UserError
-from chernabog_tui.host.daemon import CHERNABOG
 from chernabog_tui.host.engine_host import nudge
 from chernabog_tui.host.recipes.engagement import Switchboard
 from chernabog_tui.host.recipes.recipe_service import RecipeService
+from chernabog_tui.host.target import find_target
 from chernabog_tui.packages.repo_recipes import ChangeReport
 from chernabog_tui.ui.proposal.pane import Proposal, to_trust
 from chernabog_tui.ui.recipes.pages import told
@@ -98,18 +96,10 @@ def copy_bundle(room: Room, name: str) -> Job:
 
 def enroll(room: Room, shop: RecipeService) -> Job:
     async def run() -> ChangeReport:
-        child = await asyncio.create_subprocess_exec(
-            *(*CHERNABOG, "enroll", "--defaults"),
-            cwd=shop.root,
-            env=room.environ,
-            stdin=DEVNULL,
-            stdout=PIPE,
-            stderr=STDOUT,
-        )
-        said = (await child.communicate())[0].decode(errors="replace").strip()
-        if child.returncode:
-            raise UserError(said)
+        from chernabog_tui.host.enroll import enroll
+
+        report = await enroll(room.home, room.environ, find_target(room.home, str(shop.root)))
         await nudge(room.home, room.store)
-        return ChangeReport(said.splitlines())
+        return report
 
     return Job("Enroll", run)

@@ -1,6 +1,5 @@
 """Which repo a command acts on."""
 
-import os
 import re
 import sys
 from contextlib import suppress
@@ -12,6 +11,8 @@ from urllib.parse import urlsplit
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import Enrolment, MachineConfig, load_machine_config
 from chernabog_tui.errors import UserError
+from chernabog_tui.git.checkout import find_checkout
+from chernabog_tui.git.origin import foreign_host
 from chernabog_tui.text import clean
 
 
@@ -29,8 +30,6 @@ class Target:
         """Why the name would mean another repo than the clone's, if it would."""
         if not (self.api_url and self.checkout):
             return ""
-        from chernabog_tui.git.origin import foreign_host
-
         if not (host := foreign_host(self.checkout, self.api_url)):
             return ""
         return (
@@ -79,8 +78,6 @@ def _target_in(config: MachineConfig, repo: str | None) -> Target:
     root = next(filter(is_clone, (folder, *folder.parents)), None)
     if root and (enrolment := next((e for e in config.repos if e.checkout == root), None)):
         return Target(enrolment.name, root, enrolment, api_url=api_url)
-    from chernabog_tui.git.checkout import find_checkout  # an enrolled one spares loading git
-
     checkout = find_checkout(folder)
     if checkout.repo is None:
         local = "local/" + re.sub(r"[^\w-]", "-", checkout.root.name)
@@ -109,13 +106,3 @@ def scope_of(home: Home, repo: str | None, *, every: bool = False) -> str | None
         target = _target_in(config, None)
         return target.name if target.enrolment else None
     return None
-
-
-def flows_in(checkout: Path | None) -> list[str]:
-    """A working copy's flows, going by their files' names: untrusted code is not imported."""
-    from chernabog_tui.config.repo import FOLDER
-    from chernabog_tui.packages.repo_recipes import RepoRecipes
-
-    if checkout is None:
-        return []
-    return sorted(RepoRecipes(checkout / FOLDER, Home.locate(), os.environ).names())

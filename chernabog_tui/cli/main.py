@@ -1,0 +1,79 @@
+"""The entry point of the `chernabog` command.
+
+`hook` runs at every turn of every session, so this module imports only what Python has loaded.
+"""
+
+import gc
+import os
+import sys
+
+
+def main() -> None:
+    match sys.argv[1:]:
+        case ["hook", "SessionStart" | "Stop" as event]:
+            if hooks_may_fire():
+                from chernabog_tui.cli.support.hook_entry import fire_hook
+
+                fire_hook(event)
+            sys.exit(0)
+        case arguments:
+            _run(arguments)
+
+
+def hooks_may_fire() -> bool:
+    """Not inside what Chernabog or a bundle started, and not with nothing engaged."""
+    if os.environ.get("CHERNABOG_BUNDLE") or os.environ.get("CHERNABOG_RUN"):
+        return False
+    try:
+        with open(switch_path(), "rb") as switch:  # noqa: PTH123
+            return b"".join(switch.read(1000).split()) != b"[]"
+    except OSError:
+        return False
+
+
+def switch_path() -> str:
+    """`Home.locate().switch`, which takes several times as long to import as Python to start."""
+    usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.config"
+    named = os.environ.get("XDG_CONFIG_HOME", "")
+    home = os.environ.get("CHERNABOG_HOME") or f"{named if named[:1] == '/' else usual}/chernabog"
+    return os.path.expanduser(f"{home}/engaged.json")  # noqa: PTH111
+
+
+def _run(arguments: list[str]) -> None:
+    import shutil
+    import sqlite3
+    from io import TextIOWrapper
+
+    from chernabog_tui.errors import UserError
+    from chernabog_tui.text import clean
+
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every locale has ✓
+    try:
+        if not shutil.which("git"):
+            raise UserError("git is not on PATH. Install it.")
+        _dispatch([os.fsencode(each).decode(errors="replace") for each in arguments])
+    except UserError as error:
+        sys.exit(f"chernabog: {clean(str(error))}")
+    except sqlite3.Error as error:
+        sys.exit(f"chernabog: The store failed: {error}. Check the disk, then try again.")
+    except OSError as error:
+        sys.exit(f"chernabog: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _dispatch(arguments: list[str]) -> None:
+    if arguments or "_CHERNABOG_COMPLETE" in os.environ:
+        _run_command(arguments)
+    else:  # with nothing to parse, the launch spares loading the parser
+        gc.disable()  # until it is on screen: loading makes many objects and little garbage
+        from chernabog_tui.cli.support.control_room import open_control_room
+
+        open_control_room(_run_command)
+
+
+def _run_command(arguments: list[str]) -> None:
+    from chernabog_tui.cli.app import app
+
+    app(arguments, prog_name="chernabog")

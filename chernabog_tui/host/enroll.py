@@ -1,0 +1,183 @@
+"""The `enroll` use case: check access, try the repo's commands, create labels, record the repo."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from textwrap import indent
+
+from chernabog_tui.agents.runner import missing
+from chernabog_tui.config import files, yamlfile
+from chernabog_tui.config.home import Home
+from chernabog_tui.config.machine import DEFAULT_AGENT, load_machine_config
+from chernabog_tui.config.repo import FOLDER, RepoConfig, load_repo_config
+from chernabog_tui.engine.flow import Recipes
+from chernabog_tui.errors import UserError
+from chernabog_tui.host import enrolment
+from chernabog_tui.host.access import Access, open_access
+from chernabog_tui.host.preflight import open_trial
+from chernabog_tui.host.recipes.loader import load_built_in, load_recipes
+from chernabog_tui.host.recipes.lookup import flows_in_checkout
+from chernabog_tui.host.target import Target
+from chernabog_tui.packages import starter_config
+from chernabog_tui.packages.repo_recipes import ChangeReport
+from chernabog_tui.sdk.support.labels import create_labels
+from chernabog_tui.store import open_store
+
+FAILURE_LINES = 15
+
+Confirm = Callable[[str], Awaitable[bool]]
+Progress = Callable[[str], None]
+
+
+async def enroll(
+    home: Home,
+    environ: Mapping[str, str],
+    target: Target,
+    *,
+    logins: Sequence[str] = (),
+    flows: list[str] | None = None,
+    builtin: bool = False,
+    confirm: Confirm | None = None,
+    progress: Progress = lambda _: None,
+) -> ChangeReport:
+    """Have this machine run the target's flows, as `logins` or else as the machine's own token.
+
+    With `builtin`, the repo runs the built-in recipes, and its commands are tried first. Only then
+    are the callbacks used: `confirm` is asked about each suggested command (without it, all are
+    accepted), and `progress` is told of each trial.
+    """
+    name, recipes = target.require_github(), await trusted_recipes(home, environ, target)
+    # A repo that runs the built-in recipes goes on doing so until it has trusted ones of its own.
+    was_builtin = bool(target.enrolment and target.enrolment.builtin and not recipes)
+    if builtin or was_builtin:
+        recipes = await asyncio.to_thread(load_built_in, home.repo_config(name), home, environ)
+    split = target.enrolment.personas if target.enrolment and not logins and flows is None else {}
+    flows = _flows_to_run(home, environ, target, recipes, flows)
+    if split:  # keep who runs what, and give the first persona any flow that is new
+        first, *rest = split.values()
+        kept = [flow for flow in first if recipes is None or flow in recipes.flows]
+        flows = kept + [flow for flow in flows if not any(flow in each for each in (first, *rest))]
+    personas = {}
+    for login in logins or (None,):
+        async with open_access(home, environ, name, login) as access:
+            access.require_write_access()
+            personas[access.login] = flows
+    async with open_access(home, environ, name, next(iter(personas))) as access:
+        config, branch = config_of(target, recipes), access.project.default_branch
+        if builtin:
+            config = await _try_commands(home, environ, target, access, confirm, progress)
+        created = await create_labels(access.github, config.labels)
+        rules = await access.github.rules(branch)
+    enrolled = enrolment.enroll(
+        home, access.project.name, target.checkout, personas, builtin=builtin or was_builtin
+    )
+
+    machine, width = load_machine_config(home), max(map(len, enrolled.personas))
+    lines = [f"Enrolled {enrolled.name}:"]
+    lines += (f"  {who:{width}}  {', '.join(each)}" for who, each in enrolled.personas.items())
+    lines += (enrolment.whose_name(login, machine) for login in personas)
+    if created:
+        lines.append(f"Created the labels {', '.join(created)}.")
+    obstacles = enrolment.merge_obstacles(rules, branch, (*enrolled.personas, *config.reviewers))
+    lines += obstacles or [f"No rule of {branch} that this token can see would stop a merge."]
+    try:
+        lines.append(enrolment.how_it_merges(rules, access.project))
+    except UserError as error:
+        lines.append(f"Nothing can be merged yet. {error}")
+    if checks := ", ".join(sorted(rules.checks)):
+        lines.append(f"Each merge will wait for the required checks: {checks}.")
+    if why := missing(machine.agent(DEFAULT_AGENT), environ):
+        lines.append(f"No issue will start yet. {why}")
+    if recipes is None:
+        lines.append(f"Next, with {FOLDER}/ pushed to {branch}, run `chernabog trust`.")
+    else:
+        names = config.labels
+        lines.append(f"Label an issue {names.eligible} or {names.ship}, and run `chernabog`.")
+    return ChangeReport(lines)
+
+
+async def trusted_recipes(home: Home, environ: Mapping[str, str], target: Target) -> Recipes | None:
+    """The recipes of the snapshot that a person last trusted, if there is one."""
+    async with open_store(home.store) as store:
+        digest = await store.settings.trusted(target.name)
+    if not digest:
+        return None
+    return await asyncio.to_thread(load_recipes, home.snapshot(digest), home, environ)
+
+
+def config_of(target: Target, recipes: Recipes | None) -> RepoConfig:
+    """The config of the recipes, or else of the working copy, or else the defaults."""
+    if recipes:
+        return recipes.config
+    return load_repo_config(target.checkout / FOLDER) if target.checkout else RepoConfig()
+
+
+def _flows_to_run(
+    home: Home,
+    environ: Mapping[str, str],
+    target: Target,
+    recipes: Recipes | None,
+    named: list[str] | None,
+) -> list[str]:
+    if recipes is None:
+        flows = flows_in_checkout(home, environ, target) if named is None else named
+    elif named is None:
+        flows = enrolment.self_starting(recipes) or list(recipes.flows)
+    else:
+        flows = [recipes.flow(each).name for each in named]
+    if not flows:
+        raise UserError(
+            f"{target.name} has no flow to run. Run `chernabog init` in a clone of it, or "
+            "`chernabog enroll --builtin`."
+        )
+    return flows
+
+
+async def _try_commands(
+    home: Home,
+    environ: Mapping[str, str],
+    target: Target,
+    access: Access,
+    confirm: Confirm | None,
+    progress: Progress,
+) -> RepoConfig:
+    """Run the repo's commands on its default branch, and write its config if it has none.
+
+    A suggested command that fails is left out. A command that a person wrote must pass.
+    """
+    folder = home.repo_config(access.project.name)
+    path = yamlfile.find(folder / "config.yaml")
+    config = load_repo_config(folder, str(folder))
+
+    async def passes(command: str) -> bool:
+        progress(f"Trying `{command}` on {access.project.default_branch} …")
+        ended = await trial.run(command, config)
+        if ended.code or ended.timed_out:
+            tail = ended.tail.splitlines()[-FAILURE_LINES:]
+            progress(indent("\n".join([*tail, "It fails."]), "  "))
+            return False
+        progress("  It passes.")
+        return True
+
+    async def accepted(command: str) -> bool:
+        if confirm and not await confirm(f"Use `{command}`? It is tried first."):
+            return False
+        return await passes(command)
+
+    async with (
+        open_store(home.store) as store,
+        open_trial(access, store, load_machine_config(home), environ) as trial,
+    ):
+        if path.exists():
+            if config.copy_files and target.checkout:
+                await trial.tree.copy_in(target.checkout, config.copy_files)
+            for command in (*config.install, *(gate.run for gate in config.local_gate)):
+                if not await passes(command):
+                    raise UserError(f"Every run would fail on `{command}`. Mend it in {path}.")
+            return config
+        install, gate = starter_config.suggest_commands(trial.tree.path)
+        install = [command for command in install if await accepted(command)]
+        gate = [command for command in gate if await accepted(command)]
+    files.replace_text(path, starter_config.starter_config(install, gate, in_repo=False))
+    lacking = "" if gate else " It has no `localGate`, so add your test command."
+    progress(f"This repo's config is {path}.{lacking}")
+    return config
