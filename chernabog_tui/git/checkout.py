@@ -18,13 +18,12 @@ class Checkout:
 
 
 def find_checkout(folder: Path) -> Checkout:
-    code, root, errors = Git(folder).attempt(
-        "rev-parse", "--show-toplevel", env={"GIT_CEILING_DIRECTORIES": ""}
-    )
-    if code and "not a git repository" in errors:
+    found = Git(folder).attempt("rev-parse", "--show-toplevel", env={"GIT_CEILING_DIRECTORIES": ""})
+    if found.code and "not a git repository" in found.errors:
         raise UserError(f"{folder} is not in a git repository. Change to a clone of your repo.")
-    if code:
-        raise UserError(f"git can't work in {folder}: {errors}")
-    origin = Git(Path(root)).ask("config", "remote.origin.url") or ""
+    if found.code:
+        raise UserError(f"git can't work in {folder}: {found.errors}")
+    root = Path(found.output)
+    origin = Git(root).ask("config", "remote.origin.url") or ""
     match = _OWNER_AND_NAME.search(origin)
-    return Checkout(Path(root), match[1] if match else None)
+    return Checkout(root, match[1] if match else None)

@@ -1,7 +1,9 @@
 """Running git: off the event loop, with no hooks, and with the token only where it is needed."""
 
 import asyncio
+import os
 import re
+import subprocess
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -71,52 +73,107 @@ class Remote:
     def env(self) -> dict[str, str]:
         """By environment, the token is in no argv and no config file."""
         url = urlsplit(self.url)
+        helper = f"credential.{url.scheme}://{url.netloc}.helper"
         return {
             "CHERNABOG_GIT_TOKEN": self.token,
             "GIT_TERMINAL_PROMPT": "0",
-            "GIT_CONFIG_COUNT": "2",
-            "GIT_CONFIG_KEY_0": "credential.helper",
-            "GIT_CONFIG_VALUE_0": "",
-            "GIT_CONFIG_KEY_1": f"credential.{url.scheme}://{url.netloc}.helper",
-            "GIT_CONFIG_VALUE_1": _CREDENTIAL_HELPER,
+            **config_environment({"credential.helper": "", helper: _CREDENTIAL_HELPER}),
             **({"no_proxy": "*"} if url.hostname in LOOPBACK else {}),
         }
 
 
+def config_environment(settings: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables that give git these settings. Unlike `-c`, they can hold any key."""
+    env = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for number, (key, value) in enumerate(settings.items()):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return env
+
+
+@dataclass(frozen=True)
+class GitResult:
+    """How one git command ended."""
+
+    code: int
+    stdout: bytes
+    errors: str
+
+    @property
+    def output(self) -> str:
+        """Standard output as text, without its last newline."""
+        return self.stdout.decode(errors="replace").removesuffix("\n")
+
+
 @dataclass(frozen=True)
 class Git:
-    """Git in one folder. Its calls block: make them inside `off_loop`."""
+    """Runs git in one folder. Every call blocks, so async code wraps it in `off_loop`."""
 
     folder: Path
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """Config for every call. It adds to the safe defaults, and can override them."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Environment variables for every call."""
+    isolated: bool = False
+    """Ignore the person's git config, and all of this process's environment except PATH."""
 
     def __call__(self, *arguments: str, env: Mapping[str, str] | None = None) -> str:
-        code, output, errors = self.attempt(*arguments, env=env)
-        if code:
-            raise GitError(f"git {arguments[0]} failed: {errors or output}")
-        return output
+        """Return a command's output. Raises `GitError` if the command fails."""
+        result = self.attempt(*arguments, env=env)
+        if result.code:
+            raise GitError(f"git {arguments[0]} failed: {result.errors or result.output}")
+        return result.output
 
     def ask(self, *arguments: str) -> str | None:
-        """The output of a question that git may answer with no."""
-        code, output, _ = self.attempt(*arguments)
-        return None if code else output
+        """Return a command's output, or None if the command fails."""
+        result = self.attempt(*arguments)
+        return None if result.code else result.output
 
     def attempt(
-        self, *arguments: str, env: Mapping[str, str] | None = None
-    ) -> tuple[int, str, str]:
-        import git
+        self,
+        *arguments: str,
+        env: Mapping[str, str] | None = None,
+        stdin: bytes = b"",
+        limit: int = 0,
+    ) -> GitResult:
+        """Run a command that may fail. After `limit` bytes of output, stop it as a success."""
+        settings = {**_SETTINGS, **self.settings}
+        options = [part for item in settings.items() for part in ("-c", "=".join(item))]
+        try:
+            process = subprocess.Popen(
+                ["git", "-C", str(self.folder), *options, *arguments],
+                env={**self._environment(), **(env or {})},
+                stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,  # so that Ctrl+C in the terminal doesn't reach git
+            )
+        except OSError as error:
+            raise GitError(f"Can't run git: {error}") from None
+        with process:
+            assert process.stdout
+            start = process.stdout.read(limit)
+            if limit and len(start) == limit:
+                process.kill()
+                return GitResult(0, start, "")
+            rest, errors = process.communicate(stdin)
+        return GitResult(process.returncode, start + rest, errors.decode(errors="replace").rstrip())
 
-        settings = [part for item in _SETTINGS.items() for part in ("-c", "=".join(item))]
-        unset = [f"-u{name}" for name in _INHERITED if name not in (env or {})]
-        code, output, errors = git.Git().execute(
-            ["env", *unset, "git", "-C", str(self.folder), *settings, *arguments],
-            # The ceiling keeps a damaged worktree from being taken for a repo that holds the home.
-            env={"GIT_CEILING_DIRECTORIES": str(self.folder.parent), **(env or {})},
-            with_extended_output=True,
-            with_exceptions=False,
-            stdout_as_string=False,
-            start_new_session=True,  # a person's Ctrl+C is not for it
-        )
-        return code, output.decode(errors="replace"), errors
+    def _environment(self) -> dict[str, str]:
+        if self.isolated:
+            inherited = {"PATH": os.pathsep.join(os.get_exec_path()), "GIT_CONFIG_NOSYSTEM": "1"}
+        else:
+            inherited = {
+                name: value for name, value in os.environ.items() if name not in _INHERITED
+            }
+        return {
+            **inherited,
+            # Callers look for English phrases in git's messages.
+            "LANGUAGE": "C",
+            "LC_ALL": "C",
+            # In a damaged worktree, git must not find a repository that contains the home.
+            "GIT_CEILING_DIRECTORIES": str(self.folder.parent),
+            **self.env,
+        }
 
     def resolve(self, ref: str) -> str | None:
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", ref)

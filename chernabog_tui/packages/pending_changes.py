@@ -13,6 +13,7 @@ from typing import Self
 from chernabog_tui.config.files import MAX_BYTES
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
+from chernabog_tui.git.hunks import HUNK_HEADER
 
 
 @dataclass(frozen=True)
@@ -66,10 +67,11 @@ def patch(path: str, old: File | None, new: File | None) -> str:
 
 def _with_heading(line: str, before: list[str], path: str) -> str:
     """A hunk's first line names the function, key or section that the hunk starts in."""
-    if not (start := re.match(r"@@ -([1-9]\d*)", line)):
+    header = HUNK_HEADER.match(line)
+    if header is None or header["old"] == "0":
         return line
     heading = {".md": r"#+ ", ".py": r"(async def|def|class) "}.get(Path(path).suffix, r"\w")
-    above = (each for each in before[: int(start[1]) - 1][::-1] if re.match(heading, each))
+    above = (each for each in before[: int(header["old"]) - 1][::-1] if re.match(heading, each))
     return f"{line.rstrip()} {next(above, '')}".rstrip() + "\n"
 
 

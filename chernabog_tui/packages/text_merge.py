@@ -1,10 +1,10 @@
 """A three-way merge of one file's text."""
 
-import subprocess
 import tempfile
 from pathlib import Path
 
 from chernabog_tui.errors import UserError
+from chernabog_tui.git.runner import Git
 from chernabog_tui.packages.conflicts import marker_size
 
 _MOST_CONFLICTS = 127
@@ -21,10 +21,8 @@ def merge(yours: str, base: str, upstream: str, base_label: str, upstream_label:
     with tempfile.TemporaryDirectory(prefix="chernabog-merge-") as folder:
         for name, text in sides.items():
             Path(folder, name).write_bytes(text.encode())
-        done = subprocess.run(
-            ["git", "merge-file", *options, *sides], cwd=folder, capture_output=True
-        )
-    if not 0 <= done.returncode <= _MOST_CONFLICTS:
-        cause = done.stderr.decode(errors="replace").partition("\n")[0]
+        merged = Git(Path(folder)).attempt("merge-file", *options, *sides)
+    if not 0 <= merged.code <= _MOST_CONFLICTS:
+        cause = merged.errors.partition("\n")[0]
         raise UserError(f"git merge-file failed: {cause}. It takes git 2.35 or later.")
-    return done.stdout.decode()
+    return merged.stdout.decode()

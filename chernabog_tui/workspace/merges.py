@@ -40,12 +40,10 @@ async def begin_merge(
         if landed and not git.is_ancestor(landed, theirs):
             theirs = _with_squash_recorded(tree, theirs, landed, identity)
         style = {"GIT_CONFIG_PARAMETERS": "'merge.conflictStyle=diff3' 'rerere.enabled=false'"}
-        code, output, errors = git.attempt(
-            "merge", *options, "-m", message, theirs, env=identity.env | style
-        )
-        conflicts = _unmerged(tree) if code else ()
-        if code and not conflicts:
-            raise GitError(f"git merge failed: {errors or output}")
+        merged = git.attempt("merge", *options, "-m", message, theirs, env=identity.env | style)
+        conflicts = _unmerged(tree) if merged.code else ()
+        if merged.code and not conflicts:
+            raise GitError(f"git merge failed: {merged.errors or merged.output}")
         return BaseMerge(ours, theirs, conflicts)
 
     return await off_loop(merge)

@@ -112,9 +112,9 @@ class Worktree:
             if git.is_ancestor(base, pushed):
                 return differing(pushed)
             # A file that conflicts has markers in this tree, so any resolution is a change.
-            code, merged, _ = git.attempt("merge-tree", "--write-tree", pushed, base)
-            if code in (0, 1) and merged:
-                return differing(merged.partition("\n")[0])
+            merged = git.attempt("merge-tree", "--write-tree", pushed, base)
+            if merged.code in (0, 1) and merged.output:
+                return differing(merged.output.partition("\n")[0])
             # Before 2.38 git can't do that, and a file that both sides changed counts as changed.
             return sorted(set(differing(pushed)) & set(differing(base)))
 

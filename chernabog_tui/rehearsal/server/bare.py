@@ -1,14 +1,13 @@
 """A bare git repository. Whatever follows from SHAs alone is asked of git only once."""
 
 import json
-import os
-import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from chernabog_tui.errors import UserError
+from chernabog_tui.git.runner import Git
 from chernabog_tui.rehearsal.server import diff
 from chernabog_tui.rehearsal.server.site import Account
 
@@ -66,31 +65,19 @@ class BareCommit:
     """Whether it has a signature. No key is checked."""
 
 
-def _environment() -> dict[str, str]:
-    """One in which none of the person's git settings apply."""
-    env = {
-        "PATH": os.pathsep.join(os.get_exec_path()),
-        "GIT_CONFIG_NOSYSTEM": "1",
-        "GIT_CONFIG_COUNT": str(len(_CONFIG)),
-    }
-    for index, (key, value) in enumerate(_CONFIG.items()):
-        env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-    return env
-
-
 def branch_of(checkout: Path) -> str:
     """The branch that a local repository is on. Empty when its HEAD is detached."""
-    argv = ["git", "-C", str(checkout), "branch", "--show-current"]
-    done = subprocess.run(argv, env=_environment(), capture_output=True, text=True)
-    if done.returncode:
+    done = Git(checkout, isolated=True).attempt("branch", "--show-current")
+    if done.code:
         raise UserError(f"{checkout} is not a git repository. Give the folder of one.")
-    return done.stdout.strip()
+    return done.output
 
 
 class Bare:
     def __init__(self, path: Path, default_branch: str) -> None:
-        self.path = path
-        self._env = _environment()
+        self.path = path = path.absolute()
+        settings = {**_CONFIG, "core.hooksPath": str(path / "hooks")}
+        self.run = Git(path, settings, {"GIT_DIR": str(path)}, isolated=True).attempt
         self.commit = cache(self._commit)
         self.messages = cache(self._messages)
         self.between = cache(self._between)
@@ -104,21 +91,13 @@ class Bare:
         hook = path / "hooks" / "update"
         hook.write_text(_UPDATE_HOOK)
         hook.chmod(0o755)
-        if self.run("init", "--bare", "--template=", "-b", default_branch).returncode:
+        if self.run("init", "--bare", "--template=", "-b", default_branch).code:
             raise UserError(f"`{default_branch}` is not a valid branch name. Choose another.")
-
-    def run(
-        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
-    ) -> subprocess.CompletedProcess[bytes]:
-        argv = ["git", f"--git-dir={self.path}", *args]
-        return subprocess.run(
-            argv, input=stdin, env={**self._env, **(env or {})}, capture_output=True
-        )
 
     def _output(self, *args: str, stdin: bytes = b"") -> str:
         done = self.run(*args, stdin=stdin)
-        if done.returncode:
-            raise BareGitError(done.stderr.decode(errors="replace").strip())
+        if done.code:
+            raise BareGitError(done.errors)
         return done.stdout.decode(errors="replace")
 
     def copy_head(self, source: Path, branch: str) -> None:
@@ -142,7 +121,7 @@ class Bare:
         self._output("update-ref", "-d", "--", ref)
 
     def rename_head(self, old: str, new: str) -> None:
-        if self.run("branch", "--move", "--", old, new).returncode:
+        if self.run("branch", "--move", "--", old, new).code:
             raise UserError(f"`{new}` is taken, or is not a valid branch name. Choose another.")
 
     def commit_tree(
@@ -182,7 +161,7 @@ class Bare:
                 lines.append(f"D {quoted}")
             else:
                 lines += [f"M {755 if text.startswith('#!') else 644} inline {quoted}", _data(text)]
-        if self.run("fast-import", "--quiet", stdin="\n".join([*lines, ""]).encode()).returncode:
+        if self.run("fast-import", "--quiet", stdin="\n".join([*lines, ""]).encode()).code:
             raise UserError(f"Git can't commit to `{branch}`. Choose another branch name.")
 
     def _commit(self, sha: str) -> BareCommit:
@@ -200,7 +179,7 @@ class Bare:
 
     def _file(self, sha: str, path: str) -> str | None:
         done = self.run("cat-file", "blob", f"{sha}:{path}")
-        return None if done.returncode else done.stdout.decode(errors="replace")
+        return None if done.code else done.stdout.decode(errors="replace")
 
     def _messages(self, base: str, head: str) -> tuple[str, ...]:
         """Those of the commits that `head` has and `base` lacks, oldest first."""
@@ -213,14 +192,14 @@ class Bare:
         )
 
     def _merge_base(self, base: str, head: str) -> str | None:
-        return self.run("merge-base", base, head).stdout.decode().strip() or None
+        return self.run("merge-base", base, head).output or None
 
     def _merged_tree(self, base: str, head: str) -> str | None:
         """None if the two conflict."""
         done = self.run("merge-tree", "--write-tree", base, head)
-        if done.returncode > 1:
-            raise BareGitError(f"git 2.38 or later is needed to merge: {done.stderr!r}")
-        return None if done.returncode else done.stdout.decode().strip()
+        if done.code > 1:
+            raise BareGitError(f"git 2.38 or later is needed to merge: {done.errors}")
+        return None if done.code else done.output
 
     def _diff(self, base: str, head: str) -> tuple[diff.ChangedFile, ...]:
         command = ("diff", "--find-renames", f"{base}...{head}")

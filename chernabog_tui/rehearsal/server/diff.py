@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
+from chernabog_tui.git.hunks import HUNK_HEADER
+
 _STATUSES = {"A": "added", "D": "removed", "M": "modified", "R": "renamed", "T": "changed"}
-_HUNK = re.compile(r"^@@ -(\d+)(?:,\d+)? \+(\d+)", re.MULTILINE)
 
 
 class DiffSide(StrEnum):
@@ -38,8 +39,8 @@ def hunk_to(files: Iterable[ChangedFile], path: str, line: int, side: DiffSide) 
     marks = (" ", "+" if side is DiffSide.RIGHT else "-")
     start = number = 0
     for index, row in enumerate(rows):
-        if header := _HUNK.match(row):
-            start, number = index, int(header[2 if side is DiffSide.RIGHT else 1])
+        if header := HUNK_HEADER.match(row):
+            start, number = index, int(header["new" if side is DiffSide.RIGHT else "old"])
         elif row.startswith(marks):
             if number == line:
                 return "\n".join(rows[start : index + 1])
@@ -65,5 +66,5 @@ def parse(raw: str, patch: str) -> Iterator[ChangedFile]:
 
 
 def _hunks(section: str) -> str:
-    first = _HUNK.search(section)
+    first = HUNK_HEADER.search(section)
     return section[first.start() :] if first else ""

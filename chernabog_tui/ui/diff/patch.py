@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from chernabog_tui.git.hunks import HUNK_HEADER
 from chernabog_tui.ui.ink import TAB_SIZE
 
 _FILE = re.compile(r"^diff --git ", re.MULTILINE)
-_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@ ?(.*)")
 _KINDS = {"100755": "executable", "120000": "symlink", "160000": "submodule"}
 
 
@@ -107,9 +107,9 @@ def parse_hunks(text: str) -> tuple[Hunk, ...]:
     old = new = 1
     for raw in lines_of(text):
         sign = _SIGNS.get(raw[:1])
-        if header := _HUNK.match(raw):
-            old, new, lines = int(header[1]), int(header[2]), []
-            hunks.append((header[3], lines))
+        if header := HUNK_HEADER.match(raw):
+            old, new, lines = int(header["old"]), int(header["new"]), []
+            hunks.append((header["heading"], lines))
         elif lines and raw.startswith("\\ No newline"):
             lines[-1] = replace(lines[-1], unended=True)
         elif sign in (None, Sign.REMARK):

@@ -1,6 +1,5 @@
 """Giving a review."""
 
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.engine.runs.writes import write
 from chernabog_tui.errors import UserError
+from chernabog_tui.git.hunks import HUNK_HEADER
 from chernabog_tui.github import graphql
 from chernabog_tui.github.http.connection import GitHubError, UncertainError
 from chernabog_tui.github.model import LineComment, NewLineComment, Pull, Review, ReviewState, same
@@ -28,8 +28,6 @@ from chernabog_tui.sdk.prompting.prompt_context import as_data
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.steps import StepKind
 from chernabog_tui.text import fingerprint, marker, without_markers
-
-_HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -188,8 +186,8 @@ async def _resolve_threads(run: LiveRun, pull: Pull, approval: int) -> None:
 
 
 def in_diff(finding: Finding, patches: Mapping[str, str]) -> bool:
-    hunks = _HUNK.findall(patches.get(finding.path, ""))
-    return any(0 <= finding.line - int(start) < int(length or 1) for start, length in hunks)
+    hunks = HUNK_HEADER.finditer(patches.get(finding.path, ""))
+    return any(0 <= finding.line - int(h["new"]) < int(h["new_length"] or 1) for h in hunks)
 
 
 async def keep_verdict(run: LiveRun, id: int, author: str, state: ReviewState, body: str) -> None:
