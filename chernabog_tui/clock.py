@@ -1,11 +1,11 @@
-"""Time, as something that can be passed in."""
+"""The injectable `Clock` type, and helpers that measure and format time."""
 
 import time
 from collections.abc import Callable, Iterator
 from datetime import datetime
 
 Clock = Callable[[], float]
-"""Seconds since the epoch. Wall time, so that deadlines outlive a restart and a sleep."""
+"""Returns seconds since the epoch. This is wall time, so deadlines survive restarts and sleep."""
 
 
 def start_of_day(now: float) -> float:
@@ -24,7 +24,7 @@ def format_duration(seconds: float) -> str:
 
 
 def backoff(longest: float = 60) -> Iterator[float]:
-    """Pauses between tries, without end: short at first, as most faults pass at once."""
+    """Yield retry delays forever. They start short, because most failures clear quickly."""
     pause = 0.1
     while True:
         yield pause
@@ -36,7 +36,10 @@ def time_of_day(moment: float) -> str:
 
 
 class SleepMeter:
-    """How long the machine has slept since this was made. The monotonic clock stops in sleep."""
+    """Measures how long the machine has slept since the meter was created.
+
+    This works because the monotonic clock stops during sleep and the wall clock doesn't.
+    """
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
@@ -48,9 +51,9 @@ class SleepMeter:
 
 
 class SteadyClock:
-    """A clock for pauses and for ordering events in one process. It never goes back.
+    """A clock that never goes back, for timing pauses and ordering events in one process.
 
-    Unlike `time.monotonic`, it follows its wall clock forward, so a sleep counts as time passed.
+    Unlike `time.monotonic`, it follows the wall clock forward, so time asleep counts.
     """
 
     def __init__(self, clock: Clock) -> None:

@@ -1,11 +1,11 @@
-"""The one kind of error that is meant for a person to read."""
+"""`UserError`, the exception whose message is written for the user, and helpers for messages."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class UserError(Exception):
-    """Something a person can put right. The message gives the cause and then the fix."""
+    """A problem that the user can fix. The message gives the cause and then the fix."""
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
@@ -17,5 +17,5 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """An exception from a person's code in one line, without a traceback."""
+    """Describe an exception from the user's code in one line, without a traceback."""
     return f"{type(error).__name__}: {error}".removesuffix(": ")

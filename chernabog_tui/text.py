@@ -1,4 +1,4 @@
-"""Outside text, made safe for a terminal or for Markdown."""
+"""Text helpers: sanitizing, formatting, and the hidden markers in posts on GitHub."""
 
 import hashlib
 import re
@@ -15,7 +15,7 @@ _SIGNATURE_LINE = re.compile(
 
 
 def clean(text: str) -> str:
-    """The text without escape sequences, control characters or changes of direction."""
+    """Remove escape sequences, control characters and text direction overrides."""
     return _CONTROL.sub("", _SEQUENCE.sub("", text))
 
 
@@ -37,29 +37,32 @@ def listed(names: Sequence[str], most: int = 5) -> str:
 
 
 def fenced(text: str, language: str = "") -> str:
-    """The text as a Markdown code block that nothing in it can close."""
+    """Wrap the text in a Markdown code block whose fence the text can't close."""
     longest = max((len(run) for run in re.findall("`+", text)), default=0)
     fence = "`" * max(3, longest + 1)
     return f"{fence}{language}\n{text.strip(chr(10))}\n{fence}"
 
 
 def revealed(text: str) -> str:
-    """The text with control characters spelled out, for when hiding one would mislead."""
+    """Show control characters as escapes, for places where hiding one would mislead."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def marker(nonce: str) -> str:
-    """Hidden in a post, it finds that again when the answer was lost. No decision rests on one."""
+    """An HTML comment that identifies a post, so it can be found if GitHub's response is lost.
+
+    Nothing else is decided from a marker.
+    """
     return f"<!-- chernabog {nonce} -->"
 
 
 def without_signature(text: str) -> str:
-    """A post without the line that says an agent wrote it."""
+    """Remove the line that says an agent wrote the post."""
     return _SIGNATURE_LINE.sub("", text)
 
 
 def without_markers(text: str) -> str:
-    """A post without all that the engine added: its hidden markers, its seal and its signature."""
+    """Remove everything the engine added to a post: hidden markers, checksum and signature."""
     return without_signature(re.sub(marker(r"\w+"), "", text))
 
 
@@ -69,11 +72,14 @@ def fingerprint(text: str) -> str:
 
 
 def sealed(text: str) -> str:
-    """The text with a hidden checksum of itself, by which any engine knows it for an engine's."""
+    """Append a hidden checksum of the text, which tells any engine that an engine posted it."""
     return f"{text}\n{marker(fingerprint(text))}"
 
 
 def is_sealed(text: str) -> bool:
-    """A person who quotes or edits an engine's post breaks its seal, so their words count."""
+    """Whether the text is an engine's unedited post.
+
+    Quoting or editing a post breaks its checksum, so the result counts as a person's comment.
+    """
     content, _, last_line = text.rstrip().rpartition("\n")
     return last_line == marker(fingerprint(content))

@@ -114,7 +114,7 @@ class _Firing:
         for failure in failures:
             _warn(f"{name}: {failure}")
         said = one_line(" ".join(failures or (each.output for each in deeds)))
-        run, displaced = await self.store.history.add_firing(
+        run, displaced = await self.store.history.add_hook_run(
             NewRun(repo=repo, recipe=name, key=self.event, title=f"{name} at {self.event}"),
             deeds,
             Status.FAILED if failures else Status.DONE,

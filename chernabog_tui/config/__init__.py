@@ -1,1 +1,1 @@
-"""The files that people write, and where they lie."""
+"""The config files that users write, and the paths of the home."""

@@ -1,4 +1,4 @@
-"""Reading a person's file, and replacing one without ever leaving it half written."""
+"""Reads the user's text files, and replaces them atomically."""
 
 import os
 import secrets
@@ -28,29 +28,29 @@ def read_text(path: Path, shown_as: str | None = None) -> str:
 
 
 def replace_text(path: Path, text: str, newline: str = "\n") -> None:
-    path = path.resolve()  # a config kept in a dotfiles repo stays a link
+    path = path.resolve()  # write through a symlink, such as one into a dotfiles repo
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    temporary = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
-        with draft.open("x", encoding="utf-8", newline=newline) as file:
+        with temporary.open("x", encoding="utf-8", newline=newline) as file:
             if path.exists():
-                shutil.copymode(path, draft)
+                shutil.copymode(path, temporary)
             file.write(text)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 @contextmanager
 def editing(path: Path) -> Iterator[None]:
-    """Hold off other processes between reading a file and replacing it."""
+    """Lock out other processes between reading a file and replacing it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name(f".{path.name}.lock")):
         yield
 
 
 def newline_of(path: Path) -> str:
-    """The line ending that an edit of this file is to keep."""
+    """The file's line ending, which an edit should keep."""
     return "\r\n" if path.exists() and b"\r\n" in path.read_bytes() else "\n"

@@ -1,4 +1,4 @@
-"""Where this machine's config and state lie."""
+"""`Home`: the paths of this machine's config and state."""
 
 import os
 from collections.abc import Mapping
@@ -60,7 +60,7 @@ class Home:
         return self.state_dir / "repos" / repo / "scratch" / name
 
     def snapshot(self, digest: str) -> Path:
-        """The `.chernabog` of a snapshot. Any `.cairn` lies beside it."""
+        """The `.chernabog` folder of a snapshot. A `.cairn` folder, if any, is next to it."""
         return self.state_dir / "snapshots" / digest / ".chernabog"
 
     @property

@@ -25,7 +25,7 @@ from chernabog_tui.errors import UserError, suggest
 
 DEFAULT_AGENT = "default"
 LOOPBACK = ("127.0.0.1", "::1", "localhost")
-"""Hosts that no proxy can reach for us."""
+"""This machine's own host names, which must bypass any proxy."""
 
 
 def _url_like(example: str) -> AfterValidator:
@@ -64,7 +64,8 @@ class WebhooksConfig(Section):
 class PersonaConfig(Section):
     token_env: str | None = None
     bot: bool = False
-    """It is a machine account, so an agent may review anyone's pull request under its name."""
+    """The login is a machine account, so an agent may review anyone's pull request under its name.
+    """
 
 
 def _argv(command: Any) -> Any:
@@ -78,10 +79,10 @@ class AgentConfig(Section):
     kind: Literal["claude", "codex", "acp", "chat", "command"]
     command: Argv = ()
     interactive: Argv = ()
-    """What a person who steps in gets, in place of the kind's own interactive program."""
+    """The command to run when a person steps in, instead of the kind's own interactive program."""
     env: dict[str, str] = Field(default_factory=dict)
     key_env: str | None = None
-    """The engine's variable that holds the provider's key."""
+    """The name of the engine's environment variable that holds the provider's key."""
     url: Annotated[str, _url_like("http://localhost:11434/v1")] | None = None
     model: str | None = None
     sandbox: bool = False
@@ -89,7 +90,7 @@ class AgentConfig(Section):
     idle_timeout: Duration = 900
 
     @model_validator(mode="after")
-    def _suits_its_kind(self) -> Self:
+    def _check_keys_for_kind(self) -> Self:
         agent = f"an agent of kind `{self.kind}`"
         if self.kind in ("command", "acp") and not self.command:
             example = "[opencode, acp]" if self.kind == "acp" else "[program, …]"
@@ -109,7 +110,7 @@ class AgentConfig(Section):
 
 
 class TokenBudget(Section):
-    """For the agents that give no price."""
+    """Token limits, for agents that report no cost."""
 
     per_run: PositiveInt = 5_000_000
     per_item: PositiveInt = 15_000_000
@@ -117,7 +118,7 @@ class TokenBudget(Section):
 
 
 class Budget(Section):
-    """Dollars."""
+    """Spending limits, in dollars."""
 
     per_run: PositiveFloat = 5
     per_item: PositiveFloat = 15
@@ -151,7 +152,7 @@ class MachineConfig(Section):
     agents: dict[str, AgentConfig] = Field(default_factory=dict)
     budget: Budget = Budget()
     reserve: float = Field(default=0, ge=0, lt=1)
-    """The share of a subscription's window that is left for the person."""
+    """The share of a subscription's usage window that is reserved for the user."""
     quiet_hours: Hours | None = None
     webhooks: WebhooksConfig | None = None
     autopilot: AutopilotConfig = AutopilotConfig()
@@ -164,7 +165,7 @@ class MachineConfig(Section):
     @classmethod
     def _not_too_fast(cls, tick: float) -> float:
         if tick < 1:
-            raise ValueError("must be 1s at the least")
+            raise ValueError("must be at least 1s")
         return tick
 
     def agent(self, name: str) -> AgentConfig:
@@ -192,7 +193,7 @@ def load_machine_config(home: Home) -> MachineConfig:
 
 @lru_cache(maxsize=1)
 def _parsed(text: str, name: str) -> MachineConfig:
-    """It is read again and again, and seldom changes."""
+    """Cached, because the config is read often and seldom changes."""
     return yamlfile.parse(text, MachineConfig, name)
 
 

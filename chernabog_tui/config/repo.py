@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
+from pathspec import GitIgnoreSpec
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
 from chernabog_tui.config import yamlfile
@@ -14,7 +15,7 @@ from chernabog_tui.config.yamlfile import Section
 FOLDER = ".chernabog"
 CAIRN = ".cairn"
 UPSTREAM = ".upstream"
-"""Each copied file as its package shipped it: the base for comparing and merging."""
+"""Holds each copied file as its package shipped it. This is the base for comparing and merging."""
 SCHEMAS = "schemas"
 REHEARSALS = "rehearsals"
 
@@ -22,7 +23,7 @@ REHEARSALS = "rehearsals"
 class GateCommand(Section):
     run: Command
     paths: Words = ()
-    """Run only if the change touches one of these. With none, always."""
+    """Run the command only if the change touches one of these paths. If empty, always run it."""
 
 
 def _from_text(value: Any) -> Any:
@@ -64,10 +65,10 @@ class LabelNames(Section):
 
 class FlowConfig(Section):
     source: str | None = Field(default=None, alias="from")
-    """The recipe that it imports, as `package/recipe`."""
+    """The recipe that the flow imports, as `package/recipe`."""
     agent: str = DEFAULT_AGENT
     roles: dict[str, str] = Field(default_factory=dict)
-    """The agent of each session role that has one of its own."""
+    """Overrides `agent` for the session roles that are named here."""
     concurrency: PositiveInt | None = None
 
     def agent_for(self, role: str) -> str:
@@ -87,7 +88,7 @@ class RepoConfig(Section):
     review_bots: Words = ()
     """Logins whose comments reach the agents as advice."""
     ignore_checks: Words = ()
-    """Globs on the names of checks that have no say in a merge, unless a rule requires them."""
+    """Globs of check names that don't affect a merge, unless a branch rule requires the check."""
     human_only_paths: Words = (".github/**", f"{FOLDER}/**", f"{CAIRN}/**")
     limits: Limits = Limits()
     labels: LabelNames = LabelNames()
@@ -98,7 +99,7 @@ class RepoConfig(Section):
 
 
 def load_repo_config(folder: Path, shown_as: str = FOLDER) -> RepoConfig:
-    """Read the config in a `.chernabog` folder, or in one that stands for it."""
+    """Read the config in a `.chernabog` folder, or in a folder that takes its place."""
     path = yamlfile.find(folder / "config.yaml")
     if not path.exists():
         return RepoConfig()
@@ -106,8 +107,6 @@ def load_repo_config(folder: Path, shown_as: str = FOLDER) -> RepoConfig:
 
 
 def matching(patterns: Iterable[str], paths: Iterable[str]) -> list[str]:
-    """The paths that a list of patterns takes in, read as the lines of a `.gitignore`."""
-    from pathspec import GitIgnoreSpec
-
+    """The paths that match `patterns`, which use the syntax of `.gitignore`."""
     spec = GitIgnoreSpec.from_lines(patterns)
     return [path for path in paths if spec.match_file(path)]

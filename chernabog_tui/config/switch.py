@@ -10,7 +10,7 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
 
 MACHINE = "machine"
-"""Stands in for the repo of a recipe that belongs to none. No repo's name lacks a slash."""
+"""The repo name of recipes that belong to no repo. It has no slash, so no real name matches it."""
 
 _NAMES = TypeAdapter(frozenset[str])
 
@@ -27,7 +27,7 @@ def engaged(home: Home) -> frozenset[str]:
     except ValidationError:
         raise UserError(
             f"{home.switch} is not a JSON array of recipe names, so nothing is engaged. "
-            "Mend it, or delete it and engage the recipes again."
+            "Fix it, or delete it and engage the recipes again."
         ) from None
 
 

@@ -1,4 +1,4 @@
-"""Kinds of value that several config files share."""
+"""Value types that several config files share, and their parsers."""
 
 import re
 from pathlib import PurePosixPath
@@ -24,7 +24,7 @@ _AMOUNT = re.compile(r"\s*(\d+(?:\.\d+)?)\s*([a-z]+)\s*")
 
 
 def seconds(value: Any) -> float:
-    """Read `90s`, `1h30m` or `2 hours`. A bare number other than 0 could be either: refused."""
+    """Parse `90s`, `1h30m` or `2 hours`. A number with no unit is refused, except for 0."""
     text = str(value).lower()
     if text == "0":
         return 0
@@ -41,7 +41,7 @@ def check_repo_name(name: str) -> str:
     return name
 
 
-def minutes_of(hours: str) -> tuple[int, int]:
+def parse_hours(hours: str) -> tuple[int, int]:
     """The start and end of `23:00-07:00`, in minutes after midnight."""
     time = r"\s*([01]?\d|2[0-3]):([0-5]\d)\s*"
     if not (match := re.fullmatch(f"{time}[-–]{time}", hours)):
@@ -51,7 +51,7 @@ def minutes_of(hours: str) -> tuple[int, int]:
 
 
 def _check_hours(hours: str) -> str:
-    minutes_of(hours)
+    parse_hours(hours)
     return hours
 
 
@@ -73,7 +73,7 @@ def _as_list(value: Any) -> Any:
 
 
 class _OneOrMany:
-    """A list, for which its one item alone may be written."""
+    """Marks a list field that also accepts a single item written without a list."""
 
     def __get_pydantic_core_schema__(
         self, source: Any, handler: GetCoreSchemaHandler

@@ -1,6 +1,6 @@
-"""Changing the data of a YAML file, and no character outside what has changed.
+"""Edits the data in a YAML file, and keeps every character outside the changed values.
 
-The caller is to read the result and check it, since an alias may share what was changed.
+The caller should parse the result and check it, because an alias may share a changed value.
 """
 
 from collections.abc import Sequence
@@ -15,11 +15,11 @@ from yaml.representer import SafeRepresenter
 
 from chernabog_tui.config import yamlfile
 
-_NOTHING: Any = object()
+_MISSING: Any = object()
 
 
 def set_key(text: str, path: Sequence[str], value: object | None) -> str:
-    """Set a nested key, or remove it if `value` is None, with any mapping that is left empty."""
+    """Set a nested key. If `value` is None, remove the key and any mapping that becomes empty."""
 
     def changed(data: Any, path: Sequence[str]) -> Any:
         if not path:
@@ -35,7 +35,7 @@ def set_key(text: str, path: Sequence[str], value: object | None) -> str:
 
 
 def set_item(text: str, key: str, index: int, item: object | None) -> str:
-    """Replace the item at `index`, remove it if `item` is None, or add it if that is the end."""
+    """Replace the item at `index`. None removes it, and an index at the end appends."""
     old = yamlfile.read(text, "").data
     items = list(old.get(key, ()))
     items[index : index + 1] = [] if item is None else [item]
@@ -43,18 +43,18 @@ def set_item(text: str, key: str, index: int, item: object | None) -> str:
 
 
 def revise(text: str, old: Any, new: dict[str, Any]) -> str:
-    """The text of `old`, changed to read as `new`."""
+    """Edit `text`, which parses as `old`, so that it parses as `new`."""
     if old == new:
         return text
-    root = yaml.compose(text, _Spans)
+    root = yaml.compose(text, _PositionLoader)
     if not isinstance(root, yaml.MappingNode):
         return "".join(f"{line}\n" for line in text.splitlines()) + block(new) + "\n"
     source = _Source(text)
     return text[: root.start_mark.index] + source.changed(root, old, new) + text[source.end(root) :]
 
 
-class _Spans(yamlfile.Loader):
-    """An alias stands where it is written, and not where its anchor is."""
+class _PositionLoader(yamlfile.Loader):
+    """A loader that gives an alias its own position in the text, instead of its anchor's."""
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         if not self.check_event(yaml.AliasEvent):
@@ -65,7 +65,7 @@ class _Spans(yamlfile.Loader):
 
 @dataclass(frozen=True)
 class _Entry:
-    """A mapping's pair or a list's item. In a block it takes in its dash and its comment."""
+    """A mapping's pair or a list's item. In block style, the span includes its dash and comment."""
 
     start: int
     end: int
@@ -78,7 +78,10 @@ class _Source:
     text: str
 
     def end(self, node: yaml.Node) -> int:
-        """A block's own end mark takes in the comments and empty lines after it."""
+        """Where a node's text ends.
+
+        PyYAML's end mark for a block includes the comments and empty lines after it.
+        """
         if isinstance(node, yaml.CollectionNode) and not node.flow_style:
             last = node.value[-1]
             return self._line_end(self.end(last[1] if isinstance(last, tuple) else last))
@@ -114,10 +117,11 @@ class _Source:
             gap = ", " if flow else f"\n{margin}"
             if entry:
                 gap, position = text[position : entry.start] if position else gap, entry.end
-            if entry and after is _NOTHING:
-                if not flow:  # comments stay, but for those on an item's own lines
+            if entry and after is _MISSING:
+                if not flow:  # keep comments, except those on a removed list item's own lines
                     comment = text[self.end(entry.value) : entry.end].strip() if entry.key else ""
-                    gap += comment and f"{comment}\n{margin}"
+                    if comment:
+                        gap += f"{comment}\n{margin}"
                     written += gap.lstrip() if first else gap.rstrip()
                 continue
             if first:
@@ -132,7 +136,7 @@ class _Source:
         return written + text[entries[-1].end : self.end(node)]
 
     def _entry(self, entry: _Entry | None, key: Any, old: Any, new: Any, margin: str | None) -> str:
-        """`margin` is that of the block that it is in."""
+        """The text of one entry. `margin` is its block's indentation, or None in flow style."""
         comment = ""
         if entry:
             value, comment = entry.value, self.text[self.end(entry.value) : entry.end]
@@ -144,7 +148,7 @@ class _Source:
                 if entry.key:  # an empty block would read as null
                     colon = lead.index(":", entry.key.end_mark.index - entry.start) + 1
                     return f"{lead[:colon]} {_inline(new)}{lead[colon:]}{inner}".rstrip()
-        alone = [new] if key is _NOTHING else {key: new}
+        alone = [new] if key is _MISSING else {key: new}
         if margin is None:
             return _inline(alone)[1:-1]
         head, *rest = block(alone).split("\n")
@@ -154,22 +158,22 @@ class _Source:
 def _pairs(
     entries: Sequence[_Entry], old: Any, new: Any
 ) -> list[tuple[_Entry | None, Any, Any, Any]]:
-    """In the order to write them: each entry, its key, and its value before and after."""
+    """Each entry with its key, old value and new value, in the order to write them."""
     pairs: list[tuple[_Entry | None, Any, Any, Any]] = []
     if isinstance(new, dict):
         by_name = {entry.key.value: entry for entry in entries if entry.key}
         keys = {str(key): key for key in (*old, *new)}
         for name in by_name | keys:
             key, entry = keys.get(name, name), by_name.get(name)
-            before, after = old.get(key), new.get(key, _NOTHING if key in old else None)
-            if entry or (before != after and after is not _NOTHING):
+            before, after = old.get(key), new.get(key, _MISSING if key in old else None)
+            if entry or (before != after and after is not _MISSING):
                 pairs.append((entry, key, before, after))
         return pairs
     matcher = SequenceMatcher(None, list(map(repr, old)), list(map(repr, new)), autojunk=False)
     for _, start, stop, first, last in matcher.get_opcodes():
-        for at, after in zip_longest(range(start, stop), new[first:last], fillvalue=_NOTHING):
-            entry, before = (None, None) if at is _NOTHING else (entries[at], old[at])
-            pairs.append((entry, _NOTHING, before, after))
+        for at, after in zip_longest(range(start, stop), new[first:last], fillvalue=_MISSING):
+            entry, before = (None, None) if at is _MISSING else (entries[at], old[at])
+            pairs.append((entry, _MISSING, before, after))
     return pairs
 
 
@@ -178,7 +182,8 @@ class _Representer(SafeRepresenter):
         return True
 
     def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
-        if "\n" in value:  # a literal can't keep blank ends without owning the lines around it
+        # A `|` literal can't keep white space at its ends without affecting the lines around it.
+        if "\n" in value:
             style = "|" if value.strip() == value.removesuffix("\n") else '"'
         return super().represent_scalar(tag, value, style)
 
@@ -188,7 +193,10 @@ class _Representer(SafeRepresenter):
     def represent_sequence(
         self, tag: str, sequence: Any, flow_style: Any = None
     ) -> yaml.SequenceNode:
-        """A list of plain values goes on one line, and so does an item made of them."""
+        """Put a list of plain values on one line.
+
+        Do the same for an item with only plain values.
+        """
         node = super().represent_sequence(tag, sequence)
         node.flow_style = _is_plain(node.value)
         for item in node.value:

@@ -1,4 +1,4 @@
-"""Strict YAML: a file becomes a model, or an error that gives file, line and fix."""
+"""Strict YAML parsing. A file becomes a model, or an error that gives the file, line and fix."""
 
 import re
 import types
@@ -33,14 +33,17 @@ S = TypeVar("S", bound=Section)
 
 
 class Loader(yaml.SafeLoader):
-    """Only what reads back the same is a number: `on`, `23:00`, `007` and `3.10` stay text."""
+    """A loader that treats text as a number only if the number prints as the same text.
+
+    So `23:00`, `007` and `3.10` stay text, and so does `on`.
+    """
 
     yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
 
     def __init__(self, text: str) -> None:
         super().__init__("")
         events = iter(_events(text))
-        self.state = lambda: next(events, None)  # where the parser asks for its next event
+        self.state = lambda: next(events, None)  # the parser calls this for its next event
 
 
 for _tag, _pattern in {
@@ -53,8 +56,8 @@ for _tag, _pattern in {
     Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^({_pattern})$"), None)
 
 
-class Unreadable(UserError):
-    """Text that isn't YAML, or is past a limit."""
+class InvalidYaml(UserError):
+    """The text isn't valid YAML, or exceeds a limit on size or depth."""
 
     def __init__(self, name: str, line: int | None, problem: str) -> None:
         super().__init__(f"{name}:{line}: {problem}" if line else f"{name}: {problem}")
@@ -69,7 +72,7 @@ class YamlDocument:
     name: str
 
     def line(self, location: Sequence[str | int]) -> int:
-        """Of the value at this path of keys and indexes, or of the nearest one above it."""
+        """The line of the value at this path of keys and indexes, or of its nearest parent."""
         return _line(self.root, location)
 
     def as_a(self, model: type[S]) -> S:
@@ -84,11 +87,11 @@ class YamlDocument:
 
 
 def find(path: Path) -> Path:
-    """The `.yaml` path given, or its `.yml` twin if that is the one that exists."""
-    twin = path.with_suffix(".yml")
-    if twin.exists() and path.exists():
-        raise UserError(f"Both {path} and {twin.name} exist. Keep one of them.")
-    return twin if twin.exists() else path
+    """Return the given `.yaml` path, or the `.yml` path if that is the file that exists."""
+    yml = path.with_suffix(".yml")
+    if yml.exists() and path.exists():
+        raise UserError(f"Both {path} and {yml.name} exist. Keep one of them.")
+    return yml if yml.exists() else path
 
 
 def load(path: Path, model: type[S], shown_as: str | None = None) -> S:
@@ -104,7 +107,7 @@ def front_matter(text: str, name: str) -> tuple[YamlDocument, str]:
     if match := re.match(r"(\s*---[ \t]*\n.*?)^---[ \t]*$\n?", text, re.DOTALL | re.MULTILINE):
         return read(match[1], name), text[match.end() :]
     if re.match(r"\s*---[ \t]*\n", text):
-        raise Unreadable(name, 1, "the front matter has no end. Add a `---` line below it.")
+        raise InvalidYaml(name, 1, "the front matter has no end. Add a `---` line below it.")
     return read("", name), text
 
 
@@ -121,17 +124,17 @@ def read(text: str, name: str) -> YamlDocument:
         hint = _hint(text.split("\n")[start.line if start else max(line - 2, 0) : line])
         if not hint and error.problem == "mapping values are not allowed here":
             hint = " Check the indentation, and put a value that holds `: ` in quotes."
-        raise Unreadable(name, line, f"{error.problem}{context}.{hint}") from None
+        raise InvalidYaml(name, line, f"{error.problem}{context}.{hint}") from None
     except yaml.reader.ReaderError as error:
         problem = (
             f"there is a control character here, U+{ord(text[error.position]):04X}. Remove it."
         )
-        raise Unreadable(name, text.count("\n", 0, error.position) + 1, problem) from None
+        raise InvalidYaml(name, text.count("\n", 0, error.position) + 1, problem) from None
     return YamlDocument(_without_blanks(data) or {}, root, name)
 
 
 def _hint(lines: Sequence[str]) -> str:
-    """Names what comes along when text is pasted, and what only looks like a space."""
+    """A hint about pasted Markdown fences, or about characters that only look like spaces."""
     if any(line.startswith("```") for line in lines):
         return " Remove the ``` lines: they are Markdown, not YAML."
     for character, called in (("\t", "tab"), ("\xa0", "no-break space")):
@@ -140,15 +143,15 @@ def _hint(lines: Sequence[str]) -> str:
     return ""
 
 
-def _refuse(problem: str, mark: Any) -> yaml.MarkedYAMLError:
+def _yaml_error(problem: str, mark: Any) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
 
 
 @lru_cache(maxsize=4)
 def _events(text: str) -> Sequence[yaml.Event]:
-    """Measured as a stream, before anything recursive sees them.
+    """Parse the text into events, and check the limits before any recursive code sees them.
 
-    Parsing is most of the cost of reading, and an edit goes over the text that was just read.
+    Cached, because parsing is most of the cost of reading, and an edit parses the same text again.
     """
     events = []
     sizes: dict[str | None, int] = {}
@@ -158,7 +161,7 @@ def _events(text: str) -> Sequence[yaml.Event]:
         events.append(event)
         if isinstance(event, yaml.AliasEvent):
             if any(anchor == event.anchor for anchor, _ in opened):
-                raise _refuse("an alias can't stand inside its own anchor", event.start_mark)
+                raise _yaml_error("an alias can't be used inside its own anchor", event.start_mark)
             count += sizes.get(event.anchor, 1)
         elif isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, count))
@@ -166,18 +169,20 @@ def _events(text: str) -> Sequence[yaml.Event]:
             anchor, before = opened.pop()
             sizes[anchor] = count - before
         if tag := getattr(event, "tag", None):
-            raise _refuse(f"`{tag}` reads as a YAML tag. Put the value in quotes", event.start_mark)
+            raise _yaml_error(
+                f"`{tag}` reads as a YAML tag. Put the value in quotes", event.start_mark
+            )
         count += 1
         if len(opened) > MAX_DEPTH:
-            raise _refuse(f"nested more than {MAX_DEPTH} deep", event.start_mark)
+            raise _yaml_error(f"nested more than {MAX_DEPTH} deep", event.start_mark)
         if count > MAX_NODES:
-            raise _refuse(f"expands to more than {MAX_NODES:,} values", event.start_mark)
+            raise _yaml_error(f"expands to more than {MAX_NODES:,} values", event.start_mark)
     return events
 
 
 def _check_keys(node: yaml.Node, depth: int) -> None:
-    if depth > MAX_DEPTH:  # by way of aliases
-        raise _refuse(f"nested more than {MAX_DEPTH} deep", node.start_mark)
+    if depth > MAX_DEPTH:  # aliases can nest deeper than the text does
+        raise _yaml_error(f"nested more than {MAX_DEPTH} deep", node.start_mark)
     if isinstance(node, yaml.SequenceNode):
         for item in node.value:
             _check_keys(item, depth + 1)
@@ -186,13 +191,13 @@ def _check_keys(node: yaml.Node, depth: int) -> None:
         for key, value in node.value:
             if (word := str(key.value)) in lines:
                 problem = f"`{word}` is already set on line {lines[word]}. Keep one of them"
-                raise _refuse(problem, key.start_mark)
+                raise _yaml_error(problem, key.start_mark)
             lines[word] = key.start_mark.line + 1
             _check_keys(value, depth + 1)
 
 
 def _without_blanks(data: Any) -> Any:
-    """Drop keys with no value, as left behind when all that is under one is commented out."""
+    """Drop keys with no value. They remain when everything under a key is commented out."""
     if isinstance(data, dict):
         return {key: _without_blanks(value) for key, value in data.items() if value is not None}
     if isinstance(data, list):
@@ -215,6 +220,7 @@ def _line(node: yaml.Node, location: Sequence[str | int]) -> int:
 
 
 def explain(model: type[Section], fault: ErrorDetails, whole: str = "the file") -> str:
+    """Turn one pydantic validation error into a sentence for the user."""
     location = fault["loc"]
     key = ".".join(str(part) for part in location if isinstance(part, str) and part != "[key]")
     subject = f"`{key}`" if key else whole
@@ -257,5 +263,8 @@ class _Dumper(yaml.SafeDumper):
 
 
 def dump(data: object) -> str:
-    """For a person to edit: the keys keep their order, and a text of several lines stays so."""
+    """Dump YAML for a person to edit.
+
+    Keys keep their order, and multi-line text stays multi-line.
+    """
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True)

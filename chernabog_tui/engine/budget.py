@@ -4,11 +4,11 @@ from datetime import datetime
 
 from chernabog_tui.clock import Clock, start_of_day, time_of_day
 from chernabog_tui.config.machine import DEFAULT_AGENT, MachineConfig
-from chernabog_tui.config.values import minutes_of
+from chernabog_tui.config.values import parse_hours
 from chernabog_tui.engine.runs.endings import HandOver
 from chernabog_tui.store import Store
 from chernabog_tui.store.runs import RunRecord
-from chernabog_tui.store.settings import AllowedRule
+from chernabog_tui.store.settings import ProviderAllowance
 from chernabog_tui.store.views.snapshots import AgentView
 
 REST_SECONDS = 120
@@ -16,7 +16,7 @@ REST_SECONDS = 120
 
 
 def why_resting(
-    config: MachineConfig, allowance: AllowedRule, spent_today: float, now: float
+    config: MachineConfig, allowance: ProviderAllowance, spent_today: float, now: float
 ) -> str:
     """Why no turn can begin until some time has passed, if none can."""
     if spent_today >= config.budget.per_day:
@@ -26,7 +26,7 @@ def why_resting(
     if config.reserve and now < allowance.resets_at and allowance.used >= 1 - config.reserve:
         return f"keeping the reserve until {time_of_day(allowance.resets_at)}"
     if config.quiet_hours:
-        start, end = minutes_of(config.quiet_hours)
+        start, end = parse_hours(config.quiet_hours)
         local, day = datetime.fromtimestamp(now), 24 * 60
         if (local.hour * 60 + local.minute - start) % day < (end - start) % day:
             return f"quiet hours until {end // 60:02}:{end % 60:02}"
@@ -39,7 +39,7 @@ class BudgetTracker:
         store: Store,
         config: MachineConfig,
         clock: Clock,
-        allowances: dict[str, AllowedRule],
+        allowances: dict[str, ProviderAllowance],
     ) -> None:
         self._store = store
         self.config = config
@@ -107,8 +107,8 @@ class BudgetTracker:
             )
         return views
 
-    def _of(self, agent: str) -> AllowedRule:
-        return self._allowances.get(agent, AllowedRule())
+    def _of(self, agent: str) -> ProviderAllowance:
+        return self._allowances.get(agent, ProviderAllowance())
 
     async def _today(self) -> float:
         return await self._store.sessions.spent_since(start_of_day(self._clock()))

@@ -33,11 +33,11 @@ from chernabog_tui.store.commands import (
     Reply,
     Retry,
     Say,
+    SessionCommand,
     SetPaused,
     Start,
     StepIn,
     Tick,
-    WithPerson,
 )
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind
 from chernabog_tui.store.runs import Claimed, RunRecord, Status
@@ -89,7 +89,7 @@ class CommandHandler:
             case _:
                 assert_never(command)
 
-    async def _with_person(self, command: WithPerson) -> Reply:
+    async def _with_person(self, command: SessionCommand) -> Reply:
         match command:
             case StepIn():
                 reply = await takeover.step_in(self.shared, command)

@@ -36,7 +36,7 @@ def read(text: str, agents: Collection[str]) -> ParsedGraph:
     """`agents` are the ids that an agent node may name."""
     try:
         document = yamlfile.read(text, "")
-    except yamlfile.Unreadable as error:
+    except yamlfile.InvalidYaml as error:
         return ParsedGraph(Graph({}, ()), (GraphFault(error.problem, line=error.line or 1),))
     return read_data(document.data, agents, document.line)
 

@@ -95,7 +95,7 @@ async def visit(home: Home, store: Store, seat: Attachment, environ: Mapping[str
 
 async def leave(store: Store, seat: Attachment) -> None:
     """Give the seat up. It takes no engine, since one may have gone meanwhile."""
-    await store.attachments.vacate(seat.repo, seat.name)
+    await store.attachments.remove(seat.repo, seat.name)
     await store.commands.append(Tick())  # for the runs that wait for the seat
 
 

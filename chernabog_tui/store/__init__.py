@@ -1,4 +1,4 @@
-"""The only interface between the engine and those who watch or command it."""
+"""The SQLite store: the only interface between the engine and the screen or the CLI."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 
 class Store:
+    """One attribute for each group of queries, all on the same connection."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
         self.revision = db.revision

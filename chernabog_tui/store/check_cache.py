@@ -1,8 +1,8 @@
-"""Which commands have passed on which commits."""
+"""A cache of which commands have passed on which commits."""
 
 from chernabog_tui.store.database import Table
 
-KEPT_SECONDS = 30 * 86400
+RETENTION_SECONDS = 30 * 86400
 
 
 class CheckCache(Table):
@@ -11,5 +11,5 @@ class CheckCache(Table):
         return bool(await self.db.value(sql, repo, commit, command))
 
     async def add(self, repo: str, commit: str, command: str, now: float) -> None:
-        await self.db.rows("DELETE FROM passes WHERE at < ?", now - KEPT_SECONDS)
+        await self.db.rows("DELETE FROM passes WHERE at < ?", now - RETENTION_SECONDS)
         await self.db.rows("REPLACE INTO passes VALUES (?, ?, ?, ?)", repo, commit, command, now)

@@ -1,4 +1,4 @@
-"""What the screen and the CLI ask of the engine, and what it replies."""
+"""The command queue: requests from the screen and the CLI, and the engine's replies."""
 
 import asyncio
 import secrets
@@ -37,7 +37,7 @@ class Decide(Record):
     decision: Decision
     message: str = ""
     edit: str | None = None
-    """The person's version of the entry's `editable` text, to approve in its place."""
+    """The person's edit of the entry's `editable` text, to approve instead of the original."""
 
 
 class Start(Record):
@@ -47,7 +47,7 @@ class Start(Record):
     item: int | None = None
     checkout: str | None = None
     given: str = ""
-    """JSON, for a recipe that works on something other than an item."""
+    """The input, as JSON, of a recipe that works on something other than an item."""
 
 
 class QueueIssue(Record):
@@ -58,7 +58,7 @@ class QueueIssue(Record):
 
 
 class Adopt(Record):
-    """Make a pull request a persona's own."""
+    """Have a persona take over a pull request as its own."""
 
     do: Literal["adopt"] = "adopt"
     repo: str
@@ -78,7 +78,7 @@ class FileIssue(Record):
 
 
 class StepIn(Record):
-    """Hold a run, and give its session to the process that has the person's terminal."""
+    """Pause a run, and hand its agent session to the process that owns the person's terminal."""
 
     do: Literal["step-in"] = "step-in"
     run: int
@@ -98,7 +98,7 @@ class Say(Record):
 
 
 class OfferDraft(Record):
-    """Propose the pull request for a person's work with an agent."""
+    """Propose a pull request for the work that a person did with an agent."""
 
     do: Literal["offer-draft"] = "offer-draft"
     run: int
@@ -107,9 +107,18 @@ class OfferDraft(Record):
     confirmed: bool = False
 
 
-WithPerson = StepIn | Interrupt | Say | OfferDraft
+SessionCommand = StepIn | Interrupt | Say | OfferDraft
 Command = (
-    Tick | SetPaused | Cancel | Retry | Decide | Start | QueueIssue | FileIssue | Adopt | WithPerson
+    Tick
+    | SetPaused
+    | Cancel
+    | Retry
+    | Decide
+    | Start
+    | QueueIssue
+    | FileIssue
+    | Adopt
+    | SessionCommand
 )
 _COMMAND: TypeAdapter[Command] = TypeAdapter(
     Annotated[Command, Field(discriminator="do")], config={"defer_build": True}
@@ -119,7 +128,7 @@ _COMMAND: TypeAdapter[Command] = TypeAdapter(
 class Reply(Record):
     ok: bool = True
     message: str
-    """What happened, or why it couldn't: one or two sentences for a person."""
+    """One or two sentences for the user: what happened, or why the command failed."""
     run: int | None = None
     seat: Attachment | None = None
 
@@ -142,7 +151,7 @@ class Commands(Table):
         return Reply.model_validate_json(reply) if reply else None
 
     async def ask(self, command: Command) -> Reply:
-        """Append a command and wait for as long as it takes an engine to answer it."""
+        """Append a command, and wait with no time limit for an engine's reply."""
         number = await self.append(command)
         while (reply := await self.reply_to(number)) is None:  # noqa: ASYNC110
             await asyncio.sleep(0.05)

@@ -1,4 +1,4 @@
-"""One SQLite connection, shared safely by many tasks, at the current version of the schema."""
+"""The SQLite connection that all tasks share, and the code that migrates the schema."""
 
 import asyncio
 import sqlite3
@@ -18,31 +18,33 @@ BUSY_SECONDS = 30
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)  # a launch needs few of them
+    """The base class of stored models."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)  # a launch uses few of the models
 
 
 R = TypeVar("R", bound=Record)
 
 
 class Database:
-    """Each statement commits by itself, unless its task is inside `transaction`."""
+    """Runs queries. Each commits by itself, unless its task is inside `transaction`."""
 
-    def __init__(self, connection: aiosqlite.Connection, lookout: sqlite3.Connection) -> None:
+    def __init__(self, connection: aiosqlite.Connection, watcher: sqlite3.Connection) -> None:
         self._connection = connection
-        self._lookout = lookout
+        self._watcher = watcher
         self._lock = asyncio.Lock()
         self._holder: asyncio.Task[Any] | None = None
         self._in_transaction = False
 
     def revision(self) -> int:
-        """A number that changes at every commit, from any process.
+        """A number that changes whenever any process commits.
 
-        It is asked all day long, and a reader never waits, so it saves the hop to a thread.
+        This is polled constantly. Readers never block in WAL mode, so it runs without a thread.
         """
-        return int(self._lookout.execute("PRAGMA data_version").fetchone()[0])
+        return int(self._watcher.execute("PRAGMA data_version").fetchone()[0])
 
     async def rows(self, sql: str, *values: object) -> list[sqlite3.Row]:
-        async with self._turn():
+        async with self._exclusive():
             return list(await self._connection.execute_fetchall(sql, values))
 
     async def value(self, sql: str, *values: object) -> Any:
@@ -71,7 +73,7 @@ class Database:
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[None]:
-        async with self._turn():
+        async with self._exclusive():
             if self._in_transaction:
                 yield
                 return
@@ -87,7 +89,8 @@ class Database:
                 self._in_transaction = False
 
     @asynccontextmanager
-    async def _turn(self) -> AsyncIterator[None]:
+    async def _exclusive(self) -> AsyncIterator[None]:
+        """Hold the connection for the current task. Reentrant."""
         task = asyncio.current_task()
         if self._holder is task:
             yield
@@ -101,7 +104,7 @@ class Database:
 
 
 class Table:
-    """The queries on one kind of thing."""
+    """The base class for a group of related queries."""
 
     def __init__(self, db: Database) -> None:
         self.db = db
@@ -114,14 +117,14 @@ async def connect(path: Path, migrations: Sequence[str] = MIGRATIONS) -> AsyncIt
     except (sqlite3.Error, OSError) as error:
         raise UserError(
             f"Can't open the store {path}: {error}. Check the disk and the folder's permissions; "
-            "if the file is damaged, move it away to start afresh."
+            "if the file is damaged, move it away to start with an empty store."
         ) from None
     async with aiosqlite.connect(path, isolation_level=None, timeout=BUSY_SECONDS) as connection:
         connection.row_factory = sqlite3.Row
-        # Less than FULL can lose the last commits with the power, and so repeat an outward write.
+        # Below FULL, a power cut can lose the last commits, and a write to GitHub would repeat.
         await connection.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
-        with closing(sqlite3.connect(path, timeout=BUSY_SECONDS)) as lookout:
-            yield Database(connection, lookout)
+        with closing(sqlite3.connect(path, timeout=BUSY_SECONDS)) as watcher:
+            yield Database(connection, watcher)
 
 
 def _migrate(path: Path, migrations: Sequence[str]) -> None:

@@ -1,10 +1,10 @@
-"""What each execution of a chain was given to work on, as it was when that was checked."""
+"""Executions of skill chains. Each stores its plan, as it was when it was validated."""
 
 from chernabog_tui.store.database import Table
 from chernabog_tui.store.runs import RunRecord
 
 KEY = "execution-"
-"""With its number, the key of an execution's runs."""
+"""The key of an execution's runs is this prefix plus the execution's number."""
 
 
 class Executions(Table):
@@ -17,7 +17,7 @@ class Executions(Table):
         return str(plan) if plan else None
 
     async def runs(self, repo: str | None = None, limit: int = 100) -> list[RunRecord]:
-        """Newest first, without the parts of batches."""
+        """The runs of executions, newest first. The parts of batches are left out."""
         sql = (
             "SELECT * FROM runs WHERE key GLOB ? AND key NOT GLOB '*.*' "
             "AND coalesce(repo = ?, 1) ORDER BY id DESC LIMIT ?"
@@ -25,7 +25,7 @@ class Executions(Table):
         return await self.db.all(RunRecord, sql, f"{KEY}[0-9]*", repo, limit)
 
     async def parts(self, batch: RunRecord) -> list[RunRecord]:
-        """Of every attempt at a batch, oldest first. Their keys are `<its key>.<n>`."""
+        """The parts of every attempt at a batch, oldest first. Their keys are `<batch key>.<n>`."""
         sql = (
             "SELECT * FROM runs WHERE repo = ? AND key > ?2 || '.' AND key < ?2 || '/' ORDER BY id"
         )

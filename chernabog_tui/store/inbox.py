@@ -14,38 +14,41 @@ class Decision(StrEnum):
     ALWAYS = "always"
     """Allow, and don't ask again."""
     WITHDRAWN = "withdrawn"
-    """Nobody decided: the matter went away."""
+    """Nobody decided, because the entry no longer applies."""
 
 
 class EntryKind(StrEnum):
     APPROVAL = "approval"
-    """A gate of a waiting run."""
+    """A run is waiting for approval."""
     REVIEW = "review"
-    """A gate: only a person can review this pull request."""
+    """A run is waiting because only a person can review this pull request."""
     MERGE = "merge"
-    """A gate: approving it merges the pull request."""
+    """A run is waiting. Approving merges the pull request."""
     QUESTION = "question"
-    """An answer ends the gate or, if the run has ended, starts a new attempt."""
+    """An answer resumes the waiting run, or starts a new attempt if the run has ended."""
     HANDED_OVER = "handed-over"
-    """An answer hands the item back with that note. Rejecting dismisses the entry."""
+    """An answer hands the item back to the engine with that note. Rejecting dismisses the entry."""
     STALLED = "stalled"
-    """A pull request that nothing will move. It stands until that changes, or it is rejected."""
+    """No recipe will act on a pull request.
+
+    The entry stays until that changes or it is rejected.
+    """
     BLOCKED = "blocked"
-    """A pull request that waits for a branch rule or a check. It goes on by itself."""
+    """A pull request is waiting for a branch rule or a check. It continues automatically."""
     REVIEW_DRAFT = "review-draft"
-    """A gate: approving it posts an agent's review under a person's login."""
+    """A run is waiting. Approving posts an agent's review under a person's login."""
     PERMISSION = "permission"
-    """An agent asks to do something that isn't on its list."""
+    """An agent asks to do something that isn't on its allowlist."""
     HELD = "held"
-    """A run that goes on once a person hands it back."""
+    """A run is paused until a person hands it back."""
     SESSION = "session"
-    """A person's work with an agent. It ends with a draft."""
+    """A person is working with an agent. The session ends with a draft."""
     DRAFT = "draft"
-    """Approving it opens a pull request with its title and body."""
+    """Approving opens a pull request with the entry's title and body."""
 
     @property
     def is_notice(self) -> bool:
-        """It belongs to no run: each tick opens or closes it, by the facts."""
+        """Whether the entry belongs to no run. Each tick opens or closes such entries as needed."""
         return self in (EntryKind.STALLED, EntryKind.BLOCKED)
 
     @property
@@ -75,10 +78,10 @@ class NewEntry(Record):
     run: int | None = None
     item: int | None = None
     after_comment: int | None = None
-    """A writer's comment on the item, later than this one, answers it too."""
+    """A comment's id. A later comment by someone with write access also answers the entry."""
     skippable: bool = False
     editable: str | None = None
-    """What is proposed, as text that a person may edit before approving it."""
+    """The proposal, as text that a person may edit before approving it."""
 
 
 class Entry(NewEntry):
@@ -88,13 +91,15 @@ class Entry(NewEntry):
     message: str
     closed_at: float | None
     edit: str | None = None
-    """The last version of `editable` that a person handed in."""
+    """The latest edit of `editable` that a person submitted."""
     fault: str | None = None
-    """What is wrong with `edit`: empty if nothing is, and None until its run has looked."""
+    """What is wrong with `edit`. Empty if the edit is valid, and None until the run checks it."""
 
     @property
     def decisions(self) -> tuple[Decision, ...]:
-        return (*self.kind.decisions, *[Decision.SKIP] * self.skippable)
+        if self.skippable:
+            return (*self.kind.decisions, Decision.SKIP)
+        return self.kind.decisions
 
     @property
     def text_to_edit(self) -> str | None:
@@ -109,7 +114,7 @@ class Entry(NewEntry):
 
 class Inbox(Table):
     async def add(self, entry: NewEntry, now: float) -> Entry:
-        """Open an entry, or return the one with its key unless that was withdrawn."""
+        """Open an entry. If one with the same key exists and wasn't withdrawn, return that one."""
         sql = "SELECT * FROM inbox WHERE repo = ? AND key = ? AND decision IS NOT ?"
         async with self.db.transaction():
             known = await self.db.first(Entry, sql, entry.repo, entry.key, Decision.WITHDRAWN)
@@ -133,19 +138,23 @@ class Inbox(Table):
         return await self.db.first(Entry, "SELECT * FROM inbox WHERE run = ? ORDER BY -id", run)
 
     async def close(self, entry: int, decision: Decision, message: str, now: float) -> bool:
-        """False if it was closed already: the first decision stands."""
+        """Close an entry. Returns False if it was already closed, and the first decision stays."""
         sql = (
             "UPDATE inbox SET decision = ?, message = ?, closed_at = ? "
             "WHERE id = ? AND decision IS NULL RETURNING id"
         )
         return bool(await self.db.rows(sql, decision, message, now, entry))
 
-    async def hand_in(self, entry: int, edit: str) -> None:
+    async def submit_edit(self, entry: int, edit: str) -> None:
         sql = "UPDATE inbox SET edit = ?, fault = NULL WHERE id = ? AND decision IS NULL"
         await self.db.rows(sql, edit, entry)
 
-    async def judge_edit(self, entry: Entry, fault: str, now: float) -> None:
-        """With no fault, that approves it. A later edit or an earlier decision stands."""
+    async def record_edit_check(self, entry: Entry, fault: str, now: float) -> None:
+        """Record what is wrong with an edit.
+
+        An empty `fault` approves the entry. Does nothing if the entry was edited again or decided
+        in the meantime.
+        """
         sql = (
             "UPDATE inbox SET fault = ? WHERE id = ? AND edit = ? AND decision IS NULL RETURNING id"
         )

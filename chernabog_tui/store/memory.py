@@ -1,4 +1,4 @@
-"""What is known of an issue or pull request that GitHub can't hold, kept across runs."""
+"""Facts about an issue or pull request that GitHub can't store, kept across runs."""
 
 from collections.abc import Collection
 

@@ -2,7 +2,7 @@
 
 from chernabog_tui.store.database import Record, Table
 
-_HEAD = "pack, name, number, type, run, at, length(CAST(text AS BLOB)) AS size"
+_METADATA = "pack, name, number, type, run, at, length(CAST(text AS BLOB)) AS size"
 _LATEST = "number = (SELECT max(number) FROM documents WHERE pack = d.pack AND name = d.name)"
 
 
@@ -14,7 +14,7 @@ class DocumentVersion(Record):
     number: int
     type: str
     run: int | None
-    """The run that wrote it, unless a person did."""
+    """The run that wrote this version, or None if a person did."""
     at: float
     size: int
 
@@ -25,32 +25,34 @@ class ReferenceDocument(DocumentVersion):
 
 class References(Table):
     async def listing(self, pack: str | None = None) -> list[DocumentVersion]:
-        """The latest version of each document of one pack, or of all."""
+        """The latest version of each document in one pack, or in all packs."""
         where = f"coalesce(pack = ?, 1) AND {_LATEST}"
-        sql = f"SELECT {_HEAD} FROM documents d WHERE {where} ORDER BY pack, name"
+        sql = f"SELECT {_METADATA} FROM documents d WHERE {where} ORDER BY pack, name"
         return await self.db.all(DocumentVersion, sql, pack)
 
     async def documents(self, pack: str) -> list[ReferenceDocument]:
-        sql = f"SELECT {_HEAD}, text FROM documents d WHERE pack = ? AND {_LATEST} ORDER BY name"
+        sql = (
+            f"SELECT {_METADATA}, text FROM documents d WHERE pack = ? AND {_LATEST} ORDER BY name"
+        )
         return await self.db.all(ReferenceDocument, sql, pack)
 
     async def history(self, pack: str, name: str) -> list[DocumentVersion]:
-        """Newest first."""
-        sql = f"SELECT {_HEAD} FROM documents WHERE pack = ? AND name = ? ORDER BY number DESC"
+        """Every version of a document, newest first."""
+        sql = f"SELECT {_METADATA} FROM documents WHERE pack = ? AND name = ? ORDER BY number DESC"
         return await self.db.all(DocumentVersion, sql, pack, name)
 
     async def find(
         self, pack: str, name: str, number: int | None = None
     ) -> ReferenceDocument | None:
         sql = (
-            f"SELECT {_HEAD}, text FROM documents WHERE pack = ? AND name = ? "
+            f"SELECT {_METADATA}, text FROM documents WHERE pack = ? AND name = ? "
             "AND coalesce(number = ?, 1) ORDER BY number DESC LIMIT 1"
         )
         return await self.db.first(ReferenceDocument, sql, pack, name, number)
 
     async def written_by(self, nonce: str) -> DocumentVersion | None:
         return await self.db.first(
-            DocumentVersion, f"SELECT {_HEAD} FROM documents WHERE nonce = ?", nonce
+            DocumentVersion, f"SELECT {_METADATA} FROM documents WHERE nonce = ?", nonce
         )
 
     async def add(
@@ -66,6 +68,6 @@ class References(Table):
         sql = (
             "INSERT INTO documents (pack, name, number, type, at, run, nonce, text) "
             "SELECT ?1, ?2, coalesce(max(number), 0) + 1, ?3, ?4, ?5, ?6, ?7 "
-            f"FROM documents WHERE pack = ?1 AND name = ?2 RETURNING {_HEAD}"
+            f"FROM documents WHERE pack = ?1 AND name = ?2 RETURNING {_METADATA}"
         )
         return (await self.db.all(DocumentVersion, sql, pack, name, type, now, run, nonce, text))[0]

@@ -33,9 +33,11 @@ class Status(StrEnum):
 
 
 class Claimed(StrEnum):
+    """Whether a run has claimed its item."""
+
     NEVER = "never"
     MAYBE = "maybe"
-    """It was about to, or in the middle of it."""
+    """The run was about to claim its item, or was in the middle of claiming it."""
     YES = "yes"
 
 
@@ -45,7 +47,7 @@ class NewRun(Record):
     key: str
     title: str
     stamp: str = ""
-    """Names the request that a person made. A finished key runs again only under a new one."""
+    """Identifies a person's request. A key that has finished runs again only with a new stamp."""
     parent: int | None = None
     persona: str | None = None
     item: int | None = None
@@ -56,10 +58,10 @@ class NewRun(Record):
     subject: str | None = None
     """The item as the flow sees it, in JSON."""
     note: str = ""
-    """What the person said when they answered or handed it back."""
+    """What the person wrote when they answered a question or handed the item back."""
     by_hand: bool = False
     checkout: str | None = None
-    """The working copy that the recipe loads from, in place of the trusted snapshot."""
+    """The working copy that the recipe loads from, instead of the trusted snapshot."""
 
 
 class RunRecord(NewRun):
@@ -70,13 +72,13 @@ class RunRecord(NewRun):
     detail: str
     """What the current step is doing or waiting for."""
     reason: str
-    """Why it ended as it did."""
+    """Why the run ended with this status."""
     failed_block: str | None
     settled: bool
-    """Ended, and its claim and labels are released too."""
+    """The run has ended, and its claim and labels have been released."""
     claimed: Claimed
     closing: bool
-    """The run closes its own item, so finding that closed doesn't stop it."""
+    """The run is closing its own item, so finding the item closed doesn't stop the run."""
     crashes: int
     agent: str | None
     cost: float
@@ -89,7 +91,7 @@ class RunRecord(NewRun):
 
     @property
     def name(self) -> str:
-        """What its claim, worktree and sessions are filed under."""
+        """The name that identifies the run's claim, worktree and sessions."""
         return self.claim or f"run-{self.id}"
 
 
@@ -153,7 +155,7 @@ class Runs(Table):
     async def finished(
         self, *, limit: int, search: str = "", repo: str | None = None
     ) -> list[RunRecord]:
-        """Settled runs, newest first, whose description holds every word of the search."""
+        """Settled runs whose description contains every word of `search`, newest first."""
         words = search.lower().split()
         description = (
             "lower(printf('%s %s %s #%s #%s %s %s', repo, recipe, status, item, pull, title, key))"

@@ -1,6 +1,6 @@
 """The store's tables. Migration n takes the store from version n to version n + 1.
 
-Once released, a migration never changes: a change of schema is a new one at the end.
+A released migration never changes. To change the schema, append a new migration.
 """
 
 MIGRATIONS: tuple[str, ...] = (
@@ -171,7 +171,8 @@ MIGRATIONS: tuple[str, ...] = (
     );
     CREATE TABLE drawings (run INTEGER PRIMARY KEY REFERENCES runs, view TEXT NOT NULL);
     """,
-    # What a merge decision needs to know of the reviews and requests that this machine has made.
+    # Backfills `memory` with the reviews and review requests that this machine has posted, because
+    # merge decisions depend on them.
     """
     CREATE TEMP VIEW writes AS
         SELECT runs.repo, runs.pull, runs.subject, steps.name, steps.result

@@ -1,12 +1,12 @@
-"""Single facts about this home."""
+"""Single values that belong to this home, such as its id and whether the engine is paused."""
 
 from pydantic import TypeAdapter
 
 from chernabog_tui.store.database import Record, Table
 
 
-class AllowedRule(Record):
-    """What an agent's provider last said that it may do."""
+class ProviderAllowance(Record):
+    """The usage limits that an agent's provider last reported."""
 
     used: float = 0
     resets_at: float = 0
@@ -14,12 +14,12 @@ class AllowedRule(Record):
     refusal: str = ""
 
 
-_ALLOWANCES = TypeAdapter(dict[str, AllowedRule], config={"defer_build": True})
+_ALLOWANCES = TypeAdapter(dict[str, ProviderAllowance], config={"defer_build": True})
 
 
 class SettingsTable(Table):
     async def home_id(self) -> str:
-        """Tells this home's claims from those of every other."""
+        """The id that distinguishes this home's claims from those of other homes."""
         return await self._get("home") or ""
 
     async def paused(self) -> bool:
@@ -35,11 +35,11 @@ class SettingsTable(Table):
     async def trust(self, repo: str, digest: str) -> None:
         await self._set(f"trusted {repo.lower()}", digest)
 
-    async def allowances(self) -> dict[str, AllowedRule]:
-        """By agent."""
+    async def allowances(self) -> dict[str, ProviderAllowance]:
+        """The allowances by agent name."""
         return _ALLOWANCES.validate_json(await self._get("allowances") or "{}")
 
-    async def set_allowances(self, allowances: dict[str, AllowedRule]) -> None:
+    async def set_allowances(self, allowances: dict[str, ProviderAllowance]) -> None:
         await self._set("allowances", _ALLOWANCES.dump_json(allowances).decode())
 
     async def _get(self, name: str) -> str | None:

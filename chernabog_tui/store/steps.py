@@ -1,4 +1,4 @@
-"""The journal: each step of each run, under its name."""
+"""The journal's table: the steps of each run, stored by name."""
 
 import secrets
 from enum import StrEnum
@@ -21,9 +21,9 @@ class StepState(StrEnum):
     STARTED = "started"
     DONE = "done"
     RED = "red"
-    """Finished with bad news for the flow to act on, such as failing tests."""
+    """Finished with a negative result that the flow handles, such as failing tests."""
     FAILED = "failed"
-    """Raised an error, and so has no result."""
+    """Raised an error, so the step has no result."""
 
     @property
     def finished(self) -> bool:
@@ -36,11 +36,11 @@ class StepRecord(Record):
     name: str
     kind: StepKind
     block: str
-    """What `retry` forgets together with this step."""
+    """The block that the step belongs to. `retry` forgets a block's steps together."""
     nested: bool
-    """Part of another step."""
+    """Whether the step is part of another step."""
     nonce: str
-    """Fixed before the step first runs, so that what it wrote can be found again."""
+    """Set before the step first runs, so that a resumed step can find what it already wrote."""
     state: StepState
     result: str | None
     summary: str

@@ -1,10 +1,10 @@
-"""What calls for a run without an item: a schedule's time, or a webhook's delivery."""
+"""Events that trigger a run without an item: scheduled times and webhook deliveries."""
 
 from chernabog_tui.store.database import Table
 
 WEBHOOK = "webhook:"
-"""With a delivery's id, the key of its run."""
-KEPT_SECONDS = 30 * 86400
+"""The key of a delivery's run is this prefix plus the delivery's id."""
+RETENTION_SECONDS = 30 * 86400
 
 _HAS_RUN = (
     "EXISTS (SELECT 1 FROM runs r WHERE r.repo = d.repo AND r.key = d.key AND r.recipe = d.recipe)"
@@ -13,7 +13,7 @@ _HAS_RUN = (
 
 class TriggerEvents(Table):
     async def watched_since(self, schedule: str) -> float | None:
-        """No time of the schedule up to this one is owed a run."""
+        """The time up to which the schedule is handled. Only later times still need a run."""
         sql = "SELECT since FROM schedules WHERE name = ?"
         since: float | None = await self.db.value(sql, schedule)
         return since
@@ -22,9 +22,9 @@ class TriggerEvents(Table):
         await self.db.rows("REPLACE INTO schedules VALUES (?, ?)", schedule, now)
 
     async def deliver(self, repo: str, recipe: str, key: str, payload: str, now: float) -> bool:
-        """False if this key has been delivered before."""
+        """Store a webhook delivery. Returns False if this key was delivered before."""
         old = f"DELETE FROM deliveries AS d WHERE at < ? AND {_HAS_RUN}"
-        await self.db.rows(old, now - KEPT_SECONDS)
+        await self.db.rows(old, now - RETENTION_SECONDS)
         new = "INSERT OR IGNORE INTO deliveries VALUES (?, ?, ?, ?, ?) RETURNING 1"
         return bool(await self.db.value(new, repo, recipe, key, now, payload))
 

@@ -76,7 +76,7 @@ async def test_a_slow_action_is_ended_and_one_in_the_background_goes_on(home, fi
 
 
 async def test_the_history_of_a_hook_is_bounded(home, fired, monkeypatch):
-    monkeypatch.setattr(history, "FIRINGS_KEPT", 3)
+    monkeypatch.setattr(history, "HOOK_RUNS_KEPT", 3)
     write_bundle(home, "a", engages=at("Stop", "cat"))
     for said in (b"one", b"", b"", b"two", b"three", b""):
         await fired("Stop", said)

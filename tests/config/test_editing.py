@@ -86,6 +86,6 @@ def test_engages_at_the_same_time_all_count(home):
 @pytest.mark.parametrize("damage", ["", '["a", ', '{"a": true}', "[1]"])
 def test_a_damaged_switch_is_never_overwritten(home, damage):
     home.switch.write_text(damage)
-    with pytest.raises(UserError, match="Mend it"):
+    with pytest.raises(UserError, match="Fix it"):
         switch.set_engaged(home, ["acme/app:land"], on=True)
     assert home.switch.read_text() == damage

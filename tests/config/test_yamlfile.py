@@ -34,7 +34,7 @@ def complaint(text, model=MachineConfig):
         ("tick: 5s\n\ntick: 6s", "c.yaml:3: `tick` is already set on line 1."),
         ("budget:\n  perRun: 1\n  perRun: 2", "c.yaml:3: `perRun` is already set on line 2."),
         ("tick: 30", "c.yaml:1: `tick`: `30` is not a duration."),
-        ("tick: 10ms", "c.yaml:1: `tick`: must be 1s at the least."),
+        ("tick: 10ms", "c.yaml:1: `tick`: must be at least 1s."),
         ("agents:\n  a: {model: x}", "c.yaml:2: `agents.a.kind` is required."),
         ("- tick", "c.yaml:1: the file must be a mapping"),
         ("repos: acme/app", "c.yaml:1: `repos` must be a list"),

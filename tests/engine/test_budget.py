@@ -5,7 +5,7 @@ import pytest
 from chernabog_tui.config.machine import MachineConfig
 from chernabog_tui.engine.budget import why_resting
 from chernabog_tui.store.commands import Retry
-from chernabog_tui.store.settings import AllowedRule
+from chernabog_tui.store.settings import ProviderAllowance
 from tests.support.world import DONE, FIXED, issue, open_world, writes
 
 HOUR = 3600
@@ -24,7 +24,7 @@ ALONE = {"maintainer": ["implement"]}
 )
 def test_quiet_hours_are_local_and_may_span_midnight(hours, hour, quiet):
     config, now = MachineConfig(quietHours=hours), datetime(2030, 1, 5, hour).timestamp()
-    assert why_resting(config, AllowedRule(), 0, now).startswith("quiet hours until") == quiet
+    assert why_resting(config, ProviderAllowance(), 0, now).startswith("quiet hours until") == quiet
 
 
 @pytest.mark.slow

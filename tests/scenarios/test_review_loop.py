@@ -179,7 +179,7 @@ async def test_a_second_reviewer_does_not_go_on_from_the_first_ones_conversation
         world.post("pulls/2/requested_reviewers", reviewers=["maintainer"])
         await world.rest()
 
-        sessions = await world.store.sessions.begun(world.repo, "issue-1")
+        sessions = await world.store.sessions.resumable(world.repo, "issue-1")
         assert len({each.handle for each in sessions if each.read_only}) == 2
 
 

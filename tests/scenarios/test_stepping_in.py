@@ -97,7 +97,7 @@ async def test_a_held_run_has_one_controller_no_slot_and_outlasts_engine_and_ter
             *("Do it.", "Use tabs.", "Do it.", "No, spaces."),
             *(f"Do it.\n\n{AFTER_A_VISIT}", "Later.", "Carry on."),
         ]
-        (resumed,) = await world.store.sessions.begun(world.repo, run.name)
+        (resumed,) = await world.store.sessions.resumable(world.repo, run.name)
         assert resumed.handle == session.handle
         assert "has already ended" in (await world.ask(Say(run=run.id, text="Hello?"))).message
 

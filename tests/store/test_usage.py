@@ -34,7 +34,7 @@ async def test_spend_counts_when_it_was_charged_and_a_run_costs_all_of_it(seed):
     assert await usage.by_day([NOW - 2 * DAY, NOW - DAY, NOW]) == [0, 1, 2.5]
     repos = [(each.repo, each.cost, each.today) for each in await usage.by_repo(SINCE, NOW)]
     assert repos == [("acme/web", 2, 2), (REPO, 1.5, 0.5)]
-    recipes = [(each.recipe, each.cost, each.dearest_run) for each in await usage.by_recipe(SINCE)]
+    recipes = [(each.recipe, each.cost, each.max_run_cost) for each in await usage.by_recipe(SINCE)]
     assert recipes == [("implement", 3, 5), ("review", 0.5, 0.5)]
 
 

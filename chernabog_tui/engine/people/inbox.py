@@ -62,7 +62,7 @@ async def approve_edit(runtime: RepoRuntime, launcher: "Launcher", number: int, 
         raise UserError(f"Entry {number} has nothing to edit. Approve or reject it as it is.")
     if len(edit.encode()) > MAX_EDIT_BYTES:
         raise UserError(f"The edit is over {MAX_EDIT_BYTES:,} bytes. Shorten it.")
-    await inbox.hand_in(number, edit)
+    await inbox.submit_edit(number, edit)
     await launcher.launch(runtime, entry.run)
     runtime.announce_tick()
     deadline = time.monotonic() + JUDGING_SECONDS

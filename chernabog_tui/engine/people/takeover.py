@@ -52,7 +52,7 @@ async def step_in(shared: Resources, command: StepIn) -> Reply:
         seat = await _seat_of(store, run)  # with none, the run is not to be held
         if await occupant(store, run) != command.terminal:
             await require_vacant(store, run)
-        await store.attachments.vacate(run.repo, run.name)
+        await store.attachments.remove(run.repo, run.name)
         await store.attachments.add(run.repo, run.name, command.terminal)
         if not run.status.ended:
             body = "You stepped in. Nothing happens on this run until you hand it back."
@@ -76,7 +76,7 @@ async def _seat_of(store: Store, run: RunRecord) -> Attachment:
     others = await store.runs.on_claim(run.repo, run.claim or "")
     if run.status.ended and (later := next((r for r in others if not r.status.ended), None)):
         raise UserError(f"Run {run.id} has ended, and run {later.id} has its item. Step into that.")
-    sessions = await store.sessions.begun(run.repo, run.name)
+    sessions = await store.sessions.resumable(run.repo, run.name)
     folders = [run.worktree, *(each.folder for each in sessions)]
     if not (folder := next((each for each in folders if each and Path(each).is_dir()), None)):
         when = "any more" if run.status.ended else "yet"

@@ -101,7 +101,7 @@ async def gate(
         if moot and await moot():
             await inbox.close(entry.id, Decision.WITHDRAWN, "", clock())
         elif entry.edit is not None and entry.fault is None:
-            await inbox.judge_edit(entry, _fault_in(entry.edit, check), clock())
+            await inbox.record_edit_check(entry, _fault_in(entry.edit, check), clock())
         elif elsewhere and (reply := await elsewhere()):
             await inbox.close(entry.id, reply.decision, reply.message, clock())
 

@@ -1,1 +1,1 @@
-"""What is stored of agents: sessions, messages, processes and transcripts."""
+"""Stored data about agents: sessions, messages, processes and transcripts."""

@@ -1,4 +1,4 @@
-"""Where a person is in a session: the processes that have its conversation and worktree."""
+"""Attachments: which terminal processes have taken over a run's session and worktree."""
 
 from chernabog_tui.store.agents.processes import ProcessRecord
 from chernabog_tui.store.agents.sessions import SessionRecord
@@ -6,22 +6,22 @@ from chernabog_tui.store.database import Record, Table
 
 
 class Attachment(Record):
-    """What a terminal needs to open a run's session. It is stored, so it holds no secret."""
+    """What a terminal needs to open a run's session. It is stored, so it must hold no secret."""
 
     repo: str
     name: str
-    """What the run's claim, worktree and sessions are filed under."""
+    """The name that identifies the run's claim, worktree and sessions."""
     run: int
     step: str
     folder: str
     session: SessionRecord | None
     """None if no agent has worked in the folder."""
     carried_on: bool
-    """The run can go on from what a person changes in the folder."""
+    """Whether the run can continue from the changes that a person makes in the folder."""
 
 
 class Attachments(Table):
-    """A seat is taken for as long as one of its processes lives, so no crash can keep it."""
+    """An attachment lasts only while one of its processes lives, so no crash leaves it stuck."""
 
     async def add(self, repo: str, name: str, process: ProcessRecord) -> None:
         sql = "REPLACE INTO seats VALUES (?, ?, ?, ?)"
@@ -31,5 +31,5 @@ class Attachments(Table):
         sql = "SELECT * FROM seats WHERE repo = ? AND name = ? ORDER BY started DESC"
         return await self.db.all(ProcessRecord, sql, repo, name)
 
-    async def vacate(self, repo: str, name: str) -> None:
+    async def remove(self, repo: str, name: str) -> None:
         await self.db.rows("DELETE FROM seats WHERE repo = ? AND name = ?", repo, name)

@@ -1,4 +1,4 @@
-"""What people have said to a run's agent, kept until it has heard them."""
+"""Messages from people to a run's agent, and whether each has been delivered."""
 
 from collections.abc import Iterable
 
@@ -12,7 +12,7 @@ class Message(Record):
 
 class Messages(Table):
     async def add(self, run: int, key: str, text: str) -> None:
-        """A key is taken once, so a command that comes again says nothing twice."""
+        """Add a message. A repeated key is ignored, so a replayed command sends nothing twice."""
         sql = "INSERT OR IGNORE INTO messages (run, key, text) VALUES (?, ?, ?)"
         await self.db.rows(sql, run, key, text)
 

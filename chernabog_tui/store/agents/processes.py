@@ -1,4 +1,4 @@
-"""The child processes that may be alive, so that the next engine can end a dead one's."""
+"""Child processes that may be alive. After a crash, the next engine ends them."""
 
 from chernabog_tui.store.database import Record, Table
 
@@ -6,7 +6,7 @@ from chernabog_tui.store.database import Record, Table
 class ProcessRecord(Record):
     pid: int
     started: float
-    """Tells the process from a later one with the same pid."""
+    """The start time, which distinguishes the process from a later one with the same pid."""
 
 
 class Processes(Table):

@@ -8,16 +8,16 @@ from chernabog_tui.store.database import Record, Table
 class SessionRecord(Record):
     id: int
     agent: str
-    """`<name>:<kind>`, since no other kind could resume it."""
+    """`<name>:<kind>`. The kind is included because no other kind can resume the session."""
     handle: str | None
-    """The agent's own name for the conversation, once it has begun."""
+    """The agent's own id for the conversation. None until the conversation has started."""
     folder: str
     read_only: bool
     instructions: str
     opening: str
-    """What the agent is to be told when a person next opens it."""
+    """The prompt to give the agent when a person next opens the session."""
     visited: bool
-    """A person has been in it since the agent last worked alone."""
+    """Whether a person has opened the session since the agent last worked alone."""
 
 
 class SessionChanges(TypedDict, total=False):
@@ -41,8 +41,8 @@ class Sessions(Table):
     async def update(self, session: int, **changes: Unpack[SessionChanges]) -> SessionRecord:
         return await self.db.update(SessionRecord, "sessions", session, changes)
 
-    async def begun(self, repo: str, item: str) -> list[SessionRecord]:
-        """Those that can be resumed: any that write first, and then the latest."""
+    async def resumable(self, repo: str, item: str) -> list[SessionRecord]:
+        """The sessions that can be resumed. Writable ones come first, then the latest used."""
         sql = (
             "SELECT * FROM sessions WHERE repo = ? AND item = ? AND handle IS NOT NULL "
             "ORDER BY read_only, used_at DESC"
@@ -50,18 +50,19 @@ class Sessions(Table):
         return await self.db.all(SessionRecord, sql, repo, item)
 
     async def charge(self, run: int, handle: str, total: float, now: float) -> None:
-        """Charge a run with how much a conversation's running total has grown."""
+        """Charge a run for the growth of a conversation's running total."""
         async with self.db.transaction():
             sql = "SELECT total FROM session_totals WHERE handle = ?"
             before = await self.db.value(sql, handle) or 0
-            # A total that fell was counted afresh, as after a killed process.
+            # A lower total means that the count restarted, for example after the process was
+            # killed.
             cost = total - before if total >= before else total
             await self.db.rows("REPLACE INTO session_totals VALUES (?, ?)", handle, total)
             await self.db.rows("INSERT INTO spend VALUES (?, ?, ?)", run, now, cost)
             await self.db.rows("UPDATE runs SET cost = cost + ? WHERE id = ?", cost, run)
 
     async def rewind_total(self, handle: str, total: float) -> None:
-        """The agent has forgotten part of what was charged, and counts on from here."""
+        """Lower a running total, when the agent has lost part of its count and resumes from it."""
         sql = "UPDATE session_totals SET total = min(total, ?) WHERE handle = ?"
         await self.db.rows(sql, total, handle)
 

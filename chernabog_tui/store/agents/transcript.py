@@ -1,4 +1,4 @@
-"""A run's transcript: a capped, append-only file with one event a line."""
+"""A run's transcript: an append-only file with a size limit and one event per line."""
 
 import os
 from pathlib import Path
@@ -10,7 +10,7 @@ from chernabog_tui.store.database import Record
 
 MAX_BYTES = 20_000_000
 MAX_TEXT = 20_000
-"""Characters in one field of one event."""
+"""The maximum number of characters in one field of one event."""
 
 
 class StepBegan(Record):
@@ -49,7 +49,7 @@ class ToolCall(Record):
     diff: str = ""
     """For an edit: unified hunks, without file headers."""
     detail: str = ""
-    """The arguments, where the target doesn't say it all."""
+    """The call's arguments, when `target` alone doesn't describe the call."""
     at: float = 0
 
 
@@ -62,7 +62,7 @@ class ToolResult(Record):
 
 
 class Notice(Record):
-    """A word from the engine, such as why it stopped the agent."""
+    """A message from the engine, such as why it stopped the agent."""
 
     type: Literal["notice"] = "notice"
     text: str
@@ -91,15 +91,15 @@ class Transcript:
             if (size := file.tell()) >= self._max_bytes:
                 return
             if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
-                file.write(b"\n")  # a line that a crash tore is not to take this one with it
+                file.write(b"\n")  # end a line that a crash cut short, so this event stays readable
             file.write(_line(event))
             if file.tell() >= self._max_bytes:
                 file.write(_line(Notice(text="The transcript is full. The rest is not kept.")))
 
     def read(self, offset: int = 0, limit: int = -1) -> tuple[list[Event], int]:
-        """The events in `limit` bytes from `offset`, and the offset to go on from.
+        """Return the events in `limit` bytes from `offset`, and the offset to continue from.
 
-        A broken line is passed over: `offset` may point anywhere, and a crash may tear one.
+        Broken lines are skipped: `offset` may be mid-line, and a crash may have cut a line short.
         """
         if not self.path.exists():
             return [], offset

@@ -1,1 +1,1 @@
-"""What viewers read: published state, drawings, history and sums."""
+"""What the screen and the CLI read: published state, drawings, history and usage totals."""

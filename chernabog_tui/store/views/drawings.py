@@ -1,4 +1,4 @@
-"""What a run shows as a drawing: a proposed plan, an epic's tasks, or a graph recipe's nodes."""
+"""The diagram of a run: a proposed plan, an epic's tasks, or a graph recipe's nodes."""
 
 from enum import StrEnum
 
@@ -10,7 +10,7 @@ SKIPPED = "skipped"
 
 class NodeState(StrEnum):
     PLAIN = "plain"
-    """It has no state to show: a proposed task, or a node that never executes."""
+    """No state to show: the node is a proposed task, or never executes."""
     PENDING = "pending"
     HELD = "held"
     RUNNING = "running"
@@ -30,9 +30,12 @@ class DrawingNode(Record):
     body: str = ""
     """Markdown, shown while the node is selected."""
     step: str | None = None
-    """The step, or scope of steps, that decides its state, so that progress rewrites no drawing."""
+    """The step, or scope of steps, that the node's state is read from.
+
+    This way the drawing isn't rewritten as the run progresses.
+    """
     run: int | None = None
-    """The child run that does its work."""
+    """The child run that does the node's work."""
     item: int | None = None
 
 
@@ -54,7 +57,7 @@ class Drawings(Table):
         return Drawing.model_validate_json(view) if view else None
 
     async def publish(self, run: int, drawing: Drawing) -> None:
-        """An unchanged drawing writes nothing, and so wakes no viewer."""
+        """Store the drawing. If it is unchanged, nothing is written and no viewer refreshes."""
         await self.db.rows(
             "INSERT INTO drawings VALUES (?1, ?2) "
             "ON CONFLICT DO UPDATE SET view = ?2 WHERE view != ?2",

@@ -1,4 +1,4 @@
-"""Looking back: hooks that fired, what happened since a time, and when each reader last looked."""
+"""History: runs of hooks, what happened since a given time, and when each reader last looked."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,12 +7,12 @@ from chernabog_tui.store.database import Record, Table
 from chernabog_tui.store.runs import NewRun, RunRecord, Runs, Status
 from chernabog_tui.store.steps import StepKind, StepRecord, Steps, StepState
 
-FIRINGS_KEPT = 100
-"""Of each bundle at each hook."""
+HOOK_RUNS_KEPT = 100
+"""How many runs are kept for each pair of bundle and hook."""
 
 
 class HookResult(Record):
-    """One action of a hook's firing."""
+    """The result of one action that a hook ran."""
 
     command: str
     output: str
@@ -22,13 +22,13 @@ class HookResult(Record):
 
 
 class History(Table):
-    async def add_firing(
-        self, new: NewRun, deeds: Sequence[HookResult], status: Status, reason: str
+    async def add_hook_run(
+        self, new: NewRun, results: Sequence[HookResult], status: Status, reason: str
     ) -> tuple[RunRecord, list[int]]:
-        """Store a run that is over, so that no engine ever takes it up.
+        """Store a hook's run as already finished, so that no engine picks it up.
 
-        Returns it, and the earlier firings that it displaces. Stop comes after every turn, so of
-        the firings that had nothing to say only the latest is kept.
+        Returns the run, and the ids of the older runs that were deleted to make room. The Stop hook
+        fires after every turn, so among runs that reported nothing only the latest is kept.
         """
         runs, steps = Runs(self.db), Steps(self.db)
         displaced = """
@@ -38,27 +38,27 @@ class History(Table):
             ) WHERE reason = '' OR nth >= ?
         """
         async with self.db.transaction():
-            rows = await self.db.rows(displaced, new.repo, new.key, new.recipe, FIRINGS_KEPT)
+            rows = await self.db.rows(displaced, new.repo, new.key, new.recipe, HOOK_RUNS_KEPT)
             for row in rows:
                 await self.db.rows("DELETE FROM steps WHERE run = ?", row["id"])
                 await self.db.rows("DELETE FROM runs WHERE id = ?", row["id"])
-            run = await runs.add(new, deeds[0].started_at)
-            # No firing is a second attempt at another, and a retry does the whole of it again.
+            run = await runs.add(new, results[0].started_at)
+            # Each hook run counts as a first attempt, and a retry repeats all of its actions.
             await self.db.update(RunRecord, "runs", run.id, {"attempt": 1, "failed_block": "*"})
-            for number, deed in enumerate(deeds, 1):
+            for number, result in enumerate(results, 1):
                 name = action_step(number)
                 step = await steps.start(
-                    run.id, name, StepKind.COMMAND, deed.started_at, block=name
+                    run.id, name, StepKind.COMMAND, result.started_at, block=name
                 )
                 await steps.update(
                     step.id,
-                    state=StepState.FAILED if deed.problem else StepState.DONE,
-                    summary=f"{deed.command} {deed.problem}".strip(),
-                    output=deed.output,
-                    ended_at=deed.ended_at,
+                    state=StepState.FAILED if result.problem else StepState.DONE,
+                    summary=f"{result.command} {result.problem}".strip(),
+                    output=result.output,
+                    ended_at=result.ended_at,
                 )
             run = await runs.update(
-                run.id, status=status, reason=reason, settled=True, ended_at=deeds[-1].ended_at
+                run.id, status=status, reason=reason, settled=True, ended_at=results[-1].ended_at
             )
         return run, [row["id"] for row in rows]
 
@@ -79,7 +79,7 @@ class History(Table):
         return await self.db.all(RunRecord, sql, since, StepKind.PLAIN)
 
     async def checkouts(self) -> dict[str, Path]:
-        """Of each repo, the working copy that a recipe was last run from."""
+        """For each repo, the working copy that a recipe was last run from."""
         sql = "SELECT repo, checkout, max(id) FROM runs WHERE checkout NOT NULL GROUP BY repo"
         return {row["repo"]: Path(row["checkout"]) for row in await self.db.rows(sql)}
 

@@ -1,4 +1,4 @@
-"""What the engine last saw, published so that viewers need no request of their own."""
+"""The state that the engine last saw, published so that viewers make no requests to GitHub."""
 
 from enum import StrEnum
 
@@ -14,7 +14,7 @@ class QueueRow(Record):
     item: int | None
     title: str
     held: str
-    """Why it hasn't started."""
+    """Why the run hasn't started."""
 
 
 class RepoView(Record):
@@ -60,13 +60,13 @@ class ItemView(Record):
     labels: tuple[str, ...] = ()
     is_pull: bool = False
     claim: str = ""
-    """As on a run: what ties a pull request to its issue and to the runs on both."""
+    """The claim's name, which links a pull request to its issue and to the runs on both."""
     checks: tuple[CheckView, ...] = ()
     reviews: tuple[ReviewView, ...] = ()
 
 
 class Quota(Record):
-    """A login's hourly allowance of requests, as of GitHub's last answer."""
+    """A login's hourly rate limit, as of GitHub's last response."""
 
     remaining: int
     limit: int
@@ -75,22 +75,25 @@ class Quota(Record):
 
 class AgentView(Record):
     used: float | None = None
-    """Of the fullest window of its subscription, from 0 to 1."""
+    """How much of the fullest window of the agent's subscription is used, from 0 to 1."""
     resets_at: float | None = None
     resting: str = ""
-    """Why it takes no turn."""
+    """Why the agent is given no turns at present."""
 
 
 class EngineView(Record):
     pid: int | None = None
-    """None once it has stopped. A killed engine leaves its pid: only the lock is proof of life."""
+    """None after a clean stop.
+
+    A killed engine leaves its pid, so only the lock shows it is alive.
+    """
     next_ticks: dict[str, float] = Field(default_factory=dict)
     """By repo."""
     quotas: dict[str, Quota] = Field(default_factory=dict)
     """By login."""
     agents: dict[str, AgentView] = Field(default_factory=dict)
     api_pause: str = ""
-    """Why no request is going to GitHub."""
+    """Why requests to GitHub are paused."""
     api_paused_until: float | None = None
     daily_budget: float | None = None
     problem: str = ""
@@ -106,7 +109,7 @@ class EngineView(Record):
 
 
 class Snapshots(Table):
-    """A write that changes nothing is left out, so that an idle engine wakes no viewer."""
+    """Writes that change nothing are skipped, so that an idle engine makes no viewer refresh."""
 
     async def engine(self) -> EngineView:
         view = await self.db.value("SELECT value FROM settings WHERE name = 'engine'")

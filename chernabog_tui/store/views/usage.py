@@ -1,4 +1,4 @@
-"""Sums over the runs: what was spent, on what, and what came of it."""
+"""Usage totals: what the runs spent, on what, and with what outcome."""
 
 import json
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from chernabog_tui.store.database import Record, Table
 from chernabog_tui.store.inbox import EntryKind
 
 _ACTIVE_SINCE = "sum(ended_at IS NULL OR ended_at >= ?1)"
-"""Of a group of runs: whether any was under way since the first parameter."""
+"""SQL for a group of runs: whether any was active since the time in the first parameter."""
 
 
 class RepoSpend(Record):
@@ -21,8 +21,8 @@ class RepoSpend(Record):
 class RecipeSpend(Record):
     recipe: str
     cost: float
-    dearest_run: float
-    """The whole cost of that run, as its budget counts it."""
+    max_run_cost: float
+    """The full cost of the most expensive run, as the budget per run counts it."""
 
 
 class ItemSpend(Record):
@@ -30,18 +30,18 @@ class ItemSpend(Record):
     item: int | None
     title: str
     cost: float
-    """Of every run on its claim, however long ago, as its budget counts it."""
+    """The cost of every run on the item's claim, however old, as the budget per item counts it."""
 
 
 class Outcomes(Record):
     merged: int
     merged_cost: float
-    """Of every run on the claims of the merged pull requests."""
+    """The cost of every run on the claims of the merged pull requests."""
     handed_over: int
 
 
 class Usage(Table):
-    """Each list has the dearest first."""
+    """Lists of costs are sorted with the most expensive first."""
 
     async def add_tokens(self, run: int, agent: str, count: int, now: float) -> None:
         await self.db.rows("INSERT INTO tokens VALUES (?, ?, ?, ?)", run, agent, now, count)
@@ -71,14 +71,14 @@ class Usage(Table):
 
     async def by_recipe(self, since: float) -> list[RecipeSpend]:
         sql = """
-            SELECT recipe, total(spend.cost) AS cost, max(runs.cost) AS dearest_run
+            SELECT recipe, total(spend.cost) AS cost, max(runs.cost) AS max_run_cost
             FROM spend JOIN runs ON runs.id = spend.run WHERE at >= ? AND spend.cost
             GROUP BY recipe ORDER BY 2 DESC, recipe
         """
         return await self.db.all(RecipeSpend, sql, since)
 
     async def by_item(self, since: float, limit: int) -> list[ItemSpend]:
-        """Each under the name that its first run had for it."""
+        """The cost of each item, with the number and title that its first run recorded."""
         sql = f"""
             SELECT repo, item, title, spent AS cost FROM runs JOIN (
                 SELECT min(id) AS first, total(cost) AS spent FROM runs

@@ -130,7 +130,7 @@ def _value(field: Field, text: str) -> Any:
         case Kind.YAML:
             try:
                 return yamlfile.read(text, field.label).data or None
-            except yamlfile.Unreadable as error:
+            except yamlfile.InvalidYaml as error:
                 raise UserError(f"`{field.label}` is not YAML: {error.problem}") from None
         case Kind.CHOICE if field.choices == _TRUTHS:
             return text == "true"

@@ -27,7 +27,7 @@ class Version:
     def of(cls, text: str, agents: Collection[str]) -> "Version":
         try:
             document = yamlfile.read(text, "")
-        except yamlfile.Unreadable:
+        except yamlfile.InvalidYaml:
             return cls(text, None, parser.read(text, agents))
         data = document.data
         sound = (

@@ -84,8 +84,8 @@ def _by_recipe(spend: Spend, budget: Budget) -> tuple[Block, ...]:
     rows = tuple(
         Gauge(
             each.recipe,
-            each.dearest_run / budget.per_run,
-            (dollars(each.dearest_run), dollars(each.cost)),
+            each.max_run_cost / budget.per_run,
+            (dollars(each.max_run_cost), dollars(each.cost)),
         )
         for each in spend.recipes
     )
