@@ -13,12 +13,13 @@ from textual.pilot import Pilot
 from chernabog_tui.host.engine_host import hosted_on_thread
 from chernabog_tui.rehearsal.scenario import DEMO, load_scenario
 from chernabog_tui.rehearsal.stage import Stage, set_stage
-from chernabog_tui.ui.app import ControlRoom, Exit
-from chernabog_tui.ui.editor.view import EditorView
-from chernabog_tui.ui.frame import Frame
-from chernabog_tui.ui.pager.blocks import Fold
-from chernabog_tui.ui.work.rows import Row, Section
-from chernabog_tui.ui.work.selection import Tab
+from chernabog_tui.ui.app import ControlRoom
+from chernabog_tui.ui.core.context import ExitRequest
+from chernabog_tui.ui.screens.editor.view import EditorView
+from chernabog_tui.ui.screens.work.selection import WorkTab
+from chernabog_tui.ui.screens.work.sidebar.rows import Row, WorkSection
+from chernabog_tui.ui.shell.main_screen import MainScreen
+from chernabog_tui.ui.widgets.pager.blocks import Fold
 
 SIZE = (122, 32)
 PACE = 1.5
@@ -32,8 +33,8 @@ STAR = 1
 
 @dataclass(frozen=True)
 class Camera:
-    pilot: Pilot[Exit | None]
-    frame: Frame
+    pilot: Pilot[ExitRequest | None]
+    main: MainScreen
     stage: Stage
     folder: Path
 
@@ -63,7 +64,7 @@ def is_edit(block: object) -> bool:
 
 
 async def shoot_work(camera: Camera) -> None:
-    work, press = camera.frame.work, camera.pilot.press
+    work, press = camera.main.work, camera.pilot.press
     cursor, detail = work.cursor, work.detail
 
     def star_is_at(step: str) -> bool:
@@ -78,7 +79,9 @@ async def shoot_work(camera: Camera) -> None:
     await press("enter")
     await camera.until("an edit", lambda: is_edit(detail.pager.fold), "k")
     await press("space")
-    await camera.until("a queue", lambda: any(row.section is Section.QUEUE for row in work.rows))
+    await camera.until(
+        "a queue", lambda: any(row.section is WorkSection.QUEUE for row in work.rows)
+    )
     await camera.save("work.svg")
 
     await press("d")
@@ -87,7 +90,7 @@ async def shoot_work(camera: Camera) -> None:
 
 
 async def shoot_plan(camera: Camera) -> None:
-    work = camera.frame.work
+    work = camera.main.work
 
     def is_plan(row: Row | None) -> bool:
         return bool(row and row.entry and row.run and row.run.recipe == "plan")
@@ -96,27 +99,28 @@ async def shoot_plan(camera: Camera) -> None:
     await camera.pilot.press("escape")
     work.cursor.pick(next(filter(is_plan, work.rows)).key)
     await work.read(work.overview)
-    work.detail.open_tab(Tab.GRAPH)
+    work.detail.open_tab(WorkTab.GRAPH)
     await camera.pilot.press("enter", "j")
     await camera.save("plan.svg")
 
 
 async def shoot_recipes(camera: Camera) -> None:
-    frame, press = camera.frame, camera.pilot.press
-    await frame.action_press("recipes")
-    tab = frame.view
+    main, press = camera.main, camera.pilot.press
+    await main.action_press("recipes")
+    tab = main.view
     await camera.until(
-        "an update", lambda: tab.lookout.stock and any(r.update for r in tab.lookout.stock.rows)
+        "an update",
+        lambda: tab.watcher.inventory and any(r.update for r in tab.watcher.inventory.rows),
     )
     await camera.until("its recipe", lambda: tab.list.row.update, "j")
     await camera.save("recipes.svg")
     await press("d", "+", "|")
     await camera.save("side-by-side.svg")
     await press("+", "u")
-    await camera.until("a preview", lambda: frame.view is not tab)
+    await camera.until("a preview", lambda: main.view is not tab)
     await press("y")
     await camera.until(
-        "a conflict", lambda: tab.lookout.stock.conflicts and not frame.situation.busy
+        "a conflict", lambda: tab.watcher.inventory.conflicts and not main.view_state.busy
     )
     await press("m", "k")
     await camera.save("merge.svg")
@@ -124,20 +128,20 @@ async def shoot_recipes(camera: Camera) -> None:
 
 
 async def shoot_editor(camera: Camera) -> None:
-    frame, checkout = camera.frame, camera.stage.checkout
+    main, checkout = camera.main, camera.stage.checkout
     path = checkout / ".chernabog/flows/plan-build.yaml"
-    async with frame.room.turn:
-        await frame.open(EditorView(frame.room, checkout, path))
+    async with main.ctx.lock:
+        await main.open(EditorView(main.ctx, checkout, path))
     await camera.pilot.press("j")
     await camera.save("editor.svg")
 
 
 async def shoot_usage(camera: Camera) -> None:
-    work, busy_at = camera.frame.work, time.monotonic()
+    work, busy_at = camera.main.work, time.monotonic()
 
     def is_at_rest() -> bool:
         nonlocal busy_at
-        if any(row.section in (Section.RUNNING, Section.QUEUE) for row in work.rows):
+        if any(row.section in (WorkSection.RUNNING, WorkSection.QUEUE) for row in work.rows):
             busy_at = time.monotonic()
         return time.monotonic() > busy_at + QUIET_SECONDS
 
@@ -154,7 +158,7 @@ async def shoot(stage: Stage, folder: Path) -> None:
         stage.home, banner="REHEARSAL", repo=stage.server.repo, lasting=False, environ=stage.environ
     )
     async with app.run_test(size=SIZE) as pilot:
-        assert isinstance(app.screen, Frame)
+        assert isinstance(app.screen, MainScreen)
         camera = Camera(pilot, app.screen, stage, folder)
         await shoot_work(camera)
         await shoot_plan(camera)

@@ -3,7 +3,6 @@
 `hook` runs at every turn of every session, so this module imports only what Python has loaded.
 """
 
-import gc
 import os
 import sys
 
@@ -67,7 +66,6 @@ def _dispatch(arguments: list[str]) -> None:
     if arguments or "_CHERNABOG_COMPLETE" in os.environ:
         _run_command(arguments)
     else:  # with nothing to parse, the launch spares loading the parser
-        gc.disable()  # until it is on screen: loading makes many objects and little garbage
         from chernabog_tui.cli.support.control_room import open_control_room
 
         open_control_room(_run_command)

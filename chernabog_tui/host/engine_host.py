@@ -18,7 +18,6 @@ log = logging.getLogger(__name__)
 
 LOG_BYTES = 5_000_000
 TAKEOVER_SECONDS = 1
-HEAD_START_SECONDS = 2
 
 
 @asynccontextmanager
@@ -29,18 +28,14 @@ async def hosted(
     on_request: bool = False,
     clock: Clock = time.time,
     patience: float = 0.3,
-    after: threading.Event | None = None,
 ) -> AsyncIterator[asyncio.Task[None]]:
     """Run the engine beside the caller. On leaving, its runs stop where they are, to be resumed.
 
-    Raises `EngineIsUpError` if the home has an engine already. With `after`, it takes the lock at
-    once, and leaves the processor to others until that is set.
+    Raises `EngineIsUpError` if the home has an engine already.
     """
     if not on_request:
         request_handoff(home)
     with engine_lock(home, patience), _logging_to(home):
-        if after:
-            await asyncio.to_thread(after.wait, HEAD_START_SECONDS)
         # Imported only now, so that a viewer never pays for it.
         from chernabog_tui.engine.engine import open_engine
         from chernabog_tui.host.engine_hooks import HOOKS
@@ -55,16 +50,14 @@ async def hosted(
 
 
 @contextmanager
-def hosted_on_thread(
-    home: Home, environ: Mapping[str, str], after: threading.Event | None = None
-) -> Iterator[None]:
+def hosted_on_thread(home: Home, environ: Mapping[str, str]) -> Iterator[None]:
     """Run the engine on a loop of its own. If another has the home, take over when that goes."""
     loop, stop = asyncio.new_event_loop(), asyncio.Event()
 
     async def host() -> None:
         while not stop.is_set():
             try:
-                async with hosted(home, environ, after=after):
+                async with hosted(home, environ):
                     await stop.wait()
             except EngineIsUpError:
                 pass

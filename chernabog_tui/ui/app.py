@@ -3,10 +3,11 @@
 import asyncio
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import ClassVar
 
 from rich.terminal_theme import DEFAULT_TERMINAL_THEME
 from rich.text import Text
@@ -20,18 +21,23 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.errors import UserError
 from chernabog_tui.store import open_store
-from chernabog_tui.ui.frame import Frame
-from chernabog_tui.ui.keymap import Keymap
-from chernabog_tui.ui.room import Exit as Exit
-from chernabog_tui.ui.room import Room
-from chernabog_tui.ui.themes import DARK, LIGHT, theme_named
+from chernabog_tui.ui.core.context import ExitRequest as ExitRequest
+from chernabog_tui.ui.core.context import UiContext
+from chernabog_tui.ui.core.keymap import Keymap
+from chernabog_tui.ui.core.themes import DARK, LIGHT, theme_named
+from chernabog_tui.ui.shell.action_table import SCOPES
+from chernabog_tui.ui.shell.main_screen import MainScreen
 
 _HERE = Path(__file__).parent
-_FIRST_STYLES = (_HERE / "app.tcss", _HERE / "work" / "work.tcss")
 
 
-class ControlRoom(App[Exit | None], inherit_bindings=False):
+class ControlRoom(App[ExitRequest | None], inherit_bindings=False):
     TITLE = "Chernabog"
+    CSS_PATH: ClassVar[list[str | PurePath]] = [  # where two rules tie, the later file wins
+        _HERE / "app.tcss",
+        *sorted(_HERE.glob("widgets/**/*.tcss")),
+        *sorted(_HERE.glob("screens/**/*.tcss")),
+    ]
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
 
@@ -50,15 +56,14 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
         lasting: bool = True,
         checkout: Path | None = None,
         environ: Mapping[str, str] = os.environ,
-        launched: Callable[[], None] = lambda: None,
     ) -> None:
-        """`Room` says what each argument means."""
+        """`UiContext` says what each argument means."""
         config = load_machine_config(home)
-        keymap, theme = Keymap(config.keys), theme_named(config.theme)
+        keymap, theme = Keymap(SCOPES, config.keys), theme_named(config.theme)
         super().__init__()
         enrolled = tuple(enrolment.name for enrolment in config.repos)
-        self._room_on = partial(
-            Room,
+        self._make_context = partial(
+            UiContext,
             home,
             keymap=keymap,
             clock=clock,
@@ -71,7 +76,6 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
             environ=environ,
         )
         self._home, self._chosen_theme = home, theme
-        self._launched = launched
         self._resources = AsyncExitStack()
         self.register_theme(DARK)
         self.register_theme(LIGHT)
@@ -84,27 +88,10 @@ class ControlRoom(App[Exit | None], inherit_bindings=False):
         except UserError as error:
             self.exit(return_code=1, message=Text(f"chernabog: {error}"))
         else:
-            self._frame = Frame(self._room_on(store))
+            self._main_screen = MainScreen(self._make_context(store))
 
-    def get_default_screen(self) -> Frame:
-        self._read_styles(_FIRST_STYLES)  # under `CSS_PATH`, setting the theme parses them again
-        return self._frame
-
-    def on_mount(self) -> None:
-        self.run_worker(self._launch(self._frame))
-
-    async def _launch(self, frame: Frame) -> None:
-        """The first frame has the top bar and the lists. Keys wait for the rest."""
-        async with frame.room.turn:
-            await frame.wait_for_refresh()
-            self._read_styles(sorted(_HERE.glob("*/*.tcss")))
-            await frame.complete()
-        await frame.wait_for_refresh()
-        self._launched()
-
-    def _read_styles(self, paths: Sequence[Path]) -> None:
-        self.stylesheet.read_all(paths)
-        self.stylesheet.parse()
+    def get_default_screen(self) -> MainScreen:
+        return self._main_screen
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         """Nothing here is drawn in the terminal's own colours, so no line needs them converted."""

@@ -12,9 +12,9 @@ from statistics import median, quantiles
 import pytest
 from textual.app import App
 
-from chernabog_tui.ui.diff.pane import DiffPane
-from chernabog_tui.ui.diff.patch import parse_patch
-from chernabog_tui.ui.themes import DARK
+from chernabog_tui.ui.core.themes import DARK
+from chernabog_tui.ui.widgets.diff.pane import DiffPane
+from chernabog_tui.ui.widgets.diff.patch import parse_patch
 
 pytestmark = pytest.mark.benchmark
 

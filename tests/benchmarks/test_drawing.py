@@ -7,10 +7,10 @@ import pytest
 
 from chernabog_tui.config import yamledit
 from chernabog_tui.store.views.drawings import Drawing, DrawingEdge, DrawingNode
-from chernabog_tui.ui.editor import edits
-from chernabog_tui.ui.editor.sheet import Sheet
-from chernabog_tui.ui.graph.layout import Shape, lay_out
-from chernabog_tui.ui.graph.paint import Painter, spans
+from chernabog_tui.ui.screens.editor import edits
+from chernabog_tui.ui.screens.editor.graph_file import GraphFile
+from chernabog_tui.ui.widgets.graph.layout import GraphShape, lay_out
+from chernabog_tui.ui.widgets.graph.paint import Painter, spans
 
 pytestmark = pytest.mark.benchmark
 
@@ -34,7 +34,7 @@ def test_a_drawing_is_laid_out_once_and_painted_by_the_row(figure, size):
         str(n): DrawingNode(id=str(n), title=f"Task number {n}", note="auto") for n in range(size)
     }
     edges = [DrawingEdge(source=str(source), target=str(target)) for source, target in pairs(size)]
-    shape = Shape.of(Drawing(nodes=list(nodes.values()), edges=edges))
+    shape = GraphShape.of(Drawing(nodes=list(nodes.values()), edges=edges))
     took, layout = milliseconds(lambda: lay_out(shape, 120))
     figure(f"Laying out {size:,} nodes", took, "ms of CPU", under=size * 3)
     painter = Painter(layout, nodes, "9")
@@ -47,7 +47,7 @@ def test_an_edit_rewrites_and_checks_the_file(figure, tmp_path, size):
     nodes = [{"id": f"n{n}", "type": "action", "config": {"command": "make"}} for n in range(size)]
     edges = [{"from": f"n{a}@control-out", "to": f"n{b}@control-in"} for a, b in pairs(size)]
     (path := tmp_path / "large.yaml").write_text(yamledit.block({"nodes": nodes, "edges": edges}))
-    sheet = Sheet(path, ())
-    took, _ = milliseconds(lambda: sheet.change(edits.remove_node(sheet.now.data, "n9")))
-    assert len(sheet.now.reading.graph.nodes) == size - 1
+    file = GraphFile(path, ())
+    took, _ = milliseconds(lambda: file.change(edits.remove_node(file.now.data, "n9")))
+    assert len(file.now.reading.graph.nodes) == size - 1
     figure(f"An edit of a graph of {size:,} nodes", took, "ms of CPU", under=size * 6)

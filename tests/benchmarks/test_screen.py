@@ -11,9 +11,9 @@ import pytest
 
 from chernabog_tui.config.machine import AgentConfig
 from chernabog_tui.store.agents.transcript import Output, Prose, Transcript
-from chernabog_tui.ui.ink import ink_for
-from chernabog_tui.ui.themes import DARK
-from chernabog_tui.ui.work.session import Session
+from chernabog_tui.ui.core.text_renderer import renderer_for
+from chernabog_tui.ui.core.themes import DARK
+from chernabog_tui.ui.screens.work.detail.transcript import TranscriptWindow
 from tests.benchmarks import bare
 from tests.benchmarks.large import NEWEST, large_world, until_waiting
 from tests.support.terminal import command, on_a_terminal
@@ -118,8 +118,8 @@ def test_opening_a_transcript(figure, tmp_path):
         times = []
         for _ in range(101):
             began = time.process_time()
-            for block in Session(transcript.path).document(50).values():
-                block.draw(ink_for(DARK.name), 100)
+            for block in TranscriptWindow(transcript.path).document(50).values():
+                block.draw(renderer_for(DARK.name), 100)
             times.append((time.process_time() - began) * 1000)
         figure(f"Opening a transcript of {transcript.size / 1e6:.1f} MB", median(times), "ms")
         return median(times)

@@ -18,7 +18,8 @@ from chernabog_tui.config.machine import MachineConfig
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.config.yamlfile import Section
 from chernabog_tui.store import open_store
-from chernabog_tui.ui.actions import ACTIONS
+from chernabog_tui.ui.core.keymap import Keymap
+from chernabog_tui.ui.shell.action_table import SCOPES
 
 RELEASED = Path(__file__).parent / "released"
 
@@ -44,7 +45,7 @@ def names():
         *commands(typer.main.get_command(app), "chernabog"),
         *keys(MachineConfig, "machine: "),
         *keys(RepoConfig, "repo: "),
-        *(f"machine: keys.{action}" for action in ACTIONS),
+        *(f"machine: keys.{action}" for action in Keymap(SCOPES, {}).actions),
         *(f"sdk.{name}" for name in sdk.__all__),
         *(f"sdk.{c.__name__}.{n}" for c in (sdk.Run, sdk.Repo) for n in vars(c) if n[0] != "_"),
     }

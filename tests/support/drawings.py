@@ -9,7 +9,7 @@ from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import Status
 from chernabog_tui.store.steps import StepKind, StepState
 from chernabog_tui.store.views.drawings import SKIPPED, Drawing, DrawingEdge, DrawingNode
-from chernabog_tui.ui.editor.view import EditorView
+from chernabog_tui.ui.screens.editor.view import EditorView
 
 TRIAGE = Path(__file__).with_name("triage.yaml")
 TASKS = {
@@ -75,9 +75,9 @@ def triage_in(checkout):
 
 
 async def open_editor(person, path):
-    frame = person.app.screen
-    async with frame.room.turn:
-        await frame.open(editor := EditorView(frame.room, path.parents[2], path))
+    main = person.app.screen
+    async with main.ctx.lock:
+        await main.open(editor := EditorView(main.ctx, path.parents[2], path))
     await person.sees(path.name)
     await person.press("g")
     return editor

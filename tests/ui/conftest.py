@@ -12,9 +12,9 @@ from tests.support.control_room import Seed
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch):
     """The screen looks for news more often, so that tests wait less."""
-    for module in ("pace", "usage.view", "recipes.view"):
+    for module in ("core.polling", "screens.usage.view", "screens.recipes.view"):
         monkeypatch.setattr(f"chernabog_tui.ui.{module}.CLOCK_SECONDS", 0.5)
-    monkeypatch.setattr("chernabog_tui.ui.pace.POLL_SECONDS", 0.08)
+    monkeypatch.setattr("chernabog_tui.ui.core.polling.POLL_SECONDS", 0.08)
 
 
 @pytest.fixture

@@ -2,8 +2,6 @@
 
 import os
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 
 from hypothesis import given
@@ -23,8 +21,9 @@ from chernabog_tui.store.runs import Status
 from chernabog_tui.store.steps import StepKind, StepState
 from chernabog_tui.store.views.snapshots import CheckState, CheckView, EngineView, ReviewView
 from chernabog_tui.text import clean
-from chernabog_tui.ui.app import ControlRoom, Exit
-from chernabog_tui.ui.ink import ink_for
+from chernabog_tui.ui.app import ControlRoom
+from chernabog_tui.ui.core.context import ExitRequest
+from chernabog_tui.ui.core.text_renderer import renderer_for
 from tests.support.control_room import NOW, REPO, commit, visit
 
 SHOWN = "[/] x [b + [bug] 日本語 🎉 {q}"
@@ -38,7 +37,7 @@ async def test_with_no_repo_it_offers_set_up_and_the_demo(seed):
         await person.press("S")
         await person.sees("There is no repo to set up here.")
         await person.press("D")
-        await person.until(lambda: person.app.return_value is Exit.DEMO)
+        await person.until(lambda: person.app.return_value is ExitRequest.DEMO)
 
 
 async def test_the_first_launch_in_a_repo_sets_it_up_on_one_key(seed):
@@ -46,7 +45,7 @@ async def test_the_first_launch_in_a_repo_sets_it_up_on_one_key(seed):
     async with visit(seed, unenrolled="acme/web") as person:
         await person.sees("Set up acme/web", "Press S to set it up", "Press D for the demo")
         await person.press("S")
-        await person.until(lambda: person.app.return_value is Exit.SET_UP)
+        await person.until(lambda: person.app.return_value is ExitRequest.SET_UP)
 
 
 async def test_set_up_is_offered_beside_other_repos_until_it_is_done(seed):
@@ -141,18 +140,11 @@ PIECES = [
 
 @given(st.lists(st.sampled_from([*PIECES, "&#x202e;", "&#13;", HOSTILE])), st.integers(1, 60))
 def test_no_markdown_lets_a_control_or_a_link_through(pieces, width):
-    for row in ink_for("dark").markdown("".join(pieces), width):
+    for row in renderer_for("dark").markdown("".join(pieces), width):
         assert clean(row.text) == row.text
         assert not any(segment.style.link for segment in row)
 
 
 def test_markdown_keeps_what_looks_like_html():
-    [row] = ink_for("dark").markdown("Return a List<int> <!-- or not -->", 60)
+    [row] = renderer_for("dark").markdown("Return a List<int> <!-- or not -->", 60)
     assert row.text.strip() == "Return a List<int> <!-- or not -->"
-
-
-def test_the_first_frame_loads_no_engine_parser_dialog_or_pager():
-    program = "import sys, chernabog_tui.cli.support.control_room; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    later = ("engine.engine", "store.commands", "ui.dialogs", "ui.pager", "github", "sdk")
-    assert not {"typer", "git", *(f"chernabog_tui.{name}" for name in later)} & set(loaded)

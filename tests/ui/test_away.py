@@ -5,7 +5,7 @@ import pytest
 from chernabog_tui.bundles import goals
 from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.store.runs import Status
-from chernabog_tui.ui.away import READER
+from chernabog_tui.ui.shell.digest import READER
 from tests.support.control_room import NOW, visit
 
 

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chernabog_tui.ui.diff.code import Code, Layout
-from chernabog_tui.ui.diff.compare import aligned, changed_words
-from chernabog_tui.ui.diff.patch import parse_hunks, parse_patch
-from chernabog_tui.ui.diff.printing import print_patch
-from chernabog_tui.ui.ink import ink_for
-from chernabog_tui.ui.themes import Tone
+from chernabog_tui.ui.core.text_renderer import renderer_for
+from chernabog_tui.ui.core.themes import Tone
+from chernabog_tui.ui.widgets.diff.code import Code, DiffLayout
+from chernabog_tui.ui.widgets.diff.compare import aligned, changed_words
+from chernabog_tui.ui.widgets.diff.patch import parse_hunks, parse_patch
+from chernabog_tui.ui.widgets.diff.printing import print_patch
 from chernabog_tui.workspace.diff import read_change
 from tests.support.control_room import REPO, commit, git, visit
 
@@ -51,9 +51,9 @@ def test_changed_words_are_marked_only_between_lines_that_are_alike():
     assert changed_words("import os", "return [1, 2]") == ([], [])
 
 
-def drawn(hunk, layout=Layout.UNIFIED, width=60, digits=0):
+def drawn(hunk, layout=DiffLayout.UNIFIED, width=60, digits=0):
     code = Code("a.py", parse_hunks(hunk)[0], digits, layout)
-    return [row.text.rstrip() for row in code.draw(ink_for("dark"), width)]
+    return [row.text.rstrip() for row in code.draw(renderer_for("dark"), width)]
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_no_change_is_invisible(hunk, rows):
 
 def test_side_by_side_puts_a_line_opposite_what_it_became():
     hunk = "@@ -7,3 +8,3 @@\n top\n-gone\n-limit = 1\n+limit = 1 or more than 2\n+new\n"
-    assert drawn(hunk, Layout.SIDE_BY_SIDE, 45, digits=2) == [
+    assert drawn(hunk, DiffLayout.SIDE_BY_SIDE, 45, digits=2) == [
         " 7   top              │ 8   top",
         " 8 - gone             │",
         " 9 - limit = 1        │ 9 + limit = 1 or",
@@ -88,17 +88,17 @@ def test_a_patch_is_printed_as_the_pane_shows_it(capsys, monkeypatch):
 
 
 def test_code_is_coloured_across_lines():
-    ink = ink_for("dark")
+    renderer = renderer_for("dark")
     [hunk] = parse_hunks('@@ -0,0 +1,3 @@\n+"""One\n+if two"""\n+if three: pass\n')
-    _, string, code = Code("a.py", hunk).draw(ink, 40)
-    assert {s.text: s.style.color for s in code}["if"] == ink.styles[Tone.SPECIAL].color
-    assert next(s for s in string if "if" in s.text).style.color == ink.styles[Tone.GOOD].color
+    _, string, code = Code("a.py", hunk).draw(renderer, 40)
+    assert {s.text: s.style.color for s in code}["if"] == renderer.styles[Tone.SPECIAL].color
+    assert next(s for s in string if "if" in s.text).style.color == renderer.styles[Tone.GOOD].color
 
 
 @given(st.text("ab =(日🎉é\"'", max_size=60), st.text("ab =(日", max_size=60), st.integers(6, 40))
 def test_wrapping_loses_nothing(old, new, width):
     [hunk] = parse_hunks(f"@@ -1 +1 @@\n-{old}\n+{new}\n")
-    rows = list(Code("a.py", hunk).draw(ink_for("dark"), width))
+    rows = list(Code("a.py", hunk).draw(renderer_for("dark"), width))
     assert {row.cell_length for row in rows} == {width}
     assert re.sub("[ ·]", "", "".join(row.text[2:] for row in rows)) == (old + new).replace(" ", "")
 

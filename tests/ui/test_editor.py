@@ -19,7 +19,7 @@ def new(tmp_path):
 
 
 def edges(editor):
-    return [f"{edge['from']} {edge['to']}" for edge in editor.sheet.now.data["edges"]]
+    return [f"{edge['from']} {edge['to']}" for edge in editor.file.now.data["edges"]]
 
 
 def type_ahead(person, *keys):
@@ -58,7 +58,7 @@ async def test_a_graph_is_built_by_keys_and_then_saved_run_and_watched(seed, new
         [(number, command)] = pending.items()
         await seed.store.commands.answer(number, Reply(message="Started.", run=run.id))
         assert command == Start(repo=REPO, recipe="tidy", checkout=str(new.parents[2]))
-        assert new.read_text() == editor.sheet.now.text
+        assert new.read_text() == editor.file.now.text
         await person.sees("✓ start", "┃ ● condition", "○ build")
 
 
@@ -92,16 +92,16 @@ async def test_a_change_on_disk_is_followed_and_never_overwritten_unasked(seed, 
 
 async def test_dragging_joins_two_ports_or_offers_a_new_node(seed, new):
     async def drag(node, dashed, to, **held):
-        board, pilot = editor.board, person.pilot
-        box = board.placed.boxes[node]
+        canvas, pilot = editor.canvas, person.pilot
+        box = canvas.placed.boxes[node]
         port = next(p for p in box.ports if not p.on_top and p.dashed == dashed)
-        start = (port.x - board.origin.x, box.y + box.height - 1)
-        if target := board.placed.boxes.get(to):
-            to = (target.ports[0].x - board.origin.x, target.y)
-        await pilot.mouse_down(board, start)
-        await pilot.hover(board, to)
+        start = (port.x - canvas.origin.x, box.y + box.height - 1)
+        if target := canvas.placed.boxes.get(to):
+            to = (target.ports[0].x - canvas.origin.x, target.y)
+        await pilot.mouse_down(canvas, start)
+        await pilot.hover(canvas, to)
         assert "●" in person.text
-        await pilot.mouse_up(board, to, **held)
+        await pilot.mouse_up(canvas, to, **held)
 
     async with visit(seed) as person:
         editor = await open_editor(person, new)

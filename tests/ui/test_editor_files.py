@@ -5,10 +5,10 @@ import pytest
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.nodes import CONFIGS
 from chernabog_tui.host.recipes.scaffold import ScaffoldKind, scaffold
-from chernabog_tui.ui.editor import edits
-from chernabog_tui.ui.editor.fields import filled_in, node_fields, text_of
-from chernabog_tui.ui.editor.sheet import Sheet
-from chernabog_tui.ui.editor.stock import in_stock
+from chernabog_tui.ui.screens.editor import edits
+from chernabog_tui.ui.screens.editor.fields import filled_in, node_fields, text_of
+from chernabog_tui.ui.screens.editor.graph_file import GraphFile
+from chernabog_tui.ui.screens.editor.node_catalog import node_templates
 from tests.support.drawings import TRIAGE
 
 AGENTS = ("build", "planner")
@@ -40,12 +40,12 @@ def path(tmp_path):
     return tmp_path / "my graph.yml"
 
 
-def configure(sheet, node, **typed):
-    entry = edits.entry_of(sheet.now.data, node)
+def configure(file, node, **typed):
+    entry = edits.entry_of(file.now.data, node)
     fields = node_fields(CONFIGS[entry["type"]], entry, AGENTS)
     texts = {field: typed.pop(field.label, text_of(field, entry)) for field in fields}
     assert not typed
-    sheet.change(edits.replace_node(sheet.now.data, node, filled_in(entry, fields, texts)))
+    file.change(edits.replace_node(file.now.data, node, filled_in(entry, fields, texts)))
 
 
 @pytest.mark.parametrize(
@@ -58,9 +58,9 @@ def configure(sheet, node, **typed):
 )
 def test_saving_changes_only_what_was_edited(path, saved_as):
     path.write_bytes(saved_as(WRITTEN).encode())
-    sheet = Sheet(path, AGENTS)
-    configure(sheet, "size", id="fork", ports="small, huge")
-    sheet.save()
+    file = GraphFile(path, AGENTS)
+    configure(file, "size", id="fork", ports="small, huge")
+    file.save()
     expected = WRITTEN.replace("size", "fork").replace("large", "huge")
     assert path.read_bytes() == saved_as(expected).encode()
 
@@ -68,45 +68,45 @@ def test_saving_changes_only_what_was_edited(path, saved_as):
 def test_without_an_edit_saving_changes_no_byte(path):
     written = TRIAGE.read_bytes().replace(b"\n", b"\r\n", 5)
     path.write_bytes(written)
-    sheet = Sheet(path, AGENTS)
-    for node in sheet.now.reading.graph.nodes:
-        configure(sheet, node)
-    assert not sheet.past
-    sheet.change(edits.remove_node(sheet.now.data, "plan"))
-    sheet.undo()
-    sheet.save()
+    file = GraphFile(path, AGENTS)
+    for node in file.now.reading.graph.nodes:
+        configure(file, node)
+    assert not file.past
+    file.change(edits.remove_node(file.now.data, "plan"))
+    file.undo()
+    file.save()
     assert path.read_bytes() == written
 
 
 def test_a_new_graph_is_the_one_that_the_command_writes_and_is_made_on_saving(tmp_path):
     written, _rehearsal = scaffold(ScaffoldKind.GRAPH, "tidy", tmp_path)
-    sheet = Sheet(tmp_path / "other/flows/tidy.yaml", AGENTS)
-    configure(sheet, "labelled", triggerType="schedule", label="", cron="@daily")
-    assert not sheet.now.reading.faults
-    sheet.undo()
-    assert not sheet.path.exists()
-    sheet.save()
-    assert sheet.path.read_text() == written.read_text()
+    file = GraphFile(tmp_path / "other/flows/tidy.yaml", AGENTS)
+    configure(file, "labelled", triggerType="schedule", label="", cron="@daily")
+    assert not file.now.reading.faults
+    file.undo()
+    assert not file.path.exists()
+    file.save()
+    assert file.path.read_text() == written.read_text()
 
 
 def test_a_node_or_a_port_takes_its_edges_with_it(path):
-    sheet = Sheet(path, AGENTS)
-    configure(sheet, "size", ports="small")
-    assert "size@large" not in sheet.now.text
-    sheet.change(edits.remove_node(sheet.now.data, "size"))
-    assert sheet.now.data["edges"] == []
-    assert "# The fork" in sheet.now.text
+    file = GraphFile(path, AGENTS)
+    configure(file, "size", ports="small")
+    assert "size@large" not in file.now.text
+    file.change(edits.remove_node(file.now.data, "size"))
+    assert file.now.data["edges"] == []
+    assert "# The fork" in file.now.text
 
 
 def test_nested_keys_come_and_go_with_their_fields(path):
-    sheet = Sheet(path, AGENTS)
+    file = GraphFile(path, AGENTS)
     typed = {"checkpoint.checkpointType": "approval", "outputSchema.fields": "- {name: size}"}
-    configure(sheet, "big", **typed)
-    config = sheet.now.reading.graph.nodes["big"].config
+    configure(file, "big", **typed)
+    config = file.now.reading.graph.nodes["big"].config
     assert config.checkpoint
     assert config.output_schema.fields[0].name == "size"
-    configure(sheet, "big", **dict.fromkeys(typed, ""))
-    assert sheet.now.text == WRITTEN
+    configure(file, "big", **dict.fromkeys(typed, ""))
+    assert file.now.text == WRITTEN
 
 
 @pytest.mark.parametrize(
@@ -118,35 +118,37 @@ def test_nested_keys_come_and_go_with_their_fields(path):
     ],
 )
 def test_a_change_that_would_lose_something_is_refused(path, typed, refusal):
-    sheet = Sheet(path, AGENTS)
+    file = GraphFile(path, AGENTS)
     with pytest.raises(UserError, match=refusal):
-        configure(sheet, "big", **typed)
-    assert not sheet.modified
+        configure(file, "big", **typed)
+    assert not file.modified
 
 
 def test_the_picker_offers_every_type_of_node(tmp_path):
-    assert {stock.type for stock in in_stock({"gone": tmp_path / "gone.md"})} == set(CONFIGS)
+    assert {template.type for template in node_templates({"gone": tmp_path / "gone.md"})} == set(
+        CONFIGS
+    )
 
 
 def test_a_switch_is_written_as_one(path):
     path.write_text(WRITTEN.replace("action, config: {command: make}", "skill"))
-    sheet = Sheet(path, AGENTS)
-    configure(sheet, "big", approval="false")
-    assert "type: skill, config: {approval: false}}" in sheet.now.text
+    file = GraphFile(path, AGENTS)
+    configure(file, "big", approval="false")
+    assert "type: skill, config: {approval: false}}" in file.now.text
 
 
 def test_a_value_that_an_alias_shares_is_not_changed(path):
     shared = "config: &c {command: make}}\n  - {id: twin, type: action, config: *c}"
     path.write_text(WRITTEN.replace("config: {command: make}}", shared))
-    sheet = Sheet(path, AGENTS)
+    file = GraphFile(path, AGENTS)
     with pytest.raises(UserError, match="alias"):
-        configure(sheet, "big", command="make all")
-    assert not sheet.modified
+        configure(file, "big", command="make all")
+    assert not file.modified
 
 
 @pytest.mark.parametrize("text", ["nodes: [", "- a list", "nodes: 3", "cairnVersion: 2"])
 def test_a_file_that_is_no_graph_opens_with_its_fault_and_cannot_be_changed(path, text):
     path.write_text(text)
-    now = Sheet(path, AGENTS).now
+    now = GraphFile(path, AGENTS).now
     assert now.data is None
     assert not now.reading.runnable

@@ -4,7 +4,7 @@ from chernabog_tui.store.commands import Decide
 from chernabog_tui.store.inbox import Decision
 from chernabog_tui.store.steps import StepKind, StepState
 from chernabog_tui.store.views.drawings import Drawing, DrawingEdge, DrawingNode
-from chernabog_tui.ui.work.rows import Section
+from chernabog_tui.ui.screens.work.sidebar.rows import WorkSection
 from tests.support.control_room import visit
 from tests.support.drawings import graph_run, proposed_plan, running_epic
 
@@ -38,7 +38,7 @@ async def test_an_epic_keeps_the_selected_task_as_it_moves_and_leads_to_its_run(
         )
         await person.sees("✗ #60 Hotfix", "┃ ● #53")
         await person.press("enter")
-        await person.until(lambda: person.selected == (Section.RUNNING, 53))
+        await person.until(lambda: person.selected == (WorkSection.RUNNING, 53))
         await person.no_longer_sees("Graph")
 
 

@@ -8,7 +8,7 @@ import sys
 DRAWS_ON = """
 import os, signal
 from textual.app import App
-from chernabog_tui.ui.hangup import ending_on_hangup
+from chernabog_tui.ui.shell.hangup import ending_on_hangup
 
 class Busy(App):
     def on_mount(self):

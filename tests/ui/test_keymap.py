@@ -8,22 +8,22 @@ import pytest
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.store.commands import Tick
-from chernabog_tui.ui.actions import ACTIONS, PLACES, TABS, actions_in
 from chernabog_tui.ui.app import ControlRoom
-from chernabog_tui.ui.common import EVERYWHERE, IN_A_DIFF, MOVES
-from chernabog_tui.ui.keymap import Keymap
-from chernabog_tui.ui.work.actions import WORK, WorkSituation
+from chernabog_tui.ui.core.common_actions import CLOSE, EVERYWHERE, IN_A_DIFF, PANE_MOVES
+from chernabog_tui.ui.core.keymap import Keymap
+from chernabog_tui.ui.screens.work.actions import WORK, WorkState
+from chernabog_tui.ui.shell.action_table import SCOPES, TABS, actions_in
 from tests.support.control_room import configure, visit
 
 DOCS = Path(__file__).parents[2] / "docs" / "keys.md"
 
 
 def test_the_key_tables_in_the_docs_are_current(request):
-    common = {"Everywhere": EVERYWHERE, "Moving": MOVES, "In a diff": IN_A_DIFF}
+    common = {"Everywhere": EVERYWHERE, "Moving": (*PANE_MOVES, CLOSE), "In a diff": IN_A_DIFF}
     listed = {action.id for actions in common.values() for action in actions}
     own = {
-        place.name: [each for each in place.actions.values() if each.id not in listed]
-        for place in PLACES
+        scope.name: [each for each in scope.actions.values() if each.id not in listed]
+        for scope in SCOPES
     }
     tables = ""
     for title, actions in (common | own).items():
@@ -37,9 +37,12 @@ def test_the_key_tables_in_the_docs_are_current(request):
 
 
 def test_an_id_has_the_same_keys_and_words_wherever_it_is():
-    for place in PLACES:
-        for action in place.actions.values():
-            assert replace(action, obstacles=()) == replace(ACTIONS[action.id], obstacles=())
+    actions = Keymap(SCOPES, {}).actions
+    for scope in SCOPES:
+        for action in scope.actions.values():
+            assert replace(action, preconditions=()) == replace(
+                actions[action.id], preconditions=()
+            )
 
 
 async def test_a_persons_keys_replace_the_defaults_everywhere(seed):
@@ -78,14 +81,14 @@ async def test_every_action_runs_or_says_why_not_with_nothing_selected(seed):
     async with visit(seed) as person:
         screen = person.app.screen
         assert screen.handlers().keys() == {action.id for action in EVERYWHERE} | {"close"}
-        leaving = {"quit", "queue", "palette", "help", "filter"} | {place.tab for place in PLACES}
-        for place in reversed(TABS):
-            await screen.action_press(place.tab)
+        leaving = {"quit", "queue", "palette", "help", "filter"} | {scope.tab for scope in SCOPES}
+        for scope in reversed(TABS):
+            await screen.action_press(scope.tab)
             view = screen.view
-            assert view.handlers().keys() == view.place.actions.keys()
-            for action in sorted(actions_in(view.place).keys() - leaving):
+            assert view.handlers().keys() == view.scope.actions.keys()
+            for action in sorted(actions_in(view.scope).keys() - leaving):
                 if screen.view is not view:
-                    await screen.action_press(view.place.tab)
+                    await screen.action_press(view.scope.tab)
                 await screen.action_press(action)
         await screen.action_press("work")
         await person.press(":", *"diff")
@@ -93,5 +96,5 @@ async def test_every_action_runs_or_says_why_not_with_nothing_selected(seed):
 
 
 def test_a_reason_names_the_persons_own_key():
-    reason = WORK.actions["next-hunk"].why_not(WorkSituation(place=WORK))
-    assert Keymap({"diff": ["f2"]}).say(reason) == "Open the diff first, with f2."
+    reason = WORK.actions["next-hunk"].why_not(WorkState(scope=WORK))
+    assert Keymap(SCOPES, {"diff": ["f2"]}).say(reason) == "Open the diff first, with f2."

@@ -7,12 +7,12 @@ import pytest
 from rich.cells import cell_len
 
 from chernabog_tui.store.views.drawings import Drawing, DrawingEdge, DrawingNode
-from chernabog_tui.ui.graph import moves
-from chernabog_tui.ui.graph.bundles import Bundle
-from chernabog_tui.ui.graph.layout import Shape, lay_out
-from chernabog_tui.ui.graph.paint import Painter, spans
-from chernabog_tui.ui.graph.tracks import DOWN, LEFT, RIGHT, UP, Wire, arms, lay_tracks
-from chernabog_tui.ui.themes import Tone
+from chernabog_tui.ui.core.themes import Tone
+from chernabog_tui.ui.widgets.graph import navigation
+from chernabog_tui.ui.widgets.graph.edge_bundles import EdgeBundle
+from chernabog_tui.ui.widgets.graph.layout import GraphShape, lay_out
+from chernabog_tui.ui.widgets.graph.paint import Painter, spans
+from chernabog_tui.ui.widgets.graph.tracks import DOWN, LEFT, RIGHT, UP, Wire, arms, lay_tracks
 
 N, S, W, E = (0, -1), (0, 1), (-1, 0), (1, 0)
 WAYS = {
@@ -40,8 +40,8 @@ def graph(edges, *lone):
     return Drawing(nodes=[DrawingNode(id=name, title=name) for name in names], edges=made)
 
 
-def drawn(drawing, room=80, selected=None):
-    layout = lay_out(Shape.of(drawing), room)
+def drawn(drawing, space=80, selected=None):
+    layout = lay_out(GraphShape.of(drawing), space)
     painter = Painter(layout, {node.id: node for node in drawing.nodes}, selected)
     return layout, [spans(painter.row(y), 0, layout.width) for y in range(layout.height)]
 
@@ -114,7 +114,7 @@ def test_following_the_lines_finds_every_edge_and_no_other(cycles):
 
 
 def test_two_lines_that_swap_columns_stay_apart():
-    one, other = Bundle({}, (), dashed=False), Bundle({}, (), dashed=False)
+    one, other = EdgeBundle({}, (), dashed=False), EdgeBundle({}, (), dashed=False)
     wires = [Wire(one, {0: "a"}, {4: "d"}), Wire(other, {4: "b"}, {0: "c"})]
     for track in range(lay_tracks(wires)):
         first, second = (arms(wire, track) for wire in wires)
@@ -126,7 +126,9 @@ def test_the_keys_reach_every_node():
     layout, _ = drawn(drawing := random_graph(random.Random(5), cycles=True), 44)
     reached = {drawing.nodes[0].id}
     for _ in drawing.nodes:
-        steps = [(move, way) for move in (moves.vertically, moves.sideways) for way in (1, -1)]
+        steps = [
+            (move, way) for move in (navigation.vertically, navigation.sideways) for way in (1, -1)
+        ]
         reached |= {move(layout, node, way) for node in reached for move, way in steps}
     assert reached == {node.id for node in drawing.nodes}
 
@@ -193,6 +195,6 @@ def test_a_thousand_nodes_that_all_feed_the_last_share_one_line():
     edges = [DrawingEdge(source=a, target=b) for a, b in pairwise(names)]
     edges += [DrawingEdge(source=name, target="999", dashed=True) for name in names[:-1]]
     layout = lay_out(
-        Shape.of(Drawing(nodes=[DrawingNode(id=n, title=n) for n in names], edges=edges)), 80
+        GraphShape.of(Drawing(nodes=[DrawingNode(id=n, title=n) for n in names], edges=edges)), 80
     )
     assert (layout.left_out, max(len(band.lanes) for band in layout.bands)) == (0, 1)

@@ -7,7 +7,7 @@ import pytest
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.daemon import start_daemon
 from chernabog_tui.store.views.snapshots import EngineView
-from chernabog_tui.ui.app import Exit
+from chernabog_tui.ui.app import ExitRequest
 from tests.support.control_room import visit
 
 
@@ -25,7 +25,7 @@ async def test_a_viewer_quits_without_asking(seed):
         await viewer.until(lambda: viewer.app.return_code == 0)
 
 
-@pytest.mark.parametrize(("key", "wish"), [("b", Exit.BACKGROUND), ("s", None)])
+@pytest.mark.parametrize(("key", "wish"), [("b", ExitRequest.BACKGROUND), ("s", None)])
 async def test_a_host_is_asked_what_becomes_of_its_runs(hosting, key, wish):
     async with visit(hosting, (80, 24)) as host:
         await host.press("q", "escape")

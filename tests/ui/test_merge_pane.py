@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from chernabog_tui.packages.conflicts import ConflictSide
-from chernabog_tui.ui.merge.resolution import Resolution
+from chernabog_tui.ui.screens.merge.resolution import FileResolution
 from tests.support.control_room import visit
 from tests.support.recipes import conflicted, enrolled_checkout
 
@@ -20,7 +20,7 @@ def two_conflicts(second="B"):
 
 
 def test_a_pick_leads_to_the_next_conflict_and_undo_leads_back():
-    file = Resolution("prompts/x.md", two_conflicts())
+    file = FileResolution("prompts/x.md", two_conflicts())
     first, second = file.state.conflicts
     file.step(1)
     file.pick(ConflictSide.BOTH)
@@ -33,7 +33,7 @@ def test_a_pick_leads_to_the_next_conflict_and_undo_leads_back():
 
 
 def test_picks_outlive_an_outside_edit_or_can_be_brought_back():
-    file = Resolution("prompts/x.md", two_conflicts())
+    file = FileResolution("prompts/x.md", two_conflicts())
     file.pick(ConflictSide.YOURS)
     file.pick(ConflictSide.UPSTREAM)
     assert not file.changed_on_disk("new\n" + two_conflicts())
@@ -47,9 +47,9 @@ def test_picks_outlive_an_outside_edit_or_can_be_brought_back():
 @pytest.fixture
 def files(home, tmp_path):
     """A flow whose upstream side doesn't parse, and a prompt saved on Windows."""
-    shop = enrolled_checkout(home, tmp_path / "app")
-    shop.init(["review"])
-    flow, prompt = shop.folder / "flows/review.py", shop.folder / "prompts/review.md"
+    service = enrolled_checkout(home, tmp_path / "app")
+    service.init(["review"])
+    flow, prompt = service.folder / "flows/review.py", service.folder / "prompts/review.md"
     flow.write_text(conflicted("x = '[/]'\n", "x = 0\n", "x = (\n"))
     prompt.write_text(PREAMBLE + two_conflicts(), newline="\r\n")
     return flow, prompt
@@ -67,7 +67,7 @@ async def test_two_files_are_resolved_and_only_what_parses_is_saved(seed, files)
     async with visit(seed, (80, 24)) as person:
         await open_merge_pane(person)
         view = person.app.screen.view
-        assert view.handlers().keys() == view.place.actions.keys() - {"close"}
+        assert view.handlers().keys() == view.scope.actions.keys() - {"close"}
         await person.press("k", "space", "w")
         await person.sees("flows/review.py:1: '(' was never closed", "✓ upstream")
         assert "<<<<<<<" in flow.read_text()
@@ -89,8 +89,8 @@ async def test_neither_picks_nor_an_outside_edit_are_lost_unasked(seed, files, m
         await asyncio.to_thread(subprocess.run, argv, check=True)
 
     monkeypatch.setenv("EDITOR", "sh -c 'echo y = 2 >> \"$0\"'")
-    monkeypatch.setattr("chernabog_tui.ui.work.errands.hand_over", edit)
-    monkeypatch.setattr("chernabog_tui.ui.merge.view.CLOCK_SECONDS", 1000)
+    monkeypatch.setattr("chernabog_tui.ui.core.external_programs.run_in_terminal", edit)
+    monkeypatch.setattr("chernabog_tui.ui.screens.merge.view.CLOCK_SECONDS", 1000)
     async with visit(seed, (160, 40)) as person:
         await open_merge_pane(person)
         await person.press("space")

@@ -8,9 +8,9 @@ from chernabog_tui.config import switch
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.host import enrolment
 from chernabog_tui.ui.app import ControlRoom
-from chernabog_tui.ui.editor.view import EditorView
-from chernabog_tui.ui.proposal.app import ProposalApp
-from chernabog_tui.ui.proposal.pane import to_trust
+from chernabog_tui.ui.screens.editor.view import EditorView
+from chernabog_tui.ui.screens.proposal.pane import to_trust
+from chernabog_tui.ui.shell.trust_app import ProposalApp
 from tests.support.control_room import REPO, Visit, git, visit
 from tests.support.packages import publish
 from tests.support.recipes import enrolled_checkout, with_an_update_pending
@@ -25,9 +25,9 @@ async def select(person, name):
 
 
 async def test_an_update_is_shown_first_and_its_conflict_is_resolved(seed, tmp_path):
-    shop = enrolled_checkout(seed.home, tmp_path / "app")
-    with_an_update_pending(shop, tmp_path / "wheels")
-    flow = shop.folder / "flows/notes.py"
+    service = enrolled_checkout(seed.home, tmp_path / "app")
+    with_an_update_pending(service, tmp_path / "wheels")
+    flow = service.folder / "flows/notes.py"
     async with visit(seed) as person:
         await person.press("2")
         await person.sees("edited ↑1.1")
@@ -54,9 +54,9 @@ async def test_an_update_is_shown_first_and_its_conflict_is_resolved(seed, tmp_p
 
 @pytest.mark.slow
 async def test_a_package_is_installed_and_a_recipe_imported_engaged_and_ejected(seed, tmp_path):
-    shop = enrolled_checkout(seed.home, tmp_path / "app")
-    shop.init([])
-    publish(shop.root / "w", "1.0")
+    service = enrolled_checkout(seed.home, tmp_path / "app")
+    service.init([])
+    publish(service.root / "w", "1.0")
     enrolment.enroll(seed.home, "acme/docs", None, {"alice": ["review"]})
     async with visit(seed) as person:
         await person.press("2")
@@ -73,7 +73,7 @@ async def test_a_package_is_installed_and_a_recipe_imported_engaged_and_ejected(
         await person.sees("Engaged acme/app:deploy", "It runs once it is on the default branch")
         await person.press("x", "y")
         await person.sees("✓ deploy", "Copied .chernabog/stages/smoke-test")
-        (shop.folder / "prompts/deploy.md").write_text("Deploy it [/] now.\n")
+        (service.folder / "prompts/deploy.md").write_text("Deploy it [/] now.\n")
         await person.sees("edited ●")
         await person.press("r")
         await person.sees("acme/docs · 2/3", "has no checkout on this machine")

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from chernabog_tui.store.commands import Cancel
 from chernabog_tui.store.inbox import Decision, EntryKind
 from chernabog_tui.store.runs import Status
-from chernabog_tui.ui.work.column import share_height
-from chernabog_tui.ui.work.rows import Section
+from chernabog_tui.ui.screens.work.sidebar.lists import share_height
+from chernabog_tui.ui.screens.work.sidebar.rows import WorkSection
 from tests.support.control_room import NOW, busy_day, visit
 
 
@@ -15,18 +15,18 @@ async def test_keys_and_mouse_move_through_every_list(seed):
     await busy_day(seed)
     async with visit(seed) as person:
         for keys, place in [
-            ("j j", (Section.RUNNING, 41)),
-            ("G", (Section.RUNNING, 40)),
-            ("tab", (Section.QUEUE, 45)),
-            ("f j", (Section.FINISHED, 35)),
-            ("f", (Section.QUEUE, 45)),
-            ("shift+tab", (Section.RUNNING, 40)),
-            ("g", (Section.RUNNING, 41)),
+            ("j j", (WorkSection.RUNNING, 41)),
+            ("G", (WorkSection.RUNNING, 40)),
+            ("tab", (WorkSection.QUEUE, 45)),
+            ("f j", (WorkSection.FINISHED, 35)),
+            ("f", (WorkSection.QUEUE, 45)),
+            ("shift+tab", (WorkSection.RUNNING, 40)),
+            ("g", (WorkSection.RUNNING, 41)),
         ]:
             await person.press(*keys.split())
             assert person.selected == place
         await person.press("g")
-        assert person.selected[0] is Section.INBOX
+        assert person.selected[0] is WorkSection.INBOX
         await person.click("Retry uploads")
         await person.click("Issue")
         await person.sees("Uploads fail while")
@@ -44,14 +44,14 @@ async def test_selection_and_scroll_stay_as_rows_arrive_above(seed):
         await person.press("pagedown", "pagedown", "k")
         selected = person.selected
 
-        def column():
+        def sidebar():
             return [line[:30] for line in person.text.split("\n") if "· #" in line[:30]]
 
         await person.sees(f"▌· #{selected[1]}")
-        before = column()
+        before = sidebar()
         await seed.repo(queue=[(1, "Urgent", ""), (2, "Too", ""), *queue])
         await person.sees("Queue 62")
-        assert (person.selected, column()) == (selected, before)
+        assert (person.selected, sidebar()) == (selected, before)
 
 
 async def test_a_key_acts_on_the_same_run_after_an_entry_arrives_above_it(seed):
@@ -71,18 +71,18 @@ async def test_the_selection_follows_an_issue_from_the_queue_to_its_merge(seed):
             await person.until(lambda: person.selected == (section, item))
 
         implement = await seed.run(1, "Add search", pull=9)
-        await arrives(Section.RUNNING, 1)
+        await arrives(WorkSection.RUNNING, 1)
         await seed.repo(queue=[(2, "Other", "")])
         await seed.end(implement)
-        await arrives(Section.FINISHED, 1)
+        await arrives(WorkSection.FINISHED, 1)
         land = await seed.run(9, "Search", recipe="land", claim="issue-1")
-        await arrives(Section.RUNNING, 9)
+        await arrives(WorkSection.RUNNING, 9)
         entry = await seed.entry(EntryKind.MERGE, 9, "Search", run=land)
-        await arrives(Section.INBOX, 9)
+        await arrives(WorkSection.INBOX, 9)
         await person.sees("Idle.")
         await seed.store.inbox.close(entry.id, Decision.APPROVE, "", NOW)
         await seed.end(land)
-        await arrives(Section.FINISHED, 9)
+        await arrives(WorkSection.FINISHED, 9)
 
 
 async def test_a_finished_run_that_was_picked_stays_selected(seed):
@@ -92,7 +92,7 @@ async def test_a_finished_run_that_was_picked_stays_selected(seed):
         await person.press("f")
         await seed.run(9, "Its review", recipe="review", claim="issue-1")
         await person.sees("Its review")
-        assert person.selected == (Section.FINISHED, 1)
+        assert person.selected == (WorkSection.FINISHED, 1)
 
 
 async def test_the_filter_searches_repos_and_runs_too_old_to_be_listed(seed):
@@ -105,7 +105,7 @@ async def test_the_filter_searches_repos_and_runs_too_old_to_be_listed(seed):
         await person.sees("2 repos", "Finished 200+", "web#301")
         await person.press("/", *"web", "enter")
         await person.no_longer_sees("Paginate")
-        await person.until(lambda: person.selected == (Section.QUEUE, 301))
+        await person.until(lambda: person.selected == (WorkSection.QUEUE, 301))
         await person.press("escape", "/", *"old")
         await person.sees("Oldest")
         await person.press("q")
@@ -127,7 +127,7 @@ async def test_a_run_that_finishes_shows_after_older_ones_were_browsed(seed):
 
 @given(st.lists(st.integers(0, 300), min_size=4, max_size=4), st.integers(4, 90), st.booleans())
 def test_the_lists_fill_the_height_and_none_vanishes(counts, height, browsing):
-    shares = share_height(dict(zip(Section, counts, strict=True)), height, browsing)
+    shares = share_height(dict(zip(WorkSection, counts, strict=True)), height, browsing)
     assert sum(shares.values()) == height
     assert min(shares.values()) >= 1
 

@@ -7,8 +7,8 @@ from chernabog_tui.store.commands import Decide
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import Status
 from chernabog_tui.store.steps import StepKind, StepState
-from chernabog_tui.ui.pager.blocks import GAP
-from chernabog_tui.ui.work.session import WINDOW, Session
+from chernabog_tui.ui.screens.work.detail.transcript import WINDOW, TranscriptWindow
+from chernabog_tui.ui.widgets.pager.blocks import GAP
 from tests.support.control_room import busy_day, commit, visit
 
 
@@ -137,21 +137,21 @@ async def test_a_long_question_is_shown_from_its_start(seed):
 def test_opening_a_full_transcript_reads_only_its_tail(tmp_path):
     write(tmp_path / "t", ["x" * 1000] * 20_000)
     assert Transcript(tmp_path / "t").full
-    assert 0 < sum(map(len, texts(Session(tmp_path / "t")))) <= WINDOW
+    assert 0 < sum(map(len, texts(TranscriptWindow(tmp_path / "t")))) <= WINDOW
 
 
 @pytest.mark.parametrize("length", [972, 973, 974, 7000, 3 * WINDOW])
 def test_reading_back_gives_every_event_once(tmp_path, length):
     written = [str(n).ljust(length, ".") for n in range(max(4, 4 * WINDOW // length))]
     write(tmp_path / "t", written)
-    session = Session(tmp_path / "t")
+    session = TranscriptWindow(tmp_path / "t")
     while session.has_earlier:
         session.read_earlier()
     assert texts(session) == written
 
 
 def test_a_reader_at_the_tail_skips_a_flood(tmp_path):
-    session = Session(tmp_path / "t")
+    session = TranscriptWindow(tmp_path / "t")
     write(tmp_path / "t", [*["x" * 1000] * 1000, "last"])
     assert session.read_later(following=True)
     assert texts(session)[-1] == "last"

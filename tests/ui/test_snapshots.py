@@ -84,12 +84,12 @@ def test_usage(looks_the_same, monkeypatch, scene):
     async def sizes(_):  # real ones vary with the versions of git and SQLite
         return {"clones": 212e6, "worktrees": 1.4e9, "transcripts": 38e6, "store": 9.1e6}
 
-    monkeypatch.setattr("chernabog_tui.ui.usage.view.measure_disk", sizes)
+    monkeypatch.setattr("chernabog_tui.ui.screens.usage.view.measure_disk", sizes)
     assert looks_the_same(*USAGE_SCENES[scene], "4", "By day", "1.7 GB")
 
 
 @pytest.fixture
-def shop(home, tmp_path, monkeypatch):
+def service(home, tmp_path, monkeypatch):
     """With only two of the built-in recipes, so that a new one changes no picture."""
     ours = built_in()
     few = replace(ours, recipes={name: ours.recipes[name] for name in ("review", "land")})
@@ -98,16 +98,16 @@ def shop(home, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("scene", RECIPE_SCENES)
-def test_recipes(looks_the_same, shop, tmp_path, scene):
+def test_recipes(looks_the_same, service, tmp_path, scene):
     size, theme, keys, last_to_appear = RECIPE_SCENES[scene]
-    with_an_update_pending(shop, tmp_path / "wheels")
+    with_an_update_pending(service, tmp_path / "wheels")
     assert looks_the_same(size, theme, Seed.repo, keys, last_to_appear, first=("2", "↑1.1"))
 
 
 @pytest.mark.parametrize("scene", MERGE_SCENES)
-def test_merge(looks_the_same, shop, scene):
+def test_merge(looks_the_same, service, scene):
     size, theme, keys, last_to_appear = MERGE_SCENES[scene]
     yours = UPLOAD.replace("= 10", "= 60").replace("data=file", "data=file, headers=SIGNED")
-    shop.init(["review"])
-    (shop.folder / "flows/review.py").write_text(conflicted(yours, UPLOAD, RETRYING))
+    service.init(["review"])
+    (service.folder / "flows/review.py").write_text(conflicted(yours, UPLOAD, RETRYING))
     assert looks_the_same(size, theme, Seed.repo, keys, last_to_appear, first=("2", "m merge"))

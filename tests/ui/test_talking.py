@@ -6,10 +6,10 @@ from chernabog_tui.store.agents.transcript import Prose, ToolCall, ToolResult
 from chernabog_tui.store.commands import Interrupt
 from chernabog_tui.store.inbox import Decision, EntryKind, NewEntry
 from chernabog_tui.store.runs import Status
-from chernabog_tui.ui.overview import Overview
-from chernabog_tui.ui.wall.view import arrange
-from chernabog_tui.ui.work.find import offsets_of
-from chernabog_tui.ui.work.listing import read_rows
+from chernabog_tui.ui.core.overview import Overview
+from chernabog_tui.ui.screens.work.detail.find_line import offsets_of
+from chernabog_tui.ui.screens.work.sidebar.row_reader import read_rows
+from chernabog_tui.ui.screens.work.wall.view import arrange
 from tests.support.control_room import visit
 
 
@@ -50,7 +50,7 @@ async def test_a_gates_text_is_approved_as_edited_or_the_gate_is_skipped(seed, e
     async def editor(app, argv, folder):
         (folder / argv[-1]).write_bytes(b"\xef\xbb\xbfmine\r\n")
 
-    monkeypatch.setattr("chernabog_tui.ui.work.errands.hand_over", editor)
+    monkeypatch.setattr("chernabog_tui.ui.core.external_programs.run_in_terminal", editor)
     entry = await seed.entry(EntryKind.APPROVAL, 1, "Known")
     more = {"key": "plan", "item": 2, "editable": "theirs", "skippable": True}
     await seed.store.inbox.add(NewEntry(**entry.model_dump() | more), 0)

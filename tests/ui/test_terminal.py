@@ -3,11 +3,9 @@
 import os
 import re
 import signal
-from contextlib import nullcontext
 
 import pytest
 
-from chernabog_tui.cli.support import control_room
 from chernabog_tui.engine.lock import engine_is_up
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import Status
@@ -68,17 +66,6 @@ async def test_a_failed_set_up_leaves_its_message_on_the_terminal(tmp_path):
         assert await terminal.ends_on(b"S") == 1
         await terminal.shows(b"has no `origin` on GitHub")
         assert b"\x1b[?1049h" not in terminal.output.partition(b"has no `origin`")[2]
-
-
-def test_an_exit_during_the_launch_does_not_keep_the_engine_waiting(home, monkeypatch):
-    gates = []
-    monkeypatch.setattr(control_room.ControlRoom, "run", lambda _: None)
-    monkeypatch.setattr(control_room, "ending_on_hangup", nullcontext)
-    monkeypatch.setattr(
-        control_room, "hosted_on_thread", lambda *_, after: nullcontext(gates.append(after))
-    )
-    control_room.show(home, {}, repo=None, checkout=None)
-    assert gates[0].is_set()
 
 
 async def test_the_link_is_opened_and_copied(seed, monkeypatch):

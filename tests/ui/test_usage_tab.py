@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from chernabog_tui.config import switch
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.views.snapshots import AgentView, EngineView, Quota
-from chernabog_tui.ui.ink import ink_for
-from chernabog_tui.ui.usage.charts import Columns, Gauge, Gauges
-from chernabog_tui.ui.usage.figures import measure_disk, read_spend
+from chernabog_tui.ui.core.text_renderer import renderer_for
+from chernabog_tui.ui.screens.usage.figures import measure_disk, read_spend
+from chernabog_tui.ui.widgets.charts import ColumnChart, Gauge, Gauges
 from tests.support.control_room import ENROLLED, NOW, REPO, busy_fortnight, configure, visit
 
 pytestmark = pytest.mark.usefixtures("utc")
@@ -124,8 +124,8 @@ async def test_the_disk_is_measured_only_while_the_tab_is_shown(seed, monkeypatc
         measured.append(home)
         return await measure_disk(home)
 
-    monkeypatch.setattr("chernabog_tui.ui.usage.view.measure_disk", measure)
-    monkeypatch.setattr("chernabog_tui.ui.usage.view.DISK_SECONDS", 0.05)
+    monkeypatch.setattr("chernabog_tui.ui.screens.usage.view.measure_disk", measure)
+    monkeypatch.setattr("chernabog_tui.ui.screens.usage.view.DISK_SECONDS", 0.05)
     async with visit(seed) as person:
         assert not measured
         await person.press("4")
@@ -163,7 +163,7 @@ async def test_the_period_is_fourteen_local_days(seed):
 @given(st.floats(0, 3), st.integers(30, 120))
 def test_a_gauge_is_full_and_marked_only_at_its_limit(share, width):
     gauge = Gauge("日本語 " * 20, share, ("$1.00",))
-    [row] = Gauges((gauge,)).draw(ink_for("dark"), width)
+    [row] = Gauges((gauge,)).draw(renderer_for("dark"), width)
     assert row.cell_length == width
     assert ("━" in row.text) == (share > 0)
     assert ("!" in row.text) == ("┄" not in row.text) == (share >= 1)
@@ -172,7 +172,7 @@ def test_a_gauge_is_full_and_marked_only_at_its_limit(share, width):
 @given(st.lists(st.integers(0, 900), min_size=14, max_size=14), st.integers(30, 130))
 def test_columns_fit_and_mark_each_day_that_reached_the_budget(amounts, width):
     days = tuple((str(day), amount) for day, amount in enumerate(amounts, 10))
-    rows = [row.text for row in Columns(days, 50, height=5).draw(ink_for("dark"), width)]
+    rows = [row.text for row in ColumnChart(days, 50, height=5).draw(renderer_for("dark"), width)]
     assert max(map(len, rows)) <= width
     assert "".join(rows).count("!") == sum(amount >= 50 for amount in amounts)
     assert rows[-1].endswith("23")

@@ -81,7 +81,7 @@ def trust(
 
     offer = in_store(fetch)
     if offer.diff and not yes and on_a_terminal():
-        from chernabog_tui.ui.proposal.app import ask_trust
+        from chernabog_tui.ui.shell.trust_app import ask_trust
 
         if not ask_trust(home, offer.repo, offer.diff):
             raise UserError("Nothing was trusted.")

@@ -1,9 +1,7 @@
 """Opening the screen with the engine on a thread beside it, and doing what it is left with."""
 
-import gc
 import os
 import sys
-import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -14,21 +12,22 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.host.daemon import start_daemon
 from chernabog_tui.host.engine_host import hosted_on_thread
 from chernabog_tui.host.target import find_target
-from chernabog_tui.ui.app import ControlRoom, Exit
-from chernabog_tui.ui.hangup import ending_on_hangup
+from chernabog_tui.ui.app import ControlRoom
+from chernabog_tui.ui.core.context import ExitRequest
+from chernabog_tui.ui.shell.hangup import ending_on_hangup
 
 
 def open_control_room(run_command: Callable[[list[str]], None]) -> None:
     """Show the screen. `run_command` runs a `chernabog` command that the person chose there."""
     require_terminal("`chernabog daemon` and `chernabog status`")
     home = Home.locate()
-    while (wish := _show_here(home)) is Exit.SET_UP:
+    while (wish := _show_here(home)) is ExitRequest.SET_UP:
         _set_up(run_command)
-    if wish is Exit.BACKGROUND:
+    if wish is ExitRequest.BACKGROUND:
         pid = start_daemon(home, os.environ)
         say(f"The engine goes on in the background as process {pid}.")
         say(f"`chernabog` or `chernabog status` shows its work, and `kill {pid}` stops it.")
-    elif wish is Exit.DEMO:
+    elif wish is ExitRequest.DEMO:
         run_command(["demo"])
 
 
@@ -41,16 +40,8 @@ def show(
     banner: str = "",
     unenrolled: str | None = None,
     lasting: bool = False,
-) -> Exit | None:
-    """Only a caller that acts on the `Exit` may name an `unenrolled` repo or a `lasting` home."""
-    painted = threading.Event()
-
-    def launched() -> None:
-        gc.freeze()  # what is loaded by now stays, and need not be looked through again
-        gc.set_threshold(10_000, 10, 100)  # by default, painting sets off a full pass every second
-        gc.enable()
-        painted.set()
-
+) -> ExitRequest | None:
+    """Only a caller that acts on the result may name an `unenrolled` repo or a `lasting` home."""
     room = ControlRoom(
         home,
         banner=banner,
@@ -59,19 +50,15 @@ def show(
         environ=environ,
         unenrolled=unenrolled,
         lasting=lasting,
-        launched=launched,
     )
-    with ending_on_hangup(room), hosted_on_thread(home, environ, after=painted):
-        try:
-            result = room.run()
-        finally:
-            painted.set()  # after an early exit, the engine's thread would wait for this in vain
+    with ending_on_hangup(room), hosted_on_thread(home, environ):
+        result = room.run()
     if room.return_code:
         sys.exit(room.return_code)
     return result
 
 
-def _show_here(home: Home) -> Exit | None:
+def _show_here(home: Home) -> ExitRequest | None:
     repo = checkout = unenrolled = None
     with suppress(UserError):  # not in a git repository. The room reports a broken config
         target = find_target(home, None)

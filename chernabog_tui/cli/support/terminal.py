@@ -50,7 +50,7 @@ def say_table(rows: Iterable[Sequence[object]], indent: str = "  ") -> None:
 def say_patch(patch: str) -> None:
     if sys.stdout.isatty():
         from chernabog_tui.config.machine import load_machine_config
-        from chernabog_tui.ui.diff.printing import print_patch
+        from chernabog_tui.ui.widgets.diff.printing import print_patch
 
         print_patch(patch, load_machine_config(Home.locate()).theme)
     else:

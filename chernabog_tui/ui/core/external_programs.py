@@ -1,0 +1,45 @@
+"""The actions that take the selection elsewhere: to the browser, the clipboard or a program."""
+
+import asyncio
+import webbrowser
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from textual.app import App
+
+from chernabog_tui.config import files
+from chernabog_tui.errors import UserError
+from chernabog_tui.host.editor_and_shell import editor_command
+from chernabog_tui.text import clean, plural
+from chernabog_tui.ui.core.terminal import run_in_terminal
+from chernabog_tui.ui.core.toasts import warn
+
+
+def copy(app: App[Any], text: str) -> None:
+    text = clean(text)
+    app.copy_to_clipboard(text)
+    short = len(text) < 100 and "\n" not in text
+    app.notify(f"Copied {text if short else plural(len(text.splitlines()), 'line')}", markup=False)
+
+
+async def browse(app: App[Any], url: str) -> None:
+    if not await asyncio.to_thread(webbrowser.open, url):
+        warn(app, f"No browser could be opened. Set $BROWSER, or go to {url}")
+
+
+async def edit(app: App[Any], text: str) -> str:
+    """The text as the person's editor leaves it."""
+    with TemporaryDirectory(prefix="chernabog-") as folder:
+        path = Path(folder, "proposal.txt")
+        path.write_text(text, encoding="utf-8")
+        await run_in_terminal(app, editor_command(str(path)), Path(folder))
+        return files.read_text(path)
+
+
+async def run_program(app: App[Any], command: Callable[[], list[str]], folder: Path) -> None:
+    try:
+        await run_in_terminal(app, command(), folder)
+    except UserError as error:
+        warn(app, str(error))

@@ -1,0 +1,91 @@
+"""Which keys run which action: the table's defaults, with the person's `keys:` over them."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from textual.binding import Binding, BindingsMap
+from textual.keys import KEY_ALIASES, Keys, key_to_character
+
+from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.ui.core.action import Action, KeyScope
+from chernabog_tui.ui.core.common_actions import EVERYWHERE
+from chernabog_tui.ui.core.themes import Spans, Tone
+
+_NAMED = {key.value for key in Keys if not key.value.startswith("<")} | {"space"}
+_ALIASES = {"esc": "escape", "return": "enter", " ": "space"} | {
+    alias: key for key, aliases in KEY_ALIASES.items() for alias in aliases
+}
+_SHOWN = {"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→"}
+
+
+def own_actions(scope: KeyScope) -> dict[str, Action]:
+    """The actions that can run in a scope: its own, and those that work everywhere."""
+    return scope.actions | {action.id: action for action in EVERYWHERE}
+
+
+class Keymap:
+    def __init__(self, scopes: Sequence[KeyScope], chosen: Mapping[str, Iterable[str]]) -> None:
+        self.actions = {each.id: each for scope in scopes for each in own_actions(scope).values()}
+        """By id. An id has the same keys and label in every scope, but its own preconditions."""
+        self.keys = {action.id: action.keys for action in self.actions.values()}
+        for action, keys in chosen.items():
+            if action not in self.keys:
+                raise _refusal(f"there is no action `{action}`. {suggest(action, self.keys)}")
+            self.keys[action] = tuple(dict.fromkeys(_canonical(key) for key in keys))
+        for scope in scopes:
+            self._refuse_clashes(scope)
+
+    def _refuse_clashes(self, scope: KeyScope) -> None:
+        owners: dict[str, str] = {}
+        for action in own_actions(scope):
+            for key in self.keys[action]:
+                if (owner := owners.setdefault(key, action)) != action:
+                    raise _refusal(
+                        f"`{key}` would run both `{owner}` and `{action}`. "
+                        "Give one of them another key, or none with []."
+                    )
+
+    def action_of(self, key: str, actions: Iterable[str]) -> str | None:
+        return next((action for action in actions if key in self.keys[action]), None)
+
+    def bindings(self) -> BindingsMap:
+        """Every key runs `action_key`. With priority, a key is dealt with before the next is
+        routed, so typing ahead into a dialog or the filter can't run actions."""
+        keys = {key for keys in self.keys.values() for key in keys}
+        return BindingsMap(
+            Binding("comma" if key == "," else key, f"key({key!r})", priority=True) for key in keys
+        )
+
+    def all_of(self, action: str) -> list[str]:
+        return [_SHOWN.get(key, key) for key in self.keys[action]]
+
+    def __getitem__(self, action: str) -> str:
+        """The key to name in a hint. An action that has none is reached through the palette."""
+        return next(iter(self.all_of(action)), f":{self.actions[action].label}")
+
+    def say(self, sentence: str) -> str:
+        """One of our own sentences, with each `{action}` replaced by its key."""
+        return sentence.format_map(self)
+
+    def hint(self, sentence: str, tone: Tone = Tone.MUTED) -> Spans:
+        """The same, with the keys standing out."""
+        parts = re.split(r"\{([a-z-]+)\}", sentence)
+        return tuple(
+            (self[part], Tone.KEY) if index % 2 else (part, tone)
+            for index, part in enumerate(parts)
+        )
+
+
+def _canonical(key: str) -> str:
+    key = _ALIASES.get(key, key)
+    if key in _NAMED or re.fullmatch(r"alt\+[a-z0-9]", key):
+        return key
+    if shifted := re.fullmatch(r"shift\+([a-z])", key):
+        return shifted[1].upper()
+    if (character := key if len(key) == 1 else key_to_character(key)) and character.isprintable():
+        return character
+    raise _refusal(f"`{key}` is not a key. Write one character, or a name such as ctrl+x or f2.")
+
+
+def _refusal(problem: str) -> UserError:
+    return UserError(f"config.yaml, under `keys`: {problem}")

@@ -1,0 +1,63 @@
+"""The glyph for each state. No two of a kind differ by colour alone."""
+
+from chernabog_tui.store.inbox import EntryKind
+from chernabog_tui.store.runs import RunRecord, Status
+from chernabog_tui.store.steps import StepKind, StepRecord, StepState
+from chernabog_tui.store.views.snapshots import CheckState
+from chernabog_tui.ui.core.themes import Span, Tone
+
+STATUS_MARKS: dict[Status, Span] = {
+    Status.QUEUED: ("○", Tone.MUTED),
+    Status.RUNNING: ("●", Tone.ACTIVE),
+    Status.WAITING: ("◐", Tone.NAME),
+    Status.DONE: ("✓", Tone.GOOD),
+    Status.SKIPPED: ("–", Tone.MUTED),
+    Status.NEEDS_HUMAN: ("!", Tone.WARNING),
+    Status.FAILED: ("✗", Tone.BAD),
+    Status.CANCELLED: ("⊘", Tone.MUTED),
+    Status.SUPERSEDED: ("»", Tone.MUTED),
+    Status.LOST: ("≠", Tone.WARNING),
+}
+ENTRY_MARKS: dict[EntryKind, Span] = {
+    EntryKind.APPROVAL: ("◆", Tone.SPECIAL),
+    EntryKind.REVIEW: ("◇", Tone.SPECIAL),
+    EntryKind.MERGE: ("▲", Tone.GOOD),
+    EntryKind.QUESTION: ("?", Tone.WARNING),
+    EntryKind.HANDED_OVER: ("!", Tone.BAD),
+    EntryKind.STALLED: ("■", Tone.WARNING),
+    EntryKind.BLOCKED: ("□", Tone.WARNING),
+    EntryKind.REVIEW_DRAFT: ("✎", Tone.SPECIAL),
+    EntryKind.PERMISSION: ("§", Tone.WARNING),
+    EntryKind.HELD: ("‖", Tone.SPECIAL),
+    EntryKind.SESSION: ("❯", Tone.ACTIVE),
+    EntryKind.DRAFT: ("△", Tone.GOOD),
+}
+CHECK_MARKS: dict[CheckState, Span] = {
+    CheckState.PENDING: ("◐", Tone.NAME),
+    CheckState.PASSED: ("✓", Tone.GOOD),
+    CheckState.FAILED: ("✗", Tone.BAD),
+    CheckState.CANCELLED: ("⊘", Tone.MUTED),
+}
+REVIEW_MARKS: dict[str, Span] = {
+    "approved": ("✓", Tone.GOOD),
+    "changes requested": ("✗", Tone.BAD),
+}
+
+
+def step_mark(step: StepRecord, run: RunRecord) -> Span:
+    if step.state is not StepState.STARTED:
+        return STATUS_MARKS[Status.DONE if step.state is StepState.DONE else Status.FAILED]
+    if run.status.ended:
+        return STATUS_MARKS[Status.CANCELLED]
+    waits = step.kind in (StepKind.WAIT, StepKind.GATE)
+    return STATUS_MARKS[Status.WAITING if waits else Status.RUNNING]
+
+
+def duration(seconds: float) -> str:
+    """How long something took: finer than `brief`, which is for ages."""
+    if seconds < 10:
+        return f"{max(0, seconds):.1f}s"
+    minutes, rest = divmod(int(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h {minutes % 60:02}m"
+    return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"

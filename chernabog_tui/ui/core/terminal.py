@@ -1,0 +1,50 @@
+"""What reaches past the screen to the terminal itself: notifications, and handing it over."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from textual.app import App, SuspendNotSupported
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.host import tty
+from chernabog_tui.text import one_line
+
+
+def announce(app: App[Any], message: str) -> None:
+    """Ring the bell, and ask the terminal for a desktop notification."""
+    app.bell()
+    if driver := app._driver:  # Textual has no public way to send a sequence
+        driver.write(f"\x1b]9;Chernabog: {one_line(message)[:200]}\x1b\\")
+
+
+async def run_in_terminal(app: App[Any], argv: Sequence[str], folder: Path) -> None:
+    """Give a program the terminal until it ends. Nothing may `announce` meanwhile."""
+
+    async def run() -> None:
+        with tty.shared_with_a_child():
+            try:
+                child = await asyncio.create_subprocess_exec(*argv, cwd=folder)
+            except OSError as error:
+                raise UserError(
+                    f"Can't run `{argv[0]}`: {error.strerror}. Check $EDITOR and $SHELL."
+                ) from None
+            await child.wait()
+
+    await run_suspended(app, run)
+
+
+async def run_suspended(app: App[Any], borrower: Callable[[], Awaitable[None]]) -> None:
+    """The suspended app's writer takes only so much before it blocks for good, hence the batch."""
+    failure = None
+    try:
+        with app.batch_update(), app.suspend():
+            try:
+                await borrower()
+            except Exception as error:  # `suspend` never resumes after one
+                failure = error
+    except SuspendNotSupported:
+        raise UserError("This terminal can't be handed to another program.") from None
+    if failure:
+        raise failure

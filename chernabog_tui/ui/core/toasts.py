@@ -1,0 +1,40 @@
+"""Saying in passing how an action went."""
+
+from collections.abc import Callable
+from typing import Any
+
+from textual.app import App
+from textual.widget import Widget
+
+from chernabog_tui.store.commands import Command, Reply
+from chernabog_tui.text import clean
+from chernabog_tui.ui.core.context import UiContext
+
+
+def warn(app: App[Any], message: str) -> None:
+    # A key held down would otherwise fill the screen. Later, since toasts are added by a message.
+    app.call_later(app.clear_notifications)
+    app.notify(clean(message), severity="warning", markup=False)
+
+
+def report(app: App[Any], message: str, *, ok: bool) -> None:
+    app.notify(
+        clean(f"{'✓' if ok else '✗'} {message}"),
+        severity="information" if ok else "error",
+        timeout=4 if ok else 10,
+        markup=False,
+    )
+
+
+def send(
+    sender: Widget, ctx: UiContext, command: Command, then: Callable[[Reply], None] | None = None
+) -> None:
+    """Command the engine, and report its reply when that comes."""
+
+    async def exchange() -> None:
+        reply = await ctx.ask(command)
+        report(sender.app, reply.message, ok=reply.ok)
+        if then:
+            then(reply)
+
+    sender.run_worker(exchange())

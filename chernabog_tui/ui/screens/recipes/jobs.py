@@ -1,0 +1,105 @@
+"""What the keys do to a repo. Each job runs aside, one at a time, and leaves a report."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+
+from chernabog_tui.bundles import builtin
+from chernabog_tui.config.machine import load_machine_config
+from chernabog_tui.host import enrolment
+from chernabog_tui.host.access import open_access
+from chernabog_tui.host.engine_host import nudge
+from chernabog_tui.host.enroll import enroll as enroll_repo
+from chernabog_tui.host.recipes.engagement import Switchboard
+from chernabog_tui.host.recipes.recipe_service import RecipeService
+from chernabog_tui.host.target import find_target
+from chernabog_tui.host.trust import accept as accept_offer
+from chernabog_tui.host.trust import fetch_offer
+from chernabog_tui.packages.repo_recipes import ChangeReport
+from chernabog_tui.ui.core.context import UiContext
+from chernabog_tui.ui.screens.proposal.pane import Proposal, to_trust
+from chernabog_tui.ui.screens.recipes.pages import report_blocks
+
+
+@dataclass(frozen=True)
+class PendingChange:
+    """A job that has found what it would change, and waits for a yes."""
+
+    proposal: Proposal
+    then: "Job"
+
+
+@dataclass(frozen=True)
+class Job:
+    title: str
+    work: Callable[[], Awaitable[ChangeReport | PendingChange]]
+
+
+def blocking(title: str, work: Callable[[], ChangeReport]) -> Job:
+    return Job(title, partial(asyncio.to_thread, work))
+
+
+def update(ctx: UiContext, service: RecipeService, *, upgrade: bool) -> Job:
+    verb = "Upgrade" if upgrade else "Update"
+    run = partial(service.update, ctx.store, upgrade=upgrade)
+
+    async def preview() -> ChangeReport | PendingChange:
+        report = await run(dry_run=True)
+        if not report.patch:
+            return ChangeReport(["Everything is up to date.", *report.lines], report.warnings)
+        effect = "Nothing is committed."
+        proposal = Proposal(f"{verb} {service.repo}?", effect, report.patch, report_blocks(report))
+        return PendingChange(proposal, Job(verb, run))
+
+    return Job(verb, preview)
+
+
+def trust(ctx: UiContext, repo: str) -> Job:
+    async def fetch() -> ChangeReport | PendingChange:
+        async def accept() -> ChangeReport:
+            recipes = await accept_offer(ctx.home, ctx.store, offer, ctx.environ)
+            await nudge(ctx.home, ctx.store)
+            if offer.diff:
+                said = f"Trusted {offer.repo}."
+                enrolled = load_machine_config(ctx.home).enrolment(repo)
+                if enrolled and enrolled.builtin:
+                    said += " It runs the built-in recipes until it is enrolled for these."
+                elif enrolled and (idle := enrolment.unassigned(enrolled, recipes)):
+                    how = ctx.keymap.say("{engage} on the Recipes tab switches a recipe on.")
+                    said += f" Nothing runs {', '.join(idle)} yet: {how}"
+                return ChangeReport([said])
+            branch = seen.project.default_branch
+            return ChangeReport(
+                [f"What is on {branch} is trusted. An edit counts once it is pushed there."]
+            )
+
+        async with open_access(ctx.home, ctx.environ, repo) as seen:
+            offer = await fetch_offer(ctx.home, ctx.store, seen.clone, seen.project)
+        if offer.diff:
+            return PendingChange(to_trust(offer.repo, offer.diff), Job("Trust", accept))
+        return await accept()
+
+    return Job("Trust", fetch)
+
+
+def engage(ctx: UiContext, repo: str, name: str, *, on: bool) -> Job:
+    async def throw() -> ChangeReport:
+        return ChangeReport(
+            await Switchboard(ctx.home, ctx.environ, ctx.store, repo).throw(name, on=on)
+        )
+
+    return Job("Engage" if on else "Disengage", throw)
+
+
+def copy_bundle(ctx: UiContext, name: str) -> Job:
+    return blocking(f"Copy {name}", lambda: ChangeReport(builtin.copy(ctx.home, name)))
+
+
+def enroll(ctx: UiContext, service: RecipeService) -> Job:
+    async def run() -> ChangeReport:
+        report = await enroll_repo(ctx.home, ctx.environ, find_target(ctx.home, str(service.root)))
+        await nudge(ctx.home, ctx.store)
+        return report
+
+    return Job("Enroll", run)

@@ -1,0 +1,126 @@
+"""What the right pane says of a recipe, of a job that ended, and where there is nothing to show."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from chernabog_tui.config.files import read_text
+from chernabog_tui.config.repo import FOLDER
+from chernabog_tui.errors import UserError
+from chernabog_tui.packages.recipe_state import RecipeState
+from chernabog_tui.packages.recipe_status import RecipeRow
+from chernabog_tui.packages.repo_recipes import ChangeReport
+from chernabog_tui.store.views.drawings import Drawing
+from chernabog_tui.ui.core.keymap import Keymap
+from chernabog_tui.ui.core.themes import Spans, Tone
+from chernabog_tui.ui.screens.editor.drawing import drawing_of_file
+from chernabog_tui.ui.screens.recipes.actions import RecipesState
+from chernabog_tui.ui.widgets.diff.code import Code, DiffLayout
+from chernabog_tui.ui.widgets.diff.patch import DiffLine, Hunk, Sign, lines_of
+from chernabog_tui.ui.widgets.graph.block import GraphBlock
+from chernabog_tui.ui.widgets.pager.blocks import (
+    GAP,
+    Callout,
+    Heading,
+    PageBlock,
+    Paragraph,
+    Term,
+    remark,
+)
+
+_TERMS = 9
+
+
+def about(row: RecipeRow, keymap: Keymap) -> list[PageBlock]:
+    def fact(term: str, said: str, tone: Tone = Tone.PLAIN, hint: str = "") -> Term:
+        meaning: Spans = ((said, tone), *(keymap.hint(f"  {hint}") if hint else ()))
+        return Term((term, Tone.MUTED), meaning, _TERMS)
+
+    origin = f"{row.package} {row.version}"
+    blocks: list[PageBlock] = [remark(row.description, Tone.PLAIN), GAP] if row.description else []
+    match row.state:
+        case RecipeState.AVAILABLE:
+            blocks.append(fact("From", origin))
+        case RecipeState.COPIED:
+            blocks.append(fact("From", f"✓ copied from {origin}"))
+        case RecipeState.IMPORTED:
+            blocks.append(fact("From", f"→ imported from {origin}"))
+        case RecipeState.OWN:
+            blocks.append(fact("From", "• written here"))
+    if row.state is not RecipeState.AVAILABLE:
+        state = ("● engaged", Tone.GOOD) if row.engaged else ("○ not engaged", Tone.PLAIN)
+        blocks.append(fact("Switch", *state, "{engage} on or off"))
+    if row.conflicts:
+        blocks.append(fact("Conflict", ", ".join(row.conflicts), Tone.BAD, "{resolve} merge"))
+    if row.edited:
+        blocks.append(fact("Edits", "edited here", Tone.WARNING, "{recipe-diff} diff"))
+    if row.update:
+        blocks.append(fact("Update", f"↑{row.update}", Tone.ACTIVE, "{update} update"))
+    if row.docs:
+        blocks.append(fact("Docs", row.docs, Tone.NAME))
+    files = "\n".join(row.files) or str(row.source)
+    blocks += [fact("Files", files), GAP]
+    if drawing := graph_of(row):
+        blocks += [GraphBlock(drawing), GAP]
+    return [*blocks, Heading(row.source.name), source_of(row.source)]
+
+
+def graph_of(row: RecipeRow) -> Drawing | None:
+    """None for any other kind of recipe, and for a graph that can't be read."""
+    with suppress(UserError):
+        if row.source.suffix in (".yaml", ".yml") and (found := drawing_of_file(row.source)).nodes:
+            return found
+    return None
+
+
+def source_of(path: Path) -> PageBlock:
+    try:
+        return source(path.name, read_text(path))
+    except UserError as error:
+        return remark(f"✗ {error}", Tone.BAD)
+
+
+def source(name: str, text: str) -> PageBlock:
+    lines = (DiffLine(Sign.SAME, line, None, n) for n, line in enumerate(lines_of(text), 1))
+    return Code(name, Hunk("", tuple(lines)), digits=3, layout=DiffLayout.NEW)
+
+
+def no_edits(row: RecipeRow) -> str:
+    if row.of_machine and row.state is RecipeState.IMPORTED:
+        return "It runs as it was shipped. Press {copy-recipe} for a copy to edit."
+    return {
+        RecipeState.COPIED: "It is as its package shipped it. Press {edit-recipe} to edit it.",
+        RecipeState.IMPORTED: "It runs as its package ships it. To override one of its prompts, "
+        "put a "
+        f"file of that name in {FOLDER}/prompts/. Or press {{eject}} to make it a copy.",
+        RecipeState.OWN: "It came from no package, so there is nothing to compare it with.",
+        RecipeState.AVAILABLE: "Press {copy-recipe} to copy it into the repo, and edit it there.",
+    }[row.state]
+
+
+def no_update(row: RecipeRow, *, asking: bool) -> str:
+    if row.state in (RecipeState.OWN, RecipeState.AVAILABLE):
+        return "Only a copy or an import gets updates."
+    if asking:
+        return "Asking the indexes for newer versions…"
+    return "No newer version that changes it is known. Press {update} to update the whole repo."
+
+
+def nothing_selected(view: RecipesState) -> str:
+    if view.repo and not (view.repo.service or view.repo.is_machine):
+        return "This repo has no checkout on this machine. Run `chernabog enroll` in one."
+    return "Mend what is named above, and the recipes show here." if view.inventory else ""
+
+
+def problems(texts: Iterable[str]) -> list[PageBlock]:
+    called = [Callout(Tone.BAD, (remark(f"✗ {text}", Tone.PLAIN),)) for text in texts]
+    return [*called, GAP] if called else []
+
+
+def report_blocks(report: ChangeReport) -> list[PageBlock]:
+    warnings = (Callout(Tone.WARNING, (remark(f"! {w}", Tone.PLAIN),)) for w in report.warnings)
+    return [*warnings, *(remark(line, Tone.PLAIN) for line in report.lines)]
+
+
+def hint(keymap: Keymap, sentence: str) -> list[PageBlock]:
+    return [Paragraph(keymap.hint(sentence))]

@@ -1,0 +1,128 @@
+"""Keeping up with the repo that is shown, while its files change by any hand."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from chernabog_tui.bundles import builtin as machine_stock
+from chernabog_tui.config.machine import Enrolment, load_machine_config
+from chernabog_tui.errors import UserError
+from chernabog_tui.host.recipes.recipe_service import RecipeService
+from chernabog_tui.ui.core.context import UiContext
+from chernabog_tui.ui.core.view import View
+from chernabog_tui.ui.screens.recipes.inventory import (
+    THIS_MACHINE,
+    Inventory,
+    RecipeRepo,
+    packages_changed,
+    read_inventory,
+    stamp_of,
+)
+
+
+def find_repos(ctx: UiContext) -> list[RecipeRepo]:
+    """That of the person's directory comes first."""
+
+    def repo(name: str, root: Path | None, enrolment: Enrolment | None) -> RecipeRepo:
+        here = ctx.checkout if name in (ctx.repo, ctx.unenrolled) else None
+        root = root if root and root.is_dir() else here
+        return RecipeRepo(
+            name, RecipeService(root, ctx.home, ctx.environ, name) if root else None, enrolment
+        )
+
+    config = load_machine_config(ctx.home)
+    repos = [repo(each.name, each.checkout, each) for each in config.repos]
+    name = ctx.repo or ctx.unenrolled or (ctx.checkout and ctx.checkout.name)
+    if name and not config.enrolment(name):
+        repos.append(repo(name, ctx.checkout, None))
+    return [*sorted(repos, key=lambda each: each.name != name), THIS_MACHINE]
+
+
+class RepoWatcher:
+    def __init__(self, view: View, changed: Callable[[], None]) -> None:
+        self.repos: list[RecipeRepo] = []
+        self.repo: RecipeRepo | None = None
+        self.inventory: Inventory | None = None
+        self.trusted = False
+        self._ahead: Inventory | None = Inventory()
+        """What the indexes said. None while they are being asked."""
+        self._view, self._ctx, self._changed = view, view.ctx, changed
+        self._looking = asyncio.Lock()
+        self._config_problems: tuple[str, ...] = ()
+
+    @property
+    def asking(self) -> bool:
+        return self._ahead is None
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        found = (
+            problem
+            for inventory in (self.inventory, self._ahead)
+            if inventory
+            for problem in inventory.problems
+        )
+        return (*self._config_problems, *dict.fromkeys(found))
+
+    def next_repo(self) -> None:
+        assert self.repo
+        self._go_to(self.repos[(self.repos.index(self.repo) + 1) % len(self.repos)])
+
+    def _go_to(self, repo: RecipeRepo | None) -> None:
+        self.repo, self.inventory, self._ahead = repo, None, Inventory()
+        self._changed()
+
+    async def look(self) -> None:
+        """Read what has changed. The indexes are asked aside, and only when the packages did."""
+        async with self._looking:
+            await self._find_repo()
+            if repo := self.repo:
+                await self._look_at(repo)
+
+    async def _find_repo(self) -> None:
+        try:
+            self.repos = await asyncio.to_thread(find_repos, self._ctx)
+            self._config_problems = ()
+        except UserError as error:
+            self._config_problems = (str(error),)
+        name = self.repo and self.repo.name
+        same = next((repo for repo in self.repos if repo.name == name), None)
+        if same and self.repo and same.service == self.repo.service:
+            self.repo = same
+        else:
+            self._go_to(same or next(iter(self.repos), None))
+
+    async def _look_at(self, repo: RecipeRepo) -> None:
+        service, before = repo.service, self.inventory or Inventory()
+        trusted = bool(await self._ctx.store.settings.trusted(repo.name))
+        inventory = None
+        watched = (service.home.switch, service.folder) if service else ()
+        if service and (stamp := await asyncio.to_thread(stamp_of, *watched)) != before.stamp:
+            inventory = replace(await read_inventory(service, look_ahead=False), stamp=stamp)
+        elif repo.is_machine:
+            found = await asyncio.to_thread(machine_stock.survey, self._ctx.home)
+            inventory = Inventory(found.rows, found.problems)
+        async with self._ctx.lock:
+            if repo is not self.repo:
+                return
+            self.trusted, known = trusted, self.inventory or before
+            self.inventory = inventory.with_updates(known) if inventory else known
+            if service and inventory and packages_changed(before.stamp, stamp):
+                self._ahead = None
+                self._view.run_worker(self._look_ahead(service), group="ahead", exclusive=True)
+            self._changed()
+
+    async def _look_ahead(self, service: RecipeService) -> None:
+        ahead = await read_inventory(service, look_ahead=True)
+        async with self._ctx.lock:
+            if self.repo and self.repo.service == service and self.inventory:
+                # What is wrong with the files is known without the indexes, and may get mended.
+                problems = tuple(
+                    each for each in ahead.problems if each not in self.inventory.problems
+                )
+                self.inventory, self._ahead = (
+                    self.inventory.with_updates(ahead),
+                    Inventory(problems=problems),
+                )
+                self._changed()

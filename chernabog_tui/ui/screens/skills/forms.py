@@ -1,0 +1,94 @@
+"""What is asked before a skill, a chain or a document is made. A fault keeps the form open."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from chernabog_tui.config.files import read_text
+from chernabog_tui.errors import UserError
+from chernabog_tui.skills import packs
+from chernabog_tui.skills.library import Library
+from chernabog_tui.ui.screens.editor.fields import FieldKind, FormField
+from chernabog_tui.ui.screens.editor.form import FieldsForm, Texts
+
+_NAME = FormField(("name",), "Lower-case letters, digits and dashes.", example="suggest-tests")
+_PURPOSE = FormField(("description",), "What it is for, in a line.")
+_TASK = FormField(
+    ("description",), "What it is to do. An agent writes the file from this.", FieldKind.TEXT
+)
+_PACK = FormField(("pack",), "A name that no pack has yet starts a new one.")
+_FILE = FormField(
+    ("file",), "Markdown, SQL, YAML, JSON or text, from the repo's root.", example="docs/design.md"
+)
+_TYPE = FormField(
+    ("type",), "What chains ask for it by. If empty, the file's name.", example="architecture"
+)
+
+
+@dataclass(frozen=True)
+class DraftRequest:
+    name: str = ""
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class NewDocument:
+    pack: str
+    name: str
+    text: str
+    type: str | None
+
+
+def new_skill(library: Library, made: Callable[[str], object]) -> FieldsForm:
+    def create(texts: Texts) -> None:
+        library.new_skill(slug := texts[_NAME].strip(), texts[_PURPOSE].strip())
+        made(slug)
+
+    return FieldsForm("New skill", "create", {_NAME: "", _PURPOSE: ""}, create)
+
+
+def new_chain(library: Library, made: Callable[[str], object]) -> FieldsForm:
+    active = library.catalog().active()
+    skills = FormField(
+        ("skills",), f"In order, with commas. Active: {', '.join(active) or 'none'}."
+    )
+
+    def create(texts: Texts) -> None:
+        if not (slugs := texts[skills].replace(",", " ").split()):
+            raise UserError("Name at least one skill.")
+        text = library.chain_of(slugs, texts[_PURPOSE].strip())
+        library.new_chain(name := texts[_NAME].strip(), text)
+        made(name)
+
+    return FieldsForm("New chain", "create", {_NAME: "", skills: "", _PURPOSE: ""}, create)
+
+
+def draft(
+    what: str,
+    last: DraftRequest,
+    check_name: Callable[[str], object],
+    requested: Callable[[DraftRequest], object],
+) -> FieldsForm:
+    def ask(texts: Texts) -> None:
+        request = DraftRequest(texts[_NAME].strip(), texts[_TASK].strip())
+        check_name(request.name)
+        if not request.description:
+            raise UserError("Say what it is to do.")
+        requested(request)
+
+    texts = {_NAME: last.name, _TASK: last.description}
+    return FieldsForm(f"Draft a {what} with AI", "draft", texts, ask)
+
+
+def add_document(
+    root: Path, pack: str, type: str, add: Callable[[NewDocument], object]
+) -> FieldsForm:
+    def read(texts: Texts) -> None:
+        if not (typed := texts[_FILE].strip()):
+            raise UserError("Name a file.")
+        path, kind = root / Path(typed).expanduser(), texts[_TYPE].strip()
+        packs.structure(packs.check_document_name(path.name), text := read_text(path, typed))
+        into = packs.check_word(texts[_PACK].strip(), "pack")
+        add(NewDocument(into, path.name, text, packs.check_word(kind, "type") if kind else None))
+
+    return FieldsForm("Add a document", "add", {_FILE: "", _TYPE: type, _PACK: pack}, read)

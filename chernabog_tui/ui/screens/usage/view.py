@@ -1,0 +1,145 @@
+"""The Usage tab: it keeps its three panes fresh while it is shown, and throws the switches."""
+
+import asyncio
+from datetime import date
+from functools import partial
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.host.recipes.engagement import Switchboard
+from chernabog_tui.ui.core.action import ViewState
+from chernabog_tui.ui.core.context import UiContext
+from chernabog_tui.ui.core.polling import CLOCK_SECONDS
+from chernabog_tui.ui.core.toasts import report
+from chernabog_tui.ui.core.view import NARROW, Handler, View, movement_handlers
+from chernabog_tui.ui.screens.usage import pages
+from chernabog_tui.ui.screens.usage.actions import USAGE, UsageState
+from chernabog_tui.ui.screens.usage.figures import (
+    DAYS,
+    Spend,
+    UsageSettings,
+    measure_disk,
+    read_settings,
+    read_spend,
+)
+from chernabog_tui.ui.screens.usage.flow_list import FlowList
+from chernabog_tui.ui.widgets.pager.pager import Pager
+
+DISK_SECONDS = 60
+
+
+class UsageView(View):
+    scope = USAGE
+
+    def __init__(self, ctx: UiContext) -> None:
+        super().__init__(ctx)
+        self.flows, self._limits, self._costs = FlowList(ctx.keymap), Pager(), Pager()
+        self._panes = {
+            self.flows: "Flows",
+            self._limits: "Limits",
+            self._costs: f"Spend · {DAYS} days",
+        }
+        self._pane: Pager = self.flows
+        self._side = Vertical(self.flows, self._limits, id="side")
+        self._settings: UsageSettings | None = None
+        self._spend: Spend | None = None
+        self._disk: dict[str, int] | None = None
+
+    def compose(self) -> ComposeResult:
+        for pane, title in self._panes.items():
+            pane.border_title = title
+        yield Horizontal(self._side, self._costs)
+
+    async def run_while_shown(self) -> None:
+        await asyncio.gather(self._watch_settings(), self._watch_spend(), self._watch_disk())
+
+    async def _watch_settings(self) -> None:
+        while True:
+            async with self.ctx.lock:
+                await self._read_settings()
+            self.post_message(self.Changed())
+            await asyncio.sleep(CLOCK_SECONDS)
+
+    async def _read_settings(self) -> None:
+        before = self._settings or UsageSettings()
+        self._settings = await asyncio.to_thread(read_settings, self.ctx.home, before)
+
+    async def _watch_spend(self) -> None:
+        """At its own pace and outside the turn, so that a long history never holds up a key."""
+        store, read_at = self.ctx.store, None
+        while True:
+            today = date.fromtimestamp(self.ctx.clock())
+            if (state := (store.revision(), today)) != read_at:
+                self._spend, read_at = await read_spend(store, today), state
+                self.post_message(self.Changed())
+            await asyncio.sleep(CLOCK_SECONDS)
+
+    async def _watch_disk(self) -> None:
+        while True:
+            self._disk = await measure_disk(self.ctx.home)
+            self.post_message(self.Changed())
+            await asyncio.sleep(DISK_SECONDS)
+
+    def draw(self, view_state: ViewState) -> None:
+        one_side = self.app.size.width < NARROW
+        self.set_class(one_side, "-one-side")
+        self._side.display = not one_side or self._pane is not self._costs
+        self._costs.display = not one_side or self._pane is self._costs
+        for pane in self._panes:
+            pane.set_class(pane is self._pane, "-active")
+        self.flows.enter(self._pane is self.flows)
+        if (settings := self._settings) is None:
+            return
+        config, engine, now = settings.config, self.overview.engine, self.ctx.clock()
+        self.flows.show_flows(settings, engine.next_ticks if view_state.engine_up else {}, now)
+        self._limits.show(pages.limits_page(engine, config.reserve, self._disk, now))
+        if self._spend:
+            size = self.app.size
+            self._costs.show(pages.spend_page(self._spend, config.budget, self.ctx.keymap, size))
+
+    def extend_state(self, view_state: ViewState) -> ViewState:
+        duty = self.flows.selected if self._pane is self.flows else None
+        return UsageState(**vars(view_state), switch=duty.switch if duty else None)
+
+    def handlers(self) -> dict[str, Handler]:
+        pane = self._pane
+        return {
+            "engage": self._throw_switch,
+            **movement_handlers(pane, beside=self._costs),
+            "next-pane": partial(self._turn_pane, 1),
+            "previous-pane": partial(self._turn_pane, -1),
+            **dict.fromkeys(("enter", "right"), partial(self._go_to, self._costs)),
+            **dict.fromkeys(("back", "left"), partial(self._go_to, self.flows)),
+        }
+
+    async def _throw_switch(self) -> None:
+        duty = self.flows.selected
+        assert duty and self._settings
+        on = duty.switch not in self._settings.engaged
+        ctx = self.ctx
+        try:
+            switchboard = Switchboard(ctx.home, ctx.environ, ctx.store, duty.repo)
+            _, *advice = await switchboard.throw(duty.flow, on=on)
+        except UserError as error:
+            report(self.app, str(error), ok=False)
+        else:
+            effect = "engaged from the next tick" if on else "disengaged. Runs in flight go on"
+            report(
+                self.app, "\n".join([f"{duty.flow} in {duty.repo} is {effect}.", *advice]), ok=True
+            )
+        await self._read_settings()
+
+    def _turn_pane(self, direction: int) -> None:
+        panes = list(self._panes)
+        self._go_to(panes[(panes.index(self._pane) + direction) % len(panes)])
+
+    def _go_to(self, pane: Pager) -> None:
+        self._pane = pane
+
+    def on_click(self, event: events.Click) -> None:
+        if isinstance(event.widget, Pager):
+            self._go_to(event.widget)
+            self.post_message(self.Changed())

@@ -1,0 +1,207 @@
+"""The Work tab's part of the table of actions."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from chernabog_tui.store.inbox import Entry, EntryKind
+from chernabog_tui.ui.core import common_actions
+from chernabog_tui.ui.core.action import Action, KeyScope, ViewState, needs_engine, needs_repo
+from chernabog_tui.ui.screens.work.selection import Selection, WorkTab
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkState(ViewState):
+    selection: Selection | None = None
+    tab: WorkTab = WorkTab.SESSION
+    on_fold: bool = False
+
+    @property
+    def subject(self) -> Hashable:
+        return self.selection and self.selection.row.key
+
+
+def _selection(view: WorkState) -> str | None:
+    return None if view.selection else "Nothing is selected."
+
+
+def _any_work(view: WorkState) -> str | None:
+    """The machine's bundles have runs where there is no repo."""
+    return None if view.selection else needs_repo(view)
+
+
+def _fold(view: WorkState) -> str | None:
+    return None if view.on_fold else "Go in with {enter} and move to a row marked ▸."
+
+
+def _diff_tab(view: WorkState) -> str | None:
+    return (
+        None if view.selection and view.tab is WorkTab.DIFF else "Open the diff first, with {diff}."
+    )
+
+
+def _change(view: WorkState) -> str | None:
+    return None if view.selection and view.selection.change_run else "There is no change here yet."
+
+
+def _link(view: WorkState) -> str | None:
+    if view.selection and view.selection.url.startswith(("https://", "http://")):
+        return None
+    return "No issue or pull request is known for this."
+
+
+def _fold_or_link(view: WorkState) -> str | None:
+    return None if view.on_fold else _link(view)
+
+
+def _worktree(view: WorkState) -> str | None:
+    return None if view.selection and view.selection.worktree else "This has no worktree here."
+
+
+def _unfinished_run(view: WorkState) -> str | None:
+    if not (run := view.selection and view.selection.row.run):
+        return "No run has started on this."
+    return f"This run has already ended: {run.status}." if run.status.ended else None
+
+
+def _retryable_run(view: WorkState) -> str | None:
+    if not (run := view.selection and view.selection.row.run):
+        return "No run has started on this."
+    if run.status.retryable:
+        return None
+    return f"This run is {run.status}. Retry is for one that failed, was cancelled or needs you."
+
+
+def _place_to_step_in(view: WorkState) -> str | None:
+    if view.selection is None or view.selection.row.run is None:
+        return "No run has started on this. Press {start} to work on an issue yourself."
+    return _worktree(view) if view.selection.row.run.agent is None else None
+
+
+def _agent(view: WorkState) -> str | None:
+    run = view.selection and view.selection.row.run
+    return None if run and run.agent else "No agent has worked in this run."
+
+
+def _working(view: WorkState) -> str | None:
+    entry = view.selection and view.selection.row.entry
+    waits = entry and entry.kind is not EntryKind.PERMISSION
+    return "This is already waiting for you." if waits else None
+
+
+def _queued_issue(view: WorkState) -> str | None:
+    if (it := view.selection) and it.row.queued and it.issue and it.issue.number == it.row.item:
+        return None
+    return "Select an issue under Queue. `chernabog start ISSUE` takes any other."
+
+
+def _transcript(view: WorkState) -> str | None:
+    return (
+        None if view.selection and view.selection.session_run else "There is no session here yet."
+    )
+
+
+DECISIONS: dict[EntryKind, tuple[str, ...]] = {
+    EntryKind.APPROVAL: ("approve", "reject"),
+    EntryKind.REVIEW: ("approve", "reject"),
+    EntryKind.MERGE: ("merge", "reject"),
+    EntryKind.QUESTION: ("answer", "dismiss"),
+    EntryKind.HANDED_OVER: ("hand-back", "dismiss"),
+    EntryKind.STALLED: ("dismiss",),
+    EntryKind.BLOCKED: ("dismiss",),
+    EntryKind.REVIEW_DRAFT: ("approve", "dismiss"),
+    EntryKind.PERMISSION: ("allow", "allow-always", "deny"),
+    EntryKind.HELD: ("step-in", "hand-back", "cancel"),
+    EntryKind.SESSION: ("step-in", "open-pr", "cancel"),
+    EntryKind.DRAFT: ("open-pr", "step-in", "cancel"),
+}
+"""The actions that settle each kind of inbox entry."""
+
+
+def offered_for(entry: Entry) -> tuple[str, ...]:
+    editable = entry.editable is not None
+    return (*DECISIONS[entry.kind], *["edit-entry"] * editable, *["skip"] * entry.skippable)
+
+
+def _decision(action: str, key: str, label: str, explanation: str) -> Action:
+    def entry(view: WorkState) -> str | None:
+        if not (waiting := view.selection and view.selection.row.entry):
+            return "Select something under Needs you."
+        if action in (offered := offered_for(waiting)):
+            return None
+        choices = " or ".join(f"{{{each}}} to {WORK.actions[each].label}" for each in offered)
+        return f"Not for this entry. Press {choices}."
+
+    return Action(action, (key,), label, explanation, (entry, needs_engine), footer=True)
+
+
+# fmt: off
+WORK: KeyScope = KeyScope("Work", tab="work", groups={
+    "Decide": (
+        _decision("answer", "i", "answer", "Answer the question"),
+        _decision("hand-back", "b", "hand back", "Hand the item back to the agent, with a note"),
+        _decision("approve", "A", "approve", "Approve, and let the run go on"),
+        _decision("merge", "M", "merge", "Merge the pull request. Asks first"),
+        _decision("reject", "R", "reject", "Reject, with feedback for the agent"),
+        _decision("dismiss", "X", "dismiss", "Take the entry out of the inbox. Asks first"),
+        _decision("edit-entry", "E", "edit and approve", "Approve your own version of the text"),
+        _decision("skip", "Z", "skip", "Let the run go on without this"),
+        _decision("allow", "Y", "allow", "Let the agent do this, this once"),
+        _decision("allow-always", "L", "allow always", "Let agents do this in this repo, for good"),
+        _decision("deny", "N", "deny", "Refuse, and let the agent go on without"),
+        _decision("open-pr", "P", "open PR", "Write or correct the pull request, and confirm it"),
+    ),
+    "With the agent": (
+        Action("step-in", ("a",), "step in", "Hold the run, and take over its session",
+               (_selection, _place_to_step_in, needs_engine), footer=True),
+        Action("message", ("m",), "message", "Tell the agent something",
+               (_selection, _unfinished_run, _agent, needs_engine), footer=True),
+        Action("interrupt", ("I",), "interrupt", "Stop the agent until you say how to go on",
+               (_selection, _unfinished_run, _agent, _working, needs_engine)),
+        Action("start", ("w",), "work on it", "Take a queued issue yourself, with the agent",
+               (_queued_issue, needs_engine), footer=True),
+        Action("wall", ("W",), "wall", "Show every live session at once", (_any_work,)),
+        Action("find", ("F", "ctrl+f"), "find", "Search the session's whole transcript",
+               (_transcript,)),
+    ),
+    "Operate": (
+        Action("retry", ("r",), "retry", "Run the failed block again",
+               (_selection, _retryable_run, needs_engine), footer=True),
+        Action("cancel", ("x",), "cancel", "Stop the run. Asks first",
+               (_selection, _unfinished_run, needs_engine), footer=True),
+        Action("queue", ("n",), "queue issue", "Queue an issue by its number, or file a new one",
+               (needs_repo, needs_engine), footer=True),
+    ),
+    "Look": (
+        Action("diff", ("d",), "diff", "Go to the diff", (_selection, _change), footer=True),
+        *(action.given(_diff_tab) for action in common_actions.IN_A_DIFF),
+        Action("fold", ("space",), "unfold", "Unfold or fold the row under the cursor",
+               (_fold,), footer=True),
+        Action("fold-all", ("z",), "unfold all", "Unfold or fold every row", (_selection,)),
+        Action("open", ("o",), "open", "Open the pull request, or else the issue, in the browser",
+               (_selection, _link), footer=True),
+        Action("copy", ("y",), "copy", "Copy the link, or the text of the row under the cursor",
+               (_selection, _fold_or_link)),
+        Action("filter", ("/",), "filter", "Filter by title, number, repo, recipe or status",
+               (_any_work,), footer=True),
+        Action("editor", ("e",), "editor", "Open the worktree in your editor",
+               (_selection, _worktree), footer=True),
+        Action("shell", ("s",), "shell", "Open a shell in the worktree",
+               (_selection, _worktree), footer=True),
+    ),
+    "Move": (
+        *common_actions.STEPS,
+        *common_actions.PAGES,
+        *common_actions.SCROLLS,
+        common_actions.NEXT_TAB.given(_selection),
+        common_actions.PREVIOUS_TAB.given(_selection),
+        common_actions.NEXT_PANE.given(_selection),
+        common_actions.PREVIOUS_PANE,
+        common_actions.ENTER.given(_selection),
+        common_actions.BACK,
+        common_actions.RIGHT.given(_selection),
+        common_actions.LEFT,
+        Action("finished", ("f",), "finished", "Go to the finished runs, or back"),
+        common_actions.ZOOM.given(_selection),
+    ),
+})
+# fmt: on

@@ -1,0 +1,116 @@
+"""The actions that command the engine: what each asks first, and what it sends."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from functools import partial
+
+from textual.widget import Widget
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.store.commands import Cancel, Command, Decide, Interrupt, Retry
+from chernabog_tui.store.inbox import Decision
+from chernabog_tui.ui.core import external_programs
+from chernabog_tui.ui.core.context import UiContext
+from chernabog_tui.ui.core.toasts import send, warn
+from chernabog_tui.ui.screens.work.pull_draft_form import DraftForm
+from chernabog_tui.ui.screens.work.sidebar.rows import Row
+from chernabog_tui.ui.widgets.dialogs.command_form import Draft
+from chernabog_tui.ui.widgets.dialogs.confirm import Confirm
+from chernabog_tui.ui.widgets.dialogs.issue_form import IssueForm
+from chernabog_tui.ui.widgets.dialogs.note_form import NoteForm
+
+
+class WorkCommands:
+    """Each acts on the row it was given, wherever the selection goes while a dialog is open."""
+
+    def __init__(self, view: Widget, ctx: UiContext) -> None:
+        self._view, self._ctx = view, ctx
+        self._send = partial(send, view, ctx)
+        self._drafts: defaultdict[Hashable, Draft] = defaultdict(dict)
+
+    def retry(self, row: Row) -> None:
+        assert row.run
+        self._send(Retry(run=row.run.id))
+
+    def interrupt(self, row: Row) -> None:
+        assert row.run
+        self._send(Interrupt(run=row.run.id))
+
+    def decide(self, row: Row, decision: Decision) -> None:
+        self._send(_decide(row, decision))
+
+    async def edit_and_approve(self, row: Row) -> None:
+        """Run it as a worker. The edit is kept, should the engine not take it."""
+        assert row.entry
+        app, draft = self._view.app, self._drafts[row.key]
+        before = draft.get("edit") or row.entry.text_to_edit or ""
+        try:
+            async with self._ctx.lock:
+                draft["edit"] = await external_programs.edit(app, before)
+        except UserError as error:
+            warn(app, str(error))
+            return
+        if draft["edit"].strip() == (row.entry.text_to_edit or "").strip():
+            warn(app, "You changed nothing, so nothing is approved.")
+        else:
+            self._send(Decide(entry=row.entry.id, decision=Decision.APPROVE, edit=draft["edit"]))
+
+    async def open_pull_request(self, row: Row) -> None:
+        assert row.entry
+        await self._view.app.push_screen(DraftForm(row.entry, self._drafts[row.key], self._send))
+
+    async def cancel(self, row: Row) -> None:
+        assert row.run
+        effect = f"This stops {row.run.recipe}. Its work so far is kept, and you can retry."
+        await self._confirm("Cancel the run", row, effect, Cancel(run=row.run.id))
+
+    async def merge(self, row: Row) -> None:
+        effect = f"This merges the pull request into {row.repo}, and can't be undone from here."
+        await self._confirm("Merge", row, effect, _decide(row, Decision.APPROVE))
+
+    async def dismiss(self, row: Row) -> None:
+        effect = "This takes it out of the inbox for good. No agent goes on with it."
+        await self._confirm("Dismiss", row, effect, _decide(row, Decision.REJECT))
+
+    async def answer(self, row: Row) -> None:
+        await self._note("Answer", "Your answer", row, Decision.ANSWER)
+
+    async def hand_back(self, row: Row) -> None:
+        await self._note("Hand back", "A note for the agent", row, Decision.ANSWER, optional=True)
+
+    async def reject(self, row: Row) -> None:
+        await self._note("Reject", "What should change", row, Decision.REJECT)
+
+    async def queue(self, repos: Sequence[str], selected: Row | None) -> None:
+        names = {repo.lower(): repo for repo in repos}
+        wishes = (self._ctx.repo, selected and selected.repo, repos[0])
+        default = next(
+            names[request.lower()] for request in wishes if request and request.lower() in names
+        )
+        form = IssueForm(repos, default, self._drafts["issue"], self._send)
+        await self._view.app.push_screen(form)
+
+    async def _confirm(self, verb: str, row: Row, effect: str, command: Command) -> None:
+        dialog = Confirm(verb, row.name, effect, partial(self._send, command))
+        await self._view.app.push_screen(dialog)
+
+    async def _note(
+        self, verb: str, prompt: str, row: Row, decision: Decision, *, optional: bool = False
+    ) -> None:
+        assert row.entry
+        form = NoteForm(
+            verb,
+            subject=row.name,
+            question=row.entry.body or row.entry.title,
+            prompt=prompt,
+            optional=optional,
+            command=partial(_decide, row, decision),
+            draft=self._drafts[row.key],
+            send=self._send,
+        )
+        await self._view.app.push_screen(form)
+
+
+def _decide(row: Row, decision: Decision, message: str = "") -> Decide:
+    assert row.entry
+    return Decide(entry=row.entry.id, decision=decision, message=message)

@@ -1,0 +1,1 @@
+"""The Work tab's right pane, which shows the selected row."""

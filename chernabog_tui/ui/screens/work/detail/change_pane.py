@@ -1,0 +1,72 @@
+"""The Diff tab: a run's change, read off the loop and kept fresh while its agent works."""
+
+import asyncio
+import time
+from pathlib import Path
+
+from chernabog_tui.config.home import Home
+from chernabog_tui.errors import UserError
+from chernabog_tui.store.runs import RunRecord, Status
+from chernabog_tui.ui.core.themes import Tone
+from chernabog_tui.ui.screens.work.detail.pages import saved_work
+from chernabog_tui.ui.widgets.diff.pane import DiffPane
+from chernabog_tui.ui.widgets.diff.patch import FileDiff, parse_patch
+from chernabog_tui.ui.widgets.pager.blocks import PageBlock, document, remark
+from chernabog_tui.workspace.diff import read_change
+
+REREAD_SECONDS = 1.5
+
+
+class ChangePane(DiffPane):
+    def __init__(self, home: Home) -> None:
+        super().__init__()
+        self._home = home
+        self._run: RunRecord | None = None
+        self._read_for: RunRecord | None = None
+        self._read_at = 0.0
+        self._reading = False
+
+    def track(self, run: RunRecord | None) -> None:
+        """Show this run's change. Call it again and again: it reads only when that is due."""
+        if _work(run) != _work(self._run):
+            self.start_over()
+            self.expire()
+        self._run = run
+        if run is None:
+            self.show(document(remark("No change yet. It shows here as soon as work begins.")))
+            return
+        aged = run.status is Status.RUNNING and time.monotonic() > self._read_at + REREAD_SECONDS
+        if not self._reading and (aged or run != self._read_for):
+            self._reading = True
+            self.run_worker(self._read(run))
+
+    def expire(self) -> None:
+        self._read_for = None
+
+    async def _read(self, run: RunRecord) -> None:
+        files, notes = await asyncio.to_thread(_files_of, self._home, run)
+        self._read_for, self._read_at, self._reading = run, time.monotonic(), False
+        if _work(run) == _work(self._run):
+            self.show_files(files, notes)
+
+
+def _work(run: RunRecord | None) -> object:
+    """Runs on one claim carry on one change, so the reader keeps their place between them."""
+    return run and (run.repo, run.claim or run.id)
+
+
+def _files_of(home: Home, run: RunRecord) -> tuple[tuple[FileDiff, ...], list[PageBlock]]:
+    assert run.base_sha
+    worktree = Path(run.worktree) if run.worktree else None
+    notes = saved_work(run)
+    try:
+        change = read_change(home.clone(run.repo), worktree, run.base_sha, run.head_sha)
+    except UserError as error:
+        return (), [*notes, remark(str(error), Tone.BAD)]
+    if change.cut_short:
+        notes.append(remark("! This change is very large. Only its start is shown.", Tone.WARNING))
+    if not change.patch:
+        notes.append(
+            remark("No file was changed." if run.status.ended else "No file has changed yet.")
+        )
+    return parse_patch(change.patch), notes

@@ -1,0 +1,255 @@
+"""The right pane: the selection's title, its strip of steps, and a pager for each tab."""
+
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+
+from chernabog_tui.clock import format_duration
+from chernabog_tui.text import one_line
+from chernabog_tui.ui.core.context import UiContext
+from chernabog_tui.ui.core.status_marks import step_mark
+from chernabog_tui.ui.core.text_renderer import renderer_for
+from chernabog_tui.ui.core.themes import Tone
+from chernabog_tui.ui.screens.work.detail import pages
+from chernabog_tui.ui.screens.work.detail.change_pane import ChangePane
+from chernabog_tui.ui.screens.work.detail.find_line import FindLine, Highlighted
+from chernabog_tui.ui.screens.work.detail.message_line import MessageLine
+from chernabog_tui.ui.screens.work.detail.transcript import TranscriptWindow
+from chernabog_tui.ui.screens.work.selection import Selection, WorkTab
+from chernabog_tui.ui.widgets.bars import Bar, content, tab_names, tab_rule
+from chernabog_tui.ui.widgets.graph.pane import RunDrawing
+from chernabog_tui.ui.widgets.pager.blocks import GAP, remark
+from chernabog_tui.ui.widgets.pager.pager import Pager
+
+_STATUS = "standing"
+_TITLE_MARGINS = 4
+
+
+class WorkDetail(Vertical):
+    def __init__(self, ctx: UiContext) -> None:
+        super().__init__()
+        self.selection: Selection | None = None
+        self.tab = self._preferred = WorkTab.SESSION
+        self.message_line, self.find = MessageLine(ctx), FindLine()
+        self._found: tuple[int, str] | None = None
+        self._ctx = ctx
+        self._session_pager = Pager(tail=True)
+        self.change, self.graph = ChangePane(ctx.home), RunDrawing()
+        self._pages = {tab: Pager() for tab in (WorkTab.CHECKS, WorkTab.STEPS, WorkTab.ISSUE, None)}
+        """The tabs that are a plain page, and under None the page for no selection."""
+        self._panes = (self._session_pager, self.change, self.graph, *self._pages.values())
+        self._strip, self._tabs, self._rule = Bar(), Bar(), Bar()
+        self._session: TranscriptWindow | None = None
+        self._session_of: int | None = None
+        self._tab_is_chosen = self._tail_only = False
+        self._titles: object = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._strip, self._tabs, self._rule, *self._panes, self.message_line, self.find)
+
+    @property
+    def on_the_drawing(self) -> bool:
+        return self.selection is not None and self.tab is WorkTab.GRAPH
+
+    @property
+    def pager(self) -> Pager:
+        match tab := self.tab if self.selection else None:
+            case WorkTab.GRAPH:
+                return self.graph.page
+            case WorkTab.SESSION:
+                return self._session_pager
+            case WorkTab.DIFF:
+                return self.change
+            case _:
+                return self._pages[tab]
+
+    def show_idle(self, *, filtered: bool) -> None:
+        self.selection = None
+        self.pager.show(pages.idle_page(self._ctx.keymap, filtered=filtered))
+
+    def show_welcome(self) -> None:
+        self.selection, ctx = None, self._ctx
+        self.pager.show(pages.welcome_page(ctx.keymap, ctx.unenrolled, ctx.checkout))
+
+    def show(self, selection: Selection, *, followed: bool) -> None:
+        """`followed` when the person didn't move: their work did, or nothing has."""
+        before, self.selection = self.selection, selection
+        row = selection.row
+        if before is None or before.row.key != row.key:
+            followed = followed and before is not None and bool(before.row.ties & row.ties)
+            self._tab_is_chosen &= followed
+            if not self._tab_is_chosen:
+                self.tab = (
+                    WorkTab.SESSION
+                    if row.entry
+                    else WorkTab.ISSUE
+                    if row.queued
+                    else self._preferred
+                )
+            if not followed:
+                self._session = None
+                for page in self._pages.values():
+                    page.start_over()
+            elif self._session_pager.following:
+                self._session_pager.follow(_STATUS)
+        if selection.drawing and not self._tab_is_chosen:
+            self.tab = WorkTab.GRAPH
+        elif self.tab not in selection.tabs:
+            self.tab = WorkTab.SESSION
+
+    def open_tab(self, tab: WorkTab) -> None:
+        self.tab = self._preferred = tab
+        self._tab_is_chosen = True
+        if tab is WorkTab.DIFF:
+            self.change.expire()
+        self.draw()
+
+    def turn_tab(self, direction: int) -> None:
+        tabs = self.selection.tabs if self.selection else [self.tab]
+        self.open_tab(tabs[(tabs.index(self.tab) + direction) % len(tabs)])
+
+    def on_bar_clicked(self, event: Bar.Clicked) -> None:
+        event.stop()
+        self.open_tab(WorkTab(event.target))
+
+    def on_resize(self) -> None:
+        self._draw_title()
+
+    def draw(self) -> None:
+        selection, now = self.selection, self._ctx.clock()
+        shown = self.graph if self.on_the_drawing else self.pager
+        for pane in self._panes:
+            pane.display = pane is shown
+        for bar in (self._strip, self._tabs, self._rule):
+            bar.display = selection is not None
+        self.find.display = self.find.typing
+        talks = selection and self.tab in (WorkTab.SESSION, WorkTab.GRAPH) and not self.find.typing
+        self.message_line.show(selection.row.run if selection and talks else None)
+        self._draw_title()
+        if selection is None:
+            return
+        self._strip.show(partial(_strip, selection))
+        self._tabs.show(partial(tab_names, selection.tabs, self.tab))
+        self._rule.show(partial(tab_rule, selection.tabs, self.tab))
+        match self.tab:
+            case WorkTab.GRAPH if selection.drawing and selection.run:
+                self.graph.show(
+                    selection.drawing,
+                    selection.run,
+                    selection.steps,
+                    inside=self.has_class("-active"),
+                    standing=pages.status_callout(selection, self._ctx.keymap),
+                )
+            case WorkTab.SESSION:
+                self._draw_session(selection)
+            case WorkTab.DIFF:
+                self.change.track(selection.change_run)
+            case WorkTab.CHECKS:
+                self.pager.show(pages.checks_page(selection, now))
+            case WorkTab.STEPS:
+                self.pager.show(pages.steps_page(selection, now))
+            case WorkTab.ISSUE:
+                self.pager.show(pages.issue_page(selection, self._ctx.keymap))
+
+    def poll(self) -> None:
+        """Catch up with what changes outside the store: the transcript and the worktree."""
+        if self.selection and self.tab is WorkTab.DIFF:
+            self.change.track(self.selection.change_run)
+        elif self.selection and self.tab is WorkTab.SESSION and self._session:
+            pager = self.pager
+            grew = self._session.read_later(following=pager.following)
+            near_top = pager.scroll_y < (1 if self._tail_only else pager.size.height)
+            if reach_back := self._session.has_earlier and near_top:
+                self._session.read_earlier()
+            if grew or reach_back or self._tail_only != self._is_glanced_at:
+                self._draw_session(self.selection)
+
+    @property
+    def _is_glanced_at(self) -> bool:
+        """The person is neither in the session nor scrolled back in it."""
+        return self.pager.following and not self.has_class("-active")
+
+    def _draw_session(self, selection: Selection) -> None:
+        run, pager = selection.session_run, self.pager
+        if another := self._session is None or self._session_of != (run and run.id):
+            self._session = TranscriptWindow(self._ctx.home.transcript(run.id)) if run else None
+            self._session_of, self._found = run.id if run else None, None
+            pager.following = True
+        self._tail_only = self._is_glanced_at
+        # It would give the place in the tail that is drawn, and not in the session.
+        pager.styles.scrollbar_visibility = "hidden" if self._tail_only else "visible"
+        rows = self.app.size.height if self._tail_only else None
+        blocks = self._session.document(rows) if self._session else {}
+        if not self.has_class("-active"):
+            self._found = None
+        if self._found and (key := self._found[0]) in blocks:
+            blocks[key] = Highlighted(blocks[key], self._found[1])
+        if standing := pages.status_callout(selection, self._ctx.keymap):
+            blocks |= ({"gap": GAP} if blocks else {}) | {_STATUS: standing}
+        blocks = blocks or {"empty": remark("The session shows here once an agent starts.")}
+        if another:
+            pager.start_over(blocks, _STATUS)
+        else:
+            pager.show(blocks)
+
+    def start_finding(self) -> None:
+        assert self.selection and self.selection.session_run
+        self._found = None
+        self.open_tab(WorkTab.SESSION)
+        self.find.look_in(self._ctx.home.transcript(self.selection.session_run.id))
+
+    def on_find_line_found(self, event: FindLine.Found) -> None:
+        shown = self._session_of and self._ctx.home.transcript(self._session_of)
+        if not (self.selection and self._session and event.path == shown):
+            return
+        key, pager = self._session.open_at(event.offset), self._session_pager
+        self._found, pager.following = (key, event.words), False
+        self._draw_session(self.selection)
+        if isinstance(marked := pager.blocks.get(key), Highlighted):
+            row = pager.top_of(key) + marked.first_row(
+                renderer_for(self.app.theme), pager.text_width
+            )
+            pager.scroll_rows(row - pager.size.height // 3 - pager.scroll_offset.y)
+            pager.following = False  # also at the very end, or what comes would push it out of view
+
+    def _draw_title(self) -> None:
+        title = facts = ""
+        if self.selection:
+            title, facts = self.selection.row.name, _facts(self.selection, self._ctx.clock())
+        if (titles := (title, facts, self.size.width)) == self._titles:
+            return
+        self._titles = titles
+        both = content((title, ""), (f" · {facts}" if facts else "", f"not bold {Tone.MUTED}"))
+        fits = both.cell_length <= self.size.width - _TITLE_MARGINS
+        self.border_title = both if fits else content((title, ""))
+        self.border_subtitle = content(("" if fits else facts, ""))
+
+
+def _facts(selection: Selection, now: float) -> str:
+    if (run := selection.row.run) is None:
+        return selection.row.repo
+    took = format_duration((run.ended_at or now) - run.started_at)
+    facts = (run.recipe, run.agent, took, f"${run.cost:,.2f}" if run.cost else "")
+    return one_line(" · ".join(filter(None, facts)))
+
+
+def _strip(selection: Selection, width: int) -> Content:
+    """The latest steps that fit."""
+    run, steps = selection.run, [step for step in selection.steps if not step.nested]
+    if not (run and steps):
+        return content(("○ not started", Tone.MUTED))
+    parts = [
+        content(
+            step_mark(step, run),
+            (f" {one_line(step.name)}", Tone.PLAIN if step is steps[-1] else Tone.MUTED),
+        )
+        for step in steps[-width // 4 :]
+    ]
+    gap, more = Content("  "), content(("… ", Tone.MUTED))
+    if len(parts) == len(steps) and (strip := gap.join(parts)).cell_length <= width:
+        return strip
+    while len(parts) > 1 and (more + gap.join(parts)).cell_length > width:
+        del parts[0]
+    return more + gap.join(parts)

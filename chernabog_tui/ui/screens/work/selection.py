@@ -1,0 +1,100 @@
+"""All that is known of the selected row, gathered from the runs on its claim."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from chernabog_tui.config.home import Home
+from chernabog_tui.store import Store
+from chernabog_tui.store.runs import RunRecord
+from chernabog_tui.store.steps import StepKind, StepRecord, StepState
+from chernabog_tui.store.views.drawings import Drawing
+from chernabog_tui.store.views.snapshots import ItemView
+from chernabog_tui.ui.screens.work.sidebar.rows import Row
+
+
+class WorkTab(StrEnum):
+    GRAPH = "Graph"
+    SESSION = "Session"
+    DIFF = "Diff"
+    CHECKS = "Checks"
+    STEPS = "Steps"
+    ISSUE = "Issue"
+
+
+@dataclass(frozen=True)
+class Selection:
+    row: Row
+    run: RunRecord | None
+    """The row's own run, or else the latest on its claim."""
+    steps: tuple[StepRecord, ...]
+    session_run: RunRecord | None
+    """The run whose transcript is shown."""
+    change_run: RunRecord | None
+    """The run whose change is shown."""
+    checks_run: RunRecord | None
+    """The run whose local gate and failing CI logs are shown."""
+    check_steps: tuple[StepRecord, ...]
+    worktree: Path | None
+    issue: ItemView | None
+    pull: ItemView | None
+    url: str
+    drawing: Drawing | None = None
+
+    @property
+    def tabs(self) -> list[WorkTab]:
+        return [tab for tab in WorkTab if self.drawing or tab is not WorkTab.GRAPH]
+
+
+async def read_selection(store: Store, home: Home, row: Row) -> Selection:
+    async def item(number: int | None) -> ItemView | None:
+        return await store.snapshots.item(row.repo, number) if number else None
+
+    own = await item(row.item)
+    claim = (row.run and row.run.claim) or (own and own.claim)
+    runs = (await store.runs.on_claim(row.repo, claim))[::-1] if claim else []
+    if row.run:
+        runs = [row.run, *(run for run in runs if run.id < row.run.id)]
+    run = next(iter(runs), None)
+    steps = await store.steps.of(run.id) if run else []
+
+    numbers = dict.fromkeys(number for each in runs for number in (each.pull, each.item))
+    others = [await item(number) for number in numbers if number != row.item]
+    items = [view for view in (own, *others) if view]
+    issue = next((view for view in items if not view.is_pull), None)
+    pull = next((view for view in items if view.is_pull), None)
+
+    about_to_speak = any(step.kind is StepKind.AGENT for step in steps)
+    spoke = (each for each in runs if home.transcript(each.id).exists())
+    worktrees = (Path(each.worktree) for each in runs if each.worktree)
+    checks_run, check_steps = await _latest_checks(store, runs, steps)
+    shown = pull or issue
+    return Selection(
+        row=row,
+        run=run,
+        steps=tuple(steps),
+        session_run=run if about_to_speak else next(spoke, run),
+        change_run=next((r for r in runs if r.base_sha and (r.worktree or r.head_sha)), None),
+        checks_run=checks_run,
+        check_steps=check_steps,
+        worktree=next((path for path in worktrees if path.is_dir()), None),
+        issue=issue,
+        pull=pull,
+        url=shown.url if shown else "",
+        drawing=await store.drawings.of(run.id) if run else None,
+    )
+
+
+async def _latest_checks(
+    store: Store, runs: list[RunRecord], steps_of_first: list[StepRecord]
+) -> tuple[RunRecord | None, tuple[StepRecord, ...]]:
+    for run in runs:
+        steps = steps_of_first if run is runs[0] else await store.steps.of(run.id)
+        if checks := tuple(filter(_is_check, steps)):
+            return run, checks
+    return None, ()
+
+
+def _is_check(step: StepRecord) -> bool:
+    red_wait = step.kind is StepKind.WAIT and step.state is StepState.RED
+    return not step.nested and (step.kind is StepKind.COMMAND or red_wait)

@@ -1,0 +1,91 @@
+"""Where the person is: on which row, and whether in the column or in the pane beside it."""
+
+from collections.abc import Hashable, Sequence
+
+from chernabog_tui.ui.screens.work.sidebar.rows import Row, WorkSection, follow
+
+
+class Cursor:
+    def __init__(self) -> None:
+        self.row: Row | None = None
+        self.inside = False
+        self._rows: Sequence[Row] = ()
+        self._pinned = False
+        self._last_in: dict[WorkSection, Hashable] = {}
+        self._before_finished: Hashable = None
+
+    def update(self, rows: Sequence[Row]) -> None:
+        if self.row:
+            self.row = follow(self.row, self._rows, rows, pinned=self._pinned)
+        else:
+            self.row = next(iter(rows), None)
+        self._rows = rows
+        if self._pinned:
+            self.pin()
+        self.inside &= self.row is not None
+
+    def pick(self, key: Hashable) -> bool:
+        if (row := next((row for row in self._rows if row.key == key), None)) is None:
+            return False
+        if self.row:
+            self._last_in[self.row.section] = self.row.key
+        self.row, self.inside = row, False
+        self.pin()
+        return True
+
+    def pin(self) -> None:
+        """Stay on a finished run as if it had been picked."""
+        self._pinned = self.row is not None and self.row.section is WorkSection.FINISHED
+
+    def go_in(self) -> None:
+        self.inside = self.row is not None
+
+    def step(self, direction: int) -> None:
+        """To the next row, which may be in the next list."""
+        self._move(self._rows, direction)
+
+    def leap(self, rows: int) -> None:
+        """Within the list."""
+        if self.row:
+            self._move(self._in(self.row.section), rows)
+
+    def to_edge(self, direction: int) -> None:
+        """Of the list, and from there of the whole column, where the inbox is first."""
+        before = self.row
+        self.leap(direction * len(self._rows))
+        if self.row is before:
+            self._move(self._rows, direction * len(self._rows))
+
+    def turn_pane(self, direction: int) -> None:
+        """Round the lists that have rows. From the right pane, back to the selection's."""
+        if self.inside or self.row is None:
+            self.inside = False
+            return
+        sections = list(dict.fromkeys(row.section for row in self._rows))
+        if len(sections) == 1:
+            self.go_in()
+        else:
+            self._visit(sections[(sections.index(self.row.section) + direction) % len(sections)])
+
+    def toggle_finished(self) -> bool:
+        """False if there is no finished run to go to."""
+        if self.row is None or not self._in(WorkSection.FINISHED):
+            return False
+        if self.row.section is not WorkSection.FINISHED:
+            self._before_finished = self.row.key
+            self._visit(WorkSection.FINISHED)
+        elif not self.pick(self._before_finished):
+            self.pick(self._rows[0].key)
+        return True
+
+    def _in(self, section: WorkSection) -> list[Row]:
+        return [row for row in self._rows if row.section is section]
+
+    def _visit(self, section: WorkSection) -> None:
+        keys, last = [row.key for row in self._in(section)], self._last_in.get(section)
+        self.pick(last if last in keys else keys[0])
+
+    def _move(self, rows: Sequence[Row], by: int) -> None:
+        if self.row:
+            index = [row.key for row in rows].index(self.row.key) + by
+            self.pick(rows[max(0, min(index, len(rows) - 1))].key)

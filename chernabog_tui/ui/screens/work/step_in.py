@@ -1,0 +1,158 @@
+"""Stepping into a session from the screen, and what is asked on the way in and out."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+from textual.widgets import Static
+
+from chernabog_tui.engine.people.attachment import entry_for_person
+from chernabog_tui.errors import UserError
+from chernabog_tui.host import session_attach
+from chernabog_tui.store.agents.attachments import Attachment
+from chernabog_tui.store.commands import Cancel, Command, Reply, Start
+from chernabog_tui.store.inbox import EntryKind
+from chernabog_tui.store.runs import RunRecord
+from chernabog_tui.ui.core.context import UiContext
+from chernabog_tui.ui.core.polling import POLL_SECONDS
+from chernabog_tui.ui.core.terminal import run_suspended
+from chernabog_tui.ui.core.themes import Tone
+from chernabog_tui.ui.core.toasts import report, send
+from chernabog_tui.ui.core.view import Handler, call
+from chernabog_tui.ui.screens.work.commands import WorkCommands
+from chernabog_tui.ui.screens.work.sidebar.rows import Row, entry_row
+from chernabog_tui.ui.widgets.bars import content
+from chernabog_tui.ui.widgets.dialogs.dialog import Dialog
+
+
+class PreparingDialog(Dialog[None]):
+    """It stands until the terminal is taken, so that this never happens in the middle of a word."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__(title, ("esc", "step in later", "leave"))
+        self._doing = Static()
+
+    def fields(self) -> ComposeResult:
+        yield self._doing
+
+    def say(self, doing: str) -> None:
+        self._doing.update(content((doing, Tone.PLAIN)))
+
+
+class AfterStepInDialog(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("b", "choose('b')", priority=True),
+        Binding("x", "choose('x')", priority=True),
+        Binding("k,escape", "leave", priority=True),
+    ]
+
+    def __init__(self, subject: str, caution: str, hand_back: Handler, cancel: Handler) -> None:
+        hints = ("b", "hand back", "choose('b')"), ("k", "keep holding", "leave")
+        super().__init__("What now?", *hints, ("x", "cancel", "choose('x')"))
+        self._subject, self._caution = subject, caution
+        self._handlers = {"b": hand_back, "x": cancel}
+
+    def fields(self) -> ComposeResult:
+        yield Static(content((self._subject, Tone.STRONG)), id="subject")
+        if self._caution:
+            yield Static(content((self._caution, Tone.WARNING)))
+        for key, choice, effect in (
+            ("b", "Hand back", "The run goes on, with a note from you if you like."),
+            ("k", "Keep holding", "It waits under Needs you."),
+            ("x", "Cancel the run", "Its work is kept, and you can retry."),
+        ):
+            lines = (key, Tone.KEY), (f"  {choice}\n", Tone.PLAIN), (f"   {effect}", Tone.MUTED)
+            yield Static(content(*lines))
+
+    async def action_choose(self, key: str) -> None:
+        if self.is_active:
+            self.leave(None)
+            await call(self._handlers[key])
+
+
+class StepInHandlers:
+    def __init__(self, view: Widget, ctx: UiContext, commands: WorkCommands) -> None:
+        self._view, self._ctx, self._commands = view, ctx, commands
+
+    async def step_in(self, row: Row) -> None:
+        assert row.run
+        await self._begin(row, partial(self._visit, row.run.id))
+
+    async def start(self, row: Row) -> None:
+        await self._begin(row, partial(self._start, row))
+
+    async def _begin(self, row: Row, work: Callable[[PreparingDialog], Awaitable[None]]) -> None:
+        async def run_while_shown() -> None:
+            try:
+                await work(dialog)
+            except UserError as error:
+                report(self._view.app, str(error), ok=False)
+            dialog.leave(None)
+
+        await self._view.app.push_screen(dialog := PreparingDialog(row.name))
+        self._view.run_worker(run_while_shown())
+
+    async def _ask(self, command: Command) -> Reply:
+        if not (reply := await self._ctx.ask(command)).ok:
+            raise UserError(reply.message)
+        return reply
+
+    async def _start(self, row: Row, dialog: PreparingDialog) -> None:
+        assert row.item
+        store = self._ctx.store
+        dialog.say("Claiming the issue…")
+        found = await session_attach.start(store, row.repo, row.item)
+        number = (await self._ask(found)).run if isinstance(found, Start) else found.id
+        assert number
+        while dialog.is_active:
+            run = await store.runs.get(number)
+            if await entry_for_person(store, run):
+                await self._visit(number, dialog)
+                return
+            if run.status.ended:
+                raise UserError(f"Run {number} ended {run.status}. {run.reason}")
+            if any(entry.run == number for entry in await store.inbox.open(run.repo)):
+                return  # it has something to ask first
+            dialog.say(f"{run.step or 'Starting'}… {run.detail}")
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def _visit(self, number: int, dialog: PreparingDialog) -> None:
+        ctx, app = self._ctx, self._view.app
+        dialog.say("Holding the run…")
+        seat = (await self._ask(session_attach.step_in(number))).seat
+        assert seat
+        if not dialog.is_active:
+            await session_attach.leave(ctx.store, seat)
+            return
+        dialog.leave(None)
+        try:
+            async with ctx.lock:  # which also holds back the bell
+                await run_suspended(
+                    app, partial(session_attach.visit, ctx.home, ctx.store, seat, os.environ)
+                )
+        except UserError as error:
+            report(app, str(error), ok=False)
+        finally:
+            await session_attach.leave(ctx.store, seat)
+        await self._ask_what_now(await ctx.store.runs.get(number), seat)
+
+    async def _ask_what_now(self, run: RunRecord, seat: Attachment) -> None:
+        caution = await session_attach.why_stranded(seat)
+        if (entry := await entry_for_person(self._ctx.store, run)) is None:
+            if caution:
+                report(self._view.app, caution, ok=False)
+            return
+        row = entry_row(entry, run)
+        if entry.kind is EntryKind.DRAFT:
+            await self._commands.open_pull_request(row)
+        elif entry.kind is EntryKind.HELD:
+            cancel = partial(send, self._view, self._ctx, Cancel(run=run.id))
+            hand_back = partial(self._commands.hand_back, row)
+            await self._view.app.push_screen(
+                AfterStepInDialog(row.name, caution, hand_back, cancel)
+            )

@@ -1,0 +1,297 @@
+"""The Work tab: it holds the selection, and runs the actions on that."""
+
+from collections.abc import Callable
+from functools import partial
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.content import Content
+
+from chernabog_tui.host.editor_and_shell import editor_command, shell_command
+from chernabog_tui.store.inbox import Decision
+from chernabog_tui.ui.core import external_programs
+from chernabog_tui.ui.core.action import ViewState
+from chernabog_tui.ui.core.context import UiContext
+from chernabog_tui.ui.core.overview import Overview
+from chernabog_tui.ui.core.toasts import warn
+from chernabog_tui.ui.core.view import NARROW, Handler, View
+from chernabog_tui.ui.screens.work.actions import WORK, WorkState
+from chernabog_tui.ui.screens.work.commands import WorkCommands
+from chernabog_tui.ui.screens.work.detail.pane import WorkDetail
+from chernabog_tui.ui.screens.work.selection import Selection, WorkTab, read_selection
+from chernabog_tui.ui.screens.work.sidebar.cursor import Cursor
+from chernabog_tui.ui.screens.work.sidebar.filter_line import FilterLine
+from chernabog_tui.ui.screens.work.sidebar.lists import ListOptions, RowList, Sidebar
+from chernabog_tui.ui.screens.work.sidebar.row_reader import read_rows
+from chernabog_tui.ui.screens.work.sidebar.rows import Row, row_behind
+from chernabog_tui.ui.screens.work.step_in import StepInHandlers
+from chernabog_tui.ui.screens.work.wall.view import WallView
+
+
+class WorkView(View):
+    scope = WORK
+
+    def __init__(self, ctx: UiContext) -> None:
+        super().__init__(ctx)
+        self.rows: tuple[Row, ...] = ()
+        self.cursor = Cursor()
+        self.sidebar = Sidebar(ctx.keymap)
+        self.detail = WorkDetail(ctx)
+        self._filter = FilterLine(self._apply_filter)
+        self._commands = WorkCommands(self, ctx)
+        self._step_in = StepInHandlers(self, ctx, self._commands)
+        self._zoomed = False
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(self.sidebar, self.detail, id="sides")
+        yield self._filter
+
+    async def read(self, overview: Overview) -> None:
+        await super().read(overview)
+        self.rows = await read_rows(self.ctx.store, overview, self._filter.text)
+        self.cursor.update(self.rows)
+        await self._show_selection(followed=True)
+
+    async def run_while_shown(self) -> None:
+        while True:
+            await self.ctx.poll_timer.next_poll()
+            async with self.ctx.lock:
+                self.detail.poll()
+
+    async def _show_selection(self, *, followed: bool = False) -> None:
+        ctx = self.ctx
+        if row := self.cursor.row:
+            self.detail.show(await read_selection(ctx.store, ctx.home, row), followed=followed)
+        elif self._repos:
+            self.detail.show_idle(filtered=bool(self._filter.text))
+        else:
+            self.detail.show_welcome()
+
+    def draw(self, view_state: ViewState) -> None:
+        cursor = self.cursor
+        look = ListOptions(
+            selected=cursor.row and cursor.row.key,
+            active=not cursor.inside,
+            now=self.ctx.clock(),
+            several_repos=len(self._repos) > 1,
+            filtered=bool(self._filter.text),
+        )
+        self.sidebar.show(self.rows, look)
+        welcoming = not view_state.enrolled and not self.rows
+        one_side = self._zoomed or self.app.size.width < NARROW
+        self.sidebar.display = not (welcoming or (one_side and cursor.inside))
+        self.detail.display = welcoming or cursor.inside or not one_side
+        self.set_class(one_side, "-one-side")
+        self.detail.set_class(cursor.inside, "-active")
+        self.detail.draw()
+        self.detail.pager.enter(cursor.inside)
+
+    @property
+    def _repos(self) -> tuple[str, ...]:
+        return self.ctx.repos(self.overview)
+
+    def extend_state(self, view_state: ViewState) -> ViewState:
+        detail = self.detail
+        on_fold = detail.pager.fold is not None
+        return WorkState(
+            **vars(view_state), selection=detail.selection, tab=detail.tab, on_fold=on_fold
+        )
+
+    async def act(self, action: str) -> None:
+        row = self.cursor.row
+        await super().act(action)
+        if self.cursor.row is not row:
+            await self._show_selection()
+
+    def handlers(self) -> dict[str, Handler]:
+        commands, detail, app = self._commands, self.detail, self.app
+        go_in = detail.pager.toggle if self.cursor.inside else self.cursor.go_in
+        handlers: dict[str, Handler] = {
+            "answer": lambda: commands.answer(self._row),
+            "hand-back": lambda: commands.hand_back(self._row),
+            "approve": lambda: commands.decide(self._row, Decision.APPROVE),
+            "edit-entry": lambda: self.run_worker(commands.edit_and_approve(self._row)),
+            "skip": lambda: commands.decide(self._row, Decision.SKIP),
+            "allow": lambda: commands.decide(self._row, Decision.APPROVE),
+            "allow-always": lambda: commands.decide(self._row, Decision.ALWAYS),
+            "deny": lambda: commands.decide(self._row, Decision.REJECT),
+            "open-pr": lambda: commands.open_pull_request(self._row),
+            "step-in": lambda: self._step_in.step_in(self._row),
+            "start": lambda: self._step_in.start(self._row),
+            "message": self._start_message,
+            "interrupt": lambda: commands.interrupt(self._row),
+            "wall": self._open_wall,
+            "find": self._start_finding,
+            "merge": lambda: commands.merge(self._row),
+            "reject": lambda: commands.reject(self._row),
+            "dismiss": lambda: commands.dismiss(self._row),
+            "retry": lambda: commands.retry(self._row),
+            "cancel": lambda: commands.cancel(self._row),
+            "queue": lambda: commands.queue(self._repos, self.cursor.row),
+            "diff": self._go_to_diff,
+            **detail.change.handlers(),
+            "fold": detail.pager.toggle,
+            "fold-all": detail.pager.toggle_all,
+            "open": lambda: self.run_worker(external_programs.browse(app, self._selection.url)),
+            "copy": self._copy,
+            "editor": lambda: self.run_worker(self._visit(editor_command, self._selection)),
+            "shell": lambda: self.run_worker(self._visit(shell_command, self._selection)),
+            "down": partial(self._step, 1),
+            "up": partial(self._step, -1),
+            "page-down": partial(self._page, 1),
+            "page-up": partial(self._page, -1),
+            "top": partial(self._to_edge, -1),
+            "bottom": partial(self._to_edge, 1),
+            "scroll-down": partial(detail.pager.scroll_rows, 3),
+            "scroll-up": partial(detail.pager.scroll_rows, -3),
+            "next-pane": partial(self.cursor.turn_pane, 1),
+            "previous-pane": partial(self.cursor.turn_pane, -1),
+            "next-tab": partial(detail.turn_tab, 1),
+            "previous-tab": partial(detail.turn_tab, -1),
+            "enter": go_in,
+            "right": go_in,
+            "back": self._back,
+            "left": self._back,
+            "finished": self._to_finished,
+            "filter": self._start_search,
+            "zoom": self._zoom,
+        }
+        if self.cursor.inside and detail.on_the_drawing:
+            handlers |= detail.graph.canvas.handlers() | {"enter": self._go_behind_the_node}
+        return handlers
+
+    @property
+    def _selection(self) -> Selection:
+        assert self.detail.selection
+        return self.detail.selection
+
+    @property
+    def _row(self) -> Row:
+        return self._selection.row
+
+    def _step(self, direction: int) -> None:
+        (self.detail.pager if self.cursor.inside else self.cursor).step(direction)
+
+    def _page(self, direction: int) -> None:
+        if self.cursor.inside:
+            self.detail.pager.scroll_pages(direction)
+        elif row := self.cursor.row:
+            self.cursor.leap(direction * self.sidebar.lists[row.section].size.height)
+
+    def _to_edge(self, direction: int) -> None:
+        if self.cursor.inside:
+            self.detail.pager.scroll_to_edge(direction)
+        else:
+            self.cursor.to_edge(direction)
+
+    def _to_finished(self) -> None:
+        if not self.cursor.toggle_finished():
+            warn(
+                self.app,
+                "No finished run matches." if self._filter.text else "No run has finished.",
+            )
+
+    def _go_to_diff(self) -> None:
+        self.detail.open_tab(WorkTab.DIFF)
+        self.cursor.go_in()
+
+    def _go_behind_the_node(self) -> None:
+        node, here = self.detail.graph.node, self._row
+        if node and node.step:
+            self.detail.open_tab(WorkTab.SESSION)
+        elif node and (row := row_behind(node, here.repo, self.rows)):
+            self.cursor.pick(row.key)
+        else:
+            warn(self.app, "No run has started on this.")
+
+    def _zoom(self) -> None:
+        self._zoomed = not self._zoomed
+
+    def _back(self) -> None:
+        if self._zoomed:
+            self._zoomed = False
+        elif self.cursor.inside:
+            self.cursor.inside = False
+        else:
+            self._filter.clear()
+
+    def _start_message(self) -> None:
+        assert self._row.run
+        self.detail.open_tab(WorkTab.SESSION)
+        self._bring_detail_into_view()
+        self.detail.message_line.write_to(self._row.run)
+
+    def _start_finding(self) -> None:
+        self.cursor.go_in()
+        self.detail.start_finding()
+
+    def _bring_detail_into_view(self) -> None:
+        if not self.detail.display:
+            self.cursor.go_in()
+
+    async def _open_wall(self) -> None:
+        run = self.cursor.row and self.cursor.row.run
+        await self.open(WallView(self.ctx, run.id if run else None, self._go_to_run))
+
+    async def _go_to_run(self, number: int, action: str | None) -> None:
+        if self._filter.text:
+            self._filter.clear()
+        await self.read(self.overview)
+        row = next((row for row in self.rows if row.run and row.run.id == number), None)
+        if row and self.cursor.pick(row.key):
+            await self._show_selection()
+            if action:
+                await self.act(action)
+
+    @property
+    def typing_hints(self) -> Content:
+        lines = self.detail.message_line, self.detail.find
+        return next((line for line in lines if line.typing), self._filter).hints
+
+    def _start_search(self) -> None:
+        if (
+            self.cursor.inside
+            and self.detail.tab is WorkTab.SESSION
+            and self._selection.session_run
+        ):
+            self.detail.start_finding()
+            return
+        self.cursor.inside = False
+        self._filter.start()
+
+    def _copy(self) -> None:
+        fold = self.detail.pager.fold
+        external_programs.copy(self.app, fold.text if fold else self._selection.url)
+
+    async def _visit(self, command: Callable[[], list[str]], selection: Selection) -> None:
+        assert selection.worktree
+        async with self.ctx.lock:  # which also holds back the bell
+            await external_programs.run_program(self.app, command, selection.worktree)
+            self.detail.change.expire()
+
+    async def _apply_filter(self) -> None:
+        async with self.ctx.lock:
+            await self.read(self.overview)
+            self.cursor.pin()
+        self._redraw()
+
+    def on_input_line_left(self) -> None:
+        self._redraw()
+
+    @on(events.DescendantFocus)
+    def _redraw(self) -> None:
+        self.post_message(self.Changed())
+
+    @on(RowList.Picked)
+    async def _row_clicked(self, event: RowList.Picked) -> None:
+        async with self.ctx.lock:
+            self.cursor.pick(event.row.key)
+            await self._show_selection()
+            self._filter.keep()
+
+    def on_click(self, event: events.Click) -> None:
+        if self.detail.region.contains_point(event.screen_offset):
+            self.cursor.go_in()
+            if not (event.widget and event.widget.can_focus):
+                self._filter.keep()

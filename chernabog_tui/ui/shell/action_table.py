@@ -1,0 +1,44 @@
+"""The one table of actions. Bindings, footer, help, palette, keymap and key docs come from it."""
+
+from dataclasses import replace
+from functools import cache
+
+from chernabog_tui.ui.core.action import Action, KeyScope
+from chernabog_tui.ui.core.keymap import own_actions
+from chernabog_tui.ui.screens.editor.actions import EDITOR
+from chernabog_tui.ui.screens.merge.actions import MERGE
+from chernabog_tui.ui.screens.proposal.actions import PROPOSAL
+from chernabog_tui.ui.screens.recipes.actions import RECIPES
+from chernabog_tui.ui.screens.skills.actions import SKILLS
+from chernabog_tui.ui.screens.skills.wizard.actions import WIZARD
+from chernabog_tui.ui.screens.usage.actions import USAGE
+from chernabog_tui.ui.screens.work.actions import WORK
+from chernabog_tui.ui.screens.work.wall.actions import WALL
+
+SCOPES = (
+    WORK,
+    WALL,
+    RECIPES,
+    SKILLS,
+    USAGE,
+    PROPOSAL,
+    MERGE,
+    EDITOR,
+    WIZARD,
+)
+TABS = tuple(scope for scope in SCOPES if scope.tab)
+
+
+@cache
+def actions_in(scope: KeyScope) -> dict[str, Action]:
+    """Its own, and then those of the other tabs, which say where they are."""
+    actions = own_actions(scope)
+    for tab in TABS if scope.tab else ():
+        for action in tab.actions.values():
+            actions.setdefault(action.id, _elsewhere(action, tab))
+    return actions
+
+
+def _elsewhere(action: Action, tab: KeyScope) -> Action:
+    reason = f"That is on the {tab.name} tab. Press {{{tab.tab}}}."
+    return replace(action, preconditions=(lambda _: reason,))

@@ -1,0 +1,252 @@
+"""The one screen: the bars around a view. It keeps up with the store and runs the actions."""
+
+from collections.abc import Sequence
+from functools import partial
+from os import getpid
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.screen import Screen
+from textual.worker import Worker
+
+from chernabog_tui.store.commands import SetPaused, Tick
+from chernabog_tui.store.runs import Status
+from chernabog_tui.ui.core.action import KeyScope, ViewState
+from chernabog_tui.ui.core.context import ExitRequest, UiContext
+from chernabog_tui.ui.core.notifications import InboxNotifier
+from chernabog_tui.ui.core.overview import Overview, read_overview
+from chernabog_tui.ui.core.themes import Tone
+from chernabog_tui.ui.core.toasts import send, warn
+from chernabog_tui.ui.core.view import Handler, View, call
+from chernabog_tui.ui.screens.recipes.actions import RECIPES
+from chernabog_tui.ui.screens.recipes.view import RecipesView
+from chernabog_tui.ui.screens.skills.view import SkillsView
+from chernabog_tui.ui.screens.usage.view import UsageView
+from chernabog_tui.ui.screens.work.view import WorkView
+from chernabog_tui.ui.shell.action_table import TABS, actions_in
+from chernabog_tui.ui.shell.digest import greet_after_absences
+from chernabog_tui.ui.shell.palette import Palette
+from chernabog_tui.ui.shell.problem_band import ProblemBand
+from chernabog_tui.ui.shell.quit_dialog import exit_or_confirm
+from chernabog_tui.ui.shell.status_bars import footer, set_up_offer, top_bar, trust_offer
+from chernabog_tui.ui.shell.trust_prompt import offer_trust
+from chernabog_tui.ui.widgets.bars import Bar
+from chernabog_tui.ui.widgets.dialogs.confirm import Confirm
+from chernabog_tui.ui.widgets.dialogs.page_dialog import PageDialog, help_page
+from chernabog_tui.ui.widgets.pager.blocks import GAP, Document, document, remark
+
+_TAB_VIEWS = {view.scope: view for view in (WorkView, RecipesView, SkillsView, UsageView)}
+
+
+class MainScreen(Screen[None], inherit_bindings=False):
+    AUTO_FOCUS = ""
+
+    def __init__(self, ctx: UiContext) -> None:
+        super().__init__()
+        self._bindings = ctx.keymap.bindings()  # Textual has no public way to add priority keys
+        self.ctx = ctx
+        self.overview = Overview()
+        self.engine_up = True
+        self.work = WorkView(ctx)
+        self.tabs: dict[str | None, View] = {self.work.scope.tab: self.work}
+        """Those that have been visited."""
+        self.stack: list[View] = [self.work]
+        """A tab, and the views opened over it."""
+        self._revision: int | None = None
+        self._bell = InboxNotifier()
+        self._trusting: Worker[None] | None = None
+        self._top, self._offer, self._footer = Bar(id="top"), Bar(id="offer"), Bar(id="footer")
+        self._problems = ProblemBand(ctx.keymap)
+
+    def compose(self) -> ComposeResult:
+        yield from (self._top, self._problems, self._offer, self.work, self._footer)
+
+    async def on_mount(self) -> None:
+        async with self.ctx.lock:
+            self._revision = self.ctx.store.revision()
+            await self._show(self.work)
+        self.run_worker(self._watch_store())
+        self.run_worker(self._watch_clock())
+        self.call_after_refresh(self.run_worker, partial(greet_after_absences, self.app, self.ctx))
+
+    @property
+    def view(self) -> View:
+        return self.stack[-1]
+
+    async def open(self, view: View) -> None:
+        await self._show(*self.stack, await self._mounted(view))
+
+    async def turn_to(self, scope: KeyScope) -> None:
+        if scope.tab not in self.tabs:
+            self.tabs[scope.tab] = await self._mounted(_TAB_VIEWS[scope](self.ctx))
+        await self._show(self.tabs[scope.tab])
+
+    async def _mounted(self, view: View) -> View:
+        view.display = False
+        await self.mount(view, before=self._footer)
+        return view
+
+    async def close(self) -> None:
+        await self._show(*self.stack[:-1])
+
+    async def _show(self, *stack: View) -> None:
+        closed = [view for view in self.stack[1:] if view not in stack]
+        self.stack = list(stack)
+        self.set_focus(None)
+        await self._read()
+        for view in (*self.tabs.values(), *stack, *closed):
+            view.display = view is self.view
+        self.run_worker(self.view.run_while_shown(), group="view", exclusive=True)
+        for view in closed:
+            view.remove()  # not awaited: the view's own handler or worker may be the caller
+
+    async def _watch_store(self) -> None:
+        while True:
+            await self.ctx.poll_timer.next_poll()
+            if (revision := self.ctx.store.revision()) != self._revision:
+                async with self.ctx.lock:
+                    self._revision = revision
+                    await self._read()
+
+    async def _watch_clock(self) -> None:
+        while True:
+            engine_up = self.overview.engine.pid == getpid() or await self.ctx.engine_is_up()
+            async with self.ctx.lock:
+                self.engine_up = engine_up
+                self._draw()
+            await self.ctx.poll_timer.next_time_shown()
+
+    async def _read(self) -> None:
+        self.overview = await read_overview(self.ctx.store, self.ctx.clock())
+        self._bell.ring_for(self.app, self.overview.inbox)
+        self.ctx.poll_timer.is_watched = any(
+            r.status is Status.RUNNING for r in self.overview.unsettled
+        )
+        await self.view.read(self.overview)
+        self._draw()
+
+    @on(View.Changed)
+    @on(events.Resize)
+    def _draw(self) -> None:
+        self.view.draw(self.view_state)
+        hints = partial(footer, self.ctx.keymap, self.view_state)
+        self._footer.show((lambda _: self.view.typing_hints) if self.focused else hints)
+        ctx, overview = self.ctx, self.overview
+        self._top.show(partial(top_bar, ctx, overview, self.stack[0].scope, self.engine_up))
+        self._problems.show(overview.problems)
+        self._draw_offer()
+
+    def _draw_offer(self) -> None:
+        ctx, overview, offer = self.ctx, self.overview, None
+        # With no repo at all, the Work tab makes the offer in full.
+        if (repo := ctx.to_set_up(overview)) and ctx.repos(overview):
+            offer = partial(set_up_offer, ctx.keymap, repo)
+        elif repo := self._to_trust:
+            offer = partial(trust_offer, ctx.keymap, repo)
+        # The Recipes tab has its own next step.
+        self._offer.display = bool(offer) and self.stack[0].scope is not RECIPES
+        if offer:
+            self._offer.show(offer)
+
+    @property
+    def _to_trust(self) -> str | None:
+        """The repo that the key for trust is about, on a tab that has no repo of its own."""
+        elsewhere = self.view.scope.tab and self.view.scope is not RECIPES
+        return next(iter(self.overview.untrusted), None) if elsewhere else None
+
+    def _offer_trust(self, repo: str) -> None:
+        if self._trusting is None or self._trusting.is_finished:
+            self._trusting = self.run_worker(offer_trust(self.view, repo))
+
+    @property
+    def view_state(self) -> ViewState:
+        overview = self.overview
+        return self.view.extend_state(
+            ViewState(
+                scope=self.view.scope,
+                engine_up=self.engine_up,
+                enrolled=bool(self.ctx.repos(overview)),
+                can_set_up=bool(self.ctx.to_set_up(overview)),
+                problems=bool(overview.problems or overview.engine.api_pause),
+            )
+        )
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "key" or self.focused is None  # only what is typed in takes the focus
+
+    async def action_key(self, key: str) -> None:
+        if action := self.ctx.keymap.action_of(key, actions_in(self.view.scope)):
+            await self.action_press(action)
+
+    async def action_press(self, action: str) -> None:
+        self.ctx.poll_timer.note_key()
+        async with self.ctx.lock:
+            if (found := actions_in(self.view.scope).get(action)) is None:
+                return  # the view changed while the key waited for its turn
+            if action == "trust" and (repo := self._to_trust):
+                self._offer_trust(repo)
+                return
+            if reason := found.why_not(self.view_state):
+                warn(self.app, self.ctx.keymap.say(reason))
+                return
+            await call(self.handlers().get(action, partial(self.view.act, action)))
+            self._draw()
+
+    def handlers(self) -> dict[str, Handler]:
+        """The handlers of the actions that are the same in every view."""
+        app, ctx, overview = self.app, self.ctx, self.overview
+
+        def guarded(handler: Handler) -> Handler:
+            return partial(self._unless_unsaved, self.stack, handler)
+
+        return {
+            **{str(tab.tab): guarded(partial(self.turn_to, tab)) for tab in TABS},
+            "close": partial(self._unless_unsaved, [self.view], self.close),
+            "pause": partial(send, self, ctx, SetPaused(paused=not overview.paused)),
+            "tick": partial(send, self, ctx, Tick()),
+            "problems": lambda: app.push_screen(PageDialog("Problems", _problems_page(overview))),
+            "set-up": guarded(partial(exit_or_confirm, app, ctx, overview, ExitRequest.SET_UP)),
+            "demo": guarded(partial(exit_or_confirm, app, ctx, overview, ExitRequest.DEMO)),
+            "theme": app.action_toggle_dark,
+            "palette": self._open_palette,
+            "help": lambda: app.push_screen(
+                PageDialog("Keys", help_page(ctx.keymap, self.view.scope))
+            ),
+            "quit": guarded(partial(exit_or_confirm, app, ctx, overview, None)),
+        }
+
+    async def _unless_unsaved(self, views: Sequence[View], handler: Handler) -> None:
+        """Run a handler that does away with these views, asking first if that loses work."""
+
+        async def discard() -> None:
+            async with self.ctx.lock:
+                await call(handler)
+
+        if lost := next(filter(None, (view.unsaved for view in views)), None):
+            agreed = partial(self.app.call_later, discard)
+            await self.app.push_screen(Confirm("Discard", lost, "Nothing is written.", agreed))
+        else:
+            await call(handler)
+
+    async def _open_palette(self) -> None:
+        subject = self.view_state.subject
+
+        async def run(action: str) -> None:
+            if subject != self.view_state.subject:
+                warn(
+                    self.app, "The selection moved on while the palette was open. Nothing was done."
+                )
+            else:
+                await self.action_press(action)
+
+        await self.app.push_screen(Palette(self.ctx.keymap, self.view_state, run))
+
+    @on(Bar.Clicked)
+    def _hint_clicked(self, event: Bar.Clicked) -> None:
+        self.app.call_later(self.action_press, event.target)
+
+
+def _problems_page(overview: Overview) -> Document:
+    pause = overview.engine.api_pause
+    texts = [*overview.problems, *([f"Requests to GitHub are paused: {pause}"] if pause else [])]
+    return document(*(block for text in texts for block in (remark(text, Tone.PLAIN), GAP)))

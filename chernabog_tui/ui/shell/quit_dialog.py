@@ -1,0 +1,70 @@
+"""Leaving the control room, and asking first if that would stop runs."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar
+
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import Static
+
+from chernabog_tui.text import plural
+from chernabog_tui.ui.core.context import ExitRequest, UiContext
+from chernabog_tui.ui.core.overview import Overview
+from chernabog_tui.ui.core.themes import Tone
+from chernabog_tui.ui.widgets.bars import content
+from chernabog_tui.ui.widgets.dialogs.confirm import Confirm
+from chernabog_tui.ui.widgets.dialogs.dialog import Dialog
+
+_DETOURS = {ExitRequest.DEMO: "Open the demo", ExitRequest.SET_UP: "Set up"}
+
+
+class QuitDialog(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("b", "background", priority=True),
+        Binding("s", "stop", priority=True),
+        Binding("n,escape", "leave", priority=True),
+    ]
+
+    def __init__(self, subject: str, close: Callable[[ExitRequest | None], None]) -> None:
+        hints = ("b", "background", "background"), ("s", "stop", "stop"), ("esc", "stay", "leave")
+        super().__init__("Quit?", *hints)
+        self._subject, self._close_with = subject, close
+
+    def fields(self) -> ComposeResult:
+        yield Static(content((self._subject, Tone.STRONG)), id="subject")
+        for key, choice, effect in (
+            ("b", "Go on in the background", "A daemon takes over the runs, and the queue too."),
+            ("s", "Stop, and resume later", "Runs pick up where they were at the next launch."),
+        ):
+            lines = (key, Tone.KEY), (f"  {choice}\n", Tone.PLAIN), (f"   {effect}", Tone.MUTED)
+            yield Static(content(*lines))
+
+    def action_background(self) -> None:
+        self._choose(ExitRequest.BACKGROUND)
+
+    def action_stop(self) -> None:
+        self._choose(None)
+
+    def _choose(self, wish: ExitRequest | None) -> None:
+        if self.is_active:
+            self.leave(None)
+            self._close_with(wish)
+
+
+async def exit_or_confirm(
+    app: App[Any], ctx: UiContext, overview: Overview, wish: ExitRequest | None
+) -> None:
+    if not overview.in_flight or overview.engine.pid != os.getpid():
+        app.exit(wish)
+        return
+    subject = f"{plural(len(overview.in_flight), 'run')} in flight"
+    if wish:
+        effect = "This stops the engine. Runs resume when this control room next opens."
+        await app.push_screen(Confirm(_DETOURS[wish], subject, effect, partial(app.exit, wish)))
+    elif ctx.lasting:
+        await app.push_screen(QuitDialog(subject, app.exit))
+    else:
+        effect = "Nothing here is kept: quitting ends the runs and removes their work."
+        await app.push_screen(Confirm("Quit", subject, effect, app.exit))

@@ -1,0 +1,32 @@
+"""Trusting a repo whose work is held back, without leaving the tab that one is on."""
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.ui.core.toasts import report, warn
+from chernabog_tui.ui.core.view import View
+from chernabog_tui.ui.screens.proposal.view import ProposalView
+from chernabog_tui.ui.screens.recipes import jobs
+
+
+async def offer_trust(view: View, repo: str) -> None:
+    await _run(view, jobs.trust(view.ctx, repo))
+
+
+async def _run(view: View, job: jobs.Job) -> None:
+    try:
+        ending = await job.work()
+    except (UserError, OSError) as error:
+        report(view.app, str(error), ok=False)
+        return
+    if not isinstance(ending, jobs.PendingChange):
+        report(view.app, " ".join(ending.lines), ok=True)
+        return
+
+    def accepted() -> None:
+        view.run_worker(_run(view, ending.then))
+
+    async with view.ctx.lock:
+        # Nothing opens under the hands of someone who has gone on to other things.
+        if view.display and view.screen.is_active and view.screen.focused is None:
+            await view.open(ProposalView(view.ctx, ending.proposal, accepted))
+        else:
+            warn(view.app, view.ctx.keymap.say("Trust needs your yes. Press {trust} again."))

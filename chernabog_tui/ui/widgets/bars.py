@@ -1,0 +1,82 @@
+"""One-row widgets: the top bar, the footer, and the bar they are both made of."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from textual import events
+from textual.content import Content
+from textual.message import Message
+from textual.style import Style
+from textual.widget import Widget
+from textual.widgets import Static
+
+from chernabog_tui.text import clean
+from chernabog_tui.ui.core.themes import Spans, Tone
+
+
+def content(*spans: tuple[str, str]) -> Content:
+    """Text for a Textual widget, never read as markup."""
+    return Content.assemble(*((clean(text), str(style)) for text, style in spans))
+
+
+def clickable(text: Content, target: str) -> Content:
+    return text.stylize(Style.from_meta({"target": target}))
+
+
+class Bar(Widget):
+    """A row that is fitted to its width, and painted only when it reads differently."""
+
+    DEFAULT_CSS = "Bar { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }"
+
+    @dataclass
+    class Clicked(Message):
+        target: str
+
+    _fit: Callable[[int], Content] | None = None
+    _painted = Content()
+
+    def show(self, fit: Callable[[int], Content]) -> None:
+        self._fit = fit
+        if (text := fit(self.size.width)) is not self._painted and not text.is_same(self._painted):
+            self.refresh()
+
+    def render(self) -> Content:
+        self._painted = self._fit(self.size.width) if self._fit else Content()
+        return self._painted
+
+    def on_click(self, event: events.Click) -> None:
+        if target := event.style.meta.get("target"):
+            self.post_message(self.Clicked(target))
+
+
+class NoticeBand(Static):
+    """Wrapped text across the view, while there is something to say."""
+
+    DEFAULT_CSS = "NoticeBand { padding: 0 1; display: none; }"
+
+    def show(self, spans: Spans) -> None:
+        if (text := content(*spans)) != self.content:
+            self.update(text)
+        self.display = bool(spans)
+
+
+def tab_names(tabs: Sequence[str], current: str, width: int) -> Content:
+    """The tabs of a pane. A click names one."""
+    return Content(" " * _tab_gap(tabs, width)).join(
+        clickable(content((tab, Tone.KEY if tab == current else Tone.MUTED)), tab) for tab in tabs
+    )
+
+
+def tab_rule(tabs: Sequence[str], current: str, width: int) -> Content:
+    left = sum(len(tab) + _tab_gap(tabs, width) for tab in tabs[: tabs.index(current)])
+    rest = "─" * (width - left - len(current))
+    return content(("─" * left, Tone.FAINT), ("━" * len(current), Tone.ACTIVE), (rest, Tone.FAINT))
+
+
+def _tab_gap(tabs: Sequence[str], width: int) -> int:
+    return 2 if len("  ".join(tabs)) <= width else 1
+
+
+def limit_tone(share: float, at_ease: Tone) -> Tone:
+    """The tone for having used a share of a limit."""
+    return Tone.BAD if share >= 1 else Tone.WARNING if share >= 0.8 else at_ease

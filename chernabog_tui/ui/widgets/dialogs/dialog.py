@@ -1,0 +1,56 @@
+"""The frame that every dialog has."""
+
+from typing import ClassVar, TypeVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+from textual.widget import Widget
+
+from chernabog_tui.text import one_line
+from chernabog_tui.ui.core.themes import Tone
+from chernabog_tui.ui.widgets.bars import Bar, clickable, content
+
+T = TypeVar("T")
+
+
+class Dialog(ModalScreen[T | None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "leave")]
+
+    def __init__(self, title: str, *hints: tuple[str, str, str]) -> None:
+        """A hint is a key, its label, and the action that a click on it runs."""
+        super().__init__()
+        self._heading, self._hints, self._bar = title, hints, Bar(id="hints")
+        self.show_hints()
+
+    def show_hints(self, *, without: str = "") -> None:
+        hints = content(("   ", "")).join(
+            clickable(content((key, Tone.KEY), (f" {label}", Tone.MUTED)), action)
+            for key, label, action in self._hints
+            if key != without
+        )
+        self._bar.show(lambda _: hints)
+
+    def compose(self) -> ComposeResult:
+        frame = Vertical(*self.fields(), self._bar, id="frame")
+        frame.border_title = content((one_line(self._heading), ""))
+        yield frame
+
+    def limit_height(self, field: Widget, share: float) -> None:
+        """Call on a resize. Textual measures the frame without a field's `max-height` in `vh`."""
+        field.styles.max_height = int(self.app.size.height * share)
+
+    def fields(self) -> ComposeResult:
+        raise NotImplementedError
+
+    async def on_bar_clicked(self, event: Bar.Clicked) -> None:
+        event.stop()
+        await self.run_action(event.target)
+
+    def action_leave(self) -> None:
+        self.leave(None)
+
+    def leave(self, result: T | None) -> None:
+        if self.is_active:  # a second key may already be on its way
+            self.dismiss(result)

@@ -1,0 +1,60 @@
+"""Writing an answer, a note or feedback, with what it replies to in view."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from chernabog_tui.errors import UserError
+from chernabog_tui.store.commands import Command
+from chernabog_tui.ui.widgets.dialogs.command_form import CommandForm, Draft, Send
+from chernabog_tui.ui.widgets.pager.blocks import Markdown, document
+from chernabog_tui.ui.widgets.pager.pager import Pager
+
+
+class NoteForm(CommandForm):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("pagedown", "read(1)", priority=True),
+        Binding("pageup", "read(-1)", priority=True),
+    ]
+
+    def __init__(
+        self,
+        verb: str,
+        *,
+        subject: str,
+        question: str,
+        prompt: str,
+        optional: bool,
+        command: Callable[[str], Command],
+        draft: Draft,
+        send: Send,
+    ) -> None:
+        scroll = ("pgdn", "read on", "read(1)")
+        super().__init__(f"{verb} · {subject}", verb.lower(), draft, send, scroll)
+        self._question = Pager(document(Markdown(question)))
+        self._text = self.text_area("note", f"{prompt} (optional)" if optional else prompt)
+        self._optional, self._command = optional, command
+
+    def fields(self) -> ComposeResult:
+        yield from (self._question, self._text, self.status)
+
+    def on_mount(self) -> None:
+        self.set_focus(self._text)
+        self.watch(self._question, "show_vertical_scrollbar", self._offer_reading)
+
+    def on_resize(self) -> None:
+        self.limit_height(self._question, 0.35)
+
+    def _offer_reading(self, there_is_more: bool) -> None:
+        self.show_hints(without="" if there_is_more else "pgdn")
+
+    def action_read(self, pages: int) -> None:
+        self._question.scroll_pages(pages)
+
+    def command(self) -> Command:
+        text = self._text.text.strip()
+        if not text and not self._optional:
+            raise UserError("Write something first.")
+        return self._command(text)

@@ -1,0 +1,42 @@
+"""A dialog that asks for a line or two."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from textual import on
+from textual.app import ComposeResult
+from textual.widgets import Input
+
+from chernabog_tui.ui.widgets.dialogs.dialog import Dialog
+
+
+@dataclass(frozen=True)
+class TextField:
+    title: str
+    placeholder: str
+    value: str = ""
+
+
+class TextDialog(Dialog[None]):
+    def __init__(
+        self, title: str, verb: str, answered: Callable[..., object], *fields: TextField
+    ) -> None:
+        """`answered` is called with the text of each field."""
+        onward = [("tab", "next field", "app.focus_next")] if len(fields) > 1 else []
+        super().__init__(title, ("enter", verb, "answer"), *onward, ("esc", "close", "leave"))
+        self._answered = answered
+        self._inputs = {Input(field.value, field.placeholder): field.title for field in fields}
+
+    def fields(self) -> ComposeResult:
+        for field, title in self._inputs.items():
+            field.border_title, field.cursor_blink = title, False
+            yield field
+
+    def on_mount(self) -> None:
+        self.set_focus(next(iter(self._inputs)))
+
+    @on(Input.Submitted)
+    def action_answer(self) -> None:
+        if self.is_active:
+            self.leave(None)
+            self._answered(*(field.value.strip() for field in self._inputs))

@@ -1,0 +1,53 @@
+"""A pager in which one block is selected."""
+
+from typing import Generic, TypeVar
+
+from textual import events
+
+from chernabog_tui.ui.widgets.pager.blocks import Document
+from chernabog_tui.ui.widgets.pager.pager import Pager
+
+K = TypeVar("K")
+
+
+class SelectList(Pager, Generic[K]):
+    """The blocks that can be selected are those whose keys are of one type."""
+
+    def __init__(self, kind: type[K]) -> None:
+        super().__init__()
+        self.selected: K | None = None
+        self._kind = kind
+
+    @property
+    def _choices(self) -> list[K]:
+        return [key for key in self.blocks if isinstance(key, self._kind)]
+
+    def show(self, blocks: Document) -> None:
+        super().show(blocks)
+        if self.selected not in self._choices:
+            self._select(next(iter(self._choices), None))
+
+    def _select(self, key: K | None) -> None:
+        self.selected = key
+        self.point_at(key)
+
+    def step(self, direction: int) -> None:
+        if self.selected is None:
+            return
+        choices = self._choices
+        index = choices.index(self.selected) + direction
+        self._select(choices[max(0, min(index, len(choices) - 1))])
+        if not 0 < index < len(choices) - 1:  # what lies beyond the last choice comes into view
+            self.scroll_rows(direction)
+
+    def scroll_pages(self, pages: int) -> None:
+        self.step(pages * self.size.height)
+
+    def scroll_to_edge(self, direction: int) -> None:
+        self.step(direction * len(self.blocks))
+
+    def on_click(self, event: events.Click) -> None:
+        if (offset := event.get_content_offset(self)) is not None:
+            key, _ = self._at(self.scroll_offset.y + offset.y)
+            if isinstance(key, self._kind):
+                self._select(key)
