@@ -14,9 +14,9 @@ from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.clock import format_duration
 from chernabog_tui.config import files, switch
 from chernabog_tui.config.repo import FlowConfig
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Cancelled, Done, Skip
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.runner import ENGINE, off_loop
 from chernabog_tui.sdk.session import Session
@@ -37,13 +37,12 @@ class AutopilotAnswer(BaseModel):
     summary: str = Field(description="What you did and what comes next, in a sentence or two.")
 
 
-async def tick(run: LiveRun) -> None:
-    shared, notebook = run.shared, Notebook.of(run.shared.home)
+async def tick(run: RunContext) -> None:
+    notebook = Notebook.of(run.home)
 
     async def pick(step: Step) -> Goal:
-        for other in shared.live.values():
-            if other.record.id < run.record.id and other.journal.has(PICK):
-                raise Skip(f"Run {other.record.id} is at work on the notebook.")
+        if other := run.earlier_run_with_step(PICK):
+            raise Skip(f"Run {other} is at work on the notebook.")
         await _sync(run, notebook.pull)
         goal, faults = goals.top_goal(notebook)
         for fault in faults:
@@ -52,17 +51,17 @@ async def tick(run: LiveRun) -> None:
             raise UserError("\n".join(faults))
         if goal is None:
             raise Skip(f"There is no open goal. Write one in {notebook.folder}/goals/.")
-        if shared.config.agent(agent := shared.config.autopilot.agent).kind == "chat":
+        if run.machine_config.agent(agent := run.machine_config.autopilot.agent).kind == "chat":
             raise UserError(
                 f"The agent `{agent}` is of kind `chat`, and can't edit the notebook. "
-                f"Name another as `autopilot.agent` in {shared.home.config}."
+                f"Name another as `autopilot.agent` in {run.home.config}."
             )
         await off_loop(notebook.init)
         step.summary = goal.path
         return goal
 
     async def log(outcome: str) -> None:
-        goals.log_tick(notebook, shared.home_id, shared.clock(), f"{goal.path}: {outcome}")
+        goals.log_tick(notebook, run.home_id, run.clock(), f"{goal.path}: {outcome}")
         await _sync(run, notebook.push)
 
     async def note(_: Step) -> None:
@@ -81,27 +80,27 @@ async def tick(run: LiveRun) -> None:
     raise Done(f"{goal.path}: {progress.status}. {progress.summary}")
 
 
-async def _sync(run: LiveRun, move: Callable[[], str]) -> None:
+async def _sync(run: RunContext, move: Callable[[], str]) -> None:
     """Its session fires no hooks, and the machine that runs it may have no other sessions."""
     try:
-        if executable.SYNC in switch.engaged(run.shared.home):
+        if executable.SYNC in switch.engaged(run.home):
             await off_loop(move)
     except UserError as error:
         run.transcript.append(Notice(text=str(error)))
 
 
 class _Pilot(Session):
-    def __init__(self, live: LiveRun, notebook: Notebook) -> None:
-        super().__init__(live, ROLE, None)
+    def __init__(self, context: RunContext, notebook: Notebook) -> None:
+        super().__init__(context, ROLE, None)
         self._notebook = notebook
-        self._caps = caps = live.shared.config.autopilot
+        self._caps = caps = context.machine_config.autopilot
         self._began = asyncio.Event()
-        flows = {live.record.recipe: FlowConfig(agent=caps.agent)}
-        live.config = live.config.model_copy(update={"flows": flows})
+        flows = {context.record.recipe: FlowConfig(agent=caps.agent)}
+        context.config = context.config.model_copy(update={"flows": flows})
 
     async def work_on(self, goal: Goal) -> AutopilotAnswer:
         """Reaching a cap is no fault for the inbox: the next tick goes on from the notebook."""
-        live, caps = self._live, self._caps
+        context, caps = self._context, self._caps
         asking = asyncio.create_task(self._ask(goal))
         overtime = asyncio.create_task(self._interrupt_at_cap())
         try:
@@ -111,7 +110,7 @@ class _Pilot(Session):
                 raise Cancelled(f"Stopped at its time cap of {cap}.")
             return asking.result()
         except AgentError:
-            if (await live.shared.store.runs.get(live.record.id)).cost < caps.max_cost:
+            if (await context.store.runs.get(context.record.id)).cost < caps.max_cost:
                 raise
             cap = f"${caps.max_cost:g} (`autopilot.maxCost`)"
             raise Cancelled(f"Stopped at its cost cap of {cap}.") from None
@@ -139,20 +138,18 @@ class _Pilot(Session):
         """The wait for a slot doesn't count. An agent that is killed wouldn't say what it spent."""
         await self._began.wait()
         await asyncio.sleep(self._caps.timeout)
-        for talk in list(self._live.talks):
-            talk.controls.interrupt()
-            await talk.over.wait()
+        await self._context.agents.interrupt()
 
     def _adapt(self, turn: Turn) -> Turn:
         self._began.set()
-        live, caps, budget = self._live, self._caps, self._live.shared.config.budget
+        context, caps, budget = self._context, self._caps, self._context.machine_config.budget
         return replace(
             turn,
             cwd=self._notebook.folder,
             env={**turn.env, **ENGINE.env, executable.BUNDLE: ROLE},
             read_only=False,
             allow_tools=caps.allow_tools,
-            max_cost=max(caps.max_cost - live.record.cost, 1e-4),
+            max_cost=max(caps.max_cost - context.record.cost, 1e-4),
             # With no price to go by, it gets the same share of a run's tokens as of its dollars.
             max_tokens=round(budget.tokens.per_run * caps.max_cost / budget.per_run),
         )

@@ -11,7 +11,7 @@ from chernabog_tui.bundles.bundle_file import Event
 from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
-from chernabog_tui.engine.scheduling.scheduled_work import schedule_of
+from chernabog_tui.engine.flow import schedule_of
 from chernabog_tui.store import Store
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import RunRecord, Status

@@ -6,10 +6,9 @@ from functools import partial
 from chernabog_tui.bundles import autopilot, executable, revision
 from chernabog_tui.bundles.bundle_file import EVENTS, Bundle, why_unmet
 from chernabog_tui.config import switch
-from chernabog_tui.engine.flow import Flow, Schedule
+from chernabog_tui.engine.flow import Flow, Schedule, schedule_of
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Skip
-from chernabog_tui.engine.runs.live_run import LiveRun
-from chernabog_tui.engine.scheduling.scheduled_work import schedule_of
 from chernabog_tui.sdk import Run
 from chernabog_tui.store.views.history import action_step
 
@@ -34,12 +33,12 @@ def as_flow(bundle: Bundle) -> Flow:
     )
 
 
-async def _perform(bundle: Bundle, run: LiveRun) -> None:
-    shared, record = run.shared, run.record
+async def _perform(bundle: Bundle, run: RunContext) -> None:
+    record = run.record
     if not record.by_hand and (why := _why_unmet(bundle, run)):
         raise Skip(why)
     await _withdraw_earlier_failures(run)
-    env = executable.action_environment(shared.environ, bundle.name)
+    env = executable.action_environment(run.environ, bundle.name)
     try:
         for number, action in enumerate(_actions(bundle, record.key), 1):
             if ours := COMMANDS.get(action):
@@ -47,7 +46,7 @@ async def _perform(bundle: Bundle, run: LiveRun) -> None:
             else:
                 await Run(run).shell(action_step(number), action, env=env)
     finally:
-        shutil.rmtree(shared.home.scratch(record.repo, run.name), ignore_errors=True)
+        shutil.rmtree(run.home.scratch(record.repo, run.name), ignore_errors=True)
 
 
 def _actions(bundle: Bundle, key: str) -> list[str]:
@@ -61,17 +60,17 @@ def _actions(bundle: Bundle, key: str) -> list[str]:
     return [each.action for each in bundle.cron or bundle.engages]
 
 
-def _why_unmet(bundle: Bundle, run: LiveRun) -> str:
-    names, repo = switch.engaged(run.shared.home), run.record.repo
+def _why_unmet(bundle: Bundle, run: RunContext) -> str:
+    names, repo = switch.engaged(run.home), run.record.repo
     on = [n for n in bundle.requires if n in names or switch.switch_name(repo, n) in names]
     return why_unmet(bundle, on, bundle.requires)
 
 
-async def _withdraw_earlier_failures(run: LiveRun) -> None:
+async def _withdraw_earlier_failures(run: RunContext) -> None:
     """Or an action that fails every few minutes would fill the inbox."""
-    store, record = run.shared.store, run.record
+    store, record = run.store, run.record
     for entry in await store.inbox.open(record.repo):
         earlier = await store.runs.get(entry.run or record.id)
         same_schedule = schedule_of(earlier.key) == schedule_of(record.key)
         if earlier.recipe == record.recipe and same_schedule and earlier.status.ended:
-            await store.inbox.withdraw_of_run(earlier.id, "It ran again.", run.shared.clock())
+            await store.inbox.withdraw_of_run(earlier.id, "It ran again.", run.clock())

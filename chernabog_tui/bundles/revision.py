@@ -13,9 +13,9 @@ from chernabog_tui.bundles.evals import Eval, Standing
 from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.bundles.revision_targets import Subject
 from chernabog_tui.config import files
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Done, Skip
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.runner import off_loop
 from chernabog_tui.packages.conflicts import check_syntax
@@ -24,29 +24,29 @@ from chernabog_tui.skills.definitions.skill import parse_skill
 from chernabog_tui.text import fenced, plural
 
 
-async def revise(live: LiveRun) -> None:
-    run, shared = Run[None](live), live.shared
+async def revise(context: RunContext) -> None:
+    run = Run[None](context)
 
     async def choose(step: Step) -> Subject:
-        found = await revision_targets.due(shared.home, shared.environ, shared.store)
+        found = await revision_targets.due(context.home, context.environ, context.store)
         if found is None:
             raise Skip("No prompt or skill keeps failing.")
         step.summary = f"{found.standing.path} of {found.standing.repo}"
         return found
 
-    subject = await live.journal.step("choose", choose, Subject)
-    await live.update(title=f"Revise {subject.standing.path} of {subject.standing.repo}")
-    await run.step("take-up", partial(_take_up, live, subject.standing))
-    text = await _approved_text(run, live.record.title, subject)
+    subject = await context.journal.step("choose", choose, Subject)
+    await context.update(title=f"Revise {subject.standing.path} of {subject.standing.repo}")
+    await run.step("take-up", partial(_take_up, context, subject.standing))
+    text = await _approved_text(run, context.record.title, subject)
     await run.step("write", partial(_write, subject, text))
     raise Done(f"Wrote {subject.target}.")
 
 
-async def _take_up(run: LiveRun, standing: Standing) -> None:
+async def _take_up(run: RunContext, standing: Standing) -> None:
     """Before anything is spent, so that no failed draft or other machine takes it up again."""
-    shared, about = run.shared, standing.model_dump(include={"repo", "path"})
-    mark = Eval(id=secrets.token_hex(8), at=shared.clock(), source="revision", **about)
-    await off_loop(lambda: evals.record(Notebook.of(shared.home), shared.home_id, [mark]))
+    about = standing.model_dump(include={"repo", "path"})
+    mark = Eval(id=secrets.token_hex(8), at=run.clock(), source="revision", **about)
+    await off_loop(lambda: evals.record(Notebook.of(run.home), run.home_id, [mark]))
 
 
 async def _approved_text(run: Run[None], title: str, subject: Subject) -> str:

@@ -5,18 +5,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import assert_never
 
+from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.engine import agent_checks
-from chernabog_tui.engine.flow import Subject, Work
+from chernabog_tui.engine.execution.launcher import Launcher
+from chernabog_tui.engine.execution.live_run import BOOKENDS, WHOLE_FLOW
 from chernabog_tui.engine.people import inbox, takeover
-from chernabog_tui.engine.people.attachment import entry_for_person
 from chernabog_tui.engine.people.pull_drafts import offer_draft
 from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.resources import Resources
+from chernabog_tui.engine.runs.attachment import entry_for_person
+from chernabog_tui.engine.runs.attempts import add_attempt, add_run
 from chernabog_tui.engine.runs.endings import Cancelled
-from chernabog_tui.engine.runs.live_run import BOOKENDS, WHOLE_FLOW
-from chernabog_tui.engine.scheduling.launcher import Launcher
 from chernabog_tui.engine.scheduling.tick import Ticker
+from chernabog_tui.engine.work import Subject, Work
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.runner import GitError
 from chernabog_tui.github.model import Issue
@@ -92,11 +94,11 @@ class CommandHandler:
     async def _with_person(self, command: SessionCommand) -> Reply:
         match command:
             case StepIn():
-                reply = await takeover.step_in(self.shared, command)
+                reply = await takeover.step_in(self.shared, self.launcher.live, command)
             case Interrupt():
-                reply = await takeover.interrupt(self.shared, command)
+                reply = await takeover.interrupt(self.shared, self.launcher.live, command)
             case Say():
-                reply = await takeover.say(self.shared, command)
+                reply = await takeover.say(self.shared, self.launcher.live, command)
             case OfferDraft():
                 reply = await offer_draft(self.shared, command)
         run = await self.shared.store.runs.get(command.run)
@@ -158,7 +160,7 @@ class CommandHandler:
             if latest.id != number:
                 raise UserError(f"Run {latest.id} is a later attempt at the same work. Use that.")
             if starts_again or run.failed_block == WHOLE_FLOW:
-                again = await inbox.add_attempt(self.shared, run, note="")
+                again = await add_attempt(store, run, "", self.shared.clock())
                 self.ticker(run.repo).runtime.wake()
                 return Reply(
                     message=f"Trying again from the start, as run {again.id}.", run=again.id
@@ -246,7 +248,7 @@ class CommandHandler:
             raise UserError(mismatches[0])
         given = None
         if flow.accept and command.item is None:
-            given = await flow.accept(runtime, command.given)
+            given = await flow.accept(self.shared.store, runtime.name, command.given)
         elif command.given:
             raise UserError("Symbols, a pack and overrides are only for a chain, with no `--item`.")
         unsettled = await self.shared.store.runs.unsettled(runtime.name)
@@ -269,7 +271,12 @@ class CommandHandler:
                 raise UserError(why)
             new = work.as_run(runtime.name, flow.name, persona)
             manner = {"by_hand": True, "checkout": command.checkout}
-            run, verb = await inbox.add_run(self.shared, new.model_copy(update=manner)), "Started"
+            run, verb = (
+                await add_run(
+                    self.shared.store, new.model_copy(update=manner), self.shared.clock()
+                ),
+                "Started",
+            )
         # A run that ended and didn't get to clear up may still hold the item.
         launches = [*(r for r in unsettled if r.status.ended and r.claim == run.claim), run]
         self.launcher.requested.update(each.id for each in launches)
@@ -278,7 +285,7 @@ class CommandHandler:
         return Reply(message=f"{verb} run {run.id}.", run=run.id)
 
     async def _queue(self, command: QueueIssue | FileIssue) -> Reply:
-        runtime = self._enrolled(command.repo)
+        runtime, _ = self._enrolled(command.repo)
         for run in await self.shared.store.runs.unsettled(runtime.name):
             if isinstance(command, QueueIssue) and run.item == command.number:
                 raise UserError(f"#{run.item} is already in the hands of run {run.id}.")
@@ -290,20 +297,23 @@ class CommandHandler:
         return Reply(message=done)
 
     async def _adopt(self, command: Adopt) -> Reply:
-        runtime = self._enrolled(command.repo)
+        runtime, enrolment = self._enrolled(command.repo)
         github = await runtime.github(runtime.persona_for(), patient=False)
-        runtime.project = await github.project()
+        runtime.project = project = await github.project()
         if not (await _look_up(github, command.number)).is_pull:
             raise UserError(f"#{command.number} is an issue. Give the number of a pull request.")
         pull = await github.pull(command.number)
-        adopted = await self.shared.hooks.adopt(runtime, pull, command.persona)
+        adopted = await self.shared.hooks.adopt(
+            self.shared.store, enrolment, project, pull, command.persona
+        )
         runtime.wake()
         return Reply(message=adopted)
 
-    def _enrolled(self, repo: str) -> RepoRuntime:
-        if not (runtime := self.ticker(repo).runtime).enrolment:
+    def _enrolled(self, repo: str) -> tuple[RepoRuntime, Enrolment]:
+        runtime = self.ticker(repo).runtime
+        if not (enrolment := runtime.enrolment):
             raise UserError(f"{runtime.name} is not enrolled. Run `chernabog enroll` in its clone.")
-        return runtime
+        return runtime, enrolment
 
 
 async def _look_up(github: Repository, number: int) -> Issue:

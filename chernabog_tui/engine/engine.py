@@ -16,10 +16,10 @@ from chernabog_tui.config.machine import WebhooksConfig, load_machine_config
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.engine.budget import BudgetTracker
 from chernabog_tui.engine.commands import CommandHandler
+from chernabog_tui.engine.execution.launcher import Launcher
 from chernabog_tui.engine.host_hooks import HostHooks
 from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.resources import Resources
-from chernabog_tui.engine.scheduling.launcher import Launcher
 from chernabog_tui.engine.scheduling.tick import Ticker
 from chernabog_tui.engine.slots import Slots
 from chernabog_tui.errors import UserError, describe
@@ -91,7 +91,7 @@ class Engine:
             if number not in self._answering:
                 self._commanded_at = monotonic()
                 self._answering[number] = asyncio.create_task(self._answer(number, command))
-        attended = {run.runtime for run in self._shared.live.values()}
+        attended = {run.runtime for run in self._launcher.live.values()}
         for name, ticker in self._tickers.items():
             due = (
                 not self._launcher.on_request

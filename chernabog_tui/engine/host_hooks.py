@@ -1,23 +1,22 @@
 """What the engine leaves to its host: everything that takes knowing a recipe or a label."""
 
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from chernabog_tui.agents.turn import Tool
 from chernabog_tui.config.home import Home
+from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import RepoConfig
-from chernabog_tui.engine.flow import Recipes, RepoSnapshot, Subject, Work
-from chernabog_tui.github.model import Issue, Pull
+from chernabog_tui.engine.flow import Recipes
+from chernabog_tui.engine.runs.context import RunContext
+from chernabog_tui.engine.work import RepoSnapshot, Subject, Work
+from chernabog_tui.github.model import Issue, Project, Pull
 from chernabog_tui.github.repository import Repository
+from chernabog_tui.store import Store
 from chernabog_tui.store.commands import FileIssue, QueueIssue
 from chernabog_tui.store.inbox import Decision, Entry, NewEntry
 from chernabog_tui.store.views.snapshots import ReviewView
-
-if TYPE_CHECKING:
-    from chernabog_tui.engine.repo_runtime import RepoRuntime
-    from chernabog_tui.engine.runs.live_run import LiveRun
 
 
 @dataclass(frozen=True)
@@ -34,8 +33,8 @@ class HostHooks:
     work_for: Callable[[Issue | Pull], Work[Subject]]
     """The key and claim of an item that no trigger named."""
 
-    on_start: Callable[["LiveRun"], Awaitable[None]]
-    on_ending: Callable[["LiveRun"], Awaitable[None]]
+    on_start: Callable[[RunContext], Awaitable[None]]
+    on_ending: Callable[[RunContext], Awaitable[None]]
     """Runs while the claim is still held, and again after a crash."""
 
     on_unanswered: Callable[[Repository, RepoConfig, int], Awaitable[None]]
@@ -50,16 +49,16 @@ class HostHooks:
     stalled: Callable[[RepoSnapshot, Collection[int]], list[NewEntry]]
     """Entries for the items that no run will move, given those that something is seeing to."""
 
-    on_unattended: Callable[["RepoRuntime", RepoSnapshot, Collection[int]], Awaitable[None]]
-    """Moves on the items that need no recipe for that, given the same."""
+    unattended_memory: Callable[[RepoSnapshot, Collection[int]], Iterable[tuple[int, str, str]]]
+    """What to remember (item, name, value) to move items on with no recipe. Same arguments."""
 
     reviews: Callable[[RepoSnapshot, Pull], tuple[ReviewView, ...]]
 
     queue: Callable[[Repository, str, RepoConfig, QueueIssue | FileIssue], Awaitable[str]]
     """Queue an issue as a login, and say what was done."""
 
-    adopt: Callable[["RepoRuntime", Pull, str | None], Awaitable[str]]
+    adopt: Callable[[Store, Enrolment, Project, Pull, str | None], Awaitable[str]]
     """Give a pull request to a persona, and say what was done."""
 
-    tools: Callable[["LiveRun"], tuple[Tool, ...]] = lambda _: ()
+    tools: Callable[[RunContext], tuple[Tool, ...]] = lambda _: ()
     """What every agent of a run may call, beside the tools of its step."""

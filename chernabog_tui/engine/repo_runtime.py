@@ -9,12 +9,14 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.config.switch import MACHINE
-from chernabog_tui.engine.flow import Recipes, RepoSnapshot
+from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.engine.resources import Resources
+from chernabog_tui.engine.work import DISENGAGED, RepoSnapshot
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.clone import Clone
 from chernabog_tui.git.runner import Remote
@@ -89,8 +91,14 @@ class RepoRuntime:
 
     def make_room(self) -> None:
         """One of its runs has stopped working. Another repo's may be next."""
-        for runtime in (self, *self.shared.short_of_slots):
-            runtime.wake()
+        for wake in (self.wake, *self.shared.short_of_slots):
+            wake()
+
+    async def why_switched_off(self, recipe: str) -> str:
+        """Why a recipe may start no new work here, or an empty string."""
+        if switch.switch_name(self.name, recipe) not in switch.engaged(self.shared.home):
+            return DISENGAGED
+        return "paused" if await self.shared.store.settings.paused() else ""
 
     def coming_tick(self) -> asyncio.Event:
         """Set when the next tick ends. Take it before looking at a fact, so as to miss none."""

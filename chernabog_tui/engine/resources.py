@@ -1,8 +1,7 @@
 """What all of one engine's repos and runs share."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from chernabog_tui.agents.runner import Agents, missing
 from chernabog_tui.clock import Clock
@@ -15,10 +14,6 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.github.personas import Personas
 from chernabog_tui.sandbox.process import Supervisor
 from chernabog_tui.store import Store
-
-if TYPE_CHECKING:
-    from chernabog_tui.engine.repo_runtime import RepoRuntime
-    from chernabog_tui.engine.runs.live_run import LiveRun
 
 
 @dataclass
@@ -35,8 +30,8 @@ class Resources:
     agents: Agents
     slots: Slots
     budget: BudgetTracker
-    live: dict[int, "LiveRun"] = field(default_factory=dict)
-    short_of_slots: set["RepoRuntime"] = field(default_factory=set)
+    short_of_slots: set[Callable[[], None]] = field(default_factory=set)
+    """The `wake` of each repo that has work waiting for a slot."""
 
     def steady(self) -> float:
         """The time by a clock that never goes back, for what is compared within this process."""

@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.engine.runs.writes import write
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Pull
@@ -25,13 +25,13 @@ from chernabog_tui.sdk import (
 
 async def create_pr(run: Run[Any], step: Step, tree: Worktree, inputs: Inputs) -> JsonValue:
     """The local gate, a push, and a pull request in the words of the inputs."""
-    await local_gate(run, author_of(run) or Session(run._live, "author", tree))
+    await local_gate(run, author_of(run) or Session(run.context, "author", tree))
     await push(run, tree)
     title, summary, body = (
         context_data.as_markdown(context_data.field(inputs, name))
         for name in ("title", "summary", "body")
     )
-    summary = summary or f"Opened by `{run._live.record.recipe}`."
+    summary = summary or f"Opened by `{run.context.record.recipe}`."
     change = Change(status="done", summary=summary, title=title, body=body)
     pull = await open_pull_request(run, change)
     step.summary = f"#{pull.number} {pull.title}"
@@ -39,47 +39,47 @@ async def create_pr(run: Run[Any], step: Step, tree: Worktree, inputs: Inputs) -
 
 
 async def close_pr(run: Run[Any], step: Step) -> JsonValue:
-    pull = await open_pull(run._live, "find")
-    await _close(run._live, step, pull.number)
+    pull = await open_pull(run.context, "find")
+    await _close(run.context, step, pull.number)
     return about(pull)
 
 
 async def close_issue(run: Run[Any], step: Step) -> JsonValue:
-    number = run._live.numbers[0]
-    await _close(run._live, step, number)
+    number = run.context.numbers[0]
+    await _close(run.context, step, number)
     return {"number": number}
 
 
 def author_of(run: Run[Any]) -> Session | None:
-    return run._sessions[-1] if run._sessions else None
+    return run.sessions[-1] if run.sessions else None
 
 
 def about(pull: Pull) -> JsonValue:
     return {"number": pull.number, "url": pull.url, "branch": pull.branch}
 
 
-async def open_pull(live: LiveRun, name: str) -> Pull:
-    branch = branches.PREFIX + live.name
+async def open_pull(context: RunContext, name: str) -> Pull:
+    branch = branches.PREFIX + context.name
 
     async def find(_: Step) -> Pull:
-        github = (await live.github()).afresh()
+        github = (await context.github()).afresh()
         for pull in await github.pulls_from(branch):
             if pull.is_open:
-                await live.update(pull=pull.number)
+                await context.update(pull=pull.number)
                 return await github.pull(pull.number)
         raise UserError(f"{branch} has no open pull request. Put a `create_pr` before this node.")
 
-    return await live.journal.step(name, find, Pull)
+    return await context.journal.step(name, find, Pull)
 
 
-async def _close(live: LiveRun, step: Step, number: int) -> None:
+async def _close(context: RunContext, step: Step, number: int) -> None:
     async def send(_: Step) -> bool:
-        await (await live.github()).close_issue(number)
+        await (await context.github()).close_issue(number)
         return True
 
     async def find(_: Step) -> bool | None:
-        return not (await (await live.github()).issue(number)).is_open or None
+        return not (await (await context.github()).issue(number)).is_open or None
 
-    await live.update(closing=True)
-    await write(live, "close", send, find, bool)
+    await context.update(closing=True)
+    await write(context, "close", send, find, bool)
     step.summary = f"closed #{number}"

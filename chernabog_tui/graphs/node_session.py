@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from chernabog_tui.agents.answer import from_schema
 from chernabog_tui.agents.turn import ANSWER_TOOL, Turn
 from chernabog_tui.engine.agent_checks import why_blind
-from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.graphs.agent_files import AgentFile, AgentFileHeader
 from chernabog_tui.graphs.context_data import Passage
 from chernabog_tui.graphs.data_schemas import DataSchema
@@ -33,12 +33,18 @@ USUAL_ANSWER = {
 
 class NodeSession(Session):
     def __init__(
-        self, live: LiveRun, node: Node, role: AgentFile, tree: Worktree | None, *, needs_tree: bool
+        self,
+        context: RunContext,
+        node: Node,
+        role: AgentFile,
+        tree: Worktree | None,
+        *,
+        needs_tree: bool,
     ) -> None:
         """Unless it `needs_tree`, an agent that can't see one works from its prompt alone."""
-        name = f"{live.record.recipe}.{node.id}"
-        is_blind = why_blind(live.shared.config, live.config, live.record.recipe, name)
-        super().__init__(live, name, None if is_blind and not needs_tree else tree)
+        name = f"{context.record.recipe}.{node.id}"
+        is_blind = why_blind(context.machine_config, context.config, context.record.recipe, name)
+        super().__init__(context, name, None if is_blind and not needs_tree else tree)
         self._node = node
         self._role = role
         config = node.config if isinstance(node.config, AgentNodeConfig) else AgentNodeConfig()
@@ -76,7 +82,7 @@ class NodeSession(Session):
             )
         if not role.writes:
             return replace(turn, read_only=True, commands=(), allow_tools=(), tools=())
-        tools = gate_commands.tools(self._live, self.tree, also=self._checks)
+        tools = gate_commands.tools(self._context, self.tree, also=self._checks)
         return replace(turn, commands=(*turn.commands, *self._checks), tools=tools)
 
 
@@ -100,7 +106,7 @@ def worktree_roles(graph: Graph, roles: Mapping[str, AgentFile]) -> tuple[str, .
 
 
 async def pick_port(
-    live: LiveRun,
+    context: RunContext,
     node: Node,
     config: ConditionConfig,
     inputs: Sequence[Passage],
@@ -120,6 +126,6 @@ async def pick_port(
         },
         "required": ["port"],
     }
-    session = NodeSession(live, node, role, tree, needs_tree=after_a_change)
+    session = NodeSession(context, node, role, tree, needs_tree=after_a_change)
     answer = await session.work(node.id, inputs, schema=schema)
     return str(answer["port"]), str(answer.get("reason", ""))

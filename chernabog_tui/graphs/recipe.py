@@ -10,7 +10,7 @@ from typing import Any
 
 from chernabog_tui.config.files import read_text
 from chernabog_tui.engine.flow import Flow
-from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.runner import Git, off_loop
 from chernabog_tui.graphs import agent_files, parser, triggers
@@ -69,14 +69,16 @@ def check_graph(
 
 def _as_flow(name: str, graph: Graph, cast: Cast) -> Flow:
     async def body(run: Run[Any]) -> None:
-        live = run._live
-        await live.shared.store.drawings.publish(live.record.id, drawing_of(graph, for_a_run=True))
+        context = run.context
+        await context.store.drawings.publish(context.record.id, drawing_of(graph, for_a_run=True))
         if graph.scope is Scope.ISSUE:
             await claim(run, id=_beside(graph, "claim"))
         place = await _place(run, graph, cast)
         await GraphRun(run, graph, cast, place).to_the_end()
         if place.tree is None:  # the engine prunes worktrees, and this is not one
-            await off_loop(partial(shutil.rmtree, shell.folder_of(live, None), ignore_errors=True))
+            await off_loop(
+                partial(shutil.rmtree, shell.folder_of(context, None), ignore_errors=True)
+            )
 
     define = flow(
         trigger=partial(triggers.labelled, graph) if graph.scope is Scope.ISSUE else None,
@@ -106,7 +108,7 @@ def _beside(graph: Graph, step: str) -> str:
 
 async def _place(run: Run[Any], graph: Graph, cast: Cast) -> RunLocation:
     """Where no change to the files is meant to last, commands needn't take turns."""
-    live, configs = run._live, (node.config for node in graph.nodes.values())
+    context, configs = run.context, (node.config for node in graph.nodes.values())
     changes = (
         graph.scope is Scope.ISSUE
         or any(role.writes for role in cast.roles.values())
@@ -116,13 +118,13 @@ async def _place(run: Run[Any], graph: Graph, cast: Cast) -> RunLocation:
         )
     )
     turns = asyncio.Semaphore(1 if changes else COMMANDS_AT_ONCE)
-    if live.record.checkout and not (changes or live.runtime.enrolment):
-        await _copy_checkout(live, live.record.checkout)
+    if context.record.checkout and not (changes or context.enrolment):
+        await _copy_checkout(context, context.record.checkout)
         return RunLocation(None, turns)
     return RunLocation(await prepare_worktree(run, id=_beside(graph, "prepare-worktree")), turns)
 
 
-async def _copy_checkout(run: LiveRun, checkout: str) -> None:
+async def _copy_checkout(run: RunContext, checkout: str) -> None:
     """So that a graph can be tried before there is a token, or anything on GitHub."""
     folder = shell.folder_of(run, None)
     if not (folder / ".git").exists():

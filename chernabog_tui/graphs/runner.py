@@ -11,9 +11,9 @@ from pydantic import JsonValue
 
 from chernabog_tui.agents.turn import AgentError
 from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Cancelled, HandOver
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.graphs import actions, context_data, merge_action, triggers
 from chernabog_tui.graphs.agent_files import AgentFile
 from chernabog_tui.graphs.model import Graph, Node
@@ -42,7 +42,7 @@ NOT_RUN = (126, 127)
 """The shell's exit codes for a command that it can't find or start."""
 
 
-Performer = Callable[[LiveRun, Node, Inputs], Awaitable[NodeResult | None]]
+Performer = Callable[[RunContext, Node, Inputs], Awaitable[NodeResult | None]]
 
 
 @dataclass(frozen=True)
@@ -64,16 +64,16 @@ class RunLocation:
 class GraphRun:
     def __init__(self, run: Run[Any], graph: Graph, cast: Cast, place: RunLocation) -> None:
         self._run = run
-        self._live = live = run._live
+        self._context = context = run.context
         self._graph = graph
         self._tree = place.tree
         self._turns = place.turns
-        self._fired = triggers.fired(graph, live.record)
+        self._fired = triggers.fired(graph, context.record)
         self._roles = cast.roles
         self._skills = cast.skills
         self._sessions = {
             name: NodeSession(
-                live,
+                context,
                 graph.nodes[name],
                 role,
                 place.tree,
@@ -84,12 +84,12 @@ class GraphRun:
 
     async def to_the_end(self) -> None:
         # The blocks take the last session for the author, to whom a failing check goes back.
-        self._run._sessions += (
+        self._run.sessions += (
             self._sessions[name]
-            for name in self._live.journal.stored
+            for name in self._context.journal.stored
             if name in self._roles and self._roles[name].writes
         )
-        await walk(self._graph, self._live.journal, self._perform)
+        await walk(self._graph, self._context.journal, self._perform)
 
     async def _perform(self, node: Node, inputs: Inputs) -> NodeResult | None:
         try:
@@ -101,20 +101,20 @@ class GraphRun:
                 case WorkConfig():
                     return await self._work_until_accepted(node, node.config, inputs)
                 case SkillConfig() if self._skills:
-                    return await self._skills(self._live, node, inputs)
+                    return await self._skills(self._context, node, inputs)
                 case _:  # a trigger that didn't fire
                     return None
         except Exception:
-            if self._live.record.step.partition("/")[0] != node.id:  # another branch began since
-                await self._live.update(step=node.id)
+            if self._context.record.step.partition("/")[0] != node.id:  # another branch began since
+                await self._context.update(step=node.id)
             raise
 
     async def _start(self, node: Node, config: TriggerConfig) -> NodeResult:
         async def do(step: Step) -> JsonValue:
             step.summary = config.trigger_type
-            return await triggers.output(self._live)
+            return await triggers.output(self._context)
 
-        return NodeResult((CONTROL_OUT,), await self._live.journal.step(node.id, do, JsonValue))
+        return NodeResult((CONTROL_OUT,), await self._context.journal.step(node.id, do, JsonValue))
 
     # Conditions
 
@@ -123,7 +123,7 @@ class GraphRun:
             if not config.command:
                 passages = self._passages(inputs)
                 changed = meets_a_change(self._graph, self._roles, node.id)
-                return await pick_port(self._live, node, config, passages, self._tree, changed)
+                return await pick_port(self._context, node, config, passages, self._tree, changed)
             done = await self._execute(step, config.command, inputs)
             if (named := done.last_line.strip()) in config.ports and not done.timed_out:
                 return named, ""
@@ -143,7 +143,7 @@ class GraphRun:
 
         kind = StepKind.COMMAND if config.command else StepKind.PLAIN
         async with self._turn(bool(config.command)):
-            port, reason = await self._live.journal.step(node.id, do, tuple[str, str], kind)
+            port, reason = await self._context.journal.step(node.id, do, tuple[str, str], kind)
         return NodeResult((port,), {"port": port, "reason": reason}, summary=port)
 
     # Agents and actions
@@ -161,7 +161,9 @@ class GraphRun:
                 failure = await self._failed_check(f"{node.id}/check-{n}", config.check)
             if failure:
                 feedback = f"`{failure.command}` {failure.problem}.\n\n{failure.output}"
-                rounds = self._live.config.limits.local_gate_rounds if role and role.writes else 0
+                rounds = (
+                    self._context.config.limits.local_gate_rounds if role and role.writes else 0
+                )
                 if fixes == rounds and not diverts:
                     after = f" after {plural(fixes, 'round')} of fixes" * bool(fixes)
                     raise HandOver(f"`{failure.command}` {failure.problem}{after}.", failure.output)
@@ -188,7 +190,7 @@ class GraphRun:
         if isinstance(config, AgentNodeConfig):
             session = self._sessions[node.id]
             if self._roles[node.id].writes:
-                self._run._sessions.append(session)
+                self._run.sessions.append(session)
             return await session.work(name, self._passages(inputs), feedback)
         assert isinstance(config, ActionConfig)
 
@@ -201,7 +203,7 @@ class GraphRun:
             return context_data.from_command(done.checked().last_line, config.output_schema)
 
         kind = StepKind.PLAIN if config.action else StepKind.COMMAND
-        return await self._live.journal.step(name, do, JsonValue, kind)
+        return await self._context.journal.step(name, do, JsonValue, kind)
 
     async def _act(self, action: NodeAction, step: Step, inputs: Inputs) -> JsonValue:
         match action:
@@ -222,19 +224,19 @@ class GraphRun:
             return None
 
         async def do(step: Step) -> Finished | None:
-            done = await gate_commands.check(self._live, step, command, self._tree)
+            done = await gate_commands.check(self._context, step, command, self._tree)
             return None if done.ok else done
 
-        return await self._live.journal.step(name, do, Finished | None, StepKind.COMMAND)
+        return await self._context.journal.step(name, do, Finished | None, StepKind.COMMAND)
 
     async def _ask_person(
         self, name: str, node: Node, config: WorkConfig, output: JsonValue
     ) -> waits.GateReply:
         return await waits.gate(
-            self._live,
+            self._context,
             name,
             EntryKind.APPROVAL,
-            title=f"{node.title}: {self._live.record.title}",
+            title=f"{node.title}: {self._context.record.title}",
             body=context_data.as_markdown(output),
             editable=context_data.to_edit(output),
             check=lambda text: context_data.from_edit(text, config.output_schema),
@@ -254,4 +256,4 @@ class GraphRun:
         self, step: Step, command: str, inputs: Inputs, env: Mapping[str, str] | None = None
     ) -> Finished:
         argv, stdin = shell.in_shell(command), shell.as_json(inputs)
-        return await shell.execute(self._live, step, command, argv, self._tree, env or {}, stdin)
+        return await shell.execute(self._context, step, command, argv, self._tree, env or {}, stdin)

@@ -3,9 +3,9 @@
 from pydantic import JsonValue
 from pydantic_core import from_json
 
-from chernabog_tui.engine.flow import Schedule, Subject, Work, subject_of
-from chernabog_tui.engine.runs.live_run import LiveRun
-from chernabog_tui.engine.scheduling.scheduled_work import schedule_of
+from chernabog_tui.engine.flow import Schedule, schedule_of
+from chernabog_tui.engine.runs.context import RunContext
+from chernabog_tui.engine.work import Subject, Work, subject_of
 from chernabog_tui.github.model import Issue
 from chernabog_tui.graphs.model import Graph, Scope
 from chernabog_tui.graphs.nodes import TriggerConfig, TriggerType
@@ -55,9 +55,9 @@ def fired(graph: Graph, run: NewRun) -> set[str]:
     return {name for name, config in by_hand.items() if not config.label} or {next(iter(triggers))}
 
 
-async def output(run: LiveRun) -> JsonValue:
-    record, issue, project = run.record, run.subject, run.runtime.project
-    payload = await run.shared.store.trigger_events.payload(record.repo, record.recipe, record.key)
+async def output(run: RunContext) -> JsonValue:
+    record, issue, project = run.record, run.subject, run.project
+    payload = await run.store.trigger_events.payload(record.repo, record.recipe, record.key)
     return {
         "repo": {
             "name": record.repo,

@@ -2,7 +2,7 @@
 
 import re
 
-from chernabog_tui.engine.flow import Subject, Work
+from chernabog_tui.engine.work import Subject, Work
 from chernabog_tui.github.closing import closed_at_merge
 from chernabog_tui.github.model import Issue, Project, Pull, same
 from chernabog_tui.policy import memory

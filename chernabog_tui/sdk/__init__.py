@@ -3,8 +3,8 @@
 What this module exports keeps working in later releases. The modules under it are internal.
 """
 
-from chernabog_tui.engine.flow import Work
 from chernabog_tui.engine.runs.endings import Done, HandOver, Skip, Superseded
+from chernabog_tui.engine.work import Work
 from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.policy.moves import Move
 from chernabog_tui.sdk.answers import Change, Stance, Verdict

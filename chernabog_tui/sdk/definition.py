@@ -9,8 +9,9 @@ from types import NoneType
 from typing import TypeVar, get_args, get_type_hints
 
 from chernabog_tui.config.repo import RepoConfig
-from chernabog_tui.engine.flow import Flow, RepoSnapshot, Subject, Work
-from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.flow import Flow
+from chernabog_tui.engine.runs.context import RunContext
+from chernabog_tui.engine.work import RepoSnapshot, Subject, Work
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Issue, Pull
@@ -40,8 +41,8 @@ def flow(
         if not inspect.iscoroutinefunction(function):
             raise UserError(f"The flow `{function.__name__}` must be an `async def`.")
 
-        async def body(live: LiveRun) -> None:
-            await function(Run(live))
+        async def body(context: RunContext) -> None:
+            await function(Run(context))
 
         def find_work(view: RepoSnapshot, persona: str) -> list[Work[Subject]]:
             repo = Repo(view, persona)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import RepoConfig
-from chernabog_tui.engine.flow import RepoSnapshot
+from chernabog_tui.engine.work import RepoSnapshot
 from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.policy import branches, holds, intent, memory
 from chernabog_tui.policy.ci import Ci

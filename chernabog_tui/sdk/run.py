@@ -9,12 +9,13 @@ from dataclasses import replace
 from typing import Any, Generic, TypeVar, cast
 
 from chernabog_tui.config.repo import RepoConfig
-from chernabog_tui.engine.flow import Flow, Subject, Work
+from chernabog_tui.engine.flow import Flow
 from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Skip
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.engine.runs.waits import ChildResult, GateReply
+from chernabog_tui.engine.work import Subject, Work
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.policy import branches
@@ -37,36 +38,38 @@ class Run(Generic[S]):
     finished step returns what it returned before. So every read and all chance belong in a step.
     """
 
-    def __init__(self, live: LiveRun) -> None:
-        self._live = live
-        self._sessions: list[Session] = []
+    def __init__(self, context: RunContext) -> None:
+        self.context = context
+        """The engine's side of the run. It is for blocks, and may change in any release."""
+        self.sessions: list[Session] = []
+        """The sessions that the flow has asked for so far, oldest first."""
 
     @property
     def subject(self) -> S:
         """The issue or pull request that it works on, or None."""
-        return cast(S, self._live.subject)
+        return cast(S, self.context.subject)
 
     @property
     def attempt(self) -> int:
-        return self._live.record.attempt
+        return self.context.record.attempt
 
     @property
     def note(self) -> str:
         """What the person said when they answered or handed this back."""
-        return self._live.record.note
+        return self.context.record.note
 
     @property
     def config(self) -> RepoConfig:
-        return self._live.config
+        return self.context.config
 
     async def step(self, name: str, function: Callable[[], Awaitable[T]]) -> T:
         """Call the function once. Its result is stored as JSON and read by its annotation."""
-        return await self._live.journal.call(name, function, _returns(function))
+        return await self.context.journal.step(name, lambda _: function(), _returns(function))
 
     @contextmanager
     def scope(self, name: str) -> Iterator[None]:
         """Put `<name>/` before the names of the steps inside, so that they can be used again."""
-        with self._live.journal.scope(name):
+        with self.context.journal.scope(name):
             yield
 
     async def shell(
@@ -87,10 +90,10 @@ class Run(Generic[S]):
 
         async def do(step: Step) -> Finished:
             argv = shell.in_shell(command)
-            done = await shell.execute(self._live, step, command, argv, tree, env or {}, stdin)
+            done = await shell.execute(self.context, step, command, argv, tree, env or {}, stdin)
             return done.checked() if check else done
 
-        return await self._live.journal.step(name, do, Finished, StepKind.COMMAND)
+        return await self.context.journal.step(name, do, Finished, StepKind.COMMAND)
 
     async def stage(
         self,
@@ -106,9 +109,9 @@ class Run(Generic[S]):
         """
 
         async def do(step: Step) -> Any:
-            argv = [str(shell.find_stage(self._live.recipes, name))]
-            env, stdin = shell.stage_environment(self._live.recipes), shell.as_json(given)
-            done = await shell.execute(self._live, step, name, argv, tree, env, stdin)
+            argv = [str(shell.find_stage(self.context, name))]
+            env, stdin = shell.stage_environment(self.context), shell.as_json(given)
+            done = await shell.execute(self.context, step, name, argv, tree, env, stdin)
             if done.code == SKIP_CODE:
                 raise Skip(f"The stage `{name}` found nothing to do.")
             try:
@@ -116,15 +119,15 @@ class Run(Generic[S]):
             except ValueError:
                 raise UserError(f"The stage `{name}` must print JSON as its last line.") from None
 
-        return await self._live.journal.step(id or name, do, Any, StepKind.COMMAND)
+        return await self.context.journal.step(id or name, do, Any, StepKind.COMMAND)
 
     def session(self, role: str, tree: Worktree | None = None) -> Session:
         """The conversation of this role on this item. It lasts across steps, runs and restarts."""
-        if tree and tree.branch is None and isinstance(pull := self._live.subject, Pull):
+        if tree and tree.branch is None and isinstance(pull := self.context.subject, Pull):
             # No reviewer goes on from another's conversation, or from one on an earlier try.
-            role = f"{role}/{self._live.record.persona}-{pull.number}"
-        self._sessions.append(Session(self._live, role, tree))
-        return self._sessions[-1]
+            role = f"{role}/{self.context.record.persona}-{pull.number}"
+        self.sessions.append(Session(self.context, role, tree))
+        return self.sessions[-1]
 
     async def wait(
         self, name: str, probe: Callable[[], Awaitable[T | None]], *, timeout: float
@@ -138,7 +141,7 @@ class Run(Generic[S]):
             found = await probe()
             return None if found is False else found
 
-        return await waits.wait(self._live, name, look, _returns(probe), timeout)
+        return await waits.wait(self.context, name, look, _returns(probe), timeout)
 
     async def gate(
         self,
@@ -155,7 +158,7 @@ class Run(Generic[S]):
         They may approve their own version of `editable`, unless `check` raises on it.
         """
         return await waits.gate(
-            self._live,
+            self.context,
             name,
             EntryKind.APPROVAL,
             title,
@@ -167,7 +170,7 @@ class Run(Generic[S]):
 
     async def question(self, name: str, title: str, body: str = "") -> str:
         """Wait in the inbox for a person's answer. If they reject it, the run ends as skipped."""
-        reply = await waits.gate(self._live, name, EntryKind.QUESTION, title, body)
+        reply = await waits.gate(self.context, name, EntryKind.QUESTION, title, body)
         if reply.decision is not Decision.ANSWER:
             raise Skip(f"The question was rejected. {reply.message}".strip())
         return reply.message
@@ -179,11 +182,13 @@ class Run(Generic[S]):
         """
         if work.subject is not None:
             work = replace(work, claim=branches.work_for(work.subject).claim)
-        claimed = work.claim == self._live.name and self._live.record.claimed is not Claimed.NEVER
+        claimed = (
+            work.claim == self.context.name and self.context.record.claimed is not Claimed.NEVER
+        )
         if claimed and isinstance(work.subject, Issue):
             # This run took the queue label off, so the child is not to look for it.
             work = replace(work, subject=work.subject.model_copy(update={"picked_by": ()}))
-        return await waits.child(self._live, id or f"{flow.name}-{work.key}", flow.name, work)
+        return await waits.child(self.context, id or f"{flow.name}-{work.key}", flow.name, work)
 
 
 def _returns(function: Callable[..., Any]) -> Any:

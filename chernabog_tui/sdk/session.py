@@ -10,8 +10,7 @@ from pydantic import BaseModel
 
 from chernabog_tui.agents.turn import Turn
 from chernabog_tui.engine.agent_checks import why_blind
-from chernabog_tui.engine.runs import agent_step
-from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.runner import Identity
 from chernabog_tui.sdk.prompting import prompt_context, templates
@@ -38,8 +37,8 @@ _TOGETHER = (
 class Session:
     """In a read-only checkout, or with no worktree, the agent can only read."""
 
-    def __init__(self, live: LiveRun, role: str, tree: Worktree | None) -> None:
-        self._live = live
+    def __init__(self, context: RunContext, role: str, tree: Worktree | None) -> None:
+        self._context = context
         self.role = role
         self.tree = tree
 
@@ -53,56 +52,56 @@ class Session:
         template = prompt or re.sub(r"-\d+$", "", name)
 
         async def explain() -> str:
-            turn = await self._leave_for_a_person(name, template, given, _TOGETHER)
-            return f"{_CHOICE}\n\n{turn.prompt}"
+            text = await self.prepare_for_person(name, template, given, _TOGETHER)
+            return f"{_CHOICE}\n\n{text}"
 
         if self._writes:
             news = _NEWS.get(template, f"`{name}` is next")
-            await hybrid.ask_first(self._live, name, news, explain, again=template in _FAILURES)
+            await hybrid.ask_first(self._context, name, news, explain, again=template in _FAILURES)
         brief = partial(self._brief, name, template, given)
-        return await agent_step.ask(self._live, name, self.role, brief, answer)
+        return await self._context.agents.ask(name, self.role, brief, answer)
 
     @property
     def _writes(self) -> bool:
         return self.tree is not None and self.tree.branch is not None
 
     async def _brief(self, step: str, template: str, given: Mapping[str, Any]) -> Turn:
-        live, tree, writes = self._live, self.tree, self._writes
-        blind = why_blind(live.shared.config, live.config, live.record.recipe, self.role)
+        context, tree, writes = self._context, self.tree, self._writes
+        blind = why_blind(context.machine_config, context.config, context.record.recipe, self.role)
         if tree and blind:
             raise UserError(blind)
-        context = {**await prompt_context.context(live, tree), **given}
-        commands = (*live.config.install, *(gate.run for gate in live.config.local_gate))
+        variables = {**await prompt_context.context(context, tree), **given}
+        commands = (*context.config.install, *(gate.run for gate in context.config.local_gate))
         turn = Turn(
             step=step,
-            prompt=templates.render(live.recipes.folders, template, context),
-            cwd=shell.folder_of(live, tree),
+            prompt=templates.render(context.folders, template, variables),
+            cwd=shell.folder_of(context, tree),
             handle=None,
-            env=live.environment() | ((await identity_of(live)).env if writes else {}),
+            env=context.environment() | ((await identity_of(context)).env if writes else {}),
             read_only=not writes,
             commands=commands if writes else (),
-            allow_tools=live.config.allow_tools if writes else (),
+            allow_tools=context.config.allow_tools if writes else (),
             instructions=await _instructions(tree) if tree else "",
-            tools=gate_commands.tools(live, tree),
+            tools=gate_commands.tools(context, tree),
         )
         return self._adapt(turn)
 
-    async def _leave_for_a_person(
+    async def prepare_for_person(
         self, step: str, template: str, given: Mapping[str, Any], afterword: str = ""
-    ) -> Turn:
+    ) -> str:
         """Have the prompt said to the agent when a person next opens the session."""
         turn = await self._brief(step, template, given)
         opening = replace(turn, prompt=f"{turn.prompt}\n\n{afterword}".strip())
-        await agent_step.leave_for_a_person(self._live, self.role, opening)
-        return turn
+        await self._context.agents.prepare_for_person(self.role, opening)
+        return turn.prompt
 
     def _adapt(self, turn: Turn) -> Turn:
         """For a kind of session that has more to say of its turns."""
         return turn
 
 
-async def identity_of(live: LiveRun) -> Identity:
-    user = await live.user()
+async def identity_of(context: RunContext) -> Identity:
+    user = await context.user()
     return Identity(user.login, user.email)
 
 

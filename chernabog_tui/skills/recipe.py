@@ -8,10 +8,10 @@ from pydantic import JsonValue
 
 from chernabog_tui.agents.turn import Tool
 from chernabog_tui.config.files import read_text
-from chernabog_tui.engine.flow import Flow, Subject, Work
-from chernabog_tui.engine.repo_runtime import RepoRuntime
+from chernabog_tui.engine.flow import Flow
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.work import Subject, Work
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.drawing import drawing_of
 from chernabog_tui.graphs.model import EdgeType, Node
@@ -26,6 +26,7 @@ from chernabog_tui.skills.definitions.chain import START, Chain, parse_chain, st
 from chernabog_tui.skills.plan import ExecutionPlan, key_for, make_plan, plan_of
 from chernabog_tui.skills.runs.batch import run_batch
 from chernabog_tui.skills.runs.node_runner import perform
+from chernabog_tui.store import Store
 
 
 class SkillNodeError(UserError):
@@ -53,22 +54,21 @@ def check_chain(
 
 
 async def _accept(
-    chain: Chain, folders: Sequence[Path], runtime: RepoRuntime, given: str
+    chain: Chain, folders: Sequence[Path], store: Store, repo: str, given: str
 ) -> Work[Subject]:
     """An unfinished run of the same order is picked up."""
-    store = runtime.shared.store
     order = ChainRequest.model_validate_json(given) if given else ChainRequest(root="")
-    for run in await store.executions.runs(runtime.name):
+    for run in await store.executions.runs(repo):
         known = None if run.status.ended else await plan_of(store, run.key)
         if known and (known.chain, known.order) == (chain.name, order):
             return Work(run.key, None)
-    plan = await make_plan(store, runtime.name, chain, Catalog(folders), order)
+    plan = await make_plan(store, repo, chain, Catalog(folders), order)
     number = await store.executions.add(plan.model_dump_json(by_alias=True))
     return Work(key_for(number), None, title=plan.title)
 
 
-async def _execute(chain: Chain, folders: Sequence[Path], run: LiveRun) -> None:
-    store, catalog = run.shared.store, Catalog(folders)
+async def _execute(chain: Chain, folders: Sequence[Path], run: RunContext) -> None:
+    store, catalog = run.store, Catalog(folders)
     if (plan := await plan_of(store, run.record.key)) is None:
         raise UserError(f"`{chain.name}` is a chain. Start it with `chernabog run --symbol`.")
     plan = plan.model_copy(update={"defaults": chain.about.defaults})
@@ -112,7 +112,7 @@ def skill_nodes(shown_as: str, folders: Sequence[Path], read: ParsedGraph) -> Pe
     if faults:
         raise SkillNodeError("\n".join(faults))
 
-    async def perform_in_graph(run: LiveRun, node: Node, inputs: Inputs) -> NodeResult:
+    async def perform_in_graph(run: RunContext, node: Node, inputs: Inputs) -> NodeResult:
         plan = ExecutionPlan(
             chain="", order=ChainRequest(root=""), pack=packs.default_pack(run.record.repo)
         )
@@ -121,6 +121,6 @@ def skill_nodes(shown_as: str, folders: Sequence[Path], read: ParsedGraph) -> Pe
     return perform_in_graph
 
 
-def agent_tools(run: LiveRun) -> tuple[Tool, ...]:
+def agent_tools(run: RunContext) -> tuple[Tool, ...]:
     """The `skill` tool of every agent of a run."""
-    return Catalog([*run.recipes.folders, run.shared.home.config_dir]).tools()
+    return Catalog([*run.folders, run.home.config_dir]).tools()

@@ -5,6 +5,8 @@ from enum import StrEnum
 from chernabog_tui.errors import UserError
 from chernabog_tui.store.database import Record, Table
 
+TITLE_LENGTH = 200
+
 
 class Decision(StrEnum):
     APPROVE = "approve"

@@ -85,16 +85,6 @@ class Steps(Table):
         }
         return await self.db.insert(StepRecord, "steps", columns)
 
-    async def add_done(
-        self, run: int, name: str, result: str, span: tuple[float, float], block: str, nested: bool
-    ) -> None:
-        """A plain step that is over already. Flows take thousands, so nothing is read back."""
-        await self.db.rows(
-            "INSERT INTO steps (run, name, result, started_at, ended_at, block, nested, kind, "
-            "state, nonce) VALUES (?, ?, ?, ?, ?, ?, ?, 'plain', 'done', ?)",
-            *(run, name, result, *span, block, nested, secrets.token_hex(8)),
-        )
-
     async def update(self, step: int, **changes: Unpack[StepChanges]) -> StepRecord:
         return await self.db.update(StepRecord, "steps", step, changes)
 

@@ -9,7 +9,7 @@ from statistics import median
 
 import pytest
 
-from chernabog_tui.engine.runs import lifecycle
+from chernabog_tui.engine.execution import lifecycle
 from chernabog_tui.git.runner import Git
 from chernabog_tui.github.polling.poller import SWEEP_SECONDS
 from chernabog_tui.sandbox.process import Supervisor

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from chernabog_tui.engine.runs import lifecycle
+from chernabog_tui.engine.execution import lifecycle
 from chernabog_tui.github.polling.poller import SWEEP_SECONDS
 from chernabog_tui.sandbox.process import Supervisor
 from tests.benchmarks.test_polling import HOUR, requests_in

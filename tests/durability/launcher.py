@@ -10,7 +10,7 @@ from contextvars import ContextVar, copy_context
 from functools import partial, wraps
 
 from chernabog_tui import cli
-from chernabog_tui.engine.scheduling import launcher
+from chernabog_tui.engine.execution import launcher
 from chernabog_tui.git.clone import Clone
 from chernabog_tui.github.http.connection import Connection
 from chernabog_tui.store.steps import Steps

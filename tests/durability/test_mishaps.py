@@ -8,7 +8,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from chernabog_tui.engine.runs.lifecycle import MAX_CRASHES
+from chernabog_tui.engine.execution.lifecycle import MAX_CRASHES
 from tests.durability.processes import chernabog, left_behind
 from tests.support.world import DONE, GO, flows, open_world, writes
 

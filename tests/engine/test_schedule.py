@@ -1,8 +1,8 @@
 import asyncio
 
-from chernabog_tui.engine.flow import Work
 from chernabog_tui.engine.scheduling.admission import MAX_ATTEMPTS, Candidate, admit, is_finished
 from chernabog_tui.engine.slots import Slots
+from chernabog_tui.engine.work import Work
 from chernabog_tui.store.runs import RunRecord
 from tests.support.facts import a_pull, an_issue
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from chernabog_tui.engine.runs.agent_step import AFTER_A_VISIT
+from chernabog_tui.engine.execution.agent_steps import AFTER_A_VISIT
 from chernabog_tui.git.runner import Git
 from chernabog_tui.store.commands import Cancel
 from chernabog_tui.store.inbox import Decision, EntryKind

@@ -2,7 +2,7 @@
 
 import pytest
 
-from chernabog_tui.engine.flow import Work, subject_of
+from chernabog_tui.engine.work import Work, subject_of
 from tests.support.world import FIXED, PAIR, issue, open_world
 
 NO_REVIEW = {"author": ["implement", "land"]}

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from chernabog_tui.engine.runs.agent_step import AFTER_A_VISIT
+from chernabog_tui.engine.execution.agent_steps import AFTER_A_VISIT
 from chernabog_tui.store.agents.processes import ProcessRecord
 from chernabog_tui.store.commands import Cancel, Decide, Interrupt, OfferDraft, Say, Start, StepIn
 from chernabog_tui.store.inbox import Decision, EntryKind

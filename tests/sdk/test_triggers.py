@@ -4,7 +4,7 @@ import pytest
 
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import RepoConfig
-from chernabog_tui.engine.flow import RepoSnapshot
+from chernabog_tui.engine.work import RepoSnapshot
 from chernabog_tui.github.facts import Details, Facts
 from chernabog_tui.github.model import Event, Project
 from chernabog_tui.sdk import Issue, Pull, Run, Work, flow

@@ -16,7 +16,7 @@ from chernabog_tui.cli.support.options import RepoOption, RunArgument, check_num
 from chernabog_tui.cli.support.run_follower import Follower, outcome
 from chernabog_tui.cli.support.terminal import on_a_terminal, run_async, say
 from chernabog_tui.config.home import Home
-from chernabog_tui.engine.people.attachment import entry_for_person, occupant
+from chernabog_tui.engine.runs.attachment import entry_for_person, occupant
 from chernabog_tui.errors import UserError
 from chernabog_tui.host import session_attach
 from chernabog_tui.host.target import find_target

@@ -4,20 +4,16 @@ import asyncio
 import time
 from collections.abc import Collection
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
-from chernabog_tui.engine.flow import RepoSnapshot
+from chernabog_tui.engine.execution.launcher import Launcher
 from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.resources import Resources
-from chernabog_tui.engine.scheduling.triggers import why_switched_off
+from chernabog_tui.engine.runs.attempts import add_attempt
+from chernabog_tui.engine.work import RepoSnapshot
 from chernabog_tui.errors import UserError
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind
-from chernabog_tui.store.runs import NewRun, RunRecord
+from chernabog_tui.store.runs import RunRecord
 
-if TYPE_CHECKING:
-    from chernabog_tui.engine.scheduling.launcher import Launcher
-
-TITLE_LENGTH = 200
 MAX_EDIT_BYTES = 400_000
 """Escaped as JSON, it still fits a step's result."""
 JUDGING_SECONDS = 30
@@ -41,7 +37,7 @@ async def decide(
         if decision is not Decision.ANSWER or entry.run is None:
             return None
         run = await store.runs.get(entry.run)
-        return await add_attempt(shared, run, message) if run.status.ended else None
+        return await add_attempt(store, run, message, now) if run.status.ended else None
 
 
 async def drop_question(runtime: RepoRuntime, entry: Entry) -> None:
@@ -53,7 +49,7 @@ async def drop_question(runtime: RepoRuntime, entry: Entry) -> None:
         await runtime.shared.hooks.on_unanswered(github, config, entry.item)
 
 
-async def approve_edit(runtime: RepoRuntime, launcher: "Launcher", number: int, edit: str) -> Entry:
+async def approve_edit(runtime: RepoRuntime, launcher: Launcher, number: int, edit: str) -> Entry:
     """Only its run knows what makes an edit valid, so the edit is stored for the run to judge."""
     inbox = runtime.shared.store.inbox
     entry = await inbox.get(number)
@@ -81,23 +77,6 @@ async def approve_edit(runtime: RepoRuntime, launcher: "Launcher", number: int, 
     return entry
 
 
-async def add_attempt(shared: Resources, run: RunRecord, note: str) -> RunRecord:
-    """The same work again at a person's word, with a new journal."""
-    await shared.store.inbox.withdraw_of_run(run.id, "It was retried.", shared.clock())
-    again = run.model_copy(update={"note": note, "by_hand": True, "parent": None})
-    return await add_run(shared, again)
-
-
-async def add_run(shared: Resources, new: NewRun) -> RunRecord:
-    """Store a run, and withdraw what earlier runs on its item left in the inbox."""
-    store, now = shared.store, shared.clock()
-    async with store.transaction():
-        for earlier in await store.runs.on_claim(new.repo, new.claim) if new.claim else ():
-            if earlier.status.ended and earlier.recipe == new.recipe:
-                await store.inbox.withdraw_of_run(earlier.id, "It was queued again.", now)
-        return await store.runs.add(new, now)
-
-
 async def follow_facts(
     runtime: RepoRuntime, view: RepoSnapshot, entries: Collection[Entry], *, trusted: bool
 ) -> None:
@@ -121,7 +100,7 @@ async def follow_facts(
                 await drop_question(runtime, entry)
         elif found and trusted and entry.run:
             recipe = (await shared.store.runs.get(entry.run)).recipe
-            if not await why_switched_off(runtime, recipe):
+            if not await runtime.why_switched_off(recipe):
                 with suppress(UserError):  # a person has just decided it
                     await decide(shared, entry.id, *found)
 
@@ -131,7 +110,9 @@ async def note_stalled(
 ) -> None:
     """Keep the entries that belong to no run true to the facts."""
     shared = runtime.shared
-    await shared.hooks.on_unattended(runtime, view, attended)
+    for item, name, value in shared.hooks.unattended_memory(view, attended):
+        await shared.store.memory.keep(runtime.name, item, name, value)
+        runtime.wake()
     due = {entry.key: entry for entry in shared.hooks.stalled(view, attended)}
     # Each push to its base makes GitHub think again, which is no news of a blocked pull request.
     undecided = {p.number for p in view.facts.open_pulls if p.mergeable_state == "unknown"}

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from chernabog_tui.engine.people.attachment import entry_for_person
 from chernabog_tui.engine.people.takeover import require_vacant, unfinished
 from chernabog_tui.engine.resources import Resources
+from chernabog_tui.engine.runs.attachment import entry_for_person
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.runner import Git, off_loop
 from chernabog_tui.store.commands import OfferDraft, Reply

@@ -6,11 +6,10 @@ by a restart, and after the hand-back it goes on from its journal in the same wa
 
 from pathlib import Path
 
+from chernabog_tui.engine.execution.live_run import LiveRuns
 from chernabog_tui.engine.people import inbox
-from chernabog_tui.engine.people.attachment import entry_for_person, occupant
 from chernabog_tui.engine.resources import Resources
-from chernabog_tui.engine.runs.live_run import LiveRun
-from chernabog_tui.engine.runs.waits import until
+from chernabog_tui.engine.runs.attachment import STEPPED_IN, entry_for_person, occupant
 from chernabog_tui.errors import UserError
 from chernabog_tui.store import Store
 from chernabog_tui.store.agents.attachments import Attachment
@@ -19,33 +18,15 @@ from chernabog_tui.store.commands import Decide, Interrupt, Reply, Say, StepIn
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind, NewEntry
 from chernabog_tui.store.runs import RunRecord
 
-STEPPED_IN = "stepped-in"
-"""In an item's memory, once a person has been in one of its sessions."""
 _INTERRUPTED = "Interrupted"
 _NEED_THE_WORKTREE = (EntryKind.HELD, EntryKind.DRAFT, EntryKind.HANDED_OVER)
-
-
-async def sit_out(run: LiveRun) -> None:
-    """Return once nobody holds the run, and nobody is in a session of its item."""
-    store = run.shared.store
-
-    async def is_free() -> bool | None:
-        if await occupant(store, run.record):
-            await run.report("a person is in the session")
-        elif (entry := await entry_for_person(store, run.record)) and _holds(entry):
-            await run.report("held")
-        else:
-            return True
-        return None
-
-    await until(run, is_free)
 
 
 def _holds(entry: Entry) -> bool:
     return entry.kind is EntryKind.HELD
 
 
-async def step_in(shared: Resources, command: StepIn) -> Reply:
+async def step_in(shared: Resources, runs: LiveRuns, command: StepIn) -> Reply:
     store = shared.store
     async with store.transaction():
         run = await store.runs.get(command.run)
@@ -61,7 +42,7 @@ async def step_in(shared: Resources, command: StepIn) -> Reply:
             await _hold(shared, run, "Held", body)
         if run.item is not None:
             await store.memory.keep(run.repo, run.item, STEPPED_IN, "yes")
-    for live in list(shared.live.values()):
+    for live in list(runs.values()):
         if (live.record.repo, live.name) == (run.repo, run.name):
             await live.halt()
     _note(shared, run, "A person stepped in.")
@@ -137,7 +118,7 @@ async def _hold(shared: Resources, run: RunRecord, headline: str, body: str) -> 
         await store.inbox.add(entry, shared.clock())
 
 
-async def interrupt(shared: Resources, command: Interrupt) -> Reply:
+async def interrupt(shared: Resources, runs: LiveRuns, command: Interrupt) -> Reply:
     store = shared.store
     async with store.transaction():
         run = await unfinished(store, command.run)
@@ -145,27 +126,27 @@ async def interrupt(shared: Resources, command: Interrupt) -> Reply:
             raise UserError(f"Run {run.id} is already waiting for you.")
         body = "The agent is stopped, and its work so far is kept. A message sets it going again."
         await _hold(shared, run, _INTERRUPTED, body)
-    if live := shared.live.get(run.id):
+    if live := runs.get(run.id):
         await live.halt()
     _note(shared, run, "A person interrupted.")
     return Reply(message=f"Interrupted run {run.id}. It waits for you.", run=run.id)
 
 
-async def say(shared: Resources, command: Say) -> Reply:
+async def say(shared: Resources, runs: LiveRuns, command: Say) -> Reply:
     store, text = shared.store, command.text.strip()
     run = await unfinished(store, command.run)
     if not text or len(text) > MAX_TEXT:
         raise UserError(f"A message has 1 to {MAX_TEXT:,} characters, and this has {len(text):,}.")
     await store.messages.add(run.id, command.nonce, text)
-    entry, live = await entry_for_person(store, run), shared.live.get(run.id)
+    entry, live = await entry_for_person(store, run), runs.get(run.id)
     seated = await occupant(store, run)
     if entry and not seated and _holds(entry) and entry.title.startswith(_INTERRUPTED):
         await store.inbox.close(entry.id, Decision.ANSWER, text, shared.clock())
         said = "Sent. The agent goes on."
     elif entry or seated:
         said = f"Queued: run {run.id} is with a person. The agent hears it when it next works."
-    elif live and live.talks:
-        await live.pass_on_messages()
+    elif live and live.agents.channels:
+        await live.agents.pass_on_messages()
         said = "Sent."
     else:
         said = "Queued: no agent is at work. It hears this if it has another turn in this run."

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 from chernabog_tui.clock import Clock
 from chernabog_tui.engine.runs.endings import Lost
 from chernabog_tui.git.clone import Clone
+from chernabog_tui.github.facts import Facts
 from chernabog_tui.github.polling.poller import CLAIMS
 
 LEASE_SECONDS = 30 * 60
@@ -121,3 +122,9 @@ class Claim:
         if swapped := await clone.swap(self._ref, expected, sha):
             self._sha, self._lease = sha, lease
         return swapped
+
+
+def holder_of(facts: Facts, claim: str | None, home: str, now: float) -> str:
+    """Who holds a claim from another home, or an empty string."""
+    lease = Lease.read(facts.claims.get(claim or "", ""))
+    return lease.holder if lease and lease.binds(home, now) else ""

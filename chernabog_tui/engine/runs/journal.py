@@ -1,18 +1,16 @@
 """Steps: each runs once, and its result is kept under its name."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import PydanticSerializationError
 
 from chernabog_tui.clock import Clock
-from chernabog_tui.engine.runs.delayed import Delayed
 from chernabog_tui.errors import UserError
 from chernabog_tui.store.steps import StepKind, StepRecord, Steps, StepState
 
@@ -20,7 +18,6 @@ T = TypeVar("T")
 
 MAX_STEPS = 10_000
 MAX_RESULT_BYTES = 1_000_000
-BRIEF_SECONDS = 0.05
 
 
 @dataclass
@@ -69,20 +66,13 @@ class Journal:
         stored: Sequence[StepRecord],
         clock: Clock,
         on_begin: Callable[[str], Awaitable[None]],
-        on_pass: Callable[[str], None] | None = None,
     ) -> None:
-        """`on_pass` hears of a step that was over before its start was written.
-
-        Without it, every start is written first.
-        """
         self._table = table
         self._run = run
         self.stored = {step.name: step for step in stored}
         """As they were when the run last started, oldest first."""
         self._clock = clock
         self._on_begin = on_begin
-        self._on_pass = on_pass
-        self._last_start: Delayed[StepRecord] | None = None
         self._used: set[str] = set()
         self._broke: dict[BaseException, str] = {}
 
@@ -131,8 +121,7 @@ class Journal:
             if record and record.state.finished and replay:
                 return _decode(path, record.result or "null", returns)  # type: ignore[no-any-return]
             resumed = record is not None
-            await self._catch_up()
-            record = await self._begin(path, kind, block, place.nested, record, self._clock())
+            record = await self._begin(path, kind, block, place.nested, record)
             step = Step(path, record.nonce, record.started_at, resumed)
             try:
                 with self.scope(name, nested=True):
@@ -152,43 +141,6 @@ class Journal:
             # Decoded even the first time, so that a flow can't come to rely on what a resume loses.
             return _decode(path, result, returns)  # type: ignore[no-any-return]
 
-    async def call(self, name: str, function: Callable[[], Awaitable[T]], returns: Any) -> T:
-        """A step with no use for a nonce. If it is brief, one write holds its start and result."""
-        place, kind = _PLACE.get(), StepKind.PLAIN
-        path = place.prefix + name
-        if self._on_pass is None or path in self.stored:
-            return await self.step(name, lambda _: function(), returns)
-        with self.block(name) as block:
-            self._use(path)
-            await self._catch_up()
-            now = self._clock()
-            begin = partial(self._begin, path, kind, block, place.nested, None, now)
-            with Delayed(BRIEF_SECONDS, begin) as start:
-                self._last_start = start
-                try:
-                    with self.scope(name, nested=True):
-                        result = _encode(path, await function(), returns)
-                except Exception as error:
-                    await self._record_break(await start.hasten(), error)
-                    raise
-                end = self._clock()
-                if start.call_off():
-                    if not place.nested:
-                        self._on_pass(path)
-                    span = now, end
-                    await self._table.add_done(self._run, path, result, span, block, place.nested)
-                else:
-                    step = (await start.hasten()).id
-                    await self._table.update(
-                        step, state=StepState.DONE, result=result, ended_at=end
-                    )
-            return _decode(path, result, returns)  # type: ignore[no-any-return]
-
-    async def _catch_up(self) -> None:
-        """Before a step inside or beside a brief one, so that steps are stored in their order."""
-        while self._last_start and self._last_start.pending:
-            await asyncio.wait([self._last_start.hasten()])
-
     async def _begin(
         self,
         path: str,
@@ -196,13 +148,14 @@ class Journal:
         block: str,
         nested: bool,
         record: StepRecord | None,
-        now: float,
     ) -> StepRecord:
         # A step that is only verified again isn't where the run has got to, unless that fails.
         if not nested and not (record and record.state.finished):
             await self._on_begin(path)
         if record is None:
-            return await self._table.start(self._run, path, kind, now, block=block, nested=nested)
+            return await self._table.start(
+                self._run, path, kind, self._clock(), block=block, nested=nested
+            )
         if record.state is StepState.FAILED:
             await self._table.update(record.id, state=StepState.STARTED, ended_at=None)
         return record
@@ -217,7 +170,7 @@ class Journal:
             raise UserError(f"The run has passed {MAX_STEPS:,} steps. Look for an endless loop.")
         self._used.add(path)
 
-    async def _record_break(self, record: StepRecord, error: Exception, output: str = "") -> None:
+    async def _record_break(self, record: StepRecord, error: Exception, output: str) -> None:
         if record.state.finished:
             if not record.nested:
                 await self._on_begin(record.name)

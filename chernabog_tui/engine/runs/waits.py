@@ -2,14 +2,14 @@
 
 import hashlib
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from chernabog_tui.clock import SleepMeter, format_duration
-from chernabog_tui.engine.flow import Subject, Work
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import HandOver
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.work import Subject, Work
 from chernabog_tui.errors import UserError, describe
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind, NewEntry
 from chernabog_tui.store.runs import Status
@@ -18,21 +18,21 @@ from chernabog_tui.store.steps import StepKind
 T = TypeVar("T")
 
 
-async def until(run: LiveRun, probe: Callable[[], Awaitable[T | None]]) -> T:
+async def until(run: RunContext, probe: Callable[[], Awaitable[T | None]]) -> T:
     """Look now and after each tick, until the probe finds something."""
-    tick = run.runtime.coming_tick()
+    tick = run.coming_tick()
     if (found := await probe()) is not None:
         return found
     async with run.waiting():
         while found is None:
             await tick.wait()
-            tick = run.runtime.coming_tick()
+            tick = run.coming_tick()
             found = await probe()
     return found
 
 
 async def wait(
-    run: LiveRun,
+    run: RunContext,
     name: str,
     probe: Callable[[Step], Awaitable[T | None]],
     returns: Any,
@@ -41,11 +41,11 @@ async def wait(
     """The deadline counts from when the step first began, less the machine's sleep."""
 
     async def do(step: Step) -> T:
-        meter = SleepMeter(run.shared.clock)
+        meter = SleepMeter(run.clock)
 
         async def look() -> T | None:
             # The time is read first, so that the fact is looked at once more after the deadline.
-            late = run.shared.clock() - meter.slept > step.started_at + timeout
+            late = run.clock() - meter.slept > step.started_at + timeout
             found = await probe(step)
             if found is None and late:
                 state = f": {run.record.detail}" if run.record.detail else ""
@@ -76,7 +76,7 @@ class GateReply:
 
 
 async def gate(
-    run: LiveRun,
+    run: RunContext,
     name: str,
     kind: EntryKind,
     title: str,
@@ -93,7 +93,7 @@ async def gate(
     `elsewhere` looks for a decision that they made outside the inbox. `check` refuses an edit of
     `editable` by raising, which leaves the gate open.
     """
-    inbox, clock = run.shared.store.inbox, run.shared.clock
+    inbox, clock = run.store.inbox, run.clock
     # A decision is on one version: a resumed run that has another to show asks again.
     version = hashlib.sha256(repr((title, body, editable)).encode()).hexdigest()[:12]
 
@@ -107,7 +107,7 @@ async def gate(
 
     async def do(step: Step) -> GateReply:
         new = NewEntry(
-            repo=run.runtime.name,
+            repo=run.repo,
             key=f"gate-{step.nonce}-{version}",
             kind=kind,
             title=title,
@@ -159,21 +159,20 @@ class ChildResult:
         return self.status.succeeded
 
 
-async def child(run: LiveRun, name: str, recipe: str, work: Work[Subject]) -> ChildResult:
+async def child(run: RunContext, name: str, recipe: str, work: Work[Subject]) -> ChildResult:
     """Start a run with its own journal and budget, and wait for its end.
 
     A child on the run's own item may have the claim meanwhile.
     """
-    runs, parent = run.shared.store.runs, run.record
+    runs, parent = run.store.runs, run.record
 
     async def do(step: Step) -> ChildResult:
         started = next((c for c in await runs.children(parent) if c.stamp == step.nonce), None)
         if lent := run.claim.held and work.claim == run.name and not (started and started.settled):
             await run.lend_claim()
         if started is None:
-            new = work.as_run(parent.repo, run.recipes.flow(recipe).name, parent.persona)
-            lineage = {"parent": parent.id, "stamp": step.nonce, "checkout": parent.checkout}
-            started = await runs.add(new.model_copy(update=lineage), run.shared.clock())
+            new = run.new_child(recipe, replace(work, stamp=step.nonce))
+            started = await runs.add(new, run.clock())
         await run.report(f"waits for run {started.id}")
 
         async def look() -> ChildResult | None:
@@ -182,24 +181,8 @@ async def child(run: LiveRun, name: str, recipe: str, work: Work[Subject]) -> Ch
 
         outcome = await until(run, look)
         if lent:
-            await take_claim(run)
+            await run.take_claim()
         step.summary, step.red = f"run {started.id}: {outcome.status}", not outcome.succeeded
         return outcome
 
     return await run.journal.step(name, do, ChildResult, StepKind.CHILD)
-
-
-async def take_claim(run: LiveRun) -> None:
-    """One that was lent comes back after the child, and after any run that followed on from it."""
-
-    async def is_free() -> bool | None:
-        unsettled = [each.id for each in await run.borrowers() if not each.settled]
-        others = (each for each in run.shared.live.values() if each.runtime is run.runtime)
-        rivals = [o.record.id for o in others if o.name == run.name and o.occupies_item]
-        if ahead := [each for each in (*unsettled, *rivals) if each != run.record.id]:
-            await run.report(f"waits for run {ahead[0]}")
-        return None if ahead else True
-
-    if not run.claim.held and await run.borrowers():
-        await until(run, is_free)
-    await run.take_claim()

@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 from chernabog_tui.clock import backoff
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.github.http.connection import UncertainError
 from chernabog_tui.store.steps import StepKind
 
@@ -37,7 +37,7 @@ async def once(
 
 
 async def write(
-    run: LiveRun,
+    run: RunContext,
     name: str,
     send: Callable[[Step], Awaitable[T]],
     find: Callable[[Step], Awaitable[T | None]],

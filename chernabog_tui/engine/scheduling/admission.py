@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from chernabog_tui.engine.flow import Subject, Work
+from chernabog_tui.engine.work import Subject, Work
 from chernabog_tui.store.runs import RunRecord, Status
 
 MAX_ATTEMPTS = 8

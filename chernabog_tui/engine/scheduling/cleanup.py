@@ -4,10 +4,11 @@ import logging
 import re
 from contextlib import suppress
 
-from chernabog_tui.engine.flow import RepoSnapshot
-from chernabog_tui.engine.people.attachment import is_taken
+from chernabog_tui.engine.execution.live_run import LiveRuns
 from chernabog_tui.engine.repo_runtime import RepoRuntime
+from chernabog_tui.engine.runs.attachment import is_taken
 from chernabog_tui.engine.scheduling.triggers import claims_in_hand
+from chernabog_tui.engine.work import RepoSnapshot
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.runner import GitError
 from chernabog_tui.workspace.worktree import remove_worktree
@@ -17,7 +18,7 @@ log = logging.getLogger(__name__)
 RETRY_SECONDS = 7 * 24 * 3600
 
 
-async def prune_worktrees(runtime: RepoRuntime, view: RepoSnapshot) -> None:
+async def prune_worktrees(runtime: RepoRuntime, view: RepoSnapshot, live: LiveRuns) -> None:
     """A worktree, named `<claim>` or `<claim>.<use>`, lasts while an item of its claim is open."""
     shared, runs = runtime.shared, runtime.shared.store.runs
     folders = sorted(shared.home.worktree(runtime.name, "*").parent.glob("*"))
@@ -28,7 +29,7 @@ async def prune_worktrees(runtime: RepoRuntime, view: RepoSnapshot) -> None:
     items = (*view.facts.open_pulls, *map(view.facts.items.get, numbers))
     needed = {shared.hooks.work_for(item).claim for item in items if item and item.is_open}
     needed |= {run.name for run in await runs.unsettled(runtime.name)}
-    needed |= claims_in_hand(runtime, view)
+    needed |= claims_in_hand(runtime, view, live)
     for folder in folders:
         if (claim := folder.name.partition(".")[0]) in needed:
             continue

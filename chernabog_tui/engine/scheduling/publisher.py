@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from chernabog_tui.engine.flow import RepoSnapshot
 from chernabog_tui.engine.repo_runtime import RepoRuntime
+from chernabog_tui.engine.work import RepoSnapshot
 from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.store.views.snapshots import CheckView, ItemView
 

@@ -8,18 +8,14 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from chernabog_tui.config import switch
-from chernabog_tui.engine.flow import Flow, Schedule, Subject, Work
+from chernabog_tui.engine.flow import Flow, Schedule, schedule_of
 from chernabog_tui.engine.resources import Resources
 from chernabog_tui.engine.scheduling import cron
+from chernabog_tui.engine.work import Subject, Work
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.trigger_events import WEBHOOK
 
 OVERLAPS = "its last run is still going"
-
-
-def schedule_of(key: str) -> str | None:
-    name, at, _ = key.partition("@")
-    return name if at else None
 
 
 async def called_for(

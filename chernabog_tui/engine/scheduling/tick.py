@@ -11,15 +11,18 @@ from chernabog_tui.config import switch
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.config.switch import MACHINE
-from chernabog_tui.engine.flow import Recipes, RepoSnapshot
+from chernabog_tui.engine.execution.launcher import Launcher
+from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.engine.people import inbox
 from chernabog_tui.engine.repo_runtime import RepoRuntime
+from chernabog_tui.engine.runs.attempts import add_run
+from chernabog_tui.engine.runs.claim import holder_of
 from chernabog_tui.engine.runs.endings import Superseded
 from chernabog_tui.engine.scheduling import admission, scheduled_work, triggers, unreadable_items
 from chernabog_tui.engine.scheduling.admission import Candidate
 from chernabog_tui.engine.scheduling.cleanup import prune_scratch, prune_worktrees
-from chernabog_tui.engine.scheduling.launcher import Launcher
 from chernabog_tui.engine.scheduling.publisher import Publisher
+from chernabog_tui.engine.work import DISENGAGED, RepoSnapshot
 from chernabog_tui.errors import UserError, describe
 from chernabog_tui.git.snapshot import snapshot_of
 from chernabog_tui.github.facts import Facts
@@ -42,6 +45,7 @@ class Ticker:
         self.runtime = runtime
         self._shared = runtime.shared
         self._launcher = launcher
+        self._live = launcher.live
         self._admitting = admitting
         self._poller = Poller(runtime.shared.steady)
         self._publisher = Publisher(runtime)
@@ -117,7 +121,10 @@ class Ticker:
         found.candidates += triggers.abandoned(runtime, view)
         found.candidates += await triggers.called(runtime, view, recipes)
         found.candidates = [unreadable_items.hold(each, view.facts) for each in found.candidates]
-        found = await triggers.weigh(runtime, view, recipes, found, untrusted and "untrusted")
+        in_hand = triggers.claims_in_hand(runtime, view, self._live)
+        found = await triggers.weigh(
+            runtime, view, recipes, found, in_hand, untrusted and "untrusted"
+        )
         queue = await self._admit(found.candidates, recipes)
         view = replace(view, runs=await store.runs.unsettled(runtime.name))
         await self._publisher.publish(view, self._watched | _numbers(queue))
@@ -125,7 +132,7 @@ class Ticker:
         await self._launcher.launch_ready(runtime, view.runs)
         entries = await store.inbox.open(runtime.name)
         await inbox.note_stalled(runtime, view, entries, self._attended(view, queue, entries))
-        await prune_worktrees(runtime, view)
+        await prune_worktrees(runtime, view, self._live)
         in_inbox = {entry.item for entry in entries} - {None}
         rows = [self._row(each) for each in queue if each.held]
         rows += unreadable_items.rows(runtime.name, view, rows)
@@ -175,7 +182,7 @@ class Ticker:
         # A run may have been overtaken by what the list of changes doesn't show, such as a blocker.
         touched = set(runtime.touched)
         self._watched |= touched
-        ours = (run for run in self._shared.live.values() if run.runtime is runtime)
+        ours = (run for run in self._live.values() if run.runtime is runtime)
         held = {run.name: run.numbers for run in ours if run.claim.held}
         runtime.touched.clear()  # now, since a run that ends during the poll needs another look
         try:
@@ -190,7 +197,7 @@ class Ticker:
         return facts
 
     def _stop_overtaken(self, facts: Facts) -> None:
-        for run in self._shared.live.values():
+        for run in self._live.values():
             began = run.body_began_at
             if run.runtime is not self.runtime or run.record.closing or began is None:
                 continue
@@ -239,13 +246,15 @@ class Ticker:
     async def _admit(self, candidates: Sequence[Candidate], recipes: Recipes) -> list[Candidate]:
         shared, name = self._shared, self.runtime.name
         async with self._admitting:  # the slots are shared with the other repos
-            shared.short_of_slots.add(self.runtime)  # first, so as to miss none that comes free
+            shared.short_of_slots.add(
+                self.runtime.wake
+            )  # first, so as to miss none that comes free
             at_work = [
                 run
                 for run in await shared.store.runs.unsettled()
                 if run.status is Status.RUNNING
                 # Unlaunched, another repo's run may wait on a problem there, and takes no slot.
-                or (run.status is Status.QUEUED and (run.repo == name or run.id in shared.live))
+                or (run.status is Status.QUEUED and (run.repo == name or run.id in self._live))
             ]
             here = [run.recipe for run in at_work if run.repo == name]
             queue = admission.admit(
@@ -256,13 +265,13 @@ class Ticker:
                 flow_limits={n: recipes.config.flow(n).concurrency for n in recipes.flows},
             )
             if all(each.held != admission.NO_SLOT for each in queue):
-                shared.short_of_slots.discard(self.runtime)
+                shared.short_of_slots.discard(self.runtime.wake)
             if self._launcher.on_request:
                 return [replace(each, held=each.held or "no engine") for each in queue]
             for each in queue:
                 if not each.held:
                     new = each.work.as_run(name, each.recipe, each.persona or None)
-                    run = await inbox.add_run(shared, new)
+                    run = await add_run(shared.store, new, shared.clock())
                     await self._launcher.launch_ready(self.runtime, [run])
         return queue
 
@@ -271,14 +280,16 @@ class Ticker:
     ) -> set[int]:
         """The pull requests that a run, the queue, the inbox or another machine is seeing to."""
         runtime, hooks = self.runtime, self._shared.hooks
-        claims = triggers.claims_in_hand(runtime, view) | {run.claim for run in view.runs}
+        claims = triggers.claims_in_hand(runtime, view, self._live) | {
+            run.claim for run in view.runs
+        }
         claimed = {
             pull.number
             for pull in view.facts.open_pulls
             if (claim := hooks.work_for(pull).claim) in claims
-            or triggers.holder_of(runtime, view, claim)
+            or holder_of(view.facts, claim, self._shared.home_id, self._shared.clock())
         }
-        queued = _numbers([each for each in queue if each.held != triggers.DISENGAGED])
+        queued = _numbers([each for each in queue if each.held != DISENGAGED])
         waiting = {e.item for e in entries if e.item and not e.kind.is_notice}
         return claimed | queued | waiting | view.facts.faults.keys()
 

@@ -1,19 +1,21 @@
 """Asks a repo's triggers for work, and finds what holds it back."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from chernabog_tui.config import switch
 from chernabog_tui.engine import agent_checks
-from chernabog_tui.engine.flow import Recipes, RepoSnapshot, Subject, Work
+from chernabog_tui.engine.execution.live_run import LiveRuns
+from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.engine.repo_runtime import RepoRuntime
-from chernabog_tui.engine.runs.claim import TAKEOVER, Lease
+from chernabog_tui.engine.runs.claim import TAKEOVER, Lease, holder_of
 from chernabog_tui.engine.scheduling import scheduled_work
 from chernabog_tui.engine.scheduling.admission import Candidate, is_finished
+from chernabog_tui.engine.work import DISENGAGED, RepoSnapshot, Subject, Work
 from chernabog_tui.errors import UserError, describe
 from chernabog_tui.github.model import Issue
 from chernabog_tui.store.runs import Status
 
-DISENGAGED = "disengaged"
 UNFULFILLED = (Status.CANCELLED, Status.SUPERSEDED, Status.LOST)
 """Endings that leave nothing in the inbox. A pull request shows as stalled after one."""
 
@@ -82,7 +84,12 @@ def abandoned(runtime: RepoRuntime, view: RepoSnapshot) -> list[Candidate]:
 
 
 async def weigh(
-    runtime: RepoRuntime, view: RepoSnapshot, recipes: Recipes, found: Findings, held: str
+    runtime: RepoRuntime,
+    view: RepoSnapshot,
+    recipes: Recipes,
+    found: Findings,
+    in_hand: Collection[str],
+    held: str,
 ) -> Findings:
     """Drop the work that is done or in hand, and give the rest a reason if they can't start."""
     weighed = Findings(problems=list(found.problems))
@@ -94,7 +101,6 @@ async def weigh(
         except UserError as error:
             weighed.problems.append(str(error))
             holds[name] = "stopped by a problem"
-    in_hand = claims_in_hand(runtime, view)
     for candidate in found.candidates:
         work, recipe = candidate.work, candidate.recipe
         attempts = await runtime.shared.store.runs.attempts(runtime.name, recipe, work.key)
@@ -112,9 +118,8 @@ async def weigh(
     return weighed
 
 
-def claims_in_hand(runtime: RepoRuntime, view: RepoSnapshot) -> set[str]:
+def claims_in_hand(runtime: RepoRuntime, view: RepoSnapshot, live: LiveRuns) -> set[str]:
     """Those that a run of ours has, or had too lately for the facts to show what it did."""
-    live = runtime.shared.live
     busy = {
         run.claim
         for run in view.runs
@@ -123,16 +128,9 @@ def claims_in_hand(runtime: RepoRuntime, view: RepoSnapshot) -> set[str]:
     return busy | {name for name, at in runtime.released_at.items() if at >= view.facts.polled_at}
 
 
-async def why_switched_off(runtime: RepoRuntime, recipe: str) -> str:
-    shared = runtime.shared
-    if switch.switch_name(runtime.name, recipe) not in switch.engaged(shared.home):
-        return DISENGAGED
-    return "paused" if await shared.store.settings.paused() else ""
-
-
 async def _why_recipe_waits(runtime: RepoRuntime, recipes: Recipes, name: str) -> str:
     shared = runtime.shared
-    if why := await why_switched_off(runtime, name):
+    if why := await runtime.why_switched_off(name):
         return why
     if mismatches := agent_checks.mismatches(shared.config, recipes, name):
         return mismatches[0]
@@ -157,13 +155,6 @@ def _why_unreviewable(runtime: RepoRuntime, view: RepoSnapshot, recipes: Recipes
     return agent_checks.unreviewable(runtime.shared.config, recipes, name, running)
 
 
-def holder_of(runtime: RepoRuntime, view: RepoSnapshot, claim: str | None) -> str:
-    """Who holds a claim from another home, if anyone does."""
-    lease = Lease.read(view.facts.claims.get(claim or "", ""))
-    shared = runtime.shared
-    return lease.holder if lease and lease.binds(shared.home_id, shared.clock()) else ""
-
-
 def _claimed_elsewhere(runtime: RepoRuntime, view: RepoSnapshot, work: Work[Subject]) -> str:
-    holder = holder_of(runtime, view, work.claim)
+    holder = holder_of(view.facts, work.claim, runtime.shared.home_id, runtime.shared.clock())
     return holder and f"claimed by {holder}"

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from chernabog_tui.engine.flow import RepoSnapshot
 from chernabog_tui.engine.scheduling.admission import Candidate
+from chernabog_tui.engine.work import RepoSnapshot
 from chernabog_tui.github.facts import Facts
 from chernabog_tui.store.views.snapshots import QueueRow
 

@@ -117,7 +117,10 @@ class Connection:
         return replace(self, patient=False)
 
     def forget_refusals(self) -> None:
-        (self.reader or self)._refusals.clear()
+        if self.reader:
+            self.reader.forget_refusals()
+        else:
+            self._refusals.clear()
 
     async def get(self, path: str, read: Callable[[Any], T], *, refusal: str | None = None) -> T:
         return (await self.page(path, read, refusal=refusal)).value
@@ -182,18 +185,23 @@ class Connection:
 
     async def is_unchanged(self, path: str) -> bool:
         """Whether a page that was read before still holds the same."""
-        reading = self._reading()
-        if not (known := reading._pages.get(path)):
+        if self.reader:
+            return await self._reading().is_unchanged(path)
+        if not (known := self._pages.get(path)):
             return False
-        return (await reading._send(_Request("GET", path, etag=known.etag))).status_code == 304
+        return (await self._send(_Request("GET", path, etag=known.etag))).status_code == 304
 
     def last_read(self, path: str) -> Any:
         """What was last made of a path, by anyone who shares these ETags. It sends nothing."""
-        known = self._reading()._pages.get(path)
+        if self.reader:
+            return self.reader.last_read(path)
+        known = self._pages.get(path)
         return known.value if known else None
 
     async def text(self, path: str) -> str:
-        return (await self._reading()._send(_Request("GET", path))).text
+        if self.reader:
+            return await self._reading().text(path)
+        return (await self._send(_Request("GET", path))).text
 
     async def graphql(
         self, query: str, variables: Json, read: Callable[[Any], T], *, writes: bool = False

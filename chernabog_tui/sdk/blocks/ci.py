@@ -4,12 +4,12 @@ from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from itertools import count
 
-from chernabog_tui.engine.flow import Subject
 from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Done, HandOver, Superseded
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.engine.runs.writes import write
+from chernabog_tui.engine.work import Subject
 from chernabog_tui.github.checks import Attempt, Check
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.repository import Repository, tolerating
@@ -32,22 +32,22 @@ async def wait_for_ci(
     A check that is late, or that isn't CI, holds up the merge and not this wait.
     A conflict ends the run as done, and leaves the pull request to the recipe that resolves it.
     """
-    live = run._live
+    context = run.context
     edited_after: tuple[Check, ...] = ()
-    with live.journal.block(id):
+    with context.journal.block(id):
         for n in count(1):
-            result = await _watch(live, f"{id}-{n}", pull, edited_after=edited_after)
+            result = await _watch(context, f"{id}-{n}", pull, edited_after=edited_after)
             edited_after = ()
-            if rerun := await _rerun_failed(live, result):
-                result = await _watch(live, f"{id}-{n}-again", pull, rerun=rerun)
+            if rerun := await _rerun_failed(context, result):
+                result = await _watch(context, f"{id}-{n}-again", pull, rerun=rerun)
             if not result.failed:
                 if fixer and await push_what_a_person_left(run, fixer, f"{id}-{n}", result.head):
                     continue
                 return
-            async with _offering_to_ignore(live, pull, result):
+            async with _offering_to_ignore(context, pull, result):
                 if result.red_on_base:
                     raise HandOver(f"CI is red on {pull.base} too: {result.summary}.", result.log)
-                if fixer is None or n > live.config.limits.ci_rounds:
+                if fixer is None or n > context.config.limits.ci_rounds:
                     after = f"after {plural(n - 1, 'round')} of fixes"
                     raise HandOver(f"CI is red {after}: {result.summary}.", result.log)
                 if not await fix_ci(run, pull, fixer, result, f"{id}-{n}"):
@@ -56,7 +56,7 @@ async def wait_for_ci(
 
 @asynccontextmanager
 async def _offering_to_ignore(
-    run: LiveRun, pull: Pull, result: CiResult | None = None
+    run: RunContext, pull: Pull, result: CiResult | None = None
 ) -> AsyncIterator[None]:
     """Have a hand-over say how to ignore the checks that failed, or else the pending ones."""
     try:
@@ -69,7 +69,7 @@ async def _offering_to_ignore(
 
 
 async def _watch(
-    run: LiveRun,
+    run: RunContext,
     name: str,
     pull: Pull,
     *,
@@ -94,7 +94,7 @@ async def _watch(
 
     async def probe(step: Step) -> CiResult | None:
         github, head = await run.github(), run.record.head_sha or pull.head
-        waited_out = run.shared.clock() >= step.started_at + limits.no_ci_grace
+        waited_out = run.clock() >= step.started_at + limits.no_ci_grace
         if not is_news(waited_out):
             return None
         if waited_out:
@@ -128,14 +128,14 @@ async def _watch(
     return result
 
 
-async def _rerun_failed(run: LiveRun, result: CiResult) -> list[Check]:
+async def _rerun_failed(run: RunContext, result: CiResult) -> list[Check]:
     """Give failed and cancelled jobs one more go, in case they are flaky. Those that get it."""
     attempts = dict.fromkeys(check.attempt for check in result.failed if check.attempt)
     accepted = [attempt for attempt in attempts if await _rerun(run, result.head, attempt)]
     return [check for check in result.failed if check.attempt in accepted]
 
 
-async def _rerun(run: LiveRun, head: str, attempt: Attempt) -> bool:
+async def _rerun(run: RunContext, head: str, attempt: Attempt) -> bool:
     """Follow an attempt with the next. False if GitHub won't."""
 
     async def send(step: Step) -> bool:

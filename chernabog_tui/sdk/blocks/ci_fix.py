@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from chernabog_tui.engine.flow import Subject
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import HandOver
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.work import Subject
 from chernabog_tui.git.runner import off_loop
 from chernabog_tui.github.checks import Check
 from chernabog_tui.github.model import Pull
@@ -57,18 +57,18 @@ async def fix_ci(
 
     A new title or description is sent as `edit-<name>`, and then no commit is needed.
     """
-    live, tree = run._live, worktree_of(fixer)
+    context, tree = run.context, worktree_of(fixer)
     folder = tree.path / ci_logs.folder_for(name)
 
     async def gather(_: Step) -> _Evidence:
-        github = await live.github()
+        github = await context.github()
         logs = [(check.name, await github.log(check)) for check in result.failed[:LOGS_SAVED]]
         files = await off_loop(lambda: ci_logs.write(folder, [each for each in logs if each[1]]))
         now = quote(await github.pull(pull.number))
         return _Evidence(now, tuple(f"{folder.name}/{file}" for file in files))
 
-    with live.journal.scope(name, nested=True):
-        seen = await live.journal.step("evidence", gather, _Evidence)
+    with context.journal.scope(name, nested=True):
+        seen = await context.journal.step("evidence", gather, _Evidence)
     try:
         fix = await ask_to_fix(
             fixer, f"fix-{name}", "fix-ci", ci=result, pull=seen.pull, log_files=seen.log_files
@@ -77,13 +77,13 @@ async def fix_ci(
         await off_loop(lambda: ci_logs.remove(folder))
         raise
     await off_loop(lambda: ci_logs.remove(folder))
-    if (fix.title or fix.body) and await _edit_pull(live, pull.number, fix, f"edit-{name}"):
+    if (fix.title or fix.body) and await _edit_pull(context, pull.number, fix, f"edit-{name}"):
         return await push_if_moved(run, tree, since=result.head, id=f"push-{name}")
     await push(run, tree, since=result.head, id=f"push-{name}")
     return True
 
 
-async def _edit_pull(run: LiveRun, number: int, fix: Fix, name: str) -> bool:
+async def _edit_pull(run: RunContext, number: int, fix: Fix, name: str) -> bool:
     """Returns whether the fix changes the title or the description."""
 
     async def draft(_: Step) -> tuple[str, str] | None:

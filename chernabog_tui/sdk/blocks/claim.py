@@ -1,9 +1,9 @@
 """Becoming an item's one owner."""
 
 from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Skip, Superseded
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.github.facts import read_details
 from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.github.repository import tolerating
@@ -19,27 +19,27 @@ async def claim(run: Run[Issue | Pull], *, id: str = "claim") -> None:
 
     An issue loses its queue label and gets `auto:in-progress`.
     """
-    live = run._live
+    context = run.context
 
     async def do(step: Step) -> None:
-        if isinstance(live.subject, Issue):
-            await _vet(live, live.subject)
-        await waits.take_claim(live)
-        if isinstance(live.subject, Pull):
-            pull = live.subject
-            await live.journal.step("admit", lambda _: _admit_pull(live, pull), None)
-        elif isinstance(live.subject, Issue):
-            issue = live.subject
-            await live.journal.step("admit", lambda _: _admit_issue(live, issue), None)
-            await live.journal.step("dequeue", lambda _: _dequeue(live, issue), None)
-            github, label = await live.github(), live.config.labels.in_progress
+        if isinstance(context.subject, Issue):
+            await _vet(context, context.subject)
+        await context.take_claim()
+        if isinstance(context.subject, Pull):
+            pull = context.subject
+            await context.journal.step("admit", lambda _: _admit_pull(context, pull), None)
+        elif isinstance(context.subject, Issue):
+            issue = context.subject
+            await context.journal.step("admit", lambda _: _admit_issue(context, issue), None)
+            await context.journal.step("dequeue", lambda _: _dequeue(context, issue), None)
+            github, label = await context.github(), context.config.labels.in_progress
             if not (step.resumed and (await github.issue(issue.number)).has_label(label)):
                 await github.add_labels(issue.number, label)
 
-    await live.journal.step(id, do, None, replay=False)
+    await context.journal.step(id, do, None, replay=False)
 
 
-async def _vet(run: LiveRun, issue: Issue) -> None:
+async def _vet(run: RunContext, issue: Issue) -> None:
     """An outsider's text goes to an agent only as a writer has seen it."""
     if await (await run.github()).is_writer(issue.author):
         return
@@ -62,7 +62,7 @@ async def _vet(run: LiveRun, issue: Issue) -> None:
     await run.remember(issue.number, memory.VETTED, memory.digest(issue))
 
 
-async def _admit_issue(run: LiveRun, seen: Issue) -> None:
+async def _admit_issue(run: RunContext, seen: Issue) -> None:
     github, names = (await run.github()).afresh(), run.config.labels
     issue = await github.issue(seen.number)
     details = await read_details(github, issue)
@@ -90,13 +90,13 @@ async def _admit_issue(run: LiveRun, seen: Issue) -> None:
     await run.claim.set_lease_metadata({name: known[name] for name in legacy if known.get(name)})
 
 
-async def _dequeue(run: LiveRun, seen: Issue) -> None:
+async def _dequeue(run: RunContext, seen: Issue) -> None:
     github, names = await run.github(), run.config.labels
     stale = {names.eligible, names.ship, names.needs_clarification, *seen.picked_by}
     await labels.take_off(github, await github.issue(seen.number), *sorted(stale))
 
 
-async def _admit_pull(run: LiveRun, seen: Pull) -> None:
+async def _admit_pull(run: RunContext, seen: Pull) -> None:
     github, login = await run.github(), (await run.user()).login
     pull = await github.pull(seen.number)
     if not pull.is_open:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NoReturn
 
-from chernabog_tui.engine.flow import Subject
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import ClarificationNeeded
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.engine.runs.writes import write
+from chernabog_tui.engine.work import Subject
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Comment, Issue, Pull, same
 from chernabog_tui.policy import memory
@@ -19,33 +19,33 @@ from chernabog_tui.text import fingerprint, marker
 
 async def comment(run: Run[Subject], text: str, *, id: str = "comment") -> None:
     """Comment once, on the run's pull request if it has one and otherwise on its issue."""
-    if not (numbers := run._live.numbers):
+    if not (numbers := run.context.numbers):
         raise UserError("This run has no issue or pull request to comment on. Give it `--item`.")
-    await post(run._live, id, numbers[-1], text)
+    await post(run.context, id, numbers[-1], text)
 
 
 async def ask_for_clarification(
     run: Run[Issue | Pull], questions: Sequence[str], *, id: str = "ask-for-clarification"
 ) -> NoReturn:
     """End the run with questions on the item and in the inbox. An answer in either requeues it."""
-    live = run._live
-    number = live.numbers[-1]
+    context = run.context
+    number = context.numbers[-1]
     listed = "\n".join(f"{n}. {question}" for n, question in enumerate(questions, start=1))
 
     async def do(step: Step) -> int:
         text = f"Before going on, I need to know:\n\n{listed}\n\nAnswer in a comment."
-        posted = await post(live, "comment", number, text)
-        github = await live.github()
+        posted = await post(context, "comment", number, text)
+        github = await context.github()
         await labels.put_on(
-            github, await github.issue(number), live.config.labels.needs_clarification
+            github, await github.issue(number), context.config.labels.needs_clarification
         )
         return posted
 
-    posted = await live.journal.step(id, do, int)
+    posted = await context.journal.step(id, do, int)
     raise ClarificationNeeded(questions[0], listed, comment=posted)
 
 
-async def post(run: LiveRun, name: str, number: int, text: str) -> int:
+async def post(run: RunContext, name: str, number: int, text: str) -> int:
     async def known(posted: Comment) -> int:
         await run.remember(number, memory.posted(posted.id), fingerprint(posted.body))
         return posted.id

@@ -3,14 +3,13 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from chernabog_tui.engine.flow import RepoSnapshot, Work
-from chernabog_tui.engine.people import inbox
 from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.attempts import add_run
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import HandOver, Skip, Superseded
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.engine.runs.writes import once
-from chernabog_tui.engine.scheduling.triggers import DISENGAGED, why_switched_off
+from chernabog_tui.engine.work import DISENGAGED, RepoSnapshot, Work
 from chernabog_tui.github.model import Comment, Issue, same
 from chernabog_tui.policy import epics, intent, memory
 from chernabog_tui.policy.epics import TaskPosition
@@ -52,27 +51,27 @@ class EpicProgress:
 
 async def wait_for_change(run: Run[Issue]) -> EpicProgress:
     """Park until a task can start, or the status comment is out of date. It needs no claim."""
-    live = run._live
+    context = run.context
 
     async def probe(step: Step) -> EpicProgress | None:
-        view = live.runtime.view
-        if view is None or not (epic := _epic_in(live, view)):
+        view = context.snapshot
+        if view is None or not (epic := _epic_in(context, view)):
             return None
-        places = await _survey(live, view, epic)
-        await live.shared.store.drawings.publish(live.record.id, epics.as_drawing(epic, places))
-        await live.report(tally := epics.tally(places))
+        places = await _survey(context, view, epic)
+        await context.store.drawings.publish(context.record.id, epics.as_drawing(epic, places))
+        await context.report(tally := epics.tally(places))
         step.summary = tally
-        progress = await _progress(live, view, epic, places)
-        news = progress.status != (await live.recall(epic.number)).get(memory.STATUS)
+        progress = await _progress(context, view, epic, places)
+        news = progress.status != (await context.recall(epic.number)).get(memory.STATUS)
         return progress if news or progress.ready or progress.finished or progress.fallen else None
 
-    progress = await waits.wait(live, WAIT_FOR_CHANGE, probe, EpicProgress, IDLE_SECONDS)
+    progress = await waits.wait(context, WAIT_FOR_CHANGE, probe, EpicProgress, IDLE_SECONDS)
     for number in progress.fallen:
-        await stack.reopen(live, number)
+        await stack.reopen(context, number)
     return progress
 
 
-def _epic_in(run: LiveRun, view: RepoSnapshot) -> Issue | None:
+def _epic_in(run: RunContext, view: RepoSnapshot) -> Issue | None:
     """None until a tick has read all of it."""
     epic, label = view.facts.items.get(run.record.item or 0), run.config.labels.epic
     if not isinstance(epic, Issue):
@@ -90,13 +89,13 @@ def _epic_in(run: LiveRun, view: RepoSnapshot) -> Issue | None:
     return epic if ours <= view.facts.details.keys() else None
 
 
-async def _survey(run: LiveRun, view: RepoSnapshot, epic: Issue) -> list[TaskPosition]:
+async def _survey(run: RunContext, view: RepoSnapshot, epic: Issue) -> list[TaskPosition]:
     issues = view.details(epic.number).sub_issues
     tasks = [await read_task(run, view, epic, issue) for issue in issues]
-    unsettled = await run.shared.store.runs.unsettled(run.record.repo)
+    unsettled = await run.store.runs.unsettled(run.record.repo)
     others = replace(view, runs=[each for each in unsettled if each.id != run.record.id])
     under_way = Repo(others, run.record.persona or "").pulls_under_way()
-    held = await why_switched_off(run.runtime, run.record.recipe)
+    held = await run.why_switched_off()
     return epics.place_tasks(
         epic,
         tasks,
@@ -107,7 +106,7 @@ async def _survey(run: LiveRun, view: RepoSnapshot, epic: Issue) -> list[TaskPos
 
 
 async def _progress(
-    run: LiveRun, view: RepoSnapshot, epic: Issue, places: list[TaskPosition]
+    run: RunContext, view: RepoSnapshot, epic: Issue, places: list[TaskPosition]
 ) -> EpicProgress:
     ships = intent.ships(epic, view.details(epic.number), view.config.labels)
     ready = (
@@ -126,36 +125,35 @@ async def start_task(run: Run[Issue], task: ReadyTask, recipe: str) -> None:
 
     `prepare_worktree` and `open_pull_request` then put it on its layer.
     """
-    live, number = run._live, task.issue.number
-    parent, store = live.record, live.shared.store
+    context, number = run.context, task.issue.number
+    parent, store = context.record, context.store
     work = Work(f"issue-{number}", task.issue, claim=f"issue-{number}", stamp=task.stamp)
 
     async def do(step: Step) -> None:
-        new = work.as_run(parent.repo, live.recipes.flow(recipe).name, parent.persona)
+        new = context.new_child(recipe, work)
         step.summary = task.issue.title + f", stacked on #{task.stack_on}" * bool(task.stack_on)
         async with store.transaction():
             for other in await store.runs.on_claim(parent.repo, work.key):
                 if other.started_at >= step.started_at or not other.settled:
                     return
-            await live.remember(number, memory.EPIC, str(parent.item))
-            await live.remember(number, memory.SHIP, "yes" * task.ships)
+            await context.remember(number, memory.EPIC, str(parent.item))
+            await context.remember(number, memory.SHIP, "yes" * task.ships)
             if task.stack_on:  # with none, an earlier attempt's branch may still have its layer
-                await live.remember(number, memory.STACKED_ON, str(task.stack_on))
-            lineage = {"parent": parent.id, "checkout": parent.checkout}
-            await inbox.add_run(live.shared, new.model_copy(update=lineage))
-        live.runtime.wake()
+                await context.remember(number, memory.STACKED_ON, str(task.stack_on))
+            await add_run(store, new, context.clock())
+        context.wake()
 
-    await live.journal.step(f"start-{number}", do, None, StepKind.CHILD)
+    await context.journal.step(f"start-{number}", do, None, StepKind.CHILD)
 
 
 async def post_status(run: Run[Issue], progress: EpicProgress) -> None:
     """Keep the epic's one status comment true. Later attempts edit the same one."""
-    live, number = run._live, run.subject.number
+    context, number = run.context, run.subject.number
     body = sanitize.body(progress.status, _STATUS_MARK)
 
     async def do(step: Step) -> None:
-        github, login = await live.github(), (await live.user()).login
-        known = (await live.recall(number)).get(memory.STATUS_COMMENT)
+        github, login = await context.github(), (await context.user()).login
+        known = (await context.recall(number)).get(memory.STATUS_COMMENT)
         # The usual mark finds another machine's. Once ours is deleted, it may be a person's paste.
         mark = step.nonce if known else _STATUS_MARK
 
@@ -165,13 +163,13 @@ async def post_status(run: Run[Issue], progress: EpicProgress) -> None:
 
         send = partial(github.create_comment, number, sanitize.body(progress.status, mark))
         comment = await once(send, find, may_be_sent=True)
-        await live.remember(number, memory.posted(comment.id), "yes")
-        await live.remember(number, memory.STATUS_COMMENT, str(comment.id))
+        await context.remember(number, memory.posted(comment.id), "yes")
+        await context.remember(number, memory.STATUS_COMMENT, str(comment.id))
         if comment.body != body:
             await github.edit_comment(comment.id, body)
-        await live.remember(number, memory.STATUS, progress.status)
+        await context.remember(number, memory.STATUS, progress.status)
 
-    await live.journal.step("post-status", do, None, StepKind.WRITE)
+    await context.journal.step("post-status", do, None, StepKind.WRITE)
 
 
 def _has_mark(comment: Comment, mark: str) -> bool:
@@ -183,12 +181,12 @@ def _has_mark(comment: Comment, mark: str) -> bool:
 
 async def close_issue(run: Run[Issue], *, id: str = "close-issue") -> None:
     """Close the run's issue as completed."""
-    live, number = run._live, run.subject.number
+    context, number = run.context, run.subject.number
 
     async def do(step: Step) -> None:
-        await live.update(closing=True)
-        if (await (github := await live.github()).issue(number)).is_open:
+        await context.update(closing=True)
+        if (await (github := await context.github()).issue(number)).is_open:
             await github.close_issue(number)
         step.summary = f"closed #{number}"
 
-    await live.journal.step(id, do, None, StepKind.WRITE)
+    await context.journal.step(id, do, None, StepKind.WRITE)

@@ -4,9 +4,9 @@ import asyncio
 from itertools import islice
 
 from chernabog_tui.clock import backoff
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import HandOver
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.engine.runs.writes import write
 from chernabog_tui.github import graphql
 from chernabog_tui.github.http.connection import GitHubError, UnavailableError
@@ -32,34 +32,34 @@ _ENQUEUED = "is in the merge queue"
 
 async def next_move(run: Run[Pull], *, id: str = "next-move") -> Move:
     """The pull request's next move, from facts read this moment."""
-    live = run._live
+    context = run.context
 
     async def do(step: Step) -> Move:
-        step.summary = move = decide(await _settled_facts(live, pull_of(live).number)).move
+        step.summary = move = decide(await _settled_facts(context, pull_of(context).number)).move
         return move
 
-    return await live.journal.step(id, do, Move)
+    return await context.journal.step(id, do, Move)
 
 
 async def wait_for_leave_to_merge(run: Run[Pull]) -> None:
     """If the merge takes a person's word, wait for it in the inbox. Call it without the claim."""
-    live, pull = run._live, run.subject
-    card = await read_card(live, "leave-to-merge")
+    context, pull = run.context, run.subject
+    card = await read_card(context, "leave-to-merge")
     if not card.concerns:
         return
     await ask_person(run, "wait-for-leave-to-merge", EntryKind.MERGE, card)
 
     async def settle(_: Step) -> None:
-        for key in (*card.concerns, *await _own_words(live, pull, card)):
-            await live.remember(pull.number, memory.settled(key), "yes")
+        for key in (*card.concerns, *await _own_words(context, pull, card)):
+            await context.remember(pull.number, memory.settled(key), "yes")
 
-    with live.journal.scope("leave-to-merge", nested=True):
-        await live.journal.step("settle", settle, None)
+    with context.journal.scope("leave-to-merge", nested=True):
+        await context.journal.step("settle", settle, None)
 
 
-async def _own_words(run: LiveRun, pull: Pull, card: Card) -> list[str]:
+async def _own_words(run: RunContext, pull: Pull, card: Card) -> list[str]:
     """The person's word overrides all that they said before it, even what the card didn't show."""
-    entries = await run.shared.store.inbox.of_run(run.record.id)
+    entries = await run.store.inbox.of_run(run.record.id)
     decided_at = max(each.closed_at or 0 for each in entries if each.kind is EntryKind.MERGE)
 
     def came_before(post: Post) -> bool:
@@ -82,32 +82,34 @@ async def merge(run: Run[Pull], *, id: str = "merge") -> bool:
     Where the base has a merge queue, this adds the pull request to it and follows it there.
     If GitHub refuses, the pull request goes to a person with the reason.
     """
-    live = run._live
-    pull = pull_of(live)
+    context = run.context
+    pull = pull_of(context)
 
     async def find(_: Step) -> str | None:
-        github = await live.github()
+        github = await context.github()
         if (await github.pull(pull.number)).merged:
             return ""
         return _ENQUEUED if await merge_queue.has(github, pull.number) else None
 
     async def do(step: Step) -> bool:
-        obstacle = await write(live, f"call-{step.nonce}", lambda _: _merge(live, pull), find, str)
+        obstacle = await write(
+            context, f"call-{step.nonce}", lambda _: _merge(context, pull), find, str
+        )
         if obstacle == _ENQUEUED:
-            obstacle = await merge_queue.follow(live, pull)
+            obstacle = await merge_queue.follow(context, pull)
         if obstacle:
-            await live.update(closing=False)
+            await context.update(closing=False)
             step.summary = f"not merged, as it {obstacle}"
             return False
-        merged = await (await live.github()).last_read_pull(pull.number)
+        merged = await (await context.github()).last_read_pull(pull.number)
         step.summary = f"merged into {merged.base}"
-        await _tidy_up(live, merged)
+        await _tidy_up(context, merged)
         return True
 
-    return await live.journal.step(id, do, bool)
+    return await context.journal.step(id, do, bool)
 
 
-async def _merge(run: LiveRun, seen: Pull) -> str:
+async def _merge(run: RunContext, seen: Pull) -> str:
     """Merge or enqueue it. Otherwise, return what is in the way, for some other move to see to."""
     github = await run.github()
     refusals: list[GitHubError] = []
@@ -170,7 +172,7 @@ def _method(facts: PullFacts, allowed: tuple[str, ...]) -> str:
     )
 
 
-async def _settled_facts(run: LiveRun, number: int) -> PullFacts:
+async def _settled_facts(run: RunContext, number: int) -> PullFacts:
     """GitHub takes a few seconds to work out mergeability, and to count a new approval."""
     github, facts = await run.github(), await read_facts(run, number)
     state = facts.pull.mergeable_state
@@ -183,7 +185,7 @@ async def _settled_facts(run: LiveRun, number: int) -> PullFacts:
     return facts
 
 
-async def _tidy_up(run: LiveRun, pull: Pull) -> None:
+async def _tidy_up(run: RunContext, pull: Pull) -> None:
     github = await run.github()
     if (number := branches.issue_of(pull)) and (await github.issue(number)).is_open:
         await github.close_issue(number)

@@ -1,9 +1,9 @@
 """Follows a pull request through its base's merge queue."""
 
 from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import HandOver
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.engine.runs.writes import once
 from chernabog_tui.github import graphql
 from chernabog_tui.github.model import Pull
@@ -24,7 +24,7 @@ async def has(github: Repository, number: int) -> bool:
     return False
 
 
-async def follow(run: LiveRun, pull: Pull) -> str:
+async def follow(run: RunContext, pull: Pull) -> str:
     """Wait until it has merged. If it should no longer merge, take it out and return why."""
     last_seen: object = None
     last_look = 0.0
@@ -32,7 +32,7 @@ async def follow(run: LiveRun, pull: Pull) -> str:
     async def probe(step: Step) -> str | None:
         nonlocal last_seen, last_look
         github, polled = await run.github(), polled_facts(run, pull.number)
-        events, now = await github.events(pull.number), run.shared.steady()
+        events, now = await github.events(pull.number), run.steady()
         seen = polled and (polled.pull, polled.details, polled.issue, events)
         if seen and seen == last_seen and now - last_look < RECHECK_SECONDS:
             return None
@@ -67,7 +67,7 @@ def _obstacle(facts: PullFacts, enqueued: Pull) -> str:
     return next((each.reason for each in open_concerns(facts) if not each.is_about_ci), "")
 
 
-async def leave(run: LiveRun, number: int) -> None:
+async def leave(run: RunContext, number: int) -> None:
     """Take it out of the queue, if it is there."""
     github = await run.github()
 

@@ -6,9 +6,9 @@ from itertools import count
 from typing import Any
 
 from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import HandOver, Skip
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.engine.runs.waits import GateReply
 from chernabog_tui.engine.runs.writes import write
 from chernabog_tui.github.facts import read_details
@@ -33,10 +33,10 @@ MENDING_ROUNDS = 2
 
 async def draft_plan(run: Run[Issue], planner: Session, *, id: str, **given: Any) -> Plan:
     """Ask for a plan with `prompts/draft-plan.md`. An invalid one goes back as `fix-<id>-<n>`."""
-    live, limit = run._live, run.config.limits.plan_nodes
-    with live.journal.block(id):
-        with live.journal.scope(id, nested=True):
-            await live.journal.step("check", lambda _: _check_spec(live, run.subject), None)
+    context, limit = run.context, run.config.limits.plan_nodes
+    with context.journal.block(id):
+        with context.journal.scope(id, nested=True):
+            await context.journal.step("check", lambda _: _check_spec(context, run.subject), None)
         plan = await planner.ask(id, answer=Plan, prompt="draft-plan", max_tasks=limit, **given)
         for n in count(1):
             if plan.status != "plan" or not (faults := plans.faults_of(plan, limit)):
@@ -47,7 +47,7 @@ async def draft_plan(run: Run[Issue], planner: Session, *, id: str, **given: Any
     return plan
 
 
-async def _check_spec(run: LiveRun, spec: Issue) -> None:
+async def _check_spec(run: RunContext, spec: Issue) -> None:
     """Before an agent's turn is spent on a plan that couldn't be filed."""
     github = await run.github()
     with tolerating(404):
@@ -79,28 +79,28 @@ async def propose_plan(run: Run[Issue], plan: Plan, *, id: str) -> Ruling:
 
     If they skip it, or reject it and give no feedback, the run ends as skipped.
     """
-    live, number, label = run._live, run.subject.number, run.config.labels.plan_approved
+    context, number, label = run.context, run.subject.number, run.config.labels.plan_approved
     read_edit = partial(plans.from_yaml, max_tasks=run.config.limits.plan_nodes)
     title = f"Plan of {plural(len(plan.tasks), 'task')}"
 
     async def void_approval(_: Step) -> None:
-        github = await live.github()
+        github = await context.github()
         await labels.take_off(github, await github.issue(number), label)
 
     async def do(step: Step) -> Ruling:
-        await live.journal.step("void-approval", void_approval, None)
+        await context.journal.step("void-approval", void_approval, None)
         how = (
             f"To approve it, label this issue `{label}`. To have it changed, say how in a comment."
         )
         text = f"### {title}\n\n{plans.as_comment(plan)}\n\n{how}"
-        posted = await post(live, "comment", number, text)
+        posted = await post(context, "comment", number, text)
         reply = await waits.gate(
-            live,
+            context,
             "inbox",
             EntryKind.APPROVAL,
-            f"{title}: {live.record.title}",
+            f"{title}: {context.record.title}",
             plans.as_markdown(plan),
-            elsewhere=lambda: _word_on_github(live, number, posted, step.started_at),
+            elsewhere=lambda: _word_on_github(context, number, posted, step.started_at),
             editable=plans.as_yaml(plan),
             check=read_edit,
             skippable=True,
@@ -109,19 +109,21 @@ async def propose_plan(run: Run[Issue], plan: Plan, *, id: str) -> Ruling:
         if reply.edit is None:
             return Ruling(reply.approved, plan, reply.message.strip())
         edited = read_edit(reply.edit)
-        await post(live, "edited", number, f"### Approved as edited\n\n{plans.as_comment(edited)}")
+        await post(
+            context, "edited", number, f"### Approved as edited\n\n{plans.as_comment(edited)}"
+        )
         return Ruling(True, edited, "")
 
-    await live.shared.store.drawings.publish(live.record.id, plans.as_drawing(plan))
-    ruling = await live.journal.step(id, do, Ruling, StepKind.GATE)
+    await context.store.drawings.publish(context.record.id, plans.as_drawing(plan))
+    ruling = await context.journal.step(id, do, Ruling, StepKind.GATE)
     if not (ruling.approved or ruling.feedback):
         raise Skip("A person turned the plan down.")
-    await live.shared.store.drawings.publish(live.record.id, plans.as_drawing(ruling.plan))
+    await context.store.drawings.publish(context.record.id, plans.as_drawing(ruling.plan))
     return ruling
 
 
 async def _word_on_github(
-    run: LiveRun, number: int, proposal: int, began: float
+    run: RunContext, number: int, proposal: int, began: float
 ) -> GateReply | None:
     """A writer's label or comment that came after this version of the plan was posted."""
     github, known = await run.github(), ItemMemory(await run.recall(number))
@@ -141,39 +143,39 @@ async def file_plan(run: Run[Issue], plan: Plan, *, id: str = "file-plan") -> No
 
     Until that one, nothing is queued.
     """
-    live, spec, names = run._live, run.subject, run.config.labels
+    context, spec, names = run.context, run.subject, run.config.labels
     marks = {"hybrid": names.hybrid, "human": names.needs_human}
 
     async def label(issues: dict[str, Issue]) -> None:
-        github = await live.github()
+        github = await context.github()
         for task in plan.tasks:
             if task.kind in marks:
                 issue = await github.issue(issues[task.key].number)
                 await labels.put_on(github, issue, marks[task.kind])
         await labels.take_off(github, now := await github.issue(spec.number), names.plan_approved)
         if not now.has_label(names.epic):
-            ships = (await live.recall(spec.number)).get(memory.SHIP)
+            ships = (await context.recall(spec.number)).get(memory.SHIP)
             await github.add_labels(spec.number, names.epic, *[names.ship] * bool(ships))
 
     async def do(step: Step) -> None:
         if faults := plans.faults_of(plan, run.config.limits.plan_nodes):
             raise HandOver(f"The plan is not valid, and nothing was filed. {faults[0]}")
         try:
-            issues = await _create_and_link(live, spec, plan)
+            issues = await _create_and_link(context, spec, plan)
         except GitHubError as error:
             if error.status == 401:  # the engine resumes the run once the token works
                 raise
-            rest = f"`chernabog retry {live.record.id}` files the rest."
+            rest = f"`chernabog retry {context.record.id}` files the rest."
             raise HandOver(
                 f"The plan is partly filed, and nothing is queued. {rest} {error}"
             ) from None
-        await live.journal.step("label", lambda _: label(issues), None)
+        await context.journal.step("label", lambda _: label(issues), None)
         step.summary = ", ".join(f"#{issue.number}" for issue in issues.values())
 
-    await live.journal.step(id, do, None)
+    await context.journal.step(id, do, None)
 
 
-async def _create_and_link(run: LiveRun, spec: Issue, plan: Plan) -> dict[str, Issue]:
+async def _create_and_link(run: RunContext, spec: Issue, plan: Plan) -> dict[str, Issue]:
     issues = {task.key: await _create(run, n, task) for n, task in enumerate(plan.tasks, start=1)}
     for task in plan.tasks:
         await _adopt(run, spec, issues[task.key])
@@ -183,7 +185,7 @@ async def _create_and_link(run: LiveRun, spec: Issue, plan: Plan) -> dict[str, I
     return issues
 
 
-async def _create(run: LiveRun, position: int, task: PlannedTask) -> Issue:
+async def _create(run: RunContext, position: int, task: PlannedTask) -> Issue:
     async def send(step: Step) -> Issue:
         title, body = sanitize.title(task.title), sanitize.body(task.body, step.nonce)
         return await (await run.github()).create_issue(title, body)
@@ -195,7 +197,7 @@ async def _create(run: LiveRun, position: int, task: PlannedTask) -> Issue:
     return await write(run, f"create-{position}", send, find, Issue)
 
 
-async def _adopt(run: LiveRun, spec: Issue, task: Issue) -> None:
+async def _adopt(run: RunContext, spec: Issue, task: Issue) -> None:
     async def send(_: Step) -> bool:
         await (await run.github()).add_sub_issue(spec.number, task)
         return True
@@ -207,7 +209,7 @@ async def _adopt(run: LiveRun, spec: Issue, task: Issue) -> None:
     await write(run, f"sub-issue-{task.number}", send, find, bool)
 
 
-async def _block(run: LiveRun, task: Issue, blocker: Issue) -> None:
+async def _block(run: RunContext, task: Issue, blocker: Issue) -> None:
     async def send(_: Step) -> bool:
         await (await run.github()).add_blocker(task.number, blocker)
         return True

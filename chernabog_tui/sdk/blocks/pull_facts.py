@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.facts import read_details
 from chernabog_tui.github.model import Pull, same
@@ -13,13 +13,13 @@ from chernabog_tui.policy.merge import PullFacts
 from chernabog_tui.sdk.repo import facts_in, personas_of
 
 
-def pull_of(run: LiveRun) -> Pull:
+def pull_of(run: RunContext) -> Pull:
     if not isinstance(run.subject, Pull):
         raise UserError(f"`{run.record.recipe}` works on a pull request, and this run has none.")
     return run.subject
 
 
-async def read_facts(run: LiveRun, number: int) -> PullFacts:
+async def read_facts(run: RunContext, number: int) -> PullFacts:
     """All that a decision takes. Nothing is taken as known, not even who has write access."""
     facts = await read_pull(run, number)
     if issue := branches.issue_of(facts.pull):
@@ -28,24 +28,24 @@ async def read_facts(run: LiveRun, number: int) -> PullFacts:
     return facts
 
 
-async def read_pull(run: LiveRun, number: int) -> PullFacts:
+async def read_pull(run: RunContext, number: int) -> PullFacts:
     """The same without its issue, for a look at its checks or its reviews."""
     github = (await run.github()).afresh()
     pull = await github.pull(number)
     details, known = await read_details(github, pull), ItemMemory(await run.recall(number))
-    personas = personas_of(run.runtime.enrolment)
-    return PullFacts(pull, details, known, run.config, None, run.shared.clock(), *personas)
+    personas = personas_of(run.enrolment)
+    return PullFacts(pull, details, known, run.config, None, run.clock(), *personas)
 
 
-def polled_facts(run: LiveRun, number: int) -> PullFacts | None:
+def polled_facts(run: RunContext, number: int) -> PullFacts | None:
     """They cost no request, so a wait reads afresh only when these show a change."""
-    view = run.runtime.view
+    view = run.snapshot
     pull = view.facts.items.get(number) if view and number in view.facts.details else None
     return facts_in(view, pull) if view and isinstance(pull, Pull) else None
 
 
-def is_persons_login(run: LiveRun, login: str) -> bool:
+def is_persons_login(run: RunContext, login: str) -> bool:
     """Whether it is one of this machine's personas, and not marked as a machine account."""
-    personas = (*personas_of(run.runtime.enrolment)[0], run.record.persona)
+    personas = (*personas_of(run.enrolment)[0], run.record.persona)
     is_persona = any(same(login, each) for each in personas)
-    return is_persona and login.casefold() not in run.shared.config.bots
+    return is_persona and login.casefold() not in run.machine_config.bots

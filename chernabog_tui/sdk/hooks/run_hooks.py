@@ -1,8 +1,8 @@
 """What happens to the labels before and after every run, so that no recipe has to see to it."""
 
 from chernabog_tui.config.repo import RepoConfig
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.github.repository import Repository, tolerating
@@ -21,7 +21,7 @@ from chernabog_tui.store.runs import Claimed, Status
 MAX_PUBLIC_REASON = 400
 
 
-async def on_start(run: LiveRun) -> None:
+async def on_start(run: RunContext) -> None:
     """A person who starts, retries or hands back a run thereby lifts `auto:needs-human`."""
     names = run.config.labels
 
@@ -48,14 +48,14 @@ async def on_start(run: LiveRun) -> None:
         await run.journal.step("take-back", take_back, None)
 
 
-async def on_ending(run: LiveRun) -> None:
+async def on_ending(run: RunContext) -> None:
     record, names = run.record, run.config.labels
     stale: dict[int | None, list[str]] = {record.item: [], record.pull: []}
     if isinstance(run.subject, Issue) and await _is_last_owner(run):
         stale[record.item].append(names.in_progress)
     if run.journal.has(WAIT_FOR_REVIEW):
         stale[record.pull].append(names.needs_review)
-    entry = await run.shared.store.inbox.last_of_run(record.id)
+    entry = await run.store.inbox.last_of_run(record.id)
     asked = entry is not None and entry.kind is EntryKind.QUESTION and entry.after_comment
     handed_over = record.status is Status.NEEDS_HUMAN and not asked
     # Left unlabelled, the pull request of a cancelled run would be taken up by the next recipe.
@@ -84,25 +84,25 @@ async def on_unanswered(github: Repository, config: RepoConfig, number: int) -> 
     await github.remove_label(number, config.labels.needs_clarification)
 
 
-async def _is_guest(run: LiveRun) -> bool:
+async def _is_guest(run: RunContext) -> bool:
     """Whether it works on someone else's pull request under a person's login."""
     if not isinstance(pull := run.subject, Pull):
         return False
-    is_own = is_own_here(pull, ItemMemory(await run.recall(pull.number)), run.runtime.enrolment)
+    is_own = is_own_here(pull, ItemMemory(await run.recall(pull.number)), run.enrolment)
     return not is_own and is_persons_login(run, (await run.user()).login)
 
 
-async def _is_last_owner(run: LiveRun) -> bool:
+async def _is_last_owner(run: RunContext) -> bool:
     """A child's item is still in progress if it goes back to the parent that lent it."""
     record = run.record
     if record.parent is not None:
-        parent = await run.shared.store.runs.get(record.parent)
+        parent = await run.store.runs.get(record.parent)
         if parent.item == record.item and parent.claimed is not Claimed.NEVER:
             return parent.status.ended
     return record.claimed is not Claimed.NEVER
 
 
-def _hand_over_text(run: LiveRun) -> str:
+def _hand_over_text(run: RunContext) -> str:
     record = run.record
     where = f" at `{record.step}`" if record.step else ""
     # Later lines hold what programs printed, which is for the inbox and not for the public.

@@ -1,16 +1,14 @@
 """What the labels and moves ask of the engine between runs, whatever the recipes are."""
 
-from collections.abc import Collection
-from functools import partial
+from collections.abc import Collection, Iterator
 
+from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import RepoConfig
-from chernabog_tui.engine.flow import RepoSnapshot
-from chernabog_tui.engine.people.inbox import TITLE_LENGTH
-from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.runs.writes import once
+from chernabog_tui.engine.work import RepoSnapshot
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.github.http.connection import HASTY_TRIES
-from chernabog_tui.github.model import Issue, LineComment, Pull, Review, same
+from chernabog_tui.github.model import Issue, LineComment, Project, Pull, Review, same
 from chernabog_tui.github.repository import Repository
 from chernabog_tui.policy import branches, memory
 from chernabog_tui.policy.feedback import Post, is_formal
@@ -20,8 +18,9 @@ from chernabog_tui.policy.reviews import reviews_of
 from chernabog_tui.sdk.posts import inbox_cards, sanitize
 from chernabog_tui.sdk.repo import Repo, facts_in, memory_in
 from chernabog_tui.sdk.support import labels
+from chernabog_tui.store import Store
 from chernabog_tui.store.commands import FileIssue, QueueIssue
-from chernabog_tui.store.inbox import Decision, Entry, EntryKind, NewEntry
+from chernabog_tui.store.inbox import TITLE_LENGTH, Decision, Entry, EntryKind, NewEntry
 from chernabog_tui.store.runs import Status
 from chernabog_tui.store.views.snapshots import ReviewView
 from chernabog_tui.text import fingerprint, marker, one_line, shortened, without_markers
@@ -79,18 +78,16 @@ def notices(view: RepoSnapshot, attended: Collection[int]) -> list[NewEntry]:
     return entries
 
 
-async def skip_unattended(
-    runtime: RepoRuntime, view: RepoSnapshot, attended: Collection[int]
-) -> None:
-    """Comments that no recipe here answers go straight to the person."""
+def skip_unattended(
+    view: RepoSnapshot, attended: Collection[int]
+) -> Iterator[tuple[int, str, str]]:
+    """Set aside the comments that no recipe here answers, so that they go to the person."""
     for _, facts in _own_pulls(view):
-        if facts.pull.number not in attended and _has_only_comments(facts):
-            keep = partial(runtime.shared.store.memory.keep, runtime.name, facts.pull.number)
-            await keep(memory.SET_ASIDE_HEAD, facts.pull.head)
+        if (number := facts.pull.number) not in attended and _has_only_comments(facts):
+            yield number, memory.SET_ASIDE_HEAD, facts.pull.head
             for post in facts.feedback.unanswered:
-                await keep(memory.set_aside(post.id), "No engaged recipe answers feedback.")
-                await keep(memory.addressed(post.id), fingerprint(post.body))
-            runtime.wake()
+                yield number, memory.set_aside(post.id), "No engaged recipe answers feedback."
+                yield number, memory.addressed(post.id), fingerprint(post.body)
 
 
 def _own_pulls(view: RepoSnapshot) -> list[tuple[Repo, PullFacts]]:
@@ -173,9 +170,10 @@ async def _file(github: Repository, login: str, command: FileIssue) -> Issue:
     )
 
 
-async def adopt(runtime: RepoRuntime, pull: Pull, persona: str | None) -> str:
+async def adopt(
+    store: Store, enrolment: Enrolment, project: Project, pull: Pull, persona: str | None
+) -> str:
     """With no persona named: its author if they land pull requests here, else any who does."""
-    personas = runtime.enrolment.personas if runtime.enrolment else {}
     if not pull.is_open:
         raise UserError(f"#{pull.number} is closed. Reopen it first.")
     if pull.from_fork:
@@ -183,14 +181,14 @@ async def adopt(runtime: RepoRuntime, pull: Pull, persona: str | None) -> str:
             f"#{pull.number} comes from a fork, and such code is never run. "
             "Push it to a branch of this repo once you have read it."
         )
-    if runtime.project and pull.branch == runtime.project.default_branch:
+    if pull.branch == project.default_branch:
         raise UserError(f"#{pull.number} comes from {pull.branch}, which no agent may push to.")
-    landers = [login for login, flows in personas.items() if LAND_RECIPE in flows]
+    landers = [login for login, flows in enrolment.personas.items() if LAND_RECIPE in flows]
     if not landers:
         raise UserError(f"No persona runs `{LAND_RECIPE}` here. Enroll one that does.")
     login = next((each for each in landers if same(each, persona or pull.author)), None)
     if persona and not login:
         raise UserError(f"{persona} doesn't run `{LAND_RECIPE}` here. {suggest(persona, landers)}")
     login = login or landers[0]
-    await runtime.shared.store.memory.keep(runtime.name, pull.number, memory.ADOPTED_BY, login)
+    await store.memory.keep(enrolment.name, pull.number, memory.ADOPTED_BY, login)
     return f"#{pull.number} is now {login}'s: its CI, reviews and conflicts will be seen to."

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from chernabog_tui.engine.flow import RepoSnapshot, Work
-from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.claim import holder_of
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.scheduling.admission import is_finished
-from chernabog_tui.engine.scheduling.triggers import holder_of
+from chernabog_tui.engine.work import RepoSnapshot, Work
 from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.policy import branches, intent, memory
 from chernabog_tui.policy.epics import Task
@@ -28,11 +28,11 @@ def work_on(view: RepoSnapshot, task: Issue) -> Work[Issue]:
     return Work(f"issue-{task.number}", task, claim=f"issue-{task.number}", stamp=str(latest))
 
 
-async def read_task(run: LiveRun, view: RepoSnapshot, epic: Issue, issue: Issue) -> Task:
+async def read_task(run: RunContext, view: RepoSnapshot, epic: Issue, issue: Issue) -> Task:
     if not same(issue.repo, epic.repo):
         return Task(issue)
     details, work = view.details(issue.number), work_on(view, issue)
-    runs = await run.shared.store.runs.on_claim(run.record.repo, work.key)
+    runs = await run.store.runs.on_claim(run.record.repo, work.key)
     attempts = [each for each in runs if each.item == issue.number]
     current = next((each for each in runs if not each.settled), None)
     last_pull = next((each.pull for each in reversed(runs) if each.pull), None)
@@ -47,7 +47,7 @@ async def read_task(run: LiveRun, view: RepoSnapshot, epic: Issue, issue: Issue)
     if not issue.is_open:
         return task
     writing = any(not each.settled and not _asks_a_person(each) for each in attempts)
-    holder = holder_of(run.runtime, view, work.claim)
+    holder = holder_of(view.facts, work.claim, run.home_id, run.clock())
     if pull := _open_pull_of(view, issue):
         task = _with_pull(view, task, pull)
     elif writing:
@@ -89,13 +89,13 @@ def _with_pull(view: RepoSnapshot, task: Task, pull: Pull) -> Task:
     return replace(task, doing=decision.reason)
 
 
-async def _stacked_on(run: LiveRun, view: RepoSnapshot, issue: Issue) -> int | None:
+async def _stacked_on(run: RunContext, view: RepoSnapshot, issue: Issue) -> int | None:
     number = int((await run.recall(issue.number)).get(memory.STACKED_ON) or 0)
     return number if number in view.facts.items and not view.facts.is_closed(number) else None
 
 
 async def _after_attempts(
-    run: LiveRun, task: Task, work: Work[Issue], attempts: Sequence[RunRecord]
+    run: RunContext, task: Task, work: Work[Issue], attempts: Sequence[RunRecord]
 ) -> Task:
     """A task that has had its run, and has no open pull request that the last tick saw."""
     last = attempts[-1]

@@ -1,6 +1,6 @@
 """Keeps an agent's commits from closing any issue but the run's own."""
 
-from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.github.closing import OwnIssues
 from chernabog_tui.github.model import Pull
 from chernabog_tui.policy import branches, memory
@@ -9,13 +9,13 @@ from chernabog_tui.workspace.reword import move_to_copies, reworded_copies
 from chernabog_tui.workspace.worktree import Worktree
 
 
-def own_issues(run: LiveRun) -> OwnIssues:
+def own_issues(run: RunContext) -> OwnIssues:
     subject = run.subject
     number = branches.issue_of(subject) if isinstance(subject, Pull) else run.record.item
-    return OwnIssues(run.runtime.name, frozenset([number] if number else []))
+    return OwnIssues(run.repo, frozenset([number] if number else []))
 
 
-async def reword_commits(run: LiveRun, tree: Worktree) -> None:
+async def reword_commits(run: RunContext, tree: Worktree) -> None:
     """Reword the agent's unpushed commits that would close another issue.
 
     An agent commits as the persona. A person commits as themselves, and their words stay.

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from chernabog_tui.engine.flow import subject_of
-from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.context import RunContext
+from chernabog_tui.engine.work import subject_of
 from chernabog_tui.github.facts import Details
 from chernabog_tui.github.markdown import without_comments
 from chernabog_tui.github.model import Issue, Item, LineComment, Pull
@@ -76,11 +76,11 @@ def quote(item: Item | None) -> Quoted | None:
     return Quoted(item.number, item.author, title, as_data(item.body), text)
 
 
-async def context(run: LiveRun, tree: Worktree | None) -> dict[str, Any]:
+async def context(run: RunContext, tree: Worktree | None) -> dict[str, Any]:
     record, subject = run.record, run.subject
     pull = subject if isinstance(subject, Pull) else None
     issue = await _issue_behind(run, pull) if pull else subject
-    attempts = await run.shared.store.runs.attempts(record.repo, record.recipe, record.key)
+    attempts = await run.store.runs.attempts(record.repo, record.recipe, record.key)
     return {
         "repo": record.repo,
         "issue": quote(issue),
@@ -99,8 +99,8 @@ async def context(run: LiveRun, tree: Worktree | None) -> dict[str, Any]:
     }
 
 
-async def _comments(run: LiveRun, number: int) -> list[QuotedComment]:
-    github, known, view = await run.github(), ItemMemory(await run.recall(number)), run.runtime.view
+async def _comments(run: RunContext, number: int) -> list[QuotedComment]:
+    github, known, view = await run.github(), ItemMemory(await run.recall(number)), run.snapshot
     # Most issues have no comment, as both the claim and the last poll have just seen.
     polled = view.facts.items.get(number) if view else None
     had_none = isinstance(polled, Issue) and not polled.comment_count
@@ -114,7 +114,7 @@ async def _comments(run: LiveRun, number: int) -> list[QuotedComment]:
     ]
 
 
-async def _last_pull(run: LiveRun) -> LastPull | None:
+async def _last_pull(run: RunContext) -> LastPull | None:
     if (number := await last_pull.number_left_behind(run)) is None:
         return None
     github = await run.github()
@@ -124,7 +124,7 @@ async def _last_pull(run: LiveRun) -> LastPull | None:
     return None
 
 
-async def _said_on(run: LiveRun, pull: int) -> list[QuotedComment]:
+async def _said_on(run: RunContext, pull: int) -> list[QuotedComment]:
     github, known = await run.github(), ItemMemory(await run.recall(pull))
     said = [
         (f"{each.author}, in a review", each.body)
@@ -142,7 +142,7 @@ async def _said_on(run: LiveRun, pull: int) -> list[QuotedComment]:
     return [*await _comments(run, pull), *quoted]
 
 
-async def _advice(run: LiveRun, number: int) -> list[QuotedComment]:
+async def _advice(run: RunContext, number: int) -> list[QuotedComment]:
     """What the bots in `reviewBots` have said on a pull request."""
     if not run.config.review_bots:
         return []
@@ -160,7 +160,7 @@ async def _advice(run: LiveRun, number: int) -> list[QuotedComment]:
     return [QuotedComment(post.author, as_data(text(post))) for post in posts[-MAX_ADVICE:]]
 
 
-async def _epic_of(run: LiveRun, task: Issue) -> Issue | None:
+async def _epic_of(run: RunContext, task: Issue) -> Issue | None:
     """An outsider's only while it reads as a writer saw it."""
     if number := (await run.recall(task.number)).get(memory.EPIC):
         github = await run.github()
@@ -171,7 +171,7 @@ async def _epic_of(run: LiveRun, task: Issue) -> Issue | None:
     return None
 
 
-async def _issue_behind(run: LiveRun, pull: Pull) -> Issue | None:
+async def _issue_behind(run: RunContext, pull: Pull) -> Issue | None:
     """An outsider's issue only as it was admitted here: they may have edited it since."""
     if (number := branches.issue_of(pull)) is None:
         return None
@@ -179,6 +179,6 @@ async def _issue_behind(run: LiveRun, pull: Pull) -> Issue | None:
     with tolerating(404, 410):
         if await github.is_writer((issue := await github.issue(number)).author):
             return issue
-    earlier = await run.shared.store.runs.on_claim(run.record.repo, run.name)
+    earlier = await run.store.runs.on_claim(run.record.repo, run.name)
     admitted = (subject_of(each) for each in reversed(earlier) if each.pull == pull.number)
     return next((each for each in admitted if isinstance(each, Issue)), None)

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from chernabog_tui.agents.turn import Tool
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.git.runner import off_loop
 from chernabog_tui.sdk.support import shell
 from chernabog_tui.sdk.support.shell import Finished
@@ -25,8 +25,8 @@ DESCRIPTION = (
 )
 
 
-async def check(run: LiveRun, step: Step, command: str, tree: Worktree | None) -> Finished:
-    passes, repo = run.shared.store.check_cache, run.runtime.name
+async def check(run: RunContext, step: Step, command: str, tree: Worktree | None) -> Finished:
+    passes, repo = run.store.check_cache, run.repo
     before = await _state(tree)
     if before and await passes.has(repo, str(before), command):
         step.summary = f"{command} has passed on {before.commit[:12]}"
@@ -36,18 +36,18 @@ async def check(run: LiveRun, step: Step, command: str, tree: Worktree | None) -
         after = await _state(tree)
         if after and after.commit == before.commit:
             for state in {before, after}:  # what it leaves, such as `__pycache__`, is no change
-                await passes.add(repo, str(state), command, run.shared.clock())
+                await passes.add(repo, str(state), command, run.clock())
     return done
 
 
-def tools(run: LiveRun, tree: Worktree | None, also: Iterable[str] = ()) -> tuple[Tool, ...]:
+def tools(run: RunContext, tree: Worktree | None, also: Iterable[str] = ()) -> tuple[Tool, ...]:
     """The `check` tool, if there is a branch and anything to run on it."""
     commands = list(dict.fromkeys((*also, *(gate.run for gate in run.config.local_gate))))
     if not (commands and tree and tree.branch):
         return ()
 
     async def call(arguments: dict[str, Any]) -> str:
-        step = Step(TOOL, secrets.token_hex(8), run.shared.clock(), resumed=False)
+        step = Step(TOOL, secrets.token_hex(8), run.clock(), resumed=False)
         done = await check(run, step, arguments["name"], tree)
         verdict = "It passed." if done.ok else f"It {done.problem}."
         return f"{verdict}\n\n{fenced(done.output)}" if done.output else verdict

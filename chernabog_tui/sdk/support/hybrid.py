@@ -3,10 +3,10 @@
 from collections.abc import Awaitable, Callable, Sequence
 
 from chernabog_tui.config.repo import matching
-from chernabog_tui.engine.people.takeover import STEPPED_IN
 from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.attachment import STEPPED_IN
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.github.model import Pull
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.steps import StepKind
@@ -16,28 +16,28 @@ _LEAVE = "leave-to-touch"
 """In an item's memory: the run that the person has let work on their branch."""
 
 
-async def is_hybrid(run: LiveRun) -> bool:
+async def is_hybrid(run: RunContext) -> bool:
     if isinstance(run.subject, Pull):
         return run.subject.has_label(run.config.labels.hybrid)
     return await _has_leave(run)
 
 
-async def was_stepped_into(run: LiveRun) -> bool:
+async def was_stepped_into(run: RunContext) -> bool:
     return run.record.item is not None and STEPPED_IN in await run.recall(run.record.item)
 
 
-async def give_leave(run: LiveRun) -> None:
+async def give_leave(run: RunContext) -> None:
     if run.record.item is not None:
         await run.remember(run.record.item, _LEAVE, str(run.record.id))
 
 
-async def _has_leave(run: LiveRun) -> bool:
+async def _has_leave(run: RunContext) -> bool:
     known = await run.recall(run.record.item) if run.record.item is not None else {}
     return known.get(_LEAVE) == str(run.record.id)
 
 
 async def ask_first(
-    run: LiveRun,
+    run: RunContext,
     before: str,
     news: str,
     explain: Callable[[], Awaitable[str]] | None = None,
@@ -62,7 +62,7 @@ async def ask_first(
         await give_leave(run)
 
 
-async def may_push_human_only(run: LiveRun, paths: Sequence[str]) -> bool:
+async def may_push_human_only(run: RunContext, paths: Sequence[str]) -> bool:
     """On their own branch a person may. If one only stepped in, they are asked."""
     found = "\n".join(matching(run.config.human_only_paths, paths))
     if not found or await is_hybrid(run):

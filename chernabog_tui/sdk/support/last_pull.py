@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import HandOver
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.git.runner import off_loop
 from chernabog_tui.github.model import Pull
 from chernabog_tui.workspace import branch_reset
@@ -25,16 +25,16 @@ def _mark(pull: Pull) -> str:
     return f"{pull.number} {pull.closed_at}"
 
 
-async def _recall(run: LiveRun) -> str:
+async def _recall(run: RunContext) -> str:
     return (await run.recall(run.record.item or 0)).get(_LEFT_BEHIND, "")
 
 
-async def number_left_behind(run: LiveRun) -> int | None:
+async def number_left_behind(run: RunContext) -> int | None:
     mark = await _recall(run)
     return int(mark.split()[0]) if mark else None
 
 
-async def refuse_to_go_on(run: LiveRun, last: Pull | None) -> None:
+async def refuse_to_go_on(run: RunContext, last: Pull | None) -> None:
     """A run that began its work before `last` was closed may hold that one's commits."""
     if last and not (last.merged or run.record.closing) and await _recall(run) != _mark(last):
         raise HandOver(
@@ -43,7 +43,9 @@ async def refuse_to_go_on(run: LiveRun, last: Pull | None) -> None:
         )
 
 
-async def leave_behind(run: LiveRun, tree: Worktree, last: Pull, pushed: str | None) -> str | None:
+async def leave_behind(
+    run: RunContext, tree: Worktree, last: Pull, pushed: str | None
+) -> str | None:
     """Clear an ended pull request's work off the branch, here and on GitHub, and save it.
 
     Returns what is still pushed, which is the work of an attempt that came after it.
@@ -61,7 +63,9 @@ async def leave_behind(run: LiveRun, tree: Worktree, last: Pull, pushed: str | N
     return None if is_stale else pushed
 
 
-async def _delete_branch(run: LiveRun, tree: Worktree, last: Pull, pushed: str, head: str) -> None:
+async def _delete_branch(
+    run: RunContext, tree: Worktree, last: Pull, pushed: str, head: str
+) -> None:
     """GitHub keeps the pull request's own commits. Those pushed since get a ref there first."""
     if above := await (await run.github()).pulls_into(last.branch):
         raise HandOver(

@@ -9,10 +9,9 @@ from typing import Any, Self
 from pydantic_core import to_json
 
 from chernabog_tui.clock import format_duration
-from chernabog_tui.engine.flow import Recipes
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import HandOver
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.store.agents.transcript import ToolCall, ToolResult
 from chernabog_tui.workspace.worktree import Worktree
@@ -50,16 +49,16 @@ def as_json(value: Any) -> str:
     return to_json(value).decode()
 
 
-def folder_of(run: LiveRun, tree: Worktree | None) -> Path:
+def folder_of(run: RunContext, tree: Worktree | None) -> Path:
     if tree:
         return tree.path
-    scratch = run.shared.home.scratch(run.runtime.name, run.name)
+    scratch = run.home.scratch(run.repo, run.name)
     scratch.mkdir(parents=True, exist_ok=True)
     return scratch
 
 
 async def execute(
-    run: LiveRun,
+    run: RunContext,
     step: Step,
     shown: str,
     argv: Sequence[str],
@@ -70,10 +69,10 @@ async def execute(
     """Run a program for a step, and put how it went on the step and in the transcript."""
     if tree and tree.branch is None:
         raise UserError("Nothing is run in a read-only checkout: its code may be anyone's.")
-    clock, limit = run.shared.clock, run.config.limits.command_timeout
+    clock, limit = run.clock, run.config.limits.command_timeout
     call = f"{step.nonce} {clock()}"
     run.transcript.append(ToolCall(id=call, verb=step.name, target=shown, at=clock()))
-    ended = await run.shared.supervisor.run(
+    ended = await run.supervisor.run(
         argv,
         cwd=folder_of(run, tree),
         env={**run.environment(), "CHERNABOG_STEP": step.name, **env},
@@ -90,14 +89,14 @@ async def execute(
     )
 
 
-def stage_environment(recipes: Recipes) -> dict[str, str]:
+def stage_environment(run: RunContext) -> dict[str, str]:
     """A stage can import what the repo's recipe packages depend on."""
-    return {"PYTHONPATH": str(recipes.libraries)} if recipes.libraries else {}
+    return {"PYTHONPATH": str(run.libraries)} if run.libraries else {}
 
 
-def find_stage(recipes: Recipes, name: str) -> Path:
+def find_stage(run: RunContext, name: str) -> Path:
     stages = {
-        path.name: path for folder in reversed(recipes.folders) for path in folder.glob("stages/*")
+        path.name: path for folder in reversed(run.folders) for path in folder.glob("stages/*")
     }
     if name not in stages:
         raise UserError(f"There is no stage `{name}` in stages/. {suggest(name, stages)}")

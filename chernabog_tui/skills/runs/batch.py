@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Done, Failed
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.skills.plan import ExecutionPlan, part_key
 from chernabog_tui.store import Store
 from chernabog_tui.store.runs import NewRun, RunRecord, Status
@@ -72,14 +72,14 @@ async def tally(store: Store, batch: RunRecord, parts: Parts) -> Tally:
     )
 
 
-async def run_batch(run: LiveRun, plan: ExecutionPlan) -> None:
+async def run_batch(run: RunContext, plan: ExecutionPlan) -> None:
     """A run that waits for a person takes up no room."""
-    store, record = run.shared.store, run.record
+    store, record = run.store, run.record
 
     async def advance() -> Tally | None:
         parts = await parts_of(store, record, len(plan.symbols))
         now = await tally(store, record, parts)
-        limit = run.config.flow(record.recipe).concurrency or run.shared.config.concurrency
+        limit = run.config.flow(record.recipe).concurrency or run.machine_config.concurrency
         hopeless = now.failed >= FAILURES_TO_GIVE_UP and not now.done
         room = 0 if hopeless else max(limit - now.at_work, 0)
         # A part is superseded when its batch is cancelled, and is due again if that is retried.
@@ -104,8 +104,8 @@ async def run_batch(run: LiveRun, plan: ExecutionPlan) -> None:
     raise Done(f"{final}.")
 
 
-async def _start(run: LiveRun, key: str, title: str) -> None:
-    store, batch, now = run.shared.store, run.record, run.shared.clock()
+async def _start(run: RunContext, key: str, title: str) -> None:
+    store, batch, now = run.store, run.record, run.clock()
     part = NewRun(
         repo=batch.repo,
         recipe=batch.recipe,
@@ -119,4 +119,4 @@ async def _start(run: LiveRun, key: str, title: str) -> None:
         for earlier in await store.runs.attempts(part.repo, part.recipe, key):
             await store.inbox.withdraw_of_run(earlier.id, "It was retried.", now)
         await store.runs.add(part, now)
-    run.runtime.wake()
+    run.wake()

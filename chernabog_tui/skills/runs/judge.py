@@ -7,8 +7,8 @@ from pydantic import JsonValue
 
 from chernabog_tui.agents.answer import from_schema, misfits
 from chernabog_tui.config import yamlfile
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.runner import NOT_RUN
 from chernabog_tui.sdk.support import shell
@@ -32,7 +32,7 @@ Outputs = Mapping[str, JsonValue]
 
 
 async def judge(
-    run: LiveRun, name: str, skill: Skill, outputs: Outputs, task: Callable[[], Awaitable[str]]
+    run: RunContext, name: str, skill: Skill, outputs: Outputs, task: Callable[[], Awaitable[str]]
 ) -> JudgeVerdict:
     """`name` is `<step>/judge-<n>`, and `task` gives what the outputs are the answer to."""
     criteria = skill.about.judge.criteria
@@ -76,7 +76,7 @@ def by_rule(skill: Skill, criterion: Criterion, outputs: Outputs) -> CriterionRe
 
 
 async def _by_command(
-    run: LiveRun, step: Step, skill: Skill, criterion: Criterion, outputs: Outputs
+    run: RunContext, step: Step, skill: Skill, criterion: Criterion, outputs: Outputs
 ) -> CriterionResult:
     command, env = criterion.command or "", {"CHERNABOG_SKILL": str(skill.path.parent)}
     stdin = as_text(outputs.get(criterion.output) if criterion.output else dict(outputs))
@@ -88,7 +88,7 @@ async def _by_command(
 
 
 async def _by_model(
-    run: LiveRun,
+    run: RunContext,
     name: str,
     criteria: Sequence[Criterion],
     outputs: Outputs,

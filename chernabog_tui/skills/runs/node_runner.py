@@ -12,9 +12,9 @@ from pydantic import JsonValue
 from chernabog_tui.agents.answer import from_schema, misfits
 from chernabog_tui.config import yamlfile
 from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Cancelled, HandOver
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs import context_data
 from chernabog_tui.graphs.model import Graph, Node
@@ -44,7 +44,7 @@ PASSED_OVER = NodeResult((CONTROL_OUT,), None, SKIPPED)
 
 
 async def perform(
-    graph: Graph, catalog: Catalog, plan: ExecutionPlan, run: LiveRun, node: Node, inputs: Inputs
+    graph: Graph, catalog: Catalog, plan: ExecutionPlan, run: RunContext, node: Node, inputs: Inputs
 ) -> NodeResult:
     step = node.config
     assert isinstance(step, SkillConfig)
@@ -84,7 +84,7 @@ def _complete(skill: Skill, outputs: Outputs) -> Outputs:
 
 @dataclass(frozen=True)
 class _Performance:
-    run: LiveRun
+    run: RunContext
     plan: ExecutionPlan
     node: Node
     step: SkillConfig
@@ -145,7 +145,7 @@ class _Performance:
             await self.run.journal.step("skill", do, Assignment)
 
     async def _task(self) -> str:
-        store, inputs = self.run.shared.store, self.scene.inputs(self.skill, self.step)
+        store, inputs = self.run.store, self.scene.inputs(self.skill, self.step)
         documents = await store.references.documents(self.plan.pack) if self.step.references else []
         task = self.scene.prompt(self.skill, self.step, inputs, documents)
         prompt_builder.require_room(self.skill.system_prompt, task, self.scene.settings)
@@ -213,7 +213,7 @@ class _Performance:
         return outputs
 
     async def _write(self, writes: Writes, outputs: Outputs) -> None:
-        shared, record = self.run.shared, self.run.record
+        run, record = self.run, self.run.record
         entry = reference_entries.ReferenceEntry(
             str(self.scene.target["label"] or record.recipe), self.node.id, outputs
         )
@@ -221,7 +221,7 @@ class _Performance:
         async def do(step: Step) -> DocumentVersion | None:
             where = (self.plan.pack, writes.document, writes.type)
             new = await reference_entries.enter(
-                shared.store, *where, entry, shared.clock(), record.id, step.nonce
+                run.store, *where, entry, run.clock(), record.id, step.nonce
             )
             step.summary = f"{writes.document} " + (f"version {new.number}" if new else "unchanged")
             return new

@@ -6,8 +6,7 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from chernabog_tui.agents.turn import Turn
-from chernabog_tui.engine.runs import agent_step
-from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.sdk.support import shell
 from chernabog_tui.skills.definitions.skill import Model
 
@@ -15,7 +14,7 @@ M = TypeVar("M", bound=BaseModel)
 
 
 async def ask(
-    run: LiveRun,
+    run: RunContext,
     name: str,
     answer: type[M],
     *,
@@ -41,4 +40,4 @@ async def ask(
             max_output_tokens=model.max_output_tokens,
         )
 
-    return await agent_step.ask(run, name, role, brief, answer)
+    return await run.agents.ask(name, role, brief, answer)

@@ -15,7 +15,7 @@ from chernabog_tui.text import one_line
 def announce(app: App[Any], message: str) -> None:
     """Ring the bell, and ask the terminal for a desktop notification."""
     app.bell()
-    if driver := app._driver:  # Textual has no public way to send a sequence
+    if driver := app._driver:  # noqa: SLF001 (Textual has no public way to send a sequence)
         driver.write(f"\x1b]9;Chernabog: {one_line(message)[:200]}\x1b\\")
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Awaitable, Callable
 
-from chernabog_tui.engine.flow import Subject
 from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.work import Subject
 from chernabog_tui.sdk.blocks.changes.local_gate import ask_to_fix, local_gate, worktree_of
 from chernabog_tui.sdk.blocks.changes.pull_request import push
 from chernabog_tui.sdk.run import Run
@@ -13,20 +13,20 @@ from chernabog_tui.sdk.support import hybrid
 
 async def push_what_a_person_left(run: Run[Subject], fixer: Session, name: str, head: str) -> bool:
     """After the wait `name` on `head`: have messages heeded, push any change, and say if so."""
-    live, tree = run._live, worktree_of(fixer)
-    messages = live.shared.store.messages
+    context, tree = run.context, worktree_of(fixer)
+    messages = context.store.messages
 
     async def has_message(_: Step) -> bool:
-        return bool(await messages.unheard(live.record.id))
+        return bool(await messages.unheard(context.record.id))
 
     async def has_change(_: Step) -> bool:
         return await tree.head() != head or bool(await tree.uncommitted())
 
     async def look(fact: str, do: Callable[[Step], Awaitable[bool]]) -> bool:
-        with live.journal.scope(name, nested=True):
-            return await live.journal.step(fact, do, bool)
+        with context.journal.scope(name, nested=True):
+            return await context.journal.step(fact, do, bool)
 
-    if not (await messages.any_for(live.record.id) or await hybrid.was_stepped_into(live)):
+    if not (await messages.any_for(context.record.id) or await hybrid.was_stepped_into(context)):
         return False
     if await look("message", has_message):
         await ask_to_fix(fixer, f"follow-up-{name}", "follow-up")

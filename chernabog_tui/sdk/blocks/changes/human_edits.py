@@ -4,11 +4,11 @@ import hashlib
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from chernabog_tui.engine.people.takeover import STEPPED_IN
 from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.attachment import STEPPED_IN
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Done, Superseded
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.github.model import Pull
 from chernabog_tui.policy import memory
 from chernabog_tui.sdk.blocks.changes.local_gate import local_gate
@@ -30,75 +30,77 @@ _OFFER = (
 LISTED = 50
 
 
-async def take_up_worktree(run: LiveRun) -> None:
+async def take_up_worktree(run: RunContext) -> None:
     """Make the item's worktree this run's, as it is: whoever steps in is working for it."""
-    if (folder := run.shared.home.worktree(run.runtime.name, run.name)).is_dir():
+    if (folder := run.home.worktree(run.repo, run.name)).is_dir():
         await run.update(worktree=str(folder))
 
 
 async def offer_to_push_edits(run: Run[Pull], moot: Callable[[], Awaitable[bool]]) -> None:
     """Return if there are none, or they are to be left out. Pushing them ends the run."""
-    live, pull, inbox = run._live, run.subject, run._live.shared.store.inbox
-    edits, left_out = await _edits(live), await _left_out(run)
+    context, pull, inbox = run.context, run.subject, run.context.store.inbox
+    edits, left_out = await _edits(context), await _left_out(run)
     name = f"offer-edits-{len(left_out) + 1}"
-    if not live.journal.has(name) and (not edits or _digest(edits) in left_out):
+    if not context.journal.has(name) and (not edits or _digest(edits) in left_out):
         return
 
     async def is_moot() -> bool:
-        return not await _edits(live) or await moot()
+        return not await _edits(context) or await moot()
 
-    for entry in await inbox.open(live.record.repo):
-        if entry.run == live.record.id and entry.kind in (EntryKind.REVIEW, EntryKind.MERGE):
+    for entry in await inbox.open(context.record.repo):
+        if entry.run == context.record.id and entry.kind in (EntryKind.REVIEW, EntryKind.MERGE):
             why = "The inbox asks about your edits first."
-            await inbox.close(entry.id, Decision.WITHDRAWN, why, live.shared.clock())
+            await inbox.close(entry.id, Decision.WITHDRAWN, why, context.clock())
     lines = [*edits.commits, *(f"uncommitted: {path}" for path in edits.files)]
     more = [f"and {len(lines) - LISTED} more"] * (len(lines) > LISTED)
     body = _OFFER.format(pull=pull.number, edits=fenced("\n".join([*lines[:LISTED], *more])))
     title = f"Push your edits first? {pull.title}"
-    reply = await waits.gate(live, name, EntryKind.APPROVAL, title, body, is_moot)
+    reply = await waits.gate(context, name, EntryKind.APPROVAL, title, body, is_moot)
     if reply.decision is Decision.WITHDRAWN:
         raise Superseded(f"#{pull.number} or its worktree changed while it waited for a person.")
     if reply.approved:
         await _push(run)
         raise Done("A person's edits were pushed.")
-    await live.remember(pull.number, memory.EDITS_LEFT_OUT, " ".join([*left_out, _digest(edits)]))
+    await context.remember(
+        pull.number, memory.EDITS_LEFT_OUT, " ".join([*left_out, _digest(edits)])
+    )
 
 
 async def hand_edits_to_agent(run: Run[Pull]) -> None:
     """Whoever edits and then asks for changes means the agent to go on from there."""
-    if (edits := await _edits(run._live)) and _digest(edits) not in await _left_out(run):
-        await run._live.remember(run.subject.number, memory.EDITS_KEPT, run.subject.head)
+    if (edits := await _edits(run.context)) and _digest(edits) not in await _left_out(run):
+        await run.context.remember(run.subject.number, memory.EDITS_KEPT, run.subject.head)
 
 
 async def _left_out(run: Run[Pull]) -> list[str]:
-    return (await run._live.recall(run.subject.number)).get(memory.EDITS_LEFT_OUT, "").split()
+    return (await run.context.recall(run.subject.number)).get(memory.EDITS_LEFT_OUT, "").split()
 
 
 def _digest(edits: Unpushed) -> str:
     return hashlib.sha256(repr((edits.commits, edits.files)).encode()).hexdigest()[:12]
 
 
-async def _edits(run: LiveRun) -> Unpushed:
+async def _edits(run: RunContext) -> Unpushed:
     """A new file from before this run is one that the agent was asked about, and left out."""
     return await unpushed_work(run.record.worktree, new_since=run.record.started_at)
 
 
 async def _push(run: Run[Pull]) -> None:
-    live = run._live
+    context = run.context
 
     async def commit(step: Step) -> None:
         """Asked to, the agent might take a file that it has never seen for litter."""
-        if files := (await _edits(live)).files:
-            folder = Path(live.record.worktree or "")
-            tree = Worktree(await live.clone(), folder, run.subject.branch, run.subject.base)
+        if files := (await _edits(context)).files:
+            folder = Path(context.record.worktree or "")
+            tree = Worktree(await context.clone(), folder, run.subject.branch, run.subject.base)
             step.summary = plural(len(files), "file")
-            await tree.commit_all("Add a maintainer's edits", await identity_of(live), *files)
+            await tree.commit_all("Add a maintainer's edits", await identity_of(context), *files)
 
     await claim(run, id="claim-edits")
-    await hybrid.give_leave(live)
-    await live.remember(run.subject.number, STEPPED_IN, "yes")  # if only with an editor
-    await live.remember(run.subject.number, memory.EDITS_KEPT, run.subject.head)
-    await live.journal.step("commit-edits", commit, None)  # before `install` can add to them
+    await hybrid.give_leave(context)
+    await context.remember(run.subject.number, STEPPED_IN, "yes")  # if only with an editor
+    await context.remember(run.subject.number, memory.EDITS_KEPT, run.subject.head)
+    await context.journal.step("commit-edits", commit, None)  # before `install` can add to them
     tree = await prepare_worktree(run, id="prepare-edits")
     await local_gate(run, run.session("author", tree), id="local-gate-edits")
     await push(run, tree, since=run.subject.head, id="push-edits")

@@ -3,9 +3,9 @@
 from itertools import count
 
 from chernabog_tui.config.repo import matching
-from chernabog_tui.engine.flow import Subject
 from chernabog_tui.engine.runs.endings import HandOver
 from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.work import Subject
 from chernabog_tui.errors import UserError
 from chernabog_tui.sdk.answers import Fix
 from chernabog_tui.sdk.posts.commit_messages import reword_commits
@@ -20,27 +20,29 @@ from chernabog_tui.workspace.worktree import Worktree
 
 async def local_gate(run: Run[Subject], fixer: Session, *, id: str = "local-gate") -> None:
     """Run `localGate` as `<id>-<n>`. A failure goes to the session as `fix-<id>-<n>`."""
-    live, tree = run._live, worktree_of(fixer)
+    context, tree = run.context, worktree_of(fixer)
 
     async def first_failure(step: Step) -> Finished | None:
-        await reword_commits(live, tree)  # so that the commit that passes is the one pushed
+        await reword_commits(context, tree)  # so that the commit that passes is the one pushed
         touched = [*await tree.changed(), *await tree.uncommitted()]
-        due = [g.run for g in live.config.local_gate if not g.paths or matching(g.paths, touched)]
+        due = [
+            g.run for g in context.config.local_gate if not g.paths or matching(g.paths, touched)
+        ]
         for command in due:
-            done = await gate_commands.check(live, step, command, tree)
+            done = await gate_commands.check(context, step, command, tree)
             if not done.ok:
                 return done
         step.summary = ", ".join(due) or "no command applies"
         return None
 
-    with live.journal.block(id):
+    with context.journal.block(id):
         for n in count(1):
-            failure = await live.journal.step(
+            failure = await context.journal.step(
                 f"{id}-{n}", first_failure, Finished | None, StepKind.COMMAND
             )
             if failure is None:
                 return
-            if n > live.config.limits.local_gate_rounds:
+            if n > context.config.limits.local_gate_rounds:
                 after = f"after {plural(n - 1, 'round')} of fixes"
                 raise HandOver(f"`{failure.command}` {failure.problem} {after}.", failure.output)
             await ask_to_fix(fixer, f"fix-{id}-{n}", "fix-local-gate", failure=failure)

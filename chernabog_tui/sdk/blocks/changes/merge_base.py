@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Done, HandOver, Superseded
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.git.runner import Identity
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.stacks import number_below, read_below
@@ -35,23 +35,23 @@ async def merge_base(
     A stacked pull request gets no false conflict from the squash of the layer below it.
     With no `resolver`, a conflict ends the run as done, and is left to the recipe that has one.
     """
-    live, pull = run._live, run.subject
+    context, pull = run.context, run.subject
 
     async def begin(_: Step) -> BaseMerge:
         # From what is pushed: an earlier try may have left a merge that nothing has checked.
-        await _go_back(live, tree, live.record.head_sha or pull.head)
-        github, identity = await live.github(), await identity_of(live)
+        await _go_back(context, tree, context.record.head_sha or pull.head)
+        github, identity = await context.github(), await identity_of(context)
         below = await read_below(github, await github.pull(pull.number))
         if below and not below.contained:
             return await _begin_restack(tree, identity, below.pull)
-        await _check_count(live, tree)
+        await _check_count(context, tree)
         return await merges.begin_merge(tree, identity)
 
     async def do(step: Step) -> Resolved:
-        merge = await live.journal.step("merge", begin, BaseMerge)
+        merge = await context.journal.step("merge", begin, BaseMerge)
         if not merge.conflicts:
             if (head := await tree.head()) != merge.ours:
-                await live.remember(pull.number, memory.clean_merge(head), merge.ours)
+                await context.remember(pull.number, memory.clean_merge(head), merge.ours)
             elif number_below(pull):
                 raise Superseded(f"#{pull.number} already has all of {pull.base}.")
             step.summary = "no conflict"
@@ -63,14 +63,14 @@ async def merge_base(
             answer = await resolver.ask(
                 id, answer=Resolution, prompt="resolve", conflicts=merge.conflicts
             )
-            await _verify(live, tree, merge, answer)
+            await _verify(context, tree, merge, answer)
             step.summary = f"{plural(len(merge.conflicts), 'conflicted file')} resolved"
             report = _report(pull, merge, answer)
-        await live.update(base_sha=await tree.fork_point())
+        await context.update(base_sha=await tree.fork_point())
         return Resolved(merge.conflicts, report)
 
-    await hybrid.ask_first(live, id, f"{pull.base} is to be merged in")
-    return await live.journal.step(id, do, Resolved)
+    await hybrid.ask_first(context, id, f"{pull.base} is to be merged in")
+    return await context.journal.step(id, do, Resolved)
 
 
 async def _begin_restack(tree: Worktree, identity: Identity, lower: Pull) -> BaseMerge:
@@ -80,7 +80,7 @@ async def _begin_restack(tree: Worktree, identity: Identity, lower: Pull) -> Bas
     return await merges.begin_merge(tree, identity, restack=True, landed=landed or None)
 
 
-async def _check_count(run: LiveRun, tree: Worktree) -> None:
+async def _check_count(run: RunContext, tree: Worktree) -> None:
     """Counted from the branch itself, so that the cap holds across restarts and machines."""
     number, count = pull_of(run).number, await merges.count_merges(tree)
     forgiven = int((await run.recall(number)).get(memory.MERGES_FORGIVEN, 0))
@@ -92,12 +92,12 @@ async def _check_count(run: LiveRun, tree: Worktree) -> None:
         )
 
 
-async def _go_back(run: LiveRun, tree: Worktree, commit: str) -> None:
+async def _go_back(run: RunContext, tree: Worktree, commit: str) -> None:
     if saved := await tree.reset(commit):
         await run.update(saved_ref=saved)
 
 
-async def _verify(run: LiveRun, tree: Worktree, merge: BaseMerge, answer: Resolution) -> None:
+async def _verify(run: RunContext, tree: Worktree, merge: BaseMerge, answer: Resolution) -> None:
     if answer.status == "needs-human":
         fault = answer.summary
     else:

@@ -1,8 +1,8 @@
 """Working on an issue together with a person."""
 
-from chernabog_tui.engine.people.attachment import entry_for_person
+from chernabog_tui.engine.runs.attachment import entry_for_person
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.engine.runs.waits import until
 from chernabog_tui.github.model import Issue
 from chernabog_tui.policy import memory
@@ -26,27 +26,27 @@ async def work_with_person(
 
     From here on the branch is theirs: it is labelled `hybrid`, and failures go to their inbox.
     """
-    live = run._live
+    context = run.context
 
     async def open_session(_: Step) -> None:
-        await session._leave_for_a_person(id, "work-with-person", {})
+        await session.prepare_for_person(id, "work-with-person", {})
 
     async def do(step: Step) -> Change:
-        await live.journal.step("open-session", open_session, None)
-        await live.remember(run.subject.number, memory.SHIP, "")  # a person merges
-        await live.claim.set_lease_metadata({})
-        draft = await until(live, lambda: _confirmed_draft(live, step))
+        await context.journal.step("open-session", open_session, None)
+        await context.remember(run.subject.number, memory.SHIP, "")  # a person merges
+        await context.claim.set_lease_metadata({})
+        draft = await until(context, lambda: _confirmed_draft(context, step))
         step.summary = draft.title
         return Change(status="done", summary=draft.title, title=draft.title, body=draft.body)
 
-    change = await live.journal.step(id, do, Change, StepKind.GATE)
-    await hybrid.give_leave(live)
+    change = await context.journal.step(id, do, Change, StepKind.GATE)
+    await hybrid.give_leave(context)
     return change
 
 
-async def _confirmed_draft(run: LiveRun, step: Step) -> Entry | None:
+async def _confirmed_draft(run: RunContext, step: Step) -> Entry | None:
     """Until there is one, an entry stands in the inbox: a draft, or the session itself."""
-    store = run.shared.store
+    store = run.store
     await run.report("waits for you")
     async with store.transaction():
         if await entry_for_person(store, run.record):
@@ -64,5 +64,5 @@ async def _confirmed_draft(run: LiveRun, step: Step) -> Entry | None:
             run=run.record.id,
             item=run.record.item,
         )
-        await store.inbox.add(entry, run.shared.clock())
+        await store.inbox.add(entry, run.clock())
     return None

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from chernabog_tui.config.repo import RepoConfig, matching
-from chernabog_tui.engine.flow import Subject
 from chernabog_tui.engine.runs.endings import HandOver
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.engine.runs.writes import write
+from chernabog_tui.engine.work import Subject
 from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.github.stacks import stacked_on
@@ -39,7 +39,7 @@ async def push_if_moved(run: Run[Subject], tree: Worktree, *, since: str, id: st
 
 
 async def _push(run: Run[Subject], tree: Worktree, since: str, id: str, *, required: bool) -> bool:
-    live = run._live
+    context = run.context
 
     async def do(step: Step) -> str | None:
         """Why nothing was pushed, if nothing was."""
@@ -52,32 +52,32 @@ async def _push(run: Run[Subject], tree: Worktree, since: str, id: str, *, requi
         if not await tree.changed():
             raise HandOver(f"Nothing was pushed: the branch no longer differs from {tree.base}.")
         changed = await tree.changed_since_push()
-        if not await hybrid.may_push_human_only(live, changed):
-            refuse_human_only(live.config, changed, "pushed")
+        if not await hybrid.may_push_human_only(context, changed):
+            refuse_human_only(context.config, changed, "pushed")
         if marked := await tree.with_conflict_markers():
             raise HandOver(f"Nothing was pushed: there are conflict markers in {_list(marked)}.")
-        await reword_commits(live, tree)
-        await live.claim.check()
+        await reword_commits(context, tree)
+        await context.claim.check()
         head = await tree.push()
-        await live.update(head_sha=head)
+        await context.update(head_sha=head)
         step.summary = f"{head[:12]} to {tree.branch}"
         return None
 
-    await hybrid.ask_first(live, id, "There is something to push")
-    return await live.journal.step(id, do, str | None) is None
+    await hybrid.ask_first(context, id, "There is something to push")
+    return await context.journal.step(id, do, str | None) is None
 
 
 async def _see_to_leftovers(run: Run[Subject], tree: Worktree) -> None:
-    author = next((each for each in reversed(run._sessions) if each.tree == tree), None)
+    author = next((each for each in reversed(run.sessions) if each.tree == tree), None)
     if not (paths := await tree.uncommitted()):
         return
-    message = f"Work on {run._live.record.title}"
+    message = f"Work on {run.context.record.title}"
     if author:
         answer = await author.ask("commit-work", answer=CommitAnswer, paths=paths)
         if answer.status == "done":
             return
         message = answer.summary or message
-    await tree.commit_all(sanitize.title(message), await identity_of(run._live))
+    await tree.commit_all(sanitize.title(message), await identity_of(run.context))
 
 
 def refuse_human_only(config: RepoConfig, paths: Iterable[str], action: str) -> None:
@@ -94,30 +94,30 @@ async def open_pull_request(
     run: Run[Issue | None], change: Change, *, id: str = "open-pull-request"
 ) -> Pull:
     """Open the branch's pull request, or find the one that is open. `auto:ship` is copied to it."""
-    live, issue = run._live, run.subject
-    branch = branches.PREFIX + live.name
+    context, issue = run.context, run.subject
+    branch = branches.PREFIX + context.name
 
     async def find(step: Step) -> Pull | None:
-        return await find_among(await (await live.github()).pulls_from(branch), step)
+        return await find_among(await (await context.github()).pulls_from(branch), step)
 
     async def find_among(every: list[Pull], step: Step) -> Pull | None:
-        login = (await live.user()).login
+        login = (await context.user()).login
         pulls = (pull for pull in every if same(pull.author, login))
         return next((p for p in pulls if p.is_open or marker(step.nonce) in p.body), None)
 
     async def send(step: Step) -> Pull:
-        every = await (await live.github()).pulls_from(branch)
+        every = await (await context.github()).pulls_from(branch)
         if found := await find_among(every, step):
             return found
         if issue:
-            await last_pull.refuse_to_go_on(live, last_pull.ended(every))
-        lower = await layer_below(live)
+            await last_pull.refuse_to_go_on(context, last_pull.ended(every))
+        lower = await layer_below(context)
         if lower and lower.is_open:
             with tolerating(422):  # it has merged this moment, and its branch is gone
                 return await create(step, lower)
-            lower = await layer_below(live)
+            lower = await layer_below(context)
         if issue and lower and not (lower.is_open or lower.merged):
-            await live.remember(issue.number, memory.STACKED_ON, "")
+            await context.remember(issue.number, memory.STACKED_ON, "")
             raise HandOver(
                 f"This was built on #{lower.number}, which was closed without merging. "
                 "Another try opens a pull request that has the commits of both."
@@ -125,31 +125,31 @@ async def open_pull_request(
         return await create(step, lower)
 
     async def create(step: Step, lower: Pull | None) -> Pull:
-        github = await live.github()
+        github = await context.github()
         base = (
             lower.branch
             if lower and lower.is_open
             else (await github.last_read_project()).default_branch
         )
         opening = (f"Closes #{issue.number}" if issue else "", stacked_on(lower) if lower else "")
-        own = None if await hybrid.is_hybrid(live) else own_issues(live)
-        title = sanitize.title(change.title, own) or sanitize.title(live.record.title, own)
+        own = None if await hybrid.is_hybrid(context) else own_issues(context)
+        title = sanitize.title(change.title, own) or sanitize.title(context.record.title, own)
         body = descriptions.compose(opening, change.body or change.summary, own, step.nonce)
         return await github.create_pull(branch, base, title, body)
 
     async def do(step: Step) -> Pull:
-        pull = await write(live, "create", send, find, Pull)
-        await live.update(pull=pull.number)
+        pull = await write(context, "create", send, find, Pull)
+        await context.update(pull=pull.number)
         if is_sealed(pull.body):  # one that was open already may have a person's edits
-            await live.remember(pull.number, memory.TITLE, fingerprint(pull.title))
-            await live.remember(pull.number, memory.DESCRIPTION, fingerprint(pull.body))
-        if await hybrid.is_hybrid(live):
-            await labels.put_on(await live.github(), pull, live.config.labels.hybrid)
-        if issue and (await live.recall(issue.number)).get(memory.SHIP):
-            await labels.put_on(await live.github(), pull, live.config.labels.ship)
-            await live.remember(issue.number, memory.SHIP, "")
-            await live.claim.set_lease_metadata({})
+            await context.remember(pull.number, memory.TITLE, fingerprint(pull.title))
+            await context.remember(pull.number, memory.DESCRIPTION, fingerprint(pull.body))
+        if await hybrid.is_hybrid(context):
+            await labels.put_on(await context.github(), pull, context.config.labels.hybrid)
+        if issue and (await context.recall(issue.number)).get(memory.SHIP):
+            await labels.put_on(await context.github(), pull, context.config.labels.ship)
+            await context.remember(issue.number, memory.SHIP, "")
+            await context.claim.set_lease_metadata({})
         step.summary = f"#{pull.number} {pull.title}"
         return pull
 
-    return await live.journal.step(id, do, Pull)
+    return await context.journal.step(id, do, Pull)

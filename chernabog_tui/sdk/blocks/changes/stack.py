@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.git.runner import GitError
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.repository import Repository, tolerating
@@ -15,23 +15,23 @@ from chernabog_tui.store.steps import StepKind
 
 async def retarget(run: Run[Pull], *, id: str = "retarget") -> None:
     """If the layer below has merged, take its base. Push afterwards: a retarget starts no CI."""
-    live = run._live
+    context = run.context
 
     async def do(step: Step) -> None:
-        github = await live.github()
+        github = await context.github()
         below = await read_below(github, pull := await github.pull(run.subject.number))
         if below and (lower := below.pull).merged:
             if pull.base == lower.branch:
                 await github.retarget(pull.number, lower.base)
             if await github.find_branch_head(lower.branch) == lower.head:
-                await retire_branch(live, lower)
+                await retire_branch(context, lower)
         step.summary = base = (await github.pull(run.subject.number)).base
-        await live.set_subject(run.subject.model_copy(update={"base": base}))
+        await context.set_subject(run.subject.model_copy(update={"base": base}))
 
-    await live.journal.step(id, do, None)
+    await context.journal.step(id, do, None)
 
 
-async def retire_branch(run: LiveRun, merged: Pull) -> None:
+async def retire_branch(run: RunContext, merged: Pull) -> None:
     """Deleting a branch closes the pull requests into it, so they move first, or it stays.
 
     It stays too if it has commits that came after the merge, or if a rule protects it.
@@ -44,7 +44,7 @@ async def retire_branch(run: LiveRun, merged: Pull) -> None:
             await clone.swap(f"refs/heads/{merged.branch}", merged.head, None)
 
 
-async def layer_below(run: LiveRun) -> Pull | None:
+async def layer_below(run: RunContext) -> Pull | None:
     """The pull request that an epic has stacked this run's issue on."""
     known = await run.recall(run.record.item) if run.record.item else {}
     number = known.get(memory.STACKED_ON)
@@ -66,7 +66,7 @@ async def fell_with_its_base(github: Repository, number: int) -> bool:
     return pull.branch in left and pull.base not in left
 
 
-async def reopen(run: LiveRun, number: int) -> None:
+async def reopen(run: RunContext, number: int) -> None:
     """GitHub reopens it only with its base in place. `retarget` then deletes that again."""
 
     async def do(_: Step) -> None:

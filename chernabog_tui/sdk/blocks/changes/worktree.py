@@ -3,10 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from chernabog_tui.engine.flow import Subject
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import HandOver, Superseded
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.work import Subject
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.runner import off_loop
 from chernabog_tui.github.model import Issue, Pull
@@ -29,23 +29,21 @@ async def prepare_worktree(
     With `read_only`, a checkout of the pull request's head or the default branch, in which
     nothing is run.
     """
-    live = run._live
-    pull = live.subject if isinstance(live.subject, Pull) else None
+    context = run.context
+    pull = context.subject if isinstance(context.subject, Pull) else None
     has_edits = False
     if pull and not read_only:
-        known = ItemMemory(await live.recall(pull.number))
-        if not branches.is_own(pull, known, (await live.user()).login):
+        known = ItemMemory(await context.recall(pull.number))
+        if not branches.is_own(pull, known, (await context.user()).login):
             raise UserError(
                 f"#{pull.number} is not this persona's own. `chernabog adopt` it first."
             )
         has_edits = known.get(memory.EDITS_KEPT) == pull.head
-    branch = pull.branch if pull else branches.PREFIX + live.name
-    base, lower = (pull.base, None) if pull else await _base_for(live, branch)
+    branch = pull.branch if pull else branches.PREFIX + context.name
+    base, lower = (pull.base, None) if pull else await _base_for(context, branch)
     tree = Worktree(
-        clone=await live.clone(),
-        path=live.shared.home.worktree(
-            live.runtime.name, live.name + branches.READ_ONLY * read_only
-        ),
+        clone=await context.clone(),
+        path=context.home.worktree(context.repo, context.name + branches.READ_ONLY * read_only),
         branch=None if read_only else branch,
         base=base,
     )
@@ -56,45 +54,45 @@ async def prepare_worktree(
         was_there = tree.path.exists()
         pushed = await _fetch(tree, pull, lower)
         if last and not worked_here:
-            pushed = await last_pull.leave_behind(live, tree, last, pushed)
+            pushed = await last_pull.leave_behind(context, tree, last, pushed)
         # What an earlier run left unpushed is carried on only when a person asks for that.
-        carried_on = live.record.by_hand or has_edits or await hybrid.is_hybrid(live)
+        carried_on = context.record.by_hand or has_edits or await hybrid.is_hybrid(context)
         afresh = not step.resumed and not (pushed and carried_on)
         if saved := await tree.open(pushed, afresh=afresh):
-            await live.update(saved_ref=saved)
+            await context.update(saved_ref=saved)
         if lower and lower.merged and not (pushed or worked_here):
-            tree = await _step_off_layer(live, tree, lower)
+            tree = await _step_off_layer(context, tree, lower)
         fork_point = await tree.fork_point()
-        await live.update(worktree=str(tree.path), base_sha=fork_point)
+        await context.update(worktree=str(tree.path), base_sha=fork_point)
         if pushed:
-            await live.update(head_sha=pushed)
+            await context.update(head_sha=pushed)
         step.summary = tree.branch or f"at {(await tree.head())[:12]}"
-        if live.config.copy_files and not read_only:
-            await tree.copy_in(_checkout(live), live.config.copy_files)
-        if live.config.install and not read_only:
-            await live.journal.step(
+        if context.config.copy_files and not read_only:
+            await tree.copy_in(_checkout(context), context.config.copy_files)
+        if context.config.install and not read_only:
+            await context.journal.step(
                 "install",
-                lambda s: _install(live, s, tree),
+                lambda s: _install(context, s, tree),
                 None,
                 StepKind.COMMAND,
                 replay=was_there,
             )
         return saved if worked_here and not read_only else None
 
-    worked_here = live.record.worktree == str(tree.path)
+    worked_here = context.record.worktree == str(tree.path)
     last = None
-    if isinstance(live.subject, Issue) and not read_only and live.record.pull is None:
-        last = last_pull.ended(await (await live.github()).pulls_from(branch))
+    if isinstance(context.subject, Issue) and not read_only and context.record.pull is None:
+        last = last_pull.ended(await (await context.github()).pulls_from(branch))
     if worked_here:
-        await last_pull.refuse_to_go_on(live, last)
-    if saved := await live.journal.step(id, do, str | None, replay=False):
+        await last_pull.refuse_to_go_on(context, last)
+    if saved := await context.journal.step(id, do, str | None, replay=False):
         # The journal would replay as done what is no longer on the branch.
-        ending = HandOver if live.record.pull is None else Superseded
+        ending = HandOver if context.record.pull is None else Superseded
         raise ending(f"Someone else pushed to {branch}. This run's work is saved as {saved}.")
     return tree
 
 
-async def _base_for(run: LiveRun, branch: str) -> tuple[str, Pull | None]:
+async def _base_for(run: RunContext, branch: str) -> tuple[str, Pull | None]:
     """The branch that new work begins from, with its pull request if it is a layer of a stack."""
     github = await run.github()
     if lower := await layer_below(run):
@@ -106,7 +104,7 @@ async def _base_for(run: LiveRun, branch: str) -> tuple[str, Pull | None]:
     return (await github.project()).default_branch, None
 
 
-async def _step_off_layer(run: LiveRun, tree: Worktree, landed: Pull) -> Worktree:
+async def _step_off_layer(run: RunContext, tree: Worktree, landed: Pull) -> Worktree:
     """A task with no work of its own yet has no reason to begin from a layer that has landed."""
     default = (await (await run.github()).project()).default_branch
     if landed.base != default or not (tip := await tree.clone.fetch_branch(default)):
@@ -119,8 +117,8 @@ async def _step_off_layer(run: LiveRun, tree: Worktree, landed: Pull) -> Worktre
     return replace(tree, base=default)
 
 
-def _checkout(run: LiveRun) -> Path:
-    enrolment = run.runtime.enrolment
+def _checkout(run: RunContext) -> Path:
+    enrolment = run.enrolment
     if checkout := run.record.checkout or (enrolment and enrolment.checkout):
         return Path(checkout)
     raise UserError("`copyFiles` needs a clone to copy from. Run `chernabog enroll` inside one.")
@@ -139,6 +137,6 @@ async def _fetch(tree: Worktree, pull: Pull | None, lower: Pull | None) -> str |
     return pull.head
 
 
-async def _install(run: LiveRun, step: Step, tree: Worktree) -> None:
+async def _install(run: RunContext, step: Step, tree: Worktree) -> None:
     for command in run.config.install:
         (await shell.execute(run, step, command, shell.in_shell(command), tree, {})).checked()

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Superseded
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.github.model import LineComment, Pull, Review
 from chernabog_tui.policy import memory
 from chernabog_tui.policy.feedback import Post, is_formal, requests_changes
@@ -44,11 +44,11 @@ class Feedback:
 
 
 async def read_feedback(run: Run[Pull], *, id: str = "read-feedback") -> Feedback:
-    live = run._live
+    context = run.context
 
     async def do(step: Step) -> Feedback:
-        facts = await read_pull(live, run.subject.number)
-        if not (posts := await _less_withdrawn(live, facts)):
+        facts = await read_pull(context, run.subject.number)
+        if not (posts := await _less_withdrawn(context, facts)):
             raise Superseded(f"#{facts.pull.number} has no feedback to answer.")
         step.summary = f"from {', '.join(dict.fromkeys(each.author for each in posts))}"
         requests = [each for each in posts if isinstance(each, Review) and requests_changes(each)]
@@ -58,13 +58,13 @@ async def read_feedback(run: Run[Pull], *, id: str = "read-feedback") -> Feedbac
             round=max(earlier_rounds + 1, sum(map(requests_changes, reviews))),
             head=requests[-1].head if posts[-1] in requests else facts.pull.head,
             remarks=tuple(_remarks(facts, each) for each in posts),
-            blocking=any(not _is_the_persons(live, facts, each) for each in requests),
+            blocking=any(not _is_the_persons(context, facts, each) for each in requests),
         )
 
-    return await live.journal.step(id, do, Feedback)
+    return await context.journal.step(id, do, Feedback)
 
 
-async def _less_withdrawn(run: LiveRun, facts: PullFacts) -> list[Post]:
+async def _less_withdrawn(run: RunContext, facts: PullFacts) -> list[Post]:
     """No approval withdraws a comment, so taking `auto:needs-human` off spares the agent it."""
     posts = list(facts.feedback.unanswered)
     lifted = facts.details.last("unlabeled", run.config.labels.needs_human)
@@ -80,7 +80,7 @@ async def _less_withdrawn(run: LiveRun, facts: PullFacts) -> list[Post]:
     return posts
 
 
-def _is_the_persons(run: LiveRun, facts: PullFacts, review: Review) -> bool:
+def _is_the_persons(run: RunContext, facts: PullFacts, review: Review) -> bool:
     by_hand = review in facts.feedback.unsettled
     return review.author == PERSON or (by_hand and is_persons_login(run, review.author))
 
@@ -111,17 +111,19 @@ def _in_its_thread(facts: PullFacts, comment: LineComment) -> str:
 
 async def ask_again(run: Run[Pull], feedback: Feedback, *, id: str = "ask-again") -> None:
     """Count the feedback as addressed, and ask for another review, as `<id>-<round>`."""
-    live, pull = run._live, run.subject
+    context, pull = run.context, run.subject
 
     async def pick(_: Step) -> list[str | None]:
         authors = dict.fromkeys(each.author for each in feedback.remarks if not each.informal)
-        return [*authors] if authors else [await pick_reviewer(live, pull)]
+        return [*authors] if authors else [await pick_reviewer(context, pull)]
 
     async def do(step: Step) -> None:
-        await ask_of(live, step, pull, await live.journal.step("pick", pick, list[str | None]))
-        await _count_as_answered(live, pull, feedback)
+        await ask_of(
+            context, step, pull, await context.journal.step("pick", pick, list[str | None])
+        )
+        await _count_as_answered(context, pull, feedback)
 
-    await live.journal.step(f"{id}-{feedback.round}", do, None)
+    await context.journal.step(f"{id}-{feedback.round}", do, None)
 
 
 async def set_aside(
@@ -131,19 +133,19 @@ async def set_aside(
 
     The merge then waits in the inbox, with the feedback and `reasons`.
     """
-    live, pull = run._live, run.subject
+    context, pull = run.context, run.subject
 
     async def do(step: Step) -> None:
         for each in feedback.remarks:
-            await live.remember(pull.number, memory.set_aside(each.id), reasons or "No reason.")
-        await live.remember(pull.number, memory.SET_ASIDE_HEAD, pull.head)
-        await _count_as_answered(live, pull, feedback)
+            await context.remember(pull.number, memory.set_aside(each.id), reasons or "No reason.")
+        await context.remember(pull.number, memory.SET_ASIDE_HEAD, pull.head)
+        await _count_as_answered(context, pull, feedback)
         step.summary = "left for you to weigh"
 
-    await live.journal.step(f"{id}-{feedback.round}", do, None)
+    await context.journal.step(f"{id}-{feedback.round}", do, None)
 
 
-async def _count_as_answered(run: LiveRun, pull: Pull, feedback: Feedback) -> None:
+async def _count_as_answered(run: RunContext, pull: Pull, feedback: Feedback) -> None:
     for each in feedback.remarks:
         await run.remember(pull.number, memory.addressed(each.id), each.fingerprint)
     await run.remember(pull.number, memory.FEEDBACK_ROUNDS, str(feedback.round))

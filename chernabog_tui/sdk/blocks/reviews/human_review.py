@@ -1,9 +1,9 @@
 """Gates at which a person reviews a pull request, or lets it merge."""
 
 from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Cancelled, Done, Superseded
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.git.runner import off_loop
 from chernabog_tui.github.model import Pull, ReviewState
 from chernabog_tui.policy.merge import PullFacts
@@ -25,14 +25,14 @@ WAIT_FOR_REVIEW = "wait-for-review"
 
 async def wait_for_review(run: Run[Pull]) -> None:
     """Wait in the inbox for a person's verdict on this head. Call it without the claim."""
-    card = await read_card(run._live, "review-card")
+    card = await read_card(run.context, "review-card")
     if card.move is not Move.WAIT_FOR_REVIEW:
         raise Superseded(f"#{run.subject.number} no longer waits for a person's review.")
     await ask_person(run, WAIT_FOR_REVIEW, EntryKind.REVIEW, card)
-    await _keep_persons_verdict(run._live, ReviewState.APPROVED, "")
+    await _keep_persons_verdict(run.context, ReviewState.APPROVED, "")
 
 
-async def read_card(run: LiveRun, scope: str) -> Card:
+async def read_card(run: RunContext, scope: str) -> Card:
     async def do(_: Step) -> Card:
         facts = await read_facts(run, pull_of(run).number)
         if not _is_same_change(facts, pull_of(run)):
@@ -47,24 +47,25 @@ async def read_card(run: LiveRun, scope: str) -> Card:
 
 async def ask_person(run: Run[Pull], name: str, kind: EntryKind, card: Card) -> None:
     """A gate on the run's pull request, open while the card is true. Only an approval returns."""
-    live = run._live
-    pull = pull_of(live)
+    context = run.context
+    pull = pull_of(context)
 
     def is_true(facts: PullFacts | None) -> bool:
         return facts is not None and _is_same_change(facts, pull) and card.is_current(facts)
 
     async def moot() -> bool:
         return not (
-            is_true(polled_facts(live, pull.number)) or is_true(await read_facts(live, pull.number))
+            is_true(polled_facts(context, pull.number))
+            or is_true(await read_facts(context, pull.number))
         )
 
-    await take_up_worktree(live)
+    await take_up_worktree(context)
     # A hand-back or a restart comes by here again, and the person may have decided meanwhile.
-    entries = await live.shared.store.inbox.of_run(live.record.id)
+    entries = await context.store.inbox.of_run(context.record.id)
     if not any(each.kind is kind and each.decision is Decision.REJECT for each in entries):
         await offer_to_push_edits(run, moot)
     reply = await waits.gate(
-        live, name, kind, f"{kind.capitalize()}: {pull.title}", card.body, moot
+        context, name, kind, f"{kind.capitalize()}: {pull.title}", card.body, moot
     )
     if reply.decision is Decision.WITHDRAWN:
         raise Superseded(f"#{pull.number} changed while it waited for a person.")
@@ -74,7 +75,7 @@ async def ask_person(run: Run[Pull], name: str, kind: EntryKind, card: Card) -> 
     if not reply.message.strip():
         raise Cancelled("A person rejected it.")
     await hand_edits_to_agent(run)
-    await _keep_persons_verdict(live, ReviewState.CHANGES_REQUESTED, reply.message)
+    await _keep_persons_verdict(context, ReviewState.CHANGES_REQUESTED, reply.message)
     raise Done("A person requested changes.")
 
 
@@ -82,7 +83,7 @@ def _is_same_change(facts: PullFacts, pull: Pull) -> bool:
     return (facts.pull.head, facts.pull.base) == (pull.head, pull.base)
 
 
-async def _show_diff_against_base(run: LiveRun, pull: Pull) -> None:
+async def _show_diff_against_base(run: RunContext, pull: Pull) -> None:
     """The screen shows the latest run's diff, and earlier runs took theirs from the old base."""
     clone = await run.clone()
     base = await clone.fetch_branch(pull.base)
@@ -91,5 +92,5 @@ async def _show_diff_against_base(run: LiveRun, pull: Pull) -> None:
         await run.update(base_sha=fork_point, head_sha=pull.head)
 
 
-async def _keep_persons_verdict(run: LiveRun, state: ReviewState, message: str) -> None:
+async def _keep_persons_verdict(run: RunContext, state: ReviewState, message: str) -> None:
     await keep_verdict(run, -run.record.id, PERSON, state, message)  # GitHub's ids are positive

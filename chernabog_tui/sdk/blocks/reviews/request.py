@@ -3,10 +3,10 @@
 import random
 from collections.abc import Sequence
 
-from chernabog_tui.engine.flow import Subject
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.engine.runs.writes import write
+from chernabog_tui.engine.work import Subject
 from chernabog_tui.github.model import Pull, ReviewState, same
 from chernabog_tui.policy import memory
 from chernabog_tui.policy.memory import Request
@@ -19,33 +19,35 @@ from chernabog_tui.sdk.support import labels
 
 async def request_review(run: Run[Subject], pull: Pull, *, id: str = "request-review") -> None:
     """Ask one of `reviewers`, else a persona that runs `review`, else whoever reads the inbox."""
-    live = run._live
+    context = run.context
 
     async def do(step: Step) -> None:
-        login = await live.journal.step("pick", lambda _: pick_reviewer(live, pull), str | None)
-        await ask_of(live, step, pull, [login])
+        login = await context.journal.step(
+            "pick", lambda _: pick_reviewer(context, pull), str | None
+        )
+        await ask_of(context, step, pull, [login])
 
-    await live.journal.step(id, do, None)
+    await context.journal.step(id, do, None)
 
 
 async def ask_approver_again(run: Run[Pull], *, id: str = "ask-approver-again") -> None:
     """If the latest decisive review is an approval, ask its author to look at the new head."""
-    live = run._live
+    context = run.context
 
     async def find_approver(_: Step) -> str | None:
-        facts = await read_pull(live, run.subject.number)
+        facts = await read_pull(context, run.subject.number)
         reviews = decisive_reviews(facts.details, facts.known, facts.config)
         return reviews[-1].author if reviews and reviews[-1].state is ReviewState.APPROVED else None
 
     async def do(step: Step) -> None:
         step.summary = "nobody has approved it"
-        if approver := await live.journal.step("pick", find_approver, str | None):
-            await ask_of(live, step, run.subject, [None if approver == PERSON else approver])
+        if approver := await context.journal.step("pick", find_approver, str | None):
+            await ask_of(context, step, run.subject, [None if approver == PERSON else approver])
 
-    await live.journal.step(id, do, None)
+    await context.journal.step(id, do, None)
 
 
-async def pick_reviewer(run: LiveRun, pull: Pull) -> str | None:
+async def pick_reviewer(run: RunContext, pull: Pull) -> str | None:
     """Whoever still opposes it comes first, then whoever knows it. None is for a person."""
     facts = await read_pull(run, pull.number)
     latest = latest_of_each(facts.details, facts.known, facts.config)
@@ -53,7 +55,7 @@ async def pick_reviewer(run: LiveRun, pull: Pull) -> str | None:
     for review in latest:
         if review.state is ReviewState.CHANGES_REQUESTED and review.author != PERSON:
             return review.author
-    _, enrolled = personas_of(run.runtime.enrolment)
+    _, enrolled = personas_of(run.enrolment)
     for logins in (run.config.reviewers, enrolled):
         if others := [login for login in logins if not same(login, pull.author)]:
             familiar = [login for login in others if any(same(login, each) for each in involved)]
@@ -61,7 +63,7 @@ async def pick_reviewer(run: LiveRun, pull: Pull) -> str | None:
     return next(iter(enrolled), None)
 
 
-async def ask_of(run: LiveRun, step: Step, pull: Pull, logins: Sequence[str | None]) -> None:
+async def ask_of(run: RunContext, step: Step, pull: Pull, logins: Sequence[str | None]) -> None:
     """GitHub takes no request of the author or of nobody, so those are kept in the store."""
     names = ("a reviewing agent" if same(each, pull.author) else each for each in logins)
     step.summary = f"asked {', '.join(name or 'a person' for name in names)}"
@@ -78,7 +80,7 @@ async def ask_of(run: LiveRun, step: Step, pull: Pull, logins: Sequence[str | No
             await labels.put_on(github, await github.issue(pull.number), label)
 
 
-async def _ask_on_github(run: LiveRun, pull: Pull, login: str) -> None:
+async def _ask_on_github(run: RunContext, pull: Pull, login: str) -> None:
     async def send(_: Step) -> bool:
         await (await run.github()).request_review(pull.number, login)
         return True

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
 
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Superseded
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.engine.runs.writes import write
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.hunks import HUNK_HEADER
@@ -46,10 +46,10 @@ class EarlierReview:
 
 
 async def earlier_review(run: Run[Pull], *, id: str = "earlier-review") -> EarlierReview:
-    live = run._live
+    context = run.context
 
     async def do(_: Step) -> EarlierReview:
-        facts, login = await read_pull(live, run.subject.number), (await live.user()).login
+        facts, login = await read_pull(context, run.subject.number), (await context.user()).login
         pull, reviews = facts.pull, decisive_reviews(facts.details, facts.known, facts.config)
         mine = [review for review in reviews if same(review.author, login)]
         if not mine:
@@ -62,10 +62,10 @@ async def earlier_review(run: Run[Pull], *, id: str = "earlier-review") -> Earli
             approved=last.state is ReviewState.APPROVED,
             text=quote_review(facts, last),
             base=facts.known.get(memory.reviewed_base(last.id)),
-            rounds_used=0 if live.record.by_hand else len(list(rejections)),
+            rounds_used=0 if context.record.by_hand else len(list(rejections)),
         )
 
-    return await live.journal.step(id, do, EarlierReview)
+    return await context.journal.step(id, do, EarlierReview)
 
 
 def quote_review(facts: PullFacts, review: Review) -> str:
@@ -81,25 +81,27 @@ async def post_review(run: Run[Pull], verdict: Verdict, *, id: str = "post-revie
     didn't write first waits in the inbox, as `draft-<id>`. An approval resolves the threads that
     this reviewer opened earlier.
     """
-    live, pull = run._live, run.subject
+    context, pull = run.context, run.subject
 
     async def confirm(_: Step) -> Verdict:
-        return await review_draft.confirm(live, pull, verdict)
+        return await review_draft.confirm(context, pull, verdict)
 
     # A resumed run goes the way that it went before.
-    drafted = live.journal.has(f"draft-{id}") or (
-        not live.journal.has(id) and await review_draft.needs_persons_word(live, pull)
+    drafted = context.journal.has(f"draft-{id}") or (
+        not context.journal.has(id) and await review_draft.needs_persons_word(context, pull)
     )
     if drafted:
-        verdict = await live.journal.step(f"draft-{id}", confirm, Verdict, StepKind.GATE)
-    review = await _post(live, id, pull, verdict, approved_by_person=drafted)
+        verdict = await context.journal.step(f"draft-{id}", confirm, Verdict, StepKind.GATE)
+    review = await _post(context, id, pull, verdict, approved_by_person=drafted)
     if verdict.approves:
-        with live.journal.scope(id, nested=True):
-            await live.journal.step("threads", lambda _: _resolve_threads(live, pull, review), None)
+        with context.journal.scope(id, nested=True):
+            await context.journal.step(
+                "threads", lambda _: _resolve_threads(context, pull, review), None
+            )
 
 
 async def _post(
-    run: LiveRun, name: str, pull: Pull, verdict: Verdict, *, approved_by_person: bool
+    run: RunContext, name: str, pull: Pull, verdict: Verdict, *, approved_by_person: bool
 ) -> int:
     """GitHub lets no author judge their own pull request.
 
@@ -146,7 +148,7 @@ async def _post(
     return await write(run, name, send, find, int)
 
 
-async def _require_same_base(run: LiveRun, pull: Pull) -> None:
+async def _require_same_base(run: RunContext, pull: Pull) -> None:
     now = await (await run.github()).pull(pull.number)
     if now.base != pull.base:
         facts = await read_pull(run, pull.number)
@@ -164,7 +166,7 @@ async def _for_the_diff(github: Repository, pull: Pull, verdict: Verdict) -> lis
     return [finding for finding in verdict.comments if in_diff(finding, patches)]
 
 
-async def _resolve_threads(run: LiveRun, pull: Pull, approval: int) -> None:
+async def _resolve_threads(run: RunContext, pull: Pull, approval: int) -> None:
     """A thread in which a person has spoken is for a person to resolve."""
     github, login = await run.github(), (await run.user()).login
     known, comments = (
@@ -190,8 +192,10 @@ def in_diff(finding: Finding, patches: Mapping[str, str]) -> bool:
     return any(0 <= finding.line - int(h["new"]) < int(h["new_length"] or 1) for h in hunks)
 
 
-async def keep_verdict(run: LiveRun, id: int, author: str, state: ReviewState, body: str) -> None:
-    pull, now = pull_of(run), run.shared.clock()
+async def keep_verdict(
+    run: RunContext, id: int, author: str, state: ReviewState, body: str
+) -> None:
+    pull, now = pull_of(run), run.clock()
     review = Review(
         id=id, author=author, at=now, by_writer=True, state=state, head=pull.head, body=body
     )

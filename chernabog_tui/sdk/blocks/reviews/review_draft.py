@@ -7,9 +7,9 @@ from pydantic import Field
 from chernabog_tui.config import yamlfile
 from chernabog_tui.config.yamlfile import Section
 from chernabog_tui.engine.runs import waits
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Skip, Superseded
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.github.model import Pull, ReviewState, same
 from chernabog_tui.policy.feedback import requests_changes
 from chernabog_tui.policy.memory import ItemMemory
@@ -34,10 +34,10 @@ class _EditableReview(Section):
     comments: tuple[_EditableFinding, ...] = ()
 
 
-async def needs_persons_word(run: LiveRun, pull: Pull) -> bool:
+async def needs_persons_word(run: RunContext, pull: Pull) -> bool:
     """Whether the review would go on another's pull request, or replace the person's own."""
-    login, enrolment = (await run.user()).login, run.runtime.enrolment
-    if login.casefold() in run.shared.config.bots:
+    login, enrolment = (await run.user()).login, run.enrolment
+    if login.casefold() in run.machine_config.bots:
         return False
     known = ItemMemory(await run.recall(pull.number))
     by_persona = any(same(pull.author, each) for each in personas_of(enrolment)[0])
@@ -52,7 +52,7 @@ async def needs_persons_word(run: LiveRun, pull: Pull) -> bool:
     )
 
 
-async def confirm(run: LiveRun, pull: Pull, verdict: Verdict) -> Verdict:
+async def confirm(run: RunContext, pull: Pull, verdict: Verdict) -> Verdict:
     """The review as the person wants it posted. If they drop it, the run ends as skipped."""
     login = (await run.user()).login
 

@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 from textual.widgets import Static
 
-from chernabog_tui.engine.people.attachment import entry_for_person
+from chernabog_tui.engine.runs.attachment import entry_for_person
 from chernabog_tui.errors import UserError
 from chernabog_tui.host import session_attach
 from chernabog_tui.store.agents.attachments import Attachment

@@ -9,28 +9,27 @@ from pathlib import Path
 from chernabog_tui.agents.controls import Consent, Permission
 from chernabog_tui.clock import format_duration
 from chernabog_tui.config import files
-from chernabog_tui.engine.people.inbox import TITLE_LENGTH
-from chernabog_tui.engine.runs.live_run import LiveRun
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.store.agents.transcript import Notice
-from chernabog_tui.store.inbox import Decision, EntryKind, NewEntry
+from chernabog_tui.store.inbox import TITLE_LENGTH, Decision, EntryKind, NewEntry
 from chernabog_tui.text import fenced, one_line, revealed, shortened
 
 _STOPPED = "The agent was stopped."
 
 
-def always_allowed(run: LiveRun) -> tuple[str, ...]:
+def always_allowed(run: RunContext) -> tuple[str, ...]:
     path = _rules_file(run)
     lines = files.read_text(path).splitlines() if path.exists() else []
     return tuple(filter(None, map(str.strip, lines)))
 
 
-def _rules_file(run: LiveRun) -> Path:
+def _rules_file(run: RunContext) -> Path:
     """One rule a line, so that taking one back is deleting its line."""
-    return run.shared.home.config_dir / "allowed" / f"{run.runtime.name}.txt"
+    return run.home.config_dir / "allowed" / f"{run.repo}.txt"
 
 
-async def ask_permission(run: LiveRun, request: Permission) -> Consent:
-    inbox, clock, limit = run.shared.store.inbox, run.shared.clock, _limit(run)
+async def ask_permission(run: RunContext, request: Permission) -> Consent:
+    inbox, clock, limit = run.store.inbox, run.clock, _limit(run)
     if not all(rule.isprintable() for rule in request.rules):
         request = replace(request, rules=())  # each of its lines would be read back as a rule
     if not limit:
@@ -40,7 +39,7 @@ async def ask_permission(run: LiveRun, request: Permission) -> Consent:
         async with run.waiting():
             await run.report("asks for permission")
             while (left := entry.opened_at + limit - clock()) > 0:
-                tick = run.runtime.coming_tick()
+                tick = run.coming_tick()
                 if (await inbox.get(entry.id)).decision:
                     break
                 with suppress(TimeoutError):
@@ -52,19 +51,19 @@ async def ask_permission(run: LiveRun, request: Permission) -> Consent:
     return _consent(run, request, (await inbox.get(entry.id)).decision)
 
 
-async def withdraw_requests(run: LiveRun) -> None:
+async def withdraw_requests(run: RunContext) -> None:
     """Those that a killed engine left open."""
-    inbox = run.shared.store.inbox
+    inbox = run.store.inbox
     for entry in await inbox.open(run.record.repo):
         if entry.run == run.record.id and entry.kind is EntryKind.PERMISSION:
-            await inbox.close(entry.id, Decision.WITHDRAWN, _STOPPED, run.shared.clock())
+            await inbox.close(entry.id, Decision.WITHDRAWN, _STOPPED, run.clock())
 
 
-def _limit(run: LiveRun) -> float:
+def _limit(run: RunContext) -> float:
     return run.config.limits.permission_timeout
 
 
-def _consent(run: LiveRun, request: Permission, decision: Decision | None) -> Consent:
+def _consent(run: RunContext, request: Permission, decision: Decision | None) -> Consent:
     if decision is Decision.ALWAYS and request.rules:
         rules = dict.fromkeys((*always_allowed(run), *request.rules))
         files.replace_text(_rules_file(run), "".join(f"{rule}\n" for rule in rules))
@@ -86,7 +85,7 @@ def _title(request: Permission) -> str:
     return shortened(one_line(f"{request.verb} {request.target}"), TITLE_LENGTH)
 
 
-def _entry(run: LiveRun, request: Permission) -> NewEntry:
+def _entry(run: RunContext, request: Permission) -> NewEntry:
     always = "No rule can describe this, so it can be allowed only once."
     if request.rules:
         rules = fenced("\n".join(request.rules))

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from chernabog_tui.engine.people.inbox import TITLE_LENGTH
-from chernabog_tui.engine.people.permissions import withdraw_requests
-from chernabog_tui.engine.people.takeover import sit_out
+from chernabog_tui.engine.execution.live_run import BOOKENDS, WHOLE_FLOW, LiveRun
+from chernabog_tui.engine.execution.permissions import withdraw_requests
+from chernabog_tui.engine.flow import schedule_of
+from chernabog_tui.engine.runs.attachment import entry_for_person, occupant
 from chernabog_tui.engine.runs.endings import (
     ClarificationNeeded,
     Done,
@@ -21,13 +22,12 @@ from chernabog_tui.engine.runs.endings import (
     Lost,
     Superseded,
 )
-from chernabog_tui.engine.runs.live_run import BOOKENDS, WHOLE_FLOW, LiveRun
-from chernabog_tui.engine.scheduling.scheduled_work import schedule_of
+from chernabog_tui.engine.runs.waits import until
 from chernabog_tui.errors import UserError, describe
 from chernabog_tui.git.runner import GitError
 from chernabog_tui.github.http.connection import GitHubError
 from chernabog_tui.store.agents.transcript import Notice
-from chernabog_tui.store.inbox import NewEntry
+from chernabog_tui.store.inbox import TITLE_LENGTH, EntryKind, NewEntry
 from chernabog_tui.store.runs import Claimed, Status
 from chernabog_tui.text import fenced, one_line, shortened
 
@@ -118,8 +118,8 @@ async def _play(run: LiveRun) -> BaseException | None:
                 await run.resume_claim()
             with _bookend(run):
                 await run.shared.hooks.on_start(run)
-            run.body_began_at = run.shared.steady()
-            await sit_out(run)
+            run.body_began_at = run.steady()
+            await _wait_for_person_to_leave(run)
             await run.recipes.flow(run.record.recipe).body(run)
         except BaseException as error:  # a flow's `sys.exit()` ends its run, not the engine
             raised = error
@@ -134,6 +134,22 @@ async def _play(run: LiveRun) -> BaseException | None:
     while isinstance(raised, BaseExceptionGroup):
         raised = raised.exceptions[0]
     return raised
+
+
+async def _wait_for_person_to_leave(run: LiveRun) -> None:
+    """Return once nobody holds the run, and nobody is in a session of its item."""
+
+    async def is_free() -> bool | None:
+        if await occupant(run.store, run.record):
+            await run.report("a person is in the session")
+            return None
+        entry = await entry_for_person(run.store, run.record)
+        if entry and entry.kind is EntryKind.HELD:
+            await run.report("held")
+            return None
+        return True
+
+    await until(run, is_free)
 
 
 def _ending_for(run: LiveRun, error: BaseException | None) -> Ending | None:
@@ -155,14 +171,14 @@ def _ending_for(run: LiveRun, error: BaseException | None) -> Ending | None:
 
 async def _last_words(run: LiveRun) -> str:
     """What a flow that simply returns has come to is what its last step said."""
-    steps = await run.shared.store.steps.of(run.record.id)
+    steps = await run.store.steps.of(run.record.id)
     last = next((step for step in reversed(steps) if not step.nested), None)
     return f"{last.name}: {last.summary}" if last and last.summary else ""
 
 
 async def _conclude(run: LiveRun, error: BaseException | None) -> None:
     """Store the ending. From here on it stands, however long the clearing up takes."""
-    store, now = run.shared.store, run.shared.clock()
+    store, now = run.store, run.clock()
     ending = _ending_for(run, error) or Done(await _last_words(run))
     async with store.transaction():
         await run.update(
@@ -183,7 +199,7 @@ async def _conclude(run: LiveRun, error: BaseException | None) -> None:
         run.transcript.append(Notice(text=f"No agent was left to hear this: {message.text}"))
     if not ending.status.succeeded and run.transcript.size:
         run.transcript.append(Notice(text=f"{ending.status}: {ending.reason}"))
-    for other in run.shared.live.values():
+    for other in run.live.values():
         if other.record.parent == run.record.id:
             other.stop(Superseded(f"Its parent, run {run.record.id}, ended."))
 
@@ -215,7 +231,7 @@ async def _settle(run: LiveRun) -> None:
         # A stop can cut a renewal short, and so leave the run behind on its own claim.
         sure = run.record.claimed is Claimed.NEVER or (run.claim.held and not run.stopped_by)
         other = None if sure else await run.claim.recover()
-        ours = other and other.home == run.shared.home_id and other.run
+        ours = other and other.home == run.home_id and other.run
         lent = ours and any(child.id == ours for child in await run.borrowers())
         if (other is None or lent) and run.record.status is not Status.LOST:
             with _bookend(run):
@@ -229,7 +245,7 @@ async def _settle(run: LiveRun) -> None:
         await run.update(crashes=run.record.crashes + 1, detail=f"can't clear up: {error}")
         if run.record.crashes < MAX_CRASHES:
             return
-    run.runtime.released_at[run.name] = run.shared.steady()
+    run.runtime.released_at[run.name] = run.steady()
     run.runtime.touched.update(run.numbers)
     await run.update(settled=True)
     run.runtime.make_room()

@@ -10,6 +10,9 @@ from chernabog_tui.store.agents.processes import ProcessRecord
 from chernabog_tui.store.inbox import Entry, EntryKind
 from chernabog_tui.store.runs import RunRecord
 
+STEPPED_IN = "stepped-in"
+"""The name under which an item's memory says that a person has been in one of its sessions."""
+
 
 async def occupant(store: Store, run: RunRecord) -> ProcessRecord | None:
     """The person's program, or else the terminal's process that is about to start it."""

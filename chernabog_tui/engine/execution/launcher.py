@@ -5,12 +5,12 @@ import contextvars
 import logging
 from collections.abc import Iterable
 
+from chernabog_tui.engine.execution.lifecycle import drive
+from chernabog_tui.engine.execution.live_run import LiveRun
 from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.resources import Resources
 from chernabog_tui.engine.runs.endings import Ending, Superseded
-from chernabog_tui.engine.runs.lifecycle import drive
-from chernabog_tui.engine.runs.live_run import LiveRun
 from chernabog_tui.errors import UserError
 from chernabog_tui.store.runs import RunRecord
 
@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 class Launcher:
     def __init__(self, shared: Resources, *, on_request: bool) -> None:
         self._shared = shared
+        self.live: dict[int, LiveRun] = {}
+        """The runs that have a task, by id."""
         self.on_request = on_request
         """Launch only what was asked for in this process, and its children."""
         self.requested: set[int] = set()
@@ -31,7 +33,7 @@ class Launcher:
 
     async def launch_ready(self, runtime: RepoRuntime, runs: Iterable[RunRecord]) -> None:
         """Launch each run that has no task, unless another has its item."""
-        live = self._shared.live
+        live = self.live
         for run in runs:
             if run.id in live or not self.attends(run):
                 continue
@@ -49,7 +51,7 @@ class Launcher:
         self, runtime: RepoRuntime, number: int, stop: Ending | None = None
     ) -> LiveRun | None:
         """Give a run its task, if it has none and needs one. With `stop`, it ends at once."""
-        store, live = self._shared.store, self._shared.live
+        store, live = self._shared.store, self.live
         async with self._launching:
             if number not in live:
                 record = await store.runs.get(number)
@@ -67,14 +69,14 @@ class Launcher:
                 if not (stop or record.status.ended):
                     verb, work = "resumes" if steps else "starts", f"{record.repo} {record.key}"
                     log.info("run %d %s %s on %s", number, verb, record.recipe, work)
-                self._start(LiveRun(record, steps, runtime, recipes))
+                self._start(LiveRun(record, steps, runtime, recipes, live))
             if stop:
                 live[number].stop(stop)
             return live[number]
 
     def _start(self, run: LiveRun) -> None:
         number = run.record.id
-        self._shared.live[number] = run
+        self.live[number] = run
         if self.on_request:
             self.requested.add(number)
         task = asyncio.create_task(self._drive(run), context=contextvars.Context())
@@ -88,7 +90,7 @@ class Launcher:
             log.exception("run %d broke off, and will be resumed", run.record.id)
         finally:
             run.concluded.set()
-            del self._shared.live[run.record.id]
+            del self.live[run.record.id]
 
     async def stop_all(self) -> None:
         for task in self._tasks:

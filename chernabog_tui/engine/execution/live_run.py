@@ -2,25 +2,27 @@
 
 import asyncio
 import platform
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Unpack
 
-from chernabog_tui.agents.controls import Controls
-from chernabog_tui.engine.flow import Recipes, Subject, subject_of
-from chernabog_tui.engine.people.turn_channel import TurnChannel
+from chernabog_tui.clock import Clock
+from chernabog_tui.config.machine import Enrolment, MachineConfig
+from chernabog_tui.engine.execution.agent_steps import AgentSteps
+from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.runs.claim import TAKEOVER, Claim, Lease
 from chernabog_tui.engine.runs.endings import Ending, Lost, Superseded
 from chernabog_tui.engine.runs.journal import Journal
-from chernabog_tui.engine.slots import Rank
+from chernabog_tui.engine.runs.waits import until
+from chernabog_tui.engine.work import RepoSnapshot, Subject, Work, subject_of
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.clone import Clone
-from chernabog_tui.github.model import Issue, Pull, User
+from chernabog_tui.github.model import Issue, Project, Pull, User
 from chernabog_tui.github.repository import Repository
 from chernabog_tui.sandbox.environment import child_environment
 from chernabog_tui.store.agents.transcript import Transcript
-from chernabog_tui.store.runs import Claimed, RunChanges, RunRecord, Status
+from chernabog_tui.store.runs import Claimed, NewRun, RunChanges, RunRecord, Status
 from chernabog_tui.store.steps import StepRecord
 
 BOOKENDS = "engine"
@@ -29,18 +31,34 @@ WHOLE_FLOW = "*"
 """The failed block of a flow that chose its ending. Replayed, it would choose the same again."""
 
 
+LiveRuns = Mapping[int, "LiveRun"]
+"""The runs that have a task, by id."""
+
+
 class LiveRun:
+    """Implements `RunContext`, which documents the shared members, and adds task control."""
+
     def __init__(
-        self, record: RunRecord, steps: Sequence[StepRecord], runtime: RepoRuntime, recipes: Recipes
+        self,
+        record: RunRecord,
+        steps: Sequence[StepRecord],
+        runtime: RepoRuntime,
+        recipes: Recipes,
+        live: LiveRuns,
     ) -> None:
         self.record = record
         self.runtime = runtime
         self.shared = shared = runtime.shared
-        self.recipes = recipes.seen_from(record.recipe)
+        self.live = live
+        self.repo = runtime.name
+        self.home, self.home_id, self.store = shared.home, shared.home_id, shared.store
+        self.supervisor, self.environ = shared.supervisor, shared.environ
+        self.clock: Clock = shared.clock
+        self.steady: Clock = shared.steady
+        self.recipes = recipes = recipes.seen_from(record.recipe)
+        self.folders, self.libraries = recipes.folders, recipes.libraries
         self.config = recipes.config
         self.subject: Subject = subject_of(record)
-        self._crashed = record.status is Status.RUNNING or record.crashes > 0
-        self._passed: RunChanges = {}
         self.journal = self._journal(steps)
         self.transcript = Transcript(shared.home.transcript(record.id))
         holder = f"{record.persona or 'someone'} on {platform.node()}"
@@ -58,24 +76,33 @@ class LiveRun:
         self.stopped_by: Ending | None = None
         self.halted = False
         """Its body was cancelled for a person, and is to begin again."""
-        self.talks: list[TurnChannel] = []
-        """One for each agent that is at work."""
         self.concluded = asyncio.Event()
         self._known_steps = {step.name for step in steps}
         self._waits = 0
+        self.agents: AgentSteps = AgentSteps(self, shared, self._show_status)
 
     @property
     def name(self) -> str:
         return self.record.name
 
     @property
-    def rank(self) -> Rank:
-        """Finishing comes before starting."""
-        return self.record.pull is None, self.record.id
+    def machine_config(self) -> MachineConfig:
+        return self.shared.config
+
+    @property
+    def enrolment(self) -> Enrolment | None:
+        return self.runtime.enrolment
+
+    @property
+    def project(self) -> Project | None:
+        return self.runtime.project
+
+    @property
+    def snapshot(self) -> RepoSnapshot | None:
+        return self.runtime.view
 
     @property
     def numbers(self) -> list[int]:
-        """Its item, and then its pull request if that is another."""
         return [n for n in dict.fromkeys((self.record.item, self.record.pull)) if n is not None]
 
     @property
@@ -84,9 +111,8 @@ class LiveRun:
         return self.claim.held or self.record.status is not Status.WAITING
 
     async def update(self, **changes: Unpack[RunChanges]) -> None:
-        changes, self._passed = self._passed | changes, {}
         if any(getattr(self.record, name) != value for name, value in changes.items()):
-            self.record = await self.shared.store.runs.update(self.record.id, **changes)
+            self.record = await self.store.runs.update(self.record.id, **changes)
 
     async def set_subject(self, item: Issue | Pull) -> None:
         self.subject = item
@@ -105,53 +131,28 @@ class LiveRun:
             self._waits -= 1
         await self._show_status()
 
-    @asynccontextmanager
-    async def talking(self, talk: TurnChannel) -> AsyncIterator[Controls]:
-        """Around an agent's turn, so that a person can reach it."""
-        self.talks.append(talk)
-        try:
-            await self._show_status()
-            await self.pass_on_messages()
-            yield talk.controls
-        finally:
-            self.talks.remove(talk)
-            try:
-                await self.shared.store.messages.mark_heard(talk.heard)
-            finally:
-                talk.over.set()  # last, since `halt` cancels the flow on it
-        await self._show_status()
-
     async def _show_status(self) -> None:
         """It waits only if no agent is at work on another of its branches."""
-        if self._waits and all(talk.waits_for_a_person for talk in self.talks):
+        if self._waits and all(each.waits_for_a_person for each in self.agents.channels):
             await self.update(status=Status.WAITING)
             self.runtime.make_room()
         elif self.record.status is Status.WAITING:
             await self.update(status=Status.RUNNING, detail="")
 
-    async def pass_on_messages(self) -> None:
-        messages = await self.shared.store.messages.unheard(self.record.id)
-        for talk in self.talks:
-            talk.pass_on(messages)
-
     async def halt(self) -> None:
         """Stop the flow where it is, and return when none of its programs is left."""
-        body, talks = self.body, list(self.talks)
+        body = self.body
         if body is None or body.done():
             return
         self.halted = True
-        # Asked to stop, an agent saves its conversation and says what it has spent.
-        for talk in talks:
-            talk.controls.interrupt()
-        for talk in talks:
-            await talk.over.wait()
+        await self.agents.interrupt()
         if not body.cancelling():
             body.cancel()
         await asyncio.wait([body])
 
     async def rewind(self) -> None:
         """Read the store afresh, as a new engine would, for the flow to be replayed."""
-        store, number = self.shared.store, self.record.id
+        store, number = self.store, self.record.id
         self.halted = False
         self.record = await store.runs.update(number, status=Status.RUNNING)
         self.subject = subject_of(self.record)
@@ -168,18 +169,52 @@ class LiveRun:
         return (await self.shared.personas.get(self.record.persona)).user
 
     async def github(self) -> Repository:
-        """Each write through it first makes sure that a claim once held is held still."""
         return (await self.runtime.github(self.record.persona)).guarded(self.claim.check)
 
     async def clone(self) -> Clone:
         return await self.runtime.clone(self.record.persona)
 
+    def coming_tick(self) -> asyncio.Event:
+        return self.runtime.coming_tick()
+
+    def wake(self) -> None:
+        self.runtime.wake()
+
+    def new_child(self, recipe: str, work: Work[Subject]) -> NewRun:
+        parent = self.record
+        new = work.as_run(parent.repo, self.recipes.flow(recipe).name, parent.persona)
+        return new.model_copy(update={"parent": parent.id, "checkout": parent.checkout})
+
+    async def why_switched_off(self) -> str:
+        return await self.runtime.why_switched_off(self.record.recipe)
+
+    def earlier_run_with_step(self, step: str) -> int | None:
+        earlier = (
+            n for n, run in self.live.items() if n < self.record.id and run.journal.has(step)
+        )
+        return next(earlier, None)
+
+    def _rivals(self) -> list["LiveRun"]:
+        """The other live runs on the same item."""
+        others = (run for run in self.live.values() if run is not self)
+        return [run for run in others if run.runtime is self.runtime and run.name == self.name]
+
+    async def _claim_is_returned(self) -> bool | None:
+        """A lent claim comes back after the child, and after any run that followed on from it."""
+        ahead = [each.id for each in await self.borrowers() if not each.settled]
+        ahead += [each.record.id for each in self._rivals() if each.occupies_item]
+        if not ahead:
+            return True
+        await self.report(f"waits for run {ahead[0]}")
+        return None
+
     async def take_claim(self) -> None:
+        if not self.claim.held and await self.borrowers():
+            await until(self, self._claim_is_returned)
         if self.record.claim is None:
             raise UserError("This run has no issue or pull request to claim. Give it `--item`.")
-        for other in self.shared.live.values():
-            rival = other is not self and other.runtime is self.runtime and other.name == self.name
-            if rival and other.claim.held:
+        for other in self._rivals():
+            if other.claim.held:
                 raise Lost(f"claimed by run {other.record.id}")
         if self.record.claimed is Claimed.YES:
             return
@@ -194,13 +229,12 @@ class LiveRun:
         await self.update(claimed=Claimed.YES)
 
     async def lend_claim(self) -> None:
-        """Let go of it for a child. Until it is taken again, a restart doesn't count it lost."""
         await self.update(claimed=Claimed.MAYBE)
         await self.claim.release()
 
     async def borrowers(self) -> list[RunRecord]:
         """Its children on its own item."""
-        children = await self.shared.store.runs.children(self.record)
+        children = await self.store.runs.children(self.record)
         return [each for each in children if each.claim == self.name]
 
     async def resume_claim(self) -> None:
@@ -211,30 +245,20 @@ class LiveRun:
         await self.claim.check()
 
     async def recall(self, item: int) -> dict[str, str]:
-        return await self.shared.store.memory.of(self.runtime.name, item)
+        return await self.store.memory.of(self.repo, item)
 
     async def remember(self, item: int, name: str, value: str) -> None:
-        await self.shared.store.memory.keep(self.runtime.name, item, name, value)
+        await self.store.memory.keep(self.repo, item, name, value)
 
     def environment(self) -> dict[str, str]:
-        """What the programs that this run starts may see."""
         return child_environment(self.shared.config, self.shared.environ) | {
-            "CHERNABOG_REPO": self.runtime.name,
+            "CHERNABOG_REPO": self.repo,
             "CHERNABOG_ITEM": self.name,
             "CHERNABOG_RUN": str(self.record.id),
         }
 
     def _journal(self, steps: Sequence[StepRecord]) -> Journal:
-        # After a crash every start is written first, to name the step if it kills the engine again.
-        on_pass = None if self._crashed else self._pass
-        shared = self.shared
-        return Journal(
-            shared.store.steps, self.record.id, steps, shared.clock, self._begin, on_pass
-        )
-
-    def _pass(self, step: str) -> None:
-        """A step too brief to be seen is stored with the run's next change."""
-        self._passed = {"step": step, "detail": ""}
+        return Journal(self.store.steps, self.record.id, steps, self.clock, self._begin)
 
     async def _begin(self, step: str) -> None:
         # Getting to a new step shows that the crashes so far didn't come from the one before.

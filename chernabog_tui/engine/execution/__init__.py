@@ -1,0 +1,1 @@
+"""Runs as asyncio tasks: launching, halting and ending them. Private to the engine."""

@@ -1,0 +1,224 @@
+"""A step in which an agent works: within a slot, a budget and one lasting conversation."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from chernabog_tui.agents.controls import Consent, Controls, Permission, TurnInterruptedError
+from chernabog_tui.agents.turn import AgentError, Turn, UsageLimitError
+from chernabog_tui.clock import SleepMeter
+from chernabog_tui.config.machine import DEFAULT_AGENT
+from chernabog_tui.engine.budget import BudgetTracker
+from chernabog_tui.engine.execution.permissions import always_allowed, ask_permission
+from chernabog_tui.engine.execution.turn_channel import TurnChannel
+from chernabog_tui.engine.resources import Resources
+from chernabog_tui.engine.runs.context import RunContext
+from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.runs.waits import until
+from chernabog_tui.engine.slots import Rank
+from chernabog_tui.errors import UserError
+from chernabog_tui.github.model import Pull
+from chernabog_tui.store.agents.sessions import SessionRecord
+from chernabog_tui.store.agents.transcript import Event, Notice, StepBegan
+from chernabog_tui.store.steps import StepKind
+
+M = TypeVar("M", bound=BaseModel)
+
+SLEEP_SECONDS = 60
+"""A turn that fails across a sleep this long is put down to the sleep."""
+AFTER_A_VISIT = (
+    "A maintainer has worked in this session and its folder, and has now left you to go on alone. "
+    "Look at what is there before you act, keep what they did, and don't repeat what is done."
+)
+
+
+@dataclass(frozen=True)
+class _Recorder:
+    run: RunContext
+    budget: BudgetTracker
+    agent: str
+    session: int
+
+    def event(self, event: Event) -> None:
+        self.run.transcript.append(event)
+        if self.run.transcript.full:
+            raise AgentError("The agent has written more than a transcript can hold.")
+
+    async def began(self, handle: str) -> None:
+        await self.run.store.sessions.update(self.session, handle=handle)
+
+    async def resumed(self, handle: str, total: float) -> None:
+        await self.run.store.sessions.rewind_total(handle, total)
+
+    async def spent(self, handle: str, total: float) -> None:
+        await self.run.store.sessions.charge(self.run.record.id, handle, total, self.run.clock())
+
+    async def used(self, tokens: int) -> None:
+        await self.budget.note_tokens(self.run.record, self.agent, tokens)
+
+    async def window(self, used: float, resets_at: float) -> None:
+        await self.budget.note_window(self.agent, used, resets_at)
+
+
+class AgentSteps:
+    """Implements `AgentAccess` for one run."""
+
+    def __init__(
+        self, run: RunContext, shared: Resources, on_change: Callable[[], Awaitable[None]]
+    ) -> None:
+        """`on_change` is called when a turn begins or ends."""
+        self._run = run
+        self._shared = shared
+        self._on_change = on_change
+        self.channels: list[TurnChannel] = []
+        """One for each agent that is working."""
+
+    async def ask(
+        self, name: str, role: str, make_turn: Callable[[], Awaitable[Turn]], answer: type[M]
+    ) -> M:
+        run, shared, agent = self._run, self._shared, _agent_for(self._run, role)
+
+        def rank() -> Rank:
+            """Finishing comes before starting."""
+            return run.record.pull is None, run.record.id
+
+        async def rested() -> bool | None:
+            await run.report(why := await shared.budget.why_resting(agent))
+            return None if why else True
+
+        async def permit(request: Permission) -> Consent:
+            async with shared.slots.lend(rank()):
+                return await ask_permission(run, request)
+
+        async def take_turn() -> M | None:
+            """None if it has to be taken again, at no cost in rounds or attempts."""
+            if await shared.budget.why_resting(agent):  # it came up during the wait for a slot
+                return None
+            dollars = await shared.budget.dollars_for(run.record)
+            tokens = await shared.budget.tokens_for(run.record, agent)
+            turn = await make_turn()
+            _refuse_a_forks_program(run, agent, turn)
+            session = await _enter(run, role, turn)
+            turn = replace(
+                turn,
+                prompt=f"{turn.prompt}\n\n{AFTER_A_VISIT}" if session.visited else turn.prompt,
+                handle=session.handle,
+                allow_tools=(*turn.allow_tools, *(() if turn.read_only else always_allowed(run))),
+                tools=(*turn.tools, *shared.hooks.tools(run)),
+                max_cost=min(dollars, turn.max_cost or dollars),
+                max_tokens=min(tokens, turn.max_tokens or tokens),
+            )
+            config, recorder = (
+                shared.config.agent(agent),
+                _Recorder(run, shared.budget, agent, session.id),
+            )
+            meter = SleepMeter(shared.clock)
+            try:
+                async with self._connected(TurnChannel(permit)) as controls:
+                    result = await shared.agents.ask(config, turn, answer, recorder, controls)
+            except TurnInterruptedError:
+                # Raised into the flow, it could be caught. `LiveRun.halt` cancels this wait.
+                await asyncio.Event().wait()
+            except UsageLimitError as limit:
+                await shared.budget.note_refusal(agent, limit.resets_at)
+                run.transcript.append(Notice(text=str(limit)))
+            except AgentError as error:
+                if meter.slept < SLEEP_SECONDS:
+                    raise
+                run.transcript.append(
+                    Notice(text=f"The machine slept, so this is resumed: {error}")
+                )
+            else:
+                await shared.store.sessions.update(session.id, visited=False, opening="")
+                return result
+            return None
+
+        async def do(step: Step) -> M:
+            run.transcript.append(StepBegan(name=name))
+            result = None
+            while result is None:
+                await until(run, rested)
+                await run.report("no slot" if shared.slots.full else "")
+                async with shared.slots.hold(rank()):
+                    result = await take_turn()
+            step.summary = str(getattr(result, "summary", "")).partition("\n")[0]
+            return result
+
+        return await run.journal.step(name, do, answer, StepKind.AGENT)
+
+    async def prepare_for_person(self, role: str, turn: Turn) -> None:
+        run, shared = self._run, self._shared
+        session = await _enter(run, role, turn)
+        config = shared.config.agent(_agent_for(run, role))
+        handle = session.handle or await shared.agents.reserve(config, turn)
+        await shared.store.sessions.update(session.id, handle=handle, opening=turn.prompt)
+
+    async def interrupt(self) -> None:
+        # An agent that is asked to stop saves its conversation and reports what it has spent.
+        channels = list(self.channels)
+        for channel in channels:
+            channel.controls.interrupt()
+        for channel in channels:
+            await channel.over.wait()
+
+    async def pass_on_messages(self) -> None:
+        """Give each working agent the person's messages that no agent has read yet."""
+        messages = await self._run.store.messages.unheard(self._run.record.id)
+        for channel in self.channels:
+            channel.pass_on(messages)
+
+    @asynccontextmanager
+    async def _connected(self, channel: TurnChannel) -> AsyncIterator[Controls]:
+        """Wraps an agent's turn, so that a person can reach the agent."""
+        self.channels.append(channel)
+        try:
+            await self._on_change()
+            await self.pass_on_messages()
+            yield channel.controls
+        finally:
+            self.channels.remove(channel)
+            try:
+                await self._run.store.messages.mark_heard(channel.heard)
+            finally:
+                channel.over.set()  # last, since `LiveRun.halt` then cancels the flow
+        await self._on_change()
+
+
+def _refuse_a_forks_program(run: RunContext, agent: str, turn: Turn) -> None:
+    """An agent starts in the checkout, where `python3 agent.py` is whatever the fork put there."""
+    if not (isinstance(run.subject, Pull) and run.subject.from_fork):
+        return
+    config = run.machine_config.agent(agent)
+    for word in (*config.command, *config.interactive):
+        # Unlike Path's, this doesn't raise for a word that is too long to be a name.
+        if not Path(word).is_absolute() and os.path.isfile(turn.cwd / word):  # noqa: PTH113
+            raise UserError(
+                f"The agent's command names `{word}`, which here is a file from a fork. "
+                "Give its absolute path under `agents` in this machine's config.yaml, then retry."
+            )
+
+
+def _agent_for(run: RunContext, role: str) -> str:
+    """`judge/2` is a session of its own, with the agent of the role `judge`."""
+    return run.config.flow(run.record.recipe).agent_for(role.partition("/")[0])
+
+
+async def _enter(run: RunContext, role: str, turn: Turn) -> SessionRecord:
+    """The role's session, with all noted that a person's terminal would need to open it."""
+    agent = _agent_for(run, role)
+    sessions, kind = run.store.sessions, run.machine_config.agent(agent).kind
+    session = await sessions.find_or_add(run.repo, run.name, role, f"{agent}:{kind}")
+    await run.update(agent=kind if agent == DEFAULT_AGENT else agent, detail="")
+    return await sessions.update(
+        session.id,
+        folder=str(turn.cwd),
+        read_only=turn.read_only,
+        instructions=turn.instructions,
+        used_at=run.clock(),
+    )

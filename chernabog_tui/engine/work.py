@@ -1,0 +1,82 @@
+"""What a trigger is given (a snapshot of the repo), and what it returns (work)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from pydantic import TypeAdapter
+
+from chernabog_tui.config.machine import Enrolment
+from chernabog_tui.config.repo import RepoConfig
+from chernabog_tui.github.facts import Details, Facts
+from chernabog_tui.github.model import Issue, Pull
+from chernabog_tui.store.runs import NewRun, RunRecord
+
+Subject = Issue | Pull | None
+S = TypeVar("S", bound=Subject, covariant=True)
+_SUBJECT: TypeAdapter[Subject] = TypeAdapter(Pull | Issue | None)
+
+DISENGAGED = "disengaged"
+"""Why work is held when its recipe is switched off."""
+
+
+def subject_of(run: NewRun) -> Subject:
+    return _SUBJECT.validate_json(run.subject or "null")
+
+
+@dataclass(frozen=True)
+class Work(Generic[S]):
+    """Something that a flow could start on."""
+
+    key: str
+    """A key that has had its run isn't run again until a person asks for it anew."""
+    subject: S
+    held: str = ""
+    """Why it can't start yet. It shows in the queue with this reason."""
+    claim: str | None = field(default=None, kw_only=True)
+    stamp: str = field(default="", kw_only=True)
+    title: str = field(default="", kw_only=True)
+    """For work that has no subject."""
+
+    @property
+    def finishing(self) -> bool:
+        """It moves a pull request on, and so comes before anything that starts another."""
+        return isinstance(self.subject, Pull)
+
+    def as_run(self, repo: str, recipe: str, persona: str | None) -> NewRun:
+        item: Subject = self.subject
+        return NewRun(
+            repo=repo,
+            recipe=recipe,
+            key=self.key,
+            stamp=self.stamp,
+            claim=self.claim,
+            persona=persona,
+            title=item.title if item else self.title or recipe,
+            item=item.number if item else None,
+            pull=item.number if isinstance(item, Pull) else None,
+            subject=item.model_dump_json() if item else None,
+        )
+
+
+@dataclass(frozen=True)
+class RepoSnapshot:
+    """All that is known of a repo at one tick."""
+
+    facts: Facts
+    config: RepoConfig
+    enrolment: Enrolment
+    memory: Mapping[int, Mapping[str, str]]
+    runs: Sequence[RunRecord]
+    """Those that aren't settled."""
+    now: float
+    """By the wall clock, to compare with GitHub's times."""
+    wanted: set[int] = field(default_factory=set)
+
+    def details(self, number: int) -> Details:
+        """Asking is what gets an item's details polled.
+
+        Until they are, these are empty, and the tick discards the answer and asks again.
+        """
+        self.wanted.add(number)
+        return self.facts.details.get(number) or Details()
