@@ -111,10 +111,12 @@ def check_syntax(path: str, text: str, shown_as: str | None = None) -> None:
         except SyntaxError as error:
             raise UserError(f"{name}:{error.lineno}: {error.msg}.") from None
     elif file.parts[0] == "prompts":
-        from jinja2 import Environment, TemplateSyntaxError
+        from jinja2 import TemplateSyntaxError
+
+        from chernabog_tui.config.jinja import TemplateEnvironment
 
         try:
-            Environment().parse(text)
+            TemplateEnvironment().parse(text)
         except TemplateSyntaxError as error:
             raise UserError(f"{name}:{error.lineno}: {error.message}") from None
         except RecursionError:

@@ -20,8 +20,8 @@ from chernabog_tui.packages import search_paths
 from chernabog_tui.packages.package import built_in, check_new_name
 from chernabog_tui.packages.pending_changes import Draft
 from chernabog_tui.packages.repo_recipes import RepoRecipes
-from chernabog_tui.skills.catalog import Catalog
 from chernabog_tui.skills.chain_request import ChainRequest
+from chernabog_tui.skills.definitions.catalog import Catalog
 from chernabog_tui.skills.definitions.chain import Chain, is_chain, parse_chain, require_sound
 from chernabog_tui.skills.definitions.skill import (
     ALWAYS_GIVEN,

@@ -12,11 +12,10 @@ from pydantic_core import from_json
 
 from chernabog_tui.config import yamlfile
 from chernabog_tui.errors import UserError, suggest
-from chernabog_tui.skills import packs
-from chernabog_tui.skills.catalog import Catalog
+from chernabog_tui.skills import packs, prompt_builder, reference_entries
 from chernabog_tui.skills.chain_request import ChainRequest, Mode
+from chernabog_tui.skills.definitions.catalog import Catalog
 from chernabog_tui.skills.definitions.chain import Chain, ChainSettings, steps_read_by
-from chernabog_tui.skills.runs import prompt_builder, reference_entries
 from chernabog_tui.skills.symbols.symbol import Symbol, target_of
 from chernabog_tui.store import Store
 from chernabog_tui.store.database import Record

@@ -20,8 +20,8 @@ from chernabog_tui.graphs.parser import ParsedGraph
 from chernabog_tui.graphs.runner import Performer
 from chernabog_tui.graphs.traversal import Inputs, NodeResult, walk
 from chernabog_tui.skills import packs
-from chernabog_tui.skills.catalog import Catalog
 from chernabog_tui.skills.chain_request import ChainRequest, Mode
+from chernabog_tui.skills.definitions.catalog import Catalog
 from chernabog_tui.skills.definitions.chain import START, Chain, parse_chain, step_faults
 from chernabog_tui.skills.plan import ExecutionPlan, key_for, make_plan, plan_of
 from chernabog_tui.skills.runs.batch import run_batch

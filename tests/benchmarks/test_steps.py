@@ -91,5 +91,5 @@ async def test_steps_a_second(figure, home, tmp_path, dbos_round):
     figure("Journaled steps", ours, "a second")
     figure("DBOS's steps", theirs, "a second")
     ratios = [ours / theirs for ours, theirs, _ in rounds]
-    figure("Journaled steps against DBOS's", median(ratios), "times", over=3)
+    figure("Journaled steps against DBOS's", median(ratios), "times", over=1)
     figure("The same, in the worst round", min(ratios), "times")

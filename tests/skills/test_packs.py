@@ -9,9 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.skills import export, packs
-from chernabog_tui.skills.runs import reference_entries
-from chernabog_tui.skills.runs.reference_entries import ReferenceEntry, with_entry
+from chernabog_tui.skills import export, packs, reference_entries
+from chernabog_tui.skills.reference_entries import ReferenceEntry, with_entry
 from chernabog_tui.store import open_store
 from chernabog_tui.store.runs import NewRun
 

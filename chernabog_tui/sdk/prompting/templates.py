@@ -2,30 +2,20 @@
 
 import traceback
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
-from jinja2 import FunctionLoader, StrictUndefined, Template, TemplateError, TemplateSyntaxError
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2 import FunctionLoader, Template, TemplateError, TemplateSyntaxError
 
 from chernabog_tui.config.files import read_text
+from chernabog_tui.config.jinja import TemplateEnvironment
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.sdk.prompting.prompt_context import as_data, as_output
 
 SDK_FOLDER = Path(__file__).parents[1]
 
 
-class _Undefined(StrictUndefined):
-    @property
-    def _undefined_message(self) -> str:
-        if self._undefined_hint or not is_dataclass(self._undefined_obj):
-            return super()._undefined_message
-        names = (field.name for field in fields(self._undefined_obj))
-        return f"there is no `.{self._undefined_name}`. {suggest(str(self._undefined_name), names)}"
-
-
-def _environment(folders: Sequence[Path]) -> ImmutableSandboxedEnvironment:
+def _environment(folders: Sequence[Path]) -> TemplateEnvironment:
     def source(name: str) -> str:
         files = {
             path.relative_to(folder / "prompts").as_posix(): path
@@ -36,14 +26,7 @@ def _environment(folders: Sequence[Path]) -> ImmutableSandboxedEnvironment:
             raise UserError(f"There is no prompts/{name}. {suggest(name, files)}")
         return read_text(files[name], f"prompts/{name}")
 
-    environment = ImmutableSandboxedEnvironment(
-        loader=FunctionLoader(source),
-        undefined=_Undefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(fenced=as_data, output=as_output)
-    return environment
+    return TemplateEnvironment(FunctionLoader(source), fenced=as_data, output=as_output)
 
 
 def render(folders: Sequence[Path], name: str, context: Mapping[str, Any]) -> str:
@@ -54,7 +37,9 @@ def render(folders: Sequence[Path], name: str, context: Mapping[str, Any]) -> st
     except TemplateError as error:
         frames = traceback.extract_tb(error.__traceback__)
         line = next((f":{f.lineno}" for f in frames if f.filename == "<template>"), "")
-        known = f". A prompt can use: {', '.join(sorted(context))}." * ("undefined" in str(error))
+        known = ""
+        if "undefined" in str(error):
+            known = f". A prompt can use: {', '.join(sorted(context))}."
         raise UserError(f"prompts/{name}.md{line}: {error}{known}") from None
     if not prompt:
         raise UserError(f"prompts/{name}.md comes out empty. Say in it what the agent is to do.")
@@ -68,7 +53,7 @@ def check(folder: Path) -> None:
         _compile(environment, path.relative_to(folder / "prompts").as_posix())
 
 
-def _compile(environment: ImmutableSandboxedEnvironment, name: str) -> Template:
+def _compile(environment: TemplateEnvironment, name: str) -> Template:
     try:
         return environment.get_template(name)
     except TemplateSyntaxError as error:

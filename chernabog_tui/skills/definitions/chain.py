@@ -24,8 +24,8 @@ from chernabog_tui.graphs.nodes import (
     TriggerConfig,
 )
 from chernabog_tui.skills import packs
-from chernabog_tui.skills.catalog import Catalog
 from chernabog_tui.skills.definitions import expressions
+from chernabog_tui.skills.definitions.catalog import Catalog
 from chernabog_tui.skills.definitions.expressions import Reading
 from chernabog_tui.skills.definitions.skill import ALWAYS_GIVEN, Skill, why_not_in_target
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta, nodes
+from jinja2 import Template, TemplateSyntaxError, meta, nodes
 from jinja2.environment import TemplateExpression
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import JsonValue
 from pydantic_core import to_json, to_jsonable_python
 
+from chernabog_tui.config.jinja import TemplateEnvironment
 from chernabog_tui.errors import UserError
 from chernabog_tui.text import fenced
 
@@ -17,20 +17,11 @@ Reading = tuple[str, ...]
 """`steps.explain.text` is `("steps", "explain", "text")`."""
 
 
-class _Environment(ImmutableSandboxedEnvironment):
-    def getattr(self, obj: Any, attribute: str) -> Any:
-        """An output may be called `items` or `values`, as a dict's methods are."""
-        if isinstance(obj, dict) and attribute in obj:
-            return obj[attribute]
-        return super().getattr(obj, attribute)
-
-
 def as_text(value: JsonValue) -> str:
     return value if isinstance(value, str) else to_json(value, indent=2).decode()
 
 
-_JINJA = _Environment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-_JINJA.filters["fenced"] = lambda value, language="": fenced(as_text(value), language)
+_JINJA = TemplateEnvironment(fenced=lambda value, language="": fenced(as_text(value), language))
 
 
 @lru_cache(maxsize=256)

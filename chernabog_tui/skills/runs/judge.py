@@ -14,7 +14,7 @@ from chernabog_tui.graphs.runner import NOT_RUN
 from chernabog_tui.sdk.support import shell
 from chernabog_tui.skills.definitions.expressions import as_text
 from chernabog_tui.skills.definitions.skill import Criterion, Model, OutputType, Skill
-from chernabog_tui.skills.runs.prompt_builder import section
+from chernabog_tui.skills.prompt_builder import section
 from chernabog_tui.skills.runs.read_only_turn import ask
 from chernabog_tui.skills.runs.records import CriterionResult, JudgeVerdict
 from chernabog_tui.text import one_line

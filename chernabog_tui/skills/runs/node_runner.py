@@ -20,14 +20,14 @@ from chernabog_tui.graphs import context_data
 from chernabog_tui.graphs.model import Graph, Node
 from chernabog_tui.graphs.nodes import CONTROL_OUT, SkillConfig, Writes
 from chernabog_tui.graphs.traversal import Inputs, NodeResult
-from chernabog_tui.skills.catalog import Catalog
+from chernabog_tui.skills import prompt_builder, reference_entries
 from chernabog_tui.skills.definitions import expressions
+from chernabog_tui.skills.definitions.catalog import Catalog
 from chernabog_tui.skills.definitions.chain import steps_in
 from chernabog_tui.skills.definitions.skill import Skill
 from chernabog_tui.skills.plan import ExecutionPlan
-from chernabog_tui.skills.runs import prompt_builder, reference_entries
+from chernabog_tui.skills.prompt_builder import Scene
 from chernabog_tui.skills.runs.judge import judge
-from chernabog_tui.skills.runs.prompt_builder import Scene
 from chernabog_tui.skills.runs.read_only_turn import ask
 from chernabog_tui.skills.runs.records import Assignment, JudgeVerdict
 from chernabog_tui.skills.symbols.symbol import target_of
