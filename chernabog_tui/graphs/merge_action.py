@@ -1,7 +1,7 @@
 """The `merge_pr` action: takes the run's pull request from CI to its merge."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 from pydantic import JsonValue
@@ -39,31 +39,32 @@ async def merge_pr(run: Run[Any], step: Step) -> JsonValue:
         with context.journal.scope(f"round-{n}") if n > 1 else nullcontext():
             await wait_for_ci(run, await open_pull(context, "find"), fixer=author_of(run))
             pull = await open_pull(context, "find-head")
-            with _as_subject(context, pull):
-                if await _move_on(run, pull):
-                    step.summary = f"merged #{pull.number}"
-                    return about(pull)
+            if await _move_on(run, pull):
+                step.summary = f"merged #{pull.number}"
+                return about(pull)
     raise await _not_merged(context, pull)
 
 
-async def _move_on(run: Run[Pull], pull: Pull) -> bool:
+async def _move_on(run: Run[Any], pull: Pull) -> bool:
     """Returns whether it merged. The run has the claim, so no other recipe comes unasked."""
     context = run.context
     try:
-        if await next_move(run) in (Move.REQUEST_REVIEW, Move.WAIT_FOR_REVIEW):
+        if await next_move(run, pull=pull) in (Move.REQUEST_REVIEW, Move.WAIT_FOR_REVIEW):
             await context.journal.step("ask", lambda ask: ask_of(context, ask, pull, [None]), None)
-            await wait_for_review(run)
-        move = await next_move(run, id="last-move")
+            await wait_for_review(run, pull=pull)
+        move = await next_move(run, pull=pull, id="last-move")
         if move is Move.MERGE:
-            await wait_for_leave_to_merge(run)
-            return await merge(run)
+            await wait_for_leave_to_merge(run, pull=pull)
+            return await merge(run, pull=pull)
     except Superseded:  # a gate was withdrawn
         return False
     if move in (Move.ADDRESS_REVIEW, Move.REVIEW) and await _has_review_loop(context):
         await _leave_to_review_loop(context, pull)
         return True
     if move is Move.ADDRESS_REVIEW:
-        await set_aside(run, await read_feedback(run), "No recipe here answers feedback.")
+        await set_aside(
+            run, await read_feedback(run, pull=pull), "No recipe here answers feedback.", pull=pull
+        )
     elif move is Move.WAIT_FOR_GITHUB:
         await _wait_for_github(context, pull)
     elif move not in (Move.WAIT_FOR_CI, Move.FIX_CI, Move.REQUEST_REVIEW):
@@ -119,13 +120,3 @@ async def _wait_until(
         return facts if holds(facts) else None
 
     return await waits.until(context, probe)
-
-
-@contextmanager
-def _as_subject(context: RunContext, pull: Pull) -> Iterator[None]:
-    """The blocks that review and merge act on the run's subject."""
-    subject, context.subject = context.subject, pull
-    try:
-        yield
-    finally:
-        context.subject = subject

@@ -4,6 +4,7 @@ from chernabog_tui.engine.runs import waits
 from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Skip, Superseded
 from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.work import Subject
 from chernabog_tui.github.facts import read_details
 from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.github.repository import tolerating
@@ -14,7 +15,7 @@ from chernabog_tui.sdk.support import labels
 from chernabog_tui.store.inbox import EntryKind
 
 
-async def claim(run: Run[Issue | Pull], *, id: str = "claim") -> None:
+async def claim(run: Run[Subject], *, pull: Pull | None = None, id: str = "claim") -> None:
     """Own the item until the run ends, and make sure that it is still as the trigger saw it.
 
     An issue loses its queue label and gets `auto:in-progress`.
@@ -22,19 +23,18 @@ async def claim(run: Run[Issue | Pull], *, id: str = "claim") -> None:
     context = run.context
 
     async def do(step: Step) -> None:
-        if isinstance(context.subject, Issue):
-            await _vet(context, context.subject)
+        item = pull or context.subject
+        if isinstance(item, Issue):
+            await _vet(context, item)
         await context.take_claim()
-        if isinstance(context.subject, Pull):
-            pull = context.subject
-            await context.journal.step("admit", lambda _: _admit_pull(context, pull), None)
-        elif isinstance(context.subject, Issue):
-            issue = context.subject
-            await context.journal.step("admit", lambda _: _admit_issue(context, issue), None)
-            await context.journal.step("dequeue", lambda _: _dequeue(context, issue), None)
+        if isinstance(item, Pull):
+            await context.journal.step("admit", lambda _: _admit_pull(context, item), None)
+        elif isinstance(item, Issue):
+            await context.journal.step("admit", lambda _: _admit_issue(context, item), None)
+            await context.journal.step("dequeue", lambda _: _dequeue(context, item), None)
             github, label = await context.github(), context.config.labels.in_progress
-            if not (step.resumed and (await github.issue(issue.number)).has_label(label)):
-                await github.add_labels(issue.number, label)
+            if not (step.resumed and (await github.issue(item.number)).has_label(label)):
+                await github.add_labels(item.number, label)
 
     await context.journal.step(id, do, None, replay=False)
 

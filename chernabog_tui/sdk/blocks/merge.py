@@ -8,6 +8,7 @@ from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import HandOver
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.engine.runs.writes import write
+from chernabog_tui.engine.work import Subject
 from chernabog_tui.github import graphql
 from chernabog_tui.github.http.connection import GitHubError, UnavailableError
 from chernabog_tui.github.model import Comment, Pull
@@ -30,24 +31,26 @@ MERGE_TRIES = 3
 _ENQUEUED = "is in the merge queue"
 
 
-async def next_move(run: Run[Pull], *, id: str = "next-move") -> Move:
+async def next_move(run: Run[Subject], *, pull: Pull | None = None, id: str = "next-move") -> Move:
     """The pull request's next move, from facts read this moment."""
     context = run.context
 
     async def do(step: Step) -> Move:
-        step.summary = move = decide(await _settled_facts(context, pull_of(context).number)).move
+        step.summary = move = decide(
+            await _settled_facts(context, pull_of(context, pull).number)
+        ).move
         return move
 
     return await context.journal.step(id, do, Move)
 
 
-async def wait_for_leave_to_merge(run: Run[Pull]) -> None:
+async def wait_for_leave_to_merge(run: Run[Subject], *, pull: Pull | None = None) -> None:
     """If the merge takes a person's word, wait for it in the inbox. Call it without the claim."""
-    context, pull = run.context, run.subject
-    card = await read_card(context, "leave-to-merge")
+    context, pull = run.context, pull_of(run.context, pull)
+    card = await read_card(context, pull, "leave-to-merge")
     if not card.concerns:
         return
-    await ask_person(run, "wait-for-leave-to-merge", EntryKind.MERGE, card)
+    await ask_person(run, pull, "wait-for-leave-to-merge", EntryKind.MERGE, card)
 
     async def settle(_: Step) -> None:
         for key in (*card.concerns, *await _own_words(context, pull, card)):
@@ -76,14 +79,14 @@ async def _own_words(run: RunContext, pull: Pull, card: Card) -> list[str]:
     ]
 
 
-async def merge(run: Run[Pull], *, id: str = "merge") -> bool:
+async def merge(run: Run[Subject], *, pull: Pull | None = None, id: str = "merge") -> bool:
     """Merge the head that the run began with, if all is still in order. Returns whether it did.
 
     Where the base has a merge queue, this adds the pull request to it and follows it there.
     If GitHub refuses, the pull request goes to a person with the reason.
     """
     context = run.context
-    pull = pull_of(context)
+    pull = pull_of(context, pull)
 
     async def find(_: Step) -> str | None:
         github = await context.github()

@@ -13,7 +13,10 @@ from chernabog_tui.policy.merge import PullFacts
 from chernabog_tui.sdk.repo import facts_in, personas_of
 
 
-def pull_of(run: RunContext) -> Pull:
+def pull_of(run: RunContext, given: Pull | None = None) -> Pull:
+    """The pull request that a block acts on: the given one, or else the run's subject."""
+    if given:
+        return given
     if not isinstance(run.subject, Pull):
         raise UserError(f"`{run.record.recipe}` works on a pull request, and this run has none.")
     return run.subject

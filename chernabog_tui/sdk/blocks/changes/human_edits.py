@@ -9,6 +9,7 @@ from chernabog_tui.engine.runs.attachment import STEPPED_IN
 from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Done, Superseded
 from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.work import Subject
 from chernabog_tui.github.model import Pull
 from chernabog_tui.policy import memory
 from chernabog_tui.sdk.blocks.changes.local_gate import local_gate
@@ -36,10 +37,12 @@ async def take_up_worktree(run: RunContext) -> None:
         await run.update(worktree=str(folder))
 
 
-async def offer_to_push_edits(run: Run[Pull], moot: Callable[[], Awaitable[bool]]) -> None:
+async def offer_to_push_edits(
+    run: Run[Subject], pull: Pull, moot: Callable[[], Awaitable[bool]]
+) -> None:
     """Return if there are none, or they are to be left out. Pushing them ends the run."""
-    context, pull, inbox = run.context, run.subject, run.context.store.inbox
-    edits, left_out = await _edits(context), await _left_out(run)
+    context, inbox = run.context, run.context.store.inbox
+    edits, left_out = await _edits(context), await _left_out(context, pull)
     name = f"offer-edits-{len(left_out) + 1}"
     if not context.journal.has(name) and (not edits or _digest(edits) in left_out):
         return
@@ -52,28 +55,29 @@ async def offer_to_push_edits(run: Run[Pull], moot: Callable[[], Awaitable[bool]
             why = "The inbox asks about your edits first."
             await inbox.close(entry.id, Decision.WITHDRAWN, why, context.clock())
     lines = [*edits.commits, *(f"uncommitted: {path}" for path in edits.files)]
-    more = [f"and {len(lines) - LISTED} more"] * (len(lines) > LISTED)
-    body = _OFFER.format(pull=pull.number, edits=fenced("\n".join([*lines[:LISTED], *more])))
+    if len(lines) > LISTED:
+        lines[LISTED:] = [f"and {len(lines) - LISTED} more"]
+    body = _OFFER.format(pull=pull.number, edits=fenced("\n".join(lines)))
     title = f"Push your edits first? {pull.title}"
     reply = await waits.gate(context, name, EntryKind.APPROVAL, title, body, is_moot)
     if reply.decision is Decision.WITHDRAWN:
         raise Superseded(f"#{pull.number} or its worktree changed while it waited for a person.")
     if reply.approved:
-        await _push(run)
+        await _push(run, pull)
         raise Done("A person's edits were pushed.")
     await context.remember(
         pull.number, memory.EDITS_LEFT_OUT, " ".join([*left_out, _digest(edits)])
     )
 
 
-async def hand_edits_to_agent(run: Run[Pull]) -> None:
+async def hand_edits_to_agent(run: RunContext, pull: Pull) -> None:
     """Whoever edits and then asks for changes means the agent to go on from there."""
-    if (edits := await _edits(run.context)) and _digest(edits) not in await _left_out(run):
-        await run.context.remember(run.subject.number, memory.EDITS_KEPT, run.subject.head)
+    if (edits := await _edits(run)) and _digest(edits) not in await _left_out(run, pull):
+        await run.remember(pull.number, memory.EDITS_KEPT, pull.head)
 
 
-async def _left_out(run: Run[Pull]) -> list[str]:
-    return (await run.context.recall(run.subject.number)).get(memory.EDITS_LEFT_OUT, "").split()
+async def _left_out(run: RunContext, pull: Pull) -> list[str]:
+    return (await run.recall(pull.number)).get(memory.EDITS_LEFT_OUT, "").split()
 
 
 def _digest(edits: Unpushed) -> str:
@@ -85,22 +89,23 @@ async def _edits(run: RunContext) -> Unpushed:
     return await unpushed_work(run.record.worktree, new_since=run.record.started_at)
 
 
-async def _push(run: Run[Pull]) -> None:
+async def _push(run: Run[Subject], pull: Pull) -> None:
     context = run.context
 
     async def commit(step: Step) -> None:
         """Asked to, the agent might take a file that it has never seen for litter."""
         if files := (await _edits(context)).files:
             folder = Path(context.record.worktree or "")
-            tree = Worktree(await context.clone(), folder, run.subject.branch, run.subject.base)
+            tree = Worktree(await context.clone(), folder, pull.branch, pull.base)
             step.summary = plural(len(files), "file")
             await tree.commit_all("Add a maintainer's edits", await identity_of(context), *files)
 
-    await claim(run, id="claim-edits")
-    await hybrid.give_leave(context)
-    await context.remember(run.subject.number, STEPPED_IN, "yes")  # if only with an editor
-    await context.remember(run.subject.number, memory.EDITS_KEPT, run.subject.head)
+    await claim(run, pull=pull, id="claim-edits")
+    if pull.has_label(context.config.labels.hybrid):
+        await hybrid.give_leave(context)
+    await context.remember(pull.number, STEPPED_IN, "yes")  # if only with an editor
+    await context.remember(pull.number, memory.EDITS_KEPT, pull.head)
     await context.journal.step("commit-edits", commit, None)  # before `install` can add to them
-    tree = await prepare_worktree(run, id="prepare-edits")
+    tree = await prepare_worktree(run, pull=pull, id="prepare-edits")
     await local_gate(run, run.session("author", tree), id="local-gate-edits")
-    await push(run, tree, since=run.subject.head, id="push-edits")
+    await push(run, tree, since=pull.head, id="push-edits")

@@ -20,7 +20,11 @@ from chernabog_tui.workspace.worktree import Worktree
 
 
 async def prepare_worktree(
-    run: Run[Subject], *, read_only: bool = False, id: str = "prepare-worktree"
+    run: Run[Subject],
+    *,
+    read_only: bool = False,
+    pull: Pull | None = None,
+    id: str = "prepare-worktree",
 ) -> Worktree:
     """The item's worktree, up to date and with `install` run. An issue's is on `auto/issue-<n>`.
 
@@ -30,7 +34,8 @@ async def prepare_worktree(
     nothing is run.
     """
     context = run.context
-    pull = context.subject if isinstance(context.subject, Pull) else None
+    if pull is None and isinstance(context.subject, Pull):
+        pull = context.subject
     has_edits = False
     if pull and not read_only:
         known = ItemMemory(await context.recall(pull.number))

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Superseded
 from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.work import Subject
 from chernabog_tui.github.model import LineComment, Pull, Review
 from chernabog_tui.policy import memory
 from chernabog_tui.policy.feedback import Post, is_formal, requests_changes
 from chernabog_tui.policy.merge import PullFacts
 from chernabog_tui.policy.reviews import PERSON, decisive_reviews, is_advice
-from chernabog_tui.sdk.blocks.pull_facts import is_persons_login, read_pull
+from chernabog_tui.sdk.blocks.pull_facts import is_persons_login, pull_of, read_pull
 from chernabog_tui.sdk.blocks.reviews.request import ask_of, pick_reviewer
 from chernabog_tui.sdk.blocks.reviews.review import quote_review
 from chernabog_tui.sdk.posts.inbox_cards import what_was_done
@@ -43,11 +44,13 @@ class Feedback:
     """Someone other than the person at this machine has requested changes."""
 
 
-async def read_feedback(run: Run[Pull], *, id: str = "read-feedback") -> Feedback:
+async def read_feedback(
+    run: Run[Subject], *, pull: Pull | None = None, id: str = "read-feedback"
+) -> Feedback:
     context = run.context
 
     async def do(step: Step) -> Feedback:
-        facts = await read_pull(context, run.subject.number)
+        facts = await read_pull(context, pull_of(context, pull).number)
         if not (posts := await _less_withdrawn(context, facts)):
             raise Superseded(f"#{facts.pull.number} has no feedback to answer.")
         step.summary = f"from {', '.join(dict.fromkeys(each.author for each in posts))}"
@@ -127,13 +130,18 @@ async def ask_again(run: Run[Pull], feedback: Feedback, *, id: str = "ask-again"
 
 
 async def set_aside(
-    run: Run[Pull], feedback: Feedback, reasons: str, *, id: str = "set-aside"
+    run: Run[Subject],
+    feedback: Feedback,
+    reasons: str,
+    *,
+    pull: Pull | None = None,
+    id: str = "set-aside",
 ) -> None:
     """Leave the feedback to the person, as `<id>-<round>`. Nothing is posted.
 
     The merge then waits in the inbox, with the feedback and `reasons`.
     """
-    context, pull = run.context, run.subject
+    context, pull = run.context, pull_of(run.context, pull)
 
     async def do(step: Step) -> None:
         for each in feedback.remarks:

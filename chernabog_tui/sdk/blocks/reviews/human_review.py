@@ -4,6 +4,7 @@ from chernabog_tui.engine.runs import waits
 from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Cancelled, Done, Superseded
 from chernabog_tui.engine.runs.journal import Step
+from chernabog_tui.engine.work import Subject
 from chernabog_tui.git.runner import off_loop
 from chernabog_tui.github.model import Pull, ReviewState
 from chernabog_tui.policy.merge import PullFacts
@@ -23,19 +24,20 @@ from chernabog_tui.store.inbox import Decision, EntryKind
 WAIT_FOR_REVIEW = "wait-for-review"
 
 
-async def wait_for_review(run: Run[Pull]) -> None:
+async def wait_for_review(run: Run[Subject], *, pull: Pull | None = None) -> None:
     """Wait in the inbox for a person's verdict on this head. Call it without the claim."""
-    card = await read_card(run.context, "review-card")
+    pull = pull_of(run.context, pull)
+    card = await read_card(run.context, pull, "review-card")
     if card.move is not Move.WAIT_FOR_REVIEW:
-        raise Superseded(f"#{run.subject.number} no longer waits for a person's review.")
-    await ask_person(run, WAIT_FOR_REVIEW, EntryKind.REVIEW, card)
-    await _keep_persons_verdict(run.context, ReviewState.APPROVED, "")
+        raise Superseded(f"#{pull.number} no longer waits for a person's review.")
+    await ask_person(run, pull, WAIT_FOR_REVIEW, EntryKind.REVIEW, card)
+    await _keep_persons_verdict(run.context, pull, ReviewState.APPROVED, "")
 
 
-async def read_card(run: RunContext, scope: str) -> Card:
+async def read_card(run: RunContext, pull: Pull, scope: str) -> Card:
     async def do(_: Step) -> Card:
-        facts = await read_facts(run, pull_of(run).number)
-        if not _is_same_change(facts, pull_of(run)):
+        facts = await read_facts(run, pull.number)
+        if not _is_same_change(facts, pull):
             raise Superseded(f"#{facts.pull.number} has a new head or a new base.")
         if last_retarget(facts.pull, facts.details):
             await _show_diff_against_base(run, facts.pull)
@@ -45,10 +47,9 @@ async def read_card(run: RunContext, scope: str) -> Card:
         return await run.journal.step("card", do, Card)
 
 
-async def ask_person(run: Run[Pull], name: str, kind: EntryKind, card: Card) -> None:
+async def ask_person(run: Run[Subject], pull: Pull, name: str, kind: EntryKind, card: Card) -> None:
     """A gate on the run's pull request, open while the card is true. Only an approval returns."""
     context = run.context
-    pull = pull_of(context)
 
     def is_true(facts: PullFacts | None) -> bool:
         return facts is not None and _is_same_change(facts, pull) and card.is_current(facts)
@@ -63,19 +64,19 @@ async def ask_person(run: Run[Pull], name: str, kind: EntryKind, card: Card) -> 
     # A hand-back or a restart comes by here again, and the person may have decided meanwhile.
     entries = await context.store.inbox.of_run(context.record.id)
     if not any(each.kind is kind and each.decision is Decision.REJECT for each in entries):
-        await offer_to_push_edits(run, moot)
+        await offer_to_push_edits(run, pull, moot)
     reply = await waits.gate(
         context, name, kind, f"{kind.capitalize()}: {pull.title}", card.body, moot
     )
     if reply.decision is Decision.WITHDRAWN:
         raise Superseded(f"#{pull.number} changed while it waited for a person.")
     if reply.approved:
-        await offer_to_push_edits(run, moot)
+        await offer_to_push_edits(run, pull, moot)
         return
     if not reply.message.strip():
         raise Cancelled("A person rejected it.")
-    await hand_edits_to_agent(run)
-    await _keep_persons_verdict(context, ReviewState.CHANGES_REQUESTED, reply.message)
+    await hand_edits_to_agent(context, pull)
+    await _keep_persons_verdict(context, pull, ReviewState.CHANGES_REQUESTED, reply.message)
     raise Done("A person requested changes.")
 
 
@@ -92,5 +93,8 @@ async def _show_diff_against_base(run: RunContext, pull: Pull) -> None:
         await run.update(base_sha=fork_point, head_sha=pull.head)
 
 
-async def _keep_persons_verdict(run: RunContext, state: ReviewState, message: str) -> None:
-    await keep_verdict(run, -run.record.id, PERSON, state, message)  # GitHub's ids are positive
+async def _keep_persons_verdict(
+    run: RunContext, pull: Pull, state: ReviewState, message: str
+) -> None:
+    # A negative id can't clash with one of GitHub's.
+    await keep_verdict(run, pull, -run.record.id, PERSON, state, message)

@@ -21,7 +21,7 @@ from chernabog_tui.policy.memory import ItemMemory
 from chernabog_tui.policy.merge import PullFacts
 from chernabog_tui.policy.reviews import bases_like, decisive_reviews
 from chernabog_tui.sdk.answers import Finding, Verdict
-from chernabog_tui.sdk.blocks.pull_facts import pull_of, read_pull
+from chernabog_tui.sdk.blocks.pull_facts import read_pull
 from chernabog_tui.sdk.blocks.reviews import review_draft
 from chernabog_tui.sdk.posts import sanitize
 from chernabog_tui.sdk.prompting.prompt_context import as_data
@@ -118,7 +118,7 @@ async def _post(
 
     async def keep(review: int) -> int:
         if is_solo:
-            await keep_verdict(run, review, pull.author, state, verdict.summary)
+            await keep_verdict(run, pull, review, pull.author, state, verdict.summary)
         else:
             await run.remember(pull.number, memory.reviewed_base(review), pull.base)
         return review
@@ -193,9 +193,9 @@ def in_diff(finding: Finding, patches: Mapping[str, str]) -> bool:
 
 
 async def keep_verdict(
-    run: RunContext, id: int, author: str, state: ReviewState, body: str
+    run: RunContext, pull: Pull, id: int, author: str, state: ReviewState, body: str
 ) -> None:
-    pull, now = pull_of(run), run.clock()
+    now = run.clock()
     review = Review(
         id=id, author=author, at=now, by_writer=True, state=state, head=pull.head, body=body
     )
