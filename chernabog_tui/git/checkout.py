@@ -1,4 +1,4 @@
-"""The person's own checkout: which repo it is. The engine never works in it."""
+"""Finds a person's own checkout, and which repo it is a clone of. The engine never works there."""
 
 import re
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ class Checkout:
 
 
 def find_checkout(folder: Path) -> Checkout:
+    """Return the checkout that contains a folder. Raises `UserError` if there is none."""
     found = Git(folder).attempt("rev-parse", "--show-toplevel", env={"GIT_CEILING_DIRECTORIES": ""})
     if found.code and "not a git repository" in found.errors:
         raise UserError(f"{folder} is not in a git repository. Change to a clone of your repo.")

@@ -1,4 +1,4 @@
-"""Whether a clone's `origin` is on the server that an API address belongs to."""
+"""Checks whether a clone's `origin` is on the server that an API address belongs to."""
 
 import os
 import re
@@ -18,7 +18,7 @@ SSH_SECONDS = 5
 
 
 def foreign_host(root: Path, api_url: str) -> str | None:
-    """The host of `origin`, if it is another server. Ports don't count, as ssh has its own."""
+    """Return the host of `origin` if it is another server. Ports are ignored, as ssh's differs."""
     git, ours = Git(root), _server(urlsplit(api_url).hostname or "")
     found = None
     # `url.<base>.insteadOf` may expand a shorthand, or send the real address to a mirror.
@@ -37,7 +37,7 @@ def _server(host: str) -> str:
 
 
 def _behind_alias(git: Git, host: str) -> str:
-    """The host that ssh would connect to. `-G` only prints the settings."""
+    """Return the host that ssh would connect to. With `-G`, ssh only prints its settings."""
     custom = os.environ.get("GIT_SSH_COMMAND") or git.ask("config", "core.sshCommand")
     own_config = Path.home() / ".ssh/config"
     command = custom or shlex.join(

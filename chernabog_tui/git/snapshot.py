@@ -8,13 +8,13 @@ from chernabog_tui.git.runner import off_loop
 
 _TAKEN = (FOLDER, f"{CAIRN}/recipes", f"{CAIRN}/agents")
 _LEFT_OUT = (f"{FOLDER}/{UPSTREAM}", f"{FOLDER}/{SCHEMAS}", f"{FOLDER}/{REHEARSALS}")
-"""No run reads these. Left out, they need no trust, and can't hide anything that would."""
+"""No run reads these. They are left out, so they need no trust and can't hide code that does."""
 _ATTRIBUTES = ":(glob,icase)**/.gitattributes"
-"""With these, git would write a file out as other text than its diff shows."""
+"""Left out too, as they could make git write a file that differs from what its diff shows."""
 
 
 async def snapshot_of(clone: Clone, commit: str | None) -> str | None:
-    """The tree's hash, or None if the commit has no recipes."""
+    """Build the snapshot and return its tree's hash, or None if the commit has no recipes."""
 
     def build() -> str | None:
         trees = commit and clone.git("ls-tree", "-d", commit, "--", *_TAKEN)
@@ -33,7 +33,7 @@ async def snapshot_of(clone: Clone, commit: str | None) -> str | None:
 
 
 async def keep(clone: Clone, snapshot: str) -> None:
-    """No commit has this tree, so git would collect it, and the next one couldn't be compared."""
+    """Point a ref at a snapshot, so that git keeps it for comparison with the next one."""
 
     def point_at() -> None:
         with clone.exclusive():

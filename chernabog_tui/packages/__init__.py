@@ -1,1 +1,1 @@
-"""Recipe packages, read as data."""
+"""Installs, copies and updates recipe packages. A package is read as data, and never imported."""

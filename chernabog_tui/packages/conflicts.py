@@ -1,4 +1,4 @@
-"""The conflicts that an update leaves in a file: finding them, and settling them."""
+"""Finds and resolves the conflicts that an update leaves in a file."""
 
 import ast
 import re
@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import PurePosixPath
 
+from jinja2 import TemplateSyntaxError
+
 from chernabog_tui.config import yamlfile
+from chernabog_tui.config.jinja import TemplateEnvironment
 from chernabog_tui.errors import UserError
 
-# The labels tell our markers from a prompt's `=======`, and from an example of git's.
+# The labels distinguish these markers from a prompt's `=======` or its example of a git conflict.
 _OURS = re.compile(r"^(?:<{7,} yours$|\|{7,} base: |>{7,} upstream: )", re.MULTILINE)
 _CONFLICT = re.compile(
     r"^(?P<open><{7,}) yours\n(?P<body>.*?)^>{7,} upstream: (?P<label>[^\n]*)(?:\n|\Z)",
@@ -19,6 +22,8 @@ _CONFLICT = re.compile(
 
 
 class ConflictSide(StrEnum):
+    """The version that a person picks to resolve a conflict."""
+
     YOURS = "yours"
     BASE = "base"
     UPSTREAM = "upstream"
@@ -28,7 +33,7 @@ class ConflictSide(StrEnum):
 
 @dataclass(frozen=True)
 class Conflict:
-    """Each side is whole lines, with their line ends."""
+    """One conflict in a file. Each side is whole lines, with their line endings."""
 
     yours: str
     base: str
@@ -36,10 +41,10 @@ class Conflict:
     base_label: str
     upstream_label: str
     marked: str
-    """As it stands in the file."""
+    """The conflict as it appears in the file, markers included."""
 
     def settled(self, side: ConflictSide | None) -> str:
-        """With no side, it stays as it is."""
+        """Return the text for the chosen side. With no side, the markers stay."""
         return {
             None: self.marked,
             ConflictSide.YOURS: self.yours,
@@ -53,13 +58,13 @@ Piece = str | Conflict
 
 
 def marker_size(texts: Iterable[str]) -> int:
-    """Git's usual seven, or longer than any line that could pass for a marker."""
+    """Return git's usual 7, or a length greater than any line that looks like a marker."""
     runs = (run for text in texts for run in re.findall(r"^[<|=>]{7,}", text, re.MULTILINE))
     return max((len(run) + 1 for run in runs), default=7)
 
 
 def first_marker(text: str) -> int | None:
-    """The line of the first marker, if there is one."""
+    """Return the line number of the first conflict marker, if there is one."""
     found = _OURS.search(text)
     return text.count("\n", 0, found.start()) + 1 if found else None
 
@@ -73,7 +78,10 @@ def refuse_markers(text: str, name: str) -> None:
 
 
 def split(text: str) -> list[Piece]:
-    """A conflict that has lost a marker is left as plain text, where `first_marker` finds it."""
+    """Split a file into plain text and conflicts.
+
+    A conflict that has lost a marker stays plain text, where `first_marker` still finds it.
+    """
     pieces: list[Piece] = []
     done = 0
     for found in _CONFLICT.finditer(text):
@@ -92,7 +100,7 @@ def split(text: str) -> list[Piece]:
 
 
 def join(pieces: Sequence[Piece], picks: Mapping[int, ConflictSide]) -> str:
-    """`picks` is by position in `pieces`. A conflict with no pick keeps its markers."""
+    """Rebuild a file. `picks` is keyed by position, and an unpicked conflict keeps its markers."""
     return "".join(
         piece if isinstance(piece, str) else piece.settled(picks.get(position))
         for position, piece in enumerate(pieces)
@@ -100,7 +108,7 @@ def join(pieces: Sequence[Piece], picks: Mapping[int, ConflictSide]) -> str:
 
 
 def check_syntax(path: str, text: str, shown_as: str | None = None) -> None:
-    """Refuse a recipe's file that doesn't parse. `path` is as under `.chernabog/`."""
+    """Raise `UserError` if a recipe's file doesn't parse. `path` is relative to `.chernabog/`."""
     file, name = PurePosixPath(path), shown_as or path
     refuse_markers(text, name)
     if file.suffix in (".yaml", ".yml"):
@@ -111,10 +119,6 @@ def check_syntax(path: str, text: str, shown_as: str | None = None) -> None:
         except SyntaxError as error:
             raise UserError(f"{name}:{error.lineno}: {error.msg}.") from None
     elif file.parts[0] == "prompts":
-        from jinja2 import TemplateSyntaxError
-
-        from chernabog_tui.config.jinja import TemplateEnvironment
-
         try:
             TemplateEnvironment().parse(text)
         except TemplateSyntaxError as error:

@@ -1,4 +1,4 @@
-"""A recipe package and its manifest. Reading one imports nothing of it."""
+"""A recipe package and its manifest. Reading a package imports none of its code."""
 
 import re
 from collections.abc import Iterable
@@ -28,12 +28,14 @@ MAX_NAME_LENGTH = 64
 
 
 class RecipeName(NamedTuple):
+    """A recipe's full name: its package, and its name within that package."""
+
     package: str
     recipe: str
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """`acme-recipes/deploy`, or `@acme/recipes/deploy`. A bare name is a built-in recipe."""
+        """Parse `acme-recipes/deploy` or `@acme/recipes/deploy`. A bare name means a built-in."""
         package, _, recipe = text.strip().removeprefix("@").rpartition("/")
         return cls(canonicalize_name(package.replace("/", "-") or BUILT_IN), recipe)
 
@@ -42,13 +44,13 @@ class RecipeName(NamedTuple):
 
 
 def name_of(flow_file: str | Path) -> str:
-    """The recipe that a file in `flows/` holds, going by its name."""
+    """Return the name of the recipe in a file of `flows/`, judging by the file's name."""
     path = PurePosixPath(flow_file)
     return path.stem.replace("_", "-") if path.suffix == ".py" else path.stem
 
 
 def check_new_name(name: str) -> str:
-    """What is made here is held to a plainer name than what a package may bring."""
+    """Check the name of something new. The rule is stricter than for a package's recipes."""
     if not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", name) or len(name) > MAX_NAME_LENGTH:
         raise UserError(
             f"`{name}` can't be the name. "
@@ -64,6 +66,7 @@ def _check_name(name: str) -> str:
 
 
 def check_path(path: str, folders: Iterable[str] = FOLDERS) -> str:
+    """Return a normalised path, or raise `ValueError` unless it lies in one of `folders`."""
     parts = PurePosixPath(path).parts
     if path.startswith("/") or ".." in parts:
         raise ValueError(f"`{path}` lies outside the package")
@@ -79,6 +82,8 @@ def _in(folder: str) -> AfterValidator:
 
 
 class Recipe(Section):
+    """One recipe's entry in a manifest: the files that it consists of."""
+
     description: str
     flow: Annotated[str, _in("flows")]
     prompts: Annotated[tuple[Annotated[str, _in("prompts")], ...], OneOrMany] = ()
@@ -98,19 +103,23 @@ class Recipe(Section):
 
 
 class Manifest(Section):
+    """A package's `recipes.yaml`."""
+
     recipes: dict[Annotated[str, AfterValidator(_check_name)], Recipe]
 
 
 @dataclass(frozen=True)
 class Package:
+    """A recipe package whose files are in a folder on this machine."""
+
     name: str
     version: str
     folder: Path
     recipes: dict[str, Recipe]
     sdk: SpecifierSet
-    """The SDK versions that it supports."""
+    """The SDK versions that the package supports."""
     has_libraries: bool
-    """It depends on more than the SDK."""
+    """Whether the package depends on anything besides the SDK."""
 
     @classmethod
     def read(cls, name: str, version: str, folder: Path, requires: Iterable[str] = ()) -> Self:
@@ -140,7 +149,7 @@ class Package:
 
     @property
     def for_repos(self) -> list[str]:
-        """Its recipes less the bundles, which a machine has without any repo."""
+        """The names of the recipes that aren't bundles. Bundles belong to the machine."""
         return [name for name, recipe in self.recipes.items() if not recipe.is_bundle]
 
     def file(self, path: str) -> File:
@@ -148,7 +157,7 @@ class Package:
         return replace(file, executable=file.executable or path.startswith("stages/"))
 
     def requirements(self, recipe: str) -> list[RecipeName]:
-        """Here a bare name is first one of this package's own."""
+        """List the recipes that one requires. A bare name is looked up in this package first."""
         return [
             RecipeName(self.name, name) if name in self.recipes else RecipeName.parse(name)
             for name in self.recipes[recipe].requires
@@ -156,7 +165,7 @@ class Package:
 
 
 def _files_of_skills(folder: Path, paths: Iterable[str]) -> tuple[str, ...]:
-    """A skill's folder stands for the files in it."""
+    """Replace each path that names a skill's folder with the files in that folder."""
     draft = Draft(folder)
     return tuple(dict.fromkeys(file for path in paths for file in draft.under(path) or [path]))
 
@@ -168,7 +177,7 @@ def program_version() -> str:
 
 @cache
 def built_in() -> Package:
-    """It ships in the program's own wheel, and has the program's version."""
+    """Return the built-in package, which ships in the program's wheel and shares its version."""
     spec = util.find_spec("chernabog_recipes")
     if spec is None or spec.origin is None:
         raise UserError("The built-in recipes are missing. Install Chernabog again.")
@@ -176,7 +185,7 @@ def built_in() -> Package:
 
 
 def packages_in(site: Path) -> dict[str, Package]:
-    """The recipe packages among the distributions that are installed in a folder."""
+    """Return the recipe packages among the distributions installed in a folder, by name."""
     found = {}
     for distribution in sorted(metadata.distributions(path=[str(site)]), key=lambda d: d.name):
         name = canonicalize_name(distribution.name)

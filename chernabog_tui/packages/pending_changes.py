@@ -18,10 +18,12 @@ from chernabog_tui.git.hunks import HUNK_HEADER
 
 @dataclass(frozen=True)
 class File:
+    """The contents of a file, and whether it is executable."""
+
     data: bytes = b""
     executable: bool = False
     name: str = field(default="", compare=False)
-    """What an error calls it."""
+    """The file's name in error messages."""
 
     @classmethod
     def read(cls, path: Path, name: str) -> Self:
@@ -31,7 +33,7 @@ class File:
 
     @property
     def text(self) -> str:
-        """The same however it was saved: no byte order mark, and every line ends in LF."""
+        """The normalised text: it has no byte order mark, and every line ends in LF."""
         try:
             text = self.data.decode("utf-8-sig").replace("\r\n", "\n")
         except UnicodeDecodeError:
@@ -41,13 +43,13 @@ class File:
         return text if not text or text.endswith("\n") else text + "\n"
 
     def holding(self, text: str) -> Self:
-        """Other text, saved the way that this file is."""
+        """Return a file with other text, and this file's line endings and byte order mark."""
         data = text.replace("\n", "\r\n" if b"\r\n" in self.data else "\n").encode()
-        return replace(self, data=BOM_UTF8 * self.data.startswith(BOM_UTF8) + data)
+        return replace(self, data=BOM_UTF8 + data if self.data.startswith(BOM_UTF8) else data)
 
 
 def patch(path: str, old: File | None, new: File | None) -> str:
-    """As git would show it, but blind to how the files were saved. None is no file."""
+    """Return a git-style patch that ignores line endings. None means that there is no file."""
     a, b = f"a/{FOLDER}/{path}", f"b/{FOLDER}/{path}"
     modes = ["100755" if file and file.executable else "100644" for file in (old, new)]
     if old and new:
@@ -66,7 +68,7 @@ def patch(path: str, old: File | None, new: File | None) -> str:
 
 
 def _with_heading(line: str, before: list[str], path: str) -> str:
-    """A hunk's first line names the function, key or section that the hunk starts in."""
+    """If the line is a hunk header, add the function, key or section that the hunk starts in."""
     header = HUNK_HEADER.match(line)
     if header is None or header["old"] == "0":
         return line
@@ -76,7 +78,7 @@ def _with_heading(line: str, before: list[str], path: str) -> str:
 
 
 class Draft:
-    """Paths are relative to the folder. Reading gives what the changes so far would leave."""
+    """A folder with unwritten changes. Paths are relative to it, and reads see the changes."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -89,7 +91,7 @@ class Draft:
         return os.path.lexists(self.folder / path)
 
     def under(self, name: str) -> list[str]:
-        """The files in one of its folders, less what editors and Python leave behind."""
+        """List the files in a subfolder, except hidden files, backups and Python's caches."""
         found = {
             path.relative_to(self.folder).as_posix()
             for path in (self.folder / name).rglob("[!.]*")
@@ -107,7 +109,7 @@ class Draft:
         return file.text if (file := self.read(path)) else ""
 
     def write(self, path: str, file: File | None) -> None:
-        """None removes it."""
+        """Set a file's contents. None removes the file."""
         self.read(path)
         self._after[path] = file
 
@@ -116,23 +118,29 @@ class Draft:
             self.write(path, (self.read(path) or File(name=path)).holding(text))
 
     def changes(self) -> Iterator[tuple[str, File | None, File | None]]:
-        """Each path, before and after, in the order in which they were first written."""
+        """Yield each changed path with its old and new file, in the order of first writing."""
         for path, after in self._after.items():
             if after != self._before[path]:
                 yield path, self._before[path], after
 
     def commit(self) -> None:
-        """All or nothing. Files are written aside first, so that a full disk replaces none."""
+        """Write every change or none. Temporary files come first, in case the disk is full."""
         changes = list(self.changes())
         if not changes:
             return
         for path, before, _ in changes:
             if self._from_disk(path) != before:
-                raise UserError(f"{FOLDER}/{path} changed meanwhile. Try again.")
+                raise UserError(
+                    f"{FOLDER}/{path} was changed by something else just now. Try again."
+                )
         self.folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".draft-", dir=self.folder) as aside:
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=self.folder) as staging:
             moves = [
-                (path, _lay(before, Path(aside, f"old{n}")), _lay(after, Path(aside, f"new{n}")))
+                (
+                    path,
+                    _stage(before, Path(staging, f"old{n}")),
+                    _stage(after, Path(staging, f"new{n}")),
+                )
                 for n, (path, before, after) in enumerate(changes)
             ]
             done = []
@@ -145,24 +153,24 @@ class Draft:
                     self._put(path, old)
                 raise
 
-    def _put(self, path: str, laid: Path | None) -> None:
+    def _put(self, path: str, staged: Path | None) -> None:
         target = self.folder / path
-        if laid is None:
+        if staged is None:
             target.unlink()
         else:
             target.parent.mkdir(parents=True, exist_ok=True)
-            laid.replace(target)
+            staged.replace(target)
 
     def _from_disk(self, path: str) -> File | None:
         target, name = self.folder / path, f"{FOLDER}/{path}"
         if target.resolve() != self.folder.resolve() / path:
-            raise UserError(f"{name} is a link, or lies behind one. Make it a plain file.")
+            raise UserError(f"{name} is a link, or is in a linked folder. Make it a plain file.")
         if target.is_dir():
-            raise UserError(f"{name} is a folder, where a file belongs. Move it away.")
+            raise UserError(f"{name} is a folder, but must be a file. Move it away.")
         return File.read(target, name) if target.exists() else None
 
 
-def _lay(file: File | None, path: Path) -> Path | None:
+def _stage(file: File | None, path: Path) -> Path | None:
     if file is None:
         return None
     path.touch(0o777 if file.executable else 0o666)

@@ -27,6 +27,7 @@ dependencies = []
 
 
 def check_requirement(text: str) -> str:
+    """Raise `ValueError` unless the text names a package that may come from an index."""
     try:
         requirement = Requirement(text)
     except InvalidRequirement:
@@ -42,7 +43,7 @@ def check_requirement(text: str) -> str:
 
 
 def check_url(text: str) -> str:
-    """The error doesn't quote it, as it may hold a password."""
+    """Check that a URL parses. The error doesn't quote the URL, which may hold a password."""
     try:
         _ = urlsplit(text).port
     except ValueError:
@@ -62,14 +63,18 @@ RecipeFile = Annotated[str, AfterValidator(check_path)]
 
 
 class PackageOrigin(BaseModel, frozen=True):
+    """The package and version that a file was copied from."""
+
     package: str
     version: Release
     file: RecipeFile | None = None
-    """Its path in the package, if it was ejected under another name."""
+    """The file's path in the package, if the recipe was ejected under another name."""
 
 
 class Index(BaseModel):
-    model_config = ConfigDict(extra="allow")  # the rest is uv's to judge
+    """A package index, or a folder of wheels, as uv's settings describe it."""
+
+    model_config = ConfigDict(extra="allow")  # uv checks the other keys
 
     name: str | None = None
     url: Annotated[str, AfterValidator(check_url)]
@@ -84,10 +89,12 @@ def _at(*path: str, default: Any) -> Any:
 
 
 class Contents(BaseModel):
+    """The keys of the file that Chernabog reads."""
+
     dependencies: list[Wanted] = _at("project", "dependencies", default=[])
-    """Installed wherever the recipes run."""
+    """The packages that are installed wherever the recipes run."""
     dev: list[Wanted] = _at("dependency-groups", "dev", default=[])
-    """Only copied from."""
+    """The packages that recipes are only copied from."""
     indexes: list[Index] = _at("tool", "uv", "index", default=[])
     sources: dict[str, _UvSource] = _at("tool", "uv", "sources", default={})
     sdk: Release | None = _at("tool", "chernabog", "sdk", default=None)
@@ -95,13 +102,15 @@ class Contents(BaseModel):
 
 
 class PackageProject:
-    """Its edits keep what a person wrote."""
+    """Reads and edits the file. Edits keep a person's comments and formatting."""
 
     def __init__(self, text: str) -> None:
         try:
             self._document = tomlkit.parse(text or _NEW)
         except TOMLKitError as error:
-            raise UserError(f"{FOLDER}/{PROJECT} is not valid TOML: {error}. Mend it.") from None
+            raise UserError(
+                f"{FOLDER}/{PROJECT} is not valid TOML: {error}. Fix the file."
+            ) from None
         self.contents = self._read()
         if self.contents.sdk is None:
             self.pin(program_version())
@@ -123,6 +132,7 @@ class PackageProject:
         self.contents = self._read()
 
     def record(self, path: str, origin: PackageOrigin | None) -> None:
+        """Record where a copied file came from. None forgets its origin."""
         if origin != self.contents.copied.get(path):
             copied = self._table("tool", "chernabog", "copied")
             if origin is None:
@@ -151,7 +161,7 @@ class PackageProject:
         self.contents = self._read()
 
     def set_source(self, package: str, url: str, *, flat: bool) -> str:
-        """Have a package come from this index and no other. Returns the index's name."""
+        """Make a package come from this index only. Returns the index's name."""
         known = (each for each in self.contents.indexes if each.url.rstrip("/") == url.rstrip("/"))
         if not (name := next((each.name for each in known), None)):
             name = package
@@ -169,7 +179,7 @@ class PackageProject:
         for key in path:
             table = table.setdefault(key, tomlkit.table(is_super_table=key in ("tool", "uv")))
             if not isinstance(table, dict):
-                raise UserError(f"In {FOLDER}/{PROJECT}, `{key}` must be a table. Mend it.")
+                raise UserError(f"In {FOLDER}/{PROJECT}, `{key}` must be a table. Fix the file.")
         return table
 
     def _read(self) -> Contents:
@@ -180,6 +190,7 @@ class PackageProject:
 
 
 def fault_in(file: str, error: ValidationError) -> UserError:
+    """Turn the first validation error in a file into a message for a person."""
     fault = error.errors()[0]
     key = ".".join(str(part) for part in fault["loc"] if part != "[key]")
     message = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")

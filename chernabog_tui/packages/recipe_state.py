@@ -1,4 +1,4 @@
-"""How a repo has a recipe, if it does."""
+"""Whether a recipe is copied, imported, the repo's own, or only available."""
 
 from enum import StrEnum
 

@@ -23,28 +23,30 @@ from chernabog_tui.packages.repo_recipes import Copy, RepoRecipes
 
 @dataclass(frozen=True)
 class RecipeRow:
+    """One line of the list of recipes."""
+
     name: str
-    """What the repo calls it."""
+    """The recipe's name in the repo."""
     state: RecipeState
     source: Path
-    """Its flow's file, in the repo or in its package."""
+    """The flow's file, in the repo or in its package."""
     files: tuple[str, ...]
     package: str | None = None
     recipe: str = ""
-    """What its package calls it."""
+    """The recipe's name in its package."""
     version: str = ""
     description: str = ""
     docs: str = ""
     engaged: bool = False
     of_machine: bool = False
-    """A bundle that belongs to no repo."""
+    """Whether this is a bundle that belongs to no repo."""
     update: str = ""
-    """The version that an update would move it to."""
+    """The version that an update would move the recipe to."""
     conflicts: tuple[str, ...] = ()
     edits: str = ""
-    """A patch from the files as they came to the files as they are."""
+    """A patch from the original files to the repo's edited files."""
     upstream: str = ""
-    """A patch from the files as they came to the files that an update would bring."""
+    """A patch from the original files to the files that an update would bring."""
 
     @property
     def full_name(self) -> str:
@@ -61,6 +63,8 @@ class RecipeRow:
 
 @dataclass(frozen=True)
 class RecipeStatus:
+    """The list of recipes, the problems met while reading it, and the SDK pin."""
+
     rows: tuple[RecipeRow, ...]
     problems: tuple[str, ...]
     sdk: str
@@ -70,25 +74,23 @@ class RecipeStatus:
         return Version(self.sdk) < Version(program_version())
 
 
-def survey(shelf: RepoRecipes, ahead: RepoRecipes | None, engaged: Collection[str]) -> RecipeStatus:
-    """`ahead` is a second shelf on the folder, on which to try for newer versions."""
-    surveyor = _Surveyor(shelf, ahead)
+def survey(repo: RepoRecipes, ahead: RepoRecipes | None, engaged: Collection[str]) -> RecipeStatus:
+    """List the recipes. `ahead` is a second view of the folder, used to look for new versions."""
+    reader = _StatusReader(repo, ahead)
     rows = [
         replace(row, engaged=row.state is not RecipeState.AVAILABLE and row.name in engaged)
-        for row in surveyor.rows()
+        for row in reader.rows()
     ]
-    return RecipeStatus(
-        tuple(rows), tuple(dict.fromkeys(surveyor.problems)), str(shelf.project.sdk)
-    )
+    return RecipeStatus(tuple(rows), tuple(dict.fromkeys(reader.problems)), str(repo.project.sdk))
 
 
-class _Surveyor:
-    def __init__(self, shelf: RepoRecipes, ahead: RepoRecipes | None) -> None:
-        self.shelf = shelf
+class _StatusReader:
+    def __init__(self, repo: RepoRecipes, ahead: RepoRecipes | None) -> None:
+        self.repo = repo
         self.problems: list[str] = []
         self.installed = self.newest = {BUILT_IN: built_in()}
         try:
-            self.installed = self.newest = shelf.packages
+            self.installed = self.newest = repo.packages
         except UserError as error:
             self.problems.append(str(error))
         try:
@@ -99,8 +101,8 @@ class _Surveyor:
             self.problems.append(str(error))
 
     def rows(self) -> Iterator[RecipeRow]:
-        shelf, known = self.shelf, self.newest | self.installed
-        copies, imports = shelf.copies(known), shelf.imports()
+        repo, known = self.repo, self.newest | self.installed
+        copies, imports = repo.copies(known), repo.imports()
         for package in known.values():
             for recipe in package.recipes:
                 source = RecipeName(package.name, recipe)
@@ -115,17 +117,17 @@ class _Surveyor:
         for name, source in imports.items():
             if source.package not in known or source.recipe not in known[source.package].recipes:
                 self.problems.append(f"`flows.{name}` imports {source}, which is not installed.")
-        for name, path in shelf.flows().items():
+        for name, path in repo.flows().items():
             if name not in copies:
                 yield self._unlisted(name, path)
-        root = shelf.draft.folder.parent
-        for name, file in shelf.flows_elsewhere().items():
+        root = repo.draft.folder.parent
+        for name, file in repo.flows_elsewhere().items():
             where = file.relative_to(root) if file.is_relative_to(root) else file
             yield RecipeRow(name, RecipeState.OWN, file, files=(), description=f"In {where.parent}")
 
     def _copied(self, name: str, copy: Copy) -> RecipeRow:
-        shelf, package = self.shelf, copy.package
-        origins = shelf.project.contents.copied
+        repo, package = self.repo, copy.package
+        origins = repo.project.contents.copied
         files = {
             p: f
             for p, f in copy.files.items()
@@ -134,24 +136,24 @@ class _Surveyor:
         origin = origins.get(copy.flow)
         row = replace(
             shipped_row(name, RecipeState.COPIED, package, copy.recipe),
-            source=shelf.draft.folder / shelf.flows()[name],
+            source=repo.draft.folder / repo.flows()[name],
             files=tuple(copy.files),
             version=origin.version if origin else package.version,
             conflicts=self._conflicts(files),
             edits=self._edits(package, files),
         )
         newest = self.newest.get(package.name, package)
-        if shelf.is_held(newest):
+        if repo.is_held(newest):
             return row
         if copy.recipe in newest.recipes:
             files |= Copy(newest, copy.recipe, copy.flow).files
 
         def change(path: str) -> str:
-            if (base := shelf.base(path)) and origins[path].package == package.name:
+            if (base := repo.base(path)) and origins[path].package == package.name:
                 return patch(
                     path, base, newest.file(files[path]) if files[path] in newest.files else None
                 )
-            is_new = not shelf.draft.exists(path) and files[path] in newest.files
+            is_new = not repo.draft.exists(path) and files[path] in newest.files
             return patch(path, None, newest.file(files[path])) if is_new else ""
 
         upstream = self._patches(files, change)
@@ -166,7 +168,7 @@ class _Surveyor:
             old = package.file(path) if path in row.files else None
             return patch(path, old, newest.file(path) if path in coming else None)
 
-        overrides = {path: path for path in row.files[1:] if self.shelf.draft.exists(path)}
+        overrides = {path: path for path in row.files[1:] if self.repo.draft.exists(path)}
         return replace(
             row,
             conflicts=self._conflicts(overrides),
@@ -176,38 +178,38 @@ class _Surveyor:
         )
 
     def _unlisted(self, name: str, path: str) -> RecipeRow:
-        """The repo's own flow, or a copy whose package can't be read."""
-        shelf = self.shelf
+        """Make the row for the repo's own flow, or for a copy whose package can't be read."""
+        repo = self.repo
         row = RecipeRow(
             name,
             RecipeState.OWN,
-            shelf.draft.folder / path,
+            repo.draft.folder / path,
             (path,),
             conflicts=self._conflicts([path]),
         )
-        if not (origin := shelf.project.contents.copied.get(path)):
+        if not (origin := repo.project.contents.copied.get(path)):
             return row
         edits = self._patches(
-            [path], lambda path: patch(path, shelf.base(path), shelf.draft.read(path))
+            [path], lambda path: patch(path, repo.base(path), repo.draft.read(path))
         )
         row = replace(row, package=origin.package, recipe=name, version=origin.version)
         return replace(row, state=RecipeState.COPIED, edits=edits)
 
     def _edits(self, package: Package, files: Mapping[str, str]) -> str:
         def change(path: str) -> str:
-            yours, base = self.shelf.draft.read(path), self.shelf.base(path)
+            yours, base = self.repo.draft.read(path), self.repo.base(path)
             return patch(path, base or (yours and package.file(files[path])), yours)
 
         return self._patches(files, change)
 
     def _conflicts(self, paths: Collection[str]) -> tuple[str, ...]:
         def marked(path: str) -> str:
-            return path if conflicts.first_marker(self.shelf.draft.text(path)) else ""
+            return path if conflicts.first_marker(self.repo.draft.text(path)) else ""
 
         return tuple(path for path in paths if self._patches([path], marked))
 
     def _patches(self, paths: Collection[str], change: Callable[[str], str]) -> str:
-        """A file that can't be read is a problem to name, and no reason to show nothing."""
+        """Join the paths' patches. An unreadable file is noted as a problem and skipped."""
         found = []
         for path in paths:
             try:
@@ -218,6 +220,7 @@ class _Surveyor:
 
 
 def shipped_row(name: str, state: RecipeState, package: Package, recipe: str) -> RecipeRow:
+    """Make the row for a recipe as its package ships it."""
     parts = package.recipes[recipe]
     return RecipeRow(
         name,

@@ -35,6 +35,8 @@ class FlowText(NamedTuple):
 
 @dataclass(frozen=True)
 class FlowChange:
+    """A flow's file before and after an update."""
+
     name: str
     before: FlowText
     after: FlowText
@@ -42,10 +44,12 @@ class FlowChange:
 
 @dataclass
 class ChangeReport:
+    """What a command changed in a repo's recipes, for showing to a person."""
+
     lines: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     conflicts: list[str] = field(default_factory=list)
-    """Files that were left with markers."""
+    """The files that were left with conflict markers."""
     flows: list[FlowChange] = field(default_factory=list)
     patch: str = ""
 
@@ -60,7 +64,10 @@ class Copy:
 
     @classmethod
     def named(cls, name: str, package: Package, recipe: str) -> Self:
-        """A repo knows a flow by its file's name. A file of several recipes can't have them all."""
+        """Describe a copy called `name`. Its file is renamed, since a file's name names the flow.
+
+        A file that holds several recipes keeps its name, unless the recipe itself is renamed.
+        """
         path = PurePosixPath(package.recipes[recipe].flow)
         shared = sum(each.flow == str(path) for each in package.recipes.values()) > 1
         if name != name_of(path.name) and not (shared and name == recipe):
@@ -69,7 +76,7 @@ class Copy:
 
     @property
     def files(self) -> dict[str, str]:
-        """The package's path for each of the repo's."""
+        """A map from each file's path in the repo to its path in the package."""
         flow, *others = self.package.recipes[self.recipe].files
         return {self.flow: flow} | {path: path for path in others}
 
@@ -80,7 +87,10 @@ def _parse_config(text: str, name: str) -> RepoConfig:
 
 
 class RepoRecipes:
-    """Changes go to its draft. `to_run` installs only what a run needs: no copy-only package."""
+    """A repo's `.chernabog` folder. Changes stay in `draft` until `finish` writes them.
+
+    With `to_run`, the packages that recipes are only copied from are not installed.
+    """
 
     def __init__(
         self, folder: Path, home: Home, environ: Mapping[str, str], *, to_run: bool = False
@@ -102,7 +112,7 @@ class RepoRecipes:
 
     @cached_property
     def site(self) -> Path | None:
-        """Where the packages are unpacked, if there are any. The first look may download them."""
+        """The folder with the unpacked packages, if any. The first access may download them."""
         wanted = self.project.contents.dependencies if self._to_run else self.project.requirements
         if not wanted:
             return None
@@ -113,17 +123,21 @@ class RepoRecipes:
         return {BUILT_IN: built_in()} | (packages_in(self.site) if self.site else {})
 
     def relock(self, upgrade: Sequence[str] | None = None) -> None:
-        """Do this before anything looks at the packages."""
+        """Resolve the packages' versions again. Call this before reading `site` or `packages`."""
         if self.project.requirements:
             self.draft.edit(LOCK, self._resolver.lock(self.draft.text(LOCK), upgrade))
         else:
             self.draft.write(LOCK, None)
 
     def is_held(self, package: Package) -> bool:
-        """The built-in recipes may use all of this program's SDK, which an older pin rules out."""
+        """Return whether this is the built-in package, and the repo pins an older SDK.
+
+        The built-in recipes may use all of the current SDK, so that repo can't update them.
+        """
         return package.name == BUILT_IN and self.project.sdk < Version(package.version)
 
     def find(self, name: RecipeName) -> tuple[Package, Recipe]:
+        """Look a recipe up in its package. Raises `UserError` with a suggestion if it is missing."""
         package = built_in() if name.package == BUILT_IN else self.packages.get(name.package)
         if package and name.recipe in package.recipes:
             return package, package.recipes[name.recipe]
@@ -166,25 +180,26 @@ class RepoRecipes:
     # Files
 
     def flows(self) -> dict[str, str]:
-        """The files in `flows/`, by the recipe that each holds. None is imported to find out."""
+        """Return the files in `flows/`, by recipe name. No file is imported."""
         return {name_of(path): path for path in self.draft.under("flows") if is_flow(path)}
 
     def flows_elsewhere(self) -> dict[str, Path]:
-        """Those in `.cairn/` and on this machine, less any that another of its name hides."""
+        """Return the flows in `.cairn/` and on this machine, except those hidden by a namesake."""
         where = elsewhere(self.draft.folder.parent, self._home, self.environ)
         found = {name: path for place in reversed(where) for name, path in place.flows().items()}
         return {n: p for n, p in found.items() if n not in self.flows() and n not in self.imports()}
 
     def names(self) -> set[str]:
-        """Of every recipe that the repo could run."""
+        """Return the name of every recipe that the repo could run."""
         return {*self.flows(), *self.imports(), *self.flows_elsewhere()}
 
     def base(self, path: str) -> File | None:
+        """Return the original of a copied file, which an update merges from."""
         recorded = path in self.project.contents.copied
         return self.draft.read(f"{UPSTREAM}/{path}") if recorded else None
 
     def record(self, path: str, package: Package, file: str) -> None:
-        """Note that `path` stands on this version of the package's `file`."""
+        """Record that `path` is based on this version of the package's `file`."""
         renamed = None if file == path else file
         self.project.record(
             path, PackageOrigin(package=package.name, version=package.version, file=renamed)
@@ -198,7 +213,10 @@ class RepoRecipes:
         self.draft.write(f"{UPSTREAM}/{path}", None)
 
     def copies(self, packages: Mapping[str, Package]) -> dict[str, Copy]:
-        """By name. A flow with no recorded origin counts if a package has one of that path."""
+        """Return the copied recipes, by name.
+
+        A flow with no recorded origin counts as a copy if a package has a flow at the same path.
+        """
         copies = {}
         for name, path in self.flows().items():
             origin = self.project.contents.copied.get(path)
@@ -215,6 +233,7 @@ class RepoRecipes:
         return copies
 
     def finish(self, *, write: bool = True) -> ChangeReport:
+        """Complete the report and, with `write`, write all the changes to disk."""
         self.draft.edit(PROJECT, self.project.text)
         changes = sorted(self.draft.changes(), key=lambda change: change[0] in (LOCK, PROJECT))
         worth_reading = (c for c in changes if not c[0].startswith((UPSTREAM, SCHEMAS)))

@@ -1,4 +1,4 @@
-"""Has uv choose versions and unpack wheels. No code of a package runs, and nothing is built."""
+"""Runs uv to choose versions and unpack wheels. No package's code runs, and nothing is built."""
 
 import hashlib
 import re
@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 import tomlkit
 from filelock import FileLock
+from uv import find_uv_bin
 
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
@@ -22,7 +23,7 @@ from chernabog_tui.packages.project import LOCK, PROJECT, Index, PackageProject,
 from chernabog_tui.packages.wheel import write_wheel
 
 OURS = (PROGRAM, BUILT_IN)
-"""On an index, these names are someone else's."""
+"""These never come from an index, where the names could belong to someone else."""
 OLDEST_PYTHON = "3.11"
 TIMEOUT_SECONDS = 600
 
@@ -34,6 +35,7 @@ def locked_versions(lock: str) -> dict[str, str]:
 
 
 def credential_variables(index: str) -> tuple[str, str]:
+    """Return the names of the variables from which uv reads an index's user and password."""
     prefix = "UV_INDEX_" + re.sub(r"\W", "_", index).upper()
     return f"{prefix}_USERNAME", f"{prefix}_PASSWORD"
 
@@ -42,13 +44,13 @@ def credential_variables(index: str) -> tuple[str, str]:
 class Resolver:
     project: PackageProject
     folder: Path
-    """The `.chernabog` that an index's relative path starts from."""
+    """The `.chernabog` folder, to which an index's path is relative."""
     environ: Mapping[str, str]
 
     def lock(self, old: str, upgrade: Sequence[str] | None = None) -> str:
-        """The newest versions that support the SDK pin. With `upgrade`, only those move."""
+        """Lock the newest versions that support the SDK pin. With `upgrade`, only those move."""
         with self._scratch(self.project.requirements) as scratch:
-            # Empty wheels by URL, so that uv holds each package to the pin and asks no index.
+            # Empty wheels stand in for ours, so uv enforces the pin without asking an index.
             versions = {PROGRAM: str(self.project.sdk), BUILT_IN: program_version()}
             stand_ins = (
                 f"{n} @ {write_wheel(scratch, n, v).as_uri()}" for n, v in versions.items()
@@ -66,32 +68,32 @@ class Resolver:
             return _HEADER + (scratch / LOCK).read_text()
 
     def install(self, requirements: Sequence[str], lock: str, under: Path) -> Path:
-        """A folder with these packages and all that they depend on, exactly as locked."""
+        """Return a folder with these packages and all that they depend on, exactly as locked."""
         self._check_locked(requirements, lock)
-        recipe = [
+        inputs = [
             *sorted(requirements),
             lock,
             sys.implementation.cache_tag,
             sysconfig.get_platform(),
         ]
-        site = under / hashlib.sha256(repr(recipe).encode()).hexdigest()[:24]
+        site = under / hashlib.sha256(repr(inputs).encode()).hexdigest()[:24]
         if site.exists():
             return site
         under.mkdir(parents=True, exist_ok=True)
         with (
             self._scratch(requirements) as scratch,
-            tempfile.TemporaryDirectory(dir=under) as aside,
+            tempfile.TemporaryDirectory(dir=under) as staging,
         ):
             (scratch / LOCK).write_text(lock)
             (scratch / "ours.txt").write_text("\n".join(OURS))
-            draft = Path(aside, "site")
+            draft = Path(staging, "site")
             self._uv(
                 scratch,
                 *("install", f"--requirements={PROJECT}", f"--constraints={LOCK}"),
                 *("--excludes=ours.txt", "--require-hashes", "--link-mode=copy"),
                 f"--target={draft}",
             )
-            for stage in draft.rglob("stages/*"):  # not every way to build a wheel keeps the bit
+            for stage in draft.rglob("stages/*"):  # some build tools drop the executable bit
                 stage.chmod(0o755)
             with FileLock(under / ".lock"):
                 if not site.exists():
@@ -111,7 +113,7 @@ class Resolver:
 
     @contextmanager
     def _scratch(self, requirements: Sequence[str]) -> Iterator[Path]:
-        """uv sees only packages and indexes: the repo's other settings could have it run code."""
+        """Make a project with only packages and indexes. Other settings could make uv run code."""
         contents = self.project.contents
         indexes = [
             index.model_dump(exclude_none=True) | {"url": self._where(index)}
@@ -130,8 +132,6 @@ class Resolver:
         return index.url if urlsplit(index.url).scheme else str(self.folder / index.url)
 
     def _uv(self, scratch: Path, *arguments: str) -> None:
-        from uv import find_uv_bin
-
         always = ("--only-binary=:all:", f"--python={sys.executable}", "--quiet", "--color=never")
         try:
             done = subprocess.run(

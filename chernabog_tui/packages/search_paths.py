@@ -1,4 +1,4 @@
-"""Where recipes lie that are not in `.chernabog/flows/`: Cairn's folders, and the machine's own."""
+"""The places for recipes outside `.chernabog/flows/`: Cairn's folders and the machine's own."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ FLOW_SUFFIXES = (".py", *GRAPH_SUFFIXES)
 
 
 def is_flow(path: str) -> bool:
-    """`path` is as under `.chernabog/`."""
+    """Return whether a path, relative to `.chernabog/`, is a recipe's main file."""
     file = PurePosixPath(path)
     is_recipe = file.suffix in (*FLOW_SUFFIXES, BUNDLE_SUFFIX) and _may_be_a_recipe(file.name)
     return file.parent == PurePosixPath("flows") and is_recipe
@@ -25,8 +25,10 @@ def _may_be_a_recipe(name: str) -> bool:
 
 @dataclass(frozen=True)
 class SearchPath:
+    """A folder whose subfolder `recipes` holds recipe files with one of `suffixes`."""
+
     folder: Path
-    """Its `agents/`, `prompts/` and `stages/` are in here."""
+    """The folder that also holds `agents/`, `prompts/` and `stages/`."""
     recipes: str
     suffixes: tuple[str, ...]
 
@@ -44,23 +46,23 @@ def flows_in(home: Home) -> SearchPath:
 
 
 def of_machine(home: Home, environ: Mapping[str, str]) -> list[SearchPath]:
-    """Their recipes serve every repo that has none of the same name."""
+    """Return the machine's places. Any repo can run their recipes, unless it has a namesake."""
     ours = flows_in(home)
     return [ours, cairn_in(Path(environ["HOME"]))] if "HOME" in environ else [ours]
 
 
 def elsewhere(root: Path, home: Home, environ: Mapping[str, str]) -> list[SearchPath]:
-    """Where a checkout's recipes are looked for after its `.chernabog`, in that order."""
+    """Return the places to search after a checkout's `.chernabog`, in order."""
     return [cairn_in(root), *of_machine(home, environ)]
 
 
 def bundles_in(home: Home) -> SearchPath:
-    """These are the machine's own, and serve no repo."""
+    """Return the place for the machine's own bundles, which belong to no repo."""
     return SearchPath(home.config_dir, "flows", (BUNDLE_SUFFIX,))
 
 
 def last_edits(places: list[SearchPath]) -> list[tuple[Path, int]]:
-    """Changes whenever a file that loading reads does."""
+    """Return a value that changes whenever a file that is read while loading changes."""
     return [
         (path, path.stat().st_mtime_ns)
         for place in places

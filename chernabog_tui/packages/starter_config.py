@@ -9,13 +9,15 @@ from chernabog_tui.config.repo import SCHEMAS
 
 @dataclass(frozen=True)
 class Toolchain:
+    """A build tool: how to recognise it, and its usual commands."""
+
     marks: tuple[str, ...]
     """Files that must all be at the repo's root."""
     install: str | None
     test: str
 
 
-# For each language, the first that fits.
+# For each language, the first toolchain that fits is used.
 _LANGUAGES = (
     (
         Toolchain(("uv.lock",), "uv sync", "uv run pytest -q"),
@@ -56,7 +58,7 @@ humanOnlyPaths: [".github/**", ".chernabog/**", ".cairn/**"]
 
 
 def suggest_commands(root: Path) -> tuple[list[str], list[str]]:
-    """`install` and `localGate`. A repo's own test script is taken to do all that is needed."""
+    """Suggest `install` and `localGate`. A repo's own test script is assumed to do both."""
     for script in _OWN_SCRIPTS:
         if (root / script).is_file():
             return [], [script]
@@ -70,6 +72,7 @@ def suggest_commands(root: Path) -> tuple[list[str], list[str]]:
 
 def starter_config(install: list[str], gate: list[str], *, in_repo: bool = True) -> str:
     when = "once it is on the default branch and you have run `chernabog trust`"
-    return _SCHEMA * in_repo + _CONFIG.format(
+    text = _CONFIG.format(
         when=when if in_repo else "at once", install=json.dumps(install), gate=json.dumps(gate)
     )
+    return _SCHEMA + text if in_repo else text

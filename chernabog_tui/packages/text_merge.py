@@ -8,11 +8,11 @@ from chernabog_tui.git.runner import Git
 from chernabog_tui.packages.conflicts import marker_size
 
 _MOST_CONFLICTS = 127
-"""git exits with the number of conflicts up to this, and with more on an error."""
+"""Git's exit code is the number of conflicts, up to this. A higher code means an error."""
 
 
 def merge(yours: str, base: str, upstream: str, base_label: str, upstream_label: str) -> str:
-    """Where both changed the same lines, the result has markers."""
+    """Merge two edits of `base`. Where both changed the same lines, the result has markers."""
     if base in (yours, upstream):
         return upstream if base == yours else yours
     sides = {"yours": yours, "base": base, "upstream": upstream}
@@ -24,5 +24,5 @@ def merge(yours: str, base: str, upstream: str, base_label: str, upstream_label:
         merged = Git(Path(folder)).attempt("merge-file", *options, *sides)
     if not 0 <= merged.code <= _MOST_CONFLICTS:
         cause = merged.errors.partition("\n")[0]
-        raise UserError(f"git merge-file failed: {cause}. It takes git 2.35 or later.")
+        raise UserError(f"git merge-file failed: {cause}. Merging needs git 2.35 or later.")
     return merged.stdout.decode()

@@ -1,4 +1,4 @@
-"""A recipe package as its author has it: a folder with a `pyproject.toml`."""
+"""A recipe package in source form: a folder with a `pyproject.toml`."""
 
 import tomllib
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class Unpublished:
         try:
             about = _Pyproject.model_validate(tomllib.loads(read_text(path))).project
         except tomllib.TOMLDecodeError as error:
-            raise UserError(f"{path} is not valid TOML: {error}. Mend it.") from None
+            raise UserError(f"{path} is not valid TOML: {error}. Fix the file.") from None
         except ValidationError as error:
             raise fault_in(str(path), error) from None
         module = next(iter(about.modules.values()))
@@ -51,7 +51,7 @@ class Unpublished:
         return cls(package, module, about.dependencies)
 
     def write_wheel(self, into: Path) -> Path:
-        """Of all that is in its module's folder. Its own build settings are not consulted."""
+        """Write a wheel of everything in the module's folder, ignoring any build settings."""
         package = self.package
         files = {
             path.relative_to(package.folder).as_posix(): path.read_bytes()

@@ -1,4 +1,4 @@
-"""Writes a pure-Python wheel: to stand in for the SDK before uv, and to try out a package."""
+"""Writes a pure-Python wheel, as a stand-in for the SDK in uv's resolution or to try a package."""
 
 import base64
 import hashlib
@@ -21,7 +21,11 @@ def write_wheel(
     module: str | None = None,
     files: Mapping[str, bytes] | None = None,
 ) -> Path:
-    """`files` go in `module`, which is named as a recipe package. A `#!` file is executable."""
+    """Write a wheel into `folder`, and return its path.
+
+    `files` go in `module`, which gets the entry point of a recipe package. A file that starts with
+    `#!` is made executable.
+    """
     stem = f"{canonicalize_name(name).replace('-', '_')}-{version}"
     headers = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
     about = {

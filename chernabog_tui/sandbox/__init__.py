@@ -1,1 +1,1 @@
-"""Starts and ends child processes, and says what they may see."""
+"""Starts and ends child processes, and decides which environment variables they get."""

@@ -30,7 +30,7 @@ _GITHUB_ACCESS = ("GH_*TOKEN", "GITHUB_*TOKEN", "*_GH_TOKEN", "*_GITHUB_*TOKEN",
 def allowed(
     environ: Mapping[str, str], also: Collection[str] = (), never: Collection[str] = ()
 ) -> dict[str, str]:
-    """The variables on the list or in `also`, less those in `never` and any way into GitHub."""
+    """Return the variables on the allow-list or in `also`, except `never` and GitHub access."""
     return {
         name: value
         for name, value in matching(environ, [*_ALLOWED, *also]).items()
@@ -39,6 +39,7 @@ def allowed(
 
 
 def child_environment(config: MachineConfig, environ: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables for a child process: the allow-list and `passEnv`, but no secret."""
     secrets = [each.token_env for each in config.personas.values() if each.token_env]
     if config.webhooks:
         secrets.append(config.webhooks.secret_env)
@@ -46,7 +47,7 @@ def child_environment(config: MachineConfig, environ: Mapping[str, str]) -> dict
 
 
 def matching(environ: Mapping[str, str], patterns: Collection[str]) -> dict[str, str]:
-    """The variables whose names match a glob, less any way into GitHub."""
+    """Return the variables whose names match a glob, except GitHub tokens and the SSH agent."""
     return {
         name: value
         for name, value in environ.items()
@@ -55,7 +56,7 @@ def matching(environ: Mapping[str, str], patterns: Collection[str]) -> dict[str,
 
 
 def direct(env: Mapping[str, str]) -> dict[str, str]:
-    """The same, but no proxy takes the requests to our tool server."""
+    """Return `env` with 127.0.0.1 exempt from proxies, so an agent reaches the tool server."""
     hosts = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), "127.0.0.1"]))
     return {**env, "NO_PROXY": hosts, "no_proxy": hosts}
 

@@ -7,7 +7,7 @@ from typing import cast
 STDIN, STDOUT, STDERR = 0, 1, 2
 TAIL_CHARACTERS = 8192
 MAX_LINE_BYTES = 32_000_000
-"""A longer line is broken, so that one without end can't fill the memory."""
+"""A longer line is split, so that an endless line can't fill the memory."""
 
 _BACKLOG = 16
 _DRAIN_SECONDS = 2
@@ -17,17 +17,17 @@ _TRICKLE_BYTES = 4096
 
 @dataclass(frozen=True)
 class Lines:
-    """Whole lines from one pipe. The last of all may lack its newline."""
+    """Whole lines from one pipe. The pipe's very last line may lack its newline."""
 
     text: str
     is_stdout: bool
 
 
 class Child(asyncio.SubprocessProtocol):
-    """Iterate over it for the output.
+    """A running child process. Iterate over it to read its output.
 
-    asyncio's own `Process` reports an exit only when the pipes close, which a background
-    grandchild can put off for ever.
+    asyncio's own `Process` reports an exit only when the pipes close, and a background
+    grandchild can keep them open for ever.
     """
 
     def __init__(self) -> None:
@@ -38,10 +38,10 @@ class Child(asyncio.SubprocessProtocol):
         self._closed: asyncio.Future[None] = loop.create_future()
         self._partial = {STDOUT: bytearray(), STDERR: bytearray()}
         self._unread: asyncio.Queue[Lines | None] = asyncio.Queue()
-        self._draining = self._gathering = self._resting = False
+        self._draining = self._gathering = self._paused_for_batch = False
 
     def gather(self) -> None:
-        """Take a trickle of lines a few at a time: the work for each adds up over many sessions."""
+        """Read slow output in batches. Handling each line alone adds up over many sessions."""
         self._gathering = True
 
     def write(self, text: str) -> None:
@@ -55,7 +55,7 @@ class Child(asyncio.SubprocessProtocol):
         return self
 
     async def __anext__(self) -> Lines:
-        if self._unread.empty() and not self._resting:
+        if self._unread.empty() and not self._paused_for_batch:
             self._resume()
         lines = await self._unread.get()
         if lines is None:
@@ -64,7 +64,7 @@ class Child(asyncio.SubprocessProtocol):
         return lines
 
     async def drain(self) -> None:
-        """Take in what the pipes still hold and close them, once the writers have ended."""
+        """Read what the pipes still hold, and close them. Call this after the writers end."""
         self._draining = True
         self._resume()
         if self._stdin.get_write_buffer_size():
@@ -94,7 +94,7 @@ class Child(asyncio.SubprocessProtocol):
         if self._unread.qsize() > _BACKLOG:
             self._outputs[fd].pause_reading()
         elif self._gathering and fd == STDOUT and len(data) < _TRICKLE_BYTES:
-            self._resting = True
+            self._paused_for_batch = True
             self._outputs[fd].pause_reading()
             asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._resume)
 
@@ -115,6 +115,6 @@ class Child(asyncio.SubprocessProtocol):
         self._unread.put_nowait(Lines(text, is_stdout=fd == STDOUT))
 
     def _resume(self) -> None:
-        self._resting = False
+        self._paused_for_batch = False
         for output in self._outputs.values():
             output.resume_reading()

@@ -1,4 +1,4 @@
-"""Starting child processes so that none outlives its run."""
+"""Starts child processes, and makes sure that none outlives its run."""
 
 import asyncio
 import os
@@ -20,7 +20,7 @@ from chernabog_tui.sandbox.process_tree import MARK, ProcessTree, find
 from chernabog_tui.store import Store
 from chernabog_tui.store.agents.processes import ProcessRecord
 
-CENSUS_SECONDS = 1
+RECORD_SECONDS = 1
 """How often new descendants are recorded."""
 
 
@@ -36,11 +36,13 @@ class Exit:
 
 
 class Supervisor:
+    """Runs programs, and records their processes in the store so that none is left behind."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
     async def reap(self) -> None:
-        """End what a killed engine left. Call it before starting anything."""
+        """End the processes that a killed engine left. Call this before starting any."""
         if records := set(await self._store.processes.all()):
             home, since = await self._store.settings.home_id(), min(r.started for r in records)
             await ProcessTree(filter(None, map(find, records)), home, since).end()
@@ -62,7 +64,7 @@ class Supervisor:
             limit = asyncio.timeout(timeout)
             with suppress(TimeoutError):
                 async with limit:
-                    async for _ in child:  # unread, its pipes would fill
+                    async for _ in child:  # keep reading, or the pipes would fill
                         pass
         return Exit(await child.exited, child.tail, child.last_line, limit.expired())
 
@@ -70,7 +72,7 @@ class Supervisor:
     async def start(
         self, argv: Sequence[str], *, cwd: Path, env: Mapping[str, str]
     ) -> AsyncIterator[Child]:
-        """A running program. It and its descendants end when it exits or the block is left."""
+        """Start a program. It and its descendants end when it exits, or when the block ends."""
         if not cwd.is_dir():
             raise UserError(f"Can't run `{argv[0]}`: the folder {cwd} is gone. Retry the run.")
         if not locate(argv[0], env, cwd):
@@ -81,18 +83,18 @@ class Supervisor:
         loop = asyncio.get_running_loop()
         started: asyncio.Future[Child] = loop.create_future()
         left: asyncio.Future[None] = loop.create_future()
-        # A task of its own, which no cancellation of the caller's can cut short.
-        keeper = asyncio.create_task(self._keep(argv, cwd, env, started, left))
+        # A separate task, so that cancelling the caller can't interrupt the clean-up.
+        watcher = asyncio.create_task(self._watch(argv, cwd, env, started, left))
         try:
-            await _any_done(started, keeper)
+            await _any_done(started, watcher)
             if not started.done():
-                keeper.result()
+                watcher.result()
             yield started.result()
         finally:
             left.set_result(None)
-            await _outlast(keeper)
+            await _wait_despite_cancellation(watcher)
 
-    async def _keep(
+    async def _watch(
         self,
         argv: Sequence[str],
         cwd: Path,
@@ -101,15 +103,15 @@ class Supervisor:
         left: asyncio.Future[None],
     ) -> None:
         mark = f"{await self._store.settings.home_id()}-{secrets.token_hex(8)}"
-        child, family = await _spawn(argv, cwd, env, mark)
+        child, processes = await _spawn(argv, cwd, env, mark)
         recorded: set[ProcessRecord] = set()
         try:
-            recorded = await self._record(recorded, await family.alive())
+            recorded = await self._record(recorded, await processes.alive())
             started.set_result(child)
-            while not await _any_done(child.exited, left, timeout=CENSUS_SECONDS):
-                recorded = await self._record(recorded, await family.alive(thorough=False))
+            while not await _any_done(child.exited, left, timeout=RECORD_SECONDS):
+                recorded = await self._record(recorded, await processes.alive(thorough=False))
         finally:
-            await family.end()
+            await processes.end()
             await child.drain()
             await self._record(recorded, set())
 
@@ -126,7 +128,7 @@ class Supervisor:
 
 
 def locate(program: str, env: Mapping[str, str], cwd: Path) -> str | None:
-    """The executable that a child with this environment and folder would start."""
+    """Return the executable that a child with this environment and folder would start."""
     if os.sep in program:
         return shutil.which(str(cwd / program))
     folders = (str(cwd / folder) for folder in os.get_exec_path(env))
@@ -154,7 +156,7 @@ async def _spawn(
 
 @cache
 def _die_with_parent() -> tuple[str, ...]:
-    """A prefix that has Linux end the program when the thread that started it dies."""
+    """Return a prefix that makes Linux end a program when the thread that started it dies."""
     if setpriv := shutil.which("setpriv"):
         prefix = (setpriv, "--pdeathsig", "TERM", "--")
         # BusyBox has a setpriv without the option.
@@ -168,8 +170,8 @@ async def _any_done(*futures: asyncio.Future[Any], timeout: float | None = None)
     return bool(done)
 
 
-async def _outlast(task: asyncio.Task[None]) -> None:
-    """Wait for a task to finish, holding back a cancellation until it has."""
+async def _wait_despite_cancellation(task: asyncio.Task[None]) -> None:
+    """Wait for a task to finish. A cancellation is raised only afterwards."""
     cancelled = None
     while not task.done():
         try:

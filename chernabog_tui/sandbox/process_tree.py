@@ -1,4 +1,4 @@
-"""Finding and ending a process together with everything that it started."""
+"""Finds and ends a process together with everything that it started."""
 
 import asyncio
 import os
@@ -11,35 +11,41 @@ import psutil
 from chernabog_tui.store.agents.processes import ProcessRecord
 
 MARK = "CHERNABOG_FAMILY"
-"""Inherited, so it finds a daemon that left both its parent and its session. It begins with the
-home's id, so it also finds what a killed engine had no time to record."""
+"""An environment variable that marks a process tree.
+
+Children inherit the mark, so it identifies a daemon that left both its parent and its session. Its
+value starts with the home's id, so it also identifies what a killed engine had no time to record.
+"""
 
 GRACE_SECONDS = 3
 CLOCK_SLACK = 2  # Linux counts start times from the time of boot, which moves with the clock
 
 
 class ProcessTree:
-    """Process groups won't do: an agent gives each of its tools a group of its own."""
+    """A process and its descendants.
+
+    A process group would miss some, because an agent starts each of its tools in a new group.
+    """
 
     def __init__(
         self, members: Iterable[psutil.Process], mark: str, since: float, session: int | None = None
     ) -> None:
-        """A process begun after `since` belongs too if it has the session or the mark."""
+        """A process that started after `since` is a member too, if it has the session or mark."""
         self._members = set(members)
         self._session = session
         self._mark = mark
         self._since = since
-        self._strangers: set[int] = set()
+        self._unrelated: set[int] = set()
 
     async def alive(self, *, thorough: bool = True) -> set[ProcessRecord]:
-        """Unless `thorough`, a pid that was a stranger's at the last look is taken to be still."""
+        """Return the living members. Unless `thorough`, skip pids that were unrelated before."""
         self._members = await asyncio.to_thread(
-            self._search, set() if thorough else self._strangers
+            self._search, set() if thorough else self._unrelated
         )
         return {ProcessRecord(pid=each.pid, started=each.create_time()) for each in self._members}
 
     async def end(self) -> None:
-        """Ask, then insist. One that survives even that, as under sudo, is not waited for."""
+        """Send SIGTERM, then SIGKILL. Give up on a process that survives both, as under sudo."""
         clock = asyncio.get_running_loop().time
         for request in (signal.SIGTERM, signal.SIGKILL):
             deadline = clock() + GRACE_SECONDS
@@ -53,15 +59,15 @@ class ProcessTree:
                 told |= self._members
                 await asyncio.sleep(0.02)
 
-    def _search(self, passed_over: set[int]) -> set[psutil.Process]:
+    def _search(self, skipped: set[int]) -> set[psutil.Process]:
         found: dict[int, psutil.Process] = {}
         pids = set(psutil.pids())
-        for process in _oldest_first(pids - passed_over):
+        for process in _oldest_first(pids - skipped):
             with suppress(psutil.Error, OSError):
                 related = process in self._members or process.ppid() in found
                 if (related or self._is_orphan(process)) and not _is_dead(process):
                     found[process.pid] = process
-        self._strangers = pids - found.keys()
+        self._unrelated = pids - found.keys()
         return set(found.values())
 
     def _is_orphan(self, process: psutil.Process) -> bool:
@@ -73,7 +79,7 @@ class ProcessTree:
 
 
 def find(record: ProcessRecord) -> psutil.Process | None:
-    """The recorded process, unless it has ended or its pid now belongs to another."""
+    """Return the recorded process, unless it has ended or its pid now belongs to another."""
     with suppress(psutil.Error):
         process = psutil.Process(record.pid)
         if abs(process.create_time() - record.started) < CLOCK_SLACK:

@@ -158,7 +158,7 @@ def test_a_file_saved_in_the_meantime_is_not_overwritten(tmp_path):
     draft = Draft(tmp_path)
     draft.edit("a", "ours\n")
     (tmp_path / "a").write_text("an editor's")
-    with pytest.raises(UserError, match="changed meanwhile"):
+    with pytest.raises(UserError, match="was changed by something else just now"):
         draft.commit()
     assert (tmp_path / "a").read_text() == "an editor's"
 
