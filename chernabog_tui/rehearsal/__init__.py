@@ -1,1 +1,1 @@
-"""A local GitHub, a scripted agent and scenarios: the product's world, on loopback."""
+"""A local GitHub, a scripted agent and scenarios, for running the whole product on loopback."""

@@ -822,7 +822,7 @@ agent:
         - commit: Keep what was left uncommitted
         - answer: {summary: Committed.}
 
-  # Skills. These go by what is asked, so that they also serve a chain that a person makes.
+  # Skills. These takes match on the prompt, so they also work for a chain that a person makes.
   draft-skill:
     - cost: 0.03
       do:

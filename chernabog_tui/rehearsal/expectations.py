@@ -1,4 +1,4 @@
-"""Holds a scenario's `expect` against the server and the store."""
+"""Checks a scenario's `expect` block against the server and the store."""
 
 import subprocess
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from chernabog_tui.config.repo import FOLDER, LabelNames, load_repo_config
 from chernabog_tui.git.runner import Git, off_loop
 from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.policy import branches
-from chernabog_tui.rehearsal.scenario import Fate
+from chernabog_tui.rehearsal.scenario import IssueOutcome
 from chernabog_tui.rehearsal.stage import Stage
 from chernabog_tui.sandbox import environment
 from chernabog_tui.store import Store
@@ -26,8 +26,8 @@ async def check(stage: Stage, store: Store) -> list[ExpectationResult]:
     runs = [*await store.runs.finished(limit=MAX_RUNS), *await store.runs.unsettled()]
     for number, names in stage.scenario.expect.steps.items():
         who = "some issue" if number == "any" else f"#{number}"
-        theirs = (run for run in runs if number == "any" or run.claim == f"issue-{number}")
-        steps = [step for run in theirs for step in await store.steps.of(run.id)]
+        matching = (run for run in runs if number == "any" or run.claim == f"issue-{number}")
+        steps = [step for run in matching for step in await store.steps.of(run.id)]
         finished = {step.name for step in steps if step.state.finished}
         results += [
             ExpectationResult(name in finished, f"{who} goes through {name}") for name in names
@@ -46,9 +46,9 @@ def _on_github(stage: Stage) -> list[ExpectationResult]:
     Git(stage.folder)("clone", "--quiet", f"--branch={branch}", str(stage.server.bare), str(final))
     labels, results = load_repo_config(final / FOLDER).labels, []
     for number, wanted in expect.issues.items():
-        fate = _fate_of(stage, number, labels)
-        instead = "" if fate == wanted else f", but it is {fate or 'not there'}"
-        results.append(ExpectationResult(fate == wanted, f"#{number} ends {wanted}{instead}"))
+        outcome = _issue_outcome(stage, number, labels)
+        instead = "" if outcome == wanted else f", but it is {outcome or 'not there'}"
+        results.append(ExpectationResult(outcome == wanted, f"#{number} ends {wanted}{instead}"))
     for path, text in expect.files.items():
         holds = (final / path).is_file() and text.encode() in (final / path).read_bytes()
         results.append(ExpectationResult(holds, f"{path} on {branch} holds {text!r}"))
@@ -65,7 +65,7 @@ def _on_github(stage: Stage) -> list[ExpectationResult]:
     return results
 
 
-def _fate_of(stage: Stage, number: int, labels: LabelNames) -> Fate | None:
+def _issue_outcome(stage: Stage, number: int, labels: LabelNames) -> IssueOutcome | None:
     api = stage.server.client("maintainer")
     if (found := api.get(f"issues/{number}")).is_error:
         return None
@@ -73,10 +73,13 @@ def _fate_of(stage: Stage, number: int, labels: LabelNames) -> Fate | None:
     head = f"{stage.server.repo.partition('/')[0]}:{branches.PREFIX}issue-{number}"
     pulls = [Pull.read(p) for p in api.get("pulls", params={"state": "all", "head": head}).json()]
     table = (
-        (any(pull.merged for pull in pulls) and not issue.is_open, Fate.MERGED),
-        (not issue.is_open, Fate.CLOSED),
-        (any(item.has_label(labels.needs_human) for item in (issue, *pulls)), Fate.NEEDS_HUMAN),
-        (issue.has_label(labels.needs_clarification), Fate.NEEDS_CLARIFICATION),
-        (any(pull.is_open for pull in pulls), Fate.PULL_OPEN),
+        (any(pull.merged for pull in pulls) and not issue.is_open, IssueOutcome.MERGED),
+        (not issue.is_open, IssueOutcome.CLOSED),
+        (
+            any(item.has_label(labels.needs_human) for item in (issue, *pulls)),
+            IssueOutcome.NEEDS_HUMAN,
+        ),
+        (issue.has_label(labels.needs_clarification), IssueOutcome.NEEDS_CLARIFICATION),
+        (any(pull.is_open for pull in pulls), IssueOutcome.PULL_OPEN),
     )
-    return next((fate for holds, fate in table if holds), Fate.OPEN)
+    return next((outcome for holds, outcome in table if holds), IssueOutcome.OPEN)

@@ -1,4 +1,4 @@
-"""Plays a scenario with nobody watching, until nothing more can happen."""
+"""Plays a scenario without the screen, until nothing more can happen."""
 
 import asyncio
 from collections.abc import Callable
@@ -18,20 +18,20 @@ from chernabog_tui.store.runs import RunRecord, Status
 from chernabog_tui.store.steps import StepState
 from chernabog_tui.text import one_line
 
-LOOK_SECONDS = 0.1
+POLL_SECONDS = 0.1
 QUIET_TICKS = 2
-"""What a run did shows in the facts of the tick after the one in which it ended."""
+"""Two, because a run's effects show only in the tick after the one in which the run ended."""
 
 
-async def play(stage: Stage, narrate: Callable[[str], None]) -> list[ExpectationResult]:
+async def play(stage: Stage, log: Callable[[str], None]) -> list[ExpectationResult]:
     timeout, results = stage.scenario.timeout, []
     async with open_store(stage.home.store) as store:
-        narrator = _Narrator(store, narrate)
+        printer = _ProgressPrinter(store, log)
         async with hosted(stage.home, stage.environ):
             try:
                 async with asyncio.timeout(timeout):
                     await _start_by_hand(stage, store)
-                    await _until_at_rest(stage, store, narrator)
+                    await _until_at_rest(stage, store, printer)
             except TimeoutError:
                 busy = [f"{r.key} at `{r.step}` {r.detail}" for r in await store.runs.unsettled()]
                 problems = [repo.problem for repo in await store.snapshots.repos() if repo.problem]
@@ -47,26 +47,26 @@ async def play(stage: Stage, narrate: Callable[[str], None]) -> list[Expectation
 
 async def _start_by_hand(stage: Stage, store: Store) -> None:
     for run in stage.scenario.runs:
-        order = ChainRequest(root=str(stage.checkout), symbols=run.symbols)
-        given = order.model_dump_json() if run.symbols else ""
+        request = ChainRequest(root=str(stage.checkout), symbols=run.symbols)
+        given = request.model_dump_json() if run.symbols else ""
         start = Start(repo=stage.server.repo, recipe=run.recipe, item=run.item, given=given)
         if not (reply := await store.commands.ask(start)).ok:
             raise UserError(f"The scenario can't start `{run.recipe}`. {reply.message}")
 
 
-async def _until_at_rest(stage: Stage, store: Store, narrator: "_Narrator") -> None:
+async def _until_at_rest(stage: Stage, store: Store, printer: "_ProgressPrinter") -> None:
     quiet, seen, responses = 0, set(), list(stage.scenario.person)
     while quiet < QUIET_TICKS:
-        await asyncio.sleep(LOOK_SECONDS)
-        await narrator.catch_up()
+        await asyncio.sleep(POLL_SECONDS)
+        await printer.catch_up()
         for entry in await store.inbox.open():
             if entry.id not in seen:
                 seen.add(entry.id)
                 quiet = 0
-                narrator.tell(entry.item, "inbox", f"? {entry.kind}  {entry.title}")
-                await _respond(responses, store, narrator, entry)
-        calm = await is_at_rest(store) and (await store.commands.ask(Tick())).ok
-        quiet = quiet + 1 if calm and await is_at_rest(store) else 0
+                printer.line(entry.item, "inbox", f"? {entry.kind}  {entry.title}")
+                await _respond(responses, store, printer, entry)
+        idle = await is_at_rest(store) and (await store.commands.ask(Tick())).ok
+        quiet = quiet + 1 if idle and await is_at_rest(store) else 0
 
 
 async def is_at_rest(store: Store) -> bool:
@@ -78,7 +78,7 @@ async def is_at_rest(store: Store) -> bool:
 
 
 async def _respond(
-    responses: list[Response], store: Store, narrator: "_Narrator", entry: Entry
+    responses: list[Response], store: Store, printer: "_ProgressPrinter", entry: Entry
 ) -> None:
     claim = (await store.runs.get(entry.run)).claim if entry.run else None
     for response in responses:
@@ -86,22 +86,22 @@ async def _respond(
             if response.once:
                 responses.remove(response)
             decision = Decide(entry=entry.id, decision=response.do, message=response.message)
-            narrator.tell(entry.item, "person", f"{response.do} {response.message}")
+            printer.line(entry.item, "person", f"{response.do} {response.message}")
             if not (reply := await store.commands.ask(decision)).ok:
-                narrator.tell(entry.item, "person", reply.message)
+                printer.line(entry.item, "person", reply.message)
             return
 
 
-class _Narrator:
-    def __init__(self, store: Store, narrate: Callable[[str], None]) -> None:
+class _ProgressPrinter:
+    def __init__(self, store: Store, log: Callable[[str], None]) -> None:
         self._store = store
-        self._narrate = narrate
-        self._told: set[tuple[int, str]] = set()
-        self._over: set[int] = set()
+        self._log = log
+        self._printed_steps: set[tuple[int, str]] = set()
+        self._finished_runs: set[int] = set()
 
-    def tell(self, item: int | None, who: str, what: str) -> None:
+    def line(self, item: int | None, who: str, what: str) -> None:
         number = f"#{item}" if item else ""
-        self._narrate(f"{number:<4} {who:<10} {what}".rstrip())
+        self._log(f"{number:<4} {who:<10} {what}".rstrip())
 
     async def catch_up(self) -> None:
         runs = (
@@ -109,19 +109,19 @@ class _Narrator:
             *await self._store.runs.unsettled(),
         )
         for run in sorted(runs, key=lambda run: run.id):
-            if run.id not in self._over:
-                await self._tell_of(run)
+            if run.id not in self._finished_runs:
+                await self._print_run(run)
 
-    async def _tell_of(self, run: RunRecord) -> None:
+    async def _print_run(self, run: RunRecord) -> None:
         for step in await self._store.steps.of(run.id):
             if step.state is not StepState.STARTED and not step.nested:
-                if (run.id, step.name) in self._told:
+                if (run.id, step.name) in self._printed_steps:
                     continue
-                self._told.add((run.id, step.name))
+                self._printed_steps.add((run.id, step.name))
                 mark = "✓" if step.state is StepState.DONE else "✗"
-                self.tell(
+                self.line(
                     run.item, run.recipe, f"{mark} {step.name}  {one_line(step.summary)[:70]}"
                 )
         if run.settled:
-            self._over.add(run.id)
-            self.tell(run.item, run.recipe, f"■ {run.status}  {one_line(run.reason)}")
+            self._finished_runs.add(run.id)
+            self.line(run.item, run.recipe, f"■ {run.status}  {one_line(run.reason)}")

@@ -1,4 +1,4 @@
-"""A scenario: a repo and its issues, what the agent and the person do, and what must come of it."""
+"""The scenario file: a repo and its issues, what the agent and the person do, and the outcome."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -43,10 +43,10 @@ class GivenIssue(Section):
     body: str = ""
     author: Login = "maintainer"
     labels: Words = ()
-    """The maintainer applies them."""
+    """Labels that the maintainer applies."""
     blocked_by: Annotated[tuple[int, ...], OneOrMany] = ()
     parent: int | None = None
-    """The issue that it is a sub-issue of."""
+    """The number of the issue that this one is a sub-issue of."""
 
 
 class Release(Section):
@@ -55,45 +55,45 @@ class Release(Section):
     name: str
     version: str
     files: dict[InnerPath, str]
-    """Its `recipes.yaml`, and what that names."""
+    """The package's `recipes.yaml`, and the files that it names."""
 
 
 class Given(Section):
     repo: RepoName = "acme/app"
     default_branch: str = "main"
     source: Path | None = Field(default=None, alias="from")
-    """A clone whose last commit is the start."""
+    """A clone whose last commit is the repo's starting point."""
     files: dict[InnerPath, str] = Field(default_factory=dict)
     recipes_from: Path | None = None
     """A `.chernabog` folder to use as it is on disk."""
     recipes: Words | None = None
-    """Recipes to copy in. All the built-in ones, if the repo would otherwise have no flow."""
+    """Recipes to copy in. By default, all the built-in ones if the repo would have no flow."""
     imports: Words = ()
     releases: tuple[Release, ...] = ()
-    """Each package is installed at its first. The later ones wait for an update."""
+    """Each package is installed at its first release. Later releases are available as updates."""
     packages: Annotated[tuple[Path, ...], OneOrMany] = ()
     """Wheels, or the folders of unpublished packages. Their recipes are imported, unless copied."""
     config: dict[str, Any] | None = None
     """Becomes `.chernabog/config.yaml`."""
     personas: dict[PersonaLogin, Words] | None = None
-    """The flows that each login runs. Without it, `maintainer` runs them all, solo."""
+    """The flows that each login runs. By default `maintainer` runs them all, solo."""
     bots: Annotated[tuple[PersonaLogin, ...], OneOrMany] = ()
     """The personas that the machine's config marks as machine accounts."""
     ci: Command | None = None
     ci_delay: Duration = 0
     rules: BranchRules = BranchRules()
     merge_methods: Annotated[tuple[Method, ...], OneOrMany] = ()
-    """Those that the repo's settings allow. With none named, all are allowed."""
+    """The merge methods that the repo's settings allow. If empty, all are allowed."""
     private: bool = False
     rulesets: bool = True
-    """Whether they can be read. They can't in a private repo on the free plan."""
+    """Whether rulesets can be read. In a private repo on the free plan they can't."""
     check_runs: bool = True
-    """Whether they can be read. They can't with a fine-grained token."""
+    """Whether check runs can be read. With a fine-grained token they can't."""
     latency: Duration = 0
     lag: Duration = 0
     mergeability_delay: Duration = 0
     sub_issues: bool = True
-    """Whether the server has them. GitHub Enterprise Server 3.19 doesn't."""
+    """Whether the server supports sub-issues. GitHub Enterprise Server 3.19 doesn't."""
     issues: tuple[GivenIssue, ...] = ()
     """Numbered from 1."""
 
@@ -112,7 +112,7 @@ class Given(Section):
         return self
 
 
-class ByHand(Section):
+class ManualRun(Section):
     """A run that the person starts, as with `chernabog run`."""
 
     recipe: str
@@ -128,10 +128,10 @@ class Response(Section):
     do: Decision
     message: str = ""
     once: bool = False
-    """Do it only the first time that it matches."""
+    """Respond only to the first entry that matches."""
 
 
-class Fate(StrEnum):
+class IssueOutcome(StrEnum):
     MERGED = "merged"
     PULL_OPEN = "pull-open"
     NEEDS_HUMAN = "needs-human"
@@ -141,20 +141,20 @@ class Fate(StrEnum):
 
 
 class Expect(Section):
-    issues: dict[int, Fate] = Field(default_factory=dict)
+    issues: dict[int, IssueOutcome] = Field(default_factory=dict)
     steps: dict[int | Literal["any"], Words] = Field(default_factory=dict)
     """Steps that the runs on an issue and its pull request must have finished."""
     runs: dict[str, Status] = Field(default_factory=dict)
     """How the latest run of each recipe must end."""
     files: dict[InnerPath, str] = Field(default_factory=dict)
-    """Text that each file must hold on the default branch."""
+    """Text that each file must contain on the default branch."""
     passes: Annotated[tuple[Command, ...], OneOrMany] = ()
     """Commands that must succeed on the default branch."""
 
 
 class Scenario(Section):
     given: Given = Given()
-    runs: tuple[ByHand, ...] = ()
+    runs: tuple[ManualRun, ...] = ()
     agent: Script = Field(default_factory=dict)
     person: tuple[Response, ...] = ()
     faults: tuple[Fault, ...] = ()
@@ -163,7 +163,7 @@ class Scenario(Section):
 
 
 def load_scenario(path: Path) -> Scenario:
-    """Its paths are taken from the folder that it lies in."""
+    """Load a scenario. Its paths are relative to the folder that contains it."""
     scenario = yamlfile.load(path, Scenario)
     given = scenario.given
     paths = {

@@ -28,23 +28,23 @@ class Write(Section):
 
 
 class UsageWindow(Section):
-    """What the provider says of a subscription's window. When it is all used, the turn fails."""
+    """The usage window that the provider reports. The turn fails when the window is used up."""
 
     used: NonNegativeFloat
     resets_in: Duration
 
 
 class ScriptAction(Section):
-    """Exactly one of these. `{issue}` in any string stands for the issue's number."""
+    """One action, with exactly one of these keys. `{issue}` in any string is the issue's number."""
 
     say: str | None = None
     read: str | None = None
     edit: FileEdit | None = None
     write: Write | None = None
     run: str | None = None
-    """A shell command. If it fails, the take goes on."""
+    """A shell command. If it fails, the take continues."""
     ask: str | None = None
-    """A shell command that it asks permission for, and runs if that is given."""
+    """A shell command that the agent asks permission for, and runs if allowed."""
     check: str | None = None
     """One of the repo's commands, run through the engine's `check` tool."""
     commit: str | None = None
@@ -57,18 +57,20 @@ class ScriptAction(Section):
     answer: dict[str, Any] | None = None
 
     @model_validator(mode="after")
-    def _is_one_thing(self) -> Self:
+    def _has_one_key(self) -> Self:
         if sum(value is not None for _, value in self) != 1:
             raise ValueError("an action has exactly one key. Start each with its own `-`")
         return self
 
 
 class Take(Section):
+    """What the agent does in one turn of a step, and the conditions for playing it."""
+
     issue: int | None = None
     when: str | None = None
-    """Text that the prompt, or a re-ask, must contain."""
+    """Text that the prompt, or a follow-up prompt, must contain."""
     once: bool = False
-    """Play it only the first time that it matches."""
+    """Play the take only the first time that it matches."""
     cost: NonNegativeFloat = 0
     do: tuple[ScriptAction, ...]
 
@@ -78,7 +80,10 @@ Script = dict[str, tuple[Take, ...]]
 
 
 def scripted_agent(script: Script, folder: Path, pace: float = 0) -> AgentConfig:
-    """An agent that plays the script, `pace` seconds an action. Its state is kept in `folder`."""
+    """Configure an agent that plays the script, taking `pace` seconds per action.
+
+    The agent keeps its state in `folder`.
+    """
     steps = {
         step: [take.model_dump(by_alias=True, exclude_none=True) for take in takes]
         for step, takes in script.items()
@@ -86,7 +91,7 @@ def scripted_agent(script: Script, folder: Path, pace: float = 0) -> AgentConfig
     folder.mkdir(parents=True, exist_ok=True)
     path = folder.absolute() / "script.json"
     files.replace_text(path, json.dumps({"pace": pace, "steps": steps}))
-    # Isolated, or the program's neighbours would shadow the standard library.
+    # Without -I, the modules next to the program would shadow the standard library.
     return AgentConfig(
         kind="claude",
         command=(sys.executable, "-I", str(PROGRAM), str(path)),

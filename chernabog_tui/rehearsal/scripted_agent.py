@@ -28,7 +28,7 @@ Json = dict[str, Any]
 
 
 class ToolError(Exception):
-    """A tool failed. As with a real agent, that is shown and the work goes on."""
+    """A tool failed. As with a real agent, the failure is reported and the turn continues."""
 
 
 class Agent:
@@ -37,33 +37,33 @@ class Agent:
         self._folder = options.script.parent
         self._resuming = options.resume is not None
         self._budget = options.max_budget_usd
-        self._ledger = options.script.with_name(f"{options.resume or options.session_id}.cost")
+        self._cost_file = options.script.with_name(f"{options.resume or options.session_id}.cost")
         servers = json.loads(options.mcp_config.read_bytes())["mcpServers"]
         [(self._server_name, self._server)] = servers.items()
-        # As a model does, it learns from its briefing which tool takes the answer.
-        briefing = options.append_system_prompt_file.read_text("utf-8")
-        self._answer_tool = re.findall(rf"`mcp__{self._server_name}__(.+?)`", briefing)[0]
+        # Like a real model, learn from the system prompt which tool takes the answer.
+        system_prompt = options.append_system_prompt_file.read_text("utf-8")
+        self._answer_tool = re.findall(rf"`mcp__{self._server_name}__(.+?)`", system_prompt)[0]
         self._answered = False
         self._messages: SimpleQueue[Json | None] = SimpleQueue()
-        self._rulings: SimpleQueue[str] = SimpleQueue()
+        self._permission_answers: SimpleQueue[str] = SimpleQueue()
 
     def converse(self) -> None:
-        if self._resuming and not self._ledger.exists():
+        if self._resuming and not self._cost_file.exists():
             emit("result", is_error=True, errors=["No conversation found with that session ID"])
             sys.exit(1)
-        self._ledger.touch()
+        self._cost_file.touch()
         threading.Thread(target=self._listen, daemon=True).start()
-        heard, spent = "", 0.0
+        prompt, spent = "", 0.0
         while message := self._messages.get():
             if self._answered:
                 acknowledge(message)
                 emit("result", total_cost_usd=self._charge(0))
                 continue
-            heard += message["message"]["content"] + "\n"
+            prompt += message["message"]["content"] + "\n"
             emit("user", isReplay=True, uuid=message["uuid"])
             server = {"name": self._server_name, "status": "connected"}
             emit("system", subtype="init", mcp_servers=[server])
-            take = self._choose(heard)
+            take = self._choose(prompt)
             spent += take["cost"]
             affordable = spent <= self._budget
             if affordable:
@@ -78,32 +78,32 @@ class Agent:
             )
 
     def _listen(self) -> None:
-        # Not `sys.stdin`, whose lock this thread would still hold as the program exits.
+        # Don't use `sys.stdin`: this thread would still hold its lock when the program exits.
         for frame in map(json.loads, open(0, encoding="utf-8", closefd=False)):  # noqa: SIM115
             if frame["type"] == "user":
                 self._messages.put(frame)
             elif frame["type"] == "control_response":
-                self._rulings.put(frame["response"]["response"]["behavior"])
+                self._permission_answers.put(frame["response"]["response"]["behavior"])
             else:  # an interrupt
                 emit("result", is_error=True, total_cost_usd=self._charge(0))
                 os._exit(0)
         self._messages.put(None)
 
     def _pause(self, seconds: float) -> None:
-        """Then take in what a person has said meanwhile."""
+        """Sleep, then acknowledge any messages that a person sent in the meantime."""
         time.sleep(seconds)
         while not self._messages.empty():
             if (message := self._messages.get()) is None:
                 sys.exit()
             acknowledge(message)
 
-    def _choose(self, heard: str) -> Json:
+    def _choose(self, prompt: str) -> Json:
         step, item = os.environ["CHERNABOG_STEP"], os.environ.get("CHERNABOG_ITEM")
         steps: dict[str, list[Json]] = self._script["steps"]
         for pattern, takes in steps.items():
             for number, take in enumerate(takes):
                 for_item = "issue" not in take or item == f"issue-{take['issue']}"
-                if fnmatchcase(step, pattern) and for_item and take.get("when", "") in heard:
+                if fnmatchcase(step, pattern) and for_item and take.get("when", "") in prompt:
                     played = self._folder / f"{list(steps).index(pattern)}-{number}.played"
                     if not (take["once"] and played.exists()):
                         played.touch()
@@ -114,9 +114,9 @@ class Agent:
         )
 
     def _charge(self, cost: float) -> float:
-        with self._ledger.open("a") as ledger:
-            print(cost, file=ledger)
-        return sum(map(float, self._ledger.read_text().split()))
+        with self._cost_file.open("a") as file:
+            print(cost, file=file)
+        return sum(map(float, self._cost_file.read_text().split()))
 
     def _perform(self, action: Json) -> None:
         match action:
@@ -137,7 +137,7 @@ class Agent:
                 request = {"tool_name": "Bash", "input": {"command": command}}
                 request["subtype"] = "can_use_tool"
                 emit("control_request", request_id=uuid.uuid4().hex, request=request)
-                if self._rulings.get() == "allow":
+                if self._permission_answers.get() == "allow":
                     run(command)
             case {"check": name}:
                 with tool(f"mcp__{self._server_name}__check", name=name) as outcome:
@@ -185,7 +185,7 @@ class Agent:
 
 
 def emit(kind: str, **fields: Any) -> None:
-    sys.stdout.write(json.dumps({"type": kind, **fields}) + "\n")  # in one piece: two threads emit
+    sys.stdout.write(json.dumps({"type": kind, **fields}) + "\n")  # one write, as two threads emit
     sys.stdout.flush()
 
 
@@ -200,7 +200,7 @@ def acknowledge(message: Json) -> None:
 
 @contextmanager
 def tool(name: str, arguments: Json | None = None, /, **named: str) -> Iterator[Json]:
-    """Report a call, then the outcome that the block fills in, or its failure."""
+    """Report a tool call, then the outcome that the `with` block fills in, or its failure."""
     call = f"toolu_{uuid.uuid4().hex}"
     use = {"type": "tool_use", "id": call, "name": name, "input": arguments or named}
     emit("assistant", message={"content": [use]})
@@ -232,7 +232,7 @@ def run(command: str) -> None:
 
 
 def edited(text: str, old: str, new: str) -> str:
-    """The text with the edit made, once: a take is played again after a kill."""
+    """Apply the edit unless it is already applied, since a take is replayed after a kill."""
     if new in text and (old in new or old not in text):
         return text
     if old not in text:

@@ -1,4 +1,4 @@
-"""What a person gets on stepping into the scripted agent: a stand-in for an agent's own program.
+"""A stand-in for an agent's interactive program, run when a person steps into the scripted agent.
 
 python scripted_chat.py FOLDER
 """
@@ -21,7 +21,7 @@ AUTHOR = ("-c", "user.name=maintainer", "-c", "user.email=maintainer@example.com
 
 def main() -> None:
     session = Path(sys.argv[1], os.environ["CHERNABOG_SESSION"])
-    session.with_suffix(".cost").touch()  # by which the scripted agent knows the conversation
+    session.with_suffix(".cost").touch()  # tells the scripted agent that the session exists
     history, notes = session.with_suffix(".said"), Path(f"notes/{os.environ['CHERNABOG_ITEM']}.md")
     print(WELCOME.format(notes=notes))
     if history.exists():

@@ -1,4 +1,4 @@
-"""Builds a scenario's world: a repo on the local server, and a home that is set up for it."""
+"""Sets up a scenario: a repo on the local server, and a home that is configured for it."""
 
 import asyncio
 import os
@@ -35,12 +35,14 @@ PEOPLE = [login for login, user in USERS.items() if not user.is_bot]
 
 @dataclass(frozen=True)
 class Stage:
+    """A scenario that is set up and ready to play."""
+
     scenario: Scenario
     folder: Path
     server: GitHubServer
     home: Home
     environ: Mapping[str, str]
-    """What the engine is to take for its environment."""
+    """The environment variables to give the engine."""
 
     @property
     def checkout(self) -> Path:
@@ -56,12 +58,15 @@ def set_stage(
     pace: float = 0,
     clock: Clock = time.time,
 ) -> Iterator[Stage]:
-    """With no `agent`, the scenario's script plays it. Everything is removed afterwards."""
+    """Set up a scenario, and remove everything afterwards.
+
+    If `agent` is None, the scripted agent plays the scenario's script.
+    """
     given = scenario.given
     with TemporaryDirectory(prefix="chernabog-rehearsal-") as temporary:
         folder = Path(temporary).resolve()
         home = Home.at(folder / "home")
-        # `python3` in a scenario's commands is the Python that runs this.
+        # Make `python3` in a scenario's commands run this same Python.
         path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path(environ)])
         env = {**environ, "PATH": path, "CHERNABOG_HOME": str(home.state_dir)}
         if agent is None:  # only a real agent needs the person's own settings
@@ -100,7 +105,7 @@ def _variable(login: str) -> str:
 def _configure(
     home: Home, server: GitHubServer, agent: AgentConfig, source: Path, bots: tuple[str, ...]
 ) -> None:
-    """The one agent stands in for every agent that the repo's config names."""
+    """Write the machine's config. `agent` replaces every agent that the repo's config names."""
     flows = load_repo_config(source / FOLDER).flows.values()
     names = {DEFAULT_AGENT}.union(*(flow.agents for flow in flows))
     settings = agent.model_dump(mode="json", by_alias=True, exclude_none=True)
@@ -123,11 +128,11 @@ async def trust_and_enroll(stage: Stage, repo: str) -> None:
     home = stage.home
     async with (
         open_store(home.store) as store,
-        open_access(home, stage.environ, repo, "maintainer") as seen,
+        open_access(home, stage.environ, repo, "maintainer") as access,
     ):
-        offer = await trust.fetch_offer(home, store, seen.clone, seen.project)
+        offer = await trust.fetch_offer(home, store, access.clone, access.project)
         recipes = await trust.accept(home, store, offer, stage.environ)
-        await create_labels(seen.github, recipes.config.labels)
+        await create_labels(access.github, recipes.config.labels)
     personas = stage.scenario.given.personas or {"maintainer": tuple(recipes.flows)}
     checked = {login: [recipes.flow(n).name for n in names] for login, names in personas.items()}
     enrolment.enroll(home, repo, stage.checkout, checked)

@@ -1,4 +1,4 @@
-"""Makes the repo that a scenario starts from. It stays on as the maintainer's checkout."""
+"""Creates the repo that a scenario starts from. It then serves as the maintainer's checkout."""
 
 import shutil
 from collections.abc import Iterable, Iterator
@@ -19,8 +19,8 @@ from chernabog_tui.rehearsal.scenario import Given, Release
 MAINTAINER = Identity("maintainer", "maintainer@example.com")
 
 
-def make_repo(given: Given, shop: RecipeService) -> None:
-    root = shop.root
+def make_repo(given: Given, service: RecipeService) -> None:
+    root = service.root
     if given.source:
         if not given.source.is_dir():
             raise UserError(f"`from` names {given.source}, which is not a folder.")
@@ -30,36 +30,40 @@ def make_repo(given: Given, shop: RecipeService) -> None:
     if given.recipes_from:
         if not given.recipes_from.is_dir():
             raise UserError(f"`recipesFrom` names {given.recipes_from}, which is not a folder.")
-        shutil.rmtree(shop.folder, ignore_errors=True)
-        shutil.copytree(given.recipes_from, shop.folder)
+        shutil.rmtree(service.folder, ignore_errors=True)
+        shutil.copytree(given.recipes_from, service.folder)
     for path, text in given.files.items():
         files.replace_text(root / path, text)
         if text.startswith("#!"):
             (root / path).chmod(0o755)
     if given.config is not None:
-        files.replace_text(shop.folder / "config.yaml", yamledit.block(given.config) + "\n")
-    _add_recipes(given, shop, root.parent / "wheels")
+        files.replace_text(service.folder / "config.yaml", yamledit.block(given.config) + "\n")
+    _add_recipes(given, service, root.parent / "wheels")
     git = Git(root)
     git("add", "--all")
     git("commit", "--quiet", "--allow-empty", "--no-gpg-sign", "-m", "Start", env=MAINTAINER.env)
 
 
-def _add_recipes(given: Given, shop: RecipeService, wheels: Path) -> None:
-    firsts = {release.name: release for release in reversed(given.releases)}
-    tried = list(_gather(given.packages, wheels))
-    for name in (*_publish(firsts.values(), wheels), *tried):
-        shop.install(name, find_links=wheels)
+def _add_recipes(given: Given, service: RecipeService, wheels: Path) -> None:
+    first_releases = {release.name: release for release in reversed(given.releases)}
+    local = list(_collect_wheels(given.packages, wheels))
+    for name in (*_publish(first_releases.values(), wheels), *local):
+        service.install(name, find_links=wheels)
     _publish(given.releases, wheels)
-    shelf = shop.shelf()
+    recipes = service.shelf()
     has_none = not (
-        shelf.flows() or cairn_in(shop.root).flows() or shelf.imports() or given.imports or tried
+        recipes.flows()
+        or cairn_in(service.root).flows()
+        or recipes.imports()
+        or given.imports
+        or local
     )
     if copies := given.recipes or (built_in().for_repos if has_none else ()):
-        shop.add(copies)
+        service.add(copies)
     copied = set(map(RecipeName.parse, copies))
-    offered = [RecipeName(name, each) for name in tried for each in shelf.packages[name].recipes]
+    offered = [RecipeName(name, each) for name in local for each in recipes.packages[name].recipes]
     if imports := [*given.imports, *(str(each) for each in offered if each not in copied)]:
-        shop.add(imports, importing=True)
+        service.add(imports, importing=True)
 
 
 def _publish(releases: Iterable[Release], wheels: Path) -> list[str]:
@@ -71,7 +75,7 @@ def _publish(releases: Iterable[Release], wheels: Path) -> list[str]:
     return [str(name) for name in names]
 
 
-def _gather(packages: Iterable[Path], wheels: Path) -> Iterator[str]:
+def _collect_wheels(packages: Iterable[Path], wheels: Path) -> Iterator[str]:
     for path in packages:
         if not path.is_file():
             path = Unpublished.read(path).write_wheel(wheels)

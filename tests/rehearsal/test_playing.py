@@ -10,7 +10,7 @@ from chernabog_tui.rehearsal.stage import set_stage
 
 async def outcome(scenario):
     with set_stage(scenario, os.environ) as stage:
-        return await play(stage, narrate=print)
+        return await play(stage, log=print)
 
 
 @pytest.mark.slow
@@ -60,7 +60,7 @@ async def test_a_run_on_no_item_is_told_without_a_number_and_logged(tmp_path, ca
     (tmp_path / "scenario.yaml").write_text("given: {recipesFrom: mine}\nruns: [{recipe: ask}]\n")
     told = []
     with set_stage(load_scenario(tmp_path / "scenario.yaml"), os.environ) as stage:
-        await play(stage, narrate=told.append)
+        await play(stage, log=told.append)
 
     assert told == ["     inbox      ? approval  May I?"]
     assert "run 1 starts ask on acme/app" in caplog.text

@@ -94,7 +94,7 @@ def _play(scenario: "Scenario", agent: AgentConfig | None) -> None:
 
     began = time.monotonic()
     with set_stage(scenario, os.environ, agent) as stage:
-        results = run_async(play(stage, narrate=say))
+        results = run_async(play(stage, log=say))
     say()
     for result in results:
         say(f"{'✓' if result.holds else '✗'} {result.text}")

@@ -1,4 +1,4 @@
-"""A local GitHub: the part of its REST API that we use, over real repositories, with real CI."""
+"""A local GitHub: the part of its API that Chernabog uses, with real repositories and real CI."""
 
 from chernabog_tui.rehearsal.server.ci import CI_CHECK
 from chernabog_tui.rehearsal.server.faults import Fault

@@ -1,4 +1,4 @@
-"""A repository's workflow runs and their jobs, whether a command runs them or a test does."""
+"""A repository's workflow runs and their jobs, whether the CI command or a test drives them."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -48,7 +48,7 @@ class Actions:
         return run
 
     def add_job(self, run: WorkflowRun, name: str) -> CheckRun:
-        """Queue a job in the run's current attempt. An earlier attempt's check run stays."""
+        """Queue a job in the run's current attempt. The check runs of earlier attempts are kept."""
         job = CheckRun(
             id=self._site.next_id(),
             suite=run.suite,
@@ -62,16 +62,16 @@ class Actions:
         return job
 
     def set_jobs(self, run: WorkflowRun, states: Mapping[str, JobState]) -> None:
-        """Put jobs in these states, adding those that the run lacks."""
+        """Set the states of these jobs, and add any that the run doesn't have yet."""
         now = self._site.now()
         for name, state in states.items():
             job = run.jobs.get(name) or self.add_job(run, name)
             if isinstance(state, RunStatus):
                 job.status, job.conclusion, job.completed_at = state, None, None
                 continue
-            usual = "\n".join([f"Run {name}", _ERRORS.get(state, ""), job_logs.clean_up()])
+            default_log = "\n".join([f"Run {name}", _ERRORS.get(state, ""), job_logs.clean_up()])
             job.log = job_logs.stamped(
-                run.script.logs.get(name, usual) if run.script else usual, now
+                run.script.logs.get(name, default_log) if run.script else default_log, now
             )
             job.complete(state, now)
 

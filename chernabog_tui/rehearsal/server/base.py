@@ -1,4 +1,4 @@
-"""A listening server with its repos, and ways to reach it as each person."""
+"""`BaseServer`: the listening server, its repos, and clients that act as each login."""
 
 import os
 import time
@@ -21,9 +21,9 @@ from chernabog_tui.rehearsal.server.site import APP, MAINTAINER, USERS, Account,
 
 
 class BaseServer:
-    """Listens from when it is made until `close`. See `add_repo` for the repo's arguments.
+    """Listens from creation until `close`. See `add_repo` for the repo's arguments.
 
-    `bare` is there to be read. The server sees only the changes that come through it.
+    Treat `bare` as read-only: the server notices only the changes that are made through the server.
     """
 
     def __init__(
@@ -41,16 +41,16 @@ class BaseServer:
     ) -> None:
         self._folder = folder.absolute()
         self._ci_path = os.pathsep.join(os.get_exec_path(environ))
-        self._transport = httpx.HTTPTransport(verify=False)  # no TLS here, and CAs load slowly
+        self._transport = httpx.HTTPTransport(verify=False)  # no TLS; CAs are slow to load
         self._listener = HttpListener()
         self._site = Site(self._listener.url, clock)
-        self._gateway = RequestPipeline(self._site, self._listener)
+        self._pipeline = RequestPipeline(self._site, self._listener)
         self.api_url = self._site.url
         self.repo = repo
         self.tokens = self._site.tokens
         self.app_token = self.tokens[APP.login]
-        self.requests = self._gateway.requests
-        self._listener.start(self._gateway.app())
+        self.requests = self._pipeline.requests
+        self._listener.start(self._pipeline.app())
         try:
             self.clone_url = self.add_repo(
                 repo, default_branch, files, source, ci, ci_delay, private
@@ -81,11 +81,11 @@ class BaseServer:
         ci_delay: float = 0.0,
         private: bool = False,
     ) -> str:
-        """Make a repo and give its clone URL.
+        """Create a repo and return its clone URL.
 
-        It holds the history of `source`'s HEAD, then one commit of `files`; with neither, a README.
-        The check for the shell command `ci` appears `ci_delay` seconds after each push.
-        Git needs a token to push, and to fetch only if the repo is `private`.
+        The repo has the history of `source`'s HEAD, then one commit of `files`. With neither, it
+        has a README. The check for the shell command `ci` appears `ci_delay` seconds after each
+        push. Pushing always needs a token. Fetching needs one only if the repo is `private`.
         """
         try:
             check_repo_name(name)
@@ -103,13 +103,13 @@ class BaseServer:
 
         def publish() -> str:
             repo = HostedRepo(self._site, name, bare, branch, workflow, private=private)
-            self._gateway.repos[name.lower()] = repo
+            self._pipeline.repos[name.lower()] = repo
             return repo.clone_url
 
         return self._listener.call(publish)
 
     def client(self, login: str, repo: str | None = None) -> httpx.Client:
-        """The API as that person, with paths relative to the repo. It needs no closing."""
+        """An API client for that login, with paths relative to the repo. It needs no closing."""
         return httpx.Client(
             base_url=f"{self._repository(repo).url}/",
             headers={"authorization": f"Bearer {self.tokens[user_named(login).login]}"},
@@ -119,7 +119,7 @@ class BaseServer:
         )
 
     def push_url(self, login: str, repo: str | None = None) -> str:
-        """The clone URL with that person's token in it."""
+        """The clone URL with that login's token in it."""
         token = self.tokens[user_named(login).login]
         return self._repository(repo).clone_url.replace("://", f"://{quote(login)}:{token}@")
 
@@ -134,9 +134,10 @@ class BaseServer:
         signed: bool = False,
         repo: str | None = None,
     ) -> str:
-        """Push one commit as that person, whatever the rules, and give its SHA.
+        """Push one commit as that login, bypassing branch rules, and return its SHA.
 
-        A file of None is deleted. A new branch begins at `start`, or else at the default branch.
+        A file whose text is None is deleted. A new branch starts at `start`, or else at the default
+        branch.
         """
         user, target = user_named(login), self._repository(repo)
 
@@ -156,7 +157,7 @@ class BaseServer:
         return self._listener.call(push)
 
     def _repository(self, name: str | None) -> HostedRepo:
-        repos, name = self._gateway.repos, name or self.repo
+        repos, name = self._pipeline.repos, name or self.repo
         if repo := repos.get(name.lower()):
             return repo
         raise UserError(f"The rehearsal has no repo `{name}`. {suggest(name, repos)}")

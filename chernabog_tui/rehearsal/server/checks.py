@@ -8,7 +8,7 @@ from chernabog_tui.rehearsal.server.site import Site
 
 
 class CheckOutcome(StrEnum):
-    """Worst first, in the words of GitHub's refusal to merge."""
+    """Ordered worst first. The values are the words that GitHub uses when it refuses a merge."""
 
     FAILING = "failing"
     RUNNING = "in progress"
@@ -22,11 +22,11 @@ class CheckStore:
         self.outside_suites: dict[str, int] = defaultdict(site.next_id)
 
     def runs_on(self, sha: str) -> list[CheckRun]:
-        """Newest first. An attempt stays beside its rerun."""
+        """A commit's check runs, newest first. Earlier attempts are listed along with reruns."""
         return [run for run in reversed(self.runs.values()) if run.sha == sha]
 
     def statuses_on(self, sha: str) -> list[CommitStatus]:
-        """The latest of each context."""
+        """The latest status of each context on a commit."""
         return list({each.context: each for each in self.statuses if each.sha == sha}.values())
 
     def combined_state(self, sha: str) -> StatusState:
@@ -36,7 +36,10 @@ class CheckStore:
         return StatusState.SUCCESS if states == {StatusState.SUCCESS} else StatusState.PENDING
 
     def outcomes(self, sha: str) -> dict[str, CheckOutcome]:
-        """By name. Where a check run and a status share one, the worse counts."""
+        """The outcome of each check by name.
+
+        If a check run and a status share one, the worse wins.
+        """
         newest = {(run.suite, run.name): run for run in reversed(self.runs_on(sha))}
         reports = [(run.name, _of_run(run)) for run in newest.values()]
         reports += [(status.context, _of_status(status)) for status in self.statuses_on(sha)]

@@ -1,4 +1,4 @@
-"""CI: a shell command run on a fresh checkout, and reported as GitHub Actions reports a job."""
+"""CI: runs a shell command on a fresh checkout, and reports it as a GitHub Actions job."""
 
 import asyncio
 import os
@@ -27,7 +27,7 @@ CI_CHECK = "ci"
 CI_WORKFLOW = "Tests"
 
 _Group = tuple[str, PullRecord | None]
-_POLL = 0.01
+_POLL_SECONDS = 0.01
 _JOB = """
 git clone --quiet --shared --no-checkout --template= "$1" checkout && cd checkout &&
 git checkout --quiet --detach "$2" && PATH=$3 exec /bin/sh -c "$4"
@@ -54,7 +54,7 @@ class CI:
         return self._workflow is not None
 
     def start(self, event: str, sha: str, branch: str, pull: PullRecord | None = None) -> None:
-        """Test a commit, in place of the one before it of that event and pull request."""
+        """Test a commit, and cancel the previous job for the same event and pull request."""
         self.cancel(event, pull)
         if self._workflow:
             self._spawn((event, pull), self._begin(self._workflow, event, sha, branch, pull))
@@ -68,7 +68,7 @@ class CI:
         assert self._workflow
         check = run.jobs[CI_CHECK]
 
-        # A callback, since a task that is cancelled before it starts runs no `except`.
+        # Use a callback, because a task that is cancelled before it starts runs no `except`.
         def report_cancellation(job: asyncio.Task[None]) -> None:
             if job.cancelled():
                 self._finish(check, Conclusion.CANCELLED, job_logs.CANCELLED)
@@ -96,9 +96,9 @@ class CI:
             log = Path(folder, "log")
             process = self._launch(workflow, check.sha, log)
             try:
-                # Polled, so that no await stands between starting a process and owning it.
+                # Poll a plain `Popen`. Awaiting the launch could be cancelled and leak the process.
                 while process.poll() is None:  # noqa: ASYNC110
-                    await asyncio.sleep(_POLL)
+                    await asyncio.sleep(_POLL_SECONDS)
             finally:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)

@@ -1,4 +1,4 @@
-"""Who owns the files that a pull request changes, by the CODEOWNERS file on its base."""
+"""Finds the owners of the files that a pull request changes, from CODEOWNERS on its base."""
 
 import re
 
@@ -6,13 +6,13 @@ from chernabog_tui.rehearsal.server.bare import Bare
 from chernabog_tui.rehearsal.server.records import PullRecord
 from chernabog_tui.rehearsal.server.site import TEAMS, USERS, Reviewer
 
-_PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
+_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
 def owners_by_file(bare: Bare, pull: PullRecord, organization: str) -> list[list[Reviewer]]:
     """The owners of each changed file that has any, without the author."""
-    texts = (bare.file(pull.base_sha, place) for place in _PLACES)
+    texts = (bare.file(pull.base_sha, path) for path in _PATHS)
     if not (text := next((text for text in texts if text is not None), None)):
         return []
     known: dict[str, Reviewer] = {
@@ -42,5 +42,5 @@ def _regex(pattern: str) -> str:
     middle = "".join(_WILDCARDS.get(part, re.escape(part)) for part in parts)
     if pattern.endswith("/"):
         return f"{start}{middle}/.*"
-    # Unlike in a .gitignore, `docs/*` leaves out the folders in docs.
+    # Unlike in a .gitignore, `docs/*` doesn't match the subfolders of docs.
     return start + middle + ("" if pattern.endswith("/*") else "(?:/.*)?")

@@ -1,4 +1,4 @@
-"""Failures to inject, and the choice of which request meets one."""
+"""Failures to inject into requests, and the choice of which request gets one."""
 
 import random
 from dataclasses import dataclass
@@ -13,20 +13,20 @@ from chernabog_tui.rehearsal.server.refusal import Refusal, forbidden
 
 
 class Fault(Section):
-    """A failure for the requests that match, whether to the API or from git."""
+    """A failure to inject into matching requests, whether API calls or git traffic."""
 
     model_config = ConfigDict(validate_by_name=True)
 
     method: str | None = None
     path: str = "*"
-    """A glob on the path without its query. `*` crosses slashes."""
+    """A glob on the path without its query. `*` also matches slashes."""
     status: int = Field(default=502, ge=400, le=599)
     stored: bool = False
-    """Carry the request out, and only then fail."""
+    """Perform the request first, and then fail."""
     drop: bool = False
     """Close the connection instead of answering."""
     times: int | None = Field(default=1, ge=1)
-    """None is for ever."""
+    """How many requests fail. None means no limit."""
     rate: float = Field(default=1.0, ge=0, le=1)
     retry_after: int | None = Field(default=None, ge=0)
 
@@ -39,7 +39,10 @@ class Fault(Section):
 
     @property
     def is_counted(self) -> bool:
-        """GitHub charges for a request that it refuses, once it knows and admits the caller."""
+        """Whether the request uses quota.
+
+        GitHub charges for a refused request, unless it failed authentication or hit a rate limit.
+        """
         return self.status < 500 and not (self.status == 401 or self.is_rate_limit or self.drop)
 
     def refusal(self) -> Refusal:
@@ -52,28 +55,28 @@ class Fault(Section):
 
 
 @dataclass
-class _Armed:
+class _ActiveFault:
     fault: Fault
-    dice: random.Random
-    strikes: int = 0
+    rng: random.Random
+    hits: int = 0
 
 
 class Faults:
     def __init__(self) -> None:
-        self._armed: list[_Armed] = []
+        self._active: list[_ActiveFault] = []
 
     def add(self, fault: Fault) -> None:
-        self._armed.append(_Armed(fault, random.Random(len(self._armed))))
+        self._active.append(_ActiveFault(fault, random.Random(len(self._active))))
 
     def clear(self) -> None:
-        self._armed = []
+        self._active = []
 
-    def strike(self, method: str, path: str) -> Fault | None:
-        """Spend the first fault that this request meets."""
-        for armed in self._armed:
-            fault = armed.fault
-            due = armed.strikes != fault.times and fault.matches(method, path)
-            if due and armed.dice.random() < fault.rate:
-                armed.strikes += 1
+    def next_for(self, method: str, path: str) -> Fault | None:
+        """Return the first fault that applies to this request, and count one use of it."""
+        for active in self._active:
+            fault = active.fault
+            due = active.hits != fault.times and fault.matches(method, path)
+            if due and active.rng.random() < fault.rate:
+                active.hits += 1
                 return fault
         return None

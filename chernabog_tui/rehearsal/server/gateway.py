@@ -1,4 +1,4 @@
-"""What every request passes through: faults, tokens, rate limits, ETags and the log."""
+"""The pipeline that every request passes through: faults, tokens, rate limits, ETags and a log."""
 
 import hashlib
 from collections.abc import Awaitable, Callable
@@ -38,17 +38,17 @@ class RequestRecord:
     status: int | None
     """None if the connection was dropped."""
     counted: bool
-    """Whether it was charged to the rate limit."""
+    """Whether the request counted toward the rate limit."""
     query: str
 
 
 class RequestPipeline:
     def __init__(self, site: Site, listener: HttpListener) -> None:
         self.repos: dict[str, HostedRepo] = {}
-        """By their names in lower case."""
+        """The repos by name, in lower case."""
         self.faults = Faults()
         self.requests: list[RequestRecord] = []
-        self.allowances = {
+        self.rate_limits = {
             (user, resource): RateLimit(user, resource, site.now() + HOUR)
             for user in USERS.values()
             for resource in RESOURCES
@@ -68,7 +68,7 @@ class RequestPipeline:
         )
 
     async def _page(self, page: Page, request: Request) -> Response:
-        fault = self.faults.strike(request.method, request.scope["path"])
+        fault = self.faults.next_for(request.method, request.scope["path"])
         response = await self._with_fault(
             fault, request, lambda: page(self._repo(request), request)
         )
@@ -76,7 +76,7 @@ class RequestPipeline:
 
     async def _api(self, endpoint: ApiEndpoint | None, request: Request) -> Response:
         _, _, token = request.headers.get("authorization", "").partition(" ")
-        user = self._site.holder_of(token)
+        user = self._site.user_for_token(token)
         is_graphql = (request.method, request.scope["path"]) == ("POST", _GRAPHQL)
         resource: Resource = "graphql" if is_graphql else "core"
         free = endpoint is not None and endpoint.free
@@ -88,27 +88,27 @@ class RequestPipeline:
             if not user:
                 raise Refusal(401, "Bad credentials" if token else "Requires authentication")
             # No await from here on, so each request is atomic.
-            allowance = self._allowance(user, resource)
-            if is_graphql and not allowance.remaining:
-                error = {"type": "RATE_LIMITED", "message": allowance.exhaustion}
+            limit = self._rate_limit(user, resource)
+            if is_graphql and not limit.remaining:
+                error = {"type": "RATE_LIMITED", "message": limit.exceeded_message}
                 return JSONResponse({"errors": [error]})
             if not free:
-                allowance.admit(self._site.now(), write=request.method != "GET" and not is_graphql)
+                limit.admit(self._site.now(), write=request.method != "GET" and not is_graphql)
             if is_graphql:
                 response: Response = JSONResponse(execute(Root(self.repos, user), body))
             else:
                 response = self._dispatch(endpoint, request, body, user)
             counted = not free and response.status_code != 304
-            allowance.used += counted
+            limit.used += counted
             return response
 
         if self._site.latency:
             await self._listener.pause(self._site.latency)
-        fault = self.faults.strike(request.method, request.scope["path"])
+        fault = self.faults.next_for(request.method, request.scope["path"])
         response = await self._with_fault(fault, request, answer)
         if user and fault and fault.is_counted and not fault.stored and not free:
             counted = True
-            self._allowance(user, resource).used += 1
+            self._rate_limit(user, resource).used += 1
         self.requests.append(
             RequestRecord(
                 login=user.login if user else None,
@@ -122,13 +122,13 @@ class RequestPipeline:
         response = response or Response()
         response.headers["date"] = formatdate(self._site.now(), usegmt=True)
         if user:
-            response.headers.update(self._allowance(user, resource).headers())
+            response.headers.update(self._rate_limit(user, resource).headers())
         return response
 
     async def _with_fault(
         self, fault: Fault | None, request: Request, answer: Callable[[], Awaitable[Response]]
     ) -> Response | None:
-        """The answer as the fault leaves it. None if the connection is gone."""
+        """The response after the fault is applied. None if the connection was closed."""
         if not fault or fault.stored:
             try:
                 response = await answer()
@@ -139,7 +139,7 @@ class RequestPipeline:
             if not fault:
                 return response
         if fault.drop:
-            await self._listener.hang_up(request.client)
+            await self._listener.disconnect(request.client)
             return None
         return fault.refusal().response()
 
@@ -149,7 +149,7 @@ class RequestPipeline:
         if not endpoint:
             return not_found().response()
         repo = partial(self._repo, request)
-        call = ApiCall(self._site, request, body, user, partial(self._allowance, user), repo)
+        call = ApiCall(self._site, request, body, user, partial(self._rate_limit, user), repo)
         try:
             if endpoint.writers_only:
                 call.require_writer()
@@ -161,10 +161,10 @@ class RequestPipeline:
         response = JSONResponse(result, endpoint.status, call.headers)
         return _conditional(request, response) if request.method == "GET" else response
 
-    def _allowance(self, user: Account, resource: Resource) -> RateLimit:
-        allowance = self.allowances[user, resource]
-        allowance.renew(self._site.now())
-        return allowance
+    def _rate_limit(self, user: Account, resource: Resource) -> RateLimit:
+        limit = self.rate_limits[user, resource]
+        limit.renew(self._site.now())
+        return limit
 
     def _repo(self, request: Request) -> HostedRepo:
         if repo := self.repos.get("{owner}/{repo}".format_map(request.path_params).lower()):
@@ -173,7 +173,8 @@ class RequestPipeline:
 
 
 def _conditional(request: Request, response: Response) -> Response:
-    # As on GitHub the tag covers only the body, so a full page can gain a `next` unnoticed.
+    # As on GitHub, the ETag covers only the body. So a full page can gain a `next` link while its
+    # ETag stays the same.
     tag = f'"{hashlib.sha256(response.body).hexdigest()}"'
     if tag in request.headers.get("if-none-match", ""):
         response = Response(status_code=304)

@@ -1,4 +1,4 @@
-"""A job's log as Actions writes it: each line has a time, and the clean-up comes last."""
+"""Job logs as Actions writes them: each line has a timestamp, and cleanup output comes last."""
 
 from datetime import UTC, datetime
 
@@ -18,7 +18,7 @@ def stamped(text: str, now: int) -> str:
 
 
 def clean_up() -> str:
-    """What follows the last step of a job that has a checkout and a service container."""
+    """The log lines after the last step of a job that has a checkout and a service container."""
     lines = ["Post job cleanup.", "[command]/usr/bin/git version", "git version 2.51.0"]
     for key in _GIT_KEYS:
         query = f"git config --local --name-only --get-regexp {key}"

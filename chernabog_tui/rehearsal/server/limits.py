@@ -1,4 +1,4 @@
-"""Rate limits: always counted for each login, and enforced once somebody sets them."""
+"""Rate limits. Requests are always counted for each login, but limited only once a limit is set."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -24,7 +24,7 @@ def secondary_limit(status: int, retry_after: int | None) -> Refusal:
 
 @dataclass
 class RateLimit:
-    """What one login may still ask for."""
+    """One login's quota for one resource."""
 
     user: Account
     resource: Resource
@@ -39,7 +39,7 @@ class RateLimit:
 
     @property
     def remaining(self) -> int:
-        # A client that is told 0 stops asking, which would enforce a limit that nobody set.
+        # Report at least 1 unless a limit is enforced, because a client that sees 0 stops sending.
         return max(self.limit - self.used, 0 if self.enforced else 1)
 
     def renew(self, now: int) -> None:
@@ -47,12 +47,12 @@ class RateLimit:
             self.used, self.reset = 0, now + HOUR
 
     @property
-    def exhaustion(self) -> str:
+    def exceeded_message(self) -> str:
         return f"API rate limit exceeded for user ID {self.user.id}."
 
     def admit(self, now: int, *, write: bool) -> None:
         if not self.remaining:
-            raise Refusal(self.status, self.exhaustion)
+            raise Refusal(self.status, self.exceeded_message)
         if write and (self.writes_per_minute or self.writes_per_hour):
             self._writes = [at for at in self._writes if at > now - HOUR]
             for most, window in ((self.writes_per_hour, HOUR), (self.writes_per_minute, MINUTE)):

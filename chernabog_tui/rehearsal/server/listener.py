@@ -1,4 +1,4 @@
-"""uvicorn on a loopback port and a thread of its own, quick to start and to stop."""
+"""Runs uvicorn on a loopback port in its own thread, with a fast start and stop."""
 
 import asyncio
 import socket
@@ -14,12 +14,12 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 T = TypeVar("T")
 
-_KEEP_ALIVE = 24 * 3600  # longer than any client's, so that only a fault drops a connection
+_KEEP_ALIVE = 24 * 3600  # longer than any client's, so only a fault drops a connection
 
 
 class HttpListener:
     def __init__(self) -> None:
-        # asyncio turns Nagle's delay off only on sockets that name their protocol.
+        # asyncio disables Nagle's algorithm only on sockets that name their protocol.
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP)
         self._socket.bind(("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
@@ -46,7 +46,7 @@ class HttpListener:
         self._loop = started.result()
 
     async def _serve(self, started: Future[asyncio.AbstractEventLoop]) -> None:
-        """Not `Server.serve`, which sleeps twice on its way out."""
+        """Replaces `Server.serve`, which sleeps twice while shutting down."""
         try:
             await self._server.startup([self._socket])
         except Exception as error:
@@ -56,20 +56,20 @@ class HttpListener:
         await self._stopping.wait()
         for server in self._server.servers:
             server.close()
-        await self.hang_up()
+        await self.disconnect()
         if requests := self._server.server_state.tasks:
             await asyncio.wait(requests)
         # asyncio.run now cancels the other tasks, and waits while they clean up.
 
-    async def hang_up(self, client: tuple[str, int] | None = None) -> None:
-        """Close one client's connection, or everyone's, without an answer."""
+    async def disconnect(self, client: tuple[str, int] | None = None) -> None:
+        """Close one client's connection, or all connections, without a response."""
         for connection in list(self._server.server_state.connections):
             if isinstance(connection, H11Protocol) and client in (None, connection.client):
                 connection.transport.abort()
-        await asyncio.sleep(0)  # uvicorn hears of it on the loop's next turn
+        await asyncio.sleep(0)  # uvicorn notices on the loop's next iteration
 
     async def pause(self, seconds: float) -> None:
-        """Sleep, but not past the server's end."""
+        """Sleep, but wake early if the server stops."""
         with suppress(TimeoutError):
             await asyncio.wait_for(self._stopping.wait(), seconds)
 

@@ -1,4 +1,4 @@
-"""Which pull requests are in a repository's merge queues, and why others have left."""
+"""Which pull requests are in a repository's merge queues, and why others were removed."""
 
 import asyncio
 from collections import defaultdict
@@ -11,7 +11,7 @@ from chernabog_tui.rehearsal.server.tracker import Tracker
 
 
 class Removal(StrEnum):
-    """The reasons that the server itself gives. GitHub's schema allows any text."""
+    """The reasons for removal that this server gives. GitHub's schema allows any text."""
 
     MERGED = "merged"
     MANUAL = "manual"
@@ -26,7 +26,7 @@ class QueueEntry:
     enqueuer: Account
     enqueued_at: int
     commit: str | None = None
-    """What the base would become, once the entry has come to the front."""
+    """The commit that the base would move to. Set when the entry reaches the front."""
     built_on: str | None = None
 
 
@@ -40,7 +40,7 @@ class Departure:
 class MergeQueue:
     def __init__(self, site: Site, tracker: Tracker) -> None:
         self.entries: dict[PullRecord, QueueEntry] = {}
-        """Oldest first, for every base."""
+        """The entries for all base branches, oldest first."""
         self.departures: dict[PullRecord, list[Departure]] = defaultdict(list)
         self.held = False
         self.worker: asyncio.Task[None] | None = None
@@ -48,7 +48,7 @@ class MergeQueue:
         self._tracker = tracker
 
     def position(self, pull: PullRecord) -> int:
-        """From 1, among those for the same base."""
+        """The position among the entries with the same base, counted from 1."""
         return [each for each in self.entries if each.base == pull.base].index(pull) + 1
 
     def add(self, pull: PullRecord, actor: Account) -> QueueEntry:
@@ -57,7 +57,7 @@ class MergeQueue:
         return self.entries[pull]
 
     def remove(self, pull: PullRecord, reason: str, actor: Account = QUEUE_BOT) -> None:
-        """As on GitHub, a merge also leaves the event of a removal."""
+        """Remove an entry. As on GitHub, a merge also records a removal event."""
         if entry := self.entries.pop(pull, None):
             self._tracker.record(pull, "removed_from_merge_queue", actor)
             self.departures[pull].append(Departure(pull.events[-1], reason, entry))

@@ -1,4 +1,4 @@
-"""Whether a pull request can be merged, merging it, and bringing it up to date."""
+"""Decides whether a pull request can be merged, merges it, and updates its branch."""
 
 from enum import StrEnum
 
@@ -45,7 +45,7 @@ def merge_state(repo: HostedRepo, pull: PullRecord) -> MergeState:
     checks = repo.checks.outcomes(pull.head_sha)
     if any(unmet(repo, pull)):
         return MergeState.BLOCKED
-    if _must_catch_up(repo, pull):
+    if _must_update(repo, pull):
         return MergeState.BEHIND
     return (
         MergeState.CLEAN if set(checks.values()) <= {CheckOutcome.PASSING} else MergeState.UNSTABLE
@@ -62,7 +62,7 @@ def merge(
     title: str | None,
     message: str | None,
 ) -> str:
-    """Merge, and give the new tip of the base."""
+    """Merge the pull request, and return the new tip of its base."""
     if pull.is_open and expected_head not in (None, pull.head_sha):
         raise Refusal(409, "Head branch was modified. Review and try the merge again.")
     if not pull.is_open or not repo.bare.merged_tree(*pull.span):
@@ -90,20 +90,20 @@ def merged_commit(
     title: str | None = None,
     message: str | None = None,
 ) -> str | None:
-    """What the base's tip would become. None if there is a conflict."""
+    """The commit that merging would make the base's tip. None if there is a conflict."""
     if not (tree := repo.bare.merged_tree(*pull.span)):
         return None
     if method is Method.REBASE:
         return _rebase(repo, pull, Signature.of(actor, repo.site.now()))
     if method is Method.SQUASH:
         parents, author = [pull.base_sha], pull.user
-        usual_title = f"{pull.title} (#{pull.number})"
-        usual_message = "\n\n".join(f"* {each}" for each in repo.bare.messages(*pull.span))
+        default_title = f"{pull.title} (#{pull.number})"
+        default_message = "\n\n".join(f"* {each}" for each in repo.bare.messages(*pull.span))
     else:
         parents, author = list(pull.span), actor
-        usual_title = f"Merge pull request #{pull.number} from {repo.owner}/{pull.head}"
-        usual_message = pull.title
-    text = f"{title or usual_title}\n\n{usual_message if message is None else message}"
+        default_title = f"Merge pull request #{pull.number} from {repo.owner}/{pull.head}"
+        default_message = pull.title
+    text = f"{title or default_title}\n\n{default_message if message is None else message}"
     return repo.bare.commit_tree(tree, parents, text, Signature.of(author, repo.site.now()))
 
 
@@ -113,7 +113,7 @@ def _rebase(repo: HostedRepo, pull: PullRecord, by: Signature) -> str | None:
     for commit in map(bare.commit, bare.between(*pull.span)):
         if len(commit.parents) != 1:
             continue
-        # The tip's files on the commit's own parent, which makes that parent the merge base.
+        # Put the tip's tree on the commit's own parent, so that this parent is the merge base.
         before = bare.commit(tip).tree
         if not (
             tree := bare.merged_tree(
@@ -152,14 +152,14 @@ def _violations(repo: HostedRepo, pull: PullRecord, method: Method) -> list[str]
         violations.append(f"{_METHOD_NAMES[method]} are not allowed on this branch.")
     if rules.signatures and method is Method.REBASE:
         violations.append("Rebase merges cannot be automatically signed by GitHub.")
-    if _must_catch_up(repo, pull):
+    if _must_update(repo, pull):
         violations.append("The head branch is not up to date with the base branch.")
     if rules.merge_queue:
         violations.append("Changes must be made through the merge queue")
     return violations
 
 
-def _must_catch_up(repo: HostedRepo, pull: PullRecord) -> bool:
+def _must_update(repo: HostedRepo, pull: PullRecord) -> bool:
     rules = repo.rules_for(pull.base)
     return rules.up_to_date and not rules.merge_queue and _is_behind(repo, pull)
 

@@ -10,7 +10,7 @@ from chernabog_tui.rehearsal.server.requirements import unmet
 from chernabog_tui.rehearsal.server.site import Account
 
 _EVENT = "merge_group"
-_POLL = 0.02
+_POLL_SECONDS = 0.02
 
 
 def why_not_admitted(repo: HostedRepo, pull: PullRecord, expected_head: str | None) -> str | None:
@@ -40,7 +40,7 @@ def enqueue(repo: HostedRepo, pull: PullRecord, actor: Account) -> QueueEntry:
 async def _work(repo: HostedRepo) -> None:
     queue = repo.queue
     while queue.entries:
-        await asyncio.sleep(_POLL)
+        await asyncio.sleep(_POLL_SECONDS)
         for pull, entry in list(queue.entries.items()):
             if not queue.held and pull in queue.entries and queue.position(pull) == 1:
                 _advance(repo, entry)
@@ -70,7 +70,7 @@ def _ci_state(repo: HostedRepo, entry: QueueEntry) -> JobState:
     if not repo.ci.has_command:
         return Conclusion.SUCCESS
     for run in reversed(repo.actions.runs.values()):
-        # An earlier entry may have made the very same commit.
+        # Compare ids too, because an earlier entry may have produced the same commit.
         if run.id > entry.id and (run.event, run.sha) == (_EVENT, entry.commit):
             return run.state
     return RunStatus.QUEUED

@@ -1,4 +1,4 @@
-"""What a repository remembers besides its commits."""
+"""The records that a repository keeps besides its commits: issues, reviews, checks and so on."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -78,7 +78,7 @@ class EventRecord:
     created_at: int
     commit: str | None
     detail: dict[str, Any]
-    """The fields that only this kind of event has. All but users and teams are as served."""
+    """The fields specific to this kind of event. All but users and teams are in their JSON form."""
     visible_at: float = 0
 
 
@@ -92,7 +92,7 @@ class ReviewRecord:
     created_at: int
 
     def is_visible_to(self, viewer: Account) -> bool:
-        """A pending review is seen only by the one who is writing it."""
+        """A pending review is visible only to its author."""
         return self.state is not ReviewRecordState.PENDING or self.user == viewer
 
 
@@ -133,7 +133,7 @@ class IssueRecord:
     updated_at: int = 0
     visible_at: float = 0
     last_change: int = 0
-    """Orders the changes that share a second."""
+    """A counter that orders changes made within the same second."""
     closed_at: int | None = None
     closed_by: Account | None = None
     state_reason: str | None = None
@@ -147,7 +147,7 @@ class IssueRecord:
 
     @property
     def lineage(self) -> list["IssueRecord"]:
-        """Itself and its ancestors."""
+        """The issue and its ancestors."""
         return [self, *(self.parent.lineage if self.parent else ())]
 
     @property
@@ -167,10 +167,10 @@ class PullRecord(IssueRecord):
     base_sha: str
     draft: bool
     pusher: Account
-    """The last to push to the head."""
+    """The account that last pushed to the head."""
     merge_commit: str | None = None
     probed: tuple[str, str] | None = None
-    """The `span` whose mergeability somebody last asked for."""
+    """The `span` for which a client last requested the mergeability."""
     probed_at: float = 0
     requested: list[Reviewer] = field(default_factory=list)
     reviews: list[ReviewRecord] = field(default_factory=list)
@@ -218,9 +218,9 @@ class WorkflowRun:
     created_at: int
     attempt: int = 1
     jobs: dict[str, "CheckRun"] = field(default_factory=dict)
-    """The latest of each, by name."""
+    """The latest check run of each job, by name."""
     own_state: JobState | None = None
-    """It stands in place of what the jobs say."""
+    """If set, overrides the state that follows from the jobs."""
     script: "RunScript | None" = None
     """None for a run of the CI command."""
 
@@ -238,7 +238,7 @@ class WorkflowRun:
 
 @dataclass(frozen=True)
 class RunScript:
-    """What a test has decided for a workflow run's jobs, by their names."""
+    """The logs and rerun results that a test chose for a workflow run's jobs, by job name."""
 
     logs: Mapping[str, str]
     on_rerun: Mapping[str, JobState]
@@ -259,7 +259,7 @@ class CheckRun:
     summary: str | None = None
     text: str | None = None
     workflow: WorkflowRun | None = None
-    """None for a check that an outside CI reports."""
+    """None for a check that an external CI reports."""
     attempt: int = 1
     log: str | None = None
 

@@ -1,4 +1,4 @@
-"""GitHub's ways of saying no."""
+"""GitHub's REST error responses."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ DOCS = "https://docs.github.com/rest"
 
 
 class Refusal(Exception):
-    """An error answer. Raise it before changing anything: nothing is rolled back."""
+    """An error response. Raise it before changing anything, because nothing is rolled back."""
 
     def __init__(
         self,

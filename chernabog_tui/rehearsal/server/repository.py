@@ -1,4 +1,4 @@
-"""One repository, and what follows for its pull requests and CI when a ref moves."""
+"""One hosted repository, and the effects on its pull requests and CI when a ref moves."""
 
 import re
 from contextlib import suppress
@@ -46,7 +46,7 @@ class HostedRepo:
         """By branch."""
         self.merge_methods = tuple(Method)
         self.pushers: dict[str, Account] = {}
-        """The last to push to each branch."""
+        """The account that last pushed to each branch."""
         self.has_sub_issues = True
         self.refuses_rulesets = False
         self.refuses_check_runs = False
@@ -75,7 +75,7 @@ class HostedRepo:
         return self.rules.get(branch) or BranchRules()
 
     def find_commit(self, sha: str) -> str | None:
-        """The whole SHA, if there is such a commit."""
+        """The full SHA, if the commit exists."""
         if re.fullmatch(r"[0-9a-f]{7,40}", sha):
             with suppress(BareGitError):
                 return self.bare.commit(sha).sha
@@ -92,7 +92,10 @@ class HostedRepo:
         self.follow_refs(actor)
 
     def rename_default_branch(self, name: str, actor: Account) -> None:
-        """Its rules and the pull requests into it follow. Those from it are closed."""
+        """Rename the default branch.
+
+        Its rules move with it. Pull requests into it are retargeted, and those from it are closed.
+        """
         old = self.default_branch
         self.bare.rename_head(old, name)
         self.refs[f"refs/heads/{name}"] = self.default_tip
@@ -107,7 +110,10 @@ class HostedRepo:
         self.follow_refs(actor)
 
     def follow_refs(self, actor: Account) -> None:
-        """Catch up with git. Call it after anything that may have moved a ref."""
+        """Reread the refs, and update pull requests and CI.
+
+        Call it whenever a ref may have moved.
+        """
         before = self.default_tip
         old, self.refs = self.refs, self.bare.refs()
         if self.refs != old:
@@ -161,7 +167,7 @@ class HostedRepo:
                     reviews.dismiss(self.tracker, pull, review, actor, None)
 
     def request_code_owners(self, pull: PullRecord) -> None:
-        """Ask each owner who has no review that stands. Nobody is asked to review a draft."""
+        """Request a review from each code owner who has no current review. Drafts are skipped."""
         if pull.draft:
             return
         latest = {r.user: r.state for r in pull.reviews if r.state is not ReviewRecordState.PENDING}

@@ -1,4 +1,4 @@
-"""What a branch's rules hold against a pull request, in GitHub's words."""
+"""The branch rules that a pull request doesn't meet, in GitHub's words."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ from chernabog_tui.rehearsal.server.site import Account, Team, speaks_for
 
 
 def unmet(repo: HostedRepo, pull: PullRecord) -> Iterator[str]:
-    """All but being up to date, and the way of merging."""
+    """Yield each unmet rule, apart from those on being up to date and on the merge method."""
     rules = repo.rules_for(pull.base)
     yield from _missing_reviews(repo, pull, rules)
     if rules.resolved_threads and not all(each.resolved_by for each in pull.submitted_threads):
@@ -40,8 +40,10 @@ def _missing_reviews(repo: HostedRepo, pull: PullRecord, rules: BranchRules) -> 
         yield f"At least {needed} required by reviewers with write access."
     if rules.code_owners and (awaited := _awaited_owners(repo, pull, [r.user for r in approvals])):
         yield f"Waiting on code owner review from {' and/or '.join(awaited)}."
-    seconded = any(r.commit == pull.head_sha and r.user != pull.pusher for r in approvals)
-    if rules.last_push_approval and not seconded:
+    approved_by_another = any(
+        r.commit == pull.head_sha and r.user != pull.pusher for r in approvals
+    )
+    if rules.last_push_approval and not approved_by_another:
         yield "New changes require approval from someone other than the last pusher."
 
 

@@ -1,4 +1,4 @@
-"""What asking for a review, submitting one and dismissing one do to a pull request."""
+"""The effects on a pull request of requesting, submitting and dismissing a review."""
 
 from chernabog_tui.rehearsal.server.records import PullRecord, ReviewRecord, ReviewRecordState
 from chernabog_tui.rehearsal.server.site import Account, Reviewer, Team, speaks_for
@@ -20,7 +20,7 @@ def withdraw(tracker: Tracker, pull: PullRecord, reviewer: Reviewer, actor: Acco
 def submit(
     tracker: Tracker, pull: PullRecord, review: ReviewRecord, state: ReviewRecordState
 ) -> None:
-    """Publish a pending review, which answers the requests to its writer and their teams."""
+    """Publish a pending review. This clears the review requests to its author and their teams."""
     tracker.touch(pull)
     review.state, review.created_at = state, pull.updated_at
     if review.user != pull.user:
@@ -30,7 +30,7 @@ def submit(
 def dismiss(
     tracker: Tracker, pull: PullRecord, review: ReviewRecord, actor: Account, message: str | None
 ) -> None:
-    """With no message, the review is dismissed because the head has moved."""
+    """Dismiss a review. A `message` of None means that a push made the review stale."""
     detail = {"state": review.state.lower(), "review_id": review.id, "dismissal_message": message}
     if message is None:
         detail["dismissal_commit_id"] = pull.head_sha
@@ -39,7 +39,7 @@ def dismiss(
 
 
 def verdicts(pull: PullRecord) -> list[ReviewRecord]:
-    """Each writer's last approval or request for changes, unless it was dismissed."""
+    """The last approval or change request of each user with write access, unless dismissed."""
     silent = (ReviewRecordState.PENDING, ReviewRecordState.COMMENTED)
     last = {r.user: r for r in pull.reviews if r.user.can_write and r.state not in silent}
     return [review for review in last.values() if review.state is not ReviewRecordState.DISMISSED]

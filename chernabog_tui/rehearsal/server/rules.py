@@ -14,7 +14,7 @@ class Method(StrEnum):
 
 
 class BranchRules(Section):
-    """Nobody bypasses them, and with any of them set the branch takes no direct push."""
+    """A branch's rules. Nobody can bypass them, and setting any of them blocks direct pushes."""
 
     model_config = ConfigDict(validate_by_name=True)
 
@@ -26,14 +26,14 @@ class BranchRules(Section):
     code_owners: bool = False
     """Each changed file that has owners needs the approval of one of them."""
     last_push_approval: bool = False
-    """Someone other than the last to push must approve the head."""
+    """Someone other than the last pusher must approve the head."""
     signatures: bool = False
     merge_methods: tuple[Method, ...] = ()
-    """With none named, all are allowed."""
+    """If empty, all methods are allowed."""
     dismiss_stale: bool = False
     """A push dismisses the approvals."""
     classic: bool = False
-    """They are classic branch protection, which `rules/branches` doesn't list."""
+    """Serve the rules as classic branch protection, which `rules/branches` doesn't list."""
 
     @property
     def in_force(self) -> bool:

@@ -1,4 +1,4 @@
-"""The server as tests and scenarios hold it. Its methods may be called from any thread."""
+"""`GitHubServer`, which tests and scenarios use. Its methods may be called from any thread."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -24,7 +24,7 @@ _JOB_STATES: dict[str, JobState] = {
 
 
 class GitHubServer(BaseServer):
-    """Adds the situations that a test can stage. A `repo` of None is the first one."""
+    """Adds methods that set up situations for a test. A `repo` of None means the first repo."""
 
     def add_workflow_run(
         self,
@@ -38,10 +38,10 @@ class GitHubServer(BaseServer):
         on_rerun: Mapping[str, str] | None = None,
         repo: str | None = None,
     ) -> int:
-        """Report a workflow run on a commit, and give its id.
+        """Report a workflow run on a commit, and return its id.
 
-        Each of `jobs` has a status or a conclusion. So has the run: `state`, or else what follows
-        from its jobs. A job that is run again ends as `on_rerun` says, or else as it did before.
+        `jobs` maps each job to a status or a conclusion. The run's own is `state`, or else follows
+        from its jobs. A job that is rerun ends as `on_rerun` says, or else as it did before.
         """
         target, states = self._repository(repo), _job_states(jobs)
         own_state = _job_state(state) if state else None
@@ -62,11 +62,11 @@ class GitHubServer(BaseServer):
     def finish_workflow_run(
         self, run_id: int, jobs: Mapping[str, str], state: str | None = None
     ) -> None:
-        """Update or add a run's jobs. Without `state`, the run's own follows from them."""
+        """Update or add a run's jobs. Without `state`, the run's state follows from its jobs."""
         states, own_state = _job_states(jobs), _job_state(state) if state else None
 
         def finish() -> None:
-            for repo in self._gateway.repos.values():
+            for repo in self._pipeline.repos.values():
                 if run := repo.actions.runs.get(run_id):
                     run.own_state = own_state
                     repo.actions.set_jobs(run, states)
@@ -78,7 +78,7 @@ class GitHubServer(BaseServer):
     def protect(
         self, rules: BranchRules, branch: str | None = None, repo: str | None = None
     ) -> None:
-        """Replace a branch's rules, by default the default branch's. `Rules()` lifts them."""
+        """Replace the rules of a branch, or of the default branch. `BranchRules()` removes them."""
         target = self._repository(repo)
         target.rules = {**target.rules, branch or target.default_branch: rules}
 
@@ -105,7 +105,7 @@ class GitHubServer(BaseServer):
         return self._listener.call(lambda: [pull.number for pull in queue.entries])
 
     def hold_merge_queue(self, held: bool = True, repo: str | None = None) -> None:
-        """A held queue takes entries, but neither tests nor merges them."""
+        """Pause the merge queue. It still accepts entries, but doesn't test or merge them."""
         self._repository(repo).queue.held = held
 
     def remove_from_merge_queue(self, number: int, reason: str, repo: str | None = None) -> None:
@@ -115,7 +115,7 @@ class GitHubServer(BaseServer):
         self._listener.call(lambda: queue.remove(pull, reason))
 
     def withhold_sub_issues(self, repo: str | None = None) -> None:
-        """Answer from now on as a server that has none."""
+        """From now on, respond like a server that doesn't support sub-issues."""
         self._repository(repo).has_sub_issues = False
 
     def refuse_rulesets(self, repo: str | None = None) -> None:
@@ -131,7 +131,7 @@ class GitHubServer(BaseServer):
         self._listener.call(lambda: target.rename_default_branch(name, MAINTAINER))
 
     def set_latency(self, seconds: float) -> None:
-        """Delay each answer of the API by real time. Requests wait side by side."""
+        """Delay each API response by this much real time. Requests wait concurrently."""
         self._site.latency = seconds
 
     def set_lag(self, seconds: float) -> None:
@@ -146,10 +146,10 @@ class GitHubServer(BaseServer):
         self._site.mergeability_delay = seconds
 
     def add_fault(self, fault: Fault) -> None:
-        self._gateway.faults.add(fault)
+        self._pipeline.faults.add(fault)
 
     def clear_faults(self) -> None:
-        self._gateway.faults.clear()
+        self._pipeline.faults.clear()
 
     def set_rate_limit(
         self,
@@ -163,12 +163,12 @@ class GitHubServer(BaseServer):
         login: str | None = None,
         resource: Resource = "core",
     ) -> None:
-        """Enforce limits from now on, for one login or for each, in a fresh window.
+        """Enforce limits from now on, for one login or for all, starting a new window.
 
-        The window ends in `reset_in` seconds by the server's clock; those after it last an hour.
+        The window ends in `reset_in` seconds by the server's clock. Later windows last an hour.
         """
         for user in [user_named(login)] if login else USERS.values():
-            self._gateway.allowances[user, resource] = RateLimit(
+            self._pipeline.rate_limits[user, resource] = RateLimit(
                 user,
                 resource,
                 reset=self._site.now() + reset_in,

@@ -1,4 +1,4 @@
-"""What all of a server's repositories share: its address, its clock, its ids and its people."""
+"""What all of a server's repositories share: its address, clock, ids and accounts."""
 
 import itertools
 import secrets
@@ -17,7 +17,7 @@ class RepoRole(StrEnum):
 
     @property
     def permission(self) -> "RepoRole":
-        """The older, coarser name, which GitHub gives beside the role's own."""
+        """The older, coarser permission name, which GitHub returns along with the role's name."""
         return RepoRole.WRITE if self is RepoRole.MAINTAIN else self
 
 
@@ -33,13 +33,13 @@ class Account:
 
     @property
     def is_bot(self) -> bool:
-        """Whether this is a GitHub App, whose token is an installation's."""
+        """Whether this is a GitHub App, which uses an installation token."""
         return self.login.endswith("[bot]")
 
 
 @dataclass(frozen=True)
 class Team:
-    """Each repo's owner has it, and it can write."""
+    """A team with write access. It exists in every organization that owns a repo."""
 
     id: int
     slug: str
@@ -67,6 +67,7 @@ TEAMS = {"core": Team(50, "core", (USERS["colleague"], USERS["keeper"]))}
 
 
 def speaks_for(user: Account, reviewer: Reviewer) -> bool:
+    """Whether `user` is the requested reviewer, or a member of the requested team."""
     return user in reviewer.members if isinstance(reviewer, Team) else user == reviewer
 
 
@@ -80,15 +81,15 @@ class Site:
         """For how many seconds reads may miss a write."""
         self.mergeability_delay = 0.0
         self.clock = clock
-        self._ids = itertools.count(100_001)  # so that no id passes for an issue's number
+        self._ids = itertools.count(100_001)  # so no id looks like an issue number
         self.created_at = self.now()
 
     def now(self) -> int:
-        """Whole seconds, which is all that GitHub's timestamps tell apart."""
+        """The time in whole seconds, which is the resolution of GitHub's timestamps."""
         return int(self.clock())
 
     def after_lag(self) -> float:
-        """When every read will see a write that is made now."""
+        """The time from which every read will see a write that is made now."""
         return self.clock() + self.lag if self.lag else 0
 
     def lags(self, visible_at: float) -> bool:
@@ -97,7 +98,7 @@ class Site:
     def next_id(self) -> int:
         return next(self._ids)
 
-    def holder_of(self, token: str) -> Account | None:
+    def user_for_token(self, token: str) -> Account | None:
         for login, issued in self.tokens.items():
             if issued == token and login not in self.revoked:
                 return USERS[login]

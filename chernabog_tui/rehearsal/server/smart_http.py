@@ -1,4 +1,4 @@
-"""Fetches and pushes, through `git http-backend`."""
+"""Serves git fetches and pushes, through `git http-backend`."""
 
 import asyncio
 from base64 import b64decode
@@ -43,7 +43,7 @@ async def _serve(action: str, repo: HostedRepo, request: Request) -> Response:
     }
     backend = partial(repo.bare.run, "http-backend", stdin=body, env=env)
     if user and action == _PUSH:
-        done = backend()  # on the loop, so that no request falls between a push and its effects
+        done = backend()  # block the loop, so no request sees a push without its effects
         repo.follow_refs(user)
     else:
         done = await asyncio.to_thread(backend)
@@ -56,7 +56,7 @@ def _user(site: Site, request: Request) -> Account | None:
         name, _, password = b64decode(encoded).decode().partition(":")
     except ValueError:
         return None
-    return site.holder_of(password or name)
+    return site.user_for_token(password or name)
 
 
 def _from_cgi(output: bytes) -> Response:

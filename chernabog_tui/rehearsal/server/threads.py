@@ -1,4 +1,4 @@
-"""Where a review thread's lines are now that the pull request has moved on."""
+"""Finds where a review thread's lines are after the pull request has changed."""
 
 from difflib import SequenceMatcher
 
@@ -8,7 +8,7 @@ from chernabog_tui.rehearsal.server.records import PullRecord, ThreadRecord
 
 
 def current_line(bare: Bare, pull: PullRecord, thread: ThreadRecord) -> int | None:
-    """The thread's last line in today's diff. None once the thread is outdated."""
+    """The thread's last line in the current diff. None if the thread is outdated."""
     if thread.span == pull.span:
         return thread.line
     same_side = thread.start_side is thread.side

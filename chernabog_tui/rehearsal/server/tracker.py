@@ -1,4 +1,4 @@
-"""A repository's issues, pull requests and labels, and the trail that each change leaves."""
+"""A repository's issues, pull requests and labels, and the events that each change records."""
 
 import re
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ class Tracker:
     def __init__(self, site: Site, repo: str) -> None:
         self.issues: dict[int, IssueRecord] = {}
         self.labels: dict[str, LabelRecord] = {}
-        """By their names in lower case."""
+        """The labels by name, in lower case."""
         self._site = site
         closing = _CLOSING.format(site=re.escape(site.url), repo=re.escape(repo))
         self._closing = re.compile(closing, re.IGNORECASE)

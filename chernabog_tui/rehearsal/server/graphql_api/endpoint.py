@@ -46,7 +46,7 @@ def execute(root: Root, body: bytes) -> Json:
 
 
 def _error(error: GraphQLError) -> Json:
-    """An error in the query itself has no `type`."""
+    """Format an error. One in the query itself has no `type`."""
     cause = error.original_error
     if isinstance(cause, FieldError):
         return {"type": cause.kind, **error.formatted}

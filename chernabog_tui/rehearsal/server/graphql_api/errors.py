@@ -1,8 +1,8 @@
-"""GitHub's ways of saying no in GraphQL, where an error comes in a 200."""
+"""GitHub's GraphQL errors, which are returned with status 200."""
 
 
 class FieldError(Exception):
-    """It makes one field null. `kind` is served as the error's `type`."""
+    """An error that makes one field null. `kind` is served as the error's `type`."""
 
     def __init__(self, kind: str, message: str) -> None:
         super().__init__(message)

@@ -51,7 +51,7 @@ class Root:
     def _set_resolver(
         self, resolver: Account | None, _: GraphQLResolveInfo[None], input: Json
     ) -> Json:
-        """This leaves the pull request's `updated_at` as it is."""
+        """Resolve or unresolve a thread. The pull request's `updated_at` doesn't change."""
         for repo, pull in self._pulls():
             for thread in pull.submitted_threads:
                 if nodes.thread_node_id(thread) == input["threadId"]:

@@ -1,4 +1,4 @@
-"""Who a token belongs to, and how much it may still ask."""
+"""Routes for a token's user and its rate limit."""
 
 from chernabog_tui.rehearsal.server.refusal import forbidden
 from chernabog_tui.rehearsal.server.routes.call import ApiCall, Routes
@@ -21,7 +21,7 @@ def get_user(call: ApiCall) -> Json:
 
 @route("GET", "/rate_limit", free=True)
 def get_rate_limit(call: ApiCall) -> Json:
-    core = call.allowance("core").figures()
+    core = call.rate_limit("core").figures()
     search = core | {"limit": 30, "remaining": 30, "used": 0}
-    graphql = call.allowance("graphql").figures()
+    graphql = call.rate_limit("graphql").figures()
     return {"resources": {"core": core, "graphql": graphql, "search": search}, "rate": core}

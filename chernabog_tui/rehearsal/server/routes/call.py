@@ -1,4 +1,4 @@
-"""What a handler is given, and how it is put on a path."""
+"""`ApiCall`, the argument of every handler, and the decorator that registers a handler's route."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -31,10 +31,10 @@ class ApiCall:
     request: Request
     content: bytes
     user: Account
-    allowance: Callable[[Resource], RateLimit]
+    rate_limit: Callable[[Resource], RateLimit]
     find_repo: Callable[[], HostedRepo]
     headers: dict[str, str] = field(default_factory=dict)
-    """For the response."""
+    """Headers to add to the response."""
 
     @property
     def repo(self) -> HostedRepo:
@@ -124,7 +124,7 @@ def _refusal(error: ValidationError, resource: str) -> Refusal:
 
 
 Handler = Callable[[ApiCall], object]
-"""Returns the JSON to answer with, or None for no body."""
+"""Returns the response's JSON, or None for no body."""
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ class ApiEndpoint:
     status: int
     writers_only: bool
     free: bool
-    """Neither counted nor limited."""
+    """The endpoint doesn't count toward the rate limit, and is never limited."""
 
 
 class Routes:

@@ -1,4 +1,4 @@
-"""Check runs and statuses. Any writer may report a check, as only an app can on GitHub."""
+"""Check runs and statuses. Here any writer may report a check run. On GitHub only an app can."""
 
 from pydantic import BaseModel, Field
 

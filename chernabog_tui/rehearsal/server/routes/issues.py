@@ -100,7 +100,7 @@ def list_events(call: ApiCall) -> list[Json]:
     return [shapes.event(call.repo, event) for event in call.page(events)]
 
 
-# Nobody has confirmed that a dependency moves `updated_at` on GitHub, so here it doesn't.
+# It is unconfirmed whether a dependency changes `updated_at` on GitHub, so here it doesn't.
 
 
 @route("GET", "/issues/{issue_number:int}/dependencies/blocked_by")

@@ -92,7 +92,7 @@ def get_pull(call: ApiCall) -> Json:
     pull = call.pull
     call.require_visible(pull)
     shape = shapes.full(call.repo, pull)
-    if pull.probed != pull.span:  # asking starts the computation, so only the next to ask sees it
+    if pull.probed != pull.span:  # this starts the computation; only a later request sees it
         pull.probed, pull.probed_at = pull.span, call.site.clock()
     return shape
 

@@ -1,4 +1,4 @@
-"""A repository, its people, branches, refs and commits."""
+"""A repository, its collaborators, branches, refs and commits."""
 
 from pydantic import BaseModel, Field
 
@@ -19,7 +19,7 @@ class NewRef(BaseModel):
 
 
 @route("GET", "")
-@route("GET", "/")  # where `client.get("")` lands
+@route("GET", "/")  # the path that `client.get("")` requests
 def get_repo(call: ApiCall) -> Json:
     return shapes.full_repository(call.repo, call.user)
 

@@ -96,7 +96,7 @@ def reviewed_commit(call: ApiCall, commit_id: str | None) -> str:
 
 
 def anchor(call: ApiCall, commit: str, new: NewThread) -> ThreadRecord:
-    """A thread on those lines. It joins the pull request with its first comment."""
+    """Create a thread on those lines. It is added to the pull request with its first comment."""
     span = call.pull.base_sha, commit
     files = call.repo.bare.diff(*span)
     if all(file.path != new.path for file in files):

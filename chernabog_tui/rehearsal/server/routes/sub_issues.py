@@ -1,4 +1,7 @@
-"""Sub-issues. Nobody has confirmed that a link moves `updated_at` on GitHub, so here it doesn't."""
+"""Sub-issues.
+
+It is unconfirmed whether a link changes `updated_at` on GitHub, so here it doesn't.
+"""
 
 from pydantic import BaseModel
 

@@ -76,7 +76,7 @@ def issue(repo: HostedRepo, item: IssueRecord) -> Json:
         "state_reason": item.state_reason,
         "closed_by": item.closed_by and user(repo.site, item.closed_by),
     }
-    for each in shape["labels"]:  # only this shape leaves it out
+    for each in shape["labels"]:  # only this shape omits `archived_at`
         del each["archived_at"]
     if isinstance(item, PullRecord):
         shape["draft"] = item.draft

@@ -51,7 +51,7 @@ def requested(repo: HostedRepo, pull: PullRecord) -> tuple[list[Json], list[Json
 
 
 def listed(repo: HostedRepo, pull: PullRecord) -> Json:
-    """As in a list: nothing on merging but `merged_at`."""
+    """A pull request as lists show it. Its only field about merging is `merged_at`."""
     url, home = api_url(repo, pull), repository(repo)
     users, teams = requested(repo, pull)
 
@@ -75,7 +75,7 @@ def listed(repo: HostedRepo, pull: PullRecord) -> Json:
         "merge_commit_sha": pull.merge_commit,
         "auto_merge": None,
     }
-    for label in shape["labels"]:  # only this shape doesn't let it be null
+    for label in shape["labels"]:  # only this shape forbids a null description
         label["description"] = label["description"] or ""
     names = (
         "html",
@@ -93,7 +93,7 @@ def full(repo: HostedRepo, pull: PullRecord) -> Json:
     state, files = merge_state(repo, pull), repo.bare.diff(*pull.span)
     merger = pull.closed_by if pull.merge_commit else None
     shape = listed(repo, pull)
-    for each in shape["requested_teams"]:  # only this shape leaves it out
+    for each in shape["requested_teams"]:  # only this shape omits `parent`
         del each["parent"]
     return shape | {
         "mergeable": state.mergeable,

@@ -29,7 +29,7 @@ _COUNTS = ("forks", "forks_count", "size", "stargazers_count", "watchers", "watc
 
 
 def minimal_repository(repo: HostedRepo) -> Json:
-    """As in a combined status: it has no counts or times, and so changes no ETag."""
+    """The repository as in a combined status. It has no counts or times, so the ETag is stable."""
     return {
         **identity("R", repo.id),
         **links(repo.url, _LINKS),
@@ -139,7 +139,7 @@ def listed_commit(repo: HostedRepo, sha: str) -> Json:
 
 
 def comparison(repo: HostedRepo, base: str, head: str, ancestor: str, page: Sequence[str]) -> Json:
-    """It leaves out `files`."""
+    """A comparison of two commits, without `files`."""
     ahead, behind = len(repo.bare.between(base, head)), len(repo.bare.between(head, base))
     html_url = f"{repo.html_url}/compare/{base}...{head}"
     return {
@@ -158,7 +158,7 @@ def comparison(repo: HostedRepo, base: str, head: str, ancestor: str, page: Sequ
 
 
 def branch(repo: HostedRepo, name: str, sha: str) -> Json:
-    """Only classic protection is spelt out here. A ruleset just makes the branch `protected`."""
+    """A branch. Only classic protection is detailed here: a ruleset just sets `protected`."""
     rules = repo.rules_for(name)
     classic = rules if rules.classic else BranchRules()
     url = f"{repo.url}/branches/{quote(name)}"

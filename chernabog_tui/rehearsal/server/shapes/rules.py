@@ -11,7 +11,7 @@ def branch_rules(repo: HostedRepo, name: str) -> list[Json]:
     rules = repo.rules_for(name)
     if rules.classic:
         return []
-    ruleset = {"ruleset_source_type": "HostedRepo", "ruleset_source": repo.name, "ruleset_id": 1}
+    ruleset = {"ruleset_source_type": "Repository", "ruleset_source": repo.name, "ruleset_id": 1}
     shapes = [{"type": kind, "parameters": each, **ruleset} for kind, each in _parameters(rules)]
     if rules.signatures:
         shapes.append({"type": "required_signatures", **ruleset})

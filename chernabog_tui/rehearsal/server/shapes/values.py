@@ -27,7 +27,7 @@ def identity(kind: str, number: int) -> Json:
 
 
 def links(url: str, names: str) -> Json:
-    """The `*_url` fields that a shape must have and that no client of ours follows."""
+    """The `*_url` fields that a shape requires, but that Chernabog never follows."""
     return {f"{name}_url": f"{url}/{name}" for name in names.split()}
 
 
