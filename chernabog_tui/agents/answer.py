@@ -5,7 +5,10 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any, Generic, Self, TypeVar
 
+from jsonschema import Draft202012Validator, SchemaError, validators
 from pydantic import BaseModel, RootModel, ValidationError, model_validator
+from referencing import Registry
+from referencing.exceptions import Unresolvable
 
 from chernabog_tui.agents.turn import Tool
 from chernabog_tui.errors import UserError
@@ -64,8 +67,6 @@ class JsonAnswer(RootModel[dict[str, Any]]):
 
 def from_schema(schema: Mapping[str, Any]) -> type[JsonAnswer]:
     """A model to ask for, or a `UserError` if this is not the JSON Schema of an object."""
-    from jsonschema import Draft202012Validator, SchemaError, validators
-
     try:
         validators.validator_for(schema, Draft202012Validator).check_schema(dict(schema))
     except SchemaError as error:
@@ -89,11 +90,6 @@ def from_schema(schema: Mapping[str, Any]) -> type[JsonAnswer]:
 
 def misfits(schema: Mapping[str, Any], value: Any) -> str:
     """What a JSON Schema finds wrong with a value, if anything."""
-    # These take a tenth of a second to import, and most runs never need them.
-    from jsonschema import Draft202012Validator, validators
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-
     # With a registry of our own, a `$ref` is never fetched.
     validator = validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
     try:

@@ -12,7 +12,7 @@ from chernabog_tui.store import open_store
 # Without -P, a file in the person's checkout could stand in for a module of ours.
 CHERNABOG = (sys.executable, "-P", "-m", "chernabog_tui")
 START_SECONDS = 60
-LOOK_SECONDS = 0.05
+POLL_SECONDS = 0.05
 
 
 def start_daemon(home: Home, environ: Mapping[str, str]) -> int:
@@ -30,8 +30,8 @@ def start_daemon(home: Home, environ: Mapping[str, str]) -> int:
     try:
         if asyncio.run(_comes_up(home, daemon)):
             return daemon.pid
-        said = log.read_text(encoding="utf-8", errors="replace").strip()
-        why = said or f"It ended with code {daemon.returncode}."
+        lines = log.read_text(encoding="utf-8", errors="replace").strip()
+        why = lines or f"It ended with code {daemon.returncode}."
     except TimeoutError:
         daemon.kill()
         daemon.wait()
@@ -45,5 +45,5 @@ async def _comes_up(home: Home, daemon: subprocess.Popen[bytes]) -> bool:
             # An engine publishes its pid under the lock. The lock alone could be a viewer's.
             if (await store.snapshots.engine()).pid == daemon.pid:
                 return True
-            await asyncio.sleep(LOOK_SECONDS)
+            await asyncio.sleep(POLL_SECONDS)
     return False

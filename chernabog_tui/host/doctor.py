@@ -23,6 +23,7 @@ from chernabog_tui.host import trust
 from chernabog_tui.host.access import Access, open_access
 from chernabog_tui.host.enrolment import how_it_merges, merge_obstacles
 from chernabog_tui.host.recipes.loader import load_built_in, load_recipes
+from chernabog_tui.host.target import find_target
 from chernabog_tui.sandbox.environment import child_environment
 from chernabog_tui.sandbox.process import Supervisor
 from chernabog_tui.sdk.support import labels
@@ -58,7 +59,13 @@ class _Report:
 
 
 async def examine(home: Home, environ: Mapping[str, str], repo: str | None) -> list[DoctorFinding]:
-    """With no repo named, every enrolled one."""
+    """Check the machine and a repo: the one named, or the current one, or else all enrolled."""
+    try:
+        target = find_target(home, repo)
+        wrong_host = target.wrong_host
+        repo = target.name if target.on_github and not wrong_host else None
+    except UserError:  # outside a repo, or with a broken config, which the report will show
+        repo, wrong_host = None, ""
     report = _Report()
     with report.checking("git"):
         if not (git := shutil.which("git", path=environ.get("PATH"))):
@@ -81,6 +88,8 @@ async def examine(home: Home, environ: Mapping[str, str], repo: str | None) -> l
         report.add("engine", "running")
     else:
         report.add("engine", "Not running. `chernabog` or `daemon` starts it.", Health.WARNING)
+    if wrong_host:
+        report.add("origin", wrong_host, Health.PROBLEM)
     return report.findings
 
 
@@ -109,14 +118,14 @@ async def _examine_repo(
 ) -> None:
     enrolment = config.enrolment(repo)
     for login in enrolment.personas if enrolment else [None]:
-        async with open_access(home, environ, repo, login) as seen:
-            seen.require_write_access()
-            report.add(f"{repo} token", f"{seen.login} can write")
-    async with open_access(home, environ, repo) as seen:
+        async with open_access(home, environ, repo, login) as access:
+            access.require_write_access()
+            report.add(f"{repo} token", f"{access.login} can write")
+    async with open_access(home, environ, repo) as access:
         if enrolment and enrolment.builtin:
             source, recipes = "built in", load_built_in(home.repo_config(repo), home, environ)
         else:
-            offer = await trust.fetch_offer(home, store, seen.clone, seen.project)
+            offer = await trust.fetch_offer(home, environ, store, repo)
             if offer.diff:
                 raise UserError(
                     "Its recipes are not trusted as they are now. Run `chernabog trust`."
@@ -133,7 +142,7 @@ async def _examine_repo(
         used = {agent for name in running for agent in recipes.config.flow(name).agents}
         unseen = sorted(used - set(config.agents or [DEFAULT_AGENT]))
         await _examine_agents(report, home, environ, store, config, unseen)
-        await _examine_github(report, seen, enrolment, recipes)
+        await _examine_github(report, access, enrolment, recipes)
 
 
 def _examine_flows(report: _Report, home: Home, enrolment: Enrolment, recipes: Recipes) -> None:
@@ -149,19 +158,19 @@ def _examine_flows(report: _Report, home: Home, enrolment: Enrolment, recipes: R
 
 
 async def _examine_github(
-    report: _Report, seen: Access, enrolment: Enrolment, recipes: Recipes
+    report: _Report, access: Access, enrolment: Enrolment, recipes: Recipes
 ) -> None:
-    repo, branch = enrolment.name, seen.project.default_branch
-    if absent := await labels.missing_labels(seen.github, recipes.config.labels):
+    repo, branch = enrolment.name, access.project.default_branch
+    if absent := await labels.missing_labels(access.github, recipes.config.labels):
         advice = f"Missing: {', '.join(each.name for each in absent)}. Run `chernabog labels`."
         report.add(f"{repo} labels", advice, Health.WARNING)
     for login in recipes.config.reviewers:
         is_team = "/" in login
-        if not is_team and not await seen.github.is_writer(login):
+        if not is_team and not await access.github.is_writer(login):
             advice = f"{login} has no write access. Grant it, or take them out of `reviewers`."
             report.add(f"{repo} reviewers", advice, Health.PROBLEM)
-    tip = await seen.github.branch_head(branch)
-    if (checks := await seen.github.checks(tip)).unreadable:
+    tip = await access.github.branch_head(branch)
+    if (checks := await access.github.checks(tip)).unreadable:
         effect = "GitHub's own verdict stands in for them"
         if not checks.results:
             effect = "each merge takes a person's word"
@@ -169,9 +178,9 @@ async def _examine_github(
         report.add(f"{repo} CI", f"{checks.unreadable} Until then, {effect}.", health)
     logins, rules = (
         (*enrolment.personas, *recipes.config.reviewers),
-        await seen.github.rules(branch),
+        await access.github.rules(branch),
     )
     for obstacle in merge_obstacles(rules, branch, logins):
         report.add(f"{repo} rules", obstacle, Health.WARNING)
     with report.checking(f"{repo} merging"):
-        report.add(f"{repo} merging", how_it_merges(rules, seen.project))
+        report.add(f"{repo} merging", how_it_merges(rules, access.project))

@@ -13,6 +13,7 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.engine.lock import EngineIsUpError, engine_is_up, engine_lock, request_handoff
 from chernabog_tui.errors import UserError
 from chernabog_tui.store import Store
+from chernabog_tui.store.commands import Tick
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ async def hosted(
     *,
     on_request: bool = False,
     clock: Clock = time.time,
-    patience: float = 0.3,
+    lock_timeout: float = 0.3,
 ) -> AsyncIterator[asyncio.Task[None]]:
     """Run the engine beside the caller. On leaving, its runs stop where they are, to be resumed.
 
@@ -35,7 +36,7 @@ async def hosted(
     """
     if not on_request:
         request_handoff(home)
-    with engine_lock(home, patience), _logging_to(home):
+    with engine_lock(home, lock_timeout), _logging_to(home):
         # Imported only now, so that a viewer never pays for it.
         from chernabog_tui.engine.engine import open_engine
         from chernabog_tui.host.engine_hooks import HOOKS
@@ -82,8 +83,6 @@ def hosted_on_thread(home: Home, environ: Mapping[str, str]) -> Iterator[None]:
 
 async def nudge(home: Home, store: Store) -> None:
     """Have a running engine look again now."""
-    from chernabog_tui.store.commands import Tick
-
     if await asyncio.to_thread(engine_is_up, home):
         await store.commands.append(Tick())
 

@@ -1,4 +1,4 @@
-"""The `enroll` use case: check access, try the repo's commands, create labels, record the repo."""
+"""The use cases that put a repo under this machine's engine: enroll, unenroll and labels."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -13,14 +13,14 @@ from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.errors import UserError
 from chernabog_tui.host import enrolment
 from chernabog_tui.host.access import Access, open_access
-from chernabog_tui.host.preflight import open_trial
+from chernabog_tui.host.preflight import open_preflight
 from chernabog_tui.host.recipes.loader import load_built_in, load_recipes
 from chernabog_tui.host.recipes.lookup import flows_in_checkout
 from chernabog_tui.host.target import Target
 from chernabog_tui.packages import starter_config
 from chernabog_tui.packages.repo_recipes import ChangeReport
-from chernabog_tui.sdk.support.labels import create_labels
-from chernabog_tui.store import open_store
+from chernabog_tui.sdk.support.labels import Label, catalogue, create_labels
+from chernabog_tui.store import Store, open_store
 
 FAILURE_LINES = 15
 
@@ -45,7 +45,7 @@ async def enroll(
     are the callbacks used: `confirm` is asked about each suggested command (without it, all are
     accepted), and `progress` is told of each trial.
     """
-    name, recipes = target.require_github(), await trusted_recipes(home, environ, target)
+    name, recipes = target.require_github(), await _trusted_recipes(home, environ, target)
     # A repo that runs the built-in recipes goes on doing so until it has trusted ones of its own.
     was_builtin = bool(target.enrolment and target.enrolment.builtin and not recipes)
     if builtin or was_builtin:
@@ -62,7 +62,7 @@ async def enroll(
             access.require_write_access()
             personas[access.login] = flows
     async with open_access(home, environ, name, next(iter(personas))) as access:
-        config, branch = config_of(target, recipes), access.project.default_branch
+        config, branch = _config_of(target, recipes), access.project.default_branch
         if builtin:
             config = await _try_commands(home, environ, target, access, confirm, progress)
         created = await create_labels(access.github, config.labels)
@@ -74,7 +74,7 @@ async def enroll(
     machine, width = load_machine_config(home), max(map(len, enrolled.personas))
     lines = [f"Enrolled {enrolled.name}:"]
     lines += (f"  {who:{width}}  {', '.join(each)}" for who, each in enrolled.personas.items())
-    lines += (enrolment.whose_name(login, machine) for login in personas)
+    lines += (enrolment.describe_persona(login, machine) for login in personas)
     if created:
         lines.append(f"Created the labels {', '.join(created)}.")
     obstacles = enrolment.merge_obstacles(rules, branch, (*enrolled.personas, *config.reviewers))
@@ -95,7 +95,30 @@ async def enroll(
     return ChangeReport(lines)
 
 
-async def trusted_recipes(home: Home, environ: Mapping[str, str], target: Target) -> Recipes | None:
+async def unenroll(home: Home, store: Store, target: Target) -> str:
+    """Stop running the target's flows on this machine. Returns the repo's name."""
+    name = target.name if target.enrolment else target.require_github()
+    enrolment.unenroll(home, name)
+    await store.snapshots.remove_repo(name)
+    return name
+
+
+async def ensure_labels(
+    home: Home, environ: Mapping[str, str], target: Target
+) -> list[tuple[Label, bool]]:
+    """Create the labels that the repo lacks. Returns every label, and whether it is new."""
+    if target.enrolment and target.enrolment.builtin:
+        names = load_built_in(home.repo_config(target.name), home, environ).config.labels
+    else:
+        names = _config_of(target, await _trusted_recipes(home, environ, target)).labels
+    async with open_access(home, environ, target.require_github()) as access:
+        created = await create_labels(access.github, names)
+    return [(label, label.name in created) for label in catalogue(names)]
+
+
+async def _trusted_recipes(
+    home: Home, environ: Mapping[str, str], target: Target
+) -> Recipes | None:
     """The recipes of the snapshot that a person last trusted, if there is one."""
     async with open_store(home.store) as store:
         digest = await store.settings.trusted(target.name)
@@ -104,7 +127,7 @@ async def trusted_recipes(home: Home, environ: Mapping[str, str], target: Target
     return await asyncio.to_thread(load_recipes, home.snapshot(digest), home, environ)
 
 
-def config_of(target: Target, recipes: Recipes | None) -> RepoConfig:
+def _config_of(target: Target, recipes: Recipes | None) -> RepoConfig:
     """The config of the recipes, or else of the working copy, or else the defaults."""
     if recipes:
         return recipes.config
@@ -150,7 +173,7 @@ async def _try_commands(
 
     async def passes(command: str) -> bool:
         progress(f"Trying `{command}` on {access.project.default_branch} …")
-        ended = await trial.run(command, config)
+        ended = await preflight.run(command, config)
         if ended.code or ended.timed_out:
             tail = ended.tail.splitlines()[-FAILURE_LINES:]
             progress(indent("\n".join([*tail, "It fails."]), "  "))
@@ -165,16 +188,16 @@ async def _try_commands(
 
     async with (
         open_store(home.store) as store,
-        open_trial(access, store, load_machine_config(home), environ) as trial,
+        open_preflight(access, store, load_machine_config(home), environ) as preflight,
     ):
         if path.exists():
             if config.copy_files and target.checkout:
-                await trial.tree.copy_in(target.checkout, config.copy_files)
+                await preflight.tree.copy_in(target.checkout, config.copy_files)
             for command in (*config.install, *(gate.run for gate in config.local_gate)):
                 if not await passes(command):
                     raise UserError(f"Every run would fail on `{command}`. Mend it in {path}.")
             return config
-        install, gate = starter_config.suggest_commands(trial.tree.path)
+        install, gate = starter_config.suggest_commands(preflight.tree.path)
         install = [command for command in install if await accepted(command)]
         gate = [command for command in gate if await accepted(command)]
     files.replace_text(path, starter_config.starter_config(install, gate, in_repo=False))

@@ -113,7 +113,7 @@ def how_it_merges(rules: Rules, project: Project) -> str:
     )
 
 
-def whose_name(login: str, config: MachineConfig) -> str:
+def describe_persona(login: str, config: MachineConfig) -> str:
     if login.casefold() in config.bots:
         return f"{login} is a machine account, so its reviews are posted without asking."
     return (
@@ -125,9 +125,3 @@ def whose_name(login: str, config: MachineConfig) -> str:
 
 def self_starting(recipes: Recipes) -> list[str]:
     return [f.name for f in recipes.flows.values() if f.trigger or f.schedules or f.takes_webhooks]
-
-
-def unassigned(enrolled: Enrolment, recipes: Recipes) -> list[str]:
-    """The flows that would start by themselves, if a persona ran them."""
-    run = {name for names in enrolled.personas.values() for name in names}
-    return [name for name in self_starting(recipes) if name not in run]

@@ -18,7 +18,7 @@ from chernabog_tui.workspace.worktree import Worktree
 
 
 @dataclass(frozen=True)
-class Trial:
+class Preflight:
     """A checkout like those that runs get, with the same environment."""
 
     tree: Worktree
@@ -32,14 +32,14 @@ class Trial:
 
 
 @asynccontextmanager
-async def open_trial(
-    seen: Access, store: Store, config: MachineConfig, environ: Mapping[str, str]
-) -> AsyncIterator[Trial]:
-    branch = seen.project.default_branch
-    tip = await seen.clone.fetch_branch(branch)
+async def open_preflight(
+    access: Access, store: Store, config: MachineConfig, environ: Mapping[str, str]
+) -> AsyncIterator[Preflight]:
+    branch = access.project.default_branch
+    tip = await access.clone.fetch_branch(branch)
     if tip is None:
-        raise UserError(f"{seen.project.name} has no commit yet. Push one to {branch} first.")
+        raise UserError(f"{access.project.name} has no commit yet. Push one to {branch} first.")
     with TemporaryDirectory(prefix="chernabog-trial-") as folder:
-        tree = Worktree(seen.clone, Path(folder, "trial"), None, branch)
+        tree = Worktree(access.clone, Path(folder, "trial"), None, branch)
         await tree.open(tip, afresh=True)
-        yield Trial(tree, Supervisor(store), child_environment(config, environ))
+        yield Preflight(tree, Supervisor(store), child_environment(config, environ))

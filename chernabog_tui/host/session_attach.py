@@ -49,81 +49,83 @@ async def start(store: Store, repo: str, issue: int) -> Start | RunRecord:
     return Start(repo=repo, recipe=RECIPE, item=issue)
 
 
-def program_for(home: Home, seat: Attachment, environ: Mapping[str, str]) -> Program | None:
+def program_for(home: Home, attachment: Attachment, environ: Mapping[str, str]) -> Program | None:
     """None where there is no agent with a program of its own."""
-    if (session := seat.session) is None:
+    if (session := attachment.session) is None:
         return None
     name, _, kind = session.agent.rpartition(":")
     if (agent := load_machine_config(home).agent(name)).kind != kind:
         return None
     turn = Turn(
-        step=seat.step,
+        step=attachment.step,
         prompt=session.opening,
-        cwd=Path(seat.folder),
+        cwd=Path(attachment.folder),
         handle=session.handle,
-        env=_environment(home, seat, environ),
+        env=_environment(home, attachment, environ),
         read_only=session.read_only,
         instructions=session.instructions,
     )
     return interactive.program(agent, turn, environ)
 
 
-def _environment(home: Home, seat: Attachment, environ: Mapping[str, str]) -> dict[str, str]:
+def _environment(home: Home, attachment: Attachment, environ: Mapping[str, str]) -> dict[str, str]:
     env = matching(environ, _OF_THE_TERMINAL)
     env |= child_environment(load_machine_config(home), environ)
     if home.config_dir == home.state_dir:
         env["CHERNABOG_HOME"] = str(home.state_dir)
-    ours = {"REPO": seat.repo, "ITEM": seat.name, "RUN": str(seat.run)}
+    ours = {"REPO": attachment.repo, "ITEM": attachment.name, "RUN": str(attachment.run)}
     return env | {f"CHERNABOG_{name}": value for name, value in ours.items()}
 
 
-async def visit(home: Home, store: Store, seat: Attachment, environ: Mapping[str, str]) -> None:
+async def attach(
+    home: Home, store: Store, attachment: Attachment, environ: Mapping[str, str]
+) -> None:
     """Run the seat's program on this process's terminal. Call `leave` afterwards."""
-    program = program_for(home, seat, environ)
-    shell = Program((environ.get("SHELL") or "sh",), _environment(home, seat, environ))
-    what = "the agent's own program" if program else f"a shell in {seat.folder}"
-    print(f"\nStepping into run {seat.run}: this is {what}. Leave it to return.", flush=True)
+    program = program_for(home, attachment, environ)
+    shell = Program((environ.get("SHELL") or "sh",), _environment(home, attachment, environ))
+    what = "the agent's own program" if program else f"a shell in {attachment.folder}"
+    print(f"\nStepping into run {attachment.run}: this is {what}. Leave it to return.", flush=True)
     with tty.shared_with_a_child():
-        code = await _run(store, seat, program or shell)
+        code = await _run(store, attachment, program or shell)
     if program is None or code in (0, -signal.SIGINT, 128 + signal.SIGINT):
-        if seat.session:
-            await store.sessions.update(seat.session.id, opening="")
+        if attachment.session:
+            await store.sessions.update(attachment.session.id, opening="")
         return
     how = f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
     raise UserError(f"`{Path(program.argv[0]).name}` {how}. The work in its folder is kept.")
 
 
-async def leave(store: Store, seat: Attachment) -> None:
+async def detach(store: Store, attachment: Attachment) -> None:
     """Give the seat up. It takes no engine, since one may have gone meanwhile."""
-    await store.attachments.remove(seat.repo, seat.name)
+    await store.attachments.remove(attachment.repo, attachment.name)
     await store.commands.append(Tick())  # for the runs that wait for the seat
 
 
-async def why_stranded(seat: Attachment) -> str:
+async def unpushed_warning(attachment: Attachment) -> str:
     """A word of warning, if the folder has changes that the run will not push."""
-    git = Git(Path(seat.folder))
+    git = Git(Path(attachment.folder))
 
-    def look() -> str:
+    def poll() -> str:
         is_pushed = git("for-each-ref", "--count=1", "--contains", "HEAD", "refs/remotes")
         if is_pushed and not git("status", "--porcelain"):
             return ""
         branch = git.ask("symbolic-ref", "--quiet", "--short", "HEAD") or "BRANCH"
         return (
-            f"Run {seat.run} will not push the changes in its folder. To publish them, commit "
+            f"Run {attachment.run} will not push the changes in its folder. To publish them, commit "
             f"them, and run this in your own clone:\n"
-            f"git fetch {quote(seat.folder)} && git push origin FETCH_HEAD:{quote(branch)}"
+            f"git fetch {quote(attachment.folder)} && git push origin FETCH_HEAD:{quote(branch)}"
         )
 
     with suppress(GitError, OSError):  # the folder is not a worktree, or is gone
-        return "" if seat.carried_on else await off_loop(look)
+        return "" if attachment.carried_on else await off_loop(poll)
     return ""
 
 
-async def _run(store: Store, seat: Attachment, program: Program) -> int:
-    child = await _spawn(program, seat.folder)
+async def _run(store: Store, attachment: Attachment, program: Program) -> int:
+    child = await _spawn(program, attachment.folder)
     try:
         with suppress(psutil.NoSuchProcess):  # should this process die, the seat stays taken
-            await store.attachments.add(seat.repo, seat.name, _process(child.pid))
+            await store.attachments.add(attachment.repo, attachment.name, _process(child.pid))
         return await child.wait()
     finally:
         if child.returncode is None:

@@ -1,7 +1,6 @@
 """Which repo a command acts on."""
 
 import re
-import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,10 +9,10 @@ from urllib.parse import urlsplit
 
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import Enrolment, MachineConfig, load_machine_config
+from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.checkout import find_checkout
 from chernabog_tui.git.origin import foreign_host
-from chernabog_tui.text import clean
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,11 @@ class Target:
             )
         return self.name
 
+    def require_checkout(self) -> Path:
+        if self.checkout is None:
+            raise UserError(f"No clone of {self.name} is known here. Run this in one.")
+        return self.checkout
+
     def require_enrolment(self) -> Enrolment:
         name = self.require_github()
         if self.enrolment is None:
@@ -61,14 +65,14 @@ class Target:
 
 def find_target(home: Home, repo: str | None) -> Target:
     """The repo that `--repo` names, by `owner/name` or by a clone's path; else the current one."""
-    return _target_in(load_machine_config(home), repo)
+    return target_in(load_machine_config(home), repo)
 
 
 def is_clone(folder: str | Path) -> bool:
     return Path(folder, ".git").exists()
 
 
-def _target_in(config: MachineConfig, repo: str | None) -> Target:
+def target_in(config: MachineConfig, repo: str | None) -> Target:
     if repo is not None and not is_clone(repo):
         if enrolment := config.enrolment(repo):
             return Target(enrolment.name, enrolment.checkout, enrolment)
@@ -88,21 +92,11 @@ def _target_in(config: MachineConfig, repo: str | None) -> Target:
     return target
 
 
-def scope_of(home: Home, repo: str | None, *, every: bool = False) -> str | None:
-    """For commands that only read the store: the repo named or enrolled here, else None for all.
-
-    They are how a person finds out what is going on, so a broken config doesn't stop them.
-    """
-    try:
-        config = load_machine_config(home)
-    except UserError as error:
-        print(f"chernabog: {clean(str(error))}", file=sys.stderr)
-        config = MachineConfig()
-    if every:
-        return None
+def find_any_target(home: Home, repo: str | None) -> Target | None:
+    """None outside a repo, and for `MACHINE`."""
     if repo is not None:
-        return _target_in(config, repo).name
+        return None if repo == MACHINE else find_target(home, repo)
+    load_machine_config(home)  # a fault in it is not to pass for being outside a repo
     with suppress(UserError):
-        target = _target_in(config, None)
-        return target.name if target.enrolment else None
+        return find_target(home, None)
     return None

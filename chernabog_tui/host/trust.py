@@ -5,12 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from chernabog_tui.config.home import Home
+from chernabog_tui.config.machine import Enrolment, load_machine_config
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.errors import UserError
 from chernabog_tui.git import snapshot
-from chernabog_tui.git.clone import EMPTY_TREE, Clone
-from chernabog_tui.github.model import Project
+from chernabog_tui.git.clone import EMPTY_TREE
+from chernabog_tui.host.access import open_access
+from chernabog_tui.host.engine_host import nudge
+from chernabog_tui.host.enrolment import self_starting
 from chernabog_tui.host.recipes.loader import load_recipes
 from chernabog_tui.store import Store
 
@@ -20,29 +23,49 @@ class Offer:
     """What a person is asked to trust."""
 
     repo: str
+    branch: str
     digest: str
     diff: str
-    """Against what they trusted last. Empty if this is that."""
+    """Against the snapshot that was trusted last. Empty if nothing has changed."""
 
 
-async def fetch_offer(home: Home, store: Store, clone: Clone, project: Project) -> Offer:
-    """Nothing of the snapshot is imported or run here."""
-    tip = await clone.fetch_branch(project.default_branch)
-    digest = await snapshot.snapshot_of(clone, tip)
-    if not digest:
-        raise UserError(
-            f"{project.name} has no {FOLDER}/ on {project.default_branch}. "
-            "Run `chernabog init`, then commit and push what it wrote."
-        )
-    await clone.export(digest, home.snapshot(digest).parent)
-    await snapshot.keep(clone, digest)
-    trusted = await store.settings.trusted(project.name)
-    before = trusted and await clone.resolve(f"{trusted}^{{tree}}")
-    return Offer(project.name, digest, await clone.compare(before or EMPTY_TREE, digest))
+@dataclass(frozen=True)
+class TrustReport:
+    """What was trusted, and how that compares with the flows that the repo is enrolled for."""
+
+    recipes: Recipes
+    enrolment: Enrolment | None
+    unassigned: list[str]
+    """Flows that would start by themselves, if a persona ran them."""
+    removed: list[str]
+    """Flows that a persona runs, and that the recipes no longer have."""
 
 
-async def accept(home: Home, store: Store, offer: Offer, environ: Mapping[str, str]) -> Recipes:
-    """A snapshot that doesn't install or load is refused, and the last one stays in force."""
+async def fetch_offer(
+    home: Home, environ: Mapping[str, str], store: Store, repo: str, login: str | None = None
+) -> Offer:
+    """Fetch the snapshot on the default branch, without importing or running any of it."""
+    async with open_access(home, environ, repo, login) as access:
+        clone, name, branch = access.clone, access.project.name, access.project.default_branch
+        digest = await snapshot.snapshot_of(clone, await clone.fetch_branch(branch))
+        if not digest:
+            raise UserError(
+                f"{name} has no {FOLDER}/ on {branch}. "
+                "Run `chernabog init`, then commit and push what it wrote."
+            )
+        await clone.export(digest, home.snapshot(digest).parent)
+        await snapshot.keep(clone, digest)
+        trusted = await store.settings.trusted(name)
+        before = trusted and await clone.resolve(f"{trusted}^{{tree}}")
+        return Offer(name, branch, digest, await clone.compare(before or EMPTY_TREE, digest))
+
+
+async def accept(home: Home, environ: Mapping[str, str], store: Store, offer: Offer) -> TrustReport:
+    """Trust the snapshot. If it doesn't install or load, this raises and the last one stays."""
     recipes = await asyncio.to_thread(load_recipes, home.snapshot(offer.digest), home, environ)
     await store.settings.trust(offer.repo, offer.digest)
-    return recipes
+    await nudge(home, store)
+    enrolment = load_machine_config(home).enrolment(offer.repo)
+    run = {name for names in enrolment.personas.values() for name in names} if enrolment else set()
+    unassigned = [name for name in self_starting(recipes) if name not in run]
+    return TrustReport(recipes, enrolment, unassigned, sorted(run - recipes.flows.keys()))

@@ -130,8 +130,8 @@ async def trust_and_enroll(stage: Stage, repo: str) -> None:
         open_store(home.store) as store,
         open_access(home, stage.environ, repo, "maintainer") as access,
     ):
-        offer = await trust.fetch_offer(home, store, access.clone, access.project)
-        recipes = await trust.accept(home, store, offer, stage.environ)
+        offer = await trust.fetch_offer(home, stage.environ, store, repo, "maintainer")
+        recipes = (await trust.accept(home, stage.environ, store, offer)).recipes
         await create_labels(access.github, recipes.config.labels)
     personas = stage.scenario.given.personas or {"maintainer": tuple(recipes.flows)}
     checked = {login: [recipes.flow(n).name for n in names] for login, names in personas.items()}

@@ -50,7 +50,7 @@ def _add_recipes(given: Given, service: RecipeService, wheels: Path) -> None:
     for name in (*_publish(first_releases.values(), wheels), *local):
         service.install(name, find_links=wheels)
     _publish(given.releases, wheels)
-    recipes = service.shelf()
+    recipes = service.repo_recipes()
     has_none = not (
         recipes.flows()
         or cairn_in(service.root).flows()

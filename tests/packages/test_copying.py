@@ -109,13 +109,13 @@ def test_nothing_is_written_through_a_link(shop, tmp_path, link):
 def test_importing_and_ejecting_keep_the_rest_of_each_file(shop, config, name):
     write(shop, name, config)
     write(shop, "pyproject.toml", "# ours\r\n[tool.uv]\r\npackage = false")
-    before = shop.shelf().config
+    before = shop.repo_recipes().config
     shop.add(["land"], importing=True)
-    assert shop.shelf().imports() == {"land": ("chernabog-recipes", "land")}
+    assert shop.repo_recipes().imports() == {"land": ("chernabog-recipes", "land")}
     assert not (shop.folder / "flows").exists()
     shop.eject("land")
     edited = (shop.folder / name).read_bytes().decode()
-    assert shop.shelf().config == before
+    assert shop.repo_recipes().config == before
     assert edited.count("# ours") == config.count("# ours")
     assert edited.count("\r\n") == edited.count("\n") * ("\r\n" in config)
     assert (shop.folder / "pyproject.toml").read_bytes().startswith(b"# ours\r\n[tool.uv]\r\n")

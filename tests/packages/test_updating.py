@@ -22,8 +22,8 @@ PROMPT, STYLE, FLOW = "prompts/notes.md", "prompts/style.md", "flows/notes.py"
 
 
 def update(shop):
-    shelf = shop.shelf()
-    update_recipes.update(shelf, shop.shelf())
+    shelf = shop.repo_recipes()
+    update_recipes.update(shelf, shop.repo_recipes())
     return shelf.finish()
 
 
@@ -72,7 +72,7 @@ def test_each_kind_of_file_gets_its_own_treatment(shop, wheels):
     }
     assert os.access(prompts / "edited.md", os.X_OK)
     assert all(f"/{name}.md" in " ".join(report.lines + report.warnings) for name in names)
-    copied = shop.shelf().project.contents.copied
+    copied = shop.repo_recipes().project.contents.copied
     assert {origin.version for origin in copied.values()} == {"1.1"}
     assert {Path(path).stem for path in copied} == {"notes", *names} - {"dropped", "dropped-edited"}
     assert (update(shop).lines, update(shop).patch) == ([], "")
@@ -213,7 +213,7 @@ def test_built_in_copies_wait_for_the_pin_to_move(shop):
         edit(shop, path, "Sees an open", "Saw an open")
     assert "recipes upgrade" in update(shop).warnings[0]
     assert "Saw an open" in (shop.folder / "flows/land.py").read_text()
-    update_recipes.update(shelf := shop.shelf(), shop.shelf(), upgrade=True)
+    update_recipes.update(shelf := shop.repo_recipes(), shop.repo_recipes(), upgrade=True)
     assert shelf.finish().lines[-1] == "Updated .chernabog/flows/land.py"
 
 

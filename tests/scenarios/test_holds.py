@@ -7,7 +7,6 @@ import pytest
 from chernabog_tui.config import switch
 from chernabog_tui.engine.scheduling.tick import Ticker
 from chernabog_tui.host import enrolment, trust
-from chernabog_tui.host.access import open_access
 from chernabog_tui.packages.package import built_in
 from chernabog_tui.rehearsal.stage import trust_and_enroll
 from chernabog_tui.store.commands import SetPaused
@@ -17,9 +16,10 @@ ALONE = {"maintainer": ["implement"]}
 
 
 async def trust_again(world, repo=None):
-    async with open_access(world.home, world.stage.environ, repo or world.repo) as seen:
-        offer = await trust.fetch_offer(world.home, world.store, seen.clone, seen.project)
-    await trust.accept(world.home, world.store, offer, world.stage.environ)
+    offer = await trust.fetch_offer(
+        world.home, world.stage.environ, world.store, repo or world.repo
+    )
+    await trust.accept(world.home, world.stage.environ, world.store, offer)
 
 
 async def test_the_switch_a_pause_and_an_untrusted_change_each_hold_the_queue():

@@ -2,7 +2,6 @@
 
 from chernabog_tui.git.runner import Git
 from chernabog_tui.host import trust
-from chernabog_tui.host.access import open_access
 from chernabog_tui.host.recipes.recipe_service import RecipeService
 from chernabog_tui.store.inbox import Decision
 from tests.support.packages import FIRST, NOTES, publish
@@ -20,9 +19,8 @@ async def push_and_trust(world):
     git("add", "--all")
     git("commit", "-m", "Change the recipes")
     git("push", "origin", "HEAD")
-    async with open_access(world.home, environ, world.repo) as seen:
-        offer = await trust.fetch_offer(world.home, world.store, seen.clone, seen.project)
-    await trust.accept(world.home, world.store, offer, environ)
+    offer = await trust.fetch_offer(world.home, environ, world.store, world.repo)
+    await trust.accept(world.home, environ, world.store, offer)
     return offer.diff
 
 

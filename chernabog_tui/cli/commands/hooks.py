@@ -7,12 +7,10 @@ import typer
 
 from chernabog_tui.bundles import claude_settings
 from chernabog_tui.bundles.bundle_file import Event
-from chernabog_tui.bundles.executable import SYNC
-from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.cli.main import hooks_may_fire
 from chernabog_tui.cli.support.terminal import say
-from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
+from chernabog_tui.host.claude_hooks import install_hooks
 
 TITLE = "Hooks"
 app = typer.Typer(rich_markup_mode=None)
@@ -23,15 +21,7 @@ app.add_typer(group, name="hooks", help="Add our hooks to Claude Code's settings
 @group.command()
 def install() -> None:
     """Add one entry for each event, keeping what is there. Safe to repeat."""
-    home, path = Home.locate(), claude_settings.path_in(os.environ)
-    # Only at first, so that it stays off for someone who has disengaged it since.
-    engaging = not (SYNC in switch.engaged(home) or claude_settings.installed(os.environ))
-    changed = claude_settings.install(home, os.environ)
-    say(f"Installed the hooks in {path}." if changed else f"The hooks are in {path} already.")
-    if engaging:
-        switch.set_engaged(home, [SYNC], on=True)
-        idle = "" if Notebook.of(home).remote else " It idles until `chernabog notebook init URL`."
-        say(f"Engaged {SYNC}.{idle}")
+    say("\n".join(install_hooks(Home.locate(), os.environ)))
 
 
 @group.command()

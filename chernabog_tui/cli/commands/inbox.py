@@ -8,15 +8,14 @@ from typing import Annotated
 import typer
 
 from chernabog_tui.cli.support import formatting
-from chernabog_tui.cli.support.engine_client import send
-from chernabog_tui.cli.support.options import EntryArgument, JsonOption, RepoOption
+from chernabog_tui.cli.support.options import EntryArgument, JsonOption, RepoOption, scope_of
+from chernabog_tui.cli.support.send import send
 from chernabog_tui.cli.support.terminal import can_ask, in_store, say, say_json, say_table
 from chernabog_tui.config.files import read_text, replace_text
 from chernabog_tui.config.home import Home
-from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.editor_and_shell import edit_file
-from chernabog_tui.host.target import scope_of
+from chernabog_tui.host.status import in_scope
 from chernabog_tui.store.commands import Decide
 from chernabog_tui.store.inbox import Decision
 
@@ -33,7 +32,7 @@ def inbox(
     """List everything that waits for a person."""
     scope = scope_of(Home.locate(), repo, every=every)
     entries = in_store(lambda store: store.inbox.open())
-    shown = [entry for entry in entries if scope in (None, entry.repo) or entry.repo == MACHINE]
+    shown = [entry for entry in entries if in_scope(scope, entry.repo)]
     if as_json:
         say_json([formatting.entry_json(entry) for entry in shown])
         return

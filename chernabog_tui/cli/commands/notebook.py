@@ -7,7 +7,7 @@ import os
 import time
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -20,10 +20,6 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.config.values import seconds
 from chernabog_tui.text import plural
-
-if TYPE_CHECKING:
-    from chernabog_tui.store import Store
-
 
 TITLE = "Notebook"
 app = typer.Typer(rich_markup_mode=None)
@@ -53,15 +49,15 @@ def push(auto: AutoOption = False) -> None:
     home = Home.locate()
     if (notebook := Notebook.of(home)).remote:
         _collect_evals(home)
-    if said := notebook.push(auto=auto):
-        say(said)
+    if lines := notebook.push(auto=auto):
+        say(lines)
 
 
 @group.command()
 def pull(auto: AutoOption = False) -> None:
     """Commit the notebook, and merge the remote's changes."""
-    if said := Notebook.of(Home.locate()).pull(auto=auto):
-        say(said)
+    if lines := Notebook.of(Home.locate()).pull(auto=auto):
+        say(lines)
 
 
 @group.command()
@@ -88,25 +84,15 @@ def _row(standing: Standing) -> tuple[str, ...]:
 @group.command()
 def revise() -> None:
     """Have an agent draft a revision of the prompt or skill that fails most, for the inbox."""
-    from chernabog_tui.bundles import revision_targets
-    from chernabog_tui.store.inbox import EntryKind
-
-    async def has_work(store: "Store") -> bool:
-        begun = any(run.recipe == executable.REVISE for run in await store.runs.unsettled(MACHINE))
-        return begun or await revision_targets.due(home, os.environ, store) is not None
-
-    async def waiting(store: "Store") -> list[int]:
-        return [e.id for e in await store.inbox.open(MACHINE) if e.kind is EntryKind.APPROVAL]
+    from chernabog_tui.host.notebook import why_not_revise
 
     home = Home.locate()
     Notebook.of(home).init()
     _collect_evals(home)
-    if entries := in_store(waiting):
-        say(f"A revision waits in the inbox as entry {entries[0]}. Decide that one first.")
-    elif in_store(has_work):
-        _start(home, executable.REVISE, to_a_gate=True)
+    if why := in_store(lambda store: why_not_revise(home, os.environ, store)):
+        say(why)
     else:
-        say("No prompt or skill that this machine has keeps failing.")
+        _start(home, executable.REVISE, to_a_gate=True)
 
 
 def _collect_evals(home: Home) -> None:
@@ -124,19 +110,10 @@ def digest(
     as_json: JsonOption = False,
 ) -> None:
     """Say what has happened since the last session began, and what waits."""
-    from chernabog_tui.bundles.digest import FIRST_SECONDS, SESSIONS, Digest, digest_since
+    from chernabog_tui.host.notebook import read_digest
 
-    home, now = Home.locate(), time.time()
     for_a_session = os.environ.get(executable.HOOK) == "SessionStart"
-
-    async def read(store: "Store") -> Digest:
-        last = await store.history.last_looked(SESSIONS) or now - FIRST_SECONDS
-        found = await digest_since(home, store, last if since is None else max(now - since, 0))
-        if for_a_session:
-            await store.history.note_look(SESSIONS, now)
-        return found
-
-    found = in_store(read)
+    found = in_store(lambda s: read_digest(Home.locate(), s, since, mark_seen=for_a_session))
     if as_json:
         say_json(asdict(found) | {"since": json_time(found.since)})
     elif for_a_session:

@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
+from chernabog_tui.cli.commands.skills import draft_a_chain
 from chernabog_tui.cli.support.options import JsonOption
-from chernabog_tui.cli.support.recipe_helpers import is_outside, workshop_for
+from chernabog_tui.cli.support.recipe_helpers import outside_a_repo, recipe_service
 from chernabog_tui.cli.support.terminal import say, say_json, warn
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.recipes.scaffold import ScaffoldKind, scaffold
+from chernabog_tui.host.recipes.scaffold_kind import ScaffoldKind
 from chernabog_tui.text import plural
 
 commands = typer.Typer(rich_markup_mode=None)
@@ -29,10 +30,10 @@ def check(
     from chernabog_tui.host.recipes import validation
 
     home = Home.locate()
-    if file is None and is_outside(None):
+    if file is None and outside_a_repo(None):
         outcome = validation.check_machine(home)
     elif file is None:
-        outcome = validation.check_repo(workshop_for(None).folder, home, os.environ)
+        outcome = validation.check_repo(recipe_service(None).folder, home, os.environ)
     else:
         outcome = validation.check_path(file, home, os.environ)
     warn([] if as_json else outcome.warnings)
@@ -58,21 +59,21 @@ def new(
     ] = None,
 ) -> None:
     """Start a recipe or a whole package, with a rehearsal that passes."""
-    if ai is not None:
-        from chernabog_tui.cli.commands.skills import draft_a_chain
+    from chernabog_tui.host.recipes.scaffold import scaffold
 
+    if ai is not None:
         if kind not in (ScaffoldKind.FLOW, ScaffoldKind.CHAIN):
             raise typer.BadParameter(
                 f"an agent drafts a chain, and not a {kind}.", param_hint="--ai"
             )
         draft_a_chain(name, ai)
         return
-    if kind in (ScaffoldKind.BUNDLE, ScaffoldKind.CHAIN) and is_outside(None):
+    if kind in (ScaffoldKind.BUNDLE, ScaffoldKind.CHAIN) and outside_a_repo(None):
         (path,) = scaffold(kind, name, Home.locate().config_dir, rehearsed=False)
         on_code = " --symbol PATH:NAME --from-checkout" * (kind is ScaffoldKind.CHAIN)
         say(f"Wrote {path}\nTry it{' in a repo' * bool(on_code)}: chernabog run {name}{on_code}")
         return
-    folder = Path(name) if kind is ScaffoldKind.PACKAGE else workshop_for(None).folder
+    folder = Path(name) if kind is ScaffoldKind.PACKAGE else recipe_service(None).folder
     made = scaffold(kind, name, folder)
     for path in made:
         say(f"Wrote {os.path.relpath(path)}")

@@ -12,10 +12,10 @@ from chernabog_tui.cli.commands import recipe_authoring
 from chernabog_tui.cli.support.options import JsonOption, RepoOption
 from chernabog_tui.cli.support.recipe_helpers import (
     choose_recipes,
-    is_outside,
-    shown_as,
-    tell,
-    workshop_for,
+    outside_a_repo,
+    recipe_service,
+    say_report,
+    short_name,
 )
 from chernabog_tui.cli.support.recipe_rows import as_one_patch, row_json, row_named, say_rows
 from chernabog_tui.cli.support.terminal import (
@@ -30,7 +30,6 @@ from chernabog_tui.cli.support.terminal import (
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.recipes.recipe_service import RecipeService
 from chernabog_tui.packages.recipe_state import RecipeState
 from chernabog_tui.text import plural
 
@@ -47,7 +46,7 @@ def _completing(*states: RecipeState) -> Callable[[], list[str]]:
     def complete() -> list[str]:
         with suppress(UserError):
             return [
-                shown_as(row) for row in workshop_for(None).survey().rows if row.state in states
+                short_name(row) for row in recipe_service(None).survey().rows if row.state in states
             ]
         return []
 
@@ -72,7 +71,7 @@ def list_recipes(
 ) -> None:
     """Show every package's recipes: ✓ copied, → imported, • the repo's own."""
     machines = builtin.survey(Home.locate())
-    found = None if is_outside(repo) else workshop_for(repo).survey(look_ahead=not offline)
+    found = None if outside_a_repo(repo) else recipe_service(repo).survey(look_ahead=not offline)
     bundles = {row.full_name for row in machines.rows}
     rows = [
         row
@@ -102,7 +101,7 @@ def install(
     """Add a recipe package, and remember where it comes from."""
     if index and find_links:
         raise typer.BadParameter("Give --index or --find-links, not both.")
-    tell(workshop_for(repo).install(spec, index, find_links))
+    say_report(recipe_service(repo).install(spec, index, find_links))
     say("Next, `chernabog recipes add` copies a recipe, and `add --import` imports one.")
 
 
@@ -118,15 +117,15 @@ def add(
     repo: RepoOption = None,
 ) -> None:
     """Copy recipes into the repo, or import them. Overwrites nothing."""
-    if names and not importing and is_outside(repo):
+    if names and not importing and outside_a_repo(repo):
         for name in (name for each in names for name in split_list(each)):
             say("\n".join(builtin.copy(Home.locate(), name)))
         return
-    shop = workshop_for(repo)
+    service = recipe_service(repo)
     if not (names or can_ask()):
         raise typer.BadParameter("Name a recipe. `chernabog recipes list` shows them.")
-    chosen = [name for each in names or () for name in split_list(each)] or choose_recipes(shop)
-    tell(shop.add(chosen, importing=importing))
+    chosen = [name for each in names or () for name in split_list(each)] or choose_recipes(service)
+    say_report(service.add(chosen, importing=importing))
 
 
 @group.command()
@@ -137,7 +136,7 @@ def eject(
     repo: RepoOption = None,
 ) -> None:
     """Turn an import into a copy, keeping its overrides, name and settings."""
-    tell(workshop_for(repo).eject(name))
+    say_report(recipe_service(repo).eject(name))
 
 
 @group.command()
@@ -156,11 +155,11 @@ def diff(
     as_json: JsonOption = False,
 ) -> None:
     """Show the repo's edits to its copies, against the version that each came from."""
-    if is_outside(repo):
+    if outside_a_repo(repo):
         found = builtin.survey(Home.locate())
     else:
-        (shop := workshop_for(repo)).require_set_up()
-        found = shop.survey(look_ahead=upstream)
+        (service := recipe_service(repo)).require_set_up()
+        found = service.survey(look_ahead=upstream)
     rows = [row_named(found, name) for name in names] if names else found.rows
     patches = {row.name: text for row in rows if (text := row.upstream if upstream else row.edits)}
     if as_json:
@@ -179,18 +178,19 @@ def update(
     repo: RepoOption = None,
 ) -> None:
     """Move to the newest versions for the SDK pin, merging each copy with the repo's edits."""
-    _update(workshop_for(repo), dry_run=dry_run)
+    _update(repo, dry_run=dry_run)
 
 
 @group.command()
 def upgrade(repo: RepoOption = None) -> None:
     """Move the SDK pin to this program's version, then update."""
-    _update(workshop_for(repo), upgrade=True)
+    _update(repo, upgrade=True)
 
 
-def _update(shop: RecipeService, *, dry_run: bool = False, upgrade: bool = False) -> None:
-    report = in_store(lambda store: shop.update(store, dry_run=dry_run, upgrade=upgrade))
-    tell(report)
+def _update(repo: str | None, *, dry_run: bool = False, upgrade: bool = False) -> None:
+    service = recipe_service(repo)
+    report = in_store(lambda store: service.update(store, dry_run=dry_run, upgrade=upgrade))
+    say_report(report)
     if not report.patch and not report.lines:
         say("Everything is up to date.")
     elif dry_run:

@@ -53,7 +53,7 @@ def list_documents(
     if as_json:
         say_json([_as_json(each) for each in found])
     elif found:
-        say_table(((each.pack, each.name, each.type, *_told(each)) for each in found), "")
+        say_table(((each.pack, each.name, each.type, *_describe(each)) for each in found), "")
     else:
         say("There is no reference pack. `chernabog references add PACK FILE` starts one.")
 
@@ -121,10 +121,10 @@ def history(
         say_json([_as_json(each) | ({"patch": diff} if patch else {}) for each, diff in versions])
     elif patch:
         for each, diff in versions:
-            say("  ".join(_told(each)))
+            say("  ".join(_describe(each)))
             say_patch(diff)
     else:
-        say_table((_told(each) for each, _ in versions), "")
+        say_table((_describe(each) for each, _ in versions), "")
 
 
 @group.command()
@@ -135,7 +135,7 @@ def export(pack: PackArgument, output: OutputOption = None) -> None:
     say(f"Wrote {in_store(lambda store: export_pack(store, pack, output))}")
 
 
-def _told(version: DocumentVersion) -> tuple[str, str, str]:
+def _describe(version: DocumentVersion) -> tuple[str, str, str]:
     when = f"{datetime.fromtimestamp(version.at):%Y-%m-%d %H:%M}"
     return f"version {version.number}", when, f"run {version.run}" if version.run else "by hand"
 

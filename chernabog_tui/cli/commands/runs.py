@@ -1,12 +1,12 @@
 """Starting, following and stopping runs."""
 
 import asyncio
+import os
 from typing import Annotated
 
 import typer
 
 from chernabog_tui.cli.support import chain_options, formatting
-from chernabog_tui.cli.support.engine_client import LOOK_SECONDS, open_line, send
 from chernabog_tui.cli.support.options import (
     JsonOption,
     RecipeArgument,
@@ -14,12 +14,14 @@ from chernabog_tui.cli.support.options import (
     RunArgument,
     check_number,
 )
-from chernabog_tui.cli.support.recipe_lookup import means_a_bundle
-from chernabog_tui.cli.support.run_follower import Follower, outcome
+from chernabog_tui.cli.support.run_follower import RunFollower, outcome
+from chernabog_tui.cli.support.send import send
 from chernabog_tui.cli.support.terminal import in_store, run_async, say, say_json
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
+from chernabog_tui.host.engine_client import POLL_SECONDS, open_client
+from chernabog_tui.host.recipes.lookup import means_a_bundle
 from chernabog_tui.host.target import find_target
 from chernabog_tui.store import open_store
 from chernabog_tui.store.agents.transcript import Transcript
@@ -84,7 +86,7 @@ def run(
             f"`{more_symbols[0]}` follows no option. Put `--item` or `--symbol` before it."
         )
     home, labels = Home.locate(), [*(symbols or ()), *(more_symbols or ())]
-    if item is None and not from_checkout and means_a_bundle(home, recipe, repo):
+    if item is None and not from_checkout and means_a_bundle(home, os.environ, recipe, repo):
         start_and_follow(home, Start(repo=MACHINE, recipe=recipe))
         return
     target = find_target(home, repo)
@@ -92,7 +94,7 @@ def run(
     if from_checkout and target.checkout is None:
         raise UserError(f"No clone of {target.name} is known. Run this inside one.")
     checkout = str(target.checkout) if from_checkout else None
-    given = chain_options.order_for(target, labels, mode, pack, overrides)
+    given = chain_options.chain_request_json(target, labels, mode, pack, overrides)
     start = Start(repo=target.name, recipe=recipe, item=item, checkout=checkout, given=given)
     start_and_follow(home, start)
 
@@ -105,25 +107,25 @@ def start_and_follow(home: Home, start: Start, *, to_a_gate: bool = False) -> No
 
 
 async def _run(home: Home, start: Start, to_a_gate: bool) -> RunRecord:
-    async with open_line(home) as line:
-        reply = await line.ask(start)
+    async with open_client(home) as client:
+        reply = await client.ask(start)
         assert reply.run is not None
         say(reply.message)
-        follower, asked_as_host = Follower(home, line.store, reply.run), line.hosting
+        follower, asked_as_host = RunFollower(home, client.store, reply.run), client.hosting
 
-        async def look() -> RunRecord | None:
+        async def poll() -> RunRecord | None:
             nonlocal asked_as_host
             now = await follower.catch_up()
-            if line.hosting and not asked_as_host and not now.status.ended:
+            if client.hosting and not asked_as_host and not now.status.ended:
                 asked_as_host = True  # the engine went away, and ours hasn't heard of this run
-                await line.ask(start)
+                await client.ask(start)
             waits = to_a_gate and now.status is Status.WAITING
-            if waits and any(entry.run == now.id for entry in await line.store.inbox.open()):
+            if waits and any(entry.run == now.id for entry in await client.store.inbox.open()):
                 return now
-            gave_up = now.status.ended and (now.detail or line.hosting != asked_as_host)
+            gave_up = now.status.ended and (now.detail or client.hosting != asked_as_host)
             return now if now.settled or gave_up else None
 
-        return await line.until(look)
+        return await client.until(poll)
 
 
 @app.command()
@@ -138,12 +140,12 @@ def logs(
 
 async def _logs(home: Home, number: int, follow: bool, as_json: bool) -> None:
     async with open_store(home.store) as store:
-        follower = Follower(home, store, number)
+        follower = RunFollower(home, store, number)
         while True:
             now = await (store.runs.get(number) if as_json else follower.catch_up())
             if now.status.ended or not follow:
                 break
-            await asyncio.sleep(2 * LOOK_SECONDS)
+            await asyncio.sleep(2 * POLL_SECONDS)
         if not as_json:
             say(outcome(now))
             return

@@ -11,14 +11,15 @@ from typing import Annotated
 import typer
 
 from chernabog_tui.cli.support import formatting
-from chernabog_tui.cli.support.engine_client import NO_ENGINE, EngineClient, open_line, send
 from chernabog_tui.cli.support.options import RepoOption, RunArgument, check_number
-from chernabog_tui.cli.support.run_follower import Follower, outcome
+from chernabog_tui.cli.support.run_follower import RunFollower, outcome
+from chernabog_tui.cli.support.send import NO_ENGINE, send
 from chernabog_tui.cli.support.terminal import on_a_terminal, run_async, say
 from chernabog_tui.config.home import Home
 from chernabog_tui.engine.runs.attachment import entry_for_person, occupant
 from chernabog_tui.errors import UserError
 from chernabog_tui.host import session_attach
+from chernabog_tui.host.engine_client import EngineClient, open_client
 from chernabog_tui.host.target import find_target
 from chernabog_tui.store import Store, open_store
 from chernabog_tui.store.commands import Cancel, Command, Decide, Interrupt, OfferDraft, Say, Start
@@ -43,33 +44,33 @@ def start(
 
 
 async def _start(home: Home, repo: str, issue: int) -> None:
-    async with open_line(home, makes_way=True) as line:
-        found = await session_attach.start(line.store, repo, issue)
-        number = (await line.ask(found)).run if isinstance(found, Start) else found.id
+    async with open_client(home, hands_off=True) as client:
+        found = await session_attach.start(client.store, repo, issue)
+        number = (await client.ask(found)).run if isinstance(found, Start) else found.id
         assert number is not None
-        follower = Follower(home, line.store, number)
+        follower = RunFollower(home, client.store, number)
         follower.skip_to_now()
-        first, asked_as_host = True, line.times_hosted
+        first, asked_as_host = True, client.times_hosted
 
-        async def look() -> RunRecord | None:
+        async def poll() -> RunRecord | None:
             nonlocal asked_as_host
             run = await follower.catch_up()
-            if line.hosting and asked_as_host < line.times_hosted and not run.status.ended:
-                asked_as_host = line.times_hosted  # our new engine hasn't heard of this run
-                await line.ask(Start(repo=repo, recipe=run.recipe, item=run.item))
+            if client.hosting and asked_as_host < client.times_hosted and not run.status.ended:
+                asked_as_host = client.times_hosted  # our new engine hasn't heard of this run
+                await client.ask(Start(repo=repo, recipe=run.recipe, item=run.item))
             gave_up = run.status.ended and run.detail  # on clearing up
             return (
-                run if run.settled or gave_up or await entry_for_person(line.store, run) else None
+                run if run.settled or gave_up or await entry_for_person(client.store, run) else None
             )
 
-        while not (run := await line.until(look)).status.ended:
+        while not (run := await client.until(poll)).status.ended:
             if not on_a_terminal():
                 say(f"Run {run.id} waits for you in {run.worktree}.")
                 return
             if not (first or await _ask("Step in? [y] yes  [n] later", "yn") == "y"):
                 return
             first = False
-            if not await _visit(line, run.id):
+            if not await _attach(client, run.id):
                 return
             follower.skip_to_now()
         if not run.status.succeeded:
@@ -84,36 +85,36 @@ def attach(number: RunArgument) -> None:
         raise UserError("Stepping in needs a terminal. Without one, use `chernabog say`.")
 
     async def step_in() -> None:
-        async with open_line(Home.locate(), makes_way=True) as line:
-            if await _visit(line, number) and line.hosting:
+        async with open_client(Home.locate(), hands_off=True) as client:
+            if await _attach(client, number) and client.hosting:
                 say(NO_ENGINE)
 
     run_async(step_in())
 
 
-async def _visit(line: EngineClient, number: int) -> bool:
+async def _attach(client: EngineClient, number: int) -> bool:
     """Step in, and afterwards ask what is to happen. Returns whether the run goes on."""
-    seat = (await line.ask(session_attach.step_in(number))).seat
+    attachment = (await client.ask(session_attach.step_in(number))).seat
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
-    assert seat
+    assert attachment
     assert task
     loop.add_signal_handler(signal.SIGINT, lambda: None)  # the loop would hear of it regardless
     try:
-        await session_attach.visit(line.home, line.store, seat, os.environ)
+        await session_attach.attach(client.home, client.store, attachment, os.environ)
     except UserError as error:
         say(str(error))
     finally:
         loop.add_signal_handler(signal.SIGINT, task.cancel)
-        await session_attach.leave(line.store, seat)
-    if caution := await session_attach.why_stranded(seat):
+        await session_attach.detach(client.store, attachment)
+    if caution := await session_attach.unpushed_warning(attachment):
         say(caution)
-    entry = await entry_for_person(line.store, await line.store.runs.get(number))
+    entry = await entry_for_person(client.store, await client.store.runs.get(number))
     if entry is None:
         return False
     if (command := await _what_next(entry)) is None:
         say(f"Run {number} waits for you: {formatting.entry_hint(entry)}")
         return False
-    say((await line.ask(command)).message)
+    say((await client.ask(command)).message)
     return isinstance(command, Decide)
 
 
@@ -170,14 +171,14 @@ def open_pr(
 async def _open_pr(home: Home, folder: Path, title: str, body: str) -> None:
     async with open_store(home.store) as store:
         run = await _run_in(store, folder)
-    async with open_line(home) as line:
-        say((await line.ask(OfferDraft(run=run.id, title=title, body=body))).message)
-        draft = await entry_for_person(line.store, run)
-        if await occupant(line.store, run):
+    async with open_client(home) as client:
+        say((await client.ask(OfferDraft(run=run.id, title=title, body=body))).message)
+        draft = await entry_for_person(client.store, run)
+        if await occupant(client.store, run):
             say("They are asked as they leave the session.")
         elif draft and on_a_terminal() and (decision := await _confirm(draft)):
-            say((await line.ask(decision)).message)
-            if line.hosting:
+            say((await client.ask(decision)).message)
+            if client.hosting:
                 say(NO_ENGINE)
         elif draft:
             say(f"To confirm it: chernabog approve {draft.id}")

@@ -3,7 +3,7 @@
 import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -23,13 +23,7 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.checkout import find_checkout
-from chernabog_tui.host.engine_host import nudge
 from chernabog_tui.host.target import find_target
-from chernabog_tui.store import Store
-
-# The GitHub client and the SDK are slow to import, and help and completion need neither.
-if TYPE_CHECKING:
-    from chernabog_tui.engine.flow import Recipes
 
 TITLE = "Set up"
 app = typer.Typer(rich_markup_mode=None)
@@ -42,11 +36,15 @@ def init(
     ] = None,
 ) -> None:
     """Write .chernabog/ in this clone, with copies of the built-in recipes. Overwrites nothing."""
-    from chernabog_tui.cli.support.recipe_helpers import choose_recipes, tell, workshop_for
+    from chernabog_tui.cli.support.recipe_helpers import choose_recipes, recipe_service, say_report
 
-    checkout, shop = find_checkout(Path.cwd()), workshop_for(None)
-    tell(shop.init(choose_recipes(shop, "all") if recipes is None else shop.recipes_named(recipes)))
-    if not shop.shelf().names():
+    checkout, service = find_checkout(Path.cwd()), recipe_service(None)
+    say_report(
+        service.init(
+            choose_recipes(service, "all") if recipes is None else service.recipes_named(recipes)
+        )
+    )
+    if not service.repo_recipes().names():
         say("There are no flows, so the repo is not enrolled. Try `chernabog init --recipes all`.")
         return
     steps = f"commit and push {FOLDER}/ to the default branch, then run `chernabog trust`"
@@ -62,24 +60,11 @@ def trust(
     repo: RepoOption = None,
 ) -> None:
     """Show what changed in .chernabog/ on the default branch, and let it run on this machine."""
-    from chernabog_tui.host import enrolment
-    from chernabog_tui.host import trust as trusting
-    from chernabog_tui.host.access import open_access
+    from chernabog_tui.host.trust import accept, fetch_offer
 
     home = Home.locate()
-    target = find_target(home, repo)
-    name = target.require_github()
-
-    async def fetch(store: Store) -> trusting.Offer:
-        async with open_access(home, os.environ, name) as seen:
-            return await trusting.fetch_offer(home, store, seen.clone, seen.project)
-
-    async def accept(store: Store) -> "Recipes":
-        recipes = await trusting.accept(home, store, offer, os.environ)
-        await nudge(home, store)
-        return recipes
-
-    offer = in_store(fetch)
+    name = find_target(home, repo).require_github()
+    offer = in_store(lambda store: fetch_offer(home, os.environ, store, name))
     if offer.diff and not yes and on_a_terminal():
         from chernabog_tui.ui.shell.trust_app import ask_trust
 
@@ -89,19 +74,18 @@ def trust(
         say_patch(offer.diff)
         if not yes:
             raise UserError("Nothing was trusted. If the change above is right, pass `--yes`.")
-    recipes = in_store(accept)
-    flows = ", ".join(recipes.flows) or "no flows"
+    report = in_store(lambda store: accept(home, os.environ, store, offer))
+    flows = ", ".join(report.recipes.flows) or "no flows"
     say(f"{'Trusted' if offer.diff else 'Already trusted:'} {offer.repo} ({flows}).")
-    if target.enrolment and target.enrolment.builtin:
-        say("It still runs the built-in recipes. `chernabog enroll` switches it to these.")
-    elif target.enrolment:
-        enrolled = {name for names in target.enrolment.personas.values() for name in names}
-        if idle := enrolment.unassigned(target.enrolment, recipes):
-            say(f"No persona runs {', '.join(idle)} yet. `chernabog enroll` gives it to the first.")
-        if gone := sorted(enrolled - recipes.flows.keys()):
-            say(f"There is no {', '.join(gone)} any more. `chernabog enroll` takes it off.")
-    else:
+    if report.enrolment is None:
         say("Next, run `chernabog enroll`.")
+    elif report.enrolment.builtin:
+        say("It still runs the built-in recipes. `chernabog enroll` switches it to these.")
+    else:
+        if idle := ", ".join(report.unassigned):
+            say(f"No persona runs {idle} yet. `chernabog enroll` gives it to the first.")
+        if gone := ", ".join(report.removed):
+            say(f"There is no {gone} any more. `chernabog enroll` takes it off.")
 
 
 @app.command()
@@ -143,64 +127,34 @@ def enroll(
 @app.command()
 def unenroll(repo: RepoOption = None) -> None:
     """Stop running the repo's flows here. Runs in flight finish, and nothing is deleted."""
-    from chernabog_tui.host import enrolment
+    from chernabog_tui.host import enroll as use_case
 
     home = Home.locate()
     target = find_target(home, repo)
-    name = target.name if target.enrolment else target.require_github()
-    enrolment.unenroll(home, name)
-    in_store(lambda store: store.snapshots.remove_repo(name))
+    name = in_store(lambda store: use_case.unenroll(home, store, target))
     say(f"Unenrolled {name}. Its labels, branches and history are as they were.")
 
 
 @app.command()
 def labels(repo: RepoOption = None) -> None:
     """Create any of the labels that the repo lacks, and list them."""
-    from chernabog_tui.host.access import open_access
-    from chernabog_tui.host.enroll import config_of, trusted_recipes
-    from chernabog_tui.host.recipes.loader import load_built_in
-    from chernabog_tui.sdk.support.labels import catalogue, create_labels
+    from chernabog_tui.host.enroll import ensure_labels
 
     home = Home.locate()
-    target = find_target(home, repo)
-
-    async def create() -> None:
-        if target.enrolment and target.enrolment.builtin:
-            names = load_built_in(home.repo_config(target.name), home, os.environ).config.labels
-        else:
-            names = config_of(target, await trusted_recipes(home, os.environ, target)).labels
-        async with open_access(home, os.environ, target.require_github()) as seen:
-            created = await create_labels(seen.github, names)
-        say_table(
-            (
-                ("created" if e.name in created else "exists", e.name, e.description)
-                for e in catalogue(names)
-            ),
-            indent="",
-        )
-
-    run_async(create())
+    found = run_async(ensure_labels(home, os.environ, find_target(home, repo)))
+    say_table((("created" if new else "exists", e.name, e.description) for e, new in found), "")
 
 
 @app.command()
 def doctor(repo: RepoOption = None, as_json: JsonOption = False) -> None:
     """Check the config, agents, tokens, trust, labels and branch rules."""
-    from chernabog_tui.host import doctor as examination
+    from chernabog_tui.host.doctor import Health, examine
 
-    home = Home.locate()
-    try:
-        target = find_target(home, repo)
-        wrong_host = target.wrong_host
-        name = target.name if target.on_github and not wrong_host else None
-    except UserError:  # outside a repo, or with a broken config, which the report will show
-        name, wrong_host = None, ""
-    findings = run_async(examination.examine(home, os.environ, name))
-    if wrong_host:
-        findings.append(examination.DoctorFinding("origin", examination.Health.PROBLEM, wrong_host))
+    findings = run_async(examine(Home.locate(), os.environ, repo))
     if as_json:
         say_json([asdict(finding) for finding in findings])
     else:
         marks = {"ok": "✓", "warning": "!", "problem": "✗"}
         say_table(((marks[f.health], f.check, f.message) for f in findings), indent="")
-    if any(finding.health is examination.Health.PROBLEM for finding in findings):
+    if any(finding.health is Health.PROBLEM for finding in findings):
         raise typer.Exit(1)

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from chernabog_tui.cli.support.options import JsonOption, RepoOption
-from chernabog_tui.cli.support.recipe_lookup import find_any_target
 from chernabog_tui.cli.support.terminal import can_ask, in_store, say, say_json, say_table
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.editor_and_shell import edit_file
+from chernabog_tui.host.target import find_any_target
 from chernabog_tui.store import Store
 
 if TYPE_CHECKING:
@@ -33,9 +33,7 @@ def library_for(repo: str | None) -> "Library":
     home = Home.locate()
     if (target := find_any_target(home, repo)) is None:
         return Library(home.config_dir, home, os.environ, MACHINE)
-    if target.checkout is None:
-        raise UserError(f"No clone of {target.name} is known here. Run this in one.")
-    return Library(target.checkout, home, os.environ, target.name)
+    return Library(target.require_checkout(), home, os.environ, target.name)
 
 
 def _complete_skill() -> list[str]:

@@ -49,7 +49,7 @@ OverridesOption = Annotated[
 ]
 
 
-def order_for(
+def chain_request_json(
     target: Target, symbols: list[str], mode: Mode | None, pack: str | None, overrides: str
 ) -> str:
     """Empty if nothing is given. Inside the clone, a path counts from the current folder."""

@@ -21,13 +21,13 @@ def open_control_room(run_command: Callable[[list[str]], None]) -> None:
     """Show the screen. `run_command` runs a `chernabog` command that the person chose there."""
     require_terminal("`chernabog daemon` and `chernabog status`")
     home = Home.locate()
-    while (wish := _show_here(home)) is ExitRequest.SET_UP:
+    while (request := _show_here(home)) is ExitRequest.SET_UP:
         _set_up(run_command)
-    if wish is ExitRequest.BACKGROUND:
+    if request is ExitRequest.BACKGROUND:
         pid = start_daemon(home, os.environ)
         say(f"The engine goes on in the background as process {pid}.")
         say(f"`chernabog` or `chernabog status` shows its work, and `kill {pid}` stops it.")
-    elif wish is ExitRequest.DEMO:
+    elif request is ExitRequest.DEMO:
         run_command(["demo"])
 
 

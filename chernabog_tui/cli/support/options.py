@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
@@ -9,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from chernabog_tui.config.home import Home
-from chernabog_tui.config.machine import load_machine_config
+from chernabog_tui.config.machine import MachineConfig, load_machine_config
 from chernabog_tui.config.values import check_repo_name
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.target import find_target, is_clone
-from chernabog_tui.text import one_line
+from chernabog_tui.host.target import find_target, is_clone, target_in
+from chernabog_tui.text import clean, one_line
 
 if TYPE_CHECKING:
     from chernabog_tui.store import Store
@@ -113,3 +114,23 @@ EntryArgument = Annotated[
         autocompletion=_complete_entry,
     ),
 ]
+
+
+def scope_of(home: Home, repo: str | None, *, every: bool = False) -> str | None:
+    """For commands that only read the store: the repo named or enrolled here, else None for all.
+
+    They are how a person finds out what is going on, so a broken config doesn't stop them.
+    """
+    try:
+        config = load_machine_config(home)
+    except UserError as error:
+        print(f"chernabog: {clean(str(error))}", file=sys.stderr)
+        config = MachineConfig()
+    if every:
+        return None
+    if repo is not None:
+        return target_in(config, repo).name
+    with suppress(UserError):
+        target = target_in(config, None)
+        return target.name if target.enrolment else None
+    return None

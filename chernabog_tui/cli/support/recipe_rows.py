@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from chernabog_tui.cli.support.recipe_helpers import shown_as
+from chernabog_tui.cli.support.recipe_helpers import short_name
 from chernabog_tui.cli.support.terminal import say_table
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.packages.package import BUILT_IN, RecipeName
@@ -15,7 +15,7 @@ def say_rows(rows: Sequence[RecipeRow]) -> None:
 
 
 def _label(row: RecipeRow) -> str:
-    return shown_as(row) + (f" as {row.name}" if row.recipe not in ("", row.name) else "")
+    return short_name(row) + (f" as {row.name}" if row.recipe not in ("", row.name) else "")
 
 
 def _notes(row: RecipeRow) -> str:

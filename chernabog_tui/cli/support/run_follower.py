@@ -16,7 +16,7 @@ from chernabog_tui.text import one_line
 _MARKS = {StepState.DONE: "✓", StepState.RED: "✗", StepState.FAILED: "✗"}
 
 
-class Follower:
+class RunFollower:
     def __init__(self, home: Home, store: Store, run: int) -> None:
         self._store = store
         self._run = run

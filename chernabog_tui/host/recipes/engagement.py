@@ -11,11 +11,13 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
+from chernabog_tui.host import enrolment
+from chernabog_tui.packages.repo_recipes import RepoRecipes
 from chernabog_tui.store import Store
 
 
 @dataclass(frozen=True)
-class Switchboard:
+class RecipeSwitch:
     """The recipes of one repo, or of `MACHINE`. Each call returns what it did, then any advice."""
 
     home: Home
@@ -23,7 +25,7 @@ class Switchboard:
     store: Store
     repo: str
 
-    async def throw(self, name: str, *, on: bool) -> list[str]:
+    async def turn(self, name: str, *, on: bool) -> list[str]:
         return await (self._engage(name) if on else self._disengage(name))
 
     async def _engage(self, name: str) -> list[str]:
@@ -35,8 +37,6 @@ class Switchboard:
         if self.repo == MACHINE:
             switch.set_engaged(self.home, [name], on=True)
         else:
-            from chernabog_tui.host import enrolment  # it brings in the GitHub client
-
             enrolment.engage(self.home, self.repo, name)
         lines = [f"Engaged {switch.switch_name(self.repo, name)}."]
         if await self._awaits_trust(name):
@@ -63,10 +63,8 @@ class Switchboard:
         return lines
 
     async def _awaits_trust(self, name: str) -> bool:
-        from chernabog_tui.packages.repo_recipes import RepoRecipes
-
-        enrolment = load_machine_config(self.home).enrolment(self.repo)
-        if enrolment is None or enrolment.builtin:
+        enrolled = load_machine_config(self.home).enrolment(self.repo)
+        if enrolled is None or enrolled.builtin:
             return False
         digest = await self.store.settings.trusted(self.repo)
         trusted = (

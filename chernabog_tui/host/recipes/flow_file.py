@@ -20,32 +20,34 @@ from chernabog_tui.skills.definitions.chain import is_chain
 from chernabog_tui.skills.recipe import SkillNodeError, check_chain, skill_nodes
 
 
-class Loaded(NamedTuple):
+class LoadedFlows(NamedTuple):
     flows: Sequence[Flow]
     warnings: Sequence[str] = ()
     faults: Sequence[str] = ()
     """Those that keep it from starting, and trouble no other recipe."""
 
 
-def flows_in_file(path: Path, shown: str, folders: Sequence[Path], name: str = "") -> Loaded:
+def flows_in_file(path: Path, shown: str, folders: Sequence[Path], name: str = "") -> LoadedFlows:
     """A YAML recipe is called `name` or after its file. Its agents and skills are in `folders`."""
     if path.suffix == ".py":
-        return Loaded(_run_module(path, shown))
+        return LoadedFlows(_run_module(path, shown))
     if path.suffix == BUNDLE_SUFFIX:
         bundle, warnings = check_bundle(path, name or path.stem, shown)
-        return Loaded([bundle_flow(bundle)], warnings)
+        return LoadedFlows([bundle_flow(bundle)], warnings)
     if is_chain(read_text(path, shown)):
         flow, faults = check_chain(path, name or path.stem, shown, folders)
-        return Loaded([flow], faults=faults)
+        return LoadedFlows([flow], faults=faults)
     skills = partial(skill_nodes, shown, folders)
     try:
         flow, warnings = check_graph(path, name or path.stem, shown, folders, skills)
     except SkillNodeError as error:
-        return Loaded([out_of_order(name or path.stem, str(error))], faults=str(error).splitlines())
-    return Loaded([flow], warnings)
+        return LoadedFlows(
+            [broken_flow(name or path.stem, str(error))], faults=str(error).splitlines()
+        )
+    return LoadedFlows([flow], warnings)
 
 
-def out_of_order(name: str, why: str) -> Flow:
+def broken_flow(name: str, why: str) -> Flow:
     """Stands in for a recipe whose fault is to trouble only those who use it."""
 
     def refuse(*_: object) -> NoReturn:

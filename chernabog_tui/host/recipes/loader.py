@@ -11,7 +11,7 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import CAIRN, FOLDER, RepoConfig, load_repo_config
 from chernabog_tui.engine.flow import Flow, Recipes
 from chernabog_tui.errors import UserError, suggest
-from chernabog_tui.host.recipes.flow_file import Loaded, flows_in_file, out_of_order
+from chernabog_tui.host.recipes.flow_file import LoadedFlows, broken_flow, flows_in_file
 from chernabog_tui.packages import search_paths
 from chernabog_tui.packages.conflicts import refuse_markers
 from chernabog_tui.packages.package import Package, RecipeName, built_in
@@ -27,31 +27,33 @@ def load_recipes(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipe
     cairn = search_paths.cairn_in(folder.parent)
     if not (folder.is_dir() or cairn.folder.is_dir()):
         raise UserError(f"There is no {folder}. Run `chernabog init`.")
-    shelf = RepoRecipes(folder, home, environ, to_run=True)
-    for path in filter(shelf.draft.exists, shelf.project.contents.copied):
+    repo_recipes = RepoRecipes(folder, home, environ, to_run=True)
+    for path in filter(repo_recipes.draft.exists, repo_recipes.project.contents.copied):
         refuse_markers(read_text(folder / path, f"{FOLDER}/{path}"), f"{FOLDER}/{path}")
     templates.check(folder)
-    found = _Gathering([folder, cairn.folder], search_paths.of_machine(home, environ))
-    for path in filter(search_paths.is_flow, shelf.draft.under("flows")):
+    found = _FlowCollector([folder, cairn.folder], search_paths.of_machine(home, environ))
+    for path in filter(search_paths.is_flow, repo_recipes.draft.under("flows")):
         found.add_own(folder / path, f"{FOLDER}/{path}")
     for name, file in cairn.flows().items():
-        if name not in found.flows.keys() | shelf.imports().keys():
+        if name not in found.flows.keys() | repo_recipes.imports().keys():
             found.add_own(file, f"{CAIRN}/recipes/{file.name}")
-    if name := min(shelf.imports().keys() & {*found.flows, *shelf.flows()}, default=""):
+    if name := min(
+        repo_recipes.imports().keys() & {*found.flows, *repo_recipes.flows()}, default=""
+    ):
         raise UserError(
             f"`{name}` is both imported by `flows.{name}.from` and a flow in {FOLDER}/flows/. "
             "Remove one of them."
         )
-    for name, source in shelf.imports().items():
-        found.add_import(_supported(shelf, name, source), source.recipe, name)
-    return replace(found.finish(shelf.config, FOLDER), libraries=shelf.site)
+    for name, source in repo_recipes.imports().items():
+        found.add_import(_supported(repo_recipes, name, source), source.recipe, name)
+    return replace(found.finish(repo_recipes.config, FOLDER), libraries=repo_recipes.site)
 
 
 def load_any(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipes:
     """A repo with no recipes of its own still has the machine's, and the built-in chains."""
     if folder.is_dir() or search_paths.cairn_in(folder.parent).folder.is_dir():
         return load_recipes(folder, home, environ)
-    found, package = _Gathering([folder], search_paths.of_machine(home, environ)), built_in()
+    found, package = _FlowCollector([folder], search_paths.of_machine(home, environ)), built_in()
     machines = {name for place in found.machine for name in place.flows()}
     for name in package.for_repos:
         flow = package.recipes[name].flow
@@ -69,7 +71,7 @@ def load_built_in(config_folder: Path, home: Home, environ: Mapping[str, str]) -
             f"{config_folder}/config.yaml sets `flows.{name}.from`, but imports need a {FOLDER}/ "
             "in the repo. Remove it, or run `chernabog init`."
         )
-    found = _Gathering([config_folder], search_paths.of_machine(home, environ))
+    found = _FlowCollector([config_folder], search_paths.of_machine(home, environ))
     for name in built_in().for_repos:
         found.add_import(built_in(), name, name)
     return found.finish(config, str(config_folder))
@@ -82,12 +84,12 @@ def load_machine(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipe
         try:
             (flows[name],) = flows_in_file(path, str(path), ()).flows
         except UserError as error:
-            flows[name] = out_of_order(name, str(error))
+            flows[name] = broken_flow(name, str(error))
     return Recipes(flows=flows, folders=(folder, built_in().folder))
 
 
 @dataclass
-class _Gathering:
+class _FlowCollector:
     own: list[Path]
     machine: list[SearchPath]
     flows: dict[str, Flow] = field(default_factory=dict)
@@ -122,13 +124,13 @@ class _Gathering:
         try:
             return flows_in_file(path, str(path), self._agent_folders(place.folder)).flows
         except UserError as error:
-            return [out_of_order(name, str(error))]
+            return [broken_flow(name, str(error))]
 
     def _agent_folders(self, *beside: Path) -> list[Path]:
         return [*self.own, *beside, *(place.folder for place in self.machine), built_in().folder]
 
 
-def import_flows(package: Package, recipe: str, name: str, folders: Sequence[Path]) -> Loaded:
+def import_flows(package: Package, recipe: str, name: str, folders: Sequence[Path]) -> LoadedFlows:
     """The flows in a recipe's file, with the recipe's own under the name that the repo gives it."""
     path = package.recipes[recipe].flow
     shown = f"{package}: {path}"
@@ -141,16 +143,16 @@ def import_flows(package: Package, recipe: str, name: str, folders: Sequence[Pat
     return found._replace(flows=named)
 
 
-def _supported(shelf: RepoRecipes, name: str, source: RecipeName) -> Package:
-    if source.package != built_in().name and not shelf.project.needed_to_run(source.package):
+def _supported(repo_recipes: RepoRecipes, name: str, source: RecipeName) -> Package:
+    if source.package != built_in().name and not repo_recipes.project.needed_to_run(source.package):
         raise UserError(
             f"`flows.{name}` imports {source}, and {source.package} is not under `dependencies` in "
             f"{FOLDER}/{PROJECT}. Run `chernabog recipes install {source.package}`."
         )
-    package, _ = shelf.find(source)
-    if shelf.project.sdk not in package.sdk:
+    package, _ = repo_recipes.find(source)
+    if repo_recipes.project.sdk not in package.sdk:
         raise UserError(
             f"`flows.{name}` imports {package}, which needs SDK {package.sdk}, and this repo pins "
-            f"{shelf.project.sdk}. Run `chernabog recipes update`."
+            f"{repo_recipes.project.sdk}. Run `chernabog recipes update`."
         )
     return package

@@ -46,7 +46,7 @@ class RecipeService:
                 "hand-written ones. Run `chernabog init`, which overwrites nothing."
             )
 
-    def shelf(self) -> RepoRecipes:
+    def repo_recipes(self) -> RepoRecipes:
         return RepoRecipes(self.folder, self.home, self.environ)
 
     def survey(self, *, look_ahead: bool = False) -> RecipeStatus:
@@ -55,62 +55,62 @@ class RecipeService:
         engaged = [
             n.removeprefix(prefix) for n in switch.engaged(self.home) if n.startswith(prefix)
         ]
-        return survey(self.shelf(), self.shelf() if look_ahead else None, engaged)
+        return survey(self.repo_recipes(), self.repo_recipes() if look_ahead else None, engaged)
 
     def recipes_named(self, text: str) -> list[str]:
         """What a person typed: names with commas or spaces between them, or `all`."""
         if text.strip() == "all":
             return built_in().for_repos
-        names, shelf = text.replace(",", " ").split(), self.shelf()
+        names, repo_recipes = text.replace(",", " ").split(), self.repo_recipes()
         for name in names:
-            shelf.find(RecipeName.parse(name))
+            repo_recipes.find(RecipeName.parse(name))
         return names
 
     def init(self, names: Iterable[str]) -> ChangeReport:
-        with self._changing() as shelf:
+        with self._changing() as repo_recipes:
             config = yamlfile.find(self.folder / "config.yaml").name
-            if not shelf.draft.exists(config):
+            if not repo_recipes.draft.exists(config):
                 install, gate = starter_config.suggest_commands(self.root)
-                shelf.draft.edit(config, starter_config.starter_config(install, gate))
-                shelf.report.lines += [
+                repo_recipes.draft.edit(config, starter_config.starter_config(install, gate))
+                repo_recipes.report.lines += [
                     f"Wrote {FOLDER}/{config}. Check its commands:",
                     f"  install    {', '.join(install) or 'none'}",
                     f"  localGate  {', '.join(gate) or 'none'}",
                 ]
-            write_schemas(shelf.draft)
-            add_recipes.add(shelf, names)
-            add_recipes.adopt(shelf)
-            return shelf.finish()
+            write_schemas(repo_recipes.draft)
+            add_recipes.add(repo_recipes, names)
+            add_recipes.adopt(repo_recipes)
+            return repo_recipes.finish()
 
     def install(
         self, spec: str, index: str | None = None, find_links: str | Path | None = None
     ) -> ChangeReport:
-        with self._changing() as shelf:
+        with self._changing() as repo_recipes:
             add_recipes.install(
-                shelf, spec, index, Path(find_links).expanduser() if find_links else None
+                repo_recipes, spec, index, Path(find_links).expanduser() if find_links else None
             )
-            return shelf.finish()
+            return repo_recipes.finish()
 
     def add(self, names: Iterable[str], *, importing: bool = False) -> ChangeReport:
-        with self._changing() as shelf:
-            add_recipes.add(shelf, names, importing=importing)
-            return shelf.finish()
+        with self._changing() as repo_recipes:
+            add_recipes.add(repo_recipes, names, importing=importing)
+            return repo_recipes.finish()
 
     def eject(self, name: str) -> ChangeReport:
-        with self._changing() as shelf:
-            add_recipes.eject(shelf, name)
-            return shelf.finish()
+        with self._changing() as repo_recipes:
+            add_recipes.eject(repo_recipes, name)
+            return repo_recipes.finish()
 
     async def update(
         self, store: Store, *, dry_run: bool = False, upgrade: bool = False
     ) -> ChangeReport:
         def update() -> ChangeReport:
             self.require_set_up()
-            with self._changing() as shelf:
-                update_recipes.update(shelf, self.shelf(), upgrade=upgrade)
-                if upgrade and shelf.draft.exists(SCHEMAS):
-                    write_schemas(shelf.draft)
-                return shelf.finish(write=not dry_run)
+            with self._changing() as repo_recipes:
+                update_recipes.update(repo_recipes, self.repo_recipes(), upgrade=upgrade)
+                if upgrade and repo_recipes.draft.exists(SCHEMAS):
+                    write_schemas(repo_recipes.draft)
+                return repo_recipes.finish(write=not dry_run)
 
         report = await asyncio.to_thread(update)
         report.warnings += await warn_of_lost_steps(store, self.repo, report.flows)
@@ -126,4 +126,4 @@ class RecipeService:
         if self.folder.is_symlink():
             raise UserError(f"{FOLDER} is a link. Make it a plain folder.")
         with files.editing(self.home.packages):
-            yield self.shelf()
+            yield self.repo_recipes()

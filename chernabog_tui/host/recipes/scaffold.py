@@ -3,13 +3,14 @@
 import builtins
 import keyword
 from collections.abc import Mapping
-from enum import StrEnum
 from pathlib import Path
 from string import Template
 
 from packaging.version import Version
 
+from chernabog_tui import sdk
 from chernabog_tui.errors import UserError
+from chernabog_tui.host.recipes.scaffold_kind import ScaffoldKind
 from chernabog_tui.packages.package import (
     BUILT_IN,
     PROGRAM,
@@ -21,14 +22,6 @@ from chernabog_tui.packages.pending_changes import Draft
 
 SCAFFOLDS = Path(__file__).with_name("scaffolds")
 FIRST_RECIPE = "triage"
-
-
-class ScaffoldKind(StrEnum):
-    FLOW = "flow"
-    GRAPH = "graph"
-    CHAIN = "chain"
-    BUNDLE = "bundle"
-    PACKAGE = "package"
 
 
 _FILES = {
@@ -62,8 +55,6 @@ _FILES = {
 
 
 def check_name(name: str) -> None:
-    from chernabog_tui import sdk
-
     module = check_new_name(name).replace("-", "_")
     taken = {*vars(builtins), *sdk.__all__, "labelled", PROGRAM, BUILT_IN}
     if keyword.iskeyword(module) or {name, module} & taken:

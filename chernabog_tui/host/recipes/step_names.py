@@ -7,6 +7,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from glob import escape
 
+from chernabog_tui import sdk
 from chernabog_tui.config import yamlfile
 from chernabog_tui.errors import UserError
 from chernabog_tui.packages.repo_recipes import FlowChange
@@ -30,8 +31,6 @@ def _in_graph_or_chain(path: str, source: str) -> Iterator[str]:
 
 
 def _in_python(source: str) -> Iterator[str]:
-    from chernabog_tui import sdk
-
     for call in (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)):
         given = {keyword.arg: keyword.value for keyword in call.keywords}
         match call.func:

@@ -17,7 +17,7 @@ from chernabog_tui.config.machine import MachineConfig
 from chernabog_tui.config.repo import FOLDER, RepoConfig, load_repo_config
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.graphs import agent_files
-from chernabog_tui.host.recipes.flow_file import Loaded, flows_in_file
+from chernabog_tui.host.recipes.flow_file import LoadedFlows, flows_in_file
 from chernabog_tui.host.recipes.loader import import_flows, load_recipes
 from chernabog_tui.packages import search_paths
 from chernabog_tui.packages.conflicts import check_syntax
@@ -39,13 +39,13 @@ class ValidationResult:
     faults: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def take(self, loaded: Loaded) -> None:
+    def add(self, loaded: LoadedFlows) -> None:
         self.flows += (flow.name for flow in loaded.flows)
         self.warnings += loaded.warnings
         self.faults += loaded.faults
 
     @contextmanager
-    def noting(self) -> Iterator[None]:
+    def collecting_faults(self) -> Iterator[None]:
         try:
             yield
         except UserError as error:
@@ -53,96 +53,96 @@ class ValidationResult:
 
 
 def check_repo(folder: Path, home: Home, environ: Mapping[str, str]) -> ValidationResult:
-    outcome, folders = ValidationResult(), _agent_folders(folder, home, environ)
-    with outcome.noting():
+    result, folders = ValidationResult(), _agent_folders(folder, home, environ)
+    with result.collecting_faults():
         load_repo_config(folder)
     for path in _files_in(folder):
-        _check_file(outcome, folders, path, f"{FOLDER}/{path}")
+        _check_file(result, folders, path, f"{FOLDER}/{path}")
     for place in search_paths.elsewhere(folder.parent, home, environ):
-        _check_place(outcome, place, folders)
+        _check_search_path(result, place, folders)
     machines = _check_bundles(discovery.of_machine(home))
-    outcome.faults += machines.faults
-    outcome.warnings += machines.warnings
+    result.faults += machines.faults
+    result.warnings += machines.warnings
     with suppress(UserError):  # loading it all, below, says why
         own = discovery.on_shelf(RepoRecipes(folder, home, environ, to_run=True))
         together = _check_bundles(discovery.of_machine(home) | own, folder.parent)
-        outcome.faults += (each for each in together.faults if each not in outcome.faults)
-    if not outcome.faults:  # what is left shows only when all of it is put together
-        with outcome.noting():
-            outcome.flows = list(load_recipes(folder, home, environ).flows)
-    return outcome
+        result.faults += (each for each in together.faults if each not in result.faults)
+    if not result.faults:  # what is left shows only when all of it is put together
+        with result.collecting_faults():
+            result.flows = list(load_recipes(folder, home, environ).flows)
+    return result
 
 
 def check_machine(home: Home, environ: Mapping[str, str] = os.environ) -> ValidationResult:
-    outcome, own = (
+    result, own = (
         _check_bundles(discovery.of_machine(home)),
         search_paths.of_machine(home, environ),
     )
     for place in own:
-        _check_place(outcome, place, [*(each.folder for each in own), built_in().folder])
-    return outcome
+        _check_search_path(result, place, [*(each.folder for each in own), built_in().folder])
+    return result
 
 
-def _check_place(
-    outcome: ValidationResult, place: search_paths.SearchPath, folders: Sequence[Path]
+def _check_search_path(
+    result: ValidationResult, place: search_paths.SearchPath, folders: Sequence[Path]
 ) -> None:
     for file in place.flows().values():
-        with outcome.noting():
-            outcome.take(flows_in_file(file, str(file), folders))
+        with result.collecting_faults():
+            result.add(flows_in_file(file, str(file), folders))
     for file in sorted(place.folder.glob(f"skills/[!.]*/{skill.FILE}")):
-        with outcome.noting():
+        with result.collecting_faults():
             skill.load_skill(file, str(file))
 
 
 def _check_bundles(files: Mapping[str, Path], root: Path | None = None) -> ValidationResult:
     """Each, and what they require of each other. A file in a repo's `root` is named from there."""
-    outcome, bundles = ValidationResult(), {}
+    result, bundles = ValidationResult(), {}
     for name, file in files.items():
         is_the_repos = root and file.is_relative_to(root / FOLDER)
         shown = str(file.relative_to(root) if root and is_the_repos else file)
-        with outcome.noting():
+        with result.collecting_faults():
             bundles[name], warnings = check_bundle(file, name, shown)
-            outcome.flows.append(name)
-            outcome.warnings += warnings
+            result.flows.append(name)
+            result.warnings += warnings
             require_known(bundles[name], file, shown, files)
-    with outcome.noting():
+    with result.collecting_faults():
         in_firing_order(bundles)
-    return outcome
+    return result
 
 
 def check_path(path: Path, home: Home, environ: Mapping[str, str]) -> ValidationResult:
     """What a file is goes by its name and its folder."""
-    outcome, whole = ValidationResult(), path.absolute()
+    result, whole = ValidationResult(), path.absolute()
     if not path.exists():
         raise UserError(f"There is no {path}.")
     if whole.name == FOLDER:
         return check_repo(whole, home, environ)
-    with outcome.noting():
+    with result.collecting_faults():
         if path.is_dir():
-            _check_package(outcome, Unpublished.read(path).package)
+            _check_package(result, Unpublished.read(path).package)
         elif whole.parent.parent.name == "skills" or path.name == skill.FILE:
             skill.load_skill(whole, str(path))
         elif whole.parent.name == "flows" and not search_paths.is_flow(f"flows/{whole.name}"):
             raise UserError(f"{path} is never loaded. {_RECIPE_NAMES}")
         elif whole.parent.name in FOLDERS:
             folders = _agent_folders(whole.parent.parent, home, environ)
-            _check_file(outcome, folders, f"{whole.parent.name}/{whole.name}", str(path))
+            _check_file(result, folders, f"{whole.parent.name}/{whole.name}", str(path))
         elif path.name in ("recipes.yaml", "recipes.yml"):
-            _check_package(outcome, Package.read(whole.parent.name, "as it is", whole.parent))
+            _check_package(result, Package.read(whole.parent.name, "as it is", whole.parent))
         elif path.name in ("config.yaml", "config.yml"):
             yamlfile.load(path, MachineConfig if whole.parent == home.config_dir else RepoConfig)
         elif path.suffix in search_paths.FLOW_SUFFIXES:
             folders = [whole.parent, *_agent_folders(whole.parent.parent, home, environ)]
-            outcome.take(flows_in_file(path, str(path), folders))
+            result.add(flows_in_file(path, str(path), folders))
         elif path.suffix == BUNDLE_SUFFIX and _BUNDLE_KEY.search(read_text(path)):
-            outcome.take(flows_in_file(path, str(path), ()))
+            result.add(flows_in_file(path, str(path), ()))
         elif path.suffix == ".md":
             check_syntax(f"prompts/{path.name}", read_text(path), str(path))
         else:
             raise UserError(
                 f"{path} is not a flow, prompt, stage, config or package. {_RECIPE_NAMES}"
             )
-    return outcome
+    return result
 
 
 def _agent_folders(folder: Path, home: Home, environ: Mapping[str, str]) -> list[Path]:
@@ -154,10 +154,10 @@ def _files_in(folder: Path) -> list[str]:
     return [path for name in FOLDERS for path in Draft(folder).under(name)]
 
 
-def _check_file(outcome: ValidationResult, folders: Sequence[Path], path: str, shown: str) -> None:
+def _check_file(result: ValidationResult, folders: Sequence[Path], path: str, shown: str) -> None:
     """`path` is under the first of the folders."""
     file = folders[0] / path
-    with outcome.noting():
+    with result.collecting_faults():
         if path.startswith("stages/"):
             if not file.stat().st_mode & 0o100:
                 raise UserError(f"{shown} is not executable. Run `chmod +x` on it.")
@@ -170,26 +170,24 @@ def _check_file(outcome: ValidationResult, folders: Sequence[Path], path: str, s
         if file.parent == folders[0] / "agents" and file.suffix == ".md":
             agent_files.load(file)
         if search_paths.is_flow(path):
-            outcome.take(flows_in_file(file, shown, folders))
-            outcome.faults += _unmet_needs(
-                path, text, shown, _files_in(folders[0]), "doesn't exist"
-            )
+            result.add(flows_in_file(file, shown, folders))
+            result.faults += _unmet_needs(path, text, shown, _files_in(folders[0]), "doesn't exist")
 
 
-def _check_package(outcome: ValidationResult, package: Package) -> None:
+def _check_package(result: ValidationResult, package: Package) -> None:
     for name, recipe in package.recipes.items():
-        faults = len(outcome.faults)
+        faults = len(result.faults)
         for path in recipe.files:
-            with outcome.noting():
+            with result.collecting_faults():
                 check_syntax(path, package.file(path).text, f"{package}: {path}")
         for required in package.requirements(name):
             if required.package == BUILT_IN and required.recipe not in built_in().recipes:
                 hint = suggest(required.recipe, [*package.recipes, *built_in().recipes])
-                outcome.faults.append(f"{package}: `{name}` requires `{required.recipe}`. {hint}")
-        if len(outcome.faults) == faults:
-            with outcome.noting():
-                outcome.take(import_flows(package, name, name, [package.folder]))
-                outcome.faults += _unmet_needs(
+                result.faults.append(f"{package}: `{name}` requires `{required.recipe}`. {hint}")
+        if len(result.faults) == faults:
+            with result.collecting_faults():
+                result.add(import_flows(package, name, name, [package.folder]))
+                result.faults += _unmet_needs(
                     recipe.flow,
                     package.file(recipe.flow).text,
                     f"{package}: {recipe.flow}",

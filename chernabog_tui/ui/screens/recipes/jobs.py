@@ -6,12 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from chernabog_tui.bundles import builtin
-from chernabog_tui.config.machine import load_machine_config
-from chernabog_tui.host import enrolment
-from chernabog_tui.host.access import open_access
 from chernabog_tui.host.engine_host import nudge
 from chernabog_tui.host.enroll import enroll as enroll_repo
-from chernabog_tui.host.recipes.engagement import Switchboard
+from chernabog_tui.host.recipes.engagement import RecipeSwitch
 from chernabog_tui.host.recipes.recipe_service import RecipeService
 from chernabog_tui.host.target import find_target
 from chernabog_tui.host.trust import accept as accept_offer
@@ -58,24 +55,20 @@ def update(ctx: UiContext, service: RecipeService, *, upgrade: bool) -> Job:
 def trust(ctx: UiContext, repo: str) -> Job:
     async def fetch() -> ChangeReport | PendingChange:
         async def accept() -> ChangeReport:
-            recipes = await accept_offer(ctx.home, ctx.store, offer, ctx.environ)
-            await nudge(ctx.home, ctx.store)
+            report = await accept_offer(ctx.home, ctx.environ, ctx.store, offer)
             if offer.diff:
                 said = f"Trusted {offer.repo}."
-                enrolled = load_machine_config(ctx.home).enrolment(repo)
-                if enrolled and enrolled.builtin:
+                if report.enrolment and report.enrolment.builtin:
                     said += " It runs the built-in recipes until it is enrolled for these."
-                elif enrolled and (idle := enrolment.unassigned(enrolled, recipes)):
+                elif report.enrolment and (idle := report.unassigned):
                     how = ctx.keymap.say("{engage} on the Recipes tab switches a recipe on.")
                     said += f" Nothing runs {', '.join(idle)} yet: {how}"
                 return ChangeReport([said])
-            branch = seen.project.default_branch
             return ChangeReport(
-                [f"What is on {branch} is trusted. An edit counts once it is pushed there."]
+                [f"What is on {offer.branch} is trusted. An edit counts once it is pushed there."]
             )
 
-        async with open_access(ctx.home, ctx.environ, repo) as seen:
-            offer = await fetch_offer(ctx.home, ctx.store, seen.clone, seen.project)
+        offer = await fetch_offer(ctx.home, ctx.environ, ctx.store, repo)
         if offer.diff:
             return PendingChange(to_trust(offer.repo, offer.diff), Job("Trust", accept))
         return await accept()
@@ -84,12 +77,12 @@ def trust(ctx: UiContext, repo: str) -> Job:
 
 
 def engage(ctx: UiContext, repo: str, name: str, *, on: bool) -> Job:
-    async def throw() -> ChangeReport:
+    async def turn() -> ChangeReport:
         return ChangeReport(
-            await Switchboard(ctx.home, ctx.environ, ctx.store, repo).throw(name, on=on)
+            await RecipeSwitch(ctx.home, ctx.environ, ctx.store, repo).turn(name, on=on)
         )
 
-    return Job("Engage" if on else "Disengage", throw)
+    return Job("Engage" if on else "Disengage", turn)
 
 
 def copy_bundle(ctx: UiContext, name: str) -> Job:

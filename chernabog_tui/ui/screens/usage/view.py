@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.recipes.engagement import Switchboard
+from chernabog_tui.host.recipes.engagement import RecipeSwitch
 from chernabog_tui.ui.core.action import ViewState
 from chernabog_tui.ui.core.context import UiContext
 from chernabog_tui.ui.core.polling import CLOCK_SECONDS
@@ -121,8 +121,8 @@ class UsageView(View):
         on = duty.switch not in self._settings.engaged
         ctx = self.ctx
         try:
-            switchboard = Switchboard(ctx.home, ctx.environ, ctx.store, duty.repo)
-            _, *advice = await switchboard.throw(duty.flow, on=on)
+            switch = RecipeSwitch(ctx.home, ctx.environ, ctx.store, duty.repo)
+            _, *advice = await switch.turn(duty.flow, on=on)
         except UserError as error:
             report(self.app, str(error), ok=False)
         else:

@@ -127,22 +127,22 @@ class StepInHandlers:
         seat = (await self._ask(session_attach.step_in(number))).seat
         assert seat
         if not dialog.is_active:
-            await session_attach.leave(ctx.store, seat)
+            await session_attach.detach(ctx.store, seat)
             return
         dialog.leave(None)
         try:
             async with ctx.lock:  # which also holds back the bell
                 await run_suspended(
-                    app, partial(session_attach.visit, ctx.home, ctx.store, seat, os.environ)
+                    app, partial(session_attach.attach, ctx.home, ctx.store, seat, os.environ)
                 )
         except UserError as error:
             report(app, str(error), ok=False)
         finally:
-            await session_attach.leave(ctx.store, seat)
+            await session_attach.detach(ctx.store, seat)
         await self._ask_what_now(await ctx.store.runs.get(number), seat)
 
     async def _ask_what_now(self, run: RunRecord, seat: Attachment) -> None:
-        caution = await session_attach.why_stranded(seat)
+        caution = await session_attach.unpushed_warning(seat)
         if (entry := await entry_for_person(self._ctx.store, run)) is None:
             if caution:
                 report(self._view.app, caution, ok=False)
