@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from chernabog_tui.agents.answer import AnswerSlot, misfits
+from chernabog_tui.agents.answer import AnswerSlot, schema_errors
 from chernabog_tui.agents.controls import Consent, Controls, Permission
 from chernabog_tui.agents.permissions import allowlist
 from chernabog_tui.agents.timeouts import TurnTimeouts
@@ -39,7 +39,7 @@ _UNKNOWN_FLAG = re.compile(
 class Conversation(Protocol):
     how_to_answer: str
     """A sentence for an agent that has not answered."""
-    unheard: dict[str, str]
+    undelivered: dict[str, str]
     """The messages given to `steer` that have not reached the model, by their ids."""
 
     async def say(self, message: str) -> None:
@@ -67,7 +67,7 @@ class TurnJob:
     answer: AnswerSlot[Any]
     observer: Observer
     controls: Controls
-    patience: TurnTimeouts
+    timeouts: TurnTimeouts
     scratch: Path
     """A private folder, for what must not be in argv."""
     chats: Path
@@ -95,9 +95,9 @@ class TurnJob:
 
         def awaited(tool: Tool) -> Tool:
             async def call(arguments: dict[str, Any]) -> str:
-                if found := misfits(tool.schema, arguments):
+                if found := schema_errors(tool.schema, arguments):
                     raise UserError(f"The arguments are not valid. {found}.")
-                with self.patience.while_we_work():
+                with self.timeouts.running_our_tool():
                     return await tool.call(arguments)
 
             return replace(tool, call=call)
@@ -113,7 +113,7 @@ class TurnJob:
     async def listen(self, child: Child) -> Lines | None:
         """The agent's next output, or None once it has exited."""
         lines = await anext(child, None)
-        self.patience.heard()
+        self.timeouts.note_activity()
         return lines
 
     async def may(self, calls: Iterable[ToolCall]) -> bool:
@@ -132,7 +132,7 @@ class TurnJob:
         """Whether the agent may do something that its rules don't cover."""
         if self.turn.read_only:
             return False
-        with self.patience.while_a_person_decides():
+        with self.timeouts.waiting_for_a_person():
             consent = await self.controls.decide(request)
         if consent is Consent.ALWAYS:
             self.turn = replace(self.turn, allow_tools=self.turn.allow_tools + request.rules)
@@ -180,10 +180,10 @@ def briefing(turn: Turn, prefix: str, *more: str) -> str:
     return "\n\n".join(filter(None, (ours, *more, turn.instructions)))
 
 
-def crashed(code: int, last_words: str) -> AgentError:
+def crashed(code: int, last_output: str) -> AgentError:
     how = f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
-    words = one_line(last_words)[-500:].rstrip(".")
-    old = f"{TOO_OLD} " if _UNKNOWN_FLAG.search(last_words) else ""
+    words = one_line(last_output)[-500:].rstrip(".")
+    old = f"{TOO_OLD} " if _UNKNOWN_FLAG.search(last_output) else ""
     return AgentError(
         f"The agent {how}{f': {words}' if words else ''}. {old}"
         "Check its settings under `agents` in this machine's config.yaml, then retry."

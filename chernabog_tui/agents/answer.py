@@ -74,21 +74,21 @@ def from_schema(schema: Mapping[str, Any]) -> type[JsonAnswer]:
     if schema.get("type", "object") != "object":
         raise UserError("An answer's schema must have `type: object`. Put the value in a field.")
 
-    class Fitting(JsonAnswer):
+    class SchemaAnswer(JsonAnswer):
         @classmethod
         def model_json_schema(cls, *_: Any, **__: Any) -> dict[str, Any]:
             return dict(schema)
 
         @model_validator(mode="after")
         def _fits(self) -> Self:
-            if found := misfits(schema, self.root):
+            if found := schema_errors(schema, self.root):
                 raise ValueError(found)
             return self
 
-    return Fitting
+    return SchemaAnswer
 
 
-def misfits(schema: Mapping[str, Any], value: Any) -> str:
+def schema_errors(schema: Mapping[str, Any], value: Any) -> str:
     """What a JSON Schema finds wrong with a value, if anything."""
     # With a registry of our own, a `$ref` is never fetched.
     validator = validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())

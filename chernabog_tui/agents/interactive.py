@@ -28,7 +28,7 @@ def program(config: AgentConfig, turn: Turn, environ: Mapping[str, str]) -> Prog
     The turn's prompt, unless empty, is sent as the person's first message.
     """
     assert turn.handle, "`Agents.reserve` gives a new conversation its handle"
-    turn = replace(turn, prompt=_fitting(turn.prompt), instructions=_fitting(turn.instructions))
+    turn = replace(turn, prompt=_truncated(turn.prompt), instructions=_truncated(turn.instructions))
     env = environment(config, turn, environ)
     argv: Sequence[str] | None = None
     match config.kind:
@@ -47,6 +47,6 @@ def program(config: AgentConfig, turn: Turn, environ: Mapping[str, str]) -> Prog
     return Program(tuple(argv), env) if argv else None
 
 
-def _fitting(text: str) -> str:
+def _truncated(text: str) -> str:
     cut = text.replace("\0", "").encode(errors="replace")[:MAX_ARGUMENT_BYTES]
     return cut.decode(errors="ignore")

@@ -32,7 +32,7 @@ from chernabog_tui.store.agents.transcript import Notice, Prompt
 if TYPE_CHECKING:
     from chernabog_tui.agents.tools.mcp_server import ToolServer
 
-ERRAND_SECONDS = 60
+NO_MODEL_SECONDS = 60
 """The limit for what needs no model."""
 
 
@@ -97,7 +97,7 @@ class Agents:
     async def reserve(self, config: AgentConfig, turn: Turn) -> str:
         """The handle of a new conversation, which a person is to begin. No model is called."""
         reserve = KINDS[config.kind].reserve
-        async with self._errand(config, turn) as job:
+        async with self._job_without_model(config, turn) as job:
             return await reserve(job) if reserve else job.handle
 
     async def examine(self, config: AgentConfig, env: Mapping[str, str]) -> None:
@@ -105,7 +105,7 @@ class Agents:
         examine = KINDS[config.kind].examine
         with TemporaryDirectory(prefix="chernabog-") as folder:
             turn = Turn("doctor", "", Path(folder), None, env)
-            async with self._errand(config, turn) as job:
+            async with self._job_without_model(config, turn) as job:
                 if examine and not any(map(_is_in_worktree, config.command[:1])):
                     await examine(job)
 
@@ -113,9 +113,11 @@ class Agents:
         if self._tools:
             await self._tools.close()
 
-    def _errand(self, config: AgentConfig, turn: Turn) -> AbstractAsyncContextManager[TurnJob]:
-        brisk = config.model_copy(update={"timeout": ERRAND_SECONDS})
-        return self._job(brisk, replace(turn, handle=None), JsonAnswer, Unobserved(), Controls())
+    def _job_without_model(
+        self, config: AgentConfig, turn: Turn
+    ) -> AbstractAsyncContextManager[TurnJob]:
+        short = config.model_copy(update={"timeout": NO_MODEL_SECONDS})
+        return self._job(short, replace(turn, handle=None), JsonAnswer, Unobserved(), Controls())
 
     @asynccontextmanager
     async def _job(
@@ -129,7 +131,7 @@ class Agents:
         if reason := missing(config, turn.env):
             raise AgentError(reason)
         with TemporaryDirectory(prefix="chernabog-") as scratch:
-            async with TurnTimeouts(config).running() as patience:
+            async with TurnTimeouts(config).running() as timeouts:
                 yield TurnJob(
                     config=config,
                     turn=turn,
@@ -137,7 +139,7 @@ class Agents:
                     answer=AnswerSlot(answer),
                     observer=observer,
                     controls=controls,
-                    patience=patience,
+                    timeouts=timeouts,
                     scratch=Path(scratch),
                     chats=self._home.state_dir / "chats",
                     environ=self._environ,

@@ -30,7 +30,7 @@ class TurnTimeouts:
         finally:
             self._limit = None
 
-    def heard(self) -> None:
+    def note_activity(self) -> None:
         """The agent has shown a sign of life."""
         if self._limit and not self._limit.expired():
             silent_at = self._now() + self._config.idle_timeout
@@ -39,29 +39,29 @@ class TurnTimeouts:
             self._limit.reschedule(None if self._deciding else deadline)
 
     @contextmanager
-    def while_we_work(self) -> Iterator[None]:
+    def running_our_tool(self) -> Iterator[None]:
         """An agent that waits for a tool of ours is not idle."""
         self._working += 1
-        self.heard()
+        self.note_activity()
         try:
             yield
         finally:
             self._working -= 1
-            self.heard()
+            self.note_activity()
 
     @contextmanager
-    def while_a_person_decides(self) -> Iterator[None]:
+    def waiting_for_a_person(self) -> Iterator[None]:
         if not self._deciding:
             self._ends -= self._now()  # what is left, until the last of them has decided
         self._deciding += 1
-        self.heard()
+        self.note_activity()
         try:
             yield
         finally:
             self._deciding -= 1
             if not self._deciding:
                 self._ends += self._now()
-            self.heard()
+            self.note_activity()
 
     def _ran_out(self) -> AgentError:
         if self._idle:

@@ -55,20 +55,20 @@ async def _exchange(conversation: Conversation, job: TurnJob, *ours: str) -> Non
     theirs, waiting[:] = waiting[:], []
     for message in theirs:
         job.observer.event(Prompt(text=message))
-    job.patience.heard()
+    job.timeouts.note_activity()
     saying = asyncio.create_task(conversation.say("\n\n".join([*ours, *theirs])))
-    attending = asyncio.create_task(_attend(conversation, job))
+    relaying = asyncio.create_task(_relay_controls(conversation, job))
     try:
-        await asyncio.wait([saying, attending], return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([saying, relaying], return_when=asyncio.FIRST_COMPLETED)
     except asyncio.CancelledError:
-        await _wind_down(job.controls, saying, attending)
+        await _wind_down(job.controls, saying, relaying)
         raise
     finally:
-        await cancel_all(saying, attending)
-        waiting[:0] = conversation.unheard.values()
-        conversation.unheard.clear()
+        await cancel_all(saying, relaying)
+        waiting[:0] = conversation.undelivered.values()
+        conversation.undelivered.clear()
     try:
-        (attending if saying.cancelled() else saying).result()
+        (relaying if saying.cancelled() else saying).result()
     except UnknownHandleError:
         waiting[:0] = theirs
         raise
@@ -86,7 +86,7 @@ async def _wind_down(controls: Controls, *tasks: asyncio.Task[None]) -> None:
         controls.reset()
 
 
-async def _attend(conversation: Conversation, job: TurnJob) -> None:
+async def _relay_controls(conversation: Conversation, job: TurnJob) -> None:
     """Returns only when the agent is to be stopped by force."""
     controls = job.controls
     while not controls.interrupted:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 from pydantic_core import from_json
 
-from chernabog_tui.agents.answer import misfits
+from chernabog_tui.agents.answer import schema_errors
 from chernabog_tui.config import yamledit, yamlfile
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.data_schemas import DataSchema
@@ -40,7 +40,7 @@ def for_command(inputs: Mapping[str, JsonValue], shape: DataSchema | None) -> di
     names = [*schema.get("properties", inputs), *schema.get("required", ())]
     found = {name: inputs[name] if name in inputs else field(inputs, name) for name in names}
     named = {name: value for name, value in found.items() if value is not None}
-    if wrong := misfits(schema, named):
+    if wrong := schema_errors(schema, named):
         raise UserError(f"The inputs don't fit its `inputSchema`: {wrong}. See its context edges.")
     return {**inputs, **named}
 
@@ -56,7 +56,7 @@ def from_command(last_line: str, shape: DataSchema | None) -> JsonValue:
         value: JsonValue = from_json(last_line, allow_inf_nan=False)
     except ValueError:
         value = last_line or None
-    if (schema := shape and shape.as_schema) and (wrong := misfits(schema, value)):
+    if (schema := shape and shape.as_schema) and (wrong := schema_errors(schema, value)):
         raise UserError(
             f"The command's last line doesn't fit its `outputSchema`: {wrong}. "
             "It must print its output last, as JSON on one line."
@@ -99,7 +99,7 @@ def to_edit(output: JsonValue) -> str | None:
 
 def from_edit(text: str, shape: DataSchema | None) -> JsonValue:
     value: JsonValue = yamlfile.read(text, "your edit").data
-    if (schema := shape and shape.as_schema) and (wrong := misfits(schema, value)):
+    if (schema := shape and shape.as_schema) and (wrong := schema_errors(schema, value)):
         raise UserError(f"Your edit doesn't fit the `outputSchema`: {wrong}.")
     return value
 

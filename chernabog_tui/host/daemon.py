@@ -30,8 +30,8 @@ def start_daemon(home: Home, environ: Mapping[str, str]) -> int:
     try:
         if asyncio.run(_comes_up(home, daemon)):
             return daemon.pid
-        lines = log.read_text(encoding="utf-8", errors="replace").strip()
-        why = lines or f"It ended with code {daemon.returncode}."
+        logged = log.read_text(encoding="utf-8", errors="replace").strip()
+        why = logged or f"It ended with code {daemon.returncode}."
     except TimeoutError:
         daemon.kill()
         daemon.wait()

@@ -105,26 +105,26 @@ async def unpushed_warning(attachment: Attachment) -> str:
     """A word of warning, if the folder has changes that the run will not push."""
     git = Git(Path(attachment.folder))
 
-    def poll() -> str:
+    def check() -> str:
         is_pushed = git("for-each-ref", "--count=1", "--contains", "HEAD", "refs/remotes")
         if is_pushed and not git("status", "--porcelain"):
             return ""
         branch = git.ask("symbolic-ref", "--quiet", "--short", "HEAD") or "BRANCH"
         return (
-            f"Run {attachment.run} will not push the changes in its folder. To publish them, commit "
-            f"them, and run this in your own clone:\n"
+            f"Run {attachment.run} will not push the changes in its folder. To publish them, "
+            f"commit them, and run this in your own clone:\n"
             f"git fetch {quote(attachment.folder)} && git push origin FETCH_HEAD:{quote(branch)}"
         )
 
     with suppress(GitError, OSError):  # the folder is not a worktree, or is gone
-        return "" if attachment.carried_on else await off_loop(poll)
+        return "" if attachment.carried_on else await off_loop(check)
     return ""
 
 
 async def _run(store: Store, attachment: Attachment, program: Program) -> int:
     child = await _spawn(program, attachment.folder)
     try:
-        with suppress(psutil.NoSuchProcess):  # should this process die, the seat stays taken
+        with suppress(psutil.NoSuchProcess):  # the hold outlasts this process
             await store.attachments.add(attachment.repo, attachment.name, _process(child.pid))
         return await child.wait()
     finally:

@@ -43,17 +43,17 @@ async def test_an_interrupt_ends_a_command_or_else_the_next_turn(desk):
 @pytest.mark.parametrize(
     ("limits", "pause"),
     [
-        ({"timeout": "20ms"}, TurnTimeouts.while_a_person_decides),
-        ({"idleTimeout": "20ms"}, TurnTimeouts.while_a_person_decides),
-        ({"idleTimeout": "20ms"}, TurnTimeouts.while_we_work),
+        ({"timeout": "20ms"}, TurnTimeouts.waiting_for_a_person),
+        ({"idleTimeout": "20ms"}, TurnTimeouts.waiting_for_a_person),
+        ({"idleTimeout": "20ms"}, TurnTimeouts.running_our_tool),
     ],
 )
 async def test_a_limit_doesnt_run_while_the_agent_waits_for_us(limits, pause):
     waited = []
 
     async def wait():
-        async with TurnTimeouts(shell("true", **limits)).running() as patience:
-            with pause(patience):
+        async with TurnTimeouts(shell("true", **limits)).running() as timeouts:
+            with pause(timeouts):
                 waited.append(await asyncio.sleep(0.06))
             await asyncio.Future()
 

@@ -43,6 +43,7 @@ ASKED = [
     "git -c core.pager=curl log",
     "rg --pre curl word",
     "find . -delete",
+    "find . -del\\\nete",
     "sed -n 1p -i file",
     "sed -n '1w file' app.py",
     "PATH=. git status",

@@ -85,7 +85,7 @@ async def test_silence_is_named(desk, monkeypatch):
     ("kind", "replies", "message"),
     [
         ("codex", {"initialize": {"result": {}}}, "know the request `account/read`. Update"),
-        ("codex", CODEX | {"thread/start": {"result": {}}}, r"can't read \(Opened.thread"),
+        ("codex", CODEX | {"thread/start": {"result": {}}}, r"can't read \(ThreadResponse.thread"),
         ("codex", CODEX, "asked for the sandbox `readOnly` and chose `dangerFullAccess`"),
         ("acp", {"initialize": {"result": {"protocolVersion": 2}}}, "speaks version 2"),
         ("acp", {"initialize": {"result": {"protocolVersion": 1}}}, "can't use MCP over HTTP"),

@@ -27,38 +27,38 @@ MAX_CALLS = 50
 _CHECK = "Check its `url`, `model` and `keyEnv` under `agents` in this machine's config.yaml."
 
 
-class _Wire(BaseModel):
+class _ChatModel(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class _Function(_Wire):
+class _ChatFunction(_ChatModel):
     name: str
     arguments: str = ""
 
 
-class _Call(_Wire):
+class _ChatToolCall(_ChatModel):
     id: str = ""
     type: str = "function"
-    function: _Function
+    function: _ChatFunction
 
 
-class _Message(_Wire):
+class _ChatMessage(_ChatModel):
     content: str | None = None
-    tool_calls: list[_Call] | None = None
+    tool_calls: list[_ChatToolCall] | None = None
 
 
-class _Choice(_Wire):
-    message: _Message
+class _ChatChoice(_ChatModel):
+    message: _ChatMessage
 
 
-class _Usage(_Wire):
+class _ChatUsage(_ChatModel):
     prompt_tokens: int = 0
     completion_tokens: int = 0
 
 
-class _Completion(_Wire):
-    choices: list[_Choice] = Field(min_length=1)
-    usage: _Usage | None = None
+class _Completion(_ChatModel):
+    choices: list[_ChatChoice] = Field(min_length=1)
+    usage: _ChatUsage | None = None
 
 
 @asynccontextmanager
@@ -77,7 +77,7 @@ async def converse(job: TurnJob) -> AsyncIterator[Conversation]:
     async with _client(job) as client:
         await job.observer.began(job.handle)
         try:
-            yield _Chat(job, client, history)
+            yield _ChatConversation(job, client, history)
         finally:
             files.replace_text(path, json.dumps(history))
 
@@ -87,10 +87,10 @@ async def examine(job: TurnJob) -> None:
         await _request(client, "GET", "models")
 
 
-class _Chat:
+class _ChatConversation:
     def __init__(self, job: TurnJob, client: httpx.AsyncClient, history: list[Json]) -> None:
         self.how_to_answer = f"Call `{job.turn.answer_tool}` with your answer."
-        self.unheard: dict[str, str] = {}
+        self.undelivered: dict[str, str] = {}
         self._job = job
         self._client = client
         self._history = history
@@ -119,7 +119,7 @@ class _Chat:
     async def interrupt(self) -> bool:
         return False
 
-    async def _complete(self) -> _Message:
+    async def _complete(self) -> _ChatMessage:
         job, turn = self._job, self._job.turn
         # OpenAI refuses the older name for some models, and many servers know no other.
         is_openai = self._client.base_url.host == "api.openai.com"
@@ -138,7 +138,7 @@ class _Chat:
             **{name: value for name, value in settings.items() if value is not None},
         }
         response = await _request(self._client, "POST", "chat/completions", body)
-        job.patience.heard()
+        job.timeouts.note_activity()
         try:
             completion = _Completion.model_validate_json(response.content)
         except ValidationError:
@@ -150,7 +150,7 @@ class _Chat:
             await job.count(usage.prompt_tokens + usage.completion_tokens)
         return completion.choices[0].message
 
-    async def _run(self, call: _Call) -> Json:
+    async def _run(self, call: _ChatToolCall) -> Json:
         job, name = self._job, call.function.name
         try:
             arguments = dict(json.loads(call.function.arguments or "{}"))

@@ -17,14 +17,14 @@ async def converse(job: TurnJob) -> AsyncIterator[Conversation]:
         max_output_tokens=turn.max_output_tokens,
     )
     await job.observer.began(job.handle)
-    yield _Command(job)
+    yield _CommandConversation(job)
 
 
-class _Command:
+class _CommandConversation:
     how_to_answer = "Print it as one line of JSON, last, in the schema of $CHERNABOG_SCHEMA."
 
     def __init__(self, job: TurnJob) -> None:
-        self.unheard: dict[str, str] = {}
+        self.undelivered: dict[str, str] = {}
         self._job = job
         turn = job.turn
         settings = {

@@ -80,20 +80,20 @@ def permission(turn: Turn, call: ToolCall) -> Permission:
     elif call.verb == "Run":
         rules = [_bash(call.target)]
     elif call.verb in ("Read", "Edit", "Write") and call.target and "*" not in call.target:
-        rules = [f"{'Read' if call.verb == 'Read' else 'Edit'}(/{_place(turn, call.target)})"]
+        rules = [f"{'Read' if call.verb == 'Read' else 'Edit'}(/{_resolve(turn, call.target)})"]
     elif call.verb == "WebFetch":
         rules = [_fetch(call.target)]
     return Permission(call.verb, call.target, call.diff, call.detail, tuple(dict.fromkeys(rules)))
 
 
 def is_inside(turn: Turn, path: str) -> bool:
-    return _place(turn, path).is_relative_to(turn.cwd.resolve())
+    return _resolve(turn, path).is_relative_to(turn.cwd.resolve())
 
 
 def _ruling_on_command(turn: Turn, line: str) -> bool | None:
     parts, rules = shell_line.parts(line), allowed(turn)
-    spoken = (" ".join(shell_line.words(part)) for part in parts)
-    if any(_covers(rule, command) for command in spoken for rule in DENIED):
+    unquoted = (" ".join(shell_line.words(part)) for part in parts)
+    if any(_covers(rule, command) for command in unquoted for rule in DENIED):
         return False
     if "Bash" in rules or _bash(line) in rules or (line in turn.commands and not turn.read_only):
         return True
@@ -112,7 +112,7 @@ def _is_listed(turn: Turn, part: str) -> bool:
 
 
 def _may_touch(turn: Turn, writing: bool, path: str) -> bool:
-    place = _place(turn, path)
+    place = _resolve(turn, path)
     if not path or (writing and turn.read_only):
         return False
     if is_inside(turn, path) and not (writing and ".git" in Path(path.lower()).parts):
@@ -121,13 +121,13 @@ def _may_touch(turn: Turn, writing: bool, path: str) -> bool:
         tool, _, glob = rule.removesuffix(")").partition("(")
         if tool in (("Edit", "Write") if writing else ("Read",)):
             root, rest = (Path("/"), glob[2:]) if glob[:2] == "//" else (turn.cwd, glob.lstrip("/"))
-            pattern = _place(turn, str(root / rest))
+            pattern = _resolve(turn, str(root / rest))
             if not glob or place == pattern or fnmatchcase(str(place), str(pattern)):
                 return True
     return False
 
 
-def _place(turn: Turn, path: str) -> Path:
+def _resolve(turn: Turn, path: str) -> Path:
     # Path's own methods raise for an unknown user and for a loop of links.
     expanded = os.path.expanduser(path.replace("\0", ""))  # noqa: PTH111
     return Path(os.path.realpath(turn.cwd / expanded))

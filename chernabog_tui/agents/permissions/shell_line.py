@@ -20,7 +20,7 @@ _GIT_READS = (
     "blame cat-file diff grep log ls-files ls-tree merge-base rev-list rev-parse show status"
 )
 _READS = "cat cd cut diff echo find grep head ls nl pwd rg tail true wc"
-_ACTS = {  # the options with which these write, or run another program
+_UNSAFE_OPTIONS = {  # the options with which these write, or run another program
     "git": r"--ou|--op|--ext|-[^-]*O",
     "rg": r"--pre|--hostname-bin",
     "find": r"-exec|-ok|-delete|-fprint|-fls",
@@ -64,5 +64,5 @@ def only_reads(words: Sequence[str]) -> bool:
             pass
         case _:
             return False
-    acts = _ACTS.get(words[0])
-    return not (acts and any(re.match(acts, word) for word in words))
+    unsafe = _UNSAFE_OPTIONS.get(words[0])
+    return not (unsafe and any(re.match(unsafe, word) for word in words))

@@ -34,7 +34,7 @@ class McpEndpoint:
 
 
 @dataclass(frozen=True)
-class _Offer:
+class _ToolSession:
     tools: Sequence[Tool]
     listed: asyncio.Event = field(default_factory=asyncio.Event)
     calls: set[asyncio.Task[ToolOutcome]] = field(default_factory=set)
@@ -44,7 +44,7 @@ class ToolServer:
     """Serves on the running event loop, from construction until `close`."""
 
     def __init__(self) -> None:
-        self._offers: dict[str, _Offer] = {}
+        self._offers: dict[str, _ToolSession] = {}
         mcp = Server("chernabog", on_list_tools=self._list_tools, on_call_tool=self._call_tool)
         self._mcp_app = mcp.streamable_http_app(stateless_http=True, json_response=True)
         listener = socket.create_server((HOST, 0))
@@ -63,7 +63,7 @@ class ToolServer:
     async def offer(self, tools: Sequence[Tool]) -> AsyncIterator[McpEndpoint]:
         """An endpoint with these tools. Leaving the block closes it and cancels their calls."""
         authorization = f"Bearer {secrets.token_urlsafe()}"
-        offer = self._offers[authorization] = _Offer(tools)
+        offer = self._offers[authorization] = _ToolSession(tools)
         try:
             yield McpEndpoint(self._url, authorization, offer.listed)
         finally:
@@ -102,7 +102,7 @@ class ToolServer:
         return types.CallToolResult(content=[content], is_error=not outcome.ok)
 
 
-def _offer(context: ServerRequestContext[Any]) -> _Offer:
+def _offer(context: ServerRequestContext[Any]) -> _ToolSession:
     assert context.request is not None
-    offer: _Offer = context.request.scope["offer"]
+    offer: _ToolSession = context.request.scope["offer"]
     return offer

@@ -47,14 +47,14 @@ class Frames(Generic[F]):
         deadline = now() + GREETING_SECONDS
         while not self._unread:
             if self._banner > MAX_BANNER:
-                raise self._stranger()
+                raise self._wrong_protocol()
             if self._banner:
                 deadline = min(deadline, now() + BANNER_SECONDS)
             try:
                 async with asyncio.timeout_at(deadline):
                     await self._read()
             except TimeoutError:
-                raise self._stranger() from None
+                raise self._wrong_protocol() from None
         self._greeted = True
 
     async def _read(self) -> None:
@@ -81,7 +81,7 @@ class Frames(Generic[F]):
                     self._unread.append(frame)
         return "".join(noise)
 
-    def _stranger(self) -> AgentError:
+    def _wrong_protocol(self) -> AgentError:
         said = one_line(self._noise)[-200:]
         return AgentError(
             f"The agent does not speak the protocol of the kind `{self._job.config.kind}`. It "

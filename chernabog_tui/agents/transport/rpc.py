@@ -82,7 +82,7 @@ class Peer:
         try:
             yield
         except ValidationError as error:
-            raise _garbled(error) from None
+            raise _unreadable(error) from None
         finally:
             for task in self._tasks:
                 task.cancel()
@@ -154,7 +154,7 @@ def _parse(event: object) -> RpcMessage:
     raise ValueError("not JSON-RPC")
 
 
-def _garbled(error: ValidationError) -> AgentError:
+def _unreadable(error: ValidationError) -> AgentError:
     fault = error.errors()[0]
     where = ".".join(map(str, (error.title, *fault["loc"])))
     return AgentError(f"The agent sent what we can't read ({where}: {fault['msg']}). {_MISMATCH}")

@@ -133,5 +133,7 @@ def _switch(name: str, repo: str | None, *, on: bool) -> None:
 
     home = Home.locate()
     owner, recipe = find_switch(home, os.environ, name, repo, on=on)
-    lines = in_store(lambda store: RecipeSwitch(home, os.environ, store, owner).turn(recipe, on=on))
+    lines = in_store(
+        lambda store: RecipeSwitch(home, os.environ, store, owner).set_engaged(recipe, on=on)
+    )
     say("\n".join(lines))

@@ -25,7 +25,7 @@ class RecipeSwitch:
     store: Store
     repo: str
 
-    async def turn(self, name: str, *, on: bool) -> list[str]:
+    async def set_engaged(self, name: str, *, on: bool) -> list[str]:
         return await (self._engage(name) if on else self._disengage(name))
 
     async def _engage(self, name: str) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from pydantic import JsonValue
 
-from chernabog_tui.agents.answer import from_schema, misfits
+from chernabog_tui.agents.answer import from_schema, schema_errors
 from chernabog_tui.config import yamlfile
 from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.journal import Step
@@ -71,7 +71,7 @@ def by_rule(skill: Skill, criterion: Criterion, outputs: Outputs) -> CriterionRe
             value = yamlfile.read(value, where).data
     except UserError as error:
         return _finding(criterion, False, str(error))
-    wrong = misfits(criterion.json_schema or {}, value)
+    wrong = schema_errors(criterion.json_schema or {}, value)
     return _finding(criterion, not wrong, wrong or f"The schema finds nothing wrong in {where}.")
 
 

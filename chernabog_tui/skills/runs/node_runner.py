@@ -9,7 +9,7 @@ from itertools import count
 
 from pydantic import JsonValue
 
-from chernabog_tui.agents.answer import from_schema, misfits
+from chernabog_tui.agents.answer import from_schema, schema_errors
 from chernabog_tui.config import yamlfile
 from chernabog_tui.engine.runs import waits
 from chernabog_tui.engine.runs.context import RunContext
@@ -208,7 +208,7 @@ class _Performance:
     def _from_edit(self, text: str) -> Outputs:
         name = self._sole_text
         outputs: Outputs = {name: text.rstrip()} if name else yamlfile.read(text, "your edit").data
-        if wrong := misfits(self.skill.answer_schema, outputs):
+        if wrong := schema_errors(self.skill.answer_schema, outputs):
             raise UserError(f"Your edit doesn't fit the skill's `outputs`: {wrong}.")
         return outputs
 

@@ -15,7 +15,7 @@ from chernabog_tui.agents.adapter import (
     briefing,
 )
 from chernabog_tui.agents.kinds.acp import messages, opencode
-from chernabog_tui.agents.kinds.acp.events import Narrator
+from chernabog_tui.agents.kinds.acp.events import AcpEvents
 from chernabog_tui.agents.permissions import allowlist
 from chernabog_tui.agents.tools.calls import SERVER
 from chernabog_tui.agents.transport.rpc import CLIENT, Json, Peer, RefusedError, RpcMessage
@@ -51,13 +51,13 @@ async def examine(job: TurnJob) -> None:
 
 
 @asynccontextmanager
-async def _open(job: TurnJob) -> AsyncIterator["_Agent"]:
+async def _open(job: TurnJob) -> AsyncIterator["_AcpConversation"]:
     tools, env = await job.tool_server(), direct(opencode.environment(job))
     async with (
         tools.offer(job.tools) as endpoint,
         job.supervisor.start(job.config.command, cwd=job.turn.cwd, env=env) as child,
     ):
-        agent = _Agent(job, peer := Peer(job, child), endpoint)
+        agent = _AcpConversation(job, peer := Peer(job, child), endpoint)
         async with peer.serving(agent):
             try:
                 await agent.open()
@@ -66,15 +66,15 @@ async def _open(job: TurnJob) -> AsyncIterator["_Agent"]:
             yield agent
 
 
-class _Agent:
+class _AcpConversation:
     def __init__(self, job: TurnJob, peer: Peer, endpoint: "McpEndpoint") -> None:
         self.how_to_answer = f"Call `{job.turn.answer_tool}`, of `{SERVER}`, with your answer."
         self.session = ""
-        self.unheard: dict[str, str] = {}
+        self.undelivered: dict[str, str] = {}
         self._job = job
         self._peer = peer
         self._endpoint = endpoint
-        self._narrator = Narrator(job.turn)
+        self._events = AcpEvents(job.turn)
         self._prompts: list[asyncio.Future[RpcMessage]] = []
         self._is_opencode = False
         self._preamble = ""
@@ -82,7 +82,7 @@ class _Agent:
 
     async def open(self) -> None:
         job, turn = self._job, self._job.turn
-        abilities = await self._greet()
+        capabilities = await self._initialize()
         if self._is_opencode:
             opencode.refuse_plugins(turn.cwd)
         else:
@@ -96,9 +96,11 @@ class _Agent:
         server = {"type": "http", "name": SERVER, "url": self._endpoint.url, "headers": [header]}
         place = {"cwd": str(turn.cwd.resolve()), "mcpServers": [server]}
         if turn.handle:
-            session = await self._resume(abilities, turn.handle, place)
+            session = await self._resume(capabilities, turn.handle, place)
         else:
-            session = messages.Session.model_validate(await self._peer.call("session/new", **place))
+            session = messages.AcpSession.model_validate(
+                await self._peer.call("session/new", **place)
+            )
         self.session = turn.handle or session.session_id
         await self._choose_model(session)
         await job.observer.began(self.session)
@@ -110,9 +112,9 @@ class _Agent:
         while self._prompts:
             reply = await self._peer.until(self._prompts[0])
             self._prompts.pop(0)
-            self._tell(self._narrator.pause())
+            self._emit(self._events.flush())
             if reply.error is None:
-                stopped = messages.Stopped.model_validate(reply.result)
+                stopped = messages.PromptResponse.model_validate(reply.result)
                 if stopped.usage and not (self._priced or self._prompts):
                     await job.count(stopped.usage.total_tokens)
             elif job.answer.value is None:  # after it, only the closing words can have failed
@@ -136,9 +138,9 @@ class _Agent:
             return
         match params.get("update"):
             case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
-                self._narrator.hear(text)
+                self._events.add_chunk(text)
             case {"sessionUpdate": "tool_call" | "tool_call_update", **call}:
-                self._tell(self._narrator.events(messages.Call.model_validate(call)))
+                self._emit(self._events.events(messages.ToolCallUpdate.model_validate(call)))
             case {"cost": {"amount": int(total) | float(total), "currency": "USD"}} if total > 0:
                 self._priced = True
                 await self._job.observer.spent(self.session, total)
@@ -146,20 +148,20 @@ class _Agent:
     async def asked(self, method: str, params: Json) -> Json | None:
         if method != "session/request_permission":
             return None
-        asking = messages.Asking.model_validate(params)
-        self._tell(self._narrator.pause())
-        allowed = await self._job.may(self._narrator.wanted(asking.tool_call))
+        request = messages.AcpPermissionRequest.model_validate(params)
+        self._emit(self._events.flush())
+        allowed = await self._job.may(self._events.requested(request.tool_call))
         kind = "allow_once" if allowed else "reject_once"
-        choice = next((each for each in asking.options if each.kind == kind), None)
+        choice = next((each for each in request.options if each.kind == kind), None)
         if choice is None or self._job.controls.interrupted:
             return {"outcome": {"outcome": "cancelled"}}
         return {"outcome": {"outcome": "selected", "optionId": choice.option_id}}
 
-    async def _greet(self) -> messages.Capabilities:
+    async def _initialize(self) -> messages.AgentCapabilities:
         reply = await self._peer.call(
             "initialize", protocolVersion=messages.VERSION, clientCapabilities={}, clientInfo=CLIENT
         )
-        greeting = messages.Greeting.model_validate(reply)
+        greeting = messages.InitializeResponse.model_validate(reply)
         if greeting.protocol_version != messages.VERSION:
             raise AgentError(
                 f"The agent speaks version {greeting.protocol_version} of the Agent Client "
@@ -172,14 +174,14 @@ class _Agent:
         return greeting.agent_capabilities
 
     async def _resume(
-        self, abilities: messages.Capabilities, handle: str, place: Json
-    ) -> messages.Session:
-        can = abilities.session_capabilities
+        self, capabilities: messages.AgentCapabilities, handle: str, place: Json
+    ) -> messages.AcpSession:
+        can = capabilities.session_capabilities
         gone = UnknownHandleError("The agent can't resume the earlier conversation here.")
-        if not ("resume" in can or abilities.load_session):
+        if not ("resume" in can or capabilities.load_session):
             raise gone
         if "list" in can:  # opencode hangs on a session that began in another folder
-            listing = messages.Listing.model_validate(
+            listing = messages.SessionList.model_validate(
                 await self._peer.call("session/list", cwd=place["cwd"])
             )
             if not listing.next_cursor and all(s.session_id != handle for s in listing.sessions):
@@ -189,9 +191,9 @@ class _Agent:
             reply = await self._peer.call(method, sessionId=handle, **place)
         except RefusedError as error:
             raise (error if error.fault.code == messages.AUTH_REQUIRED else gone) from None
-        return messages.Session.model_validate(reply or {})
+        return messages.AcpSession.model_validate(reply or {})
 
-    async def _choose_model(self, session: messages.Session) -> None:
+    async def _choose_model(self, session: messages.AcpSession) -> None:
         model = self._job.model
         option = next((o for o in session.config_options or () if o.category == "model"), None)
         if option is None:
@@ -207,7 +209,7 @@ class _Agent:
             self._peer.request("session/prompt", sessionId=self.session, prompt=prompt)
         )
 
-    def _tell(self, events: Iterable[Event]) -> None:
+    def _emit(self, events: Iterable[Event]) -> None:
         for event in events:
             self._job.observer.event(event)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from chernabog_tui.agents.kinds.acp.messages import Call
+from chernabog_tui.agents.kinds.acp.messages import ToolCallUpdate
 from chernabog_tui.agents.tool_events import detail, hunks, our_call, relative
 from chernabog_tui.agents.tools.calls import SERVER
 from chernabog_tui.agents.turn import Turn
@@ -27,44 +27,44 @@ _OURS = re.compile(rf"(?:mcp__)?{SERVER}(?:__|[_./])([\w-]+)")
 
 
 @dataclass
-class _Known:
-    call: Call
+class _OpenCall:
+    call: ToolCallUpdate
     ours: str | None
     """Which of our tools it is."""
-    told: bool = False
+    reported: bool = False
 
 
-class Narrator:
+class AcpEvents:
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
         self._prose: list[str] = []
-        self._open: dict[str, _Known] = {}
+        self._open: dict[str, _OpenCall] = {}
 
-    def hear(self, chunk: str) -> None:
+    def add_chunk(self, chunk: str) -> None:
         self._prose.append(chunk)
 
-    def pause(self) -> Iterator[Event]:
+    def flush(self) -> Iterator[Event]:
         """The message that the chunks so far make up."""
         text, self._prose = "".join(self._prose), []
         if text.strip():
             yield Prose(text=text)
 
-    def events(self, update: Call) -> Iterator[Event]:
-        yield from self.pause()
+    def events(self, update: ToolCallUpdate) -> Iterator[Event]:
+        yield from self.flush()
         known = self._merge(update)
         call = known.call
         over = call.status in ("completed", "failed")
         # An edit is told with its result, by when its diff is known.
         running = call.status == "in_progress" and call.kind != "edit"
-        if not known.told and (over or running):
-            known.told = True
-            yield self._told(known)
+        if not known.reported and (over or running):
+            known.reported = True
+            yield self._tool_call(known)
         if over:
             del self._open[call.tool_call_id]
             text = "\n".join(each.content.text for each in call.content or () if each.content)
-            yield ToolResult(id=call.tool_call_id, ok=_went_well(call), text=text, at=time.time())
+            yield ToolResult(id=call.tool_call_id, ok=_succeeded(call), text=text, at=time.time())
 
-    def wanted(self, asked: Call) -> list[ToolCall]:
+    def requested(self, asked: ToolCallUpdate) -> list[ToolCall]:
         """What a permission is asked for: a call for each file, and none for a tool of ours."""
         seen = self._open.get(asked.tool_call_id)
         if seen and seen.call.kind in _VERBS and asked.kind == "other":
@@ -75,16 +75,16 @@ class Narrator:
         known = self._merge(asked.model_copy(update={"status": None}))
         if known.ours:
             return []
-        call = self._told(known)
+        call = self._tool_call(known)
         if call.verb not in ("Read", "Edit"):
             return [call]
         paths = dict.fromkeys(self._paths(known.call))
         return [call.model_copy(update={"target": path}) for path in paths] or [call]
 
-    def _merge(self, update: Call) -> _Known:
+    def _merge(self, update: ToolCallUpdate) -> _OpenCall:
         if update.tool_call_id not in self._open:
             named = _OURS.fullmatch(update.title or "") if update.kind in ("other", None) else None
-            self._open[update.tool_call_id] = _Known(update, named and named[1])
+            self._open[update.tool_call_id] = _OpenCall(update, named and named[1])
         known = self._open[update.tool_call_id]
         changes = {name: value for name, value in update if value}
         if diffs := [each for each in known.call.content or () if each.type == "diff"]:
@@ -92,7 +92,7 @@ class Narrator:
         known.call = known.call.model_copy(update=changes)
         return known
 
-    def _told(self, known: _Known) -> ToolCall:
+    def _tool_call(self, known: _OpenCall) -> ToolCall:
         call = known.call
         arguments: dict[str, Any] = call.raw_input if isinstance(call.raw_input, dict) else {}
         if known.ours:
@@ -111,13 +111,13 @@ class Narrator:
             at=time.time(),
         )
 
-    def _paths(self, call: Call) -> Iterator[str]:
+    def _paths(self, call: ToolCallUpdate) -> Iterator[str]:
         paths = [each.path for each in call.locations or ()]
         paths += [each.path for each in call.content or ()]
         return (relative(path, self._turn.cwd) for path in paths if path)
 
 
-def _went_well(call: Call) -> bool:
+def _succeeded(call: ToolCallUpdate) -> bool:
     match call.raw_output:
         case {"metadata": {"exit": code}}:  # to opencode, a command that ran has completed
             return bool(code == 0)

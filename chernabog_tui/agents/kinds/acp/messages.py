@@ -10,85 +10,85 @@ VERSION = 1
 AUTH_REQUIRED = -32000
 
 
-class Transports(RpcModel):
+class McpCapabilities(RpcModel):
     http: bool = False
 
 
-class Capabilities(RpcModel):
+class AgentCapabilities(RpcModel):
     load_session: bool = False
-    mcp_capabilities: Transports = Transports()
+    mcp_capabilities: McpCapabilities = McpCapabilities()
     session_capabilities: Json = Field(default_factory=dict)
 
 
-class Identity(RpcModel):
+class AgentInfo(RpcModel):
     name: str = ""
 
 
-class Greeting(RpcModel):
+class InitializeResponse(RpcModel):
     protocol_version: int
-    agent_capabilities: Capabilities = Capabilities()
-    agent_info: Identity | None = None
+    agent_capabilities: AgentCapabilities = AgentCapabilities()
+    agent_info: AgentInfo | None = None
 
 
-class Option(RpcModel):
+class ConfigOption(RpcModel):
     id: str
     category: str | None = None
 
 
-class Session(RpcModel):
+class AcpSession(RpcModel):
     session_id: str = ""
-    config_options: tuple[Option, ...] | None = None
+    config_options: tuple[ConfigOption, ...] | None = None
 
 
-class Listing(RpcModel):
-    sessions: tuple[Session, ...] = ()
+class SessionList(RpcModel):
+    sessions: tuple[AcpSession, ...] = ()
     next_cursor: str | None = None
 
 
-class Text(RpcModel):
+class TextContent(RpcModel):
     type: str
     text: str = ""
 
 
-class Content(RpcModel):
+class ToolContent(RpcModel):
     type: str
-    content: Text | None = None
+    content: TextContent | None = None
     path: str = ""
     old_text: str | None = None
     new_text: str = ""
 
 
-class Location(RpcModel):
+class ToolLocation(RpcModel):
     path: str
 
 
-class Call(RpcModel):
+class ToolCallUpdate(RpcModel):
     """An update has only the fields that have changed."""
 
     tool_call_id: str
     title: str | None = None
     kind: str | None = None
     status: str | None = None
-    locations: tuple[Location, ...] | None = None
-    content: tuple[Content, ...] | None = None
+    locations: tuple[ToolLocation, ...] | None = None
+    content: tuple[ToolContent, ...] | None = None
     raw_input: Any = None
     raw_output: Any = None
 
 
-class Choice(RpcModel):
+class PermissionOption(RpcModel):
     option_id: str
     kind: str
 
 
-class Asking(RpcModel):
-    tool_call: Call
-    options: tuple[Choice, ...]
+class AcpPermissionRequest(RpcModel):
+    tool_call: ToolCallUpdate
+    options: tuple[PermissionOption, ...]
 
 
-class Tokens(RpcModel):
+class PromptUsage(RpcModel):
     total_tokens: int = 0
 
 
-class Stopped(RpcModel):
+class PromptResponse(RpcModel):
     stop_reason: str
-    usage: Tokens | None = None
+    usage: PromptUsage | None = None

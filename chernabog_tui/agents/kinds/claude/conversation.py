@@ -17,7 +17,7 @@ from chernabog_tui.agents.adapter import (
     crashed,
 )
 from chernabog_tui.agents.kinds.claude import cost_meter, launch, messages, sandbox
-from chernabog_tui.agents.kinds.claude.events import Narrator
+from chernabog_tui.agents.kinds.claude.events import ClaudeEvents
 from chernabog_tui.agents.permissions import allowlist
 from chernabog_tui.agents.tools.calls import SERVER
 from chernabog_tui.agents.transport.json_lines import GREETING_SECONDS, Frames
@@ -45,7 +45,7 @@ async def converse(job: TurnJob) -> AsyncIterator[Conversation]:
             sandbox.prepared(job) if job.config.sandbox else nullcontext(),
             job.supervisor.start(argv, cwd=job.turn.cwd, env=env) as child,
         ):
-            claude = _Claude(job, child)
+            claude = _ClaudeConversation(job, child)
             try:
                 yield claude
             finally:
@@ -71,27 +71,27 @@ async def examine(job: TurnJob) -> None:
         raise AgentError(_LOG_IN)
 
 
-class _Claude:
+class _ClaudeConversation:
     def __init__(self, job: TurnJob, child: Child) -> None:
         self.how_to_answer = f"Call `{launch.PREFIX}{job.turn.answer_tool}` with your answer."
         self._job = job
         self._first_turn = job.turn
         self._child = child
         self._frames = Frames(job, child, messages.parse)
-        self._narrator = Narrator(job.turn)
-        self.meter = cost_meter.Meter(job, self._request)
-        self.unheard: dict[str, str] = {}
+        self._events = ClaudeEvents(job.turn)
+        self.meter = cost_meter.CostMeter(job, self._request)
+        self.undelivered: dict[str, str] = {}
         self._began = False
         self._resets_at: float | None = None
         self._offline = False
 
     async def say(self, message: str) -> None:
-        self._tell(message)
-        while not await self._follow(await self._frames.next()):
+        self._send_message(message)
+        while not await self._handle(await self._frames.next()):
             pass
 
     async def steer(self, message: str) -> bool:
-        self.unheard[self._tell(message)] = message
+        self.undelivered[self._send_message(message)] = message
         return True
 
     async def interrupt(self) -> bool:
@@ -101,7 +101,7 @@ class _Claude:
     def _request(self, request: dict[str, object]) -> None:
         self._send(type="control_request", request_id=str(uuid.uuid4()), request=request)
 
-    def _tell(self, message: str) -> str:
+    def _send_message(self, message: str) -> str:
         self._send(
             type="user",
             uuid=(name := str(uuid.uuid4())),
@@ -114,44 +114,44 @@ class _Claude:
     def _send(self, **frame: object) -> None:
         self._child.write(json.dumps(frame) + "\n")
 
-    async def _follow(self, frame: messages.Frame) -> bool:
+    async def _handle(self, frame: messages.Frame) -> bool:
         """Act on a frame, and tell whether it is the last for this message."""
         observer = self._job.observer
         match frame:
-            case messages.Init():
+            case messages.InitFrame():
                 await self._begin(frame)
-            case messages.Retry() | messages.Said() if frame.error == _LOGGED_OUT:
+            case messages.RetryFrame() | messages.MessageFrame() if frame.error == _LOGGED_OUT:
                 # Left alone, it would go on trying for three minutes.
                 raise AgentError(_LOG_IN)
-            case messages.Retry():
+            case messages.RetryFrame():
                 self._offline = frame.error_status is None
                 cause = frame.error_status or "no connection"
                 observer.event(Notice(text=f"The model's API failed ({cause}). Trying again."))
-            case messages.Said():
-                for event in self._narrator.events(frame):
+            case messages.MessageFrame():
+                for event in self._events.events(frame):
                     observer.event(event)
                 self.meter.note_activity()
-            case messages.Spent():
-                await self.meter.note_answer(frame.total_cost_usd)
-            case messages.RateLimit(rate_limit_info=window):
+            case messages.CostFrame():
+                await self.meter.note_reply(frame.total_cost_usd)
+            case messages.RateLimitFrame(rate_limit_info=window):
                 self._resets_at = window.resetsAt if window.status == "rejected" else None
                 if window.utilization is not None and window.resetsAt:
                     await observer.window(window.utilization, window.resetsAt)
-            case messages.Echo():
-                self.unheard.pop(frame.uuid, None)
-            case messages.Asking():
-                await self._rule_on(frame)
-            case messages.Result():
+            case messages.EchoFrame():
+                self.undelivered.pop(frame.uuid, None)
+            case messages.PermissionFrame():
+                await self._answer_permission(frame)
+            case messages.ResultFrame():
                 await self._finish(frame)
                 # A message that came too late for this round starts another.
-                return self._job.controls.interrupted or not self.unheard
+                return self._job.controls.interrupted or not self.undelivered
         return False
 
-    async def _rule_on(self, asking: messages.Asking) -> None:
+    async def _answer_permission(self, request: messages.PermissionFrame) -> None:
         ruling: dict[str, object] = {"behavior": "deny", "message": allowlist.REFUSAL}
-        if await self._allows(self._narrator.wanted(asking)):
-            ruling = {"behavior": "allow", "updatedInput": asking.input}
-        response = {"subtype": "success", "request_id": asking.request_id, "response": ruling}
+        if await self._allows(self._events.requested(request)):
+            ruling = {"behavior": "allow", "updatedInput": request.input}
+        response = {"subtype": "success", "request_id": request.request_id, "response": ruling}
         self._send(type="control_response", response=response)
 
     async def _allows(self, call: ToolCall) -> bool:
@@ -161,8 +161,8 @@ class _Claude:
         known = bool(request.rules) and added.issuperset(request.rules)
         return known or await self._job.permit(request)
 
-    async def _begin(self, init: messages.Init) -> None:
-        if messages.McpServer(name=SERVER, status="connected") not in init.mcp_servers:
+    async def _begin(self, init: messages.InitFrame) -> None:
+        if messages.McpServerStatus(name=SERVER, status="connected") not in init.mcp_servers:
             raise AgentError(NOT_CONNECTED)
         if not self._began:
             self._began = True
@@ -170,7 +170,7 @@ class _Claude:
             if cost_meter.CAPABILITY in init.capabilities:
                 self.meter.start()
 
-    async def _finish(self, result: messages.Result) -> None:
+    async def _finish(self, result: messages.ResultFrame) -> None:
         job = self._job
         if self._began:
             await self.meter.note_total(result.total_cost_usd)
@@ -180,7 +180,7 @@ class _Claude:
         if result.is_error and job.answer.value is None and not job.controls.interrupted:
             raise self._failure(result)
 
-    def _failure(self, result: messages.Result) -> AgentError:
+    def _failure(self, result: messages.ResultFrame) -> AgentError:
         if result.terminal_reason == "budget_exhausted":
             return AgentError(
                 f"The agent spent the ${self._job.turn.max_cost or 0:.2f} left in its budget and "

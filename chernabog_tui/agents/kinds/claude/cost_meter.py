@@ -9,10 +9,10 @@ CAPABILITY = "get_usage_detached_v1"
 """Without it, an interrupt would have to wait for the answer."""
 PAUSE_SECONDS = 15
 """Between questions, since on a subscription each may cost a request to the provider."""
-_QUESTION = {"subtype": "get_usage", "skip_behaviors": True, "detached": True}
+_USAGE_REQUEST = {"subtype": "get_usage", "skip_behaviors": True, "detached": True}
 
 
-class Meter:
+class CostMeter:
     def __init__(self, job: TurnJob, request: Callable[[dict[str, object]], None]) -> None:
         self._job = job
         self._request = request
@@ -21,7 +21,7 @@ class Meter:
         self._asking: asyncio.Task[None] | None = None
 
     def start(self) -> None:
-        self._request(_QUESTION)
+        self._request(_USAGE_REQUEST)
         self._asking = asyncio.create_task(self._keep_asking())
 
     def stop(self) -> None:
@@ -31,7 +31,7 @@ class Meter:
     def note_activity(self) -> None:
         self._stale.set()
 
-    async def note_answer(self, total: float) -> None:
+    async def note_reply(self, total: float) -> None:
         if self._total is None:
             await self._job.observer.resumed(self._job.handle, total)
         await self.note_total(total)
@@ -44,5 +44,5 @@ class Meter:
     async def _keep_asking(self) -> None:
         while await self._stale.wait():
             self._stale.clear()
-            self._request(_QUESTION)
+            self._request(_USAGE_REQUEST)
             await asyncio.sleep(PAUSE_SECONDS)

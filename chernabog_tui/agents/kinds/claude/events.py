@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from chernabog_tui.agents.kinds.claude.launch import PREFIX
-from chernabog_tui.agents.kinds.claude.messages import Asking, Block, Said
+from chernabog_tui.agents.kinds.claude.messages import ContentBlock, MessageFrame, PermissionFrame
 from chernabog_tui.agents.tool_events import detail, hunks, our_call, relative
 from chernabog_tui.agents.turn import Turn
 from chernabog_tui.store.agents.transcript import Event, Prose, ToolCall, ToolResult
@@ -24,15 +24,15 @@ _TOOLS = {  # the verb, and the argument that is the target
 }
 
 
-class Narrator:
+class ClaudeEvents:
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
         # An edit is told with its result, since only that has the line numbers.
-        self._edits: dict[str, Block] = {}
+        self._edits: dict[str, ContentBlock] = {}
 
-    def events(self, said: Said) -> Iterator[Event]:
-        for block in said.blocks:
-            if block.type == "text" and said.type == "assistant" and block.text.strip():
+    def events(self, frame: MessageFrame) -> Iterator[Event]:
+        for block in frame.blocks:
+            if block.type == "text" and frame.type == "assistant" and block.text.strip():
                 yield Prose(text=block.text)
             elif block.type == "tool_use" and block.name in _EDITS:
                 self._edits[block.id] = block
@@ -40,16 +40,16 @@ class Narrator:
                 yield self._call(block)
             elif block.type == "tool_result":
                 if edit := self._edits.pop(block.tool_use_id, None):
-                    yield self._call(edit, _diff(edit, said.tool_use_result))
+                    yield self._call(edit, _diff(edit, frame.tool_use_result))
                 yield ToolResult(
                     id=block.tool_use_id, ok=not block.is_error, text=_text(block), at=time.time()
                 )
 
-    def wanted(self, asking: Asking) -> ToolCall:
-        block = Block(type="tool_use", name=asking.tool_name, input=asking.input)
+    def requested(self, request: PermissionFrame) -> ToolCall:
+        block = ContentBlock(type="tool_use", name=request.tool_name, input=request.input)
         return self._call(block, _diff(block, None) if block.name in _EDITS else "")
 
-    def _call(self, call: Block, diff: str = "") -> ToolCall:
+    def _call(self, call: ContentBlock, diff: str = "") -> ToolCall:
         if call.name.startswith(PREFIX):
             return our_call(self._turn, call.id, call.name.removeprefix(PREFIX), call.input)
         verb, key = _TOOLS.get(call.name, (call.name, ""))
@@ -63,13 +63,13 @@ class Narrator:
         )
 
 
-def _text(result: Block) -> str:
+def _text(result: ContentBlock) -> str:
     if isinstance(result.content, str):
         return result.content
     return "\n".join(part.text or f"[{part.type}]" for part in result.content)
 
 
-def _diff(edit: Block, outcome: Any) -> str:
+def _diff(edit: ContentBlock, outcome: Any) -> str:
     """The hunks that Claude Code reports, or else the change that it asked for."""
     match outcome:
         case {"structuredPatch": [_, *_] as patch}:

@@ -5,54 +5,54 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 
-class _Wire(BaseModel):
+class _StreamModel(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class Block(_Wire):
+class ContentBlock(_StreamModel):
     type: str
     text: str = ""
     id: str = ""
     name: str = ""
     input: dict[str, Any] = {}
     tool_use_id: str = ""
-    content: "str | tuple[Block, ...]" = ""
+    content: "str | tuple[ContentBlock, ...]" = ""
     is_error: bool = False
 
 
-class Message(_Wire):
-    content: str | tuple[Block, ...] = ()
+class MessageBody(_StreamModel):
+    content: str | tuple[ContentBlock, ...] = ()
 
 
-class McpServer(_Wire):
+class McpServerStatus(_StreamModel):
     name: str
     status: str
 
 
-class Init(_Wire):
-    mcp_servers: tuple[McpServer, ...] = ()
+class InitFrame(_StreamModel):
+    mcp_servers: tuple[McpServerStatus, ...] = ()
     capabilities: tuple[str, ...] = ()
 
 
-class Retry(_Wire):
+class RetryFrame(_StreamModel):
     error: str = "unknown"
     error_status: int | None = None
 
 
-class Said(_Wire):
+class MessageFrame(_StreamModel):
     """An `assistant` event, or a `user` event with the results of tools."""
 
     type: str
-    message: Message
+    message: MessageBody
     error: str | None = None
     tool_use_result: Any = None
 
     @property
-    def blocks(self) -> tuple[Block, ...]:
+    def blocks(self) -> tuple[ContentBlock, ...]:
         return () if isinstance(self.message.content, str) else self.message.content
 
 
-class Result(_Wire):
+class ResultFrame(_StreamModel):
     is_error: bool = False
     terminal_reason: str | None = None
     api_error_status: int | None = None
@@ -65,52 +65,61 @@ class Result(_Wire):
         return self.result or " ".join(self.errors)
 
 
-class Spent(_Wire):
+class CostFrame(_StreamModel):
     total_cost_usd: float
 
 
-class Window(_Wire):
+class RateLimitInfo(_StreamModel):
     status: str
     resetsAt: float | None = None
     utilization: float | None = None
 
 
-class RateLimit(_Wire):
-    rate_limit_info: Window
+class RateLimitFrame(_StreamModel):
+    rate_limit_info: RateLimitInfo
 
 
-class Echo(_Wire):
+class EchoFrame(_StreamModel):
     """A message of ours has reached the model."""
 
     uuid: str
 
 
-class Asking(_Wire):
+class PermissionFrame(_StreamModel):
     request_id: str
     tool_name: str
     input: dict[str, Any] = {}
 
 
-Frame = Init | Retry | Said | Result | Spent | RateLimit | Echo | Asking
+Frame = (
+    InitFrame
+    | RetryFrame
+    | MessageFrame
+    | ResultFrame
+    | CostFrame
+    | RateLimitFrame
+    | EchoFrame
+    | PermissionFrame
+)
 
 
 def parse(event: object) -> Frame | None:
     """None for an event that we have no use for. Raises `ValidationError` for a malformed one."""
     match event:
         case {"type": "system", "subtype": "init"}:
-            return Init.model_validate(event)
+            return InitFrame.model_validate(event)
         case {"type": "system", "subtype": "api_retry"}:
-            return Retry.model_validate(event)
+            return RetryFrame.model_validate(event)
         case {"type": "user", "isReplay": True}:
-            return Echo.model_validate(event)
+            return EchoFrame.model_validate(event)
         case {"type": "control_request", "request": {"subtype": "can_use_tool", **asked}, **frame}:
-            return Asking.model_validate({**frame, **asked})
+            return PermissionFrame.model_validate({**frame, **asked})
         case {"type": "control_response", "response": {"response": {"session": session}}}:
-            return Spent.model_validate(session)
+            return CostFrame.model_validate(session)
         case {"type": "assistant" | "user"}:
-            return Said.model_validate(event)
+            return MessageFrame.model_validate(event)
         case {"type": "result"}:
-            return Result.model_validate(event)
+            return ResultFrame.model_validate(event)
         case {"type": "rate_limit_event"}:
-            return RateLimit.model_validate(event)
+            return RateLimitFrame.model_validate(event)
     return None

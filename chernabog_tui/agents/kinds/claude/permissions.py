@@ -11,21 +11,21 @@ _EDITING = ("Edit", "Write", "NotebookEdit")
 
 
 @dataclass(frozen=True)
-class Permissions:
+class ClaudePermissions:
     mode: str
     tools: tuple[str, ...]
     allow: tuple[str, ...]
     deny: tuple[str, ...] = allowlist.DENIED
 
 
-def permissions(turn: Turn) -> Permissions:
+def permissions(turn: Turn) -> ClaudePermissions:
     # Commands that only read need no rule. Claude Code knows them, and which flags make them write.
     ours = f"mcp__{SERVER}"
     if turn.read_only:
-        return Permissions("dontAsk", _kept(turn, _READING), (ours,))
+        return ClaudePermissions("dontAsk", _kept(turn, _READING), (ours,))
     granted = (rule.partition("(")[0] for rule in turn.allow_tools)
     tools = tuple(dict.fromkeys((*_READING, *_EDITING, *granted)))
-    return Permissions("acceptEdits", _kept(turn, tools), (ours, *allowlist.allowed(turn)))
+    return ClaudePermissions("acceptEdits", _kept(turn, tools), (ours, *allowlist.allowed(turn)))
 
 
 def _kept(turn: Turn, tools: tuple[str, ...]) -> tuple[str, ...]:

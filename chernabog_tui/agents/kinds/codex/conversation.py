@@ -29,7 +29,7 @@ async def converse(job: TurnJob) -> AsyncIterator[Conversation]:
     turn, tools = job.turn, await job.tool_server()
     job.ignores(temperature=turn.temperature, max_output_tokens=turn.max_output_tokens)
     async with tools.offer(job.tools) as endpoint, _connect(job) as codex:
-        settings = messages.Settings.model_validate(await codex.peer.call("config/read"))
+        settings = messages.ConfigResponse.model_validate(await codex.peer.call("config/read"))
         await codex.open(launch.thread(job, endpoint, settings.config.mcp_servers or ()))
         yield codex
 
@@ -37,7 +37,7 @@ async def converse(job: TurnJob) -> AsyncIterator[Conversation]:
 async def reserve(job: TurnJob) -> str:
     async with _connect(job) as codex:
         reply = await codex.peer.call("thread/start", developerInstructions=job.turn.instructions)
-        thread = messages.Opened.model_validate(reply).thread.id
+        thread = messages.ThreadResponse.model_validate(reply).thread.id
         # Codex doesn't keep a thread that has nothing in it.
         await _brief(codex.peer, thread, "A person is about to join you.")
         return thread
@@ -49,38 +49,38 @@ async def examine(job: TurnJob) -> None:
 
 
 @asynccontextmanager
-async def _connect(job: TurnJob) -> AsyncIterator["_Codex"]:
+async def _connect(job: TurnJob) -> AsyncIterator["_CodexConversation"]:
     argv, env = launch.argv(job), launch.environment(job)
     async with job.supervisor.start(argv, cwd=job.turn.cwd, env=env) as child:
-        codex = _Codex(job, peer := Peer(job, child))
+        codex = _CodexConversation(job, peer := Peer(job, child))
         async with peer.serving(codex):
             await peer.call("initialize", clientInfo=CLIENT)
             peer.notify("initialized")
-            login = messages.Login.model_validate(await peer.call("account/read"))
+            login = messages.AccountResponse.model_validate(await peer.call("account/read"))
             if login.requires_openai_auth and login.account is None:
                 raise AgentError(_LOGGED_OUT)
             yield codex
 
 
-class _Codex:
+class _CodexConversation:
     def __init__(self, job: TurnJob, peer: Peer) -> None:
         self.how_to_answer = f"Call `{job.turn.answer_tool}` with your answer."
         self.peer = peer
         self._job = job
         self._thread = ""
-        self._round: str | None = None
+        self._turn_id: str | None = None
         self._begun = asyncio.Event()
-        self._ended: asyncio.Future[messages.Round] = asyncio.get_running_loop().create_future()
-        self.unheard: dict[str, str] = {}
-        self._items: dict[str, messages.Item] = {}
-        self._total: messages.Tokens | None = None
+        self._ended: asyncio.Future[messages.CodexTurn] = asyncio.get_running_loop().create_future()
+        self.undelivered: dict[str, str] = {}
+        self._items: dict[str, messages.ThreadItem] = {}
+        self._total: messages.TokenCounts | None = None
         self._resets_at: float | None = None
 
     async def open(self, settings: Json) -> None:
         job, policy = self._job, _POLICIES[settings["sandbox"]]
         if policy != "dangerFullAccess":
             await self.try_sandbox()
-        opened = messages.Opened.model_validate(await self._start_or_resume(settings))
+        opened = messages.ThreadResponse.model_validate(await self._start_or_resume(settings))
         if opened.sandbox.type != policy:
             raise AgentError(
                 f"Codex was asked for the sandbox `{policy}` and chose `{opened.sandbox.type}`. "
@@ -96,24 +96,24 @@ class _Codex:
         ended = await self.peer.until(self._ended)
         # After the answer, only the closing words can have failed.
         if ended.status == "failed" and self._job.answer.value is None:
-            raise self._failure(ended.error or messages.Trouble())
+            raise self._failure(ended.error or messages.CodexFault())
 
     async def steer(self, message: str) -> bool:
         await self._begun.wait()
-        self.unheard[name := str(uuid.uuid4())] = message
+        self.undelivered[name := str(uuid.uuid4())] = message
         self.peer.request(
             "turn/steer",
             threadId=self._thread,
-            expectedTurnId=self._round,
+            expectedTurnId=self._turn_id,
             clientUserMessageId=name,
             input=_input(message),
         )
         return True
 
     async def interrupt(self) -> bool:
-        if self._round:
-            self.peer.request("turn/interrupt", threadId=self._thread, turnId=self._round)
-        return self._round is not None
+        if self._turn_id:
+            self.peer.request("turn/interrupt", threadId=self._thread, turnId=self._turn_id)
+        return self._turn_id is not None
 
     async def notified(self, method: str, params: Json) -> None:
         job = self._job
@@ -121,29 +121,29 @@ class _Codex:
             return
         match method:
             case "turn/started":
-                self._round = messages.Begun.model_validate(params).turn.id
+                self._turn_id = messages.TurnNotification.model_validate(params).turn.id
                 self._begun.set()
             case "turn/completed" if not self._ended.done():
-                self._round = None
+                self._turn_id = None
                 self._begun.clear()
-                self._ended.set_result(messages.Begun.model_validate(params).turn)
+                self._ended.set_result(messages.TurnNotification.model_validate(params).turn)
             case "item/started":
-                item = messages.Item.model_validate(params.get("item"))
+                item = messages.ThreadItem.model_validate(params.get("item"))
                 self._items[item.id] = item
-                self.unheard.pop(item.client_id or "", None)
+                self.undelivered.pop(item.client_id or "", None)
                 for call in events.calls(job.turn, item):
                     job.observer.event(call)
             case "item/completed":
-                item = messages.Item.model_validate(params.get("item"))
+                item = messages.ThreadItem.model_validate(params.get("item"))
                 self._items.pop(item.id, None)
                 for event in events.results(job.turn, item):
                     job.observer.event(event)
             case "thread/tokenUsage/updated":
-                await self._count(messages.Usage.model_validate(params.get("tokenUsage")))
+                await self._count(messages.TokenUsage.model_validate(params.get("tokenUsage")))
             case "account/rateLimits/updated":
-                await self._note(messages.Limits.model_validate(params.get("rateLimits")))
+                await self._note(messages.CodexRateLimits.model_validate(params.get("rateLimits")))
             case "error" if params.get("willRetry"):
-                status = messages.Trouble.model_validate(params.get("error")).status
+                status = messages.CodexFault.model_validate(params.get("error")).status
                 cause = status or "no connection"
                 job.observer.event(Notice(text=f"The model's API failed ({cause}). Trying again."))
 
@@ -153,10 +153,10 @@ class _Codex:
             "item/fileChange/requestApproval",
         ):
             return None
-        calls = self._calls_in(messages.Approval.model_validate(params))
+        calls = self._calls_in(messages.ApprovalRequest.model_validate(params))
         return {"decision": "accept" if calls and await self._job.may(calls) else "decline"}
 
-    def _calls_in(self, approval: messages.Approval) -> list[ToolCall]:
+    def _calls_in(self, approval: messages.ApprovalRequest) -> list[ToolCall]:
         turn = self._job.turn
         if launch.sandbox(self._job) != "danger-full-access":
             return []
@@ -174,11 +174,11 @@ class _Codex:
         try:
             policy = {"type": "readOnly"}
             reply = await self.peer.call("command/exec", command=["true"], sandboxPolicy=policy)
-            trial = messages.Executed.model_validate(reply)
+            trial = messages.ExecResponse.model_validate(reply)
         except RefusedError as error:
             if error.is_unknown:
                 raise
-            trial = messages.Executed.model_validate({"exitCode": 1, "stderr": error.cause})
+            trial = messages.ExecResponse.model_validate({"exitCode": 1, "stderr": error.cause})
         if trial.exit_code != 0:
             raise AgentError(
                 f"Codex's sandbox can't start here: {one_line(trial.stderr)[:300].rstrip('.')}. "
@@ -204,26 +204,26 @@ class _Codex:
                 raise UnknownHandleError("Codex no longer has the earlier conversation.") from None
             raise
 
-    async def _count(self, usage: messages.Usage) -> None:
+    async def _count(self, usage: messages.TokenUsage) -> None:
         # The figures come again, unchanged, after a resume or a failed call.
         repeated, self._total = usage.total == self._total, usage.total
-        if self._round and not repeated:
+        if self._turn_id and not repeated:
             await self._job.count(usage.last.total_tokens - usage.last.cached_input_tokens)
 
-    async def _note(self, limits: messages.Limits) -> None:
+    async def _note(self, limits: messages.CodexRateLimits) -> None:
         for window in (limits.primary, limits.secondary):
             if window and window.resets_at:
                 await self._job.observer.window(window.used_percent / 100, window.resets_at)
                 if window.used_percent >= 100:
                     self._resets_at = max(self._resets_at or 0, window.resets_at)
 
-    def _failure(self, trouble: messages.Trouble) -> AgentError:
-        cause = one_line(trouble.message)[:500].rstrip(".") or "it gave no reason"
-        if trouble.status == 401 or trouble.codex_error_info == "unauthorized":
+    def _failure(self, fault: messages.CodexFault) -> AgentError:
+        cause = one_line(fault.message)[:500].rstrip(".") or "it gave no reason"
+        if fault.status == 401 or fault.codex_error_info == "unauthorized":
             return AgentError(_LOGGED_OUT)
-        if trouble.status == 0:
+        if fault.status == 0:
             return UsageLimitError(f"The provider can't be reached for now: {cause}.")
-        if trouble.status in BUSY or trouble.codex_error_info in _LIMITS:
+        if fault.status in BUSY or fault.codex_error_info in _LIMITS:
             return UsageLimitError(f"The provider is refusing for now: {cause}.", self._resets_at)
         return AgentError(f"Codex failed: {cause}. Put that right, then retry.")
 

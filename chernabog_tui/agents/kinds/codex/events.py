@@ -4,14 +4,14 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from chernabog_tui.agents.kinds.codex.messages import Change, Item, Returned
+from chernabog_tui.agents.kinds.codex.messages import FilePatch, McpResult, ThreadItem
 from chernabog_tui.agents.permissions import shell_line
 from chernabog_tui.agents.tool_events import hunks, our_call, relative
 from chernabog_tui.agents.turn import Turn
 from chernabog_tui.store.agents.transcript import Event, Prose, ToolCall, ToolResult
 
 
-def calls(turn: Turn, item: Item) -> list[ToolCall]:
+def calls(turn: Turn, item: ThreadItem) -> list[ToolCall]:
     """A patch is one item, and a call for each of its files."""
     match item.type:
         case "commandExecution":
@@ -36,11 +36,11 @@ def calls(turn: Turn, item: Item) -> list[ToolCall]:
     return []
 
 
-def results(turn: Turn, item: Item) -> Iterator[Event]:
+def results(turn: Turn, item: ThreadItem) -> Iterator[Event]:
     if item.type == "agentMessage" and item.text.strip():
         yield Prose(text=item.text)
     text = item.aggregated_output or (item.error.message if item.error else "")
-    if isinstance(item.result, Returned):
+    if isinstance(item.result, McpResult):
         text = "\n".join(str(part.get("text", "")) for part in item.result.content)
     if item.status == "declined":
         text = "Permission was denied."
@@ -61,7 +61,7 @@ def _is_system_shell(path: Path) -> bool:
     return path.is_absolute() and path.parent.name == "bin" and path.name in ("sh", "bash", "zsh")
 
 
-def _edits(change: Change) -> Iterator[tuple[str, str, str]]:
+def _edits(change: FilePatch) -> Iterator[tuple[str, str, str]]:
     """The verb, path and diff of each file that it touches."""
     match change.kind.type:
         case "add":

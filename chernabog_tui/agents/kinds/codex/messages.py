@@ -7,52 +7,52 @@ from pydantic import Field
 from chernabog_tui.agents.transport.rpc import Json, RpcModel
 
 
-class Named(RpcModel):
+class WithId(RpcModel):
     id: str
 
 
-class Typed(RpcModel):
+class WithType(RpcModel):
     type: str
 
 
-class Opened(RpcModel):
-    thread: Named
-    sandbox: Typed
+class ThreadResponse(RpcModel):
+    thread: WithId
+    sandbox: WithType
 
 
-class Login(RpcModel):
+class AccountResponse(RpcModel):
     account: Json | None = None
     requires_openai_auth: bool = False
 
 
-class Servers(RpcModel):
+class CodexConfig(RpcModel):
     mcp_servers: Json | None = Field(default=None, alias="mcp_servers")
 
 
-class Settings(RpcModel):
-    config: Servers
+class ConfigResponse(RpcModel):
+    config: CodexConfig
 
 
-class Executed(RpcModel):
+class ExecResponse(RpcModel):
     exit_code: int
     stderr: str = ""
 
 
-class ChangeKind(Typed):
+class PatchKind(WithType):
     move_path: str | None = Field(default=None, alias="move_path")
 
 
-class Change(RpcModel):
+class FilePatch(RpcModel):
     path: str
-    kind: ChangeKind
+    kind: PatchKind
     diff: str = ""
 
 
-class Returned(RpcModel):
+class McpResult(RpcModel):
     content: tuple[Json, ...] = ()
 
 
-class Trouble(RpcModel):
+class CodexFault(RpcModel):
     message: str = ""
     codex_error_info: str | dict[str, Any] | None = None
 
@@ -66,7 +66,7 @@ class Trouble(RpcModel):
         return None
 
 
-class Item(RpcModel):
+class ThreadItem(RpcModel):
     """Only the fields of its type are set."""
 
     id: str
@@ -76,47 +76,47 @@ class Item(RpcModel):
     text: str = ""
     command: str = ""
     aggregated_output: str | None = None
-    changes: tuple[Change, ...] = ()
+    changes: tuple[FilePatch, ...] = ()
     tool: str = ""
     arguments: Any = None
-    result: Returned | str | None = None
-    error: Trouble | None = None
+    result: McpResult | str | None = None
+    error: CodexFault | None = None
     query: str = ""
 
 
-class Round(RpcModel):
+class CodexTurn(RpcModel):
     """What Codex calls a turn: one message of ours, and all that it does about it."""
 
     id: str
     status: str
-    error: Trouble | None = None
+    error: CodexFault | None = None
 
 
-class Begun(RpcModel):
-    turn: Round
+class TurnNotification(RpcModel):
+    turn: CodexTurn
 
 
-class Tokens(RpcModel):
+class TokenCounts(RpcModel):
     total_tokens: int
     cached_input_tokens: int = 0
 
 
-class Usage(RpcModel):
-    total: Tokens
-    last: Tokens
+class TokenUsage(RpcModel):
+    total: TokenCounts
+    last: TokenCounts
 
 
-class Window(RpcModel):
+class RateLimitWindow(RpcModel):
     used_percent: float
     resets_at: float | None = None
 
 
-class Limits(RpcModel):
-    primary: Window | None = None
-    secondary: Window | None = None
+class CodexRateLimits(RpcModel):
+    primary: RateLimitWindow | None = None
+    secondary: RateLimitWindow | None = None
 
 
-class Approval(RpcModel):
+class ApprovalRequest(RpcModel):
     item_id: str
     command: str | None = None
     cwd: str | None = None

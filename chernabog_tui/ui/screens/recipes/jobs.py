@@ -77,12 +77,12 @@ def trust(ctx: UiContext, repo: str) -> Job:
 
 
 def engage(ctx: UiContext, repo: str, name: str, *, on: bool) -> Job:
-    async def turn() -> ChangeReport:
+    async def switch() -> ChangeReport:
         return ChangeReport(
-            await RecipeSwitch(ctx.home, ctx.environ, ctx.store, repo).turn(name, on=on)
+            await RecipeSwitch(ctx.home, ctx.environ, ctx.store, repo).set_engaged(name, on=on)
         )
 
-    return Job("Engage" if on else "Disengage", turn)
+    return Job("Engage" if on else "Disengage", switch)
 
 
 def copy_bundle(ctx: UiContext, name: str) -> Job:

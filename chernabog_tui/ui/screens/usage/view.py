@@ -122,7 +122,7 @@ class UsageView(View):
         ctx = self.ctx
         try:
             switch = RecipeSwitch(ctx.home, ctx.environ, ctx.store, duty.repo)
-            _, *advice = await switch.turn(duty.flow, on=on)
+            _, *advice = await switch.set_engaged(duty.flow, on=on)
         except UserError as error:
             report(self.app, str(error), ok=False)
         else:
