@@ -27,6 +27,7 @@ from chernabog_tui.agents.turn_loop import take_turn
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import AgentConfig
 from chernabog_tui.sandbox.process import Supervisor, locate
+from chernabog_tui.store import Store
 from chernabog_tui.store.agents.transcript import Notice, Prompt
 
 if TYPE_CHECKING:
@@ -104,7 +105,7 @@ class Agents:
         """Raise what a first turn would, as far as that shows without calling a model."""
         examine = KINDS[config.kind].examine
         with TemporaryDirectory(prefix="chernabog-") as folder:
-            turn = Turn("doctor", "", Path(folder), None, env)
+            turn = Turn(step="doctor", prompt="", cwd=Path(folder), handle=None, env=env)
             async with self._job_without_model(config, turn) as job:
                 if examine and not any(map(_is_in_worktree, config.command[:1])):
                     await examine(job)
@@ -155,10 +156,10 @@ class Agents:
 
 @asynccontextmanager
 async def open_agents(
-    supervisor: Supervisor, environ: Mapping[str, str], home: Home
+    store: Store, environ: Mapping[str, str], home: Home
 ) -> AsyncIterator[Agents]:
     """`environ` is the engine's whole environment. Adapters take only their provider's part."""
-    agents = Agents(supervisor, environ, home)
+    agents = Agents(Supervisor(store), environ, home)
     try:
         yield agents
     finally:

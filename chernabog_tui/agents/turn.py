@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from chernabog_tui.config.machine import DEFAULT_AGENT
 from chernabog_tui.errors import UserError
 from chernabog_tui.store.agents import transcript
 
@@ -23,11 +24,14 @@ class Tool:
     """The agent is told what it returns, or the `UserError` that it raises."""
 
 
-@dataclass(frozen=True)
-class Turn:
+@dataclass(frozen=True, kw_only=True)
+class TurnSpec:
+    """What an agent is asked, as plain data. A workspace adds the folder and the tools."""
+
+    agent: str = DEFAULT_AGENT
+    """The agent's name under `agents` in the machine's config."""
     step: str
     prompt: str
-    cwd: Path
     handle: str | None
     """The conversation to resume, or None for a new one."""
     env: Mapping[str, str]
@@ -45,12 +49,19 @@ class Turn:
     """The same, for an agent that gives no price."""
     answer_tool: str = ANSWER_TOOL
     answer_description: str = ""
-    tools: tuple[Tool, ...] = ()
     only_tools: tuple[str, ...] | None = None
     """Which of the agent's own tools it keeps, such as `read` and `grep`. It grants nothing."""
     model: str | None = None
     temperature: float | None = None
     max_output_tokens: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Turn(TurnSpec):
+    """A turn as an agent on this machine gets it."""
+
+    cwd: Path
+    tools: tuple[Tool, ...] = ()
 
 
 class Observer(Protocol):

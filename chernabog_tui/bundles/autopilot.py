@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from chernabog_tui.agents.turn import AgentError, Turn
+from chernabog_tui.agents.turn import AgentError, TurnSpec
 from chernabog_tui.bundles import executable, goals
 from chernabog_tui.bundles.goals import Goal
 from chernabog_tui.bundles.notebook import Notebook
@@ -18,9 +18,11 @@ from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Cancelled, Done, Skip
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.errors import UserError
-from chernabog_tui.git.runner import ENGINE, off_loop
+from chernabog_tui.git.identity import ENGINE
 from chernabog_tui.sdk.session import Session
 from chernabog_tui.store.agents.transcript import Notice
+from chernabog_tui.threads import off_loop
+from chernabog_tui.workspace.protocol import Workspace
 
 ROLE = "autopilot"
 PICK = "pick-goal"
@@ -140,12 +142,14 @@ class _Pilot(Session):
         await asyncio.sleep(self._caps.timeout)
         await self._context.agents.interrupt()
 
-    def _adapt(self, turn: Turn) -> Turn:
+    def _workspace(self) -> Workspace:
+        return self._context.workspaces.at(self._context.repo, self._notebook.folder)
+
+    def _adapt(self, turn: TurnSpec) -> TurnSpec:
         self._began.set()
         context, caps, budget = self._context, self._caps, self._context.machine_config.budget
         return replace(
             turn,
-            cwd=self._notebook.folder,
             env={**turn.env, **ENGINE.env, executable.BUNDLE: ROLE},
             read_only=False,
             allow_tools=caps.allow_tools,

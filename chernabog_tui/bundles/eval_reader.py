@@ -9,11 +9,11 @@ from chernabog_tui.bundles import evals
 from chernabog_tui.bundles.evals import Eval
 from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.config.switch import MACHINE
-from chernabog_tui.git.runner import off_loop
 from chernabog_tui.store import Store
 from chernabog_tui.store.inbox import Decision
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.steps import StepKind, StepRecord, StepState
+from chernabog_tui.threads import off_loop
 
 READER = "evals"
 FIRST_LOOK_SECONDS = 30 * 86400

@@ -13,7 +13,9 @@ from filelock import FileLock, Timeout
 
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
-from chernabog_tui.git.runner import ENGINE, Git, GitError
+from chernabog_tui.git.errors import GitError
+from chernabog_tui.git.identity import ENGINE
+from chernabog_tui.git.runner import Git
 from chernabog_tui.text import plural
 
 DEBOUNCE_SECONDS = 60

@@ -1,6 +1,5 @@
 """From a bundle to a `Flow`."""
 
-import shutil
 from functools import partial
 
 from chernabog_tui.bundles import autopilot, executable, revision
@@ -46,7 +45,7 @@ async def _perform(bundle: Bundle, run: RunContext) -> None:
             else:
                 await Run(run).shell(action_step(number), action, env=env)
     finally:
-        shutil.rmtree(run.home.scratch(record.repo, run.name), ignore_errors=True)
+        await run.workspace(None).remove()
 
 
 def _actions(bundle: Bundle, key: str) -> list[str]:

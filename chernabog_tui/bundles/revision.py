@@ -17,11 +17,11 @@ from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Done, Skip
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.errors import UserError
-from chernabog_tui.git.runner import off_loop
 from chernabog_tui.packages.conflicts import check_syntax
 from chernabog_tui.sdk import Run
 from chernabog_tui.skills.definitions.skill import parse_skill
 from chernabog_tui.text import fenced, plural
+from chernabog_tui.threads import off_loop
 
 
 async def revise(context: RunContext) -> None:

@@ -13,10 +13,10 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
-from chernabog_tui.git.runner import off_loop
 from chernabog_tui.packages.package import check_path
 from chernabog_tui.packages.repo_recipes import RepoRecipes
 from chernabog_tui.store import Store
+from chernabog_tui.threads import off_loop
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from chernabog_tui.engine.runs.endings import Cancelled
 from chernabog_tui.engine.scheduling.tick import Ticker
 from chernabog_tui.engine.work import Subject, Work
 from chernabog_tui.errors import UserError
-from chernabog_tui.git.runner import GitError
+from chernabog_tui.git.errors import GitError
 from chernabog_tui.github.model import Issue
 from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.store.commands import (
@@ -44,7 +44,7 @@ from chernabog_tui.store.commands import (
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind
 from chernabog_tui.store.runs import Claimed, RunRecord, Status
 from chernabog_tui.text import plural
-from chernabog_tui.workspace.worktree import unpushed_work
+from chernabog_tui.workspace.stored import unpushed_work
 
 _ON_A_PULL = (EntryKind.REVIEW, EntryKind.MERGE)
 _SAID = {
@@ -222,7 +222,7 @@ class CommandHandler:
             return False
         run = await self.shared.store.runs.get(entry.run)
         with suppress(GitError):  # a merge that is quick takes the folder with it
-            return bool(await unpushed_work(run.worktree, new_since=run.started_at))
+            return bool(await unpushed_work(self.shared.home, run))
         return False
 
     async def _see_through(self, entry: Entry, done: str) -> Reply:

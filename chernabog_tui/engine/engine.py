@@ -9,7 +9,6 @@ from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from chernabog_tui.agents.runner import open_agents
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import WebhooksConfig, load_machine_config
@@ -24,10 +23,10 @@ from chernabog_tui.engine.scheduling.tick import Ticker
 from chernabog_tui.engine.slots import Slots
 from chernabog_tui.errors import UserError, describe
 from chernabog_tui.github.personas import open_personas
-from chernabog_tui.sandbox.process import Supervisor
 from chernabog_tui.store import open_store
 from chernabog_tui.store.commands import Command, Reply
 from chernabog_tui.store.views.snapshots import EngineView
+from chernabog_tui.workspace.manager import open_workspaces
 
 if TYPE_CHECKING:
     from chernabog_tui.engine.webhooks import WebhookListener
@@ -61,7 +60,7 @@ class Engine:
 
     async def serve(self) -> None:
         """Run until cancelled. Then stop every run where it is, to be resumed."""
-        await self._shared.supervisor.reap()
+        await self._shared.workspaces.end_leftover_processes()
         try:
             while True:
                 try:
@@ -191,24 +190,22 @@ async def open_engine(
 ) -> AsyncIterator[Engine]:
     """The caller holds the home's lock. An engine `on_request` starts nothing by itself."""
     config = load_machine_config(home)
-    async with open_store(home.store) as store:
-        supervisor = Supervisor(store)
-        async with (
-            open_personas(config, environ, clock) as personas,
-            open_agents(supervisor, environ, home) as agents,
-        ):
-            shared = Resources(
-                home=home,
-                home_id=await store.settings.home_id(),
-                config=config,
-                environ=environ,
-                clock=clock,
-                store=store,
-                hooks=hooks,
-                personas=personas,
-                supervisor=supervisor,
-                agents=agents,
-                slots=Slots(config.concurrency),
-                budget=BudgetTracker(store, config, clock, await store.settings.allowances()),
-            )
-            yield Engine(shared, on_request=on_request)
+    async with (
+        open_store(home.store) as store,
+        open_personas(config, environ, clock) as personas,
+        open_workspaces(home, store, config, environ) as workspaces,
+    ):
+        shared = Resources(
+            home=home,
+            home_id=await store.settings.home_id(),
+            config=config,
+            environ=environ,
+            clock=clock,
+            store=store,
+            hooks=hooks,
+            personas=personas,
+            workspaces=workspaces,
+            slots=Slots(config.concurrency),
+            budget=BudgetTracker(store, config, clock, await store.settings.allowances()),
+        )
+        yield Engine(shared, on_request=on_request)

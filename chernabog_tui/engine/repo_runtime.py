@@ -18,8 +18,7 @@ from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.engine.resources import Resources
 from chernabog_tui.engine.work import DISENGAGED, RepoSnapshot
 from chernabog_tui.errors import UserError
-from chernabog_tui.git.clone import Clone
-from chernabog_tui.git.runner import Remote
+from chernabog_tui.git.clone import Clone, Remote
 from chernabog_tui.github.model import Project
 from chernabog_tui.github.repository import Repository
 from chernabog_tui.packages import search_paths

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from chernabog_tui.agents.runner import Agents, missing
+from chernabog_tui.agents.runner import missing
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import MachineConfig
@@ -12,8 +12,8 @@ from chernabog_tui.engine.host_hooks import HostHooks
 from chernabog_tui.engine.slots import Slots
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.personas import Personas
-from chernabog_tui.sandbox.process import Supervisor
 from chernabog_tui.store import Store
+from chernabog_tui.workspace.manager import WorkspaceManager
 
 
 @dataclass
@@ -26,8 +26,7 @@ class Resources:
     store: Store
     hooks: HostHooks
     personas: Personas
-    supervisor: Supervisor
-    agents: Agents
+    workspaces: WorkspaceManager
     slots: Slots
     budget: BudgetTracker
     short_of_slots: set[Callable[[], None]] = field(default_factory=set)
@@ -46,4 +45,5 @@ class Resources:
             self.personas.forget()
         self.config = self.personas.config = self.budget.config = config
         self.personas.gateway.config = config.github
+        self.workspaces.reconfigure(config)
         self.slots.resize(config.concurrency)

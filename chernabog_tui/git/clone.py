@@ -1,37 +1,70 @@
-"""The engine's own clone of a repo, and all that passes between it and the server."""
+"""The engine's own clone of a repo, and every fetch and push between it and the server."""
 
 import asyncio
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
+from urllib.parse import urlsplit
 
 from filelock import FileLock
 
 from chernabog_tui.clock import backoff
+from chernabog_tui.config.machine import LOOPBACK
 from chernabog_tui.errors import UserError
-from chernabog_tui.git.runner import ENGINE, Git, GitError, Remote, off_loop
+from chernabog_tui.git.errors import GitError
+from chernabog_tui.git.identity import ENGINE
+from chernabog_tui.git.runner import Git, config_environment
+from chernabog_tui.threads import off_loop
 
 T = TypeVar("T")
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
+_CREDENTIAL_HELPER = (
+    '!f() { test "$1" = get && '
+    "printf 'username=x-access-token\\npassword=%s\\n' \"$CHERNABOG_GIT_TOKEN\"; }; f"
+)
+
+
+def tracking_ref(branch: str) -> str:
+    """Return the ref under which the clone keeps the server's copy of a branch."""
+    return f"refs/remotes/origin/{branch}"
+
 
 @dataclass(frozen=True)
-class Clone:
-    """It names no remote, so that nothing run in its worktrees has anywhere to push.
+class Remote:
+    """A repo's address on the server, and the token that gives access to it."""
 
-    It has no files checked out, yet is not bare: in the worktrees of a bare repository, Claude Code
-    takes even `git diff` to need a person's consent.
+    url: str
+    token: str = field(repr=False)
+
+    @property
+    def env(self) -> dict[str, str]:
+        """The variables that pass the token to git, so that it is in no argument and no file."""
+        url = urlsplit(self.url)
+        helper = f"credential.{url.scheme}://{url.netloc}.helper"
+        return {
+            "CHERNABOG_GIT_TOKEN": self.token,
+            "GIT_TERMINAL_PROMPT": "0",
+            **config_environment({"credential.helper": "", helper: _CREDENTIAL_HELPER}),
+            **({"no_proxy": "*"} if url.hostname in LOOPBACK else {}),
+        }
+
+
+@dataclass(frozen=True)
+class LocalClone:
+    """The engine's clone on disk, without access to the server. Workspaces get only this much.
+
+    The clone's config names no remote, so a program in a worktree has nowhere to push. The clone
+    has no files checked out, but it is not bare: in a worktree of a bare repository, Claude Code
+    asks for permission even to run `git diff`.
     """
 
     path: Path
-    remote: Remote
-    patient: bool = True
-    """Wait out a fault of the network, for as long as it lasts."""
 
     @property
     def git(self) -> Git:
@@ -39,23 +72,43 @@ class Clone:
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
-        """Git fails rather than waits when two commands change the same refs or worktrees."""
+        """Lock the clone, creating it if needed.
+
+        Git fails, instead of waiting, when two commands change the same refs or worktrees.
+        """
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.path.with_suffix(".lock")):
             if not (self.path / ".git/objects").exists():
                 Git(self.path.parent)("init", "--quiet", self.path.name)
             yield
 
+    def save(self, workspace: str, commit: str) -> str:
+        """Keep a commit under a ref named after a workspace, and return the ref. This blocks."""
+        ref = f"refs/chernabog/saved/{workspace}/{commit[:10]}"
+        self.git("update-ref", ref, commit)
+        return ref
+
+
+@dataclass(frozen=True)
+class Clone(LocalClone):
+    """The engine's clone, with a persona's access to the server."""
+
+    remote: Remote
+    patient: bool = True
+    """Whether to retry after a network failure, for as long as the failure lasts."""
+
     async def fetch_branch(self, branch: str) -> str | None:
-        """Bring `origin/<branch>` up to date. None if the server has no such branch."""
-        return await self.fetch(f"refs/heads/{branch}", f"refs/remotes/origin/{branch}")
+        """Update `origin/<branch>` and return its tip, or None if the server has no such branch."""
+        return await self.fetch(f"refs/heads/{branch}", tracking_ref(branch))
 
     async def fetch_pull(self, number: int, as_branch: str | None = None) -> str | None:
-        """A pull request's head, which outlasts its branch."""
+        """Fetch and return a pull request's head, which exists even after its branch is deleted."""
         into = f"origin/{as_branch}" if as_branch else f"pull/{number}"
         return await self.fetch(f"refs/pull/{number}/head", f"refs/remotes/{into}")
 
     async def fetch(self, ref: str, into: str) -> str | None:
+        """Copy a ref from the server and return its hash, or None if the server lacks it."""
+
         def fetch() -> str | None:
             with self.exclusive():
                 try:
@@ -69,23 +122,23 @@ class Clone:
         return await self._over_network(fetch)
 
     async def push(self, sha: str, branch: str) -> None:
-        """Never forced: the server refuses anything but a fast-forward."""
+        """Push a commit to a branch without force, so the server accepts only a fast-forward."""
 
         def push() -> None:
             ref = f"refs/heads/{branch}"
             try:
                 self._call("push", "--quiet", self.remote.url, f"{sha}:{ref}")
             except GitError:
-                # When a connection drops, curl sends the push again, and that one is refused.
+                # When a connection drops, curl sends the push again, and the repeat is refused.
                 if self._on_server(ref) != sha:
                     raise
             with self.exclusive():
-                self.git("update-ref", f"refs/remotes/origin/{branch}", sha)
+                self.git("update-ref", tracking_ref(branch), sha)
 
         await self._over_network(push)
 
     async def write_note(self, message: str) -> str:
-        """A commit with nothing but a message: no files and no parent."""
+        """Create a commit that has a message, no files and no parent, and return its hash."""
 
         def write() -> str:
             with self.exclusive():
@@ -95,14 +148,14 @@ class Clone:
         return await off_loop(write)
 
     async def read_note(self, ref: str) -> tuple[str, str] | None:
-        """The SHA and message of the commit that a ref of the server's points at."""
+        """Return the hash and message of the commit that a ref on the server points at."""
         sha = await self.fetch(ref, "refs/chernabog/last-note")
         if sha is None:
             return None
-        return sha, await off_loop(lambda: self.git("log", "-1", "--format=%B", sha))
+        return sha, await off_loop(self.git, "log", "-1", "--format=%B", sha)
 
     async def swap(self, ref: str, expected: str | None, new: str | None) -> bool:
-        """Compare and swap a ref on the server. None stands for no ref."""
+        """Compare and swap a ref on the server. None means that the ref doesn't exist."""
 
         def swap() -> bool:
             lease = f"--force-with-lease={ref}:{expected or ''}"
@@ -111,7 +164,7 @@ class Clone:
             except GitError as error:
                 if "stale info" in str(error):
                     return False
-                # Losing a race at the server reads like any other refusal: the ref tells.
+                # A race lost at the server looks like any other refusal, so read the ref.
                 now = self._on_server(ref)
                 if now == expected:
                     raise
@@ -121,18 +174,43 @@ class Clone:
         return await self._over_network(swap)
 
     async def resolve(self, name: str) -> str | None:
-        """The hash of an object, such as `<commit>:<path>`, if the clone has it."""
-        return await off_loop(lambda: self.git.resolve(name))
+        """Return the hash of an object, such as `<commit>:<path>`, if the clone has it."""
+        return await off_loop(self.git.resolve, name)
+
+    async def carries(self, tip: str, old_head: str, base: str) -> bool:
+        """Return whether `tip` is, or was built on, the work that ended at `old_head`."""
+
+        def read() -> bool:
+            git, base_ref = self.git, tracking_ref(base)
+            shared = git.ask("merge-base", tip, old_head)
+            if shared is None:
+                return False
+            if not git.is_ancestor(shared, base_ref):
+                return True
+            # After a merge commit, the base contains the old work. A branch that began from the
+            # base since then forks later than `old_head`.
+            return git.ask("merge-base", tip, base_ref) == old_head
+
+        return await off_loop(read)
+
+    async def forget_branch(self, branch: str) -> None:
+        """Delete `origin/<branch>` in the clone. The server is not changed."""
+
+        def forget() -> None:
+            with self.exclusive():
+                self.git("update-ref", "-d", tracking_ref(branch))
+
+        await off_loop(forget)
 
     async def read_file(self, commit: str, path: str) -> str | None:
-        return await off_loop(lambda: self.git.ask("cat-file", "blob", f"{commit}:{path}"))
+        return await off_loop(self.git.ask, "cat-file", "blob", f"{commit}:{path}")
 
     async def compare(self, old_tree: str, new_tree: str) -> str:
         options = ("--no-ext-diff", "--no-textconv", "--no-color", "--text")
-        return await off_loop(lambda: self.git("diff", *options, old_tree, new_tree))
+        return await off_loop(self.git, "diff", *options, old_tree, new_tree)
 
     async def export(self, tree: str, folder: Path) -> None:
-        """Write a tree's files to a new folder, all of them or none."""
+        """Write a tree's files to a new folder. The folder appears complete or not at all."""
 
         def export() -> None:
             for entry in filter(None, self.git("ls-tree", "-rz", tree).split("\0")):

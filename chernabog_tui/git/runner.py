@@ -1,19 +1,12 @@
-"""Running git: off the event loop, with no hooks, and with the token only where it is needed."""
+"""The one git runner. It turns off hooks, and ignores variables that name another repository."""
 
-import asyncio
 import os
-import re
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
-from urllib.parse import urlsplit
 
-from chernabog_tui.config.machine import LOOPBACK
-from chernabog_tui.errors import UserError
-
-T = TypeVar("T")
+from chernabog_tui.git.errors import GitError
 
 _SETTINGS = {
     "core.hooksPath": "/dev/null",
@@ -30,56 +23,7 @@ _INHERITED = (
     "GIT_COMMON_DIR",
     "GIT_OBJECT_DIRECTORY",
 )
-"""Under a git hook or alias these name the person's repo, and would win over `-C`."""
-_CREDENTIAL_HELPER = (
-    '!f() { test "$1" = get && '
-    "printf 'username=x-access-token\\npassword=%s\\n' \"$CHERNABOG_GIT_TOKEN\"; }; f"
-)
-_PASSING_FAULT = re.compile(
-    r"unable to access(?!.*(error: 40\d|certificate))|RPC failed(?!; HTTP 4)|early EOF|hung up"
-)
-
-
-class GitError(UserError):
-    @property
-    def may_pass(self) -> bool:
-        """The network or the server was at fault, and not the request."""
-        return bool(_PASSING_FAULT.search(str(self)))
-
-
-@dataclass(frozen=True)
-class Identity:
-    name: str
-    email: str
-
-    @property
-    def env(self) -> dict[str, str]:
-        return {
-            f"GIT_{role}_{part}": value
-            for role in ("AUTHOR", "COMMITTER")
-            for part, value in (("NAME", self.name), ("EMAIL", self.email))
-        }
-
-
-ENGINE = Identity("Chernabog", "chernabog@localhost")
-
-
-@dataclass(frozen=True)
-class Remote:
-    url: str
-    token: str = field(repr=False)
-
-    @property
-    def env(self) -> dict[str, str]:
-        """By environment, the token is in no argv and no config file."""
-        url = urlsplit(self.url)
-        helper = f"credential.{url.scheme}://{url.netloc}.helper"
-        return {
-            "CHERNABOG_GIT_TOKEN": self.token,
-            "GIT_TERMINAL_PROMPT": "0",
-            **config_environment({"credential.helper": "", helper: _CREDENTIAL_HELPER}),
-            **({"no_proxy": "*"} if url.hostname in LOOPBACK else {}),
-        }
+"""Inside a git hook or alias, these name the person's repo and would override `-C`."""
 
 
 def config_environment(settings: Mapping[str, str]) -> dict[str, str]:
@@ -116,9 +60,11 @@ class Git:
     isolated: bool = False
     """Ignore the person's git config, and all of this process's environment except PATH."""
 
-    def __call__(self, *arguments: str, env: Mapping[str, str] | None = None) -> str:
+    def __call__(
+        self, *arguments: str, env: Mapping[str, str] | None = None, stdin: bytes = b""
+    ) -> str:
         """Return a command's output. Raises `GitError` if the command fails."""
-        result = self.attempt(*arguments, env=env)
+        result = self.attempt(*arguments, env=env, stdin=stdin)
         if result.code:
             raise GitError(f"git {arguments[0]} failed: {result.errors or result.output}")
         return result.output
@@ -176,17 +122,8 @@ class Git:
         }
 
     def resolve(self, ref: str) -> str | None:
+        """Return the hash of the object that a name refers to, or None if there is none."""
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", ref)
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.ask("merge-base", "--is-ancestor", older, newer) is not None
-
-
-async def off_loop(work: Callable[[], T]) -> T:
-    """Run on a thread. Cancelling waits for the work to end, so that none goes on unseen."""
-    future = asyncio.get_running_loop().run_in_executor(None, work)
-    try:
-        return await asyncio.shield(future)
-    except asyncio.CancelledError:
-        await asyncio.gather(future, return_exceptions=True)
-        raise

@@ -4,7 +4,7 @@ import tempfile
 
 from chernabog_tui.config.repo import CAIRN, FOLDER, REHEARSALS, SCHEMAS, UPSTREAM
 from chernabog_tui.git.clone import Clone
-from chernabog_tui.git.runner import off_loop
+from chernabog_tui.threads import off_loop
 
 _TAKEN = (FOLDER, f"{CAIRN}/recipes", f"{CAIRN}/agents")
 _LEFT_OUT = (f"{FOLDER}/{UPSTREAM}", f"{FOLDER}/{SCHEMAS}", f"{FOLDER}/{REHEARSALS}")

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from chernabog_tui.agents.answer import from_schema
-from chernabog_tui.agents.turn import ANSWER_TOOL, Turn
+from chernabog_tui.agents.turn import ANSWER_TOOL, Tool, TurnSpec
 from chernabog_tui.engine.agent_checks import why_blind
 from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.graphs.agent_files import AgentFile, AgentFileHeader
@@ -17,7 +17,7 @@ from chernabog_tui.graphs.model import Graph, Node
 from chernabog_tui.graphs.nodes import AgentNodeConfig, ConditionConfig
 from chernabog_tui.sdk.session import Session
 from chernabog_tui.sdk.support import gate_commands
-from chernabog_tui.workspace.worktree import Worktree
+from chernabog_tui.workspace.protocol import Worktree
 
 PROMPT = "graph-node"
 USUAL_ANSWER = {
@@ -70,7 +70,12 @@ class NodeSession(Session):
         )
         return answer.root
 
-    def _adapt(self, turn: Turn) -> Turn:
+    def _tools(self) -> tuple[Tool, ...]:
+        if not self._role.writes:
+            return ()
+        return gate_commands.tools(self._context, self.tree, also=self._checks)
+
+    def _adapt(self, turn: TurnSpec) -> TurnSpec:
         role = self._role
         turn = replace(turn, model=role.model, only_tools=role.tools)
         if turn.step.partition("/")[0] == self._node.id:  # and not a block's request for a fix
@@ -81,9 +86,8 @@ class NodeSession(Session):
                 answer_description=self._shape.description,
             )
         if not role.writes:
-            return replace(turn, read_only=True, commands=(), allow_tools=(), tools=())
-        tools = gate_commands.tools(self._context, self.tree, also=self._checks)
-        return replace(turn, commands=(*turn.commands, *self._checks), tools=tools)
+            return replace(turn, read_only=True, commands=(), allow_tools=())
+        return replace(turn, commands=(*turn.commands, *self._checks))
 
 
 def meets_a_change(graph: Graph, roles: Mapping[str, AgentFile], node: str) -> bool:

@@ -1,7 +1,6 @@
 """From a graph's file to a `Flow`."""
 
 import asyncio
-import shutil
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
@@ -10,9 +9,7 @@ from typing import Any
 
 from chernabog_tui.config.files import read_text
 from chernabog_tui.engine.flow import Flow
-from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.errors import UserError
-from chernabog_tui.git.runner import Git, off_loop
 from chernabog_tui.graphs import agent_files, parser, triggers
 from chernabog_tui.graphs.drawing import drawing_of
 from chernabog_tui.graphs.model import Graph, Scope
@@ -28,7 +25,6 @@ from chernabog_tui.graphs.nodes import (
 )
 from chernabog_tui.graphs.runner import Cast, GraphRun, Performer, RunLocation
 from chernabog_tui.sdk import Run, claim, flow, prepare_worktree
-from chernabog_tui.sdk.support import shell
 
 COMMANDS_AT_ONCE = 8
 
@@ -76,9 +72,7 @@ def _as_flow(name: str, graph: Graph, cast: Cast) -> Flow:
         place = await _place(run, graph, cast)
         await GraphRun(run, graph, cast, place).to_the_end()
         if place.tree is None:  # the engine prunes worktrees, and this is not one
-            await off_loop(
-                partial(shutil.rmtree, shell.folder_of(context, None), ignore_errors=True)
-            )
+            await context.workspace(None).remove()
 
     define = flow(
         trigger=partial(triggers.labelled, graph) if graph.scope is Scope.ISSUE else None,
@@ -119,13 +113,7 @@ async def _place(run: Run[Any], graph: Graph, cast: Cast) -> RunLocation:
     )
     turns = asyncio.Semaphore(1 if changes else COMMANDS_AT_ONCE)
     if context.record.checkout and not (changes or context.enrolment):
-        await _copy_checkout(context, context.record.checkout)
+        # This lets a person try a graph before there is a token, or anything on GitHub.
+        await context.workspace(None).clone_from(context.record.checkout)
         return RunLocation(None, turns)
     return RunLocation(await prepare_worktree(run, id=_beside(graph, "prepare-worktree")), turns)
-
-
-async def _copy_checkout(run: RunContext, checkout: str) -> None:
-    """So that a graph can be tried before there is a token, or anything on GitHub."""
-    folder = shell.folder_of(run, None)
-    if not (folder / ".git").exists():
-        await off_loop(lambda: Git(folder)("clone", "--quiet", "--shared", "--", checkout, "."))

@@ -8,8 +8,7 @@ from time import time
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.errors import UserError
-from chernabog_tui.git.clone import Clone
-from chernabog_tui.git.runner import Remote
+from chernabog_tui.git.clone import Clone, Remote
 from chernabog_tui.github.model import Project
 from chernabog_tui.github.personas import open_personas
 from chernabog_tui.github.repository import Repository

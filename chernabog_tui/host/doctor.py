@@ -25,7 +25,6 @@ from chernabog_tui.host.enrolment import how_it_merges, merge_obstacles
 from chernabog_tui.host.recipes.loader import load_built_in, load_recipes
 from chernabog_tui.host.target import find_target
 from chernabog_tui.sandbox.environment import child_environment
-from chernabog_tui.sandbox.process import Supervisor
 from chernabog_tui.sdk.support import labels
 from chernabog_tui.store import Store, open_store
 
@@ -101,7 +100,7 @@ async def _examine_agents(
     config: MachineConfig,
     names: Iterable[str],
 ) -> None:
-    async with open_agents(Supervisor(store), environ, home) as agents:
+    async with open_agents(store, environ, home) as agents:
         for name in names:
             with report.checking(f"agent {name}"):
                 await agents.examine(config.agent(name), child_environment(config, environ))

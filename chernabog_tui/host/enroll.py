@@ -188,16 +188,16 @@ async def _try_commands(
 
     async with (
         open_store(home.store) as store,
-        open_preflight(access, store, load_machine_config(home), environ) as preflight,
+        open_preflight(home, access, store, load_machine_config(home), environ) as preflight,
     ):
         if path.exists():
             if config.copy_files and target.checkout:
-                await preflight.tree.copy_in(target.checkout, config.copy_files)
+                await preflight.workspace.copy_in(target.checkout, config.copy_files)
             for command in (*config.install, *(gate.run for gate in config.local_gate)):
                 if not await passes(command):
                     raise UserError(f"Every run would fail on `{command}`. Mend it in {path}.")
             return config
-        install, gate = starter_config.suggest_commands(preflight.tree.path)
+        install, gate = starter_config.suggest_commands(preflight.workspace.path)
         install = [command for command in install if await accepted(command)]
         gate = [command for command in gate if await accepted(command)]
     files.replace_text(path, starter_config.starter_config(install, gate, in_repo=False))

@@ -16,7 +16,6 @@ from chernabog_tui.agents.turn import Turn
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.errors import UserError
-from chernabog_tui.git.runner import Git, GitError, off_loop
 from chernabog_tui.host import tty
 from chernabog_tui.sandbox.environment import child_environment, matching
 from chernabog_tui.store import Store
@@ -25,6 +24,7 @@ from chernabog_tui.store.agents.processes import ProcessRecord
 from chernabog_tui.store.commands import Start, StepIn, Tick
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import RunRecord
+from chernabog_tui.workspace.stored import unpushed_branch
 
 RECIPE = "human-initiated"
 _OF_THE_TERMINAL = (
@@ -103,22 +103,14 @@ async def detach(store: Store, attachment: Attachment) -> None:
 
 async def unpushed_warning(attachment: Attachment) -> str:
     """A word of warning, if the folder has changes that the run will not push."""
-    git = Git(Path(attachment.folder))
-
-    def check() -> str:
-        is_pushed = git("for-each-ref", "--count=1", "--contains", "HEAD", "refs/remotes")
-        if is_pushed and not git("status", "--porcelain"):
-            return ""
-        branch = git.ask("symbolic-ref", "--quiet", "--short", "HEAD") or "BRANCH"
-        return (
-            f"Run {attachment.run} will not push the changes in its folder. To publish them, "
-            f"commit them, and run this in your own clone:\n"
-            f"git fetch {quote(attachment.folder)} && git push origin FETCH_HEAD:{quote(branch)}"
-        )
-
-    with suppress(GitError, OSError):  # the folder is not a worktree, or is gone
-        return "" if attachment.carried_on else await off_loop(check)
-    return ""
+    if attachment.carried_on or (branch := await unpushed_branch(attachment.folder)) is None:
+        return ""
+    folder, target = quote(attachment.folder), quote(branch or "BRANCH")
+    return (
+        f"Run {attachment.run} will not push the changes in its folder. To publish them, commit "
+        f"them, and run this in your own clone:\n"
+        f"git fetch {folder} && git push origin FETCH_HEAD:{target}"
+    )
 
 
 async def _run(store: Store, attachment: Attachment, program: Program) -> int:

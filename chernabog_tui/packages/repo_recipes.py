@@ -130,14 +130,14 @@ class RepoRecipes:
             self.draft.write(LOCK, None)
 
     def is_held(self, package: Package) -> bool:
-        """Return whether this is the built-in package, and the repo pins an older SDK.
+        """Return whether this is the built-in package and the repo pins an older SDK.
 
         The built-in recipes may use all of the current SDK, so that repo can't update them.
         """
         return package.name == BUILT_IN and self.project.sdk < Version(package.version)
 
     def find(self, name: RecipeName) -> tuple[Package, Recipe]:
-        """Look a recipe up in its package. Raises `UserError` with a suggestion if it is missing."""
+        """Look a recipe up. Raises `UserError`, with a suggestion, if it is missing."""
         package = built_in() if name.package == BUILT_IN else self.packages.get(name.package)
         if package and name.recipe in package.recipes:
             return package, package.recipes[name.recipe]

@@ -4,13 +4,14 @@ import subprocess
 from dataclasses import dataclass
 
 from chernabog_tui.config.repo import FOLDER, LabelNames, load_repo_config
-from chernabog_tui.git.runner import Git, off_loop
+from chernabog_tui.git.runner import Git
 from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.policy import branches
 from chernabog_tui.rehearsal.scenario import IssueOutcome
 from chernabog_tui.rehearsal.stage import Stage
 from chernabog_tui.sandbox import environment
 from chernabog_tui.store import Store
+from chernabog_tui.threads import off_loop
 
 MAX_RUNS = 10_000
 

@@ -8,7 +8,8 @@ from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel
 
 from chernabog_tui.config import files, yamledit
 from chernabog_tui.errors import UserError
-from chernabog_tui.git.runner import Git, Identity
+from chernabog_tui.git.identity import Identity
+from chernabog_tui.git.runner import Git
 from chernabog_tui.host.recipes.recipe_service import RecipeService
 from chernabog_tui.packages.package import RecipeName, built_in
 from chernabog_tui.packages.search_paths import cairn_in

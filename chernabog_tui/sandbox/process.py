@@ -7,7 +7,6 @@ import shutil
 import subprocess
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from typing import Any
 import psutil
 
 from chernabog_tui.errors import UserError
+from chernabog_tui.sandbox.command import Exit
 from chernabog_tui.sandbox.pipes import Child
 from chernabog_tui.sandbox.process_tree import MARK, ProcessTree, find
 from chernabog_tui.store import Store
@@ -22,17 +22,6 @@ from chernabog_tui.store.agents.processes import ProcessRecord
 
 RECORD_SECONDS = 1
 """How often new descendants are recorded."""
-
-
-@dataclass(frozen=True)
-class Exit:
-    code: int
-    """Negative for a signal."""
-    tail: str
-    """The end of stdout and stderr together."""
-    last_line: str
-    """The last line of stdout that isn't blank, whole."""
-    timed_out: bool
 
 
 class Supervisor:

@@ -29,7 +29,7 @@ from chernabog_tui.sdk.planning.plans import Plan
 from chernabog_tui.sdk.repo import Repo
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session
-from chernabog_tui.workspace.worktree import Worktree
+from chernabog_tui.workspace.protocol import Worktree
 
 __all__ = [
     "Change",

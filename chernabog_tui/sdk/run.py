@@ -25,7 +25,7 @@ from chernabog_tui.sdk.support.shell import Finished
 from chernabog_tui.store.inbox import Decision, EntryKind
 from chernabog_tui.store.runs import Claimed
 from chernabog_tui.store.steps import StepKind
-from chernabog_tui.workspace.worktree import Worktree
+from chernabog_tui.workspace.protocol import Worktree
 
 S = TypeVar("S", bound=Subject, covariant=True)
 T = TypeVar("T")

@@ -8,14 +8,15 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from chernabog_tui.agents.turn import Turn
+from chernabog_tui.agents.turn import Tool, TurnSpec
 from chernabog_tui.engine.agent_checks import why_blind
 from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.errors import UserError
-from chernabog_tui.git.runner import Identity
+from chernabog_tui.git.clone import tracking_ref
+from chernabog_tui.git.identity import Identity
 from chernabog_tui.sdk.prompting import prompt_context, templates
-from chernabog_tui.sdk.support import gate_commands, hybrid, shell
-from chernabog_tui.workspace.worktree import Worktree
+from chernabog_tui.sdk.support import gate_commands, hybrid
+from chernabog_tui.workspace.protocol import Workspace, Worktree
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -59,30 +60,30 @@ class Session:
             news = _NEWS.get(template, f"`{name}` is next")
             await hybrid.ask_first(self._context, name, news, explain, again=template in _FAILURES)
         brief = partial(self._brief, name, template, given)
-        return await self._context.agents.ask(name, self.role, brief, answer)
+        return await self._context.agents.ask(
+            name, self.role, self._workspace(), brief, answer, self._tools()
+        )
 
     @property
     def _writes(self) -> bool:
         return self.tree is not None and self.tree.branch is not None
 
-    async def _brief(self, step: str, template: str, given: Mapping[str, Any]) -> Turn:
+    async def _brief(self, step: str, template: str, given: Mapping[str, Any]) -> TurnSpec:
         context, tree, writes = self._context, self.tree, self._writes
         blind = why_blind(context.machine_config, context.config, context.record.recipe, self.role)
         if tree and blind:
             raise UserError(blind)
         variables = {**await prompt_context.context(context, tree), **given}
         commands = (*context.config.install, *(gate.run for gate in context.config.local_gate))
-        turn = Turn(
+        turn = TurnSpec(
             step=step,
             prompt=templates.render(context.folders, template, variables),
-            cwd=shell.folder_of(context, tree),
             handle=None,
             env=context.environment() | ((await identity_of(context)).env if writes else {}),
             read_only=not writes,
             commands=commands if writes else (),
             allow_tools=context.config.allow_tools if writes else (),
-            instructions=await _instructions(tree) if tree else "",
-            tools=gate_commands.tools(context, tree),
+            instructions=await _instructions(context, tree) if tree else "",
         )
         return self._adapt(turn)
 
@@ -92,10 +93,16 @@ class Session:
         """Have the prompt said to the agent when a person next opens the session."""
         turn = await self._brief(step, template, given)
         opening = replace(turn, prompt=f"{turn.prompt}\n\n{afterword}".strip())
-        await self._context.agents.prepare_for_person(self.role, opening)
+        await self._context.agents.prepare_for_person(self.role, self._workspace(), opening)
         return turn.prompt
 
-    def _adapt(self, turn: Turn) -> Turn:
+    def _workspace(self) -> Workspace:
+        return self._context.workspace(self.tree)
+
+    def _tools(self) -> tuple[Tool, ...]:
+        return gate_commands.tools(self._context, self.tree)
+
+    def _adapt(self, turn: TurnSpec) -> TurnSpec:
         """For a kind of session that has more to say of its turns."""
         return turn
 
@@ -105,8 +112,8 @@ async def identity_of(context: RunContext) -> Identity:
     return Identity(user.login, user.email)
 
 
-async def _instructions(tree: Worktree) -> str:
+async def _instructions(context: RunContext, tree: Worktree) -> str:
     """From the base, so that a pull request can't instruct its own reviewer."""
-    base = f"refs/remotes/origin/{tree.base}"
-    texts = [await tree.clone.read_file(base, name) for name in INSTRUCTION_FILES]
+    clone, base = await context.clone(), tracking_ref(tree.base)
+    texts = [await clone.read_file(base, name) for name in INSTRUCTION_FILES]
     return "\n\n".join(dict.fromkeys(filter(None, texts)))

@@ -16,7 +16,6 @@ from chernabog_tui.config.machine import DEFAULT_AGENT, load_machine_config
 from chernabog_tui.engine.budget import BudgetTracker
 from chernabog_tui.errors import UserError
 from chernabog_tui.sandbox.environment import child_environment
-from chernabog_tui.sandbox.process import Supervisor
 from chernabog_tui.sdk.prompting import templates
 from chernabog_tui.skills.definitions.chain import require_sound
 from chernabog_tui.skills.definitions.skill import parse_skill
@@ -102,7 +101,7 @@ async def _draft(
                 max_cost=config.budget.per_run,
                 max_tokens=config.budget.tokens.per_run,
             )
-            async with open_agents(Supervisor(store), environ, home) as agents:
+            async with open_agents(store, environ, home) as agents:
                 answer = await agents.ask(config.agent(DEFAULT_AGENT), turn, File, meter)
         status = Status.DONE
         return answer.text

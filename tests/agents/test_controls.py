@@ -64,7 +64,8 @@ async def test_a_limit_doesnt_run_while_the_agent_waits_for_us(limits, pause):
 
 def test_a_person_gets_the_agents_own_program_or_the_configured_one(tmp_path):
     def opened(**keys):
-        turn = Turn("step", "--help" + "é" * 100_000, tmp_path, "id", {"HOME": str(tmp_path)})
+        prompt, env = "--help" + "é" * 100_000, {"HOME": str(tmp_path)}
+        turn = Turn(step="step", prompt=prompt, cwd=tmp_path, handle="id", env=env)
         environ = {"ANTHROPIC_API_KEY": "dummy", "GH_TOKEN": "made-up"}
         return program(AgentConfig(**keys), turn, environ)
 

@@ -61,7 +61,15 @@ def turn(tmp_path):
     (tree / "link").symlink_to(tmp_path)
     commands = ("(cd web && npm test)", "pytest > $OUT")
     granted = ("Bash(uv run *)", "Bash(make:*)", "Edit(../docs/**)", "WebFetch(domain:a.example)")
-    return Turn("step", "", tree, None, {}, commands=commands, allow_tools=granted)
+    return Turn(
+        step="step",
+        prompt="",
+        cwd=tree,
+        handle=None,
+        env={},
+        commands=commands,
+        allow_tools=granted,
+    )
 
 
 def call(verb, target):

@@ -14,7 +14,6 @@ from chernabog_tui.agents.runner import Agents, open_agents
 from chernabog_tui.agents.turn import Turn
 from chernabog_tui.config.home import Home
 from chernabog_tui.sandbox.environment import allowed
-from chernabog_tui.sandbox.process import Supervisor
 from chernabog_tui.sandbox.process_tree import find
 from chernabog_tui.store import Store, open_store
 from chernabog_tui.store.agents.transcript import ToolCall, ToolResult
@@ -103,7 +102,7 @@ async def open_desk(folder):
     git(clone, "worktree", "add", "-b", "work", tree)
     async with (
         open_store(folder / "store.db") as store,
-        open_agents(Supervisor(store), os.environ, Home.at(folder)) as agents,
+        open_agents(store, os.environ, Home.at(folder)) as agents,
     ):
         yield Desk(agents, store, tree)
         assert await store.processes.all() == []

@@ -12,7 +12,7 @@ from chernabog_tui.ui.widgets.diff.code import Code, DiffLayout
 from chernabog_tui.ui.widgets.diff.compare import aligned, changed_words
 from chernabog_tui.ui.widgets.diff.patch import parse_hunks, parse_patch
 from chernabog_tui.ui.widgets.diff.printing import print_patch
-from chernabog_tui.workspace.diff import read_change
+from chernabog_tui.workspace.operations.diff import read_change
 from tests.support.control_room import REPO, commit, git, visit
 
 

@@ -1,7 +1,6 @@
 """A step in which an agent works: within a slot, a budget and one lasting conversation."""
 
 import asyncio
-import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from chernabog_tui.agents.controls import Consent, Controls, Permission, TurnInterruptedError
-from chernabog_tui.agents.turn import AgentError, Turn, UsageLimitError
+from chernabog_tui.agents.turn import AgentError, Tool, TurnSpec, UsageLimitError
 from chernabog_tui.clock import SleepMeter
 from chernabog_tui.config.machine import DEFAULT_AGENT
 from chernabog_tui.engine.budget import BudgetTracker
@@ -27,6 +26,7 @@ from chernabog_tui.github.model import Pull
 from chernabog_tui.store.agents.sessions import SessionRecord
 from chernabog_tui.store.agents.transcript import Event, Notice, StepBegan
 from chernabog_tui.store.steps import StepKind
+from chernabog_tui.workspace.protocol import TurnHost, Workspace
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -80,7 +80,13 @@ class AgentSteps:
         """One for each agent that is working."""
 
     async def ask(
-        self, name: str, role: str, make_turn: Callable[[], Awaitable[Turn]], answer: type[M]
+        self,
+        name: str,
+        role: str,
+        workspace: Workspace,
+        make_turn: Callable[[], Awaitable[TurnSpec]],
+        answer: type[M],
+        tools: tuple[Tool, ...] = (),
     ) -> M:
         run, shared, agent = self._run, self._shared, _agent_for(self._run, role)
 
@@ -103,25 +109,23 @@ class AgentSteps:
             dollars = await shared.budget.dollars_for(run.record)
             tokens = await shared.budget.tokens_for(run.record, agent)
             turn = await make_turn()
-            _refuse_a_forks_program(run, agent, turn)
-            session = await _enter(run, role, turn)
+            await _refuse_a_forks_program(run, agent, workspace)
+            session = await _enter(run, role, workspace, turn)
             turn = replace(
                 turn,
+                agent=agent,
                 prompt=f"{turn.prompt}\n\n{AFTER_A_VISIT}" if session.visited else turn.prompt,
                 handle=session.handle,
                 allow_tools=(*turn.allow_tools, *(() if turn.read_only else always_allowed(run))),
-                tools=(*turn.tools, *shared.hooks.tools(run)),
                 max_cost=min(dollars, turn.max_cost or dollars),
                 max_tokens=min(tokens, turn.max_tokens or tokens),
             )
-            config, recorder = (
-                shared.config.agent(agent),
-                _Recorder(run, shared.budget, agent, session.id),
-            )
+            recorder = _Recorder(run, shared.budget, agent, session.id)
             meter = SleepMeter(shared.clock)
             try:
                 async with self._connected(TurnChannel(permit)) as controls:
-                    result = await shared.agents.ask(config, turn, answer, recorder, controls)
+                    host = TurnHost(answer, recorder, controls, (*tools, *shared.hooks.tools(run)))
+                    result = await workspace.turn(turn, host)
             except TurnInterruptedError:
                 # Raised into the flow, it could be caught. `LiveRun.halt` cancels this wait.
                 await asyncio.Event().wait()
@@ -152,11 +156,11 @@ class AgentSteps:
 
         return await run.journal.step(name, do, answer, StepKind.AGENT)
 
-    async def prepare_for_person(self, role: str, turn: Turn) -> None:
+    async def prepare_for_person(self, role: str, workspace: Workspace, turn: TurnSpec) -> None:
         run, shared = self._run, self._shared
-        session = await _enter(run, role, turn)
-        config = shared.config.agent(_agent_for(run, role))
-        handle = session.handle or await shared.agents.reserve(config, turn)
+        session = await _enter(run, role, workspace, turn)
+        turn = replace(turn, agent=_agent_for(run, role))
+        handle = session.handle or await workspace.reserve_conversation(turn)
         await shared.store.sessions.update(session.id, handle=handle, opening=turn.prompt)
 
     async def interrupt(self) -> None:
@@ -190,14 +194,13 @@ class AgentSteps:
         await self._on_change()
 
 
-def _refuse_a_forks_program(run: RunContext, agent: str, turn: Turn) -> None:
+async def _refuse_a_forks_program(run: RunContext, agent: str, workspace: Workspace) -> None:
     """An agent starts in the checkout, where `python3 agent.py` is whatever the fork put there."""
     if not (isinstance(run.subject, Pull) and run.subject.from_fork):
         return
     config = run.machine_config.agent(agent)
     for word in (*config.command, *config.interactive):
-        # Unlike Path's, this doesn't raise for a word that is too long to be a name.
-        if not Path(word).is_absolute() and os.path.isfile(turn.cwd / word):  # noqa: PTH113
+        if not Path(word).is_absolute() and await workspace.has_file(word):
             raise UserError(
                 f"The agent's command names `{word}`, which here is a file from a fork. "
                 "Give its absolute path under `agents` in this machine's config.yaml, then retry."
@@ -209,7 +212,7 @@ def _agent_for(run: RunContext, role: str) -> str:
     return run.config.flow(run.record.recipe).agent_for(role.partition("/")[0])
 
 
-async def _enter(run: RunContext, role: str, turn: Turn) -> SessionRecord:
+async def _enter(run: RunContext, role: str, workspace: Workspace, turn: TurnSpec) -> SessionRecord:
     """The role's session, with all noted that a person's terminal would need to open it."""
     agent = _agent_for(run, role)
     sessions, kind = run.store.sessions, run.machine_config.agent(agent).kind
@@ -217,7 +220,7 @@ async def _enter(run: RunContext, role: str, turn: Turn) -> SessionRecord:
     await run.update(agent=kind if agent == DEFAULT_AGENT else agent, detail="")
     return await sessions.update(
         session.id,
-        folder=str(turn.cwd),
+        folder=str(workspace.path),
         read_only=turn.read_only,
         instructions=turn.instructions,
         used_at=run.clock(),

@@ -24,6 +24,7 @@ from chernabog_tui.sandbox.environment import child_environment
 from chernabog_tui.store.agents.transcript import Transcript
 from chernabog_tui.store.runs import Claimed, NewRun, RunChanges, RunRecord, Status
 from chernabog_tui.store.steps import StepRecord
+from chernabog_tui.workspace.protocol import Workspace, Worktree
 
 BOOKENDS = "engine"
 """The block and scope of the steps that come before and after a flow's own."""
@@ -52,7 +53,7 @@ class LiveRun:
         self.live = live
         self.repo = runtime.name
         self.home, self.home_id, self.store = shared.home, shared.home_id, shared.store
-        self.supervisor, self.environ = shared.supervisor, shared.environ
+        self.workspaces, self.environ = shared.workspaces, shared.environ
         self.clock: Clock = shared.clock
         self.steady: Clock = shared.steady
         self.recipes = recipes = recipes.seen_from(record.recipe)
@@ -173,6 +174,11 @@ class LiveRun:
 
     async def clone(self) -> Clone:
         return await self.runtime.clone(self.record.persona)
+
+    def workspace(self, tree: Worktree | None) -> Workspace:
+        if tree is None:
+            return self.workspaces.scratch(self.repo, self.name)
+        return self.workspaces.worktree(self.repo, tree.path.name)
 
     def coming_tick(self) -> asyncio.Event:
         return self.runtime.coming_tick()

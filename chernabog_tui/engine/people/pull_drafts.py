@@ -1,16 +1,13 @@
 """The draft of a pull request, which ends a person's work with an agent once they confirm it."""
 
-from pathlib import Path
-
 from chernabog_tui.engine.people.takeover import require_vacant, unfinished
 from chernabog_tui.engine.resources import Resources
 from chernabog_tui.engine.runs.attachment import entry_for_person
 from chernabog_tui.errors import UserError
-from chernabog_tui.git.runner import Git, off_loop
 from chernabog_tui.store.commands import OfferDraft, Reply
 from chernabog_tui.store.inbox import Decision, EntryKind, NewEntry
-from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.text import one_line
+from chernabog_tui.workspace.stored import is_untouched
 
 MAX_TITLE = 250
 MAX_BODY = 60_000
@@ -25,7 +22,7 @@ async def offer_draft(shared: Resources, command: OfferDraft) -> Reply:
             f"{MAX_BODY:,}."
         )
     run = await unfinished(store, command.run)
-    if await off_loop(lambda: _is_untouched(run)):
+    if await is_untouched(shared.home, run):
         raise UserError(f"Nothing has been changed in {run.worktree} yet.")
     async with store.transaction():
         earlier = await entry_for_person(store, run)
@@ -52,10 +49,3 @@ async def offer_draft(shared: Resources, command: OfferDraft) -> Reply:
             return Reply(message=saved, run=run.id)
         await store.inbox.close(draft.id, Decision.APPROVE, "", now)
     return Reply(message="Confirmed. The local gate runs, and then it is pushed.", run=run.id)
-
-
-def _is_untouched(run: RunRecord) -> bool:
-    if run.worktree is None:
-        return False
-    git = Git(Path(run.worktree))
-    return git("rev-parse", "HEAD") == run.base_sha and not git("status", "--porcelain")

@@ -4,8 +4,6 @@ A hold is an open entry in the inbox, so it outlasts an engine. The flow is stop
 by a restart, and after the hand-back it goes on from its journal in the same way.
 """
 
-from pathlib import Path
-
 from chernabog_tui.engine.execution.live_run import LiveRuns
 from chernabog_tui.engine.people import inbox
 from chernabog_tui.engine.resources import Resources
@@ -17,6 +15,7 @@ from chernabog_tui.store.agents.transcript import MAX_TEXT, Notice, Transcript
 from chernabog_tui.store.commands import Decide, Interrupt, Reply, Say, StepIn
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind, NewEntry
 from chernabog_tui.store.runs import RunRecord
+from chernabog_tui.workspace.stored import first_existing
 
 _INTERRUPTED = "Interrupted"
 _NEED_THE_WORKTREE = (EntryKind.HELD, EntryKind.DRAFT, EntryKind.HANDED_OVER)
@@ -59,7 +58,7 @@ async def _seat_of(store: Store, run: RunRecord) -> Attachment:
         raise UserError(f"Run {run.id} has ended, and run {later.id} has its item. Step into that.")
     sessions = await store.sessions.resumable(run.repo, run.name)
     folders = [run.worktree, *(each.folder for each in sessions)]
-    if not (folder := next((each for each in folders if each and Path(each).is_dir()), None)):
+    if not (folder := first_existing(folders)):
         when = "any more" if run.status.ended else "yet"
         raise UserError(f"Run {run.id} has no session or worktree {when}.")
     session = next((each for each in sessions if each.folder == folder), None)

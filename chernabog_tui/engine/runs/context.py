@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar, Unpack
 
 from pydantic import BaseModel
 
-from chernabog_tui.agents.turn import Turn
+from chernabog_tui.agents.turn import Tool, TurnSpec
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import Enrolment, MachineConfig
@@ -19,10 +19,11 @@ from chernabog_tui.engine.work import RepoSnapshot, Subject, Work
 from chernabog_tui.git.clone import Clone
 from chernabog_tui.github.model import Issue, Project, Pull, User
 from chernabog_tui.github.repository import Repository
-from chernabog_tui.sandbox.process import Supervisor
 from chernabog_tui.store import Store
 from chernabog_tui.store.agents.transcript import Transcript
 from chernabog_tui.store.runs import NewRun, RunChanges, RunRecord
+from chernabog_tui.workspace.manager import WorkspaceManager
+from chernabog_tui.workspace.protocol import Workspace, Worktree
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -31,11 +32,17 @@ class AgentAccess(Protocol):
     """The agents of one run."""
 
     async def ask(
-        self, name: str, role: str, make_turn: Callable[[], Awaitable[Turn]], answer: type[M]
+        self,
+        name: str,
+        role: str,
+        workspace: Workspace,
+        make_turn: Callable[[], Awaitable[TurnSpec]],
+        answer: type[M],
+        tools: tuple[Tool, ...] = (),
     ) -> M:
         """Run an agent's turn as a step. `make_turn` isn't called if the answer is stored."""
 
-    async def prepare_for_person(self, role: str, turn: Turn) -> None:
+    async def prepare_for_person(self, role: str, workspace: Workspace, turn: TurnSpec) -> None:
         """Make the role's session ready to be stepped into. It opens with the turn's prompt."""
 
     async def interrupt(self) -> None:
@@ -70,7 +77,7 @@ class RunContext(Protocol):
     home: Home
     home_id: str
     store: Store
-    supervisor: Supervisor
+    workspaces: WorkspaceManager
     environ: Mapping[str, str]
     """The engine's own environment, secrets included. Child processes get `environment()`."""
     clock: Clock
@@ -122,6 +129,9 @@ class RunContext(Protocol):
 
     async def clone(self) -> Clone:
         """The engine's clone of the repo, which pushes as the run's persona."""
+
+    def workspace(self, tree: Worktree | None) -> Workspace:
+        """The workspace behind a worktree's handle, or for None the item's scratch workspace."""
 
     async def take_claim(self) -> None:
         """Claim the run's item, or raise `Lost`. Waits first for a claim that was lent."""

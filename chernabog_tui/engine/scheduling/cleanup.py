@@ -10,8 +10,7 @@ from chernabog_tui.engine.runs.attachment import is_taken
 from chernabog_tui.engine.scheduling.triggers import claims_in_hand
 from chernabog_tui.engine.work import RepoSnapshot
 from chernabog_tui.errors import UserError
-from chernabog_tui.git.runner import GitError
-from chernabog_tui.workspace.worktree import remove_worktree
+from chernabog_tui.git.errors import GitError
 
 log = logging.getLogger(__name__)
 
@@ -21,25 +20,26 @@ RETRY_SECONDS = 7 * 24 * 3600
 async def prune_worktrees(runtime: RepoRuntime, view: RepoSnapshot, live: LiveRuns) -> None:
     """A worktree, named `<claim>` or `<claim>.<use>`, lasts while an item of its claim is open."""
     shared, runs = runtime.shared, runtime.shared.store.runs
-    folders = sorted(shared.home.worktree(runtime.name, "*").parent.glob("*"))
-    if not folders:
+    names = shared.workspaces.worktree_names(runtime.name)
+    if not names:
         return
     # Of thousands of open issues, only the few that a folder may be named after are looked at.
-    numbers = {int(number) for each in folders for number in re.findall("[0-9]+", each.name)}
+    numbers = {int(number) for name in names for number in re.findall("[0-9]+", name)}
     items = (*view.facts.open_pulls, *map(view.facts.items.get, numbers))
     needed = {shared.hooks.work_for(item).claim for item in items if item and item.is_open}
     needed |= {run.name for run in await runs.unsettled(runtime.name)}
     needed |= claims_in_hand(runtime, view, live)
-    for folder in folders:
-        if (claim := folder.name.partition(".")[0]) in needed:
+    for name in names:
+        if (claim := name.partition(".")[0]) in needed:
             continue
         if await is_taken(shared.store, runtime.name, claim):  # a person is in it
             continue
         if await _may_be_retried(runtime, claim):
             continue
-        clone = await runtime.clone(runtime.persona_for(), patient=False)
+        workspace = shared.workspaces.worktree(runtime.name, name)
+        folder = workspace.path
         try:
-            saved = await remove_worktree(clone, folder)
+            saved = await workspace.remove()
         except (GitError, OSError) as error:
             log.debug("%s is left as it is: %s", folder, error)
             continue
@@ -57,11 +57,7 @@ async def prune_scratch(runtime: RepoRuntime) -> None:
     """
     shared = runtime.shared
     in_use = {run.name for run in await shared.store.runs.unsettled(runtime.name)}
-    for folder in shared.home.scratch(runtime.name, "*").parent.glob("*"):
-        with suppress(OSError):
-            is_old = folder.stat().st_mtime + RETRY_SECONDS < shared.clock()
-            if is_old and folder.name not in in_use:
-                folder.rmdir()
+    shared.workspaces.remove_empty_scratch(runtime.name, shared.clock() - RETRY_SECONDS, in_use)
 
 
 async def _may_be_retried(runtime: RepoRuntime, name: str) -> bool:

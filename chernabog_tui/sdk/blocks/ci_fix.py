@@ -6,7 +6,6 @@ from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import HandOver
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.engine.work import Subject
-from chernabog_tui.git.runner import off_loop
 from chernabog_tui.github.checks import Check
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.repository import Repository
@@ -58,14 +57,15 @@ async def fix_ci(
     A new title or description is sent as `edit-<name>`, and then no commit is needed.
     """
     context, tree = run.context, worktree_of(fixer)
-    folder = tree.path / ci_logs.folder_for(name)
+    workspace, folder = context.workspace(tree), ci_logs.folder_for(name)
 
     async def gather(_: Step) -> _Evidence:
         github = await context.github()
         logs = [(check.name, await github.log(check)) for check in result.failed[:LOGS_SAVED]]
-        files = await off_loop(lambda: ci_logs.write(folder, [each for each in logs if each[1]]))
+        files = ci_logs.as_files([each for each in logs if each[1]])
+        await workspace.write_ignored(folder, files)
         now = quote(await github.pull(pull.number))
-        return _Evidence(now, tuple(f"{folder.name}/{file}" for file in files))
+        return _Evidence(now, tuple(f"{folder}/{file}" for file in files))
 
     with context.journal.scope(name, nested=True):
         seen = await context.journal.step("evidence", gather, _Evidence)
@@ -74,9 +74,9 @@ async def fix_ci(
             fixer, f"fix-{name}", "fix-ci", ci=result, pull=seen.pull, log_files=seen.log_files
         )
     except HandOver:  # after any other break the turn is resumed, and needs the files
-        await off_loop(lambda: ci_logs.remove(folder))
+        await workspace.delete(folder)
         raise
-    await off_loop(lambda: ci_logs.remove(folder))
+    await workspace.delete(folder)
     if (fix.title or fix.body) and await _edit_pull(context, pull.number, fix, f"edit-{name}"):
         return await push_if_moved(run, tree, since=result.head, id=f"push-{name}")
     await push(run, tree, since=result.head, id=f"push-{name}")

@@ -5,8 +5,7 @@ from chernabog_tui.github.closing import OwnIssues
 from chernabog_tui.github.model import Pull
 from chernabog_tui.policy import branches, memory
 from chernabog_tui.sdk.session import identity_of
-from chernabog_tui.workspace.reword import move_to_copies, reworded_copies
-from chernabog_tui.workspace.worktree import Worktree
+from chernabog_tui.workspace.protocol import Worktree
 
 
 def own_issues(run: RunContext) -> OwnIssues:
@@ -20,7 +19,8 @@ async def reword_commits(run: RunContext, tree: Worktree) -> None:
 
     An agent commits as the persona. A person commits as themselves, and their words stay.
     """
-    copies = await reworded_copies(tree, await identity_of(run), own_issues(run).confine)
+    workspace = run.workspace(tree)
+    copies = await workspace.reworded_copies(await identity_of(run), own_issues(run).confine)
     if not copies:
         return
     if pull := run.record.pull:
@@ -28,4 +28,4 @@ async def reword_commits(run: RunContext, tree: Worktree) -> None:
         for commit, copy in copies.items():
             if merged_into := known.get(memory.clean_merge(commit)):
                 await run.remember(pull, memory.clean_merge(copy), merged_into)
-    await move_to_copies(tree, copies)
+    await workspace.move_to_copies(copies)

@@ -16,7 +16,7 @@ from chernabog_tui.policy.memory import ItemMemory
 from chernabog_tui.policy.reviews import is_advice
 from chernabog_tui.sdk.support import last_pull
 from chernabog_tui.text import clean, fenced, one_line, without_signature
-from chernabog_tui.workspace.worktree import Worktree
+from chernabog_tui.workspace.protocol import Worktree
 
 MAX_ADVICE = 50
 _TAGS = re.compile(r"[\U000e0000-\U000e007f]")

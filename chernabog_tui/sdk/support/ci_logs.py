@@ -1,9 +1,7 @@
 """A failed job's log: the part that shows the failure, and the whole of it as a file."""
 
 import re
-import shutil
 from collections.abc import Sequence
-from pathlib import Path
 
 from chernabog_tui.text import clean
 
@@ -52,23 +50,9 @@ def folder_for(name: str) -> str:
     return f".chernabog-{_file_name(name)}"
 
 
-def write(folder: Path, logs: Sequence[tuple[str, str]]) -> list[str]:
-    """Write each check's log in a new folder that git ignores. Returns the files' names."""
-    remove(folder)
-    folder.mkdir()
-    (folder / ".gitignore").write_text("*\n")
-    names = []
-    for n, (check, log) in enumerate(logs, start=1):
-        names.append(f"{n}-{_file_name(check)}.log")
-        (folder / names[-1]).write_text(clean(log), encoding="utf-8", errors="replace")
-    return names
-
-
-def remove(folder: Path) -> None:
-    if folder.is_dir() and not folder.is_symlink():
-        shutil.rmtree(folder)
-    else:
-        folder.unlink(missing_ok=True)
+def as_files(logs: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """Turn pairs of a check's name and its log into a map from file name to text."""
+    return {f"{n}-{_file_name(check)}.log": clean(log) for n, (check, log) in enumerate(logs, 1)}
 
 
 def _file_name(text: str) -> str:

@@ -3,7 +3,6 @@
 A failure is not kept: it may have come from the machine, or from chance.
 """
 
-import hashlib
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,11 +11,10 @@ from typing import Any
 from chernabog_tui.agents.turn import Tool
 from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.git.runner import off_loop
 from chernabog_tui.sdk.support import shell
 from chernabog_tui.sdk.support.shell import Finished
 from chernabog_tui.text import fenced
-from chernabog_tui.workspace.worktree import Worktree
+from chernabog_tui.workspace.protocol import Worktree
 
 TOOL = "check"
 DESCRIPTION = (
@@ -27,13 +25,13 @@ DESCRIPTION = (
 
 async def check(run: RunContext, step: Step, command: str, tree: Worktree | None) -> Finished:
     passes, repo = run.store.check_cache, run.repo
-    before = await _state(tree)
+    before = await _state(run, tree)
     if before and await passes.has(repo, str(before), command):
         step.summary = f"{command} has passed on {before.commit[:12]}"
         return Finished(command, code=0, output="", last_line="", problem="")
     done = await shell.execute(run, step, command, shell.in_shell(command), tree, {})
     if done.ok and before and not before.new_files:
-        after = await _state(tree)
+        after = await _state(run, tree)
         if after and after.commit == before.commit:
             for state in {before, after}:  # what it leaves, such as `__pycache__`, is no change
                 await passes.add(repo, str(state), command, run.clock())
@@ -70,18 +68,13 @@ class _State:
         return self.commit + self.new_files
 
 
-async def _state(tree: Worktree | None) -> _State | None:
+async def _state(run: RunContext, tree: Worktree | None) -> _State | None:
     """None if a tracked file has changed."""
-    if tree is None or await off_loop(lambda: bool(tree.git("diff", "--name-only", "HEAD"))):
+    if tree is None:
         return None
-    commit, paths = await tree.head(), await tree.uncommitted()
-
-    def digest() -> str:
-        stats = ((path, (tree.path / path).lstat()) for path in paths)
-        seen = [(path, stat.st_size, stat.st_mtime_ns) for path, stat in stats]
-        return hashlib.sha256(repr(seen).encode()).hexdigest()
-
-    try:
-        return _State(commit, await off_loop(digest) if paths else "")
-    except OSError:  # something is still at work there
+    workspace = run.workspace(tree)
+    status = await workspace.status()
+    if status.modified:
         return None
+    new_files = await workspace.fingerprint(status.untracked) if status.untracked else ""
+    return None if new_files is None else _State(status.head, new_files)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import HandOver
-from chernabog_tui.git.runner import off_loop
+from chernabog_tui.git.clone import tracking_ref
 from chernabog_tui.github.model import Pull
-from chernabog_tui.workspace import branch_reset
-from chernabog_tui.workspace.worktree import Worktree
+from chernabog_tui.threads import off_loop
+from chernabog_tui.workspace.protocol import Worktree
 
 _LEFT_BEHIND = "left-behind"
 """In an issue's memory: the last pull request whose work was cleared away, and when it ended."""
@@ -50,15 +50,18 @@ async def leave_behind(
 
     Returns what is still pushed, which is the work of an attempt that came after it.
     """
-    head = await tree.clone.fetch_pull(last.number) or last.head
-    is_stale = pushed is not None and await branch_reset.carries(tree, pushed, head)
+    clone, workspace = await run.clone(), run.workspace(tree)
+    head = await clone.fetch_pull(last.number) or last.head
+    is_stale = pushed is not None and await clone.carries(pushed, head, tree.base)
     if is_stale or await _recall(run) != _mark(last):
-        if await tree.clone.resolve(f"{head}^{{commit}}"):
-            await run.update(saved_ref=await branch_reset.save(tree, head))
+        if await clone.resolve(f"{head}^{{commit}}"):
+            await run.update(saved_ref=await off_loop(clone.save, tree.path.name, head))
         if pushed and is_stale:
             await _delete_branch(run, tree, last, pushed, head)
-        if saved := await branch_reset.back_to_base(tree):
+        await workspace.open(tree.branch, tree.base, None, afresh=False)
+        if saved := await workspace.reset(tracking_ref(tree.base)):
             await run.update(saved_ref=saved)
+        await clone.forget_branch(last.branch)
         await run.remember(run.record.item or 0, _LEFT_BEHIND, _mark(last))
     return None if is_stale else pushed
 
@@ -73,11 +76,12 @@ async def _delete_branch(
             f"#{last.number} has ended. Close #{above[0].number} or change its base, then retry."
         )
     await run.claim.check()
-    if not await off_loop(lambda: tree.clone.git.is_ancestor(pushed, head)):
-        saved = await branch_reset.save(tree, pushed)
-        await tree.clone.swap(saved, None, pushed)
+    clone = await run.clone()
+    if not await off_loop(clone.git.is_ancestor, pushed, head):
+        saved = await off_loop(clone.save, tree.path.name, pushed)
+        await clone.swap(saved, None, pushed)
         await run.update(saved_ref=saved)
-    if not await tree.clone.swap(f"refs/heads/{last.branch}", pushed, None):
+    if not await clone.swap(f"refs/heads/{last.branch}", pushed, None):
         raise HandOver(
             f"Someone pushed to {last.branch} as it was being cleared. Look, then retry."
         )

@@ -13,8 +13,9 @@ from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import HandOver
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.sandbox.command import CommandSpec
 from chernabog_tui.store.agents.transcript import ToolCall, ToolResult
-from chernabog_tui.workspace.worktree import Worktree
+from chernabog_tui.workspace.protocol import Worktree
 
 MAX_LAST_LINE = 500_000
 
@@ -49,14 +50,6 @@ def as_json(value: Any) -> str:
     return to_json(value).decode()
 
 
-def folder_of(run: RunContext, tree: Worktree | None) -> Path:
-    if tree:
-        return tree.path
-    scratch = run.home.scratch(run.repo, run.name)
-    scratch.mkdir(parents=True, exist_ok=True)
-    return scratch
-
-
 async def execute(
     run: RunContext,
     step: Step,
@@ -72,13 +65,8 @@ async def execute(
     clock, limit = run.clock, run.config.limits.command_timeout
     call = f"{step.nonce} {clock()}"
     run.transcript.append(ToolCall(id=call, verb=step.name, target=shown, at=clock()))
-    ended = await run.supervisor.run(
-        argv,
-        cwd=folder_of(run, tree),
-        env={**run.environment(), "CHERNABOG_STEP": step.name, **env},
-        stdin=stdin,
-        timeout=limit,
-    )
+    env = {**run.environment(), "CHERNABOG_STEP": step.name, **env}
+    ended = await run.workspace(tree).run(CommandSpec(argv, env, limit, stdin))
     problem = f"exited with {ended.code}" if ended.code else ""
     if ended.timed_out:
         problem = f"was stopped after {format_duration(limit)} (`limits.commandTimeout`)"

@@ -5,9 +5,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from chernabog_tui.agents.turn import Turn
+from chernabog_tui.agents.turn import TurnSpec
 from chernabog_tui.engine.runs.context import RunContext
-from chernabog_tui.sdk.support import shell
 from chernabog_tui.skills.definitions.skill import Model
 
 M = TypeVar("M", bound=BaseModel)
@@ -26,11 +25,10 @@ async def ask(
 ) -> M:
     """`name` is the journal's, and `step` what the agent knows it by, try after try."""
 
-    async def brief() -> Turn:
-        return Turn(
+    async def brief() -> TurnSpec:
+        return TurnSpec(
             step=step,
             prompt=await prompt(),
-            cwd=shell.folder_of(run, None),
             handle=None,
             env=run.environment(),
             read_only=True,
@@ -40,4 +38,4 @@ async def ask(
             max_output_tokens=model.max_output_tokens,
         )
 
-    return await run.agents.ask(name, role, brief, answer)
+    return await run.agents.ask(name, role, run.workspace(None), brief, answer)

@@ -20,7 +20,8 @@ async def push_what_a_person_left(run: Run[Subject], fixer: Session, name: str, 
         return bool(await messages.unheard(context.record.id))
 
     async def has_change(_: Step) -> bool:
-        return await tree.head() != head or bool(await tree.uncommitted())
+        status = await context.workspace(tree).status()
+        return status.head != head or bool(status.uncommitted)
 
     async def look(fact: str, do: Callable[[Step], Awaitable[bool]]) -> bool:
         with context.journal.scope(name, nested=True):

@@ -21,7 +21,8 @@ from chernabog_tui.sdk.session import identity_of
 from chernabog_tui.sdk.support import hybrid
 from chernabog_tui.store.inbox import Decision, EntryKind
 from chernabog_tui.text import fenced, plural
-from chernabog_tui.workspace.worktree import Unpushed, Worktree, unpushed_work
+from chernabog_tui.workspace.protocol import Unpushed, Worktree
+from chernabog_tui.workspace.stored import unpushed_work
 
 _OFFER = (
     "The worktree has edits that are not in #{pull}:\n\n{edits}\n\n"
@@ -33,8 +34,9 @@ LISTED = 50
 
 async def take_up_worktree(run: RunContext) -> None:
     """Make the item's worktree this run's, as it is: whoever steps in is working for it."""
-    if (folder := run.home.worktree(run.repo, run.name)).is_dir():
-        await run.update(worktree=str(folder))
+    workspace = run.workspaces.worktree(run.repo, run.name)
+    if await workspace.exists():
+        await run.update(worktree=str(workspace.path))
 
 
 async def offer_to_push_edits(
@@ -86,7 +88,7 @@ def _digest(edits: Unpushed) -> str:
 
 async def _edits(run: RunContext) -> Unpushed:
     """A new file from before this run is one that the agent was asked about, and left out."""
-    return await unpushed_work(run.record.worktree, new_since=run.record.started_at)
+    return await unpushed_work(run.home, run.record)
 
 
 async def _push(run: Run[Subject], pull: Pull) -> None:
@@ -96,9 +98,11 @@ async def _push(run: Run[Subject], pull: Pull) -> None:
         """Asked to, the agent might take a file that it has never seen for litter."""
         if files := (await _edits(context)).files:
             folder = Path(context.record.worktree or "")
-            tree = Worktree(await context.clone(), folder, pull.branch, pull.base)
+            tree = Worktree(folder, pull.branch, pull.base)
             step.summary = plural(len(files), "file")
-            await tree.commit_all("Add a maintainer's edits", await identity_of(context), *files)
+            await context.workspace(tree).commit(
+                "Add a maintainer's edits", await identity_of(context), *files
+            )
 
     await claim(run, pull=pull, id="claim-edits")
     if pull.has_label(context.config.labels.hybrid):

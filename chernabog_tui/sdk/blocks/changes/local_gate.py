@@ -15,7 +15,7 @@ from chernabog_tui.sdk.support import gate_commands
 from chernabog_tui.sdk.support.shell import Finished
 from chernabog_tui.store.steps import StepKind
 from chernabog_tui.text import plural
-from chernabog_tui.workspace.worktree import Worktree
+from chernabog_tui.workspace.protocol import Worktree
 
 
 async def local_gate(run: Run[Subject], fixer: Session, *, id: str = "local-gate") -> None:
@@ -24,7 +24,8 @@ async def local_gate(run: Run[Subject], fixer: Session, *, id: str = "local-gate
 
     async def first_failure(step: Step) -> Finished | None:
         await reword_commits(context, tree)  # so that the commit that passes is the one pushed
-        touched = [*await tree.changed(), *await tree.uncommitted()]
+        workspace = context.workspace(tree)
+        touched = [*await workspace.changed(tree.base), *(await workspace.status()).uncommitted]
         due = [
             g.run for g in context.config.local_gate if not g.paths or matching(g.paths, touched)
         ]

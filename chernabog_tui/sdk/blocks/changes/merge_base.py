@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Done, HandOver, Superseded
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.git.runner import Identity
+from chernabog_tui.git.identity import Identity
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.stacks import number_below, read_below
 from chernabog_tui.policy import memory
@@ -15,9 +15,7 @@ from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session, identity_of
 from chernabog_tui.sdk.support import hybrid
 from chernabog_tui.text import one_line, plural
-from chernabog_tui.workspace import merges
-from chernabog_tui.workspace.merges import BaseMerge
-from chernabog_tui.workspace.worktree import Worktree
+from chernabog_tui.workspace.protocol import BaseMerge, Worktree
 
 
 @dataclass(frozen=True)
@@ -36,6 +34,7 @@ async def merge_base(
     With no `resolver`, a conflict ends the run as done, and is left to the recipe that has one.
     """
     context, pull = run.context, run.subject
+    workspace = context.workspace(tree)
 
     async def begin(_: Step) -> BaseMerge:
         # From what is pushed: an earlier try may have left a merge that nothing has checked.
@@ -43,21 +42,21 @@ async def merge_base(
         github, identity = await context.github(), await identity_of(context)
         below = await read_below(github, await github.pull(pull.number))
         if below and not below.contained:
-            return await _begin_restack(tree, identity, below.pull)
+            return await _begin_restack(context, tree, identity, below.pull)
         await _check_count(context, tree)
-        return await merges.begin_merge(tree, identity)
+        return await workspace.begin_merge(tree.branch, tree.base, identity)
 
     async def do(step: Step) -> Resolved:
         merge = await context.journal.step("merge", begin, BaseMerge)
         if not merge.conflicts:
-            if (head := await tree.head()) != merge.ours:
+            if (head := await workspace.head()) != merge.ours:
                 await context.remember(pull.number, memory.clean_merge(head), merge.ours)
             elif number_below(pull):
                 raise Superseded(f"#{pull.number} already has all of {pull.base}.")
             step.summary = "no conflict"
             report = f"Merged `{pull.base}`, with no conflict."
         elif resolver is None:
-            await tree.reset(merge.ours)
+            await workspace.reset(merge.ours)
             raise Done(f"#{pull.number} conflicts with {pull.base}.")
         else:
             answer = await resolver.ask(
@@ -66,23 +65,28 @@ async def merge_base(
             await _verify(context, tree, merge, answer)
             step.summary = f"{plural(len(merge.conflicts), 'conflicted file')} resolved"
             report = _report(pull, merge, answer)
-        await context.update(base_sha=await tree.fork_point())
+        await context.update(base_sha=await workspace.fork_point(tree.base))
         return Resolved(merge.conflicts, report)
 
     await hybrid.ask_first(context, id, f"{pull.base} is to be merged in")
     return await context.journal.step(id, do, Resolved)
 
 
-async def _begin_restack(tree: Worktree, identity: Identity, lower: Pull) -> BaseMerge:
+async def _begin_restack(
+    run: RunContext, tree: Worktree, identity: Identity, lower: Pull
+) -> BaseMerge:
     """`baseMerges` doesn't count these: the layer below changes only so often."""
-    await tree.clone.fetch_branch(tree.base)
-    landed = lower.merged and lower.base == tree.base and await tree.clone.fetch_pull(lower.number)
-    return await merges.begin_merge(tree, identity, restack=True, landed=landed or None)
+    clone = await run.clone()
+    await clone.fetch_branch(tree.base)
+    landed = lower.merged and lower.base == tree.base and await clone.fetch_pull(lower.number)
+    return await run.workspace(tree).begin_merge(
+        tree.branch, tree.base, identity, restack=True, landed=landed or None
+    )
 
 
 async def _check_count(run: RunContext, tree: Worktree) -> None:
     """Counted from the branch itself, so that the cap holds across restarts and machines."""
-    number, count = pull_of(run).number, await merges.count_merges(tree)
+    number, count = pull_of(run).number, await run.workspace(tree).count_merges(tree.base)
     forgiven = int((await run.recall(number)).get(memory.MERGES_FORGIVEN, 0))
     if count - forgiven >= run.config.limits.base_merges and not run.record.by_hand:
         await run.remember(number, memory.MERGES_FORGIVEN, str(count))
@@ -93,7 +97,7 @@ async def _check_count(run: RunContext, tree: Worktree) -> None:
 
 
 async def _go_back(run: RunContext, tree: Worktree, commit: str) -> None:
-    if saved := await tree.reset(commit):
+    if saved := await run.workspace(tree).reset(commit):
         await run.update(saved_ref=saved)
 
 
@@ -101,7 +105,7 @@ async def _verify(run: RunContext, tree: Worktree, merge: BaseMerge, answer: Res
     if answer.status == "needs-human":
         fault = answer.summary
     else:
-        fault = await merges.finish_merge(tree, merge, await identity_of(run))
+        fault = await run.workspace(tree).finish_merge(merge, tree.base, await identity_of(run))
     if fault:
         await _go_back(run, tree, merge.ours)
         raise HandOver(f"The merge of {tree.base} was aborted: {fault.rstrip('.')}.")

@@ -7,6 +7,7 @@ from chernabog_tui.engine.runs.endings import HandOver
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.engine.runs.writes import write
 from chernabog_tui.engine.work import Subject
+from chernabog_tui.errors import UserError
 from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.github.repository import tolerating
 from chernabog_tui.github.stacks import stacked_on
@@ -19,7 +20,7 @@ from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import identity_of
 from chernabog_tui.sdk.support import hybrid, labels, last_pull
 from chernabog_tui.text import fingerprint, is_sealed, marker
-from chernabog_tui.workspace.worktree import Worktree
+from chernabog_tui.workspace.protocol import Worktree
 
 NAMED_PATHS = 10
 
@@ -39,26 +40,29 @@ async def push_if_moved(run: Run[Subject], tree: Worktree, *, since: str, id: st
 
 
 async def _push(run: Run[Subject], tree: Worktree, since: str, id: str, *, required: bool) -> bool:
-    context = run.context
+    context, workspace = run.context, run.context.workspace(tree)
 
     async def do(step: Step) -> str | None:
         """Why nothing was pushed, if nothing was."""
         await _see_to_leftovers(run, tree)
-        if not required and await tree.head() == since:
+        if not required and await workspace.head() == since:
             step.summary = "no new commit"
             return step.summary
-        if await tree.head() in (since, await tree.fork_point()):
+        if await workspace.head() in (since, await workspace.fork_point(tree.base)):
             raise HandOver("The agent said it was done, but committed no change.")
-        if not await tree.changed():
+        if not await workspace.changed(tree.base):
             raise HandOver(f"Nothing was pushed: the branch no longer differs from {tree.base}.")
-        changed = await tree.changed_since_push()
+        changed = await workspace.changed_since_push(tree.branch, tree.base)
         if not await hybrid.may_push_human_only(context, changed):
             refuse_human_only(context.config, changed, "pushed")
-        if marked := await tree.with_conflict_markers():
+        if marked := await workspace.with_conflict_markers(tree.base):
             raise HandOver(f"Nothing was pushed: there are conflict markers in {_list(marked)}.")
         await reword_commits(context, tree)
         await context.claim.check()
-        head = await tree.push()
+        if tree.branch is None:
+            raise UserError("This worktree is a read-only checkout, with no branch to push.")
+        head = await workspace.export_commits()
+        await (await context.clone()).push(head, tree.branch)
         await context.update(head_sha=head)
         step.summary = f"{head[:12]} to {tree.branch}"
         return None
@@ -69,7 +73,8 @@ async def _push(run: Run[Subject], tree: Worktree, since: str, id: str, *, requi
 
 async def _see_to_leftovers(run: Run[Subject], tree: Worktree) -> None:
     author = next((each for each in reversed(run.sessions) if each.tree == tree), None)
-    if not (paths := await tree.uncommitted()):
+    workspace = run.context.workspace(tree)
+    if not (paths := (await workspace.status()).uncommitted):
         return
     message = f"Work on {run.context.record.title}"
     if author:
@@ -77,7 +82,7 @@ async def _see_to_leftovers(run: Run[Subject], tree: Worktree) -> None:
         if answer.status == "done":
             return
         message = answer.summary or message
-    await tree.commit_all(sanitize.title(message), await identity_of(run.context))
+    await workspace.commit(sanitize.title(message), await identity_of(run.context))
 
 
 def refuse_human_only(config: RepoConfig, paths: Iterable[str], action: str) -> None:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.git.runner import GitError
+from chernabog_tui.git.errors import GitError
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.github.stacks import read_below

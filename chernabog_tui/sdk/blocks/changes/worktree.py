@@ -8,7 +8,7 @@ from chernabog_tui.engine.runs.endings import HandOver, Superseded
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.engine.work import Subject
 from chernabog_tui.errors import UserError
-from chernabog_tui.git.runner import off_loop
+from chernabog_tui.git.clone import Clone, tracking_ref
 from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.policy import branches, memory
 from chernabog_tui.policy.memory import ItemMemory
@@ -16,7 +16,7 @@ from chernabog_tui.sdk.blocks.changes.stack import layer_below
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.support import hybrid, last_pull, shell
 from chernabog_tui.store.steps import StepKind
-from chernabog_tui.workspace.worktree import Worktree
+from chernabog_tui.workspace.protocol import Worktree
 
 
 async def prepare_worktree(
@@ -46,34 +46,31 @@ async def prepare_worktree(
         has_edits = known.get(memory.EDITS_KEPT) == pull.head
     branch = pull.branch if pull else branches.PREFIX + context.name
     base, lower = (pull.base, None) if pull else await _base_for(context, branch)
-    tree = Worktree(
-        clone=await context.clone(),
-        path=context.home.worktree(context.repo, context.name + branches.READ_ONLY * read_only),
-        branch=None if read_only else branch,
-        base=base,
-    )
+    name = context.name + branches.READ_ONLY if read_only else context.name
+    clone, workspace = await context.clone(), context.workspaces.worktree(context.repo, name)
+    tree = Worktree(workspace.path, None if read_only else branch, base)
 
     async def do(step: Step) -> str | None:
         """Where this run's own commits were saved, if they had to make way for someone's push."""
         nonlocal tree
-        was_there = tree.path.exists()
-        pushed = await _fetch(tree, pull, lower)
+        was_there = await workspace.exists()
+        pushed = await _fetch(clone, tree, pull, lower)
         if last and not worked_here:
             pushed = await last_pull.leave_behind(context, tree, last, pushed)
         # What an earlier run left unpushed is carried on only when a person asks for that.
         carried_on = context.record.by_hand or has_edits or await hybrid.is_hybrid(context)
         afresh = not step.resumed and not (pushed and carried_on)
-        if saved := await tree.open(pushed, afresh=afresh):
+        if saved := await workspace.open(tree.branch, tree.base, pushed, afresh=afresh):
             await context.update(saved_ref=saved)
         if lower and lower.merged and not (pushed or worked_here):
             tree = await _step_off_layer(context, tree, lower)
-        fork_point = await tree.fork_point()
+        fork_point = await workspace.fork_point(tree.base)
         await context.update(worktree=str(tree.path), base_sha=fork_point)
         if pushed:
             await context.update(head_sha=pushed)
-        step.summary = tree.branch or f"at {(await tree.head())[:12]}"
+        step.summary = tree.branch or f"at {(await workspace.head())[:12]}"
         if context.config.copy_files and not read_only:
-            await tree.copy_in(_checkout(context), context.config.copy_files)
+            await workspace.copy_in(_checkout(context), context.config.copy_files)
         if context.config.install and not read_only:
             await context.journal.step(
                 "install",
@@ -112,12 +109,13 @@ async def _base_for(run: RunContext, branch: str) -> tuple[str, Pull | None]:
 async def _step_off_layer(run: RunContext, tree: Worktree, landed: Pull) -> Worktree:
     """A task with no work of its own yet has no reason to begin from a layer that has landed."""
     default = (await (await run.github()).project()).default_branch
-    if landed.base != default or not (tip := await tree.clone.fetch_branch(default)):
+    clone, workspace = await run.clone(), run.workspace(tree)
+    if landed.base != default or not (tip := await clone.fetch_branch(default)):
         return tree
-    own = ("rev-list", "-1", "HEAD", "--not", f"refs/remotes/origin/{tree.base}", tip)
-    if await off_loop(lambda: tree.git(*own)) or await tree.uncommitted():
+    has_commits = await workspace.has_commits_beyond(tracking_ref(tree.base), tip)
+    if has_commits or (await workspace.status()).uncommitted:
         return tree
-    await tree.reset(tip)
+    await workspace.reset(tip)
     await run.remember(run.record.item or 0, memory.STACKED_ON, "")
     return replace(tree, base=default)
 
@@ -129,16 +127,16 @@ def _checkout(run: RunContext) -> Path:
     raise UserError("`copyFiles` needs a clone to copy from. Run `chernabog enroll` inside one.")
 
 
-async def _fetch(tree: Worktree, pull: Pull | None, lower: Pull | None) -> str | None:
+async def _fetch(clone: Clone, tree: Worktree, pull: Pull | None, lower: Pull | None) -> str | None:
     """Fetch the base, and return the commit that the worktree must hold, if there is one."""
-    base = await tree.clone.fetch_branch(tree.base)
+    base = await clone.fetch_branch(tree.base)
     if lower and not base:
-        base = await tree.clone.fetch_pull(lower.number, as_branch=lower.branch)
+        base = await clone.fetch_pull(lower.number, as_branch=lower.branch)
     if tree.branch is not None:
-        return await tree.clone.fetch_branch(tree.branch)
+        return await clone.fetch_branch(tree.branch)
     if pull is None:
         return base
-    await tree.clone.fetch_pull(pull.number)
+    await clone.fetch_pull(pull.number)
     return pull.head
 
 

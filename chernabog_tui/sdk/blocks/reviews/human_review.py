@@ -5,7 +5,6 @@ from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Cancelled, Done, Superseded
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.engine.work import Subject
-from chernabog_tui.git.runner import off_loop
 from chernabog_tui.github.model import Pull, ReviewState
 from chernabog_tui.policy.merge import PullFacts
 from chernabog_tui.policy.moves import Move
@@ -20,6 +19,7 @@ from chernabog_tui.sdk.blocks.reviews.review import keep_verdict
 from chernabog_tui.sdk.posts.inbox_cards import Card, card_for
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.inbox import Decision, EntryKind
+from chernabog_tui.threads import off_loop
 
 WAIT_FOR_REVIEW = "wait-for-review"
 

@@ -11,6 +11,7 @@ from chernabog_tui.store.steps import StepKind, StepRecord, StepState
 from chernabog_tui.store.views.drawings import Drawing
 from chernabog_tui.store.views.snapshots import ItemView
 from chernabog_tui.ui.screens.work.sidebar.rows import Row
+from chernabog_tui.workspace.stored import first_existing
 
 
 class WorkTab(StrEnum):
@@ -66,7 +67,7 @@ async def read_selection(store: Store, home: Home, row: Row) -> Selection:
 
     about_to_speak = any(step.kind is StepKind.AGENT for step in steps)
     spoke = (each for each in runs if home.transcript(each.id).exists())
-    worktrees = (Path(each.worktree) for each in runs if each.worktree)
+    worktree = first_existing(each.worktree for each in runs)
     checks_run, check_steps = await _latest_checks(store, runs, steps)
     shown = pull or issue
     return Selection(
@@ -77,7 +78,7 @@ async def read_selection(store: Store, home: Home, row: Row) -> Selection:
         change_run=next((r for r in runs if r.base_sha and (r.worktree or r.head_sha)), None),
         checks_run=checks_run,
         check_steps=check_steps,
-        worktree=next((path for path in worktrees if path.is_dir()), None),
+        worktree=Path(worktree) if worktree else None,
         issue=issue,
         pull=pull,
         url=shown.url if shown else "",

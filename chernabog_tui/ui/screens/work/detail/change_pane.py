@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from pathlib import Path
 
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
@@ -12,7 +11,7 @@ from chernabog_tui.ui.screens.work.detail.pages import saved_work
 from chernabog_tui.ui.widgets.diff.pane import DiffPane
 from chernabog_tui.ui.widgets.diff.patch import FileDiff, parse_patch
 from chernabog_tui.ui.widgets.pager.blocks import PageBlock, document, remark
-from chernabog_tui.workspace.diff import read_change
+from chernabog_tui.workspace.stored import diff_of
 
 REREAD_SECONDS = 1.5
 
@@ -44,7 +43,7 @@ class ChangePane(DiffPane):
         self._read_for = None
 
     async def _read(self, run: RunRecord) -> None:
-        files, notes = await asyncio.to_thread(_files_of, self._home, run)
+        files, notes = await _files_of(self._home, run)
         self._read_for, self._read_at, self._reading = run, time.monotonic(), False
         if _work(run) == _work(self._run):
             self.show_files(files, notes)
@@ -55,12 +54,10 @@ def _work(run: RunRecord | None) -> object:
     return run and (run.repo, run.claim or run.id)
 
 
-def _files_of(home: Home, run: RunRecord) -> tuple[tuple[FileDiff, ...], list[PageBlock]]:
-    assert run.base_sha
-    worktree = Path(run.worktree) if run.worktree else None
+async def _files_of(home: Home, run: RunRecord) -> tuple[tuple[FileDiff, ...], list[PageBlock]]:
     notes = saved_work(run)
     try:
-        change = read_change(home.clone(run.repo), worktree, run.base_sha, run.head_sha)
+        change = await diff_of(home, run)
     except UserError as error:
         return (), [*notes, remark(str(error), Tone.BAD)]
     if change.cut_short:
@@ -69,4 +66,4 @@ def _files_of(home: Home, run: RunRecord) -> tuple[tuple[FileDiff, ...], list[Pa
         notes.append(
             remark("No file was changed." if run.status.ended else "No file has changed yet.")
         )
-    return parse_patch(change.patch), notes
+    return await asyncio.to_thread(parse_patch, change.patch), notes

@@ -9,7 +9,8 @@ import pytest
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.sandbox import pipes, process_tree
-from chernabog_tui.sandbox.process import Exit, Supervisor
+from chernabog_tui.sandbox.command import Exit
+from chernabog_tui.sandbox.process import Supervisor
 from chernabog_tui.store import open_store
 from chernabog_tui.store.agents.processes import ProcessRecord
 from tests.support.asking import is_running, pid_in, until

@@ -8,11 +8,15 @@ from dataclasses import replace
 import pytest
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.git.clone import Clone
-from chernabog_tui.git.runner import ENGINE, Git, GitError, Remote, off_loop
+from chernabog_tui.git.clone import Clone, Remote
+from chernabog_tui.git.errors import GitError
+from chernabog_tui.git.identity import ENGINE
+from chernabog_tui.git.runner import Git
 from chernabog_tui.rehearsal.server import Fault, GitHubServer
-from chernabog_tui.workspace.worktree import Worktree, remove_worktree
+from chernabog_tui.threads import off_loop
+from chernabog_tui.workspace.folder import WorkspaceFolder
 
+BRANCH = "auto/issue-1"
 CLAIM = "refs/chernabog/claims/issue-1"
 
 
@@ -31,8 +35,8 @@ async def clone(server, tmp_path):
 
 
 async def opened(clone, name="issue-1"):
-    tree = Worktree(clone, clone.path.with_name(name), f"auto/{name}", "main")
-    await tree.open(None, afresh=True)
+    tree = WorkspaceFolder(clone, clone.path.with_name(name))
+    await tree.open(f"auto/{name}", "main", None, afresh=True)
     return tree
 
 
@@ -43,14 +47,20 @@ async def tree(clone):
 
 async def commit(tree, name, text="text\n"):
     (tree.path / name).write_text(text)
-    await tree.commit_all(f"Write {name}", ENGINE)
+    await tree.commit(f"Write {name}", ENGINE)
     return await tree.head()
+
+
+async def push(tree):
+    head = await tree.export_commits()
+    await tree.clone.push(head, BRANCH)
+    return head
 
 
 async def test_work_is_pushed_and_the_token_is_left_in_no_file(server, clone, tree):
     head = await commit(tree, "é b.txt")
-    assert await tree.changed() == ["é b.txt"]
-    assert await tree.push() == head == Git(server.bare).resolve(tree.branch)
+    assert await tree.changed("main") == ["é b.txt"]
+    assert await push(tree) == head == Git(server.bare).resolve(BRANCH)
     token = clone.remote.token
     files = [path for path in clone.path.parent.rglob("*") if path.is_file()]
     assert not [path for path in files if token.encode() in path.read_bytes()]
@@ -74,7 +84,7 @@ async def test_a_passing_fault_is_waited_out(server, clone):
 
 async def test_a_worktree_is_used_again_as_it_was_left(clone, tree):
     (tree.path / "draft").write_text("unsaved")
-    assert await (await opened(clone)).uncommitted() == ["draft"]
+    assert (await (await opened(clone)).status()).uncommitted == ["draft"]
 
 
 async def test_a_deleted_folder_comes_back_with_its_commits(clone, tree):
@@ -86,7 +96,7 @@ async def test_a_deleted_folder_comes_back_with_its_commits(clone, tree):
 async def test_a_folder_that_git_no_longer_knows_is_moved_aside(clone, tree):
     (tree.path / "draft").write_text("unsaved")
     (tree.path / ".git").unlink()
-    assert await (await opened(clone)).uncommitted() == []
+    assert (await (await opened(clone)).status()).uncommitted == []
     assert [path.read_text() for path in clone.path.parent.glob("damaged-*/draft")] == ["unsaved"]
 
 
@@ -98,28 +108,28 @@ async def test_several_are_made_at_once(clone):
 async def test_work_that_must_make_way_is_saved_and_never_forced(server, clone, tree):
     await commit(tree, "ours")
     (tree.path / "draft").write_text("unsaved")
-    theirs = server.commit("reviewer", tree.branch, {"theirs": "x"})
+    theirs = server.commit("reviewer", BRANCH, {"theirs": "x"})
     with pytest.raises(GitError, match="rejected"):
-        await tree.push()
-    saved = await tree.open(await clone.fetch_branch(tree.branch), afresh=False)
+        await push(tree)
+    saved = await tree.open(BRANCH, "main", await clone.fetch_branch(BRANCH), afresh=False)
     assert await tree.head() == theirs
     assert [await clone.read_file(saved, name) for name in ("ours", "draft")] == ["text", "unsaved"]
 
 
 async def test_removal_saves_only_what_the_server_lacks(clone, tree):
     await commit(tree, "a")
-    await tree.push()
-    assert await remove_worktree(clone, tree.path) is None
+    await push(tree)
+    assert await tree.remove() is None
     other = await opened(clone, "issue-2")
     head = await commit(other, "b")
-    assert await clone.resolve(await remove_worktree(clone, other.path)) == head
+    assert await clone.resolve(await other.remove()) == head
     assert not other.path.exists()
 
 
 async def test_conflict_markers_are_found_and_underlines_are_not(tree):
     await commit(tree, "title.rst", "Heading\n=======\n")
     await commit(tree, "[a].py", "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> main\n")
-    assert await tree.with_conflict_markers() == ["[a].py"]
+    assert await tree.with_conflict_markers("main") == ["[a].py"]
 
 
 async def test_no_hook_runs(clone, tree, tmp_path):
@@ -129,7 +139,7 @@ async def test_no_hook_runs(clone, tree, tmp_path):
         hook.write_text(f"#!/bin/sh\ntouch '{tmp_path}/ran'\n")
         hook.chmod(0o755)
     await commit(await opened(clone, "issue-2"), "a")
-    await tree.push()
+    await push(tree)
     assert not (tmp_path / "ran").exists()
 
 
@@ -139,7 +149,7 @@ async def test_started_from_a_git_hook_it_leaves_that_repo_alone(clone, tmp_path
     monkeypatch.setenv("GIT_INDEX_FILE", str(tmp_path / "theirs/.git/index"))
     tree = await opened(clone)
     await commit(tree, "a")
-    assert await tree.changed() == ["a"]
+    assert await tree.changed("main") == ["a"]
     assert not (tmp_path / "theirs/.git/index").exists()
 
 

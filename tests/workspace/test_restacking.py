@@ -2,15 +2,15 @@
 
 import pytest
 
-from chernabog_tui.git.runner import ENGINE, Git
-from chernabog_tui.workspace import merges
-from chernabog_tui.workspace.worktree import Worktree
+from chernabog_tui.git.identity import ENGINE
+from chernabog_tui.git.runner import Git
+from chernabog_tui.workspace.folder import WorkspaceFolder
 
 
 @pytest.fixture
 def tree(tmp_path):
     Git(tmp_path)("init", "--quiet", "--initial-branch=main", "repo")
-    return Worktree(None, tmp_path / "repo", "upper", "main")
+    return WorkspaceFolder(None, tmp_path / "repo")
 
 
 def commit(tree, branch, files):
@@ -36,16 +36,16 @@ def stack_and_squash(tree, later_on_main):
 
 async def test_a_squash_causes_no_conflict_and_brings_no_deleted_file_back(tree):
     landed = stack_and_squash(tree, {"other": "x\n"})
-    merge = await merges.begin_merge(tree, ENGINE, restack=True, landed=landed)
+    merge = await tree.begin_merge("upper", "main", ENGINE, restack=True, landed=landed)
 
-    assert (merge.conflicts, await merges.finish_merge(tree, merge, ENGINE)) == ((), "")
+    assert (merge.conflicts, await tree.finish_merge(merge, "main", ENGINE)) == ((), "")
     assert tree.git("ls-files").split() == ["late", "other", "own", "shared"]
-    assert await tree.changed() == ["own", "shared", "stub"]
-    assert await merges.count_merges(tree) == 0
+    assert await tree.changed("main") == ["own", "shared", "stub"]
+    assert await tree.count_merges("main") == 0
 
 
 async def test_only_the_true_conflicts_are_left_to_resolve(tree):
     landed = stack_and_squash(tree, {"own": "theirs\n"})
-    assert (await merges.begin_merge(tree, ENGINE)).conflicts == ("own", "shared")
+    assert (await tree.begin_merge("upper", "main", ENGINE)).conflicts == ("own", "shared")
     tree.git("merge", "--abort")
-    assert (await merges.begin_merge(tree, ENGINE, landed=landed)).conflicts == ("own",)
+    assert (await tree.begin_merge("upper", "main", ENGINE, landed=landed)).conflicts == ("own",)

@@ -1,14 +1,18 @@
-"""A run's change as a patch, read with local git while an agent may be at work in the same tree."""
+"""Reads a run's change as a patch, without disturbing an agent that works in the same folder.
+
+Git runs no program that the repository names: no hook, filter, external diff or text converter.
+"""
 
 import os
 import shutil
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.runner import Git, config_environment
+from chernabog_tui.workspace.protocol import WorkspaceDiff
 
 MAX_BYTES = 2_000_000
 
@@ -23,20 +27,14 @@ _PATCH = (
 _CONFIG = {
     "core.splitIndex": "false",
     "core.safecrlf": "false",  # a warning for each file could fill the pipe
-    "core.bigFileThreshold": "1m",  # a larger file is named, like a binary one, and not compared
+    "core.bigFileThreshold": "1m",  # a larger file is only named, as a binary file is
 }
-
-
-@dataclass(frozen=True)
-class WorkspaceDiff:
-    patch: str
-    cut_short: bool = False
 
 
 def read_change(
     clone: Path, worktree: Path | None, base: str, head: str | None, max_bytes: int = MAX_BYTES
 ) -> WorkspaceDiff:
-    """From `base` to the files in the worktree or, once that is gone, to `head`. It blocks."""
+    """Compare `base` with the worktree's files, or with `head` if there is no worktree."""
     if worktree and (worktree / ".git").exists():
         patch = _to_files(worktree, base, max_bytes + 1)
     elif head:

@@ -1,7 +1,7 @@
 """What a person trusts is what gets loaded."""
 
-from chernabog_tui.git.clone import EMPTY_TREE, Clone
-from chernabog_tui.git.runner import ENGINE, Remote
+from chernabog_tui.git.clone import EMPTY_TREE, Clone, Remote
+from chernabog_tui.git.identity import ENGINE
 from chernabog_tui.git.snapshot import snapshot_of
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from chernabog_tui.git.clone import Clone
-from chernabog_tui.git.runner import Git, Identity, Remote
-from chernabog_tui.workspace.reword import move_to_copies, reworded_copies
-from chernabog_tui.workspace.worktree import Worktree
+from chernabog_tui.git.clone import Clone, Remote
+from chernabog_tui.git.identity import Identity
+from chernabog_tui.git.runner import Git
+from chernabog_tui.workspace.folder import WorkspaceFolder
 
 AGENT = Identity("bot", "1+bot@example.com")
 PERSON = Identity("Pat Doe", AGENT.email)
@@ -30,9 +30,15 @@ def origin(tmp_path):
 async def tree(origin, tmp_path):
     clone = Clone(tmp_path / "clone", Remote(str(origin.folder), "unused"), patient=False)
     await clone.fetch_branch("main")
-    tree = Worktree(clone, tmp_path / "tree", "topic", "main")
-    await tree.open(None, afresh=True)
+    tree = WorkspaceFolder(clone, tmp_path / "tree")
+    await tree.open("topic", "main", None, afresh=True)
     return tree
+
+
+async def push(tree):
+    head = await tree.export_commits()
+    await tree.clone.push(head, "topic")
+    return head
 
 
 async def merge_base(tree, *options):
@@ -46,7 +52,7 @@ def reword(message):
 
 async def test_only_the_agents_unpushed_messages_change(origin, tree):
     commit(tree.git, "bad but pushed", a="a")
-    pushed = await tree.push()
+    pushed = await push(tree)
     commit(tree.git, "bad é\n\n#7 starts a line\n\nSigned-off-by: x", b="b")
     commit(tree.git, "bad of a person", PERSON, c="c")
     commit(origin, "bad of the base", d="d")
@@ -55,43 +61,43 @@ async def test_only_the_agents_unpushed_messages_change(origin, tree):
     facts = ("log", "--topo-order", "--format=%T %an %ae %ad %cn %ce %cd")
     before = tree.git(*facts)
 
-    copies = await reworded_copies(tree, AGENT, reword)
-    assert copies == await reworded_copies(tree, AGENT, reword)
-    await move_to_copies(tree, copies)
+    copies = await tree.reworded_copies(AGENT, reword)
+    assert copies == await tree.reworded_copies(AGENT, reword)
+    await tree.move_to_copies(copies)
 
     messages = tree.git("log", "--format=%B")
     assert "good é\n\n#7 starts a line\n\nSigned-off-by: x\n" in messages
     assert messages.count("bad") == 3
     assert tree.git(*facts) == before
     assert all(tree.git.is_ancestor(each, "topic") for each in (pushed, "origin/main"))
-    assert await tree.uncommitted() == ["a"]
-    assert await reworded_copies(tree, AGENT, reword) == {}
+    assert (await tree.status()).uncommitted == ["a"]
+    assert await tree.reworded_copies(AGENT, reword) == {}
 
 
 @pytest.fixture
 async def bumped(tree):
     commit(tree.git, "Bump", PERSON, ci=LINES.replace("1", "one"))
-    assert await tree.changed_since_push() == ["ci"]
-    await tree.push()
+    assert await tree.changed_since_push("topic", "main") == ["ci"]
+    await push(tree)
     return tree
 
 
 async def test_what_is_pushed_and_what_the_base_brings_are_not_new_changes(origin, bumped):
     commit(origin, "Move", PERSON, ci=LINES.replace("7", "seven"), other="x")
     commit(bumped.git, "Fix", fix="x")
-    assert await bumped.changed_since_push() == ["fix"]
+    assert await bumped.changed_since_push("topic", "main") == ["fix"]
     await merge_base(bumped)
-    assert await bumped.changed_since_push() == ["fix"]
+    assert await bumped.changed_since_push("topic", "main") == ["fix"]
 
 
 @pytest.mark.parametrize("text", [LINES, "more"], ids=["undone", "changed again"])
 async def test_a_new_change_to_a_file_that_was_changed_before_counts(bumped, text):
     commit(bumped.git, "Fix", ci=text)
-    assert await bumped.changed_since_push() == ["ci"]
+    assert await bumped.changed_since_push("topic", "main") == ["ci"]
 
 
 @pytest.mark.parametrize("side", ["ours", "theirs"])
 async def test_a_resolved_conflict_is_a_new_change(origin, bumped, side):
     commit(origin, "Move", PERSON, ci=LINES.replace("1", "uno"))
     await merge_base(bumped, f"-X{side}")
-    assert await bumped.changed_since_push() == ["ci"]
+    assert await bumped.changed_since_push("topic", "main") == ["ci"]

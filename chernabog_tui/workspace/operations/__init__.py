@@ -1,0 +1,1 @@
+"""The git and file operations behind a local workspace. Every function here blocks."""

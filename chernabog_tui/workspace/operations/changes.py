@@ -1,0 +1,69 @@
+"""Finds what a worktree has changed, and how much of that is pushed."""
+
+from contextlib import suppress
+
+from chernabog_tui.git.clone import tracking_ref
+from chernabog_tui.git.runner import Git
+from chernabog_tui.workspace.protocol import Unpushed, WorkspaceStatus
+
+_MARKER = "^(<{7}|[|]{7}|>{7}) "
+"""A conflict marker. The line of equals signs is left out, since it also underlines headings."""
+
+
+def differing(git: Git, *arguments: str) -> list[str]:
+    """Return the paths that `git diff` lists with these arguments. A rename gives both names."""
+    return split_paths(git("diff", "--name-only", "--no-renames", "-z", *arguments, "--"))
+
+
+def split_paths(listing: str) -> list[str]:
+    return [path for path in listing.split("\0") if path]
+
+
+def status(git: Git) -> WorkspaceStatus:
+    untracked = split_paths(git("ls-files", "--others", "--exclude-standard", "-z"))
+    return WorkspaceStatus(git("rev-parse", "HEAD"), differing(git, "HEAD"), untracked)
+
+
+def is_pushed(git: Git) -> bool:
+    """Return whether the server has the commit that is checked out."""
+    return bool(git("for-each-ref", "--count=1", "--contains", "HEAD", "refs/remotes"))
+
+
+def unpushed(git: Git, new_since: float) -> Unpushed:
+    def is_new(name: str) -> bool:
+        with suppress(FileNotFoundError):  # an editor's temporary files come and go
+            return (git.folder / name).lstat().st_mtime > new_since
+        return False
+
+    if not git.resolve("HEAD"):
+        return Unpushed()
+    commits = git("log", "--format=%h %s", "HEAD", "--not", "--remotes").splitlines()
+    now = status(git)
+    return Unpushed(tuple(commits), (*now.modified, *filter(is_new, now.untracked)))
+
+
+def unpushed_branch(git: Git) -> str | None:
+    if is_pushed(git) and not git("status", "--porcelain"):
+        return None
+    return git.ask("symbolic-ref", "--quiet", "--short", "HEAD") or ""
+
+
+def since_push(git: Git, branch: str | None, base: str) -> list[str]:
+    fork_point = git("merge-base", tracking_ref(base), "HEAD")
+    pushed = branch and git.resolve(tracking_ref(branch))
+    if not pushed or not git.is_ancestor(pushed, "HEAD"):
+        return differing(git, fork_point, "HEAD")
+    if git.is_ancestor(fork_point, pushed):
+        return differing(git, pushed, "HEAD")
+    # A file that conflicts has markers in the merged tree, so any resolution is a change.
+    merged = git.attempt("merge-tree", "--write-tree", pushed, fork_point)
+    if merged.code in (0, 1) and merged.output:
+        return differing(git, merged.output.partition("\n")[0], "HEAD")
+    # Git before 2.38 has no `--write-tree`. A file that both sides changed then counts as changed.
+    return sorted({*differing(git, pushed, "HEAD")} & {*differing(git, fork_point, "HEAD")})
+
+
+def with_conflict_markers(git: Git, base: str) -> list[str]:
+    suspects = differing(git, f"-G{_MARKER}", f"{tracking_ref(base)}...HEAD")
+    grep = ("--literal-pathspecs", "grep", "-qE", _MARKER, "HEAD", "--")
+    return [path for path in suspects if git.ask(*grep, path) is not None]

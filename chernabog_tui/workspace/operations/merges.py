@@ -1,0 +1,61 @@
+"""Merges the base into a worktree's branch. History is only ever added to."""
+
+from chernabog_tui.git.clone import tracking_ref
+from chernabog_tui.git.errors import GitError
+from chernabog_tui.git.identity import Identity
+from chernabog_tui.git.runner import Git
+from chernabog_tui.workspace.operations.changes import split_paths, with_conflict_markers
+from chernabog_tui.workspace.protocol import BaseMerge
+
+_RESTACK = "Restack"
+"""Starts the message of a merge that follows a change to the layer below in a stack."""
+
+
+def count(git: Git, base: str) -> int:
+    options = ("--count", "--merges", "--first-parent", "--invert-grep", f"--grep=^{_RESTACK} ")
+    return int(git("rev-list", *options, f"{tracking_ref(base)}..HEAD"))
+
+
+def begin(
+    git: Git, branch: str | None, base: str, identity: Identity, restack: bool, landed: str | None
+) -> BaseMerge:
+    ours, theirs = git("rev-parse", "HEAD", tracking_ref(base)).split()
+    message = f"{_RESTACK} {branch} on {base}" if restack else f"Merge {base} into {branch}"
+    if landed and not git.is_ancestor(landed, theirs):
+        theirs = _with_squash_recorded(git, base, theirs, landed, identity)
+    options = ("--no-ff", "--no-gpg-sign", "--no-rerere-autoupdate")
+    style = {"GIT_CONFIG_PARAMETERS": "'merge.conflictStyle=diff3' 'rerere.enabled=false'"}
+    merged = git.attempt("merge", *options, "-m", message, theirs, env=identity.env | style)
+    conflicts = _unmerged(git) if merged.code else ()
+    if merged.code and not conflicts:
+        raise GitError(f"git merge failed: {merged.errors or merged.output}")
+    return BaseMerge(ours, theirs, conflicts)
+
+
+def _with_squash_recorded(git: Git, base: str, tip: str, squashed: str, identity: Identity) -> str:
+    """Return a commit that has the files of the base's `tip`, and `squashed` as a second parent.
+
+    Git doesn't know that a squash contains the squashed commits, and would treat their changes as
+    new on both sides. That causes false conflicts, and restores files that the upper layer deleted.
+    """
+    message = f"{_RESTACK} after a squash into {base}"
+    arguments = ("--no-gpg-sign", "-p", tip, "-p", squashed, "-m", message, f"{tip}^{{tree}}")
+    return git("commit-tree", *arguments, env=identity.env)
+
+
+def finish(git: Git, merge: BaseMerge, base: str, identity: Identity) -> str:
+    if unresolved := _unmerged(git):
+        return f"{', '.join(unresolved)} is still unresolved"
+    if git.resolve("MERGE_HEAD"):
+        git("commit", "--no-edit", "--no-gpg-sign", "--cleanup=strip", env=identity.env)
+    if not git.is_ancestor(merge.ours, "HEAD"):
+        return "the branch's history was rewritten"
+    if not git.is_ancestor(merge.theirs, "HEAD"):
+        return "the merge was not committed"
+    if marked := with_conflict_markers(git, base):
+        return f"conflict markers remain in {', '.join(marked)}"
+    return ""
+
+
+def _unmerged(git: Git) -> tuple[str, ...]:
+    return tuple(split_paths(git("diff", "--name-only", "--diff-filter=U", "-z")))

@@ -1,0 +1,227 @@
+"""The `Workspace` protocol, and the data that its methods take and return."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, Protocol, TypeVar
+
+from pydantic import BaseModel
+
+from chernabog_tui.agents.controls import Controls
+from chernabog_tui.agents.turn import Observer, Tool, TurnSpec
+from chernabog_tui.git.identity import Identity
+from chernabog_tui.sandbox.command import CommandSpec, Exit
+
+M = TypeVar("M", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Worktree:
+    """The folder in which agents and commands work on an item. `prepare_worktree` returns one.
+
+    Attributes:
+        path: The folder.
+        branch: The branch that is checked out. None for a read-only checkout of one commit.
+        base: The branch that the work will be merged into.
+    """
+
+    path: Path
+    branch: str | None
+    base: str
+
+
+@dataclass(frozen=True)
+class TurnHost(Generic[M]):
+    """The parts of an agent's turn that stay with the engine."""
+
+    answer: type[M]
+    """Validates the agent's answer."""
+    observer: Observer
+    """Receives the turn's events and costs."""
+    controls: Controls
+    """Supplies a person's messages, interrupts and answers to permission requests."""
+    tools: tuple[Tool, ...] = ()
+    """What the agent may ask the engine to do."""
+
+
+@dataclass(frozen=True)
+class WorkspaceStatus:
+    """The commit that a workspace is on, and the files that differ from that commit."""
+
+    head: str
+    modified: list[str]
+    untracked: list[str]
+
+    @property
+    def uncommitted(self) -> list[str]:
+        return [*self.modified, *self.untracked]
+
+
+@dataclass(frozen=True)
+class Unpushed:
+    """Work that exists only in a workspace. It is false if there is none."""
+
+    commits: tuple[str, ...] = ()
+    """The short hash and the subject of each commit."""
+    files: tuple[str, ...] = ()
+    """The uncommitted files."""
+
+    def __bool__(self) -> bool:
+        return bool(self.commits or self.files)
+
+
+@dataclass(frozen=True)
+class BaseMerge:
+    """A merge of the base (`theirs`) into a branch (`ours`), and the paths that conflict."""
+
+    ours: str
+    theirs: str
+    conflicts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class WorkspaceDiff:
+    """A patch in git's format."""
+
+    patch: str
+    cut_short: bool = False
+    """The change was too large, so `patch` holds only its start."""
+
+
+class Workspace(Protocol):
+    """The place where one item's work happens: its files, and the processes that run there.
+
+    A workspace never talks to GitHub. The caller fetches into the engine's clone first, and pushes
+    from that clone afterwards. `base` and `branch` are branch names, such as `main`.
+    """
+
+    @property
+    def path(self) -> Path:
+        """The workspace's folder."""
+
+    # Running programs.
+
+    async def run(self, command: CommandSpec) -> Exit:
+        """Run a program to its end. None of its processes is left afterwards."""
+
+    async def turn(self, turn: TurnSpec, host: TurnHost[M]) -> M:
+        """Run an agent until it gives a valid answer.
+
+        Raises `AgentError`, or `TurnInterruptedError` after an interrupt.
+        """
+
+    async def reserve_conversation(self, turn: TurnSpec) -> str:
+        """Return the handle of a new conversation for a person to begin. No model is called."""
+
+    # Creating and removing.
+
+    async def exists(self) -> bool:
+        """Return whether the folder is there."""
+
+    async def open(
+        self, branch: str | None, base: str, pushed: str | None, *, afresh: bool
+    ) -> str | None:
+        """Create the worktree, or reuse the existing one, at or ahead of the commit `pushed`.
+
+        With `afresh`, the worktree holds exactly `pushed`. If nothing is pushed, `afresh` moves a
+        branch with no commits of its own to the tip of the base. Returns the ref under which work
+        was saved, if any had to be dropped.
+        """
+
+    async def clone_from(self, checkout: str) -> None:
+        """Fill a scratch folder with a clone of a local repository, unless it already has one."""
+
+    async def reset(self, commit: str) -> str | None:
+        """Go back to a commit. Returns the ref under which unpushed work was saved, if any."""
+
+    async def remove(self) -> str | None:
+        """Delete the folder, and a worktree's local branch.
+
+        Returns the ref under which a worktree's unpushed work was saved, if any.
+        """
+
+    # Reading the work.
+
+    async def head(self) -> str:
+        """Return the commit that is checked out."""
+
+    async def status(self) -> WorkspaceStatus:
+        """Return the commit that is checked out, and the uncommitted files."""
+
+    async def fingerprint(self, paths: Sequence[str]) -> str | None:
+        """Return a digest of these files' sizes and times, or None if one has vanished."""
+
+    async def unpushed(self, *, new_since: float) -> Unpushed:
+        """Return the unpushed work. An untracked file counts only if it is newer than the time."""
+
+    async def fork_point(self, base: str) -> str:
+        """Return the newest commit that the branch shares with the base."""
+
+    async def has_commits_beyond(self, *commits: str) -> bool:
+        """Return whether the branch has a commit that none of these commits contains."""
+
+    async def changed(self, base: str) -> list[str]:
+        """Return the paths that the branch's commits change, taken together."""
+
+    async def changed_since_push(self, branch: str | None, base: str) -> list[str]:
+        """Return the paths that the unpushed commits change, apart from merging in the base."""
+
+    async def with_conflict_markers(self, base: str) -> list[str]:
+        """Return the paths to which the branch's commits add a conflict marker."""
+
+    async def diff(self, base_sha: str, head_sha: str | None) -> WorkspaceDiff:
+        """Compare `base_sha` with the files, or with `head_sha` once the worktree is gone."""
+
+    # Committing and merging.
+
+    async def commit(self, message: str, identity: Identity, *only: str) -> None:
+        """Commit every change. With `only`, commit those files and whatever is staged."""
+
+    async def reworded_copies(
+        self, committer: Identity, reword: Callable[[str], str]
+    ) -> dict[str, str]:
+        """Copy the committer's unpushed commits whose message changes, and those that follow.
+
+        Returns a map from each commit to its copy, with the tip last. No ref moves, and a second
+        call returns the same copies.
+        """
+
+    async def move_to_copies(self, copies: Mapping[str, str]) -> None:
+        """Point the branch at the copy of its tip, in one move that touches no file."""
+
+    async def count_merges(self, base: str) -> int:
+        """Count the merges on the branch since it left the base. Restacks don't count."""
+
+    async def begin_merge(
+        self,
+        branch: str | None,
+        base: str,
+        identity: Identity,
+        *,
+        restack: bool = False,
+        landed: str | None = None,
+    ) -> BaseMerge:
+        """Merge the base in. A clean merge is committed, and conflicts are left to be resolved.
+
+        `landed` is the last head of a lower layer of a stack that has been merged into the base.
+        """
+
+    async def finish_merge(self, merge: BaseMerge, base: str, identity: Identity) -> str:
+        """Commit a resolved merge if it isn't committed. Returns what is wrong, if anything."""
+
+    async def export_commits(self) -> str:
+        """Make the branch's commits available in the engine's clone, and return their tip."""
+
+    # Files that git doesn't track.
+
+    async def has_file(self, name: str) -> bool:
+        """Return whether a path relative to the folder is a file."""
+
+    async def copy_in(self, source: Path, patterns: Sequence[str]) -> None:
+        """Copy files from another checkout. Raises `UserError` unless git ignores them."""
+
+    async def write_ignored(self, folder: str, texts: Mapping[str, str]) -> None:
+        """Replace a subfolder with one that holds these texts, by name, and that git ignores."""
+
+    async def delete(self, name: str) -> None:
+        """Delete a file or a subfolder, if it exists. A link is never followed."""
