@@ -71,7 +71,7 @@ async def test_a_flow_that_kills_the_engine_on_every_try_is_handed_over():
     async with open_world(files=flows(KILLER), start=False) as world:
         for _ in range(MAX_CRASHES):  # each crash counts, though the step dies as it begins
             async with chernabog(world, "daemon") as engine:
-                assert await world.until(lambda: engine.code) == -signal.SIGKILL
+                assert await world.until(lambda: engine.code) == -signal.SIGKILL, engine.output
 
         async with chernabog(world, "daemon"):
             (entry,) = await world.until(world.inbox)
