@@ -2,7 +2,7 @@
 
 from chernabog_tui.engine.host_hooks import HostHooks
 from chernabog_tui.host.recipes.loader import load_any, load_built_in, load_machine
-from chernabog_tui.policy import branches, intent
+from chernabog_tui.policy import branches, inbox, intent
 from chernabog_tui.sdk.hooks import run_hooks, tick_hooks
 from chernabog_tui.skills.recipe import agent_tools
 
@@ -15,9 +15,9 @@ HOOKS = HostHooks(
     on_ending=run_hooks.on_ending,
     on_unanswered=run_hooks.on_unanswered,
     objection=intent.objection,
-    resolution=tick_hooks.resolution,
+    resolution=inbox.resolution,
     stalled=tick_hooks.notices,
-    unattended_memory=tick_hooks.skip_unattended,
+    unattended_memory=inbox.skip_unattended,
     reviews=tick_hooks.reviews,
     queue=tick_hooks.queue,
     adopt=tick_hooks.adopt,

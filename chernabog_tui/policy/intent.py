@@ -2,7 +2,8 @@
 
 from chernabog_tui.config.repo import LabelNames, RepoConfig
 from chernabog_tui.github.facts import Details
-from chernabog_tui.github.model import Event, Item, same
+from chernabog_tui.github.model import Event, Issue, Item, Pull, same
+from chernabog_tui.policy.memory import ItemMemory
 
 
 def applied(item: Item, details: Details, *names: str) -> Event | None:
@@ -29,3 +30,16 @@ def why_held(config: RepoConfig, item: Item, details: Details) -> str:
     if last and last.kind == "unlabeled" and not last.by_writer:
         return objection(config, item) or f"{name} was not taken off by a writer"
     return objection(config, item)
+
+
+def stamp(
+    item: Issue | Pull, details: Details, known: ItemMemory, config: RepoConfig, persona: str
+) -> str:
+    """Identifies the latest request for work on an item, so that each request runs once.
+
+    It changes when a writer labels the item, takes `auto:needs-human` off, or asks for a review.
+    """
+    asking = item.queued if isinstance(item, Issue) else details.last("review_requested", persona)
+    events = (asking, details.last("unlabeled", config.labels.needs_human))
+    latest = max((event.id for event in events if event and event.by_writer), default=0)
+    return f"{latest} {known.request.id}" if known.request else str(latest)

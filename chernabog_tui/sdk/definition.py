@@ -8,16 +8,16 @@ from functools import partial
 from types import NoneType
 from typing import TypeVar, get_args, get_type_hints
 
-from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.flow import Flow
 from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.work import RepoSnapshot, Subject, Work
 from chernabog_tui.errors import UserError
-from chernabog_tui.github.facts import Details
 from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.policy import branches
-from chernabog_tui.policy.memory import ItemMemory
-from chernabog_tui.sdk.repo import Repo, memory_in, why_untouchable
+from chernabog_tui.policy.intent import stamp
+from chernabog_tui.policy.readiness import why_untouchable
+from chernabog_tui.policy.snapshots import memory_in
+from chernabog_tui.sdk.repo import Repo
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.support.worktree_roles import worktree_roles
 
@@ -98,13 +98,3 @@ def _under_policy(view: RepoSnapshot, persona: str, work: Work[Subject]) -> Work
             item, view.details(item.number), memory_in(view, item.number), view.config, persona
         ),
     )
-
-
-def stamp(
-    item: Issue | Pull, details: Details, known: ItemMemory, config: RepoConfig, persona: str
-) -> str:
-    """Changes when a writer labels it, takes `auto:needs-human` off, or asks for a review."""
-    asking = item.queued if isinstance(item, Issue) else details.last("review_requested", persona)
-    events = (asking, details.last("unlabeled", config.labels.needs_human))
-    latest = max((event.id for event in events if event and event.by_writer), default=0)
-    return f"{latest} {known.request.id}" if known.request else str(latest)

@@ -13,10 +13,10 @@ from chernabog_tui.engine.work import DISENGAGED, RepoSnapshot, Work
 from chernabog_tui.github.model import Comment, Issue, same
 from chernabog_tui.policy import epics, intent, memory
 from chernabog_tui.policy.epics import TaskPosition
+from chernabog_tui.policy.readiness import pulls_under_way
 from chernabog_tui.sdk.blocks.changes import stack
 from chernabog_tui.sdk.planning.epic_tasks import read_task, work_on
 from chernabog_tui.sdk.posts import sanitize
-from chernabog_tui.sdk.repo import Repo
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.steps import StepKind
 from chernabog_tui.store.views.drawings import NodeState
@@ -94,7 +94,7 @@ async def _survey(run: RunContext, view: RepoSnapshot, epic: Issue) -> list[Task
     tasks = [await read_task(run, view, epic, issue) for issue in issues]
     unsettled = await run.store.runs.unsettled(run.record.repo)
     others = replace(view, runs=[each for each in unsettled if each.id != run.record.id])
-    under_way = Repo(others, run.record.persona or "").pulls_under_way()
+    under_way = pulls_under_way(others)
     held = await run.why_switched_off()
     return epics.place_tasks(
         epic,

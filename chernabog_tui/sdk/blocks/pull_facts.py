@@ -10,7 +10,8 @@ from chernabog_tui.github.repository import tolerating
 from chernabog_tui.policy import branches
 from chernabog_tui.policy.memory import ItemMemory
 from chernabog_tui.policy.merge import PullFacts
-from chernabog_tui.sdk.repo import facts_in, personas_of
+from chernabog_tui.policy.personas import personas_of
+from chernabog_tui.policy.snapshots import facts_in
 
 
 def pull_of(run: RunContext, given: Pull | None = None) -> Pull:

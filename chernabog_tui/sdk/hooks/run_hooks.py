@@ -8,12 +8,11 @@ from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.policy import intent
 from chernabog_tui.policy.memory import ItemMemory
+from chernabog_tui.policy.personas import is_own_here
 from chernabog_tui.sdk.blocks import merge_queue
 from chernabog_tui.sdk.blocks.comment import post
 from chernabog_tui.sdk.blocks.pull_facts import is_persons_login
 from chernabog_tui.sdk.blocks.reviews.human_review import WAIT_FOR_REVIEW
-from chernabog_tui.sdk.definition import stamp
-from chernabog_tui.sdk.repo import is_own_here
 from chernabog_tui.sdk.support import labels
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import Claimed, Status
@@ -42,7 +41,7 @@ async def on_start(run: RunContext) -> None:
         if subject := run.subject:
             details, login = Details(await github.events(subject.number)), (await run.user()).login
             known = ItemMemory(await run.recall(subject.number))
-            await run.update(stamp=stamp(subject, details, known, run.config, login))
+            await run.update(stamp=intent.stamp(subject, details, known, run.config, login))
 
     if run.record.by_hand and run.numbers:
         await run.journal.step("take-back", take_back, None)

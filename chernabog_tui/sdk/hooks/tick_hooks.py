@@ -1,48 +1,29 @@
 """What the labels and moves ask of the engine between runs, whatever the recipes are."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.runs.writes import once
 from chernabog_tui.engine.work import RepoSnapshot
-from chernabog_tui.errors import UserError, suggest
+from chernabog_tui.errors import UserError
 from chernabog_tui.github.http.connection import HASTY_TRIES
-from chernabog_tui.github.model import Issue, LineComment, Project, Pull, Review, same
+from chernabog_tui.github.model import Issue, LineComment, Project, Pull, Review
 from chernabog_tui.github.repository import Repository
 from chernabog_tui.policy import branches, memory
-from chernabog_tui.policy.feedback import Post, is_formal
-from chernabog_tui.policy.merge import MergeDecision, PullFacts, decide
-from chernabog_tui.policy.moves import Move
+from chernabog_tui.policy.feedback import Post
+from chernabog_tui.policy.inbox import stuck_pulls
+from chernabog_tui.policy.merge import MergeDecision, PullFacts
+from chernabog_tui.policy.personas import adopter
 from chernabog_tui.policy.reviews import reviews_of
+from chernabog_tui.policy.snapshots import facts_in
 from chernabog_tui.sdk.posts import inbox_cards, sanitize
-from chernabog_tui.sdk.repo import Repo, facts_in, memory_in
 from chernabog_tui.sdk.support import labels
 from chernabog_tui.store import Store
 from chernabog_tui.store.commands import FileIssue, QueueIssue
-from chernabog_tui.store.inbox import TITLE_LENGTH, Decision, Entry, EntryKind, NewEntry
-from chernabog_tui.store.runs import Status
+from chernabog_tui.store.inbox import TITLE_LENGTH, EntryKind, NewEntry
 from chernabog_tui.store.views.snapshots import ReviewView
 from chernabog_tui.text import fingerprint, marker, one_line, shortened, without_markers
-
-LAND_RECIPE = "land"
-
-
-def resolution(view: RepoSnapshot, entry: Entry) -> tuple[Decision, str] | None:
-    if entry.item is None or (item := view.facts.items.get(entry.item)) is None:
-        return None
-    details, known = view.details(item.number), memory_in(view, item.number)
-    needs_human = view.config.labels.needs_human
-    if item.has_label(needs_human):
-        return None
-    if entry.after_comment is not None:
-        later = (comment for comment in details.comments if comment.id > entry.after_comment)
-        answers = [comment.body for comment in later if known.is_a_writers_word(comment)]
-        return (Decision.ANSWER, "\n\n".join(answers)) if answers else None
-    lifted = details.last("unlabeled", needs_human)
-    if entry.kind is EntryKind.HANDED_OVER and lifted and lifted.at >= int(entry.opened_at):
-        return Decision.WITHDRAWN, f"{lifted.author} took {needs_human} off."
-    return None
 
 
 def reviews(view: RepoSnapshot, pull: Pull) -> tuple[ReviewView, ...]:
@@ -65,39 +46,11 @@ def reviews(view: RepoSnapshot, pull: Pull) -> tuple[ReviewView, ...]:
 
 
 def notices(view: RepoSnapshot, attended: Collection[int]) -> list[NewEntry]:
-    entries = []
-    at_work = {run.claim for run in view.runs if run.status is not Status.WAITING}
-    for repo, facts in _own_pulls(view):
-        pull, decision = facts.pull, decide(facts)
-        if decision.needs_person and branches.work_for(pull).claim not in at_work:
-            entries.append(_blocked_entry(view, facts, decision))
-        elif not (
-            repo.why_pull_rests(pull) or pull.number in attended or _has_only_comments(facts)
-        ):
-            entries.append(_stalled_entry(view, facts, decision))
-    return entries
-
-
-def skip_unattended(
-    view: RepoSnapshot, attended: Collection[int]
-) -> Iterator[tuple[int, str, str]]:
-    """Set aside the comments that no recipe here answers, so that they go to the person."""
-    for _, facts in _own_pulls(view):
-        if (number := facts.pull.number) not in attended and _has_only_comments(facts):
-            yield number, memory.SET_ASIDE_HEAD, facts.pull.head
-            for post in facts.feedback.unanswered:
-                yield number, memory.set_aside(post.id), "No engaged recipe answers feedback."
-                yield number, memory.addressed(post.id), fingerprint(post.body)
-
-
-def _own_pulls(view: RepoSnapshot) -> list[tuple[Repo, PullFacts]]:
-    repos = (Repo(view, persona) for persona in view.enrolment.personas)
-    return [(repo, facts_in(view, pull)) for repo in repos for pull in repo.own_pulls()]
-
-
-def _has_only_comments(facts: PullFacts) -> bool:
-    is_next = decide(facts).move is Move.ADDRESS_REVIEW
-    return is_next and not any(map(is_formal, facts.feedback.unanswered))
+    """An inbox entry for each pull request that is blocked or stalled."""
+    return [
+        (_blocked_entry if kind is EntryKind.BLOCKED else _stalled_entry)(view, facts, decision)
+        for kind, facts, decision in stuck_pulls(view, attended)
+    ]
 
 
 def _blocked_entry(view: RepoSnapshot, facts: PullFacts, decision: MergeDecision) -> NewEntry:
@@ -173,22 +126,7 @@ async def _file(github: Repository, login: str, command: FileIssue) -> Issue:
 async def adopt(
     store: Store, enrolment: Enrolment, project: Project, pull: Pull, persona: str | None
 ) -> str:
-    """With no persona named: its author if they land pull requests here, else any who does."""
-    if not pull.is_open:
-        raise UserError(f"#{pull.number} is closed. Reopen it first.")
-    if pull.from_fork:
-        raise UserError(
-            f"#{pull.number} comes from a fork, and such code is never run. "
-            "Push it to a branch of this repo once you have read it."
-        )
-    if pull.branch == project.default_branch:
-        raise UserError(f"#{pull.number} comes from {pull.branch}, which no agent may push to.")
-    landers = [login for login, flows in enrolment.personas.items() if LAND_RECIPE in flows]
-    if not landers:
-        raise UserError(f"No persona runs `{LAND_RECIPE}` here. Enroll one that does.")
-    login = next((each for each in landers if same(each, persona or pull.author)), None)
-    if persona and not login:
-        raise UserError(f"{persona} doesn't run `{LAND_RECIPE}` here. {suggest(persona, landers)}")
-    login = login or landers[0]
+    """Give a pull request to a persona, and say what was done."""
+    login = adopter(enrolment, project, pull, persona)
     await store.memory.keep(enrolment.name, pull.number, memory.ADOPTED_BY, login)
     return f"#{pull.number} is now {login}'s: its CI, reviews and conflicts will be seen to."

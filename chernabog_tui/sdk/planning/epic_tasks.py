@@ -12,7 +12,7 @@ from chernabog_tui.policy import branches, intent, memory
 from chernabog_tui.policy.epics import Task
 from chernabog_tui.policy.merge import decide
 from chernabog_tui.policy.moves import Move
-from chernabog_tui.sdk.repo import facts_in
+from chernabog_tui.policy.snapshots import facts_in
 from chernabog_tui.store.runs import Claimed, RunRecord, Status
 
 

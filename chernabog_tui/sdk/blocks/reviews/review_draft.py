@@ -14,9 +14,9 @@ from chernabog_tui.github.model import Pull, ReviewState, same
 from chernabog_tui.policy.feedback import requests_changes
 from chernabog_tui.policy.memory import ItemMemory
 from chernabog_tui.policy.merge import PullFacts
+from chernabog_tui.policy.personas import is_own_here, personas_of
 from chernabog_tui.sdk.answers import Verdict
 from chernabog_tui.sdk.blocks.pull_facts import polled_facts, read_pull
-from chernabog_tui.sdk.repo import is_own_here, personas_of
 from chernabog_tui.store.inbox import Decision, EntryKind
 
 _HOW_TO_EDIT = "# Saving a change posts this review. `verdict` is approve or request-changes.\n"
