@@ -9,7 +9,7 @@ from collections import Counter
 from contextvars import ContextVar, copy_context
 from functools import partial, wraps
 
-from chernabog_tui import cli
+from chernabog_tui.cli.main import main
 from chernabog_tui.engine.execution import launcher
 from chernabog_tui.git.clone import Clone
 from chernabog_tui.github.http.connection import Connection
@@ -89,4 +89,4 @@ def launch(arguments, environ, output, tripwire=None, file_limit=None):
     if file_limit is not None:
         resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, resource.RLIM_INFINITY))
     sys.argv = ["chernabog", *arguments]
-    cli.main()
+    main()
