@@ -1,1 +1,1 @@
-"""Hook bundles, the notebook, and the work of the built-in bundles."""
+"""Hook bundles, the notebook, and the code behind the built-in bundles."""

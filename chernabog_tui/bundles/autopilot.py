@@ -1,4 +1,4 @@
-"""One tick of autopilot: an agent works on the notebook's top goal, within two caps."""
+"""One tick of autopilot: an agent works on the notebook's top goal, within time and cost caps."""
 
 import asyncio
 from collections.abc import Callable
@@ -44,11 +44,11 @@ async def tick(run: RunContext) -> None:
 
     async def pick(step: Step) -> Goal:
         if other := run.earlier_run_with_step(PICK):
-            raise Skip(f"Run {other} is at work on the notebook.")
+            raise Skip(f"Run {other} is already working on the notebook.")
         await _sync(run, notebook.pull)
         goal, faults = goals.top_goal(notebook)
         for fault in faults:
-            run.transcript.append(Notice(text=f"This goal is passed over: {fault}"))
+            run.transcript.append(Notice(text=f"This goal is skipped: {fault}"))
         if goal is None and faults:
             raise UserError("\n".join(faults))
         if goal is None:
@@ -74,7 +74,7 @@ async def tick(run: RunContext) -> None:
     goal = await run.journal.step(PICK, pick, Goal)
     await run.update(title=f"{ROLE}: {goal.path}")
     try:
-        progress = await _Pilot(run, notebook).work_on(goal)
+        progress = await _AutopilotSession(run, notebook).work_on(goal)
     except (Cancelled, AgentError) as stop:
         await log(str(stop))
         raise
@@ -83,7 +83,11 @@ async def tick(run: RunContext) -> None:
 
 
 async def _sync(run: RunContext, move: Callable[[], str]) -> None:
-    """Its session fires no hooks, and the machine that runs it may have no other sessions."""
+    """Pull or push the notebook, if syncing is engaged.
+
+    Autopilot must do this itself: its session fires no hooks, and the machine may have no other
+    sessions.
+    """
     try:
         if executable.SYNC in switch.engaged(run.home):
             await off_loop(move)
@@ -91,7 +95,7 @@ async def _sync(run: RunContext, move: Callable[[], str]) -> None:
         run.transcript.append(Notice(text=str(error)))
 
 
-class _Pilot(Session):
+class _AutopilotSession(Session):
     def __init__(self, context: RunContext, notebook: Notebook) -> None:
         super().__init__(context, ROLE, None)
         self._notebook = notebook
@@ -101,7 +105,7 @@ class _Pilot(Session):
         context.config = context.config.model_copy(update={"flows": flows})
 
     async def work_on(self, goal: Goal) -> AutopilotAnswer:
-        """Reaching a cap is no fault for the inbox: the next tick goes on from the notebook."""
+        """Work on a goal. Hitting a cap only cancels the run, and the next tick continues."""
         context, caps = self._context, self._caps
         asking = asyncio.create_task(self._ask(goal))
         overtime = asyncio.create_task(self._interrupt_at_cap())
@@ -137,7 +141,10 @@ class _Pilot(Session):
         return files.read_text(path).strip() if path.exists() else ""
 
     async def _interrupt_at_cap(self) -> None:
-        """The wait for a slot doesn't count. An agent that is killed wouldn't say what it spent."""
+        """Interrupt the agent at the time cap, which excludes the wait for a slot.
+
+        The agent isn't killed, because it then wouldn't report its cost.
+        """
         await self._began.wait()
         await asyncio.sleep(self._caps.timeout)
         await self._context.agents.interrupt()
@@ -154,6 +161,6 @@ class _Pilot(Session):
             read_only=False,
             allow_tools=caps.allow_tools,
             max_cost=max(caps.max_cost - context.record.cost, 1e-4),
-            # With no price to go by, it gets the same share of a run's tokens as of its dollars.
+            # For an agent that reports no cost, scale the run's token budget like its dollars.
             max_tokens=round(budget.tokens.per_run * caps.max_cost / budget.per_run),
         )

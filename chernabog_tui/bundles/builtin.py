@@ -1,4 +1,4 @@
-"""The machine's bundles as rows of the recipe list, and copying one into the home to edit it."""
+"""Lists the machine's bundles as recipe rows, and copies a built-in one into the home."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -15,7 +15,7 @@ from chernabog_tui.packages.recipe_status import RecipeRow, RecipeStatus, shippe
 
 
 def survey(home: Home) -> RecipeStatus:
-    """A built-in bundle counts as imported until the home has a copy."""
+    """The status of the machine's bundles. A built-in one counts as imported until it is copied."""
     package, shipped = built_in(), discovery.shipped()
     rows, problems, engaged = [], [], frozenset[str]()
     try:
@@ -47,7 +47,7 @@ def _edits(home: Home, paths: Iterable[str]) -> str:
 
 
 def copy(home: Home, name: str) -> list[str]:
-    """Overwrites nothing. Returns a line for each file."""
+    """Copy a built-in bundle into the home, overwriting nothing. Returns a line for each file."""
     package, source, shipped = built_in(), RecipeName.parse(name), discovery.shipped()
     if source.package != BUILT_IN or source.recipe not in shipped:
         raise UserError(

@@ -1,4 +1,4 @@
-"""A bundle's file: front matter that ties shell commands to hooks and schedules."""
+"""Parses a bundle's file, whose front matter ties shell commands to hooks and schedules."""
 
 from collections.abc import Collection, Mapping
 from graphlib import CycleError, TopologicalSorter
@@ -46,7 +46,7 @@ class Bundle(Section):
     requires: Words = ()
     side_effects: Words = Field(default=(), alias="disengage_side_effects")
     leverage: JsonValue = None
-    """What it is good for. It is for the reader, and so may have any shape."""
+    """What the bundle is good for. Only people read this, so it may have any shape."""
 
     @property
     def schedules(self) -> dict[str, Cron]:
@@ -57,7 +57,7 @@ class Bundle(Section):
 
 
 def check_bundle(path: Path, name: str, shown_as: str) -> tuple[Bundle, list[str]]:
-    """The bundle under `name` and its warnings, or an error with a line for each fault."""
+    """Return the bundle and its warnings, or raise an error with a line for each fault."""
     head, _ = yamlfile.front_matter(read_text(path, shown_as), shown_as)
     if not head.data:
         raise UserError(
@@ -67,11 +67,11 @@ def check_bundle(path: Path, name: str, shown_as: str) -> tuple[Bundle, list[str
     bundle, warnings = head.as_a(Bundle), []
     if bundle.name not in ("", path.stem):
         warnings.append(
-            f"{shown_as}:{head.line(['name'])}: the file's name is the bundle's, so this is "
+            f"{shown_as}:{head.line(['name'])}: a bundle is named after its file, so this is "
             f"`{path.stem}` and not `{bundle.name}`."
         )
     if not (bundle.engages or bundle.cron):
-        warnings.append(f"{shown_as}:1: it has neither `engages` nor `cron`, so it never fires.")
+        warnings.append(f"{shown_as}:1: a bundle with no `engages` or `cron` never fires.")
     return bundle.model_copy(update={"name": name}), warnings
 
 
@@ -80,7 +80,7 @@ def read_bundle(path: Path, name: str) -> Bundle:
 
 
 def why_unmet(bundle: Bundle, engaged: Collection[str], known: Collection[str]) -> str:
-    """Why its `requires` keeps it from firing, if it does."""
+    """Why the bundle's `requires` stops it from firing. Empty if nothing does."""
     for name in bundle.requires:
         if name not in known:
             hint = suggest(name, set(known) - {bundle.name})
@@ -94,20 +94,20 @@ def why_unmet(bundle: Bundle, engaged: Collection[str], known: Collection[str]) 
 
 
 def require_known(bundle: Bundle, path: Path, shown_as: str, known: Collection[str]) -> None:
-    """Raises, with the line, if it requires a bundle that is not among these."""
+    """Raise an error with the line number if the bundle requires one that isn't `known`."""
     if why := why_unmet(bundle, engaged=known, known=known):
         head, _ = yamlfile.front_matter(read_text(path, shown_as), shown_as)
         raise UserError(f"{shown_as}:{head.line(['requires'])}: {why}")
 
 
 def in_firing_order(bundles: Mapping[str, Bundle]) -> list[Bundle]:
-    """Each after those that it requires, and otherwise by name."""
+    """Sort bundles so that each comes after those it requires, and otherwise by name."""
     sorter = TopologicalSorter({name: each.requires for name, each in bundles.items()})
     try:
         sorter.prepare()
     except CycleError as error:
-        circle = " → ".join(reversed(error.args[1]))
-        raise UserError(f"These bundles require each other: {circle}. Break the circle.") from None
+        cycle = " → ".join(reversed(error.args[1]))
+        raise UserError(f"These bundles require each other: {cycle}. Break the cycle.") from None
     order: list[str] = []
     while ready := sorted(sorter.get_ready()):
         order += ready

@@ -1,4 +1,4 @@
-"""Our entries in Claude Code's settings, beside whatever the person keeps there."""
+"""Adds and removes Chernabog's hooks in Claude Code's settings, keeping the user's own entries."""
 
 import json
 import shlex
@@ -28,7 +28,7 @@ class _Hooks(BaseModel):
 
 
 class _Shape(BaseModel):
-    """As much of the file as an edit relies on."""
+    """The parts of the file that an edit relies on."""
 
     hooks: _Hooks = _Hooks()
 
@@ -44,8 +44,10 @@ def installed(environ: Mapping[str, str]) -> bool:
 
 
 def install(home: Home, environ: Mapping[str, str]) -> bool:
-    """False if all was in place. An entry from an earlier location is brought up to date."""
-    moved = ["env", f"CHERNABOG_HOME={home.config_dir}"] if environ.get("CHERNABOG_HOME") else []
+    """Add the hooks, or update their paths. Returns False if nothing had to change."""
+    env_prefix = (
+        ["env", f"CHERNABOG_HOME={home.config_dir}"] if environ.get("CHERNABOG_HOME") else []
+    )
 
     def add(settings: Settings) -> None:
         for event in EVENTS:
@@ -55,13 +57,13 @@ def install(home: Home, environ: Mapping[str, str]) -> bool:
                 }
                 settings.setdefault("hooks", {}).setdefault(event, []).append(group)
             for entry in _ours(settings, event):
-                entry["command"] = shlex.join([*moved, executable.executable(), "hook", event])
+                entry["command"] = shlex.join([*env_prefix, executable.executable(), "hook", event])
 
     return _edit(path_in(environ), add)
 
 
 def uninstall(environ: Mapping[str, str]) -> bool:
-    """False if there was none of ours. What held nothing else goes too."""
+    """Remove the hooks, and any group left empty. Returns False if there were none."""
 
     def remove(settings: Settings) -> None:
         for event in (event for event in EVENTS if _ours(settings, event)):
@@ -86,7 +88,7 @@ def _ours(settings: Settings, event: str) -> list[dict[str, Any]]:
 
 
 def _is_ours(entry: Mapping[str, Any], event: str) -> bool:
-    """A person's own command that also calls us is theirs."""
+    """Whether Chernabog wrote this entry. A user's own command that calls it doesn't count."""
     try:
         words = shlex.split(str(entry.get("command", "")))
     except ValueError:
@@ -108,14 +110,14 @@ def _read(path: Path) -> Settings:
         fault = f"{path} is nested too deeply"
     except ValidationError as error:
         where = ".".join(map(str, error.errors()[0]["loc"]))
-        fault = f"{f'`{where}` in ' if where else ''}{path} is not as Claude Code writes it"
+        fault = f"{f'`{where}` in ' if where else ''}{path} has an unexpected format"
     else:
         return settings
-    raise UserError(f"{fault}, so it was left as it is. Mend it, then try again.")
+    raise UserError(f"{fault}, so the file was not changed. Fix it, then try again.")
 
 
 def _edit(path: Path, change: Callable[[Settings], None]) -> bool:
-    """With no lock: Claude Code wouldn't heed it, and its file would litter their folder."""
+    """Edit the file without a lock, which Claude Code would ignore and which would leave a file."""
     before = _read(path)
     change(after := deepcopy(before))
     if after != before:

@@ -1,4 +1,4 @@
-"""What has happened since a time, and what waits: for a session's agent, or for a person."""
+"""A digest for an agent or a user: what has happened since a given time, and what is waiting."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -18,10 +18,10 @@ from chernabog_tui.store.runs import RunRecord, Status
 from chernabog_tui.text import fenced, one_line, plural, shortened
 
 SESSIONS = "sessions"
-"""The reader that stands for every session of an agent."""
+"""The reader name that all agent sessions share, for recording when they last saw a digest."""
 FIRST_SECONDS = 86400
 LINES = 8
-"""Of one section. With `LINE_LENGTH`, it fits the 10,000 characters that a hook may hand over."""
+"""Lines per section. With `LINE_LENGTH`, this keeps within a hook's limit of 10,000 characters."""
 LINE_LENGTH = 180
 
 
@@ -37,7 +37,10 @@ class Digest:
 
     @property
     def has_news(self) -> bool:
-        """What waits is not news: it shows in the inbox for as long as it does."""
+        """Whether anything has happened.
+
+        Waiting entries don't count, since the inbox shows them.
+        """
         return any((self.failures, self.merges, self.revisions, self.scheduled, self.elsewhere))
 
     @property
@@ -46,7 +49,7 @@ class Digest:
 
     @property
     def sections(self) -> dict[str, list[str]]:
-        """Those that hold something, each cut to what can be taken in at a glance."""
+        """The non-empty sections, each shortened to a few lines."""
         titled = {
             "Waiting for you": self.waiting,
             "New failures": self.failures,
@@ -55,7 +58,7 @@ class Digest:
             "Scheduled runs": self.scheduled,
             "Autopilot on other machines": self.elsewhere,
         }
-        return {title: _cut(lines) for title, lines in titled.items() if lines}
+        return {title: _truncated(lines) for title, lines in titled.items() if lines}
 
     @property
     def text(self) -> str:
@@ -66,7 +69,7 @@ class Digest:
 
     @property
     def for_an_agent(self) -> str:
-        """Titles and reasons are outside text."""
+        """The digest for an agent. It is fenced, because titles and reasons are untrusted text."""
         if not self.sections:
             return f"Chernabog digest: nothing has happened since {self.when}, and nothing waits."
         return (
@@ -76,7 +79,7 @@ class Digest:
 
 
 async def digest_since(home: Home, store: Store, since: float) -> Digest:
-    """In each section the newest comes first."""
+    """Build the digest. In each section the newest comes first."""
     runs = (await store.history.runs_ended(since))[::-1]
     failed = [run for run in _still_failed(runs) if not await _asked_a_question(store, run)]
     timed = (run for run in runs if schedule_of(run.key) and run.status is not Status.SKIPPED)
@@ -106,7 +109,7 @@ async def digest_since(home: Home, store: Store, since: float) -> Digest:
 
 
 def _still_failed(newest_first: Iterable[RunRecord]) -> Iterator[RunRecord]:
-    """Not those that a retry has got done. A hook's firings share a key, but are no retries."""
+    """The failed runs that no retry has fixed. A hook's runs share a key, but aren't retries."""
     done = set()
     for run in newest_first:
         work = (run.repo, run.recipe, run.key)
@@ -148,6 +151,8 @@ def _and_more(runs: Sequence[RunRecord]) -> str:
     return f" and {len(runs)} more" if runs else ""
 
 
-def _cut(lines: Sequence[str]) -> list[str]:
+def _truncated(lines: Sequence[str]) -> list[str]:
     shown = [shortened(one_line(line), LINE_LENGTH) for line in lines[:LINES]]
-    return shown + [f"and {len(lines) - LINES} more"] * (len(lines) > LINES)
+    if len(lines) > LINES:
+        shown.append(f"and {len(lines) - LINES} more")
+    return shown

@@ -1,4 +1,4 @@
-"""Finds the files of the machine's bundles, and of a repo's. Nothing is imported or run."""
+"""Finds the bundle files of the machine and of a repo. Nothing is imported or run."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -21,29 +21,28 @@ def shipped() -> dict[str, Path]:
 
 
 def of_machine(home: Home) -> dict[str, Path]:
-    """A file in `<home>/flows/` takes the place of the built-in bundle of its name."""
+    """The machine's bundles. A file in `<home>/flows/` replaces the built-in one of that name."""
     return shipped() | search_paths.bundles_in(home).flows()
 
 
 async def of_repo(
     home: Home, environ: Mapping[str, str], store: Store, repo: str
 ) -> dict[str, Path]:
-    """Only what a person has trusted."""
+    """A repo's bundles, from the snapshot that a person has trusted."""
     if repo == MACHINE:
         return of_machine(home)
     digest = await store.settings.trusted(repo)
     if digest is None or not (folder := home.snapshot(digest)).is_dir():
         return {}
-    from chernabog_tui.packages.repo_recipes import (
-        RepoRecipes,
-    )  # most hooks fire outside any such repo
+    # Imported here to keep hooks fast: most fire outside any enrolled repo.
+    from chernabog_tui.packages.repo_recipes import RepoRecipes
 
-    return on_shelf(RepoRecipes(folder, home, environ, to_run=True))
+    return in_recipes(RepoRecipes(folder, home, environ, to_run=True))
 
 
-def on_shelf(shelf: "RepoRecipes") -> dict[str, Path]:
-    files = {name: shelf.draft.folder / path for name, path in shelf.flows().items()}
-    for name, source in shelf.imports().items():
-        package, recipe = shelf.find(source)
+def in_recipes(recipes: "RepoRecipes") -> dict[str, Path]:
+    files = {name: recipes.draft.folder / path for name, path in recipes.flows().items()}
+    for name, source in recipes.imports().items():
+        package, recipe = recipes.find(source)
         files[name] = package.folder / recipe.flow
     return {name: path for name, path in files.items() if path.suffix == BUNDLE_SUFFIX}

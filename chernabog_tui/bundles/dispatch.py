@@ -1,4 +1,4 @@
-"""Fires the engaged bundles at one of a session's hooks. It needs no engine."""
+"""Runs the engaged bundles when a session's hook fires. This needs no engine."""
 
 import asyncio
 import os
@@ -32,18 +32,18 @@ REASON_LENGTH = 200
 
 
 async def fire(home: Home, environ: Mapping[str, str], event: str, payload: bytes) -> None:
-    """Each action gets `payload` on stdin. A fault in one bundle doesn't stop the others."""
+    """Run the event's actions with `payload` on stdin. One failing bundle doesn't stop the rest."""
     if not (names := switch.engaged(home)):
         return
     async with open_store(home.store) as store:
-        firing = _Firing(home, environ, store, event, payload)
+        runner = _HookRunner(home, environ, store, event, payload)
         owners = await _engaged_here(home, environ, store, names)
         bundles = {}
         for name, (repo, path) in owners.items():
             try:
                 bundles[name] = read_bundle(path, name)
             except UserError as error:
-                await firing.of_unreadable(name, repo, error)
+                await runner.report_unreadable(name, repo, error)
         try:
             ordered = in_firing_order(bundles)
         except UserError as error:
@@ -55,13 +55,13 @@ async def fire(home: Home, environ: Mapping[str, str], event: str, payload: byte
             if why := why_unmet(bundle, owners, {*owners, *bundle.requires}):
                 _warn(why)
             else:
-                await firing.of(bundle, owners[bundle.name][0])
+                await runner.run(bundle, owners[bundle.name][0])
 
 
 async def _engaged_here(
     home: Home, environ: Mapping[str, str], store: Store, names: frozenset[str]
 ) -> dict[str, tuple[str, Path]]:
-    """The owner and file of each. Inside a repo's checkout, its bundle wins over the machine's."""
+    """Each engaged bundle's repo and file. In a checkout, the repo's wins over the machine's."""
     found = {n: (MACHINE, path) for n, path in discovery.of_machine(home).items() if n in names}
     try:
         for repo in load_machine_config(home).repos:
@@ -78,64 +78,69 @@ async def _engaged_here(
 
 
 @dataclass(frozen=True)
-class _Firing:
+class _HookRunner:
     home: Home
     environ: Mapping[str, str]
     store: Store
     event: str
     payload: bytes
 
-    async def of(self, bundle: Bundle, repo: str) -> None:
+    async def run(self, bundle: Bundle, repo: str) -> None:
         env = {
             **self.environ,
             **executable.action_environment(self.environ, bundle.name),
             executable.HOOK: self.event,
         }
-        deeds = [await self._act(hook, env) for hook in bundle.hooks(self.event)]
-        await self._record(bundle.name, repo, deeds)
+        results = [await self._run_action(hook, env) for hook in bundle.hooks(self.event)]
+        await self._record(bundle.name, repo, results)
 
-    async def of_unreadable(self, name: str, repo: str, error: UserError) -> None:
-        """Claude Code shows nobody our stderr, so once a session it goes into the history."""
+    async def report_unreadable(self, name: str, repo: str, error: UserError) -> None:
+        """Record the error in the history once per session, because Claude Code hides stderr."""
         if self.event == "SessionStart":
             now = time.time()
-            deed = HookResult(
+            result = HookResult(
                 command=f"{name}.md",
                 problem="can't be read",
                 output=str(error),
                 started_at=now,
                 ended_at=now,
             )
-            await self._record(name, repo, [deed])
+            await self._record(name, repo, [result])
 
-    async def _record(self, name: str, repo: str, deeds: Sequence[HookResult]) -> None:
+    async def _record(self, name: str, repo: str, results: Sequence[HookResult]) -> None:
         failures = [
-            f"`{each.command}` {each.problem}. {each.output}" for each in deeds if each.problem
+            f"`{each.command}` {each.problem}. {each.output}" for each in results if each.problem
         ]
         for failure in failures:
             _warn(f"{name}: {failure}")
-        said = one_line(" ".join(failures or (each.output for each in deeds)))
+        summary = one_line(" ".join(failures or (each.output for each in results)))
         run, displaced = await self.store.history.add_hook_run(
             NewRun(repo=repo, recipe=name, key=self.event, title=f"{name} at {self.event}"),
-            deeds,
+            results,
             Status.FAILED if failures else Status.DONE,
-            shortened(said, REASON_LENGTH),
+            shortened(summary, REASON_LENGTH),
         )
         for number in displaced:
             self.home.transcript(number).unlink(missing_ok=True)
         transcript = Transcript(self.home.transcript(run.id))
-        for number, deed in enumerate(deeds, 1):
-            step, ok = action_step(number), not deed.problem
-            transcript.append(ToolCall(id=step, verb=step, target=deed.command, at=deed.started_at))
-            transcript.append(ToolResult(id=step, ok=ok, text=deed.output, at=deed.ended_at))
+        for number, result in enumerate(results, 1):
+            step, ok = action_step(number), not result.problem
+            transcript.append(
+                ToolCall(id=step, verb=step, target=result.command, at=result.started_at)
+            )
+            transcript.append(ToolResult(id=step, ok=ok, text=result.output, at=result.ended_at))
 
-    async def _act(self, hook: Hook, env: Mapping[str, str]) -> HookResult:
-        """Not under the supervisor: what an action leaves in the background is meant to go on."""
+    async def _run_action(self, hook: Hook, env: Mapping[str, str]) -> HookResult:
+        """Run one action.
+
+        It isn't supervised, so that its background processes can keep running.
+        """
         began, mark = time.time(), f"hook-{secrets.token_hex(8)}"
-        # Files, since a pipe would keep the session waiting for whatever inherits it.
+        # Use files, because a pipe would keep the session waiting on any process that inherits it.
         with TemporaryFile() as given, TemporaryFile() as out, TemporaryFile() as errors:
             os.pwrite(given.fileno(), self.payload, 0)
             child = await asyncio.create_subprocess_shell(
-                hook.action.encode(),  # as its file has it, whatever the locale
+                hook.action.encode(),  # UTF-8 as in its file, whatever the locale
                 stdin=given,
                 stdout=out,
                 stderr=errors,
@@ -148,16 +153,16 @@ class _Firing:
             finally:
                 if (code := child.returncode) is None:
                     await ProcessTree((), mark, began, session=child.pid).end()
-            told, complaints = _text_of(out), _text_of(errors)
+            stdout, stderr = _text_of(out), _text_of(errors)
         problem = f"exited with {code}" if code else ""
         if code is None:
             problem = f"was stopped after {format_duration(hook.timeout)} (`timeout`)"
-        # At Stop, Claude Code would read the output as an order, such as to go on with the turn.
-        if told and not problem and self.event == "SessionStart":
-            print(told, flush=True)
+        # At Stop, Claude Code would treat output as an instruction, such as to continue the turn.
+        if stdout and not problem and self.event == "SessionStart":
+            print(stdout, flush=True)
         return HookResult(
             command=hook.action,
-            output=f"{told}\n{complaints}".strip(),
+            output=f"{stdout}\n{stderr}".strip(),
             problem=problem,
             started_at=began,
             ended_at=time.time(),

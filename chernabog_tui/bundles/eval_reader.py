@@ -1,4 +1,4 @@
-"""Reads evals out of the journal: each verdict, and the prompt or skill whose work it was on."""
+"""Reads evals from the journal: each verdict, and the prompt or skill whose work it judged."""
 
 import json
 import re
@@ -18,14 +18,14 @@ from chernabog_tui.threads import off_loop
 READER = "evals"
 FIRST_LOOK_SECONDS = 30 * 86400
 OVERLAP_SECONDS = 60
-"""A step's time is taken a moment before its row is written."""
+"""Rereads overlap, because a step's timestamp is taken a moment before its row is written."""
 EVIDENCE_LENGTH = 600
 
 Source = Literal["judge", "gate", "review"]
 
 
 async def collect(store: Store, notebook: Notebook, now: float) -> None:
-    """Add to the notebook what this machine has seen since the last time."""
+    """Add the evals that this machine has seen since the last call to the notebook."""
     since = await store.history.last_looked(READER) or now - FIRST_LOOK_SECONDS
     steps = await store.history.steps_ended(since - OVERLAP_SECONDS)
     if found := [each for step in steps if (each := await _eval_of(store, step))]:
@@ -39,7 +39,7 @@ async def _eval_of(store: Store, step: StepRecord) -> Eval | None:
         return None
     source, passed, evidence = verdict
     run = await store.runs.get(step.run)
-    path = None if run.repo == MACHINE else await _judged(store, run, step, source)
+    path = None if run.repo == MACHINE else await _judged_file(store, run, step, source)
     if path is None:
         return None
     return Eval(
@@ -73,12 +73,19 @@ def _verdict(step: StepRecord) -> tuple[Source, bool, str] | None:
     return None
 
 
-async def _judged(store: Store, run: RunRecord, step: StepRecord, source: Source) -> str | None:
-    """The file behind the last work before a verdict. A review comes in a run of its own."""
-    apart = source == "review" and run.claim
-    for each in reversed(await store.runs.on_claim(run.repo, run.claim or "") if apart else [run]):
+async def _judged_file(
+    store: Store, run: RunRecord, step: StepRecord, source: Source
+) -> str | None:
+    """The prompt or skill behind the last work before a verdict.
+
+    A review is a separate run, so for a review every run on the claim is searched.
+    """
+    across_runs = source == "review" and run.claim
+    for each in reversed(
+        await store.runs.on_claim(run.repo, run.claim or "") if across_runs else [run]
+    ):
         before = [earlier for earlier in await store.steps.of(each.id) if earlier.id <= step.id]
-        if await store.drawings.of(each.id):  # a graph's nodes have no prompt of their name
+        if await store.drawings.of(each.id):  # a graph's steps aren't named after prompts
             return _skill_in(before, step.name.partition("/")[0])
         if prompt := _prompt_in(before):
             return prompt
@@ -91,7 +98,7 @@ def _skill_in(steps: Sequence[StepRecord], node: str) -> str | None:
 
 
 def _prompt_in(steps: Sequence[StepRecord]) -> str | None:
-    """A prompt is named after its step. Fixes are the SDK's doing, and a review is no work."""
+    """The prompt of the last agent step, named after that step. Fixes and reviews are skipped."""
     for step in reversed(steps):
         name = re.sub(r"-\d+$", "", step.name.rpartition("/")[2])
         asked = step.kind is StepKind.AGENT and step.state.finished and not step.nested

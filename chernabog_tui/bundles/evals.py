@@ -1,6 +1,6 @@
-"""Evals: how the work of each prompt and skill fared with judges, gates and reviews.
+"""Evals: how each prompt's and skill's work did with judges, gates and reviews.
 
-Each machine appends to a file of its own in the notebook, so that no two ever conflict.
+Each machine appends to its own file in the notebook, so that machines never conflict.
 """
 
 import json
@@ -17,9 +17,10 @@ from chernabog_tui.config import files
 
 WINDOW = 10
 FAILURES = 3
-"""It keeps failing if this many of its last `WINDOW` outcomes failed, and no fewer than passed."""
-KEPT = 2000
-"""Lines in one machine's file."""
+"""A file is failing if at least this many, and at least half, of its last `WINDOW` outcomes failed.
+"""
+MAX_LINES = 2000
+"""The number of lines kept in one machine's file."""
 
 
 class Eval(BaseModel):
@@ -29,15 +30,15 @@ class Eval(BaseModel):
     at: float
     repo: str
     path: str
-    """Of the prompt or the skill, as under `.chernabog/`."""
+    """The path of the prompt or skill, relative to `.chernabog/`."""
     source: Literal["judge", "gate", "review", "revision"]
-    """A `revision` is no outcome. It marks where a draft took up those before it."""
+    """A `revision` is not an outcome. It marks that a draft has addressed the earlier evals."""
     passed: bool = True
     evidence: str = ""
 
 
-class Standing(BaseModel):
-    """Of one prompt or skill, over all machines."""
+class EvalSummary(BaseModel):
+    """The totals for one prompt or skill, over all machines."""
 
     repo: str
     path: str
@@ -46,21 +47,21 @@ class Standing(BaseModel):
     machines: int
     failing: bool
     evidence: list[str]
-    """Of the failures that no revision has taken up."""
+    """The evidence of the failures that no revision has addressed."""
 
 
 def record(notebook: Notebook, machine: str, new: Iterable[Eval]) -> None:
-    """One that is there already is not added again."""
+    """Append evals to this machine's file, skipping those that it already has."""
     path = notebook.folder / f"evals/{machine}.jsonl"
     with notebook.locked():
         known = {each.id: each for each in _read(path)}
         if added := [each for each in new if each.id not in known]:
             lines = [f"{each.model_dump_json()}\n" for each in (*known.values(), *added)]
-            files.replace_text(path, "".join(lines[-KEPT:]))
+            files.replace_text(path, "".join(lines[-MAX_LINES:]))
 
 
-def aggregate(notebook: Notebook) -> list[Standing]:
-    """Fold every machine's evals, and write that down. What fails most comes first."""
+def aggregate(notebook: Notebook) -> list[EvalSummary]:
+    """Total every machine's evals, and save the result. The worst failures come first."""
     found: dict[tuple[str, str], dict[Eval, str]] = defaultdict(dict)
     for file in sorted(notebook.folder.glob("evals/*.jsonl")):
         for each in _read(file):
@@ -73,12 +74,12 @@ def aggregate(notebook: Notebook) -> list[Standing]:
     return standings
 
 
-def _standing(evals: Sequence[Eval], machines: int) -> Standing:
+def _standing(evals: Sequence[Eval], machines: int) -> EvalSummary:
     revised = max((each.at for each in evals if each.source == "revision"), default=0)
     outcomes = sorted((each for each in evals if each.source != "revision"), key=lambda e: e.at)
     recent = [each for each in outcomes if each.at > revised][-WINDOW:]
     failures = [each for each in recent if not each.passed]
-    return Standing(
+    return EvalSummary(
         repo=evals[0].repo,
         path=evals[0].path,
         passed=sum(each.passed for each in outcomes),
@@ -90,7 +91,7 @@ def _standing(evals: Sequence[Eval], machines: int) -> Standing:
 
 
 def _read(path: Path) -> list[Eval]:
-    """A line that is torn, or from a later version, is passed over."""
+    """Read one file. Lines that are incomplete, or from a later version, are skipped."""
     evals = []
     for line in path.read_bytes().splitlines() if path.exists() else ():
         with suppress(ValidationError):

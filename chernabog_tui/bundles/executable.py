@@ -1,4 +1,4 @@
-"""How a hook or an action finds this program, and knows that one of them started it."""
+"""How a hook or an action finds the `chernabog` program, and the variables that mark its use."""
 
 import os
 import shutil
@@ -8,25 +8,25 @@ from pathlib import Path
 
 NAME = "chernabog"
 BUNDLE = "CHERNABOG_BUNDLE"
-"""Whatever inherits it fires no hooks."""
+"""A process that inherits this variable fires no hooks."""
 HOOK = "CHERNABOG_HOOK"
 SYNC = "ambient-sync"
 
-# Each names both a command and the machine's flow that it starts.
+# Each is the name of both a command and the machine's flow that the command starts.
 TICK = "autopilot --tick"
 REVISE = "notebook revise"
 
 
 def executable() -> str:
-    """A session's PATH may well lack it."""
+    """The full path of `chernabog`, which may not be on a session's PATH."""
     return shutil.which(NAME, path=sysconfig.get_path("scripts")) or shutil.which(NAME) or NAME
 
 
 def action_environment(environ: Mapping[str, str], bundle: str) -> dict[str, str]:
-    """What an action needs beside the variables that it inherits."""
+    """The variables that an action needs in addition to those it inherits."""
     folders = os.get_exec_path(environ)
     if (ours := Path(executable())).is_absolute():
-        folders.append(str(ours.parent))  # last, or our `python` would hide the person's
+        folders.append(str(ours.parent))  # last, so our `python` doesn't hide the user's
     added = {BUNDLE: bundle, "PATH": os.pathsep.join(dict.fromkeys(folders))}
     if home := environ.get("CHERNABOG_HOME"):
         added["CHERNABOG_HOME"] = str(Path(home).expanduser().absolute())

@@ -17,7 +17,7 @@ from chernabog_tui.text import one_line
 
 OPEN = "open"
 _STILL_OPEN = {OPEN, "todo", "active", "inprogress", "progress"}
-"""As people and agents write it, less case and punctuation."""
+"""The statuses that count as open, in lower case and without punctuation."""
 _MISSPELT = 0.8
 _WORDS = {"high": 1, "medium": 2, "low": 3}
 _LOG_LINE = re.compile(r"^- (\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ) .*", re.MULTILINE)
@@ -40,18 +40,18 @@ class _FrontMatter(Section):
 @dataclass(frozen=True)
 class Goal:
     path: str
-    """Within the notebook."""
+    """The path within the notebook."""
     text: str
 
 
 def top_goal(notebook: Notebook) -> tuple[Goal | None, list[str]]:
-    """The open goal that comes first, and the faults of any that can't be read."""
+    """The open goal with the highest priority, and the faults of any goals that can't be read."""
     ranked, faults = [], []
     for file in sorted(notebook.folder.glob("goals/[!.]*.md")):
         path = f"goals/{file.name}"
         try:
             text = files.read_text(file, path)
-            about = _about(text, path)
+            about = _front_matter(text, path)
         except UserError as error:
             faults.append(str(error))
             continue
@@ -60,13 +60,13 @@ def top_goal(notebook: Notebook) -> tuple[Goal | None, list[str]]:
     return min(ranked, key=lambda each: each[0])[1] if ranked else None, faults
 
 
-def _about(text: str, path: str) -> _FrontMatter:
+def _front_matter(text: str, path: str) -> _FrontMatter:
     if not text.strip():
         raise UserError(f"{path} is empty. Write the goal in it, or delete it.")
     head, _ = yamlfile.front_matter(text, path)
     about = head.as_a(_FrontMatter)
     unset = _FrontMatter.model_fields.keys() - about.model_fields_set
-    for key in about.model_extra or ():  # a misspelt `status` would have a done goal worked on
+    for key in about.model_extra or ():  # a misspelt `status` would reopen a finished goal
         if meant := get_close_matches(key.lower(), unset, n=1, cutoff=_MISSPELT):
             raise UserError(
                 f"{path}:{head.line((key,))}: unknown key `{key}`. Did you mean `{meant[0]}`?"
@@ -75,7 +75,7 @@ def _about(text: str, path: str) -> _FrontMatter:
 
 
 def set_status(notebook: Notebook, goal: Goal, status: str) -> None:
-    """Of the file as it is now, which the agent may have edited or moved."""
+    """Set a goal's status. The file is reread, since the agent may have edited or moved it."""
     if not (file := notebook.folder / goal.path).exists():
         return
     text = files.read_text(file, goal.path)
@@ -86,24 +86,24 @@ def set_status(notebook: Notebook, goal: Goal, status: str) -> None:
 
 
 def log_tick(notebook: Notebook, machine: str, now: float, text: str) -> None:
-    """Each machine writes a log of its own, so that two never conflict."""
+    """Append to this machine's log. Each machine has its own, so that they never conflict."""
     path = _log_of(notebook, machine)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a", encoding="utf-8", errors="replace") as log:
-        log.write(f"- {_spelled(now)} {one_line(text)}\n")
+        log.write(f"- {_timestamp(now)} {one_line(text)}\n")
 
 
 def ticks(notebook: Notebook, *, since: float = 0, but: str | None = None) -> list[str]:
-    """The lines of every machine's log `but` one's, oldest first."""
+    """The log lines of every machine except `but`, oldest first."""
     logs = set(notebook.folder.glob("logs/ticks-*.md")) - {_log_of(notebook, but or "")}
     texts = (path.read_text(encoding="utf-8-sig", errors="replace") for path in logs)
     lines = (line for text in texts for line in _LOG_LINE.finditer(text))
-    return sorted(line[0].removeprefix("- ") for line in lines if line[1] > _spelled(since))
+    return sorted(line[0].removeprefix("- ") for line in lines if line[1] > _timestamp(since))
 
 
 def _log_of(notebook: Notebook, machine: str) -> Path:
     return notebook.folder / f"logs/ticks-{machine}.md"
 
 
-def _spelled(time: float) -> str:
+def _timestamp(time: float) -> str:
     return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%dT%H:%M:%SZ}"

@@ -21,7 +21,7 @@ from chernabog_tui.text import plural
 DEBOUNCE_SECONDS = 60
 LOCK_SECONDS = 15
 AGGREGATE = "evals/aggregate.json"
-"""Every machine derives it from the same files, so shared it could only conflict."""
+"""Not synced: every machine derives it from the same files, so sharing it would only conflict."""
 NOT_SHARED = (f"/{AGGREGATE}", ".env", ".env.*", "*.pem", "*.key", ".DS_Store")
 NO_REMOTE = "The notebook has no remote. Run `chernabog notebook init URL` to give it one."
 
@@ -46,7 +46,7 @@ class Notebook:
         return "origin" if "origin" in remotes else next(iter(remotes), None)
 
     def init(self, url: str | None = None) -> None:
-        """It starts empty: starter files would conflict with another machine's edits of them."""
+        """Create the notebook, empty. Starter files would conflict with another machine's edits."""
         self.folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         (self.folder / "goals").mkdir(parents=True, exist_ok=True)
         with self.locked():
@@ -65,7 +65,7 @@ class Notebook:
             raise UserError("Another process is syncing the notebook. Try again.") from None
 
     def push(self, *, auto: bool = False) -> str:
-        """Commit what is here, take in what is there, and push. Returns what there is to say."""
+        """Commit local changes, merge the remote's, and push. Returns a message for the user."""
         if (remote := self.remote) is None:
             return "" if auto else NO_REMOTE
         with self.locked():
@@ -75,9 +75,9 @@ class Notebook:
             if auto and self._too_soon("push"):
                 return ""
             for last_try in (False, True):  # another machine may push between fetch and push
-                branch, _ = self._take_in(remote)
+                branch, _ = self._fetch_and_merge(remote)
                 try:
-                    self._reach("push", "--quiet", remote, f"HEAD:refs/heads/{branch}")
+                    self._remote_git("push", "--quiet", remote, f"HEAD:refs/heads/{branch}")
                     break
                 except GitError:
                     if last_try:
@@ -91,13 +91,13 @@ class Notebook:
             if auto and self._too_soon("pull"):
                 return ""
             self._commit()
-            _, changed = self._take_in(remote)
+            _, changed = self._fetch_and_merge(remote)
         if changed:
             return f"Pulled {plural(changed, 'changed file')} into the notebook, {self.folder}."
         return "" if auto else "The notebook is up to date."
 
     def _too_soon(self, verb: str) -> bool:
-        """If it isn't, this counts as the last try, even should that fail."""
+        """Whether the last try was too recent. If not, record a try now, even if it later fails."""
         stamp = self.folder / ".git" / f"chernabog-{verb}"
         if stamp.exists() and abs(time.time() - stamp.stat().st_mtime) < DEBOUNCE_SECONDS:
             return True
@@ -108,26 +108,26 @@ class Notebook:
         git = self._git
         if git.resolve("MERGE_HEAD") or not git.ask("symbolic-ref", "--quiet", "HEAD"):
             raise UserError(f"A merge or rebase is under way in {self.folder}. Finish it there.")
-        self._keep_private()
+        self._exclude_private_files()
         git("add", "--all")
         if git("status", "--porcelain"):
             message = f"Sync from {platform.node()}"
             git("commit", "--quiet", "--no-gpg-sign", "-m", message, env=ENGINE.env)
 
-    def _keep_private(self) -> None:
+    def _exclude_private_files(self) -> None:
         path = self.folder / ".git/info/exclude"
         lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
         if missing := [each for each in NOT_SHARED if each not in lines]:
             path.parent.mkdir(exist_ok=True)
             path.write_text("\n".join([*lines, *missing, ""]), encoding="utf-8")
 
-    def _take_in(self, remote: str) -> tuple[str, int]:
+    def _fetch_and_merge(self, remote: str) -> tuple[str, int]:
         """Merge the remote's branch. Returns its name, and how many files that changed."""
         git = self._git
-        self._reach("fetch", "--quiet", "--prune", remote)
+        self._remote_git("fetch", "--quiet", "--prune", remote)
         listed = git("for-each-ref", "--format=%(refname:lstrip=3)", f"refs/remotes/{remote}/")
         branches = set(listed.split()) - {"HEAD"}
-        # A notebook begun here joins one that was begun elsewhere, whatever git called its branch.
+        # If the remote has one branch, use it, whatever the local branch is called.
         branch = next(iter(branches)) if len(branches) == 1 else git("branch", "--show-current")
         if branch not in branches:
             return branch, 0
@@ -147,7 +147,7 @@ class Notebook:
             ) from None
         return branch, len(git("diff", "--name-only", before, "HEAD").splitlines())
 
-    def _reach(self, *arguments: str) -> None:
+    def _remote_git(self, *arguments: str) -> None:
         try:
             self._git(*arguments, env=_UNATTENDED)
         except GitError as error:

@@ -1,4 +1,4 @@
-"""From a bundle to a `Flow`."""
+"""Turns a bundle into a `Flow`."""
 
 from functools import partial
 
@@ -18,8 +18,11 @@ COMMANDS = {
         Flow(executable.REVISE, "Drafts a revision", revision.revise, needs_agent=True),
     )
 }
-"""Our own commands that need an agent. Typed, each starts a run of its flow. As a scheduled
-action it is done by the run at hand, which so has the transcript and the cost."""
+"""Chernabog's own commands that need an agent.
+
+Typed by a user, each starts a run of its flow. As a scheduled action, it runs inside the bundle's
+run, so that run gets the transcript and the cost.
+"""
 
 
 def as_flow(bundle: Bundle) -> Flow:
@@ -28,7 +31,9 @@ def as_flow(bundle: Bundle) -> Flow:
         description=bundle.title,
         body=partial(_perform, bundle),
         schedules=tuple(Schedule(name, each.schedule) for name, each in bundle.schedules.items()),
-        refusal=lambda subject: f"`{bundle.name}` is a bundle, and takes no item." * bool(subject),
+        refusal=lambda subject: (
+            f"`{bundle.name}` is a bundle, and takes no item." if subject else ""
+        ),
     )
 
 
@@ -49,7 +54,7 @@ async def _perform(bundle: Bundle, run: RunContext) -> None:
 
 
 def _actions(bundle: Bundle, key: str) -> list[str]:
-    """One schedule's, or those of a hook that is retried. By hand, every scheduled one."""
+    """The actions of one schedule, or of a retried hook. A manual run gets all scheduled ones."""
     if key in EVENTS:
         return [each.action for each in bundle.hooks(key)]
     if name := schedule_of(key):
@@ -66,10 +71,10 @@ def _why_unmet(bundle: Bundle, run: RunContext) -> str:
 
 
 async def _withdraw_earlier_failures(run: RunContext) -> None:
-    """Or an action that fails every few minutes would fill the inbox."""
+    """Withdraw older failures, so that an action that keeps failing doesn't fill the inbox."""
     store, record = run.store, run.record
     for entry in await store.inbox.open(record.repo):
         earlier = await store.runs.get(entry.run or record.id)
         same_schedule = schedule_of(earlier.key) == schedule_of(record.key)
         if earlier.recipe == record.recipe and same_schedule and earlier.status.ended:
-            await store.inbox.withdraw_of_run(earlier.id, "It ran again.", run.clock())
+            await store.inbox.withdraw_of_run(earlier.id, "The bundle ran again.", run.clock())

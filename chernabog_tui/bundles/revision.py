@@ -1,4 +1,4 @@
-"""Drafts a revision of a prompt or skill that keeps failing. Only an approval writes it."""
+"""Drafts a revision of a prompt or skill that keeps failing, and writes it once approved."""
 
 import secrets
 from difflib import unified_diff
@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, Field
 
 from chernabog_tui.bundles import evals, revision_targets
-from chernabog_tui.bundles.evals import Eval, Standing
+from chernabog_tui.bundles.evals import Eval, EvalSummary
 from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.bundles.revision_targets import Subject
 from chernabog_tui.config import files
@@ -36,21 +36,24 @@ async def revise(context: RunContext) -> None:
 
     subject = await context.journal.step("choose", choose, Subject)
     await context.update(title=f"Revise {subject.standing.path} of {subject.standing.repo}")
-    await run.step("take-up", partial(_take_up, context, subject.standing))
+    await run.step("take-up", partial(_mark_addressed, context, subject.standing))
     text = await _approved_text(run, context.record.title, subject)
     await run.step("write", partial(_write, subject, text))
     raise Done(f"Wrote {subject.target}.")
 
 
-async def _take_up(run: RunContext, standing: Standing) -> None:
-    """Before anything is spent, so that no failed draft or other machine takes it up again."""
+async def _mark_addressed(run: RunContext, standing: EvalSummary) -> None:
+    """Mark the failures as addressed before spending anything.
+
+    That way neither a failed draft nor another machine causes a second attempt.
+    """
     about = standing.model_dump(include={"repo", "path"})
     mark = Eval(id=secrets.token_hex(8), at=run.clock(), source="revision", **about)
     await off_loop(lambda: evals.record(Notebook.of(run.home), run.home_id, [mark]))
 
 
 async def _approved_text(run: Run[None], title: str, subject: Subject) -> str:
-    """A rejection with feedback gets another draft."""
+    """Draft until a person approves. A rejection with feedback gets another draft."""
     check = partial(_checked, subject)
 
     def valid(text: str) -> str:
@@ -81,13 +84,13 @@ async def _approved_text(run: Run[None], title: str, subject: Subject) -> str:
             return check(draft.text if reply.edit is None else reply.edit)
         if not (feedback := reply.message.strip()):
             break
-    raise Skip(f"{subject.target} stays as it is.")
+    raise Skip(f"{subject.target} was not changed.")
 
 
 def _checked(subject: Subject, text: str) -> str:
     path, text = subject.standing.path, text.replace("\r\n", "\n").rstrip("\n") + "\n"
     if text.strip() in ("", subject.text.strip()):
-        raise UserError(f"That is no revision of {path}: it is empty, or unchanged.")
+        raise UserError(f"The revision of {path} is empty or unchanged.")
     check_syntax(path, text)
     if path.startswith("skills/"):
         parse_skill(text, subject.target)

@@ -1,4 +1,4 @@
-"""Where on this machine a failing prompt or skill can be read, and its revision written."""
+"""Finds the file of a failing prompt or skill on this machine, and where to write its revision."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from chernabog_tui.bundles import evals
-from chernabog_tui.bundles.evals import Standing
+from chernabog_tui.bundles.evals import EvalSummary
 from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.config import files
 from chernabog_tui.config.home import Home
@@ -21,14 +21,14 @@ from chernabog_tui.threads import off_loop
 
 @dataclass(frozen=True)
 class Subject:
-    standing: Standing
+    standing: EvalSummary
     text: str
     target: Path
-    """For a package's file, this is an override that isn't there yet."""
+    """Where the revision goes. For a package's file, this is an override that doesn't exist yet."""
 
 
 async def due(home: Home, environ: Mapping[str, str], store: Store) -> Subject | None:
-    """The one that fails most, of those that this machine could revise."""
+    """The prompt or skill that fails most, among those that this machine can revise."""
     folders = {repo: root / FOLDER for repo, root in (await store.history.checkouts()).items()}
     for repo in load_machine_config(home).repos:
         if repo.builtin:
@@ -44,16 +44,16 @@ def _first_failing(
     for standing in (each for each in evals.aggregate(Notebook.of(home)) if each.failing):
         with suppress(UserError, ValueError):  # the path comes from another machine's file
             path = check_path(standing.path, ("prompts", "skills"))
-            for source, target in _places(home, environ, folders.get(standing.repo)):
+            for source, target in _search_folders(home, environ, folders.get(standing.repo)):
                 if (source / path).is_file():
                     return Subject(standing, files.read_text(source / path), target / path)
     return None
 
 
-def _places(
+def _search_folders(
     home: Home, environ: Mapping[str, str], folder: Path | None
 ) -> Iterator[tuple[Path, Path]]:
-    """Each folder that may have the file, with the one that a revision of it would go to."""
+    """Yield each folder that may have the file, with the folder that its revision would go to."""
     folder = folder if folder and folder.is_dir() else None
     for own in filter(None, (folder, home.config_dir)):
         yield own, own

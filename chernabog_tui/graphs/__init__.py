@@ -1,1 +1,1 @@
-"""Recipes written as YAML graphs: the format, its faults, and how one runs."""
+"""Recipes written as YAML graphs: the file format, its validation, and how a graph runs."""

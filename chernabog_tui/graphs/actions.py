@@ -1,4 +1,4 @@
-"""What an action node can do on GitHub, through the SDK's blocks and under their rules."""
+"""The GitHub actions of an action node. They use the SDK's blocks, so the same rules apply."""
 
 from typing import Any
 
@@ -24,7 +24,7 @@ from chernabog_tui.sdk import (
 
 
 async def create_pr(run: Run[Any], step: Step, tree: Worktree, inputs: Inputs) -> JsonValue:
-    """The local gate, a push, and a pull request in the words of the inputs."""
+    """Run the local gate, push, and open a pull request with a title and body from the inputs."""
     await local_gate(run, author_of(run) or Session(run.context, "author", tree))
     await push(run, tree)
     title, summary, body = (

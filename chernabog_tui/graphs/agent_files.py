@@ -17,12 +17,12 @@ from chernabog_tui.graphs.data_schemas import Part
 BUILT_IN = Path(__file__).parent
 
 _WRITING_TOOLS = {"write", "edit", "multiedit", "notebookedit"}
-_LATE_TOOLS = re.compile(r"(?:.*\n){1,3}---[ \t]*\n(?:\w+:.*\n)*?tools:")
-"""Front matter below a title, or inside a pasted code fence."""
+_MISPLACED_FRONT_MATTER = re.compile(r"(?:.*\n){1,3}---[ \t]*\n(?:\w+:.*\n)*?tools:")
+"""Matches front matter that is misplaced: below a title, or inside a pasted code fence."""
 
 
 def _as_rules(tools: Any) -> Any:
-    """`Read, Bash(git diff, git log)` is two."""
+    """Split a list of tools. `Read, Bash(git diff, git log)` is two rules."""
     return re.findall(r"[^\s,(]+(?:\([^)]*\))?", tools) if isinstance(tools, str) else tools
 
 
@@ -49,12 +49,15 @@ class AgentFile:
 
     @property
     def writes(self) -> bool:
-        """Unless it lists its tools, and none is for editing. Then its shell only reads."""
+        """Whether the agent may edit files.
+
+        It may not if it lists its tools and none of them edits. Its shell is then read-only too.
+        """
         return self.tools is None or not _WRITING_TOOLS.isdisjoint(self.tools)
 
 
 def find(folders: Iterable[Path]) -> dict[str, Path]:
-    """The file of each agent. The first folder that has one wins, and the built-in come last."""
+    """The file of each agent. The first folder that has one wins, and built-in agents come last."""
     return {
         path.stem: path
         for folder in reversed([*folders, BUILT_IN])
@@ -65,11 +68,12 @@ def find(folders: Iterable[Path]) -> dict[str, Path]:
 def load(path: Path) -> AgentFile:
     shown_as = f"agents/{path.name}"
     head, body = yamlfile.front_matter(text := read_text(path, shown_as), shown_as)
-    if body == text and _LATE_TOOLS.match(text):  # taken as prose, it would let the agent write
+    # If read as prose, its `tools` wouldn't limit the agent.
+    if body == text and _MISPLACED_FRONT_MATTER.match(text):
         raise UserError(f"{shown_as}:1: the front matter must come first. Remove what is above it.")
     about = head.as_a(AgentFileHeader)
     for fault in validation.unknown_keys(about, (), None):
-        if not fault.warning:  # a misspelt `tools` would let it write
+        if not fault.warning:  # a misspelt `tools` would let the agent write
             raise UserError(f"{shown_as}:{head.line(fault.location)}: {fault}")
     if not body.strip():
         raise UserError(f"{shown_as} has no prompt. Write one below its front matter.")

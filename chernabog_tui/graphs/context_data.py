@@ -1,4 +1,4 @@
-"""What flows along context edges, as a command, an agent and a person each get it."""
+"""Converts the data on context edges for a command, an agent's prompt or a person."""
 
 import json
 from collections.abc import Mapping
@@ -21,33 +21,37 @@ from chernabog_tui.text import clean, fenced
 
 @dataclass(frozen=True)
 class Passage:
-    """One input, for a prompt."""
+    """One input, as a section of a prompt."""
 
     title: str
     text: str
 
 
 def field(inputs: Mapping[str, JsonValue], name: str) -> JsonValue:
-    """The field of this name in the inputs. If several have it, that of the last edge."""
+    """The value of this field in the inputs. If several inputs have it, the last edge wins."""
     values = (each.get(name) for each in reversed(list(inputs.values())) if isinstance(each, dict))
     return next((value for value in values if value is not None), None)
 
 
-def for_command(inputs: Mapping[str, JsonValue], shape: DataSchema | None) -> dict[str, JsonValue]:
-    """The inputs by node, and beside them each field that an `inputSchema` names."""
-    if not (schema := shape and shape.as_schema):
+def for_command(
+    inputs: Mapping[str, JsonValue], data_schema: DataSchema | None
+) -> dict[str, JsonValue]:
+    """A command's input: the inputs by node id, plus each field that `inputSchema` names."""
+    if not (schema := data_schema and data_schema.as_schema):
         return dict(inputs)
     names = [*schema.get("properties", inputs), *schema.get("required", ())]
     found = {name: inputs[name] if name in inputs else field(inputs, name) for name in names}
     named = {name: value for name, value in found.items() if value is not None}
     if wrong := schema_errors(schema, named):
-        raise UserError(f"The inputs don't fit its `inputSchema`: {wrong}. See its context edges.")
+        raise UserError(
+            f"The inputs don't fit the node's `inputSchema`: {wrong}. Check its context edges."
+        )
     return {**inputs, **named}
 
 
-def from_command(last_line: str, shape: DataSchema | None) -> JsonValue:
-    """JSON if it is that, and else the line as text."""
-    if len(last_line) >= MAX_LAST_LINE:  # it was cut there
+def from_command(last_line: str, data_schema: DataSchema | None) -> JsonValue:
+    """A command's output: its last line, parsed as JSON if possible, or else as text."""
+    if len(last_line) >= MAX_LAST_LINE:  # the line was truncated
         raise UserError(
             f"The command's last line must be under {MAX_LAST_LINE:,} characters. "
             "Write its output to a file, and print that file's name."
@@ -56,7 +60,9 @@ def from_command(last_line: str, shape: DataSchema | None) -> JsonValue:
         value: JsonValue = from_json(last_line, allow_inf_nan=False)
     except ValueError:
         value = last_line or None
-    if (schema := shape and shape.as_schema) and (wrong := schema_errors(schema, value)):
+    if (schema := data_schema and data_schema.as_schema) and (
+        wrong := schema_errors(schema, value)
+    ):
         raise UserError(
             f"The command's last line doesn't fit its `outputSchema`: {wrong}. "
             "It must print its output last, as JSON on one line."
@@ -65,10 +71,13 @@ def from_command(last_line: str, shape: DataSchema | None) -> JsonValue:
 
 
 def for_prompt(source: Node, value: JsonValue) -> Passage | None:
-    """Only a context node's text is the recipe's own. All else is fenced."""
+    """Format one input for a prompt.
+
+    Only a context node's text comes from the recipe, so every other input is put in a code fence.
+    """
     if isinstance(source.config, ContextConfig):
         return Passage(source.title, source.config.content)
-    if isinstance(source.config, TriggerConfig):  # every prompt has the repo and the issue
+    if isinstance(source.config, TriggerConfig):  # every prompt already has the repo and issue
         payload = field({source.id: value}, "payload")
         return None if payload is None else Passage("Payload", as_data(_as_json(payload)))
     text = clean(value) if isinstance(value, str) else _as_json(value)
@@ -89,7 +98,7 @@ def as_markdown(value: JsonValue) -> str:
 
 
 def to_edit(output: JsonValue) -> str | None:
-    """A mapping or a list as YAML, unless that wouldn't read back the same."""
+    """A mapping or a list as YAML for a person to edit. None if it wouldn't parse back the same."""
     if output and isinstance(output, dict | list):
         with suppress(UserError):
             if from_edit(text := yamledit.block(output), None) == output:
@@ -97,9 +106,11 @@ def to_edit(output: JsonValue) -> str | None:
     return None
 
 
-def from_edit(text: str, shape: DataSchema | None) -> JsonValue:
+def from_edit(text: str, data_schema: DataSchema | None) -> JsonValue:
     value: JsonValue = yamlfile.read(text, "your edit").data
-    if (schema := shape and shape.as_schema) and (wrong := schema_errors(schema, value)):
+    if (schema := data_schema and data_schema.as_schema) and (
+        wrong := schema_errors(schema, value)
+    ):
         raise UserError(f"Your edit doesn't fit the `outputSchema`: {wrong}.")
     return value
 

@@ -1,8 +1,9 @@
-"""The shape of the data that a node takes or gives: `inputSchema` and `outputSchema`."""
+"""`inputSchema` and `outputSchema`: the shape of a node's input and output."""
 
 import re
 from typing import Annotated, Any
 
+from jsonschema import Draft202012Validator, SchemaError, validators
 from pydantic import AfterValidator, ConfigDict, Field
 
 from chernabog_tui.config.yamlfile import Section
@@ -34,8 +35,6 @@ def _check_tool(name: str) -> str:
 
 
 def check_schema(schema: dict[str, Any]) -> dict[str, Any]:
-    from jsonschema import Draft202012Validator, SchemaError, validators  # slow to import
-
     try:
         validators.validator_for(schema, Draft202012Validator).check_schema(schema)
     except SchemaError as error:
@@ -60,11 +59,11 @@ class DataField(Part):
 
 class DataSchema(Part):
     name: Annotated[str, AfterValidator(_check_tool)] | None = None
-    """The tool that an agent answers with. Without one it is `return`."""
+    """The name of the tool that an agent answers with. The default is `return`."""
     tool_name: Annotated[str, AfterValidator(_check_tool)] | None = None
     """Another way to write `name`."""
     description: str = ""
-    """What the agent is told of that tool."""
+    """The description of that tool, which the agent sees."""
     fields: tuple[DataField, ...] = ()
     json_schema: Annotated[dict[str, Any], AfterValidator(check_schema)] | None = Field(
         default=None, alias="schema"
@@ -77,7 +76,7 @@ class DataSchema(Part):
 
     @property
     def as_schema(self) -> dict[str, Any] | None:
-        """None if it only names the tool."""
+        """The JSON Schema. None if only the tool is described."""
         if not self.fields:
             return self.json_schema
         return {

@@ -1,4 +1,4 @@
-"""A graph as the control room draws it."""
+"""Converts a graph to the `Drawing` that the screen shows."""
 
 from chernabog_tui.graphs.model import EdgeType, Graph, Node
 from chernabog_tui.graphs.nodes import (
@@ -17,7 +17,7 @@ from chernabog_tui.text import fenced, one_line
 
 
 def drawing_of(graph: Graph, *, for_a_run: bool = False) -> Drawing:
-    """For a run, each node is pending until its steps say otherwise."""
+    """Draw a graph. In a run's drawing, each node is pending until its steps show otherwise."""
     edges = (
         drawings.DrawingEdge(
             source=edge.source.node,
@@ -36,15 +36,15 @@ def _label(port: str) -> str:
 
 
 def _drawn(node: Node, for_a_run: bool) -> drawings.DrawingNode:
-    note, body = _gist(node)
+    note, body = _note_and_body(node)
     drawn = drawings.DrawingNode(id=node.id, title=node.title, note=one_line(note), body=body)
     if not for_a_run or isinstance(node.config, ContextConfig):
         return drawn
     return drawn.model_copy(update={"state": NodeState.PENDING, "step": node.id})
 
 
-def _gist(node: Node) -> tuple[str, str]:
-    """A few words, and the Markdown behind them."""
+def _note_and_body(node: Node) -> tuple[str, str]:
+    """The short note under a node's title, and the Markdown shown when the node is selected."""
     match node.config:
         case TriggerConfig(trigger_type=kind, label=label, cron=cron):
             return f"{kind} {label or cron or ''}", ""

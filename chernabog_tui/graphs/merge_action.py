@@ -39,14 +39,17 @@ async def merge_pr(run: Run[Any], step: Step) -> JsonValue:
         with context.journal.scope(f"round-{n}") if n > 1 else nullcontext():
             await wait_for_ci(run, await open_pull(context, "find"), fixer=author_of(run))
             pull = await open_pull(context, "find-head")
-            if await _move_on(run, pull):
+            if await _make_next_move(run, pull):
                 step.summary = f"merged #{pull.number}"
                 return about(pull)
     raise await _not_merged(context, pull)
 
 
-async def _move_on(run: Run[Any], pull: Pull) -> bool:
-    """Returns whether it merged. The run has the claim, so no other recipe comes unasked."""
+async def _make_next_move(run: Run[Any], pull: Pull) -> bool:
+    """Make the pull request's next move, and return whether it merged.
+
+    This run holds the claim, so no other recipe acts until the run releases it.
+    """
     context = run.context
     try:
         if await next_move(run, pull=pull) in (Move.REQUEST_REVIEW, Move.WAIT_FOR_REVIEW):
@@ -59,7 +62,7 @@ async def _move_on(run: Run[Any], pull: Pull) -> bool:
     except Superseded:  # a gate was withdrawn
         return False
     if move in (Move.ADDRESS_REVIEW, Move.REVIEW) and await _has_review_loop(context):
-        await _leave_to_review_loop(context, pull)
+        await _delegate_to_review_loop(context, pull)
         return True
     if move is Move.ADDRESS_REVIEW:
         await set_aside(
@@ -85,8 +88,8 @@ async def _has_review_loop(context: RunContext) -> bool:
     return await context.journal.step("has-review-loop", do, bool)
 
 
-async def _leave_to_review_loop(context: RunContext, pull: Pull) -> None:
-    """Let go of the claim, and wait for those recipes to answer the feedback and merge it."""
+async def _delegate_to_review_loop(context: RunContext, pull: Pull) -> None:
+    """Release the claim, and wait for the review recipes to address the feedback and merge."""
 
     def is_closed(facts: PullFacts) -> bool:
         return not facts.pull.is_open

@@ -73,7 +73,7 @@ class Edge:
 
 @dataclass(frozen=True)
 class Graph:
-    """Every edge joins two ports that exist, and are of one type."""
+    """A valid graph: every edge joins two existing ports of the same type."""
 
     nodes: Mapping[str, Node]
     edges: Sequence[Edge]
@@ -91,7 +91,7 @@ class Graph:
         return any(edge.source.name == port for edge in self.out_of(node))
 
     def needs_approval(self, node: Node) -> bool:
-        """Whether a person decides on its work: by its checkpoint, or as its edges imply."""
+        """Whether a person must approve the node's work, because of its checkpoint or its edges."""
         if not isinstance(node.config, WorkConfig):
             return False
         if self.joined(node.id, APPROVE_OUT):

@@ -20,7 +20,7 @@ from chernabog_tui.sdk.support import gate_commands
 from chernabog_tui.workspace.protocol import Worktree
 
 PROMPT = "graph-node"
-USUAL_ANSWER = {
+DEFAULT_ANSWER_SCHEMA = {
     "type": "object",
     "properties": {
         "summary": {"type": "string", "description": "What you did or found, in a sentence."},
@@ -28,7 +28,7 @@ USUAL_ANSWER = {
         "body": {"type": "string", "description": "Your whole result, in Markdown."},
     },
 }
-"""That of an agent node without an `outputSchema`."""
+"""The answer schema of an agent node that has no `outputSchema`."""
 
 
 class NodeSession(Session):
@@ -41,7 +41,7 @@ class NodeSession(Session):
         *,
         needs_tree: bool,
     ) -> None:
-        """Unless it `needs_tree`, an agent that can't see one works from its prompt alone."""
+        """An agent that can't read a worktree works from its prompt alone, unless `needs_tree`."""
         name = f"{context.record.recipe}.{node.id}"
         is_blind = why_blind(context.machine_config, context.config, context.record.recipe, name)
         super().__init__(context, name, None if is_blind and not needs_tree else tree)
@@ -60,7 +60,7 @@ class NodeSession(Session):
     ) -> dict[str, JsonValue]:
         answer = await self.ask(
             name,
-            answer=from_schema(schema or self._shape.as_schema or USUAL_ANSWER),
+            answer=from_schema(schema or self._shape.as_schema or DEFAULT_ANSWER_SCHEMA),
             prompt=PROMPT,
             instructions=self._role.prompt,
             title=self._node.title,
@@ -78,7 +78,8 @@ class NodeSession(Session):
     def _adapt(self, turn: TurnSpec) -> TurnSpec:
         role = self._role
         turn = replace(turn, model=role.model, only_tools=role.tools)
-        if turn.step.partition("/")[0] == self._node.id:  # and not a block's request for a fix
+        # The node's own turn, not a block's request for a fix.
+        if turn.step.partition("/")[0] == self._node.id:
             turn = replace(
                 turn,
                 step=self._node.id,
@@ -90,22 +91,22 @@ class NodeSession(Session):
         return replace(turn, commands=(*turn.commands, *self._checks))
 
 
-def meets_a_change(graph: Graph, roles: Mapping[str, AgentFile], node: str) -> bool:
+def edits_or_follows_edit(graph: Graph, roles: Mapping[str, AgentFile], node: str) -> bool:
     """Whether the node edits files, or comes anywhere after an agent that does."""
     before = [node]
-    for each in before:  # it grows as it is walked
+    for each in before:  # the list grows during the loop
         before += {edge.source.node for edge in graph.into(each)}.difference(before)
     return any(roles[each].writes for each in before if each in roles)
 
 
 def worktree_roles(graph: Graph, roles: Mapping[str, AgentFile]) -> tuple[str, ...]:
-    """The sessions of the agents and the questions that make a change, or may be about one."""
+    """The session roles that need the worktree: agents and questions at or after an edit."""
     questions = (
         node.id
         for node in graph.nodes.values()
         if isinstance(node.config, ConditionConfig) and not node.config.command
     )
-    nodes = (node for node in (*roles, *questions) if meets_a_change(graph, roles, node))
+    nodes = (node for node in (*roles, *questions) if edits_or_follows_edit(graph, roles, node))
     return tuple(f"{{recipe}}.{node}" for node in nodes)
 
 
@@ -117,7 +118,7 @@ async def pick_port(
     tree: Worktree | None,
     after_a_change: bool,
 ) -> tuple[str, str]:
-    """The port that a model takes to answer the condition's question, and its reason."""
+    """Ask a model the condition's question. Returns the port that it picks, and its reason."""
     task = f"Answer this question by choosing one of: {', '.join(config.ports)}."
     role = AgentFile(
         AgentFileHeader(tools=("Read", "Grep", "Glob", "Bash")), f"{task}\n\n{config.question}"

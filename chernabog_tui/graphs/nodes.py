@@ -1,6 +1,6 @@
-"""The types of node: the `config` of each, its ports, and what it must have.
+"""The node types: each one's `config`, ports and required keys.
 
-Every key has a default, so that a node that is only half filled in can still be drawn.
+Every key has a default, so that an incomplete node can still be drawn.
 """
 
 import re
@@ -24,7 +24,7 @@ REJECT_OUT = "reject-out"
 _STANDARD_PORTS = (CONTROL_IN, CONTROL_OUT, CONTEXT_IN, CONTEXT_OUT, APPROVE_OUT, REJECT_OUT)
 
 Problem = tuple[tuple[str | int, ...], str]
-"""The keys that lead to it, such as those under a node's `config`, and a sentence with the fix."""
+"""The path of keys to a problem, such as those under `config`, and a sentence with the fix."""
 
 
 class TriggerType(StrEnum):
@@ -60,7 +60,7 @@ def _check_port(name: str) -> str:
 
 PortName = Annotated[str, BeforeValidator(_as_word), AfterValidator(_check_port)]
 Text = Annotated[str, BeforeValidator(_as_word)]
-"""A command or an expression, where a bare `true` is that word."""
+"""A command or an expression. A bare `true` is read as text, not as a boolean."""
 
 
 class Config(Part):
@@ -72,12 +72,12 @@ class Config(Part):
         return (CONTROL_OUT, CONTEXT_OUT)
 
     def problems(self) -> Iterator[Problem]:
-        """What is wrong with the keys taken together."""
+        """Yield the problems that involve more than one key."""
         yield from ()
 
 
 class TriggerConfig(Config):
-    """Starts a run, and gives the issue, the repo's data and any payload."""
+    """Starts a run, and outputs the issue, the repo's data and any payload."""
 
     type = "trigger"
     inputs = ()
@@ -99,7 +99,7 @@ class TriggerConfig(Config):
 
 class Checkpoint(Part):
     checkpoint_type: CheckpointType = CheckpointType.APPROVAL
-    """approval waits for a person, and programmatic for `command` to exit with 0."""
+    """approval waits for a person. programmatic waits for `command` to exit with 0."""
     command: Text | None = None
 
 
@@ -118,7 +118,7 @@ class WorkConfig(Config):
         return (CONTROL_OUT, APPROVE_OUT, REJECT_OUT, CONTEXT_OUT)
 
     def problems(self) -> Iterator[Problem]:
-        yield from _shape_problems("outputSchema", self.output_schema)
+        yield from _schema_problems("outputSchema", self.output_schema)
         match self.checkpoint:
             case Checkpoint(checkpoint_type=CheckpointType.PROGRAMMATIC, command=None | ""):
                 yield ("checkpoint",), "a programmatic checkpoint needs a `command`. Add one."
@@ -158,7 +158,7 @@ class ActionConfig(WorkConfig):
 
     def problems(self) -> Iterator[Problem]:
         yield from super().problems()
-        yield from _shape_problems("inputSchema", self.input_schema)
+        yield from _schema_problems("inputSchema", self.input_schema)
         yield from _one_of("an action", command=self.command, action=self.action)
 
 
@@ -173,7 +173,7 @@ class ConditionConfig(Config):
     question: str | None = None
     """In place of `command`: a model picks the port that answers this."""
     default_port: PortName | None = None
-    """Taken on an error. Without it, an error fails the run."""
+    """The port to take on an error. Without it, an error fails the run."""
 
     @property
     def outputs(self) -> tuple[str, ...]:
@@ -208,7 +208,7 @@ class Writes(Part):
     type: str = ""
     """Such as `catalog`."""
     document: str = ""
-    """Its name in the reference pack."""
+    """The document's name in the reference pack."""
 
 
 class SkillConfig(Config):
@@ -253,7 +253,7 @@ def _one_of(subject: str, **given: object) -> Iterator[Problem]:
         yield (), f"{subject} needs `{first}` or `{second}`. Add one."
 
 
-def _shape_problems(key: str, shape: DataSchema | None) -> Iterator[Problem]:
+def _schema_problems(key: str, shape: DataSchema | None) -> Iterator[Problem]:
     if shape and shape.fields and shape.json_schema is not None:
         yield (key, "schema"), f"`{key}` takes `fields` or `schema`, not both. Remove one."
     if shape and (twice := _repeated(tuple(field.name for field in shape.fields))):

@@ -1,4 +1,4 @@
-"""From a graph's text to as much of the graph as can be read, and all that is wrong with it."""
+"""Parses a graph's text into as much of the graph as is valid, plus a list of all its faults."""
 
 import re
 from collections.abc import Callable, Collection
@@ -22,10 +22,10 @@ P = TypeVar("P", bound=Part)
 @dataclass(frozen=True)
 class ParsedGraph:
     graph: Graph
-    """Without the nodes, edges and keys that can't be made sense of."""
+    """The graph without its invalid nodes, edges and keys."""
     faults: tuple[GraphFault, ...]
     line_in: Callable[[str, Location], int] = field(default=lambda *_: 1, compare=False)
-    """The line of some keys in a node's `config`."""
+    """Returns the line number of a path of keys in a node's `config`."""
 
     @property
     def runnable(self) -> bool:
@@ -33,7 +33,7 @@ class ParsedGraph:
 
 
 def read(text: str, agents: Collection[str]) -> ParsedGraph:
-    """`agents` are the ids that an agent node may name."""
+    """Parse a graph's text. `agents` are the ids that an agent node may name."""
     try:
         document = yamlfile.read(text, "")
     except yamlfile.InvalidYaml as error:
@@ -50,7 +50,7 @@ def read_data(
     return ParsedGraph(
         graph,
         tuple(sorted(faults, key=lambda fault: fault.line)),
-        lambda node, keys: line_of((*reader.places[node], "config", *keys)),
+        lambda node, keys: line_of((*reader.locations[node], "config", *keys)),
     )
 
 
@@ -102,9 +102,12 @@ class _Reader:
     def __init__(self) -> None:
         self.faults: list[GraphFault] = []
         self._nodes: dict[str, Node] = {}
-        self.places: dict[str | Edge, Location] = {}
-        self._doubtful: set[str] = set()
-        """Nodes that were left out, or lost an edge. What only follows from that isn't reported."""
+        self.locations: dict[str | Edge, Location] = {}
+        self._broken: set[str] = set()
+        """Nodes that were left out or lost an edge.
+
+        Faults that follow from that aren't reported.
+        """
 
     def graph(self, data: Any, agents: Collection[str]) -> Graph:
         if (file := self._part(_File, data, ())) is None:
@@ -122,9 +125,9 @@ class _Reader:
             for node in self._nodes.values()
         )
         scope = file.context or (Scope.ISSUE if on_issue else Scope.PROJECT)
-        edges = tuple(each for each in self.places if isinstance(each, Edge))
+        edges = tuple(each for each in self.locations if isinstance(each, Edge))
         graph = Graph(self._nodes, edges, scope, file.name, file.description)
-        self.faults += validation.faults(graph, self.places, agents, self._doubtful)
+        self.faults += validation.faults(graph, self.locations, agents, self._broken)
         return graph
 
     def _add_node(self, data: Any, at: Location, trigger: TriggerType | None) -> None:
@@ -142,12 +145,12 @@ class _Reader:
                 given = {"triggerType": trigger, **given}
             config = self._part(model, given, (*at, "config"), name) or model()
             self._nodes[entry.id] = Node(entry.id, config, entry.name, entry.position)
-            self.places[entry.id] = at
+            self.locations[entry.id] = at
             if all(fault.warning for fault in self.faults[before:]):
                 for keys, problem in config.problems():
                     self.faults.append(GraphFault(problem, (*at, "config", *keys), name))
         if name and name not in self._nodes:
-            self._doubtful.add(name)
+            self._broken.add(name)
 
     def _add_edge(self, data: Any, at: Location) -> None:
         if (entry := self._part(_Edge, data, at)) is None:
@@ -158,16 +161,16 @@ class _Reader:
             self._port_exists(edge.target, (*at, "to"), outgoing=False),
         )
         if not all(ends):
-            self._doubtful |= {edge.target.node} & self._nodes.keys()
+            self._broken |= {edge.target.node} & self._nodes.keys()
         elif edge.source.type is not edge.target.type:
             problem = f"`{edge.source}` is a {edge.type} port, and `{edge.target}` is not."
             fix = f"Join it to `{edge.target.node}@{edge.type}-in`."
             self.faults.append(GraphFault(f"{problem} {fix}", (*at, "to"), edge.target.node))
-        elif edge in self.places:
+        elif edge in self.locations:
             problem = "an earlier edge joins the same ports. Remove this one."
             self.faults.append(GraphFault(problem, at, edge.source.node, warning=True))
         else:
-            self.places[edge] = at
+            self.locations[edge] = at
             if entry.type not in (None, edge.type):
                 problem = f"this edge joins {edge.type} ports. Write `type: {edge.type}`."
                 self.faults.append(GraphFault(problem, (*at, "type"), edge.source.node))
@@ -180,13 +183,13 @@ class _Reader:
             side = "outgoing" if outgoing else "incoming"
             problem = f"it has no {side} port `{port.name}`. {suggest(port.name, ports)}"
             self.faults.append(GraphFault(problem, at, port.node))
-        elif port.node not in self._doubtful:
+        elif port.node not in self._broken:
             problem = f"there is no node `{port.node}`. {suggest(port.node, self._nodes)}"
             self.faults.append(GraphFault(problem, at))
         return False
 
     def _part(self, model: type[P], data: Any, at: Location, node: str | None = None) -> P | None:
-        """What is left of a mapping without its faulty keys."""
+        """Validate a mapping, record its faults, and return the model without the faulty keys."""
         part = None
         try:
             part = model.model_validate(data)
@@ -196,7 +199,7 @@ class _Reader:
                 self.faults.append(GraphFault(problem, (*at, *each["loc"]), node))
             if isinstance(data, dict):
                 faulty = {key for each in error.errors() for key in each["loc"][:1]}
-                with suppress(ValidationError):  # it can't do without them
+                with suppress(ValidationError):  # a faulty key is required
                     part = model.model_validate({k: data[k] for k in data.keys() - faulty})
         self.faults += validation.unknown_keys(part, at, node)
         return part

@@ -1,4 +1,4 @@
-"""From a graph's file to a `Flow`."""
+"""Loads a graph's file as a `Flow`."""
 
 import asyncio
 from collections.abc import Callable, Iterable
@@ -23,7 +23,7 @@ from chernabog_tui.graphs.nodes import (
     SkillConfig,
     TriggerType,
 )
-from chernabog_tui.graphs.runner import Cast, GraphRun, Performer, RunLocation
+from chernabog_tui.graphs.runner import GraphRun, NodeExecutors, RunLocation, SkillRunner
 from chernabog_tui.sdk import Run, claim, flow, prepare_worktree
 
 COMMANDS_AT_ONCE = 8
@@ -34,12 +34,12 @@ def check_graph(
     name: str,
     shown_as: str,
     folders: Iterable[Path],
-    skills: Callable[[parser.ParsedGraph], Performer],
+    skills: Callable[[parser.ParsedGraph], SkillRunner],
 ) -> tuple[Flow, list[str]]:
-    """The flow and its warnings, or an error with a line for each fault.
+    """Return the flow and its warnings, or raise an error with a line for each fault.
 
-    `folders` are where `agents/` is looked for. `skills` checks the graph's skill nodes, and
-    gives what performs them.
+    `folders` are searched for `agents/`. `skills` validates the graph's skill nodes, and returns
+    the function that runs them.
     """
     files = agent_files.find(folders)
     read = parser.read(read_text(path, shown_as), files)
@@ -57,31 +57,31 @@ def check_graph(
             broken.append(str(error))
     if broken or not read.runnable:
         raise UserError("\n".join([*lines, *broken]))
-    cast = Cast({node: loaded[agent] for node, agent in agents.items()})
+    executors = NodeExecutors({node: loaded[agent] for node, agent in agents.items()})
     if any(isinstance(node.config, SkillConfig) for node in read.graph.nodes.values()):
-        cast = replace(cast, skills=skills(read))
-    return _as_flow(name, read.graph, cast), lines
+        executors = replace(executors, skills=skills(read))
+    return _as_flow(name, read.graph, executors), lines
 
 
-def _as_flow(name: str, graph: Graph, cast: Cast) -> Flow:
+def _as_flow(name: str, graph: Graph, executors: NodeExecutors) -> Flow:
     async def body(run: Run[Any]) -> None:
         context = run.context
         await context.store.drawings.publish(context.record.id, drawing_of(graph, for_a_run=True))
         if graph.scope is Scope.ISSUE:
-            await claim(run, id=_beside(graph, "claim"))
-        place = await _place(run, graph, cast)
-        await GraphRun(run, graph, cast, place).to_the_end()
-        if place.tree is None:  # the engine prunes worktrees, and this is not one
+            await claim(run, id=_own_step_name(graph, "claim"))
+        location = await _prepare_location(run, graph, executors)
+        await GraphRun(run, graph, executors, location).execute()
+        if location.tree is None:  # the engine only cleans up worktrees
             await context.workspace(None).remove()
 
     define = flow(
         trigger=partial(triggers.labelled, graph) if graph.scope is Scope.ISSUE else None,
-        needs_agent=any(_asks(node.config) for node in graph.nodes.values()),
+        needs_agent=any(_uses_agent(node.config) for node in graph.nodes.values()),
     )
     return replace(
         define(body),
         name=name,
-        worktree_roles=worktree_roles(graph, cast.roles),
+        worktree_roles=worktree_roles(graph, executors.roles),
         description=(graph.description or graph.name).strip().partition("\n")[0],
         schedules=triggers.schedules(graph),
         takes_webhooks=bool(triggers.of(graph, TriggerType.WEBHOOK)),
@@ -89,23 +89,23 @@ def _as_flow(name: str, graph: Graph, cast: Cast) -> Flow:
     )
 
 
-def _asks(config: Config) -> bool:
+def _uses_agent(config: Config) -> bool:
     return isinstance(config, AgentNodeConfig | SkillConfig) or (
         isinstance(config, ConditionConfig) and not config.command
     )
 
 
-def _beside(graph: Graph, step: str) -> str:
-    """A name for one of our own steps that is no node's id."""
+def _own_step_name(graph: Graph, step: str) -> str:
+    """Name one of the runner's own steps so that it doesn't clash with a node's id."""
     return f"({step})" if step in graph.nodes else step
 
 
-async def _place(run: Run[Any], graph: Graph, cast: Cast) -> RunLocation:
-    """Where no change to the files is meant to last, commands needn't take turns."""
+async def _prepare_location(run: Run[Any], graph: Graph, executors: NodeExecutors) -> RunLocation:
+    """Prepare the run's folder. Commands run in parallel if the graph keeps no file changes."""
     context, configs = run.context, (node.config for node in graph.nodes.values())
     changes = (
         graph.scope is Scope.ISSUE
-        or any(role.writes for role in cast.roles.values())
+        or any(role.writes for role in executors.roles.values())
         or any(
             isinstance(each, ActionConfig) and each.action is NodeAction.CREATE_PR
             for each in configs
@@ -116,4 +116,6 @@ async def _place(run: Run[Any], graph: Graph, cast: Cast) -> RunLocation:
         # This lets a person try a graph before there is a token, or anything on GitHub.
         await context.workspace(None).clone_from(context.record.checkout)
         return RunLocation(None, turns)
-    return RunLocation(await prepare_worktree(run, id=_beside(graph, "prepare-worktree")), turns)
+    return RunLocation(
+        await prepare_worktree(run, id=_own_step_name(graph, "prepare-worktree")), turns
+    )

@@ -1,4 +1,4 @@
-"""A graph's run: where it works, and what each type of node does there."""
+"""Runs a graph: what each type of node does, and the folder that it works in."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
@@ -17,7 +17,7 @@ from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.graphs import actions, context_data, merge_action, triggers
 from chernabog_tui.graphs.agent_files import AgentFile
 from chernabog_tui.graphs.model import Graph, Node
-from chernabog_tui.graphs.node_session import NodeSession, meets_a_change, pick_port
+from chernabog_tui.graphs.node_session import NodeSession, edits_or_follows_edit, pick_port
 from chernabog_tui.graphs.nodes import (
     APPROVE_OUT,
     CONTROL_OUT,
@@ -42,48 +42,50 @@ NOT_RUN = (126, 127)
 """The shell's exit codes for a command that it can't find or start."""
 
 
-Performer = Callable[[RunContext, Node, Inputs], Awaitable[NodeResult | None]]
+SkillRunner = Callable[[RunContext, Node, Inputs], Awaitable[NodeResult | None]]
 
 
 @dataclass(frozen=True)
-class Cast:
-    """Who does a graph's work."""
+class NodeExecutors:
+    """The agents and the skill runner that do a graph's work."""
 
     roles: Mapping[str, AgentFile]
-    """Of each agent node."""
-    skills: Performer | None = None
+    """The agent file of each agent node."""
+    skills: SkillRunner | None = None
 
 
 @dataclass(frozen=True)
 class RunLocation:
     tree: Worktree | None
     turns: asyncio.Semaphore
-    """Taken by each node that may write there."""
+    """Acquired by each node that may write in the folder."""
 
 
 class GraphRun:
-    def __init__(self, run: Run[Any], graph: Graph, cast: Cast, place: RunLocation) -> None:
+    def __init__(
+        self, run: Run[Any], graph: Graph, executors: NodeExecutors, location: RunLocation
+    ) -> None:
         self._run = run
         self._context = context = run.context
         self._graph = graph
-        self._tree = place.tree
-        self._turns = place.turns
+        self._tree = location.tree
+        self._turns = location.turns
         self._fired = triggers.fired(graph, context.record)
-        self._roles = cast.roles
-        self._skills = cast.skills
+        self._roles = executors.roles
+        self._skills = executors.skills
         self._sessions = {
             name: NodeSession(
                 context,
                 graph.nodes[name],
                 role,
-                place.tree,
-                needs_tree=meets_a_change(graph, cast.roles, name),
+                location.tree,
+                needs_tree=edits_or_follows_edit(graph, executors.roles, name),
             )
-            for name, role in cast.roles.items()
+            for name, role in executors.roles.items()
         }
 
-    async def to_the_end(self) -> None:
-        # The blocks take the last session for the author, to whom a failing check goes back.
+    async def execute(self) -> None:
+        # Blocks treat the last session as the author, and send failing checks back to it.
         self._run.sessions += (
             self._sessions[name]
             for name in self._context.journal.stored
@@ -105,7 +107,8 @@ class GraphRun:
                 case _:  # a trigger that didn't fire
                     return None
         except Exception:
-            if self._context.record.step.partition("/")[0] != node.id:  # another branch began since
+            # Another branch has started since.
+            if self._context.record.step.partition("/")[0] != node.id:
                 await self._context.update(step=node.id)
             raise
 
@@ -122,7 +125,7 @@ class GraphRun:
         async def pick(step: Step) -> tuple[str, str]:
             if not config.command:
                 passages = self._passages(inputs)
-                changed = meets_a_change(self._graph, self._roles, node.id)
+                changed = edits_or_follows_edit(self._graph, self._roles, node.id)
                 return await pick_port(self._context, node, config, passages, self._tree, changed)
             done = await self._execute(step, config.command, inputs)
             if (named := done.last_line.strip()) in config.ports and not done.timed_out:
@@ -151,8 +154,12 @@ class GraphRun:
     async def _work_until_accepted(
         self, node: Node, config: WorkConfig, inputs: Inputs
     ) -> NodeResult:
-        """`<id>`, `<id>/check-1`, `<id>/approve-1`, and after a rejection `<id>/redo-1`, …"""
-        diverts, feedback, fixes = self._graph.joined(node.id, REJECT_OUT), "", 0
+        """Run a node, redoing its work until its check passes and any approval is given.
+
+        The steps are `<id>`, `<id>/check-1`, `<id>/approve-1`, then `<id>/redo-1` after a
+        rejection, and so on.
+        """
+        has_reject_edge, feedback, fixes = self._graph.joined(node.id, REJECT_OUT), "", 0
         role = self._roles.get(node.id)
         for n in count(1):
             name = node.id if n == 1 else f"{node.id}/redo-{n - 1}"
@@ -164,8 +171,8 @@ class GraphRun:
                 rounds = (
                     self._context.config.limits.local_gate_rounds if role and role.writes else 0
                 )
-                if fixes == rounds and not diverts:
-                    after = f" after {plural(fixes, 'round')} of fixes" * bool(fixes)
+                if fixes == rounds and not has_reject_edge:
+                    after = f" after {plural(fixes, 'round')} of fixes" if fixes else ""
                     raise HandOver(f"`{failure.command}` {failure.problem}{after}.", failure.output)
                 fixes += 1
             elif not self._graph.needs_approval(node):
@@ -177,7 +184,7 @@ class GraphRun:
                 if reply.approved:
                     break
                 feedback, fixes = reply.message.strip(), 0
-            if diverts:
+            if has_reject_edge:
                 return NodeResult(
                     (REJECT_OUT,), context_data.with_feedback(output, feedback), "rejected"
                 )

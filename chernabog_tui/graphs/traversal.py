@@ -1,4 +1,4 @@
-"""The order of a run: which node is next, which is skipped, and where a restart picks up."""
+"""Walks a graph: which node runs next, which is skipped, and where a restart resumes."""
 
 import asyncio
 from collections import deque
@@ -15,16 +15,16 @@ from chernabog_tui.store.steps import StepKind, StepRecord
 from chernabog_tui.store.views.drawings import SKIPPED
 
 OUTPUT = "output"
-"""The last step of a node that has run. Its result is the node's artifact."""
+"""The name of a node's last step. That step's result is the node's artifact."""
 
 Inputs = Mapping[str, JsonValue]
-"""The output of each node that a context edge comes from, by its id."""
+"""The output of each node that a context edge comes from, by node id."""
 
 
 @dataclass(frozen=True)
 class NodeResult:
     ports: tuple[str, ...]
-    """The control ports that fire. The edges from the others are dead."""
+    """The control ports that fire. Edges from the other ports are not followed."""
     output: JsonValue = None
     summary: str = ""
 
@@ -33,7 +33,7 @@ _OUTCOME = TypeAdapter(NodeResult)
 
 
 class GraphProgress:
-    """A node is `due` once every node with an edge to it is settled."""
+    """Tracks a walk. A node is `due` once every node with an edge to it has finished or skipped."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
@@ -42,7 +42,7 @@ class GraphProgress:
         self.due = deque(node for node in graph.nodes.values() if not self._awaited[node.id])
 
     def settle(self, node: Node, outcome: NodeResult | None) -> None:
-        """With no outcome, it is skipped."""
+        """Record a node's outcome. None means that the node was skipped."""
         self._outcomes[node.id] = outcome
         for edge in self._graph.out_of(node.id):
             self._awaited[edge.target.node] -= 1
@@ -63,7 +63,7 @@ class GraphProgress:
 async def walk(
     graph: Graph, journal: Journal, perform: Callable[[Node, Inputs], Awaitable[NodeResult | None]]
 ) -> None:
-    """Perform each node that is reached, as soon as it is due. The first failure stops the rest."""
+    """Run each reached node as soon as it is due. The first failure cancels the others."""
     progress = GraphProgress(graph)
     last_steps = {step.name.partition("/")[0]: step for step in journal.stored.values()}
 
@@ -94,9 +94,10 @@ async def walk(
 
 
 def _precedence(last: StepRecord | None) -> int:
-    """After a restart, the node that was cut short in the worktree must get it back first.
+    """The order in which nodes resume after a restart, lowest first.
 
-    Only one that waits at a gate goes before it, as that passes through without stopping.
+    A node that was interrupted in the worktree must get the worktree back before any other uses it.
+    Only a node that waits at a gate goes earlier, because it releases the worktree at once.
     """
     if last is None:
         return 3

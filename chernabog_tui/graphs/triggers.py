@@ -1,4 +1,4 @@
-"""A graph's trigger nodes: what starts a run, which of them did, and what it gives."""
+"""A graph's trigger nodes: what starts a run, which triggers fired, and their output."""
 
 from pydantic import JsonValue
 from pydantic_core import from_json
@@ -43,7 +43,11 @@ def refusal(graph: Graph, name: str, subject: Subject) -> str:
 
 
 def fired(graph: Graph, run: NewRun) -> set[str]:
-    """By hand, those that wait for nothing else fire; if there is none, the first does."""
+    """The ids of the triggers that started this run.
+
+    In a run started by hand, those are the manual and issue triggers with no label, or else the
+    first trigger.
+    """
     triggers, subject = of(graph, *TriggerType), subject_of(run)
     if run.key.startswith(WEBHOOK):
         return set(of(graph, TriggerType.WEBHOOK))

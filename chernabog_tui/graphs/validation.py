@@ -1,4 +1,4 @@
-"""What a graph must be before it may run."""
+"""The checks that a graph must pass before it can run."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from chernabog_tui.graphs.nodes import (
 )
 
 MISSPELT = 0.8
-"""How like a known key an unknown one must be to be taken for a slip of the hand."""
+"""How similar an unknown key must be to a known one to count as a typo."""
 
 Location = tuple[str | int, ...]
 """The keys and indexes that lead to a value in the file."""
@@ -34,7 +34,7 @@ class GraphFault:
     node: str | None = None
     line: int = 1
     warning: bool = False
-    """The graph runs all the same."""
+    """A warning doesn't stop the graph from running."""
 
     def __str__(self) -> str:
         about = f"node `{self.node}`: " if self.node else ""
@@ -43,29 +43,32 @@ class GraphFault:
 
 def faults(
     graph: Graph,
-    places: Mapping[str | Edge, Location],
+    locations: Mapping[str | Edge, Location],
     agents: Collection[str],
-    doubtful: Collection[str],
+    broken: Collection[str],
 ) -> Iterator[GraphFault]:
-    """`doubtful` nodes have faults already, from which others would only follow."""
+    """Yield a graph's faults. `broken` nodes already have faults, so follow-on ones are omitted."""
     if not any(isinstance(node.config, TriggerConfig) for node in graph.nodes.values()):
         yield GraphFault("there is no trigger. Add a node with `type: trigger`.", ("nodes",))
     for node in graph.nodes.values():
         for keys, problem in _problems(graph, node, agents):
-            yield GraphFault(problem, (*places[node.id], "config", *keys), node.id)
+            yield GraphFault(problem, (*locations[node.id], "config", *keys), node.id)
         led_to = any(edge.type is EdgeType.CONTROL for edge in graph.into(node.id))
-        if CONTROL_IN in node.config.inputs and not led_to and node.id not in doubtful:
+        if CONTROL_IN in node.config.inputs and not led_to and node.id not in broken:
             problem = f"it never runs. Join a control edge to `{node.id}@{CONTROL_IN}`."
-            yield GraphFault(problem, places[node.id], node.id, warning=True)
+            yield GraphFault(problem, locations[node.id], node.id, warning=True)
     for cycle in _cycles(graph):
-        last = max(cycle, key=lambda edge: places[edge])
+        last = max(cycle, key=lambda edge: locations[edge])
         path = " → ".join([*(edge.source.node for edge in cycle), cycle[-1].target.node])
         problem = f"this edge closes a cycle: {path}. Remove one of its edges."
-        yield GraphFault(problem, places[last], last.source.node)
+        yield GraphFault(problem, locations[last], last.source.node)
 
 
 def unknown_keys(value: object, at: Location, node: str | None) -> Iterator[GraphFault]:
-    """A warning each. But a misspelt `checkpoint` must not let work pass unseen."""
+    """Yield a warning for each unknown key, or an error if the key looks like a typo.
+
+    Ignoring a misspelt `checkpoint` would let work through without approval.
+    """
     if isinstance(value, tuple):
         for index, item in enumerate(value):
             yield from unknown_keys(item, (*at, index), node)
@@ -100,7 +103,7 @@ def _problems(graph: Graph, node: Node, agents: Collection[str]) -> Iterator[Pro
 
 def _cycles(graph: Graph) -> Iterator[list[Edge]]:
     edges = {(edge.source.node, edge.target.node): edge for edge in graph.edges}
-    for _ in range(10):  # a tangle has more cycles than anyone would read
+    for _ in range(10):  # report at most this many cycles
         sorter = TopologicalSorter[str]()
         for source, target in edges:
             sorter.add(target, source)

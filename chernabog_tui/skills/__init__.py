@@ -1,1 +1,1 @@
-"""Skills, the chains that compile to graphs of them, and what those work on."""
+"""Skills, chains of skills, and the code symbols and reference packs that they work on."""

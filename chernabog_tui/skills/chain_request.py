@@ -1,4 +1,4 @@
-"""What a person asks of a chain."""
+"""`ChainRequest`: a person's request to run a chain on some symbols."""
 
 from enum import StrEnum
 
@@ -16,8 +16,8 @@ class ChainRequest(Record):
     """The checkout that the symbols are read from."""
     symbols: tuple[str, ...] = ()
     mode: Mode | None = None
-    """Without one, `single` for one symbol and `batch` for several."""
+    """The default is `single` for one symbol and `batch` for several."""
     pack: str | None = None
-    """Without one, the pack that is named after the repo."""
+    """The default is the pack that is named after the repo."""
     overrides: str = ""
     """A JSON object, as it was typed."""

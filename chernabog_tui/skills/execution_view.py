@@ -1,4 +1,4 @@
-"""An execution as the store has it: each step's status, versions, verdicts and pack changes."""
+"""Reads a chain's execution from the store: each step's status, versions, verdicts and writes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -45,13 +45,13 @@ class Artifact:
 
 @dataclass(frozen=True)
 class StepAttempt:
-    """One version of a step's outputs, and what became of it."""
+    """One version of a step's outputs, with the judge's verdict and the reviewer's reply."""
 
     artifacts: tuple[Artifact, ...]
     verdict: JudgeVerdict | None
     reply: GateReply | None
     automatic: bool
-    """The approval in `reply` was no person's."""
+    """Whether the approval in `reply` was automatic."""
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,12 @@ class StepView:
     id: str
     title: str
     skill: str
-    """Empty until it has begun."""
+    """The skill's slug. Empty until the step has started."""
     status: StepStatus
     attempts: tuple[StepAttempt, ...]
     """Oldest first."""
     artifacts: tuple[Artifact, ...]
-    """Those that were accepted, with any edit. Until then, the latest."""
+    """The accepted artifacts, including any edit. Until some are accepted, the latest."""
     gate: Entry | None
     written: DocumentVersion | None
     error: str
@@ -79,14 +79,14 @@ class Execution:
     run: RunRecord
     plan: ExecutionPlan
     steps: tuple[StepView, ...] = ()
-    """A batch has none of its own."""
+    """Empty for a batch, whose steps are in its parts."""
     parts: batch.Parts = ()
-    """A batch's run for each of the plan's symbols, where that has begun."""
+    """For a batch, the run of each symbol in the plan, or None if it hasn't started."""
     tally: batch.Tally | None = None
     at_gates: frozenset[int] = frozenset()
-    """The parts that wait for a person."""
+    """The ids of the parts that are waiting for a person."""
     retried_as: int | None = None
-    """The latest attempt at the same work, if this is not it."""
+    """The id of the latest attempt at the same work, if that is a different run."""
 
     @property
     def cost(self) -> float:
@@ -94,7 +94,7 @@ class Execution:
 
 
 async def read_execution(store: Store, number: int) -> Execution | None:
-    """None if the run is not one of a chain."""
+    """Read an execution. None if the run is not a chain's."""
     run = await store.runs.get(number)
     if (plan := await plan_of(store, run.key)) is None:
         return None

@@ -1,4 +1,4 @@
-"""A run, or a reference pack, as a ZIP."""
+"""Exports a run or a reference pack as a ZIP file."""
 
 import json
 import re
@@ -22,11 +22,11 @@ from chernabog_tui.text import fenced, one_line
 MAX_NAME_BYTES = 200
 
 File = tuple[tuple[str, ...], str]
-"""The folders and name that it would like, and its text."""
+"""A file's preferred path in the archive, and its text."""
 
 
 async def export_run(store: Store, home: Home, number: int, to: Path | None = None) -> Path:
-    """Any run, with its children. `to` is a new file, or a folder for `run-<number>.zip`."""
+    """Export a run with its children. `to` is a new file, or a folder for `run-<number>.zip`."""
     files = await _files_of(store, home, await store.runs.get(number))
     if execution := await read_execution(store, number):
         for pack, name in await _written(store, execution):
@@ -35,7 +35,7 @@ async def export_run(store: Store, home: Home, number: int, to: Path | None = No
 
 
 async def export_pack(store: Store, pack: str, to: Path | None = None) -> Path:
-    """The latest version of each document, under its type, and a list of every version."""
+    """Export each document's latest version, in a folder per type, plus a list of all versions."""
     names = [each.name for each in await packs.listing(store, pack)]
     files: list[File] = [((d.type, d.name), d.text) for d in await store.references.documents(pack)]
     versions = [
@@ -45,13 +45,13 @@ async def export_pack(store: Store, pack: str, to: Path | None = None) -> Path:
 
 
 def safe_name(name: str) -> str:
-    """One part of a path, which no system reads as more than that."""
+    """Sanitize a name so that every operating system reads it as a single path component."""
     plain = re.sub(r"[^\w.,@#()+= -]", "_", name).encode()[:MAX_NAME_BYTES].decode(errors="ignore")
     return plain.strip(". ") or "_"
 
 
-def _write(to: Path | None, usual: str, files: Sequence[File]) -> Path:
-    path = (to or Path()) / usual if to is None or to.is_dir() else to
+def _write(to: Path | None, default_name: str, files: Sequence[File]) -> Path:
+    path = (to or Path()) / default_name if to is None or to.is_dir() else to
     taken: set[str] = set()
     try:
         with ZipFile(path, "x", ZIP_DEFLATED) as archive:
@@ -102,8 +102,8 @@ async def _files_of(store: Store, home: Home, run: RunRecord) -> list[File]:
 
 
 def _journaled(step: StepRecord) -> dict[str, Any]:
-    told = step.model_dump(include={"name", "kind", "state", "summary", "output"})
-    return told | {"result": json.loads(step.result or "null")}
+    fields = step.model_dump(include={"name", "kind", "state", "summary", "output"})
+    return fields | {"result": json.loads(step.result or "null")}
 
 
 def _report(
@@ -156,9 +156,10 @@ def _attempt_report(attempt: StepAttempt) -> dict[str, Any]:
 
 def _as_markdown(report: dict[str, Any]) -> Iterator[str]:
     yield f"# {report['recipe']}: {one_line(report['title'])}"
-    cost = f", and cost ${report['cost']:.2f}" if report["cost"] else ""  # it may have no price
-    stands = f"Run {report['id']} in {report['repo']} is {report['status']}"
-    yield f"{stands}{cost}. {report['reason']}".strip()
+    # Some agents report no cost.
+    cost = f", and cost ${report['cost']:.2f}" if report["cost"] else ""
+    status = f"Run {report['id']} in {report['repo']} is {report['status']}"
+    yield f"{status}{cost}. {report['reason']}".strip()
     if runs := report["runs"]:
         yield "\n".join(f"- Run {r['id']}, {one_line(r['title'])}: {r['status']}" for r in runs)
     for step in report["steps"]:
@@ -168,14 +169,16 @@ def _as_markdown(report: dict[str, Any]) -> Iterator[str]:
         for number, attempt in enumerate(step.get("attempts", ()), 1):
             lines = [CriterionResult(**each).as_markdown() for each in attempt["criteria"]]
             if attempt["decision"]:
-                how = " automatically" * attempt["automatic"] + " as edited" * attempt["edited"]
+                how = " automatically" if attempt["automatic"] else ""
+                if attempt["edited"]:
+                    how += " as edited"
                 lines.append(
                     f"- {attempt['decision']}{how} {one_line(attempt['feedback'])}".strip()
                 )
             if lines:
                 yield "\n".join([f"### Attempt {number}\n", *lines])
         if written := step.get("written"):
-            yield f"It wrote version {written['number']} of {written['name']} in {written['pack']}."
+            yield f"Wrote version {written['number']} of {written['name']} in {written['pack']}."
 
 
 def _as_json(value: object) -> str:

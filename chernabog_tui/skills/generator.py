@@ -1,4 +1,4 @@
-"""Having an agent draft a skill or a chain. It is told the faults of its draft, and mends them."""
+"""Has an agent draft a skill or a chain. The agent is shown its draft's faults, and fixes them."""
 
 import asyncio
 import time
@@ -17,7 +17,7 @@ from chernabog_tui.engine.budget import BudgetTracker
 from chernabog_tui.errors import UserError
 from chernabog_tui.sandbox.environment import child_environment
 from chernabog_tui.sdk.prompting import templates
-from chernabog_tui.skills.definitions.chain import require_sound
+from chernabog_tui.skills.definitions.chain import require_valid_chain
 from chernabog_tui.skills.definitions.skill import parse_skill
 from chernabog_tui.skills.library import Library
 from chernabog_tui.store import Store
@@ -27,7 +27,7 @@ FOLDER = Path(__file__).parent
 
 
 async def draft_skill(library: Library, store: Store, slug: str, description: str) -> Path:
-    """Its status is `draft`, whatever the agent wrote."""
+    """Have an agent draft a skill. The status is set to `draft`, whatever the agent wrote."""
     path = library.new_skill_path(slug)
     text = await _draft(
         library, store, "draft-skill", slug, description, lambda t: parse_skill(t, path)
@@ -36,12 +36,12 @@ async def draft_skill(library: Library, store: Store, slug: str, description: st
 
 
 async def draft_chain(library: Library, store: Store, name: str, description: str) -> Path:
-    """From the active skills only."""
+    """Have an agent draft a chain, using only active skills."""
     path, catalog = await asyncio.to_thread(library.new_chain_path, name), library.catalog()
     if not catalog.active():
         raise UserError("There is no active skill to make a chain of. Publish one first.")
 
-    check = partial(require_sound, name=name, shown_as=path.name, catalog=catalog)
+    check = partial(require_valid_chain, name=name, shown_as=path.name, catalog=catalog)
     text = await _draft(library, store, "draft-chain", name, description, check)
     return await asyncio.to_thread(library.new_chain, name, text)
 
@@ -66,7 +66,10 @@ async def _draft(
     description: str,
     check: Callable[[str], object],
 ) -> str:
-    """It needs no engine, and no trusted recipes. What it spends counts as a run's would."""
+    """Ask the agent for a file that passes `check`.
+
+    This needs no engine and no trusted recipes. Its cost counts toward the budgets as a run's does.
+    """
 
     class File(BaseModel):
         text: str = Field(description="The whole file.")
@@ -81,7 +84,7 @@ async def _draft(
             return text
 
     if not description.strip():
-        raise UserError("The description is empty. Say what it is to do.")
+        raise UserError("The description is empty. Describe what the draft should do.")
     home, environ, config = library.home, library.environ, load_machine_config(library.home)
     budget = BudgetTracker(store, config, time.time, await store.settings.allowances())
     if why := await budget.why_resting(DEFAULT_AGENT):
@@ -107,11 +110,13 @@ async def _draft(
         return answer.text
     finally:
         if meter.totals or meter.tokens:
-            await _account(store, run, status, meter, began)
+            await _record_spend(store, run, status, meter, began)
 
 
-async def _account(store: Store, new: NewRun, status: Status, meter: _Meter, began: float) -> None:
-    """In one transaction, so that no engine sees a run to take up."""
+async def _record_spend(
+    store: Store, new: NewRun, status: Status, meter: _Meter, began: float
+) -> None:
+    """Record the cost as a finished run, in one transaction so that no engine picks the run up."""
     async with store.transaction():
         run, now = await store.runs.add(new, began), time.time()
         await store.runs.update(run.id, status=status, settled=True, ended_at=now)

@@ -1,6 +1,6 @@
-"""What the CLI and the Skills tab see of a checkout's skills and chains, and do to them.
+"""Lists and edits a checkout's skills and chains, for the CLI and the Skills tab.
 
-Nothing here imports or runs the checkout's code. Each call blocks, unless it is `async`.
+Nothing here imports or runs the checkout's code. Calls block unless they are `async`.
 """
 
 import asyncio
@@ -22,7 +22,7 @@ from chernabog_tui.packages.pending_changes import Draft
 from chernabog_tui.packages.repo_recipes import RepoRecipes
 from chernabog_tui.skills.chain_request import ChainRequest
 from chernabog_tui.skills.definitions.catalog import Catalog
-from chernabog_tui.skills.definitions.chain import Chain, is_chain, parse_chain, require_sound
+from chernabog_tui.skills.definitions.chain import Chain, is_chain, parse_chain, require_valid_chain
 from chernabog_tui.skills.definitions.skill import (
     ALWAYS_GIVEN,
     FILE,
@@ -69,7 +69,7 @@ class SkillRow:
     path: Path
     origin: SkillOrigin
     skill: Skill | None
-    """None if it doesn't load."""
+    """None if the file fails to load."""
     faults: tuple[str, ...] = ()
 
 
@@ -79,7 +79,7 @@ class ChainRow:
     path: Path
     origin: SkillOrigin
     chain: Chain | None
-    """None if it doesn't load."""
+    """None if the file fails to load."""
     faults: tuple[str, ...] = ()
 
 
@@ -92,7 +92,7 @@ class Library:
 
     @property
     def folder(self) -> Path:
-        """Where new files go: the repo's `.chernabog` if it has one, and else this machine's."""
+        """Where new files go: the repo's `.chernabog` if it has one, or else the home."""
         return self.root / FOLDER if self.is_in_repo else self.home.config_dir
 
     @property
@@ -101,21 +101,28 @@ class Library:
 
     @property
     def runs_from_checkout(self) -> bool:
-        """Without a `.chernabog`, a repo that is enrolled or has Cairn's runs what is trusted."""
+        """Whether chains run from the working copy.
+
+        They don't if the repo has no `.chernabog` and is enrolled or has a `.cairn`. Its trusted
+        recipes run instead.
+        """
         enrolled = load_machine_config(self.home).enrolment(self.repo)
         return self.is_in_repo or not (enrolled or search_paths.cairn_in(self.root).folder.is_dir())
 
     def catalog(self, chain: Path | None = None) -> Catalog:
-        """As the chain in this file sees the skills, or else as the repo's own do."""
-        beside = [chain.parent.parent] if chain else []
-        return Catalog([self.root / FOLDER, *beside, self.home.config_dir])
+        """The skills that the chain in this file sees.
+
+        By default, those the repo's own chains see.
+        """
+        package_folders = [chain.parent.parent] if chain else []
+        return Catalog([self.root / FOLDER, *package_folders, self.home.config_dir])
 
     def every_skill(self) -> Catalog:
-        """Also those of imported packages, which only their own recipes see."""
-        beside = []
-        with suppress(UserError):  # `chains` says why
-            beside = [path.parent.parent for path in self._recipes().values()]
-        return Catalog(dict.fromkeys([self.root / FOLDER, self.home.config_dir, *beside]))
+        """All skills, including those of imported packages, which only their own recipes see."""
+        package_folders = []
+        with suppress(UserError):  # `chains` reports the error
+            package_folders = [path.parent.parent for path in self._recipes().values()]
+        return Catalog(dict.fromkeys([self.root / FOLDER, self.home.config_dir, *package_folders]))
 
     # Skills
 
@@ -130,14 +137,14 @@ class Library:
         return rows
 
     def new_skill_path(self, slug: str) -> Path:
-        """Raises if the name won't do, or is taken."""
+        """The path for a new file. Raises if the name is invalid or taken."""
         path = self.folder / "skills" / check_new_name(slug) / FILE
         if slug in self.every_skill().paths:
             raise UserError(f"There is already a skill `{slug}`. Pick another name.")
         return path
 
     def new_skill(self, slug: str, description: str = "", text: str | None = None) -> Path:
-        """A draft: one to fill in, or else `text`."""
+        """Create a draft skill from `text`, or else from a template."""
         path = self.new_skill_path(slug)
         if text is None:
             head = yamledit.block({"name": slug, "description": description or "What it is for"})
@@ -147,7 +154,7 @@ class Library:
         return path
 
     def set_status(self, slug: str, status: SkillStatus) -> Path:
-        """A package's skill is copied first. Only a skill without faults becomes active."""
+        """Set a skill's status, copying it first if it is a package's. Activating validates it."""
         source = self.every_skill().path(slug)
         shipped = self._origin(source) is SkillOrigin.PACKAGE
         path = self.folder / "skills" / slug / FILE if shipped else source
@@ -155,15 +162,15 @@ class Library:
         if skill and skill.about.status is status:
             return source
         old, saved = files.read_text(source), source.read_bytes()
-        mark = "\ufeff" * saved.startswith(b"\xef\xbb\xbf")
-        new = mark + with_status(old, status)
+        bom = "\ufeff" if saved.startswith(b"\xef\xbb\xbf") else ""
+        new = bom + with_status(old, status)
         if shipped:
-            self._copy_beside(source)
+            self._copy_support_files(source)
         files.replace_text(path, new, files.newline_of(source))
         return path
 
-    def _copy_beside(self, skill: Path) -> None:
-        """Its criteria's commands may need the other files in its folder."""
+    def _copy_support_files(self, skill: Path) -> None:
+        """Copy the other files in a skill's folder, which its criteria's commands may need."""
         package, ours, folder = Draft(skill.parents[2]), Draft(self.folder), skill.parent.name
         for each in package.under(f"skills/{folder}"):
             if each != f"skills/{folder}/{FILE}" and not ours.exists(each):
@@ -189,22 +196,23 @@ class Library:
         return rows
 
     def new_chain_path(self, name: str) -> Path:
-        """Raises if the name won't do, or is taken."""
+        """The path for a new file. Raises if the name is invalid or taken."""
         if check_new_name(name) in self._recipes():
             raise UserError(f"There is already a recipe `{name}`. Pick another name.")
         return self.folder / "flows" / f"{name}.yaml"
 
     def new_chain(self, name: str, text: str) -> Path:
-        """Only one without faults is written."""
+        """Write a new chain. Raises instead if it has faults."""
         path = self.new_chain_path(name)
-        require_sound(text, name, f"flows/{path.name}", self.catalog())
+        require_valid_chain(text, name, f"flows/{path.name}", self.catalog())
         files.replace_text(path, text)
         return path
 
     def chain_of(self, slugs: Sequence[str], description: str = "") -> str:
-        """The text of a chain that runs these skills in turn.
+        """The text of a chain that runs these skills in order.
 
-        An input is mapped by its name, or else to the first output of the step before.
+        Each input is mapped to the value with the same name, or else to the previous step's first
+        output.
         """
         steps: dict[str, dict[str, object]] = {}
         sources = {name: f"target.{name}" for name in FIELDS}
@@ -221,19 +229,21 @@ class Library:
 
     # Executions
 
-    async def plan(self, store: Store, name: str, order: ChainRequest) -> ExecutionPlan:
-        """What the engine will make of an order. Raises with a line for each fault."""
+    async def plan(self, store: Store, name: str, request: ChainRequest) -> ExecutionPlan:
+        """The plan that the engine will make for a request. Raises with a line for each fault."""
         rows = {row.name: row for row in await asyncio.to_thread(self.chains)}
         if name not in rows:
             raise UserError(f"There is no chain `{name}`. {suggest(name, rows)}")
         if (chain := rows[name].chain) is None:
             raise UserError("\n".join(rows[name].faults))
-        return await make_plan(store, self.repo, chain, self.catalog(rows[name].path), order)
+        return await make_plan(store, self.repo, chain, self.catalog(rows[name].path), request)
 
-    def start(self, name: str, order: ChainRequest) -> Start:
+    def start(self, name: str, request: ChainRequest) -> Start:
         """The command that runs a chain as it is in the working copy."""
         checkout = str(self.root) if self.runs_from_checkout else None
-        return Start(repo=self.repo, recipe=name, checkout=checkout, given=order.model_dump_json())
+        return Start(
+            repo=self.repo, recipe=name, checkout=checkout, given=request.model_dump_json()
+        )
 
     def _recipes(self) -> dict[str, Path]:
         """The file of each recipe that a run here can load."""
@@ -241,11 +251,11 @@ class Library:
         if not self.is_in_repo:
             package = built_in()
             return machine | {n: package.folder / r.flow for n, r in package.recipes.items()}
-        shelf = RepoRecipes(self.folder, self.home, self.environ, to_run=True)
-        found = machine | {name: self.folder / path for name, path in shelf.flows().items()}
-        for name, source in shelf.imports().items():
-            with suppress(UserError):  # the Recipes tab says why
-                package, recipe = shelf.find(source)
+        recipes = RepoRecipes(self.folder, self.home, self.environ, to_run=True)
+        found = machine | {name: self.folder / path for name, path in recipes.flows().items()}
+        for name, source in recipes.imports().items():
+            with suppress(UserError):  # the Recipes tab reports the error
+                package, recipe = recipes.find(source)
                 found[name] = package.folder / recipe.flow
         return found
 
@@ -263,8 +273,8 @@ def users_of(slug: str, rows: Sequence[ChainRow]) -> list[str]:
 
 
 def with_status(text: str, status: SkillStatus) -> str:
-    """All else stays as it is written."""
-    yamlfile.front_matter(text, FILE)  # for its faults
+    """Set `status` in a skill's front matter, leaving the rest of the text unchanged."""
+    yamlfile.front_matter(text, FILE)  # raises if the front matter is invalid
     if not (match := re.match(r"(\s*---[ \t]*\n)(.*?)^---[ \t]*$", text, re.DOTALL | re.MULTILINE)):
         raise UserError(
             f"{FILE} has no front matter. Start it with `---`, `name` and `description`."

@@ -1,4 +1,4 @@
-"""Reading reference packs, and what people put in them."""
+"""Reads reference packs, and stores the documents that people add or edit."""
 
 import re
 from difflib import unified_diff
@@ -39,7 +39,7 @@ def check_word(word: str, what: str) -> str:
 
 
 def check_document_name(name: str) -> str:
-    """It has to be safe as a file's name, on any system."""
+    """Check that a document's name is safe as a file name on any system."""
     if not name.isprintable() or not re.fullmatch(r"[^\s./\\:][^/\\:]{0,149}", name):
         raise UserError(
             f"{name!r} can't name a document. Use a plain file name, such as `symbols.md`."
@@ -73,7 +73,7 @@ async def put(
     type: str | None = None,
     based_on: int | None = None,
 ) -> DocumentVersion:
-    """A person's version. `based_on` is the one that they edited: it must be the latest."""
+    """Store a person's version. `based_on` is the version they edited, and must be the latest."""
     check_word(pack, "pack")
     check_document_name(name)
     text = text.rstrip("\n") + "\n"
@@ -81,17 +81,21 @@ async def put(
     structure(name, text)
     async with store.transaction():
         old = await store.references.find(pack, name)
-        usual = old.type if old else "-".join(re.findall(r"\w+", PurePosixPath(name).stem.lower()))
-        kind = check_word(type or usual, "type")
+        default_type = (
+            old.type if old else "-".join(re.findall(r"\w+", PurePosixPath(name).stem.lower()))
+        )
+        kind = check_word(type or default_type, "type")
         if old and based_on not in (None, old.number):
-            raise UserError(f"{name} has got to version {old.number} meanwhile. Edit that one.")
+            raise UserError(
+                f"{name} has changed, and is now at version {old.number}. Edit that one."
+            )
         if old and (old.text, old.type) == (text, kind):
             return old
         return await store.references.add(pack, name, kind, text, now)
 
 
 async def changes(store: Store, pack: str, name: str, number: int) -> str:
-    """What a version changed, as git would show it."""
+    """What a version changed, as a git diff."""
     new = await get(store, pack, name, number)
     old = await store.references.find(pack, name, number - 1)
     before, after = (
@@ -103,7 +107,7 @@ async def changes(store: Store, pack: str, name: str, number: int) -> str:
 
 
 def structure(name: str, text: str) -> JsonValue:
-    """That of a JSON or YAML document. Any other has none to be wrong."""
+    """Parse a JSON or YAML document, raising if it is invalid. Other formats give `{}`."""
     data: JsonValue = {}
     if format_of(name) == "yaml":
         data = yamlfile.read(text, name).data

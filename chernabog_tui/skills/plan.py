@@ -1,4 +1,4 @@
-"""The plan that an order becomes, once nothing speaks against it."""
+"""Validates a chain request, and turns it into an `ExecutionPlan`."""
 
 import asyncio
 import re
@@ -17,6 +17,7 @@ from chernabog_tui.skills.chain_request import ChainRequest, Mode
 from chernabog_tui.skills.definitions.catalog import Catalog
 from chernabog_tui.skills.definitions.chain import Chain, ChainSettings, steps_read_by
 from chernabog_tui.skills.symbols.symbol import Symbol, target_of
+from chernabog_tui.skills.symbols.symbol_index import resolve
 from chernabog_tui.store import Store
 from chernabog_tui.store.database import Record
 from chernabog_tui.store.executions import KEY
@@ -37,7 +38,7 @@ class ExecutionPlan(Record):
     defaults: ChainSettings = ChainSettings()
     overrides: dict[str, JsonValue] = {}  # noqa: RUF012 (pydantic copies it)
     symbols: tuple[Symbol, ...] = ()
-    """As they read when they were ordered."""
+    """The symbols, with their source as it was when the request was made."""
 
     @property
     def settings(self) -> ChainSettings:
@@ -51,7 +52,7 @@ class ExecutionPlan(Record):
         return plural(len(self.symbols), "symbol")
 
     def part(self, index: int) -> Self:
-        """That of one run of a batch."""
+        """The plan of one run of a batch."""
         return self.model_copy(update={"mode": Mode.SINGLE, "symbols": (self.symbols[index],)})
 
 
@@ -64,7 +65,7 @@ def part_key(key: str, index: int) -> str:
 
 
 async def plan_of(store: Store, key: str) -> ExecutionPlan | None:
-    """That of the runs with this key, if they are executions."""
+    """The plan of the runs with this key. None if they aren't executions of a chain."""
     match = re.fullmatch(KEY + r"(\d{1,9})(?:\.(\d+))?", key)
     if not match or not (stored := await store.executions.plan(int(match[1]))):
         return None
@@ -85,7 +86,7 @@ def overridable_inputs(chain: Chain, catalog: Catalog) -> list[str]:
 
 
 def read_overrides(text: str, inputs: Sequence[str]) -> dict[str, JsonValue]:
-    """Each key is one of the chain's `defaults`, or one of `inputs`."""
+    """Parse the overrides. Each key must be one of the chain's `defaults`, or one of `inputs`."""
     if len(text.encode(errors="replace")) > MAX_OVERRIDES_BYTES:
         raise UserError("The overrides are over 100 kB. Put long text in a reference pack.")
     example = """Write an object, such as {"language": "German"}."""
@@ -115,7 +116,7 @@ def read_overrides(text: str, inputs: Sequence[str]) -> dict[str, JsonValue]:
 async def make_plan(
     store: Store, repo: str, chain: Chain, catalog: Catalog, order: ChainRequest
 ) -> ExecutionPlan:
-    """Raises with a line for each thing that speaks against it. It spends and stores nothing."""
+    """Make a plan, or raise with a line for each fault. This costs nothing and stores nothing."""
     pack = packs.default_pack(repo) if order.pack is None else packs.check_word(order.pack, "pack")
     documents = await store.references.documents(pack)
     if order.pack and not documents and not any(step.writes for step in chain.about.steps):
@@ -130,8 +131,6 @@ def _checked(
     pack: str,
     documents: Sequence[ReferenceDocument],
 ) -> ExecutionPlan:
-    from chernabog_tui.skills.symbols.symbol_index import resolve  # few runs need the parsers
-
     faults: list[str] = []
     overrides: dict[str, JsonValue] = {}
     symbols: list[Symbol] = []
@@ -156,8 +155,9 @@ def _checked(
         symbols=tuple(symbols),
     )
     if faults := faults or list(dict.fromkeys(_dry_run(chain, catalog, plan, documents))):
-        more = [f"And {len(faults) - MAX_FAULTS:,} more."] * (len(faults) > MAX_FAULTS)
-        raise UserError("\n".join([*faults[:MAX_FAULTS], *more]))
+        if len(faults) > MAX_FAULTS:
+            faults[MAX_FAULTS:] = [f"And {len(faults) - MAX_FAULTS:,} more."]
+        raise UserError("\n".join(faults))
     return plan
 
 
@@ -165,9 +165,9 @@ def _count_faults(chain: Chain, mode: Mode | None, count: int) -> Iterator[str]:
     if count == 0:
         yield f"`{chain.name}` is a chain, and works on symbols. Give it `--symbol PATH:NAME`."
     elif count > MAX_SYMBOLS:
-        yield f"That is {count:,} symbols, and an execution takes {MAX_SYMBOLS:,}. Choose fewer."
+        yield f"{count:,} symbols are selected, and the limit is {MAX_SYMBOLS:,}. Choose fewer."
     elif count > 1 and mode is Mode.SINGLE:
-        yield f"The mode `single` takes one symbol, and that is {count}. Use `unified` or `batch`."
+        yield f"The mode `single` takes one symbol, not {count}. Use `unified` or `batch`."
 
 
 def _pack_faults(chain: Chain, pack: str, documents: Sequence[ReferenceDocument]) -> Iterator[str]:
@@ -194,20 +194,20 @@ def _pack_faults(chain: Chain, pack: str, documents: Sequence[ReferenceDocument]
 def _dry_run(
     chain: Chain, catalog: Catalog, plan: ExecutionPlan, documents: Sequence[ReferenceDocument]
 ) -> Iterator[str]:
-    """Write each prompt as far as it is known before any step has run."""
+    """Find faults by building each prompt, as far as that is possible before any step runs."""
     settings, blanks = plan.settings, _blank_outputs(chain, catalog)
     batch = plan.mode is Mode.BATCH
     for symbols in [(each,) for each in plan.symbols] if batch else [plan.symbols]:
         target = target_of(symbols)
-        scene = prompt_builder.Scene(target, settings, plan.overrides, blanks)
+        scope = prompt_builder.StepScope(target, settings, plan.overrides, blanks)
         for step in chain.about.steps:
             skill, prompt = catalog.get(step.skill or ""), None
             try:
                 with suppress(UserError) if steps_read_by(step) else nullcontext():
-                    if scene.wants(step) or steps_read_by(step):
-                        prompt = scene.prompt(skill, step, scene.inputs(skill, step), documents)
+                    if scope.wants(step) or steps_read_by(step):
+                        prompt = scope.prompt(skill, step, scope.inputs(skill, step), documents)
                 if prompt:
-                    prompt_builder.require_room(skill.system_prompt, prompt, settings)
+                    prompt_builder.require_within_context(skill.system_prompt, prompt, settings)
             except UserError as error:
                 about = symbols[0].label if len(symbols) == 1 else plan.title
                 yield f"`{step.id}` can't run on {about}. {error}"

@@ -1,4 +1,4 @@
-"""From a chain's file to a `Flow`, and what runs the `skill` nodes of any graph."""
+"""Loads a chain's file as a `Flow`, and provides the runner for any graph's `skill` nodes."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -17,7 +17,7 @@ from chernabog_tui.graphs.drawing import drawing_of
 from chernabog_tui.graphs.model import EdgeType, Node
 from chernabog_tui.graphs.nodes import CONTROL_OUT, SkillConfig
 from chernabog_tui.graphs.parser import ParsedGraph
-from chernabog_tui.graphs.runner import Performer
+from chernabog_tui.graphs.runner import SkillRunner
 from chernabog_tui.graphs.traversal import Inputs, NodeResult, walk
 from chernabog_tui.skills import packs
 from chernabog_tui.skills.chain_request import ChainRequest, Mode
@@ -30,15 +30,18 @@ from chernabog_tui.store import Store
 
 
 class SkillNodeError(UserError):
-    """A graph's skill nodes can't run, as when a skill is a draft. That stops only the graph."""
+    """A graph's skill nodes can't run, say because a skill is a draft.
+
+    Only that graph is affected.
+    """
 
 
 def check_chain(
     path: Path, name: str, shown_as: str, folders: Sequence[Path]
 ) -> tuple[Flow, list[str]]:
-    """The flow, and the faults that keep it from starting. Those trouble no other recipe.
+    """Return the flow, and the faults that stop it from starting.
 
-    `folders` are where `skills/` is looked for.
+    The faults don't affect other recipes. `folders` are searched for `skills/`.
     """
     catalog = Catalog(folders)
     chain = parse_chain(read_text(path, shown_as), name, shown_as, catalog)
@@ -56,13 +59,13 @@ def check_chain(
 async def _accept(
     chain: Chain, folders: Sequence[Path], store: Store, repo: str, given: str
 ) -> Work[Subject]:
-    """An unfinished run of the same order is picked up."""
-    order = ChainRequest.model_validate_json(given) if given else ChainRequest(root="")
+    """Turn a request into work. If an unfinished run has the same request, resume that run."""
+    request = ChainRequest.model_validate_json(given) if given else ChainRequest(root="")
     for run in await store.executions.runs(repo):
         known = None if run.status.ended else await plan_of(store, run.key)
-        if known and (known.chain, known.order) == (chain.name, order):
+        if known and (known.chain, known.order) == (chain.name, request):
             return Work(run.key, None)
-    plan = await make_plan(store, repo, chain, Catalog(folders), order)
+    plan = await make_plan(store, repo, chain, Catalog(folders), request)
     number = await store.executions.add(plan.model_dump_json(by_alias=True))
     return Work(key_for(number), None, title=plan.title)
 
@@ -88,7 +91,8 @@ async def _execute(chain: Chain, folders: Sequence[Path], run: RunContext) -> No
         try:
             return await perform(graph, catalog, plan, run, node, inputs)
         except Exception:
-            if run.record.step.partition("/")[0] != node.id:  # it began none, or not the last
+            # It started no step, or not the latest.
+            if run.record.step.partition("/")[0] != node.id:
                 await run.update(step=node.id)
             raise
 
@@ -97,8 +101,11 @@ async def _execute(chain: Chain, folders: Sequence[Path], run: RunContext) -> No
     return None
 
 
-def skill_nodes(shown_as: str, folders: Sequence[Path], read: ParsedGraph) -> Performer:
-    """In a graph, a skill reads the nodes at its context edges, and the repo's own pack."""
+def skill_nodes(shown_as: str, folders: Sequence[Path], read: ParsedGraph) -> SkillRunner:
+    """Validate a graph's skill nodes, and return their runner.
+
+    In a graph, a skill reads the nodes at its context edges, and the repo's default pack.
+    """
     catalog, graph = Catalog(folders), read.graph
     steps = {n.id: n.config for n in graph.nodes.values() if isinstance(n.config, SkillConfig)}
     faults = []

@@ -1,4 +1,4 @@
-"""What runs write in reference documents. Each changes only its own entry."""
+"""Writes runs' entries into reference documents. Each run changes only its own entry."""
 
 import json
 import re
@@ -21,7 +21,7 @@ _ANY_MARKER = r"(?:<!-- |-- |\[)(?:end )?entry: "
 
 @dataclass(frozen=True)
 class ReferenceEntry:
-    """What one step has to say of one target."""
+    """The outputs of one step for one target."""
 
     target: str
     step: str
@@ -38,7 +38,7 @@ async def enter(
     run: int,
     nonce: str,
 ) -> DocumentVersion | None:
-    """Read and written in one transaction, and once for a nonce. None if nothing changed."""
+    """Write an entry in one transaction, at most once per nonce. None if nothing changed."""
     async with store.transaction():
         if written := await store.references.written_by(nonce):
             return written
@@ -51,7 +51,7 @@ async def enter(
 
 
 def with_entry(name: str, text: str, entry: ReferenceEntry) -> str:
-    """The document with this entry added, or put in the place of its earlier version."""
+    """The document's text with this entry added, or replacing its earlier version."""
     values = [value for value in entry.outputs.values() if value is not None]
     value = values[0] if len(entry.outputs) == len(values) == 1 else entry.outputs
     if (form := format_of(name)) in _MARKERS:
@@ -68,7 +68,7 @@ def with_entry(name: str, text: str, entry: ReferenceEntry) -> str:
 def _with_section(text: str, marker: str, key: str, body: str) -> str:
     key = quote(key, safe="/:#, ")
     opening, closing = marker.format(f"entry: {key}"), marker.format(f"end entry: {key}")
-    # A body that quotes a marker must not be taken for another entry.
+    # Indent any marker that the body quotes, so it isn't mistaken for another entry.
     body = re.sub(f"(?m)^(?={_ANY_MARKER})", " ", body.strip())
     section = f"{opening}\n{body}\n{closing}"
     earlier = f"(?m)^{re.escape(opening)}\n(?:(?!{_ANY_MARKER}).*\n)*{re.escape(closing)}$"
@@ -78,7 +78,7 @@ def _with_section(text: str, marker: str, key: str, body: str) -> str:
 
 
 def entries_of(name: str, text: str) -> dict[str, JsonValue]:
-    """Raises if the document is JSON or YAML, and has no place for an entry."""
+    """The entries of a JSON or YAML document. Raises if the document isn't a mapping."""
     if isinstance(found := structure(name, text), dict):
         return found
     raise UserError(f"A step can't add an entry to {name}, which is not a mapping. Make it one.")

@@ -2,15 +2,14 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from chernabog_tui.store.agents.attachments import Attachments
 from chernabog_tui.store.agents.messages import Messages
 from chernabog_tui.store.agents.processes import Processes
 from chernabog_tui.store.agents.sessions import Sessions
 from chernabog_tui.store.check_cache import CheckCache
+from chernabog_tui.store.commands import Commands
 from chernabog_tui.store.database import Database, connect
 from chernabog_tui.store.executions import Executions
 from chernabog_tui.store.inbox import Inbox
@@ -25,19 +24,16 @@ from chernabog_tui.store.views.history import History
 from chernabog_tui.store.views.snapshots import Snapshots
 from chernabog_tui.store.views.usage import Usage
 
-if TYPE_CHECKING:
-    from chernabog_tui.store.commands import Commands
-
 
 class Store:
     """One attribute for each group of queries, all on the same connection."""
 
     def __init__(self, db: Database) -> None:
-        self._db = db
         self.revision = db.revision
         self.transaction = db.transaction
         self.snapshots = Snapshots(db)
         self.trigger_events = TriggerEvents(db)
+        self.commands = Commands(db)
         self.drawings = Drawings(db)
         self.history = History(db)
         self.executions = Executions(db)
@@ -53,12 +49,6 @@ class Store:
         self.settings = SettingsTable(db)
         self.steps = Steps(db)
         self.usage = Usage(db)
-
-    @cached_property
-    def commands(self) -> "Commands":
-        from chernabog_tui.store.commands import Commands  # many models, and none for a first frame
-
-        return Commands(self._db)
 
 
 @asynccontextmanager

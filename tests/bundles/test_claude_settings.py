@@ -61,8 +61,8 @@ def test_a_hook_that_was_put_beside_ours_outlives_it(home, path):
 @pytest.mark.parametrize("damage", ['{"a": 1,}', "[]", '{"hooks": []}', '{"hooks": {"Stop": [1]}}'])
 def test_a_damaged_file_is_never_overwritten(home, path, damage):
     path.write_text(damage)
-    with pytest.raises(UserError, match="so it was left as it is"):
+    with pytest.raises(UserError, match="so the file was not changed"):
         claude_settings.install(home, os.environ)
-    with pytest.raises(UserError, match="so it was left as it is"):
+    with pytest.raises(UserError, match="so the file was not changed"):
         claude_settings.uninstall(os.environ)
     assert path.read_text() == damage

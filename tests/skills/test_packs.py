@@ -66,7 +66,7 @@ async def test_every_version_is_kept_and_a_stale_edit_is_refused(store, tmp_path
     await packs.put(store, "p", "Design.md", "one", 1)
     assert (await packs.put(store, "p", "Design.md", "one\n", 2)).number == 1
     await packs.put(store, "p", "Design.md", "two", 3, based_on=1)
-    with pytest.raises(UserError, match="version 2 meanwhile"):
+    with pytest.raises(UserError, match="is now at version 2"):
         await packs.put(store, "p", "Design.md", "three", 4, based_on=1)
     assert (await packs.changes(store, "p", "Design.md", 2)).endswith("-one\n+two\n")
     with ZipFile(await export.export_pack(store, "p", tmp_path)) as archive:

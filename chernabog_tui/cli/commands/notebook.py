@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from chernabog_tui.bundles import evals, executable
-from chernabog_tui.bundles.evals import Standing
+from chernabog_tui.bundles.evals import EvalSummary
 from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.cli.support.options import JsonOption
 from chernabog_tui.cli.support.terminal import in_store, json_time, say, say_json, say_table
@@ -75,7 +75,7 @@ def aggregate(as_json: JsonOption = False) -> None:
             say("There are no evals yet. They come from judges, gates and reviews.")
 
 
-def _row(standing: Standing) -> tuple[str, ...]:
+def _row(standing: EvalSummary) -> tuple[str, ...]:
     tally = f"{standing.passed} passed, {standing.failed} failed"
     where = f"{tally} on {plural(standing.machines, 'machine')}"
     return standing.repo, standing.path, where, "keeps failing" * standing.failing

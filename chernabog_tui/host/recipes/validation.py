@@ -64,7 +64,7 @@ def check_repo(folder: Path, home: Home, environ: Mapping[str, str]) -> Validati
     result.faults += machines.faults
     result.warnings += machines.warnings
     with suppress(UserError):  # loading it all, below, says why
-        own = discovery.on_shelf(RepoRecipes(folder, home, environ, to_run=True))
+        own = discovery.in_recipes(RepoRecipes(folder, home, environ, to_run=True))
         together = _check_bundles(discovery.of_machine(home) | own, folder.parent)
         result.faults += (each for each in together.faults if each not in result.faults)
     if not result.faults:  # what is left shows only when all of it is put together

@@ -1,4 +1,4 @@
-"""The skills that a recipe can see, and the tool by which its agents fetch one."""
+"""The skills that a recipe can see, and the tool that its agents use to fetch one."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -13,11 +13,11 @@ from chernabog_tui.text import one_line
 
 TOOL = "skill"
 DESCRIPTION = "Fetch the instructions for a kind of task, when you have such a task. There are:"
-GIST_LENGTH = 300
+SUMMARY_LENGTH = 300
 
 
 class Catalog:
-    """The first folder that has a skill of a name wins, and the built-in ones come last."""
+    """Finds skills by name. The first folder that has one wins, and built-in skills come last."""
 
     def __init__(self, folders: Iterable[Path]) -> None:
         self._folders = [
@@ -46,7 +46,7 @@ class Catalog:
         return self._loaded[slug]
 
     def find(self, slug: str) -> Skill | None:
-        """None if there is none that loads."""
+        """The skill, or None if it doesn't exist or fails to load."""
         try:
             return self.get(slug)
         except UserError:
@@ -57,7 +57,7 @@ class Catalog:
         return {skill.slug: skill for skill in skills if not skill.why_unusable}
 
     def tools(self) -> tuple[Tool, ...]:
-        """The `skill` tool, if there is anything to fetch."""
+        """The `skill` tool, or nothing if no skill is active."""
         if not (active := self.active()):
             return ()
 
@@ -66,10 +66,12 @@ class Catalog:
                 raise UserError(f"There is no active skill `{name}`. {suggest(name, active)}")
             return active[name].system_prompt or active[name].about.description
 
-        gists = (f"- {n}: {one_line(s.about.description)[:GIST_LENGTH]}" for n, s in active.items())
+        summaries = (
+            f"- {n}: {one_line(s.about.description)[:SUMMARY_LENGTH]}" for n, s in active.items()
+        )
         schema = {
             "type": "object",
             "properties": {"name": {"type": "string", "enum": list(active)}},
             "required": ["name"],
         }
-        return (Tool(TOOL, "\n".join([DESCRIPTION, *gists]), schema, call),)
+        return (Tool(TOOL, "\n".join([DESCRIPTION, *summaries]), schema, call),)

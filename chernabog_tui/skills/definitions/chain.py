@@ -1,4 +1,4 @@
-"""A chain: a YAML recipe with `steps`, its faults, and the graph that it compiles to."""
+"""A chain is a YAML recipe with `steps`. This module parses, validates and compiles one."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -26,11 +26,11 @@ from chernabog_tui.graphs.nodes import (
 from chernabog_tui.skills import packs
 from chernabog_tui.skills.definitions import expressions
 from chernabog_tui.skills.definitions.catalog import Catalog
-from chernabog_tui.skills.definitions.expressions import Reading
+from chernabog_tui.skills.definitions.expressions import VariablePath
 from chernabog_tui.skills.definitions.skill import ALWAYS_GIVEN, Skill, why_not_in_target
 
 START = "target"
-"""The trigger node of every chain."""
+"""The id of the trigger node in every compiled chain."""
 MAX_STEPS = 100
 
 
@@ -81,7 +81,7 @@ class ChainFile(Section):
 @dataclass(frozen=True)
 class Chain:
     name: str
-    """The recipe's."""
+    """The recipe's name."""
     about: ChainFile
     document: YamlDocument
 
@@ -90,7 +90,7 @@ class Chain:
         return (self.about.description or self.about.name).strip().partition("\n")[0]
 
     def faults(self, catalog: Catalog, overridden: Collection[str] = ()) -> list[str]:
-        """All that keeps it from starting, given the skills as they are now."""
+        """Every fault that stops the chain from starting, given the current skills."""
         found: list[Problem] = []
         earlier: dict[str, Skill | None] = {}
         types = self.about.references
@@ -134,7 +134,7 @@ def is_chain(text: str) -> bool:
 
 
 def parse_chain(text: str, name: str, shown_as: str, catalog: Catalog) -> Chain:
-    """If only unknown keys keep it from loading, the error has its other faults too."""
+    """Parse a chain. If only unknown keys stop it loading, the error lists its other faults too."""
     document = yamlfile.read(text, shown_as)
     try:
         return Chain(name, document.as_a(ChainFile), document)
@@ -146,8 +146,8 @@ def parse_chain(text: str, name: str, shown_as: str, catalog: Catalog) -> Chain:
     raise UserError("\n".join(faults))
 
 
-def require_sound(text: str, name: str, shown_as: str, catalog: Catalog) -> None:
-    """Raises with a line for each fault."""
+def require_valid_chain(text: str, name: str, shown_as: str, catalog: Catalog) -> None:
+    """Validate a chain's text. Raises an error with a line for each fault."""
     if faults := parse_chain(text, name, shown_as, catalog).faults(catalog):
         raise UserError("\n".join(faults))
 
@@ -161,8 +161,8 @@ def steps_read_by(step: SkillConfig) -> set[str]:
 
 
 def steps_in(expression: str) -> set[str]:
-    readings = expressions.read_by_expression(expression)
-    return {each[1] for each in readings if each[0] == "steps" and len(each) > 1}
+    paths = expressions.read_by_expression(expression)
+    return {each[1] for each in paths if each[0] == "steps" and len(each) > 1}
 
 
 def step_faults(
@@ -171,16 +171,19 @@ def step_faults(
     earlier: Mapping[str, Skill | None],
     overridden: Collection[str] = (),
 ) -> Iterator[Problem]:
-    """`earlier` has the steps that it may read, each with its skill if that is known."""
+    """Yield a step's faults.
+
+    `earlier` maps the steps that it may read to their skills, if known.
+    """
     yield from step.problems()
     sources = {("inputs", name): each for name, each in step.mappings.items()}
     for at, expression in (({("when",): step.when} if step.when else {}) | sources).items():
         try:
-            readings = expressions.read_by_expression(expression)
+            paths = expressions.read_by_expression(expression)
         except ValueError as error:
             yield at, f"{error}."
         else:
-            yield from ((at, why) for each in readings if (why := _why_nothing(each, earlier)))
+            yield from ((at, why) for each in paths if (why := _why_undefined(each, earlier)))
     if step.writes:
         try:
             packs.check_word(step.writes.type, "type")
@@ -211,8 +214,8 @@ def _skill_faults(
             yield ("inputs",), f"`{skill.slug}` needs the input `{name}`. {fix}"
 
 
-def _why_nothing(reading: Reading, earlier: Mapping[str, Skill | None]) -> str:
-    match reading:
+def _why_undefined(path: VariablePath, earlier: Mapping[str, Skill | None]) -> str:
+    match path:
         case ["steps"]:
             return "`steps` needs a step's id, as in `steps.explain.text`."
         case ["steps", step, *_] if step not in earlier:
@@ -227,4 +230,4 @@ def _why_nothing(reading: Reading, earlier: Mapping[str, Skill | None]) -> str:
             fix = f"Start from `target` or `steps`, or write plain text in quotes: `\"'{name}'\"`."
             return f"there is no `{name}`. {fix}"
         case _:
-            return why_not_in_target(reading)
+            return why_not_in_target(path)

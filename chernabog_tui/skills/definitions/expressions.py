@@ -1,4 +1,4 @@
-"""A chain's expressions and a skill's prompt: sandboxed Jinja2, and the names that each reads."""
+"""Evaluates chain expressions and skill prompts in sandboxed Jinja2, and lists what they read."""
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -13,8 +13,8 @@ from chernabog_tui.config.jinja import TemplateEnvironment
 from chernabog_tui.errors import UserError
 from chernabog_tui.text import fenced
 
-Reading = tuple[str, ...]
-"""`steps.explain.text` is `("steps", "explain", "text")`."""
+VariablePath = tuple[str, ...]
+"""The path of a variable. `steps.explain.text` is `("steps", "explain", "text")`."""
 
 
 def as_text(value: JsonValue) -> str:
@@ -37,7 +37,7 @@ def _template(source: str) -> Template:
 def evaluate(expression: str, names: Mapping[str, Any]) -> JsonValue:
     try:
         found = _expression(expression)(names)
-        value: JsonValue = to_jsonable_python(found, fallback=str)  # which an undefined refuses
+        value: JsonValue = to_jsonable_python(found, fallback=str)  # `str` raises on an undefined
     except Exception as error:  # whatever an operator or a filter raises
         raise UserError(f"`{expression}` has no value: {error}.") from None
     return value
@@ -47,44 +47,44 @@ def render(template: str, names: Mapping[str, Any]) -> str:
     try:
         return _template(template).render(names).strip()
     except Exception as error:
-        raise UserError(f"Its `prompt` can't be filled in: {error}.") from None
+        raise UserError(f"The skill's `prompt` can't be filled in: {error}.") from None
 
 
-def read_by_expression(expression: str) -> list[Reading]:
-    """Raises `ValueError` if it isn't one."""
+def read_by_expression(expression: str) -> list[VariablePath]:
+    """The variables that an expression reads. Raises `ValueError` if it doesn't parse."""
     try:
         _expression(expression)
     except (TemplateSyntaxError, RecursionError, SyntaxError) as error:
-        hint = ". Leave out the braces" * ("{{" in expression)
+        hint = ". Leave out the braces" if "{{" in expression else ""
         raise ValueError(f"`{expression}` is not an expression: {error}{hint}") from None
     return read_by_template(f"{{{{ {expression} }}}}")
 
 
-def read_by_template(template: str) -> list[Reading]:
-    """Raises `ValueError` if it doesn't parse."""
+def read_by_template(template: str) -> list[VariablePath]:
+    """The variables that a template reads. Raises `ValueError` if it doesn't parse."""
     try:
         _template(template)
         tree = _JINJA.parse(template)
     except TemplateSyntaxError as error:
-        raise ValueError(f"in its line {error.lineno}, {str(error.message).rstrip('.')}") from None
-    except (RecursionError, SyntaxError):  # the limits of the Python that it is compiled to
+        raise ValueError(f"on line {error.lineno}, {str(error.message).rstrip('.')}") from None
+    except (RecursionError, SyntaxError):  # Jinja compiles to Python, which limits nesting
         raise ValueError("it is nested too deep") from None
     outside = meta.find_undeclared_variables(tree)
-    return list(dict.fromkeys(each for each in _readings(tree) if each[0] in outside))
+    return list(dict.fromkeys(each for each in _variable_paths(tree) if each[0] in outside))
 
 
-def _readings(node: nodes.Node) -> Iterator[Reading]:
-    if reading := _reading(node):
-        yield reading
+def _variable_paths(node: nodes.Node) -> Iterator[VariablePath]:
+    if path := _variable_path(node):
+        yield path
         return
     for child in node.iter_child_nodes():
         is_method = isinstance(node, nodes.Call) and child is node.node
-        yield from _readings(
+        yield from _variable_paths(
             child.node if is_method and isinstance(child, nodes.Getattr) else child
         )
 
 
-def _reading(node: nodes.Node) -> Reading:
+def _variable_path(node: nodes.Node) -> VariablePath:
     match node:
         case nodes.Name(name=name, ctx="load"):
             return (name,)
@@ -92,6 +92,6 @@ def _reading(node: nodes.Node) -> Reading:
             nodes.Getattr(node=inner, attr=str(name))
             | nodes.Getitem(node=inner, arg=nodes.Const(value=str(name)))
         ):
-            return (*above, name) if (above := _reading(inner)) else ()
+            return (*above, name) if (above := _variable_path(inner)) else ()
         case _:
             return ()

@@ -1,4 +1,4 @@
-"""A skill: `skills/<slug>/SKILL.md`, whose body is a system prompt."""
+"""Parses and validates a skill: `skills/<slug>/SKILL.md`, whose body is a system prompt."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from chernabog_tui.graphs import validation
 from chernabog_tui.graphs.data_schemas import Part, check_schema
 from chernabog_tui.graphs.nodes import Problem, Text
 from chernabog_tui.skills.definitions import expressions
-from chernabog_tui.skills.definitions.expressions import Reading
+from chernabog_tui.skills.definitions.expressions import VariablePath
 from chernabog_tui.skills.symbols.symbol import FIELDS
 
 FILE = "SKILL.md"
@@ -53,7 +53,7 @@ class OutputType(StrEnum):
 
     @property
     def suffix(self) -> str:
-        """That of the artifact's file."""
+        """The file extension of an artifact of this type."""
         texts = {"markdown": "md", "text": "txt", "string": "txt", "sql": "sql", "yaml": "yaml"}
         return texts.get(self, "json")
 
@@ -114,14 +114,14 @@ class Model(Section):
 class Criterion(Section):
     name: str = ""
     output: str | None = None
-    """The one that it is about. Without it, all are."""
+    """The output that the criterion applies to. By default it applies to all of them."""
     pattern: Annotated[str, AfterValidator(_check_pattern)] | None = None
     json_schema: Annotated[dict[str, Any], AfterValidator(check_schema)] | None = Field(
         default=None, alias="schema"
     )
     command: Text | None = None
     question: str | None = None
-    """For a model. A yes passes."""
+    """A question for a model. The criterion passes if the answer is yes."""
 
     @property
     def title(self) -> str:
@@ -141,7 +141,7 @@ class SkillReview(Section):
 
 
 class SkillHeader(Part):
-    """Other tools read these files too, and have keys of their own."""
+    """A skill's front matter. Unknown keys are kept, because other tools read these files too."""
 
     name: str
     description: str
@@ -198,9 +198,9 @@ def load_skill(path: Path, shown: str = "") -> Skill:
     return parse_skill(read_text(path, shown or shown_as(path)), path, shown)
 
 
-@lru_cache(maxsize=256)  # each turn of each agent looks at them all
+@lru_cache(maxsize=256)  # every agent turn lists all skills
 def parse_skill(text: str, path: Path, shown: str = "") -> Skill:
-    """Raises with a line for each fault."""
+    """Parse a skill. Raises an error with a line for each fault."""
     head, body = yamlfile.front_matter(text, shown or shown_as(path))
     about = head.as_a(SkillHeader)
     if faults := [f"{head.name}:{head.line(at)}: {fault}" for at, fault in _faults(about)]:
@@ -208,9 +208,9 @@ def parse_skill(text: str, path: Path, shown: str = "") -> Skill:
     return Skill(path, about, body.strip())
 
 
-def why_not_in_target(reading: Reading) -> str:
-    if reading[0] == "target" and len(reading) > 1 and reading[1] not in FIELDS:
-        return f"there is no `target.{reading[1]}`. {suggest(reading[1], FIELDS)}"
+def why_not_in_target(variable: VariablePath) -> str:
+    if variable[0] == "target" and len(variable) > 1 and variable[1] not in FIELDS:
+        return f"there is no `target.{variable[1]}`. {suggest(variable[1], FIELDS)}"
     return ""
 
 
@@ -234,15 +234,15 @@ def _faults(about: SkillHeader) -> Iterator[Problem]:
 
 def _prompt_faults(prompt: str, inputs: list[str]) -> Iterator[str]:
     try:
-        readings = expressions.read_by_template(prompt)
+        variables = expressions.read_by_template(prompt)
     except ValueError as error:
         yield f"`prompt` is not a template: {error}."
         return
     known = [*inputs, *ALWAYS_GIVEN]
-    for reading in readings:
-        if (name := reading[0]) not in known:
+    for variable in variables:
+        if (name := variable[0]) not in known:
             yield f"`prompt` reads `{name}`, which is not under `inputs`. {suggest(name, known)}"
-        elif why := why_not_in_target(reading):
+        elif why := why_not_in_target(variable):
             yield why
 
 

@@ -1,4 +1,4 @@
-"""A batch: a child run for each symbol, started as there is room for it."""
+"""Runs a batch: one child run for each symbol, up to a concurrency limit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,10 +13,10 @@ from chernabog_tui.store.runs import NewRun, RunRecord, Status
 from chernabog_tui.store.steps import StepKind
 
 FAILURES_TO_GIVE_UP = 5
-"""With none that has succeeded, the fault is not in the symbols."""
+"""A batch stops after this many failures with no success, since the symbols aren't the cause."""
 
 Parts = Sequence[RunRecord | None]
-"""The latest run of each symbol that has one."""
+"""The latest run of each symbol, or None if the symbol has no run."""
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,9 @@ class Tally:
     at_work: int
     at_gates: int
     parked: int = 0
-    """Of those at work."""
+    """How many of the parts in `at_work` are waiting."""
     held: str = ""
-    """Why they are parked."""
+    """Why those parts are waiting."""
 
     def __str__(self) -> str:
         others = {
@@ -44,7 +44,7 @@ class Tally:
 
 
 async def parts_of(store: Store, batch: RunRecord, total: int) -> Parts:
-    """What an earlier attempt has got done, or is at, counts for this one."""
+    """A batch's parts, including those of earlier attempts that succeeded or are still running."""
     latest = {
         part.key: part
         for part in await store.executions.parts(batch)
@@ -57,8 +57,8 @@ async def parts_of(store: Store, batch: RunRecord, total: int) -> Parts:
 async def tally(store: Store, batch: RunRecord, parts: Parts) -> Tally:
     at_gates = {entry.run for entry in await store.inbox.open(batch.repo)}
     runs = [each for each in parts if each]
-    going = [each for each in runs if not each.status.ended]
-    at_work = [each for each in going if each.id not in at_gates]
+    active = [each for each in runs if not each.status.ended]
+    at_work = [each for each in active if each.id not in at_gates]
     waiting = (r for r in at_work if r.status is Status.WAITING and "/approve-" not in r.step)
     parked = [each.detail for each in waiting if each.detail]
     return Tally(
@@ -66,27 +66,27 @@ async def tally(store: Store, batch: RunRecord, parts: Parts) -> Tally:
         done=sum(each.status.succeeded for each in runs),
         failed=sum(each.status.retryable for each in runs),
         at_work=len(at_work),
-        at_gates=len(going) - len(at_work),
+        at_gates=len(active) - len(at_work),
         parked=len(parked),
         held=parked[0] if parked else "",
     )
 
 
 async def run_batch(run: RunContext, plan: ExecutionPlan) -> None:
-    """A run that waits for a person takes up no room."""
+    """Start parts until all have ended. A part that waits for a person doesn't use a slot."""
     store, record = run.store, run.record
 
     async def advance() -> Tally | None:
         parts = await parts_of(store, record, len(plan.symbols))
         now = await tally(store, record, parts)
         limit = run.config.flow(record.recipe).concurrency or run.machine_config.concurrency
-        hopeless = now.failed >= FAILURES_TO_GIVE_UP and not now.done
-        room = 0 if hopeless else max(limit - now.at_work, 0)
-        # A part is superseded when its batch is cancelled, and is due again if that is retried.
+        giving_up = now.failed >= FAILURES_TO_GIVE_UP and not now.done
+        free_slots = 0 if giving_up else max(limit - now.at_work, 0)
+        # Cancelling a batch supersedes its parts. A retry of the batch runs them again.
         due = [n for n, part in enumerate(parts) if not part or part.status is Status.SUPERSEDED]
-        for index in due[:room]:
+        for index in due[:free_slots]:
             await _start(run, part_key(record.key, index), plan.symbols[index].label)
-        now = replace(now, at_work=now.at_work + len(due[:room]))
+        now = replace(now, at_work=now.at_work + len(due[:free_slots]))
         await run.report(str(now))
         return None if now.at_work or now.at_gates else now
 

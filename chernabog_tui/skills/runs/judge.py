@@ -1,4 +1,4 @@
-"""Judging one version of a skill's outputs, criterion by criterion."""
+"""Judges one version of a skill's outputs against each of its criteria."""
 
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -34,7 +34,7 @@ Outputs = Mapping[str, JsonValue]
 async def judge(
     run: RunContext, name: str, skill: Skill, outputs: Outputs, task: Callable[[], Awaitable[str]]
 ) -> JudgeVerdict:
-    """`name` is `<step>/judge-<n>`, and `task` gives what the outputs are the answer to."""
+    """Judge the outputs. `name` is `<step>/judge-<n>`, and `task` returns the original prompt."""
     criteria = skill.about.judge.criteria
 
     async def do(step: Step) -> JudgeVerdict:
@@ -81,7 +81,7 @@ async def _by_command(
     command, env = criterion.command or "", {"CHERNABOG_SKILL": str(skill.path.parent)}
     stdin = as_text(outputs.get(criterion.output) if criterion.output else dict(outputs))
     done = await shell.execute(run, step, command, shell.in_shell(command), None, env, stdin)
-    if done.code in NOT_RUN:  # no retry of the agent's would mend that
+    if done.code in NOT_RUN:  # the command can't run, and retrying the agent won't fix that
         done.checked()
     said = done.output.strip()[-MAX_EVIDENCE:]
     return _finding(criterion, done.ok, said or f"It {done.problem or 'exited with 0'}.")

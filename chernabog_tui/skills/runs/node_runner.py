@@ -1,7 +1,7 @@
-"""One `skill` node: ask, judge, ask again, wait for a person, and write to the pack.
+"""Runs one `skill` node: ask the agent, judge, retry, wait for a person, and write to the pack.
 
-Its steps are `<id>/skill`, `<id>`, `<id>/judge-1`, `<id>/approve-1`, `<id>/redo-1`,
-`<id>/judge-2`, … and `<id>/write`. A number is that of the version that it is about, or replaces.
+The steps are `<id>/skill`, `<id>`, `<id>/judge-1`, `<id>/approve-1`, `<id>/redo-1`, `<id>/judge-2`,
+… and `<id>/write`. Each number is the version of the outputs that the step judges or replaces.
 """
 
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ from chernabog_tui.skills.definitions.catalog import Catalog
 from chernabog_tui.skills.definitions.chain import steps_in
 from chernabog_tui.skills.definitions.skill import Skill
 from chernabog_tui.skills.plan import ExecutionPlan
-from chernabog_tui.skills.prompt_builder import Scene
+from chernabog_tui.skills.prompt_builder import StepScope
 from chernabog_tui.skills.runs.judge import judge
 from chernabog_tui.skills.runs.read_only_turn import ask
 from chernabog_tui.skills.runs.records import Assignment, JudgeVerdict
@@ -39,8 +39,8 @@ from chernabog_tui.text import fenced, plural
 
 Outputs = dict[str, JsonValue]
 
-PASSED_OVER = NodeResult((CONTROL_OUT,), None, SKIPPED)
-"""A skipped step stops only those that need its outputs."""
+SKIPPED_RESULT = NodeResult((CONTROL_OUT,), None, SKIPPED)
+"""The result of a skipped step. Only the steps that need its outputs are skipped with it."""
 
 
 async def perform(
@@ -56,52 +56,55 @@ async def perform(
     for name in skipped:
         if isinstance(source := graph.nodes[name].config, SkillConfig):
             earlier[name] = _complete(catalog.get(source.skill or ""), {})
-    scene = Scene(target_of(plan.symbols), plan.settings, plan.overrides, earlier)
+    scope = StepScope(target_of(plan.symbols), plan.settings, plan.overrides, earlier)
     optional = {each.name for each in skill.about.inputs if not each.needed} | {*plan.overrides}
     if any(steps_in(e) & skipped for name, e in step.mappings.items() if name not in optional):
-        return PASSED_OVER
+        return SKIPPED_RESULT
     try:
-        if not scene.wants(step):
-            return PASSED_OVER
+        if not scope.wants(step):
+            return SKIPPED_RESULT
     except UserError:
         if steps_in(step.when or "") & skipped:  # as with `steps.rate.score > 3`
-            return PASSED_OVER
+            return SKIPPED_RESULT
         raise
-    return await _Performance(run, plan, node, step, skill, scene).to_the_end()
+    return await _SkillRun(run, plan, node, step, skill, scope).execute()
 
 
-def approves_itself(plan: ExecutionPlan, skill: Skill, verdict: JudgeVerdict | None) -> bool:
-    """An override wins over the skill's `review`, and that over the chain's default."""
+def is_auto_approved(plan: ExecutionPlan, skill: Skill, verdict: JudgeVerdict | None) -> bool:
+    """Whether to approve automatically.
+
+    An override wins over the skill's `review`, which wins over the chain's default.
+    """
     own = skill.about.review.auto_approve
     allowed = plan.settings.auto_approve if own is None or "autoApprove" in plan.overrides else own
     return allowed and verdict is not None and verdict.passed
 
 
 def _complete(skill: Skill, outputs: Outputs) -> Outputs:
-    """With null for each that is missing."""
+    """The outputs, with None for each one that is missing."""
     return {each.name: outputs.get(each.name) for each in skill.about.outputs}
 
 
 @dataclass(frozen=True)
-class _Performance:
+class _SkillRun:
     run: RunContext
     plan: ExecutionPlan
     node: Node
     step: SkillConfig
     skill: Skill
-    scene: Scene
+    scope: StepScope
 
-    async def to_the_end(self) -> NodeResult:
+    async def execute(self) -> NodeResult:
         await self._note_assignment()
         if (outputs := await self._until_accepted()) is None:
-            return PASSED_OVER
+            return SKIPPED_RESULT
         outputs = _complete(self.skill, outputs)
         if self.step.writes:
             await self._write(self.step.writes, outputs)
         return NodeResult((CONTROL_OUT,), outputs)
 
     async def _until_accepted(self) -> Outputs | None:
-        """None if a person skips it."""
+        """Ask until the outputs are accepted. None if a person skips the step."""
         name, about = self.node.id, self.skill.about
         gated, feedback, retries = self.step.approval or about.review.required, "", 0
         for n in count(1):
@@ -133,7 +136,9 @@ class _Performance:
         return outputs
 
     async def _note_assignment(self) -> None:
-        """So that the run can be read without the skill's file."""
+        """Record the skill and its file names, so that the run can be read without the skill's
+        file.
+        """
         about = self.skill.about
 
         async def do(step: Step) -> Assignment:
@@ -145,10 +150,10 @@ class _Performance:
             await self.run.journal.step("skill", do, Assignment)
 
     async def _task(self) -> str:
-        store, inputs = self.run.store, self.scene.inputs(self.skill, self.step)
+        store, inputs = self.run.store, self.scope.inputs(self.skill, self.step)
         documents = await store.references.documents(self.plan.pack) if self.step.references else []
-        task = self.scene.prompt(self.skill, self.step, inputs, documents)
-        prompt_builder.require_room(self.skill.system_prompt, task, self.scene.settings)
+        task = self.scope.prompt(self.skill, self.step, inputs, documents)
+        prompt_builder.require_within_context(self.skill.system_prompt, task, self.scope.settings)
         return task
 
     async def _answer(self, name: str, feedback: str) -> Outputs:
@@ -180,7 +185,7 @@ class _Performance:
             return waits.GateReply(Decision.APPROVE)
 
         asked = name in journal.stored and journal.stored[name].kind is StepKind.GATE
-        if not asked and approves_itself(self.plan, self.skill, verdict):
+        if not asked and is_auto_approved(self.plan, self.skill, verdict):
             return await journal.step(name, approve, waits.GateReply)
         judged = f"\n\n### {verdict.summary}\n\n{verdict.as_markdown()}" if verdict else ""
         return await waits.gate(
@@ -196,7 +201,7 @@ class _Performance:
 
     @property
     def _sole_text(self) -> str | None:
-        """The name of the only output, if that is text. It is edited as it is, and not as YAML."""
+        """The name of the only output, if that is text. It is edited as plain text, not as YAML."""
         first, *others = self.skill.about.outputs
         return None if others or first.type.suffix == "json" else first.name
 
@@ -215,7 +220,7 @@ class _Performance:
     async def _write(self, writes: Writes, outputs: Outputs) -> None:
         run, record = self.run, self.run.record
         entry = reference_entries.ReferenceEntry(
-            str(self.scene.target["label"] or record.recipe), self.node.id, outputs
+            str(self.scope.target["label"] or record.recipe), self.node.id, outputs
         )
 
         async def do(step: Step) -> DocumentVersion | None:

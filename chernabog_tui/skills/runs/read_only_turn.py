@@ -1,4 +1,4 @@
-"""A turn of an agent that only reads what it is told."""
+"""Runs a read-only agent turn that works from its prompt alone."""
 
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
@@ -23,7 +23,7 @@ async def ask(
     prompt: Callable[[], Awaitable[str]],
     model: Model,
 ) -> M:
-    """`name` is the journal's, and `step` what the agent knows it by, try after try."""
+    """Ask the agent. `name` is the journal's step, and `step` the agent's, which retries share."""
 
     async def brief() -> TurnSpec:
         return TurnSpec(

@@ -1,4 +1,4 @@
-"""What a step of a chain leaves in the journal, beside its outputs."""
+"""What a chain's step stores in the journal besides its outputs."""
 
 from pydantic import computed_field
 
@@ -31,7 +31,7 @@ class JudgeVerdict(Record):
     @property
     def summary(self) -> str:
         score = f"{len(self.criteria) - len(self.failures)} of {len(self.criteria)} criteria pass"
-        return score if self.passed else f"{score}. Not: {self.failures[0].criterion}"
+        return score if self.passed else f"{score}. Failed: {self.failures[0].criterion}"
 
     def as_markdown(self) -> str:
         return "\n".join(each.as_markdown() for each in self.criteria)
@@ -41,4 +41,4 @@ class Assignment(Record):
     skill: str
     version: str
     files: dict[str, str]
-    """The name of each output's file."""
+    """The file name of each output."""

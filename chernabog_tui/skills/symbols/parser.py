@@ -1,4 +1,4 @@
-"""The symbols in one file's text, by tree-sitter."""
+"""Finds the symbols in one file's text, with tree-sitter."""
 
 import re
 from collections import Counter
@@ -12,7 +12,7 @@ from tree_sitter import Language, Node, Parser, Query, QueryCursor
 from chernabog_tui.skills.symbols.symbol import FILE_KIND, Symbol
 
 MAX_PREAMBLE = 500
-"""Comments above one symbol. Each step back is a search through the file."""
+"""The most comments to include above one symbol. Each costs a search through the file."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class _Grammar:
     query: str
     """Captures each definition under its kind, with its `@name` and any `@owner`.
 
-    A `@module` or `@scope` is no symbol, and only lends its name to those inside it.
+    A `@module` or `@scope` is not a symbol. It only prefixes the names of the symbols inside it.
     """
     entry: str = "language"
 
@@ -105,22 +105,22 @@ def has_grammar(path: str) -> bool:
 
 
 def symbols_in(path: str, text: str) -> list[Symbol]:
-    """In the order of the file. What is local to a function is left out."""
+    """A file's symbols, in order. Definitions inside a function are left out."""
     if (grammar := _GRAMMARS.get(PurePosixPath(path).suffix)) is None:
         return []
     source, found = text.encode(), []
-    around: list[tuple[int, str, str]] = []
+    enclosing: list[tuple[int, str, str]] = []
     seen: Counter[str] = Counter()
     for node, kind, name in _definitions(grammar, source):
-        while around and around[-1][0] <= node.start_byte:
-            around.pop()
-        _, outer_kind, outer = around[-1] if around else (0, "", "")
+        while enclosing and enclosing[-1][0] <= node.start_byte:
+            enclosing.pop()
+        _, outer_kind, outer = enclosing[-1] if enclosing else (0, "", "")
         if outer_kind in ("function", "method"):
             continue
         name = f"{outer}.{name}" if outer else name
         if kind == "function" and outer and outer_kind != "module":
             kind = "method"
-        around.append((node.end_byte, kind, name))
+        enclosing.append((node.end_byte, kind, name))
         if kind not in ("module", "scope"):
             seen[name] += 1
             first, last = _extent(node)
@@ -176,7 +176,7 @@ def _bare(name: str) -> str:
 
 
 def _extent(node: Node) -> tuple[Node, Node]:
-    """Its first and last node, with its `export`, its decorators and the comment above it."""
+    """A definition's first and last node, with its `export`, decorators and leading comment."""
     while (parent := node.parent) and parent.type in _WRAPPERS:
         if sum(child.type == node.type for child in parent.children) > 1:
             break
@@ -193,6 +193,6 @@ def _extent(node: Node) -> tuple[Node, Node]:
 
 
 def _last_row(node: Node) -> int:
-    """Rust's doc comments take in their line end."""
+    """The last row of a node. Rust's doc comments include their newline, which doesn't count."""
     row, column = node.end_point
     return row - (column == 0)

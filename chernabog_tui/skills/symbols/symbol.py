@@ -1,4 +1,4 @@
-"""What a run of a chain works on, as its expressions and prompts see it."""
+"""`Symbol`, the piece of code that a chain works on, and the `target` that expressions see."""
 
 from collections.abc import Sequence
 
@@ -12,9 +12,9 @@ FILE_KIND = "file"
 
 class Symbol(Record):
     path: str
-    """From the root of the repo."""
+    """The file's path from the root of the repo."""
     name: str
-    """Such as `Store.open`. A second of the same name in its file is `Store.open#2`."""
+    """Such as `Store.open`. A second symbol with that name in the same file is `Store.open#2`."""
     kind: str
     language: str
     line: int
@@ -23,12 +23,12 @@ class Symbol(Record):
 
     @property
     def label(self) -> str:
-        """What `--symbol` takes."""
+        """The symbol as it is written for `--symbol`."""
         return self.path if self.kind == FILE_KIND else f"{self.path}:{self.name}"
 
 
 def target_of(symbols: Sequence[Symbol]) -> dict[str, JsonValue]:
-    """Several symbols read as one, so that a chain needn't know its mode."""
+    """Build `target`. Several symbols are merged into one, so a chain needn't know its mode."""
     each: list[dict[str, JsonValue]] = [s.model_dump() | {"label": s.label} for s in symbols]
     if not each:
         return dict.fromkeys(FIELDS, "") | {"symbols": []}

@@ -1,6 +1,6 @@
-"""A checkout's symbols: all of them, or those that labels name. Every call blocks."""
+"""Lists a checkout's symbols, or resolves labels to symbols. Every call blocks."""
 
-# ruff: noqa: PTH112, PTH113 (unlike a Path's, these answer no to a name that is too long)
+# ruff: noqa: PTH112, PTH113 (unlike Path's methods, these return False for an overlong name)
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,7 +18,7 @@ EVERY = "*"
 
 
 def symbols_of(root: Path, under: str = ".") -> Iterator[list[Symbol]]:
-    """File by file, code first. What git ignores, or isn't text, is passed over."""
+    """Yield each file's symbols, code files first. Ignored and binary files are skipped."""
     listed = Git(root)(
         *("ls-files", "-z", "--cached", "--others", "--exclude-standard"),
         *("--", f":(literal){under}"),
@@ -34,9 +34,10 @@ def symbols_of(root: Path, under: str = ".") -> Iterator[list[Symbol]]:
 
 
 def resolve(root: Path, labels: Iterable[str]) -> list[Symbol]:
-    """`PATH:NAME`, `PATH` for a whole file, or `PATH:*` for all in a file or folder.
+    """Resolve labels: `PATH:NAME`, `PATH` for a whole file, or `PATH:*` for all in a file or
+    folder.
 
-    Raises with a line for each that names nothing.
+    Raises with a line for each label that matches nothing.
     """
     found: dict[str, Symbol] = {}
     parsed: dict[str, list[Symbol]] = {}
@@ -66,20 +67,20 @@ def resolve(root: Path, labels: Iterable[str]) -> list[Symbol]:
 
 
 def _split_label(folder: Path, label: str) -> tuple[str, str]:
-    """A path may have a colon in it too."""
+    """Split a label into path and name. The path may contain a colon too."""
     path, colon, name = label.rpartition(":")
     return (path, name) if colon and not os.path.isfile(folder / label) else (label, "")
 
 
 def _pick(symbols: Sequence[Symbol], name: str) -> Symbol:
     path = symbols[0].path
-    fitting = [each for each in symbols if each.name == name] or [
+    matches = [each for each in symbols if each.name == name] or [
         each for each in symbols if each.name.endswith(f".{name}") and each.kind != FILE_KIND
     ]
-    if len(fitting) == 1:
-        return fitting[0]
-    if fitting:
-        names = ", ".join(each.name for each in fitting)
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        names = ", ".join(each.name for each in matches)
         raise UserError(f"{path} has several symbols `{name}`. Choose from: {names}.")
     if symbols[0].kind == FILE_KIND:
         raise UserError(f"No symbol is known in {path}. Leave out `:{name}` for the whole file.")
