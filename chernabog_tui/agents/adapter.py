@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 SESSION = "CHERNABOG_SESSION"
 BUSY = (429, 500, 502, 503, 504, 529)
-"""The statuses with which a provider says to come back later."""
+"""The HTTP statuses with which a provider says to try again later."""
 TOO_OLD = "If the agent is old, update it."
 NOT_CONNECTED = (
     "The agent did not connect to the answer tool. Check that no proxy takes requests to "
@@ -37,8 +37,10 @@ _UNKNOWN_FLAG = re.compile(
 
 
 class Conversation(Protocol):
+    """A running agent, as the turn loop sees it. Each kind implements this."""
+
     how_to_answer: str
-    """A sentence for an agent that has not answered."""
+    """Tells an agent that has not answered how to do so."""
     undelivered: dict[str, str]
     """The messages given to `steer` that have not reached the model, by their ids."""
 
@@ -46,10 +48,10 @@ class Conversation(Protocol):
         """Send a message, and return when the agent has finished with it."""
 
     async def steer(self, message: str) -> bool:
-        """Add a message to the `say` in progress. False if it has to wait for the next."""
+        """Add a message to the `say` in progress. Returns False if it must wait for the next."""
 
     async def interrupt(self) -> bool:
-        """Ask the agent to end the `say` in progress. False if it can only be killed."""
+        """Ask the agent to end the `say` in progress. Returns False if it can only be killed."""
 
 
 class UnknownHandleError(AgentError):
@@ -63,23 +65,23 @@ class TurnJob:
     config: AgentConfig
     turn: Turn
     handle: str
-    """The turn's, or a new one."""
+    """The id of the conversation: the turn's handle, or a new one."""
     answer: AnswerSlot[Any]
     observer: Observer
     controls: Controls
     timeouts: TurnTimeouts
     scratch: Path
-    """A private folder, for what must not be in argv."""
+    """A private folder, for data that must not appear on a command line."""
     chats: Path
-    """Where conversations are kept for a kind that keeps none itself."""
+    """The folder of saved conversations, for a kind that doesn't save its own."""
     environ: Mapping[str, str]
-    """The engine's own, from which an adapter takes its provider's keys."""
+    """The engine's environment, from which an adapter takes its provider's keys."""
     supervisor: Supervisor
     tool_server: Callable[[], Awaitable["ToolServer"]]
     tokens: int = 0
-    """Used so far, of those that have no price."""
+    """How many tokens without a price have been used so far."""
     _allowed: set[tuple[str, str, str]] = field(default_factory=set)
-    """An agent may ask twice about one call."""
+    """The calls allowed so far, since an agent may ask twice about one call."""
 
     @property
     def env(self) -> dict[str, str]:
@@ -91,7 +93,7 @@ class TurnJob:
 
     @property
     def tools(self) -> tuple[Tool, ...]:
-        """The answer tool, then the caller's."""
+        """The answer tool, followed by the caller's tools."""
 
         def awaited(tool: Tool) -> Tool:
             async def call(arguments: dict[str, Any]) -> str:
@@ -106,6 +108,7 @@ class TurnJob:
         return (answer, *map(awaited, self.turn.tools))
 
     def file(self, name: str, text: str) -> str:
+        """Write a file in the private folder, and return its path."""
         path = self.scratch / name
         path.write_text(text, encoding="utf-8", errors="replace")
         return str(path)
@@ -117,7 +120,7 @@ class TurnJob:
         return lines
 
     async def may(self, calls: Iterable[ToolCall]) -> bool:
-        """Whether all are allowed, for an agent that leaves the allow-list to us."""
+        """Whether every call is allowed, for a kind that doesn't apply the allow-list itself."""
         for call in calls:
             key = (call.id, call.verb, call.target)
             ruling = key in self._allowed or allowlist.ruling(self.turn, call)
@@ -129,7 +132,7 @@ class TurnJob:
         return True
 
     async def permit(self, request: Permission) -> bool:
-        """Whether the agent may do something that its rules don't cover."""
+        """Ask a person about something that the rules don't cover. A read-only turn is refused."""
         if self.turn.read_only:
             return False
         with self.timeouts.waiting_for_a_person():
@@ -139,7 +142,7 @@ class TurnJob:
         return consent is not Consent.DENY
 
     async def count(self, tokens: int) -> None:
-        """Report tokens that have no price, and stop an agent that has had its share."""
+        """Report tokens that have no price, and stop an agent that has used up its budget."""
         self.tokens += tokens
         await self.observer.used(tokens)
         limit = self.turn.max_tokens
@@ -150,10 +153,10 @@ class TurnJob:
             )
 
     def ignores(self, **settings: object) -> None:
-        """Say which of the settings that were given this kind can't honour."""
+        """Note in the transcript which of the step's settings this kind doesn't support."""
         given = [name.replace("_", " ") for name, value in settings.items() if value is not None]
         if given:
-            text = f"This `{self.config.kind}` agent can't honour the step's {', '.join(given)}."
+            text = f"This `{self.config.kind}` agent doesn't support the step's {', '.join(given)}."
             self.observer.event(Notice(text=text))
 
 
@@ -161,7 +164,7 @@ Adapter = Callable[[TurnJob], AbstractAsyncContextManager[Conversation]]
 
 
 def environment(config: AgentConfig, turn: Turn, environ: Mapping[str, str]) -> dict[str, str]:
-    """What every kind's program gets."""
+    """The environment variables that every kind's program gets."""
     return {
         **turn.env,
         **matching(environ, [config.key_env] if config.key_env else []),
@@ -172,7 +175,7 @@ def environment(config: AgentConfig, turn: Turn, environ: Mapping[str, str]) -> 
 
 
 def briefing(turn: Turn, prefix: str, *more: str) -> str:
-    """For the system prompt. `prefix` is what the agent puts before the names of our tools."""
+    """Our part of the system prompt. `prefix` is what the agent puts before our tools' names."""
     ours = (
         "You are working unattended, on one step of an automated workflow. Nobody will reply to "
         f"a question. End the step by calling `{prefix}{turn.answer_tool}` with your answer."
@@ -181,6 +184,7 @@ def briefing(turn: Turn, prefix: str, *more: str) -> str:
 
 
 def crashed(code: int, last_output: str) -> AgentError:
+    """The error for an agent whose process ended unexpectedly."""
     how = f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
     words = one_line(last_output)[-500:].rstrip(".")
     old = f"{TOO_OLD} " if _UNKNOWN_FLAG.search(last_output) else ""

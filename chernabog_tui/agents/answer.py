@@ -1,4 +1,4 @@
-"""Where an agent's answer is checked and kept."""
+"""Validates an agent's answer against a model or a JSON Schema, and keeps it."""
 
 import json
 from collections.abc import Mapping
@@ -23,7 +23,7 @@ DESCRIPTION = (
 
 
 class AnswerSlot(Generic[M]):
-    """The latest of the agent's tries: a `value`, or else a `complaint`."""
+    """Holds the agent's latest answer: a valid `value`, or else a `complaint` about it."""
 
     def __init__(self, model: type[M]) -> None:
         self._model = model
@@ -66,7 +66,7 @@ class JsonAnswer(RootModel[dict[str, Any]]):
 
 
 def from_schema(schema: Mapping[str, Any]) -> type[JsonAnswer]:
-    """A model to ask for, or a `UserError` if this is not the JSON Schema of an object."""
+    """An answer model for a JSON Schema. Raises `UserError` unless it describes an object."""
     try:
         validators.validator_for(schema, Draft202012Validator).check_schema(dict(schema))
     except SchemaError as error:
@@ -89,7 +89,7 @@ def from_schema(schema: Mapping[str, Any]) -> type[JsonAnswer]:
 
 
 def schema_errors(schema: Mapping[str, Any], value: Any) -> str:
-    """What a JSON Schema finds wrong with a value, if anything."""
+    """What is wrong with a value according to a JSON Schema, or "" if it is valid."""
     # With a registry of our own, a `$ref` is never fetched.
     validator = validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
     try:

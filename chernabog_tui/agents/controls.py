@@ -1,4 +1,4 @@
-"""How a person reaches an agent while it works, and how it reaches them."""
+"""Carries a person's messages and interrupts to a working agent, and its requests back."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -9,14 +9,14 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Permission:
-    """Something outside the allow-list, in the terms of a transcript's `ToolCall`."""
+    """A request to do something outside the allow-list. The fields are those of a `ToolCall`."""
 
     verb: str
     target: str
     diff: str = ""
     detail: str = ""
     rules: tuple[str, ...] = ()
-    """What to add to `Turn.allow_tools` to allow it always. Empty if no rule can say it."""
+    """The rules for `Turn.allow_tools` that always allow this. Empty if no rule can."""
 
 
 class Consent(StrEnum):
@@ -30,10 +30,10 @@ class TurnInterruptedError(Exception):
 
 
 class Controls:
-    """One may serve many turns, one at a time. Use it on the engine's event loop."""
+    """A person's controls over an agent. It may serve many turns in a row, on the engine's loop."""
 
     def __init__(self, permit: Callable[[Permission], Awaitable[Consent]] | None = None) -> None:
-        """Without `permit`, every request is denied. It is cancelled if the turn ends first."""
+        """`permit` asks a person, and is cancelled if the turn ends. Without it, all is denied."""
         self._permit = permit
         self.waiting: list[str] = []
         """The messages that no agent has been given yet. A turn starts by taking them."""
@@ -54,10 +54,11 @@ class Controls:
         return self._interrupted.is_set()
 
     def reset(self) -> None:
-        """Forget an interrupt. A turn does so as it raises `TurnInterruptedError`."""
+        """Forget an interrupt. A turn calls this when it raises `TurnInterruptedError`."""
         self._interrupted.clear()
 
     async def touched(self) -> None:
+        """Wait for a new message or an interrupt."""
         await self._touched.wait()
         self._touched.clear()
 

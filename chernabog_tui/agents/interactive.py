@@ -1,4 +1,4 @@
-"""Opening a conversation in the agent's own interactive program."""
+"""Builds the command that opens a conversation in the agent's own interactive program."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,14 +16,14 @@ MAX_ARGUMENT_BYTES = 120_000
 
 @dataclass(frozen=True)
 class Program:
-    """To be started in the turn's `cwd`. `env` is whole, and holds the provider's keys."""
+    """A command to start in the turn's `cwd`. `env` is complete, with the provider's keys."""
 
     argv: tuple[str, ...]
     env: Mapping[str, str]
 
 
 def program(config: AgentConfig, turn: Turn, environ: Mapping[str, str]) -> Program | None:
-    """What opens `turn.handle` for a person, or None if the agent has no such program.
+    """The command that opens `turn.handle` for a person, or None if the agent has no such program.
 
     The turn's prompt, unless empty, is sent as the person's first message.
     """
@@ -33,7 +33,8 @@ def program(config: AgentConfig, turn: Turn, environ: Mapping[str, str]) -> Prog
     argv: Sequence[str] | None = None
     match config.kind:
         case "claude":
-            # Moved to the background, the session would go on beside the run's own agent.
+            # If a person could send the session to the background, it would run beside the run's
+            # agent.
             env = claude.provider(config, environ) | env | {"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"}
             argv = claude.for_a_person(config, turn, env)
         case "codex":

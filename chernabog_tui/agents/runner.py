@@ -1,4 +1,4 @@
-"""The one way to ask an agent of any kind for an answer."""
+"""`Agents`, the one entry point for asking an agent of any kind for an answer."""
 
 import asyncio
 import importlib
@@ -34,15 +34,17 @@ if TYPE_CHECKING:
     from chernabog_tui.agents.tools.mcp_server import ToolServer
 
 NO_MODEL_SECONDS = 60
-"""The limit for what needs no model."""
+"""The time limit for work that calls no model."""
 
 
 @dataclass(frozen=True)
 class AgentKind:
+    """The functions that implement one kind of agent."""
+
     converse: Adapter
     examine: Callable[[TurnJob], Awaitable[None]] | None = None
     reserve: Callable[[TurnJob], Awaitable[str]] | None = None
-    """For an agent that names its conversations itself."""
+    """Only for a kind that chooses its conversations' ids itself."""
 
 
 KINDS = {
@@ -55,7 +57,7 @@ KINDS = {
 
 
 def missing(config: AgentConfig, environ: Mapping[str, str]) -> str | None:
-    """Why the agent's program, or its sandbox, can't start, with the fix."""
+    """Why the agent's program or sandbox can't start, and how to fix that. None if both can."""
     env = {**environ, **config.env}
     program = config.command[0] if config.command else config.kind
     if config.kind == "chat" or _is_in_worktree(program) or locate(program, env, Path(os.sep)):
@@ -81,7 +83,7 @@ class Agents:
         observer: Observer,
         controls: Controls | None = None,
     ) -> M:
-        """Run a turn to a valid answer. However it ends, no process of it is left.
+        """Run a turn until the answer is valid. No process of the turn outlives it.
 
         Raises `AgentError`, or `TurnInterruptedError` after `controls.interrupt()`.
         """
@@ -96,13 +98,13 @@ class Agents:
             return cast(M, await take_turn(converse, afresh))
 
     async def reserve(self, config: AgentConfig, turn: Turn) -> str:
-        """The handle of a new conversation, which a person is to begin. No model is called."""
+        """Get the handle of a new conversation, for a person to begin. No model is called."""
         reserve = KINDS[config.kind].reserve
         async with self._job_without_model(config, turn) as job:
             return await reserve(job) if reserve else job.handle
 
     async def examine(self, config: AgentConfig, env: Mapping[str, str]) -> None:
-        """Raise what a first turn would, as far as that shows without calling a model."""
+        """Raise the error that a first turn would, if that can be found without calling a model."""
         examine = KINDS[config.kind].examine
         with TemporaryDirectory(prefix="chernabog-") as folder:
             turn = Turn(step="doctor", prompt="", cwd=Path(folder), handle=None, env=env)

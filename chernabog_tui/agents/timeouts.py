@@ -1,4 +1,4 @@
-"""A turn's two time limits, neither of which runs while the agent waits for a person."""
+"""A turn's total and idle time limits. Both pause while the agent waits for a person."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
@@ -31,7 +31,7 @@ class TurnTimeouts:
             self._limit = None
 
     def note_activity(self) -> None:
-        """The agent has shown a sign of life."""
+        """Restart the idle limit, because the agent has done something."""
         if self._limit and not self._limit.expired():
             silent_at = self._now() + self._config.idle_timeout
             self._idle = silent_at < self._ends and not self._working
@@ -52,7 +52,7 @@ class TurnTimeouts:
     @contextmanager
     def waiting_for_a_person(self) -> Iterator[None]:
         if not self._deciding:
-            self._ends -= self._now()  # what is left, until the last of them has decided
+            self._ends -= self._now()  # holds the time left until every request is decided
         self._deciding += 1
         self.note_activity()
         try:

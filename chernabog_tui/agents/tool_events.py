@@ -1,4 +1,4 @@
-"""What every kind needs to tell its tool calls in the transcript's terms."""
+"""Helpers that every kind uses to turn its tool calls into transcript events."""
 
 import difflib
 import json
@@ -13,7 +13,7 @@ from chernabog_tui.store.agents.transcript import ToolCall
 
 
 def our_call(turn: Turn, id: str, tool: str, arguments: Mapping[str, Any]) -> ToolCall:
-    """A call of the answer tool, or of one of the caller's."""
+    """The event for a call of the answer tool, or of one of the caller's tools."""
     is_answer, rest = tool == turn.answer_tool, dict(arguments)
     target = rest.pop("summary" if is_answer else next(iter(rest), ""), "")
     verb = "Answer" if is_answer else tool

@@ -14,14 +14,14 @@ ANSWER_TOOL = "return"
 
 @dataclass(frozen=True)
 class Tool:
-    """Something that the engine does when the agent asks."""
+    """A tool that the engine runs when the agent calls it."""
 
     name: str
     description: str
     schema: Mapping[str, Any]
     """The JSON Schema of its arguments, which are checked before the call."""
     call: Callable[[dict[str, Any]], Awaitable[str]]
-    """The agent is told what it returns, or the `UserError` that it raises."""
+    """The agent receives the text that this returns, or the `UserError` that it raises."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +35,7 @@ class TurnSpec:
     handle: str | None
     """The conversation to resume, or None for a new one."""
     env: Mapping[str, str]
-    """Already allow-listed."""
+    """The agent's environment, already filtered by the allow-list of variables."""
     read_only: bool = False
     commands: tuple[str, ...] = ()
     """Shell commands that the agent may run."""
@@ -44,13 +44,13 @@ class TurnSpec:
     instructions: str = ""
     """The repo's AGENTS.md or CLAUDE.md, from the trusted base."""
     max_cost: float | None = None
-    """Dollars, for this turn and its re-asks."""
+    """The budget in dollars, for this turn and its re-asks."""
     max_tokens: int | None = None
-    """The same, for an agent that gives no price."""
+    """The budget in tokens, for an agent that reports no price."""
     answer_tool: str = ANSWER_TOOL
     answer_description: str = ""
     only_tools: tuple[str, ...] | None = None
-    """Which of the agent's own tools it keeps, such as `read` and `grep`. It grants nothing."""
+    """Limits the agent to these of its own tools, such as `read`. This grants no permission."""
     model: str | None = None
     temperature: float | None = None
     max_output_tokens: int | None = None
@@ -65,14 +65,16 @@ class Turn(TurnSpec):
 
 
 class Observer(Protocol):
+    """Receives what an agent reports while it works."""
+
     def event(self, event: transcript.Event) -> None:
-        """Raising stops the agent."""
+        """Record a transcript event. If this raises, the agent is stopped."""
 
     async def began(self, handle: str) -> None:
         """The conversation can be resumed under this handle from now on."""
 
     async def resumed(self, handle: str, total: float) -> None:
-        """The total that the agent goes on from. After a kill it is below the last `spent`."""
+        """The cost that a resumed agent counts from. After a kill, it is below the last `spent`."""
 
     async def spent(self, handle: str, total: float) -> None:
         """The conversation's running total, in dollars."""

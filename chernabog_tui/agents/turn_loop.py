@@ -1,4 +1,4 @@
-"""The course of a turn with any kind of agent: the prompt, a person's messages, and re-asks."""
+"""The loop of a turn, for every kind of agent: the prompt, a person's messages, and re-asks."""
 
 import asyncio
 
@@ -11,9 +11,9 @@ from chernabog_tui.store.agents.transcript import Prompt
 
 MAX_REASKS = 3
 INTERRUPT_SECONDS = 5
-"""How long an agent has to stop of its own accord."""
+"""How long an interrupted agent has to stop before it is killed."""
 REPORT_SECONDS = 2
-"""The same when its turn is cancelled or out of time, and only its cost is still of use."""
+"""How long an agent has to report its cost when its turn is cancelled or times out."""
 
 
 async def take_turn(adapter: Adapter, job: TurnJob) -> BaseModel:
@@ -50,7 +50,7 @@ async def _until_answered(conversation: Conversation, job: TurnJob) -> None:
 
 
 async def _exchange(conversation: Conversation, job: TurnJob, *ours: str) -> None:
-    """Say something, with the person's messages so far, and attend to them until it is done."""
+    """Send our text and the person's waiting messages, and relay new ones until the agent ends."""
     waiting = job.controls.waiting
     theirs, waiting[:] = waiting[:], []
     for message in theirs:
@@ -73,12 +73,12 @@ async def _exchange(conversation: Conversation, job: TurnJob, *ours: str) -> Non
         waiting[:0] = theirs
         raise
     except AgentError:
-        if not job.controls.interrupted:  # it may fail in any way as it stops
+        if not job.controls.interrupted:  # an interrupted agent may fail in any way
             raise
 
 
 async def _wind_down(controls: Controls, *tasks: asyncio.Task[None]) -> None:
-    """Asked to stop, an agent says what it has spent. Killed, it doesn't."""
+    """Interrupt the agent and wait briefly, since a killed agent doesn't report its cost."""
     controls.interrupt()
     try:
         await asyncio.wait(tasks, timeout=REPORT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
@@ -87,7 +87,7 @@ async def _wind_down(controls: Controls, *tasks: asyncio.Task[None]) -> None:
 
 
 async def _relay_controls(conversation: Conversation, job: TurnJob) -> None:
-    """Returns only when the agent is to be stopped by force."""
+    """Pass messages and interrupts to the agent. Returns only when the agent must be killed."""
     controls = job.controls
     while not controls.interrupted:
         if controls.waiting and await conversation.steer(controls.waiting[0]):

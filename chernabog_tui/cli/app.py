@@ -27,7 +27,7 @@ class _LazyGroup(TyperGroup):
         return list(_MODULES)
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        # An unknown name loads them all, for the nearest to be suggested.
+        # For an unknown name, load every group, so that the closest command can be suggested.
         for name in [_MODULES[cmd_name]] if cmd_name in _MODULES else GROUPS:
             if GROUPS[name][0] not in self.commands:
                 module = import_module(f"{__package__}.commands.{name}")
@@ -59,7 +59,7 @@ def chernabog(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
-    """A control room for coding agents. With no command, it opens."""
+    """A control room for coding agents. Run it with no command to open the screen."""
     if version:
         from chernabog_tui.packages.package import program_version
 

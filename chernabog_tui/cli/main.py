@@ -1,6 +1,7 @@
 """The entry point of the `chernabog` command.
 
-`hook` runs at every turn of every session, so this module imports only what Python has loaded.
+`hook` runs at every turn of every Claude Code session and must start quickly. So the top of this
+module imports only what Python has already loaded.
 """
 
 import os
@@ -20,7 +21,7 @@ def main() -> None:
 
 
 def hooks_may_fire() -> bool:
-    """Not inside what Chernabog or a bundle started, and not with nothing engaged."""
+    """False inside a process that Chernabog or a bundle started, and when nothing is engaged."""
     if os.environ.get("CHERNABOG_BUNDLE") or os.environ.get("CHERNABOG_RUN"):
         return False
     try:
@@ -31,7 +32,7 @@ def hooks_may_fire() -> bool:
 
 
 def switch_path() -> str:
-    """`Home.locate().switch`, which takes several times as long to import as Python to start."""
+    """The same path as `Home.locate().switch`, without the slow import of `Home`."""
     usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.config"
     named = os.environ.get("XDG_CONFIG_HOME", "")
     home = os.environ.get("CHERNABOG_HOME") or f"{named if named[:1] == '/' else usual}/chernabog"
@@ -65,7 +66,7 @@ def _run(arguments: list[str]) -> None:
 def _dispatch(arguments: list[str]) -> None:
     if arguments or "_CHERNABOG_COMPLETE" in os.environ:
         _run_command(arguments)
-    else:  # with nothing to parse, the launch spares loading the parser
+    else:  # opening the control room doesn't need the argument parser
         from chernabog_tui.cli.support.control_room import open_control_room
 
         open_control_room(_run_command)

@@ -1,1 +1,1 @@
-"""Wiring: gives the engine its recipes and its policy, and runs it."""
+"""The use cases that the CLI and the screen share, and the wiring that runs the engine."""

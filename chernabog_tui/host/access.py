@@ -1,4 +1,4 @@
-"""A repo on GitHub as one login sees it, for someone who is waiting at a terminal."""
+"""Opens a repo on GitHub as one login, for a person who is waiting for the result."""
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -33,7 +33,10 @@ class Access:
 async def open_access(
     home: Home, environ: Mapping[str, str], repo: str, login: str | None = None
 ) -> AsyncIterator[Access]:
-    """With no login: an enrolled persona, else the machine's own token, else a configured one."""
+    """Open the repo as `login`.
+
+    The default is an enrolled persona, else the machine's own token, else a configured persona.
+    """
     config = load_machine_config(home)
     enrolment = config.enrolment(repo)
     login = login or next(iter(enrolment.personas if enrolment else ()), None)

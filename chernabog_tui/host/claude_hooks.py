@@ -20,6 +20,10 @@ def install_hooks(home: Home, environ: Mapping[str, str]) -> list[str]:
     lines = [f"Installed the hooks in {path}." if changed else f"The hooks are in {path} already."]
     if is_first:
         switch.set_engaged(home, [SYNC], on=True)
-        idle = "" if Notebook.of(home).remote else " It idles until `chernabog notebook init URL`."
+        idle = (
+            ""
+            if Notebook.of(home).remote
+            else " It does nothing until you run `chernabog notebook init URL`."
+        )
         lines.append(f"Engaged {SYNC}.{idle}")
     return lines

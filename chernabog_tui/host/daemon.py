@@ -1,4 +1,4 @@
-"""Leaving the engine to a `chernabog daemon` that outlives this process and its terminal."""
+"""Starts a `chernabog daemon` that outlives this process and its terminal."""
 
 import asyncio
 import subprocess
@@ -9,14 +9,14 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
 from chernabog_tui.store import open_store
 
-# Without -P, a file in the person's checkout could stand in for a module of ours.
+# Without -P, a file in the person's checkout could shadow one of our modules.
 CHERNABOG = (sys.executable, "-P", "-m", "chernabog_tui")
 START_SECONDS = 60
 POLL_SECONDS = 0.05
 
 
 def start_daemon(home: Home, environ: Mapping[str, str]) -> int:
-    """Its pid, once it is the home's engine. `environ` must be one that locates `home`."""
+    """Start a daemon, and return its pid once it is the engine. `environ` must locate `home`."""
     log = home.state_dir / "daemon.log"
     with log.open("wb") as output:
         daemon = subprocess.Popen(
@@ -42,7 +42,7 @@ def start_daemon(home: Home, environ: Mapping[str, str]) -> int:
 async def _comes_up(home: Home, daemon: subprocess.Popen[bytes]) -> bool:
     async with open_store(home.store) as store, asyncio.timeout(START_SECONDS):
         while daemon.poll() is None:
-            # An engine publishes its pid under the lock. The lock alone could be a viewer's.
+            # Check the published pid and not the lock, which a process that only checks may hold.
             if (await store.snapshots.engine()).pid == daemon.pid:
                 return True
             await asyncio.sleep(POLL_SECONDS)

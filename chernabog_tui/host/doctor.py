@@ -1,4 +1,4 @@
-"""Checks all that a run will need, and changes nothing on GitHub."""
+"""The `doctor` use case: checks everything that a run needs, and changes nothing on GitHub."""
 
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
@@ -82,7 +82,7 @@ async def examine(home: Home, environ: Mapping[str, str], repo: str | None) -> l
                 with report.checking(name):
                     await _examine_repo(report, home, environ, store, config, name)
         if not repo and not config.repos:
-            report.add("repos", "None is enrolled. Run `chernabog init` in one.", Health.WARNING)
+            report.add("repos", "No repo is enrolled. Run `chernabog init` in one.", Health.WARNING)
     if engine_is_up(home):
         report.add("engine", "running")
     else:
@@ -127,12 +127,12 @@ async def _examine_repo(
             offer = await trust.fetch_offer(home, environ, store, repo)
             if offer.diff:
                 raise UserError(
-                    "Its recipes are not trusted as they are now. Run `chernabog trust`."
+                    "The repo's current recipes are not trusted. Run `chernabog trust`."
                 )
             source, recipes = "trusted", load_recipes(home.snapshot(offer.digest), home, environ)
         report.add(f"{repo} recipes", f"{source}: {', '.join(recipes.flows) or 'none'}")
         if enrolment is None:
-            raise UserError("It is not enrolled. Run `chernabog enroll`.")
+            raise UserError("The repo is not enrolled. Run `chernabog enroll`.")
         _examine_flows(report, home, enrolment, recipes)
         running = {flow for flows in enrolment.personas.values() for flow in flows}
         for name in sorted(running):
@@ -170,9 +170,9 @@ async def _examine_github(
             report.add(f"{repo} reviewers", advice, Health.PROBLEM)
     tip = await access.github.branch_head(branch)
     if (checks := await access.github.checks(tip)).unreadable:
-        effect = "GitHub's own verdict stands in for them"
+        effect = "GitHub's own verdict is used instead"
         if not checks.results:
-            effect = "each merge takes a person's word"
+            effect = "each merge needs a person's approval"
         health = Health.WARNING if checks.results else Health.PROBLEM
         report.add(f"{repo} CI", f"{checks.unreadable} Until then, {effect}.", health)
     logins, rules = (

@@ -1,4 +1,4 @@
-"""The person's own editor and shell."""
+"""The commands that start the person's own editor and shell."""
 
 import os
 import shlex
@@ -17,7 +17,7 @@ def editor_command(target: str = ".") -> list[str]:
 
 
 def edit_file(path: Path) -> bool:
-    """For a command, which has the terminal to give. False if the editor failed."""
+    """Edit a file on this process's terminal. Returns False if the editor failed."""
     argv = editor_command(str(path))
     try:
         return subprocess.call(argv) == 0

@@ -1,4 +1,4 @@
-"""Getting a command carried out: by the running engine, or by one hosted for the purpose."""
+"""Sends commands to the running engine, or to a temporary one that this process hosts."""
 
 import asyncio
 import os
@@ -23,13 +23,13 @@ CLEANUP_SECONDS = 15
 
 @dataclass
 class EngineClient:
-    """A line to some engine. If that goes away, this process takes its place."""
+    """A connection to an engine. If there is no engine, or it stops, this process hosts one."""
 
     home: Home
     store: Store
     _stack: AsyncExitStack
     hands_off: bool = False
-    """It hosts an engine only until a daemon or a control room wants to."""
+    """Whether to stop hosting when a daemon or a control room asks to take over."""
     hosting: bool = False
     times_hosted: int = 0
 
@@ -52,6 +52,7 @@ class EngineClient:
                 self.hosting = False
 
     async def until(self, poll: Callable[[], Awaitable[T | None]]) -> T:
+        """Call `poll` until it returns a result, and keep an engine running meanwhile."""
         polls = 0
         while (found := await poll()) is None:
             await asyncio.sleep(POLL_SECONDS)
@@ -60,6 +61,7 @@ class EngineClient:
         return found
 
     async def ask(self, command: Command) -> Reply:
+        """Send a command and wait for its reply. Raises `UserError` if the engine refuses it."""
         number = await self.store.commands.append(command)
         reply = await self.until(lambda: self.store.commands.reply_to(number))
         if not reply.ok:
@@ -86,5 +88,5 @@ async def open_client(home: Home, *, hands_off: bool = False) -> AsyncIterator[E
         try:
             yield client
         finally:
-            over.set()  # cancelled, it could leave an engine half stopped
+            over.set()  # cancelling the task could leave an engine half stopped
             await handoff

@@ -1,4 +1,4 @@
-"""The SDK's answers to all that the engine leaves open."""
+"""The functions from higher layers that the engine calls, since it can't import them."""
 
 from chernabog_tui.engine.host_hooks import HostHooks
 from chernabog_tui.host.recipes.loader import load_any, load_built_in, load_machine

@@ -1,4 +1,4 @@
-"""Hosting the engine: beside the caller, or on a thread of its own."""
+"""Runs the engine in this process: on the caller's event loop, or on a thread of its own."""
 
 import asyncio
 import logging
@@ -30,14 +30,14 @@ async def hosted(
     clock: Clock = time.time,
     lock_timeout: float = 0.3,
 ) -> AsyncIterator[asyncio.Task[None]]:
-    """Run the engine beside the caller. On leaving, its runs stop where they are, to be resumed.
+    """Run the engine on the caller's event loop. On exit, its runs stop and can be resumed later.
 
     Raises `EngineIsUpError` if the home has an engine already.
     """
     if not on_request:
         request_handoff(home)
     with engine_lock(home, lock_timeout), _logging_to(home):
-        # Imported only now, so that a viewer never pays for it.
+        # Imported here, so that commands such as `status` and `approve` start quickly.
         from chernabog_tui.engine.engine import open_engine
         from chernabog_tui.host.engine_hooks import HOOKS
 
@@ -52,7 +52,7 @@ async def hosted(
 
 @contextmanager
 def hosted_on_thread(home: Home, environ: Mapping[str, str]) -> Iterator[None]:
-    """Run the engine on a loop of its own. If another has the home, take over when that goes."""
+    """Run the engine on its own thread. If another engine is running, take over when it stops."""
     loop, stop = asyncio.new_event_loop(), asyncio.Event()
 
     async def host() -> None:
@@ -82,7 +82,7 @@ def hosted_on_thread(home: Home, environ: Mapping[str, str]) -> Iterator[None]:
 
 
 async def nudge(home: Home, store: Store) -> None:
-    """Have a running engine look again now."""
+    """Make a running engine poll now."""
     if await asyncio.to_thread(engine_is_up, home):
         await store.commands.append(Tick())
 
@@ -93,7 +93,7 @@ def _logging_to(home: Home) -> Iterator[None]:
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     ours = logging.getLogger("chernabog_tui")
     ours.setLevel(logging.INFO)
-    # On the root logger it also takes what libraries would otherwise print over the screen.
+    # On the root logger, the handler also gets what libraries would print over the screen.
     logging.getLogger().addHandler(handler)
     try:
         yield

@@ -195,7 +195,7 @@ async def _try_commands(
                 await preflight.workspace.copy_in(target.checkout, config.copy_files)
             for command in (*config.install, *(gate.run for gate in config.local_gate)):
                 if not await passes(command):
-                    raise UserError(f"Every run would fail on `{command}`. Mend it in {path}.")
+                    raise UserError(f"Every run would fail on `{command}`. Fix it in {path}.")
             return config
         install, gate = starter_config.suggest_commands(preflight.workspace.path)
         install = [command for command in install if await accepted(command)]

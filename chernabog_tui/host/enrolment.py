@@ -1,4 +1,4 @@
-"""Putting a repo under this machine's engine, and taking it off again."""
+"""Records which flows this machine runs for a repo, and describes the repo's merge rules."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -28,7 +28,7 @@ def enroll(
 ) -> Enrolment:
     """Set these personas' flows, keep the other personas', and engage the flows."""
     old = load_machine_config(home).enrolment(repo) or Enrolment(name=repo, personas={})
-    # Under GitHub's spelling of each login, and in their old order: the first one polls.
+    # Use GitHub's spelling of each login. Keep the old order, since the first persona polls.
     kept = {next((p for p in personas if same(k, p)), k): v for k, v in old.personas.items()}
     new = Enrolment(
         name=repo,
@@ -36,7 +36,7 @@ def enroll(
         builtin=builtin,
         personas=kept | {login: tuple(flows) for login, flows in personas.items()},
     )
-    switch.engaged(home)  # a damaged switch is to stop this before anything is changed
+    switch.engaged(home)  # if engaged.json is damaged, raise before changing anything
     set_enrolment(home, repo, new)
     names = (switch.switch_name(repo, flow) for flows in personas.values() for flow in flows)
     switch.set_engaged(home, names, on=True)
@@ -44,7 +44,7 @@ def enroll(
 
 
 def engage(home: Home, repo: str, recipe: str) -> None:
-    """A recipe that no persona runs is given to the first."""
+    """Engage a recipe. If no persona runs it, the first persona gets it."""
     switch.engaged(home)  # as in `enroll`
     if (enrolled := load_machine_config(home).enrolment(repo)) is None:
         raise UserError(f"{repo} is not enrolled. Run `chernabog enroll`.")
@@ -64,7 +64,7 @@ def unenroll(home: Home, repo: str) -> None:
 
 
 def merge_obstacles(rules: Rules, branch: str, logins: Iterable[str]) -> list[str]:
-    """The rules of a branch that a person must see to, given the personas and reviewers."""
+    """The branch's rules that need a person, when `logins` are the personas and reviewers."""
     is_solo = len({login.casefold() for login in logins}) < 2
     approvals = plural(rules.approvals, "approving review")
     obstacles = (
@@ -101,7 +101,7 @@ def merge_obstacles(rules: Rules, branch: str, logins: Iterable[str]) -> list[st
 
 
 def how_it_merges(rules: Rules, project: Project) -> str:
-    """Raises `UserError` if the repo and the default branch's rules agree on no method."""
+    """Say how pull requests merge. Raises `UserError` if the repo and its rules share no method."""
     branch = project.default_branch
     if rules.merge_queue:
         return f"Pull requests into {branch} go through its merge queue."
@@ -114,6 +114,7 @@ def how_it_merges(rules: Rules, project: Project) -> str:
 
 
 def describe_persona(login: str, config: MachineConfig) -> str:
+    """Say how the agents' posts under this login are handled."""
     if login.casefold() in config.bots:
         return f"{login} is a machine account, so its reviews are posted without asking."
     return (
@@ -124,4 +125,5 @@ def describe_persona(login: str, config: MachineConfig) -> str:
 
 
 def self_starting(recipes: Recipes) -> list[str]:
+    """The flows that have a trigger, a schedule or a webhook."""
     return [f.name for f in recipes.flows.values() if f.trigger or f.schedules or f.takes_webhooks]

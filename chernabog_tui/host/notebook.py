@@ -19,7 +19,7 @@ async def why_not_revise(home: Home, environ: Mapping[str, str], store: Store) -
     begun = any(run.recipe == executable.REVISE for run in await store.runs.unsettled(MACHINE))
     if begun or await revision_targets.due(home, environ, store) is not None:
         return None
-    return "No prompt or skill that this machine has keeps failing."
+    return "No prompt or skill on this machine keeps failing."
 
 
 async def read_digest(

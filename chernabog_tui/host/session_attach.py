@@ -1,4 +1,4 @@
-"""A person's side of stepping in: what their terminal runs, for the screen and the CLI alike."""
+"""The use case of stepping into a run: attaches a person's terminal to the agent's session."""
 
 import asyncio
 import os
@@ -27,18 +27,22 @@ from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.workspace.stored import unpushed_branch
 
 RECIPE = "human-initiated"
-_OF_THE_TERMINAL = (
+_TERMINAL_VARIABLES = (
     *("COLORTERM", "NO_COLOR", "TERM_PROGRAM*", "TERMINFO*", "TMUX*", "STY"),
     *("EDITOR", "VISUAL", "PAGER", "GPG_TTY", "DISPLAY", "WAYLAND_DISPLAY", "ZDOTDIR"),
 )
 
 
 def step_in(run: int) -> StepIn:
+    """The command that asks the engine to hold a run for this process's terminal."""
     return StepIn(run=run, terminal=_process(os.getpid()))
 
 
 async def start(store: Store, repo: str, issue: int) -> Start | RunRecord:
-    """The command that starts or resumes the work, or a later run on it that waits for them."""
+    """The command that starts or resumes a person's work on an issue.
+
+    If a run of another recipe has the issue and is held for a person, returns that run.
+    """
     held = {each.run for each in await store.inbox.open(repo) if each.kind is EntryKind.HELD}
     for run in await store.runs.on_claim(repo, f"issue-{issue}"):
         if run.status.ended or run.recipe == RECIPE:
@@ -50,7 +54,7 @@ async def start(store: Store, repo: str, issue: int) -> Start | RunRecord:
 
 
 def program_for(home: Home, attachment: Attachment, environ: Mapping[str, str]) -> Program | None:
-    """None where there is no agent with a program of its own."""
+    """The agent's interactive program, or None if there is no session or no such program."""
     if (session := attachment.session) is None:
         return None
     name, _, kind = session.agent.rpartition(":")
@@ -69,7 +73,7 @@ def program_for(home: Home, attachment: Attachment, environ: Mapping[str, str]) 
 
 
 def _environment(home: Home, attachment: Attachment, environ: Mapping[str, str]) -> dict[str, str]:
-    env = matching(environ, _OF_THE_TERMINAL)
+    env = matching(environ, _TERMINAL_VARIABLES)
     env |= child_environment(load_machine_config(home), environ)
     if home.config_dir == home.state_dir:
         env["CHERNABOG_HOME"] = str(home.state_dir)
@@ -80,7 +84,7 @@ def _environment(home: Home, attachment: Attachment, environ: Mapping[str, str])
 async def attach(
     home: Home, store: Store, attachment: Attachment, environ: Mapping[str, str]
 ) -> None:
-    """Run the seat's program on this process's terminal. Call `leave` afterwards."""
+    """Run the agent's program, or a shell, on this terminal. Call `detach` afterwards."""
     program = program_for(home, attachment, environ)
     shell = Program((environ.get("SHELL") or "sh",), _environment(home, attachment, environ))
     what = "the agent's own program" if program else f"a shell in {attachment.folder}"
@@ -96,13 +100,13 @@ async def attach(
 
 
 async def detach(store: Store, attachment: Attachment) -> None:
-    """Give the seat up. It takes no engine, since one may have gone meanwhile."""
+    """End the attachment. This writes to the store, since the engine may have stopped."""
     await store.attachments.remove(attachment.repo, attachment.name)
-    await store.commands.append(Tick())  # for the runs that wait for the seat
+    await store.commands.append(Tick())  # wakes the runs that wait for the folder
 
 
 async def unpushed_warning(attachment: Attachment) -> str:
-    """A word of warning, if the folder has changes that the run will not push."""
+    """A warning if the folder has changes that the run will not push, or else empty."""
     if attachment.carried_on or (branch := await unpushed_branch(attachment.folder)) is None:
         return ""
     folder, target = quote(attachment.folder), quote(branch or "BRANCH")
@@ -116,7 +120,8 @@ async def unpushed_warning(attachment: Attachment) -> str:
 async def _run(store: Store, attachment: Attachment, program: Program) -> int:
     child = await _spawn(program, attachment.folder)
     try:
-        with suppress(psutil.NoSuchProcess):  # the hold outlasts this process
+        # Record the child, so that the folder stays attached even if this process dies.
+        with suppress(psutil.NoSuchProcess):
             await store.attachments.add(attachment.repo, attachment.name, _process(child.pid))
         return await child.wait()
     finally:

@@ -1,4 +1,4 @@
-"""Which repo a command acts on."""
+"""Works out which repo a command acts on."""
 
 import re
 from contextlib import suppress
@@ -17,16 +17,18 @@ from chernabog_tui.git.origin import foreign_host
 
 @dataclass(frozen=True)
 class Target:
+    """The repo that a command acts on, with its clone and its enrolment if it has them."""
+
     name: str
     checkout: Path | None
     enrolment: Enrolment | None
     on_github: bool = True
     api_url: str | None = None
-    """Where its `origin` has to be, if the name was taken from a clone and not given."""
+    """The API that the clone's `origin` must belong to, if the name came from the clone."""
 
     @cached_property
     def wrong_host(self) -> str:
-        """Why the name would mean another repo than the clone's, if it would."""
+        """An error message if the clone's `origin` is not on the API's server, or else empty."""
         if not (self.api_url and self.checkout):
             return ""
         if not (host := foreign_host(self.checkout, self.api_url)):
@@ -93,10 +95,10 @@ def target_in(config: MachineConfig, repo: str | None) -> Target:
 
 
 def find_any_target(home: Home, repo: str | None) -> Target | None:
-    """None outside a repo, and for `MACHINE`."""
+    """Like `find_target`, but None outside a repo and for `MACHINE`."""
     if repo is not None:
         return None if repo == MACHINE else find_target(home, repo)
-    load_machine_config(home)  # a fault in it is not to pass for being outside a repo
+    load_machine_config(home)  # raise now, or a broken config would look like having no repo
     with suppress(UserError):
         return find_target(home, None)
     return None

@@ -1,4 +1,4 @@
-"""Trusting a repo's `.chernabog/`, as it is on the default branch."""
+"""The `trust` use case: lets this machine run a repo's `.chernabog/` from the default branch."""
 
 import asyncio
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ from chernabog_tui.store import Store
 
 @dataclass(frozen=True)
 class Offer:
-    """What a person is asked to trust."""
+    """The snapshot of `.chernabog/` that a person is asked to trust."""
 
     repo: str
     branch: str

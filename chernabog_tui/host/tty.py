@@ -1,4 +1,4 @@
-"""Sharing this process's terminal with a program that may leave it in any state."""
+"""Shares this process's terminal with a child program, and restores the terminal afterwards."""
 
 import os
 import signal
@@ -11,14 +11,14 @@ STDIN = 0
 
 @contextmanager
 def shared_with_a_child() -> Iterator[None]:
-    """Ctrl+C is for the child alone, and what it does to the terminal is undone."""
+    """Let only the child react to Ctrl+C, and undo the child's changes to the terminal."""
     modes = termios.tcgetattr(STDIN)
     on_interrupt = signal.signal(signal.SIGINT, lambda *_: None)  # SIG_IGN would be inherited
     try:
         yield
     finally:
         signal.signal(signal.SIGINT, on_interrupt)
-        # A shell that was killed leaves this process in the background, where it would be stopped.
+        # A killed shell leaves this process in the background, where SIGTTOU would stop it.
         on_output = signal.signal(signal.SIGTTOU, signal.SIG_IGN)
         with suppress(OSError, termios.error):  # the terminal has gone
             termios.tcsetattr(STDIN, termios.TCSANOW, modes)

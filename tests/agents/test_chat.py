@@ -92,7 +92,7 @@ async def test_an_interrupt_cancels_our_tool_and_leaves_a_whole_history(desk, mo
 @pytest.mark.parametrize(
     ("script", "options", "message"),
     [
-        ([Refuse(401)], {}, "wants a key"),
+        ([Refuse(401)], {}, "needs a key"),
         ([Refuse(404, error={"message": "No such model"})], {}, "404.*No such model"),
         ([Refuse(200)], {}, "sent no chat completion"),
         ([], {"read_only": False}, "`implement` edits files"),

@@ -330,7 +330,7 @@ async def test_a_steps_model_and_tool_list_are_honoured(desk, model, agent, name
     await desk.ask(agent, model=other, only_tools=("read",), temperature=0.25)
     assert model.requests[0]["model"] == other.removeprefix("scripted/")
     assert not (desk.tree / "new").exists()
-    warned = any("can't honour the step's temperature" in each.text for each in desk.seen(Notice))
+    warned = any("doesn't support the step's temperature" in e.text for e in desk.seen(Notice))
     assert warned != (model.requests[0].get("temperature") == 0.25)
 
 

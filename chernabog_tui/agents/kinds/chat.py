@@ -23,7 +23,7 @@ Json = dict[str, Any]
 
 CONNECT_SECONDS = 10
 MAX_CALLS = 50
-"""Of the model, for one message."""
+"""The most calls of the model for one message."""
 _CHECK = "Check its `url`, `model` and `keyEnv` under `agents` in this machine's config.yaml."
 
 
@@ -73,7 +73,7 @@ async def converse(job: TurnJob) -> AsyncIterator[Conversation]:
     try:
         history = json.loads(await asyncio.to_thread(path.read_bytes)) if job.turn.handle else []
     except (OSError, ValueError):
-        raise UnknownHandleError("The earlier conversation is no longer kept.") from None
+        raise UnknownHandleError("The earlier conversation is no longer saved.") from None
     async with _client(job) as client:
         await job.observer.began(job.handle)
         try:
@@ -104,7 +104,8 @@ class _ChatConversation:
                 job.observer.event(Prose(text=reply.content))
             calls = reply.tool_calls or []
             results = [await self._run(call) for call in calls]
-            # All at once, since an endpoint refuses a history with a call and no result.
+            # Add these together, since an endpoint refuses a history that has a call without its
+            # result.
             said = {"role": "assistant", "content": reply.content or ""}
             self._history += [said | reply.model_dump(exclude_none=True), *results]
             if not calls:
@@ -204,5 +205,5 @@ async def _request(
         resets_at = time.time() + int(wait) if wait.isdecimal() else None
         raise UsageLimitError(f"The provider is refusing for now: {cause}.", resets_at)
     if response.status_code == httpx.codes.UNAUTHORIZED:
-        raise AgentError(f"The endpoint wants a key, or refused the one it got. {_CHECK}")
+        raise AgentError(f"The endpoint needs a key, or refused the one that was sent. {_CHECK}")
     raise AgentError(f"The endpoint answered {cause}. {_CHECK}")

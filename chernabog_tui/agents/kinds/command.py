@@ -36,7 +36,7 @@ class _CommandConversation:
             "CHERNABOG_SCHEMA": job.file("schema.json", json.dumps(job.answer.schema)),
             **{name: str(value) for name, value in settings.items() if value},
         }
-        # The program may remember nothing, so each start hears all that was said in the turn.
+        # The program may keep no history, so each start gets all of the turn's messages.
         self._said = [job.turn.instructions] if job.turn.instructions else []
 
     async def say(self, message: str) -> None:

@@ -1,4 +1,4 @@
-"""The allow-list, in Claude Code's syntax. It applies the list itself; for other kinds we do."""
+"""The allow-list, in Claude Code's syntax. Claude Code applies it itself; we do for other kinds."""
 
 import os
 import re
@@ -42,6 +42,7 @@ _TOOLS = {"Search": ("Grep", "Glob"), "Edit": ("Edit", "Write"), "Write": ("Edit
 
 
 def allowed(turn: Turn) -> tuple[str, ...]:
+    """The rules for what the agent may do in this turn without asking."""
     if turn.read_only:
         return ()
     parts = (part for line in turn.commands for part in shell_line.parts(line))
@@ -55,7 +56,7 @@ def keeps(turn: Turn, *tools: str) -> bool:
 
 
 def ruling(turn: Turn, call: ToolCall) -> bool | None:
-    """Whether a call is allowed or forbidden, or None if that is for a person to say."""
+    """True if the call is allowed, False if it is forbidden, and None if a person must decide."""
     rules = allowed(turn)
     match call.verb:
         case "Run" if keeps(turn, "Bash"):

@@ -1,4 +1,9 @@
-"""As much of a shell line as an allow-list has to understand."""
+"""Splits a shell line into its commands, and recognizes the commands that only read.
+
+The patterns accept a small subset of the shell's syntax, and a person is asked about the rest.
+tree-sitter-bash is no safe replacement: it reads `{a,b}` as plain text, and splits a word at a line
+continuation, where the shell joins it.
+"""
 
 import re
 import shlex
@@ -28,7 +33,7 @@ _UNSAFE_OPTIONS = {  # the options with which these write, or run another progra
 
 
 def parts(line: str) -> list[str]:
-    """The simple commands in a line, less redirections: each is judged alone."""
+    """The simple commands in a line, without their redirections. Each is judged separately."""
     found: list[list[str]] = [[]]
     for token in _TOKEN.finditer(line):
         if token["word"]:
@@ -39,7 +44,7 @@ def parts(line: str) -> list[str]:
 
 
 def is_plain(line: str) -> bool:
-    """Whether its parts say it all: it substitutes nothing, and redirects to no file."""
+    """Whether `parts` describes the line fully: it has no substitution and redirects to no file."""
     return _PLAIN.fullmatch(line) is not None
 
 
@@ -51,6 +56,7 @@ def words(command: str) -> list[str]:
 
 
 def only_reads(words: Sequence[str]) -> bool:
+    """Whether the command is known to write nothing and to run no other program."""
     match words:
         case ["sed", "-n", script, *files]:
             return bool(re.fullmatch(r"[\d,$]+p", script)) and not any(f[:1] == "-" for f in files)

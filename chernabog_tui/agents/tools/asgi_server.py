@@ -9,5 +9,5 @@ import uvicorn
 class EmbeddedServer(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """Signals are the host's to handle."""
+        """Leave signals to the process that hosts the engine."""
         yield

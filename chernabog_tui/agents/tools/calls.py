@@ -1,4 +1,4 @@
-"""Calling one of our tools for an agent."""
+"""Runs one of our tools when an agent calls it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from chernabog_tui.errors import UserError
 SERVER = "step"
 """The name under which agents know our MCP server."""
 CALL_SECONDS = 86_400
-"""How long an agent is to wait for a call. The turn's own limit comes first."""
+"""How long an agent should wait for a call. The turn's own time limit ends it sooner."""
 
 
 @dataclass(frozen=True)

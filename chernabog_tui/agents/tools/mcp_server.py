@@ -1,6 +1,6 @@
 """The MCP server through which agents answer: loopback HTTP, with a token for each session.
 
-Importing this takes about a second.
+Importing this takes about a second, so `Agents` imports it on a thread when it is first needed.
 """
 
 import asyncio

@@ -1,4 +1,4 @@
-"""Reading an agent that prints one JSON object a line, and telling when it is no such agent."""
+"""Reads an agent that prints one JSON object per line, and detects a program that doesn't."""
 
 import asyncio
 import json
@@ -17,15 +17,15 @@ F = TypeVar("F")
 GREETING_SECONDS = 30
 """How long a program has to send its first frame."""
 BANNER_SECONDS = 8
-"""The same, once it has printed something else."""
+"""How long a program has to send its first frame after it has printed other text."""
 MAX_BANNER = 50_000
 
 
 class Frames(Generic[F]):
-    """Whatever else the agent prints goes to the transcript."""
+    """The protocol frames in an agent's output. All other output goes to the transcript."""
 
     def __init__(self, job: TurnJob, child: Child, parse: Callable[[object], F | None]) -> None:
-        """`parse` gives None for a frame of no use, and raises `ValueError` for a malformed one."""
+        """`parse` returns None for a frame to ignore, and raises `ValueError` for a bad one."""
         self._job = job
         self._child = child
         self._parse = parse
@@ -35,7 +35,7 @@ class Frames(Generic[F]):
         self._noise = ""
 
     async def next(self) -> F:
-        """Raises `AgentError` once the agent has exited."""
+        """The next frame. Raises `AgentError` once the agent has exited."""
         if not self._greeted:
             await self._await_greeting()
         while not self._unread:
@@ -62,7 +62,8 @@ class Frames(Generic[F]):
         if lines is None:
             raise crashed(await self._child.exited, self._noise)
         if noise := self._take(lines):
-            self._banner += len(noise) * lines.is_stdout
+            if lines.is_stdout:
+                self._banner += len(noise)
             self._noise = (self._noise + noise)[-1000:]
             self._job.observer.event(Output(text=noise))
 

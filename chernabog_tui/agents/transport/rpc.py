@@ -1,4 +1,4 @@
-"""JSON-RPC with a child process, in which either side may ask."""
+"""JSON-RPC with a child process, where either side may send requests."""
 
 import asyncio
 import itertools
@@ -54,7 +54,7 @@ class RefusedError(AgentError):
         super().__init__(
             f"The agent doesn't know the request `{method}`. {_MISMATCH}"
             if self.is_unknown
-            else f"The agent refused `{method}`: {self.cause}. Put that right, then retry."
+            else f"The agent refused `{method}`: {self.cause}. Fix that, then retry."
         )
 
 
@@ -63,10 +63,12 @@ class RpcListener(Protocol):
         """Called for one notification at a time, in their order."""
 
     async def asked(self, method: str, params: Json) -> Json | None:
-        """The result, or None for a method that we don't offer. It may take long."""
+        """Answer a request, or return None for an unsupported method. This may take long."""
 
 
 class Peer:
+    """Our end of the connection to an agent's process."""
+
     def __init__(self, job: TurnJob, child: Child) -> None:
         self._child = child
         self._frames = Frames(job, child, _parse)
@@ -77,7 +79,7 @@ class Peer:
 
     @asynccontextmanager
     async def serving(self, listener: RpcListener) -> AsyncIterator[None]:
-        """At the end the agent gets a moment to save its conversation and exit."""
+        """Pass messages to `listener`. Afterwards the agent gets a moment to save and exit."""
         self._start(self._read(listener))
         try:
             yield
@@ -94,21 +96,21 @@ class Peer:
         self._send(method=method, params=params)
 
     async def call(self, method: str, **params: object) -> Any:
-        """The result, or a `RefusedError`."""
+        """Send a request and return its result. Raises `RefusedError` for an error reply."""
         reply = await self.until(self.request(method, **params))
         if reply.error:
             raise RefusedError(method, reply.error)
         return reply.result
 
     def request(self, method: str, **params: object) -> asyncio.Future[RpcMessage]:
-        """Send now, for a reply that is awaited later or never."""
+        """Send a request now. The caller may await the reply later, or never."""
         number = next(self._ids)
         self._replies[number] = asyncio.get_running_loop().create_future()
         self._send(id=number, method=method, params=params)
         return self._replies[number]
 
     async def until(self, future: asyncio.Future[T]) -> T:
-        """Its result, unless the agent exits or the listener raises first."""
+        """Wait for the future. Raises if the agent exits, or the listener raises, before that."""
         either: list[asyncio.Future[Any]] = [future, self._broken]
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if not future.done():
@@ -157,4 +159,6 @@ def _parse(event: object) -> RpcMessage:
 def _unreadable(error: ValidationError) -> AgentError:
     fault = error.errors()[0]
     where = ".".join(map(str, (error.title, *fault["loc"])))
-    return AgentError(f"The agent sent what we can't read ({where}: {fault['msg']}). {_MISMATCH}")
+    return AgentError(
+        f"The agent sent a message that Chernabog can't read ({where}: {fault['msg']}). {_MISMATCH}"
+    )

@@ -1,4 +1,4 @@
-"""Running the engine, and steering it."""
+"""The commands that run and control the engine."""
 
 import logging
 import os
@@ -24,7 +24,7 @@ app = typer.Typer(rich_markup_mode=None)
 FINISHED_SHOWN = 10
 FINISHED_IN_JSON = 1000
 LOCK_TIMEOUT = 2
-"""Seconds to wait for the lock, which a passing command may hold."""
+"""Seconds to wait for the engine's lock, which a short command may be holding."""
 
 
 class _CleanFormatter(logging.Formatter):
@@ -34,7 +34,7 @@ class _CleanFormatter(logging.Formatter):
 
 @app.command()
 def daemon() -> None:
-    """Run the engine with no screen, until stopped. Runs in flight resume at the next start."""
+    """Run the engine with no screen, until stopped. Unfinished runs resume at the next start."""
     home = Home.locate()
     handler = logging.StreamHandler()
     handler.setFormatter(_CleanFormatter("%(asctime)s %(message)s", "%H:%M:%S"))
@@ -106,7 +106,7 @@ def tick() -> None:
 
 @app.command()
 def pause() -> None:
-    """Start no new runs. Those in flight go on."""
+    """Start no new runs. Active runs continue."""
     send(SetPaused(paused=True), needs_engine=False)
 
 
@@ -124,7 +124,7 @@ def engage(name: RecipeArgument, repo: RepoOption = None) -> None:
 
 @app.command()
 def disengage(name: RecipeArgument, repo: RepoOption = None) -> None:
-    """Stop a recipe from starting runs, or a bundle from firing. Runs in flight finish."""
+    """Stop a recipe from starting runs, or a bundle from firing. Active runs finish."""
     _switch(name, repo, on=False)
 
 

@@ -1,4 +1,4 @@
-"""Tying the bundles to Claude Code's hooks."""
+"""The commands that connect bundles to Claude Code's hooks."""
 
 import os
 from typing import Annotated
@@ -20,13 +20,13 @@ app.add_typer(group, name="hooks", help="Add our hooks to Claude Code's settings
 
 @group.command()
 def install() -> None:
-    """Add one entry for each event, keeping what is there. Safe to repeat."""
+    """Add one hook for each event, keeping the existing ones. Safe to repeat."""
     say("\n".join(install_hooks(Home.locate(), os.environ)))
 
 
 @group.command()
 def uninstall() -> None:
-    """Remove our entries, and no others."""
+    """Remove Chernabog's hooks, and no others."""
     path, removed = claude_settings.path_in(os.environ), claude_settings.uninstall(os.environ)
     say(f"Removed the hooks from {path}." if removed else f"{path} has none of our hooks.")
 

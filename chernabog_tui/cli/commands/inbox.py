@@ -1,4 +1,4 @@
-"""What needs a person, and their decisions."""
+"""The commands that list and decide inbox entries."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory

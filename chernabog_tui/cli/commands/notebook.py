@@ -1,6 +1,6 @@
-"""The notebook, and the built-in bundles' other actions.
+"""The commands that the built-in bundles call: notebook, digest and autopilot.
 
-`push --auto` runs after every turn of a session, so each command imports what only it needs.
+`push --auto` runs after every turn of a session, so each command imports its own dependencies.
 """
 
 import os
@@ -35,7 +35,7 @@ AutoOption = Annotated[
 def init(
     url: Annotated[str | None, typer.Argument(metavar="[URL]", help="A private git repo.")] = None,
 ) -> None:
-    """Make the notebook and say where it is. With a URL, share it through that remote."""
+    """Create the notebook and print its path. With a URL, share it through that remote."""
     notebook = Notebook.of(Home.locate())
     notebook.init(str(Path(url).absolute()) if url and Path(url).is_dir() else url)
     say(f"The notebook is {notebook.folder}.")
@@ -62,14 +62,14 @@ def pull(auto: AutoOption = False) -> None:
 
 @group.command()
 def aggregate(as_json: JsonOption = False) -> None:
-    """Fold every machine's evals into one table of how each prompt and skill fares."""
+    """Combine every machine's evals into one table of results for each prompt and skill."""
     home = Home.locate()
     Notebook.of(home).init()
     _collect_evals(home)
     standings = evals.aggregate(Notebook.of(home))
     if as_json:
         say_json([each.model_dump() for each in standings])
-    elif executable.HOOK not in os.environ:  # there it would fill the history at every turn
+    elif executable.HOOK not in os.environ:  # a hook would log the table at every turn
         say_table(map(_row, standings), "")
         if not standings:
             say("There are no evals yet. They come from judges, gates and reviews.")
@@ -78,7 +78,7 @@ def aggregate(as_json: JsonOption = False) -> None:
 def _row(standing: EvalSummary) -> tuple[str, ...]:
     tally = f"{standing.passed} passed, {standing.failed} failed"
     where = f"{tally} on {plural(standing.machines, 'machine')}"
-    return standing.repo, standing.path, where, "keeps failing" * standing.failing
+    return standing.repo, standing.path, where, "keeps failing" if standing.failing else ""
 
 
 @group.command()

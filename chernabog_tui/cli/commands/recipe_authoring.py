@@ -1,4 +1,4 @@
-"""Writing a recipe: `recipes check` and `recipes new`."""
+"""The commands for writing a recipe: `recipes check` and `recipes new`."""
 
 import os
 from dataclasses import asdict
@@ -26,7 +26,7 @@ def check(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Load recipes, prompts and config, and report their faults. No step runs."""
+    """Load the recipes, prompts and config, and report their faults. No step is run."""
     from chernabog_tui.host.recipes import validation
 
     home = Home.locate()
@@ -42,7 +42,7 @@ def check(
     elif outcome.faults:
         raise UserError("\n".join([f"{plural(len(outcome.faults), 'fault')}:", *outcome.faults]))
     else:
-        say(f"No faults{' in ' * bool(outcome.flows)}{', '.join(outcome.flows)}.")
+        say(f"No faults in {', '.join(outcome.flows)}." if outcome.flows else "No faults.")
     if outcome.faults:
         raise typer.Exit(1)
 
@@ -51,14 +51,14 @@ def check(
 def new(
     name: Annotated[str, typer.Argument(metavar="NAME")],
     kind: Annotated[
-        ScaffoldKind, typer.Option(help="A package is a new folder here.")
+        ScaffoldKind, typer.Option(help="What to create. A package gets a new folder here.")
     ] = ScaffoldKind.FLOW,
     ai: Annotated[
         str | None,
         typer.Option(metavar="DESCRIPTION", help="Have an agent draft a chain of active skills."),
     ] = None,
 ) -> None:
-    """Start a recipe or a whole package, with a rehearsal that passes."""
+    """Create a recipe or a whole package, with a rehearsal that passes."""
     from chernabog_tui.host.recipes.scaffold import scaffold
 
     if ai is not None:
@@ -70,12 +70,15 @@ def new(
         return
     if kind in (ScaffoldKind.BUNDLE, ScaffoldKind.CHAIN) and outside_a_repo(None):
         (path,) = scaffold(kind, name, Home.locate().config_dir, rehearsed=False)
-        on_code = " --symbol PATH:NAME --from-checkout" * (kind is ScaffoldKind.CHAIN)
-        say(f"Wrote {path}\nTry it{' in a repo' * bool(on_code)}: chernabog run {name}{on_code}")
+        say(f"Wrote {path}")
+        if kind is ScaffoldKind.CHAIN:
+            say(f"Try it in a repo: chernabog run {name} --symbol PATH:NAME --from-checkout")
+        else:
+            say(f"Try it: chernabog run {name}")
         return
     folder = Path(name) if kind is ScaffoldKind.PACKAGE else recipe_service(None).folder
     made = scaffold(kind, name, folder)
     for path in made:
         say(f"Wrote {os.path.relpath(path)}")
-    package = f" --package {name}" * (kind is ScaffoldKind.PACKAGE)
+    package = f" --package {name}" if kind is ScaffoldKind.PACKAGE else ""
     say(f"Try it: chernabog rehearse {os.path.relpath(made[-1])}{package}")

@@ -1,4 +1,4 @@
-"""Copying, importing, comparing and updating a repo's recipes."""
+"""The commands that list, copy, import, compare and update a repo's recipes."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -83,8 +83,10 @@ def list_recipes(
     else:
         say_rows(rows)
         if found and found.can_upgrade:
-            say(f"This repo pins SDK {found.sdk}. `chernabog recipes upgrade` moves it on.")
-        say("\n" * bool(rows) + "This machine's bundles:")
+            say(f"This repo pins SDK {found.sdk}. `chernabog recipes upgrade` raises the pin.")
+        if rows:
+            say()
+        say("This machine's bundles:")
         say_rows(machines.rows)
     warn(dict.fromkeys((*(found.problems if found else ()), *machines.problems)))
 
@@ -196,7 +198,7 @@ def _update(repo: str | None, *, dry_run: bool = False, upgrade: bool = False) -
     elif dry_run:
         say("This was a dry run: nothing was written.")
     elif not report.conflicts:
-        say(f"Look it over with `git diff {FOLDER}`, then commit, push and `chernabog trust`.")
+        say(f"Review the change with `git diff {FOLDER}`, then commit, push and `chernabog trust`.")
     if report.conflicts:
         count = plural(len(report.conflicts), "file")
         raise UserError(

@@ -1,4 +1,4 @@
-"""Reference packs."""
+"""The commands that list, add to, read and export reference packs."""
 
 import sys
 import time
@@ -64,9 +64,9 @@ def add(
     file: Annotated[Path, typer.Argument(metavar="FILE")],
     type: Annotated[
         str | None,
-        typer.Option(help="Such as `architecture`. At first, the file's name without its suffix."),
+        typer.Option(help="Such as `architecture`. A new document's default is the file's stem."),
     ] = None,
-    name: Annotated[str | None, typer.Option(help="In the pack, if not the file's.")] = None,
+    name: Annotated[str | None, typer.Option(help="Its name, if not the file's name.")] = None,
 ) -> None:
     """Put a file in a pack, as a new document or as the next version of one."""
     text, called = read_text(file), file.name if name is None else name
@@ -79,7 +79,7 @@ def show(
     pack: PackArgument,
     name: DocumentArgument,
     version: Annotated[
-        int | None, typer.Option(metavar="N", callback=check_number, help="If not the latest.")
+        int | None, typer.Option(metavar="N", callback=check_number, help="Default: the latest.")
     ] = None,
     raw: Annotated[bool, typer.Option("--raw", help="Don't render it on a terminal.")] = False,
     as_json: JsonOption = False,

@@ -1,4 +1,4 @@
-"""Trying the product against a local GitHub."""
+"""The commands that try Chernabog against a local GitHub: demo and rehearse."""
 
 import json
 import os
@@ -24,13 +24,13 @@ TITLE = "Try"
 app = typer.Typer(rich_markup_mode=None)
 
 WATCHING_PACE = 0.9
-"""Seconds between the scripted agent's actions, when there is someone to see them."""
+"""Seconds between the scripted agent's actions when a person is watching."""
 
 
 @app.command()
 def demo(
     headless: Annotated[
-        bool, typer.Option("--headless", help="Play the person too, and check the outcome.")
+        bool, typer.Option("--headless", help="Script the person too, and check the result.")
     ] = False,
 ) -> None:
     """Watch a scripted agent work on a small project. It needs no token, agent or network."""

@@ -1,4 +1,4 @@
-"""Starting, following and stopping runs."""
+"""The commands that start, follow and stop runs."""
 
 import asyncio
 import os
@@ -54,11 +54,11 @@ def do(
 def adopt(
     pull: Annotated[int, typer.Argument(metavar="PR", help="Its number.", callback=check_number)],
     persona: Annotated[
-        str | None, typer.Option(metavar="LOGIN", help="Whose it is to be, if several could.")
+        str | None, typer.Option(metavar="LOGIN", help="The persona that takes it.")
     ] = None,
     repo: RepoOption = None,
 ) -> None:
-    """Give a pull request to the agents, who then push to its branch as they do to their own."""
+    """Hand a pull request to the agents, who may then push to its branch."""
     name = find_target(Home.locate(), repo).require_enrolment().name
     send(Adopt(repo=name, number=pull, persona=persona))
 
@@ -80,7 +80,7 @@ def run(
     overrides: chain_options.OverridesOption = "",
     repo: RepoOption = None,
 ) -> None:
-    """Run a recipe by hand and follow it to its end. An unfinished run of it is picked up."""
+    """Run a recipe and follow it to its end. If it has an unfinished run, resume that."""
     if more_symbols and not symbols:
         raise typer.BadParameter(
             f"`{more_symbols[0]}` follows no option. Put `--item` or `--symbol` before it."
@@ -117,7 +117,7 @@ async def _run(home: Home, start: Start, to_a_gate: bool) -> RunRecord:
             nonlocal asked_as_host
             now = await follower.catch_up()
             if client.hosting and not asked_as_host and not now.status.ended:
-                asked_as_host = True  # the engine went away, and ours hasn't heard of this run
+                asked_as_host = True  # the other engine has gone, and ours doesn't know this run
                 await client.ask(start)
             waits = to_a_gate and now.status is Status.WAITING
             if waits and any(entry.run == now.id for entry in await client.store.inbox.open()):
@@ -131,7 +131,9 @@ async def _run(home: Home, start: Start, to_a_gate: bool) -> RunRecord:
 @app.command()
 def logs(
     number: RunArgument,
-    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on until it ends.")] = False,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Follow it until it ends.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Print a run's transcript and steps."""
@@ -163,7 +165,7 @@ def cancel(number: RunArgument) -> None:
 
 @app.command()
 def retry(number: RunArgument) -> None:
-    """Run a failed or cancelled run again from the block that it stopped in."""
+    """Restart a failed or cancelled run from the block where it stopped."""
     send(Retry(run=number))
 
 

@@ -1,4 +1,4 @@
-"""Working with an agent: stepping into its session, and talking to it from outside."""
+"""The commands that attach to an agent's session, or send the agent a message."""
 
 import asyncio
 import os
@@ -58,7 +58,7 @@ async def _start(home: Home, repo: str, issue: int) -> None:
             if client.hosting and asked_as_host < client.times_hosted and not run.status.ended:
                 asked_as_host = client.times_hosted  # our new engine hasn't heard of this run
                 await client.ask(Start(repo=repo, recipe=run.recipe, item=run.item))
-            gave_up = run.status.ended and run.detail  # on clearing up
+            gave_up = run.status.ended and run.detail  # the engine gave up on the cleanup
             return (
                 run if run.settled or gave_up or await entry_for_person(client.store, run) else None
             )
@@ -80,7 +80,7 @@ async def _start(home: Home, repo: str, issue: int) -> None:
 
 @app.command()
 def attach(number: RunArgument) -> None:
-    """Hold a run, and take over its session in the agent's own program, or else a shell."""
+    """Hold a run and take over its session, in the agent's own program or else in a shell."""
     if not on_a_terminal():
         raise UserError("Stepping in needs a terminal. Without one, use `chernabog say`.")
 
@@ -93,12 +93,12 @@ def attach(number: RunArgument) -> None:
 
 
 async def _attach(client: EngineClient, number: int) -> bool:
-    """Step in, and afterwards ask what is to happen. Returns whether the run goes on."""
+    """Attach to the run, then ask the person what to do next. Returns whether the run continues."""
     attachment = (await client.ask(session_attach.step_in(number))).seat
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
     assert attachment
     assert task
-    loop.add_signal_handler(signal.SIGINT, lambda: None)  # the loop would hear of it regardless
+    loop.add_signal_handler(signal.SIGINT, lambda: None)  # Ctrl+C is for the child process
     try:
         await session_attach.attach(client.home, client.store, attachment, os.environ)
     except UserError as error:
@@ -140,7 +140,7 @@ async def _confirm(draft: Entry) -> Decide | None:
 
 
 async def _ask(question: str, choices: str) -> str:
-    """One of the choices, or nothing at the end of input."""
+    """Ask until the reply is one of the choices. Returns "" at the end of input."""
     while reply := await _read(f"{question}: "):
         if (choice := reply.strip().lower()[:1]) and choice in choices:
             return choice
@@ -148,7 +148,7 @@ async def _ask(question: str, choices: str) -> str:
 
 
 async def _read(prompt: str) -> str:
-    """Without blocking the loop, on which this process may be hosting the engine."""
+    """Read a line without blocking the event loop, which may be running the engine."""
     print(prompt, end="", flush=True)
     loop, typed = asyncio.get_running_loop(), asyncio.Event()
     loop.add_reader(sys.stdin, typed.set)
@@ -175,7 +175,7 @@ async def _open_pr(home: Home, folder: Path, title: str, body: str) -> None:
         say((await client.ask(OfferDraft(run=run.id, title=title, body=body))).message)
         draft = await entry_for_person(client.store, run)
         if await occupant(client.store, run):
-            say("They are asked as they leave the session.")
+            say("The person will be asked to confirm it when they leave the session.")
         elif draft and on_a_terminal() and (decision := await _confirm(draft)):
             say((await client.ask(decision)).message)
             if client.hosting:
@@ -196,7 +196,7 @@ def say_to_agent(
     number: RunArgument,
     message: Annotated[str, typer.Option("--message", "-m", metavar="TEXT", help="What to say.")],
 ) -> None:
-    """Tell a run's agent something. If it isn't at work, it hears that at its next turn."""
+    """Send a run's agent a message. An agent that isn't working gets it at its next turn."""
     send(Say(run=number, text=message))
 
 

@@ -1,4 +1,4 @@
-"""Putting Chernabog on a repo."""
+"""The commands that set a repo up: init, trust, enroll, unenroll, labels and doctor."""
 
 import os
 from dataclasses import asdict
@@ -83,26 +83,26 @@ def trust(
         say("It still runs the built-in recipes. `chernabog enroll` switches it to these.")
     else:
         if idle := ", ".join(report.unassigned):
-            say(f"No persona runs {idle} yet. `chernabog enroll` gives it to the first.")
+            say(f"No persona runs {idle} yet. `chernabog enroll` gives it to the first persona.")
         if gone := ", ".join(report.removed):
-            say(f"There is no {gone} any more. `chernabog enroll` takes it off.")
+            say(f"There is no {gone} any more. `chernabog enroll` removes it.")
 
 
 @app.command()
 def enroll(
     persona: Annotated[
-        str, typer.Option(metavar="A,B", help="The logins to act as. Yours, if none is given.")
+        str, typer.Option(metavar="A,B", help="The logins to act as. The default is yours.")
     ] = "",
-    flows: Annotated[str | None, typer.Option(metavar="A,B", help="The flows they run.")] = None,
+    flows: Annotated[str | None, typer.Option(metavar="A,B", help="The flows to run.")] = None,
     defaults: Annotated[
-        bool, typer.Option("--defaults", help="They run every flow that has a trigger.")
+        bool, typer.Option("--defaults", help="Run every flow that has a trigger.")
     ] = False,
     builtin: Annotated[
         bool, typer.Option("--builtin", help="Run the built-in recipes. Nothing need be committed.")
     ] = False,
     repo: RepoOption = None,
 ) -> None:
-    """Have this machine run the repo's flows: record it, create the labels, engage the flows."""
+    """Run the repo's flows on this machine: record the repo, create labels, engage the flows."""
     from chernabog_tui.host import enroll as use_case
 
     async def confirm(question: str) -> bool:
@@ -126,7 +126,7 @@ def enroll(
 
 @app.command()
 def unenroll(repo: RepoOption = None) -> None:
-    """Stop running the repo's flows here. Runs in flight finish, and nothing is deleted."""
+    """Stop running the repo's flows here. Active runs finish, and nothing is deleted."""
     from chernabog_tui.host import enroll as use_case
 
     home = Home.locate()

@@ -1,4 +1,4 @@
-"""Skills and their life cycle."""
+"""The commands that list, create, publish and deprecate skills."""
 
 import os
 from collections.abc import Awaitable, Callable
@@ -27,7 +27,7 @@ app.add_typer(group, name="skills")
 
 
 def library_for(repo: str | None) -> "Library":
-    """Outside any repo, it is the machine's own."""
+    """The repo's skill library or, outside any repo, the machine's."""
     from chernabog_tui.skills.library import Library
 
     home = Home.locate()
@@ -86,7 +86,7 @@ def new(
     ] = None,
     repo: RepoOption = None,
 ) -> None:
-    """Start a skill, as a draft."""
+    """Create a skill, as a draft."""
     library = library_for(repo)
     if ai is None:
         say(f"Wrote {_shown(library.new_skill(name))}")
@@ -98,13 +98,14 @@ def new(
 
 
 def draft_a_chain(name: str, ai: str) -> None:
-    """For `recipes new --ai`."""
+    """Have an agent draft a chain, for `recipes new --ai`."""
     from chernabog_tui.skills.generator import draft_chain
 
     library = library_for(None)
     _draft_and_open(lambda store: draft_chain(library, store, name, ai))
-    where, how = " in a repo" * (library.repo == MACHINE), " --from-checkout"
-    say(f"Try it{where}: chernabog run {name} --symbol PATH:NAME{how * library.runs_from_checkout}")
+    where = " in a repo" if library.repo == MACHINE else ""
+    option = " --from-checkout" if library.runs_from_checkout else ""
+    say(f"Try it{where}: chernabog run {name} --symbol PATH:NAME{option}")
 
 
 def _draft_and_open(draft: Callable[[Store], Awaitable[Path]]) -> None:
@@ -113,7 +114,7 @@ def _draft_and_open(draft: Callable[[Store], Awaitable[Path]]) -> None:
     if can_ask():
         try:
             edit_file(path)
-        except UserError as error:  # the draft is written all the same
+        except UserError as error:  # the draft is saved even if the editor fails
             say(str(error))
 
 
@@ -125,7 +126,7 @@ def publish(name: SkillArgument, repo: RepoOption = None) -> None:
 
 @group.command()
 def draft(name: SkillArgument, repo: RepoOption = None) -> None:
-    """Take a skill back to being a draft."""
+    """Make a skill a draft again."""
     _set_status(repo, name, "draft")
 
 

@@ -1,1 +1,1 @@
-"""What several commands share: options, output and reaching the engine."""
+"""What several commands share: options, output, and sending commands to the engine."""

@@ -1,4 +1,4 @@
-"""What the commands on chains and packs share: their options, and an order made of those."""
+"""The options of the commands on chains and packs, and the `ChainRequest` built from them."""
 
 import os
 from contextlib import suppress
@@ -28,13 +28,13 @@ SymbolsOption = Annotated[
     typer.Option(
         "--symbol",
         metavar="PATH:NAME",
-        help="For a chain, one or more. PATH is a whole file, and PATH:* all in a file or folder.",
+        help="A chain's symbols. PATH is a whole file. PATH:* is each symbol in a file or folder.",
     ),
 ]
 MoreSymbolsArgument = Annotated[list[str] | None, typer.Argument(metavar="PATH:NAME", hidden=True)]
 """The parser gives an option one value, so the others after `--symbol` arrive as arguments."""
 ModeOption = Annotated[
-    Mode | None, typer.Option(help="Without it, single for one symbol and batch for several.")
+    Mode | None, typer.Option(help="The default is single for one symbol and batch for several.")
 ]
 PackOption = Annotated[
     str | None,
@@ -52,7 +52,10 @@ OverridesOption = Annotated[
 def chain_request_json(
     target: Target, symbols: list[str], mode: Mode | None, pack: str | None, overrides: str
 ) -> str:
-    """Empty if nothing is given. Inside the clone, a path counts from the current folder."""
+    """The options as a `ChainRequest` in JSON, or "" if none was given.
+
+    Inside the clone, a symbol's path is relative to the current folder.
+    """
     if not (symbols or mode or pack is not None or overrides):
         return ""
     if (root := target.checkout) is None:

@@ -1,4 +1,4 @@
-"""Opening the screen with the engine on a thread beside it, and doing what it is left with."""
+"""Opens the screen, with the engine on another thread, and acts on the screen's exit request."""
 
 import os
 import sys
@@ -25,7 +25,7 @@ def open_control_room(run_command: Callable[[list[str]], None]) -> None:
         _set_up(run_command)
     if request is ExitRequest.BACKGROUND:
         pid = start_daemon(home, os.environ)
-        say(f"The engine goes on in the background as process {pid}.")
+        say(f"The engine continues in the background as process {pid}.")
         say(f"`chernabog` or `chernabog status` shows its work, and `kill {pid}` stops it.")
     elif request is ExitRequest.DEMO:
         run_command(["demo"])
@@ -41,7 +41,10 @@ def show(
     unenrolled: str | None = None,
     lasting: bool = False,
 ) -> ExitRequest | None:
-    """Only a caller that acts on the result may name an `unenrolled` repo or a `lasting` home."""
+    """Run the screen and an engine until the person quits.
+
+    `unenrolled` and `lasting` make the screen offer exits that the caller must then act on.
+    """
     room = ControlRoom(
         home,
         banner=banner,
@@ -60,7 +63,7 @@ def show(
 
 def _show_here(home: Home) -> ExitRequest | None:
     repo = checkout = unenrolled = None
-    with suppress(UserError):  # not in a git repository. The room reports a broken config
+    with suppress(UserError):  # not in a git repository. The screen reports a broken config
         target = find_target(home, None)
         checkout = target.checkout
         repo, unenrolled = (target.name, None) if target.enrolment else (None, target.name)

@@ -1,4 +1,4 @@
-"""The store's records as rows of text and as JSON. JSON keys are a promise: only add to them."""
+"""Formats the store's records as table rows and as JSON. Never rename or remove a JSON key."""
 
 from chernabog_tui.cli.support.terminal import json_time
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind
@@ -11,7 +11,7 @@ TITLE_WIDTH = 48
 
 
 def _item(repo: str, number: int | None, with_repo: bool) -> str:
-    return repo * with_repo + (f"#{number}" if number else "")
+    return (repo if with_repo else "") + (f"#{number}" if number else "")
 
 
 def run_json(run: RunRecord) -> dict[str, object]:
@@ -63,13 +63,16 @@ def entry_row(entry: Entry, with_repo: bool) -> tuple[object, ...]:
 
 
 def entry_hint(entry: Entry) -> str:
-    """The commands that decide an entry, as they are to be typed."""
+    """The commands that decide an inbox entry, ready to be typed."""
     if entry.kind is EntryKind.SESSION:
         return f"chernabog start {entry.item}  or  chernabog cancel {entry.run}"
     feedback = entry.kind in (EntryKind.MERGE, EntryKind.REVIEW) or (
         entry.editable is not None and entry.kind is not EntryKind.REVIEW_DRAFT
     )
-    options = {Decision.ANSWER: ' -m "…"', Decision.REJECT: ' -m "what to change"' * feedback}
+    options = {
+        Decision.ANSWER: ' -m "…"',
+        Decision.REJECT: ' -m "what to change"' if feedback else "",
+    }
     commands = [f"chernabog {d} {entry.id}{options.get(d, '')}" for d in entry.decisions]
     if entry.kind is EntryKind.PERMISSION:
         commands[1] = f"chernabog approve {entry.id} --always"

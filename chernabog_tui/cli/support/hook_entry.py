@@ -1,4 +1,4 @@
-"""What `hook EVENT` does once something may be engaged. It has no need of the parser."""
+"""Runs `hook EVENT` when something may be engaged, without loading the argument parser."""
 
 import asyncio
 import os
@@ -12,11 +12,11 @@ from chernabog_tui.errors import UserError, describe
 from chernabog_tui.text import clean
 
 PAYLOAD_SECONDS = 1
-"""Claude Code writes its JSON at once. Another caller may leave the pipe open and empty."""
+"""How long to wait for input, since a caller other than Claude Code may never close the pipe."""
 
 
 def fire_hook(event: str) -> None:
-    """No fault gets out, as an exit code could block the session."""
+    """Fire the bundles. Errors are only printed, since a non-zero exit could block the session."""
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:

@@ -1,4 +1,4 @@
-"""The arguments and options that commands share, and completing the names that they take."""
+"""The arguments and options that commands share, with their shell completion."""
 
 import asyncio
 import os
@@ -42,7 +42,7 @@ def complete_recipe() -> list[str]:
 
 
 def _from_store(read: Callable[["Store"], Awaitable[dict[int, str]]]) -> list[tuple[str, str]]:
-    from chernabog_tui.store import open_store  # a hook's `notebook pull` does without it
+    from chernabog_tui.store import open_store  # a hook's `notebook pull` needs no store
 
     async def choices() -> list[tuple[str, str]]:
         async with open_store(Home.locate().store) as store:
@@ -76,7 +76,7 @@ def _check_repo(repo: str | None) -> str | None:
 
 
 def check_number(number: int | None) -> int | None:
-    """In place of typer's `min` and `max`, which would spell the range out in the help."""
+    """Replaces typer's `min` and `max`, which would print the range in the help."""
     if number is not None and not 0 < number < 2**31:
         raise typer.BadParameter(f"nothing has the number {number}.")
     return number
@@ -117,9 +117,9 @@ EntryArgument = Annotated[
 
 
 def scope_of(home: Home, repo: str | None, *, every: bool = False) -> str | None:
-    """For commands that only read the store: the repo named or enrolled here, else None for all.
+    """The repo that a read-only command shows: the one named or enrolled here, or None for all.
 
-    They are how a person finds out what is going on, so a broken config doesn't stop them.
+    A broken config only gets a warning, since a person needs these commands to see what is wrong.
     """
     try:
         config = load_machine_config(home)

@@ -42,7 +42,7 @@ def say_report(report: ChangeReport) -> None:
 
 
 def choose_recipes(service: "RecipeService", default: str | None = None) -> list[str]:
-    """List them, and ask if there is someone to ask."""
+    """List the recipes and, on a terminal, ask which ones the person wants."""
     say("Recipes:")
     rows = (row for row in service.survey().rows if row.package and not row.is_bundle)
     say_table((row.state.mark, short_name(row), row.description, row.docs) for row in rows)

@@ -1,4 +1,4 @@
-"""Recipes as the commands name and print them. JSON keys are a promise: only add to them."""
+"""Formats recipes as table rows and as JSON. Never rename or remove a JSON key."""
 
 from collections.abc import Iterable, Sequence
 
@@ -25,7 +25,7 @@ def _notes(row: RecipeRow) -> str:
     notes = (
         version,
         "engaged" if row.engaged else "not engaged",
-        "conflict" if row.conflicts else "edited" * row.edited,
+        "conflict" if row.conflicts else "edited" if row.edited else "",
         row.update and f"update available ({row.update})",
     )
     return ", ".join(filter(None, notes))
@@ -46,6 +46,6 @@ def row_named(found: RecipeStatus, name: str) -> RecipeRow:
 
 
 def as_one_patch(patches: Iterable[str]) -> str:
-    """Two recipes may share a file, which is then in it once."""
+    """Join the patches. A file that two recipes share appears once."""
     files = (each for text in patches for each in f"\n{text[:-1]}".split("\ndiff --git ")[1:])
     return "".join(f"diff --git {each}\n" for each in dict.fromkeys(files))

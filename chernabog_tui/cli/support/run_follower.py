@@ -1,4 +1,4 @@
-"""Printing a run as it goes."""
+"""Prints a run's steps and transcript as they happen."""
 
 from collections.abc import Iterable
 from textwrap import indent
@@ -61,6 +61,7 @@ class RunFollower:
 
 
 def outcome(run: RunRecord) -> str:
+    """A sentence on how the run ended, or on where it is now."""
     if not run.status.ended:
         return f"Run {run.id} is {run.status}" + (f" at `{run.step}`." if run.step else ".")
     where = f" at `{run.step}`" if run.step and not run.status.succeeded else ""

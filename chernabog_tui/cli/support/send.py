@@ -9,7 +9,11 @@ NO_ENGINE = "No engine is running. Start one with `chernabog` or `chernabog daem
 
 
 def send(command: Command, *, needs_engine: bool = True) -> None:
-    """Print the reply. `needs_engine` is for a command whose point is what an engine does next."""
+    """Have an engine carry out the command, and print its reply.
+
+    Set `needs_engine` if the command only has an effect while an engine keeps running. The person
+    is then told when none is.
+    """
 
     async def deliver() -> None:
         async with open_client(Home.locate()) as client:

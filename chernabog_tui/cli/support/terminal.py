@@ -1,4 +1,4 @@
-"""Talking to whoever ran the command, and stopping its work when they say so."""
+"""Prints to the terminal, and runs a command's async work so that a signal can stop it."""
 
 import asyncio
 import json
@@ -75,7 +75,7 @@ def split_list(text: str) -> list[str]:
 
 
 def run_async(work: Coroutine[Any, Any, T], *, stopping_is_success: bool = False) -> T:
-    """Run to the end. A signal to stop cancels the work, so that it can clear up first."""
+    """Run `work` to its end. A stop signal cancels the work, so that it can clean up first."""
     stopped_by = signal.SIGINT
 
     async def main() -> T:
@@ -99,8 +99,8 @@ def run_async(work: Coroutine[Any, Any, T], *, stopping_is_success: bool = False
 
 
 def in_store(work: Callable[["Store"], Awaitable[T]]) -> T:
-    """`run_async`, with the home's store open."""
-    from chernabog_tui.store import open_store  # a hook's `notebook pull` does without it
+    """Like `run_async`, with the home's store open."""
+    from chernabog_tui.store import open_store  # a hook's `notebook pull` needs no store
 
     async def opened() -> T:
         async with open_store(Home.locate().store) as store:

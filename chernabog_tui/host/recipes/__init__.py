@@ -1,1 +1,1 @@
-"""Loads, checks, creates and switches recipes."""
+"""Loads, checks, creates and engages recipes."""

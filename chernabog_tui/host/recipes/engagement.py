@@ -1,4 +1,4 @@
-"""Engaging and disengaging a recipe of any kind, for the CLI and the control room alike."""
+"""The use case that engages or disengages a recipe of any kind."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -18,7 +18,10 @@ from chernabog_tui.store import Store
 
 @dataclass(frozen=True)
 class RecipeSwitch:
-    """The recipes of one repo, or of `MACHINE`. Each call returns what it did, then any advice."""
+    """Engages and disengages the recipes of one repo, or of `MACHINE`.
+
+    Each call returns a line that says what was done, followed by any advice.
+    """
 
     home: Home
     environ: Mapping[str, str]
@@ -44,11 +47,11 @@ class RecipeSwitch:
         if bundle and bundle.engages and not self._hooks_are_installed():
             lines.append("Its hooks fire once you have run `chernabog hooks install`.")
         if bundle and bundle.cron:
-            lines.append("Its schedule is kept while `chernabog` or `chernabog daemon` runs.")
+            lines.append("Its schedule runs while `chernabog` or `chernabog daemon` runs.")
         return lines
 
     async def _disengage(self, name: str) -> list[str]:
-        """Nothing but a damaged switch stands in the way of turning a recipe off."""
+        """Only a damaged engaged.json can make this fail."""
         full = switch.switch_name(self.repo, name)
         switch.set_engaged(self.home, [full], on=False)
         lines = [f"Disengaged {full}."]
@@ -73,7 +76,7 @@ class RecipeSwitch:
         return trusted is None or name not in trusted.names()
 
     def _engaged(self) -> list[str]:
-        """A repo's bundle may require the machine's."""
+        """The engaged names, including the machine's, since a repo's bundle may require those."""
         prefix = switch.switch_name(self.repo, "")
         return [name.removeprefix(prefix) for name in switch.engaged(self.home)]
 

@@ -24,11 +24,14 @@ class LoadedFlows(NamedTuple):
     flows: Sequence[Flow]
     warnings: Sequence[str] = ()
     faults: Sequence[str] = ()
-    """Those that keep it from starting, and trouble no other recipe."""
+    """Faults that keep this recipe from starting, and affect no other recipe."""
 
 
 def flows_in_file(path: Path, shown: str, folders: Sequence[Path], name: str = "") -> LoadedFlows:
-    """A YAML recipe is called `name` or after its file. Its agents and skills are in `folders`."""
+    """Load a recipe's file, looking for its agents and skills in `folders`.
+
+    A recipe that is not Python is called `name`, or else after its file.
+    """
     if path.suffix == ".py":
         return LoadedFlows(_run_module(path, shown))
     if path.suffix == BUNDLE_SUFFIX:
@@ -48,7 +51,7 @@ def flows_in_file(path: Path, shown: str, folders: Sequence[Path], name: str = "
 
 
 def broken_flow(name: str, why: str) -> Flow:
-    """Stands in for a recipe whose fault is to trouble only those who use it."""
+    """A stand-in for a recipe that failed to load. It raises `why` only when it is used."""
 
     def refuse(*_: object) -> NoReturn:
         raise UserError(why)
@@ -58,7 +61,7 @@ def broken_flow(name: str, why: str) -> Flow:
 
 def _run_module(path: Path, shown: str) -> list[Flow]:
     source = read_text(path, shown)
-    # Under a name of its own, so that two snapshots' versions of one file can be loaded at once.
+    # The name is unique, so that two snapshots' versions of a file can be loaded at once.
     module = ModuleType(f"chernabog_flow_{hashlib.sha256(f'{path}{source}'.encode()).hexdigest()}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
@@ -75,7 +78,7 @@ def _run_module(path: Path, shown: str) -> list[Flow]:
 
 def _why_not(path: Path, shown: str, error: BaseException) -> str:
     if isinstance(error, SyntaxError):
-        line, cause = error.lineno, f"{error.msg}. Mend the syntax."
+        line, cause = error.lineno, f"{error.msg}. Fix the syntax."
     else:
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
         line = frames[-1].lineno if frames else None

@@ -1,4 +1,4 @@
-"""Loads a `.chernabog` folder: its config, flows and imports, with a first look at its prompts."""
+"""Loads a `.chernabog` folder's config, flows and imports, and checks its prompts' syntax."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,7 +23,7 @@ from chernabog_tui.skills.definitions.chain import is_chain
 
 
 def load_recipes(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipes:
-    """This installs and runs the folder's code: give it only what a person has trusted or named."""
+    """Load a folder. This installs and runs its code, so a person must have trusted or named it."""
     cairn = search_paths.cairn_in(folder.parent)
     if not (folder.is_dir() or cairn.folder.is_dir()):
         raise UserError(f"There is no {folder}. Run `chernabog init`.")
@@ -50,7 +50,7 @@ def load_recipes(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipe
 
 
 def load_any(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipes:
-    """A repo with no recipes of its own still has the machine's, and the built-in chains."""
+    """Load a folder. A repo without one gets the machine's recipes and the built-in chains."""
     if folder.is_dir() or search_paths.cairn_in(folder.parent).folder.is_dir():
         return load_recipes(folder, home, environ)
     found, package = _FlowCollector([folder], search_paths.of_machine(home, environ)), built_in()
@@ -78,7 +78,7 @@ def load_built_in(config_folder: Path, home: Home, environ: Mapping[str, str]) -
 
 
 def load_machine(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipes:
-    """The recipes of no repo: the machine's bundles, and the flows of their commands."""
+    """The recipes that belong to no repo: the machine's bundles, and their commands' flows."""
     flows = {flow.name: flow for flow in COMMANDS.values()}
     for name, path in discovery.of_machine(home).items():
         try:
@@ -102,7 +102,7 @@ class _FlowCollector:
                 raise UserError(f"{shown}: there is another flow `{flow.name}`. Rename one.")
 
     def add_import(self, package: Package, recipe: str, name: str) -> None:
-        """The flows that it runs as children come along, unless the repo has its own."""
+        """Add an imported recipe, with those of its child flows that the repo doesn't define."""
         for flow in import_flows(package, recipe, name, self._agent_folders(package.folder)).flows:
             if flow.name == name or flow.name not in self.flows:
                 self.flows[flow.name], self.homes[flow.name] = flow, package.folder
@@ -131,7 +131,7 @@ class _FlowCollector:
 
 
 def import_flows(package: Package, recipe: str, name: str, folders: Sequence[Path]) -> LoadedFlows:
-    """The flows in a recipe's file, with the recipe's own under the name that the repo gives it."""
+    """The flows in a recipe's file, with the main flow renamed to `name`."""
     path = package.recipes[recipe].flow
     shown = f"{package}: {path}"
     if not search_paths.is_flow(path):

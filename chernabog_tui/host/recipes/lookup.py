@@ -36,7 +36,10 @@ def find_switch(
 def _owner_of(
     home: Home, environ: Mapping[str, str], recipe: str, repo: str | None, engaged: Collection[str]
 ) -> str:
-    """The repo's wins. What is `engaged` counts as there, though its file may be gone."""
+    """The repo or `MACHINE` that has the recipe. The repo comes first.
+
+    A recipe in `engaged` counts even if its file is gone.
+    """
     target = find_any_target(home, repo)
     of_repo = _recipes_of(home, environ, target) if target and target.enrolment else set()
     of_machine = discovery.of_machine(home).keys() if repo in (None, MACHINE) else set()
@@ -47,7 +50,7 @@ def _owner_of(
     if target and (repo or recipe in _recipes_of(home, environ, target)):
         target.require_enrolment()
     if repo and recipe in discovery.of_machine(home):
-        raise UserError(f"`{recipe}` is this machine's, and no repo's. Name it without a repo.")
+        raise UserError(f"`{recipe}` belongs to this machine, not to a repo. Leave the repo out.")
     if recipe in _for_any_repo(home, environ) and not of_repo:
         raise UserError(
             f"`{recipe}` works on a repo. Run this in one that is enrolled, or pass `--repo`."
@@ -58,6 +61,7 @@ def _owner_of(
 
 
 def means_a_bundle(home: Home, environ: Mapping[str, str], recipe: str, repo: str | None) -> bool:
+    """Whether the name means one of the machine's bundles, and not a recipe of the repo."""
     if repo not in (None, MACHINE) or recipe not in discovery.of_machine(home):
         return False
     target = find_any_target(home, repo)
@@ -65,14 +69,14 @@ def means_a_bundle(home: Home, environ: Mapping[str, str], recipe: str, repo: st
 
 
 def _recipes_of(home: Home, environ: Mapping[str, str], target: Target) -> set[str]:
-    """Going by names alone, so that nothing untrusted is imported."""
+    """The names of the target's recipes: those it is enrolled for and those in its checkout."""
     enrolment = target.enrolment
     names = (
         {name for flows in enrolment.personas.values() for name in flows} if enrolment else set()
     )
     if enrolment and enrolment.builtin:
         return names | _for_any_repo(home, environ)
-    with suppress(UserError):  # a fault in the working copy is not to keep a recipe engaged
+    with suppress(UserError):  # a broken working copy must not prevent disengaging
         names.update(flows_in_checkout(home, environ, target))
     return names
 

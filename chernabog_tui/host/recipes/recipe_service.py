@@ -1,6 +1,6 @@
-"""What the CLI and the Recipes tab do to the recipes in a person's checkout.
+"""The use cases that change the recipes in a checkout, for the CLI and the Recipes tab.
 
-Each call blocks, and either does all that it reports or raises having changed nothing.
+Each call blocks. It either does everything that it reports, or raises and changes nothing.
 """
 
 import asyncio
@@ -42,7 +42,7 @@ class RecipeService:
     def require_set_up(self) -> None:
         if not self.is_set_up:
             raise UserError(
-                f"No package is installed in {FOLDER}/, so there is no telling copied flows from "
+                f"No package is installed in {FOLDER}/, so copied flows can't be told from "
                 "hand-written ones. Run `chernabog init`, which overwrites nothing."
             )
 
@@ -50,7 +50,7 @@ class RecipeService:
         return RepoRecipes(self.folder, self.home, self.environ)
 
     def survey(self, *, look_ahead: bool = False) -> RecipeStatus:
-        """Only `look_ahead` asks the indexes for newer versions."""
+        """The state of each recipe. With `look_ahead`, ask the indexes for newer versions."""
         prefix = switch.switch_name(self.repo, "")
         engaged = [
             n.removeprefix(prefix) for n in switch.engaged(self.home) if n.startswith(prefix)
@@ -58,7 +58,7 @@ class RecipeService:
         return survey(self.repo_recipes(), self.repo_recipes() if look_ahead else None, engaged)
 
     def recipes_named(self, text: str) -> list[str]:
-        """What a person typed: names with commas or spaces between them, or `all`."""
+        """Parse what a person typed: names separated by commas or spaces, or `all`."""
         if text.strip() == "all":
             return built_in().for_repos
         names, repo_recipes = text.replace(",", " ").split(), self.repo_recipes()

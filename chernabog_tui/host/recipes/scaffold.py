@@ -1,4 +1,4 @@
-"""Starts a new recipe or package from the files in `scaffolds/`."""
+"""Creates a new recipe or package from the templates in `scaffolds/`."""
 
 import builtins
 import keyword
@@ -51,7 +51,7 @@ _FILES = {
         "rehearsals/$recipe.yaml": "rehearsal.yaml",
     },
 }
-"""What to write from which template. The rehearsal comes last."""
+"""For each kind, the files to write and their templates. The rehearsal comes last."""
 
 
 def check_name(name: str) -> None:
@@ -62,7 +62,7 @@ def check_name(name: str) -> None:
 
 
 def graph_text(name: str) -> str:
-    """The file of a new graph, for an editor that writes it later."""
+    """The text of a new graph, for the graph editor to save later."""
     return _filled("graph.yaml", {"recipe": name})
 
 
@@ -71,7 +71,7 @@ def _filled(template: str, values: Mapping[str, str]) -> str:
 
 
 def scaffold(kind: ScaffoldKind, name: str, folder: Path, *, rehearsed: bool = True) -> list[Path]:
-    """`folder` is a repo's `.chernabog`, the home, or a new package's own."""
+    """Write the files and return their paths. `folder` is `.chernabog`, the home or a package."""
     check_name(name)
     recipe, sdk_version = (
         FIRST_RECIPE if kind is ScaffoldKind.PACKAGE else name,

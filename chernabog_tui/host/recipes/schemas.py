@@ -1,4 +1,4 @@
-"""JSON Schemas of the files that people write, from which editors complete and check them."""
+"""Writes JSON Schemas of the config files, so that editors can complete and check them."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""The step names in a flow's source, found without running it, and what renaming one costs."""
+"""Finds the step names in a flow's source, and warns when an update removes one."""
 
 import ast
 import inspect
@@ -18,7 +18,7 @@ _NAMED_FIRST = {"step", "shell", "stage", "ask", "wait", "gate", "question", "sc
 
 
 def step_names(path: str, source: str) -> set[str] | None:
-    """As globs, with `*` for what an f-string fills in. None if the file doesn't parse."""
+    """The names as globs, with `*` for an f-string's fields. None if the file doesn't parse."""
     with suppress(SyntaxError, UserError):
         return set(_in_python(source) if path.endswith(".py") else _in_graph_or_chain(path, source))
     return None
@@ -56,7 +56,7 @@ def _as_glob(name: ast.expr | None) -> Iterator[str]:
 
 
 def _is_named(step: str, glob: str) -> bool:
-    """A block numbers its rounds, and a scope is one part of a path."""
+    """Whether the glob names the step, allowing for a round number and for enclosing scopes."""
     return any(fnmatchcase(p, glob) or fnmatchcase(p, f"{glob}-[0-9]*") for p in step.split("/"))
 
 

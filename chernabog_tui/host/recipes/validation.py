@@ -1,4 +1,4 @@
-"""Finds the faults in recipes, prompts, config and packages, going on past each one."""
+"""Finds the faults in recipes, prompts, config and packages. One fault doesn't stop the check."""
 
 import ast
 import os
@@ -29,7 +29,7 @@ from chernabog_tui.sdk.prompting.templates import SDK_FOLDER
 from chernabog_tui.skills.definitions import skill
 
 _BUNDLE_KEY = re.compile(r"^(engages|cron):", re.MULTILINE)
-"""Outside `flows/` and `prompts/`, this tells a bundle from a prompt."""
+"""Tells a bundle from a prompt, for a file outside `flows/` and `prompts/`."""
 _RECIPE_NAMES = "Name a recipe's file like `my_flow.py`, `my-graph.yaml` or `my-bundle.md`."
 
 
@@ -63,11 +63,11 @@ def check_repo(folder: Path, home: Home, environ: Mapping[str, str]) -> Validati
     machines = _check_bundles(discovery.of_machine(home))
     result.faults += machines.faults
     result.warnings += machines.warnings
-    with suppress(UserError):  # loading it all, below, says why
+    with suppress(UserError):  # `load_recipes` reports the error below
         own = discovery.in_recipes(RepoRecipes(folder, home, environ, to_run=True))
         together = _check_bundles(discovery.of_machine(home) | own, folder.parent)
         result.faults += (each for each in together.faults if each not in result.faults)
-    if not result.faults:  # what is left shows only when all of it is put together
+    if not result.faults:  # some faults show only when everything is loaded together
         with result.collecting_faults():
             result.flows = list(load_recipes(folder, home, environ).flows)
     return result
@@ -95,7 +95,7 @@ def _check_search_path(
 
 
 def _check_bundles(files: Mapping[str, Path], root: Path | None = None) -> ValidationResult:
-    """Each, and what they require of each other. A file in a repo's `root` is named from there."""
+    """Check each bundle and its requirements. A repo's files are shown relative to `root`."""
     result, bundles = ValidationResult(), {}
     for name, file in files.items():
         is_the_repos = root and file.is_relative_to(root / FOLDER)
@@ -111,7 +111,7 @@ def _check_bundles(files: Mapping[str, Path], root: Path | None = None) -> Valid
 
 
 def check_path(path: Path, home: Home, environ: Mapping[str, str]) -> ValidationResult:
-    """What a file is goes by its name and its folder."""
+    """Check one file or folder. Its name and its parent folder decide what it is checked as."""
     result, whole = ValidationResult(), path.absolute()
     if not path.exists():
         raise UserError(f"There is no {path}.")
@@ -155,14 +155,14 @@ def _files_in(folder: Path) -> list[str]:
 
 
 def _check_file(result: ValidationResult, folders: Sequence[Path], path: str, shown: str) -> None:
-    """`path` is under the first of the folders."""
+    """Check the file at `path`, which is relative to the first of `folders`."""
     file = folders[0] / path
     with result.collecting_faults():
         if path.startswith("stages/"):
             if not file.stat().st_mode & 0o100:
                 raise UserError(f"{shown} is not executable. Run `chmod +x` on it.")
             return
-        if path.startswith("skills/"):  # beside it may lie anything that its commands need
+        if path.startswith("skills/"):  # a skill's folder may hold any other files
             if file.name == skill.FILE:
                 skill.load_skill(file, shown)
             return
@@ -199,7 +199,7 @@ def _check_package(result: ValidationResult, package: Package) -> None:
 def _unmet_needs(
     path: str, source: str, shown: str, has: Collection[str], why: str
 ) -> Sequence[str]:
-    """The prompts and stages that a Python flow names outright, and wouldn't find."""
+    """A fault for each prompt or stage that a Python flow names in a literal and wouldn't find."""
     known = {*has, *_files_in(SDK_FOLDER), *built_in().files}
     calls = ast.walk(ast.parse(source)) if path.endswith(".py") else ()
     return [

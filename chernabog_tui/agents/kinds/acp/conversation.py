@@ -1,4 +1,4 @@
-"""One ACP agent's process, from a turn's prompt to its last re-ask."""
+"""Drives one ACP agent's process, from a turn's prompt to its last re-ask."""
 
 import asyncio
 import re
@@ -26,7 +26,7 @@ from chernabog_tui.store.agents.transcript import Event
 if TYPE_CHECKING:
     from chernabog_tui.agents.tools.mcp_server import McpEndpoint
 
-# The protocol has no code for what a provider says, so its words have to do.
+# The protocol has no codes for a provider's errors, so we match their text.
 _LOGGED_OUT = re.compile(r"\b401\b|unauthori[sz]ed|authenticat|api.key|ProviderAuthError", re.I)
 _BUSY = re.compile(
     r"\b(429|50[0234]|529)\b|(rate|usage).limit|too many requests|overloaded|unavailable"
@@ -117,13 +117,13 @@ class _AcpConversation:
                 stopped = messages.PromptResponse.model_validate(reply.result)
                 if stopped.usage and not (self._priced or self._prompts):
                     await job.count(stopped.usage.total_tokens)
-            elif job.answer.value is None:  # after it, only the closing words can have failed
+            elif job.answer.value is None:  # a failure after the answer doesn't matter
                 raise _failure(RefusedError("session/prompt", reply.error))
         if job.answer.value is None and not self._endpoint.listed.is_set():
             raise AgentError(NOT_CONNECTED)
 
     async def steer(self, message: str) -> bool:
-        # The protocol has one prompt at a time, and opencode takes more.
+        # The protocol allows one prompt at a time, but opencode accepts more.
         if steerable := self._is_opencode and bool(self._prompts):
             self._prompt(message)
         return steerable
@@ -133,7 +133,7 @@ class _AcpConversation:
         return True
 
     async def notified(self, method: str, params: Json) -> None:
-        # Until the session is open, updates only replay its past.
+        # Until the session is open, updates only replay its history.
         if method != "session/update" or params.get("sessionId") != self.session:
             return
         match params.get("update"):

@@ -1,4 +1,4 @@
-"""Turning an ACP agent's updates, which come in pieces, into transcript events."""
+"""Assembles an ACP agent's partial updates into transcript events."""
 
 import re
 import shlex
@@ -30,7 +30,7 @@ _OURS = re.compile(rf"(?:mcp__)?{SERVER}(?:__|[_./])([\w-]+)")
 class _OpenCall:
     call: ToolCallUpdate
     ours: str | None
-    """Which of our tools it is."""
+    """The tool's name, if it is one of ours."""
     reported: bool = False
 
 
@@ -44,7 +44,7 @@ class AcpEvents:
         self._prose.append(chunk)
 
     def flush(self) -> Iterator[Event]:
-        """The message that the chunks so far make up."""
+        """Yield the message that the chunks so far make up, and start a new one."""
         text, self._prose = "".join(self._prose), []
         if text.strip():
             yield Prose(text=text)
@@ -54,7 +54,7 @@ class AcpEvents:
         known = self._merge(update)
         call = known.call
         over = call.status in ("completed", "failed")
-        # An edit is told with its result, by when its diff is known.
+        # An edit is reported with its result, because its diff is known only then.
         running = call.status == "in_progress" and call.kind != "edit"
         if not known.reported and (over or running):
             known.reported = True
@@ -65,7 +65,7 @@ class AcpEvents:
             yield ToolResult(id=call.tool_call_id, ok=_succeeded(call), text=text, at=time.time())
 
     def requested(self, asked: ToolCallUpdate) -> list[ToolCall]:
-        """What a permission is asked for: a call for each file, and none for a tool of ours."""
+        """The calls that a permission request covers: one per file, and none for our own tools."""
         seen = self._open.get(asked.tool_call_id)
         if seen and seen.call.kind in _VERBS and asked.kind == "other":
             # opencode is asking to leave the worktree, before it asks about the call itself.
@@ -119,6 +119,6 @@ class AcpEvents:
 
 def _succeeded(call: ToolCallUpdate) -> bool:
     match call.raw_output:
-        case {"metadata": {"exit": code}}:  # to opencode, a command that ran has completed
+        case {"metadata": {"exit": code}}:  # opencode says "completed" whatever the exit code
             return bool(code == 0)
     return call.status == "completed"

@@ -1,4 +1,8 @@
-"""The parts of the Agent Client Protocol that we read."""
+"""The parts of the Agent Client Protocol that we read.
+
+The protocol's own package is not used. Its models either reject an unknown kind of tool or silently
+drop it, along with any malformed path, and permissions depend on both.
+"""
 
 from typing import Any
 
@@ -63,7 +67,7 @@ class ToolLocation(RpcModel):
 
 
 class ToolCallUpdate(RpcModel):
-    """An update has only the fields that have changed."""
+    """A tool call. An update to one has only the fields that have changed."""
 
     tool_call_id: str
     title: str | None = None

@@ -1,4 +1,4 @@
-"""What opencode needs beyond the protocol, which has no word for any of it."""
+"""The settings that opencode needs and that the protocol can't express."""
 
 import json
 import re
@@ -16,11 +16,11 @@ from chernabog_tui.sandbox.environment import matching
 
 NAME = "opencode"
 PREFIX = f"{SERVER}_"
-"""Of our tools' names, as the model sees them."""
+"""The prefix of our tools' names, as the model sees them."""
 
 _CONTENT = "OPENCODE_CONFIG_CONTENT"
 _OWN = ("OPENCODE_API_KEY", "OPENCODE_CONFIG*", "OPENCODE_DISABLE_*")
-_NAMES_PLUGIN = re.compile(rb'"plugins?"|\\u00[67]')  # or hides it in escapes
+_NAMES_PLUGIN = re.compile(rb'"plugins?"|\\u00[67]')  # an escape could hide the word
 _NOTHING_OF_THE_REPO = {
     "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
     "OPENCODE_DISABLE_CLAUDE_CODE": "1",
@@ -34,12 +34,13 @@ def provider(config: AgentConfig, environ: Mapping[str, str]) -> dict[str, str]:
 
 
 def guarded(env: Mapping[str, str]) -> dict[str, str]:
+    """Add the variables that keep the repo's config out and protect opencode's API."""
     # Without a password, its API on loopback is open to every user of the machine.
     return {**env, **_NOTHING_OF_THE_REPO, "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe()}
 
 
 def environment(job: TurnJob) -> dict[str, str]:
-    """Every ACP agent gets it: behind a wrapper, opencode is known only once it has started."""
+    """The environment of every ACP agent, since a wrapper hides that it starts opencode."""
     turn, env = job.turn, provider(job.config, job.environ) | job.env
     try:
         theirs = dict(json.loads(env.get(_CONTENT, "{}")))
@@ -62,7 +63,7 @@ def environment(job: TurnJob) -> dict[str, str]:
 
 
 def refuse_plugins(folder: Path) -> None:
-    """opencode 1.19 runs a repo's plugins whatever it is told, so it mustn't meet any."""
+    """Raise if the repo has plugins, since opencode 1.19 runs them whatever it is told."""
     settings = (*folder.glob("opencode.json*"), *folder.glob(".opencode/*.json*"))
     found = [
         *folder.glob(".opencode/plugin*/*.[jt]s"),
@@ -90,7 +91,7 @@ def _is_named(config: AgentConfig) -> bool:
 
 
 def _permissions(turn: Turn) -> dict[str, Any]:
-    """What it asks about, we judge. What is denied, the model is not offered."""
+    """opencode's permissions. We judge each `ask`, and the model isn't offered a denied tool."""
 
     def unless_left_out(action: str, *tools: str) -> str:
         return action if allowlist.keeps(turn, *tools) else "deny"

@@ -1,4 +1,4 @@
-"""One Claude Code process, from a turn's prompt to its last re-ask."""
+"""Drives one Claude Code process, from a turn's prompt to its last re-ask."""
 
 import asyncio
 import json
@@ -50,13 +50,13 @@ async def converse(job: TurnJob) -> AsyncIterator[Conversation]:
                 yield claude
             finally:
                 claude.meter.stop()
-            # It saves the conversation and its cost on the way out.
+            # Claude Code saves the conversation and its cost as it exits.
             child.close_stdin()
             await asyncio.wait([child.exited], timeout=EXIT_SECONDS)
 
 
 async def examine(job: TurnJob) -> None:
-    """With nothing on stdin, it checks its flags and exits."""
+    """Check the flags and the login. With nothing on stdin, Claude Code exits at once."""
     tools, env = await job.tool_server(), launch.environment(job)
     run = partial(job.supervisor.run, cwd=job.turn.cwd, env=env, timeout=GREETING_SECONDS)
     async with (
@@ -106,7 +106,8 @@ class _ClaudeConversation:
             type="user",
             uuid=(name := str(uuid.uuid4())),
             message={"role": "user", "content": message},
-            # Or `@/some/file` in an issue's text would attach that file, and `/word` be a command.
+            # Without this, `@/some/file` in an issue would attach that file, and `/word` would run
+            # a command.
             client_composed=True,
         )
         return name
@@ -121,7 +122,7 @@ class _ClaudeConversation:
             case messages.InitFrame():
                 await self._begin(frame)
             case messages.RetryFrame() | messages.MessageFrame() if frame.error == _LOGGED_OUT:
-                # Left alone, it would go on trying for three minutes.
+                # Claude Code would otherwise retry for three minutes.
                 raise AgentError(_LOG_IN)
             case messages.RetryFrame():
                 self._offline = frame.error_status is None
@@ -143,7 +144,7 @@ class _ClaudeConversation:
                 await self._answer_permission(frame)
             case messages.ResultFrame():
                 await self._finish(frame)
-                # A message that came too late for this round starts another.
+                # A message that came too late for this result will get a result of its own.
                 return self._job.controls.interrupted or not self.undelivered
         return False
 
@@ -176,7 +177,7 @@ class _ClaudeConversation:
             await self.meter.note_total(result.total_cost_usd)
         elif job.turn.handle and _UNKNOWN_HANDLE in result.text:
             raise UnknownHandleError("Claude Code no longer has the earlier conversation.")
-        # After the answer, only the closing words can have failed.
+        # A failure after the answer doesn't matter.
         if result.is_error and job.answer.value is None and not job.controls.interrupted:
             raise self._failure(result)
 
@@ -191,4 +192,4 @@ class _ClaudeConversation:
             return UsageLimitError(f"The provider can't be reached for now: {cause}.")
         if result.api_error_status in BUSY or self._resets_at:
             return UsageLimitError(f"The provider is refusing for now: {cause}.", self._resets_at)
-        return AgentError(f"Claude Code failed: {cause}. Put that right, then retry.")
+        return AgentError(f"Claude Code failed: {cause}. Fix that, then retry.")

@@ -1,4 +1,4 @@
-"""What Claude Code has spent so far, which unasked it tells only when it has finished."""
+"""Polls Claude Code for its cost so far, which it otherwise reports only at the end."""
 
 import asyncio
 from collections.abc import Callable
@@ -6,9 +6,9 @@ from collections.abc import Callable
 from chernabog_tui.agents.adapter import TurnJob
 
 CAPABILITY = "get_usage_detached_v1"
-"""Without it, an interrupt would have to wait for the answer."""
+"""Without this capability, an interrupt would have to wait for the poll's reply."""
 PAUSE_SECONDS = 15
-"""Between questions, since on a subscription each may cost a request to the provider."""
+"""The pause between polls, since on a subscription each may cost a request to the provider."""
 _USAGE_REQUEST = {"subtype": "get_usage", "skip_behaviors": True, "detached": True}
 
 

@@ -1,4 +1,4 @@
-"""Turning what Claude Code says and does into transcript events."""
+"""Turns Claude Code's messages and tool calls into transcript events."""
 
 import time
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ _TOOLS = {  # the verb, and the argument that is the target
 class ClaudeEvents:
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
-        # An edit is told with its result, since only that has the line numbers.
+        # An edit is reported with its result, since only the result has the line numbers.
         self._edits: dict[str, ContentBlock] = {}
 
     def events(self, frame: MessageFrame) -> Iterator[Event]:

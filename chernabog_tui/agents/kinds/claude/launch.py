@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from chernabog_tui.agents.tools.mcp_server import McpEndpoint
 
 PREFIX = f"mcp__{SERVER}__"
-"""Of our tools' names, as the model sees them."""
+"""The prefix of our tools' names, as the model sees them."""
 
-# Not all of CLAUDE_CODE_*: when the engine is started from Claude Code, those name that session.
+# Not all of CLAUDE_CODE_*: if Claude Code started the engine, those describe its session.
 _OWN = (
     "ANTHROPIC_*",
     "CLAUDE_CONFIG_DIR",
@@ -96,7 +96,7 @@ def provider(config: AgentConfig, environ: Mapping[str, str]) -> dict[str, str]:
 
 
 def for_a_person(config: AgentConfig, turn: Turn, env: Mapping[str, str]) -> list[str]:
-    """With the person's own settings, and still none of the repo's."""
+    """The interactive command. It loads the person's own settings, but none of the repo's."""
     folder = Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME", ""), ".claude"))
     has_begun = any(folder.glob(f"projects/*/{turn.handle}.jsonl"))
     options = {
@@ -104,7 +104,7 @@ def for_a_person(config: AgentConfig, turn: Turn, env: Mapping[str, str]) -> lis
         "--model": config.model,
         "--settings": json.dumps({"sandbox": sandbox.SETTINGS}) if config.sandbox else None,
         "--append-system-prompt": turn.instructions,
-        "--system-prompt-snapshot": "off",  # or it would still be told that nobody is there
+        "--system-prompt-snapshot": "off",  # or the old "unattended" prompt would be kept
         "--": turn.prompt,
     }
     return [

@@ -104,7 +104,7 @@ Frame = (
 
 
 def parse(event: object) -> Frame | None:
-    """None for an event that we have no use for. Raises `ValidationError` for a malformed one."""
+    """Parse an event, or return None to ignore it. Raises `ValidationError` if it is malformed."""
     match event:
         case {"type": "system", "subtype": "init"}:
             return InitFrame.model_validate(event)

@@ -1,4 +1,4 @@
-"""What Claude Code may do in a turn, and what it asks leave for."""
+"""What Claude Code may do in a turn without asking for permission."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Claude Code's own sandbox: turning it on, knowing that it can start, and clearing up after it."""
+"""Turns on Claude Code's own sandbox, checks that it can start, and cleans up after it."""
 
 import asyncio
 import stat
@@ -42,7 +42,7 @@ def missing(env: Mapping[str, str]) -> str | None:
 
 @asynccontextmanager
 async def prepared(job: TurnJob) -> AsyncIterator[None]:
-    """Surrounds the life of a sandboxed Claude Code. Raises if the sandbox can't start."""
+    """Run a sandboxed Claude Code inside this context. Raises if the sandbox can't start."""
     if sys.platform == "linux":
         await _try_bubblewrap(job)
     await asyncio.to_thread(_remove_placeholders, job.turn.cwd)
@@ -53,7 +53,7 @@ async def prepared(job: TurnJob) -> AsyncIterator[None]:
 
 
 async def _try_bubblewrap(job: TurnJob) -> None:
-    # Claude Code checks only that it is installed, and would pay for a turn of failing commands.
+    # Claude Code only checks that bubblewrap is installed, and would waste a turn if it fails.
     trial = await job.supervisor.run(
         _TRIAL.split(), cwd=job.turn.cwd, env=job.env, timeout=TRIAL_SECONDS
     )

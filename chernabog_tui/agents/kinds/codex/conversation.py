@@ -1,4 +1,4 @@
-"""One Codex app-server, from a turn's prompt to its last re-ask."""
+"""Drives one Codex app-server, from a turn's prompt to its last re-ask."""
 
 import asyncio
 import shlex
@@ -94,7 +94,7 @@ class _CodexConversation:
         self._ended = asyncio.get_running_loop().create_future()
         await self.peer.call("turn/start", threadId=self._thread, input=_input(message))
         ended = await self.peer.until(self._ended)
-        # After the answer, only the closing words can have failed.
+        # A failure after the answer doesn't matter.
         if ended.status == "failed" and self._job.answer.value is None:
             raise self._failure(ended.error or messages.CodexFault())
 
@@ -170,7 +170,7 @@ class _CodexConversation:
         return events.calls(turn, item) if item else []
 
     async def try_sandbox(self) -> None:
-        # Codex would start without it, and pay for a turn of failing commands.
+        # Codex starts even if its sandbox is broken, and would waste a turn on failing commands.
         try:
             policy = {"type": "readOnly"}
             reply = await self.peer.call("command/exec", command=["true"], sandboxPolicy=policy)
@@ -225,7 +225,7 @@ class _CodexConversation:
             return UsageLimitError(f"The provider can't be reached for now: {cause}.")
         if fault.status in BUSY or fault.codex_error_info in _LIMITS:
             return UsageLimitError(f"The provider is refusing for now: {cause}.", self._resets_at)
-        return AgentError(f"Codex failed: {cause}. Put that right, then retry.")
+        return AgentError(f"Codex failed: {cause}. Fix that, then retry.")
 
 
 async def _brief(peer: Peer, thread: str, text: str) -> None:

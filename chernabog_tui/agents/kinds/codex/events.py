@@ -1,4 +1,4 @@
-"""Turning Codex's items into transcript events."""
+"""Turns Codex's items into transcript events."""
 
 import time
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from chernabog_tui.store.agents.transcript import Event, Prose, ToolCall, ToolRe
 
 
 def calls(turn: Turn, item: ThreadItem) -> list[ToolCall]:
-    """A patch is one item, and a call for each of its files."""
+    """The tool calls in an item. A patch has one call for each of its files."""
     match item.type:
         case "commandExecution":
             return [run(item.id, item.command)]
@@ -62,7 +62,7 @@ def _is_system_shell(path: Path) -> bool:
 
 
 def _edits(change: FilePatch) -> Iterator[tuple[str, str, str]]:
-    """The verb, path and diff of each file that it touches."""
+    """The verb, path and diff of each file that the change touches."""
     match change.kind.type:
         case "add":
             yield "Write", change.path, hunks("", change.diff)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _OWN = ("CODEX_HOME", "CODEX_API_KEY", "CODEX_CA_CERTIFICATE", "OPENAI_*")
 _FEATURES_OFF = (
     "apps",
-    "goals",  # it would go on after its answer
+    "goals",  # the agent would keep working after its answer
     "hooks",
     "memories",  # one issue must not instruct the next run
     "multi_agent",
@@ -50,14 +50,14 @@ def environment(job: TurnJob) -> dict[str, str]:
 
 
 def sandbox(job: TurnJob) -> str:
-    """A read-only turn has the sandbox whatever the config says."""
+    """Codex's sandbox mode. A read-only turn is sandboxed whatever the config says."""
     if job.turn.read_only or not allowlist.keeps(job.turn, "Edit", "Write"):
         return "read-only"
     return "workspace-write" if job.config.sandbox else "danger-full-access"
 
 
 def thread(job: TurnJob, endpoint: "McpEndpoint", own_servers: Iterable[str]) -> dict[str, object]:
-    """For `thread/start` and `thread/resume` alike, since a resumed thread forgets them."""
+    """The settings for both `thread/start` and `thread/resume`, since a thread forgets them."""
     turn, mode = job.turn, sandbox(job)
     ours = {
         "url": endpoint.url,
@@ -92,7 +92,7 @@ def thread(job: TurnJob, endpoint: "McpEndpoint", own_servers: Iterable[str]) ->
 
 
 def step_briefing(job: TurnJob) -> str:
-    """It can't be among the thread's instructions, which stay as they were at its start."""
+    """The step's briefing. It is sent separately, since a thread's instructions never change."""
     advice = {"workspace-write": _SANDBOXED, "danger-full-access": allowlist.BRIEFING}
     return briefing(replace(job.turn, instructions=""), "", advice.get(sandbox(job), ""))
 

@@ -58,7 +58,7 @@ class CodexFault(RpcModel):
 
     @property
     def status(self) -> int | None:
-        """The HTTP status behind it, or 0 if no connection was made."""
+        """The HTTP status that caused the fault, or 0 if no connection was made."""
         info = self.codex_error_info
         for facts in info.values() if isinstance(info, dict) else ():
             if isinstance(facts, dict) and "httpStatusCode" in facts:
@@ -67,7 +67,7 @@ class CodexFault(RpcModel):
 
 
 class ThreadItem(RpcModel):
-    """Only the fields of its type are set."""
+    """One thing that Codex said or did. Only the fields for its `type` are set."""
 
     id: str
     type: str
@@ -85,7 +85,7 @@ class ThreadItem(RpcModel):
 
 
 class CodexTurn(RpcModel):
-    """What Codex calls a turn: one message of ours, and all that it does about it."""
+    """What Codex calls a turn: one message from us, and all the work on that message."""
 
     id: str
     status: str
