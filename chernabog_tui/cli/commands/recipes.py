@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from chernabog_tui.bundles import builtin
 from chernabog_tui.cli.commands import recipe_authoring
 from chernabog_tui.cli.support.options import JsonOption, RepoOption
 from chernabog_tui.cli.support.recipe_helpers import (
@@ -70,6 +69,8 @@ def list_recipes(
     offline: OfflineOption = False, repo: RepoOption = None, as_json: JsonOption = False
 ) -> None:
     """Show every package's recipes: ✓ copied, → imported, • the repo's own."""
+    from chernabog_tui.bundles import builtin
+
     machines = builtin.survey(Home.locate())
     found = None if outside_a_repo(repo) else recipe_service(repo).survey(look_ahead=not offline)
     bundles = {row.full_name for row in machines.rows}
@@ -119,6 +120,8 @@ def add(
     repo: RepoOption = None,
 ) -> None:
     """Copy recipes into the repo, or import them. Overwrites nothing."""
+    from chernabog_tui.bundles import builtin
+
     if names and not importing and outside_a_repo(repo):
         for name in (name for each in names for name in split_list(each)):
             say("\n".join(builtin.copy(Home.locate(), name)))
@@ -157,6 +160,8 @@ def diff(
     as_json: JsonOption = False,
 ) -> None:
     """Show the repo's edits to its copies, against the version that each came from."""
+    from chernabog_tui.bundles import builtin
+
     if outside_a_repo(repo):
         found = builtin.survey(Home.locate())
     else:

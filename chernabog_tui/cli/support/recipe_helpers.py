@@ -10,11 +10,11 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.target import find_any_target, find_target
 from chernabog_tui.packages.package import BUILT_IN
-from chernabog_tui.packages.recipe_status import RecipeRow
 from chernabog_tui.packages.repo_recipes import ChangeReport
 
 if TYPE_CHECKING:
     from chernabog_tui.host.recipes.recipe_service import RecipeService
+    from chernabog_tui.packages.recipe_status import RecipeRow
 
 
 def recipe_service(repo: str | None) -> "RecipeService":
@@ -30,7 +30,7 @@ def outside_a_repo(repo: str | None) -> bool:
     return find_any_target(Home.locate(), repo) is None
 
 
-def short_name(row: RecipeRow) -> str:
+def short_name(row: "RecipeRow") -> str:
     """The shortest name that `add` takes."""
     return row.recipe if row.package == BUILT_IN else row.full_name
 

@@ -1,13 +1,18 @@
 """Formats recipes as table rows and as JSON. Never rename or remove a JSON key."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from chernabog_tui.cli.support.recipe_helpers import short_name
 from chernabog_tui.cli.support.terminal import say_table
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.packages.package import BUILT_IN, RecipeName
 from chernabog_tui.packages.recipe_state import RecipeState
-from chernabog_tui.packages.recipe_status import RecipeRow, RecipeStatus
+
+if TYPE_CHECKING:
+    from chernabog_tui.packages.recipe_status import RecipeRow, RecipeStatus
 
 
 def say_rows(rows: Sequence[RecipeRow]) -> None:
