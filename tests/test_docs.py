@@ -56,9 +56,10 @@ def test_the_config_page_has_every_key_and_its_examples_load():
     assert yamlfile.parse(of_machine, machine.MachineConfig, "example").agent(agent).model == "opus"
 
 
-def test_the_flows_page_names_everything_that_the_sdk_exports():
-    members = [name for kind in (sdk.Run, sdk.Repo) for name in vars(kind) if name[0] != "_"]
-    named = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", text_of("flows.md")))))
+def test_the_sdk_page_names_everything_that_the_sdk_exports():
+    kinds = (sdk.Run, sdk.Repo)
+    members = [f"{kind.__name__}.{name}" for kind in kinds for name in vars(kind) if name[0] != "_"]
+    named = re.findall(r"^#+ `(.+)`$", text_of("sdk.md"), re.MULTILINE)
     assert [name for name in (*sdk.__all__, *members) if name not in named] == []
 
 

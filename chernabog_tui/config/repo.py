@@ -80,6 +80,8 @@ class FlowConfig(Section):
 
 
 class RepoConfig(Section):
+    """A repo's config. Its attributes are the keys of `.chernabog/config.yaml`, in snake case."""
+
     install: Annotated[tuple[Command, ...], OneOrMany] = ()
     local_gate: Annotated[tuple[_GateOrText, ...], OneOrMany] = ()
     copy_files: Annotated[tuple[InnerPath, ...], OneOrMany] = ()

@@ -25,6 +25,13 @@ def schedule_of(key: str) -> str | None:
 
 @dataclass(frozen=True)
 class Flow:
+    """A recipe that the engine can run. `@flow` makes one, and `Run.child` takes one.
+
+    Attributes:
+        name: The recipe's name, as `chernabog run` takes it.
+        description: One line that says what the recipe does.
+    """
+
     name: str
     description: str
     body: Callable[[RunContext], Awaitable[None]]

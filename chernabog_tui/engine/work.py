@@ -26,13 +26,18 @@ def subject_of(run: NewRun) -> Subject:
 
 @dataclass(frozen=True)
 class Work(Generic[S]):
-    """Something that a flow could start on."""
+    """Something that a flow could start on. A trigger returns a list of these.
+
+    Attributes:
+        key: Identifies the work. A key that has had its run isn't run again until a person asks for
+            the work again.
+        subject: The issue or pull request to work on, or None.
+        held: Why the work can't start yet, if it can't. The queue shows this reason.
+    """
 
     key: str
-    """A key that has had its run isn't run again until a person asks for it anew."""
     subject: S
     held: str = ""
-    """Why it can't start yet. It shows in the queue with this reason."""
     claim: str | None = field(default=None, kw_only=True)
     stamp: str = field(default="", kw_only=True)
     title: str = field(default="", kw_only=True)

@@ -228,6 +228,19 @@ def _item(data: Json) -> dict[str, Any]:
 
 
 class Issue(Item):
+    """An issue on GitHub.
+
+    `has_label(*names)` tells whether it has any of those labels, ignoring case.
+
+    Attributes:
+        number: The issue's number.
+        title: Its title.
+        body: Its description, in Markdown.
+        author: The login of its author.
+        labels: The names of its labels.
+        url: The address of its web page.
+    """
+
     id: int = 0
     """What links to it take, in place of its number."""
     repo: str = ""
@@ -260,8 +273,17 @@ class Issue(Item):
 
 
 class Pull(Item):
+    """A pull request on GitHub. It has the attributes of an `Issue`, its `has_label`, and these.
+
+    Attributes:
+        head: The SHA at the tip of its branch.
+        branch: The name of its branch.
+        base: The branch that it would merge into.
+        draft: Whether it is a draft.
+        from_fork: Whether its branch is in another repo.
+    """
+
     head: str
-    """The SHA at the tip of its branch."""
     branch: str
     base: str
     from_fork: bool

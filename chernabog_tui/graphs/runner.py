@@ -33,7 +33,7 @@ from chernabog_tui.graphs.nodes import (
 from chernabog_tui.graphs.traversal import Inputs, NodeResult, walk
 from chernabog_tui.sdk import Run, Worktree
 from chernabog_tui.sdk.support import gate_commands, shell
-from chernabog_tui.sdk.support.shell import Finished
+from chernabog_tui.sdk.support.shell import ShellResult
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.steps import StepKind
 from chernabog_tui.text import plural
@@ -226,15 +226,15 @@ class GraphRun:
             case _:
                 assert_never(action)
 
-    async def _failed_check(self, name: str, command: str | None) -> Finished | None:
+    async def _failed_check(self, name: str, command: str | None) -> ShellResult | None:
         if command is None:
             return None
 
-        async def do(step: Step) -> Finished | None:
+        async def do(step: Step) -> ShellResult | None:
             done = await gate_commands.check(self._context, step, command, self._tree)
             return None if done.ok else done
 
-        return await self._context.journal.step(name, do, Finished | None, StepKind.COMMAND)
+        return await self._context.journal.step(name, do, ShellResult | None, StepKind.COMMAND)
 
     async def _ask_person(
         self, name: str, node: Node, config: WorkConfig, output: JsonValue
@@ -261,6 +261,6 @@ class GraphRun:
 
     async def _execute(
         self, step: Step, command: str, inputs: Inputs, env: Mapping[str, str] | None = None
-    ) -> Finished:
+    ) -> ShellResult:
         argv, stdin = shell.in_shell(command), shell.as_json(inputs)
         return await shell.execute(self._context, step, command, argv, self._tree, env or {}, stdin)

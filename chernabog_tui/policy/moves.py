@@ -4,22 +4,35 @@ from enum import StrEnum
 
 
 class Move(StrEnum):
+    """What a pull request needs next.
+
+    Attributes:
+        NONE: Nothing. It is closed, a draft, or held for another reason.
+        RESTACK: The layer below it has changed or merged.
+        RESOLVE_CONFLICTS: It conflicts with its base.
+        ADDRESS_REVIEW: It has feedback that no run has answered.
+        WAIT_FOR_CI: Its checks haven't finished.
+        FIX_CI: A check has failed.
+        REVIEW: A named login is to review it.
+        WAIT_FOR_REVIEW: No login is named, so a person is to review it.
+        REQUEST_REVIEW: It needs a review, and none is requested.
+        WAIT_FOR_LAYER: It is approved, and the layer below it is still open.
+        WAIT_FOR_GITHUB: It is approved, and waits for a late check, a branch rule, or GitHub to
+            work out whether it can merge.
+        UPDATE: It could merge, but its base requires branches to be up to date.
+        MERGE: It is ready to merge.
+    """
+
     NONE = "none"
     RESTACK = "restack"
-    """The layer below it has changed, or has merged."""
     RESOLVE_CONFLICTS = "resolve-conflicts"
     ADDRESS_REVIEW = "address-review"
     WAIT_FOR_CI = "wait-for-ci"
     FIX_CI = "fix-ci"
     REVIEW = "review"
-    """A named login is to review it."""
     WAIT_FOR_REVIEW = "wait-for-review"
-    """Nobody is named, so a person is to."""
     REQUEST_REVIEW = "request-review"
     WAIT_FOR_LAYER = "wait-for-layer"
-    """It is approved, and the layer below it is still open."""
     WAIT_FOR_GITHUB = "wait-for-github"
-    """It is approved, and waits for a late check, a branch rule or GitHub's own reckoning."""
     UPDATE = "update"
-    """All that keeps it from merging is that its base demands up-to-date branches."""
     MERGE = "merge"

@@ -1,15 +1,19 @@
-"""The only public Python API: `flow`, `Run`, and the blocks that recipes are written from.
+"""The public Python API: `flow`, `Run`, and the blocks that recipes are written from.
 
 What this module exports keeps working in later releases. The modules under it are internal.
+`scripts/sdk-reference` builds docs/sdk.md from the docstrings of the exports.
 """
 
+from chernabog_tui.config.repo import RepoConfig
+from chernabog_tui.engine.flow import Flow
 from chernabog_tui.engine.runs.endings import Done, HandOver, Skip, Superseded
-from chernabog_tui.engine.work import Work
+from chernabog_tui.engine.runs.waits import ChildResult, GateReply
+from chernabog_tui.engine.work import Subject, Work
 from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.policy.moves import Move
-from chernabog_tui.sdk.answers import Change, Stance, Verdict
+from chernabog_tui.sdk.answers import Change, Finding, Stance, Verdict
 from chernabog_tui.sdk.blocks.changes.local_gate import local_gate
-from chernabog_tui.sdk.blocks.changes.merge_base import merge_base
+from chernabog_tui.sdk.blocks.changes.merge_base import BaseMergeResult, merge_base
 from chernabog_tui.sdk.blocks.changes.pair_work import work_with_person
 from chernabog_tui.sdk.blocks.changes.pull_request import open_pull_request, push
 from chernabog_tui.sdk.blocks.changes.stack import retarget
@@ -17,33 +21,64 @@ from chernabog_tui.sdk.blocks.changes.worktree import prepare_worktree
 from chernabog_tui.sdk.blocks.ci import wait_for_ci
 from chernabog_tui.sdk.blocks.claim import claim
 from chernabog_tui.sdk.blocks.comment import ask_for_clarification, comment
-from chernabog_tui.sdk.blocks.epic import close_issue, post_status, start_task, wait_for_change
+from chernabog_tui.sdk.blocks.epic import (
+    EpicProgress,
+    ReadyTask,
+    close_issue,
+    post_status,
+    start_task,
+    wait_for_change,
+)
 from chernabog_tui.sdk.blocks.merge import merge, next_move, wait_for_leave_to_merge
-from chernabog_tui.sdk.blocks.plan import draft_plan, file_plan, propose_plan
-from chernabog_tui.sdk.blocks.reviews.feedback import ask_again, read_feedback, set_aside
+from chernabog_tui.sdk.blocks.plan import PlanDecision, draft_plan, file_plan, propose_plan
+from chernabog_tui.sdk.blocks.reviews.feedback import (
+    Feedback,
+    FeedbackItem,
+    ask_again,
+    read_feedback,
+    set_aside,
+)
 from chernabog_tui.sdk.blocks.reviews.human_review import wait_for_review
 from chernabog_tui.sdk.blocks.reviews.request import ask_approver_again, request_review
-from chernabog_tui.sdk.blocks.reviews.review import earlier_review, post_review
+from chernabog_tui.sdk.blocks.reviews.review import EarlierReview, earlier_review, post_review
 from chernabog_tui.sdk.definition import flow
-from chernabog_tui.sdk.planning.plans import Plan
+from chernabog_tui.sdk.planning.plans import Plan, PlannedTask
 from chernabog_tui.sdk.repo import Repo
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session
+from chernabog_tui.sdk.support.shell import ShellResult
+from chernabog_tui.store.runs import Status
 from chernabog_tui.workspace.protocol import Worktree
 
 __all__ = [
+    "BaseMergeResult",
     "Change",
+    "ChildResult",
     "Done",
+    "EarlierReview",
+    "EpicProgress",
+    "Feedback",
+    "FeedbackItem",
+    "Finding",
+    "Flow",
+    "GateReply",
     "HandOver",
     "Issue",
     "Move",
     "Plan",
+    "PlanDecision",
+    "PlannedTask",
     "Pull",
+    "ReadyTask",
     "Repo",
+    "RepoConfig",
     "Run",
     "Session",
+    "ShellResult",
     "Skip",
     "Stance",
+    "Status",
+    "Subject",
     "Superseded",
     "Verdict",
     "Work",

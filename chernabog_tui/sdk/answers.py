@@ -50,6 +50,8 @@ class CommitAnswer(AnswerModel):
 
 
 class Finding(AnswerModel):
+    """A comment on one line of a change."""
+
     path: str = Field(description="From the root of the repository.")
     line: int = Field(ge=1, description="In the new version of the file.")
     body: str = Field(min_length=1, description="What is wrong, and what would be right.")

@@ -31,10 +31,23 @@ def flow(
     own_work: bool = False,
     needs_agent: bool = False,
 ) -> Callable[[Callable[[Run[S]], Awaitable[None]]], Flow]:
-    """The recipe is named after the function, with dashes for underscores.
+    """Make an async function into a recipe. Use it as a decorator, with parentheses.
 
-    With no `trigger` it starts only by hand. `own_work` lets it act on its persona's own pull
-    requests. `needs_agent` keeps its work in the queue while the agent is missing or resting.
+    The recipe's name is the function's, with dashes for underscores. Its description is the first
+    line of the function's docstring.
+
+    Args:
+        trigger: A pure function that finds work in a `Repo`. It is called at each tick. Without
+            one, the flow starts only by hand.
+        own_work: Let the flow act on its persona's own pull requests.
+        needs_agent: Keep the flow's work in the queue while its agent is missing or at a usage
+            limit.
+
+    Returns:
+        A decorator that turns the function into a `Flow`.
+
+    Raises:
+        UserError: The function is not an `async def`.
     """
 
     def define(function: Callable[[Run[S]], Awaitable[None]]) -> Flow:

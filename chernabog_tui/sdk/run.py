@@ -1,4 +1,4 @@
-"""What a flow holds while it runs."""
+"""`Run`: the argument of every flow, with the methods that make steps."""
 
 import inspect
 import json
@@ -21,7 +21,7 @@ from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.policy import branches
 from chernabog_tui.sdk.session import Session
 from chernabog_tui.sdk.support import shell
-from chernabog_tui.sdk.support.shell import Finished
+from chernabog_tui.sdk.support.shell import ShellResult
 from chernabog_tui.store.inbox import Decision, EntryKind
 from chernabog_tui.store.runs import Claimed
 from chernabog_tui.store.steps import StepKind
@@ -34,8 +34,10 @@ SKIP_CODE = 78
 
 
 class Run(Generic[S]):
-    """One attempt of a recipe. After a restart the flow runs again from its first line, and each
-    finished step returns what it returned before. So every read and all chance belong in a step.
+    """One attempt of a recipe. The engine passes it to the flow.
+
+    After a restart the flow runs again from its first line, and each finished step returns its
+    stored result. So put all I/O and randomness inside steps.
     """
 
     def __init__(self, context: RunContext) -> None:
@@ -46,29 +48,51 @@ class Run(Generic[S]):
 
     @property
     def subject(self) -> S:
-        """The issue or pull request that it works on, or None."""
+        """The issue or pull request that the run works on, or None."""
         return cast(S, self.context.subject)
 
     @property
     def attempt(self) -> int:
+        """Which attempt at this work the run is, counting from 1."""
         return self.context.record.attempt
 
     @property
     def note(self) -> str:
-        """What the person said when they answered or handed this back."""
+        """What the person said when they answered a question or handed the item back."""
         return self.context.record.note
 
     @property
     def config(self) -> RepoConfig:
+        """The repo's config, as it was when the run last started or resumed."""
         return self.context.config
 
     async def step(self, name: str, function: Callable[[], Awaitable[T]]) -> T:
-        """Call the function once. Its result is stored as JSON and read by its annotation."""
+        """Call an async function as a step. Once it has finished, a resume doesn't call it again.
+
+        Args:
+            name: The step's name, which must be unique in the run.
+            function: Takes no arguments. Its result is stored as JSON, and read back as the type in
+                its return annotation.
+
+        Returns:
+            The function's result, as read back from JSON.
+
+        Raises:
+            UserError: The name was used before, or the result is over 1 MB or doesn't fit the
+                annotation.
+        """
         return await self.context.journal.step(name, lambda _: function(), _returns(function))
 
     @contextmanager
     def scope(self, name: str) -> Iterator[None]:
-        """Put `<name>/` before the names of the steps inside, so that they can be used again."""
+        """Prefix the names of the steps in a `with` block, so that the same names can be reused.
+
+        Args:
+            name: Each step inside is named `<name>/<step>`.
+
+        Returns:
+            A context manager.
+        """
         with self.context.journal.scope(name):
             yield
 
@@ -81,19 +105,31 @@ class Run(Generic[S]):
         env: Mapping[str, str] | None = None,
         stdin: str = "",
         check: bool = True,
-    ) -> Finished:
-        """Run a command with `sh`, in the worktree or else in the item's scratch folder.
+    ) -> ShellResult:
+        """Run a command with `sh`, as a step.
 
-        Pass outside text by `env` or `stdin`, never in the command. With `check`, a failure ends
-        the run.
+        Args:
+            name: The step's name.
+            command: The command. Never put outside text in it: use `env` or `stdin`.
+            tree: The worktree to run in. The default is the item's scratch folder.
+            env: More environment variables.
+            stdin: The command's standard input.
+            check: End the run if the command fails.
+
+        Returns:
+            The command's exit code and output.
+
+        Raises:
+            HandOver: `check` is set, and the command failed or passed `limits.commandTimeout`.
+            UserError: `tree` is a read-only checkout.
         """
 
-        async def do(step: Step) -> Finished:
+        async def do(step: Step) -> ShellResult:
             argv = shell.in_shell(command)
             done = await shell.execute(self.context, step, command, argv, tree, env or {}, stdin)
             return done.checked() if check else done
 
-        return await self.context.journal.step(name, do, Finished, StepKind.COMMAND)
+        return await self.context.journal.step(name, do, ShellResult, StepKind.COMMAND)
 
     async def stage(
         self,
@@ -103,9 +139,21 @@ class Run(Generic[S]):
         tree: Worktree | None = None,
         id: str | None = None,
     ) -> Any:
-        """Run `stages/<name>` with `given` as JSON on stdin, and return its last line as JSON.
+        """Run the executable `stages/<name>`, as a step.
 
-        If it exits with 78, the run ends as skipped.
+        Args:
+            name: The stage's file name.
+            given: A value for the stage, which gets it as JSON on its standard input.
+            tree: The worktree to run in. The default is the item's scratch folder.
+            id: The step's name. The default is `name`.
+
+        Returns:
+            The last line that the stage printed, parsed as JSON. None if it printed nothing.
+
+        Raises:
+            Skip: The stage exited with 78.
+            HandOver: The stage failed in any other way.
+            UserError: The stage is missing or not executable, or its last line is not JSON.
         """
 
         async def do(step: Step) -> Any:
@@ -122,7 +170,19 @@ class Run(Generic[S]):
         return await self.context.journal.step(id or name, do, Any, StepKind.COMMAND)
 
     def session(self, role: str, tree: Worktree | None = None) -> Session:
-        """The conversation of this role on this item. It lasts across steps, runs and restarts."""
+        """Get a role's conversation with an agent on this item.
+
+        The conversation lasts across steps, runs and restarts. In a read-only checkout of a pull
+        request, each persona has its own.
+
+        Args:
+            role: A name such as `author`. The repo's config can choose an agent for each role.
+            tree: The worktree in which the agent works. The agent can edit files only in a worktree
+                that has a branch.
+
+        Returns:
+            The session. No agent starts until you call `ask`.
+        """
         if tree and tree.branch is None and isinstance(pull := self.context.subject, Pull):
             # No reviewer goes on from another's conversation, or from one on an earlier try.
             role = f"{role}/{self.context.record.persona}-{pull.number}"
@@ -132,9 +192,18 @@ class Run(Generic[S]):
     async def wait(
         self, name: str, probe: Callable[[], Awaitable[T | None]], *, timeout: float
     ) -> T:
-        """Call the probe at each tick until it returns something other than None or False.
+        """Wait for a condition, as a step. A waiting run holds no slot.
 
-        After `timeout` seconds the run is handed to a person.
+        Args:
+            name: The step's name.
+            probe: An async function that is called now and after each tick.
+            timeout: How many seconds to wait.
+
+        Returns:
+            The probe's first result that is neither None nor False.
+
+        Raises:
+            HandOver: The time ran out.
         """
 
         async def look(_: Step) -> T | None:
@@ -153,9 +222,21 @@ class Run(Generic[S]):
         check: Callable[[str], object] | None = None,
         skippable: bool = False,
     ) -> GateReply:
-        """Wait in the inbox until a person decides.
+        """Wait in the inbox until a person decides, as a step.
 
-        They may approve their own version of `editable`, unless `check` raises on it.
+        A resumed run that has a different title, body or editable text asks again.
+
+        Args:
+            name: The step's name.
+            title: The title of the inbox entry.
+            body: The entry's text, in Markdown.
+            editable: A text that the person may edit before they approve it.
+            check: Called with the edited text. If it raises, the person sees the error and the gate
+                stays open.
+            skippable: Offer to skip, besides approving and rejecting.
+
+        Returns:
+            The person's decision. A rejection doesn't end the run.
         """
         return await waits.gate(
             self.context,
@@ -169,7 +250,19 @@ class Run(Generic[S]):
         )
 
     async def question(self, name: str, title: str, body: str = "") -> str:
-        """Wait in the inbox for a person's answer. If they reject it, the run ends as skipped."""
+        """Wait in the inbox for a person's answer, as a step.
+
+        Args:
+            name: The step's name.
+            title: The question.
+            body: More detail, in Markdown.
+
+        Returns:
+            The answer.
+
+        Raises:
+            Skip: The person rejected the question.
+        """
         reply = await waits.gate(self.context, name, EntryKind.QUESTION, title, body)
         if reply.decision is not Decision.ANSWER:
             raise Skip(f"The question was rejected. {reply.message}".strip())
@@ -178,7 +271,19 @@ class Run(Generic[S]):
     async def child(self, flow: Flow, work: Work[Subject], *, id: str | None = None) -> ChildResult:
         """Run another flow to its end, with its own journal and budget.
 
-        If it is on the item that this run has claimed, the claim is let go until it has ended.
+        If the child works on the item that this run has claimed, this run releases the claim and
+        takes it back afterwards. Do no other work on the item meanwhile.
+
+        Args:
+            flow: One of the repo's flows.
+            work: The child's key and subject.
+            id: The step's name. The default is `<flow>-<key>`.
+
+        Returns:
+            How the child ended. A child that fails doesn't end this run.
+
+        Raises:
+            UserError: The repo has no such flow.
         """
         if work.subject is not None:
             work = replace(work, claim=branches.work_for(work.subject).claim)

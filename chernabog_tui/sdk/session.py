@@ -1,4 +1,4 @@
-"""A conversation with an agent, as a flow holds it."""
+"""`Session`: a flow's conversation with an agent."""
 
 import re
 from collections.abc import Mapping
@@ -36,7 +36,14 @@ _TOGETHER = (
 
 
 class Session:
-    """In a read-only checkout, or with no worktree, the agent can only read."""
+    """One role's conversation with an agent. `Run.session` returns one.
+
+    In a read-only checkout, or with no worktree, the agent can only read.
+
+    Attributes:
+        role: The name of the role.
+        tree: The worktree in which the agent works, or None.
+    """
 
     def __init__(self, context: RunContext, role: str, tree: Worktree | None) -> None:
         self._context = context
@@ -46,9 +53,24 @@ class Session:
     async def ask(
         self, name: str, *, answer: type[M], prompt: str | None = None, **given: Any
     ) -> M:
-        """One step: render `prompts/<prompt>.md` with `given`, and return the validated answer.
+        """Give the agent a prompt and wait for its answer, as a step.
 
-        `prompt` defaults to the step's name without a trailing number.
+        On a `hybrid` branch, an agent that can edit files first waits for the person in the inbox.
+
+        Args:
+            name: The step's name.
+            answer: The pydantic model that the answer must fit. The agent sees the model's
+                docstring and the descriptions of its fields.
+            prompt: Renders `prompts/<prompt>.md`. The default is `name` without a trailing
+                `-<number>`.
+            **given: More variables for the prompt.
+
+        Returns:
+            The validated answer.
+
+        Raises:
+            HandOver: The budget is spent.
+            UserError: The prompt is missing or can't be rendered, or the agent failed.
         """
         template = prompt or re.sub(r"-\d+$", "", name)
 
@@ -90,7 +112,10 @@ class Session:
     async def prepare_for_person(
         self, step: str, template: str, given: Mapping[str, Any], afterword: str = ""
     ) -> str:
-        """Have the prompt said to the agent when a person next opens the session."""
+        """Have the session open with a prompt when a person next steps in, and return the prompt.
+
+        :meta private:
+        """
         turn = await self._brief(step, template, given)
         opening = replace(turn, prompt=f"{turn.prompt}\n\n{afterword}".strip())
         await self._context.agents.prepare_for_person(self.role, self._workspace(), opening)

@@ -8,6 +8,8 @@ from chernabog_tui.store.database import Record, Table
 
 
 class Status(StrEnum):
+    """The state of a run. It has ended unless it is queued, running or waiting."""
+
     QUEUED = "queued"
     RUNNING = "running"
     WAITING = "waiting"

@@ -15,19 +15,31 @@ class Ending(Exception):
 
 
 class Done(Ending):
-    """The run has done all that is its to do."""
+    """Raise this to end the run early, as a success.
+
+    Args:
+        reason: What the run achieved.
+    """
 
     status = Status.DONE
 
 
 class Skip(Ending):
-    """There is nothing to do, and this work is not tried again."""
+    """Raise this when there is nothing to do. The same work is not tried again.
+
+    Args:
+        reason: Why there is nothing to do.
+    """
 
     status = Status.SKIPPED
 
 
 class Superseded(Ending):
-    """The facts changed under the run. If the trigger finds the same work again, it runs again."""
+    """Raise this when the facts have changed. If the trigger finds the same work, it runs again.
+
+    Args:
+        reason: What changed.
+    """
 
     status = Status.SUPERSEDED
 
@@ -43,7 +55,12 @@ class Cancelled(Ending):
 
 
 class HandOver(Ending):
-    """Only a person can take this further. `detail` is shown in the inbox alone, as plain text."""
+    """Raise this when only a person can take the work further. The item goes to the inbox.
+
+    Args:
+        reason: What went wrong. Its first line is also posted on the item.
+        detail: Plain text for the inbox only, such as a command's output.
+    """
 
     status = Status.NEEDS_HUMAN
     kind = EntryKind.HANDED_OVER

@@ -59,12 +59,18 @@ async def wait(
 
 @dataclass(frozen=True)
 class GateReply:
-    """What a person said at a gate."""
+    """What a person decided at a gate. `Run.gate` returns one.
+
+    Attributes:
+        approved: Whether they approved.
+        skipped: Whether they skipped.
+        message: What they wrote with their decision.
+        edit: Their version of the editable text, if they approved an edit. Otherwise None.
+    """
 
     decision: Decision
     message: str = ""
     edit: str | None = None
-    """Their version of what was editable, if that is what they approved."""
 
     @property
     def approved(self) -> bool:
@@ -149,7 +155,13 @@ def _fault_in(edit: str, check: Callable[[str], object] | None) -> str:
 
 @dataclass(frozen=True)
 class ChildResult:
-    """How a child run ended."""
+    """How a child run ended. `Run.child` returns one.
+
+    Attributes:
+        succeeded: Whether the child was done or skipped.
+        status: The child's final status.
+        reason: The reason that the child ended with.
+    """
 
     status: Status
     reason: str

@@ -27,10 +27,22 @@ from chernabog_tui.text import plural
 async def wait_for_ci(
     run: Run[Subject], pull: Pull, *, fixer: Session | None = None, id: str = "ci"
 ) -> None:
-    """Wait for green as `<id>-<n>`. Red goes to the session as `fix-<id>-<n>` and `push-<id>-<n>`.
+    """Wait until CI passes, and have an agent fix what fails. Failed jobs are first rerun once.
 
     A check that is late, or that isn't CI, holds up the merge and not this wait.
-    A conflict ends the run as done, and leaves the pull request to the recipe that resolves it.
+
+    Args:
+        run: The current run.
+        pull: The pull request whose checks to wait for.
+        fixer: The session that fixes failures. Without one, a failure ends the run.
+        id: Names the steps: `<id>-<n>` waits, `fix-<id>-<n>` fixes, and `push-<id>-<n>` pushes.
+
+    Raises:
+        Done: The pull request conflicts with its base. It is left to the recipe that resolves
+            conflicts.
+        HandOver: CI fails on the base too, still fails after `limits.ciRounds` fixes, or takes
+            longer than `limits.ciTimeout`.
+        Superseded: The pull request was closed or merged, or someone else pushed to it.
     """
     context = run.context
     edited_after: tuple[Check, ...] = ()

@@ -16,9 +16,21 @@ from chernabog_tui.store.inbox import EntryKind
 
 
 async def claim(run: Run[Subject], *, pull: Pull | None = None, id: str = "claim") -> None:
-    """Own the item until the run ends, and make sure that it is still as the trigger saw it.
+    """Own the item until the run ends, and check that the item is still as the trigger saw it.
 
-    An issue loses its queue label and gets `auto:in-progress`.
+    An issue loses its queue label and gets `auto:in-progress`. If its author has no write access
+    and may have edited it since a writer labelled it, a person must first approve its text in the
+    inbox.
+
+    Args:
+        run: The current run.
+        pull: The run's pull request, to check in place of the run's subject.
+        id: The step's name.
+
+    Raises:
+        Lost: Another run or machine holds the claim.
+        Superseded: The item has changed, for example by a new head or by losing its label.
+        Skip: The pull request is closed, or a person rejected the issue's text.
     """
     context = run.context
 

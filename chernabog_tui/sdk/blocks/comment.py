@@ -18,7 +18,18 @@ from chernabog_tui.text import fingerprint, marker
 
 
 async def comment(run: Run[Subject], text: str, *, id: str = "comment") -> None:
-    """Comment once, on the run's pull request if it has one and otherwise on its issue."""
+    """Post a comment on the run's pull request if it has one, and otherwise on its issue.
+
+    The comment is posted only once, even if the engine restarts during the step.
+
+    Args:
+        run: The current run.
+        text: The comment, in Markdown.
+        id: The step's name.
+
+    Raises:
+        UserError: The run has no issue or pull request.
+    """
     if not (numbers := run.context.numbers):
         raise UserError("This run has no issue or pull request to comment on. Give it `--item`.")
     await post(run.context, id, numbers[-1], text)
@@ -27,7 +38,18 @@ async def comment(run: Run[Subject], text: str, *, id: str = "comment") -> None:
 async def ask_for_clarification(
     run: Run[Issue | Pull], questions: Sequence[str], *, id: str = "ask-for-clarification"
 ) -> NoReturn:
-    """End the run with questions on the item and in the inbox. An answer in either requeues it."""
+    """Post questions on the item and in the inbox, and end the run.
+
+    An answer in either place starts a new attempt, which finds the answer in `Run.note`.
+
+    Args:
+        run: The current run.
+        questions: At least one question.
+        id: The step's name.
+
+    Raises:
+        HandOver: Always.
+    """
     context = run.context
     number = context.numbers[-1]
     listed = "\n".join(f"{n}. {question}" for n, question in enumerate(questions, start=1))

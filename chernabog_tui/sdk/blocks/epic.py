@@ -30,6 +30,12 @@ _STATUS_MARK = "status"
 
 @dataclass(frozen=True)
 class ReadyTask:
+    """A task of an epic that can start now. Pass it to `start_task`.
+
+    Attributes:
+        issue: The task's issue.
+    """
+
     issue: Issue
     stamp: str
     stack_on: int | None
@@ -39,18 +45,35 @@ class ReadyTask:
 
 @dataclass(frozen=True)
 class EpicProgress:
+    """Where an epic stands. `wait_for_change` returns one.
+
+    Attributes:
+        ready: The tasks to start now.
+        finished: Whether every task is closed.
+        status: The text of the epic's status comment, in Markdown.
+    """
+
     ready: tuple[ReadyTask, ...]
-    """The tasks to start now."""
     finished: bool
-    """Every task is closed."""
     status: str
-    """In Markdown."""
     fallen: tuple[int, ...] = ()
     """The pull requests that GitHub closed because a person deleted their merged base."""
 
 
 async def wait_for_change(run: Run[Issue]) -> EpicProgress:
-    """Park until a task can start, or the status comment is out of date. It needs no claim."""
+    """Wait until a task of the epic can start, or its status has changed. It needs no claim.
+
+    Args:
+        run: The current run.
+
+    Returns:
+        The epic's progress.
+
+    Raises:
+        Skip: The epic has no sub-issue.
+        Superseded: The issue is no longer labelled as an epic.
+        HandOver: Nothing has changed for 90 days, or the GitHub server has no sub-issues.
+    """
     context = run.context
 
     async def probe(step: Step) -> EpicProgress | None:
@@ -121,9 +144,18 @@ async def _progress(
 
 
 async def start_task(run: Run[Issue], task: ReadyTask, recipe: str) -> None:
-    """Start a child run of the recipe on the task, as `start-<number>`, and don't wait for it.
+    """Start a child run on an epic's task, and don't wait for it. The step is `start-<number>`.
 
-    `prepare_worktree` and `open_pull_request` then put it on its layer.
+    If the task is stacked on another, the child's `prepare_worktree` and `open_pull_request` use
+    that task's branch as the base.
+
+    Args:
+        run: The current run.
+        task: One of `EpicProgress.ready`.
+        recipe: The name of the recipe to run.
+
+    Raises:
+        UserError: The repo has no such recipe.
     """
     context, number = run.context, task.issue.number
     parent, store = context.record, context.store
@@ -147,7 +179,12 @@ async def start_task(run: Run[Issue], task: ReadyTask, recipe: str) -> None:
 
 
 async def post_status(run: Run[Issue], progress: EpicProgress) -> None:
-    """Keep the epic's one status comment true. Later attempts edit the same one."""
+    """Post the epic's status comment, or edit it. Later attempts edit the same comment.
+
+    Args:
+        run: The current run.
+        progress: What `wait_for_change` returned.
+    """
     context, number = run.context, run.subject.number
     body = sanitize.body(progress.status, _STATUS_MARK)
 
@@ -180,7 +217,12 @@ def _has_mark(comment: Comment, mark: str) -> bool:
 
 
 async def close_issue(run: Run[Issue], *, id: str = "close-issue") -> None:
-    """Close the run's issue as completed."""
+    """Close the run's issue as completed.
+
+    Args:
+        run: The current run.
+        id: The step's name.
+    """
     context, number = run.context, run.subject.number
 
     async def do(step: Step) -> None:

@@ -32,7 +32,16 @@ _ENQUEUED = "is in the merge queue"
 
 
 async def next_move(run: Run[Subject], *, pull: Pull | None = None, id: str = "next-move") -> Move:
-    """The pull request's next move, from facts read this moment."""
+    """Read a pull request afresh, and work out what it needs next.
+
+    Args:
+        run: The current run.
+        pull: The pull request to act on. The default is the run's subject.
+        id: The step's name.
+
+    Returns:
+        The next move.
+    """
     context = run.context
 
     async def do(step: Step) -> Move:
@@ -45,7 +54,17 @@ async def next_move(run: Run[Subject], *, pull: Pull | None = None, id: str = "n
 
 
 async def wait_for_leave_to_merge(run: Run[Subject], *, pull: Pull | None = None) -> None:
-    """If the merge takes a person's word, wait for it in the inbox. Call it without the claim."""
+    """If the merge needs a person's approval, wait for it in the inbox. Call it without the claim.
+
+    Args:
+        run: The current run.
+        pull: The pull request to act on. The default is the run's subject.
+
+    Raises:
+        Done: The person requested changes, or had their own edits pushed.
+        Cancelled: The person rejected the merge and gave no reason.
+        Superseded: The pull request changed.
+    """
     context, pull = run.context, pull_of(run.context, pull)
     card = await read_card(context, pull, "leave-to-merge")
     if not card.concerns:
@@ -80,10 +99,21 @@ async def _own_words(run: RunContext, pull: Pull, card: Card) -> list[str]:
 
 
 async def merge(run: Run[Subject], *, pull: Pull | None = None, id: str = "merge") -> bool:
-    """Merge the head that the run began with, if all is still in order. Returns whether it did.
+    """Merge the head that the run read, if the rules for merging still allow it.
 
-    Where the base has a merge queue, this adds the pull request to it and follows it there.
-    If GitHub refuses, the pull request goes to a person with the reason.
+    If the base has a merge queue, this adds the pull request to the queue and waits for the
+    outcome. After a merge, the pull request's issue is closed and an engine's branch is deleted.
+
+    Args:
+        run: The current run.
+        pull: The pull request to act on. The default is the run's subject.
+        id: The step's name.
+
+    Returns:
+        Whether the pull request merged.
+
+    Raises:
+        HandOver: GitHub refused the merge.
     """
     context = run.context
     pull = pull_of(context, pull)

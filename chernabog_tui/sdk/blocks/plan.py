@@ -32,7 +32,21 @@ MENDING_ROUNDS = 2
 
 
 async def draft_plan(run: Run[Issue], planner: Session, *, id: str, **given: Any) -> Plan:
-    """Ask for a plan with `prompts/draft-plan.md`. An invalid one goes back as `fix-<id>-<n>`."""
+    """Have an agent plan the run's issue, with `prompts/draft-plan.md`.
+
+    Args:
+        run: The current run.
+        planner: The session that writes the plan.
+        id: The step's name. An invalid plan goes back to the agent as `fix-<id>-<n>`.
+        **given: More variables for the prompt.
+
+    Returns:
+        A plan that is valid, or that has questions.
+
+    Raises:
+        HandOver: The plan stays invalid, the issue already has open sub-issues, or the GitHub
+            server has no sub-issues or blocked-by links.
+    """
     context, limit = run.context, run.config.limits.plan_nodes
     with context.journal.block(id):
         with context.journal.scope(id, nested=True):
@@ -65,19 +79,33 @@ async def _check_spec(run: RunContext, spec: Issue) -> None:
 
 
 @dataclass(frozen=True)
-class Ruling:
-    """What a person made of a plan."""
+class PlanDecision:
+    """What a person decided about a plan. `propose_plan` returns one.
+
+    Attributes:
+        approved: Whether they approved the plan.
+        plan: The plan, with their edits.
+        feedback: What they wrote with their decision.
+    """
 
     approved: bool
     plan: Plan
-    """With their edits."""
     feedback: str
 
 
-async def propose_plan(run: Run[Issue], plan: Plan, *, id: str) -> Ruling:
-    """Post the plan, and wait for a person's word in the inbox or on the issue.
+async def propose_plan(run: Run[Issue], plan: Plan, *, id: str) -> PlanDecision:
+    """Post a plan, and wait for a person's decision in the inbox or on the issue.
 
-    If they skip it, or reject it and give no feedback, the run ends as skipped.
+    Args:
+        run: The current run.
+        plan: The plan to propose.
+        id: The step's name.
+
+    Returns:
+        An approval, or feedback for the next draft.
+
+    Raises:
+        Skip: The person skipped or rejected the plan, and gave no feedback.
     """
     context, number, label = run.context, run.subject.number, run.config.labels.plan_approved
     read_edit = partial(plans.from_yaml, max_tasks=run.config.limits.plan_nodes)
@@ -87,7 +115,7 @@ async def propose_plan(run: Run[Issue], plan: Plan, *, id: str) -> Ruling:
         github = await context.github()
         await labels.take_off(github, await github.issue(number), label)
 
-    async def do(step: Step) -> Ruling:
+    async def do(step: Step) -> PlanDecision:
         await context.journal.step("void-approval", void_approval, None)
         how = (
             f"To approve it, label this issue `{label}`. To have it changed, say how in a comment."
@@ -107,15 +135,15 @@ async def propose_plan(run: Run[Issue], plan: Plan, *, id: str) -> Ruling:
         )
         step.summary = f"{reply.decision} {reply.message}".strip()
         if reply.edit is None:
-            return Ruling(reply.approved, plan, reply.message.strip())
+            return PlanDecision(reply.approved, plan, reply.message.strip())
         edited = read_edit(reply.edit)
         await post(
             context, "edited", number, f"### Approved as edited\n\n{plans.as_comment(edited)}"
         )
-        return Ruling(True, edited, "")
+        return PlanDecision(True, edited, "")
 
     await context.store.drawings.publish(context.record.id, plans.as_drawing(plan))
-    ruling = await context.journal.step(id, do, Ruling, StepKind.GATE)
+    ruling = await context.journal.step(id, do, PlanDecision, StepKind.GATE)
     if not (ruling.approved or ruling.feedback):
         raise Skip("A person turned the plan down.")
     await context.store.drawings.publish(context.record.id, plans.as_drawing(ruling.plan))
@@ -139,9 +167,17 @@ async def _word_on_github(
 
 
 async def file_plan(run: Run[Issue], plan: Plan, *, id: str = "file-plan") -> None:
-    """Create the issues, then link them, then label them. The last label makes the spec an epic.
+    """Create a plan's tasks as sub-issues, link them, and label the run's issue as an epic.
 
-    Until that one, nothing is queued.
+    That label comes last, so no task is queued until all are filed.
+
+    Args:
+        run: The current run.
+        plan: The approved plan.
+        id: The step's name.
+
+    Raises:
+        HandOver: The plan is invalid, or GitHub refused part of it. A retry files the rest.
     """
     context, spec, names = run.context, run.subject, run.config.labels
     marks = {"hybrid": names.hybrid, "human": names.needs_human}

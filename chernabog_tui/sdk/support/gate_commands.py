@@ -12,7 +12,7 @@ from chernabog_tui.agents.turn import Tool
 from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.sdk.support import shell
-from chernabog_tui.sdk.support.shell import Finished
+from chernabog_tui.sdk.support.shell import ShellResult
 from chernabog_tui.text import fenced
 from chernabog_tui.workspace.protocol import Worktree
 
@@ -23,12 +23,12 @@ DESCRIPTION = (
 )
 
 
-async def check(run: RunContext, step: Step, command: str, tree: Worktree | None) -> Finished:
+async def check(run: RunContext, step: Step, command: str, tree: Worktree | None) -> ShellResult:
     passes, repo = run.store.check_cache, run.repo
     before = await _state(run, tree)
     if before and await passes.has(repo, str(before), command):
         step.summary = f"{command} has passed on {before.commit[:12]}"
-        return Finished(command, code=0, output="", last_line="", problem="")
+        return ShellResult(command, code=0, output="", last_line="", problem="")
     done = await shell.execute(run, step, command, shell.in_shell(command), tree, {})
     if done.ok and before and not before.new_files:
         after = await _state(run, tree)

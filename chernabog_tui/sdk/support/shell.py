@@ -21,13 +21,20 @@ MAX_LAST_LINE = 500_000
 
 
 @dataclass(frozen=True)
-class Finished:
+class ShellResult:
+    """How a command ended. `Run.shell` returns one.
+
+    Attributes:
+        ok: Whether the command succeeded.
+        code: Its exit code.
+        output: The end of what it printed.
+        last_line: The last line of its standard output.
+    """
+
     command: str
     code: int
     output: str
-    """The end of what it printed."""
     last_line: str
-    """Of its standard output."""
     problem: str
     """How it failed, if it did."""
     timed_out: bool = False
@@ -58,7 +65,7 @@ async def execute(
     tree: Worktree | None,
     env: Mapping[str, str],
     stdin: str = "",
-) -> Finished:
+) -> ShellResult:
     """Run a program for a step, and put how it went on the step and in the transcript."""
     if tree and tree.branch is None:
         raise UserError("Nothing is run in a read-only checkout: its code may be anyone's.")
@@ -72,7 +79,7 @@ async def execute(
         problem = f"was stopped after {format_duration(limit)} (`limits.commandTimeout`)"
     run.transcript.append(ToolResult(id=call, ok=not problem, text=ended.tail, at=clock()))
     step.summary, step.output, step.red = f"{shown} {problem}".strip(), ended.tail, bool(problem)
-    return Finished(
+    return ShellResult(
         shown, ended.code, ended.tail, ended.last_line[:MAX_LAST_LINE], problem, ended.timed_out
     )
 

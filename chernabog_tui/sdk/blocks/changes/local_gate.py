@@ -12,17 +12,27 @@ from chernabog_tui.sdk.posts.commit_messages import reword_commits
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session
 from chernabog_tui.sdk.support import gate_commands
-from chernabog_tui.sdk.support.shell import Finished
+from chernabog_tui.sdk.support.shell import ShellResult
 from chernabog_tui.store.steps import StepKind
 from chernabog_tui.text import plural
 from chernabog_tui.workspace.protocol import Worktree
 
 
 async def local_gate(run: Run[Subject], fixer: Session, *, id: str = "local-gate") -> None:
-    """Run `localGate` as `<id>-<n>`. A failure goes to the session as `fix-<id>-<n>`."""
+    """Run the repo's `localGate` commands, and have an agent fix what fails.
+
+    Args:
+        run: The current run.
+        fixer: The session that fixes failures. The commands run in its worktree.
+        id: Names the steps: `<id>-<n>` runs the commands, and `fix-<id>-<n>` fixes a failure.
+
+    Raises:
+        HandOver: The agent gave up, or a command still fails after `limits.localGateRounds` fixes.
+        UserError: The session has no worktree with a branch.
+    """
     context, tree = run.context, worktree_of(fixer)
 
-    async def first_failure(step: Step) -> Finished | None:
+    async def first_failure(step: Step) -> ShellResult | None:
         await reword_commits(context, tree)  # so that the commit that passes is the one pushed
         workspace = context.workspace(tree)
         touched = [*await workspace.changed(tree.base), *(await workspace.status()).uncommitted]
@@ -39,7 +49,7 @@ async def local_gate(run: Run[Subject], fixer: Session, *, id: str = "local-gate
     with context.journal.block(id):
         for n in count(1):
             failure = await context.journal.step(
-                f"{id}-{n}", first_failure, Finished | None, StepKind.COMMAND
+                f"{id}-{n}", first_failure, ShellResult | None, StepKind.COMMAND
             )
             if failure is None:
                 return

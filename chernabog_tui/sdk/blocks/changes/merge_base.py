@@ -19,19 +19,38 @@ from chernabog_tui.workspace.protocol import BaseMerge, Worktree
 
 
 @dataclass(frozen=True)
-class Resolved:
+class BaseMergeResult:
+    """What `merge_base` did.
+
+    Attributes:
+        conflicts: The paths that conflicted. Empty after a clean merge.
+        report: Names each conflicted file and how it was resolved, in Markdown.
+    """
+
     conflicts: tuple[str, ...]
     report: str
-    """Names each conflicted file and how it was resolved, in Markdown."""
 
 
 async def merge_base(
     run: Run[Pull], tree: Worktree, *, resolver: Session | None = None, id: str = "resolve"
-) -> Resolved:
-    """Merge the base into the branch, without pushing. A clean merge needs no agent.
+) -> BaseMergeResult:
+    """Merge the base into the pull request's branch, without pushing. A clean merge needs no agent.
 
     A stacked pull request gets no false conflict from the squash of the layer below it.
-    With no `resolver`, a conflict ends the run as done, and is left to the recipe that has one.
+
+    Args:
+        run: The current run.
+        tree: The pull request's worktree.
+        resolver: The session that resolves conflicts.
+        id: The step's name.
+
+    Returns:
+        The conflicts, and how they were resolved.
+
+    Raises:
+        Done: There is a conflict and no `resolver`. It is left to a recipe that has one.
+        HandOver: The conflicts weren't resolved, or the branch has reached `limits.baseMerges`.
+        Superseded: A stacked pull request already has all of its base.
     """
     context, pull = run.context, run.subject
     workspace = context.workspace(tree)
@@ -46,7 +65,7 @@ async def merge_base(
         await _check_count(context, tree)
         return await workspace.begin_merge(tree.branch, tree.base, identity)
 
-    async def do(step: Step) -> Resolved:
+    async def do(step: Step) -> BaseMergeResult:
         merge = await context.journal.step("merge", begin, BaseMerge)
         if not merge.conflicts:
             if (head := await workspace.head()) != merge.ours:
@@ -66,10 +85,10 @@ async def merge_base(
             step.summary = f"{plural(len(merge.conflicts), 'conflicted file')} resolved"
             report = _report(pull, merge, answer)
         await context.update(base_sha=await workspace.fork_point(tree.base))
-        return Resolved(merge.conflicts, report)
+        return BaseMergeResult(merge.conflicts, report)
 
     await hybrid.ask_first(context, id, f"{pull.base} is to be merged in")
-    return await context.journal.step(id, do, Resolved)
+    return await context.journal.step(id, do, BaseMergeResult)
 
 
 async def _begin_restack(

@@ -22,9 +22,18 @@ _HOW = (
 async def work_with_person(
     run: Run[Issue], session: Session, *, id: str = "work-with-person"
 ) -> Change:
-    """Leave the session to a person, until they confirm a draft of the pull request.
+    """Leave a session to a person, and wait until they confirm a draft of the pull request.
 
-    From here on the branch is theirs: it is labelled `hybrid`, and failures go to their inbox.
+    From then on the branch is theirs. Its pull request is labelled `hybrid`, and failures go to
+    their inbox.
+
+    Args:
+        run: The current run.
+        session: The session that the person steps into.
+        id: The step's name.
+
+    Returns:
+        The title and description that the person confirmed.
     """
     context = run.context
 

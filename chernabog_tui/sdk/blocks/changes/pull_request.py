@@ -26,10 +26,20 @@ NAMED_PATHS = 10
 
 
 async def push(run: Run[Subject], tree: Worktree, *, since: str = "", id: str = "push") -> None:
-    """Push the branch. It needs a change, no conflict markers and no `humanOnlyPaths`.
+    """Check the branch's new commits, and push them.
 
-    Those are judged on what the new commits change. With `since`, the head must also have moved on
-    from that commit. An agent's commit message that would close another issue is reworded first.
+    Uncommitted files first go back to the agent that worked in the tree. If an agent's commit
+    message would close another issue, the message is reworded.
+
+    Args:
+        run: The current run.
+        tree: The worktree whose branch is pushed.
+        since: A commit that the branch must have moved on from.
+        id: The step's name.
+
+    Raises:
+        HandOver: There is no change, or the new commits add conflict markers or touch
+            `humanOnlyPaths`.
     """
     await _push(run, tree, since, id, required=True)
 
@@ -98,7 +108,21 @@ def _list(paths: list[str]) -> str:
 async def open_pull_request(
     run: Run[Issue | None], change: Change, *, id: str = "open-pull-request"
 ) -> Pull:
-    """Open the branch's pull request, or find the one that is open. `auto:ship` is copied to it."""
+    """Open a pull request for the run's pushed branch, or find the one that is already open.
+
+    If the issue was labelled `auto:ship`, the pull request gets that label.
+
+    Args:
+        run: The current run.
+        change: Supplies the title and the description.
+        id: The step's name.
+
+    Returns:
+        The pull request.
+
+    Raises:
+        HandOver: The work is stacked on a pull request that was closed without merging.
+    """
     context, issue = run.context, run.subject
     branch = branches.PREFIX + context.name
 

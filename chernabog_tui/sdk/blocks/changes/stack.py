@@ -14,7 +14,14 @@ from chernabog_tui.store.steps import StepKind
 
 
 async def retarget(run: Run[Pull], *, id: str = "retarget") -> None:
-    """If the layer below has merged, take its base. Push afterwards: a retarget starts no CI."""
+    """If the layer below a stacked pull request has merged, move the pull request to its base.
+
+    Push afterwards, because a change of base starts no CI.
+
+    Args:
+        run: The current run.
+        id: The step's name.
+    """
     context = run.context
 
     async def do(step: Step) -> None:

@@ -26,12 +26,25 @@ async def prepare_worktree(
     pull: Pull | None = None,
     id: str = "prepare-worktree",
 ) -> Worktree:
-    """The item's worktree, up to date and with `install` run. An issue's is on `auto/issue-<n>`.
+    """Check out the item's branch, bring it up to date, and run `install`.
 
-    If the issue's last pull request has ended, the branch starts again from the base.
+    An issue's branch is `auto/issue-<n>`. If the issue's last pull request has ended, the branch
+    starts again from the base.
 
-    With `read_only`, a checkout of the pull request's head or the default branch, in which
-    nothing is run.
+    Args:
+        run: The current run.
+        read_only: Check out the pull request's head, or else the default branch, for reading. No
+            command may run in such a checkout.
+        pull: The run's pull request, to check out in place of the run's subject.
+        id: The step's name.
+
+    Returns:
+        The worktree.
+
+    Raises:
+        HandOver: `install` failed, or someone else pushed to a branch that has no pull request yet.
+        Superseded: Someone else pushed to the pull request while this run was stopped.
+        UserError: The pull request is not this persona's own, and `read_only` is not set.
     """
     context = run.context
     if pull is None and isinstance(context.subject, Pull):

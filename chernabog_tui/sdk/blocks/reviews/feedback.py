@@ -21,32 +21,55 @@ from chernabog_tui.text import fingerprint, without_markers
 
 
 @dataclass(frozen=True)
-class Remarks:
+class FeedbackItem:
+    """One review or comment in `Feedback`.
+
+    Attributes:
+        author: The login of its author.
+        text: What they wrote, fenced for a prompt.
+    """
+
     id: int
     author: str
     text: str
-    """Fenced, for a prompt."""
     informal: bool
-    """It is no request for changes on GitHub, so its author isn't asked to review again."""
+    """True unless it is a request for changes on GitHub, whose author is asked to review again."""
     fingerprint: str = memory.ANY_TEXT
 
 
 @dataclass(frozen=True)
 class Feedback:
-    """The requests for changes and the comments that no run has answered."""
+    """The requests for changes and the comments that no run has answered.
+
+    Attributes:
+        round: How many rounds of feedback the pull request has had, this one included.
+        head: The commit that the latest feedback was about.
+        remarks: The reviews and comments.
+        blocking: Whether someone other than the person at this machine has requested changes.
+    """
 
     round: int
-    """How many rounds of feedback there have been on this pull request, this one included."""
     head: str
-    """The head that the latest was about."""
-    remarks: tuple[Remarks, ...]
+    remarks: tuple[FeedbackItem, ...]
     blocking: bool = True
-    """Someone other than the person at this machine has requested changes."""
 
 
 async def read_feedback(
     run: Run[Subject], *, pull: Pull | None = None, id: str = "read-feedback"
 ) -> Feedback:
+    """Read the feedback on a pull request that no run has answered.
+
+    Args:
+        run: The current run.
+        pull: The pull request to act on. The default is the run's subject.
+        id: The step's name.
+
+    Returns:
+        The feedback.
+
+    Raises:
+        Superseded: There is no such feedback.
+    """
     context = run.context
 
     async def do(step: Step) -> Feedback:
@@ -88,7 +111,7 @@ def _is_the_persons(run: RunContext, facts: PullFacts, review: Review) -> bool:
     return review.author == PERSON or (by_hand and is_persons_login(run, review.author))
 
 
-def _remarks(facts: PullFacts, post: Post) -> Remarks:
+def _remarks(facts: PullFacts, post: Post) -> FeedbackItem:
     if isinstance(post, LineComment):
         text = as_data(_in_its_thread(facts, post))
     elif isinstance(post, Review) and post not in facts.feedback.unsettled:
@@ -97,7 +120,7 @@ def _remarks(facts: PullFacts, post: Post) -> Remarks:
         text = as_data(f"({what_was_done(post)})\n\n{post.body}")
     else:
         text = as_data(post.body)
-    return Remarks(post.id, post.author, text, not is_formal(post), fingerprint(post.body))
+    return FeedbackItem(post.id, post.author, text, not is_formal(post), fingerprint(post.body))
 
 
 def _in_its_thread(facts: PullFacts, comment: LineComment) -> str:
@@ -113,7 +136,13 @@ def _in_its_thread(facts: PullFacts, comment: LineComment) -> str:
 
 
 async def ask_again(run: Run[Pull], feedback: Feedback, *, id: str = "ask-again") -> None:
-    """Count the feedback as addressed, and ask for another review, as `<id>-<round>`."""
+    """Mark feedback as answered, and ask for another review.
+
+    Args:
+        run: The current run.
+        feedback: What `read_feedback` returned.
+        id: The step is named `<id>-<round>`.
+    """
     context, pull = run.context, run.subject
 
     async def pick(_: Step) -> list[str | None]:
@@ -137,9 +166,16 @@ async def set_aside(
     pull: Pull | None = None,
     id: str = "set-aside",
 ) -> None:
-    """Leave the feedback to the person, as `<id>-<round>`. Nothing is posted.
+    """Leave feedback for the person to weigh. Nothing is posted.
 
-    The merge then waits in the inbox, with the feedback and `reasons`.
+    The merge then waits in the inbox, which shows the feedback and the reasons.
+
+    Args:
+        run: The current run.
+        feedback: What `read_feedback` returned.
+        reasons: Why the feedback was not acted on.
+        pull: The pull request to act on. The default is the run's subject.
+        id: The step is named `<id>-<round>`.
     """
     context, pull = run.context, pull_of(run.context, pull)
 

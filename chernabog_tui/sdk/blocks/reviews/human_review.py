@@ -25,7 +25,17 @@ WAIT_FOR_REVIEW = "wait-for-review"
 
 
 async def wait_for_review(run: Run[Subject], *, pull: Pull | None = None) -> None:
-    """Wait in the inbox for a person's verdict on this head. Call it without the claim."""
+    """Wait in the inbox until a person approves the pull request's head. Call it without the claim.
+
+    Args:
+        run: The current run.
+        pull: The pull request to act on. The default is the run's subject.
+
+    Raises:
+        Done: The person requested changes, or had their own edits pushed.
+        Cancelled: The person rejected the pull request and gave no reason.
+        Superseded: The pull request changed, or no longer needs a person's review.
+    """
     pull = pull_of(run.context, pull)
     card = await read_card(run.context, pull, "review-card")
     if card.move is not Move.WAIT_FOR_REVIEW:

@@ -18,7 +18,16 @@ from chernabog_tui.sdk.support import labels
 
 
 async def request_review(run: Run[Subject], pull: Pull, *, id: str = "request-review") -> None:
-    """Ask one of `reviewers`, else a persona that runs `review`, else whoever reads the inbox."""
+    """Ask for a review of a pull request.
+
+    A reviewer whose request for changes still stands is asked first. Next come the repo's
+    `reviewers`, then a persona that runs `review`, and last the person who reads the inbox.
+
+    Args:
+        run: The current run.
+        pull: The pull request to be reviewed.
+        id: The step's name.
+    """
     context = run.context
 
     async def do(step: Step) -> None:
@@ -31,7 +40,12 @@ async def request_review(run: Run[Subject], pull: Pull, *, id: str = "request-re
 
 
 async def ask_approver_again(run: Run[Pull], *, id: str = "ask-approver-again") -> None:
-    """If the latest decisive review is an approval, ask its author to look at the new head."""
+    """If the latest verdict is an approval, ask its author to review the new head.
+
+    Args:
+        run: The current run.
+        id: The step's name.
+    """
     context = run.context
 
     async def find_approver(_: Step) -> str | None:

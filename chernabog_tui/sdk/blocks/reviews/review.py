@@ -32,20 +32,39 @@ from chernabog_tui.text import fingerprint, marker, without_markers
 
 @dataclass(frozen=True)
 class EarlierReview:
-    """This persona's last review of a pull request. Its text is fenced, for a prompt."""
+    """This persona's last review of a pull request. `earlier_review` returns one.
+
+    Attributes:
+        count: How many verdicts the persona has given, this one included.
+        head: The commit that was reviewed.
+        base: The pull request's base at that time, or `""` if that isn't known.
+        approved: Whether the review was an approval.
+        text: The review and its line comments, fenced for a prompt.
+        rounds_used: The persona's requests for changes since it last approved. Zero if a person
+            started this run.
+    """
 
     count: int
-    """How many it has given, this one included."""
     head: str
     approved: bool
     text: str
     rounds_used: int
-    """Its requests for changes since it last approved. Zero if a person started this run."""
     base: str = ""
-    """What the pull request was to merge into then, if that is known."""
 
 
 async def earlier_review(run: Run[Pull], *, id: str = "earlier-review") -> EarlierReview:
+    """Read this persona's last verdict on the run's pull request.
+
+    Args:
+        run: The current run.
+        id: The step's name.
+
+    Returns:
+        The review.
+
+    Raises:
+        UserError: The persona has not reviewed the pull request.
+    """
     context = run.context
 
     async def do(_: Step) -> EarlierReview:
@@ -75,11 +94,21 @@ def quote_review(facts: PullFacts, review: Review) -> str:
 
 
 async def post_review(run: Run[Pull], verdict: Verdict, *, id: str = "post-review") -> None:
-    """Post the review, for the head and the base that were read.
+    """Post a review, for the head and the base that the run read.
 
-    Unless the login is a machine account, a review of a pull request that this machine's personas
-    didn't write first waits in the inbox, as `draft-<id>`. An approval resolves the threads that
-    this reviewer opened earlier.
+    Unless the login is a machine account, the review first waits in the inbox as `draft-<id>` in
+    two cases: this machine's personas didn't write the pull request, or the review would replace
+    the person's own request for changes. An approval resolves the threads that this reviewer opened
+    earlier.
+
+    Args:
+        run: The current run.
+        verdict: The review.
+        id: The step's name.
+
+    Raises:
+        Skip: The person turned the draft down.
+        Superseded: The pull request changed before the review could be posted.
     """
     context, pull = run.context, run.subject
 
