@@ -14,7 +14,7 @@ from chernabog_tui.packages.recipe_state import RecipeState
 from chernabog_tui.packages.recipe_status import RecipeRow, RecipeStatus, shipped_row
 
 
-def survey(home: Home) -> RecipeStatus:
+def status(home: Home) -> RecipeStatus:
     """The status of the machine's bundles. A built-in one counts as imported until it is copied."""
     package, shipped = built_in(), discovery.shipped()
     rows, problems, engaged = [], [], frozenset[str]()

@@ -64,7 +64,7 @@ def check_bundle(path: Path, name: str, shown_as: str) -> tuple[Bundle, list[str
             f"{shown_as}:1: a bundle begins with front matter. Put `engages` or `cron` between "
             "two `---` lines."
         )
-    bundle, warnings = head.as_a(Bundle), []
+    bundle, warnings = head.validate_as(Bundle), []
     if bundle.name not in ("", path.stem):
         warnings.append(
             f"{shown_as}:{head.line(['name'])}: a bundle is named after its file, so this is "

@@ -19,7 +19,7 @@ from chernabog_tui.text import fenced, one_line, plural, shortened
 
 SESSIONS = "sessions"
 """The reader name that all agent sessions share, for recording when they last saw a digest."""
-FIRST_SECONDS = 86400
+DEFAULT_LOOKBACK_SECONDS = 86400
 LINES = 8
 """Lines per section. With `LINE_LENGTH`, this keeps within a hook's limit of 10,000 characters."""
 LINE_LENGTH = 180

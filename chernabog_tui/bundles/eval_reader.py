@@ -16,7 +16,7 @@ from chernabog_tui.store.steps import StepKind, StepRecord, StepState
 from chernabog_tui.threads import off_loop
 
 READER = "evals"
-FIRST_LOOK_SECONDS = 30 * 86400
+DEFAULT_LOOKBACK_SECONDS = 30 * 86400
 OVERLAP_SECONDS = 60
 """Rereads overlap, because a step's timestamp is taken a moment before its row is written."""
 EVIDENCE_LENGTH = 600
@@ -26,12 +26,12 @@ Source = Literal["judge", "gate", "review"]
 
 async def collect(store: Store, notebook: Notebook, now: float) -> None:
     """Add the evals that this machine has seen since the last call to the notebook."""
-    since = await store.history.last_looked(READER) or now - FIRST_LOOK_SECONDS
+    since = await store.history.last_read_at(READER) or now - DEFAULT_LOOKBACK_SECONDS
     steps = await store.history.steps_ended(since - OVERLAP_SECONDS)
     if found := [each for step in steps if (each := await _eval_of(store, step))]:
         machine = await store.settings.home_id()
         await off_loop(lambda: evals.record(notebook, machine, found))
-        await store.history.note_look(READER, now)
+        await store.history.mark_read(READER, now)
 
 
 async def _eval_of(store: Store, step: StepRecord) -> Eval | None:

@@ -51,12 +51,12 @@ def top_goal(notebook: Notebook) -> tuple[Goal | None, list[str]]:
         path = f"goals/{file.name}"
         try:
             text = files.read_text(file, path)
-            about = _front_matter(text, path)
+            header = _front_matter(text, path)
         except UserError as error:
             faults.append(str(error))
             continue
-        if re.sub(r"[\W_]", "", about.status.lower()) in _STILL_OPEN:
-            ranked.append((about.priority, Goal(path, text.strip())))
+        if re.sub(r"[\W_]", "", header.status.lower()) in _STILL_OPEN:
+            ranked.append((header.priority, Goal(path, text.strip())))
     return min(ranked, key=lambda each: each[0])[1] if ranked else None, faults
 
 
@@ -64,14 +64,14 @@ def _front_matter(text: str, path: str) -> _FrontMatter:
     if not text.strip():
         raise UserError(f"{path} is empty. Write the goal in it, or delete it.")
     head, _ = yamlfile.front_matter(text, path)
-    about = head.as_a(_FrontMatter)
-    unset = _FrontMatter.model_fields.keys() - about.model_fields_set
-    for key in about.model_extra or ():  # a misspelt `status` would reopen a finished goal
+    header = head.validate_as(_FrontMatter)
+    unset = _FrontMatter.model_fields.keys() - header.model_fields_set
+    for key in header.model_extra or ():  # a misspelt `status` would reopen a finished goal
         if meant := get_close_matches(key.lower(), unset, n=1, cutoff=_MISSPELT):
             raise UserError(
                 f"{path}:{head.line((key,))}: unknown key `{key}`. Did you mean `{meant[0]}`?"
             )
-    return about
+    return header
 
 
 def set_status(notebook: Notebook, goal: Goal, status: str) -> None:

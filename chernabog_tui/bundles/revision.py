@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from chernabog_tui.bundles import evals, revision_targets
 from chernabog_tui.bundles.evals import Eval, EvalSummary
 from chernabog_tui.bundles.notebook import Notebook
-from chernabog_tui.bundles.revision_targets import Subject
+from chernabog_tui.bundles.revision_targets import RevisionTarget
 from chernabog_tui.config import files
 from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Done, Skip
@@ -27,14 +27,14 @@ from chernabog_tui.threads import off_loop
 async def revise(context: RunContext) -> None:
     run = Run[None](context)
 
-    async def choose(step: Step) -> Subject:
-        found = await revision_targets.due(context.home, context.environ, context.store)
+    async def choose(step: Step) -> RevisionTarget:
+        found = await revision_targets.most_failing(context.home, context.environ, context.store)
         if found is None:
             raise Skip("No prompt or skill keeps failing.")
         step.summary = f"{found.standing.path} of {found.standing.repo}"
         return found
 
-    subject = await context.journal.step("choose", choose, Subject)
+    subject = await context.journal.step("choose", choose, RevisionTarget)
     await context.update(title=f"Revise {subject.standing.path} of {subject.standing.repo}")
     await run.step("take-up", partial(_mark_addressed, context, subject.standing))
     text = await _approved_text(run, context.record.title, subject)
@@ -47,12 +47,12 @@ async def _mark_addressed(run: RunContext, standing: EvalSummary) -> None:
 
     That way neither a failed draft nor another machine causes a second attempt.
     """
-    about = standing.model_dump(include={"repo", "path"})
-    mark = Eval(id=secrets.token_hex(8), at=run.clock(), source="revision", **about)
+    fields = standing.model_dump(include={"repo", "path"})
+    mark = Eval(id=secrets.token_hex(8), at=run.clock(), source="revision", **fields)
     await off_loop(lambda: evals.record(Notebook.of(run.home), run.home_id, [mark]))
 
 
-async def _approved_text(run: Run[None], title: str, subject: Subject) -> str:
+async def _approved_text(run: Run[None], title: str, subject: RevisionTarget) -> str:
     """Draft until a person approves. A rejection with feedback gets another draft."""
     check = partial(_checked, subject)
 
@@ -87,7 +87,7 @@ async def _approved_text(run: Run[None], title: str, subject: Subject) -> str:
     raise Skip(f"{subject.target} was not changed.")
 
 
-def _checked(subject: Subject, text: str) -> str:
+def _checked(subject: RevisionTarget, text: str) -> str:
     path, text = subject.standing.path, text.replace("\r\n", "\n").rstrip("\n") + "\n"
     if text.strip() in ("", subject.text.strip()):
         raise UserError(f"The revision of {path} is empty or unchanged.")
@@ -97,7 +97,7 @@ def _checked(subject: Subject, text: str) -> str:
     return text
 
 
-def _proposal(subject: Subject, summary: str, text: str) -> str:
+def _proposal(subject: RevisionTarget, summary: str, text: str) -> str:
     standing = subject.standing
     lines = unified_diff(subject.text.splitlines(), text.splitlines(), lineterm="")
     return "\n\n".join(
@@ -111,7 +111,7 @@ def _proposal(subject: Subject, summary: str, text: str) -> str:
     )
 
 
-async def _write(subject: Subject, text: str) -> None:
+async def _write(subject: RevisionTarget, text: str) -> None:
     target = subject.target
     if target.exists() and files.read_text(target) not in (subject.text, text):
         raise UserError(

@@ -20,14 +20,16 @@ from chernabog_tui.threads import off_loop
 
 
 @dataclass(frozen=True)
-class Subject:
+class RevisionTarget:
     standing: EvalSummary
     text: str
     target: Path
     """Where the revision goes. For a package's file, this is an override that doesn't exist yet."""
 
 
-async def due(home: Home, environ: Mapping[str, str], store: Store) -> Subject | None:
+async def most_failing(
+    home: Home, environ: Mapping[str, str], store: Store
+) -> RevisionTarget | None:
     """The prompt or skill that fails most, among those that this machine can revise."""
     folders = {repo: root / FOLDER for repo, root in (await store.history.checkouts()).items()}
     for repo in load_machine_config(home).repos:
@@ -40,13 +42,13 @@ async def due(home: Home, environ: Mapping[str, str], store: Store) -> Subject |
 
 def _first_failing(
     home: Home, environ: Mapping[str, str], folders: Mapping[str, Path]
-) -> Subject | None:
+) -> RevisionTarget | None:
     for standing in (each for each in evals.aggregate(Notebook.of(home)) if each.failing):
         with suppress(UserError, ValueError):  # the path comes from another machine's file
             path = check_path(standing.path, ("prompts", "skills"))
             for source, target in _search_folders(home, environ, folders.get(standing.repo)):
                 if (source / path).is_file():
-                    return Subject(standing, files.read_text(source / path), target / path)
+                    return RevisionTarget(standing, files.read_text(source / path), target / path)
     return None
 
 

@@ -75,7 +75,7 @@ class YamlDocument:
         """The line of the value at this path of keys and indexes, or of its nearest parent."""
         return _line(self.root, location)
 
-    def as_a(self, model: type[S]) -> S:
+    def validate_as(self, model: type[S]) -> S:
         try:
             return model.model_validate(self.data)
         except ValidationError as error:
@@ -99,7 +99,7 @@ def load(path: Path, model: type[S], shown_as: str | None = None) -> S:
 
 
 def parse(text: str, model: type[S], name: str) -> S:
-    return read(text, name).as_a(model)
+    return read(text, name).validate_as(model)
 
 
 def front_matter(text: str, name: str) -> tuple[YamlDocument, str]:

@@ -35,13 +35,13 @@ async def create_pr(run: Run[Any], step: Step, tree: Worktree, inputs: Inputs) -
     change = Change(status="done", summary=summary, title=title, body=body)
     pull = await open_pull_request(run, change)
     step.summary = f"#{pull.number} {pull.title}"
-    return about(pull)
+    return pull_output(pull)
 
 
 async def close_pr(run: Run[Any], step: Step) -> JsonValue:
     pull = await open_pull(run.context, "find")
     await _close(run.context, step, pull.number)
-    return about(pull)
+    return pull_output(pull)
 
 
 async def close_issue(run: Run[Any], step: Step) -> JsonValue:
@@ -54,7 +54,7 @@ def author_of(run: Run[Any]) -> Session | None:
     return run.sessions[-1] if run.sessions else None
 
 
-def about(pull: Pull) -> JsonValue:
+def pull_output(pull: Pull) -> JsonValue:
     return {"number": pull.number, "url": pull.url, "branch": pull.branch}
 
 

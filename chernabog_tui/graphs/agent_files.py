@@ -12,7 +12,7 @@ from chernabog_tui.config import yamlfile
 from chernabog_tui.config.files import read_text
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs import validation
-from chernabog_tui.graphs.data_schemas import Part
+from chernabog_tui.graphs.data_schemas import GraphSection
 
 BUILT_IN = Path(__file__).parent
 
@@ -26,7 +26,7 @@ def _as_rules(tools: Any) -> Any:
     return re.findall(r"[^\s,(]+(?:\([^)]*\))?", tools) if isinstance(tools, str) else tools
 
 
-class AgentFileHeader(Part):
+class AgentFileHeader(GraphSection):
     name: str = ""
     description: str = ""
     tools: Annotated[tuple[str, ...], BeforeValidator(_as_rules)] | None = None
@@ -35,16 +35,16 @@ class AgentFileHeader(Part):
 
 @dataclass(frozen=True)
 class AgentFile:
-    about: AgentFileHeader
+    spec: AgentFileHeader
     prompt: str
 
     @property
     def model(self) -> str | None:
-        return None if self.about.model == "inherit" else self.about.model
+        return None if self.spec.model == "inherit" else self.spec.model
 
     @property
     def tools(self) -> tuple[str, ...] | None:
-        listed = self.about.tools
+        listed = self.spec.tools
         return listed and tuple(rule.partition("(")[0].lower() for rule in listed)
 
     @property
@@ -71,10 +71,10 @@ def load(path: Path) -> AgentFile:
     # If read as prose, its `tools` wouldn't limit the agent.
     if body == text and _MISPLACED_FRONT_MATTER.match(text):
         raise UserError(f"{shown_as}:1: the front matter must come first. Remove what is above it.")
-    about = head.as_a(AgentFileHeader)
-    for fault in validation.unknown_keys(about, (), None):
+    spec = head.validate_as(AgentFileHeader)
+    for fault in validation.unknown_keys(spec, (), None):
         if not fault.warning:  # a misspelt `tools` would let the agent write
             raise UserError(f"{shown_as}:{head.line(fault.location)}: {fault}")
     if not body.strip():
         raise UserError(f"{shown_as} has no prompt. Write one below its front matter.")
-    return AgentFile(about, body.strip())
+    return AgentFile(spec, body.strip())

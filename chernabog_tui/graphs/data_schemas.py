@@ -11,7 +11,7 @@ from chernabog_tui.config.yamlfile import Section
 FIELD_TYPES = ("string", "number", "integer", "boolean", "object", "array")
 
 
-class Part(Section):
+class GraphSection(Section):
     """A mapping in a graph. Other tools write these files too, so unknown keys are kept."""
 
     model_config = ConfigDict(extra="allow", use_attribute_docstrings=True)
@@ -42,7 +42,7 @@ def check_schema(schema: dict[str, Any]) -> dict[str, Any]:
     return schema
 
 
-class DataField(Part):
+class DataField(GraphSection):
     name: str
     type: Annotated[str, AfterValidator(_check_type)] = "string"
     """string, number, integer, boolean, object or array. `string[]` is a list of strings."""
@@ -57,7 +57,7 @@ class DataField(Part):
         return schema | ({"description": self.description} if self.description else {})
 
 
-class DataSchema(Part):
+class DataSchema(GraphSection):
     name: Annotated[str, AfterValidator(_check_tool)] | None = None
     """The name of the tool that an agent answers with. The default is `return`."""
     tool_name: Annotated[str, AfterValidator(_check_tool)] | None = None

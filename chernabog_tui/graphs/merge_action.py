@@ -11,7 +11,7 @@ from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import HandOver, Superseded
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.github.model import Pull
-from chernabog_tui.graphs.actions import about, author_of, open_pull
+from chernabog_tui.graphs.actions import author_of, open_pull, pull_output
 from chernabog_tui.policy.merge import PullFacts, decide
 from chernabog_tui.sdk import (
     Move,
@@ -41,7 +41,7 @@ async def merge_pr(run: Run[Any], step: Step) -> JsonValue:
             pull = await open_pull(context, "find-head")
             if await _make_next_move(run, pull):
                 step.summary = f"merged #{pull.number}"
-                return about(pull)
+                return pull_output(pull)
     raise await _not_merged(context, pull)
 
 

@@ -13,7 +13,7 @@ from chernabog_tui.graphs.nodes import (
     CONTEXT_OUT,
     REJECT_OUT,
     CheckpointType,
-    Config,
+    NodeConfig,
     WorkConfig,
 )
 
@@ -52,7 +52,7 @@ class Port(NamedTuple):
 @dataclass(frozen=True)
 class Node:
     id: str
-    config: Config
+    config: NodeConfig
     name: str = ""
     position: Position | None = None
 

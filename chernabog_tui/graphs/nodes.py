@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from chernabog_tui.config.values import OneOrMany, Words
 from chernabog_tui.engine.scheduling.cron import check_cron
 from chernabog_tui.errors import suggest
-from chernabog_tui.graphs.data_schemas import DataSchema, Part
+from chernabog_tui.graphs.data_schemas import DataSchema, GraphSection
 
 CONTROL_IN = "control-in"
 CONTROL_OUT = "control-out"
@@ -63,7 +63,7 @@ Text = Annotated[str, BeforeValidator(_as_word)]
 """A command or an expression. A bare `true` is read as text, not as a boolean."""
 
 
-class Config(Part):
+class NodeConfig(GraphSection):
     type: ClassVar[str]
     inputs: ClassVar[tuple[str, ...]] = (CONTROL_IN, CONTEXT_IN)
 
@@ -76,7 +76,7 @@ class Config(Part):
         yield from ()
 
 
-class TriggerConfig(Config):
+class TriggerConfig(NodeConfig):
     """Starts a run, and outputs the issue, the repo's data and any payload."""
 
     type = "trigger"
@@ -97,13 +97,13 @@ class TriggerConfig(Config):
             yield ("label",), "`label` needs `triggerType: issue`. Set that, or remove `label`."
 
 
-class Checkpoint(Part):
+class Checkpoint(GraphSection):
     checkpoint_type: CheckpointType = CheckpointType.APPROVAL
     """approval waits for a person. programmatic waits for `command` to exit with 0."""
     command: Text | None = None
 
 
-class WorkConfig(Config):
+class WorkConfig(NodeConfig):
     """A node that does work, which a checkpoint may then approve or reject."""
 
     output_schema: DataSchema | None = None
@@ -162,7 +162,7 @@ class ActionConfig(WorkConfig):
         yield from _one_of("an action", command=self.command, action=self.action)
 
 
-class ConditionConfig(Config):
+class ConditionConfig(NodeConfig):
     """Picks one of its ports, by a command or by asking a model."""
 
     type = "condition"
@@ -190,7 +190,7 @@ class ConditionConfig(Config):
             yield ("defaultPort",), f"`{self.default_port}` is not one of its `ports`. {hint}"
 
 
-class ContextConfig(Config):
+class ContextConfig(NodeConfig):
     """Text for other nodes to read."""
 
     type = "context"
@@ -204,14 +204,14 @@ class ContextConfig(Config):
         return (CONTEXT_OUT,)
 
 
-class Writes(Part):
+class Writes(GraphSection):
     type: str = ""
     """Such as `catalog`."""
     document: str = ""
     """The document's name in the reference pack."""
 
 
-class SkillConfig(Config):
+class SkillConfig(NodeConfig):
     """Runs a skill, and has its result judged."""
 
     type = "skill"
@@ -232,7 +232,7 @@ class SkillConfig(Config):
             yield (), "a skill node needs `skill`. Add the name of one."
 
 
-CONFIGS: dict[str, type[Config]] = {
+CONFIGS: dict[str, type[NodeConfig]] = {
     config.type: config
     for config in (
         TriggerConfig,

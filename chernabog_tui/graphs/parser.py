@@ -11,12 +11,12 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, Valida
 from chernabog_tui.config import yamlfile
 from chernabog_tui.errors import suggest
 from chernabog_tui.graphs import validation
-from chernabog_tui.graphs.data_schemas import Part
+from chernabog_tui.graphs.data_schemas import GraphSection
 from chernabog_tui.graphs.model import VERSION, Edge, EdgeType, Graph, Node, Port, Position, Scope
 from chernabog_tui.graphs.nodes import CONFIGS, TriggerConfig, TriggerType
 from chernabog_tui.graphs.validation import GraphFault, Location
 
-P = TypeVar("P", bound=Part)
+P = TypeVar("P", bound=GraphSection)
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def _port(text: Any) -> Port:
     return Port(node, name)
 
 
-class _File(Part):
+class _File(GraphSection):
     cairn_version: PositiveInt = VERSION
     name: str = ""
     description: str = ""
@@ -84,7 +84,7 @@ class _File(Part):
     edges: tuple[Any, ...] = ()
 
 
-class _Node(Part):
+class _Node(GraphSection):
     id: Annotated[str, AfterValidator(_check_id)]
     type: str
     name: str = ""
@@ -92,7 +92,7 @@ class _Node(Part):
     config: dict[str, Any] = Field(default_factory=dict)
 
 
-class _Edge(Part):
+class _Edge(GraphSection):
     source: Annotated[Port, BeforeValidator(_port)] = Field(alias="from")
     target: Annotated[Port, BeforeValidator(_port)] = Field(alias="to")
     type: EdgeType | None = None

@@ -18,8 +18,8 @@ from chernabog_tui.graphs.nodes import (
     ActionConfig,
     AgentNodeConfig,
     ConditionConfig,
-    Config,
     NodeAction,
+    NodeConfig,
     SkillConfig,
     TriggerType,
 )
@@ -89,7 +89,7 @@ def _as_flow(name: str, graph: Graph, executors: NodeExecutors) -> Flow:
     )
 
 
-def _uses_agent(config: Config) -> bool:
+def _uses_agent(config: NodeConfig) -> bool:
     return isinstance(config, AgentNodeConfig | SkillConfig) or (
         isinstance(config, ConditionConfig) and not config.command
     )

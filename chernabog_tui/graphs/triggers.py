@@ -68,11 +68,11 @@ async def output(run: RunContext) -> JsonValue:
             "url": project.url if project else None,
             "defaultBranch": project.default_branch if project else None,
         },
-        "issue": _about(issue) if isinstance(issue, Issue) else None,
+        "issue": _issue_output(issue) if isinstance(issue, Issue) else None,
         "payload": from_json(payload) if payload else None,
     }
 
 
-def _about(issue: Issue) -> JsonValue:
+def _issue_output(issue: Issue) -> JsonValue:
     given = issue.model_dump(mode="json", include={"number", "title", "author", "labels", "url"})
     return given | {"body": prompt_context.visible(issue.body)}

@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
 from chernabog_tui.errors import suggest
-from chernabog_tui.graphs.data_schemas import Part
+from chernabog_tui.graphs.data_schemas import GraphSection
 from chernabog_tui.graphs.model import Edge, EdgeType, Graph, Node, Scope
 from chernabog_tui.graphs.nodes import (
     CONTROL_IN,
@@ -37,8 +37,8 @@ class GraphFault:
     """A warning doesn't stop the graph from running."""
 
     def __str__(self) -> str:
-        about = f"node `{self.node}`: " if self.node else ""
-        return f"{'warning: ' if self.warning else ''}{about}{self.problem}"
+        prefix = f"node `{self.node}`: " if self.node else ""
+        return f"{'warning: ' if self.warning else ''}{prefix}{self.problem}"
 
 
 def faults(
@@ -72,7 +72,7 @@ def unknown_keys(value: object, at: Location, node: str | None) -> Iterator[Grap
     if isinstance(value, tuple):
         for index, item in enumerate(value):
             yield from unknown_keys(item, (*at, index), node)
-    elif isinstance(value, Part):
+    elif isinstance(value, GraphSection):
         keys = {field.alias or name: name for name, field in type(value).model_fields.items()}
         unset = [key for key, name in keys.items() if name not in value.model_fields_set]
         for key in value.model_extra or ():

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping
 
 from chernabog_tui.bundles import executable, revision_targets
-from chernabog_tui.bundles.digest import FIRST_SECONDS, SESSIONS, Digest, digest_since
+from chernabog_tui.bundles.digest import DEFAULT_LOOKBACK_SECONDS, SESSIONS, Digest, digest_since
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.store import Store
@@ -17,7 +17,7 @@ async def why_not_revise(home: Home, environ: Mapping[str, str], store: Store) -
         if entry.kind is EntryKind.APPROVAL:
             return f"A revision waits in the inbox as entry {entry.id}. Decide that one first."
     begun = any(run.recipe == executable.REVISE for run in await store.runs.unsettled(MACHINE))
-    if begun or await revision_targets.due(home, environ, store) is not None:
+    if begun or await revision_targets.most_failing(home, environ, store) is not None:
         return None
     return "No prompt or skill on this machine keeps failing."
 
@@ -27,8 +27,8 @@ async def read_digest(
 ) -> Digest:
     """What happened in the last `seconds`, or else since the digest was last marked as seen."""
     now = time.time()
-    last = await store.history.last_looked(SESSIONS) or now - FIRST_SECONDS
+    last = await store.history.last_read_at(SESSIONS) or now - DEFAULT_LOOKBACK_SECONDS
     digest = await digest_since(home, store, last if seconds is None else max(now - seconds, 0))
     if mark_seen:
-        await store.history.note_look(SESSIONS, now)
+        await store.history.mark_read(SESSIONS, now)
     return digest

@@ -159,7 +159,7 @@ class Library:
         shipped = self._origin(source) is SkillOrigin.PACKAGE
         path = self.folder / "skills" / slug / FILE if shipped else source
         skill = load_skill(source) if status is SkillStatus.ACTIVE else None
-        if skill and skill.about.status is status:
+        if skill and skill.spec.status is status:
             return source
         old, saved = files.read_text(source), source.read_bytes()
         bom = "\ufeff" if saved.startswith(b"\xef\xbb\xbf") else ""
@@ -218,12 +218,12 @@ class Library:
         sources = {name: f"target.{name}" for name in FIELDS}
         latest = sources["source"]
         for slug in slugs:
-            about, step = self.catalog().get(slug).about, re.sub(r"\W", "_", slug)
-            needed = (i.name for i in about.inputs if i.needed and i.name not in ALWAYS_GIVEN)
+            spec, step = self.catalog().get(slug).spec, re.sub(r"\W", "_", slug)
+            needed = (i.name for i in spec.inputs if i.needed and i.name not in ALWAYS_GIVEN)
             inputs = {name: sources.get(name, latest) for name in needed}
             steps[step] = {"id": step, "skill": slug} | ({"inputs": inputs} if inputs else {})
-            sources |= {each.name: f"steps.{step}.{each.name}" for each in about.outputs}
-            latest = sources[about.outputs[0].name]
+            sources |= {each.name: f"steps.{step}.{each.name}" for each in spec.outputs}
+            latest = sources[spec.outputs[0].name]
         head = {"description": description or f"Runs {', '.join(slugs)}"}
         return yamledit.block(head | {"steps": list(steps.values())}) + "\n"
 
@@ -269,7 +269,7 @@ class Library:
 def users_of(slug: str, rows: Sequence[ChainRow]) -> list[str]:
     """The chains that have a step with this skill."""
     chains = filter(None, (row.chain for row in rows))
-    return [each.name for each in chains if any(s.skill == slug for s in each.about.steps)]
+    return [each.name for each in chains if any(s.skill == slug for s in each.spec.steps)]
 
 
 def with_status(text: str, status: SkillStatus) -> str:

@@ -78,7 +78,7 @@ async def put(
     check_document_name(name)
     text = text.rstrip("\n") + "\n"
     check_size(name, text)
-    structure(name, text)
+    parse_structure(name, text)
     async with store.transaction():
         old = await store.references.find(pack, name)
         default_type = (
@@ -106,7 +106,7 @@ async def changes(store: Store, pack: str, name: str, number: int) -> str:
     return body and f"diff --git a/{name} b/{name}\n{head}{body}"
 
 
-def structure(name: str, text: str) -> JsonValue:
+def parse_structure(name: str, text: str) -> JsonValue:
     """Parse a JSON or YAML document, raising if it is invalid. Other formats give `{}`."""
     data: JsonValue = {}
     if format_of(name) == "yaml":

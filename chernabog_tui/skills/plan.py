@@ -20,7 +20,7 @@ from chernabog_tui.skills.symbols.symbol import Symbol, target_of
 from chernabog_tui.skills.symbols.symbol_index import resolve
 from chernabog_tui.store import Store
 from chernabog_tui.store.database import Record
-from chernabog_tui.store.executions import KEY
+from chernabog_tui.store.executions import KEY_PREFIX
 from chernabog_tui.store.references import DocumentVersion, ReferenceDocument
 from chernabog_tui.text import plural
 
@@ -57,7 +57,7 @@ class ExecutionPlan(Record):
 
 
 def key_for(number: int) -> str:
-    return f"{KEY}{number}"
+    return f"{KEY_PREFIX}{number}"
 
 
 def part_key(key: str, index: int) -> str:
@@ -66,7 +66,7 @@ def part_key(key: str, index: int) -> str:
 
 async def plan_of(store: Store, key: str) -> ExecutionPlan | None:
     """The plan of the runs with this key. None if they aren't executions of a chain."""
-    match = re.fullmatch(KEY + r"(\d{1,9})(?:\.(\d+))?", key)
+    match = re.fullmatch(KEY_PREFIX + r"(\d{1,9})(?:\.(\d+))?", key)
     if not match or not (stored := await store.executions.plan(int(match[1]))):
         return None
     plan = ExecutionPlan.model_validate_json(stored)
@@ -75,13 +75,13 @@ async def plan_of(store: Store, key: str) -> ExecutionPlan | None:
 
 def missing_types(chain: Chain, documents: Sequence[DocumentVersion]) -> list[str]:
     present = {each.type for each in documents}
-    return [kind for kind in chain.about.references.required if kind not in present]
+    return [kind for kind in chain.spec.references.required if kind not in present]
 
 
 def overridable_inputs(chain: Chain, catalog: Catalog) -> list[str]:
-    names = [name for step in chain.about.steps for name in step.mappings]
-    for skill in filter(None, (catalog.find(step.skill or "") for step in chain.about.steps)):
-        names += (each.name for each in skill.about.inputs)
+    names = [name for step in chain.spec.steps for name in step.mappings]
+    for skill in filter(None, (catalog.find(step.skill or "") for step in chain.spec.steps)):
+        names += (each.name for each in skill.spec.inputs)
     return list(dict.fromkeys(names))
 
 
@@ -119,7 +119,7 @@ async def make_plan(
     """Make a plan, or raise with a line for each fault. This costs nothing and stores nothing."""
     pack = packs.default_pack(repo) if order.pack is None else packs.check_word(order.pack, "pack")
     documents = await store.references.documents(pack)
-    if order.pack and not documents and not any(step.writes for step in chain.about.steps):
+    if order.pack and not documents and not any(step.writes for step in chain.spec.steps):
         await packs.listing(store, pack)
     return await asyncio.to_thread(_checked, chain, catalog, order, pack, documents)
 
@@ -150,7 +150,7 @@ def _checked(
         order=order,
         mode=order.mode or (Mode.SINGLE if len(symbols) == 1 else Mode.BATCH),
         pack=pack,
-        defaults=chain.about.defaults,
+        defaults=chain.spec.defaults,
         overrides=overrides,
         symbols=tuple(symbols),
     )
@@ -177,7 +177,7 @@ def _pack_faults(chain: Chain, pack: str, documents: Sequence[ReferenceDocument]
             f"none. Run `chernabog references add {pack} FILE --type {kind}`, or name another pack."
         )
     by_name = {each.name: each for each in documents}
-    for writes in filter(None, (step.writes for step in chain.about.steps)):
+    for writes in filter(None, (step.writes for step in chain.spec.steps)):
         if (known := by_name.get(writes.document)) is None:
             continue
         if known.type != writes.type:
@@ -200,7 +200,7 @@ def _dry_run(
     for symbols in [(each,) for each in plan.symbols] if batch else [plan.symbols]:
         target = target_of(symbols)
         scope = prompt_builder.StepScope(target, settings, plan.overrides, blanks)
-        for step in chain.about.steps:
+        for step in chain.spec.steps:
             skill, prompt = catalog.get(step.skill or ""), None
             try:
                 with suppress(UserError) if steps_read_by(step) else nullcontext():
@@ -209,13 +209,13 @@ def _dry_run(
                 if prompt:
                     prompt_builder.require_within_context(skill.system_prompt, prompt, settings)
             except UserError as error:
-                about = symbols[0].label if len(symbols) == 1 else plan.title
-                yield f"`{step.id}` can't run on {about}. {error}"
+                label = symbols[0].label if len(symbols) == 1 else plan.title
+                yield f"`{step.id}` can't run on {label}. {error}"
                 break
 
 
 def _blank_outputs(chain: Chain, catalog: Catalog) -> Mapping[str, JsonValue]:
     return {
-        step.id: {each.name: "" for each in catalog.get(step.skill or "").about.outputs}
-        for step in chain.about.steps
+        step.id: {each.name: "" for each in catalog.get(step.skill or "").spec.outputs}
+        for step in chain.spec.steps
     }

@@ -33,7 +33,7 @@ class StepScope:
 
     def inputs(self, skill: Skill, step: SkillConfig) -> dict[str, JsonValue]:
         """A step's inputs. An override wins over a mapping, which wins over the skill's default."""
-        declared = {each.name: each for each in skill.about.inputs}
+        declared = {each.name: each for each in skill.spec.inputs}
         found: dict[str, JsonValue] = {}
         for name in declared | step.mappings:
             if name in self.overrides:
@@ -57,12 +57,12 @@ class StepScope:
         documents: Sequence[ReferenceDocument],
     ) -> str:
         language = self.settings.language
-        if skill.about.prompt:
+        if skill.spec.prompt:
             given = {name: "" if value is None else value for name, value in inputs.items()}
             names = {"language": language, **given, "target": self.target}
-            task = expressions.render(skill.about.prompt, names)
+            task = expressions.render(skill.spec.prompt, names)
         else:
-            task = "\n\n".join([skill.about.description, *self._material(inputs)])
+            task = "\n\n".join([skill.spec.description, *self._material(inputs)])
         references = (
             section(f"Reference: {each.name} ({each.type})", each.text, packs.format_of(each.name))
             for each in documents

@@ -74,7 +74,7 @@ async def _execute(chain: Chain, folders: Sequence[Path], run: RunContext) -> No
     store, catalog = run.store, Catalog(folders)
     if (plan := await plan_of(store, run.record.key)) is None:
         raise UserError(f"`{chain.name}` is a chain. Start it with `chernabog run --symbol`.")
-    plan = plan.model_copy(update={"defaults": chain.about.defaults})
+    plan = plan.model_copy(update={"defaults": chain.spec.defaults})
     if faults := chain.faults(catalog, plan.overrides):
         raise UserError("\n".join(faults))
     if plan.mode is Mode.BATCH:

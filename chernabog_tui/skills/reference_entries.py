@@ -11,7 +11,7 @@ from chernabog_tui.config import yamledit
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.context_data import as_markdown
 from chernabog_tui.skills.definitions.expressions import as_text
-from chernabog_tui.skills.packs import check_size, format_of, structure
+from chernabog_tui.skills.packs import check_size, format_of, parse_structure
 from chernabog_tui.store import Store
 from chernabog_tui.store.references import DocumentVersion
 
@@ -28,7 +28,7 @@ class ReferenceEntry:
     outputs: dict[str, JsonValue]
 
 
-async def enter(
+async def write_entry(
     store: Store,
     pack: str,
     name: str,
@@ -79,6 +79,6 @@ def _with_section(text: str, marker: str, key: str, body: str) -> str:
 
 def entries_of(name: str, text: str) -> dict[str, JsonValue]:
     """The entries of a JSON or YAML document. Raises if the document isn't a mapping."""
-    if isinstance(found := structure(name, text), dict):
+    if isinstance(found := parse_structure(name, text), dict):
         return found
     raise UserError(f"A step can't add an entry to {name}, which is not a mapping. Make it one.")

@@ -3,7 +3,7 @@
 from chernabog_tui.store.database import Table
 from chernabog_tui.store.runs import RunRecord
 
-KEY = "execution-"
+KEY_PREFIX = "execution-"
 """The key of an execution's runs is this prefix plus the execution's number."""
 
 
@@ -22,7 +22,7 @@ class Executions(Table):
             "SELECT * FROM runs WHERE key GLOB ? AND key NOT GLOB '*.*' "
             "AND coalesce(repo = ?, 1) ORDER BY id DESC LIMIT ?"
         )
-        return await self.db.all(RunRecord, sql, f"{KEY}[0-9]*", repo, limit)
+        return await self.db.all(RunRecord, sql, f"{KEY_PREFIX}[0-9]*", repo, limit)
 
     async def parts(self, batch: RunRecord) -> list[RunRecord]:
         """The parts of every attempt at a batch, oldest first. Their keys are `<batch key>.<n>`."""

@@ -124,7 +124,7 @@ def test_a_graph_and_an_agent_read_the_same_however_they_were_saved(tmp_path, sa
     [flow] = flows_in_file(path, "g", [folder]).flows
     assert flow.description.endswith("a small one at once")
     role = agent_files.load(agent_files.find([folder])["planner"])
-    assert (role.about.name, role.prompt) == ("Équipe", "Say 日本.\n\n---\nEnd")
+    assert (role.spec.name, role.prompt) == ("Équipe", "Say 日本.\n\n---\nEnd")
     assert (role.tools, role.writes) == (("read", "bash"), False)
     assert parser.read(yamlfile.read_text(path), AGENTS) == parser.read(text, AGENTS)
 

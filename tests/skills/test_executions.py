@@ -264,7 +264,7 @@ async def test_a_draft_is_mended_until_it_loads_and_counts_against_the_budget(ho
     async with open_bench(home, tmp_path, script, None, settings, mine=skill()) as bench:
         library, store = bench.library, bench.store
         await generator.draft_skill(library, store, "fresh", "Find bugs")
-        assert library.catalog().get("fresh").about.status == "draft"
+        assert library.catalog().get("fresh").spec.status == "draft"
         path = await generator.draft_chain(library, store, "hunt", "Hunt them")
         assert path.read_text() == texts[3]
         offer = prompt_of(bench.model.requests[2])

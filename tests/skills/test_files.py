@@ -94,7 +94,7 @@ def test_a_chain_reads_the_same_however_it_was_saved(library, way):
     save(library, "flows/mine.yml", SAVED[way](text))
     (row,) = library.chains()
     assert (row.name, row.faults) == ("mine", ())
-    assert row.chain.about == parse_chain(text, "mine", "", library.catalog()).about
+    assert row.chain.spec == parse_chain(text, "mine", "", library.catalog()).spec
 
 
 @pytest.mark.parametrize(

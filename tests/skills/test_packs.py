@@ -51,7 +51,7 @@ def test_no_entry_is_lost_to_a_quoted_or_deleted_marker():
 
 async def test_writers_on_two_connections_lose_nothing_and_a_repeat_writes_nothing(store, home):
     async def write(to, n):
-        return await reference_entries.enter(
+        return await reference_entries.write_entry(
             to, "p", "c.json", "catalog", entry(f"f{n}", n), 0, 1, f"n{n}"
         )
 

@@ -12,10 +12,10 @@ from tests.support.control_room import NOW, visit
 @pytest.mark.parametrize(("away", "greeted"), [(2 * 3600, True), (600, False)])
 async def test_the_control_room_opens_with_the_digest_only_after_time_away(seed, away, greeted):
     history = seed.store.history
-    await history.note_look(READER, NOW - away)
+    await history.mark_read(READER, NOW - away)
     goals.log_tick(Notebook.of(seed.home), "laptop", NOW - 60, "goals/a.md: done. [b]Met[/b].")
     async with visit(seed) as person:
-        while await history.last_looked(READER) != NOW:
+        while await history.last_read_at(READER) != NOW:
             await person.pilot.pause()
         assert (len(person.app.screen_stack) > 1) == greeted
         if greeted:

@@ -71,7 +71,7 @@ def list_recipes(
     """Show every package's recipes: ✓ copied, → imported, • the repo's own."""
     from chernabog_tui.bundles import builtin
 
-    machines = builtin.survey(Home.locate())
+    machines = builtin.status(Home.locate())
     found = None if outside_a_repo(repo) else recipe_service(repo).survey(look_ahead=not offline)
     bundles = {row.full_name for row in machines.rows}
     rows = [
@@ -163,7 +163,7 @@ def diff(
     from chernabog_tui.bundles import builtin
 
     if outside_a_repo(repo):
-        found = builtin.survey(Home.locate())
+        found = builtin.status(Home.locate())
     else:
         (service := recipe_service(repo)).require_set_up()
         found = service.survey(look_ahead=upstream)

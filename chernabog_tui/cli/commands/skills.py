@@ -64,7 +64,7 @@ def list_skills(repo: RepoOption = None, as_json: JsonOption = False) -> None:
 
 
 def _as_json(row: "SkillRow") -> dict[str, object]:
-    about = row.skill and row.skill.about
+    about = row.skill and row.skill.spec
     return {
         "name": row.slug,
         "status": about.status if about else "broken",

@@ -282,7 +282,7 @@ class Connection:
             await gateway.resumed()
             if writes and self.guard:
                 await self.guard()
-            async with gateway.turn_to_write() if writes else nullcontext():
+            async with gateway.write_slot() if writes else nullcontext():
                 if gateway.paused:  # a write ahead of this one met a limit
                     continue
                 outcome = await self._attempt(request)

@@ -86,7 +86,7 @@ class Gateway:
         return "Check the network and `github.apiUrl`."
 
     @asynccontextmanager
-    async def turn_to_write(self) -> AsyncIterator[None]:
+    async def write_slot(self) -> AsyncIterator[None]:
         """Writes go one at a time and apart, as GitHub's secondary limits ask."""
         async with self._writing:
             await asyncio.sleep(self._last_write + self.config.write_gap - time.monotonic())

@@ -64,10 +64,10 @@ class Catalog:
         async def call(arguments: dict[str, Any]) -> str:
             if (name := str(arguments.get("name"))) not in active:
                 raise UserError(f"There is no active skill `{name}`. {suggest(name, active)}")
-            return active[name].system_prompt or active[name].about.description
+            return active[name].system_prompt or active[name].spec.description
 
         summaries = (
-            f"- {n}: {one_line(s.about.description)[:SUMMARY_LENGTH]}" for n, s in active.items()
+            f"- {n}: {one_line(s.spec.description)[:SUMMARY_LENGTH]}" for n, s in active.items()
         )
         schema = {
             "type": "object",

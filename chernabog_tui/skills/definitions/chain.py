@@ -82,20 +82,20 @@ class ChainFile(Section):
 class Chain:
     name: str
     """The recipe's name."""
-    about: ChainFile
+    spec: ChainFile
     document: YamlDocument
 
     @property
     def description(self) -> str:
-        return (self.about.description or self.about.name).strip().partition("\n")[0]
+        return (self.spec.description or self.spec.name).strip().partition("\n")[0]
 
     def faults(self, catalog: Catalog, overridden: Collection[str] = ()) -> list[str]:
         """Every fault that stops the chain from starting, given the current skills."""
         found: list[Problem] = []
         earlier: dict[str, Skill | None] = {}
-        types = self.about.references
+        types = self.spec.references
         known = {*types.required, *types.optional}
-        for index, step in enumerate(self.about.steps):
+        for index, step in enumerate(self.spec.steps):
             faults = [*step_faults(step, catalog, earlier, overridden)]
             if step.id in earlier:
                 faults.append((("id",), f"there is another step `{step.id}`. Rename one."))
@@ -109,7 +109,7 @@ class Chain:
 
     def compile(self, *, parallel: bool) -> Graph:
         nodes, edges = {START: Node(START, TriggerConfig(), "Target")}, []
-        for index, step in enumerate(steps := self.about.steps):
+        for index, step in enumerate(steps := self.spec.steps):
             read = [each.id for each in steps[:index] if each.id in steps_read_by(step)]
             writers = [
                 each.id
@@ -121,7 +121,7 @@ class Chain:
                 edges.append(Edge(Port(source, CONTROL_OUT), Port(step.id, CONTROL_IN)))
             edges += (Edge(Port(each, CONTEXT_OUT), Port(step.id, CONTEXT_IN)) for each in read)
             nodes[step.id] = Node(step.id, step, step.name)
-        return Graph(nodes, edges, name=self.about.name, description=self.about.description)
+        return Graph(nodes, edges, name=self.spec.name, description=self.spec.description)
 
 
 def is_chain(text: str) -> bool:
@@ -137,7 +137,7 @@ def parse_chain(text: str, name: str, shown_as: str, catalog: Catalog) -> Chain:
     """Parse a chain. If only unknown keys stop it loading, the error lists its other faults too."""
     document = yamlfile.read(text, shown_as)
     try:
-        return Chain(name, document.as_a(ChainFile), document)
+        return Chain(name, document.validate_as(ChainFile), document)
     except UserError as error:
         faults = [str(error)]
     with suppress(ValidationError):
@@ -204,9 +204,9 @@ def _skill_faults(
 ) -> Iterator[Problem]:
     if skill.why_unusable:
         yield ("skill",), skill.why_unusable
-    inputs = {each.name: each for each in skill.about.inputs}
+    inputs = {each.name: each for each in skill.spec.inputs}
     for name in step.mappings:
-        if name not in inputs and (inputs or skill.about.prompt):
+        if name not in inputs and (inputs or skill.spec.prompt):
             yield ("inputs", name), f"`{skill.slug}` has no input `{name}`. {suggest(name, inputs)}"
     for name, each in inputs.items():
         if each.needed and name not in (*step.mappings, *overridden, *ALWAYS_GIVEN):
@@ -223,7 +223,7 @@ def _why_undefined(path: VariablePath, earlier: Mapping[str, Skill | None]) -> s
                 return f'a dash means minus here. Write `steps["{dashed}"]`.'
             return f"no step `{step}` comes before this one. {suggest(step, earlier)}"
         case ["steps", step, output, *_] if skill := earlier[step]:
-            names = [each.name for each in skill.about.outputs]
+            names = [each.name for each in skill.spec.outputs]
             hint = suggest(output, names)
             return "" if output in names else f"`{step}` has no output `{output}`. {hint}"
         case [name, *_] if name not in ("steps", *ALWAYS_GIVEN):

@@ -16,7 +16,7 @@ from chernabog_tui.config.values import OneOrMany, Words
 from chernabog_tui.config.yamlfile import Section
 from chernabog_tui.errors import UserError, suggest
 from chernabog_tui.graphs import validation
-from chernabog_tui.graphs.data_schemas import Part, check_schema
+from chernabog_tui.graphs.data_schemas import GraphSection, check_schema
 from chernabog_tui.graphs.nodes import Problem, Text
 from chernabog_tui.skills.definitions import expressions
 from chernabog_tui.skills.definitions.expressions import VariablePath
@@ -100,12 +100,16 @@ class SkillOutput(Section):
     @property
     def as_schema(self) -> dict[str, Any]:
         kind = self.type.value if self.type.suffix == "json" else "string"
-        about = self.description or (f"As {self.type}." if kind == "string" else "")
-        parts = {"type": kind != "json" and kind, "description": about, "enum": [*self.choices]}
+        description = self.description or (f"As {self.type}." if kind == "string" else "")
+        parts = {
+            "type": kind != "json" and kind,
+            "description": description,
+            "enum": [*self.choices],
+        }
         return {key: value for key, value in parts.items() if value}
 
 
-class Model(Section):
+class ModelSettings(Section):
     name: str | None = None
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     max_output_tokens: PositiveInt | None = None
@@ -140,7 +144,7 @@ class SkillReview(Section):
     max_retries: Annotated[int, Field(ge=0, le=10)] = 2
 
 
-class SkillHeader(Part):
+class SkillHeader(GraphSection):
     """A skill's front matter. Unknown keys are kept, because other tools read these files too."""
 
     name: str
@@ -154,7 +158,7 @@ class SkillHeader(Part):
         tuple[Annotated[SkillOutput, _short_for("name")], ...], OneOrMany, Field(min_length=1)
     ] = (SkillOutput(name="text"),)
     prompt: str = ""
-    model: Annotated[Model, _short_for("name")] = Model()
+    model: Annotated[ModelSettings, _short_for("name")] = ModelSettings()
     judge: Judge = Judge()
     review: SkillReview = SkillReview()
 
@@ -162,7 +166,7 @@ class SkillHeader(Part):
 @dataclass(frozen=True)
 class Skill:
     path: Path
-    about: SkillHeader
+    spec: SkillHeader
     system_prompt: str
 
     @property
@@ -171,7 +175,7 @@ class Skill:
 
     @property
     def answer_schema(self) -> dict[str, Any]:
-        outputs = self.about.outputs
+        outputs = self.spec.outputs
         return {
             "type": "object",
             "properties": {each.name: each.as_schema for each in outputs},
@@ -181,9 +185,9 @@ class Skill:
 
     @property
     def why_unusable(self) -> str:
-        if self.about.status is SkillStatus.ACTIVE:
+        if self.spec.status is SkillStatus.ACTIVE:
             return ""
-        state = "a draft" if self.about.status is SkillStatus.DRAFT else "deprecated"
+        state = "a draft" if self.spec.status is SkillStatus.DRAFT else "deprecated"
         return (
             f"the skill `{self.slug}` is {state}, and only an active one can be used. "
             f"Run `chernabog skills publish {self.slug}`, or use another."
@@ -202,10 +206,10 @@ def load_skill(path: Path, shown: str = "") -> Skill:
 def parse_skill(text: str, path: Path, shown: str = "") -> Skill:
     """Parse a skill. Raises an error with a line for each fault."""
     head, body = yamlfile.front_matter(text, shown or shown_as(path))
-    about = head.as_a(SkillHeader)
-    if faults := [f"{head.name}:{head.line(at)}: {fault}" for at, fault in _faults(about)]:
+    spec = head.validate_as(SkillHeader)
+    if faults := [f"{head.name}:{head.line(at)}: {fault}" for at, fault in _faults(spec)]:
         raise UserError("\n".join(faults))
-    return Skill(path, about, body.strip())
+    return Skill(path, spec, body.strip())
 
 
 def why_not_in_target(variable: VariablePath) -> str:
@@ -214,22 +218,22 @@ def why_not_in_target(variable: VariablePath) -> str:
     return ""
 
 
-def _faults(about: SkillHeader) -> Iterator[Problem]:
-    for fault in validation.unknown_keys(about, (), None):
+def _faults(spec: SkillHeader) -> Iterator[Problem]:
+    for fault in validation.unknown_keys(spec, (), None):
         if not fault.warning:  # a misspelt `status` would publish a draft
             yield fault.location, str(fault)
-    inputs, outputs = [i.name for i in about.inputs], [o.name for o in about.outputs]
+    inputs, outputs = [i.name for i in spec.inputs], [o.name for o in spec.outputs]
     for key, names in (("inputs", inputs), ("outputs", outputs)):
         for index, name in enumerate(names):
             if name in names[:index]:
                 yield (key, index), f"`{name}` is listed twice. Keep one of them."
     if "target" in inputs:
         yield ("inputs",), "`target` is given to every skill. Call this input something else."
-    for index, output in enumerate(about.outputs):
+    for index, output in enumerate(spec.outputs):
         if output.choices and output.type.suffix == "json":
             yield ("outputs", index, "choices"), "`choices` are for text. Set `type: string`."
-    yield from ((("prompt",), each) for each in _prompt_faults(about.prompt, inputs))
-    yield from _judge_faults(about.judge, outputs)
+    yield from ((("prompt",), each) for each in _prompt_faults(spec.prompt, inputs))
+    yield from _judge_faults(spec.judge, outputs)
 
 
 def _prompt_faults(prompt: str, inputs: list[str]) -> Iterator[str]:

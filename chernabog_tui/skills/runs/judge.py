@@ -13,7 +13,7 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.runner import NOT_RUN
 from chernabog_tui.sdk.support import shell
 from chernabog_tui.skills.definitions.expressions import as_text
-from chernabog_tui.skills.definitions.skill import Criterion, Model, OutputType, Skill
+from chernabog_tui.skills.definitions.skill import Criterion, ModelSettings, OutputType, Skill
 from chernabog_tui.skills.prompt_builder import section
 from chernabog_tui.skills.runs.read_only_turn import ask
 from chernabog_tui.skills.runs.records import CriterionResult, JudgeVerdict
@@ -35,7 +35,7 @@ async def judge(
     run: RunContext, name: str, skill: Skill, outputs: Outputs, task: Callable[[], Awaitable[str]]
 ) -> JudgeVerdict:
     """Judge the outputs. `name` is `<step>/judge-<n>`, and `task` returns the original prompt."""
-    criteria = skill.about.judge.criteria
+    criteria = skill.spec.judge.criteria
 
     async def do(step: Step) -> JudgeVerdict:
         found = {
@@ -65,7 +65,7 @@ def by_rule(skill: Skill, criterion: Criterion, outputs: Outputs) -> CriterionRe
             return _finding(criterion, True, f"Found “{one_line(match[0])[:120]}” in {where}.")
         return _finding(criterion, False, f"Nothing in {where} matches `{criterion.pattern}`.")
     value = outputs.get(criterion.output) if criterion.output else dict(outputs)
-    kinds = {each.name: each.type for each in skill.about.outputs}
+    kinds = {each.name: each.type for each in skill.spec.outputs}
     try:
         if isinstance(value, str) and kinds.get(criterion.output or "") is OutputType.YAML:
             value = yamlfile.read(value, where).data
@@ -124,7 +124,7 @@ async def _by_model(
         step=name.rpartition("-")[0],
         instructions=INSTRUCTIONS,
         prompt=prompt,
-        model=Model(),
+        model=ModelSettings(),
     )
     said = answer.root
     return [_finding(c, said[key]["pass"], said[key]["evidence"]) for key, c in questions.items()]

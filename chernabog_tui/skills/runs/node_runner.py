@@ -57,7 +57,7 @@ async def perform(
         if isinstance(source := graph.nodes[name].config, SkillConfig):
             earlier[name] = _complete(catalog.get(source.skill or ""), {})
     scope = StepScope(target_of(plan.symbols), plan.settings, plan.overrides, earlier)
-    optional = {each.name for each in skill.about.inputs if not each.needed} | {*plan.overrides}
+    optional = {each.name for each in skill.spec.inputs if not each.needed} | {*plan.overrides}
     if any(steps_in(e) & skipped for name, e in step.mappings.items() if name not in optional):
         return SKIPPED_RESULT
     try:
@@ -75,14 +75,14 @@ def is_auto_approved(plan: ExecutionPlan, skill: Skill, verdict: JudgeVerdict | 
 
     An override wins over the skill's `review`, which wins over the chain's default.
     """
-    own = skill.about.review.auto_approve
+    own = skill.spec.review.auto_approve
     allowed = plan.settings.auto_approve if own is None or "autoApprove" in plan.overrides else own
     return allowed and verdict is not None and verdict.passed
 
 
 def _complete(skill: Skill, outputs: Outputs) -> Outputs:
     """The outputs, with None for each one that is missing."""
-    return {each.name: outputs.get(each.name) for each in skill.about.outputs}
+    return {each.name: outputs.get(each.name) for each in skill.spec.outputs}
 
 
 @dataclass(frozen=True)
@@ -105,12 +105,12 @@ class _SkillRun:
 
     async def _until_accepted(self) -> Outputs | None:
         """Ask until the outputs are accepted. None if a person skips the step."""
-        name, about = self.node.id, self.skill.about
-        gated, feedback, retries = self.step.approval or about.review.required, "", 0
+        name, spec = self.node.id, self.skill.spec
+        gated, feedback, retries = self.step.approval or spec.review.required, "", 0
         for n in count(1):
             outputs = await self._answer(name if n == 1 else f"{name}/redo-{n - 1}", feedback)
             verdict = None
-            if about.judge.criteria:
+            if spec.judge.criteria:
                 verdict = await judge(
                     self.run, f"{name}/judge-{n}", self.skill, outputs, self._task
                 )
@@ -118,7 +118,7 @@ class _SkillRun:
                 evidence = "\n".join(
                     f"{each.criterion}: {each.evidence}" for each in verdict.failures
                 )
-                if retries < about.review.max_retries:
+                if retries < spec.review.max_retries:
                     feedback, retries = f"It fails these criteria.\n\n{evidence}", retries + 1
                     continue
                 if not gated:
@@ -139,12 +139,12 @@ class _SkillRun:
         """Record the skill and its file names, so that the run can be read without the skill's
         file.
         """
-        about = self.skill.about
+        spec = self.skill.spec
 
         async def do(step: Step) -> Assignment:
-            step.summary = f"{self.skill.slug} {about.version}".strip()
-            files = {each.name: f"{each.name}.{each.type.suffix}" for each in about.outputs}
-            return Assignment(skill=self.skill.slug, version=about.version, files=files)
+            step.summary = f"{self.skill.slug} {spec.version}".strip()
+            files = {each.name: f"{each.name}.{each.type.suffix}" for each in spec.outputs}
+            return Assignment(skill=self.skill.slug, version=spec.version, files=files)
 
         with self.run.journal.scope(self.node.id, nested=True):
             await self.run.journal.step("skill", do, Assignment)
@@ -171,7 +171,7 @@ class _SkillRun:
             step=self.node.id,
             instructions=self.skill.system_prompt,
             prompt=prompt,
-            model=self.skill.about.model,
+            model=self.skill.spec.model,
         )
         return answer.root
 
@@ -194,7 +194,7 @@ class _SkillRun:
             EntryKind.APPROVAL,
             title=f"{self.node.title}: {self.run.record.title}",
             body=context_data.as_markdown(outputs.get(self._sole_text or "", outputs)) + judged,
-            editable=self._to_edit(outputs) if self.skill.about.review.editable else None,
+            editable=self._to_edit(outputs) if self.skill.spec.review.editable else None,
             check=self._from_edit,
             skippable=True,
         )
@@ -202,7 +202,7 @@ class _SkillRun:
     @property
     def _sole_text(self) -> str | None:
         """The name of the only output, if that is text. It is edited as plain text, not as YAML."""
-        first, *others = self.skill.about.outputs
+        first, *others = self.skill.spec.outputs
         return None if others or first.type.suffix == "json" else first.name
 
     def _to_edit(self, outputs: Outputs) -> str:
@@ -225,7 +225,7 @@ class _SkillRun:
 
         async def do(step: Step) -> DocumentVersion | None:
             where = (self.plan.pack, writes.document, writes.type)
-            new = await reference_entries.enter(
+            new = await reference_entries.write_entry(
                 run.store, *where, entry, run.clock(), record.id, step.nonce
             )
             step.summary = f"{writes.document} " + (f"version {new.number}" if new else "unchanged")

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from chernabog_tui.agents.turn import TurnSpec
 from chernabog_tui.engine.runs.context import RunContext
-from chernabog_tui.skills.definitions.skill import Model
+from chernabog_tui.skills.definitions.skill import ModelSettings
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -21,7 +21,7 @@ async def ask(
     step: str,
     instructions: str,
     prompt: Callable[[], Awaitable[str]],
-    model: Model,
+    model: ModelSettings,
 ) -> M:
     """Ask the agent. `name` is the journal's step, and `step` the agent's, which retries share."""
 

@@ -83,11 +83,11 @@ class History(Table):
         sql = "SELECT repo, checkout, max(id) FROM runs WHERE checkout NOT NULL GROUP BY repo"
         return {row["repo"]: Path(row["checkout"]) for row in await self.db.rows(sql)}
 
-    async def last_looked(self, reader: str) -> float | None:
+    async def last_read_at(self, reader: str) -> float | None:
         at = await self.db.value("SELECT value FROM settings WHERE name = ?", f"looked {reader}")
         return None if at is None else float(at)
 
-    async def note_look(self, reader: str, now: float) -> None:
+    async def mark_read(self, reader: str, now: float) -> None:
         await self.db.rows("REPLACE INTO settings VALUES (?, ?)", f"looked {reader}", repr(now))
 
 

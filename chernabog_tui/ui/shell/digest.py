@@ -19,12 +19,12 @@ PRESENT_SECONDS = 60
 async def greet_after_absences(app: App[object], ctx: UiContext) -> None:
     """A laptop's sleep is time away too."""
     while True:
-        last, now = await ctx.store.history.last_looked(READER), ctx.clock()
+        last, now = await ctx.store.history.last_read_at(READER), ctx.clock()
         if last is not None and now - last >= AWAY_SECONDS:
             digest = await digest_since(ctx.home, ctx.store, last)
             if digest.has_news:
                 app.push_screen(PageDialog(f"Since {digest.when}", digest_page(digest.sections)))
-        await ctx.store.history.note_look(READER, now)
+        await ctx.store.history.mark_read(READER, now)
         await asyncio.sleep(PRESENT_SECONDS)
 
 

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 from chernabog_tui.config import yamledit, yamlfile
 from chernabog_tui.errors import UserError
-from chernabog_tui.graphs.data_schemas import Part
+from chernabog_tui.graphs.data_schemas import GraphSection
 from chernabog_tui.graphs.model import Scope
-from chernabog_tui.graphs.nodes import Config
+from chernabog_tui.graphs.nodes import NodeConfig
 from chernabog_tui.text import clean
 from chernabog_tui.ui.screens.editor.graph_file import Data
 
@@ -62,7 +62,7 @@ _TRUTHS = ("true", "false")
 _EXAMPLES = {"fields": "such as - {name: summary, type: string}"}
 
 
-def node_fields(model: type[Config], entry: Data, agents: Collection[str]) -> list[FormField]:
+def node_fields(model: type[NodeConfig], entry: Data, agents: Collection[str]) -> list[FormField]:
     """The type's own keys come before the nested ones."""
     config = sorted(_fields(model, ("config",)), key=lambda field: len(field.path))
     named = tuple(sorted(agents))
@@ -73,7 +73,7 @@ def node_fields(model: type[Config], entry: Data, agents: Collection[str]) -> li
     ]
 
 
-def _fields(model: type[Part], at: tuple[str, ...]) -> Iterator[FormField]:
+def _fields(model: type[GraphSection], at: tuple[str, ...]) -> Iterator[FormField]:
     for name, info in model.model_fields.items():
         key, held = info.alias or name, _bare(info.annotation)
         field = FormField((*at, key), info.description or "", example=_EXAMPLES.get(key, ""))
@@ -85,7 +85,7 @@ def _fields(model: type[Part], at: tuple[str, ...]) -> Iterator[FormField]:
             yield replace(field, kind=FieldKind.YAML, help=f"{field.help} As YAML.".strip())
         elif held is bool:
             yield replace(field, kind=FieldKind.CHOICE, choices=_TRUTHS)
-        elif issubclass(held, Part):
+        elif issubclass(held, GraphSection):
             yield from _fields(held, field.path)
         elif issubclass(held, StrEnum):
             yield replace(field, kind=FieldKind.CHOICE, choices=tuple(map(str, held)))

@@ -55,7 +55,7 @@ def agent(name: str, about: str = "") -> NodeTemplate:
 def node_templates(agents: Mapping[str, Path]) -> Iterator[NodeTemplate]:
     for name, path in sorted(agents.items()):
         try:
-            yield agent(name, agent_files.load(path).about.description)
+            yield agent(name, agent_files.load(path).spec.description)
         except UserError as error:
             yield agent(name, str(error))
     yield NodeTemplate("action", "command", "Run a shell command", {}, "command")

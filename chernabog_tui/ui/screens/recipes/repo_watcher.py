@@ -101,7 +101,7 @@ class RepoWatcher:
         if service and (stamp := await asyncio.to_thread(stamp_of, *watched)) != before.stamp:
             inventory = replace(await read_inventory(service, look_ahead=False), stamp=stamp)
         elif repo.is_machine:
-            found = await asyncio.to_thread(machine_stock.survey, self._ctx.home)
+            found = await asyncio.to_thread(machine_stock.status, self._ctx.home)
             inventory = Inventory(found.rows, found.problems)
         async with self._ctx.lock:
             if repo is not self.repo:

@@ -71,7 +71,7 @@ def _can_become(status: str) -> Precondition:
             return "Select a skill."
         if row.skill is None:
             return "Mend its faults first, with {edit-item}."
-        return f"Its status is {status} already." if row.skill.about.status == status else None
+        return f"Its status is {status} already." if row.skill.spec.status == status else None
 
     return precondition
 

@@ -87,7 +87,7 @@ def add_document(
         if not (typed := texts[_FILE].strip()):
             raise UserError("Name a file.")
         path, kind = root / Path(typed).expanduser(), texts[_TYPE].strip()
-        packs.structure(packs.check_document_name(path.name), text := read_text(path, typed))
+        packs.parse_structure(packs.check_document_name(path.name), text := read_text(path, typed))
         into = packs.check_word(texts[_PACK].strip(), "pack")
         add(NewDocument(into, path.name, text, packs.check_word(kind, "type") if kind else None))
 

@@ -79,7 +79,7 @@ class ItemList(SelectList[ItemKey]):
         arrow = {None: "", False: " ▸", True: " ▾"}[item.unfolded]
         match item.thing:
             case SkillRow(slug=slug, skill=skill, origin=origin) if skill:
-                status = skill.about.status
+                status = skill.spec.status
                 note = _origin(origin) if status is SkillStatus.ACTIVE else status
                 return _row(SKILL_MARKS[status], slug, note)
             case SkillRow(slug=slug, faults=faults):

@@ -63,7 +63,7 @@ def facts(**terms: str | Iterable[str]) -> list[PageBlock]:
 def skill_page(row: SkillRow, chains: Sequence[ChainRow], keymap: Keymap) -> list[PageBlock]:
     if row.skill is None:
         return [*problems(row.faults), *hint(keymap, "Press {edit-item} to mend it.")]
-    about = row.skill.about
+    about = row.skill.spec
     mark, tone = SKILL_MARKS[about.status]
     model, review = about.model.model_dump(by_alias=True, exclude_none=True), about.review
     approval = "a person, unless every criterion passes" if review.auto_approve else "a person"
@@ -91,7 +91,7 @@ def skill_page(row: SkillRow, chains: Sequence[ChainRow], keymap: Keymap) -> lis
 def chain_page(row: ChainRow) -> list[PageBlock]:
     if (chain := row.chain) is None:
         return problems(row.faults)
-    about = chain.about
+    about = chain.spec
     steps = (
         f"{step.id}: {step.skill}"
         + ", gated" * step.approval

@@ -73,7 +73,7 @@ def context_page(
             return Term(("✗", Tone.BAD), ((kind, Tone.PLAIN), *fix), 2)
         return Term(("–", Tone.MUTED), ((kind, Tone.PLAIN), ("  optional, absent", Tone.MUTED)), 2)
 
-    types, defaults = chain.about.references, chain.about.defaults.model_dump(by_alias=True)
+    types, defaults = chain.spec.references, chain.spec.defaults.model_dump(by_alias=True)
     references = [
         *(needed(kind, required=True) for kind in types.required),
         *(needed(kind, required=False) for kind in types.optional),
