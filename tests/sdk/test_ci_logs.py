@@ -3,7 +3,8 @@
 import pytest
 
 from chernabog_tui.sdk.prompting.prompt_context import as_output
-from chernabog_tui.sdk.support.ci_logs import EXCERPT, failing_part, remove, write
+from chernabog_tui.sdk.support.ci_logs import EXCERPT, as_files, failing_part
+from chernabog_tui.workspace.operations.files import delete, write_ignored
 
 NOISE = "a line of a step that passed\n" * 1000
 FAILED = "##[error]Process completed with exit code 1.\n"
@@ -43,6 +44,8 @@ def test_html_in_a_log_hides_nothing_from_the_fixer():
 def test_logs_are_never_written_through_a_link_or_outside_their_folder(tmp_path):
     (elsewhere := tmp_path / "elsewhere").mkdir()
     (folder := tmp_path / "logs").symlink_to(elsewhere)
-    assert write(folder, [("../a b", "one"), ("../a b", "two")]) == ["1-a-b.log", "2-a-b.log"]
-    remove(folder)
+    files = as_files([("../a b", "one"), ("../a b", "two")])
+    assert list(files) == ["1-a-b.log", "2-a-b.log"]
+    write_ignored(folder, files)
+    delete(folder)
     assert list(tmp_path.rglob("*")) == [elsewhere]
