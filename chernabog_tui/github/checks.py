@@ -9,14 +9,14 @@ from chernabog_tui.store.views.snapshots import CheckState
 
 ACTIONS = "github-actions"
 STATUS = "status"
-_UNFINISHED = ("queued", "in_progress", "waiting", "requested", "pending")
+_UNFINISHED_STATES = ("queued", "in_progress", "waiting", "requested", "pending")
 _STATES = {
     **dict.fromkeys(("success", "neutral", "skipped"), CheckState.PASSED),
     **dict.fromkeys(("failure", "error", "timed_out", "startup_failure"), CheckState.FAILED),
     **dict.fromkeys(("cancelled", "stale"), CheckState.CANCELLED),
-    **dict.fromkeys((*_UNFINISHED, "action_required"), CheckState.PENDING),
+    **dict.fromkeys((*_UNFINISHED_STATES, "action_required"), CheckState.PENDING),
 }
-_ADVICE = {
+_PERMISSION_HINTS = {
     "check runs": "Fine-grained tokens have no permission for them. A classic token with the "
     "`repo` scope has, and so has the one from `gh auth login`.",
     "workflow runs": "Give it read access to Actions.",
@@ -25,32 +25,34 @@ _ADVICE = {
 
 
 class Attempt(Fact):
-    """One go of a workflow run. GitHub reruns failed jobs together, as the run's next attempt."""
+    """One attempt of a workflow run. GitHub reruns failed jobs together, as the next attempt."""
 
     run: int
     number: int
 
 
 class Check(Fact):
+    """One CI result: a job, another app's check run, a commit status or a whole workflow run."""
+
     id: int
     name: str
     state: CheckState
     summary: str = ""
     url: str = ""
     source: str = ""
-    """The app that reported it, or the workflow whose run stands in for its jobs."""
+    """The app that reported the check. For a whole workflow run, the workflow."""
     suite: int | None = None
     attempt: Attempt | None = None
-    """The latest attempt of its workflow run, if it has one that can be read."""
+    """The latest attempt of the check's workflow run, if there is one that can be read."""
     event: str = ""
-    """What started its workflow run, such as `push`."""
+    """The event that started the check's workflow run, such as `push`."""
     branch: str = ""
     skipped: bool = False
     started_at: float | None = None
 
     @property
     def is_job(self) -> bool:
-        """A GitHub Actions job, which has a log."""
+        """Whether the check is a GitHub Actions job, which has a log."""
         return self.source == ACTIONS
 
     @property
@@ -61,7 +63,7 @@ class Check(Fact):
 class Checks(Fact):
     results: tuple[Check, ...] = ()
     unreadable: str = ""
-    """Why there may be more than `results`. A refusal is never the same as there being none."""
+    """Why `results` may be incomplete. A refused read never counts as "no checks"."""
 
 
 async def read_checks(connection: Connection, repo_path: str, sha: str) -> Checks:
@@ -78,7 +80,7 @@ async def read_checks(connection: Connection, repo_path: str, sha: str) -> Check
             refused.append(what)
             return []
 
-    # Workflow runs are read first: one that has ended by then has all of its jobs to show.
+    # Read the workflow runs first. If a run has ended by then, the next read lists all its jobs.
     path, what = f"{repo_path}/actions/runs?head_sha={sha}&per_page=100", "workflow runs"
     workflows = await unless_refused(
         what, connection.every(path, _workflow_run, "workflow_runs", refusal=what)
@@ -92,16 +94,17 @@ async def read_checks(connection: Connection, repo_path: str, sha: str) -> Check
     path, what = f"{commit}/status?per_page=100", "statuses"
     statuses = await unless_refused(what, connection.every(path, _status, what, refusal=what))
     unreadable = (
-        f"GitHub refuses {what} to {connection.who} with 403. {_ADVICE[what]}" for what in refused
+        f"GitHub refuses {what} to {connection.who} with 403. {_PERMISSION_HINTS[what]}"
+        for what in refused
     )
     return Checks(results=counted([*runs, *statuses], workflows), unreadable=" ".join(unreadable))
 
 
 def counted(checks: Sequence[Check], workflows: Sequence[Check]) -> tuple[Check, ...]:
-    """The results that count, by name. Only another go at the same job replaces a result.
+    """The results that count, sorted by name. Only a rerun of the same job replaces a result.
 
     One workflow often runs twice on a commit, for `push` and for `pull_request`. Those are two
-    jobs. A workflow run counts too, wherever it says more than its jobs do.
+    jobs. A workflow run counts too, if its state adds something to the states of its jobs.
     """
     by_suite = {workflow.suite: workflow for workflow in workflows}
     results: dict[tuple[object, ...], Check] = {}
@@ -109,20 +112,23 @@ def counted(checks: Sequence[Check], workflows: Sequence[Check]) -> tuple[Check,
         key: tuple[object, ...] = (check.source, check.suite if check.is_job else None, check.name)
         if check.suite and (run := by_suite.get(check.suite)):
             # A newer run cancels the one before, and may give its jobs other names.
-            gave_way = check.state is CheckState.CANCELLED and _has_successor(run, workflows)
-            if gave_way and not any(_skips(each, check) for each in checks):
+            superseded = check.state is CheckState.CANCELLED and _has_successor(run, workflows)
+            if superseded and not any(_is_skipped_rerun(each, check) for each in checks):
                 continue
             check = check.model_copy(update={"attempt": run.attempt, "event": run.event})
             key = (*_trigger(run), check.name)
         earlier = results.get(key)
         if not (earlier and check.skipped and earlier.suite != check.suite):
             results[key] = check
-    runs = (run for run in workflows if _says_more(run, list(results.values()), workflows))
+    runs = (run for run in workflows if _adds_to_jobs(run, list(results.values()), workflows))
     return tuple(sorted((*results.values(), *runs), key=lambda check: (check.name, check.id)))
 
 
-def _skips(other: Check, job: Check) -> bool:
-    """A skipped job is listed once, without the suffixes of its matrix or its called workflow."""
+def _is_skipped_rerun(other: Check, job: Check) -> bool:
+    """Whether `other` is a later run of `job` that was skipped.
+
+    A skipped job is listed once, without the suffixes of its matrix or its called workflow.
+    """
     stem = re.split(r" \(| / |\$\{\{", other.name)[0]
     return other.skipped and other.id > job.id and job.name.startswith(stem)
 
@@ -138,8 +144,11 @@ def _has_successor(run: Check, workflows: Sequence[Check]) -> bool:
     )
 
 
-def _says_more(run: Check, jobs: Sequence[Check], workflows: Sequence[Check]) -> bool:
-    """Such as a run that has no job yet, is between two jobs, or could not start."""
+def _adds_to_jobs(run: Check, jobs: Sequence[Check], workflows: Sequence[Check]) -> bool:
+    """Whether the workflow run's state says something that its jobs don't.
+
+    For example, the run has no job yet, is between two jobs, or could not start.
+    """
     states = {job.state for job in jobs if job.suite == run.suite}
     if run.state is CheckState.PENDING:
         return CheckState.PENDING not in states
@@ -162,12 +171,12 @@ async def _read_jobs(
 
 def _state(word: str) -> CheckState:
     if word not in _STATES:
-        raise ValueError(f"`{word}` is no state of a check that Chernabog knows")
+        raise ValueError(f"`{word}` is not a check state that Chernabog knows")
     return _STATES[word]
 
 
 def _job(data: Json) -> Check:
-    """What jobs, check runs and workflow runs have in common."""
+    """Parse the fields that jobs, check runs and workflow runs have in common."""
     word = data["conclusion"] if data["status"] == "completed" else data["status"]
     started = data.get("created_at") or data.get("started_at")
     return Check(

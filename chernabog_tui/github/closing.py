@@ -1,4 +1,4 @@
-"""Closing keywords: which issues a text closes at a merge, and how to keep it from closing one."""
+"""Finds the issues that a text's closing keywords would close, and disarms those keywords."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from chernabog_tui.github.markdown import outside_code, without_comments
 from chernabog_tui.github.model import Project, Pull, same
 
-# It takes in more than GitHub is known to honour. `_HONOURED_GAP` narrows it down.
+# This pattern matches more than GitHub is known to honour. `_HONOURED_GAP` narrows it down.
 _CLOSING = re.compile(
     r"""
     (?<![a-z0-9]) (?P<keyword> close[sd]? | fix(?:e[sd])? | resolve[sd]? ) (?![a-z0-9])
@@ -37,7 +37,7 @@ class Reference:
     repo: str | None
     """None for the repository that the text is in."""
     host: str | None
-    """Only a URL has one."""
+    """The host name, if the reference is a URL."""
 
     def is_in(self, repo: str) -> bool:
         return self.repo is None or same(self.repo, repo)
@@ -53,14 +53,15 @@ def _reference(match: re.Match[str]) -> Reference:
 
 
 def _honoured(matches: list[re.Match[str]]) -> Iterator[Reference]:
+    """The references of the matches that GitHub acts on."""
     for match in matches:
         if _HONOURED_GAP.fullmatch(match["gap"]) and "`" not in match["markup"]:
             yield _reference(match)
 
 
-@lru_cache(maxsize=1024)  # every open pull request's is read at every tick
+@lru_cache(maxsize=1024)  # every tick reads every open pull request's description
 def in_description(text: str) -> tuple[Reference, ...]:
-    """What a description closes. A keyword in code or in an HTML comment closes nothing."""
+    """The issues that a description closes. A keyword in code or an HTML comment closes nothing."""
     if not _CLOSING.search(text):
         return ()
     return tuple(_honoured(outside_code(_CLOSING, without_comments(text))))
@@ -83,15 +84,16 @@ def closed_at_merge(pull: Pull, project: Project) -> set[int]:
 
 @dataclass(frozen=True)
 class OwnIssues:
-    """The only issues that an agent's words may close."""
+    """The only issues that text written by an agent may close."""
 
     repo: str
     numbers: frozenset[int]
 
     def confine(self, text: str) -> str:
-        """The text with "fixes #3" as "fixes issue #3", which links to it and closes nothing.
+        """Disarm the closing keywords for all other issues.
 
-        Code is not spared: a squash can copy a description into a commit message.
+        "fixes #3" becomes "fixes issue #3", which links to the issue and closes nothing. Code is
+        rewritten too, because a squash can copy a description into a commit message.
         """
 
         reworded, copied, at = [], 0, 0

@@ -21,18 +21,18 @@ from chernabog_tui.github.rules import Rules
 from chernabog_tui.github.stacks import Below, read_below
 
 LISTED_FILES = 3000
-"""GitHub lists no more of a pull request's files than this."""
+"""The most files that GitHub lists for one pull request."""
 RECENT_SECONDS = 600
-"""For this long after a change, what GitHub says of it may be incomplete."""
+"""For this long after a change, GitHub's answers about the change may be incomplete."""
 
 
 @dataclass(frozen=True)
 class Details:
-    """What a listing doesn't say of an item. An issue has no reviews, checks or rules."""
+    """The facts about an item that a listing omits. An issue has no reviews, checks or rules."""
 
     events: tuple[Event, ...] = ()
     blocked_by: tuple[Issue, ...] = ()
-    """Open and closed."""
+    """The issues that block this one, both open and closed."""
     sub_issues: tuple[Issue, ...] = ()
     below: Below | None = None
     comments: tuple[Comment, ...] = ()
@@ -40,23 +40,24 @@ class Details:
     line_comments: tuple[LineComment, ...] = ()
     checks: Checks = Checks()  # noqa: RUF009 (it is frozen)
     base_checks: tuple[Check, ...] = ()
-    """What has reported on its base, and so may be expected of it too."""
+    """The checks that have reported on the base, and so are expected on the pull request too."""
     rules: Rules = Rules()  # noqa: RUF009
     paths: tuple[str, ...] = ()
-    """The files that it changes."""
+    """The files that the pull request changes."""
     open_threads: tuple[str, ...] = ()
-    """The path of each unresolved review thread. They are read only while a rule blocks it."""
+    """The path of each unresolved review thread. Read only while a rule blocks the merge."""
     unsigned_commits: tuple[str, ...] = ()
-    """Read only while a rule blocks it."""
+    """The SHAs of the unverified commits. Read only while a rule blocks the merge."""
     provisional: bool = False
-    """They can change with no change to the item's `updated_at`, so each poll reads them again."""
+    """Whether these details may change while `updated_at` doesn't, so each poll rereads them."""
 
     @property
     def blockers(self) -> tuple[int, ...]:
-        """Those that are open."""
+        """The numbers of the open issues that block this one."""
         return tuple(issue.number for issue in self.blocked_by if issue.is_open)
 
     def last(self, kind: str, name: str) -> Event | None:
+        """The latest event of this kind for this label or login."""
         matching = (e for e in reversed(self.events) if e.kind == kind and same(e.name, name))
         return next(matching, None)
 
@@ -68,6 +69,8 @@ class Details:
 
 @dataclass(frozen=True)
 class Facts:
+    """The result of one poll of a repository."""
+
     project: Project
     base_sha: str
     items: Mapping[int, Issue | Pull]
@@ -75,23 +78,28 @@ class Facts:
     gone: frozenset[int]
     """Watched items that were deleted or transferred."""
     claims: Mapping[str, str]
-    """The message of each claim's commit. Empty for those that this engine holds."""
+    """The commit message of each claim. Empty for the claims that this engine holds."""
     details: Mapping[int, Details]
     polled_at: float
-    """When the poll began: whatever happened before then shows. By the steady clock."""
+    """When the poll began, by the steady clock. The facts include everything before that time."""
     faults: Mapping[int, str] = field(default_factory=dict)
-    """Why an item can't be read. It has no details, and may be stale or missing in `items`."""
+    """Why an item can't be read.
+
+    Such an item has no details, and may be stale or missing in `items`.
+    """
 
     @cached_property
     def open_issues(self) -> list[Issue]:
-        """Oldest first, as are the next two."""
+        """The open issues, oldest first."""
         return [item for item in self._open if isinstance(item, Issue)]
 
     @cached_property
     def open_pulls(self) -> list[Pull]:
+        """The open pull requests, oldest first."""
         return [item for item in self._open if isinstance(item, Pull)]
 
     def issues_labelled(self, names: Iterable[str]) -> list[Issue]:
+        """The open issues that have any of these labels, oldest first."""
         found = {i.number: i for name in names for i in self._by_label.get(name.casefold(), ())}
         return [found[number] for number in sorted(found)]
 
@@ -121,9 +129,9 @@ async def read_details(github: Repository, item: Issue | Pull) -> Details:
             comments=await github.comments(item.number) if item.comment_count else (),
         )
     else:
-        # What people do is read last, so that the least time passes between that and a merge.
+        # Read people's activity last, so that it is as fresh as possible at a merge.
         details = replace(
-            await _read_merge_needs(github, item) if item.is_open else Details(),
+            await _read_merge_requirements(github, item) if item.is_open else Details(),
             checks=await github.checks(item.head),
             events=await github.events(item.number),
             line_comments=await github.line_comments(item.number),
@@ -134,12 +142,12 @@ async def read_details(github: Repository, item: Issue | Pull) -> Details:
     return replace(details, provisional=events_lag and _is_recent(github, item.updated_at))
 
 
-async def _read_merge_needs(github: Repository, pull: Pull) -> Details:
+async def _read_merge_requirements(github: Repository, pull: Pull) -> Details:
     rules, is_blocked = await github.rules(pull.base), pull.mergeable_state == "blocked"
     threads: list[graphql.Thread] = []
     unsigned: list[str] = []
     if is_blocked and await github.line_comments(pull.number):
-        with tolerating(403):  # they only explain a wait, and decide nothing
+        with tolerating(403):  # the threads only explain a wait, and decide nothing
             threads = await graphql.threads(github, pull.number)
     if is_blocked and rules.signatures:
         unsigned = await github.unsigned_commits(pull.number)
@@ -154,7 +162,10 @@ async def _read_merge_needs(github: Repository, pull: Pull) -> Details:
 
 
 async def _read_base_checks(github: Repository, name: str) -> tuple[Check, ...]:
-    """A commit that has just landed may lack its slower checks, which its parent has."""
+    """The checks on the base's newest commit, and on its parent while that commit is recent.
+
+    A commit that has just landed may still lack its slower checks.
+    """
     if (base := await github.branch(name)) is None:
         return ()
     found = (await github.checks(base.head)).results

@@ -49,7 +49,7 @@ class Thread(Fact):
     resolved: bool
     path: str
     first_comment: int | None
-    """Its id in the REST API."""
+    """The REST API's id for the thread's first comment."""
 
     @classmethod
     def read(cls, data: Json) -> Self:
@@ -63,7 +63,7 @@ class QueueState(Fact):
     merged: bool
     queued: bool
     last_removal: str
-    """Why it was last taken out of the queue, in GitHub's words."""
+    """GitHub's reason for last removing the pull request from the queue."""
 
     @classmethod
     def read(cls, data: Json) -> Self:
@@ -72,7 +72,7 @@ class QueueState(Fact):
         return cls(merged=pull["merged"], queued=pull["isInMergeQueue"], last_removal=reason or "")
 
 
-def _naming(github: Repository, number: int) -> Json:
+def _pull_variables(github: Repository, number: int) -> Json:
     owner, _, name = github.name.partition("/")
     return {"owner": owner, "name": name, "number": number}
 
@@ -86,7 +86,7 @@ async def threads(github: Repository, number: int) -> list[Thread]:
     found: list[Thread] = []
     after = None
     while True:
-        variables = {**_naming(github, number), "after": after}
+        variables = {**_pull_variables(github, number), "after": after}
         more, after = await github.connection.graphql(THREADS, variables, read)
         found += more
         if after is None:
@@ -98,11 +98,13 @@ async def resolve_thread(github: Repository, thread: Thread) -> None:
 
 
 async def queue_state(github: Repository, number: int) -> QueueState:
-    return await github.connection.graphql(QUEUE_STATE, _naming(github, number), QueueState.read)
+    return await github.connection.graphql(
+        QUEUE_STATE, _pull_variables(github, number), QueueState.read
+    )
 
 
 async def enqueue(github: Repository, pull: Pull) -> None:
-    """GitHub refuses if the head is no longer the one in `pull`."""
+    """Add the pull request to the merge queue. GitHub refuses if `pull.head` is out of date."""
     variables = {"pull": pull.node_id, "head": pull.head}
     await github.connection.graphql(ENQUEUE, variables, dict, writes=True)
 

@@ -1,4 +1,7 @@
-"""What GitHub shows of a text, and what as code. That takes a parser: a backtick may be escaped."""
+"""Works out which parts of a Markdown text GitHub shows, and which it shows as code.
+
+This needs a real parser, because a backtick may be escaped.
+"""
 
 import re
 from functools import cache
@@ -14,12 +17,12 @@ _CODE = ("fence", "code_block", "code_inline")
 _COMMENT = re.compile(r"<!--(?!-?>)")
 _HTML = re.compile(r"<(?=[A-Za-z/!?])")
 _NEXT_PARAGRAPH = "\x01"
-_ENCLOSING = re.compile(
+_ENCLOSING_TAGS = re.compile(
     "a|audio|blockquote|code|d[lt]|del|details|dialog|div|h[1-6]|iframe|math|no(embed|frames|script)"
     "|object|[ou]l|plaintext|pre|r[pt]|ruby|s|script|select|span|strike|style|su[bp]|summary|svg"
     "|table|template|textarea|title|video|xmp"
 )
-"""Left open, one of these elements hides or disguises what follows it."""
+"""The elements that hide or disguise the text after them if they are left open."""
 
 
 @cache
@@ -30,11 +33,11 @@ def _parser() -> "MarkdownIt":
 
 
 def outside_code(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
-    """The matches that are in no code span or block."""
+    """The pattern's matches that are outside code spans and code blocks."""
     matches = list(pattern.finditer(text))
     if not (matches and _MAY_HAVE_CODE.search(text)):
         return matches
-    # Tokens don't say where they came from, so each match carries its place through the parser.
+    # Tokens have no source position, so tag each match with its offset before parsing.
     untagged = text.replace("\x01", "\x02")
     tagged = pattern.sub(lambda match: f"{match[0]}\x01{match.start()}\x01", untagged)
     tokens = (token for block in _parser().parse(tagged) for token in block.children or [block])
@@ -44,7 +47,7 @@ def outside_code(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
 
 
 def without_comments(text: str) -> str:
-    """The text without its HTML comments. One that is never closed runs to the end."""
+    """The text without its HTML comments. An unclosed comment runs to the end."""
     shown, at = [], 0
     for comment in outside_code(_COMMENT, text):
         if comment.start() >= at:
@@ -55,7 +58,7 @@ def without_comments(text: str) -> str:
 
 
 def with_joiners(text: str, matches: list[re.Match[str]]) -> str:
-    """The text with an invisible word joiner after each match, which takes its meaning away."""
+    """The text with an invisible word joiner after each match, so that GitHub ignores the match."""
     cuts = [0, *(match.end() for match in matches), len(text)]
     return "\u2060".join(text[start:end] for start, end in pairwise(cuts))
 
@@ -68,7 +71,8 @@ def self_contained(text: str) -> str:
     closed = _with_fence_closed(text)
     if not _leaves_html_open(closed):
         return closed
-    # The parser's own tag would unmake the HTML, so code is told apart only once there is none.
+    # The tags that `outside_code` inserts would break the HTML. So disable all HTML first, and
+    # then restore the part that is inside code.
     plain = _HTML.sub("<\u2060", text)
     bare = {match.start() for match in outside_code(re.compile("<\u2060"), plain)}
     restored = re.sub("<\u2060", lambda m: m[0] if m.start() in bare else "<", plain)
@@ -86,28 +90,28 @@ def _with_fence_closed(text: str) -> str:
 def _leaves_html_open(text: str) -> bool:
     if not _HTML.search(text):
         return False
-    page = _Page()
+    tracker = _OpenElementTracker()
     try:
-        page.feed(_parser().render(f"{text}\n\n{_NEXT_PARAGRAPH}"))
-    except AssertionError:  # how it refuses a malformed `<![`
+        tracker.feed(_parser().render(f"{text}\n\n{_NEXT_PARAGRAPH}"))
+    except AssertionError:  # HTMLParser raises this for a malformed `<![`
         return True
-    return not page.ends_in_the_clear
+    return not tracker.all_closed
 
 
-class _Page(HTMLParser):
-    """Follows the open elements, up to the paragraph that comes after a text."""
+class _OpenElementTracker(HTMLParser):
+    """Tracks the open HTML elements, up to the marker paragraph that follows a text."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.ends_in_the_clear = False
+        self.all_closed = False
         self._open: list[str] = []
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
-        if _ENCLOSING.fullmatch(tag):
+        if _ENCLOSING_TAGS.fullmatch(tag):
             self._open.append(tag)
 
     def handle_startendtag(self, tag: str, attrs: object) -> None:
-        """A browser ignores the slash of `<details/>`."""
+        """Treat `<details/>` as a start tag, as a browser does."""
         self.handle_starttag(tag, attrs)
 
     def handle_endtag(self, tag: str) -> None:
@@ -116,4 +120,4 @@ class _Page(HTMLParser):
 
     def handle_data(self, data: str) -> None:
         if data == _NEXT_PARAGRAPH:
-            self.ends_in_the_clear = not self._open and self.get_starttag_text() == "<p>"
+            self.all_closed = not self._open and self.get_starttag_text() == "<p>"

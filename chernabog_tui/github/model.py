@@ -1,4 +1,4 @@
-"""What GitHub says, in the project's own types."""
+"""GitHub's API objects, parsed into the project's own types."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 Json = Mapping[str, Any]
 
 MERGE_METHODS = ("squash", "merge", "rebase")
-"""In the order of preference."""
+"""GitHub's merge methods, in order of preference."""
 RETARGETED = "base_ref_changed"
 DISMISSED = "review_dismissed"
 
@@ -20,7 +20,7 @@ class Fact(BaseModel):
 
 
 def same(one: str | None, other: str | None) -> bool:
-    """GitHub compares logins, labels and repository names without regard to case."""
+    """Whether two logins, labels or repository names are equal. GitHub ignores their case."""
     return one is not None and other is not None and one.casefold() == other.casefold()
 
 
@@ -46,7 +46,7 @@ class User(Fact):
 
 
 class Project(Fact):
-    """The repository itself."""
+    """A repository's name, URLs and settings."""
 
     name: str
     url: str
@@ -82,7 +82,7 @@ class Remark(Fact):
     at: float
     by_writer: bool = False
     by_bot: bool = False
-    """Its author is a GitHub App."""
+    """Whether the author is a GitHub App."""
 
 
 class Event(Remark):
@@ -137,9 +137,9 @@ class LineComment(Comment):
     line: int | None = None
     start_line: int | None = None
     outdated: bool = False
-    """Those lines have changed since, so the numbers are those of `head`."""
+    """Whether the lines have changed since the comment. If so, the line numbers refer to `head`."""
     head: str = ""
-    """The commit that it was made on."""
+    """The commit that the comment was made on."""
     review: int | None = None
     reply_to: int | None = None
 
@@ -150,6 +150,7 @@ class LineComment(Comment):
 
     @property
     def place(self) -> str:
+        """The comment's location, as `path`, `path:7` or `path:5-7`."""
         lines = "-".join(str(n) for n in dict.fromkeys((self.start_line, self.line)) if n)
         return f"{self.path}:{lines}" if lines else self.path
 
@@ -242,20 +243,20 @@ class Issue(Item):
     """
 
     id: int = 0
-    """What links to it take, in place of its number."""
+    """The id that the sub-issue and dependency APIs take instead of the number."""
     repo: str = ""
-    """A sub-issue or a blocker can be another repository's."""
+    """The issue's repository. A sub-issue or a blocker can be in another repository."""
     sub_issue_count: int | None = 0
     """None on a server that has no sub-issues."""
     is_pull: bool = False
-    """GitHub lists pull requests among the issues."""
+    """Whether this is really a pull request. GitHub lists those among the issues."""
     is_merged: bool = False
     has_blockers: bool = False
     comment_count: int = 0
     picked_by: tuple[str, ...] = ()
     """The labels that a trigger looked for, if that is how it found this issue."""
     queued: Event | None = None
-    """Who applied one of those, and when."""
+    """The event that applied one of the `picked_by` labels."""
 
     @classmethod
     def read(cls, data: Json) -> Self:
@@ -295,10 +296,10 @@ class Pull(Item):
     teams: tuple[str, ...] = ()
     """The teams whose review is asked for, as `org/team`."""
     node_id: str = ""
-    """What GraphQL takes, in place of its number."""
+    """The id that GraphQL takes instead of the number."""
     created_at: float = 0
     merge_commit: str | None = None
-    """What its merge put on its base."""
+    """The commit that the merge put on the base. None until the pull request has merged."""
 
     @property
     def conflicts(self) -> bool:

@@ -35,10 +35,10 @@ class Personas:
         self._known: dict[str | None, Persona] = {}
 
     async def get(self, login: str | None, *, patient: bool = True) -> Persona:
-        """With no login, whoever the machine's own token belongs to."""
+        """The persona for a login. With no login, the owner of the machine's own token."""
         if login not in self._known:
             token, source = await self._token(login)
-            if not re.fullmatch(r"[!-~]+", token):  # httpx would quote it in its own error
+            if not re.fullmatch(r"[!-~]+", token):  # httpx's error would reveal the token
                 raise UserError(
                     f"The token in {source} has a space, a line break or a character that no "
                     "token has. Set it to the token alone."
@@ -47,7 +47,7 @@ class Personas:
             user = await _user_of(connection if patient else connection.hasty(), source)
             if login is not None and not same(user.login, login):
                 raise UserError(
-                    f"The token in {source} is {user.login}'s, not {login}'s. {_advice(login)}"
+                    f"The token in {source} is {user.login}'s, not {login}'s. {_login_hint(login)}"
                 )
             self._known.setdefault(login, Persona(user, connection, token))
         return self._known[login]
@@ -57,7 +57,7 @@ class Personas:
         return {each.user.login: quota for each in known if (quota := each.connection.quota)}
 
     def forget(self) -> None:
-        """Look the tokens up again: one was refused, or the config changed."""
+        """Drop the cached tokens, after one was refused or the config changed."""
         self._known.clear()
 
     def forget_refusals(self) -> None:
@@ -65,21 +65,22 @@ class Personas:
             persona.connection.forget_refusals()
 
     async def _token(self, login: str | None) -> tuple[str, str]:
+        """The login's token, and where it came from."""
         named = (each for name, each in self.config.personas.items() if same(name, login))
         if variable := next((each.token_env for each in named), None):
             if token := self._environ.get(variable, "").strip():
                 return token, variable
             raise UserError(f"{variable} is not set, so {login} has no token. Export it.")
-        if token := await self._from_gh(login):
+        if token := await self._token_from_gh(login):
             return token, "gh's login"
         for variable in TOKEN_VARIABLES:
             if token := self._environ.get(variable, "").strip():
                 return token, variable
         if login is None:
             raise UserError("There is no GitHub token. Run `gh auth login`, or export GH_TOKEN.")
-        raise UserError(f"There is no GitHub token for {login}. {_advice(login)}")
+        raise UserError(f"There is no GitHub token for {login}. {_login_hint(login)}")
 
-    async def _from_gh(self, login: str | None) -> str:
+    async def _token_from_gh(self, login: str | None) -> str:
         if not (gh := shutil.which("gh", path=self._environ.get("PATH"))):
             return ""
         host = urlsplit(self.config.github.api_url).netloc.removeprefix("api.")
@@ -103,7 +104,7 @@ async def _user_of(connection: Connection, source: str) -> User:
         ) from None
 
 
-def _advice(login: str) -> str:
+def _login_hint(login: str) -> str:
     return (
         f"Run `gh auth login` as {login}, export their token as GH_TOKEN, or name its variable "
         f"under `personas.{login}.tokenEnv` in this machine's config.yaml."

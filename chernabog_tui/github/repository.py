@@ -1,4 +1,4 @@
-"""The calls that the project makes on one repository."""
+"""The GitHub REST calls that Chernabog makes on one repository."""
 
 import re
 from collections.abc import Awaitable, Callable, Iterator, Sequence
@@ -32,13 +32,14 @@ from chernabog_tui.github.rules import Branch, Rules
 R = TypeVar("R", bound=Remark)
 
 PERMISSION_SECONDS = 600
-_WRITERS = ("admin", "maintain", "write")
+_WRITE_PERMISSIONS = ("admin", "maintain", "write")
 ALL = f"per_page={PAGE_SIZE}"
 _TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
 
 
 @contextmanager
 def tolerating(*statuses: int) -> Iterator[None]:
+    """Suppress a `GitHubError` that has one of these HTTP statuses."""
     try:
         yield
     except GitHubError as error:
@@ -46,7 +47,7 @@ def tolerating(*statuses: int) -> Iterator[None]:
             raise
 
 
-def _segment(text: str) -> str:
+def _path_segment(text: str) -> str:
     if text in (".", ".."):
         raise UserError(f"`{text}` can't be a name on GitHub. Pick another.")
     return quote(text, safe="")
@@ -66,10 +67,11 @@ class Repository:
         return replace(self, connection=self.connection.hasty())
 
     def guarded(self, guard: Callable[[], Awaitable[None]]) -> Self:
+        """A copy whose connection calls `guard` before each write."""
         return replace(self, connection=replace(self.connection, guard=guard))
 
     def afresh(self) -> Self:
-        """The same repository with no permission taken as known, for just before acting."""
+        """A copy with no cached permissions, for use just before acting on them."""
         return replace(self, _writers={})
 
     # The repository
@@ -78,7 +80,10 @@ class Repository:
         return await self.connection.get(self.path, Project.read)
 
     async def last_read_project(self) -> Project:
-        """As it was last read, to spare quota. This and its like read only what never was."""
+        """The project as it was last read, which saves quota.
+
+        Like the other `last_read_` methods, this asks GitHub only if there is no earlier answer.
+        """
         return self.connection.last_read(self.path) or await self.project()
 
     async def branch_head(self, branch: str) -> str:
@@ -98,6 +103,7 @@ class Repository:
         return await self.connection.get(path, lambda commit: str(commit["message"]))
 
     async def contains(self, head: str, commit: str) -> bool:
+        """Whether `commit` is `head` or one of its ancestors."""
         path = f"{self.path}/compare/{commit}...{head}?per_page=1"
         return await self.connection.get(path, lambda comparison: not comparison["behind_by"])
 
@@ -112,7 +118,7 @@ class Repository:
         return None
 
     async def rules(self, branch: str) -> Rules:
-        """Rulesets, and the required checks of classic protection."""
+        """The branch's rulesets, and the required checks of its classic protection."""
         rules: list[Json] = []
         with tolerating(403, 404):  # not every plan or server has rulesets
             path = f"{self.path}/rules/branches/{quote(branch)}?{ALL}"
@@ -125,12 +131,12 @@ class Repository:
         if now >= until:
             writes = False
             with tolerating(404):
-                path = f"{self.path}/collaborators/{_segment(login)}/permission"
+                path = f"{self.path}/collaborators/{_path_segment(login)}/permission"
                 writes = await self.connection.get(path, _can_write)
             self._writers[login] = writes, now + PERMISSION_SECONDS
         return writes
 
-    async def _with_standing(self, remarks: Sequence[R]) -> tuple[R, ...]:
+    async def _with_writer_flags(self, remarks: Sequence[R]) -> tuple[R, ...]:
         return tuple(
             [
                 remark.model_copy(update={"by_writer": await self.is_writer(remark.author)})
@@ -155,13 +161,13 @@ class Repository:
 
     async def remove_label(self, number: int, name: str) -> None:
         with tolerating(404):
-            path = f"{self.path}/issues/{number}/labels/{_segment(name)}"
+            path = f"{self.path}/issues/{number}/labels/{_path_segment(name)}"
             await self.connection.write_idempotent("DELETE", path)
 
     # Issues
 
     async def newest_issues_by(self, login: str) -> list[Issue]:
-        query = f"state=all&creator={_segment(login)}&sort=created&direction=desc&{ALL}"
+        query = f"state=all&creator={_path_segment(login)}&sort=created&direction=desc&{ALL}"
         return await self.connection.get(
             f"{self.path}/issues?{query}", lambda issues: [Issue.read(each) for each in issues]
         )
@@ -182,10 +188,10 @@ class Repository:
 
     async def events(self, number: int) -> tuple[Event, ...]:
         path = f"{self.path}/issues/{number}/events?{ALL}"
-        return await self._with_standing(await self.connection.every(path, Event.read))
+        return await self._with_writer_flags(await self.connection.every(path, Event.read))
 
     async def blockers(self, number: int) -> tuple[Issue, ...]:
-        """Open and closed."""
+        """The issues that block this one, both open and closed."""
         path = f"{self.path}/issues/{number}/dependencies/blocked_by?{ALL}"
         return tuple(await self.connection.every(path, Issue.read))
 
@@ -194,7 +200,7 @@ class Repository:
         await self.connection.write("POST", path, {"issue_id": blocker.id})
 
     async def sub_issues(self, number: int) -> tuple[Issue, ...]:
-        """Open and closed, in the order that the parent lists them."""
+        """The sub-issues, both open and closed, in the order that the parent lists them."""
         path = f"{self.path}/issues/{number}/sub_issues?{ALL}"
         return tuple(await self.connection.every(path, Issue.read))
 
@@ -204,7 +210,7 @@ class Repository:
 
     async def comments(self, number: int) -> tuple[Comment, ...]:
         path = f"{self.path}/issues/{number}/comments?{ALL}"
-        return await self._with_standing(await self.connection.every(path, Comment.read))
+        return await self._with_writer_flags(await self.connection.every(path, Comment.read))
 
     async def create_comment(self, number: int, body: str) -> Comment:
         path = f"{self.path}/issues/{number}/comments"
@@ -223,13 +229,15 @@ class Repository:
         return self.connection.last_read(f"{self.path}/pulls/{number}") or await self.pull(number)
 
     async def pulls_from(self, branch: str) -> list[Pull]:
-        """Open and closed, newest first."""
-        head = _segment(f"{self.name.partition('/')[0]}:{branch}")
+        """The open and closed pull requests from this branch, newest first."""
+        head = _path_segment(f"{self.name.partition('/')[0]}:{branch}")
         return await self.connection.every(f"{self.path}/pulls?state=all&head={head}", Pull.read)
 
     async def pulls_into(self, branch: str) -> list[Pull]:
-        """The open ones."""
-        return await self.connection.every(f"{self.path}/pulls?base={_segment(branch)}", Pull.read)
+        """The open pull requests whose base is this branch."""
+        return await self.connection.every(
+            f"{self.path}/pulls?base={_path_segment(branch)}", Pull.read
+        )
 
     async def retarget(self, number: int, base: str) -> None:
         path = f"{self.path}/pulls/{number}"
@@ -248,7 +256,7 @@ class Repository:
         return await self.connection.create(f"{self.path}/pulls", fields, Pull.read)
 
     async def patches(self, number: int) -> dict[str, str]:
-        """Each changed path's hunks. A renamed file's old path is there too, with none."""
+        """The diff of each changed path. A renamed file's old path is included, with no diff."""
         patches: dict[str, str] = {}
         for file in await self.connection.every(f"{self.path}/pulls/{number}/files?{ALL}", dict):
             patches.setdefault(file.get("previous_filename", file["filename"]), "")
@@ -256,7 +264,7 @@ class Repository:
         return patches
 
     async def request_review(self, number: int, login: str) -> None:
-        """Ask a login, or a team as `org/team`."""
+        """Request a review from a login, or from a team written as `org/team`."""
         _, is_team, slug = login.partition("/")
         fields = {"team_reviewers": [slug]} if is_team else {"reviewers": [login]}
         path = f"{self.path}/pulls/{number}/requested_reviewers"
@@ -264,14 +272,14 @@ class Repository:
 
     async def reviews(self, number: int) -> tuple[Review, ...]:
         path = f"{self.path}/pulls/{number}/reviews?{ALL}"
-        return await self._with_standing(await self.connection.every(path, Review.read))
+        return await self._with_writer_flags(await self.connection.every(path, Review.read))
 
     async def line_comments(self, number: int) -> tuple[LineComment, ...]:
         path = f"{self.path}/pulls/{number}/comments?{ALL}"
-        return await self._with_standing(await self.connection.every(path, LineComment.read))
+        return await self._with_writer_flags(await self.connection.every(path, LineComment.read))
 
     async def unsigned_commits(self, number: int) -> list[str]:
-        """Those of a pull request whose signature GitHub has not verified."""
+        """The SHAs of the pull request's commits whose signature GitHub has not verified."""
 
         def read(data: Json) -> str | None:
             return None if data["commit"]["verification"]["verified"] else str(data["sha"])
@@ -300,7 +308,7 @@ class Repository:
         return await read_checks(self.connection, self.path, ref)
 
     async def log(self, check: Check) -> str:
-        """A job's log where there is one to be had, and otherwise the check's summary."""
+        """The job's log if it can be read, and otherwise the check's summary."""
         if check.is_job:
             with suppress(GitHubError, UnavailableError):
                 path = f"{self.path}/actions/jobs/{check.id}/logs"
@@ -314,6 +322,6 @@ class Repository:
 
 def _can_write(data: Json) -> bool:
     level = data["permission"]
-    if level not in (*_WRITERS, "triage", "read", "none"):
-        raise ValueError(f"`{level}` is no permission that Chernabog knows")
-    return level in _WRITERS
+    if level not in (*_WRITE_PERMISSIONS, "triage", "read", "none"):
+        raise ValueError(f"`{level}` is not a permission that Chernabog knows")
+    return level in _WRITE_PERMISSIONS

@@ -1,11 +1,11 @@
-"""A branch, and what its rules ask of a pull request."""
+"""A branch, and the rules that a pull request must meet to merge into it."""
 
 from collections.abc import Sequence
 from typing import Self
 
 from chernabog_tui.github.model import MERGE_METHODS, Fact, Json, timestamp
 
-_BLOCKING = (
+_OTHER_BLOCKING_RULES = (
     "required_deployments",
     "code_scanning",
     "code_quality",
@@ -23,7 +23,7 @@ class Branch(Fact):
     """The first parent of its head."""
     committed_at: float
     required_checks: tuple[str, ...]
-    """By classic protection. Its other settings show only to administrators."""
+    """The checks that classic protection requires. Only administrators see its other settings."""
 
     @classmethod
     def read(cls, data: Json) -> Self:
@@ -39,7 +39,7 @@ class Branch(Fact):
 
 
 class Rules(Fact):
-    """What a branch asks of a pull request, as far as a token may see."""
+    """What a branch requires of a pull request, as far as the token can see."""
 
     checks: frozenset[str] = frozenset()
     approvals: int = 0
@@ -54,7 +54,7 @@ class Rules(Fact):
 
     @classmethod
     def read(cls, rules: Sequence[Json], branch: Branch | None) -> Self:
-        """Several rulesets can hold for one branch, and the strictest setting wins."""
+        """Combine the rulesets that apply to one branch. The strictest setting wins."""
         types = {rule["type"] for rule in rules}
         settings = [rule.get("parameters", {}) for rule in rules]
         checks = set(branch.required_checks if branch else ())
@@ -75,7 +75,7 @@ class Rules(Fact):
             signatures="required_signatures" in types,
             merge_queue="merge_queue" in types,
             merge_methods=frozenset(methods),
-            others=tuple(name for name in _BLOCKING if name in types),
+            others=tuple(name for name in _OTHER_BLOCKING_RULES if name in types),
         )
 
     def method_among(self, allowed: Sequence[str]) -> str | None:

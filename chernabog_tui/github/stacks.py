@@ -1,4 +1,4 @@
-"""How a stacked pull request names the one below it, and how the two stand."""
+"""Links a stacked pull request to the layer below it, by a line in its description."""
 
 import re
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ class Below:
 
     pull: Pull
     contained: bool
-    """Whether the upper branch has its `tip`."""
+    """Whether the upper branch contains this layer's `tip`."""
 
     @property
     def tip(self) -> str:
@@ -24,15 +24,20 @@ class Below:
 
 
 def tip_of(layer: Pull) -> str:
+    """The layer's last commit: its merge commit if it has merged, and otherwise its head."""
     return layer.merge_commit or layer.head
 
 
 def stacked_on(lower: Pull) -> str:
-    """The line of a description that makes it a layer. Only `Closes #n` may come before it."""
+    """The description line that stacks a pull request on `lower`.
+
+    Only `Closes #n` may precede it.
+    """
     return f"Stacked on #{lower.number}, which merges first."
 
 
 def number_below(pull: Pull) -> int | None:
+    """The number of the pull request that this one is stacked on, if any."""
     match = _STACKED_ON.match(pull.body)
     return int(match[1]) if match and not pull.from_fork else None
 
@@ -41,7 +46,7 @@ async def read_below(github: Repository, pull: Pull) -> Below | None:
     if number := number_below(pull):
         with tolerating(404):
             lower = await github.pull(number)
-            # A person who moves it off a layer that was abandoned has taken it out of the stack.
+            # A pull request that a person retargets away from an abandoned layer leaves the stack.
             if lower.is_open or lower.merged or pull.base == lower.branch:
                 return Below(lower, await github.contains(pull.head, tip_of(lower)))
     return None

@@ -10,16 +10,17 @@ from chernabog_tui.policy.memory import ItemMemory
 
 PREFIX = "auto/"
 READ_ONLY = ".read"
-"""Ends the name of a worktree that has no branch."""
+"""The suffix of the name of a read-only worktree, which has no branch."""
 _ISSUE_BRANCH = re.compile(rf"{PREFIX}issue-([1-9][0-9]*)")
 
 
 def is_automatic(pull: Pull) -> bool:
-    """Whether an engine opened it, on this machine or another."""
+    """Whether an engine opened the pull request, on this machine or another."""
     return not pull.from_fork and pull.branch.startswith(PREFIX)
 
 
 def is_own(pull: Pull, known: ItemMemory, persona: str | None) -> bool:
+    """Whether this persona adopted the pull request or, if nobody did, opened it as an engine."""
     if adopter := known.get(memory.ADOPTED_BY):
         return same(adopter, persona)
     return is_automatic(pull) and same(pull.author, persona)
@@ -32,12 +33,13 @@ def issue_of(pull: Pull) -> int | None:
 
 
 def closed_by(pull: Pull, project: Project) -> set[int]:
-    """The issues that merging it would close, by its keywords or by its branch's name."""
+    """The issues that merging the pull request would close, by keyword or by branch name."""
     own = issue_of(pull)
     return closed_at_merge(pull, project) | ({own} if own else set())
 
 
 def work_for(item: Issue | Pull) -> Work[Subject]:
+    """The default work key and claim for an issue or a pull request."""
     if isinstance(item, Issue):
         return Work(f"issue-{item.number}", item, claim=f"issue-{item.number}")
     issue = issue_of(item)

@@ -1,4 +1,4 @@
-"""What a pull request's checks come to."""
+"""Combines a pull request's checks into one CI verdict."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,10 @@ from chernabog_tui.store.views.snapshots import CheckState
 from chernabog_tui.text import listed
 
 _PULL_REQUEST_EVENTS = ("", "push", "pull_request", "pull_request_target")
-"""A job that a schedule or a person started on the base will never report on a pull request."""
+"""The events whose jobs can report on a pull request.
+
+A job that a schedule or a person started on the base never will.
+"""
 
 
 class Ci(StrEnum):
@@ -21,11 +24,11 @@ class Ci(StrEnum):
     RED = "red"
     PENDING = "pending"
     SILENT = "silent"
-    """Nothing has reported and nothing must. Only time tells "no CI" from "not started"."""
+    """No check has reported and none is required. Only time tells "no CI" from "not started"."""
     TRAILING = "trailing"
     """The review can begin, but the merge waits for a check that is late or isn't CI."""
     UNCERTAIN = "uncertain"
-    """Some checks can't be read, and nothing vouches for them."""
+    """Some checks can't be read, and GitHub doesn't confirm that they passed."""
 
 
 @dataclass(frozen=True)
@@ -33,19 +36,25 @@ class CiVerdict:
     state: Ci
     summary: str
     failed: tuple[Check, ...] = ()
-    """It is red only once the other jobs have ended, so that one fix can cover all failures."""
+    """The failed checks.
+
+    The state is red only once the other jobs have ended, so that one fix can cover all failures.
+    """
     pending: tuple[str, ...] = ()
     """The names of the checks that have yet to report, or to finish."""
 
 
 def pushed_at(pull: Pull, details: Details) -> float:
-    """The latest time at which its head can have come. GitHub doesn't say when that was."""
+    """The latest time at which the head can have been pushed. GitHub doesn't give the real time."""
     starts = [check.started_at for check in details.checks.results if check.started_at]
     return max(pull.created_at, min([pull.updated_at, *starts]))
 
 
 def is_ignored(name: str, config: RepoConfig, required: Collection[str]) -> bool:
-    """A name such as `test [3.11]` stands for itself too, though it reads as a glob."""
+    """Whether `ignoreChecks` matches this check, and no rule requires the check.
+
+    A pattern such as `test [3.11]` also matches literally, though it looks like a glob.
+    """
     globs = [glob.casefold() for glob in config.ignore_checks]
     matches = name.casefold() in globs or any(fnmatchcase(name.casefold(), each) for each in globs)
     return matches and name not in required
@@ -59,7 +68,11 @@ def judge(
     grace_is_over: bool,
     replaced: Collection[Check] = (),
 ) -> CiVerdict:
-    """`replaced` are failures being run again, which GitHub lists until their next attempt."""
+    """The CI verdict for a pull request.
+
+    `replaced` holds the failed checks that are being run again. They count as pending, because
+    GitHub lists them as failed until their next attempt starts.
+    """
     required, unreadable = details.rules.checks, details.checks.unreadable
     results = [
         check.model_copy(update={"state": CheckState.PENDING})
@@ -69,44 +82,51 @@ def judge(
         if not is_ignored(check.name, config, required)
     ]
     reported = {check.name for check in details.checks.results}
-    on_base = _names(_expected(details.base_checks, config))
+    on_base = _names(_expected_checks(details.base_checks, config))
     # A required check that this token can't see is left to GitHub, which blocks the merge.
     absent = [] if unreadable else sorted(required - reported)
     late = [] if grace_is_over else [n for n in on_base if n not in (*reported, *absent)]
     has_passed = any(check.state is CheckState.PASSED for check in results)
 
     def is_ci(check: Check) -> bool:
-        """A policy bot's status can stay pending until the review, so it mustn't hold that up."""
+        """Whether the review must wait for this check.
+
+        A policy bot's status can stay pending until there is a review, so it doesn't count.
+        """
         if check.is_job or check.is_workflow_run or check.name in on_base:
             return True
         return not has_passed and not (check.source == STATUS and grace_is_over)
 
     running = [check for check in results if check.state is CheckState.PENDING]
     failed = [c for c in results if c.state in (CheckState.FAILED, CheckState.CANCELLED)]
-    waits = (*_names(running), *absent, *late)
+    pending_names = (*_names(running), *absent, *late)
     progress = f"CI {len(results) - len(running)} of {len(results) + len(absent) + len(late)}"
-    summary = f"{progress}, waiting for {listed(waits)}"
+    summary = f"{progress}, waiting for {listed(pending_names)}"
     if any(is_ci(check) for check in running):
-        return CiVerdict(Ci.PENDING, summary, tuple(failed), waits)
+        return CiVerdict(Ci.PENDING, summary, tuple(failed), pending_names)
     if failed:
-        return _failure(failed, grace_is_over)
+        return _failure_verdict(failed, grace_is_over)
     if absent:
         state = Ci.TRAILING if has_passed and grace_is_over else Ci.PENDING
-        return CiVerdict(state, f"required check {listed(absent)} hasn't reported", pending=waits)
+        return CiVerdict(
+            state, f"required check {listed(absent)} hasn't reported", pending=pending_names
+        )
     if not results and not grace_is_over:
         return CiVerdict(Ci.SILENT, "CI can't be read" if unreadable else "no checks yet")
-    if waits:
-        return CiVerdict(Ci.TRAILING, summary, pending=waits)
+    if pending_names:
+        return CiVerdict(Ci.TRAILING, summary, pending=pending_names)
     # GitHub sees every check, and calls a pull request unstable while one of them has not passed.
-    # A merge queue takes one that is blocked or behind too, and those states hide that one.
-    doubtful = ("unstable", "blocked", "behind") if details.rules.merge_queue else ("unstable",)
-    if unreadable and (not results or pull.mergeable_state in doubtful):
+    # A merge queue also accepts the states `blocked` and `behind`, which hide `unstable`.
+    doubtful_states = (
+        ("unstable", "blocked", "behind") if details.rules.merge_queue else ("unstable",)
+    )
+    if unreadable and (not results or pull.mergeable_state in doubtful_states):
         return CiVerdict(Ci.UNCERTAIN, f"CI can't be read in full. {unreadable}")
     return CiVerdict(Ci.GREEN, f"{len(results)} of {len(results)} passed" if results else "no CI")
 
 
 def how_to_ignore(names: Iterable[str], required: Collection[str]) -> str:
-    """The sentence with which the inbox offers `ignoreChecks`, if that would help."""
+    """The inbox's hint to add these checks to `ignoreChecks`. Empty if they are all required."""
     if not (optional := [name for name in dict.fromkeys(names) if name not in required]):
         return ""
     quoted = ", ".join("'{}'".format(name.replace("'", "''")) for name in optional)
@@ -116,7 +136,7 @@ def how_to_ignore(names: Iterable[str], required: Collection[str]) -> str:
     )
 
 
-def _failure(failed: Sequence[Check], grace_is_over: bool) -> CiVerdict:
+def _failure_verdict(failed: Sequence[Check], grace_is_over: bool) -> CiVerdict:
     if broken := [check for check in failed if check.state is CheckState.FAILED]:
         return CiVerdict(Ci.RED, f"{listed(_names(broken))} failed", tuple(broken))
     summary = f"{listed(_names(failed))} was cancelled"
@@ -127,12 +147,16 @@ def _failure(failed: Sequence[Check], grace_is_over: bool) -> CiVerdict:
 
 
 def _is_same_attempt(check: Check, failure: Check) -> bool:
-    """A job gets a new id for each attempt, and a workflow run keeps its own."""
+    """Whether `check` is the attempt that failed.
+
+    A job gets a new id for each attempt, but a workflow run keeps its id.
+    """
     same_id = (check.source, check.id) == (failure.source, failure.id)
     return same_id and (not check.is_workflow_run or check.attempt == failure.attempt)
 
 
-def _expected(base_checks: Iterable[Check], config: RepoConfig) -> list[Check]:
+def _expected_checks(base_checks: Iterable[Check], config: RepoConfig) -> list[Check]:
+    """The base's checks that should also report on a pull request."""
     return [
         check
         for check in base_checks

@@ -8,7 +8,10 @@ K = TypeVar("K", bound=Hashable)
 
 
 def find_cycle(blockers: Mapping[K, Collection[K]]) -> list[K]:
-    """Some cycle, each before what it blocks and ending where it began. Empty if there is none."""
+    """One cycle, or an empty list if there is none.
+
+    Each task comes before the task that it blocks, and the first task is repeated at the end.
+    """
     try:
         TopologicalSorter(blockers).prepare()
     except CycleError as error:

@@ -1,4 +1,4 @@
-"""What writers have said on a pull request, in any form, and which of it is still open."""
+"""Collects writers' comments and reviews on a pull request, and finds those still open."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -25,24 +25,24 @@ Post = Comment | Review
 
 @dataclass(frozen=True)
 class OpenFeedback:
-    """Each is oldest first."""
+    """The feedback on a pull request. Each tuple is oldest first."""
 
     words: tuple[Post, ...]
-    """All that writers have said and not taken back."""
+    """All the writers' comments and reviews that have not been withdrawn."""
     unsettled: tuple[Post, ...]
-    """Those words that the person has yet to settle. They hold an automatic merge."""
+    """The posts in `words` that the person has not settled. They hold an automatic merge."""
     unanswered: tuple[Post, ...]
-    """Those words, and agents' requests for changes, that have yet to reach the author agent."""
+    """The unsettled posts and requests for changes that the author agent has not answered."""
     opposition: tuple[Review, ...]
-    """The requests for changes that stand on GitHub."""
+    """The requests for changes that are still in force on GitHub."""
     set_aside: tuple[Review, ...]
-    """The requests for changes that the agent has left for the person to weigh."""
+    """The requests for changes that the agent has left for the person to decide."""
     advice: tuple[Post, ...]
-    """What bots say of lines of the diff, and all that those in `reviewBots` say."""
+    """The line comments of any bot, and every post by a bot in `reviewBots`."""
 
 
 def key_of(post: Post) -> str:
-    """Changes when the post is edited, since its words are new then."""
+    """A key for the post and its text. The key changes on an edit, so the post counts as new."""
     return f"post {post.id} {fingerprint(post.body)}"
 
 
@@ -51,7 +51,7 @@ def requests_changes(post: Post) -> bool:
 
 
 def is_formal(post: Post) -> bool:
-    """Whether it is a request for changes on GitHub, and not one given in the inbox."""
+    """Whether the post is a request for changes on GitHub, and not one given in the inbox."""
     return requests_changes(post) and post.author != PERSON
 
 
@@ -65,7 +65,7 @@ def open_feedback(
     ]
     words = writers_words(details, known, config)
     unsettled = [post for post in words if not known.is_settled(key_of(post))]
-    open_posts = _in_order({post.id: post for post in (*opposition, *unsettled)}.values())
+    open_posts = _oldest_first({post.id: post for post in (*opposition, *unsettled)}.values())
 
     def is_answered(post: Post) -> bool:
         elsewhere = (
@@ -92,17 +92,18 @@ def _was_answered_elsewhere(
 ) -> bool:
     """Whether another machine, or a person, has pushed a fix and asked for a new review.
 
-    A push alone can ask again, as GitHub does so for code owners in the name of the author.
+    A new review request is not proof enough: after a push, GitHub asks code owners again in the
+    author's name.
     """
     if request.head == pull.head or not any(same(r, request.author) for r in pull.requested):
         return False
-    asking = details.last("review_requested", request.author)
+    last_request = details.last("review_requested", request.author)
     replied = any(c.at >= request.at and known.is_an_engines(c) for c in details.comments)
-    return replied or (asking is not None and not same(asking.author, pull.author))
+    return replied or (last_request is not None and not same(last_request.author, pull.author))
 
 
 def writers_words(details: Details, known: ItemMemory, config: RepoConfig) -> list[Post]:
-    """All that people with write access have said and not taken back, oldest first."""
+    """The posts by people with write access that have not been withdrawn, oldest first."""
     in_inbox = [each for each in known.verdicts if each.author == PERSON]
     posts: list[Post] = [*details.comments, *details.line_comments, *details.reviews, *in_inbox]
     posts += (
@@ -110,8 +111,8 @@ def writers_words(details: Details, known: ItemMemory, config: RepoConfig) -> li
         for event in details.events
         if event.kind == DISMISSED and event.name.strip()
     )
-    withdrawn = _withdrawn(details, known, config)
-    return _in_order(
+    withdrawn = _withdrawn_ids(details, known, config)
+    return _oldest_first(
         post
         for post in posts
         if known.is_a_writers_word(post)
@@ -122,9 +123,10 @@ def writers_words(details: Details, known: ItemMemory, config: RepoConfig) -> li
 
 
 def advice(details: Details, config: RepoConfig) -> list[Post]:
+    """Bots' current line comments, and the posts of the bots in `reviewBots`, oldest first."""
     lines = (each for each in details.line_comments if not each.outdated)
     posts: list[Post] = [*details.comments, *lines, *details.reviews]
-    return _in_order(
+    return _oldest_first(
         post
         for post in posts
         if post.body.strip()
@@ -132,10 +134,11 @@ def advice(details: Details, config: RepoConfig) -> list[Post]:
     )
 
 
-def _withdrawn(details: Details, known: ItemMemory, config: RepoConfig) -> set[int]:
-    """A writer who approves takes back their request for changes, and its line comments.
+def _withdrawn_ids(details: Details, known: ItemMemory, config: RepoConfig) -> set[int]:
+    """The ids of the posts that their authors have withdrawn.
 
-    An agent's approval under the same login takes back nothing.
+    A writer who approves withdraws their request for changes, and their line comments up to that
+    request. An agent's approval under the same login withdraws nothing.
     """
     on_github = decisive_reviews(details, ItemMemory({}), config)
     reviews = [review for review in on_github if known.is_a_writers_word(review)]
@@ -155,5 +158,5 @@ def _withdrawn(details: Details, known: ItemMemory, config: RepoConfig) -> set[i
     return withdrawn
 
 
-def _in_order(posts: Iterable[Post]) -> list[Post]:
+def _oldest_first(posts: Iterable[Post]) -> list[Post]:
     return sorted(posts, key=lambda post: (post.at, post.id))

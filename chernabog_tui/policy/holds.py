@@ -1,4 +1,4 @@
-"""What keeps every recipe off a pull request, and how a layer of a stack stands to its base."""
+"""Finds why no recipe may work on a pull request, and whether a stacked one is out of date."""
 
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.github.facts import Details
@@ -10,7 +10,10 @@ from chernabog_tui.policy.memory import ItemMemory
 def why_held(
     pull: Pull, details: Details, known: ItemMemory, config: RepoConfig, issue: Item | None
 ) -> str:
-    """`issue` is the one that an engine opened it for, if that is open."""
+    """Why no recipe may work on the pull request, or an empty string.
+
+    `issue` is the issue that an engine opened the pull request for, if that issue is open.
+    """
     if not pull.is_open:
         return "closed"
     if why := intent.why_held(config, pull, details):
@@ -21,7 +24,7 @@ def why_held(
 
 
 def lags_below(pull: Pull, details: Details) -> bool:
-    """Whether it is a layer of a stack that has yet to follow what became of the one below."""
+    """Whether a stacked pull request has yet to catch up with the layer below, or its merge."""
     if (below := details.below) is None:
         return False
     lower = below.pull
@@ -31,17 +34,22 @@ def lags_below(pull: Pull, details: Details) -> bool:
 
 
 def _why_base_holds(pull: Pull, details: Details) -> str:
-    """A layer merges only into the default branch, and it gets there by way of the one below."""
+    """Why the pull request's base holds it, or an empty string.
+
+    A layer merges only into the default branch, which it reaches after the layer below has merged.
+    """
     below = details.below
     if below and not (below.pull.is_open or below.pull.merged):
         return f"stacked on #{below.pull.number}, which was closed"
-    follows = below and (pull.base == below.pull.branch or lags_below(pull, details))
-    adrift = branches.is_automatic(pull) and pull.base.startswith(branches.PREFIX) and not follows
-    return f"based on {pull.base}, and not stacked on its pull request" if adrift else ""
+    is_stacked = below and (pull.base == below.pull.branch or lags_below(pull, details))
+    is_orphaned = (
+        branches.is_automatic(pull) and pull.base.startswith(branches.PREFIX) and not is_stacked
+    )
+    return f"based on {pull.base}, and not stacked on its pull request" if is_orphaned else ""
 
 
 def _why_issue_holds(pull: Pull, known: ItemMemory, config: RepoConfig, issue: Item | None) -> str:
-    """Whoever stops an issue means its pull request too."""
+    """Why the pull request's issue holds it. Stopping an issue stops its pull request too."""
     if (number := branches.issue_of(pull)) is None or known.get(memory.ADOPTED_BY):
         return ""
     why = intent.objection(config, issue) if issue and issue.is_open else "closed"

@@ -7,24 +7,31 @@ from chernabog_tui.policy.memory import ItemMemory
 
 
 def applied(item: Item, details: Details, *names: str) -> Event | None:
-    """How one of these labels came to be on the item: by a writer if any did, and the latest."""
+    """The event that put one of these labels on the item.
+
+    If there are several, a writer's event wins, and then the latest.
+    """
     events = (details.labelling(name) for name in names if item.has_label(name))
     return max(filter(None, events), key=lambda event: (event.by_writer, event.id), default=None)
 
 
 def ships(item: Item, details: Details, names: LabelNames) -> bool:
-    """Whether it may be merged with no person's word. With both queue labels, it may not."""
+    """Whether the labels allow a merge without the person's approval.
+
+    That takes the ship label from a writer, and no eligible label.
+    """
     event = applied(item, details, names.ship)
     return event is not None and event.by_writer and not item.has_label(names.eligible)
 
 
 def objection(config: RepoConfig, item: Item) -> str:
+    """A reason if the item has the needs-human label, or else an empty string."""
     name = config.labels.needs_human
     return f"labelled {name}" if item.has_label(name) else ""
 
 
 def why_held(config: RepoConfig, item: Item, details: Details) -> str:
-    """`auto:needs-human` holds an item until a writer takes it off."""
+    """Why `auto:needs-human` holds the item, if it does. Only a writer can lift the hold."""
     name = config.labels.needs_human
     last = next((each for each in reversed(details.events) if same(each.name, name)), None)
     if last and last.kind == "unlabeled" and not last.by_writer:

@@ -1,4 +1,8 @@
-"""What this machine knows of an item that GitHub can't hold. The names here are stored."""
+"""What this machine remembers about an item, because GitHub has no place for it.
+
+The constants and functions here give the names of the entries. Those strings are stored, so they
+must not change.
+"""
 
 import hashlib
 from collections.abc import Mapping
@@ -11,16 +15,16 @@ from chernabog_tui.github.model import RETARGETED, Comment, Issue, LineComment, 
 from chernabog_tui.text import fingerprint, is_sealed
 
 SHIP = "ship"
-"""On an issue: its `auto:ship` is yet to be copied to its pull request."""
+"""On an issue: its `auto:ship` label has yet to be copied to its pull request."""
 EPIC = "epic"
 """On an issue: the epic that started it as a task."""
 STACKED_ON = "stacked-on"
-"""On an issue: the pull request whose branch its own began from."""
+"""On an issue: the pull request whose branch the issue's branch started from."""
 STATUS = "status"
-"""On an epic: the text that this machine last gave its status comment."""
+"""On an epic: the text that this machine last wrote in the status comment."""
 STATUS_COMMENT = "status-comment"
 VETTED = "vetted"
-"""On an issue: the digest of a text that a writer has seen."""
+"""On an issue: the digest of the title and body that a writer has seen."""
 GRACE_OVER = "no-ci"
 """The head on which a run has waited out `noCiGrace`."""
 FEEDBACK_ROUNDS = "feedback-rounds"
@@ -28,17 +32,17 @@ FEEDBACK_ROUNDS = "feedback-rounds"
 EDITS_LEFT_OUT = "edits-left-out"
 """A digest for each time that a person chose not to push what was in the worktree."""
 EDITS_KEPT = "edits-kept"
-"""The head whose worktree has a person's edits, for the next run to go on from."""
+"""The head whose worktree has a person's edits, which the next run continues from."""
 SET_ASIDE_HEAD = "set-aside-head"
-"""The head on which feedback was last left to the person."""
+"""The head on which the agent last left feedback for the person to decide."""
 TITLE, DESCRIPTION = "title", "description"
 """The fingerprints of a pull request's title and description, as the engine wrote them."""
 REQUEST = "request"
 ANY_TEXT = "yes"
-"""Stands in place of a post's fingerprint, where its edits don't matter or aren't known."""
+"""Stored instead of a post's fingerprint when edits to the post don't matter or aren't known."""
 ADOPTED_BY = "adopted-by"
 MERGES_FORGIVEN = "merges-forgiven"
-"""How many merges of its base it had when it was last handed over for having too many."""
+"""On a pull request: its count of base merges when it was last handed over for having too many."""
 
 
 def digest(issue: Issue) -> str:
@@ -46,46 +50,47 @@ def digest(issue: Issue) -> str:
 
 
 def posted(post: int) -> str:
-    """Holds the fingerprint of a comment or review of the engine's."""
+    """The entry for the fingerprint of a comment or review that the engine posted."""
     return f"posted {post}"
 
 
 def verdict(review: int) -> str:
+    """The entry for a review whose verdict GitHub doesn't have."""
     return f"verdict {review}"
 
 
 def reviewed_base(review: int) -> str:
-    """Holds the base against which this machine gave that review."""
+    """The entry for the base against which this machine gave a review."""
     return f"reviewed-base {review}"
 
 
 def asked(login: str) -> str:
-    """This machine has asked that login or team for a review."""
+    """The entry that records that this machine asked a login or team for a review."""
     return f"asked {login.lower()}"
 
 
 def addressed(post: int) -> str:
-    """Holds the fingerprint that the post had when the agent was done with it."""
+    """The entry for the fingerprint that a post had when the agent finished answering it."""
     return f"addressed {post}"
 
 
 def set_aside(post: int) -> str:
-    """Holds why the agent changed nothing for that post, and left it to the person."""
+    """The entry for why the agent changed nothing for a post, and left it to the person."""
     return f"set-aside {post}"
 
 
 def settled(concern: str) -> str:
-    """The person has seen this, and said to merge."""
+    """The entry that records that the person saw a concern and approved the merge."""
     return f"settled {concern}"
 
 
 def clean_merge(head: str) -> str:
-    """Holds the head that we made this one from, by merging the base with no conflict."""
+    """The entry for the earlier head from which the engine made `head` by a clean base merge."""
     return f"clean-merge {head}"
 
 
 class Request(BaseModel, frozen=True):
-    """A request for a review that GitHub wouldn't take: of the author, or of nobody by name."""
+    """A review request that GitHub can't record: the reviewer is the author, or is not named."""
 
     id: str
     head: str
@@ -93,6 +98,7 @@ class Request(BaseModel, frozen=True):
     base: str | None = None
 
     def is_for(self, pull: Pull, details: Details) -> bool:
+        """Whether the request is for the pull request's current head and base."""
         if self.base is None:
             return self.head == pull.head and all(e.kind != RETARGETED for e in details.events)
         return (self.head, self.base) == (pull.head, pull.base)
@@ -100,16 +106,22 @@ class Request(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class ItemMemory:
+    """The stored entries for one issue or pull request."""
+
     values: Mapping[str, str]
 
     def get(self, name: str) -> str:
         return self.values.get(name, "")
 
     def is_a_writers_word(self, post: Comment | Review) -> bool:
-        """An engine's posts are nobody's word, whatever their login, until a person edits them."""
+        """Whether a person with write access wrote the post.
+
+        An engine's post doesn't count, whatever its login, until a person edits it.
+        """
         return post.by_writer and not post.by_bot and not self.is_an_engines(post)
 
     def is_an_engines(self, post: Comment | Review) -> bool:
+        """Whether an engine wrote the post, on this machine or another."""
         if is_sealed(post.body) or self.get(posted(post.id)) in (ANY_TEXT, fingerprint(post.body)):
             return True
         review = post.review if isinstance(post, LineComment) else None
@@ -122,7 +134,7 @@ class ItemMemory:
         return settled(concern) in self.values
 
     def heads_like(self, head: str) -> list[str]:
-        """This head, and those from which it differs only by our own clean merges of the base."""
+        """This head, and the earlier heads that differ only by the engine's clean base merges."""
         heads = [head]
         while earlier := self.get(clean_merge(heads[-1])):
             heads.append(earlier)
@@ -134,6 +146,6 @@ class ItemMemory:
 
     @property
     def verdicts(self) -> list[Review]:
-        """Reviews that GitHub holds only as comments, or not at all."""
+        """The reviews that GitHub has only as comments, or not at all."""
         stored = (value for name, value in self.values.items() if name.startswith("verdict "))
         return [Review.model_validate_json(value) for value in stored]

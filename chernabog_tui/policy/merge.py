@@ -1,6 +1,6 @@
-"""The one decision on a pull request: merge it, wait, or ask the person, and why.
+"""Decides whether to merge a pull request, wait, or ask the person, and gives the reason.
 
-Every way to a merge calls `decide` on facts that were read just before.
+Every code path that merges calls `decide` first, on freshly read facts.
 """
 
 from collections.abc import Iterator
@@ -23,25 +23,25 @@ from chernabog_tui.policy.memory import ItemMemory
 from chernabog_tui.policy.moves import Move
 from chernabog_tui.text import fingerprint, listed
 
-_MERGEABLE = ("clean", "unstable", "has_hooks", "behind")
+_MERGEABLE_STATES = ("clean", "unstable", "has_hooks", "behind")
 
 
 @dataclass(frozen=True)
 class PullFacts:
-    """All that the decision rests on."""
+    """Everything that the merge decision depends on."""
 
     pull: Pull
     details: Details
     known: ItemMemory
-    """With the person's word."""
+    """What this machine remembers about the pull request, including the person's approval."""
     config: RepoConfig
     issue: Item | None
-    """The issue that an engine opened it for, if that is open."""
+    """The issue that an engine opened the pull request for, if that issue is open."""
     now: float
     authors: tuple[str, ...] = ()
     """This machine's personas."""
     reviewers: tuple[str, ...] = ()
-    """Those of them that review."""
+    """The personas in `authors` that also review."""
 
     @cached_property
     def is_own(self) -> bool:
@@ -54,7 +54,7 @@ class PullFacts:
     @cached_property
     def grace_is_over(self) -> bool:
         waited_out = self.known.get(memory.GRACE_OVER) == self.pull.head
-        # Any comment moves the time that stands in for the push, until a check has reported.
+        # Until a check has reported, any comment moves the estimated time of the push.
         has_reported = bool(self.details.checks.results)
         return waited_out or (has_reported and self.since_push >= self.config.limits.no_ci_grace)
 
@@ -68,7 +68,7 @@ class PullFacts:
 
     @cached_property
     def current_reviews(self) -> list[Review]:
-        """Each writer's latest verdict, where that is on this head and this base."""
+        """Each writer's latest verdict, if it is for the current head and base."""
         latest = reviews.latest_of_each(self.details, self.known, self.config)
         return [r for r in latest if reviews.is_current(r, self.pull, self.details, self.known)]
 
@@ -85,7 +85,7 @@ class MergeAction(StrEnum):
 
 @dataclass(frozen=True)
 class Concern:
-    """Something that stops an automatic merge, until the person has seen it and said to merge."""
+    """Something that stops an automatic merge, until the person has seen it and approved."""
 
     key: str
     reason: str
@@ -97,17 +97,18 @@ class MergeDecision:
     action: MergeAction
     move: Move
     reason: str
-    """It goes on from the pull request's number, as in "#7 conflicts with main"."""
+    """A phrase that follows the pull request's number, as in "#7 conflicts with main"."""
     awaited: tuple[str, ...] = ()
-    """The logins and teams whose review it waits for."""
+    """The logins and teams whose review the merge waits for."""
     needs_person: bool = False
-    """It waits for something that the person may have to see to, outside Chernabog."""
+    """Whether the merge waits for something that the person may have to fix outside Chernabog."""
     concerns: tuple[Concern, ...] = ()
     """What the person is asked about."""
 
 
 def decide(facts: PullFacts) -> MergeDecision:
-    if waiting := _before_review(facts) or _for_review(facts) or _for_github(facts):
+    """Decide what happens to the pull request next. The first reason to wait wins."""
+    if waiting := _wait_for_author(facts) or _wait_for_review(facts) or _wait_for_github(facts):
         return waiting
     if concerns := open_concerns(facts):
         reason = " and ".join(dict.fromkeys(each.reason for each in concerns))
@@ -121,12 +122,12 @@ def _wait(move: Move, reason: str, *, needs_person: bool = False) -> MergeDecisi
     return MergeDecision(MergeAction.WAIT, move, reason, needs_person=needs_person)
 
 
-def _before_review(facts: PullFacts) -> MergeDecision | None:
-    """What is the author's to see to."""
+def _wait_for_author(facts: PullFacts) -> MergeDecision | None:
+    """A decision to wait for a hold, for CI or for the author's work. None if there is no need."""
     pull, details, unanswered = facts.pull, facts.details, facts.feedback.unanswered
     if held := holds.why_held(pull, details, facts.known, facts.config, facts.issue):
         return _wait(Move.NONE, f"is {held}")
-    if holds.lags_below(pull, details):  # before conflicts, which a squash only feigns
+    if holds.lags_below(pull, details):  # first, as a squash below causes false conflicts
         return _wait(Move.RESTACK, "is behind the layer below it")
     if pull.conflicts:
         return _wait(Move.RESOLVE_CONFLICTS, "conflicts with its base")
@@ -142,7 +143,8 @@ def _before_review(facts: PullFacts) -> MergeDecision | None:
     return None
 
 
-def _for_review(facts: PullFacts) -> MergeDecision | None:
+def _wait_for_review(facts: PullFacts) -> MergeDecision | None:
+    """A decision to wait for a review or for the layer below. None if there is no need."""
     pull, feedback, request = facts.pull, facts.feedback, facts.known.request
     approved = bool(facts.approvals) and not feedback.opposition
     awaited = reviews.awaited(pull, facts.known, () if approved else facts.reviewers)
@@ -155,15 +157,18 @@ def _for_review(facts: PullFacts) -> MergeDecision | None:
         reason = f"waits for {listed(awaited)}'s review"
         return MergeDecision(MergeAction.WAIT, Move.REVIEW, reason, awaited=tuple(awaited))
     if not approved and not _is_left_to_person(facts):
-        lacks = "has changes requested" if feedback.opposition else "has no approval of this head"
-        return _wait(Move.REQUEST_REVIEW, lacks)
+        reason = "has changes requested" if feedback.opposition else "has no approval of this head"
+        return _wait(Move.REQUEST_REVIEW, reason)
     if (below := facts.details.below) and below.pull.is_open:
         return _wait(Move.WAIT_FOR_LAYER, f"waits for #{below.pull.number} to merge")
     return None
 
 
 def _is_left_to_person(facts: PullFacts) -> bool:
-    """The agent has changed nothing for a reviewer's answer, so asking again would lead nowhere."""
+    """Whether the agent changed nothing after a reviewer's answer, and left it to the person.
+
+    Asking for another review of the same change would be pointless.
+    """
     feedback, known = facts.feedback, facts.known
     if known.get(memory.SET_ASIDE_HEAD) not in known.heads_like(facts.pull.head):
         return False
@@ -173,8 +178,11 @@ def _is_left_to_person(facts: PullFacts) -> bool:
     return bool(has_answer) and set(feedback.opposition) <= set(feedback.set_aside)
 
 
-def _for_github(facts: PullFacts) -> MergeDecision | None:
-    """These come before the person is asked, so that their word is all that is lacking then."""
+def _wait_for_github(facts: PullFacts) -> MergeDecision | None:
+    """A decision to wait for a late check, a branch rule or GitHub. None if there is no need.
+
+    These waits come before the person is asked, so that the person's approval is the last step.
+    """
     pull, details, state = facts.pull, facts.details, facts.pull.mergeable_state
     overdue = facts.since_push >= facts.config.limits.ci_timeout
     is_required = bool(details.rules.checks & set(facts.ci.pending))
@@ -192,25 +200,29 @@ def _for_github(facts: PullFacts) -> MergeDecision | None:
             return None
         reason = f"is blocked: {rules.why_blocked(pull, details)}"
         return _wait(Move.WAIT_FOR_GITHUB, reason, needs_person=True)
-    if state not in _MERGEABLE:
+    if state not in _MERGEABLE_STATES:
         reason = f"is in a state that Chernabog doesn't know: GitHub calls it `{state}`"
         return _wait(Move.WAIT_FOR_GITHUB, reason, needs_person=True)
     return None
 
 
 def open_concerns(facts: PullFacts) -> tuple[Concern, ...]:
-    """Those that the person's word has not settled."""
+    """The concerns that the person's approval has not settled."""
     pull, known = facts.pull, facts.known
-    has_word = any(
+    person_approved = any(
         known.is_settled(change_key(head, base))
         for head in known.heads_like(pull.head)
         for base in reviews.bases_like(pull, facts.details)
     )
-    reasons = () if has_word else _why_it_takes_a_person(facts)
+    reasons = () if person_approved else _reasons_to_ask(facts)
     concerns = [Concern(change_key(pull.head, pull.base), reason) for reason in reasons]
     if facts.ci.state is not Ci.GREEN:
-        doubt = listed(facts.ci.pending)
-        reason = f"still waits for {doubt}" if doubt else "has checks that this token can't read"
+        pending_checks = listed(facts.ci.pending)
+        reason = (
+            f"still waits for {pending_checks}"
+            if pending_checks
+            else "has checks that this token can't read"
+        )
         concerns.append(Concern(f"ci {pull.head} {fingerprint(reason)}", reason, True))
     texts = {memory.TITLE: pull.title, memory.DESCRIPTION: pull.body}
     if facts.config.review_bots:  # they edit descriptions, and GitHub doesn't say who made an edit
@@ -227,19 +239,22 @@ def open_concerns(facts: PullFacts) -> tuple[Concern, ...]:
 
 
 def change_key(head: str, base: str) -> str:
-    """The person's word is for one head and one base."""
+    """The key of the person's approval, which is valid for one head and one base."""
     return f"change {head} {base}"
 
 
-def _why_it_takes_a_person(facts: PullFacts) -> Iterator[str]:
+def _reasons_to_ask(facts: PullFacts) -> Iterator[str]:
+    """The reasons why this change needs the person's approval."""
     pull, details, names = facts.pull, facts.details, facts.config.labels
     ship, retarget = intent.applied(pull, details, names.ship), reviews.last_retarget(pull, details)
     if pull.from_fork:  # its author can push after the label was applied
         yield "comes from a fork"
     elif pull.has_label(names.hybrid):
         yield f"is labelled {names.hybrid}"
-    elif not (ship and intent.ships(pull, details, names)):
-        yield "is for a person to merge"
+    elif not (ship and ship.by_writer):
+        yield f"has no {names.ship} label from a writer"
+    elif not intent.ships(pull, details, names):
+        yield f"is labelled {names.eligible} as well as {names.ship}"
     elif retarget and retarget.id > ship.id:
         yield f"was moved to {pull.base} after it got {names.ship}"
     if len(details.paths) >= LISTED_FILES:
@@ -251,7 +266,10 @@ def _why_it_takes_a_person(facts: PullFacts) -> Iterator[str]:
 
 
 def cause_of(facts: PullFacts) -> str:
-    """Empty at first. It changes with each new word or base, which makes a move on a head anew."""
+    """A fingerprint of the events that justify repeating a move on the same head.
+
+    It is empty at first. It changes with each new comment, dismissed review or change of base.
+    """
     pull, details, known = facts.pull, facts.details, facts.known
     retarget = reviews.last_retarget(pull, details)
     verdicts = reviews.reviews_of(details, known)

@@ -13,13 +13,13 @@ PERSON = "(you)"
 
 
 def is_advice(remark: Remark, config: RepoConfig) -> bool:
-    """Whether it is by one of `reviewBots`, which may be written with or without `[bot]`."""
+    """Whether the author is in `reviewBots`, where a name may be written without `[bot]`."""
     spellings = (remark.author, remark.author.removesuffix("[bot]"))
     return any(same(login, each) for login in config.review_bots for each in spellings)
 
 
 def reviews_of(details: Details, known: ItemMemory) -> tuple[Review, ...]:
-    """GitHub's reviews and those that only the store has the verdict of, oldest first."""
+    """GitHub's reviews, and the reviews whose verdict is only in the store, oldest first."""
     by_id = {review.id: review for review in (*details.reviews, *known.verdicts)}
     return tuple(sorted(by_id.values(), key=lambda review: (review.at, review.id)))
 
@@ -36,32 +36,40 @@ def decisive_reviews(details: Details, known: ItemMemory, config: RepoConfig) ->
 
 
 def latest_of_each(details: Details, known: ItemMemory, config: RepoConfig) -> list[Review]:
+    """Each writer's latest decisive review."""
     reviews = decisive_reviews(details, known, config)
     return list({review.author.casefold(): review for review in reviews}.values())
 
 
 def last_retarget(pull: Pull, details: Details) -> Event | None:
-    """When it was last given another base, but for a layer's step down after the merge below."""
+    """The event that last changed the pull request's base.
+
+    A layer's move to a new base after the layer below has merged doesn't count.
+    """
     events = sorted((e for e in details.events if e.kind == RETARGETED), key=lambda e: e.id)
-    if (lower := _landed_below(pull, details)) and events:
+    if (lower := _merged_layer_below(pull, details)) and events:
         since_merge = [each for each in events if each.at >= (lower.closed_at or 0)]
         events = [each for each in events if each not in since_merge[:1]]
     return events[-1] if events else None
 
 
 def bases_like(pull: Pull, details: Details) -> list[str]:
-    """Its base, and the branch of a lower layer that has merged into that."""
-    lower = _landed_below(pull, details)
+    """The pull request's base, and the branch of a lower layer that has merged into that base."""
+    lower = _merged_layer_below(pull, details)
     return [pull.base, lower.branch] if lower else [pull.base]
 
 
-def _landed_below(pull: Pull, details: Details) -> Pull | None:
+def _merged_layer_below(pull: Pull, details: Details) -> Pull | None:
     lower = details.below.pull if details.below else None
     return lower if lower and lower.merged and lower.base == pull.base else None
 
 
 def is_for_this_base(review: Review, pull: Pull, details: Details, known: ItemMemory) -> bool:
-    """GitHub doesn't record the base that a review was for. For others' reviews, the time tells."""
+    """Whether the review was given against the current base.
+
+    GitHub doesn't record a review's base. This machine remembers it for its own reviews. Any other
+    review counts if it is newer than the last change of base.
+    """
     if base := known.get(memory.reviewed_base(review.id)):
         return base in bases_like(pull, details)
     retarget = last_retarget(pull, details)
@@ -69,15 +77,16 @@ def is_for_this_base(review: Review, pull: Pull, details: Details, known: ItemMe
 
 
 def is_current(review: Review, pull: Pull, details: Details, known: ItemMemory) -> bool:
-    """Whether it is a review of the change that would merge now."""
+    """Whether the review is of the change that would merge now."""
     is_for_this_head = review.head in known.heads_like(pull.head)
     return is_for_this_head and is_for_this_base(review, pull, details, known)
 
 
 def awaited(pull: Pull, known: ItemMemory, also: Collection[str] = ()) -> list[str]:
-    """The open requests for a review that this machine made, and those of the logins in `also`.
+    """The requested reviewers that this machine asked, or that are in `also`.
 
-    GitHub asks code owners by itself, and may need only one of them. Its rules see to those.
+    Other reviewers are left to the branch rules. GitHub asks code owners by itself, and may need
+    only one of them.
     """
     return [
         login

@@ -222,7 +222,11 @@ def test_it_waits_only_for_the_reviewers_that_it_asked():
     ("given", "reason"),
     [
         ({"pull": {"from_fork": True}}, "comes from a fork"),
-        ({"pull": {"labels": []}}, "is for a person to merge"),
+        ({"pull": {"labels": []}}, "has no auto:ship label from a writer"),
+        (
+            {"pull": {"labels": ["auto:ship", "auto:eligible"]}},
+            "is labelled auto:eligible as well as auto:ship",
+        ),
         ({"paths": (".github/ci.yml",)}, "changes what only a person may: `.github/ci.yml`"),
         ({"paths": tuple(map(str, range(3000)))}, "more files than GitHub lists"),
     ],
