@@ -63,7 +63,7 @@ def open_feedback(
         for review in latest_of_each(details, known, config)
         if requests_changes(review) and review.author != PERSON
     ]
-    words = writers_words(details, known, config)
+    words = writers_posts(details, known, config)
     unsettled = [post for post in words if not known.is_settled(key_of(post))]
     open_posts = _oldest_first({post.id: post for post in (*opposition, *unsettled)}.values())
 
@@ -102,7 +102,7 @@ def _was_answered_elsewhere(
     return replied or (last_request is not None and not same(last_request.author, pull.author))
 
 
-def writers_words(details: Details, known: ItemMemory, config: RepoConfig) -> list[Post]:
+def writers_posts(details: Details, known: ItemMemory, config: RepoConfig) -> list[Post]:
     """The posts by people with write access that have not been withdrawn, oldest first."""
     in_inbox = [each for each in known.verdicts if each.author == PERSON]
     posts: list[Post] = [*details.comments, *details.line_comments, *details.reviews, *in_inbox]
@@ -115,7 +115,7 @@ def writers_words(details: Details, known: ItemMemory, config: RepoConfig) -> li
     return _oldest_first(
         post
         for post in posts
-        if known.is_a_writers_word(post)
+        if known.is_writers_post(post)
         and (post.body.strip() or requests_changes(post))
         and not is_advice(post, config)
         and post.id not in withdrawn
@@ -141,7 +141,7 @@ def _withdrawn_ids(details: Details, known: ItemMemory, config: RepoConfig) -> s
     request. An agent's approval under the same login withdraws nothing.
     """
     on_github = decisive_reviews(details, ItemMemory({}), config)
-    reviews = [review for review in on_github if known.is_a_writers_word(review)]
+    reviews = [review for review in on_github if known.is_writers_post(review)]
     withdrawn = set()
     for index, request in enumerate(reviews):
         later = (each for each in reviews[index + 1 :] if same(each.author, request.author))

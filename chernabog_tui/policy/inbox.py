@@ -28,7 +28,7 @@ def resolution(view: RepoSnapshot, entry: Entry) -> tuple[Decision, str] | None:
         return None
     if entry.after_comment is not None:
         later = (comment for comment in details.comments if comment.id > entry.after_comment)
-        answers = [comment.body for comment in later if known.is_a_writers_word(comment)]
+        answers = [comment.body for comment in later if known.is_writers_post(comment)]
         return (Decision.ANSWER, "\n\n".join(answers)) if answers else None
     lifted = details.last("unlabeled", needs_human)
     if entry.kind is EntryKind.HANDED_OVER and lifted and lifted.at >= int(entry.opened_at):

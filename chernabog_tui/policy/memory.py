@@ -113,7 +113,7 @@ class ItemMemory:
     def get(self, name: str) -> str:
         return self.values.get(name, "")
 
-    def is_a_writers_word(self, post: Comment | Review) -> bool:
+    def is_writers_post(self, post: Comment | Review) -> bool:
         """Whether a person with write access wrote the post.
 
         An engine's post doesn't count, whatever its login, until a person edits it.

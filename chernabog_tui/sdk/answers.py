@@ -1,4 +1,7 @@
-"""What agents answer. The descriptions are part of the prompt: the agent reads them as a schema."""
+"""The models of agents' answers.
+
+The docstrings and descriptions here are part of the prompt: the agent reads them as a schema.
+"""
 
 from typing import Literal, Self
 

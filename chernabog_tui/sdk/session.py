@@ -26,7 +26,7 @@ INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 _FAILURES = {"fix-local-gate": "The local gate fails", "fix-ci": "CI fails"}
 _NEWS = {**_FAILURES, "consider-review": "Changes are requested"}
 _CHOICE = (
-    "Step in to see to this with the agent, or hand it back for the agent to do alone. "
+    "Step in to handle this with the agent, or hand it back for the agent to do alone. "
     "Either way it is told:"
 )
 _TOGETHER = (

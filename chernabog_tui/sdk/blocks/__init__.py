@@ -1,1 +1,1 @@
-"""The steps that most recipes share. Each keeps the engine's promises for its recipe."""
+"""The steps that most recipes share. Each block upholds the engine's guarantees for its recipe."""

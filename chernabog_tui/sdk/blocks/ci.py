@@ -1,4 +1,4 @@
-"""Getting a pull request through CI."""
+"""Waits for a pull request's CI, reruns failed jobs, and has the agent fix failures."""
 
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
@@ -56,7 +56,7 @@ async def wait_for_ci(
                 if fixer and await push_what_a_person_left(run, fixer, f"{id}-{n}", result.head):
                     continue
                 return
-            async with _offering_to_ignore(context, pull, result):
+            async with _with_ignore_hint(context, pull, result):
                 if result.red_on_base:
                     raise HandOver(f"CI is red on {pull.base} too: {result.summary}.", result.log)
                 if fixer is None or n > context.config.limits.ci_rounds:
@@ -67,10 +67,10 @@ async def wait_for_ci(
 
 
 @asynccontextmanager
-async def _offering_to_ignore(
+async def _with_ignore_hint(
     run: RunContext, pull: Pull, result: CiResult | None = None
 ) -> AsyncIterator[None]:
-    """Have a hand-over say how to ignore the checks that failed, or else the pending ones."""
+    """Add to any hand-over how to ignore the failed checks, or else the pending ones."""
     try:
         yield
     except HandOver as ending:
@@ -95,8 +95,8 @@ async def _watch(
     limits = run.config.limits
     last: tuple[float, object] = (0, None)
 
-    def is_news(waited_out: bool) -> bool:
-        """The tick has just read what a look would. If it couldn't, there may be news."""
+    def may_have_changed(waited_out: bool) -> bool:
+        """Whether to read the pull request again. Not if the tick's poll shows no change."""
         nonlocal last
         if (polled := polled_facts(run, pull.number)) is None:
             return True
@@ -107,7 +107,7 @@ async def _watch(
     async def probe(step: Step) -> CiResult | None:
         github, head = await run.github(), run.record.head_sha or pull.head
         waited_out = run.clock() >= step.started_at + limits.no_ci_grace
-        if not is_news(waited_out):
+        if not may_have_changed(waited_out):
             return None
         if waited_out:
             await run.remember(pull.number, memory.GRACE_OVER, head)
@@ -133,7 +133,7 @@ async def _watch(
             return CiResult(head, verdict.summary, verdict.failed, step.output, inherited)
         return None if verdict.state in (Ci.PENDING, Ci.SILENT) else CiResult(head, verdict.summary)
 
-    async with _offering_to_ignore(run, pull):
+    async with _with_ignore_hint(run, pull):
         result = await waits.wait(run, name, probe, CiResult, limits.ci_timeout)
     if result.overtaken:
         raise (Done if result.overtaken == "conflict" else Superseded)(result.summary)
@@ -141,14 +141,14 @@ async def _watch(
 
 
 async def _rerun_failed(run: RunContext, result: CiResult) -> list[Check]:
-    """Give failed and cancelled jobs one more go, in case they are flaky. Those that get it."""
+    """Rerun failed and cancelled jobs once, in case they are flaky. Returns the checks rerun."""
     attempts = dict.fromkeys(check.attempt for check in result.failed if check.attempt)
     accepted = [attempt for attempt in attempts if await _rerun(run, result.head, attempt)]
     return [check for check in result.failed if check.attempt in accepted]
 
 
 async def _rerun(run: RunContext, head: str, attempt: Attempt) -> bool:
-    """Follow an attempt with the next. False if GitHub won't."""
+    """Start a workflow run's next attempt. Returns False if GitHub refuses."""
 
     async def send(step: Step) -> bool:
         with tolerating(403, 404, 409, 422):
@@ -167,6 +167,7 @@ async def _rerun(run: RunContext, head: str, attempt: Attempt) -> bool:
 
 
 async def _red_on_base(github: Repository, base: str, failed: Collection[Check]) -> bool:
+    """Whether all of these checks fail on the base too."""
     with tolerating(404):  # the layer below has just merged
         on_base = (await github.checks(await github.branch_head(base))).results
         red = {check.name for check in on_base if check.state is CheckState.FAILED}

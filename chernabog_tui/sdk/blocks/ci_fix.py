@@ -27,6 +27,8 @@ LOGS_SAVED = 20
 
 @dataclass(frozen=True)
 class CiResult:
+    """The outcome of one wait for CI."""
+
     head: str
     summary: str
     failed: tuple[Check, ...] = ()
@@ -37,8 +39,8 @@ class CiResult:
 
 
 @dataclass(frozen=True)
-class _Evidence:
-    """What the fixer is shown besides the failing part of each log."""
+class _FixContext:
+    """What the fixing agent is shown, besides the failing part of each log."""
 
     pull: Quoted | None
     log_files: tuple[str, ...]
@@ -59,21 +61,21 @@ async def fix_ci(
     context, tree = run.context, worktree_of(fixer)
     workspace, folder = context.workspace(tree), ci_logs.folder_for(name)
 
-    async def gather(_: Step) -> _Evidence:
+    async def gather(_: Step) -> _FixContext:
         github = await context.github()
         logs = [(check.name, await github.log(check)) for check in result.failed[:LOGS_SAVED]]
         files = ci_logs.as_files([each for each in logs if each[1]])
         await workspace.write_ignored(folder, files)
         now = quote(await github.pull(pull.number))
-        return _Evidence(now, tuple(f"{folder}/{file}" for file in files))
+        return _FixContext(now, tuple(f"{folder}/{file}" for file in files))
 
     with context.journal.scope(name, nested=True):
-        seen = await context.journal.step("evidence", gather, _Evidence)
+        seen = await context.journal.step("evidence", gather, _FixContext)
     try:
         fix = await ask_to_fix(
             fixer, f"fix-{name}", "fix-ci", ci=result, pull=seen.pull, log_files=seen.log_files
         )
-    except HandOver:  # after any other break the turn is resumed, and needs the files
+    except HandOver:  # after any other interruption the turn resumes, and needs the files
         await workspace.delete(folder)
         raise
     await workspace.delete(folder)
@@ -84,14 +86,14 @@ async def fix_ci(
 
 
 async def _edit_pull(run: RunContext, number: int, fix: Fix, name: str) -> bool:
-    """Returns whether the fix changes the title or the description."""
+    """Send the fix's title and description to GitHub. Returns whether either one changed."""
 
     async def draft(_: Step) -> tuple[str, str] | None:
         pull = await (await run.github()).pull(number)
         title, body = descriptions.edited(pull, fix.title, fix.body, own_issues(run))
         is_same = title == pull.title and _words(body) == _words(pull.body)
         known = await run.recall(number)
-        # A person's edit must still hold the merge when the agent has written over it.
+        # A person's edit must still hold the merge after the agent has overwritten it.
         pairs = ((memory.TITLE, pull.title, title), (memory.DESCRIPTION, pull.body, body))
         for key, old, new in () if is_same else pairs:
             if known.get(key) == fingerprint(old):
@@ -99,7 +101,7 @@ async def _edit_pull(run: RunContext, number: int, fix: Fix, name: str) -> bool:
         return None if is_same else (title, body)
 
     async def do(step: Step) -> bool:
-        # Stored first: after a crash, the edit that was sent would look like no change.
+        # Store the edit first. Otherwise, after a crash, a sent edit would look like no change.
         edit = await run.journal.step("draft", draft, tuple[str, str] | None)
         if edit:
             await (await run.github()).edit_pull(number, *edit)

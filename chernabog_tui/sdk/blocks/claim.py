@@ -1,4 +1,4 @@
-"""Becoming an item's one owner."""
+"""Claims an item, so that only one run works on it."""
 
 from chernabog_tui.engine.runs import waits
 from chernabog_tui.engine.runs.context import RunContext
@@ -37,7 +37,7 @@ async def claim(run: Run[Subject], *, pull: Pull | None = None, id: str = "claim
     async def do(step: Step) -> None:
         item = pull or context.subject
         if isinstance(item, Issue):
-            await _vet(context, item)
+            await _vet_outsider_text(context, item)
         await context.take_claim()
         if isinstance(item, Pull):
             await context.journal.step("admit", lambda _: _admit_pull(context, item), None)
@@ -51,13 +51,13 @@ async def claim(run: Run[Subject], *, pull: Pull | None = None, id: str = "claim
     await context.journal.step(id, do, None, replay=False)
 
 
-async def _vet(run: RunContext, issue: Issue) -> None:
-    """An outsider's text goes to an agent only as a writer has seen it."""
+async def _vet_outsider_text(run: RunContext, issue: Issue) -> None:
+    """Make sure that a writer has seen an outsider's issue before an agent reads it."""
     if await (await run.github()).is_writer(issue.author):
         return
     if (await run.recall(issue.number)).get(memory.VETTED) == memory.digest(issue):
         return
-    # GitHub gives no time of an edit, so any change since the label counts as one.
+    # GitHub doesn't say when an issue was edited, so any update since the label counts as an edit.
     if issue.queued is None or issue.updated_at > issue.queued.at:
         text = prompt_context.as_data(f"{issue.title}\n\n{issue.body}")
         reply = await waits.gate(
@@ -75,6 +75,7 @@ async def _vet(run: RunContext, issue: Issue) -> None:
 
 
 async def _admit_issue(run: RunContext, seen: Issue) -> None:
+    """Reread the issue, and end the run if it should no longer be worked on."""
     github, names = (await run.github()).afresh(), run.config.labels
     issue = await github.issue(seen.number)
     details = await read_details(github, issue)
@@ -98,17 +99,19 @@ async def _admit_issue(run: RunContext, seen: Issue) -> None:
         ships = intent.ships(issue, details, names)
         await run.remember(issue.number, memory.SHIP, "yes" if ships else "")
     known = await run.recall(issue.number)
-    legacy = (memory.SHIP, memory.EPIC, memory.STACKED_ON)
-    await run.claim.set_lease_metadata({name: known[name] for name in legacy if known.get(name)})
+    inherited = (memory.SHIP, memory.EPIC, memory.STACKED_ON)
+    await run.claim.set_lease_metadata({name: known[name] for name in inherited if known.get(name)})
 
 
 async def _dequeue(run: RunContext, seen: Issue) -> None:
+    """Remove the labels that queued the issue."""
     github, names = await run.github(), run.config.labels
     stale = {names.eligible, names.ship, names.needs_clarification, *seen.picked_by}
     await labels.take_off(github, await github.issue(seen.number), *sorted(stale))
 
 
 async def _admit_pull(run: RunContext, seen: Pull) -> None:
+    """Reread the pull request, and end the run if it has changed since the trigger saw it."""
     github, login = await run.github(), (await run.user()).login
     pull = await github.pull(seen.number)
     if not pull.is_open:
@@ -122,7 +125,7 @@ async def _admit_pull(run: RunContext, seen: Pull) -> None:
     was_asked, is_asked = (any(same(r, login) for r in each.requested) for each in (seen, pull))
     if was_asked and not is_asked:
         raise Superseded(f"{login}'s review of #{pull.number} is no longer asked for.")
-    # A holder that never came back has left this on the issue.
+    # An earlier claim holder that never finished may have left this label on the issue.
     if number := branches.issue_of(pull):
         with tolerating(404, 410):
             await labels.take_off(github, await github.issue(number), run.config.labels.in_progress)

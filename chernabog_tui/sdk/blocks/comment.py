@@ -1,4 +1,4 @@
-"""Saying something on the item."""
+"""Posts comments and questions on an issue or a pull request."""
 
 from collections.abc import Sequence
 from typing import NoReturn
@@ -68,19 +68,23 @@ async def ask_for_clarification(
 
 
 async def post(run: RunContext, name: str, number: int, text: str) -> int:
-    async def known(posted: Comment) -> int:
+    """Post a comment exactly once, as the step `name`. Returns the comment's id."""
+
+    async def remember_post(posted: Comment) -> int:
         await run.remember(number, memory.posted(posted.id), fingerprint(posted.body))
         return posted.id
 
     async def send(step: Step) -> int:
         github = await run.github()
-        return await known(await github.create_comment(number, sanitize.body(text, step.nonce)))
+        return await remember_post(
+            await github.create_comment(number, sanitize.body(text, step.nonce))
+        )
 
     async def find(step: Step) -> int | None:
         login = (await run.user()).login
         for each in await (await run.github()).comments(number):
             if same(each.author, login) and marker(step.nonce) in each.body:
-                return await known(each)
+                return await remember_post(each)
         return None
 
     return await write(run, name, send, find, int)

@@ -1,4 +1,4 @@
-"""Working through an epic: waiting for its tasks to change, starting them, and saying so."""
+"""Blocks for an epic: wait for its tasks to change, start them, and post their status."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -39,7 +39,7 @@ class ReadyTask:
     issue: Issue
     stamp: str
     stack_on: int | None
-    """The pull request whose branch it begins from."""
+    """The pull request whose branch the task starts from."""
     ships: bool
 
 
@@ -55,7 +55,9 @@ class EpicProgress:
 
     ready: tuple[ReadyTask, ...]
     finished: bool
+    """Whether every task is closed."""
     status: str
+    """The text of the status comment, in Markdown."""
     fallen: tuple[int, ...] = ()
     """The pull requests that GitHub closed because a person deleted their merged base."""
 
@@ -80,13 +82,17 @@ async def wait_for_change(run: Run[Issue]) -> EpicProgress:
         view = context.snapshot
         if view is None or not (epic := _epic_in(context, view)):
             return None
-        places = await _survey(context, view, epic)
+        places = await _task_positions(context, view, epic)
         await context.store.drawings.publish(context.record.id, epics.as_drawing(epic, places))
         await context.report(tally := epics.tally(places))
         step.summary = tally
         progress = await _progress(context, view, epic, places)
-        news = progress.status != (await context.recall(epic.number)).get(memory.STATUS)
-        return progress if news or progress.ready or progress.finished or progress.fallen else None
+        status_changed = progress.status != (await context.recall(epic.number)).get(memory.STATUS)
+        return (
+            progress
+            if status_changed or progress.ready or progress.finished or progress.fallen
+            else None
+        )
 
     progress = await waits.wait(context, WAIT_FOR_CHANGE, probe, EpicProgress, IDLE_SECONDS)
     for number in progress.fallen:
@@ -95,7 +101,7 @@ async def wait_for_change(run: Run[Issue]) -> EpicProgress:
 
 
 def _epic_in(run: RunContext, view: RepoSnapshot) -> Issue | None:
-    """None until a tick has read all of it."""
+    """The run's epic, or None until a tick has read the epic and all its tasks."""
     epic, label = view.facts.items.get(run.record.item or 0), run.config.labels.epic
     if not isinstance(epic, Issue):
         return None
@@ -112,7 +118,7 @@ def _epic_in(run: RunContext, view: RepoSnapshot) -> Issue | None:
     return epic if ours <= view.facts.details.keys() else None
 
 
-async def _survey(run: RunContext, view: RepoSnapshot, epic: Issue) -> list[TaskPosition]:
+async def _task_positions(run: RunContext, view: RepoSnapshot, epic: Issue) -> list[TaskPosition]:
     issues = view.details(epic.number).sub_issues
     tasks = [await read_task(run, view, epic, issue) for issue in issues]
     unsettled = await run.store.runs.unsettled(run.record.repo)
@@ -163,14 +169,16 @@ async def start_task(run: Run[Issue], task: ReadyTask, recipe: str) -> None:
 
     async def do(step: Step) -> None:
         new = context.new_child(recipe, work)
-        step.summary = task.issue.title + f", stacked on #{task.stack_on}" * bool(task.stack_on)
+        step.summary = task.issue.title
+        if task.stack_on:
+            step.summary += f", stacked on #{task.stack_on}"
         async with store.transaction():
             for other in await store.runs.on_claim(parent.repo, work.key):
                 if other.started_at >= step.started_at or not other.settled:
                     return
             await context.remember(number, memory.EPIC, str(parent.item))
-            await context.remember(number, memory.SHIP, "yes" * task.ships)
-            if task.stack_on:  # with none, an earlier attempt's branch may still have its layer
+            await context.remember(number, memory.SHIP, "yes" if task.ships else "")
+            if task.stack_on:  # never cleared: an earlier attempt's branch may still be stacked
                 await context.remember(number, memory.STACKED_ON, str(task.stack_on))
             await add_run(store, new, context.clock())
         context.wake()
@@ -191,7 +199,8 @@ async def post_status(run: Run[Issue], progress: EpicProgress) -> None:
     async def do(step: Step) -> None:
         github, login = await context.github(), (await context.user()).login
         known = (await context.recall(number)).get(memory.STATUS_COMMENT)
-        # The usual mark finds another machine's. Once ours is deleted, it may be a person's paste.
+        # The shared mark finds another machine's status comment. Once this machine has posted one,
+        # use the nonce: if ours was deleted, a comment with the shared mark may be a person's copy.
         mark = step.nonce if known else _STATUS_MARK
 
         async def find() -> Comment | None:
@@ -210,7 +219,7 @@ async def post_status(run: Run[Issue], progress: EpicProgress) -> None:
 
 
 def _has_mark(comment: Comment, mark: str) -> bool:
-    """A post from before there were seals ends with its mark."""
+    """Whether the comment has this marker. An older post with no checksum must end with it."""
     if is_sealed(comment.body):
         return marker(mark) in comment.body
     return comment.body.endswith(marker(mark))

@@ -26,7 +26,7 @@ from chernabog_tui.sdk.posts.inbox_cards import Card
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.inbox import EntryKind
 
-MERGEABILITY_LOOKS = 6
+MERGEABILITY_POLLS = 6
 MERGE_TRIES = 3
 _ENQUEUED = "is in the merge queue"
 
@@ -72,15 +72,18 @@ async def wait_for_leave_to_merge(run: Run[Subject], *, pull: Pull | None = None
     await ask_person(run, pull, "wait-for-leave-to-merge", EntryKind.MERGE, card)
 
     async def settle(_: Step) -> None:
-        for key in (*card.concerns, *await _own_words(context, pull, card)):
+        for key in (*card.concerns, *await _own_post_keys(context, pull, card)):
             await context.remember(pull.number, memory.settled(key), "yes")
 
     with context.journal.scope("leave-to-merge", nested=True):
         await context.journal.step("settle", settle, None)
 
 
-async def _own_words(run: RunContext, pull: Pull, card: Card) -> list[str]:
-    """The person's word overrides all that they said before it, even what the card didn't show."""
+async def _own_post_keys(run: RunContext, pull: Pull, card: Card) -> list[str]:
+    """The keys of the person's own posts from before they approved the merge.
+
+    Their approval overrides all of those, even the ones that the card didn't show.
+    """
     entries = await run.store.inbox.of_run(run.record.id)
     decided_at = max(each.closed_at or 0 for each in entries if each.kind is EntryKind.MERGE)
 
@@ -139,14 +142,18 @@ async def merge(run: Run[Subject], *, pull: Pull | None = None, id: str = "merge
             return False
         merged = await (await context.github()).last_read_pull(pull.number)
         step.summary = f"merged into {merged.base}"
-        await _tidy_up(context, merged)
+        await _clean_up_after_merge(context, merged)
         return True
 
     return await context.journal.step(id, do, bool)
 
 
 async def _merge(run: RunContext, seen: Pull) -> str:
-    """Merge or enqueue it. Otherwise, return what is in the way, for some other move to see to."""
+    """Merge or enqueue the pull request.
+
+    Returns "" once it has merged, `_ENQUEUED` if it was queued, and otherwise what prevents the
+    merge.
+    """
     github = await run.github()
     refusals: list[GitHubError] = []
     while len(refusals) < MERGE_TRIES:
@@ -161,20 +168,20 @@ async def _merge(run: RunContext, seen: Pull) -> str:
             return ""
         if decision.action is not MergeAction.MERGE:
             return decision.reason
-        # A merge can pin the head and nothing else, so the base is looked at last of all.
+        # The merge call can pin the head but not the base, so check the base as late as possible.
         if (await github.pull(pull.number)).base != pull.base:
             return "has a new base"
         # Classic protection shows its merge queue only by refusing a merge.
-        by_queue = facts.details.rules.merge_queue or any(map(_names_queue, refusals))
-        if refusals and not _may_pass(refusals):
+        by_queue = facts.details.rules.merge_queue or any(map(_mentions_merge_queue, refusals))
+        if refusals and not _is_retryable(refusals):
             break
         await run.update(closing=True)
         try:
-            # Hasty, since after a wait for the rate limit the facts must be read again.
+            # Don't wait out a rate limit here: after such a wait, the facts must be read again.
             if by_queue:
                 await graphql.enqueue(github.hasty(), pull)
                 return _ENQUEUED
-            await github.hasty().merge(pull, _method(facts, methods))
+            await github.hasty().merge(pull, _merge_method(facts, methods))
         except UnavailableError:
             await run.update(closing=False)
         except GitHubError as error:
@@ -189,17 +196,22 @@ async def _merge(run: RunContext, seen: Pull) -> str:
     raise HandOver(f"GitHub refused the merge: {refusals[-1].reason}.")
 
 
-def _names_queue(refusal: GitHubError) -> bool:
+def _mentions_merge_queue(refusal: GitHubError) -> bool:
     return refusal.status == 405 and "merge queue" in refusal.reason.lower()
 
 
-def _may_pass(refusals: list[GitHubError]) -> bool:
-    """The repo's merge methods are read afresh only after a refusal."""
+def _is_retryable(refusals: list[GitHubError]) -> bool:
+    """Whether another try may succeed after the last refusal.
+
+    A refused merge method counts, because the repo's methods are reread only after a refusal.
+    """
     reason = refusals[-1].reason
-    return "was modified" in reason or "not allowed" in reason or _names_queue(refusals[-1])
+    return (
+        "was modified" in reason or "not allowed" in reason or _mentions_merge_queue(refusals[-1])
+    )
 
 
-def _method(facts: PullFacts, allowed: tuple[str, ...]) -> str:
+def _merge_method(facts: PullFacts, allowed: tuple[str, ...]) -> str:
     if method := facts.details.rules.method_among(allowed):
         return method
     raise HandOver(
@@ -209,19 +221,22 @@ def _method(facts: PullFacts, allowed: tuple[str, ...]) -> str:
 
 
 async def _settled_facts(run: RunContext, number: int) -> PullFacts:
-    """GitHub takes a few seconds to work out mergeability, and to count a new approval."""
+    """Read the facts, waiting briefly if GitHub seems to lag.
+
+    GitHub takes a few seconds to work out mergeability, and to count a new approval.
+    """
     github, facts = await run.github(), await read_facts(run, number)
     state = facts.pull.mergeable_state
     lags = state == "unknown" or (state == "blocked" and not unmet_rules(facts.pull, facts.details))
     if lags and decide(facts).move is Move.WAIT_FOR_GITHUB:
-        for pause in islice(backoff(longest=2), MERGEABILITY_LOOKS):
+        for pause in islice(backoff(longest=2), MERGEABILITY_POLLS):
             await asyncio.sleep(pause)
             if (await github.pull(number)).mergeable_state != state:
                 return await read_facts(run, number)
     return facts
 
 
-async def _tidy_up(run: RunContext, pull: Pull) -> None:
+async def _clean_up_after_merge(run: RunContext, pull: Pull) -> None:
     github = await run.github()
     if (number := branches.issue_of(pull)) and (await github.issue(number)).is_open:
         await github.close_issue(number)

@@ -15,17 +15,18 @@ from chernabog_tui.text import listed
 
 STEP = "merge-queue"
 RECHECK_SECONDS = 600
-"""How often the queue is asked about when nothing else shows a change. Each time costs quota."""
+"""How often to query the queue when nothing else shows a change. Each query costs quota."""
 
 
 async def has(github: Repository, number: int) -> bool:
+    """Whether the pull request is in the merge queue."""
     with tolerating(403, 404, 422):  # an older server has no merge queues
         return (await graphql.queue_state(github, number)).queued
     return False
 
 
 async def may_have(github: Repository, pull: Pull) -> bool:
-    """False if neither the base's rules nor the pull request's events show a merge queue."""
+    """Whether the base's rules or the pull request's events show a merge queue."""
     was_added = any(
         each.kind == "added_to_merge_queue" for each in await github.events(pull.number)
     )
@@ -33,18 +34,21 @@ async def may_have(github: Repository, pull: Pull) -> bool:
 
 
 async def follow(run: RunContext, pull: Pull) -> str:
-    """Wait until it has merged. If it should no longer merge, take it out and return why."""
+    """Wait until the pull request has merged, and return an empty string.
+
+    If it should no longer merge, remove it from the queue and return why.
+    """
     last_seen: object = None
-    last_look = 0.0
+    last_checked_at = 0.0
 
     async def probe(step: Step) -> str | None:
-        nonlocal last_seen, last_look
+        nonlocal last_seen, last_checked_at
         github, polled = await run.github(), polled_facts(run, pull.number)
         events, now = await github.events(pull.number), run.steady()
         seen = polled and (polled.pull, polled.details, polled.issue, events)
-        if seen and seen == last_seen and now - last_look < RECHECK_SECONDS:
+        if seen and seen == last_seen and now - last_checked_at < RECHECK_SECONDS:
             return None
-        last_seen, last_look = seen, now
+        last_seen, last_checked_at = seen, now
         state = await graphql.queue_state(github, pull.number)
         facts = await read_facts(run, pull.number)
         if facts.pull.merged:
@@ -64,7 +68,10 @@ async def follow(run: RunContext, pull: Pull) -> str:
 
 
 def _obstacle(facts: PullFacts, enqueued: Pull) -> str:
-    """The queue sees to the branch's rules, and knows nothing of comments or labels."""
+    """Why a queued pull request should no longer merge, or an empty string.
+
+    The queue enforces the branch's rules, but knows nothing of comments or labels.
+    """
     if facts.pull.head != enqueued.head:
         return "has a new head"
     if facts.ci.failed:
@@ -76,11 +83,11 @@ def _obstacle(facts: PullFacts, enqueued: Pull) -> str:
 
 
 async def leave(run: RunContext, number: int) -> None:
-    """Take it out of the queue, if it is there."""
+    """Remove the pull request from the queue, if it is there."""
     github = await run.github()
 
     async def send() -> bool:
-        with tolerating(422):  # it has merged or dropped out this moment
+        with tolerating(422):  # it has just merged or left the queue
             await graphql.dequeue(github, await github.pull(number))
         return True
 

@@ -1,4 +1,4 @@
-"""Drafting a plan, having it approved, and filing it as sub-issues."""
+"""Drafts a plan, gets it approved, and files it as sub-issues."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -28,7 +28,7 @@ from chernabog_tui.store.inbox import Decision, EntryKind
 from chernabog_tui.store.steps import StepKind
 from chernabog_tui.text import marker, plural
 
-MENDING_ROUNDS = 2
+MAX_FIX_ROUNDS = 2
 
 
 async def draft_plan(run: Run[Issue], planner: Session, *, id: str, **given: Any) -> Plan:
@@ -55,14 +55,14 @@ async def draft_plan(run: Run[Issue], planner: Session, *, id: str, **given: Any
         for n in count(1):
             if plan.status != "plan" or not (faults := plans.faults_of(plan, limit)):
                 break
-            if n > MENDING_ROUNDS:
+            if n > MAX_FIX_ROUNDS:
                 raise HandOver(f"The plan is still not valid, and nothing was filed. {faults[0]}")
             plan = await planner.ask(f"fix-{id}-{n}", answer=Plan, prompt="fix-plan", faults=faults)
     return plan
 
 
 async def _check_spec(run: RunContext, spec: Issue) -> None:
-    """Before an agent's turn is spent on a plan that couldn't be filed."""
+    """Hand the run over if no plan could be filed, before an agent's turn is spent on one."""
     github = await run.github()
     with tolerating(404):
         await github.blockers(spec.number)
@@ -128,7 +128,7 @@ async def propose_plan(run: Run[Issue], plan: Plan, *, id: str) -> PlanDecision:
             EntryKind.APPROVAL,
             f"{title}: {context.record.title}",
             plans.as_markdown(plan),
-            elsewhere=lambda: _word_on_github(context, number, posted, step.started_at),
+            elsewhere=lambda: _reply_on_github(context, number, posted, step.started_at),
             editable=plans.as_yaml(plan),
             check=read_edit,
             skippable=True,
@@ -150,10 +150,10 @@ async def propose_plan(run: Run[Issue], plan: Plan, *, id: str) -> PlanDecision:
     return ruling
 
 
-async def _word_on_github(
+async def _reply_on_github(
     run: RunContext, number: int, proposal: int, began: float
 ) -> GateReply | None:
-    """A writer's label or comment that came after this version of the plan was posted."""
+    """A writer's approval label or comments since this version of the plan was posted, if any."""
     github, known = await run.github(), ItemMemory(await run.recall(number))
     spec = await github.issue(number)
     details = await read_details(github, spec)
@@ -162,7 +162,7 @@ async def _word_on_github(
     approval = intent.applied(spec, details, run.config.labels.plan_approved)
     if approval and approval.by_writer and approval.at >= shown_at:
         return GateReply(Decision.APPROVE)
-    said = [c.body for c in details.comments if c.id > proposal and known.is_a_writers_word(c)]
+    said = [c.body for c in details.comments if c.id > proposal and known.is_writers_post(c)]
     return GateReply(Decision.REJECT, "\n\n".join(said)) if said else None
 
 
@@ -180,18 +180,20 @@ async def file_plan(run: Run[Issue], plan: Plan, *, id: str = "file-plan") -> No
         HandOver: The plan is invalid, or GitHub refused part of it. A retry files the rest.
     """
     context, spec, names = run.context, run.subject, run.config.labels
-    marks = {"hybrid": names.hybrid, "human": names.needs_human}
+    kind_labels = {"hybrid": names.hybrid, "human": names.needs_human}
 
     async def label(issues: dict[str, Issue]) -> None:
         github = await context.github()
         for task in plan.tasks:
-            if task.kind in marks:
+            if task.kind in kind_labels:
                 issue = await github.issue(issues[task.key].number)
-                await labels.put_on(github, issue, marks[task.kind])
+                await labels.put_on(github, issue, kind_labels[task.kind])
         await labels.take_off(github, now := await github.issue(spec.number), names.plan_approved)
         if not now.has_label(names.epic):
-            ships = (await context.recall(spec.number)).get(memory.SHIP)
-            await github.add_labels(spec.number, names.epic, *[names.ship] * bool(ships))
+            added = [names.epic]
+            if (await context.recall(spec.number)).get(memory.SHIP):
+                added.append(names.ship)
+            await github.add_labels(spec.number, *added)
 
     async def do(step: Step) -> None:
         if faults := plans.faults_of(plan, run.config.limits.plan_nodes):
@@ -212,16 +214,18 @@ async def file_plan(run: Run[Issue], plan: Plan, *, id: str = "file-plan") -> No
 
 
 async def _create_and_link(run: RunContext, spec: Issue, plan: Plan) -> dict[str, Issue]:
-    issues = {task.key: await _create(run, n, task) for n, task in enumerate(plan.tasks, start=1)}
+    issues = {
+        task.key: await _create_issue(run, n, task) for n, task in enumerate(plan.tasks, start=1)
+    }
     for task in plan.tasks:
-        await _adopt(run, spec, issues[task.key])
+        await _add_sub_issue(run, spec, issues[task.key])
     for task in plan.tasks:
         for key in dict.fromkeys(task.blocked_by):
-            await _block(run, issues[task.key], issues[key])
+            await _add_blocker(run, issues[task.key], issues[key])
     return issues
 
 
-async def _create(run: RunContext, position: int, task: PlannedTask) -> Issue:
+async def _create_issue(run: RunContext, position: int, task: PlannedTask) -> Issue:
     async def send(step: Step) -> Issue:
         title, body = sanitize.title(task.title), sanitize.body(task.body, step.nonce)
         return await (await run.github()).create_issue(title, body)
@@ -233,7 +237,7 @@ async def _create(run: RunContext, position: int, task: PlannedTask) -> Issue:
     return await write(run, f"create-{position}", send, find, Issue)
 
 
-async def _adopt(run: RunContext, spec: Issue, task: Issue) -> None:
+async def _add_sub_issue(run: RunContext, spec: Issue, task: Issue) -> None:
     async def send(_: Step) -> bool:
         await (await run.github()).add_sub_issue(spec.number, task)
         return True
@@ -245,7 +249,7 @@ async def _adopt(run: RunContext, spec: Issue, task: Issue) -> None:
     await write(run, f"sub-issue-{task.number}", send, find, bool)
 
 
-async def _block(run: RunContext, task: Issue, blocker: Issue) -> None:
+async def _add_blocker(run: RunContext, task: Issue, blocker: Issue) -> None:
     async def send(_: Step) -> bool:
         await (await run.github()).add_blocker(task.number, blocker)
         return True

@@ -1,4 +1,4 @@
-"""A run's pull request as it is this moment, and as the last poll saw it."""
+"""Reads the facts about a run's pull request, either from GitHub or from the last poll."""
 
 from dataclasses import replace
 
@@ -24,7 +24,7 @@ def pull_of(run: RunContext, given: Pull | None = None) -> Pull:
 
 
 async def read_facts(run: RunContext, number: int) -> PullFacts:
-    """All that a decision takes. Nothing is taken as known, not even who has write access."""
+    """Read everything that a merge decision needs, including who has write access now."""
     facts = await read_pull(run, number)
     if issue := branches.issue_of(facts.pull):
         with tolerating(404, 410):
@@ -33,7 +33,7 @@ async def read_facts(run: RunContext, number: int) -> PullFacts:
 
 
 async def read_pull(run: RunContext, number: int) -> PullFacts:
-    """The same without its issue, for a look at its checks or its reviews."""
+    """Like `read_facts`, but without the issue. This is enough to judge checks or reviews."""
     github = (await run.github()).afresh()
     pull = await github.pull(number)
     details, known = await read_details(github, pull), ItemMemory(await run.recall(number))
@@ -42,14 +42,17 @@ async def read_pull(run: RunContext, number: int) -> PullFacts:
 
 
 def polled_facts(run: RunContext, number: int) -> PullFacts | None:
-    """They cost no request, so a wait reads afresh only when these show a change."""
+    """The facts from the last poll, if it covered this pull request.
+
+    They cost no request, so a wait asks GitHub only when they show a change.
+    """
     view = run.snapshot
     pull = view.facts.items.get(number) if view and number in view.facts.details else None
     return facts_in(view, pull) if view and isinstance(pull, Pull) else None
 
 
 def is_persons_login(run: RunContext, login: str) -> bool:
-    """Whether it is one of this machine's personas, and not marked as a machine account."""
+    """Whether the login is one of this machine's personas, and not marked as a machine account."""
     personas = (*personas_of(run.enrolment)[0], run.record.persona)
     is_persona = any(same(login, each) for each in personas)
     return is_persona and login.casefold() not in run.machine_config.bots

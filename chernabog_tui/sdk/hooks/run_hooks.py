@@ -1,4 +1,4 @@
-"""What happens to the labels before and after every run, so that no recipe has to see to it."""
+"""Updates the labels before and after every run, so that no recipe has to."""
 
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.runs.context import RunContext
@@ -21,7 +21,7 @@ MAX_PUBLIC_REASON = 400
 
 
 async def on_start(run: RunContext) -> None:
-    """A person who starts, retries or hands back a run thereby lifts `auto:needs-human`."""
+    """Remove `auto:needs-human` when a person starts, retries or hands back a run."""
     names = run.config.labels
 
     async def take_back(_: Step) -> None:
@@ -29,15 +29,15 @@ async def on_start(run: RunContext) -> None:
         for number in run.numbers:
             item = await github.issue(number)
             if intent.why_held(run.config, item, Details(await github.events(number))):
-                await labels.put_on(github, item, names.needs_human)  # for a writer to take off
+                await labels.put_on(github, item, names.needs_human)  # so that a writer removes it
                 await github.remove_label(number, names.needs_human)
             await labels.take_off(github, item, names.needs_clarification)
             if number != run.record.item and not (item.is_open or run.record.step):
-                await run.update(pull=None)  # a new attempt has no part in one that has ended
-        # Once a step has run, its result is about the head that it saw.
+                await run.update(pull=None)  # a new attempt drops a pull request that has ended
+        # Refresh the subject only before the first step: a step's result is about the head it saw.
         if isinstance(run.subject, Pull) and not run.record.step:
             await run.set_subject(await github.pull(run.subject.number))
-        # Our lifting of the label reads as a new request, and this run is the one that meets it.
+        # Removing the label looks like a new request. Update the stamp, so that this run covers it.
         if subject := run.subject:
             details, login = Details(await github.events(subject.number)), (await run.user()).login
             known = ItemMemory(await run.recall(subject.number))
@@ -48,6 +48,7 @@ async def on_start(run: RunContext) -> None:
 
 
 async def on_ending(run: RunContext) -> None:
+    """Remove the run's stale labels. After a hand-over, label the item and comment on it."""
     record, names = run.record, run.config.labels
     stale: dict[int | None, list[str]] = {record.item: [], record.pull: []}
     if isinstance(run.subject, Issue) and await _is_last_owner(run):
@@ -57,9 +58,9 @@ async def on_ending(run: RunContext) -> None:
     entry = await run.store.inbox.last_of_run(record.id)
     asked = entry is not None and entry.kind is EntryKind.QUESTION and entry.after_comment
     handed_over = record.status is Status.NEEDS_HUMAN and not asked
-    # Left unlabelled, the pull request of a cancelled run would be taken up by the next recipe.
+    # Without the label, the next recipe would pick up the pull request of a cancelled run.
     parked = record.status is Status.CANCELLED and record.pull is not None
-    if await _is_guest(run):
+    if await _is_on_others_pull(run):
         handed_over = parked = False
 
     async def relabel(_: Step) -> None:
@@ -83,8 +84,8 @@ async def on_unanswered(github: Repository, config: RepoConfig, number: int) -> 
     await github.remove_label(number, config.labels.needs_clarification)
 
 
-async def _is_guest(run: RunContext) -> bool:
-    """Whether it works on someone else's pull request under a person's login."""
+async def _is_on_others_pull(run: RunContext) -> bool:
+    """Whether the run works on someone else's pull request under a person's login."""
     if not isinstance(pull := run.subject, Pull):
         return False
     is_own = is_own_here(pull, ItemMemory(await run.recall(pull.number)), run.enrolment)
@@ -92,7 +93,10 @@ async def _is_guest(run: RunContext) -> bool:
 
 
 async def _is_last_owner(run: RunContext) -> bool:
-    """A child's item is still in progress if it goes back to the parent that lent it."""
+    """Whether this run is the last to hold the item's claim.
+
+    A child run is not, if the claim goes back to a parent that is still running.
+    """
     record = run.record
     if record.parent is not None:
         parent = await run.store.runs.get(record.parent)

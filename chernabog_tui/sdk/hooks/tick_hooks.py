@@ -1,4 +1,4 @@
-"""What the labels and moves ask of the engine between runs, whatever the recipes are."""
+"""What the engine does between runs, whatever the recipes: inbox notices, queueing and adoption."""
 
 from collections.abc import Collection
 
@@ -27,10 +27,10 @@ from chernabog_tui.text import fingerprint, marker, one_line, shortened, without
 
 
 def reviews(view: RepoSnapshot, pull: Pull) -> tuple[ReviewView, ...]:
-    """The reviews, with everyone's line comments and writers' and review bots' plain ones."""
+    """The posts to show: reviews, all line comments, and writers' and review bots' comments."""
     facts = facts_in(view, pull)
     details, known, advice = facts.details, facts.known, facts.feedback.advice
-    comments = (c for c in details.comments if known.is_a_writers_word(c) or c in advice)
+    comments = (c for c in details.comments if known.is_writers_post(c) or c in advice)
     verdicts = (r for r in reviews_of(details, known) if r.body or r.state != "COMMENTED")
     posts: list[Post] = [*verdicts, *details.line_comments, *comments]
 
@@ -69,7 +69,7 @@ def _stalled_entry(view: RepoSnapshot, facts: PullFacts, decision: MergeDecision
     pull, move = facts.pull, decision.move
     opening = (
         f"#{pull.number} {decision.reason}. Its next move is `{move}`, and no engaged recipe "
-        "takes that up. Engage one that does, or see to the pull request yourself."
+        "handles that move. Engage one that does, or handle the pull request yourself."
     )
     return NewEntry(
         repo=view.enrolment.name,
@@ -84,6 +84,10 @@ def _stalled_entry(view: RepoSnapshot, facts: PullFacts, decision: MergeDecision
 async def queue(
     github: Repository, login: str, config: RepoConfig, command: QueueIssue | FileIssue
 ) -> str:
+    """Label an issue for the queue, filing it first if it is new.
+
+    Returns a message for the user.
+    """
     names = config.labels
     if isinstance(command, FileIssue):
         issue = await _file(github, login, command)
@@ -92,7 +96,7 @@ async def queue(
         if issue.is_pull or not issue.is_open:
             what = "a pull request" if issue.is_pull else "closed"
             raise UserError(f"#{issue.number} is {what}. Only an open issue can be queued.")
-        # A label that is already on would make no new event, and so no new request.
+        # Adding a label that is already there makes no new event, and so no new request.
         await labels.take_off(github, issue, names.eligible, names.ship, names.needs_human)
     label = names.ship if command.ship else names.eligible
     try:
@@ -129,4 +133,4 @@ async def adopt(
     """Give a pull request to a persona, and say what was done."""
     login = adopter(enrolment, project, pull, persona)
     await store.memory.keep(enrolment.name, pull.number, memory.ADOPTED_BY, login)
-    return f"#{pull.number} is now {login}'s: its CI, reviews and conflicts will be seen to."
+    return f"#{pull.number} is now {login}'s: its CI, reviews and conflicts will be handled."

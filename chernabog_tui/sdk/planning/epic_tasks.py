@@ -17,7 +17,10 @@ from chernabog_tui.store.runs import Claimed, RunRecord, Status
 
 
 def work_on(view: RepoSnapshot, task: Issue) -> Work[Issue]:
-    """A writer asks for another attempt by taking `auto:needs-human` off, or by queueing it."""
+    """The work for a task, with a stamp that changes when a writer asks for another attempt.
+
+    A writer does so by removing `auto:needs-human`, or by queueing the task.
+    """
     names, details = view.config.labels, view.details(task.number)
     events = (
         details.last("unlabeled", names.needs_human),
@@ -46,7 +49,7 @@ async def read_task(run: RunContext, view: RepoSnapshot, epic: Issue, issue: Iss
     )
     if not issue.is_open:
         return task
-    writing = any(not each.settled and not _asks_a_person(each) for each in attempts)
+    writing = any(not each.settled and not _waits_before_claim(each) for each in attempts)
     holder = holder_of(view.facts, work.claim, run.home_id, run.clock())
     if pull := _open_pull_of(view, issue):
         task = _with_pull(view, task, pull)
@@ -64,8 +67,11 @@ async def read_task(run: RunContext, view: RepoSnapshot, epic: Issue, issue: Iss
     return replace(task, being_written=writing or task.being_written, doing=doing)
 
 
-def _asks_a_person(run: RunRecord) -> bool:
-    """Such as whether an outsider's text may be used. That keeps no other task waiting."""
+def _waits_before_claim(run: RunRecord) -> bool:
+    """Whether the run waits for a person before claiming its task, as when vetting outside text.
+
+    Such a run doesn't keep other tasks waiting.
+    """
     return run.status is Status.WAITING and run.claimed is Claimed.NEVER
 
 
@@ -79,7 +85,7 @@ def _with_pull(view: RepoSnapshot, task: Task, pull: Pull) -> Task:
     task = replace(task, pull=pull, pull_number=pull.number)
     if fault := view.facts.faults.get(pull.number):
         return replace(task, stuck=f"its pull request can't be read. {fault}")
-    if pull.number not in view.facts.details:  # it is no persona's own
+    if pull.number not in view.facts.details:  # it belongs to no persona
         return task
     facts = facts_in(view, pull)
     decision, below = decide(facts), facts.details.below
@@ -97,7 +103,7 @@ async def _stacked_on(run: RunContext, view: RepoSnapshot, issue: Issue) -> int 
 async def _after_attempts(
     run: RunContext, task: Task, work: Work[Issue], attempts: Sequence[RunRecord]
 ) -> Task:
-    """A task that has had its run, and has no open pull request that the last tick saw."""
+    """Fill in a task that has had a run, and for which the last tick saw no open pull request."""
     last = attempts[-1]
     if last.pull:
         pull = await (await run.github()).pull(last.pull)

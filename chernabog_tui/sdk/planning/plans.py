@@ -18,8 +18,8 @@ from chernabog_tui.store.views.drawings import Drawing, DrawingEdge, DrawingNode
 from chernabog_tui.text import fenced, one_line
 
 MAX_TEXT = sanitize.MAX_BODY - 1000
-"""What is approved on GitHub has to fit one comment, with room for how to approve it."""
-_DOERS = {"auto": "", "hybrid": "a person with an agent", "human": "a person"}
+"""The longest plan. It has to fit in one comment, with the instructions for approving it."""
+_DONE_BY = {"auto": "", "hybrid": "a person with an agent", "human": "a person"}
 _HOW_TO_EDIT = """\
 # Change, add or remove tasks. Each becomes a sub-issue once this is approved.
 # kind: auto (an agent does it), hybrid (a person with an agent) or human.
@@ -56,12 +56,13 @@ class Plan(AnswerModel):
         return self
 
 
-class _Editable(Section):
+class _EditablePlan(Section):
     summary: str = Field(min_length=1)
     tasks: tuple[PlannedTask, ...] = ()
 
 
 def faults_of(plan: Plan, max_tasks: int) -> list[str]:
+    """What makes the plan invalid, as sentences. Empty if the plan is valid."""
     if not plan.tasks:
         return ["It has no task."]
     if len(plan.tasks) > max_tasks:
@@ -84,9 +85,11 @@ def faults_of(plan: Plan, max_tasks: int) -> list[str]:
 def as_markdown(plan: Plan) -> str:
     parts = [plan.summary]
     for n, task in enumerate(plan.tasks, start=1):
-        after = ", ".join(map(str, _positions(plan, task.blocked_by)))
-        doer = _DOERS[task.kind]
-        notes = "".join((f" · after {after}" * bool(after), f" · for {doer}" * bool(doer)))
+        notes = ""
+        if after := ", ".join(map(str, _positions(plan, task.blocked_by))):
+            notes += f" · after {after}"
+        if done_by := _DONE_BY[task.kind]:
+            notes += f" · for {done_by}"
         parts += (
             f"{n}. **{one_line(task.title)}**{notes}",
             indent(task.body, " " * len(f"{n}. ")),
@@ -123,12 +126,12 @@ def as_drawing(plan: Plan) -> Drawing:
 
 
 def as_yaml(plan: Plan) -> str:
-    data = plan.model_dump(mode="json", include=set(_Editable.model_fields))
+    data = plan.model_dump(mode="json", include=set(_EditablePlan.model_fields))
     return _HOW_TO_EDIT + yamlfile.dump(data)
 
 
 def from_yaml(text: str, max_tasks: int) -> Plan:
-    edited = yamlfile.parse(text, _Editable, "plan")
+    edited = yamlfile.parse(text, _EditablePlan, "plan")
     plan = Plan(status="plan", summary=edited.summary, tasks=edited.tasks)
     if faults := faults_of(plan, max_tasks):
         raise UserError(f"The plan is not valid. {' '.join(faults)}")

@@ -17,7 +17,7 @@ def own_issues(run: RunContext) -> OwnIssues:
 async def reword_commits(run: RunContext, tree: Worktree) -> None:
     """Reword the agent's unpushed commits that would close another issue.
 
-    An agent commits as the persona. A person commits as themselves, and their words stay.
+    An agent commits as the persona. A person commits as themselves, and their messages are kept.
     """
     workspace = run.workspace(tree)
     copies = await workspace.reworded_copies(await identity_of(run), own_issues(run).confine)

@@ -1,4 +1,4 @@
-"""A pull request's title and description: the engine's opening lines, then the agent's words."""
+"""Builds a pull request's description from the engine's opening lines and the agent's text."""
 
 import re
 from collections.abc import Sequence
@@ -16,9 +16,9 @@ _STACKED_ON = re.compile(r"\A\s*Stacked on(?= #[0-9])")
 def compose(
     opening: Sequence[str], text: str, own: OwnIssues | None, nonce: str | None = None
 ) -> str:
-    """The description, with each opening line once. Only those can make it a layer of a stack.
+    """The description, with each opening line once. Only an opening line can declare a stack.
 
-    With no `own`, the text is a draft that a person confirmed, and closes what it says it closes.
+    With no `own`, the text is a draft that a person confirmed, so its closing keywords are kept.
     """
     lines = list(dict.fromkeys(filter(None, opening)))
     rest = "\n".join(line for line in clean(text).split("\n") if line.strip() not in lines)
@@ -32,9 +32,9 @@ def compose(
 
 
 def edited(pull: Pull, title: str, body: str, own: OwnIssues) -> tuple[str, str]:
-    """The title and description after an agent's edit. An empty one stays as it is.
+    """The title and description after an agent's edit. An empty argument keeps the old value.
 
-    The pull request goes on closing what it closed, and stays on its layer.
+    The pull request still closes the same issues, and stays on the same layer of its stack.
     """
     closes = in_description(pull.body)
     own = replace(own, numbers=own.numbers | {c.number for c in closes if c.is_in(own.repo)})

@@ -1,4 +1,4 @@
-"""What the inbox says of a pull request that waits for a person, in Markdown."""
+"""The Markdown that the inbox shows for a pull request that waits for a person."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,27 +20,34 @@ POST_LENGTH = 4000
 
 @dataclass(frozen=True)
 class Card:
-    """What a gate shows. It is journaled, so that the person's word covers just what they saw."""
+    """What a gate shows.
+
+    It is journaled, so that the person's approval covers only what they saw.
+    """
 
     body: str
     move: Move
     cause: str
     concerns: tuple[str, ...]
-    """The keys of those that approving it settles."""
+    """The keys of the concerns that an approval of this card settles."""
 
     def is_current(self, facts: PullFacts) -> bool:
-        """While GitHub works out mergeability anew, as it does after each push to the base, too."""
+        """Whether the card still matches the facts.
+
+        A merge card stays current while GitHub works out mergeability again, which it does after
+        each push to the base.
+        """
         decision = decide(facts)
         if cause_of(facts) != self.cause:
             return False
         if decision.move is Move.WAIT_FOR_GITHUB and facts.pull.mergeable_state == "unknown":
             return self.move is Move.MERGE
-        return (decision.move, _keys(decision)) == (self.move, self.concerns)
+        return (decision.move, _concern_keys(decision)) == (self.move, self.concerns)
 
 
 def card_for(facts: PullFacts) -> Card:
     pull, decision = facts.pull, decide(facts)
-    approvers = [_reviewer(each, facts.known) for each in facts.approvals]
+    approvers = [_reviewer_name(each, facts.known) for each in facts.approvals]
     lines = [f"Into `{pull.base}`."]
     if approvers:
         lines.append(f"Approved by {listed(approvers)}.")
@@ -48,28 +55,30 @@ def card_for(facts: PullFacts) -> Card:
         lines.append(f"On GitHub, a review is asked of {listed(asked)}.")
     if decision.action is MergeAction.ASK:
         lines.append(f"It {decision.reason}.")
-    parts = (" ".join(lines), *_evidence(facts), without_markers(pull.body).strip())
-    return Card("\n\n".join(filter(None, parts)), decision.move, cause_of(facts), _keys(decision))
+    parts = (" ".join(lines), *_detail_paragraphs(facts), without_markers(pull.body).strip())
+    return Card(
+        "\n\n".join(filter(None, parts)), decision.move, cause_of(facts), _concern_keys(decision)
+    )
 
 
 def notice_for(facts: PullFacts, decision: MergeDecision) -> str:
-    """For a wait that ends by itself."""
+    """The text of an inbox notice about a wait that ends by itself."""
     opening = f"#{facts.pull.number} {decision.reason}. It goes on by itself once that changes."
-    return "\n\n".join(filter(None, (opening, *_evidence(facts))))
+    return "\n\n".join(filter(None, (opening, *_detail_paragraphs(facts))))
 
 
-def _reviewer(review: Review, known: ItemMemory) -> str:
+def _reviewer_name(review: Review, known: ItemMemory) -> str:
     if review.author == PERSON:
         return "you"
     by_agent = review in known.verdicts or known.is_an_engines(review)
     return f"an agent (as {review.author})" if by_agent else review.author
 
 
-def _keys(decision: MergeDecision) -> tuple[str, ...]:
+def _concern_keys(decision: MergeDecision) -> tuple[str, ...]:
     return tuple(dict.fromkeys(each.key for each in decision.concerns))
 
 
-def _evidence(facts: PullFacts) -> list[str]:
+def _detail_paragraphs(facts: PullFacts) -> list[str]:
     feedback = facts.feedback
     words = list(dict.fromkeys((*feedback.unsettled, *feedback.set_aside)))
     parts = [
@@ -79,7 +88,7 @@ def _evidence(facts: PullFacts) -> list[str]:
     ]
     reasons = (facts.known.get(memory.set_aside(post.id)) for post in words)
     parts += (
-        f"The agent changed nothing:\n\n{_quote(why)}" for why in dict.fromkeys(reasons) if why
+        f"The agent changed nothing:\n\n{_blockquote(why)}" for why in dict.fromkeys(reasons) if why
     )
     if feedback.advice:
         parts += ["From bots, which decide nothing:", *quoted(feedback.advice)]
@@ -87,12 +96,12 @@ def _evidence(facts: PullFacts) -> list[str]:
 
 
 def quoted(posts: Sequence[Post]) -> list[str]:
-    """A paragraph for each, with its author and its place."""
+    """A quoted paragraph for each post, with its author and its location."""
     earlier = len(posts) - POSTS_SHOWN
     parts = [f"{earlier} earlier comments are only on GitHub."] if earlier > 0 else []
     for post in posts[-POSTS_SHOWN:]:
         who = "You" if post.author == PERSON else post.author
-        parts.append(f"**{who}** {what_was_done(post)}:\n\n{_quote(post.body)}")
+        parts.append(f"**{who}** {what_was_done(post)}:\n\n{_blockquote(post.body)}")
     return parts
 
 
@@ -100,11 +109,11 @@ def what_was_done(post: Post) -> str:
     if isinstance(post, LineComment):
         return f"commented on `{post.place}`"
     if isinstance(post, Review):
-        return _REVIEWS[post.state]
+        return _REVIEW_VERBS[post.state]
     return "commented"
 
 
-_REVIEWS = {
+_REVIEW_VERBS = {
     "APPROVED": "approved",
     "CHANGES_REQUESTED": "requested changes",
     "COMMENTED": "commented",
@@ -112,6 +121,6 @@ _REVIEWS = {
 }
 
 
-def _quote(text: str) -> str:
+def _blockquote(text: str) -> str:
     text = shortened(clean(without_markers(text)).strip(), POST_LENGTH) or "(no text)"
     return indent(text, "> ", lambda _: True)

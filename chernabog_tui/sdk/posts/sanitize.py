@@ -1,4 +1,4 @@
-"""Text on its way to GitHub."""
+"""Makes text safe to post on GitHub."""
 
 import re
 
@@ -17,7 +17,7 @@ from chernabog_tui.text import (
 MAX_BODY = 60_000
 MAX_TITLE = 250
 _HEADROOM = 4000
-"""How much a text may grow as it is made safe. GitHub takes 65,536 characters."""
+"""How much a text may grow as it is made safe. GitHub accepts 65,536 characters."""
 
 _MENTION = re.compile(r"(?<![A-Z0-9])(?:@|&#0*64;|&#x0*40;|&commat;)(?=[\w&])", re.IGNORECASE)
 
@@ -29,11 +29,12 @@ def quiet(text: str) -> str:
 
 
 def title(text: str, own: OwnIssues | None = None) -> str:
-    """With `own`, it closes no other issue."""
+    """The text as a one-line title that pings nobody. With `own`, it closes no other issue."""
     text = quiet(one_line(text))
     if own is None:
         return text[:MAX_TITLE]
-    # The cut may leave another issue's number. One more word still fits GitHub's 256 characters.
+    # Confine again, as the cut may produce another issue's number. The added word still fits in
+    # GitHub's 256 characters.
     return own.confine(own.confine(text)[:MAX_TITLE])
 
 
@@ -46,10 +47,10 @@ def body(
     own: OwnIssues | None = None,
     opening: str = "",
 ) -> str:
-    """The text as it is posted: it pings nobody, says that an agent wrote it, and is sealed.
+    """The text as it is posted: it pings nobody, says that an agent wrote it, and has a checksum.
 
     With `approved_by_person`, it also says that a person approved the agent's draft. With `own`,
-    the text closes no other issue. `opening` is the engine's own words, and comes first as it is.
+    the text closes no other issue. `opening` is the engine's own text, and comes first, unchanged.
     """
     text = quiet(without_markers(clean(text))).strip()
     kept = limit
@@ -66,5 +67,8 @@ def body(
 
 
 def _made_safe(text: str, own: OwnIssues | None) -> str:
-    """It comes after the cut, which may fall inside a code span or a number."""
+    """Disarm keywords and mentions, and close open markup.
+
+    Call this after truncating, since the cut may fall inside a code span or a number.
+    """
     return quiet(self_contained(own.confine(text) if own else text))

@@ -1,4 +1,7 @@
-"""What every prompt may use. Outside text arrives already fenced, so no template can forget to."""
+"""The variables that every prompt may use.
+
+Outside text is fenced here, so that no template can forget to fence it.
+"""
 
 import re
 from dataclasses import dataclass
@@ -19,30 +22,31 @@ from chernabog_tui.text import clean, fenced, one_line, without_signature
 from chernabog_tui.workspace.protocol import Worktree
 
 MAX_ADVICE = 50
-_TAGS = re.compile(r"[\U000e0000-\U000e007f]")
+_UNICODE_TAGS = re.compile(r"[\U000e0000-\U000e007f]")
 
 
 def visible(text: str) -> str:
-    """Less what a reader of the page doesn't see: HTML comments, and Unicode's tag characters.
+    """The text without what a reader doesn't see: HTML comments and Unicode's tag characters.
 
-    An agent's signature goes too, since the next agent would copy it.
+    An agent's signature is removed too, since the next agent would copy it.
     """
-    # Cleaned only afterwards: a character that goes may be what kept a comment out of code.
-    return without_signature(_TAGS.sub("", clean(without_comments(text))))
+    # Remove comments before cleaning: dropping a character can make a comment look like code.
+    return without_signature(_UNICODE_TAGS.sub("", clean(without_comments(text))))
 
 
 def as_data(text: str) -> str:
+    """The visible part of outside text, fenced so that an agent reads it as data."""
     return fenced(visible(text).strip(), "text")
 
 
 def as_output(text: str) -> str:
-    """What a program printed, fenced. It is no Markdown, so a `<!--` in it hides nothing."""
-    return fenced(_TAGS.sub("", clean(text)).strip(), "text")
+    """A program's output, fenced. The output is not Markdown, so a `<!--` in it hides nothing."""
+    return fenced(_UNICODE_TAGS.sub("", clean(text)).strip(), "text")
 
 
 @dataclass(frozen=True)
 class Quoted:
-    """An issue or a pull request."""
+    """An issue or a pull request, prepared for a prompt."""
 
     number: int
     author: str
@@ -65,13 +69,13 @@ class LastPull:
     number: int
     merged: bool
     comments: list[QuotedComment]
-    """What writers said on it, in comments, reviews and line comments."""
+    """The writers' comments, reviews and line comments on that pull request."""
 
 
 def quote(item: Item | None) -> Quoted | None:
     if item is None:
         return None
-    title = one_line(_TAGS.sub("", item.title))
+    title = one_line(_UNICODE_TAGS.sub("", item.title))
     text = fenced(f"{title}\n\n{visible(item.body).strip()}", "text")
     return Quoted(item.number, item.author, title, as_data(item.body), text)
 
@@ -79,7 +83,7 @@ def quote(item: Item | None) -> Quoted | None:
 async def context(run: RunContext, tree: Worktree | None) -> dict[str, Any]:
     record, subject = run.record, run.subject
     pull = subject if isinstance(subject, Pull) else None
-    issue = await _issue_behind(run, pull) if pull else subject
+    issue = await _issue_of_pull(run, pull) if pull else subject
     attempts = await run.store.runs.attempts(record.repo, record.recipe, record.key)
     return {
         "repo": record.repo,
@@ -101,7 +105,7 @@ async def context(run: RunContext, tree: Worktree | None) -> dict[str, Any]:
 
 async def _comments(run: RunContext, number: int) -> list[QuotedComment]:
     github, known, view = await run.github(), ItemMemory(await run.recall(number)), run.snapshot
-    # Most issues have no comment, as both the claim and the last poll have just seen.
+    # Most issues have no comments. Skip the request if the claim and the last poll both saw none.
     polled = view.facts.items.get(number) if view else None
     had_none = isinstance(polled, Issue) and not polled.comment_count
     if had_none and not (await github.last_read_issue(number)).comment_count:
@@ -110,7 +114,7 @@ async def _comments(run: RunContext, number: int) -> list[QuotedComment]:
     return [
         QuotedComment(c.author, as_data(c.body))
         for c in comments
-        if known.is_a_writers_word(c) and not is_advice(c, run.config)
+        if known.is_writers_post(c) and not is_advice(c, run.config)
     ]
 
 
@@ -120,23 +124,27 @@ async def _last_pull(run: RunContext) -> LastPull | None:
     github = await run.github()
     with tolerating(404, 410):
         pull = await github.pull(number)
-        return None if pull.is_open else LastPull(number, pull.merged, await _said_on(run, number))
+        return (
+            None
+            if pull.is_open
+            else LastPull(number, pull.merged, await _writers_posts_on(run, number))
+        )
     return None
 
 
-async def _said_on(run: RunContext, pull: int) -> list[QuotedComment]:
+async def _writers_posts_on(run: RunContext, pull: int) -> list[QuotedComment]:
     github, known = await run.github(), ItemMemory(await run.recall(pull))
     said = [
         (f"{each.author}, in a review", each.body)
         for each in await github.reviews(pull)
-        if known.is_a_writers_word(each)
+        if known.is_writers_post(each)
     ]
     said += (
         (f"{each.author}, on a line", f"{each.place}\n\n{each.body}")
         for each in await github.line_comments(pull)
-        if known.is_a_writers_word(each)
+        if known.is_writers_post(each)
     )
-    # A person's verdict from the inbox has an id that GitHub can't give.
+    # A person's verdict from the inbox has a negative id.
     said += (("A maintainer, in the inbox", each.body) for each in known.verdicts if each.id < 0)
     quoted = (QuotedComment(who, as_data(body)) for who, body in said if visible(body).strip())
     return [*await _comments(run, pull), *quoted]
@@ -161,7 +169,7 @@ async def _advice(run: RunContext, number: int) -> list[QuotedComment]:
 
 
 async def _epic_of(run: RunContext, task: Issue) -> Issue | None:
-    """An outsider's only while it reads as a writer saw it."""
+    """The task's epic. An outsider's epic counts only if it is unchanged since a writer saw it."""
     if number := (await run.recall(task.number)).get(memory.EPIC):
         github = await run.github()
         with tolerating(404, 410):
@@ -171,8 +179,11 @@ async def _epic_of(run: RunContext, task: Issue) -> Issue | None:
     return None
 
 
-async def _issue_behind(run: RunContext, pull: Pull) -> Issue | None:
-    """An outsider's issue only as it was admitted here: they may have edited it since."""
+async def _issue_of_pull(run: RunContext, pull: Pull) -> Issue | None:
+    """The issue that the pull request was opened for.
+
+    An outsider's issue is returned as this machine admitted it, since they may have edited it.
+    """
     if (number := branches.issue_of(pull)) is None:
         return None
     github = await run.github()

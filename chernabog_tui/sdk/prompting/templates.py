@@ -1,4 +1,4 @@
-"""Prompts: sandboxed Jinja2, in which a name that isn't defined is an error."""
+"""Renders prompts with sandboxed Jinja2, in which an undefined name is an error."""
 
 import traceback
 from collections.abc import Mapping, Sequence
@@ -47,7 +47,7 @@ def render(folders: Sequence[Path], name: str, context: Mapping[str, Any]) -> st
 
 
 def check(folder: Path) -> None:
-    """Find a prompt that doesn't parse before a run does."""
+    """Compile every prompt in the folder, so that a syntax error shows before a run meets it."""
     environment = _environment([folder])
     for path in sorted(folder.glob("prompts/**/*.md")):
         _compile(environment, path.relative_to(folder / "prompts").as_posix())
@@ -58,7 +58,7 @@ def _compile(environment: TemplateEnvironment, name: str) -> Template:
         return environment.get_template(name)
     except TemplateSyntaxError as error:
         raise _syntax_error(error) from None
-    except (RecursionError, SyntaxError):  # the limits of the Python that it is compiled to
+    except (RecursionError, SyntaxError):  # Jinja compiles to Python, which limits nesting
         raise UserError(f"prompts/{name} is nested too deep. Flatten it.") from None
 
 

@@ -1,4 +1,4 @@
-"""A failed job's log: the part that shows the failure, and the whole of it as a file."""
+"""Extracts the failing part of a job's log, and names the files that hold whole logs."""
 
 import re
 from collections.abc import Sequence
@@ -14,16 +14,16 @@ _GAP = "\n[…]\n"
 
 
 def failing_part(log: str) -> str:
-    """What leads up to the first error, the first failed step and the last error.
+    """The parts of a log that lead up to the first error, the first failed step and the last error.
 
-    A log with no error marked gives its end, short of the runner's clean-up.
+    If no error is marked, this is the end of the log, before the runner's clean-up.
     """
     log = clean(log)
     errors = list(_ERROR.finditer(log))
     if not errors:
-        return log[: _clean_up_after(log, 0)][-EXCERPT:].strip()
+        return log[: _clean_up_start(log, 0)][-EXCERPT:].strip()
     # An error of the clean-up itself matters only if there is no other.
-    end_of_work = _clean_up_after(log, errors[0].start())
+    end_of_work = _clean_up_start(log, errors[0].start())
     errors = [error for error in errors if error.start() < end_of_work]
     failed_step = next((error for error in errors if _STEP_FAILED in error[0]), errors[0])
     chosen = sorted({each.span() for each in (errors[0], failed_step, errors[-1])})
@@ -40,13 +40,13 @@ def failing_part(log: str) -> str:
     return _GAP.join(log[start:end].strip() for start, end in spans)
 
 
-def _clean_up_after(log: str, place: int) -> int:
+def _clean_up_start(log: str, place: int) -> int:
     match = _CLEAN_UP.search(log, place + 1)
     return match.start() if match else len(log)
 
 
 def folder_for(name: str) -> str:
-    """It is in the worktree, since an agent may read nowhere else without asking."""
+    """The folder for the logs. It is in the worktree, the only place an agent may read unasked."""
     return f".chernabog-{_file_name(name)}"
 
 

@@ -1,6 +1,6 @@
-"""A repo's checks. One that has passed on a commit is not run on that commit again.
+"""Runs a repo's checks, and caches passes so that a check isn't repeated on the same commit.
 
-A failure is not kept: it may have come from the machine, or from chance.
+Failures are not cached, since the machine or chance may have caused them.
 """
 
 import secrets
@@ -25,21 +25,21 @@ DESCRIPTION = (
 
 async def check(run: RunContext, step: Step, command: str, tree: Worktree | None) -> ShellResult:
     passes, repo = run.store.check_cache, run.repo
-    before = await _state(run, tree)
+    before = await _worktree_state(run, tree)
     if before and await passes.has(repo, str(before), command):
         step.summary = f"{command} has passed on {before.commit[:12]}"
         return ShellResult(command, code=0, output="", last_line="", problem="")
     done = await shell.execute(run, step, command, shell.in_shell(command), tree, {})
     if done.ok and before and not before.new_files:
-        after = await _state(run, tree)
+        after = await _worktree_state(run, tree)
         if after and after.commit == before.commit:
-            for state in {before, after}:  # what it leaves, such as `__pycache__`, is no change
+            for state in {before, after}:  # files like `__pycache__` don't count as a change
                 await passes.add(repo, str(state), command, run.clock())
     return done
 
 
 def tools(run: RunContext, tree: Worktree | None, also: Iterable[str] = ()) -> tuple[Tool, ...]:
-    """The `check` tool, if there is a branch and anything to run on it."""
+    """The agent's `check` tool, if there is a branch and any command to run on it."""
     commands = list(dict.fromkeys((*also, *(gate.run for gate in run.config.local_gate))))
     if not (commands and tree and tree.branch):
         return ()
@@ -59,17 +59,17 @@ def tools(run: RunContext, tree: Worktree | None, also: Iterable[str] = ()) -> t
 
 
 @dataclass(frozen=True)
-class _State:
+class _WorktreeState:
     commit: str
     new_files: str
-    """A digest of the untracked ones, if there are any."""
+    """A digest of the untracked files, if there are any."""
 
     def __str__(self) -> str:
         return self.commit + self.new_files
 
 
-async def _state(run: RunContext, tree: Worktree | None) -> _State | None:
-    """None if a tracked file has changed."""
+async def _worktree_state(run: RunContext, tree: Worktree | None) -> _WorktreeState | None:
+    """The cache key for the worktree's contents. None if a tracked file has changed."""
     if tree is None:
         return None
     workspace = run.workspace(tree)
@@ -77,4 +77,4 @@ async def _state(run: RunContext, tree: Worktree | None) -> _State | None:
     if status.modified:
         return None
     new_files = await workspace.fingerprint(status.untracked) if status.untracked else ""
-    return None if new_files is None else _State(status.head, new_files)
+    return None if new_files is None else _WorktreeState(status.head, new_files)

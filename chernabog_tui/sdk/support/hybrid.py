@@ -1,4 +1,4 @@
-"""A branch that a person wrote with an agent: nothing is done to it until they are asked."""
+"""Guards a hybrid branch, which a person wrote with an agent. No run changes it without asking."""
 
 from collections.abc import Awaitable, Callable, Sequence
 
@@ -12,28 +12,30 @@ from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.steps import StepKind
 from chernabog_tui.text import fenced
 
-_LEAVE = "leave-to-touch"
+_PERMITTED_RUN = "leave-to-touch"
 """In an item's memory: the run that the person has let work on their branch."""
 
 
 async def is_hybrid(run: RunContext) -> bool:
     if isinstance(run.subject, Pull):
         return run.subject.has_label(run.config.labels.hybrid)
-    return await _has_leave(run)
+    return await _has_permission(run)
 
 
 async def was_stepped_into(run: RunContext) -> bool:
+    """Whether a person has stepped into a session on this run's item."""
     return run.record.item is not None and STEPPED_IN in await run.recall(run.record.item)
 
 
-async def give_leave(run: RunContext) -> None:
+async def grant_permission(run: RunContext) -> None:
+    """Record that the person has let this run work on their branch."""
     if run.record.item is not None:
-        await run.remember(run.record.item, _LEAVE, str(run.record.id))
+        await run.remember(run.record.item, _PERMITTED_RUN, str(run.record.id))
 
 
-async def _has_leave(run: RunContext) -> bool:
+async def _has_permission(run: RunContext) -> bool:
     known = await run.recall(run.record.item) if run.record.item is not None else {}
-    return known.get(_LEAVE) == str(run.record.id)
+    return known.get(_PERMITTED_RUN) == str(run.record.id)
 
 
 async def ask_first(
@@ -44,9 +46,10 @@ async def ask_first(
     *,
     again: bool = False,
 ) -> None:
-    """On a hybrid branch, wait in the inbox until the person hands it back.
+    """On a hybrid branch, wait in the inbox until the person hands the run back.
 
-    They are asked once in a run, unless `again`. `explain` gives the entry's body.
+    The person is asked once in a run, unless `again` is set. `before` names the step that waits,
+    `news` starts the entry's title, and `explain` gives the entry's body.
     """
 
     async def do(step: Step) -> None:
@@ -57,13 +60,16 @@ async def ask_first(
         await waits.gate(run, "inbox", EntryKind.HELD, title, body)
         step.summary = news
 
-    if await is_hybrid(run) and (again or not await _has_leave(run)):
+    if await is_hybrid(run) and (again or not await _has_permission(run)):
         await run.journal.step(f"ask-before-{before}", do, None, StepKind.GATE)
-        await give_leave(run)
+        await grant_permission(run)
 
 
 async def may_push_human_only(run: RunContext, paths: Sequence[str]) -> bool:
-    """On their own branch a person may. If one only stepped in, they are asked."""
+    """Whether the run may push these paths, as far as `humanOnlyPaths` goes.
+
+    On a person's own branch it may. If a person only stepped in, they are asked.
+    """
     found = "\n".join(matching(run.config.human_only_paths, paths))
     if not found or await is_hybrid(run):
         return True

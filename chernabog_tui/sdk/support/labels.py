@@ -35,7 +35,7 @@ async def missing_labels(github: Repository, names: LabelNames) -> list[Label]:
 
 
 async def create_labels(github: Repository, names: LabelNames) -> list[str]:
-    """Create those that are missing, and return their names."""
+    """Create the labels that the repo lacks, and return their names."""
     missing = await missing_labels(github, names)
     for label in missing:
         await github.create_label(label.name, label.color, label.description)

@@ -1,4 +1,4 @@
-"""An issue's pull request that has ended. The next attempt takes none of its work along."""
+"""Clears away an issue's ended pull request, so that the next attempt starts without its work."""
 
 from collections.abc import Sequence
 
@@ -20,23 +20,27 @@ def ended(pulls: Sequence[Pull]) -> Pull | None:
     return max(pulls, key=lambda pull: pull.number, default=None)
 
 
-def _mark(pull: Pull) -> str:
-    """A pull request that is reopened can end a second time."""
+def _ending_key(pull: Pull) -> str:
+    """A key for this ending of the pull request, which can be reopened and end again."""
     return f"{pull.number} {pull.closed_at}"
 
 
-async def _recall(run: RunContext) -> str:
+async def _recall_ending(run: RunContext) -> str:
     return (await run.recall(run.record.item or 0)).get(_LEFT_BEHIND, "")
 
 
 async def number_left_behind(run: RunContext) -> int | None:
-    mark = await _recall(run)
+    mark = await _recall_ending(run)
     return int(mark.split()[0]) if mark else None
 
 
 async def refuse_to_go_on(run: RunContext, last: Pull | None) -> None:
-    """A run that began its work before `last` was closed may hold that one's commits."""
-    if last and not (last.merged or run.record.closing) and await _recall(run) != _mark(last):
+    """Hand the run over if it began before `last` was closed, as it may hold that one's commits."""
+    if (
+        last
+        and not (last.merged or run.record.closing)
+        and await _recall_ending(run) != _ending_key(last)
+    ):
         raise HandOver(
             f"#{last.number} was closed, and this run may hold its commits. "
             "Hand it back or queue the issue again, to start from the base."
@@ -48,12 +52,12 @@ async def leave_behind(
 ) -> str | None:
     """Clear an ended pull request's work off the branch, here and on GitHub, and save it.
 
-    Returns what is still pushed, which is the work of an attempt that came after it.
+    Returns the commit that is still pushed, if any. That is the work of a later attempt.
     """
     clone, workspace = await run.clone(), run.workspace(tree)
     head = await clone.fetch_pull(last.number) or last.head
     is_stale = pushed is not None and await clone.carries(pushed, head, tree.base)
-    if is_stale or await _recall(run) != _mark(last):
+    if is_stale or await _recall_ending(run) != _ending_key(last):
         if await clone.resolve(f"{head}^{{commit}}"):
             await run.update(saved_ref=await off_loop(clone.save, tree.path.name, head))
         if pushed and is_stale:
@@ -62,14 +66,18 @@ async def leave_behind(
         if saved := await workspace.reset(tracking_ref(tree.base)):
             await run.update(saved_ref=saved)
         await clone.forget_branch(last.branch)
-        await run.remember(run.record.item or 0, _LEFT_BEHIND, _mark(last))
+        await run.remember(run.record.item or 0, _LEFT_BEHIND, _ending_key(last))
     return None if is_stale else pushed
 
 
 async def _delete_branch(
     run: RunContext, tree: Worktree, last: Pull, pushed: str, head: str
 ) -> None:
-    """GitHub keeps the pull request's own commits. Those pushed since get a ref there first."""
+    """Delete the branch on GitHub.
+
+    GitHub keeps the pull request's own commits. Commits pushed since then are first saved to a ref
+    there.
+    """
     if above := await (await run.github()).pulls_into(last.branch):
         raise HandOver(
             f"#{above[0].number} is based on {last.branch}, which has to start again now that "

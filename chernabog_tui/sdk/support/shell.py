@@ -1,4 +1,4 @@
-"""Running a repo's commands and stages."""
+"""Runs a repo's commands and stages."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -66,7 +66,7 @@ async def execute(
     env: Mapping[str, str],
     stdin: str = "",
 ) -> ShellResult:
-    """Run a program for a step, and put how it went on the step and in the transcript."""
+    """Run a program for a step, and record the result on the step and in the transcript."""
     if tree and tree.branch is None:
         raise UserError("Nothing is run in a read-only checkout: its code may be anyone's.")
     clock, limit = run.clock, run.config.limits.command_timeout
@@ -85,7 +85,7 @@ async def execute(
 
 
 def stage_environment(run: RunContext) -> dict[str, str]:
-    """A stage can import what the repo's recipe packages depend on."""
+    """The environment that lets a stage import the dependencies of the repo's recipe packages."""
     return {"PYTHONPATH": str(run.libraries)} if run.libraries else {}
 
 

@@ -1,4 +1,4 @@
-"""Reads from a flow's source which of its roles get a worktree, so that it needn't run to tell."""
+"""Finds which of a flow's roles get a worktree, by reading its source instead of running it."""
 
 import ast
 import inspect
@@ -6,11 +6,11 @@ import threading
 from collections.abc import Callable
 
 _PARSING = threading.Lock()
-"""Repos load their recipes on threads, and Python 3.11 can fail to build two trees at once."""
+"""Repos load their recipes on threads, and Python 3.11 can fail to build two ASTs at once."""
 
 
 def worktree_roles(function: Callable[..., object]) -> tuple[str, ...]:
-    """Each role of a `session("role", tree)` in the function, or in one of its file that it names.
+    """The roles in the `session("role", tree)` calls of a function and its same-file helpers.
 
     A role that is computed, or named in another file, is checked only when its session is asked.
     """
@@ -27,7 +27,7 @@ def worktree_roles(function: Callable[..., object]) -> tuple[str, ...]:
     }
     helpers = {name for name, node in functions.items() if not node.decorator_list}
     reached, roles = [name for name in functions if name == function.__name__], set()
-    for name in reached:  # it grows as it is walked
+    for name in reached:  # the list grows during the loop
         for node in ast.walk(functions[name]):
             if isinstance(node, ast.Name) and node.id in helpers and node.id not in reached:
                 reached.append(node.id)

@@ -1,1 +1,1 @@
-"""One flow a file. `chernabog init` copies them into a repo."""
+"""The built-in flows, one in each file. `chernabog init` copies them into a repo."""

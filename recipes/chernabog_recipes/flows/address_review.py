@@ -27,7 +27,7 @@ from chernabog_tui.sdk import (
 
 
 def changes_requested(repo: Repo) -> list[Work[Pull]]:
-    """Own pull requests with a request for changes, or a writer's comment, that has no answer."""
+    """This persona's pull requests with an unanswered request for changes or writer's comment."""
     return [
         Work(repo.move_key(pull), pull)
         for pull in repo.own_pulls()
@@ -56,6 +56,6 @@ async def address_review(run: Run[Pull]) -> None:
     await local_gate(run, author)
     await push(run, tree, since=feedback.head)
     await comment(run, change.body or change.summary, id="reply")
-    with suppress(Done):  # a conflict is for resolve-conflicts, and the review is answered anyway
+    with suppress(Done):  # resolve-conflicts handles a conflict, but still ask for the review
         await wait_for_ci(run, run.subject, fixer=author)
     await ask_again(run, feedback)

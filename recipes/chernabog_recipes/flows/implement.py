@@ -19,13 +19,13 @@ from chernabog_tui.sdk import (
 
 
 def queued(repo: Repo) -> list[Work[Issue]]:
-    """The labelled issues, oldest first, as far as there is room for their pull requests."""
+    """The queued issues, oldest first. Those beyond the limit on open pull requests are held."""
     labels, limit = repo.config.labels, repo.config.limits.open_pull_requests
     room = limit - repo.pulls_under_way()
     work = []
     for issue in repo.issues(labelled=[labels.eligible, labels.ship], oldest_first=True):
         if issue.has_label(labels.plan, labels.epic):
-            continue  # its queue label is for its tasks to inherit
+            continue  # a spec's or an epic's queue label is only for its tasks to inherit
         held = repo.why_issue_waits(issue)
         if not held:
             held = "" if room > 0 else f"at the limit of {limit} open PRs"

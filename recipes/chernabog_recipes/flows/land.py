@@ -1,4 +1,4 @@
-"""Sees an open pull request through CI, review and merge."""
+"""Takes an open pull request through CI, review and merge."""
 
 from chernabog_tui.sdk import (
     Move,
@@ -35,7 +35,10 @@ MOVES = {
 
 
 def resting(repo: Repo) -> list[Work[Pull]]:
-    """Own pull requests with a move to make, and those that wait for someone, to say for whom."""
+    """This persona's pull requests that have a move to make.
+
+    Those that wait for someone are listed as held, so that the queue shows for whom.
+    """
     return [
         Work(repo.move_key(pull), pull, held=repo.why_pull_rests(pull))
         for pull in repo.own_pulls()
@@ -74,7 +77,7 @@ async def land(run: Run[Pull]) -> None:
 
 
 async def restack(run: Run[Pull]) -> None:
-    """Merge what became of the layer below into this one. Only a conflict takes an agent."""
+    """Merge the changes of the layer below into this layer. Only a conflict needs an agent."""
     await claim(run)
     await retarget(run)
     tree = await prepare_worktree(run)

@@ -1,4 +1,4 @@
-"""Looks again at a pull request that it has reviewed before."""
+"""Reviews a pull request that this persona has reviewed before."""
 
 from chernabog_tui.sdk import (
     HandOver,
@@ -17,7 +17,7 @@ from chernabog_tui.sdk import (
 
 
 def asked_again(repo: Repo) -> list[Work[Pull]]:
-    """The pull requests on which this persona has reviewed, and is asked once more."""
+    """The pull requests that this persona has reviewed, and is asked to review again."""
     return [
         Work(f"pr-{pull.number}-{pull.head[:12]}-{repo.persona}", pull, repo.why_review_waits(pull))
         for pull in repo.review_requests()

@@ -19,7 +19,10 @@ from chernabog_tui.sdk import (
 
 
 def conflicting(repo: Repo) -> list[Work[Pull]]:
-    """Own pull requests that conflict. The key has the head, so a later conflict is new work."""
+    """This persona's pull requests that conflict with their base.
+
+    The key includes the head, so a later conflict is new work.
+    """
     return [
         Work(f"pr-{pull.number}-{pull.head[:12]}", pull)
         for pull in repo.own_pulls()

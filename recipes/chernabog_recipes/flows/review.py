@@ -1,4 +1,4 @@
-"""Reviews a pull request when asked, and merges it if it is to ship."""
+"""Reviews a pull request when asked, and merges it if it has the ship label."""
 
 from chernabog_tui.sdk import (
     Pull,

@@ -1,4 +1,4 @@
-"""Taking up what a person said or changed after the agent's last turn."""
+"""Handles the messages and edits that a person left after the agent's last turn."""
 
 from collections.abc import Awaitable, Callable
 
@@ -12,7 +12,10 @@ from chernabog_tui.sdk.support import hybrid
 
 
 async def push_what_a_person_left(run: Run[Subject], fixer: Session, name: str, head: str) -> bool:
-    """After the wait `name` on `head`: have messages heeded, push any change, and say if so."""
+    """Give a person's messages to the agent, and push any change. Returns whether it pushed.
+
+    `name` is the CI wait that has just ended, and `head` is the commit that it waited on.
+    """
     context, tree = run.context, worktree_of(fixer)
     messages = context.store.messages
 
@@ -23,15 +26,15 @@ async def push_what_a_person_left(run: Run[Subject], fixer: Session, name: str, 
         status = await context.workspace(tree).status()
         return status.head != head or bool(status.uncommitted)
 
-    async def look(fact: str, do: Callable[[Step], Awaitable[bool]]) -> bool:
+    async def check_step(fact: str, do: Callable[[Step], Awaitable[bool]]) -> bool:
         with context.journal.scope(name, nested=True):
             return await context.journal.step(fact, do, bool)
 
     if not (await messages.any_for(context.record.id) or await hybrid.was_stepped_into(context)):
         return False
-    if await look("message", has_message):
+    if await check_step("message", has_message):
         await ask_to_fix(fixer, f"follow-up-{name}", "follow-up")
-    if changed := await look("change", has_change):
+    if changed := await check_step("change", has_change):
         await local_gate(run, fixer, id=f"local-gate-{name}")
         await push(run, tree, since=head, id=f"push-{name}")
     return changed

@@ -1,4 +1,4 @@
-"""Edits that a person makes in a pull request's worktree while it waits for them."""
+"""Handles edits that a person makes in a pull request's worktree while a run waits for them."""
 
 import hashlib
 from collections.abc import Awaitable, Callable
@@ -24,16 +24,16 @@ from chernabog_tui.text import fenced, plural
 from chernabog_tui.workspace.protocol import Unpushed, Worktree
 from chernabog_tui.workspace.stored import unpushed_work
 
-_OFFER = (
+_OFFER_TEXT = (
     "The worktree has edits that are not in #{pull}:\n\n{edits}\n\n"
     "Approve to put them through the local gate and push them. CI and the review then begin "
     "again. Reject to go on without them: they are saved to a ref."
 )
-LISTED = 50
+MAX_LISTED_EDITS = 50
 
 
 async def take_up_worktree(run: RunContext) -> None:
-    """Make the item's worktree this run's, as it is: whoever steps in is working for it."""
+    """Record the item's worktree, unchanged, as this run's, so that a person can step into it."""
     workspace = run.workspaces.worktree(run.repo, run.name)
     if await workspace.exists():
         await run.update(worktree=str(workspace.path))
@@ -42,43 +42,50 @@ async def take_up_worktree(run: RunContext) -> None:
 async def offer_to_push_edits(
     run: Run[Subject], pull: Pull, moot: Callable[[], Awaitable[bool]]
 ) -> None:
-    """Return if there are none, or they are to be left out. Pushing them ends the run."""
+    """Ask the person whether to push their edits. Pushing them ends the run.
+
+    Returns if there are no edits, or if the person chooses to leave them out. The question is
+    withdrawn when `moot` returns true.
+    """
     context, inbox = run.context, run.context.store.inbox
-    edits, left_out = await _edits(context), await _left_out(context, pull)
-    name = f"offer-edits-{len(left_out) + 1}"
-    if not context.journal.has(name) and (not edits or _digest(edits) in left_out):
+    edits, rejected = await _unpushed_edits(context), await _rejected_digests(context, pull)
+    name = f"offer-edits-{len(rejected) + 1}"
+    if not context.journal.has(name) and (not edits or _digest(edits) in rejected):
         return
 
     async def is_moot() -> bool:
-        return not await _edits(context) or await moot()
+        return not await _unpushed_edits(context) or await moot()
 
     for entry in await inbox.open(context.record.repo):
         if entry.run == context.record.id and entry.kind in (EntryKind.REVIEW, EntryKind.MERGE):
             why = "The inbox asks about your edits first."
             await inbox.close(entry.id, Decision.WITHDRAWN, why, context.clock())
     lines = [*edits.commits, *(f"uncommitted: {path}" for path in edits.files)]
-    if len(lines) > LISTED:
-        lines[LISTED:] = [f"and {len(lines) - LISTED} more"]
-    body = _OFFER.format(pull=pull.number, edits=fenced("\n".join(lines)))
+    if len(lines) > MAX_LISTED_EDITS:
+        lines[MAX_LISTED_EDITS:] = [f"and {len(lines) - MAX_LISTED_EDITS} more"]
+    body = _OFFER_TEXT.format(pull=pull.number, edits=fenced("\n".join(lines)))
     title = f"Push your edits first? {pull.title}"
     reply = await waits.gate(context, name, EntryKind.APPROVAL, title, body, is_moot)
     if reply.decision is Decision.WITHDRAWN:
         raise Superseded(f"#{pull.number} or its worktree changed while it waited for a person.")
     if reply.approved:
-        await _push(run, pull)
+        await _push_edits(run, pull)
         raise Done("A person's edits were pushed.")
     await context.remember(
-        pull.number, memory.EDITS_LEFT_OUT, " ".join([*left_out, _digest(edits)])
+        pull.number, memory.EDITS_LEFT_OUT, " ".join([*rejected, _digest(edits)])
     )
 
 
 async def hand_edits_to_agent(run: RunContext, pull: Pull) -> None:
-    """Whoever edits and then asks for changes means the agent to go on from there."""
-    if (edits := await _edits(run)) and _digest(edits) not in await _left_out(run, pull):
+    """Keep the person's edits for the agent to continue from, after they request changes."""
+    if (edits := await _unpushed_edits(run)) and _digest(edits) not in await _rejected_digests(
+        run, pull
+    ):
         await run.remember(pull.number, memory.EDITS_KEPT, pull.head)
 
 
-async def _left_out(run: RunContext, pull: Pull) -> list[str]:
+async def _rejected_digests(run: RunContext, pull: Pull) -> list[str]:
+    """The digests of the edits that the person has chosen not to push."""
     return (await run.recall(pull.number)).get(memory.EDITS_LEFT_OUT, "").split()
 
 
@@ -86,17 +93,20 @@ def _digest(edits: Unpushed) -> str:
     return hashlib.sha256(repr((edits.commits, edits.files)).encode()).hexdigest()[:12]
 
 
-async def _edits(run: RunContext) -> Unpushed:
-    """A new file from before this run is one that the agent was asked about, and left out."""
+async def _unpushed_edits(run: RunContext) -> Unpushed:
+    """The worktree's unpushed commits and files.
+
+    A new file from before this run doesn't count: the agent was asked about it, and left it out.
+    """
     return await unpushed_work(run.home, run.record)
 
 
-async def _push(run: Run[Subject], pull: Pull) -> None:
+async def _push_edits(run: Run[Subject], pull: Pull) -> None:
     context = run.context
 
     async def commit(step: Step) -> None:
-        """Asked to, the agent might take a file that it has never seen for litter."""
-        if files := (await _edits(context)).files:
+        """Commit the person's files directly. The agent might discard files it has never seen."""
+        if files := (await _unpushed_edits(context)).files:
             folder = Path(context.record.worktree or "")
             tree = Worktree(folder, pull.branch, pull.base)
             step.summary = plural(len(files), "file")
@@ -106,8 +116,8 @@ async def _push(run: Run[Subject], pull: Pull) -> None:
 
     await claim(run, pull=pull, id="claim-edits")
     if pull.has_label(context.config.labels.hybrid):
-        await hybrid.give_leave(context)
-    await context.remember(pull.number, STEPPED_IN, "yes")  # if only with an editor
+        await hybrid.grant_permission(context)
+    await context.remember(pull.number, STEPPED_IN, "yes")  # even if only in an editor
     await context.remember(pull.number, memory.EDITS_KEPT, pull.head)
     await context.journal.step("commit-edits", commit, None)  # before `install` can add to them
     tree = await prepare_worktree(run, pull=pull, id="prepare-edits")

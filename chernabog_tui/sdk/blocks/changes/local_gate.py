@@ -1,4 +1,4 @@
-"""Running the repo's own checks before anything is pushed."""
+"""Runs the repo's own checks before anything is pushed."""
 
 from itertools import count
 
@@ -60,6 +60,7 @@ async def local_gate(run: Run[Subject], fixer: Session, *, id: str = "local-gate
 
 
 async def ask_to_fix(fixer: Session, name: str, prompt: str, **given: object) -> Fix:
+    """Ask the agent to fix a failure. If the agent can't, hand the run over to a person."""
     fix = await fixer.ask(name, answer=Fix, prompt=prompt, **given)
     if fix.status == "needs-human":
         raise HandOver(f"The agent can't fix it: {fix.summary}")
@@ -69,6 +70,7 @@ async def ask_to_fix(fixer: Session, name: str, prompt: str, **given: object) ->
 def worktree_of(session: Session) -> Worktree:
     if session.tree is None or session.tree.branch is None:
         raise UserError(
-            f"The `{session.role}` session has no branch. Give it `prepare_worktree`'s."
+            f"The `{session.role}` session has no branch. Give it a worktree from "
+            "`prepare_worktree`."
         )
     return session.tree

@@ -1,4 +1,4 @@
-"""Merging the base into a pull request's branch."""
+"""Merges the base into a pull request's branch."""
 
 from dataclasses import dataclass
 
@@ -56,13 +56,13 @@ async def merge_base(
     workspace = context.workspace(tree)
 
     async def begin(_: Step) -> BaseMerge:
-        # From what is pushed: an earlier try may have left a merge that nothing has checked.
-        await _go_back(context, tree, context.record.head_sha or pull.head)
+        # Start from the pushed head. An earlier try may have left a merge that nothing has checked.
+        await _reset_to(context, tree, context.record.head_sha or pull.head)
         github, identity = await context.github(), await identity_of(context)
         below = await read_below(github, await github.pull(pull.number))
         if below and not below.contained:
             return await _begin_restack(context, tree, identity, below.pull)
-        await _check_count(context, tree)
+        await _check_merge_limit(context, tree)
         return await workspace.begin_merge(tree.branch, tree.base, identity)
 
     async def do(step: Step) -> BaseMergeResult:
@@ -81,7 +81,7 @@ async def merge_base(
             answer = await resolver.ask(
                 id, answer=Resolution, prompt="resolve", conflicts=merge.conflicts
             )
-            await _verify(context, tree, merge, answer)
+            await _finish_or_abort(context, tree, merge, answer)
             step.summary = f"{plural(len(merge.conflicts), 'conflicted file')} resolved"
             report = _report(pull, merge, answer)
         await context.update(base_sha=await workspace.fork_point(tree.base))
@@ -94,7 +94,10 @@ async def merge_base(
 async def _begin_restack(
     run: RunContext, tree: Worktree, identity: Identity, lower: Pull
 ) -> BaseMerge:
-    """`baseMerges` doesn't count these: the layer below changes only so often."""
+    """Start merging the changes of the layer below.
+
+    `limits.baseMerges` doesn't count these merges, since that layer changes only so often.
+    """
     clone = await run.clone()
     await clone.fetch_branch(tree.base)
     landed = lower.merged and lower.base == tree.base and await clone.fetch_pull(lower.number)
@@ -103,8 +106,11 @@ async def _begin_restack(
     )
 
 
-async def _check_count(run: RunContext, tree: Worktree) -> None:
-    """Counted from the branch itself, so that the cap holds across restarts and machines."""
+async def _check_merge_limit(run: RunContext, tree: Worktree) -> None:
+    """Hand the run over if the branch has reached `limits.baseMerges`.
+
+    The merges are counted on the branch itself, so the limit holds across restarts and machines.
+    """
     number, count = pull_of(run).number, await run.workspace(tree).count_merges(tree.base)
     forgiven = int((await run.recall(number)).get(memory.MERGES_FORGIVEN, 0))
     if count - forgiven >= run.config.limits.base_merges and not run.record.by_hand:
@@ -115,18 +121,21 @@ async def _check_count(run: RunContext, tree: Worktree) -> None:
         )
 
 
-async def _go_back(run: RunContext, tree: Worktree, commit: str) -> None:
+async def _reset_to(run: RunContext, tree: Worktree, commit: str) -> None:
+    """Reset the worktree to a commit, and record the ref that any discarded work was saved to."""
     if saved := await run.workspace(tree).reset(commit):
         await run.update(saved_ref=saved)
 
 
-async def _verify(run: RunContext, tree: Worktree, merge: BaseMerge, answer: Resolution) -> None:
+async def _finish_or_abort(
+    run: RunContext, tree: Worktree, merge: BaseMerge, answer: Resolution
+) -> None:
     if answer.status == "needs-human":
         fault = answer.summary
     else:
         fault = await run.workspace(tree).finish_merge(merge, tree.base, await identity_of(run))
     if fault:
-        await _go_back(run, tree, merge.ours)
+        await _reset_to(run, tree, merge.ours)
         raise HandOver(f"The merge of {tree.base} was aborted: {fault.rstrip('.')}.")
 
 

@@ -1,4 +1,4 @@
-"""Working on an issue together with a person."""
+"""Lets a person work on an issue together with an agent."""
 
 from chernabog_tui.engine.runs.attachment import entry_for_person
 from chernabog_tui.engine.runs.context import RunContext
@@ -13,7 +13,7 @@ from chernabog_tui.sdk.support import hybrid
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind, NewEntry
 from chernabog_tui.store.steps import StepKind
 
-_HOW = (
+_SESSION_ENTRY_BODY = (
     "The issue is claimed, and its worktree and conversation are kept for you. The work ends "
     "when you confirm a draft of its pull request."
 )
@@ -49,12 +49,15 @@ async def work_with_person(
         return Change(status="done", summary=draft.title, title=draft.title, body=draft.body)
 
     change = await context.journal.step(id, do, Change, StepKind.GATE)
-    await hybrid.give_leave(context)
+    await hybrid.grant_permission(context)
     return change
 
 
 async def _confirmed_draft(run: RunContext, step: Step) -> Entry | None:
-    """Until there is one, an entry stands in the inbox: a draft, or the session itself."""
+    """The draft pull request that the person has confirmed, or None.
+
+    Until there is one, this keeps an entry in the inbox: a draft, or else the session itself.
+    """
     store = run.store
     await run.report("waits for you")
     async with store.transaction():
@@ -69,7 +72,7 @@ async def _confirmed_draft(run: RunContext, step: Step) -> Entry | None:
             key=f"session-{step.nonce}-{last.id if last else 0}",
             kind=EntryKind.SESSION,
             title=run.record.title,
-            body=_HOW,
+            body=_SESSION_ENTRY_BODY,
             run=run.record.id,
             item=run.record.item,
         )

@@ -1,4 +1,4 @@
-"""Pushing a branch and opening its pull request."""
+"""Pushes a branch and opens its pull request."""
 
 from collections.abc import Iterable
 
@@ -22,7 +22,7 @@ from chernabog_tui.sdk.support import hybrid, labels, last_pull
 from chernabog_tui.text import fingerprint, is_sealed, marker
 from chernabog_tui.workspace.protocol import Worktree
 
-NAMED_PATHS = 10
+MAX_NAMED_PATHS = 10
 
 
 async def push(run: Run[Subject], tree: Worktree, *, since: str = "", id: str = "push") -> None:
@@ -45,7 +45,7 @@ async def push(run: Run[Subject], tree: Worktree, *, since: str = "", id: str = 
 
 
 async def push_if_moved(run: Run[Subject], tree: Worktree, *, since: str, id: str) -> bool:
-    """As `push`, but a head that is still at `since` is no fault. Returns whether it pushed."""
+    """Like `push`, but a head that is still at `since` is no error. Returns whether it pushed."""
     return await _push(run, tree, since, id, required=False)
 
 
@@ -53,8 +53,8 @@ async def _push(run: Run[Subject], tree: Worktree, since: str, id: str, *, requi
     context, workspace = run.context, run.context.workspace(tree)
 
     async def do(step: Step) -> str | None:
-        """Why nothing was pushed, if nothing was."""
-        await _see_to_leftovers(run, tree)
+        """Push and return None, or return why nothing was pushed."""
+        await _commit_leftovers(run, tree)
         if not required and await workspace.head() == since:
             step.summary = "no new commit"
             return step.summary
@@ -66,7 +66,9 @@ async def _push(run: Run[Subject], tree: Worktree, since: str, id: str, *, requi
         if not await hybrid.may_push_human_only(context, changed):
             refuse_human_only(context.config, changed, "pushed")
         if marked := await workspace.with_conflict_markers(tree.base):
-            raise HandOver(f"Nothing was pushed: there are conflict markers in {_list(marked)}.")
+            raise HandOver(
+                f"Nothing was pushed: there are conflict markers in {_format_paths(marked)}."
+            )
         await reword_commits(context, tree)
         await context.claim.check()
         if tree.branch is None:
@@ -81,7 +83,8 @@ async def _push(run: Run[Subject], tree: Worktree, since: str, id: str, *, requi
     return await context.journal.step(id, do, str | None) is None
 
 
-async def _see_to_leftovers(run: Run[Subject], tree: Worktree) -> None:
+async def _commit_leftovers(run: Run[Subject], tree: Worktree) -> None:
+    """Ask the agent to commit any uncommitted files. If it can't, commit them on its behalf."""
     author = next((each for each in reversed(run.sessions) if each.tree == tree), None)
     workspace = run.context.workspace(tree)
     if not (paths := (await workspace.status()).uncommitted):
@@ -97,12 +100,14 @@ async def _see_to_leftovers(run: Run[Subject], tree: Worktree) -> None:
 
 def refuse_human_only(config: RepoConfig, paths: Iterable[str], action: str) -> None:
     if found := matching(config.human_only_paths, paths):
-        raise HandOver(f"Nothing was {action}: only a person may change {_list(found)}.")
+        raise HandOver(f"Nothing was {action}: only a person may change {_format_paths(found)}.")
 
 
-def _list(paths: list[str]) -> str:
-    more = len(paths) - NAMED_PATHS
-    return ", ".join(f"`{p}`" for p in paths[:NAMED_PATHS]) + (f" and {more} more" * (more > 0))
+def _format_paths(paths: list[str]) -> str:
+    named = ", ".join(f"`{path}`" for path in paths[:MAX_NAMED_PATHS])
+    if len(paths) > MAX_NAMED_PATHS:
+        named += f" and {len(paths) - MAX_NAMED_PATHS} more"
+    return named
 
 
 async def open_pull_request(
@@ -142,7 +147,7 @@ async def open_pull_request(
             await last_pull.refuse_to_go_on(context, last_pull.ended(every))
         lower = await layer_below(context)
         if lower and lower.is_open:
-            with tolerating(422):  # it has merged this moment, and its branch is gone
+            with tolerating(422):  # the layer below has just merged, and its branch is gone
                 return await create(step, lower)
             lower = await layer_below(context)
         if issue and lower and not (lower.is_open or lower.merged):
@@ -169,7 +174,7 @@ async def open_pull_request(
     async def do(step: Step) -> Pull:
         pull = await write(context, "create", send, find, Pull)
         await context.update(pull=pull.number)
-        if is_sealed(pull.body):  # one that was open already may have a person's edits
+        if is_sealed(pull.body):  # a pull request that was already open may have a person's edits
             await context.remember(pull.number, memory.TITLE, fingerprint(pull.title))
             await context.remember(pull.number, memory.DESCRIPTION, fingerprint(pull.body))
         if await hybrid.is_hybrid(context):

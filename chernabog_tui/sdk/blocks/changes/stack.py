@@ -1,4 +1,4 @@
-"""Keeping a stacked pull request on the right base."""
+"""Keeps a stacked pull request on the right base."""
 
 from contextlib import suppress
 
@@ -39,9 +39,10 @@ async def retarget(run: Run[Pull], *, id: str = "retarget") -> None:
 
 
 async def retire_branch(run: RunContext, merged: Pull) -> None:
-    """Deleting a branch closes the pull requests into it, so they move first, or it stays.
+    """Delete a merged pull request's branch, after retargeting the pull requests based on it.
 
-    It stays too if it has commits that came after the merge, or if a rule protects it.
+    Deleting a branch closes the pull requests into it, so the branch stays if they can't be
+    retargeted. It also stays if it has commits from after the merge, or if a rule protects it.
     """
     if branches.is_automatic(merged):
         github, clone = await run.github(), await run.clone()
@@ -59,22 +60,25 @@ async def layer_below(run: RunContext) -> Pull | None:
 
 
 async def fell_with_its_base(github: Repository, number: int) -> bool:
-    """Whether what closed a pull request was the deletion of the merged branch below it."""
+    """Whether the pull request was closed because the merged branch below it was deleted."""
     pull = await github.pull(number)
     if pull.is_open or pull.merged or not (below := await read_below(github, pull)):
         return False
     lower = below.pull
-    in_turn = lower.merged and (lower.closed_at or 0) <= (pull.closed_at or 0)
-    if not in_turn or pull.base != lower.branch:
+    merged_first = lower.merged and (lower.closed_at or 0) <= (pull.closed_at or 0)
+    if not merged_first or pull.base != lower.branch:
         return False
-    # This is asked at every tick, and asking for a branch that is gone would cost quota.
+    # List the branches: this runs at every tick, and a request for a deleted branch costs quota.
     heads = await github.refs_under(f"heads/{branches.PREFIX}")
-    left = {branches.PREFIX + name for name in heads}
-    return pull.branch in left and pull.base not in left
+    remaining = {branches.PREFIX + name for name in heads}
+    return pull.branch in remaining and pull.base not in remaining
 
 
 async def reopen(run: RunContext, number: int) -> None:
-    """GitHub reopens it only with its base in place. `retarget` then deletes that again."""
+    """Reopen a pull request that was closed when its base branch was deleted.
+
+    GitHub needs the base for that, so this restores it. `retarget` later deletes it again.
+    """
 
     async def do(_: Step) -> None:
         github, clone = await run.github(), await run.clone()

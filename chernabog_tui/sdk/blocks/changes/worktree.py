@@ -1,4 +1,4 @@
-"""Getting a folder to work in."""
+"""Prepares the worktree that a run works in."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -64,33 +64,33 @@ async def prepare_worktree(
     tree = Worktree(workspace.path, None if read_only else branch, base)
 
     async def do(step: Step) -> str | None:
-        """Where this run's own commits were saved, if they had to make way for someone's push."""
+        """Returns the ref that holds this run's commits, if a push replaced them."""
         nonlocal tree
-        was_there = await workspace.exists()
+        existed = await workspace.exists()
         pushed = await _fetch(clone, tree, pull, lower)
         if last and not worked_here:
             pushed = await last_pull.leave_behind(context, tree, last, pushed)
-        # What an earlier run left unpushed is carried on only when a person asks for that.
-        carried_on = context.record.by_hand or has_edits or await hybrid.is_hybrid(context)
-        afresh = not step.resumed and not (pushed and carried_on)
+        # Keep an earlier run's unpushed work only when a person asks for that.
+        keep_unpushed = context.record.by_hand or has_edits or await hybrid.is_hybrid(context)
+        afresh = not step.resumed and not (pushed and keep_unpushed)
         if saved := await workspace.open(tree.branch, tree.base, pushed, afresh=afresh):
             await context.update(saved_ref=saved)
         if lower and lower.merged and not (pushed or worked_here):
-            tree = await _step_off_layer(context, tree, lower)
+            tree = await _leave_merged_layer(context, tree, lower)
         fork_point = await workspace.fork_point(tree.base)
         await context.update(worktree=str(tree.path), base_sha=fork_point)
         if pushed:
             await context.update(head_sha=pushed)
         step.summary = tree.branch or f"at {(await workspace.head())[:12]}"
         if context.config.copy_files and not read_only:
-            await workspace.copy_in(_checkout(context), context.config.copy_files)
+            await workspace.copy_in(_users_checkout(context), context.config.copy_files)
         if context.config.install and not read_only:
             await context.journal.step(
                 "install",
                 lambda s: _install(context, s, tree),
                 None,
                 StepKind.COMMAND,
-                replay=was_there,
+                replay=existed,
             )
         return saved if worked_here and not read_only else None
 
@@ -101,7 +101,7 @@ async def prepare_worktree(
     if worked_here:
         await last_pull.refuse_to_go_on(context, last)
     if saved := await context.journal.step(id, do, str | None, replay=False):
-        # The journal would replay as done what is no longer on the branch.
+        # End the run, or the journal would replay steps whose work is no longer on the branch.
         ending = HandOver if context.record.pull is None else Superseded
         raise ending(f"Someone else pushed to {branch}. This run's work is saved as {saved}.")
     return tree
@@ -119,8 +119,8 @@ async def _base_for(run: RunContext, branch: str) -> tuple[str, Pull | None]:
     return (await github.project()).default_branch, None
 
 
-async def _step_off_layer(run: RunContext, tree: Worktree, landed: Pull) -> Worktree:
-    """A task with no work of its own yet has no reason to begin from a layer that has landed."""
+async def _leave_merged_layer(run: RunContext, tree: Worktree, landed: Pull) -> Worktree:
+    """Move a task with no work yet from a layer that has merged to the default branch."""
     default = (await (await run.github()).project()).default_branch
     clone, workspace = await run.clone(), run.workspace(tree)
     if landed.base != default or not (tip := await clone.fetch_branch(default)):
@@ -133,7 +133,7 @@ async def _step_off_layer(run: RunContext, tree: Worktree, landed: Pull) -> Work
     return replace(tree, base=default)
 
 
-def _checkout(run: RunContext) -> Path:
+def _users_checkout(run: RunContext) -> Path:
     enrolment = run.enrolment
     if checkout := run.record.checkout or (enrolment and enrolment.checkout):
         return Path(checkout)

@@ -1,4 +1,4 @@
-"""Takes up what writers have said on a pull request, and goes back to them."""
+"""Reads writers' feedback on a pull request, and then asks for a new review or sets it aside."""
 
 from dataclasses import dataclass
 
@@ -50,8 +50,10 @@ class Feedback:
 
     round: int
     head: str
+    """The head that the latest feedback was about."""
     remarks: tuple[FeedbackItem, ...]
     blocking: bool = True
+    """Whether someone other than the person at this machine has requested changes."""
 
 
 async def read_feedback(
@@ -74,7 +76,7 @@ async def read_feedback(
 
     async def do(step: Step) -> Feedback:
         facts = await read_pull(context, pull_of(context, pull).number)
-        if not (posts := await _less_withdrawn(context, facts)):
+        if not (posts := await _posts_to_answer(context, facts)):
             raise Superseded(f"#{facts.pull.number} has no feedback to answer.")
         step.summary = f"from {', '.join(dict.fromkeys(each.author for each in posts))}"
         requests = [each for each in posts if isinstance(each, Review) and requests_changes(each)]
@@ -84,20 +86,24 @@ async def read_feedback(
             round=max(earlier_rounds + 1, sum(map(requests_changes, reviews))),
             head=requests[-1].head if posts[-1] in requests else facts.pull.head,
             remarks=tuple(_remarks(facts, each) for each in posts),
-            blocking=any(not _is_the_persons(context, facts, each) for each in requests),
+            blocking=any(not _is_by_the_person(context, facts, each) for each in requests),
         )
 
     return await context.journal.step(id, do, Feedback)
 
 
-async def _less_withdrawn(run: RunContext, facts: PullFacts) -> list[Post]:
-    """No approval withdraws a comment, so taking `auto:needs-human` off spares the agent it."""
+async def _posts_to_answer(run: RunContext, facts: PullFacts) -> list[Post]:
+    """The unanswered posts, except those that a person has already dealt with.
+
+    No approval withdraws a comment. So when a person removes `auto:needs-human`, the posts from
+    before that label count as answered, unless a request for changes on GitHub is among the posts.
+    """
     posts = list(facts.feedback.unanswered)
-    lifted = facts.details.last("unlabeled", run.config.labels.needs_human)
-    parked = facts.details.last("labeled", run.config.labels.needs_human)
-    if not (lifted and parked) or run.record.by_hand or any(map(is_formal, posts)):
+    unlabelled = facts.details.last("unlabeled", run.config.labels.needs_human)
+    labelled = facts.details.last("labeled", run.config.labels.needs_human)
+    if not (unlabelled and labelled) or run.record.by_hand or any(map(is_formal, posts)):
         return posts
-    for post in [each for each in posts if int(each.at) <= parked.at]:
+    for post in [each for each in posts if int(each.at) <= labelled.at]:
         await run.remember(facts.pull.number, memory.addressed(post.id), fingerprint(post.body))
         if requests_changes(post):
             await run.remember(facts.pull.number, memory.set_aside(post.id), "It was handed over.")
@@ -106,16 +112,16 @@ async def _less_withdrawn(run: RunContext, facts: PullFacts) -> list[Post]:
     return posts
 
 
-def _is_the_persons(run: RunContext, facts: PullFacts, review: Review) -> bool:
+def _is_by_the_person(run: RunContext, facts: PullFacts, review: Review) -> bool:
     by_hand = review in facts.feedback.unsettled
     return review.author == PERSON or (by_hand and is_persons_login(run, review.author))
 
 
 def _remarks(facts: PullFacts, post: Post) -> FeedbackItem:
     if isinstance(post, LineComment):
-        text = as_data(_in_its_thread(facts, post))
+        text = as_data(_with_thread_history(facts, post))
     elif isinstance(post, Review) and post not in facts.feedback.unsettled:
-        text = quote_review(facts, post)  # an agent's, whose line comments are not listed apart
+        text = quote_review(facts, post)  # an agent's review, quoted with its line comments
     elif isinstance(post, Review):
         text = as_data(f"({what_was_done(post)})\n\n{post.body}")
     else:
@@ -123,7 +129,7 @@ def _remarks(facts: PullFacts, post: Post) -> FeedbackItem:
     return FeedbackItem(post.id, post.author, text, not is_formal(post), fingerprint(post.body))
 
 
-def _in_its_thread(facts: PullFacts, comment: LineComment) -> str:
+def _with_thread_history(facts: PullFacts, comment: LineComment) -> str:
     place = comment.place + (f" (as of {comment.head[:12]})" if comment.outdated else "")
     earlier = [
         f"{each.author} wrote earlier in this thread: {without_markers(each.body).strip()}"
@@ -184,7 +190,7 @@ async def set_aside(
             await context.remember(pull.number, memory.set_aside(each.id), reasons or "No reason.")
         await context.remember(pull.number, memory.SET_ASIDE_HEAD, pull.head)
         await _count_as_answered(context, pull, feedback)
-        step.summary = "left for you to weigh"
+        step.summary = "left for you to decide"
 
     await context.journal.step(f"{id}-{feedback.round}", do, None)
 

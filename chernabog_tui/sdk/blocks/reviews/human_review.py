@@ -1,4 +1,4 @@
-"""Gates at which a person reviews a pull request, or lets it merge."""
+"""Inbox gates at which a person reviews a pull request, or approves its merge."""
 
 from chernabog_tui.engine.runs import waits
 from chernabog_tui.engine.runs.context import RunContext
@@ -45,6 +45,8 @@ async def wait_for_review(run: Run[Subject], *, pull: Pull | None = None) -> Non
 
 
 async def read_card(run: RunContext, pull: Pull, scope: str) -> Card:
+    """Build the inbox card from fresh facts, as the step `card` inside `scope`."""
+
     async def do(_: Step) -> Card:
         facts = await read_facts(run, pull.number)
         if not _is_same_change(facts, pull):
@@ -58,20 +60,23 @@ async def read_card(run: RunContext, pull: Pull, scope: str) -> Card:
 
 
 async def ask_person(run: Run[Subject], pull: Pull, name: str, kind: EntryKind, card: Card) -> None:
-    """A gate on the run's pull request, open while the card is true. Only an approval returns."""
+    """Show the card in the inbox for as long as it is current.
+
+    This returns only if the person approves. Any other outcome ends the run.
+    """
     context = run.context
 
-    def is_true(facts: PullFacts | None) -> bool:
+    def card_is_current(facts: PullFacts | None) -> bool:
         return facts is not None and _is_same_change(facts, pull) and card.is_current(facts)
 
     async def moot() -> bool:
         return not (
-            is_true(polled_facts(context, pull.number))
-            or is_true(await read_facts(context, pull.number))
+            card_is_current(polled_facts(context, pull.number))
+            or card_is_current(await read_facts(context, pull.number))
         )
 
     await take_up_worktree(context)
-    # A hand-back or a restart comes by here again, and the person may have decided meanwhile.
+    # This code runs again after a hand-back or a restart, when the person may have decided already.
     entries = await context.store.inbox.of_run(context.record.id)
     if not any(each.kind is kind and each.decision is Decision.REJECT for each in entries):
         await offer_to_push_edits(run, pull, moot)
@@ -95,7 +100,10 @@ def _is_same_change(facts: PullFacts, pull: Pull) -> bool:
 
 
 async def _show_diff_against_base(run: RunContext, pull: Pull) -> None:
-    """The screen shows the latest run's diff, and earlier runs took theirs from the old base."""
+    """Point this run's diff at the new base.
+
+    The screen shows the latest run's diff, and earlier runs took theirs from the old base.
+    """
     clone = await run.clone()
     base = await clone.fetch_branch(pull.base)
     if base and await clone.fetch_pull(pull.number):

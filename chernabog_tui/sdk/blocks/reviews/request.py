@@ -1,4 +1,4 @@
-"""Asking for a review."""
+"""Picks a reviewer and requests a review."""
 
 import random
 from collections.abc import Sequence
@@ -62,7 +62,10 @@ async def ask_approver_again(run: Run[Pull], *, id: str = "ask-approver-again") 
 
 
 async def pick_reviewer(run: RunContext, pull: Pull) -> str | None:
-    """Whoever still opposes it comes first, then whoever knows it. None is for a person."""
+    """The login to ask for a review, or None to ask the person in the inbox.
+
+    Someone who still requests changes comes first, and then someone who is already involved.
+    """
     facts = await read_pull(run, pull.number)
     latest = latest_of_each(facts.details, facts.known, facts.config)
     involved = (*(review.author for review in latest), *facts.pull.requested, *facts.pull.teams)
@@ -78,7 +81,10 @@ async def pick_reviewer(run: RunContext, pull: Pull) -> str | None:
 
 
 async def ask_of(run: RunContext, step: Step, pull: Pull, logins: Sequence[str | None]) -> None:
-    """GitHub takes no request of the author or of nobody, so those are kept in the store."""
+    """Request a review from each login, where None stands for the person in the inbox.
+
+    GitHub can't record a request to the author or to nobody, so those are kept in the store.
+    """
     names = ("a reviewing agent" if same(each, pull.author) else each for each in logins)
     step.summary = f"asked {', '.join(name or 'a person' for name in names)}"
     for login in logins:

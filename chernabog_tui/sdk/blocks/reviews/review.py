@@ -1,4 +1,4 @@
-"""Giving a review."""
+"""Posts an agent's review, and recalls its earlier one."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -45,11 +45,17 @@ class EarlierReview:
     """
 
     count: int
+    """How many reviews this persona has given, including this one."""
     head: str
     approved: bool
     text: str
     rounds_used: int
+    """The requests for changes since this persona last approved.
+
+    Zero if a person started the run.
+    """
     base: str = ""
+    """The pull request's base at the time of the review, if that is known."""
 
 
 async def earlier_review(run: Run[Pull], *, id: str = "earlier-review") -> EarlierReview:
@@ -115,9 +121,9 @@ async def post_review(run: Run[Pull], verdict: Verdict, *, id: str = "post-revie
     async def confirm(_: Step) -> Verdict:
         return await review_draft.confirm(context, pull, verdict)
 
-    # A resumed run goes the way that it went before.
+    # A resumed run must take the same branch as before.
     drafted = context.journal.has(f"draft-{id}") or (
-        not context.journal.has(id) and await review_draft.needs_persons_word(context, pull)
+        not context.journal.has(id) and await review_draft.needs_persons_approval(context, pull)
     )
     if drafted:
         verdict = await context.journal.step(f"draft-{id}", confirm, Verdict, StepKind.GATE)
@@ -132,9 +138,10 @@ async def post_review(run: Run[Pull], verdict: Verdict, *, id: str = "post-revie
 async def _post(
     run: RunContext, name: str, pull: Pull, verdict: Verdict, *, approved_by_person: bool
 ) -> int:
-    """GitHub lets no author judge their own pull request.
+    """Post the review exactly once, and return its id.
 
-    So in solo mode the review is posted as a comment, and the store keeps the verdict.
+    GitHub doesn't let authors approve or reject their own pull request. So in solo mode the review
+    is posted as a comment, and the store keeps the verdict.
     """
     login = (await run.user()).login
     is_solo = same(pull.author, login)
@@ -162,7 +169,7 @@ async def _post(
             lines = [NewLineComment(path=f.path, line=f.line, body=signed(f.body)) for f in inline]
             return await keep(await github.create_review(pull, event, body, lines))
 
-        if inline := await _for_the_diff(github, pull, verdict):
+        if inline := await _inline_findings(github, pull, verdict):
             with tolerating(422):  # one line that GitHub doesn't accept fails the whole review
                 return await submit(inline)
         return await submit(())
@@ -185,7 +192,7 @@ async def _require_same_base(run: RunContext, pull: Pull) -> None:
             raise Superseded(f"#{pull.number} was moved to {now.base} during its review.")
 
 
-async def _for_the_diff(github: Repository, pull: Pull, verdict: Verdict) -> list[Finding]:
+async def _inline_findings(github: Repository, pull: Pull, verdict: Verdict) -> list[Finding]:
     """The findings to post on their lines. The others go in the review's body."""
     if not verdict.comments:
         return []
@@ -196,20 +203,20 @@ async def _for_the_diff(github: Repository, pull: Pull, verdict: Verdict) -> lis
 
 
 async def _resolve_threads(run: RunContext, pull: Pull, approval: int) -> None:
-    """A thread in which a person has spoken is for a person to resolve."""
+    """Resolve the threads that this reviewer opened, unless a person has commented in them."""
     github, login = await run.github(), (await run.user()).login
     known, comments = (
         ItemMemory(await run.recall(pull.number)),
         await github.line_comments(pull.number),
     )
 
-    def is_its_finding(comment: LineComment) -> bool:
+    def is_own_finding(comment: LineComment) -> bool:
         is_earlier = comment.reply_to is None and comment.review != approval
         return is_earlier and same(comment.author, login) and known.is_an_engines(comment)
 
-    fixed = {each.id for each in comments if is_its_finding(each)}
-    fixed -= {each.thread for each in comments if known.is_a_writers_word(each)}
-    # Where that fails and a rule needs them resolved, the inbox names the threads.
+    fixed = {each.id for each in comments if is_own_finding(each)}
+    fixed -= {each.thread for each in comments if known.is_writers_post(each)}
+    # If this fails and a rule needs the threads resolved, the inbox names them.
     with suppress(GitHubError, UncertainError):
         for thread in await graphql.threads(github, pull.number) if fixed else ():
             if thread.first_comment in fixed and not thread.resolved:
@@ -224,6 +231,7 @@ def in_diff(finding: Finding, patches: Mapping[str, str]) -> bool:
 async def keep_verdict(
     run: RunContext, pull: Pull, id: int, author: str, state: ReviewState, body: str
 ) -> None:
+    """Store a verdict that GitHub can't record, with the base that it was given for."""
     now = run.clock()
     review = Review(
         id=id, author=author, at=now, by_writer=True, state=state, head=pull.head, body=body

@@ -1,4 +1,4 @@
-"""Holds a review in the inbox, where posting it would speak in a person's name."""
+"""Holds an agent's review in the inbox as a draft, if it would be posted in a person's name."""
 
 from typing import Literal
 
@@ -34,8 +34,12 @@ class _EditableReview(Section):
     comments: tuple[_EditableFinding, ...] = ()
 
 
-async def needs_persons_word(run: RunContext, pull: Pull) -> bool:
-    """Whether the review would go on another's pull request, or replace the person's own."""
+async def needs_persons_approval(run: RunContext, pull: Pull) -> bool:
+    """Whether the person must approve the review before it is posted under their login.
+
+    They must if the pull request is someone else's, or if the review would replace their own
+    request for changes.
+    """
     login, enrolment = (await run.user()).login, run.enrolment
     if login.casefold() in run.machine_config.bots:
         return False
