@@ -81,7 +81,7 @@ def flow(
 
 
 def _subjects_of(function: Callable[..., object]) -> list[type]:
-    """Those that its `Run[...]` names. Empty if it doesn't say."""
+    """The subject types in the flow's `Run[...]` annotation. Empty if there is no annotation."""
     with suppress(NameError, StopIteration, KeyError):
         parameter = next(iter(inspect.signature(function).parameters))
         for subject in get_args(get_type_hints(function)[parameter]):
@@ -90,7 +90,10 @@ def _subjects_of(function: Callable[..., object]) -> list[type]:
 
 
 def _refusal(name: str, kinds: list[type], subject: Subject) -> str:
-    """Begun on the wrong kind, a flow would claim the item, fail, and say so in public."""
+    """Why the flow can't run on this subject, or an empty string.
+
+    Started on the wrong kind of item, a flow would claim the item, fail, and say so in public.
+    """
     if not kinds or type(subject) in kinds:
         return ""
     wanted = f"`{name}` works on {' or '.join(_KINDS[kind] for kind in kinds)}"

@@ -184,7 +184,7 @@ class Run(Generic[S]):
             The session. No agent starts until you call `ask`.
         """
         if tree and tree.branch is None and isinstance(pull := self.context.subject, Pull):
-            # No reviewer goes on from another's conversation, or from one on an earlier try.
+            # Each reviewer gets its own conversation, and a new one for each pull request.
             role = f"{role}/{self.context.record.persona}-{pull.number}"
         self.sessions.append(Session(self.context, role, tree))
         return self.sessions[-1]
@@ -291,7 +291,7 @@ class Run(Generic[S]):
             work.claim == self.context.name and self.context.record.claimed is not Claimed.NEVER
         )
         if claimed and isinstance(work.subject, Issue):
-            # This run took the queue label off, so the child is not to look for it.
+            # This run took the queue label off, so the child must not look for it.
             work = replace(work, subject=work.subject.model_copy(update={"picked_by": ()}))
         return await waits.child(self.context, id or f"{flow.name}-{work.key}", flow.name, work)
 

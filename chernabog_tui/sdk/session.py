@@ -22,14 +22,14 @@ M = TypeVar("M", bound=BaseModel)
 
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 
-# On a person's own branch: what the inbox says of a step, by its prompt.
-_FAILURES = {"fix-local-gate": "The local gate fails", "fix-ci": "CI fails"}
-_NEWS = {**_FAILURES, "consider-review": "Changes are requested"}
-_CHOICE = (
+# The inbox's headline for a step on a person's own branch, by the name of the step's prompt.
+_FAILURE_HEADLINES = {"fix-local-gate": "The local gate fails", "fix-ci": "CI fails"}
+_HEADLINES = {**_FAILURE_HEADLINES, "consider-review": "Changes are requested"}
+_STEP_IN_OR_HAND_BACK = (
     "Step in to handle this with the agent, or hand it back for the agent to do alone. "
     "Either way it is told:"
 )
-_TOGETHER = (
+_PERSON_PRESENT_PROMPT = (
     "This time I am here with you, a maintainer at the keyboard. There is no tool to answer with: "
     "tell me what you find, and we settle it together."
 )
@@ -75,12 +75,14 @@ class Session:
         template = prompt or re.sub(r"-\d+$", "", name)
 
         async def explain() -> str:
-            text = await self.prepare_for_person(name, template, given, _TOGETHER)
-            return f"{_CHOICE}\n\n{text}"
+            text = await self.prepare_for_person(name, template, given, _PERSON_PRESENT_PROMPT)
+            return f"{_STEP_IN_OR_HAND_BACK}\n\n{text}"
 
         if self._writes:
-            news = _NEWS.get(template, f"`{name}` is next")
-            await hybrid.ask_first(self._context, name, news, explain, again=template in _FAILURES)
+            news = _HEADLINES.get(template, f"`{name}` is next")
+            await hybrid.ask_first(
+                self._context, name, news, explain, again=template in _FAILURE_HEADLINES
+            )
         brief = partial(self._brief, name, template, given)
         return await self._context.agents.ask(
             name, self.role, self._workspace(), brief, answer, self._tools()
@@ -128,7 +130,7 @@ class Session:
         return gate_commands.tools(self._context, self.tree)
 
     def _adapt(self, turn: TurnSpec) -> TurnSpec:
-        """For a kind of session that has more to say of its turns."""
+        """Return the turn to run. A subclass overrides this to add its own settings."""
         return turn
 
 
@@ -138,7 +140,10 @@ async def identity_of(context: RunContext) -> Identity:
 
 
 async def _instructions(context: RunContext, tree: Worktree) -> str:
-    """From the base, so that a pull request can't instruct its own reviewer."""
+    """The repo's agent instructions.
+
+    They are read from the base, so that a pull request can't instruct its own reviewer.
+    """
     clone, base = await context.clone(), tracking_ref(tree.base)
     texts = [await clone.read_file(base, name) for name in INSTRUCTION_FILES]
     return "\n\n".join(dict.fromkeys(filter(None, texts)))

@@ -48,7 +48,7 @@ def resting(repo: Repo) -> list[Work[Pull]]:
 
 @flow(trigger=resting, own_work=True)
 async def land(run: Run[Pull]) -> None:
-    """Make the move on a pull request that no other run was there for."""
+    """Make the next move on a pull request that no other run is working on."""
     match await next_move(run):
         case Move.RESTACK:
             await restack(run)

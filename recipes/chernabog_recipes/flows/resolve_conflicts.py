@@ -32,7 +32,7 @@ def conflicting(repo: Repo) -> list[Work[Pull]]:
 
 @flow(trigger=conflicting, own_work=True, needs_agent=True)
 async def resolve_conflicts(run: Run[Pull]) -> None:
-    """Bring a pull request back to where it can merge."""
+    """Resolve a pull request's conflicts with its base."""
     await claim(run)
     tree = await prepare_worktree(run)
     resolver = run.session("resolver", tree)
