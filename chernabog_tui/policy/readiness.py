@@ -34,7 +34,10 @@ def why_untouchable(view: RepoSnapshot, item: Issue | Pull) -> str:
 def why_issue_waits(
     view: RepoSnapshot, issue: Issue, epics: Mapping[int, int], closers: Mapping[int, int]
 ) -> str:
-    """`epics` and `closers` come from `epics_by_task` and `closers_by_issue`."""
+    """Why an issue can't be implemented or planned yet.
+
+    `epics` and `closers` come from `epics_by_task` and `closers_by_issue`.
+    """
     if why := why_untouchable(view, issue):
         return why
     if any(run.item == issue.number and not run.status.ended for run in view.runs):
@@ -109,7 +112,10 @@ def _why_held(facts: PullFacts) -> str:
 
 
 def first_to_merge(view: RepoSnapshot, persona: str) -> Pull:
-    """Each merge puts all other pull requests behind, so only this one is brought up to date."""
+    """The persona's pull request that is next in line to merge.
+
+    Each merge puts all other pull requests behind, so only this one is brought up to date.
+    """
 
     def is_ready(facts: PullFacts) -> bool:
         decision = decide(facts)
