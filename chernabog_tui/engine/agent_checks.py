@@ -1,4 +1,4 @@
-"""Whether the agent of a role can do that role's work. One of kind `chat` can't see a worktree."""
+"""Checks that a role which needs a worktree doesn't have a `chat` agent, which can't see one."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,7 @@ REVIEWER = "reviewer"
 
 
 def why_blind(machine: MachineConfig, config: RepoConfig, recipe: str, role: str) -> str:
-    """Why the role's agent can't be given a worktree, with the fix. Empty if it can."""
+    """Why the role's agent can't be given a worktree, with the fix. Empty if the agent can."""
     role = role.partition("/")[0]
     agent = config.flow(recipe).agent_for(role)
     if agent not in machine.agents or machine.agents[agent].kind != "chat":
@@ -24,7 +24,7 @@ def why_blind(machine: MachineConfig, config: RepoConfig, recipe: str, role: str
 
 
 def mismatches(machine: MachineConfig, recipes: Recipes, recipe: str) -> list[str]:
-    """One for each role that the recipe is known to give a worktree, and whose agent is blind."""
+    """A message for each role that the recipe gives a worktree, but whose agent can't see it."""
     roles = (role.replace("{recipe}", recipe) for role in recipes.flow(recipe).worktree_roles)
     return [why for role in roles if (why := why_blind(machine, recipes.config, recipe, role))]
 
@@ -32,7 +32,7 @@ def mismatches(machine: MachineConfig, recipes: Recipes, recipe: str) -> list[st
 def unreviewable(
     machine: MachineConfig, recipes: Recipes, recipe: str, others: Iterable[str]
 ) -> str:
-    """Why what the recipe's author writes couldn't be reviewed by the other recipes, if so."""
+    """Why the reviewers in the other recipes couldn't read this recipe's change, or else empty."""
     if AUTHOR not in recipes.flow(recipe).worktree_roles:
         return ""
     reviewing = (name for name in others if REVIEWER in recipes.flow(name).worktree_roles)

@@ -1,4 +1,4 @@
-"""When an agent may take a turn, and how much it may spend on it."""
+"""Decides when an agent may take a turn, and how much the turn may spend."""
 
 from datetime import datetime
 
@@ -12,13 +12,13 @@ from chernabog_tui.store.settings import ProviderAllowance
 from chernabog_tui.store.views.snapshots import AgentView
 
 REST_SECONDS = 120
-"""How long an agent rests when its provider gives no time."""
+"""The shortest wait after a provider refuses a turn, and the wait if it names no time."""
 
 
 def why_resting(
     config: MachineConfig, allowance: ProviderAllowance, spent_today: float, now: float
 ) -> str:
-    """Why no turn can begin until some time has passed, if none can."""
+    """Why the agent must wait before its next turn, or an empty string."""
     if spent_today >= config.budget.per_day:
         return f"over today's budget of ${config.budget.per_day:g}"
     if now < allowance.refused_until:
@@ -66,7 +66,7 @@ class BudgetTracker:
         return min(limit - spent for limit, spent in limits.values())
 
     async def tokens_for(self, run: RunRecord, agent: str) -> int:
-        """The same in tokens that have no price, which are counted for each agent apart."""
+        """How many unpriced tokens the run's next turn may use. Each agent has its own count."""
         usage, budget = self._store.usage, self.config.budget.tokens
         on_claim = await self._store.runs.on_claim(run.repo, run.claim or "")
         on_run = await usage.tokens_of(agent, [run.id])
@@ -84,7 +84,7 @@ class BudgetTracker:
         await self._store.usage.add_tokens(run.id, agent, count, self._clock())
 
     async def note_window(self, agent: str, used: float, resets_at: float) -> None:
-        """A subscription has several windows. The fullest that is still open counts."""
+        """Record a usage window. Of a subscription's open windows, only the fullest is kept."""
         known = self._of(agent)
         if used >= known.used or known.resets_at == resets_at or known.resets_at < self._clock():
             await self._change(agent, used=used, resets_at=resets_at)

@@ -1,4 +1,4 @@
-"""Carries out what the screen and the CLI ask for."""
+"""Handles the commands that the screen and the CLI append to the store."""
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -68,7 +68,8 @@ class CommandHandler:
     tickers: Collection[Ticker]
 
     async def carry_out(self, command: Command) -> Reply:
-        """A command that a crash left unanswered comes again, so each is safe to repeat."""
+        """Each command is safe to repeat, since one that a crash left unanswered is handled again.
+        """
         match command:
             case Tick():
                 return await self._tick()
@@ -103,7 +104,8 @@ class CommandHandler:
                 reply = await offer_draft(self.shared, command)
         run = await self.shared.store.runs.get(command.run)
         runtime = self.ticker(run.repo).runtime
-        if isinstance(command, StepIn):  # an engine that is there just for this keeps its claim
+        # An engine that was started only for this command must keep the run's claim.
+        if isinstance(command, StepIn):
             self.launcher.requested.add(run.id)
             await self.launcher.launch_ready(runtime, [run])
         runtime.announce_tick()
@@ -139,7 +141,7 @@ class CommandHandler:
     async def _pull_has_ended(self, run: RunRecord) -> bool:
         """Whether someone else has closed or merged the pull request of an issue's run."""
         if run.pull and run.item and run.pull != run.item and not run.closing:
-            with suppress(UserError):  # the run finds out for itself once GitHub answers
+            with suppress(UserError):  # the retried run finds out once GitHub answers
                 github = await self.ticker(run.repo).runtime.github(run.persona, patient=False)
                 return not (await github.pull(run.pull)).is_open
         return False
@@ -191,7 +193,7 @@ class CommandHandler:
         attempt = await takeover.decide(self.shared, command)
         entry = await self.shared.store.inbox.get(command.entry)
         runtime = self.ticker(entry.repo).runtime
-        runtime.announce_tick()  # a run at a gate needs no poll to see this
+        runtime.announce_tick()  # a run at a gate sees the decision without a poll
         runtime.wake()
         if entry.kind is EntryKind.HELD:
             return Reply(message=f"Handed back. Run {entry.run} goes on.", run=entry.run)
@@ -221,12 +223,15 @@ class CommandHandler:
         if entry.kind not in _ON_A_PULL or entry.run is None:
             return False
         run = await self.shared.store.runs.get(entry.run)
-        with suppress(GitError):  # a merge that is quick takes the folder with it
+        with suppress(GitError):  # a quick merge may have removed the folder
             return bool(await unpushed_work(self.shared.home, run))
         return False
 
     async def _see_through(self, entry: Entry, done: str) -> Reply:
-        """The machine's only gate ends a revision, on a machine that may never run an engine."""
+        """After a decision on a run that belongs to no repo, wait for the run to finish.
+
+        Only a revision has such a gate. Its machine may never run a lasting engine to finish it.
+        """
         if entry.repo != MACHINE or entry.kind is not EntryKind.APPROVAL or entry.run is None:
             return Reply(message=done)
         if entry.decision is Decision.REJECT and entry.message.strip():
@@ -277,7 +282,7 @@ class CommandHandler:
                 ),
                 "Started",
             )
-        # A run that ended and didn't get to clear up may still hold the item.
+        # A run that ended before it could clean up may still hold the item.
         launches = [*(r for r in unsettled if r.status.ended and r.claim == run.claim), run]
         self.launcher.requested.update(each.id for each in launches)
         await self.launcher.launch_ready(runtime, launches)
@@ -319,5 +324,5 @@ class CommandHandler:
 async def _look_up(github: Repository, number: int) -> Issue:
     with tolerating(404, 410):
         return await github.issue(number)
-    name = (await github.project()).name  # this raises if the whole repo is out of sight
+    name = (await github.project()).name  # raises if the token can't see the repo at all
     raise UserError(f"{name} has no #{number}. Check the number.")

@@ -1,4 +1,4 @@
-"""The engine's own loop: follows the config, keeps each repo ticking, and answers commands."""
+"""The engine's main loop: follows the config, keeps each repo ticking, and answers commands."""
 
 import asyncio
 import logging
@@ -35,9 +35,9 @@ log = logging.getLogger(__name__)
 
 BEAT_SECONDS, RESTING_BEAT_SECONDS = 0.1, 0.3
 REST_AFTER_SECONDS = 60
-"""With no command for this long, it looks for the next one less often."""
+"""After this long with no command, the engine checks for commands less often."""
 SHOW_SECONDS = 1
-"""How long a change that no write comes with may take to reach the viewers."""
+"""The longest that viewers wait to see a change that didn't come with a write to the store."""
 
 
 class Engine:
@@ -59,13 +59,13 @@ class Engine:
         self._files = home.config, home.config.with_suffix(".yml"), home.switch
 
     async def serve(self) -> None:
-        """Run until cancelled. Then stop every run where it is, to be resumed."""
+        """Run until cancelled. Then stop every run where it is, so that it can be resumed."""
         await self._shared.workspaces.end_leftover_processes()
         try:
             while True:
                 try:
                     await self._beat()
-                except Exception:  # such as a full disk, which may pass
+                except Exception:  # such as a full disk, which may be temporary
                     log.exception("the engine missed a beat")
                     await asyncio.sleep(self._shared.config.tick)
                 resting = monotonic() > self._commanded_at + REST_AFTER_SECONDS
@@ -105,7 +105,7 @@ class Engine:
         self._looked = look
 
     async def _follow_files(self) -> None:
-        """Apply a change of the config or the switch. A broken config leaves the last good one."""
+        """Apply a change to the config or the switch. A broken config leaves the last good one."""
         shared, home = self._shared, self._shared.home
         stamps = list(map(_stamp, self._files))
         if stamps == self._file_stamps:
@@ -188,7 +188,10 @@ def _stamp(path: Path) -> object:
 async def open_engine(
     home: Home, hooks: HostHooks, environ: Mapping[str, str], clock: Clock, *, on_request: bool
 ) -> AsyncIterator[Engine]:
-    """The caller holds the home's lock. An engine `on_request` starts nothing by itself."""
+    """Open an engine. The caller must hold the home's lock.
+
+    With `on_request`, the engine starts only the runs that commands ask for.
+    """
     config = load_machine_config(home)
     async with (
         open_store(home.store) as store,

@@ -14,7 +14,7 @@ from chernabog_tui.store import Store
 @dataclass(frozen=True)
 class Schedule:
     name: str
-    """The key of each run that it starts is `<name>@<time>`."""
+    """Each run that the schedule starts has the key `<name>@<time>`."""
     cron: str
 
 
@@ -39,11 +39,12 @@ class Flow:
     """Finds the work of one persona."""
     needs_agent: bool = False
     worktree_roles: tuple[str, ...] = ()
-    """The roles that it is known to give a worktree. `{recipe}` in one stands for its name."""
+    """The roles that the flow is known to give a worktree. `{recipe}` stands for the flow's name.
+    """
     schedules: tuple[Schedule, ...] = ()
     takes_webhooks: bool = False
     refusal: Callable[[Subject], str] = lambda _: ""
-    """Why it can't be started by hand on this, if it can't."""
+    """Why the flow can't be started by hand on a subject, or an empty string."""
     accept: Callable[[Store, str, str], Awaitable[Work[Subject]]] | None = None
     """Turns a request that names no item into work. Takes the store, the repo and the request."""
 
@@ -57,12 +58,14 @@ class Recipes:
     folders: tuple[Path, ...] = ()
     """Where `prompts/` and `stages/` are looked for, in order."""
     packages: Mapping[str, Path] = field(default_factory=dict)
-    """The folder of the package that each imported flow is from."""
+    """The folder of the package that each imported flow comes from."""
     libraries: Path | None = None
     """Where the packages' own dependencies are installed, for their stages."""
 
     def seen_from(self, flow: str) -> "Recipes":
-        """An imported flow looks in its package too, just after the repo."""
+        """These recipes as one flow sees them. An imported flow searches its package after the
+        repo.
+        """
         if flow not in self.packages:
             return self
         return replace(self, folders=(self.folders[0], self.packages[flow], *self.folders[1:]))

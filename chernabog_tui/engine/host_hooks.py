@@ -1,4 +1,4 @@
-"""What the engine leaves to its host: everything that takes knowing a recipe or a label."""
+"""`HostHooks`: what the engine asks of its host, which knows about recipes and labels."""
 
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -31,23 +31,23 @@ class HostHooks:
     """Load the recipes that belong to no repo, with the prompts in this folder."""
 
     work_for: Callable[[Issue | Pull], Work[Subject]]
-    """The key and claim of an item that no trigger named."""
+    """The key and claim for an item that no trigger found."""
 
     on_start: Callable[[RunContext], Awaitable[None]]
     on_ending: Callable[[RunContext], Awaitable[None]]
-    """Runs while the claim is still held, and again after a crash."""
+    """Runs while the claim is still held, and again if the engine crashes during it."""
 
     on_unanswered: Callable[[Repository, RepoConfig, int], Awaitable[None]]
-    """The question that a run left on this item has been closed with no answer."""
+    """Called when a run's question about an item is closed with no answer."""
 
     objection: Callable[[RepoConfig, Issue | Pull], str]
-    """Why no run may go on with an item, if none may."""
+    """Why no run may continue with an item, or an empty string."""
 
     resolution: Callable[[RepoSnapshot, Entry], tuple[Decision, str] | None]
-    """What someone did on GitHub about an entry that an ended run left."""
+    """How someone settled, on GitHub, an inbox entry that an ended run left."""
 
     stalled: Callable[[RepoSnapshot, Collection[int]], list[NewEntry]]
-    """Entries for the items that no run will move, given those that something is seeing to."""
+    """Inbox entries for the items that no run will move. Takes the items that are being handled."""
 
     unattended_memory: Callable[[RepoSnapshot, Collection[int]], Iterable[tuple[int, str, str]]]
     """What to remember (item, name, value) to move items on with no recipe. Same arguments."""
@@ -61,4 +61,4 @@ class HostHooks:
     """Give a pull request to a persona, and say what was done."""
 
     tools: Callable[[RunContext], tuple[Tool, ...]] = lambda _: ()
-    """What every agent of a run may call, beside the tools of its step."""
+    """The tools that every agent of a run may call, besides those of its step."""

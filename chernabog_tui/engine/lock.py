@@ -1,4 +1,4 @@
-"""One engine runs per home. The operating system frees the lock when its holder dies."""
+"""The lock that allows one engine per home. The operating system frees it if its holder dies."""
 
 import time
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
 
 KNOCK_SECONDS = 3
-"""Longer than a daemon waits for the lock, and than a control room rests between its tries."""
+"""How long a hand-off request lasts: longer than a daemon's or a control room's wait to retry."""
 
 
 class EngineIsUpError(UserError):
@@ -19,7 +19,7 @@ class EngineIsUpError(UserError):
 
 @contextmanager
 def engine_lock(home: Home, patience: float) -> Iterator[None]:
-    """Hold the lock. The patience must outlast someone who only looks with `engine_is_up`."""
+    """Hold the lock. `timeout` must be longer than the moment that `engine_is_up` holds it for."""
     home.state_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
     lock = FileLock(home.engine_lock)
     try:
@@ -35,7 +35,7 @@ def engine_lock(home: Home, patience: float) -> Iterator[None]:
 
 
 def request_handoff(home: Home) -> None:
-    """Ask for the lock, of a process that hosts an engine only until a lasting one comes."""
+    """Ask a process that hosts a temporary engine to give up the lock to a lasting one."""
     home.state_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
     home.engine_lock.with_suffix(".knock").touch()
 

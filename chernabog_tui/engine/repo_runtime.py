@@ -1,6 +1,6 @@
-"""One repo's place in the engine: its way to GitHub, its recipes and the pulse of its ticks.
+"""`RepoRuntime`: one repo's GitHub access, its loaded recipes, and the timing of its ticks.
 
-The recipes that belong to no repo have a station too, `MACHINE`, which never calls on GitHub.
+The recipes that belong to no repo have a runtime too, named `MACHINE`, which never calls GitHub.
 """
 
 import asyncio
@@ -26,7 +26,7 @@ from chernabog_tui.packages import search_paths
 Loader = Callable[[Path, Home, Mapping[str, str]], Recipes]
 
 BURST_SECONDS = 0.5
-"""A write that is this close behind the last, beyond `writeGap`, belongs to the same burst."""
+"""A write that follows the last one within `writeGap` plus this belongs to the same burst."""
 LONGEST_BURST_SECONDS = 5
 
 
@@ -36,9 +36,9 @@ class RepoRuntime:
         self.shared = shared
         self.woken = asyncio.Event()
         self.released_at: dict[str, float] = {}
-        """When each claim last came free, by the steady clock.
+        """When each claim was last released, by the steady clock.
 
-        Facts from before then miss what its holder did.
+        Facts that were polled before then may not show what the claim's holder did.
         """
         self.touched: set[int] = set()
         """The items of runs that have ended since the last poll."""
@@ -56,7 +56,7 @@ class RepoRuntime:
         return self.shared.config.enrolment(self.name)
 
     def persona_for(self, recipe: str | None = None) -> str | None:
-        """The login that runs a recipe here; failing that, any that is enrolled."""
+        """The login that runs a recipe here, or else any enrolled login."""
         personas = self.enrolment.personas if self.enrolment else {}
         runs_it = (login for login, flows in personas.items() if recipe in flows)
         return next(runs_it, next(iter(personas), None))
@@ -72,7 +72,7 @@ class RepoRuntime:
         self._delayed_wake = asyncio.get_running_loop().call_later(delay, self.wake)
 
     async def until_next_tick(self, seconds: float) -> None:
-        """Wait to be woken, or for the time. A burst of writes under way gets a little longer."""
+        """Wait for `wake`, or for the timeout. A burst of writes extends the wait a little."""
         with suppress(TimeoutError):
             await asyncio.wait_for(self.woken.wait(), seconds)
         if self._delayed_wake and not self._delayed_wake.cancelled():
@@ -80,7 +80,7 @@ class RepoRuntime:
                 await asyncio.wait_for(self.woken.wait(), LONGEST_BURST_SECONDS)
 
     def begin_tick(self) -> None:
-        """The tick will see all that has asked for one so far."""
+        """Clear the pending wake-ups, since the tick that is beginning covers them all."""
         self.woken.clear()
         self._cancel_delayed_wake()
 
@@ -89,7 +89,7 @@ class RepoRuntime:
             self._delayed_wake.cancel()
 
     def make_room(self) -> None:
-        """One of its runs has stopped working. Another repo's may be next."""
+        """Called when a run stops working. Wakes this repo, and every repo that needs a slot."""
         for wake in (self.wake, *self.shared.short_of_slots):
             wake()
 
@@ -100,7 +100,7 @@ class RepoRuntime:
         return "paused" if await self.shared.store.settings.paused() else ""
 
     def coming_tick(self) -> asyncio.Event:
-        """Set when the next tick ends. Take it before looking at a fact, so as to miss none."""
+        """An event that is set when the next tick ends. Get it before reading a fact."""
         return self._ticked
 
     def announce_tick(self) -> None:
@@ -108,12 +108,12 @@ class RepoRuntime:
         self._ticked = asyncio.Event()
 
     async def github(self, login: str | None, *, patient: bool = True) -> Repository:
-        """Writes are the login's own. Reads share the polling persona's token and ETags."""
+        """The repo on GitHub. Writes use the login's token. Reads share the polling persona's."""
         personas = self.shared.personas
         own = (await personas.get(login, patient=patient)).connection
         reader = (await personas.get(self.persona_for() or login, patient=patient)).connection
         connection = replace(own, reader=reader, on_write=self.wake_after_writes)
-        name = self.project.name if self.project else self.name  # it may have been renamed
+        name = self.project.name if self.project else self.name  # the repo may have been renamed
         known = self._repositories.get(login)
         if known is None or (known.connection, known.name) != (connection, name):
             known = self._repositories[login] = Repository(connection, name)
@@ -127,7 +127,9 @@ class RepoRuntime:
         return Clone(self.shared.home.clone(self.name), remote, patient)
 
     async def recipes(self, checkout: str | None = None) -> Recipes:
-        """The snapshot that a person last trusted, a working copy that they named, or our own."""
+        """Load the recipes: from the given working copy, the built-in ones, or the trusted
+        snapshot.
+        """
         home, policy = self.shared.home, self.shared.hooks
         if self.name == MACHINE:
             saved = search_paths.last_edits([search_paths.bundles_in(home)])

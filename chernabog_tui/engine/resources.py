@@ -1,4 +1,4 @@
-"""What all of one engine's repos and runs share."""
+"""`Resources`: what all the repos and runs of one engine share."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -33,7 +33,7 @@ class Resources:
     """The `wake` of each repo that has work waiting for a slot."""
 
     def steady(self) -> float:
-        """The time by a clock that never goes back, for what is compared within this process."""
+        """The time on a clock that never goes back, for comparisons within this process."""
         return self.personas.gateway.steady()
 
     def require_agent(self, name: str) -> None:

@@ -1,4 +1,4 @@
-"""How many agents work at once, and who goes next."""
+"""Limits how many agents work at once, and decides which goes next."""
 
 import asyncio
 from collections.abc import AsyncIterator

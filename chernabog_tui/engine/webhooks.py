@@ -1,4 +1,4 @@
-"""The listener for webhooks. It only stores a delivery: the repo's next tick starts the run."""
+"""The webhook listener. It only stores a delivery, and the repo's next tick starts the run."""
 
 import asyncio
 import hmac
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 MAX_BYTES = 500_000
 MAX_WAITING = 1000
-"""Deliveries to one recipe that have had no run yet."""
+"""The most deliveries to one recipe that may wait for a run."""
 READ_SECONDS = 10
 DRAIN_SECONDS = 1
 
@@ -134,7 +134,7 @@ async def _read(request: Request) -> bytes:
                 if (chunk := await anext(chunks, None)) is None:
                     return bytes(body)
                 body += chunk
-        # A sender that is cut off while it writes sees a reset, and not the reason.
+        # Read the rest, or the sender would see a connection reset and not the reason.
         async with asyncio.timeout(DRAIN_SECONDS):
             async for _ in chunks:
                 pass

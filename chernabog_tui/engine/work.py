@@ -41,11 +41,12 @@ class Work(Generic[S]):
     claim: str | None = field(default=None, kw_only=True)
     stamp: str = field(default="", kw_only=True)
     title: str = field(default="", kw_only=True)
-    """For work that has no subject."""
+    """The run's title, for work that has no subject."""
 
     @property
     def finishing(self) -> bool:
-        """It moves a pull request on, and so comes before anything that starts another."""
+        """Whether the work is on a pull request. Such work comes before work that starts another.
+        """
         return isinstance(self.subject, Pull)
 
     def as_run(self, repo: str, recipe: str, persona: str | None) -> NewRun:
@@ -73,15 +74,15 @@ class RepoSnapshot:
     enrolment: Enrolment
     memory: Mapping[int, Mapping[str, str]]
     runs: Sequence[RunRecord]
-    """Those that aren't settled."""
+    """The repo's unsettled runs."""
     now: float
     """By the wall clock, to compare with GitHub's times."""
     wanted: set[int] = field(default_factory=set)
 
     def details(self, number: int) -> Details:
-        """Asking is what gets an item's details polled.
+        """An item's details. Asking for them is what makes the tick poll them.
 
-        Until they are, these are empty, and the tick discards the answer and asks again.
+        Until they are polled they are empty. The tick then discards the answer and asks again.
         """
         self.wanted.add(number)
         return self.facts.details.get(number) or Details()

@@ -1,4 +1,4 @@
-"""A step in which an agent works: within a slot, a budget and one lasting conversation."""
+"""Runs an agent's turn as a step, within a slot, a budget and a lasting conversation."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -31,7 +31,7 @@ from chernabog_tui.workspace.protocol import TurnHost, Workspace
 M = TypeVar("M", bound=BaseModel)
 
 SLEEP_SECONDS = 60
-"""A turn that fails across a sleep this long is put down to the sleep."""
+"""If the machine slept this long during a turn that failed, the sleep is blamed."""
 AFTER_A_VISIT = (
     "A maintainer has worked in this session and its folder, and has now left you to go on alone. "
     "Look at what is there before you act, keep what they did, and don't repeat what is done."
@@ -91,7 +91,7 @@ class AgentSteps:
         run, shared, agent = self._run, self._shared, _agent_for(self._run, role)
 
         def rank() -> Rank:
-            """Finishing comes before starting."""
+            """Runs that have a pull request get a slot first, and then the oldest."""
             return run.record.pull is None, run.record.id
 
         async def rested() -> bool | None:
@@ -103,8 +103,9 @@ class AgentSteps:
                 return await ask_permission(run, request)
 
         async def take_turn() -> M | None:
-            """None if it has to be taken again, at no cost in rounds or attempts."""
-            if await shared.budget.why_resting(agent):  # it came up during the wait for a slot
+            """Returns None if the turn must be repeated, which costs no round or attempt."""
+            # a limit was reached while waiting for a slot
+            if await shared.budget.why_resting(agent):
                 return None
             dollars = await shared.budget.dollars_for(run.record)
             tokens = await shared.budget.tokens_for(run.record, agent)
@@ -127,7 +128,8 @@ class AgentSteps:
                     host = TurnHost(answer, recorder, controls, (*tools, *shared.hooks.tools(run)))
                     result = await workspace.turn(turn, host)
             except TurnInterruptedError:
-                # Raised into the flow, it could be caught. `LiveRun.halt` cancels this wait.
+                # A flow could catch an exception, so wait here until `LiveRun.halt` cancels the
+                # task.
                 await asyncio.Event().wait()
             except UsageLimitError as limit:
                 await shared.budget.note_refusal(agent, limit.resets_at)
@@ -195,7 +197,7 @@ class AgentSteps:
 
 
 async def _refuse_a_forks_program(run: RunContext, agent: str, workspace: Workspace) -> None:
-    """An agent starts in the checkout, where `python3 agent.py` is whatever the fork put there."""
+    """Refuse a relative path in an agent's command: in a fork's checkout, the fork controls it."""
     if not (isinstance(run.subject, Pull) and run.subject.from_fork):
         return
     config = run.machine_config.agent(agent)
@@ -208,12 +210,12 @@ async def _refuse_a_forks_program(run: RunContext, agent: str, workspace: Worksp
 
 
 def _agent_for(run: RunContext, role: str) -> str:
-    """`judge/2` is a session of its own, with the agent of the role `judge`."""
+    """The agent of a role. `judge/2` has its own session, but the agent of the role `judge`."""
     return run.config.flow(run.record.recipe).agent_for(role.partition("/")[0])
 
 
 async def _enter(run: RunContext, role: str, workspace: Workspace, turn: TurnSpec) -> SessionRecord:
-    """The role's session, with all noted that a person's terminal would need to open it."""
+    """Find or add the role's session, and store what a person's terminal needs to open it."""
     agent = _agent_for(run, role)
     sessions, kind = run.store.sessions, run.machine_config.agent(agent).kind
     session = await sessions.find_or_add(run.repo, run.name, role, f"{agent}:{kind}")

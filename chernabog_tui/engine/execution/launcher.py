@@ -1,4 +1,4 @@
-"""Turns the store's unsettled runs into tasks."""
+"""Gives each unsettled run in the store an asyncio task."""
 
 import asyncio
 import contextvars
@@ -23,7 +23,7 @@ class Launcher:
         self.live: dict[int, LiveRun] = {}
         """The runs that have a task, by id."""
         self.on_request = on_request
-        """Launch only what was asked for in this process, and its children."""
+        """Launch only the runs that were requested in this process, and their children."""
         self.requested: set[int] = set()
         self._tasks: set[asyncio.Task[None]] = set()
         self._launching = asyncio.Lock()
@@ -32,12 +32,12 @@ class Launcher:
         return not self.on_request or bool({run.id, run.parent} & self.requested)
 
     async def launch_ready(self, runtime: RepoRuntime, runs: Iterable[RunRecord]) -> None:
-        """Launch each run that has no task, unless another has its item."""
+        """Launch each run that has no task, unless another run occupies its item."""
         live = self.live
         for run in runs:
             if run.id in live or not self.attends(run):
                 continue
-            parent = None if run.by_hand else run.parent  # a person's retry needs no parent
+            parent = None if run.by_hand else run.parent  # a retry by hand needs no parent
             if parent and (await self._shared.store.runs.get(parent)).status.ended:
                 await self.launch(runtime, run.id, Superseded("Its parent run ended."))
             elif run.status.ended or not any(
@@ -50,7 +50,7 @@ class Launcher:
     async def launch(
         self, runtime: RepoRuntime, number: int, stop: Ending | None = None
     ) -> LiveRun | None:
-        """Give a run its task, if it has none and needs one. With `stop`, it ends at once."""
+        """Give a run a task, unless it has one or is settled. With `stop`, the run ends at once."""
         store, live = self._shared.store, self.live
         async with self._launching:
             if number not in live:

@@ -1,4 +1,4 @@
-"""A run from its start to its ending, and the clearing up after it."""
+"""Takes a run from its start to its ending, and cleans up after it."""
 
 import asyncio
 import errno
@@ -34,12 +34,13 @@ from chernabog_tui.text import fenced, one_line, shortened
 log = logging.getLogger(__name__)
 
 MAX_CRASHES = 5
-"""Restarts or passing faults in one step, or failed clear-ups, before the engine stops trying."""
+"""How many restarts or temporary faults in one step, or failed clean-ups, the engine accepts."""
 LEASE_CHECK_SECONDS = 30
 
 
 async def drive(run: LiveRun) -> None:
-    """Cancelling this stops the run where it is, to be resumed."""
+    """Run the flow, store its ending, and clean up. A cancelled `drive` leaves the run to resume.
+    """
     if not run.record.status.ended:
         keeper = asyncio.create_task(_keep_lease(run))
         try:
@@ -51,8 +52,8 @@ async def drive(run: LiveRun) -> None:
             keeper.cancel()
         passing = _is_token_refused(error) or _is_disk_full(error)
         if passing and not run.stopped_by and run.record.crashes + 1 < MAX_CRASHES:
-            # No tick gets as far as launching it again until the token works. With no room even
-            # for this update, it breaks off, and resumes at the first tick that can write.
+            # No tick launches the run again until the token works. If the disk has no room even for
+            # this update, the task fails, and the run resumes at the first tick that can write.
             run.shared.personas.forget()
             await run.update(
                 status=Status.QUEUED, detail=str(error), crashes=run.record.crashes + 1
@@ -93,7 +94,7 @@ def _bookend(run: LiveRun) -> Iterator[None]:
 
 
 async def _perform(run: LiveRun) -> BaseException | None:
-    """Run the flow, and return what it raised."""
+    """Run the flow, again after each halt, and return the exception that it raised."""
     crashes = run.record.crashes + (run.record.status is Status.RUNNING)
     await run.update(status=Status.RUNNING, detail="", crashes=crashes)
     if crashes >= MAX_CRASHES:
@@ -108,7 +109,7 @@ async def _perform(run: LiveRun) -> BaseException | None:
 
 
 async def _play(run: LiveRun) -> BaseException | None:
-    """The flow from its first line, once no person has the run."""
+    """Run the flow once from its first line, as soon as no person holds the run."""
     raised: BaseException | None = None
 
     async def body() -> None:
@@ -170,14 +171,14 @@ def _ending_for(run: LiveRun, error: BaseException | None) -> Ending | None:
 
 
 async def _last_words(run: LiveRun) -> str:
-    """What a flow that simply returns has come to is what its last step said."""
+    """The reason for a flow that simply returned: the summary of its last step."""
     steps = await run.store.steps.of(run.record.id)
     last = next((step for step in reversed(steps) if not step.nested), None)
     return f"{last.name}: {last.summary}" if last and last.summary else ""
 
 
 async def _conclude(run: LiveRun, error: BaseException | None) -> None:
-    """Store the ending. From here on it stands, however long the clearing up takes."""
+    """Store the ending. The ending is then final, however long the clean-up takes."""
     store, now = run.store, run.clock()
     ending = _ending_for(run, error) or Done(await _last_words(run))
     async with store.transaction():
@@ -226,9 +227,9 @@ def _entry(run: LiveRun, ending: HandOver) -> NewEntry:
 
 
 async def _settle(run: LiveRun) -> None:
-    """Release what the run holds. If that fails, a later tick launches it to try again."""
+    """Release what the run holds. If that fails, a later tick launches the run to try again."""
     try:
-        # A stop can cut a renewal short, and so leave the run behind on its own claim.
+        # A stop can interrupt a renewal, which leaves the run unsure of its claim's commit.
         sure = run.record.claimed is Claimed.NEVER or (run.claim.held and not run.stopped_by)
         other = None if sure else await run.claim.recover()
         ours = other and other.home == run.home_id and other.run

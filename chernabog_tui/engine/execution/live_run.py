@@ -1,4 +1,4 @@
-"""A run while its task is alive."""
+"""`LiveRun`: the state and the controls of a run that has a task."""
 
 import asyncio
 import platform
@@ -27,9 +27,12 @@ from chernabog_tui.store.steps import StepRecord
 from chernabog_tui.workspace.protocol import Workspace, Worktree
 
 BOOKENDS = "engine"
-"""The block and scope of the steps that come before and after a flow's own."""
+"""The block and scope of the steps that hooks run before and after a flow."""
 WHOLE_FLOW = "*"
-"""The failed block of a flow that chose its ending. Replayed, it would choose the same again."""
+"""Stored as the failed block when the flow itself raised its ending.
+
+A replay would raise the same ending, so a retry starts a new attempt.
+"""
 
 
 LiveRuns = Mapping[int, "LiveRun"]
@@ -76,7 +79,7 @@ class LiveRun:
         self.body_began_at: float | None = None
         self.stopped_by: Ending | None = None
         self.halted = False
-        """Its body was cancelled for a person, and is to begin again."""
+        """The flow's task was cancelled for a person, and the flow will be replayed."""
         self.concluded = asyncio.Event()
         self._known_steps = {step.name for step in steps}
         self._waits = 0
@@ -108,7 +111,7 @@ class LiveRun:
 
     @property
     def occupies_item(self) -> bool:
-        """A run that only waits, without the claim, is in nobody's way."""
+        """Whether other runs must keep off the item. A run that waits without the claim doesn't."""
         return self.claim.held or self.record.status is not Status.WAITING
 
     async def update(self, **changes: Unpack[RunChanges]) -> None:
@@ -133,7 +136,7 @@ class LiveRun:
         await self._show_status()
 
     async def _show_status(self) -> None:
-        """It waits only if no agent is at work on another of its branches."""
+        """Show the run as waiting, unless an agent is working in another of the flow's tasks."""
         if self._waits and all(each.waits_for_a_person for each in self.agents.channels):
             await self.update(status=Status.WAITING)
             self.runtime.make_room()
@@ -141,7 +144,7 @@ class LiveRun:
             await self.update(status=Status.RUNNING, detail="")
 
     async def halt(self) -> None:
-        """Stop the flow where it is, and return when none of its programs is left."""
+        """Stop the flow where it is, and return when all of its processes have ended."""
         body = self.body
         if body is None or body.done():
             return
@@ -152,7 +155,7 @@ class LiveRun:
         await asyncio.wait([body])
 
     async def rewind(self) -> None:
-        """Read the store afresh, as a new engine would, for the flow to be replayed."""
+        """Reread the store, as a new engine would, so that the flow can be replayed."""
         store, number = self.store, self.record.id
         self.halted = False
         self.record = await store.runs.update(number, status=Status.RUNNING)
@@ -160,7 +163,7 @@ class LiveRun:
         self.journal = self._journal(await store.steps.of(number))
 
     def stop(self, ending: Ending) -> None:
-        """End the run from outside, wherever it is."""
+        """End the run from outside, at whatever step it has reached."""
         if self.stopped_by is None:
             self.stopped_by = ending
             if self.body:
@@ -239,12 +242,12 @@ class LiveRun:
         await self.claim.release()
 
     async def borrowers(self) -> list[RunRecord]:
-        """Its children on its own item."""
+        """The child runs that work on this run's own item."""
         children = await self.store.runs.children(self.record)
         return [each for each in children if each.claim == self.name]
 
     async def resume_claim(self) -> None:
-        """After a restart: whoever came meanwhile has the item, even if they have finished."""
+        """Recover the claim after a restart. If anyone took it meanwhile, the run is lost."""
         other = await self.claim.recover()
         if not self.claim.held:
             raise Lost(f"taken over by {other.holder if other else 'another machine'}")
@@ -267,6 +270,6 @@ class LiveRun:
         return Journal(self.store.steps, self.record.id, steps, self.clock, self._begin)
 
     async def _begin(self, step: str) -> None:
-        # Getting to a new step shows that the crashes so far didn't come from the one before.
+        # Reaching a new step resets the count: the run has got past the step that crashed.
         crashes = self.record.crashes if step in self._known_steps else 0
         await self.update(step=step, detail="", crashes=crashes)

@@ -1,4 +1,4 @@
-"""An agent's request to do what isn't on its list: asked in the inbox, and remembered if wished."""
+"""Asks in the inbox when an agent wants something outside its allowlist, and saves the rules."""
 
 import asyncio
 import secrets
@@ -24,14 +24,14 @@ def always_allowed(run: RunContext) -> tuple[str, ...]:
 
 
 def _rules_file(run: RunContext) -> Path:
-    """One rule a line, so that taking one back is deleting its line."""
+    """The file of saved rules. It has one rule per line, so deleting a line revokes the rule."""
     return run.home.config_dir / "allowed" / f"{run.repo}.txt"
 
 
 async def ask_permission(run: RunContext, request: Permission) -> Consent:
     inbox, clock, limit = run.store.inbox, run.clock, _limit(run)
     if not all(rule.isprintable() for rule in request.rules):
-        request = replace(request, rules=())  # each of its lines would be read back as a rule
+        request = replace(request, rules=())  # a rule with a newline would be read back as two
     if not limit:
         return _consent(run, request, Decision.REJECT)
     entry = await inbox.add(_entry(run, request), clock())
@@ -52,7 +52,7 @@ async def ask_permission(run: RunContext, request: Permission) -> Consent:
 
 
 async def withdraw_requests(run: RunContext) -> None:
-    """Those that a killed engine left open."""
+    """Withdraw the run's permission requests that a killed engine left open."""
     inbox = run.store.inbox
     for entry in await inbox.open(run.record.repo):
         if entry.run == run.record.id and entry.kind is EntryKind.PERMISSION:

@@ -1,4 +1,4 @@
-"""A person's line to an agent while it takes a turn."""
+"""Connects a person to an agent during a turn: messages, interrupts and permission requests."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
@@ -12,7 +12,7 @@ class TurnChannel:
         self._permit = permit
         self.controls = Controls(self._ask)
         self.over = asyncio.Event()
-        """No process of the turn is left."""
+        """Set when all of the turn's processes have ended."""
         self._passed: dict[int, Message] = {}
         self._asking = asyncio.Lock()
 
@@ -28,7 +28,7 @@ class TurnChannel:
 
     @property
     def heard(self) -> list[Message]:
-        """The agent takes them in the order that they were passed on."""
+        """The messages that the agent has read. It reads them in the order they were passed on."""
         return list(self._passed.values())[: len(self._passed) - len(self.controls.waiting)]
 
     async def _ask(self, request: Permission) -> Consent:

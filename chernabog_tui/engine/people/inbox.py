@@ -1,4 +1,4 @@
-"""What follows from a decision in the inbox, and keeping the inbox true to the facts."""
+"""Applies decisions made in the inbox, and keeps the inbox in step with GitHub."""
 
 import asyncio
 import time
@@ -15,7 +15,7 @@ from chernabog_tui.store.inbox import Decision, Entry, EntryKind
 from chernabog_tui.store.runs import RunRecord
 
 MAX_EDIT_BYTES = 400_000
-"""Escaped as JSON, it still fits a step's result."""
+"""Small enough to fit in a step's result after it is escaped as JSON."""
 JUDGING_SECONDS = 30
 LOOK_SECONDS = 0.05
 
@@ -23,7 +23,7 @@ LOOK_SECONDS = 0.05
 async def decide(
     shared: Resources, number: int, decision: Decision, message: str
 ) -> RunRecord | None:
-    """Close an entry. If its run has ended, an answer adds the next attempt, which is returned."""
+    """Close an entry. An answer to an ended run adds the next attempt, which is returned."""
     store, now = shared.store, shared.clock()
     async with store.transaction():
         entry = await store.inbox.get(number)
@@ -41,7 +41,7 @@ async def decide(
 
 
 async def drop_question(runtime: RepoRuntime, entry: Entry) -> None:
-    """Once it is closed with no answer, no next attempt comes to clear up after a question."""
+    """Clean up after a question that was closed with no answer, since no next attempt will."""
     if entry.after_comment is not None and entry.run and entry.item:
         run = await runtime.shared.store.runs.get(entry.run)
         github = await runtime.github(run.persona, patient=False)
@@ -50,7 +50,7 @@ async def drop_question(runtime: RepoRuntime, entry: Entry) -> None:
 
 
 async def approve_edit(runtime: RepoRuntime, launcher: Launcher, number: int, edit: str) -> Entry:
-    """Only its run knows what makes an edit valid, so the edit is stored for the run to judge."""
+    """Store a person's edit, and wait for the run to validate it. Only the run knows how to."""
     inbox = runtime.shared.store.inbox
     entry = await inbox.get(number)
     entry.require_open()
@@ -80,10 +80,10 @@ async def approve_edit(runtime: RepoRuntime, launcher: Launcher, number: int, ed
 async def follow_facts(
     runtime: RepoRuntime, view: RepoSnapshot, entries: Collection[Entry], *, trusted: bool
 ) -> None:
-    """Close the entries that ended runs left, where someone has dealt with them on GitHub.
+    """Close the entries of ended runs that someone has dealt with on GitHub.
 
-    An answer there starts a run, so it waits for as long as a trigger's work would. The
-    entries must have been read before the poll, so that the facts are the newer.
+    An answer on GitHub starts a run, so it waits whenever a trigger's work would. The caller must
+    read `entries` before the poll, so that the facts are newer than the entries.
     """
     shared = runtime.shared
     unsettled = {run.id for run in view.runs}
@@ -96,25 +96,26 @@ async def follow_facts(
             found = shared.hooks.resolution(view, entry)
         if found and found[0] is Decision.WITHDRAWN:
             await shared.store.inbox.close(entry.id, *found, shared.clock())
-            with suppress(UserError):  # the item may be deleted, or locked
+            with suppress(UserError):  # the item may be deleted or locked
                 await drop_question(runtime, entry)
         elif found and trusted and entry.run:
             recipe = (await shared.store.runs.get(entry.run)).recipe
             if not await runtime.why_switched_off(recipe):
-                with suppress(UserError):  # a person has just decided it
+                with suppress(UserError):  # a person has just decided the entry
                     await decide(shared, entry.id, *found)
 
 
 async def note_stalled(
     runtime: RepoRuntime, view: RepoSnapshot, entries: Collection[Entry], attended: Collection[int]
 ) -> None:
-    """Keep the entries that belong to no run true to the facts."""
+    """Add and withdraw the entries for blocked and stalled items, which belong to no run."""
     shared = runtime.shared
     for item, name, value in shared.hooks.unattended_memory(view, attended):
         await shared.store.memory.keep(runtime.name, item, name, value)
         runtime.wake()
     due = {entry.key: entry for entry in shared.hooks.stalled(view, attended)}
-    # Each push to its base makes GitHub think again, which is no news of a blocked pull request.
+    # After each push to a base, GitHub recomputes mergeability. Until it has, a blocked pull
+    # request keeps its entry.
     undecided = {p.number for p in view.facts.open_pulls if p.mergeable_state == "unknown"}
     undecided -= {entry.item for entry in due.values()}
     for entry in entries:

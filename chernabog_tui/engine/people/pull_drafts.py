@@ -1,4 +1,4 @@
-"""The draft of a pull request, which ends a person's work with an agent once they confirm it."""
+"""Saves and confirms the draft pull request that ends a person's work with an agent."""
 
 from chernabog_tui.engine.people.takeover import require_vacant, unfinished
 from chernabog_tui.engine.resources import Resources
@@ -14,7 +14,7 @@ MAX_BODY = 60_000
 
 
 async def offer_draft(shared: Resources, command: OfferDraft) -> Reply:
-    """It can be confirmed only while nobody is in the session, so the agent in there can't."""
+    """Save or confirm a draft. The session must be empty to confirm, so its agent can't do that."""
     store, now, title = shared.store, shared.clock(), one_line(command.title)
     if not title or len(title) > MAX_TITLE or len(command.body) > MAX_BODY:
         raise UserError(

@@ -1,7 +1,7 @@
-"""Holding a run for a person, and what they say to it.
+"""Handles stepping in, interrupting, sending a message and handing back.
 
-A hold is an open entry in the inbox, so it outlasts an engine. The flow is stopped as it would be
-by a restart, and after the hand-back it goes on from its journal in the same way.
+Stepping in and interrupting hold the run. A hold is an open inbox entry, so it survives a restart.
+The flow is stopped as a restart would stop it, and resumes from its journal after the hand-back.
 """
 
 from chernabog_tui.engine.execution.live_run import LiveRuns
@@ -29,7 +29,7 @@ async def step_in(shared: Resources, runs: LiveRuns, command: StepIn) -> Reply:
     store = shared.store
     async with store.transaction():
         run = await store.runs.get(command.run)
-        seat = await _seat_of(store, run)  # with none, the run is not to be held
+        seat = await _seat_of(store, run)  # raises before the run is held
         if await occupant(store, run) != command.terminal:
             await require_vacant(store, run)
         await store.attachments.remove(run.repo, run.name)
@@ -45,14 +45,14 @@ async def step_in(shared: Resources, runs: LiveRuns, command: StepIn) -> Reply:
         if (live.record.repo, live.name) == (run.repo, run.name):
             await live.halt()
     _note(shared, run, "A person stepped in.")
-    # Read only now, since the agent may have named its conversation as it was being stopped.
+    # Read the session again: the agent may have named its conversation as it stopped.
     if (seat := await _seat_of(store, run)).session:
         await store.sessions.update(seat.session.id, visited=True)
     return Reply(message=f"You are in the session of run {run.id}.", run=run.id, seat=seat)
 
 
 async def _seat_of(store: Store, run: RunRecord) -> Attachment:
-    """A run with no worktree of its own, such as one at a gate, lends that of its item."""
+    """The session and folder to step into. A run with no worktree uses its item's."""
     others = await store.runs.on_claim(run.repo, run.claim or "")
     if run.status.ended and (later := next((r for r in others if not r.status.ended), None)):
         raise UserError(f"Run {run.id} has ended, and run {later.id} has its item. Step into that.")
@@ -83,7 +83,7 @@ async def require_vacant(store: Store, run: RunRecord) -> None:
 
 
 async def decide(shared: Resources, command: Decide) -> RunRecord | None:
-    """As `inbox.decide`, but not behind the back of a person who is in the session."""
+    """Like `inbox.decide`, but refuses to touch a worktree while a person is in its session."""
     store, note = shared.store, command.message.strip()
     async with store.transaction():
         entry = await store.inbox.get(command.entry)
@@ -101,7 +101,7 @@ async def decide(shared: Resources, command: Decide) -> RunRecord | None:
 
 
 async def _hold(shared: Resources, run: RunRecord, headline: str, body: str) -> None:
-    """Unless it is with a person already."""
+    """Add an inbox entry that holds the run, unless the run already waits for a person."""
     store = shared.store
     if await entry_for_person(store, run) is None:
         last = await store.inbox.last_of_run(run.id)
@@ -155,7 +155,7 @@ async def say(shared: Resources, runs: LiveRuns, command: Say) -> Reply:
 
 
 def _note(shared: Resources, run: RunRecord, text: str) -> None:
-    """A run with no transcript goes on showing that of the run before it."""
+    """Add a notice to the transcript. An empty one stays empty, so that the last run's is shown."""
     if (transcript := Transcript(shared.home.transcript(run.id))).size:
         transcript.append(Notice(text=text))
 

@@ -1,1 +1,1 @@
-"""A run in progress: its journal, claim, waits and endings."""
+"""What a flow and its blocks see of a run: its context, journal, claim, waits and endings."""

@@ -1,4 +1,4 @@
-"""Whether a run is with a person: they are in its session, or it waits for them to come."""
+"""Tells whether a person is in a run's session, or the run is waiting for one to step in."""
 
 from contextlib import suppress
 
@@ -15,7 +15,7 @@ STEPPED_IN = "stepped-in"
 
 
 async def occupant(store: Store, run: RunRecord) -> ProcessRecord | None:
-    """The person's program, or else the terminal's process that is about to start it."""
+    """The program that a person runs in the session, or the terminal process about to start it."""
     return next(filter(_lives, await store.attachments.processes(run.repo, run.name)), None)
 
 
@@ -30,7 +30,7 @@ def _lives(record: ProcessRecord) -> bool:
 
 
 async def entry_for_person(store: Store, run: RunRecord) -> Entry | None:
-    """The open entry at which the run waits for someone to step in, or to be through with it."""
+    """The open inbox entry at which the run waits for a person to step in or to finish."""
     kinds = (EntryKind.HELD, EntryKind.SESSION, EntryKind.DRAFT)
     entries = await store.inbox.open(run.repo)
     return next((each for each in entries if each.run == run.id and each.kind in kinds), None)

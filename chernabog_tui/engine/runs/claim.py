@@ -1,4 +1,4 @@
-"""One owner per item, across machines: a ref on the server, held under a lease."""
+"""Gives each item one owner across machines. A claim is a ref on the server, with a lease."""
 
 import asyncio
 import secrets
@@ -15,26 +15,26 @@ from chernabog_tui.github.polling.poller import CLAIMS
 
 LEASE_SECONDS = 30 * 60
 RENEW_WITHIN = 20 * 60
-"""A holder acts only with this much of its lease left, which also covers clocks that disagree."""
+"""A holder renews before acting if less than this is left. The margin covers clock skew."""
 TAKEOVER = "takeover "
-"""Begins the stamp of a run whose only call to work is another home's lapsed lease."""
+"""The prefix of the stamp of a run that started only because another home's lease expired."""
 
 
 class Lease(BaseModel, frozen=True):
     """The message of the commit that a claim's ref points at."""
 
     holder: str
-    """For people to read."""
+    """Who holds the claim, for display."""
     home: str
     run: int
     recipe: str = ""
     key: str = ""
     item: int | None = None
     legacy: dict[str, str] = Field(default_factory=dict)
-    """What a machine that takes over must remember of the item."""
+    """The item's memory that a machine which takes over must keep."""
     expires: float = 0
     nonce: str = ""
-    """Makes each commit unique. Git takes a push of the SHA that is already there as a success."""
+    """Makes each commit unique, since git reports success for a push of the current SHA."""
 
     @classmethod
     def read(cls, message: str) -> Self | None:
@@ -44,7 +44,8 @@ class Lease(BaseModel, frozen=True):
             return None
 
     def binds(self, home: str, now: float) -> bool:
-        """Whether it keeps another home off. Within a home, the engine knows who is at work."""
+        """Whether the lease keeps the given home out. Within one home, the engine tracks its runs.
+        """
         return self.home != home and now < self.expires
 
 
@@ -65,7 +66,8 @@ class Claim:
         return self._sha is not None
 
     async def take(self) -> Lease | None:
-        """Take the claim or raise `Lost`. Returns another home's lapsed lease, if there was one."""
+        """Take the claim or raise `Lost`. Returns another home's expired lease, if there was one.
+        """
         home, lease = self._lease.home, None
         async with self._changing:
             while not (self.held or await self._swap(None)):
@@ -84,7 +86,7 @@ class Claim:
             await self.check()
 
     async def recover(self) -> Lease | None:
-        """Ask the server whether the claim is this run's. Returns the lease if it is another's."""
+        """Ask the server whether this run holds the claim. Returns the lease if another does."""
         async with self._changing:
             sha, lease = await self._read() or (None, None)
             if lease and (lease.home, lease.run) == (self._lease.home, self._lease.run):
@@ -94,7 +96,7 @@ class Claim:
             return lease
 
     async def check(self) -> None:
-        """Call before each outward write. Renews the lease when it is due, even if it lapsed."""
+        """Call this before each outward write. Renews the lease if due, even if it has expired."""
         async with self._changing:
             due = self.held and self._lease.expires - self._clock() < RENEW_WITHIN
             if due and not await self._swap(self._sha):

@@ -1,4 +1,4 @@
-"""The ways in which a run ends early. Raise one from anywhere in a flow."""
+"""The exceptions that end a run early. A flow may raise one anywhere."""
 
 from typing import ClassVar
 
@@ -65,7 +65,7 @@ class HandOver(Ending):
     status = Status.NEEDS_HUMAN
     kind = EntryKind.HANDED_OVER
     hint = ""
-    """What the person might do about it, in Markdown, for the inbox alone."""
+    """What the person could do about it, in Markdown. Only the inbox shows this."""
 
     def __init__(self, reason: str, detail: str = "") -> None:
         super().__init__(reason)
@@ -73,7 +73,7 @@ class HandOver(Ending):
 
 
 class ClarificationNeeded(HandOver):
-    """The run ends on a question. The answer starts its next attempt."""
+    """The run ends with a question. The answer starts the next attempt."""
 
     kind = EntryKind.QUESTION
 

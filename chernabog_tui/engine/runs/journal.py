@@ -1,4 +1,4 @@
-"""Steps: each runs once, and its result is kept under its name."""
+"""The journal: runs each step once, and stores its result under the step's name."""
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -22,13 +22,13 @@ MAX_RESULT_BYTES = 1_000_000
 
 @dataclass
 class Step:
-    """A step while it runs. What it sets here is shown with its result."""
+    """A running step. `summary`, `output` and `red` are stored and shown with its result."""
 
     name: str
     nonce: str
     started_at: float
     resumed: bool
-    """It began before, and may have had effects."""
+    """The step began before a restart, and may already have had effects."""
     summary: str = ""
     output: str = ""
     red: bool = False
@@ -70,7 +70,7 @@ class Journal:
         self._table = table
         self._run = run
         self.stored = {step.name: step for step in stored}
-        """As they were when the run last started, oldest first."""
+        """The steps as they were when the run last started, oldest first."""
         self._clock = clock
         self._on_begin = on_begin
         self._used: set[str] = set()
@@ -81,7 +81,7 @@ class Journal:
         return any(known.rpartition("/")[2] == name for known in (*self.stored, *self._used))
 
     def block_broken_by(self, error: BaseException | None) -> str | None:
-        """The block that an exception came out of, for `retry` to run afresh."""
+        """The block that an exception came out of, which `retry` runs again from its start."""
         return self._broke.get(error) if error else None
 
     @contextmanager
@@ -112,7 +112,7 @@ class Journal:
         *,
         replay: bool = True,
     ) -> T:
-        """The stored result, or else that of `do`. Without `replay`, it runs at every resume."""
+        """Return the stored result, or else call `do`. Without `replay`, each resume calls `do`."""
         place = _PLACE.get()
         path = place.prefix + name
         with self.block(name) as block:
@@ -138,7 +138,7 @@ class Journal:
                     output=step.output,
                     ended_at=self._clock(),
                 )
-            # Decoded even the first time, so that a flow can't come to rely on what a resume loses.
+            # Decode even on the first run, so that a flow sees the same value after a resume.
             return _decode(path, result, returns)  # type: ignore[no-any-return]
 
     async def _begin(
@@ -149,7 +149,7 @@ class Journal:
         nested: bool,
         record: StepRecord | None,
     ) -> StepRecord:
-        # A step that is only verified again isn't where the run has got to, unless that fails.
+        # Repeating a finished step doesn't make it the run's current step, unless it fails.
         if not nested and not (record and record.state.finished):
             await self._on_begin(path)
         if record is None:

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 async def until(run: RunContext, probe: Callable[[], Awaitable[T | None]]) -> T:
-    """Look now and after each tick, until the probe finds something."""
+    """Call the probe now and after each tick, until it returns something other than None."""
     tick = run.coming_tick()
     if (found := await probe()) is not None:
         return found
@@ -38,13 +38,13 @@ async def wait(
     returns: Any,
     timeout: float,
 ) -> T:
-    """The deadline counts from when the step first began, less the machine's sleep."""
+    """Run `until` as a step. The timeout counts from the step's first start, less any sleep."""
 
     async def do(step: Step) -> T:
         meter = SleepMeter(run.clock)
 
         async def look() -> T | None:
-            # The time is read first, so that the fact is looked at once more after the deadline.
+            # Read the time first, so that the probe runs once more after the deadline.
             late = run.clock() - meter.slept > step.started_at + timeout
             found = await probe(step)
             if found is None and late:
@@ -94,13 +94,13 @@ async def gate(
     check: Callable[[str], object] | None = None,
     skippable: bool = False,
 ) -> GateReply:
-    """Wait for a person. If the matter becomes `moot` first, the entry is withdrawn.
+    """Wait in the inbox for a person. If `moot` returns true first, the entry is withdrawn.
 
-    `elsewhere` looks for a decision that they made outside the inbox. `check` refuses an edit of
-    `editable` by raising, which leaves the gate open.
+    `elsewhere` looks for a decision that the person made outside the inbox. `check` refuses an edit
+    of `editable` by raising, which leaves the gate open.
     """
     inbox, clock = run.store.inbox, run.clock
-    # A decision is on one version: a resumed run that has another to show asks again.
+    # A decision applies to one version. A resumed run that shows another version asks again.
     version = hashlib.sha256(repr((title, body, editable)).encode()).hexdigest()[:12]
 
     async def attend_to(entry: Entry) -> None:
@@ -148,7 +148,7 @@ def _fault_in(edit: str, check: Callable[[str], object] | None) -> str:
     try:
         if check:
             check(edit)
-    except Exception as error:  # no slip of a person's may end the run
+    except Exception as error:  # a person's mistake must not end the run
         return str(error) if isinstance(error, UserError) else describe(error)
     return ""
 
@@ -172,9 +172,9 @@ class ChildResult:
 
 
 async def child(run: RunContext, name: str, recipe: str, work: Work[Subject]) -> ChildResult:
-    """Start a run with its own journal and budget, and wait for its end.
+    """Start a run with its own journal and budget, and wait for it to end.
 
-    A child on the run's own item may have the claim meanwhile.
+    If the child works on this run's item, it may take the claim meanwhile.
     """
     runs, parent = run.store.runs, run.record
 

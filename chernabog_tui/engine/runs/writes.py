@@ -1,4 +1,4 @@
-"""Outward writes that happen once, whatever fails around them."""
+"""Sends each write to GitHub exactly once, even across lost responses and restarts."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -22,7 +22,7 @@ async def once(
     may_be_sent: bool,
     max_sends: int = MAX_SENDS,
 ) -> T:
-    """Send a write, but never while an earlier sending of it may have been stored."""
+    """Send a write. If an earlier try may have arrived, `find` looks for its result first."""
     pauses, sends = backoff(), 0
     while True:
         if may_be_sent and (found := await find()) is not None:
@@ -43,7 +43,7 @@ async def write(
     find: Callable[[Step], Awaitable[T | None]],
     returns: Any,
 ) -> T:
-    """A step that writes to GitHub. Its row is the intent, stored before anything is sent."""
+    """A step that writes to GitHub. Its row is stored before anything is sent."""
 
     async def do(step: Step) -> T:
         return await once(lambda: send(step), lambda: find(step), may_be_sent=step.resumed)

@@ -1,4 +1,4 @@
-"""Of the work that the triggers found, what starts now, and why the rest doesn't."""
+"""Decides which of the triggers' work starts now, and why the rest waits."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -8,7 +8,7 @@ from chernabog_tui.engine.work import Subject, Work
 from chernabog_tui.store.runs import RunRecord, Status
 
 MAX_ATTEMPTS = 8
-"""How often one request is tried when its runs keep being superseded or lost."""
+"""How many times one request is tried when its runs keep being superseded or lost."""
 
 NO_SLOT = "no slot"
 
@@ -36,11 +36,11 @@ def admit(
     flow_limits: Mapping[str, int | None],
     at_work_elsewhere: int = 0,
 ) -> list[Candidate]:
-    """The candidates in the order of the queue. Those that aren't `held` are to start.
+    """Put the candidates in queue order. Those that aren't `held` should start.
 
-    `at_work` has the recipe of each run in this repo that isn't waiting. New work starts only
-    while fewer than `concurrency` runs are at work in all. Finishing work doesn't wait for that:
-    it may need no agent, and if it does, it has the next free slot.
+    `at_work` has the recipe of each run in this repo that isn't waiting. New work starts only while
+    fewer than `concurrency` runs are working in all. Work on a pull request doesn't wait for that:
+    it may need no agent, and if it does, it gets the next free slot.
     """
     running = Counter(at_work)
     taken: set[str] = set()

@@ -1,4 +1,4 @@
-"""Removes the folders of work that is over."""
+"""Removes the worktrees and scratch folders of finished work."""
 
 import logging
 import re
@@ -18,12 +18,12 @@ RETRY_SECONDS = 7 * 24 * 3600
 
 
 async def prune_worktrees(runtime: RepoRuntime, view: RepoSnapshot, live: LiveRuns) -> None:
-    """A worktree, named `<claim>` or `<claim>.<use>`, lasts while an item of its claim is open."""
+    """Remove each worktree whose claim has no open item. Names are `<claim>` or `<claim>.<use>`."""
     shared, runs = runtime.shared, runtime.shared.store.runs
     names = shared.workspaces.worktree_names(runtime.name)
     if not names:
         return
-    # Of thousands of open issues, only the few that a folder may be named after are looked at.
+    # There may be thousands of open issues, so check only those whose number is in a name.
     numbers = {int(number) for name in names for number in re.findall("[0-9]+", name)}
     items = (*view.facts.open_pulls, *map(view.facts.items.get, numbers))
     needed = {shared.hooks.work_for(item).claim for item in items if item and item.is_open}
@@ -32,7 +32,7 @@ async def prune_worktrees(runtime: RepoRuntime, view: RepoSnapshot, live: LiveRu
     for name in names:
         if (claim := name.partition(".")[0]) in needed:
             continue
-        if await is_taken(shared.store, runtime.name, claim):  # a person is in it
+        if await is_taken(shared.store, runtime.name, claim):  # a person is in the session
             continue
         if await _may_be_retried(runtime, claim):
             continue
@@ -51,9 +51,9 @@ async def prune_worktrees(runtime: RepoRuntime, view: RepoSnapshot, live: LiveRu
 
 
 async def prune_scratch(runtime: RepoRuntime) -> None:
-    """Only empty folders go: a file in one may be what its run was for.
+    """Remove scratch folders that are empty and a week old.
 
-    They get a week, in which a person can still open a session that was held there.
+    A file in one may be its run's result. The week lets a person reopen a session that ran there.
     """
     shared = runtime.shared
     in_use = {run.name for run in await shared.store.runs.unsettled(runtime.name)}
@@ -61,7 +61,7 @@ async def prune_scratch(runtime: RepoRuntime) -> None:
 
 
 async def _may_be_retried(runtime: RepoRuntime, name: str) -> bool:
-    """A run with no item has no open issue to keep its worktree for it."""
+    """Whether a run with no item can still be retried. No open issue keeps such a worktree."""
     if not (match := re.fullmatch(r"run-([0-9]+)", name)):
         return False
     with suppress(UserError):  # the store has no such run

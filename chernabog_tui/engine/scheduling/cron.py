@@ -27,10 +27,10 @@ def check_cron(expression: str) -> str:
 
 
 def latest(expression: str, now: float) -> datetime | None:
-    """Its last time up to now.
+    """The expression's latest time up to now.
 
-    A set hour is read off the wall clock, and so comes once on the day that the clocks change.
-    What comes in every hour has its offset too, and so goes on through an hour that is repeated.
+    A fixed hour is read from the wall clock, so it occurs once on the day that the clocks change.
+    An expression for every hour also uses the UTC offset, so it continues through a repeated hour.
     """
     expression = _expanded(expression)
     moment = datetime.fromtimestamp(int(now)).replace(microsecond=1)

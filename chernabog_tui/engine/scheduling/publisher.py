@@ -1,4 +1,4 @@
-"""Shows viewers the items that the engine has to do with."""
+"""Publishes the items that the engine is handling to the store, for viewers."""
 
 from collections.abc import Collection
 

@@ -1,6 +1,6 @@
-"""Work that no item stands for: a schedule whose time has come, or a webhook's delivery.
+"""Finds work that has no item: a schedule that is due, or a webhook's delivery.
 
-Like a trigger's work, it is offered at each tick until a run has its key. So the switch, a pause
+Like a trigger's work, this is offered at each tick until a run has its key. So the switch, a pause
 and the slots all apply, and no restart or change of the clock can run a key twice.
 """
 
@@ -21,7 +21,7 @@ OVERLAPS = "its last run is still going"
 async def called_for(
     shared: Resources, repo: str, flow: Flow, runs: Sequence[RunRecord]
 ) -> list[Work[Subject]]:
-    """`runs` are the repo's unsettled ones."""
+    """The work that a flow's schedules and webhooks call for. `runs` are the unsettled ones."""
     work: list[Work[Subject]] = []
     going = {schedule_of(run.key) for run in runs if run.recipe == flow.name}
     for schedule in flow.schedules:
@@ -40,11 +40,11 @@ def _key(schedule: Schedule, time: datetime) -> str:
 
 
 async def _owed(shared: Resources, repo: str, recipe: str, schedule: Schedule) -> datetime | None:
-    """Its latest time, if that is owed a run. Any missed before it are not."""
+    """The schedule's latest time, if that still needs a run. Earlier missed times get none."""
     store, now, name = shared.store, shared.clock(), switch.switch_name(repo, recipe)
     watched = f"{name} {schedule.name} {schedule.cron}"
     since = await store.trigger_events.watched_since(watched)
-    if since is not None and since <= now:  # else it is new, or the clock was set back
+    if since is not None and since <= now:  # else the schedule is new, or the clock went back
         latest = cron.latest(schedule.cron, now)
         if latest is None or latest.timestamp() <= since:
             return None

@@ -1,4 +1,4 @@
-"""One repo's tick: poll, stop what is overtaken, start what is due, and say why the rest waits."""
+"""One repo's tick: poll, stop obsolete runs, start what is due, and say why the rest waits."""
 
 import asyncio
 import logging
@@ -36,7 +36,7 @@ from chernabog_tui.store.views.snapshots import QueueRow, RepoView
 log = logging.getLogger(__name__)
 
 BREATH_SECONDS = 0.05
-"""Between ticks, so that wakings that come together make one tick."""
+"""The pause between ticks, so that wake-ups which come together cause only one tick."""
 SWEEP_SECONDS = 24 * 3600
 
 
@@ -71,7 +71,7 @@ class Ticker:
             await asyncio.sleep(BREATH_SECONDS)
 
     async def tick(self) -> RepoView:
-        """No fault gets out: it becomes this repo's problem, and the next tick tries again."""
+        """Tick once. An error is shown as this repo's problem, and the next tick tries again."""
         async with self._ticking:
             before = self._shown.problem
             try:
@@ -83,7 +83,7 @@ class Ticker:
                 log.warning("%s: %s", self.runtime.name, self._shown.problem)
             self.runtime.announce_tick()
             if self.runtime.enrolment:
-                with suppress(sqlite3.Error):  # a full disk is this tick's problem already
+                with suppress(sqlite3.Error):  # a full disk is already shown as the problem
                     await self._shared.store.snapshots.publish_repo(self._shown)
             return self._shown
 
@@ -113,7 +113,7 @@ class Ticker:
             recipes = await runtime.recipes()
             untrusted = await self._why_untrusted(facts)
         except UserError:
-            await self._launcher.launch_ready(runtime, runs)  # those from a checkout can go on
+            await self._launcher.launch_ready(runtime, runs)  # runs from a checkout can go on
             raise
         view, found = await self._ask_triggers(facts, recipes, entries)
         await inbox.follow_facts(runtime, view, entries, trusted=not untrusted)
@@ -154,7 +154,7 @@ class Ticker:
         )
 
     async def _tick_machine(self) -> None:
-        """There is nothing to poll: only schedules start the recipes that belong to no repo."""
+        """Tick for the recipes that belong to no repo. Only schedules start them, so don't poll."""
         runtime, shared = self.runtime, self._shared
         runs = await shared.store.runs.unsettled(MACHINE)
         await self._launcher.launch_ready(runtime, runs)
@@ -175,16 +175,16 @@ class Ticker:
         for login in runtime.enrolment.personas if runtime.enrolment else ():
             await self._shared.personas.get(login, patient=False)
         numbers = [*(r.item for r in runs), *(r.pull for r in runs), *(e.item for e in entries)]
-        # An item stays watched for one more tick, so that viewers see how it ended up.
+        # An item stays watched for one more tick, so that viewers see its final state.
         current = {number for number in numbers if number is not None}
         self._watched, self._lately = current | self._lately, current
         github = await runtime.github(runtime.persona_for(), patient=False)
-        # A run may have been overtaken by what the list of changes doesn't show, such as a blocker.
+        # Reread the items of ended runs. The list of changes omits some, such as a new blocker.
         touched = set(runtime.touched)
         self._watched |= touched
         ours = (run for run in self._live.values() if run.runtime is runtime)
         held = {run.name: run.numbers for run in ours if run.claim.held}
-        runtime.touched.clear()  # now, since a run that ends during the poll needs another look
+        runtime.touched.clear()  # before the poll, during which another run may end
         try:
             facts = await self._poller.poll(github, self._watched, self._wanted, held, touched)
         except BaseException:
@@ -224,7 +224,8 @@ class Ticker:
     async def _ask_triggers(
         self, facts: Facts, recipes: Recipes, entries: Sequence[Entry]
     ) -> tuple[RepoSnapshot, triggers.Findings]:
-        """Ask, fetch the details that were wanted, and ask again until none is missing."""
+        """Call the triggers, fetch the details that they wanted, and repeat until none is missing.
+        """
         runtime, store = self.runtime, self._shared.store
         enrolment = runtime.enrolment or Enrolment(name=runtime.name, personas={})
         github = await runtime.github(runtime.persona_for(), patient=False)
@@ -237,7 +238,7 @@ class Ticker:
                 facts, recipes.config, enrolment, memory, runs, self._shared.clock(), wanted
             )
             found = triggers.ask_triggers(view, recipes)
-            self._shared.hooks.stalled(view, ())  # for the details that it will want
+            self._shared.hooks.stalled(view, ())  # only to learn which details it wants
             self._wanted = view.wanted & facts.items.keys()
             if self._wanted <= facts.details.keys() | facts.faults.keys():
                 return view, found
@@ -248,12 +249,13 @@ class Ticker:
         async with self._admitting:  # the slots are shared with the other repos
             shared.short_of_slots.add(
                 self.runtime.wake
-            )  # first, so as to miss none that comes free
+            )  # first, so that no freed slot is missed
             at_work = [
                 run
                 for run in await shared.store.runs.unsettled()
                 if run.status is Status.RUNNING
-                # Unlaunched, another repo's run may wait on a problem there, and takes no slot.
+                # Another repo's unlaunched run may be stuck on a problem there, so it takes no
+                # slot.
                 or (run.status is Status.QUEUED and (run.repo == name or run.id in self._live))
             ]
             here = [run.recipe for run in at_work if run.repo == name]
@@ -278,7 +280,7 @@ class Ticker:
     def _attended(
         self, view: RepoSnapshot, queue: Sequence[Candidate], entries: Sequence[Entry]
     ) -> set[int]:
-        """The pull requests that a run, the queue, the inbox or another machine is seeing to."""
+        """The pull requests that a run, the queue, the inbox or another machine is handling."""
         runtime, hooks = self.runtime, self._shared.hooks
         claims = triggers.claims_in_hand(runtime, view, self._live) | {
             run.claim for run in view.runs

@@ -1,4 +1,4 @@
-"""Asks a repo's triggers for work, and finds what holds it back."""
+"""Asks a repo's triggers for work, and finds out what holds that work back."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -27,7 +27,7 @@ class Findings:
 
 
 def ask_triggers(view: RepoSnapshot, recipes: Recipes) -> Findings:
-    """One trigger's fault doesn't stop the others."""
+    """Call each persona's triggers. An error in one trigger doesn't stop the others."""
     found = Findings()
     for persona, names in view.enrolment.personas.items():
         for name in names:
@@ -50,7 +50,7 @@ def ask_triggers(view: RepoSnapshot, recipes: Recipes) -> Findings:
 
 
 async def called(runtime: RepoRuntime, view: RepoSnapshot, recipes: Recipes) -> list[Candidate]:
-    """What schedules and webhooks call for, each as the first persona that runs its recipe."""
+    """The work of schedules and webhooks, each for the first persona that runs its recipe."""
     personas = reversed(view.enrolment.personas.items())
     runners = {name: login for login, names in personas for name in names if name in recipes.flows}
     return [
@@ -63,9 +63,9 @@ async def called(runtime: RepoRuntime, view: RepoSnapshot, recipes: Recipes) -> 
 
 
 def abandoned(runtime: RepoRuntime, view: RepoSnapshot) -> list[Candidate]:
-    """Issues whose holder let its lease lapse. No trigger finds them: their label is gone.
+    """The issues whose claim has expired. No trigger finds them, since their label is gone.
 
-    One that has its pull request needs none of this, as that has a next move.
+    An issue that has a pull request is left out, because the pull request has a next move.
     """
     pulls = view.facts.open_pulls
     candidates, moving = [], {runtime.shared.hooks.work_for(pull).claim for pull in pulls}
@@ -91,7 +91,7 @@ async def weigh(
     in_hand: Collection[str],
     held: str,
 ) -> Findings:
-    """Drop the work that is done or in hand, and give the rest a reason if they can't start."""
+    """Drop the work that is done or in progress. Give the rest a reason if it can't start."""
     weighed = Findings(problems=list(found.problems))
     holds, no_review = {}, {}
     for name in {candidate.recipe for candidate in found.candidates}:
@@ -119,7 +119,7 @@ async def weigh(
 
 
 def claims_in_hand(runtime: RepoRuntime, view: RepoSnapshot, live: LiveRuns) -> set[str]:
-    """Those that a run of ours has, or had too lately for the facts to show what it did."""
+    """The claims that our runs hold, or released too recently for the facts to show their work."""
     busy = {
         run.claim
         for run in view.runs
@@ -144,7 +144,7 @@ async def _why_recipe_waits(runtime: RepoRuntime, recipes: Recipes, name: str) -
 
 
 def _why_unreviewable(runtime: RepoRuntime, view: RepoSnapshot, recipes: Recipes, name: str) -> str:
-    """No author is paid for a change that the reviewer here couldn't read."""
+    """Why the reviewer here couldn't read the recipe's change. No author is paid to write one."""
     engaged = switch.engaged(runtime.shared.home)
     running = (
         each

@@ -1,4 +1,4 @@
-"""Holds back the items that GitHub's answers left unknown, and shows them in the queue."""
+"""Holds back the items that couldn't be read from GitHub, and shows them in the queue."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ from chernabog_tui.store.views.snapshots import QueueRow
 
 
 def hold(candidate: Candidate, facts: Facts) -> Candidate:
-    """Whatever a trigger made of such an item, it made of details that were empty."""
+    """Hold a candidate whose item couldn't be read, since its trigger saw only empty details."""
     subject = candidate.work.subject
     if subject and (why := facts.faults.get(subject.number)):
         return replace(candidate, work=replace(candidate.work, held=why), held=why)
@@ -18,7 +18,7 @@ def hold(candidate: Candidate, facts: Facts) -> Candidate:
 
 
 def rows(repo: str, view: RepoSnapshot, queued: Sequence[QueueRow]) -> list[QueueRow]:
-    """A row for each such item that neither the queue nor a run shows already."""
+    """A queue row for each unreadable item that neither the queue nor a run already shows."""
     shown = {row.item for row in queued} | {n for run in view.runs for n in (run.item, run.pull)}
     return [
         QueueRow(
