@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from enum import Enum, auto
 
 Clock = Callable[[], float]
 """Returns seconds since the epoch. This is wall time, so deadlines survive restarts and sleep."""
@@ -21,6 +22,15 @@ def format_duration(seconds: float) -> str:
         if seconds >= size:
             return f"{int(seconds // size)}{unit}"
     return f"{max(0, int(seconds))}s"
+
+
+class RetryPolicy(Enum):
+    """What a request does about a rate limit or an outage."""
+
+    WAIT = auto()
+    """Keep trying for as long as it lasts. Runs do this."""
+    FAIL_FAST = auto()
+    """Give up almost at once, because a person or a tick is waiting."""
 
 
 def backoff(longest: float = 60) -> Iterator[float]:

@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import assert_never
 
+from chernabog_tui.clock import RetryPolicy
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.engine import agent_checks
 from chernabog_tui.engine.execution.launcher import Launcher
-from chernabog_tui.engine.execution.live_run import BOOKENDS, WHOLE_FLOW
+from chernabog_tui.engine.execution.live_run import HOOK_STEPS, WHOLE_FLOW
 from chernabog_tui.engine.people import inbox, takeover
 from chernabog_tui.engine.people.pull_drafts import offer_draft
 from chernabog_tui.engine.repo_runtime import RepoRuntime
@@ -47,14 +48,14 @@ from chernabog_tui.text import plural
 from chernabog_tui.workspace.stored import unpushed_work
 
 _ON_A_PULL = (EntryKind.REVIEW, EntryKind.MERGE)
-_SAID = {
+_VERBS = {
     Decision.APPROVE: "Approved",
     Decision.REJECT: "Rejected",
     Decision.ANSWER: "Answered",
     Decision.SKIP: "Skipped",
     Decision.ALWAYS: "Allowed from now on:",
 }
-_SAID_OF = {
+_VERBS_BY_KIND = {
     (EntryKind.PERMISSION, Decision.APPROVE): "Allowed once:",
     (EntryKind.PERMISSION, Decision.REJECT): "Denied",
 }
@@ -67,9 +68,8 @@ class CommandHandler:
     ticker: Callable[[str], Ticker]
     tickers: Collection[Ticker]
 
-    async def carry_out(self, command: Command) -> Reply:
-        """Each command is safe to repeat, since one that a crash left unanswered is handled again.
-        """
+    async def handle(self, command: Command) -> Reply:
+        """Each command is safe to repeat, since a crash can leave one to be handled again."""
         match command:
             case Tick():
                 return await self._tick()
@@ -142,7 +142,9 @@ class CommandHandler:
         """Whether someone else has closed or merged the pull request of an issue's run."""
         if run.pull and run.item and run.pull != run.item and not run.closing:
             with suppress(UserError):  # the retried run finds out once GitHub answers
-                github = await self.ticker(run.repo).runtime.github(run.persona, patient=False)
+                github = await self.ticker(run.repo).runtime.github(
+                    run.persona, retry=RetryPolicy.FAIL_FAST
+                )
                 return not (await github.pull(run.pull)).is_open
         return False
 
@@ -157,7 +159,7 @@ class CommandHandler:
                     "handed over can be retried."
                 )
             if not run.settled:
-                raise UserError(f"Run {number} is still clearing up. Try again in a moment.")
+                raise UserError(f"Run {number} is still cleaning up. Try again in a moment.")
             latest = (await store.runs.attempts(run.repo, run.recipe, run.key))[-1]
             if latest.id != number:
                 raise UserError(f"Run {latest.id} is a later attempt at the same work. Use that.")
@@ -169,7 +171,7 @@ class CommandHandler:
                 )
             if run.failed_block:
                 await store.steps.forget(number, run.failed_block, keep_writes=True)
-            await store.steps.forget(number, BOOKENDS, keep_writes=False)
+            await store.steps.forget(number, HOOK_STEPS, keep_writes=False)
             await store.inbox.withdraw_of_run(number, "It was retried.", self.shared.clock())
             await store.runs.update(
                 number,
@@ -189,7 +191,9 @@ class CommandHandler:
         if command.edit is not None:
             runtime = self.ticker((await self.shared.store.inbox.get(command.entry)).repo).runtime
             entry = await inbox.approve_edit(runtime, self.launcher, command.entry, command.edit)
-            return await self._see_through(entry, f"Approved “{entry.title}” as you edited it.")
+            return await self._finish_machine_run(
+                entry, f"Approved “{entry.title}” as you edited it."
+            )
         attempt = await takeover.decide(self.shared, command)
         entry = await self.shared.store.inbox.get(command.entry)
         runtime = self.ticker(entry.repo).runtime
@@ -197,10 +201,12 @@ class CommandHandler:
         runtime.wake()
         if entry.kind is EntryKind.HELD:
             return Reply(message=f"Handed back. Run {entry.run} goes on.", run=entry.run)
-        said = _SAID_OF.get((entry.kind, command.decision)) or _SAID[command.decision]
+        said = _VERBS_BY_KIND.get((entry.kind, command.decision)) or _VERBS[command.decision]
         done = f"{said} “{entry.title.removesuffix('.')}”."
         if command.decision is Decision.REJECT and entry.kind in _ON_A_PULL:
-            left = "It is labelled for a person: take that label off to have it taken up again."
+            left = (
+                "The pull request is now labelled for a person. Remove that label to resume work."
+            )
             done += (
                 " That counts as a request for changes." if command.message.strip() else f" {left}"
             )
@@ -217,7 +223,7 @@ class CommandHandler:
             )
         if attempt:
             return Reply(message=f"{done} Run {attempt.id} goes on from there.", run=attempt.id)
-        return await self._see_through(entry, done)
+        return await self._finish_machine_run(entry, done)
 
     async def _has_edits(self, entry: Entry) -> bool:
         if entry.kind not in _ON_A_PULL or entry.run is None:
@@ -227,7 +233,7 @@ class CommandHandler:
             return bool(await unpushed_work(self.shared.home, run))
         return False
 
-    async def _see_through(self, entry: Entry, done: str) -> Reply:
+    async def _finish_machine_run(self, entry: Entry, done: str) -> Reply:
         """After a decision on a run that belongs to no repo, wait for the run to finish.
 
         Only a revision has such a gate. Its machine may never run a lasting engine to finish it.
@@ -265,7 +271,7 @@ class CommandHandler:
             persona = runtime.persona_for(flow.name)
             work: Work[Subject] = given or Work("manual", None)
             if command.item is not None:
-                github = await runtime.github(persona, patient=False)
+                github = await runtime.github(persona, retry=RetryPolicy.FAIL_FAST)
                 issue = await _look_up(github, command.item)
                 if not issue.is_open:
                     raise UserError(f"#{issue.number} is closed. Reopen it first.")
@@ -275,10 +281,10 @@ class CommandHandler:
             if why := flow.refusal(work.subject):
                 raise UserError(why)
             new = work.as_run(runtime.name, flow.name, persona)
-            manner = {"by_hand": True, "checkout": command.checkout}
+            origin = {"by_hand": True, "checkout": command.checkout}
             run, verb = (
                 await add_run(
-                    self.shared.store, new.model_copy(update=manner), self.shared.clock()
+                    self.shared.store, new.model_copy(update=origin), self.shared.clock()
                 ),
                 "Started",
             )
@@ -293,17 +299,17 @@ class CommandHandler:
         runtime, _ = self._enrolled(command.repo)
         for run in await self.shared.store.runs.unsettled(runtime.name):
             if isinstance(command, QueueIssue) and run.item == command.number:
-                raise UserError(f"#{run.item} is already in the hands of run {run.id}.")
+                raise UserError(f"Run {run.id} is already working on #{run.item}.")
         login = runtime.persona_for()
-        persona = await self.shared.personas.get(login, patient=False)
-        github = await runtime.github(login, patient=False)
+        persona = await self.shared.personas.get(login, retry=RetryPolicy.FAIL_FAST)
+        github = await runtime.github(login, retry=RetryPolicy.FAIL_FAST)
         config = (await runtime.recipes()).config
         done = await self.shared.hooks.queue(github, persona.user.login, config, command)
         return Reply(message=done)
 
     async def _adopt(self, command: Adopt) -> Reply:
         runtime, enrolment = self._enrolled(command.repo)
-        github = await runtime.github(runtime.persona_for(), patient=False)
+        github = await runtime.github(runtime.persona_for(), retry=RetryPolicy.FAIL_FAST)
         runtime.project = project = await github.project()
         if not (await _look_up(github, command.number)).is_pull:
             raise UserError(f"#{command.number} is an issue. Give the number of a pull request.")

@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager
 from os import getpid
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.home import Home
@@ -21,6 +20,7 @@ from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.resources import Resources
 from chernabog_tui.engine.scheduling.tick import Ticker
 from chernabog_tui.engine.slots import Slots
+from chernabog_tui.engine.webhooks import WebhookListener
 from chernabog_tui.errors import UserError, describe
 from chernabog_tui.github.personas import open_personas
 from chernabog_tui.store import open_store
@@ -28,13 +28,10 @@ from chernabog_tui.store.commands import Command, Reply
 from chernabog_tui.store.views.snapshots import EngineView
 from chernabog_tui.workspace.manager import open_workspaces
 
-if TYPE_CHECKING:
-    from chernabog_tui.engine.webhooks import WebhookListener
-
 log = logging.getLogger(__name__)
 
-BEAT_SECONDS, RESTING_BEAT_SECONDS = 0.1, 0.3
-REST_AFTER_SECONDS = 60
+LOOP_SECONDS, IDLE_LOOP_SECONDS = 0.1, 0.3
+IDLE_AFTER_SECONDS = 60
 """After this long with no command, the engine checks for commands less often."""
 SHOW_SECONDS = 1
 """The longest that viewers wait to see a change that didn't come with a write to the store."""
@@ -48,7 +45,9 @@ class Engine:
         self._ticking: dict[str, asyncio.Task[None]] = {}
         self._answering: dict[int, asyncio.Task[None]] = {}
         self._admitting = asyncio.Lock()
-        self._desk = CommandHandler(shared, self._launcher, self._ticker, self._tickers.values())
+        self._commands = CommandHandler(
+            shared, self._launcher, self._ticker, self._tickers.values()
+        )
         self._file_stamps: list[object] | None = None
         self._listener: WebhookListener | None = None
         self._problem = ""
@@ -64,12 +63,12 @@ class Engine:
         try:
             while True:
                 try:
-                    await self._beat()
+                    await self._loop_once()
                 except Exception:  # such as a full disk, which may be temporary
-                    log.exception("the engine missed a beat")
+                    log.exception("the engine's main loop failed, and will try again")
                     await asyncio.sleep(self._shared.config.tick)
-                resting = monotonic() > self._commanded_at + REST_AFTER_SECONDS
-                await asyncio.sleep(RESTING_BEAT_SECONDS if resting else BEAT_SECONDS)
+                idle = monotonic() > self._commanded_at + IDLE_AFTER_SECONDS
+                await asyncio.sleep(IDLE_LOOP_SECONDS if idle else LOOP_SECONDS)
         finally:
             tasks = [*self._ticking.values(), *self._answering.values()]
             for task in tasks:
@@ -80,7 +79,7 @@ class Engine:
             view = (await self._view()).model_copy(update={"pid": None, "next_ticks": {}})
             await self._shared.store.snapshots.publish_engine(view)
 
-    async def _beat(self) -> None:
+    async def _loop_once(self) -> None:
         await self._follow_files()
         look = self._shared.store.revision(), monotonic() // SHOW_SECONDS, self._file_stamps
         if look == self._looked:
@@ -133,8 +132,6 @@ class Engine:
             await self._listener.close()
             self._listener = None
         if config and not self._listener:
-            from chernabog_tui.engine.webhooks import WebhookListener  # few need a web server
-
             try:
                 self._listener = WebhookListener(
                     self._shared, config, lambda n: self._ticker(n).runtime
@@ -153,7 +150,7 @@ class Engine:
 
     async def _answer(self, number: int, command: Command) -> None:
         try:
-            reply = await self._desk.carry_out(command)
+            reply = await self._commands.handle(command)
         except UserError as error:
             reply = Reply(ok=False, message=str(error))
         except Exception as error:

@@ -63,9 +63,7 @@ class Recipes:
     """Where the packages' own dependencies are installed, for their stages."""
 
     def seen_from(self, flow: str) -> "Recipes":
-        """These recipes as one flow sees them. An imported flow searches its package after the
-        repo.
-        """
+        """The recipes as one flow sees them. An imported flow's package comes after the repo."""
         if flow not in self.packages:
             return self
         return replace(self, folders=(self.folders[0], self.packages[flow], *self.folders[1:]))

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
 
-KNOCK_SECONDS = 3
+HANDOFF_SECONDS = 3
 """How long a hand-off request lasts: longer than a daemon's or a control room's wait to retry."""
 
 
@@ -18,12 +18,12 @@ class EngineIsUpError(UserError):
 
 
 @contextmanager
-def engine_lock(home: Home, patience: float) -> Iterator[None]:
+def engine_lock(home: Home, timeout: float) -> Iterator[None]:
     """Hold the lock. `timeout` must be longer than the moment that `engine_is_up` holds it for."""
     home.state_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
     lock = FileLock(home.engine_lock)
     try:
-        lock.acquire(timeout=patience, poll_interval=0.02)
+        lock.acquire(timeout=timeout, poll_interval=0.02)
     except Timeout:
         raise EngineIsUpError(
             f"An engine is already running on {home.state_dir}. Run `chernabog` to watch it."
@@ -40,17 +40,17 @@ def request_handoff(home: Home) -> None:
     home.engine_lock.with_suffix(".knock").touch()
 
 
-def was_knocked(home: Home) -> bool:
+def handoff_requested(home: Home) -> bool:
     try:
-        knocked_at = home.engine_lock.with_suffix(".knock").stat().st_mtime
+        requested_at = home.engine_lock.with_suffix(".knock").stat().st_mtime
     except FileNotFoundError:
         return False
-    return abs(time.time() - knocked_at) < KNOCK_SECONDS
+    return abs(time.time() - requested_at) < HANDOFF_SECONDS
 
 
 def engine_is_up(home: Home) -> bool:
     try:
-        with engine_lock(home, patience=0.03):
+        with engine_lock(home, timeout=0.03):
             return False
     except EngineIsUpError:
         return True

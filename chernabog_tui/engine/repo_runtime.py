@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from chernabog_tui.clock import RetryPolicy
 from chernabog_tui.config import switch
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import Enrolment
@@ -107,29 +108,29 @@ class RepoRuntime:
         self._ticked.set()
         self._ticked = asyncio.Event()
 
-    async def github(self, login: str | None, *, patient: bool = True) -> Repository:
+    async def github(
+        self, login: str | None, *, retry: RetryPolicy = RetryPolicy.WAIT
+    ) -> Repository:
         """The repo on GitHub. Writes use the login's token. Reads share the polling persona's."""
         personas = self.shared.personas
-        own = (await personas.get(login, patient=patient)).connection
-        reader = (await personas.get(self.persona_for() or login, patient=patient)).connection
+        own = (await personas.get(login, retry=retry)).connection
+        reader = (await personas.get(self.persona_for() or login, retry=retry)).connection
         connection = replace(own, reader=reader, on_write=self.wake_after_writes)
         name = self.project.name if self.project else self.name  # the repo may have been renamed
         known = self._repositories.get(login)
         if known is None or (known.connection, known.name) != (connection, name):
             known = self._repositories[login] = Repository(connection, name)
-        return known if patient else known.hasty()
+        return known if retry is RetryPolicy.WAIT else known.fail_fast()
 
-    async def clone(self, login: str | None, *, patient: bool = True) -> Clone:
-        persona = await self.shared.personas.get(login, patient=patient)
+    async def clone(self, login: str | None, *, retry: RetryPolicy = RetryPolicy.WAIT) -> Clone:
+        persona = await self.shared.personas.get(login, retry=retry)
         if self.project is None:
-            self.project = await (await self.github(login, patient=patient)).project()
+            self.project = await (await self.github(login, retry=retry)).project()
         remote = Remote(self.project.clone_url, persona.token)
-        return Clone(self.shared.home.clone(self.name), remote, patient)
+        return Clone(self.shared.home.clone(self.name), remote, retry)
 
     async def recipes(self, checkout: str | None = None) -> Recipes:
-        """Load the recipes: from the given working copy, the built-in ones, or the trusted
-        snapshot.
-        """
+        """Load the recipes of the given working copy, the built-in ones, or the trusted ones."""
         home, policy = self.shared.home, self.shared.hooks
         if self.name == MACHINE:
             saved = search_paths.last_edits([search_paths.bundles_in(home)])

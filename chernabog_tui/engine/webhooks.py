@@ -92,7 +92,9 @@ class WebhookListener:
     async def _accept(self, request: Request, body: bytes) -> Response:
         recipe, calls = request.path_params["recipe"], self._shared.store.trigger_events
         try:
-            runtime = await self._taker("{owner}/{repo}".format(**request.path_params), recipe)
+            runtime = await self._runtime_for(
+                "{owner}/{repo}".format(**request.path_params), recipe
+            )
         except UserError:
             raise HTTPException(503, "The recipes don't load. See `chernabog status`.") from None
         if request.headers.get("X-GitHub-Event") == "ping":
@@ -112,7 +114,7 @@ class WebhookListener:
         runtime.wake()
         return PlainTextResponse("Queued.", 202)
 
-    async def _taker(self, repo: str, recipe: str) -> RepoRuntime:
+    async def _runtime_for(self, repo: str, recipe: str) -> RepoRuntime:
         enrolment = self._shared.config.enrolment(repo)
         if not (enrolment and any(recipe in flows for flows in enrolment.personas.values())):
             raise HTTPException(404, "No such recipe is enrolled here.")

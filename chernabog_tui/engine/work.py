@@ -45,8 +45,7 @@ class Work(Generic[S]):
 
     @property
     def finishing(self) -> bool:
-        """Whether the work is on a pull request. Such work comes before work that starts another.
-        """
+        """Whether the work is on a pull request. Such work comes before new work."""
         return isinstance(self.subject, Pull)
 
     def as_run(self, repo: str, recipe: str, persona: str | None) -> NewRun:

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock
 
-from chernabog_tui.clock import backoff
+from chernabog_tui.clock import RetryPolicy, backoff
 from chernabog_tui.config.machine import LOOPBACK
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.errors import GitError
@@ -94,8 +94,8 @@ class Clone(LocalClone):
     """The engine's clone, with a persona's access to the server."""
 
     remote: Remote
-    patient: bool = True
-    """Whether to retry after a network failure, for as long as the failure lasts."""
+    retry: RetryPolicy = RetryPolicy.WAIT
+    """What to do after a network failure."""
 
     async def fetch_branch(self, branch: str) -> str | None:
         """Update `origin/<branch>` and return its tip, or None if the server has no such branch."""
@@ -242,6 +242,6 @@ class Clone(LocalClone):
             try:
                 return await off_loop(work)
             except GitError as error:
-                if not (self.patient and error.may_pass):
+                if not (self.retry is RetryPolicy.WAIT and error.may_pass):
                     raise
             await asyncio.sleep(next(pauses))

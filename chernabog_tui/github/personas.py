@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from subprocess import DEVNULL, PIPE
 from urllib.parse import urlsplit
 
-from chernabog_tui.clock import Clock
+from chernabog_tui.clock import Clock, RetryPolicy
 from chernabog_tui.config.machine import MachineConfig
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.http.connection import Connection, GitHubError
@@ -34,7 +34,7 @@ class Personas:
         self._environ = environ
         self._known: dict[str | None, Persona] = {}
 
-    async def get(self, login: str | None, *, patient: bool = True) -> Persona:
+    async def get(self, login: str | None, *, retry: RetryPolicy = RetryPolicy.WAIT) -> Persona:
         """The persona for a login. With no login, the owner of the machine's own token."""
         if login not in self._known:
             token, source = await self._token(login)
@@ -44,7 +44,9 @@ class Personas:
                     "token has. Set it to the token alone."
                 )
             connection = await Connection.open(self.gateway, token, f"the token in {source}")
-            user = await _user_of(connection if patient else connection.hasty(), source)
+            user = await _user_of(
+                connection if retry is RetryPolicy.WAIT else connection.fail_fast(), source
+            )
             if login is not None and not same(user.login, login):
                 raise UserError(
                     f"The token in {source} is {user.login}'s, not {login}'s. {_login_hint(login)}"

@@ -63,8 +63,8 @@ class Repository:
     def path(self) -> str:
         return f"/repos/{self.name}"
 
-    def hasty(self) -> Self:
-        return replace(self, connection=self.connection.hasty())
+    def fail_fast(self) -> Self:
+        return replace(self, connection=self.connection.fail_fast())
 
     def guarded(self, guard: Callable[[], Awaitable[None]]) -> Self:
         """A copy whose connection calls `guard` before each write."""
@@ -312,7 +312,7 @@ class Repository:
         if check.is_job:
             with suppress(GitHubError, UnavailableError):
                 path = f"{self.path}/actions/jobs/{check.id}/logs"
-                return _TIMESTAMP.sub("", await self.connection.hasty().text(path))
+                return _TIMESTAMP.sub("", await self.connection.fail_fast().text(path))
         return check.summary
 
     async def rerun_failed_jobs(self, attempt: Attempt) -> None:

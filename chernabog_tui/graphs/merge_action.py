@@ -25,7 +25,7 @@ from chernabog_tui.sdk import (
     wait_for_review,
 )
 from chernabog_tui.sdk.blocks.pull_facts import polled_facts, read_facts
-from chernabog_tui.sdk.blocks.reviews.request import ask_of
+from chernabog_tui.sdk.blocks.reviews.request import request_from
 from chernabog_tui.store.steps import StepKind
 
 MERGE_ROUNDS = 20
@@ -53,7 +53,9 @@ async def _make_next_move(run: Run[Any], pull: Pull) -> bool:
     context = run.context
     try:
         if await next_move(run, pull=pull) in (Move.REQUEST_REVIEW, Move.WAIT_FOR_REVIEW):
-            await context.journal.step("ask", lambda ask: ask_of(context, ask, pull, [None]), None)
+            await context.journal.step(
+                "ask", lambda ask: request_from(context, ask, pull, [None]), None
+            )
             await wait_for_review(run, pull=pull)
         move = await next_move(run, pull=pull, id="last-move")
         if move is Move.MERGE:

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from time import time
 
+from chernabog_tui.clock import RetryPolicy
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.errors import UserError
@@ -42,12 +43,16 @@ async def open_access(
     login = login or next(iter(enrolment.personas if enrolment else ()), None)
     async with open_personas(config, environ, time) as personas:
         try:
-            persona = await personas.get(login, patient=False)
+            persona = await personas.get(login, retry=RetryPolicy.FAIL_FAST)
         except UserError:
             if login or not config.personas:
                 raise
-            persona = await personas.get(next(iter(config.personas)), patient=False)
-        github = Repository(persona.connection.hasty(), repo)
+            persona = await personas.get(next(iter(config.personas)), retry=RetryPolicy.FAIL_FAST)
+        github = Repository(persona.connection.fail_fast(), repo)
         project = await github.project()
-        clone = Clone(home.clone(project.name), Remote(project.clone_url, persona.token), False)
+        clone = Clone(
+            home.clone(project.name),
+            Remote(project.clone_url, persona.token),
+            RetryPolicy.FAIL_FAST,
+        )
         yield Access(persona.user.login, github, project, clone)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from chernabog_tui.config.home import Home
-from chernabog_tui.engine.lock import EngineIsUpError, engine_is_up, was_knocked
+from chernabog_tui.engine.lock import EngineIsUpError, engine_is_up, handoff_requested
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.engine_host import hosted
 from chernabog_tui.store import Store, open_store
@@ -34,7 +34,7 @@ class EngineClient:
     times_hosted: int = 0
 
     async def ensure_engine(self) -> None:
-        if self.hands_off and was_knocked(self.home):
+        if self.hands_off and handoff_requested(self.home):
             return
         if not self.hosting and not await asyncio.to_thread(engine_is_up, self.home):
             with suppress(EngineIsUpError):
@@ -47,7 +47,7 @@ class EngineClient:
     async def hand_off_until(self, over: asyncio.Event) -> None:
         while self.hands_off and not over.is_set():
             await asyncio.sleep(POLL_SECONDS)
-            if self.hosting and was_knocked(self.home):
+            if self.hosting and handoff_requested(self.home):
                 await self._stack.aclose()
                 self.hosting = False
 

@@ -83,16 +83,16 @@ class Session:
             await hybrid.ask_first(
                 self._context, name, news, explain, again=template in _FAILURE_HEADLINES
             )
-        brief = partial(self._brief, name, template, given)
+        make_turn = partial(self._make_turn, name, template, given)
         return await self._context.agents.ask(
-            name, self.role, self._workspace(), brief, answer, self._tools()
+            name, self.role, self._workspace(), make_turn, answer, self._tools()
         )
 
     @property
     def _writes(self) -> bool:
         return self.tree is not None and self.tree.branch is not None
 
-    async def _brief(self, step: str, template: str, given: Mapping[str, Any]) -> TurnSpec:
+    async def _make_turn(self, step: str, template: str, given: Mapping[str, Any]) -> TurnSpec:
         context, tree, writes = self._context, self.tree, self._writes
         blind = why_blind(context.machine_config, context.config, context.record.recipe, self.role)
         if tree and blind:
@@ -118,7 +118,7 @@ class Session:
 
         :meta private:
         """
-        turn = await self._brief(step, template, given)
+        turn = await self._make_turn(step, template, given)
         opening = replace(turn, prompt=f"{turn.prompt}\n\n{afterword}".strip())
         await self._context.agents.prepare_for_person(self.role, self._workspace(), opening)
         return turn.prompt

@@ -125,12 +125,14 @@ _COMMAND: TypeAdapter[Command] = TypeAdapter(
 )
 
 
-class Reply(Record):
+class Reply(Record, frozen=True, validate_by_name=True, serialize_by_alias=True):
     ok: bool = True
     message: str
     """One or two sentences for the user: what happened, or why the command failed."""
     run: int | None = None
-    seat: Attachment | None = None
+    attachment: Attachment | None = Field(
+        default=None, validation_alias="seat", serialization_alias="seat"
+    )
 
 
 class Commands(Table):

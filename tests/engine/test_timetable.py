@@ -35,7 +35,7 @@ async def started(home, cron, *moments):
             now = datetime.fromisoformat(f"2026-{moment}Z").timestamp()
             shared = SimpleNamespace(store=store, home=home, clock=lambda now=now: now)
             for _ in range(2):
-                for work in await scheduled_work.called_for(shared, "a/b", flow, runs=()):
+                for work in await scheduled_work.due_work(shared, "a/b", flow, runs=()):
                     await store.runs.add(work.as_run("a/b", "f", None), now)
                     times.append(work.key.removeprefix("s@2026-"))
     return times

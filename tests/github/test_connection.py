@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from chernabog_tui.clock import RetryPolicy
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.http.connection import (
     Connection,
@@ -61,7 +62,7 @@ async def test_a_server_that_is_not_github_gets_a_message(personas_with, body, s
     with canned((status, body, {})) as (url, _):
         async with personas_with({"GH_TOKEN": "secret"}, api_url=url) as personas:
             with pytest.raises(UserError, match=message):
-                await personas.get(None, patient=False)
+                await personas.get(None, retry=RetryPolicy.FAIL_FAST)
 
 
 async def test_a_spent_limit_pauses_every_persona_until_its_reset(server, github, personas, clock):
@@ -72,7 +73,7 @@ async def test_a_spent_limit_pauses_every_persona_until_its_reset(server, github
     await until(lambda: personas.gateway.paused)
     second = asyncio.create_task(other.project())
     with pytest.raises(UnavailableError, match="rate limit"):
-        await other.hasty().project()
+        await other.fail_fast().project()
     await asyncio.sleep(0)
     assert (statuses(server), personas.gateway.paused_until) == ([403], clock.now + 1801)
     clock.now += 1801
@@ -86,13 +87,13 @@ async def test_a_spent_limit_pauses_every_persona_until_its_reset(server, github
 async def test_a_secondary_limit_is_obeyed(server, github, personas, clock, fault, wait):
     server.add_fault(fault)
     with pytest.raises(UnavailableError, match=f"in {wait} s"):
-        await github.hasty().project()
+        await github.fail_fast().project()
     assert personas.gateway.paused_until == clock.now + wait
 
 
 async def test_writes_in_the_queue_stay_there_when_one_meets_a_limit(server, github, personas):
     server.add_fault(Fault(status=429))
-    writes = (github.hasty().create_issue("A", "") for _ in range(3))
+    writes = (github.fail_fast().create_issue("A", "") for _ in range(3))
     outcomes = await asyncio.gather(*writes, return_exceptions=True)
     assert [type(outcome) for outcome in outcomes] == [UnavailableError] * 3
     assert statuses(server) == [429]
@@ -160,7 +161,7 @@ async def test_a_403_is_remembered_by_name_for_one_token_and_repo_for_a_day(
     server.add_fault(Fault(path="*/rules/*", status=403, times=None))
     rules = f"{github.path}/rules/branches"
     assert await sends(ours, f"{rules}/main")
-    assert not await sends(ours.hasty(), f"{rules}/other")
+    assert not await sends(ours.fail_fast(), f"{rules}/other")
     assert await sends(ours, f"{rules}/main", refusal=None)
     assert await sends(ours, "/repos/acme/other/rules/branches/main")
     assert await sends(theirs, f"{rules}/main")
@@ -173,7 +174,7 @@ async def test_a_403_is_remembered_by_name_for_one_token_and_repo_for_a_day(
 async def test_a_rate_limit_is_not_remembered_as_a_refusal(server, github, clock):
     server.add_fault(Fault(status=403, retry_after=7))
     with pytest.raises(UnavailableError):
-        await github.connection.hasty().get(github.path, dict, refusal="repo")
+        await github.connection.fail_fast().get(github.path, dict, refusal="repo")
     clock.now += 7
     assert await github.connection.get(github.path, dict, refusal="repo")
 
@@ -236,7 +237,7 @@ async def test_a_pause_ends_on_time_when_the_clock_is_set_back(server, github, p
     clock.now -= 3600
     assert 59 < personas.gateway.pause_left <= 60
     clock.now += 60
-    assert (await github.hasty().project()).name == server.repo
+    assert (await github.fail_fast().project()).name == server.repo
 
 
 async def test_a_read_that_alone_keeps_failing_is_given_up(server, github, post, clock):

@@ -71,7 +71,7 @@ async def test_a_spent_limit_pauses_and_leaves_the_rest_quota_alone(answering, c
     async with answering((200, {}, limits(4000)), spent) as (connection, _):
         await connection.get("/user", dict)
         with pytest.raises(UnavailableError, match="in 100 s"):
-            await ask(connection.hasty())
+            await ask(connection.fail_fast())
         assert connection.gateway.paused
         assert connection.quota.remaining == 4000
 

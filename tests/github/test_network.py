@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from chernabog_tui.clock import RetryPolicy
 from chernabog_tui.config.machine import MachineConfig
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.personas import open_personas
@@ -29,7 +30,7 @@ def log_in():
     async def log_in(api_url):
         config = MachineConfig.model_validate({"github": {"apiUrl": api_url}})
         async with open_personas(config, TOKEN, time.time) as personas:
-            return (await personas.get(None, patient=False)).user.login
+            return (await personas.get(None, retry=RetryPolicy.FAIL_FAST)).user.login
 
     return log_in
 
@@ -91,4 +92,4 @@ async def test_a_missing_file_of_certificates_is_named(server, log_in, monkeypat
 async def test_an_installation_token_is_called_what_it_is(server, personas_with):
     async with personas_with({"GH_TOKEN": server.app_token}) as personas:
         with pytest.raises(UserError, match="GH_TOKEN belongs to a GitHub App"):
-            await personas.get(None, patient=False)
+            await personas.get(None, retry=RetryPolicy.FAIL_FAST)

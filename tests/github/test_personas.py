@@ -2,6 +2,7 @@
 
 import pytest
 
+from chernabog_tui.clock import RetryPolicy
 from chernabog_tui.errors import UserError
 
 
@@ -47,5 +48,5 @@ async def test_someone_elses_token_is_refused(server, personas_with):
 async def test_a_badly_pasted_token_is_named_and_not_shown(personas_with, token):
     async with personas_with({"GH_TOKEN": token}) as personas:
         with pytest.raises(UserError, match="Set it to the token alone") as caught:
-            await personas.get(None, patient=False)
+            await personas.get(None, retry=RetryPolicy.FAIL_FAST)
     assert "secret" not in str(caught.value)

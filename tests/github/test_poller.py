@@ -18,7 +18,7 @@ def poll(github, clock):
 
     def later(watched=(), detailed=(), after=30, touched=()):
         clock.now += after
-        return poller.poll(github.hasty(), watched, detailed, touched=touched)
+        return poller.poll(github.fail_fast(), watched, detailed, touched=touched)
 
     return later
 

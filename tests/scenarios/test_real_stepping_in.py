@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from chernabog_tui.engine.execution.agent_steps import AFTER_A_VISIT
+from chernabog_tui.engine.execution.agent_steps import AFTER_HAND_BACK
 from chernabog_tui.git.runner import Git
 from chernabog_tui.store.commands import Cancel
 from chernabog_tui.store.inbox import Decision, EntryKind
@@ -111,4 +111,4 @@ async def test_a_person_begins_a_conversation_and_the_agent_goes_on_with_it_alon
             await world.rest()
             await world.run_by_hand("implement", 1)
             told = json.dumps(model.requests[-1])
-            assert all(words in told for words in ("heron", "Noted", AFTER_A_VISIT))
+            assert all(words in told for words in ("heron", "Noted", AFTER_HAND_BACK))

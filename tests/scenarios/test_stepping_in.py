@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from chernabog_tui.engine.execution.agent_steps import AFTER_A_VISIT
+from chernabog_tui.engine.execution.agent_steps import AFTER_HAND_BACK
 from chernabog_tui.store.agents.processes import ProcessRecord
 from chernabog_tui.store.commands import Cancel, Decide, Interrupt, OfferDraft, Say, Start, StepIn
 from chernabog_tui.store.inbox import Decision, EntryKind
@@ -74,7 +74,7 @@ async def test_a_held_run_has_one_controller_no_slot_and_outlasts_engine_and_ter
         await world.until(lambda: said(world, run).count("Working.") == 2)
 
         async with a_terminal(run) as first, a_terminal(run) as second:
-            session = (await world.ask(first)).seat.session
+            session = (await world.ask(first)).attachment.session
             assert not await world.store.processes.all()
             assert f"process {first.terminal.pid}" in (await world.ask(second)).message
             assert "Queued" in (await world.ask(Say(run=run.id, text="Later."))).message
@@ -95,7 +95,7 @@ async def test_a_held_run_has_one_controller_no_slot_and_outlasts_engine_and_ter
         assert (await world.store.runs.get(run.id)).status is Status.DONE
         assert world.prompts(run) == [
             *("Do it.", "Use tabs.", "Do it.", "No, spaces."),
-            *(f"Do it.\n\n{AFTER_A_VISIT}", "Later.", "Carry on."),
+            *(f"Do it.\n\n{AFTER_HAND_BACK}", "Later.", "Carry on."),
         ]
         (resumed,) = await world.store.sessions.resumable(world.repo, run.name)
         assert resumed.handle == session.handle
@@ -158,7 +158,7 @@ async def test_what_a_person_says_and_commits_during_ci_is_heeded_and_pushed(tmp
     async with open_world(agent=script, ci=ci, issues=[issue("auto:eligible")]) as world:
         run = await world.at_step("ci-1")
         async with a_terminal(run) as step_in:
-            seat = (await world.ask(step_in)).seat
+            seat = (await world.ask(step_in)).attachment
             commit(Path(seat.folder), {".github/by-hand.yml": "mine"})
         (tmp_path / "ci").touch()
         await world.decide(Decision.ANSWER, "Add that file too.")
@@ -191,7 +191,7 @@ async def test_a_persons_own_branch_is_touched_only_on_their_word_and_they_merge
         assert "Nothing has been changed" in (await world.ask(draft)).message
 
         async with a_terminal(run) as step_in:
-            seat = (await world.ask(step_in)).seat
+            seat = (await world.ask(step_in)).attachment
             assert "Mine" in seat.session.opening
             commit(Path(seat.folder), {".github/ci.yml": "mine"})
             assert (await world.ask(draft)).ok
@@ -211,7 +211,7 @@ async def test_a_persons_own_branch_is_touched_only_on_their_word_and_they_merge
         failure = await entry_of(world, EntryKind.HELD)
         assert failure.title == "The local gate fails: Mine"
         async with a_terminal(run) as step_in:
-            session = (await world.ask(step_in)).seat.session
+            session = (await world.ask(step_in)).attachment.session
             assert session.handle == seat.session.handle
             assert "`test -e mended` exited with 1" in session.opening
             commit(Path(seat.folder), {"mended": ""})

@@ -31,7 +31,7 @@ def utc(home):
 def engine(home):
     """The engine's lock, held until the test closes this."""
     with ExitStack() as held:
-        held.enter_context(engine_lock(home, patience=0))
+        held.enter_context(engine_lock(home, timeout=0))
         yield held
 
 

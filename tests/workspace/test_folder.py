@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+from chernabog_tui.clock import RetryPolicy
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.clone import Clone, Remote
 from chernabog_tui.git.errors import GitError
@@ -29,7 +30,7 @@ def server(tmp_path):
 @pytest.fixture
 async def clone(server, tmp_path):
     remote = Remote(server.clone_url, server.tokens["author"])
-    clone = Clone(tmp_path / "my höme" / "clone.git", remote, patient=False)
+    clone = Clone(tmp_path / "my höme" / "clone.git", remote, retry=RetryPolicy.FAIL_FAST)
     await clone.fetch_branch("main")
     return clone
 
@@ -69,7 +70,9 @@ async def test_work_is_pushed_and_the_token_is_left_in_no_file(server, clone, tr
 
 
 async def test_a_wrong_token_is_refused_at_once_and_not_shown(clone):
-    stranger = replace(clone, remote=Remote(clone.remote.url, "wrong-secret"), patient=True)
+    stranger = replace(
+        clone, remote=Remote(clone.remote.url, "wrong-secret"), retry=RetryPolicy.WAIT
+    )
     with pytest.raises(GitError) as caught:
         await stranger.fetch_branch("main")
     assert "wrong-secret" not in str(caught.value)
@@ -78,7 +81,7 @@ async def test_a_wrong_token_is_refused_at_once_and_not_shown(clone):
 async def test_a_passing_fault_is_waited_out(server, clone):
     head = server.commit("author", "main", {"new": "x"})
     server.add_fault(Fault(path="*/info/refs"))
-    assert await replace(clone, patient=True).fetch_branch("main") == head
+    assert await replace(clone, retry=RetryPolicy.WAIT).fetch_branch("main") == head
     assert await clone.fetch_branch("absent") is None
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from chernabog_tui.clock import RetryPolicy
 from chernabog_tui.git.clone import Clone, Remote
 from chernabog_tui.git.identity import Identity
 from chernabog_tui.git.runner import Git
@@ -28,7 +29,9 @@ def origin(tmp_path):
 
 @pytest.fixture
 async def tree(origin, tmp_path):
-    clone = Clone(tmp_path / "clone", Remote(str(origin.folder), "unused"), patient=False)
+    clone = Clone(
+        tmp_path / "clone", Remote(str(origin.folder), "unused"), retry=RetryPolicy.FAIL_FAST
+    )
     await clone.fetch_branch("main")
     tree = WorkspaceFolder(clone, tmp_path / "tree")
     await tree.open("topic", "main", None, afresh=True)

@@ -94,7 +94,7 @@ def attach(number: RunArgument) -> None:
 
 async def _attach(client: EngineClient, number: int) -> bool:
     """Attach to the run, then ask the person what to do next. Returns whether the run continues."""
-    attachment = (await client.ask(session_attach.step_in(number))).seat
+    attachment = (await client.ask(session_attach.step_in(number))).attachment
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
     assert attachment
     assert task

@@ -32,7 +32,7 @@ M = TypeVar("M", bound=BaseModel)
 
 SLEEP_SECONDS = 60
 """If the machine slept this long during a turn that failed, the sleep is blamed."""
-AFTER_A_VISIT = (
+AFTER_HAND_BACK = (
     "A maintainer has worked in this session and its folder, and has now left you to go on alone. "
     "Look at what is there before you act, keep what they did, and don't repeat what is done."
 )
@@ -111,11 +111,11 @@ class AgentSteps:
             tokens = await shared.budget.tokens_for(run.record, agent)
             turn = await make_turn()
             await _refuse_a_forks_program(run, agent, workspace)
-            session = await _enter(run, role, workspace, turn)
+            session = await _open_session(run, role, workspace, turn)
             turn = replace(
                 turn,
                 agent=agent,
-                prompt=f"{turn.prompt}\n\n{AFTER_A_VISIT}" if session.visited else turn.prompt,
+                prompt=f"{turn.prompt}\n\n{AFTER_HAND_BACK}" if session.visited else turn.prompt,
                 handle=session.handle,
                 allow_tools=(*turn.allow_tools, *(() if turn.read_only else always_allowed(run))),
                 max_cost=min(dollars, turn.max_cost or dollars),
@@ -160,7 +160,7 @@ class AgentSteps:
 
     async def prepare_for_person(self, role: str, workspace: Workspace, turn: TurnSpec) -> None:
         run, shared = self._run, self._shared
-        session = await _enter(run, role, workspace, turn)
+        session = await _open_session(run, role, workspace, turn)
         turn = replace(turn, agent=_agent_for(run, role))
         handle = session.handle or await workspace.reserve_conversation(turn)
         await shared.store.sessions.update(session.id, handle=handle, opening=turn.prompt)
@@ -214,7 +214,9 @@ def _agent_for(run: RunContext, role: str) -> str:
     return run.config.flow(run.record.recipe).agent_for(role.partition("/")[0])
 
 
-async def _enter(run: RunContext, role: str, workspace: Workspace, turn: TurnSpec) -> SessionRecord:
+async def _open_session(
+    run: RunContext, role: str, workspace: Workspace, turn: TurnSpec
+) -> SessionRecord:
     """Find or add the role's session, and store what a person's terminal needs to open it."""
     agent = _agent_for(run, role)
     sessions, kind = run.store.sessions, run.machine_config.agent(agent).kind

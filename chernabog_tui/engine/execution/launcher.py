@@ -87,7 +87,7 @@ class Launcher:
         try:
             await drive(run)
         except Exception:
-            log.exception("run %d broke off, and will be resumed", run.record.id)
+            log.exception("run %d failed unexpectedly, and will be resumed", run.record.id)
         finally:
             run.concluded.set()
             del self.live[run.record.id]

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from chernabog_tui.engine.execution.live_run import BOOKENDS, WHOLE_FLOW, LiveRun
+from chernabog_tui.engine.execution.live_run import HOOK_STEPS, WHOLE_FLOW, LiveRun
 from chernabog_tui.engine.execution.permissions import withdraw_requests
 from chernabog_tui.engine.flow import schedule_of
 from chernabog_tui.engine.runs.attachment import entry_for_person, occupant
@@ -34,17 +34,16 @@ from chernabog_tui.text import fenced, one_line, shortened
 log = logging.getLogger(__name__)
 
 MAX_CRASHES = 5
-"""How many restarts or temporary faults in one step, or failed clean-ups, the engine accepts."""
+"""The limit on restarts and temporary faults in one step, and on failed clean-ups."""
 LEASE_CHECK_SECONDS = 30
 
 
 async def drive(run: LiveRun) -> None:
-    """Run the flow, store its ending, and clean up. A cancelled `drive` leaves the run to resume.
-    """
+    """Run the flow, store its ending, and clean up. If cancelled, the run resumes later."""
     if not run.record.status.ended:
         keeper = asyncio.create_task(_keep_lease(run))
         try:
-            error = await _perform(run)
+            error = await _run_flow(run)
         except asyncio.CancelledError:
             await run.update(status=Status.QUEUED, detail="resumes when an engine starts")
             raise
@@ -88,12 +87,12 @@ async def _keep_lease(run: LiveRun) -> None:
 
 
 @contextmanager
-def _bookend(run: LiveRun) -> Iterator[None]:
-    with run.journal.block(BOOKENDS), run.journal.scope(BOOKENDS, nested=True):
+def _hook_steps(run: LiveRun) -> Iterator[None]:
+    with run.journal.block(HOOK_STEPS), run.journal.scope(HOOK_STEPS, nested=True):
         yield
 
 
-async def _perform(run: LiveRun) -> BaseException | None:
+async def _run_flow(run: LiveRun) -> BaseException | None:
     """Run the flow, again after each halt, and return the exception that it raised."""
     crashes = run.record.crashes + (run.record.status is Status.RUNNING)
     await run.update(status=Status.RUNNING, detail="", crashes=crashes)
@@ -101,14 +100,14 @@ async def _perform(run: LiveRun) -> BaseException | None:
         return UserError(f"The engine died {crashes} times while this step ran.")
     await withdraw_requests(run)
     while not run.stopped_by:
-        raised = await _play(run)
+        raised = await _run_flow_once(run)
         if not run.halted:
             return raised
         await run.rewind()
     return None
 
 
-async def _play(run: LiveRun) -> BaseException | None:
+async def _run_flow_once(run: LiveRun) -> BaseException | None:
     """Run the flow once from its first line, as soon as no person holds the run."""
     raised: BaseException | None = None
 
@@ -117,7 +116,7 @@ async def _play(run: LiveRun) -> BaseException | None:
         try:
             if run.record.claimed is Claimed.YES:
                 await run.resume_claim()
-            with _bookend(run):
+            with _hook_steps(run):
                 await run.shared.hooks.on_start(run)
             run.body_began_at = run.steady()
             await _wait_for_person_to_leave(run)
@@ -170,7 +169,7 @@ def _ending_for(run: LiveRun, error: BaseException | None) -> Ending | None:
     return kind(describe(error) + where, "".join(traceback.format_exception(error, limit=-5)))
 
 
-async def _last_words(run: LiveRun) -> str:
+async def _last_summary(run: LiveRun) -> str:
     """The reason for a flow that simply returned: the summary of its last step."""
     steps = await run.store.steps.of(run.record.id)
     last = next((step for step in reversed(steps) if not step.nested), None)
@@ -180,7 +179,7 @@ async def _last_words(run: LiveRun) -> str:
 async def _conclude(run: LiveRun, error: BaseException | None) -> None:
     """Store the ending. The ending is then final, however long the clean-up takes."""
     store, now = run.store, run.clock()
-    ending = _ending_for(run, error) or Done(await _last_words(run))
+    ending = _ending_for(run, error) or Done(await _last_summary(run))
     async with store.transaction():
         await run.update(
             status=ending.status,
@@ -197,7 +196,7 @@ async def _conclude(run: LiveRun, error: BaseException | None) -> None:
             await store.inbox.add(_entry(run, ending), now)
     log.info("run %d %s %s: %s", run.record.id, run.record.key, ending.status, ending.reason)
     for message in await store.messages.unheard(run.record.id):
-        run.transcript.append(Notice(text=f"No agent was left to hear this: {message.text}"))
+        run.transcript.append(Notice(text=f"No agent read this message: {message.text}"))
     if not ending.status.succeeded and run.transcript.size:
         run.transcript.append(Notice(text=f"{ending.status}: {ending.reason}"))
     for other in run.live.values():
@@ -235,15 +234,15 @@ async def _settle(run: LiveRun) -> None:
         ours = other and other.home == run.home_id and other.run
         lent = ours and any(child.id == ours for child in await run.borrowers())
         if (other is None or lent) and run.record.status is not Status.LOST:
-            with _bookend(run):
+            with _hook_steps(run):
                 await run.shared.hooks.on_ending(run)
         await run.claim.release()
     except Lost:
         pass
     except UserError as error:
         run.shared.personas.forget()
-        log.warning("run %d can't clear up: %s", run.record.id, error)
-        await run.update(crashes=run.record.crashes + 1, detail=f"can't clear up: {error}")
+        log.warning("run %d can't clean up: %s", run.record.id, error)
+        await run.update(crashes=run.record.crashes + 1, detail=f"can't clean up: {error}")
         if run.record.crashes < MAX_CRASHES:
             return
     run.runtime.released_at[run.name] = run.steady()

@@ -26,7 +26,7 @@ from chernabog_tui.store.runs import Claimed, NewRun, RunChanges, RunRecord, Sta
 from chernabog_tui.store.steps import StepRecord
 from chernabog_tui.workspace.protocol import Workspace, Worktree
 
-BOOKENDS = "engine"
+HOOK_STEPS = "engine"
 """The block and scope of the steps that hooks run before and after a flow."""
 WHOLE_FLOW = "*"
 """Stored as the failed block when the flow itself raised its ending.
@@ -231,9 +231,9 @@ class LiveRun:
         await self.update(claimed=Claimed.MAYBE)
         lapsed = await self.claim.take()
         if self.record.stamp.startswith(TAKEOVER) and not (lapsed or tried or self.record.by_hand):
-            raise Superseded("Its holder came back and finished, or another took over first.")
+            raise Superseded("The claim's holder finished after all, or another machine took over.")
         if lapsed and lapsed.item is not None and lapsed.item == self.record.item:
-            for name, value in lapsed.legacy.items():
+            for name, value in lapsed.metadata.items():
                 await self.remember(lapsed.item, name, value)
         await self.update(claimed=Claimed.YES)
 

@@ -67,17 +67,17 @@ def _consent(run: RunContext, request: Permission, decision: Decision | None) ->
     if decision is Decision.ALWAYS and request.rules:
         rules = dict.fromkeys((*always_allowed(run), *request.rules))
         files.replace_text(_rules_file(run), "".join(f"{rule}\n" for rule in rules))
-        consent, word = Consent.ALWAYS, "Allowed from now on"
+        consent, outcome = Consent.ALWAYS, "Allowed from now on"
     elif decision in (Decision.APPROVE, Decision.ALWAYS):
-        consent, word = Consent.ONCE, "Allowed once"
+        consent, outcome = Consent.ONCE, "Allowed once"
     elif decision is Decision.REJECT:
-        consent, word = Consent.DENY, "Denied"
+        consent, outcome = Consent.DENY, "Denied"
     else:
-        consent, word = (
+        consent, outcome = (
             Consent.DENY,
             f"Denied, as nobody answered in {format_duration(_limit(run))}",
         )
-    run.transcript.append(Notice(text=f"{word}: {_title(request)}"))
+    run.transcript.append(Notice(text=f"{outcome}: {_title(request)}"))
     return consent
 
 

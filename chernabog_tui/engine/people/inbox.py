@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 
+from chernabog_tui.clock import RetryPolicy
 from chernabog_tui.engine.execution.launcher import Launcher
 from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.resources import Resources
@@ -16,8 +17,8 @@ from chernabog_tui.store.runs import RunRecord
 
 MAX_EDIT_BYTES = 400_000
 """Small enough to fit in a step's result after it is escaped as JSON."""
-JUDGING_SECONDS = 30
-LOOK_SECONDS = 0.05
+VALIDATION_SECONDS = 30
+POLL_SECONDS = 0.05
 
 
 async def decide(
@@ -44,7 +45,7 @@ async def drop_question(runtime: RepoRuntime, entry: Entry) -> None:
     """Clean up after a question that was closed with no answer, since no next attempt will."""
     if entry.after_comment is not None and entry.run and entry.item:
         run = await runtime.shared.store.runs.get(entry.run)
-        github = await runtime.github(run.persona, patient=False)
+        github = await runtime.github(run.persona, retry=RetryPolicy.FAIL_FAST)
         config = (await runtime.recipes(run.checkout)).config
         await runtime.shared.hooks.on_unanswered(github, config, entry.item)
 
@@ -61,13 +62,13 @@ async def approve_edit(runtime: RepoRuntime, launcher: Launcher, number: int, ed
     await inbox.submit_edit(number, edit)
     await launcher.launch(runtime, entry.run)
     runtime.announce_tick()
-    deadline = time.monotonic() + JUDGING_SECONDS
+    deadline = time.monotonic() + VALIDATION_SECONDS
     while (entry := await inbox.get(number)).fault is None and time.monotonic() < deadline:
         entry.require_open()
-        await asyncio.sleep(LOOK_SECONDS)
+        await asyncio.sleep(POLL_SECONDS)
     if entry.fault is None:
         raise UserError(
-            f"Run {entry.run} hasn't got to its gate yet. Your edit is kept, and is approved once "
+            f"Run {entry.run} hasn't reached its gate yet. Your edit is kept, and is approved once "
             "the run finds it valid."
         )
     if entry.fault:

@@ -29,15 +29,15 @@ async def step_in(shared: Resources, runs: LiveRuns, command: StepIn) -> Reply:
     store = shared.store
     async with store.transaction():
         run = await store.runs.get(command.run)
-        seat = await _seat_of(store, run)  # raises before the run is held
+        attachment = await _attachment_for(store, run)  # raises before the run is held
         if await occupant(store, run) != command.terminal:
             await require_vacant(store, run)
         await store.attachments.remove(run.repo, run.name)
         await store.attachments.add(run.repo, run.name, command.terminal)
         if not run.status.ended:
             body = "You stepped in. Nothing happens on this run until you hand it back."
-            if not seat.carried_on:
-                body += f" It pushes nothing that you change in `{seat.folder}`."
+            if not attachment.carried_on:
+                body += f" It pushes nothing that you change in `{attachment.folder}`."
             await _hold(shared, run, "Held", body)
         if run.item is not None:
             await store.memory.keep(run.repo, run.item, STEPPED_IN, "yes")
@@ -46,12 +46,14 @@ async def step_in(shared: Resources, runs: LiveRuns, command: StepIn) -> Reply:
             await live.halt()
     _note(shared, run, "A person stepped in.")
     # Read the session again: the agent may have named its conversation as it stopped.
-    if (seat := await _seat_of(store, run)).session:
-        await store.sessions.update(seat.session.id, visited=True)
-    return Reply(message=f"You are in the session of run {run.id}.", run=run.id, seat=seat)
+    if (attachment := await _attachment_for(store, run)).session:
+        await store.sessions.update(attachment.session.id, visited=True)
+    return Reply(
+        message=f"You are in the session of run {run.id}.", run=run.id, attachment=attachment
+    )
 
 
-async def _seat_of(store: Store, run: RunRecord) -> Attachment:
+async def _attachment_for(store: Store, run: RunRecord) -> Attachment:
     """The session and folder to step into. A run with no worktree uses its item's."""
     others = await store.runs.on_claim(run.repo, run.claim or "")
     if run.status.ended and (later := next((r for r in others if not r.status.ended), None)):
@@ -123,7 +125,7 @@ async def interrupt(shared: Resources, runs: LiveRuns, command: Interrupt) -> Re
         run = await unfinished(store, command.run)
         if await entry_for_person(store, run):
             raise UserError(f"Run {run.id} is already waiting for you.")
-        body = "The agent is stopped, and its work so far is kept. A message sets it going again."
+        body = "The agent is stopped, and its work so far is kept. Send a message to resume it."
         await _hold(shared, run, _INTERRUPTED, body)
     if live := runs.get(run.id):
         await live.halt()
@@ -138,17 +140,17 @@ async def say(shared: Resources, runs: LiveRuns, command: Say) -> Reply:
         raise UserError(f"A message has 1 to {MAX_TEXT:,} characters, and this has {len(text):,}.")
     await store.messages.add(run.id, command.nonce, text)
     entry, live = await entry_for_person(store, run), runs.get(run.id)
-    seated = await occupant(store, run)
-    if entry and not seated and _holds(entry) and entry.title.startswith(_INTERRUPTED):
+    person = await occupant(store, run)
+    if entry and not person and _holds(entry) and entry.title.startswith(_INTERRUPTED):
         await store.inbox.close(entry.id, Decision.ANSWER, text, shared.clock())
         said = "Sent. The agent goes on."
-    elif entry or seated:
-        said = f"Queued: run {run.id} is with a person. The agent hears it when it next works."
+    elif entry or person:
+        said = f"Queued: run {run.id} is with a person. The agent gets it on its next turn."
     elif live and live.agents.channels:
         await live.agents.pass_on_messages()
         said = "Sent."
     else:
-        said = "Queued: no agent is at work. It hears this if it has another turn in this run."
+        said = "Queued: no agent is working. The agent gets it if this run has another turn."
     if said.startswith("Queued"):
         _note(shared, run, f"Queued for the agent: {text}")
     return Reply(message=said, run=run.id)

@@ -20,7 +20,7 @@ TAKEOVER = "takeover "
 """The prefix of the stamp of a run that started only because another home's lease expired."""
 
 
-class Lease(BaseModel, frozen=True):
+class Lease(BaseModel, frozen=True, serialize_by_alias=True):
     """The message of the commit that a claim's ref points at."""
 
     holder: str
@@ -30,7 +30,7 @@ class Lease(BaseModel, frozen=True):
     recipe: str = ""
     key: str = ""
     item: int | None = None
-    legacy: dict[str, str] = Field(default_factory=dict)
+    metadata: dict[str, str] = Field(default_factory=dict, alias="legacy")
     """The item's memory that a machine which takes over must keep."""
     expires: float = 0
     nonce: str = ""
@@ -44,8 +44,7 @@ class Lease(BaseModel, frozen=True):
             return None
 
     def binds(self, home: str, now: float) -> bool:
-        """Whether the lease keeps the given home out. Within one home, the engine tracks its runs.
-        """
+        """Whether the lease keeps a home out. Within one home, the engine tracks its runs."""
         return self.home != home and now < self.expires
 
 
@@ -66,8 +65,7 @@ class Claim:
         return self._sha is not None
 
     async def take(self) -> Lease | None:
-        """Take the claim or raise `Lost`. Returns another home's expired lease, if there was one.
-        """
+        """Take the claim or raise `Lost`. Returns another home's expired lease, if any."""
         home, lease = self._lease.home, None
         async with self._changing:
             while not (self.held or await self._swap(None)):
@@ -75,14 +73,14 @@ class Claim:
                     sha, lease = found
                     if lease and lease.binds(home, self._clock()):
                         raise Lost(f"claimed by {lease.holder}")
-                    inherited = lease and lease.item == self._lease.item and lease.legacy
-                    self._lease = self._lease.model_copy(update={"legacy": inherited or {}})
+                    inherited = lease and lease.item == self._lease.item and lease.metadata
+                    self._lease = self._lease.model_copy(update={"metadata": inherited or {}})
                     await self._swap(sha)
         return lease if lease and lease.home != home else None
 
-    async def set_lease_metadata(self, legacy: dict[str, str]) -> None:
-        if legacy != self._lease.legacy:
-            self._lease = self._lease.model_copy(update={"legacy": legacy, "expires": 0})
+    async def set_lease_metadata(self, metadata: dict[str, str]) -> None:
+        if metadata != self._lease.metadata:
+            self._lease = self._lease.model_copy(update={"metadata": metadata, "expires": 0})
             await self.check()
 
     async def recover(self) -> Lease | None:

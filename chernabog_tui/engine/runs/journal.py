@@ -35,22 +35,22 @@ class Step:
 
 
 @dataclass(frozen=True)
-class _Place:
+class _Position:
     prefix: str = ""
     block: str | None = None
     nested: bool = False
 
 
-_PLACE: ContextVar[_Place] = ContextVar("place", default=_Place())  # noqa: B039 (it is frozen)
+_POSITION: ContextVar[_Position] = ContextVar("place", default=_Position())  # noqa: B039 (it is frozen)
 
 
 @contextmanager
-def _at(place: _Place) -> Iterator[None]:
-    token = _PLACE.set(place)
+def _at(place: _Position) -> Iterator[None]:
+    token = _POSITION.set(place)
     try:
         yield
     finally:
-        _PLACE.reset(token)
+        _POSITION.reset(token)
 
 
 @lru_cache(maxsize=256)
@@ -87,14 +87,14 @@ class Journal:
     @contextmanager
     def scope(self, name: str, *, nested: bool = False) -> Iterator[None]:
         """Put `<name>/` before the names of the steps inside."""
-        place = _PLACE.get()
+        place = _POSITION.get()
         with _at(replace(place, prefix=f"{place.prefix}{name}/", nested=place.nested or nested)):
             yield
 
     @contextmanager
     def block(self, name: str) -> Iterator[str]:
         """Make the steps inside one unit for `retry`. Only the outermost block counts."""
-        place = _PLACE.get()
+        place = _POSITION.get()
         block = place.block or place.prefix + name
         try:
             with _at(replace(place, block=block)):
@@ -113,7 +113,7 @@ class Journal:
         replay: bool = True,
     ) -> T:
         """Return the stored result, or else call `do`. Without `replay`, each resume calls `do`."""
-        place = _PLACE.get()
+        place = _POSITION.get()
         path = place.prefix + name
         with self.block(name) as block:
             self._use(path)
@@ -127,7 +127,7 @@ class Journal:
                 with self.scope(name, nested=True):
                     result = _encode(path, await do(step), returns)
             except Exception as error:
-                await self._record_break(record, error, step.output)
+                await self._record_failure(record, error, step.output)
                 raise
             if not record.state.finished:
                 await self._table.update(
@@ -170,7 +170,7 @@ class Journal:
             raise UserError(f"The run has passed {MAX_STEPS:,} steps. Look for an endless loop.")
         self._used.add(path)
 
-    async def _record_break(self, record: StepRecord, error: Exception, output: str) -> None:
+    async def _record_failure(self, record: StepRecord, error: Exception, output: str) -> None:
         if record.state.finished:
             if not record.nested:
                 await self._on_begin(record.name)

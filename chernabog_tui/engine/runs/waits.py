@@ -103,7 +103,7 @@ async def gate(
     # A decision applies to one version. A resumed run that shows another version asks again.
     version = hashlib.sha256(repr((title, body, editable)).encode()).hexdigest()[:12]
 
-    async def attend_to(entry: Entry) -> None:
+    async def check_entry(entry: Entry) -> None:
         if moot and await moot():
             await inbox.close(entry.id, Decision.WITHDRAWN, "", clock())
         elif entry.edit is not None and entry.fault is None:
@@ -131,7 +131,7 @@ async def gate(
 
         async def look() -> GateReply | None:
             if (entry := await inbox.get(opened.id)).decision is None:
-                await attend_to(entry)
+                await check_entry(entry)
                 entry = await inbox.get(opened.id)
             edit = entry.edit if entry.fault == "" else None
             return GateReply(entry.decision, entry.message, edit) if entry.decision else None

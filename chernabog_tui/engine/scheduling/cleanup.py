@@ -7,7 +7,7 @@ from contextlib import suppress
 from chernabog_tui.engine.execution.live_run import LiveRuns
 from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.runs.attachment import is_taken
-from chernabog_tui.engine.scheduling.triggers import claims_in_hand
+from chernabog_tui.engine.scheduling.triggers import busy_claims
 from chernabog_tui.engine.work import RepoSnapshot
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.errors import GitError
@@ -28,7 +28,7 @@ async def prune_worktrees(runtime: RepoRuntime, view: RepoSnapshot, live: LiveRu
     items = (*view.facts.open_pulls, *map(view.facts.items.get, numbers))
     needed = {shared.hooks.work_for(item).claim for item in items if item and item.is_open}
     needed |= {run.name for run in await runs.unsettled(runtime.name)}
-    needed |= claims_in_hand(runtime, view, live)
+    needed |= busy_claims(runtime, view, live)
     for name in names:
         if (claim := name.partition(".")[0]) in needed:
             continue

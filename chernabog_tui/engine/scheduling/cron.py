@@ -39,7 +39,7 @@ def latest(expression: str, now: float) -> datetime | None:
     return next(CronSim(expression, moment, reverse=True), None)
 
 
-def spelled(time: datetime) -> str:
+def format_time(time: datetime) -> str:
     time = time.astimezone(UTC) if time.tzinfo else time
     return time.isoformat(timespec="seconds" if time.second else "minutes").replace("+00:00", "Z")
 

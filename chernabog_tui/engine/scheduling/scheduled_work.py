@@ -18,14 +18,14 @@ from chernabog_tui.store.trigger_events import WEBHOOK
 OVERLAPS = "its last run is still going"
 
 
-async def called_for(
+async def due_work(
     shared: Resources, repo: str, flow: Flow, runs: Sequence[RunRecord]
 ) -> list[Work[Subject]]:
     """The work that a flow's schedules and webhooks call for. `runs` are the unsettled ones."""
     work: list[Work[Subject]] = []
     going = {schedule_of(run.key) for run in runs if run.recipe == flow.name}
     for schedule in flow.schedules:
-        if time := await _owed(shared, repo, flow.name, schedule):
+        if time := await _due_time(shared, repo, flow.name, schedule):
             held = OVERLAPS if schedule.name in going else ""
             title = f"{flow.name} at {time:%H:%M on %Y-%m-%d}"
             work.append(Work(_key(schedule, time), None, held, title=title))
@@ -36,10 +36,12 @@ async def called_for(
 
 
 def _key(schedule: Schedule, time: datetime) -> str:
-    return f"{schedule.name}@{cron.spelled(time)}"
+    return f"{schedule.name}@{cron.format_time(time)}"
 
 
-async def _owed(shared: Resources, repo: str, recipe: str, schedule: Schedule) -> datetime | None:
+async def _due_time(
+    shared: Resources, repo: str, recipe: str, schedule: Schedule
+) -> datetime | None:
     """The schedule's latest time, if that still needs a run. Earlier missed times get none."""
     store, now, name = shared.store, shared.clock(), switch.switch_name(repo, recipe)
     watched = f"{name} {schedule.name} {schedule.cron}"

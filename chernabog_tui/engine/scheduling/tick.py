@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from chernabog_tui.clock import RetryPolicy
 from chernabog_tui.config import switch
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import FOLDER
@@ -35,7 +36,7 @@ from chernabog_tui.store.views.snapshots import QueueRow, RepoView
 
 log = logging.getLogger(__name__)
 
-BREATH_SECONDS = 0.05
+DEBOUNCE_SECONDS = 0.05
 """The pause between ticks, so that wake-ups which come together cause only one tick."""
 SWEEP_SECONDS = 24 * 3600
 
@@ -68,7 +69,7 @@ class Ticker:
             await self.tick()
             runtime.next_tick = self._shared.clock() + self._shared.config.tick
             await runtime.until_next_tick(self._shared.config.tick)
-            await asyncio.sleep(BREATH_SECONDS)
+            await asyncio.sleep(DEBOUNCE_SECONDS)
 
     async def tick(self) -> RepoView:
         """Tick once. An error is shown as this repo's problem, and the next tick tries again."""
@@ -119,11 +120,11 @@ class Ticker:
         await inbox.follow_facts(runtime, view, entries, trusted=not untrusted)
         view = replace(view, runs=await store.runs.unsettled(runtime.name))
         found.candidates += triggers.abandoned(runtime, view)
-        found.candidates += await triggers.called(runtime, view, recipes)
+        found.candidates += await triggers.scheduled(runtime, view, recipes)
         found.candidates = [unreadable_items.hold(each, view.facts) for each in found.candidates]
-        in_hand = triggers.claims_in_hand(runtime, view, self._live)
-        found = await triggers.weigh(
-            runtime, view, recipes, found, in_hand, untrusted and "untrusted"
+        busy = triggers.busy_claims(runtime, view, self._live)
+        found = await triggers.filter_candidates(
+            runtime, view, recipes, found, busy, untrusted and "untrusted"
         )
         queue = await self._admit(found.candidates, recipes)
         view = replace(view, runs=await store.runs.unsettled(runtime.name))
@@ -163,7 +164,7 @@ class Ticker:
         due = [
             Candidate(name, "", work, work.held or paused)
             for name, flow in recipes.flows.items()
-            for work in await scheduled_work.called_for(shared, MACHINE, flow, runs)
+            for work in await scheduled_work.due_work(shared, MACHINE, flow, runs)
         ]
         await self._admit(due, recipes)
         await self._launcher.launch_ready(runtime, await shared.store.runs.unsettled(MACHINE))
@@ -173,12 +174,12 @@ class Ticker:
     async def _poll(self, runs: Sequence[RunRecord], entries: Sequence[Entry]) -> Facts:
         runtime = self.runtime
         for login in runtime.enrolment.personas if runtime.enrolment else ():
-            await self._shared.personas.get(login, patient=False)
+            await self._shared.personas.get(login, retry=RetryPolicy.FAIL_FAST)
         numbers = [*(r.item for r in runs), *(r.pull for r in runs), *(e.item for e in entries)]
         # An item stays watched for one more tick, so that viewers see its final state.
         current = {number for number in numbers if number is not None}
         self._watched, self._lately = current | self._lately, current
-        github = await runtime.github(runtime.persona_for(), patient=False)
+        github = await runtime.github(runtime.persona_for(), retry=RetryPolicy.FAIL_FAST)
         # Reread the items of ended runs. The list of changes omits some, such as a new blocker.
         touched = set(runtime.touched)
         self._watched |= touched
@@ -214,7 +215,7 @@ class Ticker:
         if runtime.enrolment and runtime.enrolment.builtin:
             return ""
         if self._digest is None or self._digest[0] != facts.base_sha:
-            clone = await runtime.clone(runtime.persona_for(), patient=False)
+            clone = await runtime.clone(runtime.persona_for(), retry=RetryPolicy.FAIL_FAST)
             tip = await clone.fetch_branch(branch)
             self._digest = facts.base_sha, await snapshot_of(clone, tip)
         if self._digest[1] == await self._shared.store.settings.trusted(runtime.name):
@@ -224,11 +225,10 @@ class Ticker:
     async def _ask_triggers(
         self, facts: Facts, recipes: Recipes, entries: Sequence[Entry]
     ) -> tuple[RepoSnapshot, triggers.Findings]:
-        """Call the triggers, fetch the details that they wanted, and repeat until none is missing.
-        """
+        """Call the triggers, fetch the details that they wanted, and repeat until all are there."""
         runtime, store = self.runtime, self._shared.store
         enrolment = runtime.enrolment or Enrolment(name=runtime.name, personas={})
-        github = await runtime.github(runtime.persona_for(), patient=False)
+        github = await runtime.github(runtime.persona_for(), retry=RetryPolicy.FAIL_FAST)
         pulls = {number for number, item in facts.items.items() if isinstance(item, Pull)}
         memory = await store.memory.of_each(runtime.name, pulls | self._watched)
         runs = await store.runs.unsettled(runtime.name)
@@ -247,9 +247,7 @@ class Ticker:
     async def _admit(self, candidates: Sequence[Candidate], recipes: Recipes) -> list[Candidate]:
         shared, name = self._shared, self.runtime.name
         async with self._admitting:  # the slots are shared with the other repos
-            shared.short_of_slots.add(
-                self.runtime.wake
-            )  # first, so that no freed slot is missed
+            shared.short_of_slots.add(self.runtime.wake)  # first, so that no freed slot is missed
             at_work = [
                 run
                 for run in await shared.store.runs.unsettled()
@@ -282,9 +280,7 @@ class Ticker:
     ) -> set[int]:
         """The pull requests that a run, the queue, the inbox or another machine is handling."""
         runtime, hooks = self.runtime, self._shared.hooks
-        claims = triggers.claims_in_hand(runtime, view, self._live) | {
-            run.claim for run in view.runs
-        }
+        claims = triggers.busy_claims(runtime, view, self._live) | {run.claim for run in view.runs}
         claimed = {
             pull.number
             for pull in view.facts.open_pulls

@@ -49,14 +49,14 @@ def ask_triggers(view: RepoSnapshot, recipes: Recipes) -> Findings:
     return found
 
 
-async def called(runtime: RepoRuntime, view: RepoSnapshot, recipes: Recipes) -> list[Candidate]:
+async def scheduled(runtime: RepoRuntime, view: RepoSnapshot, recipes: Recipes) -> list[Candidate]:
     """The work of schedules and webhooks, each for the first persona that runs its recipe."""
     personas = reversed(view.enrolment.personas.items())
     runners = {name: login for login, names in personas for name in names if name in recipes.flows}
     return [
         Candidate(name, login, work, work.held)
         for name, login in runners.items()
-        for work in await scheduled_work.called_for(
+        for work in await scheduled_work.due_work(
             runtime.shared, runtime.name, recipes.flows[name], view.runs
         )
     ]
@@ -83,12 +83,12 @@ def abandoned(runtime: RepoRuntime, view: RepoSnapshot) -> list[Candidate]:
     return candidates
 
 
-async def weigh(
+async def filter_candidates(
     runtime: RepoRuntime,
     view: RepoSnapshot,
     recipes: Recipes,
     found: Findings,
-    in_hand: Collection[str],
+    busy: Collection[str],
     held: str,
 ) -> Findings:
     """Drop the work that is done or in progress. Give the rest a reason if it can't start."""
@@ -104,7 +104,7 @@ async def weigh(
     for candidate in found.candidates:
         work, recipe = candidate.work, candidate.recipe
         attempts = await runtime.shared.store.runs.attempts(runtime.name, recipe, work.key)
-        if work.claim in in_hand or any(not run.settled for run in attempts):
+        if work.claim in busy or any(not run.settled for run in attempts):
             continue
         if not is_finished(work, attempts):
             why = holds[recipe] if holds[recipe] == DISENGAGED else ""
@@ -118,7 +118,7 @@ async def weigh(
     return weighed
 
 
-def claims_in_hand(runtime: RepoRuntime, view: RepoSnapshot, live: LiveRuns) -> set[str]:
+def busy_claims(runtime: RepoRuntime, view: RepoSnapshot, live: LiveRuns) -> set[str]:
     """The claims that our runs hold, or released too recently for the facts to show their work."""
     busy = {
         run.claim

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import httpx
 
-from chernabog_tui.clock import backoff
+from chernabog_tui.clock import RetryPolicy, backoff
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.http import responses
 from chernabog_tui.github.http.gateway import Gateway
@@ -25,15 +25,15 @@ T = TypeVar("T")
 
 API_VERSION = "2022-11-28"
 REMEMBERED_URLS = 4000
-HASTY_TRIES = 3
-HASTY_PAUSE_SECONDS = 0.5
-"""Even a hasty caller sits out a pause this short, or one dropped connection would fail a tick."""
+FAIL_FAST_TRIES = 3
+FAIL_FAST_PAUSE_SECONDS = 0.5
+"""Even a fail-fast caller waits this long, or one dropped connection would fail a tick."""
 PAGE_SIZE = 100
 REFUSAL_SECONDS = 24 * 3600
 LAG_TRIES = 8
 """With the pauses between them, they span about 13 seconds."""
 LONE_FAILURE_SECONDS = 300
-"""How long a patient caller repeats a read that gets a 5xx while other requests get answers."""
+"""How long a `WAIT` caller repeats a read that gets a 5xx while other requests get answers."""
 _GRAPHQL_STATUSES = {"FORBIDDEN": 403, "NOT_FOUND": 404}
 
 
@@ -94,8 +94,7 @@ class Connection:
     """How messages name the token."""
     _client: "GitHub[Any]"
     _pages: OrderedDict[str, Page[Any]]
-    patient: bool = True
-    """Wait out rate limits and outages, for as long as they last."""
+    retry: RetryPolicy = RetryPolicy.WAIT
     guard: Callable[[], Awaitable[None]] | None = None
     """Called before each write, however long that had to wait. It may raise."""
     on_write: Callable[[], None] = lambda: None
@@ -112,9 +111,9 @@ class Connection:
     def quota(self) -> Quota | None:
         return self.gateway.quotas.get(self._client)
 
-    def hasty(self) -> Self:
+    def fail_fast(self) -> Self:
         """The same connection for someone who is waiting at a terminal."""
-        return replace(self, patient=False)
+        return replace(self, retry=RetryPolicy.FAIL_FAST)
 
     def forget_refusals(self) -> None:
         if self.reader:
@@ -235,12 +234,12 @@ class Connection:
                 await self.write(method, path, body)
                 return
             except UncertainError:
-                if not self.patient and tries == HASTY_TRIES:
+                if self.retry is RetryPolicy.FAIL_FAST and tries == FAIL_FAST_TRIES:
                     raise
             await asyncio.sleep(pause)
 
     def _reading(self) -> "Connection":
-        return replace(self.reader, patient=self.patient) if self.reader else self
+        return replace(self.reader, retry=self.retry) if self.reader else self
 
     async def _get(self, request: _Request, refusal: str | None) -> httpx.Response:
         if refusal is None:
@@ -277,7 +276,11 @@ class Connection:
         pauses, tries = backoff(), 0
         first_failure: float | None = None
         while True:
-            if gateway.pause_left > HASTY_PAUSE_SECONDS and not self.patient and not tries:
+            if (
+                gateway.pause_left > FAIL_FAST_PAUSE_SECONDS
+                and self.retry is RetryPolicy.FAIL_FAST
+                and not tries
+            ):
                 raise UnavailableError(f"{gateway.trouble}. Try again later.")
             await gateway.resumed()
             if writes and self.guard:
@@ -287,7 +290,7 @@ class Connection:
                     continue
                 outcome = await self._attempt(request)
             tries, pause = tries + 1, next(pauses)
-            last_try = not self.patient and tries >= HASTY_TRIES
+            last_try = self.retry is RetryPolicy.FAIL_FAST and tries >= FAIL_FAST_TRIES
             if isinstance(outcome, Exception):
                 trouble = f"Can't reach {gateway.config.api_url} ({str(outcome) or 'timed out'})"
                 if writes and not isinstance(outcome, _NEVER_SENT):
@@ -301,7 +304,7 @@ class Connection:
                 )
             ) is not None:
                 gateway.pause(wait, "GitHub's rate limit is spent")
-                if not self.patient:
+                if self.retry is RetryPolicy.FAIL_FAST:
                     raise UnavailableError(f"{gateway.trouble}. Try again in {wait:.0f} s.")
             elif outcome.status_code >= 500:
                 gateway.trouble = f"GitHub answers {outcome.status_code}"

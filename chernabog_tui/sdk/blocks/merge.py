@@ -179,9 +179,9 @@ async def _merge(run: RunContext, seen: Pull) -> str:
         try:
             # Don't wait out a rate limit here: after such a wait, the facts must be read again.
             if by_queue:
-                await graphql.enqueue(github.hasty(), pull)
+                await graphql.enqueue(github.fail_fast(), pull)
                 return _ENQUEUED
-            await github.hasty().merge(pull, _merge_method(facts, methods))
+            await github.fail_fast().merge(pull, _merge_method(facts, methods))
         except UnavailableError:
             await run.update(closing=False)
         except GitHubError as error:

@@ -143,11 +143,11 @@ async def propose_plan(run: Run[Issue], plan: Plan, *, id: str) -> PlanDecision:
         return PlanDecision(True, edited, "")
 
     await context.store.drawings.publish(context.record.id, plans.as_drawing(plan))
-    ruling = await context.journal.step(id, do, PlanDecision, StepKind.GATE)
-    if not (ruling.approved or ruling.feedback):
+    decision = await context.journal.step(id, do, PlanDecision, StepKind.GATE)
+    if not (decision.approved or decision.feedback):
         raise Skip("A person turned the plan down.")
-    await context.store.drawings.publish(context.record.id, plans.as_drawing(ruling.plan))
-    return ruling
+    await context.store.drawings.publish(context.record.id, plans.as_drawing(decision.plan))
+    return decision
 
 
 async def _reply_on_github(

@@ -7,7 +7,7 @@ from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.runs.writes import once
 from chernabog_tui.engine.work import RepoSnapshot
 from chernabog_tui.errors import UserError
-from chernabog_tui.github.http.connection import HASTY_TRIES
+from chernabog_tui.github.http.connection import FAIL_FAST_TRIES
 from chernabog_tui.github.model import Issue, LineComment, Project, Pull, Review
 from chernabog_tui.github.repository import Repository
 from chernabog_tui.policy import branches, memory
@@ -123,7 +123,7 @@ async def _file(github: Repository, login: str, command: FileIssue) -> Issue:
         lambda: github.create_issue(title, f"{command.body}\n\n{mark}".lstrip()),
         find,
         may_be_sent=True,
-        max_sends=HASTY_TRIES,
+        max_sends=FAIL_FAST_TRIES,
     )
 
 

@@ -32,7 +32,7 @@ _OFFER_TEXT = (
 MAX_LISTED_EDITS = 50
 
 
-async def take_up_worktree(run: RunContext) -> None:
+async def use_item_worktree(run: RunContext) -> None:
     """Record the item's worktree, unchanged, as this run's, so that a person can step into it."""
     workspace = run.workspaces.worktree(run.repo, run.name)
     if await workspace.exists():

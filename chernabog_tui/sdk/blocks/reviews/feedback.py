@@ -12,7 +12,7 @@ from chernabog_tui.policy.feedback import Post, is_formal, requests_changes
 from chernabog_tui.policy.merge import PullFacts
 from chernabog_tui.policy.reviews import PERSON, decisive_reviews, is_advice
 from chernabog_tui.sdk.blocks.pull_facts import is_persons_login, pull_of, read_pull
-from chernabog_tui.sdk.blocks.reviews.request import ask_of, pick_reviewer
+from chernabog_tui.sdk.blocks.reviews.request import pick_reviewer, request_from
 from chernabog_tui.sdk.blocks.reviews.review import quote_review
 from chernabog_tui.sdk.posts.inbox_cards import what_was_done
 from chernabog_tui.sdk.prompting.prompt_context import as_data
@@ -156,7 +156,7 @@ async def ask_again(run: Run[Pull], feedback: Feedback, *, id: str = "ask-again"
         return [*authors] if authors else [await pick_reviewer(context, pull)]
 
     async def do(step: Step) -> None:
-        await ask_of(
+        await request_from(
             context, step, pull, await context.journal.step("pick", pick, list[str | None])
         )
         await _count_as_answered(context, pull, feedback)

@@ -12,7 +12,7 @@ from chernabog_tui.policy.reviews import PERSON, last_retarget
 from chernabog_tui.sdk.blocks.changes.human_edits import (
     hand_edits_to_agent,
     offer_to_push_edits,
-    take_up_worktree,
+    use_item_worktree,
 )
 from chernabog_tui.sdk.blocks.pull_facts import polled_facts, pull_of, read_facts
 from chernabog_tui.sdk.blocks.reviews.review import keep_verdict
@@ -75,7 +75,7 @@ async def ask_person(run: Run[Subject], pull: Pull, name: str, kind: EntryKind, 
             or card_is_current(await read_facts(context, pull.number))
         )
 
-    await take_up_worktree(context)
+    await use_item_worktree(context)
     # This code runs again after a hand-back or a restart, when the person may have decided already.
     entries = await context.store.inbox.of_run(context.record.id)
     if not any(each.kind is kind and each.decision is Decision.REJECT for each in entries):

@@ -34,7 +34,7 @@ async def request_review(run: Run[Subject], pull: Pull, *, id: str = "request-re
         login = await context.journal.step(
             "pick", lambda _: pick_reviewer(context, pull), str | None
         )
-        await ask_of(context, step, pull, [login])
+        await request_from(context, step, pull, [login])
 
     await context.journal.step(id, do, None)
 
@@ -56,7 +56,9 @@ async def ask_approver_again(run: Run[Pull], *, id: str = "ask-approver-again") 
     async def do(step: Step) -> None:
         step.summary = "nobody has approved it"
         if approver := await context.journal.step("pick", find_approver, str | None):
-            await ask_of(context, step, run.subject, [None if approver == PERSON else approver])
+            await request_from(
+                context, step, run.subject, [None if approver == PERSON else approver]
+            )
 
     await context.journal.step(id, do, None)
 
@@ -80,7 +82,9 @@ async def pick_reviewer(run: RunContext, pull: Pull) -> str | None:
     return next(iter(enrolled), None)
 
 
-async def ask_of(run: RunContext, step: Step, pull: Pull, logins: Sequence[str | None]) -> None:
+async def request_from(
+    run: RunContext, step: Step, pull: Pull, logins: Sequence[str | None]
+) -> None:
     """Request a review from each login, where None stands for the person in the inbox.
 
     GitHub can't record a request to the author or to nobody, so those are kept in the store.

@@ -124,7 +124,7 @@ class StepInHandlers:
     async def _visit(self, number: int, dialog: PreparingDialog) -> None:
         ctx, app = self._ctx, self._view.app
         dialog.say("Holding the run…")
-        seat = (await self._ask(session_attach.step_in(number))).seat
+        seat = (await self._ask(session_attach.step_in(number))).attachment
         assert seat
         if not dialog.is_active:
             await session_attach.detach(ctx.store, seat)
