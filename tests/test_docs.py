@@ -45,6 +45,16 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
         assert not anchor or anchor in map(anchor_of, headings)
 
 
+@pytest.mark.parametrize("page", ["CONTRIBUTING.md", "docs/architecture.md"])
+def test_every_path_named_for_contributors_exists(page):
+    quoted = re.findall(r"`([\w./-]+)`", (ROOT / page).read_text())
+    paths = {each for each in quoted if "/" in each or each.endswith((".py", ".md", ".toml"))}
+    paths -= {".venv/", "auto/issue-41"}  # made by the scripts, and a branch
+    assert paths
+    bases = (ROOT, ROOT / "chernabog_tui")
+    assert [path for path in paths if not any((base / path).exists() for base in bases)] == []
+
+
 def test_the_config_page_has_every_key_and_its_examples_load():
     sections = (repo.RepoConfig, repo.Limits, repo.LabelNames, repo.FlowConfig, machine.Budget)
     sections += (machine.MachineConfig, machine.GitHubConfig, machine.Enrolment)
