@@ -43,7 +43,7 @@ def agent(name, model, tmp_path):
 
 
 @pytest.fixture(autouse=True)
-def patient(monkeypatch):
+def long_timeouts(monkeypatch):
     """On a loaded machine a real agent is slow to start and to stop."""
     monkeypatch.setattr(json_lines, "GREETING_SECONDS", 100)
     monkeypatch.setattr(turn_loop, "INTERRUPT_SECONDS", 100)
@@ -195,9 +195,9 @@ async def test_a_message_during_its_last_words_is_not_lost(desk, model, agent):
 @pytest.mark.parametrize("how", ["interrupted", "cancelled", "killed"])
 async def test_a_stopped_turn_leaves_no_process_and_can_be_resumed(desk, model, agent, how):
     turn, tool = await hanging(desk, model, agent, controls := Controls())
-    family = await desk.processes()
+    processes = await desk.processes()
     if how == "killed":
-        for process in set(family) & set(psutil.Process(tool).parents()):
+        for process in set(processes) & set(psutil.Process(tool).parents()):
             process.kill()
     elif how == "cancelled":
         turn.cancel()
@@ -208,7 +208,7 @@ async def test_a_stopped_turn_leaves_no_process_and_can_be_resumed(desk, model, 
     ending = {"interrupted": TurnInterruptedError, "cancelled": asyncio.CancelledError}
     with pytest.raises(ending.get(how, AgentError)):
         await turn
-    assert not any(is_running(pid) for pid in (tool, *(each.pid for each in family)))
+    assert not any(is_running(pid) for pid in (tool, *(each.pid for each in processes)))
     if how != "killed":
         assert desk.tokens or desk.totals[-1][1], "What it had spent is counted."
 

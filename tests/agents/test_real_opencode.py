@@ -25,8 +25,8 @@ async def test_its_own_port_wants_a_password(desk, model, tmp_path):
     model.script = script
     turn = asyncio.create_task(desk.ask(real_opencode(model.url, tmp_path / "opencode")))
     await until(lambda: model.requests)
-    family = await desk.processes()
-    sockets = [each for process in family for each in process.net_connections()]
+    processes = await desk.processes()
+    sockets = [each for process in processes for each in process.net_connections()]
     [address] = [each.laddr for each in sockets if each.status == psutil.CONN_LISTEN]
     assert address.ip == "127.0.0.1"
     async with httpx.AsyncClient(timeout=60) as client:

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from chernabog_tui.git.runner import Git
+from tests.support.terminal import PRODUCT, on_a_terminal
 
 ANSWER = json.dumps({"status": "done", "summary": "Done.", "title": "A first change"})
 AGENT = ("sh", "-c", f"echo x > new; git add new; git commit -qm New; echo '{ANSWER}'")
@@ -69,3 +70,15 @@ def test_adopt_takes_an_open_pull_request(chernabog, server, clone):
 
     assert "#1 is now maintainer's" in chernabog("adopt", 1)
     assert "has no #2" in chernabog.fails("adopt", 2)
+
+
+async def test_the_set_up_key_enrolls_and_returns_to_the_control_room(server, clone, home):
+    server.commit("maintainer", "main", {"scripts/test": "#!/bin/sh\ntrue"})
+    async with on_a_terminal(PRODUCT, clone) as terminal:
+        await terminal.shows(b"to set it up")
+        await terminal.then_shows(b"S", b"Use `scripts/test`?")
+        await terminal.then_shows(b"y\n", b"Press Enter for the control room.")
+        assert b"Enrolled acme/app" in terminal.output
+        await terminal.then_shows(b"\n", b"acme/app")
+        assert await terminal.ends_on(b"q") == 0
+    assert "builtin: true" in home.config.read_text()

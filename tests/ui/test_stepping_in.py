@@ -101,7 +101,7 @@ async def test_a_draft_confirmed_at_two_terminals_opens_once_and_the_other_is_to
         start = command("start", 1, "--repo", world.repo)
         async with on_a_terminal(start, **environ) as first:
             await first.shows(b"We are going to work on issue #1")
-            await first.then_shows(b"my change\n/pr First try\n", b"as they leave the session")
+            await first.then_shows(b"my change\n/pr First try\n", b"when they leave the session")
             await first.then_shows(b"/exit\n", b"Open this pull request?")
             (run,) = await world.runs()
 
@@ -129,7 +129,7 @@ async def test_with_no_engine_start_parks_resumes_and_sees_the_pull_request_thro
 
         async with on_a_terminal(start, **world.stage.environ) as terminal:
             await terminal.shows(b"Earlier in this conversation:\r\n> my change")
-            await terminal.then_shows(b"/pr Mine\n", b"as they leave the session")
+            await terminal.then_shows(b"/pr Mine\n", b"when they leave the session")
             assert b"We are going to work" not in terminal.output
             await terminal.then_shows(b"/exit\n", b"Open this pull request?")
             assert await terminal.ends_on(b"y\n") == 0
@@ -212,7 +212,7 @@ async def test_the_engine_that_start_hosts_makes_way_for_a_lasting_one_and_then_
             await terminal.shows(b"\n> ")
             with hosted_on_thread(world.home, world.stage.environ):
                 await world.until(lambda: world.file("file-2.txt"))
-                await terminal.then_shows(b"my change\n/pr Mine\n", b"as they leave the session")
+                await terminal.then_shows(b"my change\n/pr Mine\n", b"when they leave the session")
             await terminal.then_shows(b"/exit\n", b"Open this pull request?")
             assert await terminal.ends_on(b"y\n") == 0
         assert world.labels(4) == {"hybrid"}
