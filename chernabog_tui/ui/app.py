@@ -1,4 +1,7 @@
-"""The control room. It reads the store and appends commands; the engine is somewhere else."""
+"""The Textual app.
+
+It never calls the engine, which runs on another thread or in another process.
+"""
 
 import asyncio
 import os
@@ -32,6 +35,8 @@ _HERE = Path(__file__).parent
 
 
 class ControlRoom(App[ExitRequest | None], inherit_bindings=False):
+    """Opens the store, shows the main screen, and keeps typed keys in order."""
+
     TITLE = "Chernabog"
     CSS_PATH: ClassVar[list[str | PurePath]] = [  # where two rules tie, the later file wins
         _HERE / "app.tcss",
@@ -41,9 +46,9 @@ class ControlRoom(App[ExitRequest | None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
 
-    ansi_theme = DEFAULT_TERMINAL_THEME  # unused, but Textual would work it out for every line
-    _untaken: Key | None = None
-    """The key that has bubbled back, since no widget took it."""
+    ansi_theme = DEFAULT_TERMINAL_THEME  # unused, but Textual recomputes it for every line
+    _unhandled_key: Key | None = None
+    """The key that has bubbled back to the app because no widget handled it."""
 
     def __init__(
         self,
@@ -57,7 +62,7 @@ class ControlRoom(App[ExitRequest | None], inherit_bindings=False):
         checkout: Path | None = None,
         environ: Mapping[str, str] = os.environ,
     ) -> None:
-        """`UiContext` says what each argument means."""
+        """The fields of `UiContext` describe the arguments."""
         config = load_machine_config(home)
         keymap, theme = Keymap(SCOPES, config.keys), theme_named(config.theme)
         super().__init__()
@@ -94,14 +99,15 @@ class ControlRoom(App[ExitRequest | None], inherit_bindings=False):
         return self._main_screen
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        """Nothing here is drawn in the terminal's own colours, so no line needs them converted."""
+        """Skip the conversion of ANSI colours, since nothing here is drawn in them."""
         return [f for f in super().get_line_filters() if not isinstance(f, ANSIToTruecolor)]
 
     async def on_event(self, event: Event) -> None:
-        """A key has had its effect before the next is looked at.
+        """Finish handling each key before routing the next.
 
-        Textual runs a binding such as backspace only once its key has bubbled back to the end of
-        this queue. In a burst, as over a slow link, the keys typed after it would come first.
+        Textual runs a binding such as backspace only after its key has bubbled back to the end of
+        the app's queue. In a burst of keys, as over a slow link, later keys would otherwise
+        overtake it.
         """
         if not isinstance(event, Key) or self._is_text(event):
             await super().on_event(event)
@@ -111,24 +117,28 @@ class ControlRoom(App[ExitRequest | None], inherit_bindings=False):
         await super().on_event(event)
         if event.is_forwarded:
             await self._let_bubble()
-        if key := self._untaken:
-            self._untaken = None
+        if key := self._unhandled_key:
+            self._unhandled_key = None
             await super().on_event(key)
             await self._let_bubble()
 
     def _is_text(self, key: Key) -> bool:
-        """A field keeps its text in order by itself. Waiting would paint it once a character."""
+        """Whether the key types a character into the focused field.
+
+        A field keeps its characters in order by itself, and waiting would repaint it after each
+        one.
+        """
         field = self.focused
         return bool(field and key.is_printable and field.check_consume_key(key.key, key.character))
 
     def post_message(self, message: Message) -> bool:
         if isinstance(message, Key) and message.is_forwarded:
-            self._untaken = message
+            self._unhandled_key = message
             return True
         return super().post_message(message)
 
     async def _let_bubble(self) -> None:
-        """Wait for what is on its way from the focus up to the screen."""
+        """Wait until pending messages have bubbled from the focused widget up to the screen."""
         for node in (self.focused or self.screen).ancestors_with_self:
             passed: asyncio.Future[None] = asyncio.Future()
             if node is not self and node.call_later(passed.set_result, None):

@@ -1,4 +1,4 @@
-"""A control room over a seeded store, with the test in the engine's place."""
+"""A control room over a seeded store, where the test plays the engine."""
 
 import asyncio
 import subprocess

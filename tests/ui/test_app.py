@@ -66,7 +66,7 @@ async def test_problems_and_pauses_are_shown_and_can_be_read_in_full(seed):
     await seed.store.snapshots.publish_engine(view)
     async with visit(seed, (80, 24), banner="REHEARSAL") as person:
         await person.sees("REHEARSAL", "API paused 5m", "✗ Bad config.", "✗ acme/app: Not trusted.")
-        await person.sees("! reads it all")
+        await person.sees("press ! to read it all")
         await person.press("!")
         await person.sees("│  Bad config.")
         await person.press("pagedown")

@@ -66,7 +66,7 @@ async def test_faults_show_as_they_are_made_and_go_with_undo(seed, tmp_path):
     async with visit(seed, repo=REPO) as person:
         editor = await open_editor(person, path := triage_in(tmp_path))
         await person.press("G", "c", "enter", *"siz", "enter", "r")
-        await person.sees("closes a cycle", "▲", "Mend the faults")
+        await person.sees("closes a cycle", "▲", "Fix the faults")
         await person.press("u", "X", "enter")
         await person.sees("it never runs", "1 warning")
         await person.press("x", "u", "u", "U", "escape")

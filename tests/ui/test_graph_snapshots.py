@@ -17,7 +17,7 @@ SCENES = {
     "run-large-light": (LARGE, "light", graph_run, "enter", "After Issue"),
     "editor-large-dark": (LARGE, "dark", EDITOR, "G A enter", "never runs"),
     "editor-small-light": (SMALL, "light", EDITOR, "j", "defaultPort"),
-    "form-small-dark": (SMALL, "dark", EDITOR, "j j enter", "The name of its step"),
+    "form-small-dark": (SMALL, "dark", EDITOR, "j j enter", "The name of the node's step"),
 }
 
 

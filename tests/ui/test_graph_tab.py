@@ -28,7 +28,7 @@ async def test_an_epic_keeps_the_selected_task_as_it_moves_and_leads_to_its_run(
         await person.click("#55 Document")
         await person.sees("┃ ■ #55", "Document exports, with tests.")
         await person.press("enter")
-        await person.sees("No run has started on this.")
+        await person.sees("No run has started on this item.")
 
         await person.press("k")
         drawing = await seed.store.drawings.of(run.id)

@@ -27,7 +27,8 @@ def test_the_key_tables_in_the_docs_are_current(request):
     }
     tables = ""
     for title, actions in (common | own).items():
-        tables += f"\n## {title}\n\n| Action | Keys | Id |\n|---|---|---|\n" * bool(actions)
+        if actions:
+            tables += f"\n## {title}\n\n| Action | Keys | Id |\n|---|---|---|\n"
         for action in actions:
             keys = " ".join(f"`{key}`" for key in action.keys).replace("|", "\\|")
             tables += f"| {action.help} | {keys} | `{action.id}` |\n"
@@ -48,7 +49,7 @@ def test_an_id_has_the_same_keys_and_words_wherever_it_is():
 async def test_a_persons_keys_replace_the_defaults_everywhere(seed):
     configure(seed.home, "keys: {tick: [',', f5], previous-hunk: [], queue: Q}\ntheme: nord")
     async with visit(seed) as person:
-        await person.sees("Q queue issue", "Idle. , looks", "Press Q to queue")
+        await person.sees("Q queue issue", "Idle. , checks", "Press Q to queue")
         await person.press("t", "n", ",")
         assert await person.reply() == Tick()
         await person.press("?", "pagedown", "pagedown")

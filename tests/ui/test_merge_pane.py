@@ -1,4 +1,4 @@
-"""Settling an update's conflicts by keys."""
+"""Resolving an update's conflicts from the keyboard."""
 
 import asyncio
 import re

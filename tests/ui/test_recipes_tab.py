@@ -119,7 +119,7 @@ async def test_a_repo_with_only_cairn_recipes_needs_no_init(seed, tmp_path):
     graph.write_text("nodes: [{id: start, type: trigger, config: {triggerType: manual}}]\n")
     await seed.store.snapshots.remove_repo(REPO)
     async with visit(seed, unenrolled=REPO, checkout=tmp_path / "app") as person:
-        await person.sees("It has recipes of its own. Press 2")
+        await person.sees("This repo has its own recipes. Press 2")
         await person.press("2")
         await person.sees("press v to trust them")
         await seed.store.settings.trust(REPO, "0" * 40)
@@ -136,7 +136,7 @@ async def test_docs_that_are_no_web_page_say_where_they_are(seed, tmp_path):
         await person.press("2")
         await person.sees("docs/recipes.md#implement")
         await person.press("o")
-        await person.sees("Its docs are not on the web")
+        await person.sees("The docs are in the package's source")
 
 
 async def test_a_repo_that_waits_for_trust_is_pointed_to_its_key(seed):

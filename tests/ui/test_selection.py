@@ -1,4 +1,4 @@
-"""Moving about, and staying put while rows come and go."""
+"""Moving the selection, and keeping it while rows come and go."""
 
 from hypothesis import given
 from hypothesis import strategies as st

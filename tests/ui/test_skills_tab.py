@@ -64,7 +64,7 @@ async def test_the_wizard_holds_a_person_until_the_context_will_do(seed, tmp_pat
         await person.press("n", *"a.md", "enter")
         await person.sees("✓ design  a.md")
         await person.press("e", "{", "enter", "enter")
-        await person.sees("The overrides have a fault")
+        await person.sees("The overrides are invalid")
         await person.press("e", "ctrl+u", "enter", "enter")
         await person.sees("✓ Ready.", "$5 a run, $50 a day")
         await person.press("enter")
@@ -92,7 +92,7 @@ async def test_a_batch_is_decided_read_and_exported(home, tmp_path):
             await person.press("space", "space", "enter", "enter")
             await person.sees("Press enter to start 2 runs")
             await person.press("enter")
-            await person.sees("0 of 2 done, 2 for you", "For you ─")
+            await person.sees("0 of 2 done, 2 for you", "Waiting for you ─")
             await person.press("w")
             await person.sees("Run 2 ·", "is true to the code  The code says so.")
             await person.press("Z")
@@ -102,7 +102,7 @@ async def test_a_batch_is_decided_read_and_exported(home, tmp_path):
             await person.press("R", *"No", "ctrl+s")
             await person.sees("you rejected it", "◆ explain · try 2")
             await person.press("]", "A")
-            await person.sees("Read it first")
+            await person.sees("Read the step first")
             await person.press("]", "A")
             await person.sees("✓ 1 ▾ 2 symbols")
             await person.press("z", "enter")
@@ -137,7 +137,7 @@ async def test_the_cursor_follows_a_retried_batch(home, tmp_path):
             await person.press("r")
             await person.sees("Run 4 ·", "0 of 2 done, 2 for you")
             await person.press("j")
-            await person.sees("It was retried, as run 4.", "0 of 2 done, 2 failed")
+            await person.sees("Retried as run 4.", "0 of 2 done, 2 failed")
 
 
 def looks_the_same(snap_compare, home, root, size, theme, keys, last_to_appear):

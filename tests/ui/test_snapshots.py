@@ -1,4 +1,4 @@
-"""How it looks. After a deliberate change, run with --snapshot-update and look at the result."""
+"""Snapshots of the screen. After a deliberate change, run with --snapshot-update and check them."""
 
 import asyncio
 from dataclasses import replace

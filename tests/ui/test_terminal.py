@@ -1,4 +1,4 @@
-"""What only a real terminal shows: notifications, lending it, and what follows on quitting."""
+"""Tests that need a real terminal: notifications, running other programs, and quitting."""
 
 import os
 import re
@@ -45,7 +45,7 @@ async def test_a_run_goes_on_to_its_end_in_the_background(tmp_path):
             await terminal.shows(b"prepare-worktree")
             run = await world.at_step("implement")
             terminal.type(b"q")
-            await terminal.shows(b"Go on in the background")
+            await terminal.shows(b"Continue in the background")
             assert await terminal.ends_on(b"b") == 0
             await terminal.shows(b"stops it")
         pid = int(re.search(rb"`kill (\d+)`", terminal.output)[1])

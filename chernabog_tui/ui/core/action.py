@@ -1,4 +1,4 @@
-"""What the table of actions is made of: an action, the place that has it, and what stops it."""
+"""The types that make up the table of actions: actions, their scopes and their preconditions."""
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
@@ -6,24 +6,29 @@ from functools import cached_property
 from typing import Any
 
 NO_ENGINE = "No engine is running. Start one with `chernabog daemon`."
-GO_TO_A_REPO = "Run `chernabog` in the checkout of one."
+GO_TO_A_REPO = "Run `chernabog` in a repo's checkout."
 
 Precondition = Callable[[Any], str | None]
-"""Why an action can't run, given its place's `ViewState`. `{id}` stands for that action's key."""
+"""Takes a `ViewState`, and returns why an action can't run, or None if it can.
+
+In the reason, `{id}` stands for the key of the action with that id.
+"""
 
 
 @dataclass(frozen=True)
 class Action:
+    """Something that a key can do. Its `id` is the name used under `keys` in the config."""
+
     id: str
     keys: tuple[str, ...]
     label: str
     help: str
     preconditions: tuple[Precondition, ...] = ()
     footer: bool = False
-    """In the footer whenever it can run."""
+    """Whether the footer lists the action while it can run."""
 
     def given(self, *preconditions: Precondition) -> "Action":
-        """A common action, with what stops it in one place."""
+        """A copy of this action with more preconditions, which are checked first."""
         return replace(self, preconditions=(*preconditions, *self.preconditions))
 
     def why_not(self, view_state: "ViewState") -> str | None:
@@ -37,12 +42,12 @@ Groups = Mapping[str, tuple[Action, ...]]
 
 @dataclass(frozen=True, eq=False)
 class KeyScope:
-    """A view, as the keys know it. A key means one thing in one place."""
+    """The actions of one view, in titled groups. Within a scope, each key has one meaning."""
 
     name: str
     groups: Groups
     tab: str | None = None
-    """For a tab of the top bar, the action that shows it."""
+    """The id of the action that shows this view, if the view is a tab of the top bar."""
 
     @cached_property
     def actions(self) -> dict[str, Action]:
@@ -51,7 +56,7 @@ class KeyScope:
 
 @dataclass(frozen=True, kw_only=True)
 class ViewState:
-    """What decides whether an action can run. A place adds its own facts in a subclass."""
+    """The facts that decide whether an action can run. Each view adds its own in a subclass."""
 
     scope: KeyScope
     engine_up: bool = True
@@ -61,7 +66,7 @@ class ViewState:
 
     @property
     def subject(self) -> Hashable:
-        """What an action would act on."""
+        """Identifies the selection that an action would act on."""
         return None
 
 

@@ -1,4 +1,4 @@
-"""The actions that work everywhere, and those that mean the same in several places."""
+"""The actions that work in every view, and those that several views share."""
 
 from chernabog_tui.ui.core.action import GO_TO_A_REPO, Action, ViewState, needs_engine
 
@@ -7,7 +7,7 @@ def _unenrolled(view: ViewState) -> str | None:
     return None if view.can_set_up else f"There is no repo to set up here. {GO_TO_A_REPO}"
 
 
-def _newcomer(view: ViewState) -> str | None:
+def _demo_available(view: ViewState) -> str | None:
     return "Quit, and run `chernabog demo`." if view.enrolled and not view.can_set_up else None
 
 
@@ -20,17 +20,17 @@ EVERYWHERE = (
     Action("work", ("1",), "work", "Show the inbox, the runs and the queue"),
     Action("recipes", ("2",), "recipes", "Show the recipes: copy, edit, update and trust them"),
     Action("skills", ("3",), "skills", "Show skills, chains, reference packs and executions"),
-    Action("usage", ("4",), "usage", "Show spend, limits, outcomes and the flows' switches"),
-    Action("pause", ("p",), "pause or resume", "Stop starting runs, or start again",
+    Action("usage", ("4",), "usage", "Show spending, limits, outcomes and which flows are on"),
+    Action("pause", ("p",), "pause or resume", "Pause or resume the starting of new runs",
            (needs_engine,)),
-    Action("tick", ("t",), "tick now", "Look at GitHub without waiting for the next tick",
+    Action("tick", ("t",), "tick now", "Check GitHub without waiting for the next tick",
            (needs_engine,)),
     Action("problems", ("!",), "problems", "Read the engine's problems in full",
            (_problems,), footer=True),
     Action("set-up", ("S",), "set up", "Set up the repo that you are in",
            (_unenrolled,), footer=True),
-    Action("demo", ("D",), "demo", "Try the demo, outside a repo that is set up",
-           (_newcomer,), footer=True),
+    Action("demo", ("D",), "demo", "Open the demo, unless you are in a repo that is set up",
+           (_demo_available,), footer=True),
     Action("theme", ("T",), "theme", "Switch between dark and light"),
     Action("palette", (":",), "commands", "Find an action by name"),
     Action("help", ("?",), "help", "List the keys"),
@@ -45,7 +45,7 @@ PAGES = (
     Action("page-down", ("pagedown", "ctrl+d"), "page down", "Move down a page"),
     Action("page-up", ("pageup", "ctrl+u"), "page up", "Move up a page"),
     Action("top", ("g", "home"), "top", "Go to the top"),
-    Action("bottom", ("G", "end"), "bottom", "Go to the end, and follow a session from there"),
+    Action("bottom", ("G", "end"), "bottom", "Go to the end. In a session, follow new output"),
 )
 SCROLLS = (
     Action("scroll-down", ("J",), "scroll down", "Scroll the main pane down from anywhere"),
@@ -55,11 +55,11 @@ NEXT_TAB = Action("next-tab", ("]",), "next tab", "Show the next tab", footer=Tr
 PREVIOUS_TAB = Action("previous-tab", ("[",), "previous tab", "Show the previous tab")
 NEXT_PANE = Action("next-pane", ("tab",), "next pane", "Go to the next pane", footer=True)
 PREVIOUS_PANE = Action("previous-pane", ("shift+tab",), "previous pane", "Go to the previous pane")
-ENTER = Action("enter", ("enter",), "go in", "Go into the right pane, then unfold")
+ENTER = Action("enter", ("enter",), "go in", "Go into the right pane, or unfold a row there")
 BACK = Action("back", ("escape",), "go back", "Leave the pane, zoom or filter")
-RIGHT = Action("right", ("l", "right"), "right", "Go in, or right on a drawing")
-LEFT = Action("left", ("h", "left"), "left", "Go back, or left on a drawing")
-ZOOM = Action("zoom", ("+",), "zoom", "Give the whole width to the side you are in", footer=True)
+RIGHT = Action("right", ("l", "right"), "right", "Go into the right pane, or right in a graph")
+LEFT = Action("left", ("h", "left"), "left", "Go back to the list, or left in a graph")
+ZOOM = Action("zoom", ("+",), "zoom", "Give the active pane the whole width", footer=True)
 CLOSE = Action("close", ("escape",), "close", "Close a view that was opened over a tab",
                footer=True)
 PANE_MOVES = (*STEPS, *PAGES, *SCROLLS, NEXT_TAB, PREVIOUS_TAB, NEXT_PANE, PREVIOUS_PANE, ENTER,
@@ -78,5 +78,5 @@ IN_A_DIFF = (
     Action("side-by-side", ("|",), "layout", "Switch between unified and side by side",
            footer=True),
 )
-"""Those of `DiffPane.handlers`."""
+"""The actions that `DiffPane.handlers` implements."""
 # fmt: on

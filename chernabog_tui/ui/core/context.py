@@ -1,4 +1,4 @@
-"""What every tab of the control room is given."""
+"""The context that every view is given, and the requests that the app can exit with."""
 
 import asyncio
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ from chernabog_tui.ui.core.polling import PollTimer
 
 
 class ExitRequest(Enum):
-    """What the person wants once the screen has closed."""
+    """What the caller should do once the screen has closed."""
 
     DEMO = auto()
     SET_UP = auto()
@@ -27,25 +27,27 @@ class ExitRequest(Enum):
 
 @dataclass(frozen=True)
 class UiContext:
+    """The store, the keymap and the facts about this launch, shared by all views."""
+
     home: Home
     store: Store
     keymap: Keymap
     clock: Clock
     banner: str
     repo: str | None
-    """The enrolled repo of the directory that the person is in."""
+    """The repo of the current directory, if it is enrolled."""
     enrolled: tuple[str, ...]
-    """The repos in the config at launch, which stand in until an engine has published its own."""
+    """The repos in the config at launch. They are shown until an engine publishes its own list."""
     unenrolled: str | None
-    """The repo of the directory that the person is in, if it wasn't enrolled at launch."""
+    """The repo of the current directory, if it wasn't enrolled at launch."""
     lasting: bool
-    """Whether the home is still there after this process."""
+    """Whether the home outlives this process. A rehearsal's home doesn't."""
     checkout: Path | None
-    """The root of the git repository that the person is in."""
+    """The root of the git repository that holds the current directory."""
     environ: Mapping[str, str]
-    """What uv and GitHub's tokens are looked up in."""
+    """The environment in which uv and the GitHub tokens are looked up."""
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
-    """Held to act or to catch up, so that a key always acts on what is on screen."""
+    """Held while running an action or refreshing, so that a key acts on what is on screen."""
     poll_timer: PollTimer = field(default_factory=PollTimer)
 
     def repos(self, overview: Overview) -> tuple[str, ...]:
@@ -59,7 +61,11 @@ class UiContext:
         return await asyncio.to_thread(engine_is_up, self.home)
 
     async def ask(self, command: Command) -> Reply:
-        """With no engine nothing is appended: it would be carried out at some surprising time."""
+        """Send a command to the engine, and wait for its reply.
+
+        If no engine is running, the command is refused. Otherwise it would be carried out much
+        later, when nobody expects it.
+        """
         if not await self.engine_is_up():
             return Reply(ok=False, message=NO_ENGINE)
         return await self.store.commands.ask(command)

@@ -1,4 +1,4 @@
-"""The actions that take the selection elsewhere: to the browser, the clipboard or a program."""
+"""Helpers that pass something to the clipboard, the browser, the editor or another program."""
 
 import asyncio
 import webbrowser
@@ -30,7 +30,7 @@ async def browse(app: App[Any], url: str) -> None:
 
 
 async def edit(app: App[Any], text: str) -> str:
-    """The text as the person's editor leaves it."""
+    """Open the text in the user's editor, and return it as it was saved."""
     with TemporaryDirectory(prefix="chernabog-") as folder:
         path = Path(folder, "proposal.txt")
         path.write_text(text, encoding="utf-8")

@@ -1,4 +1,4 @@
-"""Which keys run which action: the table's defaults, with the person's `keys:` over them."""
+"""Maps keys to actions: the defaults, overridden by `keys` in the user's config."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -24,9 +24,11 @@ def own_actions(scope: KeyScope) -> dict[str, Action]:
 
 
 class Keymap:
+    """The keys of every action. Raises `UserError` if a chosen key is invalid or clashes."""
+
     def __init__(self, scopes: Sequence[KeyScope], chosen: Mapping[str, Iterable[str]]) -> None:
         self.actions = {each.id: each for scope in scopes for each in own_actions(scope).values()}
-        """By id. An id has the same keys and label in every scope, but its own preconditions."""
+        """Each action by id. An id has the same keys and label in every scope."""
         self.keys = {action.id: action.keys for action in self.actions.values()}
         for action, keys in chosen.items():
             if action not in self.keys:
@@ -49,8 +51,11 @@ class Keymap:
         return next((action for action in actions if key in self.keys[action]), None)
 
     def bindings(self) -> BindingsMap:
-        """Every key runs `action_key`. With priority, a key is dealt with before the next is
-        routed, so typing ahead into a dialog or the filter can't run actions."""
+        """Bindings that send every key to the screen's `action_key`.
+
+        They have priority, so each key is handled before the next is routed. Text typed ahead into
+        a dialog or the filter therefore can't trigger actions.
+        """
         keys = {key for keys in self.keys.values() for key in keys}
         return BindingsMap(
             Binding("comma" if key == "," else key, f"key({key!r})", priority=True) for key in keys
@@ -60,15 +65,18 @@ class Keymap:
         return [_SHOWN.get(key, key) for key in self.keys[action]]
 
     def __getitem__(self, action: str) -> str:
-        """The key to name in a hint. An action that has none is reached through the palette."""
+        """The key to show for an action.
+
+        With no key, this is what to type to find it in the palette.
+        """
         return next(iter(self.all_of(action)), f":{self.actions[action].label}")
 
     def say(self, sentence: str) -> str:
-        """One of our own sentences, with each `{action}` replaced by its key."""
+        """Replace each `{action}` in a sentence with that action's key. Don't pass outside text."""
         return sentence.format_map(self)
 
     def hint(self, sentence: str, tone: Tone = Tone.MUTED) -> Spans:
-        """The same, with the keys standing out."""
+        """Like `say`, but return spans in which the keys are highlighted."""
         parts = re.split(r"\{([a-z-]+)\}", sentence)
         return tuple(
             (self[part], Tone.KEY) if index % 2 else (part, tone)

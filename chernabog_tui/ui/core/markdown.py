@@ -1,4 +1,4 @@
-"""Rich's Markdown, made compact. It is slow to load, and not every screen has any."""
+"""A compact variant of Rich's Markdown renderer."""
 
 from typing import Any, ClassVar
 
@@ -15,8 +15,8 @@ class _LeftHeading(Heading):
     LEVEL_ALIGN: ClassVar[dict[str, JustifyMethod]] = {**Heading.LEVEL_ALIGN, "h1": "left"}
 
 
-class _CloseCode(CodeBlock):
-    """Without the empty rows that Rich puts around code for a background that we don't draw."""
+class _UnpaddedCode(CodeBlock):
+    """A code block without the blank rows that Rich adds as padding for a background."""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         code = str(self.text).rstrip()
@@ -27,8 +27,8 @@ class CompactMarkdown(Markdown):
     elements: ClassVar[dict[str, Any]] = {
         **Markdown.elements,
         "heading_open": _LeftHeading,
-        "fence": _CloseCode,
-        "code_block": _CloseCode,
+        "fence": _UnpaddedCode,
+        "code_block": _UnpaddedCode,
     }
 
     def __init__(self, text: str, syntax: Any) -> None:

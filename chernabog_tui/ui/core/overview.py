@@ -1,4 +1,4 @@
-"""What every tab goes by: the engine, its repos, and what is in flight or waits for a person."""
+"""The state that every tab needs: the engine, the repos, the unfinished runs and the inbox."""
 
 from dataclasses import dataclass, field
 
@@ -11,6 +11,8 @@ from chernabog_tui.store.views.snapshots import EngineView, RepoView
 
 @dataclass(frozen=True)
 class Overview:
+    """One reading of the store."""
+
     repos: tuple[RepoView, ...] = ()
     unsettled: tuple[RunRecord, ...] = ()
     inbox: tuple[Entry, ...] = ()
@@ -20,13 +22,13 @@ class Overview:
 
     @property
     def in_flight(self) -> list[RunRecord]:
-        """The runs that go on without a person."""
+        """The unfinished runs that aren't waiting in the inbox."""
         at_gates = {entry.run for entry in self.inbox}
         return [run for run in self.unsettled if run.id not in at_gates]
 
     @property
     def untrusted(self) -> list[str]:
-        """The repos for whose problem the engine prescribes trust."""
+        """The repos that are blocked until the user trusts their recipes."""
         return [repo.name for repo in self.repos if "`chernabog trust`" in repo.problem]
 
     @property
@@ -36,7 +38,7 @@ class Overview:
 
 
 async def read_overview(store: Store, now: float) -> Overview:
-    # Read in the order that work moves, so that what moves meanwhile is seen twice, not missed.
+    # Read in the order that work advances. Work that advances meanwhile is seen twice, not missed.
     return Overview(
         repos=tuple(await store.snapshots.repos()),
         unsettled=tuple(await store.runs.unsettled()),

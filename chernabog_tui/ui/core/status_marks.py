@@ -1,4 +1,4 @@
-"""The glyph for each state. No two of a kind differ by colour alone."""
+"""The symbol and tone for each status. Within a table, no two differ by colour alone."""
 
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import RunRecord, Status
@@ -54,7 +54,7 @@ def step_mark(step: StepRecord, run: RunRecord) -> Span:
 
 
 def duration(seconds: float) -> str:
-    """How long something took: finer than `brief`, which is for ages."""
+    """Format how long something took. More precise than `format_duration`, which is for ages."""
     if seconds < 10:
         return f"{max(0, seconds):.1f}s"
     minutes, rest = divmod(int(seconds), 60)

@@ -1,4 +1,4 @@
-"""What reaches past the screen to the terminal itself: notifications, and handing it over."""
+"""Direct use of the terminal: desktop notifications, and running another program in it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -20,7 +20,7 @@ def announce(app: App[Any], message: str) -> None:
 
 
 async def run_in_terminal(app: App[Any], argv: Sequence[str], folder: Path) -> None:
-    """Give a program the terminal until it ends. Nothing may `announce` meanwhile."""
+    """Run a program in the terminal until it exits. Nothing may call `announce` meanwhile."""
 
     async def run() -> None:
         with tty.shared_with_a_child():
@@ -36,13 +36,17 @@ async def run_in_terminal(app: App[Any], argv: Sequence[str], folder: Path) -> N
 
 
 async def run_suspended(app: App[Any], borrower: Callable[[], Awaitable[None]]) -> None:
-    """The suspended app's writer takes only so much before it blocks for good, hence the batch."""
+    """Suspend the app while `borrower` uses the terminal.
+
+    Updates are batched meanwhile, because a suspended app's writer deadlocks once its queue is
+    full.
+    """
     failure = None
     try:
         with app.batch_update(), app.suspend():
             try:
                 await borrower()
-            except Exception as error:  # `suspend` never resumes after one
+            except Exception as error:  # `suspend` never resumes after an exception
                 failure = error
     except SuspendNotSupported:
         raise UserError("This terminal can't be handed to another program.") from None

@@ -1,4 +1,4 @@
-"""Turning text into rows of cells in a theme's colours. All text is cleaned on its way through."""
+"""Renders text as rows of cells in a theme's colours, and strips control characters from it."""
 
 from collections.abc import Iterable
 from functools import cache, cached_property
@@ -50,6 +50,8 @@ _MARKDOWN = {
 
 
 class TextRenderer:
+    """Renders spans, plain text and Markdown for one theme. Get one from `renderer_for`."""
+
     def __init__(self, theme: str) -> None:
         self._colours = THEMES[theme].to_color_system().generate()
         self._background = Color.parse(self._colours["background"])
@@ -70,7 +72,7 @@ class TextRenderer:
         return Style(color=(self._background + colour).rich_color, bold="bold" in tone or None)
 
     def _tint(self, tone: Tone, strength: float) -> Style:
-        """A background with a little of the tone in it."""
+        """A background colour with some of the tone blended in."""
         colour = Color.from_rich_color(self.styles[tone].color)
         return Style(bgcolor=self._background.blend(colour, strength).rich_color)
 
@@ -78,7 +80,10 @@ class TextRenderer:
         return Strip(Segment(_flat(text), self.styles[tone]) for text, tone in spans)
 
     def ends(self, left: Iterable[Span], right: Iterable[Span], width: int) -> Strip:
-        """One row with text at both ends. Short of room, the left keeps the greater part."""
+        """One row with text at both ends.
+
+        If both don't fit, the left text gets more of the width.
+        """
         start, end = self.line(*left), self.line(*right)
         end = self._fit(end, max(width * 4 // 9, width - start.cell_length - 1))
         space = width - end.cell_length
@@ -95,7 +100,7 @@ class TextRenderer:
         return self._rows(text, width)
 
     def verbatim(self, text: str, tone: Tone, width: int) -> list[Strip]:
-        """Lines broken at the edge, as a terminal would."""
+        """Render text unformatted, breaking long lines at the edge as a terminal would."""
         lines = clean(text).expandtabs(TAB_SIZE).rstrip("\n").split("\n")
         style = self.styles[tone]
         return [

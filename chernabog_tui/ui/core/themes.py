@@ -1,4 +1,4 @@
-"""The themes, and the tones that text is written in whatever the theme."""
+"""The colour themes, and the tones: named text styles that work in any theme."""
 
 from enum import StrEnum
 
@@ -36,7 +36,7 @@ LIGHT = Theme(
     variables={"foreground-muted": "#666d7a", "border-blurred": "#c3c7cf"},
 )
 THEMES = {theme.name: theme for theme in (DARK, LIGHT, *BUILTIN_THEMES.values()) if not theme.ansi}
-"""A theme of the terminal's own colours is left out: a diff's tints can't be mixed from those."""
+"""Leaves out themes of ANSI colours, because a diff's tints can't be blended from those."""
 
 
 def theme_named(name: str | None) -> Theme:
@@ -48,7 +48,7 @@ def theme_named(name: str | None) -> Theme:
 
 
 class Tone(StrEnum):
-    """A style that both Textual and `Ink` can resolve."""
+    """A text style that both Textual and `TextRenderer` understand."""
 
     PLAIN = "$foreground"
     STRONG = "bold $foreground"

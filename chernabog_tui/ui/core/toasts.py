@@ -1,4 +1,4 @@
-"""Saying in passing how an action went."""
+"""Toasts that report how an action went."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,7 +12,7 @@ from chernabog_tui.ui.core.context import UiContext
 
 
 def warn(app: App[Any], message: str) -> None:
-    # A key held down would otherwise fill the screen. Later, since toasts are added by a message.
+    # Keeps a held key from filling the screen. Deferred, because toasts are added by a message.
     app.call_later(app.clear_notifications)
     app.notify(clean(message), severity="warning", markup=False)
 
@@ -29,7 +29,7 @@ def report(app: App[Any], message: str, *, ok: bool) -> None:
 def send(
     sender: Widget, ctx: UiContext, command: Command, then: Callable[[Reply], None] | None = None
 ) -> None:
-    """Command the engine, and report its reply when that comes."""
+    """Send a command to the engine in the background, and show its reply in a toast."""
 
     async def exchange() -> None:
         reply = await ctx.ask(command)

@@ -1,4 +1,4 @@
-"""What the frame needs of a view: a tab of the top bar, or one opened over a tab."""
+"""The base class of views. A view is a tab of the top bar, or is opened over a tab."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -13,7 +13,7 @@ from chernabog_tui.ui.core.context import UiContext
 from chernabog_tui.ui.core.overview import Overview
 
 NARROW = 70
-"""With fewer columns than this, only the side that the person is in is shown."""
+"""Below this many columns, a view with two panes shows only the active one."""
 
 Handler = Callable[[], Awaitable[object] | object]
 
@@ -24,11 +24,11 @@ class _ViewStack(Protocol):
     async def close(self) -> None: ...
 
 
-class _Scrolled(Protocol):
+class _Scrollable(Protocol):
     def scroll_rows(self, rows: int) -> None: ...
 
 
-class _Moved(Protocol):
+class _Movable(Protocol):
     def step(self, direction: int) -> None: ...
 
     def scroll_pages(self, pages: int) -> None: ...
@@ -36,8 +36,8 @@ class _Moved(Protocol):
     def scroll_to_edge(self, direction: int) -> None: ...
 
 
-def movement_handlers(pane: _Moved, beside: _Scrolled) -> dict[str, Handler]:
-    """Moving in the pane that the person is in, and scrolling the page that shows its selection."""
+def movement_handlers(pane: _Movable, beside: _Scrollable) -> dict[str, Handler]:
+    """Handlers for the keys that move in the active `pane`, and that scroll the pane `beside`."""
     return {
         "down": partial(pane.step, 1),
         "up": partial(pane.step, -1),
@@ -51,12 +51,12 @@ def movement_handlers(pane: _Moved, beside: _Scrolled) -> dict[str, Handler]:
 
 
 class View(Vertical):
-    """A view that isn't shown does nothing."""
+    """The main screen shows one view at a time. A hidden view does no work."""
 
     scope: ClassVar[KeyScope]
 
     class Changed(Message):
-        """It has changed by itself, and the frame is to draw again."""
+        """The view has changed by itself, and the main screen should redraw it."""
 
     def __init__(self, ctx: UiContext) -> None:
         super().__init__()
@@ -64,42 +64,42 @@ class View(Vertical):
         self.overview = Overview()
 
     async def read(self, overview: Overview) -> None:
-        """Catch up with the store."""
+        """Refresh from the store. Called when the view is shown, and when the store changes."""
         self.overview = overview
 
     async def run_while_shown(self) -> None:
-        """Keep up with what changes outside the store. Cancelled when another view is shown."""
+        """Watch for changes outside the store. Cancelled when another view is shown."""
 
     def draw(self, view_state: ViewState) -> None:
         raise NotImplementedError
 
     def handlers(self) -> dict[str, Handler]:
-        """The actions that it has, by id."""
+        """The handler of each of the view's actions, by action id."""
         raise NotImplementedError
 
     async def act(self, action: str) -> None:
         await call(self.handlers()[action])
 
     def extend_state(self, view_state: ViewState) -> ViewState:
-        """The situation, with what only this view knows of it."""
+        """Add this view's own facts to the state that all views share."""
         return view_state
 
     @property
     def typing_hints(self) -> Content:
-        """The footer, while a field of the view has the keys."""
+        """The footer's text while one of the view's fields has the focus."""
         return Content()
 
     @property
     def unsaved(self) -> str | None:
-        """What closing it would lose. The frame asks first."""
+        """Describes what closing the view would lose, if anything. The user is then asked first."""
         return None
 
     async def open(self, view: "View") -> None:
-        """Show a view over this one until it is closed. Hold the turn, as a handler does."""
+        """Show another view over this one. The caller must hold `ctx.lock`, as handlers do."""
         await cast(_ViewStack, self.screen).open(view)
 
     async def close(self) -> None:
-        """Go back to the view under this one, without asking. Hold the turn, as a handler does."""
+        """Return to the view below, without asking. The caller must hold `ctx.lock`."""
         await cast(_ViewStack, self.screen).close()
 
 

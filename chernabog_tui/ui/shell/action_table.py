@@ -1,4 +1,4 @@
-"""The one table of actions. Bindings, footer, help, palette, keymap and key docs come from it."""
+"""The table of all actions. The keymap, footer, help, palette and docs/keys.md come from it."""
 
 from dataclasses import replace
 from functools import cache
@@ -31,7 +31,7 @@ TABS = tuple(scope for scope in SCOPES if scope.tab)
 
 @cache
 def actions_in(scope: KeyScope) -> dict[str, Action]:
-    """Its own, and then those of the other tabs, which say where they are."""
+    """The scope's own actions, then those of the other tabs, which only say which tab to go to."""
     actions = own_actions(scope)
     for tab in TABS if scope.tab else ():
         for action in tab.actions.values():
@@ -40,5 +40,5 @@ def actions_in(scope: KeyScope) -> dict[str, Action]:
 
 
 def _elsewhere(action: Action, tab: KeyScope) -> Action:
-    reason = f"That is on the {tab.name} tab. Press {{{tab.tab}}}."
+    reason = f"That action is on the {tab.name} tab. Press {{{tab.tab}}}."
     return replace(action, preconditions=(lambda _: reason,))

@@ -1,4 +1,4 @@
-"""The digest that the control room opens with after time away."""
+"""The digest of what happened while the user was away."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -16,8 +16,8 @@ AWAY_SECONDS = 3600
 PRESENT_SECONDS = 60
 
 
-async def greet_after_absences(app: App[object], ctx: UiContext) -> None:
-    """A laptop's sleep is time away too."""
+async def show_digest_after_absences(app: App[object], ctx: UiContext) -> None:
+    """Show the digest after each long absence. A laptop's sleep counts as one."""
     while True:
         last, now = await ctx.store.history.last_read_at(READER), ctx.clock()
         if last is not None and now - last >= AWAY_SECONDS:

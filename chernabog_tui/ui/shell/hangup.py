@@ -1,4 +1,4 @@
-"""Lets the program end when its terminal has closed."""
+"""Makes the program exit cleanly when its terminal closes."""
 
 import asyncio
 import io
@@ -12,6 +12,8 @@ from textual.app import App
 
 
 class _Terminal(io.FileIO):
+    """A file that ignores write errors."""
+
     def write(self, data: Any) -> int:
         try:
             return super().write(data)
@@ -21,10 +23,11 @@ class _Terminal(io.FileIO):
 
 @contextmanager
 def ending_on_hangup(app: App[Any]) -> Iterator[None]:
-    """A closed terminal or a plain `kill` is to stop the engine as cleanly as quitting does.
+    """On SIGHUP or SIGTERM, exit the app so that the engine stops as cleanly as on quitting.
 
-    Textual draws on `sys.__stderr__` from a thread that dies of its first failed write. Its queue
-    then fills, and shutting down would wait on that for good. So here no write fails.
+    Textual writes to `sys.__stderr__` from a thread that dies on its first failed write. The
+    thread's queue then fills, and shutdown would wait on it forever. So write errors are ignored
+    inside this block.
     """
 
     def end(number: int, _: object) -> None:
@@ -32,7 +35,7 @@ def ending_on_hangup(app: App[Any]) -> Iterator[None]:
             loop = asyncio.get_running_loop()
         except RuntimeError:
             sys.exit(128 + number)
-        # Raised in the middle of Textual's work, an exit can leave its threads running.
+        # Raising `SystemExit` in the middle of Textual's work can leave its threads running.
         loop.call_soon_threadsafe(app.exit, None, 128 + number)
 
     for number in (signal.SIGTERM, signal.SIGHUP):

@@ -1,4 +1,4 @@
-"""The one screen: the bars around a view. It keeps up with the store and runs the actions."""
+"""The app's main screen: the top bar and the footer, around the current view."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -24,7 +24,7 @@ from chernabog_tui.ui.screens.skills.view import SkillsView
 from chernabog_tui.ui.screens.usage.view import UsageView
 from chernabog_tui.ui.screens.work.view import WorkView
 from chernabog_tui.ui.shell.action_table import TABS, actions_in
-from chernabog_tui.ui.shell.digest import greet_after_absences
+from chernabog_tui.ui.shell.digest import show_digest_after_absences
 from chernabog_tui.ui.shell.palette import Palette
 from chernabog_tui.ui.shell.problem_band import ProblemBand
 from chernabog_tui.ui.shell.quit_dialog import exit_or_confirm
@@ -39,6 +39,8 @@ _TAB_VIEWS = {view.scope: view for view in (WorkView, RecipesView, SkillsView, U
 
 
 class MainScreen(Screen[None], inherit_bindings=False):
+    """Polls the store, switches between views, and dispatches each key to its action."""
+
     AUTO_FOCUS = ""
 
     def __init__(self, ctx: UiContext) -> None:
@@ -49,11 +51,11 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.engine_up = True
         self.work = WorkView(ctx)
         self.tabs: dict[str | None, View] = {self.work.scope.tab: self.work}
-        """Those that have been visited."""
+        """The tabs that have been opened so far."""
         self.stack: list[View] = [self.work]
-        """A tab, and the views opened over it."""
+        """The current tab, followed by the views opened over it."""
         self._revision: int | None = None
-        self._bell = InboxNotifier()
+        self._notifier = InboxNotifier()
         self._trusting: Worker[None] | None = None
         self._top, self._offer, self._footer = Bar(id="top"), Bar(id="offer"), Bar(id="footer")
         self._problems = ProblemBand(ctx.keymap)
@@ -67,7 +69,9 @@ class MainScreen(Screen[None], inherit_bindings=False):
             await self._show(self.work)
         self.run_worker(self._watch_store())
         self.run_worker(self._watch_clock())
-        self.call_after_refresh(self.run_worker, partial(greet_after_absences, self.app, self.ctx))
+        self.call_after_refresh(
+            self.run_worker, partial(show_digest_after_absences, self.app, self.ctx)
+        )
 
     @property
     def view(self) -> View:
@@ -76,7 +80,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
     async def open(self, view: View) -> None:
         await self._show(*self.stack, await self._mounted(view))
 
-    async def turn_to(self, scope: KeyScope) -> None:
+    async def show_tab(self, scope: KeyScope) -> None:
         if scope.tab not in self.tabs:
             self.tabs[scope.tab] = await self._mounted(_TAB_VIEWS[scope](self.ctx))
         await self._show(self.tabs[scope.tab])
@@ -114,11 +118,11 @@ class MainScreen(Screen[None], inherit_bindings=False):
             async with self.ctx.lock:
                 self.engine_up = engine_up
                 self._draw()
-            await self.ctx.poll_timer.next_time_shown()
+            await self.ctx.poll_timer.next_clock_tick()
 
     async def _read(self) -> None:
         self.overview = await read_overview(self.ctx.store, self.ctx.clock())
-        self._bell.ring_for(self.app, self.overview.inbox)
+        self._notifier.announce_new(self.app, self.overview.inbox)
         self.ctx.poll_timer.is_watched = any(
             r.status is Status.RUNNING for r in self.overview.unsettled
         )
@@ -138,19 +142,19 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     def _draw_offer(self) -> None:
         ctx, overview, offer = self.ctx, self.overview, None
-        # With no repo at all, the Work tab makes the offer in full.
+        # With no repo at all, the Work tab's welcome page makes this offer instead.
         if (repo := ctx.to_set_up(overview)) and ctx.repos(overview):
             offer = partial(set_up_offer, ctx.keymap, repo)
         elif repo := self._to_trust:
             offer = partial(trust_offer, ctx.keymap, repo)
-        # The Recipes tab has its own next step.
+        # The Recipes tab suggests its own next step.
         self._offer.display = bool(offer) and self.stack[0].scope is not RECIPES
         if offer:
             self._offer.show(offer)
 
     @property
     def _to_trust(self) -> str | None:
-        """The repo that the key for trust is about, on a tab that has no repo of its own."""
+        """The repo that the trust key applies to, on a tab other than Recipes."""
         elsewhere = self.view.scope.tab and self.view.scope is not RECIPES
         return next(iter(self.overview.untrusted), None) if elsewhere else None
 
@@ -172,7 +176,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "key" or self.focused is None  # only what is typed in takes the focus
+        return action != "key" or self.focused is None  # only text inputs take the focus
 
     async def action_key(self, key: str) -> None:
         if action := self.ctx.keymap.action_of(key, actions_in(self.view.scope)):
@@ -182,7 +186,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.ctx.poll_timer.note_key()
         async with self.ctx.lock:
             if (found := actions_in(self.view.scope).get(action)) is None:
-                return  # the view changed while the key waited for its turn
+                return  # the view changed while the key waited for the lock
             if action == "trust" and (repo := self._to_trust):
                 self._offer_trust(repo)
                 return
@@ -200,7 +204,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
             return partial(self._unless_unsaved, self.stack, handler)
 
         return {
-            **{str(tab.tab): guarded(partial(self.turn_to, tab)) for tab in TABS},
+            **{str(tab.tab): guarded(partial(self.show_tab, tab)) for tab in TABS},
             "close": partial(self._unless_unsaved, [self.view], self.close),
             "pause": partial(send, self, ctx, SetPaused(paused=not overview.paused)),
             "tick": partial(send, self, ctx, Tick()),
@@ -216,7 +220,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         }
 
     async def _unless_unsaved(self, views: Sequence[View], handler: Handler) -> None:
-        """Run a handler that does away with these views, asking first if that loses work."""
+        """Run a handler that closes these views, asking first if that would lose work."""
 
         async def discard() -> None:
             async with self.ctx.lock:
@@ -224,7 +228,9 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
         if lost := next(filter(None, (view.unsaved for view in views)), None):
             agreed = partial(self.app.call_later, discard)
-            await self.app.push_screen(Confirm("Discard", lost, "Nothing is written.", agreed))
+            await self.app.push_screen(
+                Confirm("Discard", lost, "These changes won't be saved.", agreed)
+            )
         else:
             await call(handler)
 
@@ -234,7 +240,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         async def run(action: str) -> None:
             if subject != self.view_state.subject:
                 warn(
-                    self.app, "The selection moved on while the palette was open. Nothing was done."
+                    self.app, "The selection changed while the palette was open. Nothing was done."
                 )
             else:
                 await self.action_press(action)

@@ -1,4 +1,4 @@
-"""The palette: find an action by name, and see its key or why it can't run."""
+"""The command palette, which finds an action by name and shows its key or why it can't run."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -21,7 +21,10 @@ class Palette(Finder):
         self._keymap, self._view_state, self._run = keymap, view_state, run
 
     def find(self, query: str) -> list[Found]:
-        """The actions that hold every word: those so named first, and then those that can run."""
+        """The actions that contain every word.
+
+        Label matches come first, then actions that can run.
+        """
         actions = actions_in(self._view_state.scope).values()
         found = sorted(
             (each for each in actions if holds(f"{each.id} {each.label} {each.help}", query)),

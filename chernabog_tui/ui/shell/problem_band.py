@@ -1,4 +1,4 @@
-"""The band under the top bar that says what is stopping the engine or a repo."""
+"""The band below the top bar that shows what is blocking the engine or a repo."""
 
 from collections.abc import Sequence
 
@@ -35,7 +35,7 @@ class ProblemBand(Widget):
         width, height = self.size
         rows = self._rows(width)
         if len(rows) > height:
-            more = self._keymap.hint("… {problems} reads it all")
+            more = self._keymap.hint("… press {problems} to read it all")
             rows[height - 1] = renderer_for(self.app.theme).line(*more)
         row = rows[y] if y < len(rows) else Strip([])
         return row.apply_style(self.rich_style).adjust_cell_length(width, self.rich_style)

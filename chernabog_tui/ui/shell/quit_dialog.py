@@ -1,4 +1,4 @@
-"""Leaving the control room, and asking first if that would stop runs."""
+"""Exits the control room, asking first if that would stop runs."""
 
 import os
 from collections.abc import Callable
@@ -17,7 +17,7 @@ from chernabog_tui.ui.widgets.bars import content
 from chernabog_tui.ui.widgets.dialogs.confirm import Confirm
 from chernabog_tui.ui.widgets.dialogs.dialog import Dialog
 
-_DETOURS = {ExitRequest.DEMO: "Open the demo", ExitRequest.SET_UP: "Set up"}
+_EXIT_VERBS = {ExitRequest.DEMO: "Open the demo", ExitRequest.SET_UP: "Set up"}
 
 
 class QuitDialog(Dialog[None]):
@@ -35,8 +35,8 @@ class QuitDialog(Dialog[None]):
     def fields(self) -> ComposeResult:
         yield Static(content((self._subject, Tone.STRONG)), id="subject")
         for key, choice, effect in (
-            ("b", "Go on in the background", "A daemon takes over the runs, and the queue too."),
-            ("s", "Stop, and resume later", "Runs pick up where they were at the next launch."),
+            ("b", "Continue in the background", "A daemon takes over the runs and the queue."),
+            ("s", "Stop, and resume later", "Runs resume where they stopped when you next launch."),
         ):
             lines = (key, Tone.KEY), (f"  {choice}\n", Tone.PLAIN), (f"   {effect}", Tone.MUTED)
             yield Static(content(*lines))
@@ -47,24 +47,26 @@ class QuitDialog(Dialog[None]):
     def action_stop(self) -> None:
         self._choose(None)
 
-    def _choose(self, wish: ExitRequest | None) -> None:
+    def _choose(self, request: ExitRequest | None) -> None:
         if self.is_active:
             self.leave(None)
-            self._close_with(wish)
+            self._close_with(request)
 
 
 async def exit_or_confirm(
-    app: App[Any], ctx: UiContext, overview: Overview, wish: ExitRequest | None
+    app: App[Any], ctx: UiContext, overview: Overview, request: ExitRequest | None
 ) -> None:
     if not overview.in_flight or overview.engine.pid != os.getpid():
-        app.exit(wish)
+        app.exit(request)
         return
     subject = f"{plural(len(overview.in_flight), 'run')} in flight"
-    if wish:
+    if request:
         effect = "This stops the engine. Runs resume when this control room next opens."
-        await app.push_screen(Confirm(_DETOURS[wish], subject, effect, partial(app.exit, wish)))
+        await app.push_screen(
+            Confirm(_EXIT_VERBS[request], subject, effect, partial(app.exit, request))
+        )
     elif ctx.lasting:
         await app.push_screen(QuitDialog(subject, app.exit))
     else:
-        effect = "Nothing here is kept: quitting ends the runs and removes their work."
+        effect = "Nothing here is saved. Quitting ends the runs and deletes their work."
         await app.push_screen(Confirm("Quit", subject, effect, app.exit))

@@ -101,7 +101,7 @@ def _hint(keymap: Keymap, action: str) -> Content:
 
 
 def footer(keymap: Keymap, view_state: ViewState, width: int) -> Content:
-    """As many of the actions that can run as fit, and always the ways to the rest."""
+    """The footer: as many runnable actions as fit, always followed by the palette and help keys."""
     scope = view_state.scope
     actions = own_actions(scope) if scope.tab else scope.actions
     offered = (each.id for each in actions.values() if each.footer and not each.why_not(view_state))

@@ -1,4 +1,4 @@
-"""A proposed change on a screen of its own, for `chernabog trust`."""
+"""A small app that shows one proposal, for `chernabog trust`."""
 
 from pathlib import Path
 

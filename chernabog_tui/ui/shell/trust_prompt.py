@@ -1,4 +1,4 @@
-"""Trusting a repo whose work is held back, without leaving the tab that one is on."""
+"""Lets the user trust a blocked repo's recipes without leaving the current tab."""
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.ui.core.toasts import report, warn
@@ -25,8 +25,8 @@ async def _run(view: View, job: jobs.Job) -> None:
         view.run_worker(_run(view, ending.then))
 
     async with view.ctx.lock:
-        # Nothing opens under the hands of someone who has gone on to other things.
+        # Don't open a view if the user has moved on to something else.
         if view.display and view.screen.is_active and view.screen.focused is None:
             await view.open(ProposalView(view.ctx, ending.proposal, accepted))
         else:
-            warn(view.app, view.ctx.keymap.say("Trust needs your yes. Press {trust} again."))
+            warn(view.app, view.ctx.keymap.say("A change is ready to review. Press {trust} again."))

@@ -1,4 +1,4 @@
-"""One-row widgets: the top bar, the footer, and the bar they are both made of."""
+"""One-row bars and notice bands, and helpers that build their text."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from chernabog_tui.ui.core.themes import Spans, Tone
 
 
 def content(*spans: tuple[str, str]) -> Content:
-    """Text for a Textual widget, never read as markup."""
+    """Styled text for a Textual widget. It is cleaned, and never parsed as markup."""
     return Content.assemble(*((clean(text), str(style)) for text, style in spans))
 
 
@@ -24,7 +24,7 @@ def clickable(text: Content, target: str) -> Content:
 
 
 class Bar(Widget):
-    """A row that is fitted to its width, and painted only when it reads differently."""
+    """One row of text that is fitted to the width, and repainted only when the text changes."""
 
     DEFAULT_CSS = "Bar { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }"
 
@@ -50,7 +50,7 @@ class Bar(Widget):
 
 
 class NoticeBand(Static):
-    """Wrapped text across the view, while there is something to say."""
+    """A band of wrapped text across the view, hidden while it is empty."""
 
     DEFAULT_CSS = "NoticeBand { padding: 0 1; display: none; }"
 
@@ -61,7 +61,7 @@ class NoticeBand(Static):
 
 
 def tab_names(tabs: Sequence[str], current: str, width: int) -> Content:
-    """The tabs of a pane. A click names one."""
+    """The clickable names of a pane's tabs."""
     return Content(" " * _tab_gap(tabs, width)).join(
         clickable(content((tab, Tone.KEY if tab == current else Tone.MUTED)), tab) for tab in tabs
     )
@@ -78,5 +78,5 @@ def _tab_gap(tabs: Sequence[str], width: int) -> int:
 
 
 def limit_tone(share: float, at_ease: Tone) -> Tone:
-    """The tone for having used a share of a limit."""
+    """The tone for a share of a limit: a warning from 80%, and an error from 100%."""
     return Tone.BAD if share >= 1 else Tone.WARNING if share >= 0.8 else at_ease

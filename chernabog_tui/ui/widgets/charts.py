@@ -1,4 +1,4 @@
-"""Blocks that draw amounts against a limit. Every bar has its figure or a mark beside it."""
+"""Chart blocks that draw amounts against a limit. Every bar also has a figure or a mark."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ _GUTTER = 4
 class Gauge:
     label: str
     share: float
-    """Of the limit."""
+    """The fraction of the limit that is used."""
     figures: tuple[str, ...]
 
 
@@ -33,9 +33,9 @@ class Gauges:
 
     rows: tuple[Gauge, ...]
     heads: tuple[str, ...] = ()
-    """What the figures are."""
+    """The column headings of the figures."""
     limited: bool = True
-    """False where a full bar is merely the whole."""
+    """False if a full bar means the whole, rather than a limit reached."""
 
     def draw(self, renderer: TextRenderer, width: int) -> Sequence[Strip]:
         table = [row.figures for row in self.rows] + ([self.heads] if self.heads else [])
@@ -65,13 +65,13 @@ class Gauges:
 
 
 def _short_of(steps: int, share: float) -> int:
-    """Steps for a share under 1: a little is never nothing, and nearly all is never all."""
+    """The steps to fill for a share below 1: at least one if it is above 0, and never all."""
     return min(steps - 1, max(share > 0, round(share * steps)))
 
 
 @dataclass(frozen=True)
 class ColumnChart:
-    """A column for each amount, under a line at the limit. One that reached it has a `!` below."""
+    """A column for each amount, with a line at the limit. A `!` marks columns that reach it."""
 
     amounts: tuple[tuple[str, float], ...]
     limit: float
@@ -108,7 +108,7 @@ class ColumnChart:
         return [*strips, renderer.line((" " * margin + self._labels(pitch, thick), Tone.MUTED))]
 
     def _labels(self, pitch: int, thick: int) -> str:
-        """As many as fit, counting back from the last."""
+        """The row of labels, thinned out to fit. The last label is always included."""
         every = ceil((max(len(label) for label, _ in self.amounts) + 1) / pitch)
         first = (len(self.amounts) - 1) % every
         labels = (label.center(thick) for label, _ in self.amounts[first::every])

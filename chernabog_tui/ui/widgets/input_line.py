@@ -1,4 +1,7 @@
-"""A line that is typed in. While it is, the keys are its own."""
+"""The base of one-line inputs.
+
+While one has the focus, keys type text instead of running actions.
+"""
 
 from typing import ClassVar
 
@@ -20,10 +23,10 @@ def key_hints(*hints: tuple[str, str]) -> Content:
 
 class InputLine(Horizontal):
     hints: ClassVar[Content]
-    """For the footer."""
+    """The key hints to show in the footer while the line has the focus."""
 
     class Left(Message):
-        """The keys are the screen's again."""
+        """The line has given up the focus."""
 
     def __init__(self, label: str, placeholder: str = "") -> None:
         super().__init__()

@@ -1,4 +1,7 @@
-"""A list beside the page of its selection: which of them the person is in, and which are shown."""
+"""A list beside a detail pane.
+
+It tracks which is active, and hides the other when narrow or zoomed.
+"""
 
 from functools import partial
 
@@ -13,7 +16,7 @@ class ListAndDetail(Horizontal):
     def __init__(self, listing: Widget, detail: Widget) -> None:
         super().__init__(listing, detail)
         self.inside = False
-        """The person is in the page."""
+        """Whether the detail pane is the active one."""
         self._listing, self._detail, self._zoomed = listing, detail, False
 
     def draw(self) -> None:

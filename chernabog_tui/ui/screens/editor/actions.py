@@ -1,4 +1,4 @@
-"""The editor's part of the table of actions."""
+"""The graph editor's actions, with their keys and preconditions."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class EditorState(ViewState):
 
 
 def _sound(view: EditorState) -> str | None:
-    return None if view.sound else "The file can't be read as a graph. Mend it with {edit-text}."
+    return None if view.sound else "The file can't be read as a graph. Fix it with {edit-text}."
 
 
 def _node(view: EditorState) -> str | None:
@@ -49,7 +49,7 @@ def _faults(view: EditorState) -> str | None:
 
 def _runnable(view: EditorState) -> str | None:
     if not view.runnable:
-        return "Mend the faults marked ✗ first."
+        return "Fix the faults marked ✗ first."
     return None if view.has_repo else "This repo isn't set up. Press {set-up}."
 
 
@@ -58,9 +58,9 @@ EDITOR = KeyScope("Graph editor", {
     "Build": (
         Action("add-node", ("A",), "add", "Pick a node to add", (_sound,), footer=True),
         Action("add-below", ("tab",), "add below",
-               "Pick a node to add below the selection, joined to it", (_node,), footer=True),
+               "Pick a node to add below the selection, and connect it", (_node,), footer=True),
         Action("add-agent", ("n",), "add agent",
-               "Add an agent node below the selection, joined to it", (_node,)),
+               "Add an agent node below the selection, and connect it", (_node,)),
         Action("connect", ("c",), "connect", "Draw an edge from the selection", (_node,),
                footer=True),
         Action("connect-both", ("C",), "connect both",

@@ -1,4 +1,4 @@
-"""The actions that change a graph: what each asks first, and what it does."""
+"""The handlers of the actions that change a graph, and the dialogs that they open."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -25,7 +25,7 @@ _PORTS = {
     "control-out": "What runs next",
     "approve-out": "What runs once a person has approved",
     "reject-out": "What runs on a rejection",
-    "context-out": "What is given its output",
+    "context-out": "What receives this node's output",
 }
 
 
@@ -37,7 +37,7 @@ class GraphBuilder:
         agents: Mapping[str, Path],
         changed: Callable[[str | None], None],
     ) -> None:
-        """`changed` is told of each change, with the node to select."""
+        """`changed` is called after each change, with the node to select."""
         self._app, self._file, self._agents, self._changed = app, file, agents, changed
 
     @property
@@ -67,7 +67,7 @@ class GraphBuilder:
             warn(self._app, otherwise)
 
     async def pick_node(self, at: Port | None = None, *, both: bool = False) -> None:
-        """One to add, joined to a port if one is given."""
+        """Ask which node to add, and connect it to the port `at` if one is given."""
         template = list(node_templates(self._agents))
         title = "Add a node"
         if at and self._is_input(at):
@@ -112,7 +112,7 @@ class GraphBuilder:
         picks = [
             Pick(
                 port,
-                _PORTS.get(port, "What runs if it picks this"),
+                _PORTS.get(port, "What runs if the condition picks this"),
                 partial(self._pick_target, Port(node, port), both),
             )
             for port in sorted(ports, key=lambda port: port != first)
@@ -128,18 +128,20 @@ class GraphBuilder:
             for node in map(graph.nodes.__getitem__, order[after:] + order[:after])
             if edits.links(graph, source, node.id, both=both)
         ]
-        await self._pick(f"Connect {source} to", picks, f"No node is left to join {source} to.")
+        await self._pick(
+            f"Connect {source} to", picks, f"There is no node left to connect {source} to."
+        )
 
     async def join(self, source: Port, target: str, both: bool) -> None:
         if edges := edits.links(self._graph, source, target, both=both):
             await self._change(edits.connect(self._data, edges))
         elif self._graph.nodes[target].config.inputs:
-            warn(self._app, f"{source} is already joined to {target}.")
+            warn(self._app, f"{source} is already connected to {target}.")
         else:
-            warn(self._app, f"Nothing can lead to {target}: it has no inputs.")
+            warn(self._app, f"Can't connect to {target}: it has no inputs.")
 
     async def drop(self, start: Port, node: str | None, end: Port | None, *, both: bool) -> None:
-        """Finish a drag from a port, which may have gone against the edge's direction."""
+        """Finish a drag from a port. The drag may have gone from an input to an output."""
         if node is None:
             await self.pick_node(start, both=both)
         elif not self._is_input(start):
@@ -150,7 +152,10 @@ class GraphBuilder:
             await self.join(_output_for(self._graph, node, start), start.node, both)
 
     async def disconnect(self, node: str | None) -> None:
-        """Edges that the drawing can't show, as they are faulty, are offered at any node."""
+        """Ask which edge of the node to delete.
+
+        Faulty edges aren't drawn, so they are listed for every node.
+        """
         drawn = {(edge.source, edge.target) for edge in self._graph.edges}
         picks = [
             Pick(
@@ -161,7 +166,7 @@ class GraphBuilder:
             for index, (source, target) in enumerate(map(edits.ends, self._data.get("edges", ())))
             if node in (source.node, target.node) or (source, target) not in drawn
         ]
-        await self._pick("Delete an edge", picks, "It has no edges.")
+        await self._pick("Delete an edge", picks, "This node has no edges.")
 
     async def _cut(self, index: int) -> None:
         await self._change(edits.disconnect(self._data, index))

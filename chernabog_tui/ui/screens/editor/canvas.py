@@ -1,4 +1,4 @@
-"""The editor's canvas, on which an edge can be dragged out of a port."""
+"""The editor's canvas, where the user can drag a new edge out of a port."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ class EditorCanvas(Canvas):
     class Dragged(Message):
         start: BoxPort
         node: str | None
-        """What it was dropped on. None for empty canvas."""
+        """The node that the edge was dropped on, or None for empty space."""
         end: BoxPort | None
         both: bool
 
@@ -52,14 +52,14 @@ class EditorCanvas(Canvas):
         cell = self.cell_under(event)
         box = self.placed.box_at(*cell)
         if self.region.contains_point(event.screen_offset) and not (box and box.node == start.node):
-            # Many terminals keep shift and the mouse for selecting text, hence the other two.
+            # Many terminals use shift+drag to select text, so ctrl and meta work too.
             both = event.shift or event.ctrl or event.meta
             self.post_message(
                 self.Dragged(start, box.node if box else None, self.placed.port_at(*cell), both)
             )
 
     def cells(self, y: int) -> Cells:
-        """With the edge that is being dragged, which passes behind the boxes."""
+        """The cells of a row, including the edge being dragged, which passes behind the boxes."""
         cells = super().cells(y)
         if self._start is None or self._start.node not in self.placed.boxes:
             return cells

@@ -1,4 +1,4 @@
-"""One of a few words, chosen on one row."""
+"""A one-row field for choosing one of a few words."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ _TURNS = {"right": 1, "space": 1, "left": -1}
 
 
 class ChoiceInput(Widget, can_focus=True):
-    """Unlike a drop-down list it opens nothing, and so loses no key that is typed ahead."""
+    """Unlike a drop-down list, this opens no overlay, so keys typed ahead aren't lost."""
 
     class Changed(Message):
         pass
@@ -31,14 +31,19 @@ class ChoiceInput(Widget, can_focus=True):
         hidden = 0
         while hidden < at and gap.join(words[hidden : at + 1]).cell_length > self.size.width - 4:
             hidden += 1
-        return gap.join([content(("…", Tone.MUTED))] * bool(hidden) + words[hidden:])
+        if hidden:
+            words[:hidden] = [content(("…", Tone.MUTED))]
+        return gap.join(words)
 
     def _word(self, choice: str) -> Content:
         word = one_line(choice) or "not set"
         return content((f"[{word}]", Tone.STRONG) if choice == self.value else (word, Tone.MUTED))
 
     def on_key(self, event: events.Key) -> None:
-        """A letter goes to the next word that starts with it."""
+        """The arrows and space step through the words.
+
+        A letter jumps to the next that starts with it.
+        """
         at = self._choices.index(self.value)
         if event.key in _TURNS:
             self._choose(self._choices[(at + _TURNS[event.key]) % len(self._choices)])

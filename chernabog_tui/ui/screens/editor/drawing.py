@@ -1,4 +1,4 @@
-"""A graph as the editor shows it: with its faults, and the ports that nothing is joined to."""
+"""Turns a graph into what the editor shows: a drawing with faults and free ports, and a page."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -37,7 +37,10 @@ def with_faults(read: ParsedGraph) -> Drawing:
 
 
 def usual_outputs(graph: Graph, node: model.Node) -> list[str]:
-    """The ports for a decision are left out where there is none to make, as they widen a box."""
+    """The output ports to draw.
+
+    The approve and reject ports widen a box, so they are left out of a node that needs no decision.
+    """
     decides = graph.needs_approval(node) or getattr(node.config, "checkpoint", None)
     return [p for p in node.config.outputs if decides or p not in (APPROVE_OUT, REJECT_OUT)]
 
@@ -57,7 +60,7 @@ def _label(name: str) -> str:
 
 
 def named(graph: Graph, port: BoxPort) -> model.Port:
-    """The graph's port for one on the drawing."""
+    """The port of the graph that a drawn port stands for."""
     if port.on_top:
         return model.Port(port.node, CONTEXT_IN if port.dashed else CONTROL_IN)
     names, label = graph.nodes[port.node].config.outputs, port.label or EdgeType.CONTROL
@@ -70,7 +73,7 @@ def fault_mark(fault: GraphFault) -> Span:
 
 
 def page(version: GraphVersion, selected: str | None) -> list[PageBlock]:
-    """The selected node's faults and config, and then the other faults."""
+    """The page beside the drawing: the selected node's faults and config, then the other faults."""
     graph, faults = version.reading.graph, version.reading.faults
     blocks: list[PageBlock] = []
     if node := graph.nodes.get(selected or ""):
@@ -82,7 +85,7 @@ def page(version: GraphVersion, selected: str | None) -> list[PageBlock]:
         if config and isinstance(config, dict):
             blocks.append(Markdown(fenced(yamledit.block(config), "yaml")))
     if others := [fault for fault in faults if not node or fault.node != node.id]:
-        blocks += [GAP] * bool(blocks) + _listed(others)
+        blocks += [GAP, *_listed(others)] if blocks else _listed(others)
     return blocks
 
 

@@ -1,4 +1,4 @@
-"""The changes to a graph's data. Each returns new data, and leaves unknown keys as they are."""
+"""Edits to a graph's data. Each returns new data, and keeps any keys that it doesn't know."""
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import count
@@ -10,7 +10,7 @@ from chernabog_tui.graphs.nodes import CONTEXT_IN, CONTEXT_OUT, CONTROL_IN
 from chernabog_tui.ui.screens.editor.graph_file import Data
 
 ACROSS, DOWN = 220, 140
-"""Between the positions that new nodes are given, for the editors that draw by them."""
+"""The distance between new nodes' positions. Only other editors draw by position."""
 
 
 def entry_of(data: Data, node: str) -> Data:
@@ -23,7 +23,7 @@ def _id(entry: Any) -> str | None:
 
 
 def ends(entry: Any) -> tuple[Port, Port]:
-    """Of an edge as it is written, however badly."""
+    """The source and target of an edge entry, even of a malformed one."""
 
     def port(key: str) -> Port:
         text = str(entry.get(key, "")) if isinstance(entry, dict) else ""
@@ -39,7 +39,7 @@ def free_id(data: Data, stem: str) -> str:
 
 
 def free_position(graph: Graph, beside: str | None, rows: int) -> str:
-    """Some rows below a node, or else below them all."""
+    """An unused position some rows below the node `beside`, or else below all nodes."""
     taken = [node.position for node in graph.nodes.values() if node.position]
     lowest = max(taken, key=lambda position: position.y, default=Position(200, 40 - DOWN))
     x, y = (beside and graph.nodes[beside].position) or lowest
@@ -60,7 +60,10 @@ def remove_node(data: Data, node: str) -> Data:
 
 
 def replace_node(data: Data, node: str, entry: Data) -> Data:
-    """Its edges follow a new id or a renamed port, and go with a port that is removed."""
+    """Replace a node's entry.
+
+    The node's edges follow a new id or a renamed port. The edges of a removed port are removed.
+    """
     old, name = entry_of(data, node), _id(entry)
     if not name:
         raise UserError("A node needs an id.")
@@ -105,7 +108,7 @@ def _rejoined(data: Data, moved: Callable[[Port], Port | None]) -> Data:
 
 
 def links(graph: Graph, source: Port, target: str, *, both: bool = False) -> list[Edge]:
-    """The edges that would join a port to a node, without those that can't be or already are."""
+    """The edges that would connect a port to a node, leaving out impossible and existing ones."""
     ports = [source.name]
     if both:
         other = main_port(graph, source.node) if source.name == CONTEXT_OUT else CONTEXT_OUT
@@ -119,7 +122,7 @@ def links(graph: Graph, source: Port, target: str, *, both: bool = False) -> lis
 
 
 def main_port(graph: Graph, node: str) -> str:
-    """Where to go on from: a condition's first free port, or else the node's first."""
+    """The default output: a condition's first unconnected port, or else the node's first port."""
     config = graph.nodes[node].config
     free = (port for port in getattr(config, "ports", ()) if not graph.joined(node, port))
     return next(free, config.outputs[0])

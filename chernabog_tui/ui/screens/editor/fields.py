@@ -1,4 +1,4 @@
-"""A form's fields, made from the models that a graph is read with, and their text as data."""
+"""Derives form fields from the graph's pydantic models, and converts between text and data."""
 
 import types
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -38,19 +38,19 @@ class FormField:
 
 
 GRAPH_FIELDS = (
-    FormField(("name",), "Its title. The recipe is named after its file."),
-    FormField(("description",), "What it does, in a line."),
+    FormField(("name",), "The graph's title. The recipe's name comes from the file name."),
+    FormField(("description",), "What the graph does, in one line."),
     FormField(
         ("context",),
-        "issue: it runs on an issue and its branch. project: on the repo alone. "
-        "If it isn't set, it follows from the triggers.",
+        "issue: the graph runs on an issue and its branch. project: it runs on the repo alone. "
+        "If this isn't set, the triggers decide.",
         FieldKind.CHOICE,
         tuple(map(str, Scope)),
     ),
 )
 _NODE_FIELDS = (
-    FormField(("id",), "The name of its step. Its edges follow when it changes."),
-    FormField(("name",), "The title on its box, in place of its id."),
+    FormField(("id",), "The name of the node's step. Changing it also updates the edges."),
+    FormField(("name",), "The title to show on the node's box instead of its id."),
 )
 _ONLY_IF_SET = (
     "outputSchema.toolName",
@@ -63,7 +63,7 @@ _EXAMPLES = {"fields": "such as - {name: summary, type: string}"}
 
 
 def node_fields(model: type[NodeConfig], entry: Data, agents: Collection[str]) -> list[FormField]:
-    """The type's own keys come before the nested ones."""
+    """The fields of a node's form. Top-level config keys come before nested ones."""
     config = sorted(_fields(model, ("config",)), key=lambda field: len(field.path))
     named = tuple(sorted(agents))
     return [
@@ -79,7 +79,7 @@ def _fields(model: type[GraphSection], at: tuple[str, ...]) -> Iterator[FormFiel
         field = FormField((*at, key), info.description or "", example=_EXAMPLES.get(key, ""))
         if get_origin(held) is tuple and _bare(get_args(held)[0]) is str:
             yield replace(
-                field, kind=FieldKind.WORDS, help=field.help or "With commas between them."
+                field, kind=FieldKind.WORDS, help=field.help or "Separate the values with commas."
             )
         elif get_origin(held):
             yield replace(field, kind=FieldKind.YAML, help=f"{field.help} As YAML.".strip())
@@ -94,7 +94,7 @@ def _fields(model: type[GraphSection], at: tuple[str, ...]) -> Iterator[FormFiel
 
 
 def _bare(annotation: Any) -> Any:
-    """Without its validators, and without None."""
+    """The type without its `Annotated` validators and without `| None`."""
     while get_origin(annotation) in (Annotated, Union, types.UnionType):
         annotation = get_args(annotation)[0]
     return annotation
@@ -115,7 +115,7 @@ def _word(value: object) -> str:
 
 
 def filled_in(data: Data, fields: Sequence[FormField], texts: Mapping[FormField, str]) -> Data:
-    """A field whose text is as it was leaves its value exactly as it was."""
+    """Apply the fields' texts to the data. A value whose text is unchanged is kept exactly."""
     result = data
     for field in fields:
         if texts[field] != text_of(field, data):
@@ -141,7 +141,7 @@ def _value(field: FormField, text: str) -> Any:
 
 
 def _with(data: Any, path: Sequence[str], value: Any) -> Any:
-    """None removes a key, and any mapping that is then empty."""
+    """Set the value at a path. None removes the key, and any mapping that this leaves empty."""
     if not path:
         return value
     mapping = data if isinstance(data, dict) else {}

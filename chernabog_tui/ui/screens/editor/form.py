@@ -1,4 +1,4 @@
-"""A dialog of fields, which says what is wrong with them as they are typed."""
+"""A dialog of fields that are validated as the user types."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar
@@ -46,7 +46,7 @@ class FieldsForm(Dialog[None]):
         start_at: str | None = None,
     ) -> None:
         """A `UserError` from `check` or `apply` is shown, and keeps the form open."""
-        moving = [("tab", "next field", "turn(1)")] * (len(texts) > 1)
+        moving = [("tab", "next field", "turn(1)")] if len(texts) > 1 else []
         super().__init__(title, ("ctrl+s", verb, "apply"), *moving, ("esc", "close", "leave"))
         self._given, self._apply, self._check = texts, apply, check
         self._controls = {field: _control(field, text) for field, text in texts.items()}
@@ -95,7 +95,7 @@ class FieldsForm(Dialog[None]):
         (self.focus_next if direction > 0 else self.focus_previous)()
 
     def action_arrow(self, direction: int) -> None:
-        """To the next field, unless this one has a row to go to."""
+        """Move to the next or previous field, unless the cursor can move within a text area."""
         field = self.focused
         if isinstance(field, TextArea) and not (
             field.cursor_at_last_line if direction > 0 else field.cursor_at_first_line

@@ -1,4 +1,4 @@
-"""A graph's file while it is open: each version of its text, and the one that is on disk."""
+"""A graph file that is open in the editor, with its undo history."""
 
 import codecs
 from collections.abc import Collection
@@ -18,9 +18,11 @@ Data = dict[str, Any]
 
 @dataclass(frozen=True)
 class GraphVersion:
+    """One version of the file's text, parsed."""
+
     text: str
     data: Data | None
-    """None if it is too far from a graph to be changed from here."""
+    """None if the text is too malformed for the editor to change."""
     reading: ParsedGraph
 
     @classmethod
@@ -40,7 +42,7 @@ class GraphVersion:
 
 class GraphFile:
     def __init__(self, path: Path, agents: Collection[str]) -> None:
-        """A file that isn't there starts from the scaffold, and is made when it is saved."""
+        """If the file doesn't exist, start from the scaffold. Saving then creates it."""
         self.path, self.agents = path, agents
         self._saved = self._on_disk()
         text = graph_text(path.stem) if self._saved is None else self._saved
@@ -58,8 +60,8 @@ class GraphFile:
         version = GraphVersion.of(yamledit.revise(self.now.text, self.now.data, data), self.agents)
         if version.data != data:
             raise UserError(
-                f"That can't be changed without changing more of {self.path.name}, "
-                "as when an alias shares it. Change it in the text."
+                f"That edit would change other parts of {self.path.name}, "
+                "for example through a YAML alias. Edit the file as text instead."
             )
         self._advance(version)
 
@@ -79,12 +81,12 @@ class GraphFile:
         return files.read_text(self.path) if self.path.exists() else None
 
     @property
-    def overtaken(self) -> bool:
-        """Something else has written the file since it was read."""
+    def changed_on_disk(self) -> bool:
+        """Whether another program has written the file since it was read."""
         return self._on_disk() not in (None, self._saved, self.now.text)
 
     def reload(self) -> None:
-        """Take what is on disk. It can be undone."""
+        """Load the version on disk. This can be undone."""
         self._saved = files.read_text(self.path)
         self._advance(GraphVersion.of(self._saved, self.agents))
 
@@ -93,7 +95,9 @@ class GraphFile:
         try:
             if self._on_disk() != text:
                 marked = path.exists() and path.read_bytes().startswith(codecs.BOM_UTF8)
-                files.replace_text(path, "\ufeff" * marked + text, files.newline_of(path))
+                files.replace_text(
+                    path, f"\ufeff{text}" if marked else text, files.newline_of(path)
+                )
         except OSError as error:
             raise UserError(f"Can't write {path}: {error.strerror}.") from None
         self._saved = text

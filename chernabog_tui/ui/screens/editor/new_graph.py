@@ -1,4 +1,4 @@
-"""Starting a new graph."""
+"""The dialog that starts a new graph."""
 
 from pathlib import Path
 

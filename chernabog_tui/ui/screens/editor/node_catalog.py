@@ -1,4 +1,4 @@
-"""The nodes that the picker offers."""
+"""The kinds of node that the user can add."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -31,7 +31,7 @@ class NodeTemplate:
     about: str
     config: Data
     needs: str | None = None
-    """The key that it can't do without. The form opens on that."""
+    """The config key that must be filled in. The form opens on that field."""
 
     @property
     def name(self) -> str:
@@ -39,7 +39,7 @@ class NodeTemplate:
 
     @property
     def stem(self) -> str:
-        """For its id."""
+        """The word that the new node's id is made from."""
         word = self.variant if self.type in ("agent", "action") else self.type
         return re.sub(r"[\W_]+", "-", word).strip("-")[:80] or self.type
 

@@ -1,4 +1,4 @@
-"""Picking one of a list, by typing part of it."""
+"""A dialog for picking from a list by typing part of a name."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The editor: a graph's drawing, the page on its selected node, and a run of it while watched."""
+"""The editor's view: the drawing, a page on the selected node, and the progress of a run."""
 
 import asyncio
 import re
@@ -50,7 +50,7 @@ class EditorView(View):
     scope = EDITOR
 
     def __init__(self, ctx: UiContext, checkout: Path, path: Path) -> None:
-        """A `UserError` if the file can't be read at all."""
+        """Raises `UserError` if the file can't be read at all."""
         super().__init__(ctx)
         others = search_paths.elsewhere(checkout, ctx.home, ctx.environ)
         agents = agent_files.find([checkout / FOLDER, *(place.folder for place in others)])
@@ -62,7 +62,7 @@ class EditorView(View):
         self._run: tuple[RunRecord, Sequence[StepRecord]] | None = None
         self._drawn_for: tuple[GraphVersion, object] | None = None
         self._drawing = drawing.with_faults(self.file.now.reading)
-        self._busiest: str | None = None
+        self._most_urgent: str | None = None
 
     def compose(self) -> ComposeResult:
         yield self._split
@@ -73,7 +73,7 @@ class EditorView(View):
 
     async def read(self, overview: Overview) -> None:
         await super().read(overview)
-        if self._drawn_for is None:  # on opening, it picks up a run of this working copy
+        if self._drawn_for is None:  # on opening, watch any run of this working copy
             mine = self.file.path.stem, str(self._checkout)
             runs = (run.id for run in overview.in_flight if (run.recipe, run.checkout) == mine)
             self._watched = next(runs, None)
@@ -81,16 +81,16 @@ class EditorView(View):
             self._run = await self.ctx.store.runs.get(run), await self.ctx.store.steps.of(run)
 
     async def run_while_shown(self) -> None:
-        screen = self.screen  # on quitting, the view loses it before this is cancelled
+        screen = self.screen  # on quitting, the view is detached before this task is cancelled
         while True:
             await asyncio.sleep(CLOCK_SECONDS)
             async with self.ctx.lock:
-                if screen.is_active:  # an open dialog is about the graph as it was
+                if screen.is_active:  # don't reload the graph under an open dialog
                     self._follow_the_file()
 
     def _follow_the_file(self) -> None:
-        with suppress(UserError):  # saving says what is wrong with it
-            if not self.file.modified and self.file.overtaken:
+        with suppress(UserError):  # the error is reported on saving
+            if not self.file.modified and self.file.changed_on_disk:
                 self.file.reload()
                 self._edited(None)
 
@@ -110,12 +110,12 @@ class EditorView(View):
         else:
             self._drawing = drawing.with_faults(version.reading)
         self.canvas.show(self._drawing, list(drawing.loose_ports(graph)))
-        before, self._busiest = (
-            self._busiest,
+        before, self._most_urgent = (
+            self._most_urgent,
             most_urgent_node(self._drawing) if self._run else None,
         )
-        if self._busiest != before:
-            self.canvas.select(self._busiest)
+        if self._most_urgent != before:
+            self.canvas.select(self._most_urgent)
 
     def draw(self, view_state: ViewState) -> None:
         self._show_drawing()
@@ -125,10 +125,10 @@ class EditorView(View):
         self.border_title = content(
             (one_line(str(shown)), ""), (unsaved, f"not bold {Tone.WARNING}")
         )
-        self.border_subtitle = content(*self._standing())
+        self.border_subtitle = content(*self._status())
         self._split.show_page(selected, self._page(selected))
 
-    def _standing(self) -> list[Span]:
+    def _status(self) -> list[Span]:
         if self._run:
             run = self._run[0]
             return [STATUS_MARKS[run.status], (f" run {run.id} {run.status}", Tone.PLAIN)]
@@ -181,8 +181,8 @@ class EditorView(View):
             "delete-node": partial(build.delete, node),
             "disconnect": partial(build.disconnect, node),
             "graph-settings": build.settings,
-            "undo": partial(self._travel, self.file.undo),
-            "redo": partial(self._travel, self.file.redo),
+            "undo": partial(self._undo_or_redo, self.file.undo),
+            "redo": partial(self._undo_or_redo, self.file.redo),
             "save-graph": lambda: self._save(self._say_saved),
             "run-graph": lambda: self._save(self._start),
             "edit-text": lambda: self.run_worker(self._edit_text()),
@@ -191,7 +191,7 @@ class EditorView(View):
             "scroll-up": partial(page.scroll_rows, -3),
         }
 
-    def _travel(self, move: Callable[[], None]) -> None:
+    def _undo_or_redo(self, move: Callable[[], None]) -> None:
         before = self.file.now.reading.graph.nodes
         move()
         after = self.file.now.reading.graph.nodes
@@ -214,9 +214,9 @@ class EditorView(View):
                 then()
 
         self._follow_the_file()
-        with suppress(UserError):  # `write` meets it again, and says so
-            if self.file.overtaken:
-                subject = f"{self.file.path.name} was changed by something else while it was open."
+        with suppress(UserError):  # `write` hits the same error, and reports it
+            if self.file.changed_on_disk:
+                subject = f"{self.file.path.name} was changed by another program while it was open."
                 effect = "This replaces that change with your version."
                 self.app.push_screen(Confirm("Overwrite", subject, effect, write))
                 return

@@ -1,1 +1,1 @@
-"""Settling the conflicts that an update left."""
+"""The merge pane, for resolving the conflicts that a recipe update left."""

@@ -1,4 +1,4 @@
-"""The merge pane's part of the table of actions."""
+"""The merge pane's actions, with their keys and preconditions."""
 
 from dataclasses import dataclass
 
@@ -31,7 +31,7 @@ def _history(view: MergeViewState) -> str | None:
 
 def _savable(view: MergeViewState) -> str | None:
     if view.file.state.fault:
-        return "The result doesn't parse. Pick another side, or mend it with {edit-result}."
+        return "The result doesn't parse. Pick another side, or fix it with {edit-result}."
     return None if view.file.unsaved else "There is nothing to save. Pick a side with {pick-side}."
 
 
@@ -47,9 +47,9 @@ MERGE = KeyScope("Merge pane", {
                (_conflict,), footer=True),
         Action("previous-side", ("k", "up"), "previous side", "Go to the previous side",
                (_conflict,)),
-        Action("pick-both", ("b",), "both", "Take yours, and upstream after it",
+        Action("pick-both", ("b",), "both", "Take yours, followed by upstream",
                (_conflict,), footer=True),
-        Action("undo-pick", ("z",), "undo", "Take back the last pick or edit",
+        Action("undo-pick", ("z",), "undo", "Undo the last pick or edit",
                (_history,), footer=True),
         Action("edit-result", ("e",), "editor", "Edit the result in your editor", footer=True),
         Action("next-conflict", ("l", "right"), "next conflict", "Go to the next conflict",

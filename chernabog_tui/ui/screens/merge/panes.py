@@ -1,4 +1,4 @@
-"""The three sides of a conflict and the result under them, drawn by the diff pane's code."""
+"""The panes that show a conflict's three sides and the merged result."""
 
 from textual.content import Content
 
@@ -50,7 +50,7 @@ class SidePane(Pager):
         )
 
     def _code(self, state: MergeDraft, at: int, cursor: ConflictSide) -> PageBlock:
-        """A side against the base, and the base against the side that the cursor is on."""
+        """This side compared with the base. The base is compared with the side under the cursor."""
         conflict, is_base = state.conflicts[at], self.side is ConflictSide.BASE
         if not conflict.settled(self.side):
             return remark("  (no lines)")
@@ -69,7 +69,7 @@ class SidePane(Pager):
 
 
 class ResultPane(Pager):
-    """It goes to the conflict at hand whenever its text or its size changes."""
+    """Shows the merged file, and scrolls to the current conflict when its text or size changes."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -78,7 +78,10 @@ class ResultPane(Pager):
         self._wanted: int | None = None
 
     def show_result(self, state: MergeDraft, at: int | None, cursor: ConflictSide) -> None:
-        """Until the conflict at hand has a pick, it reads as the side under the cursor would."""
+        """Show the result.
+
+        If the current conflict has no pick, preview the side under the cursor.
+        """
         if (state, at, cursor) == self._shown:
             return
         self._shown = state, at, cursor

@@ -1,4 +1,4 @@
-"""One file's conflicts and what was picked for each, kept in memory until it is saved."""
+"""A file's conflicts and the side picked for each, kept in memory until the user saves."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -18,10 +18,12 @@ from chernabog_tui.packages.conflicts import (
 
 @dataclass(frozen=True)
 class MergeDraft:
+    """A text with conflict markers, and the sides picked so far."""
+
     path: str
     text: str
     picks: Mapping[int, ConflictSide] = field(default_factory=dict)
-    """By position among the pieces."""
+    """The side picked for each conflict, by the conflict's index in `pieces`."""
 
     @cached_property
     def pieces(self) -> list[Piece]:
@@ -41,7 +43,7 @@ class MergeDraft:
 
     @cached_property
     def fault(self) -> str | None:
-        """Why the result doesn't parse, once there is nothing left to pick."""
+        """The result's syntax error, if any. Checked only once every conflict has a pick."""
         try:
             if not self.unpicked:
                 check_syntax(self.path, self.result)
@@ -50,7 +52,7 @@ class MergeDraft:
         return None
 
     def carried_to(self, text: str) -> "MergeDraft":
-        """Other text, with the picks for those conflicts that it still has."""
+        """A draft of another text, which keeps the picks of the conflicts that are still in it."""
         picked: dict[Conflict, list[ConflictSide | None]] = defaultdict(list)
         for at, conflict in self.conflicts.items():
             picked[conflict].append(self.picks.get(at))
@@ -63,6 +65,8 @@ class MergeDraft:
 
 
 class FileResolution:
+    """The resolution of one file: its current draft, and the earlier drafts for undo."""
+
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.saved(text)
@@ -75,7 +79,7 @@ class FileResolution:
     def _start(self, state: MergeDraft) -> None:
         self.state = state
         self.at = next(iter(state.unpicked or state.conflicts), None)
-        """The position of the conflict that the person is at."""
+        """The index of the current conflict in the draft's pieces."""
 
     @property
     def unsaved(self) -> bool:
@@ -91,7 +95,7 @@ class FileResolution:
             self.at = positions[(positions.index(self.at) + direction) % len(positions)]
 
     def pick(self, side: ConflictSide) -> None:
-        """And go on to the next conflict that has no pick."""
+        """Pick a side for the current conflict, and move to the next conflict that has no pick."""
         at = self.at
         assert at is not None
         self.history.append((self.state, at))
@@ -107,7 +111,10 @@ class FileResolution:
         self.state, self.at = self.history.pop()
 
     def changed_on_disk(self, text: str) -> bool:
-        """Go on from that. Returns whether work had to give way, which `undo` then brings back."""
+        """Continue from a text that another program wrote.
+
+        Returns whether any of the user's work was lost. `undo` restores that work.
+        """
         state = self.state.carried_to(text)
         lost = self.state.text != self.on_disk or len(state.picks) < len(self.state.picks)
         self.on_disk, self.history = text, [(self.state, self.at)] if lost else []

@@ -1,4 +1,4 @@
-"""The merge pane. It works from the markers on disk, and writes only when told to save."""
+"""The merge pane's view. It reads conflict markers from disk, and writes only when saving."""
 
 import asyncio
 import shutil
@@ -30,7 +30,7 @@ from chernabog_tui.ui.screens.merge.resolution import FileResolution
 from chernabog_tui.ui.widgets.bars import Bar, NoticeBand, content
 
 _SIDES = (ConflictSide.YOURS, ConflictSide.BASE, ConflictSide.UPSTREAM)
-_ROOM_FOR_COLUMNS = 150
+_WIDTH_FOR_COLUMNS = 150
 _STACKED_LINES = 18
 
 
@@ -40,19 +40,19 @@ class MergeView(View):
     def __init__(
         self, ctx: UiContext, folder: Path, paths: Sequence[str], save: Callable[[str, str], None]
     ) -> None:
-        """`paths` lie under `folder`, and `save` takes one with its new text."""
+        """`paths` are relative to `folder`. `save` is called with a path and its new text."""
         files = [FileResolution(path, read_text(folder / path, path)) for path in paths]
         super().__init__(ctx)
         self.files, self.file = files, files[0]
         self._folder, self._save_text = folder, save
         self._cursor = ConflictSide.YOURS
-        self._news: Spans = ()
+        self._notice: Spans = ()
         self._sides = {side: SidePane(side) for side in _SIDES}
         self._above = Container(*self._sides.values(), id="three-sides")
-        self._standing, self._band, self._result = Bar(), NoticeBand(), ResultPane()
+        self._status, self._band, self._result = Bar(), NoticeBand(), ResultPane()
 
     def compose(self) -> ComposeResult:
-        yield from (self._standing, self._band, self._above, self._result)
+        yield from (self._status, self._band, self._above, self._result)
 
     async def run_while_shown(self) -> None:
         while True:
@@ -61,29 +61,29 @@ class MergeView(View):
                 try:
                     self._catch_up()
                 except UserError as error:
-                    self._news = ((f"✗ {error}", Tone.BAD),)
+                    self._notice = ((f"✗ {error}", Tone.BAD),)
             self.post_message(self.Changed())
 
     def _catch_up(self) -> bool:
-        """Take in an edit that was made elsewhere. Returns whether there was one."""
+        """Load any edit that another program made. Returns whether there was one."""
         file = self.file
         if (text := read_text(self._folder / file.path, file.path)) == file.on_disk:
             return False
         if file.changed_on_disk(text):
-            effect = "Some of your work gave way to it. {undo-pick} goes back to yours instead."
+            effect = "It replaced some of your work. Press {undo-pick} to restore yours."
         else:
             effect = "Your picks are kept." if file.state.picks else ""
         news = ("! The file was edited elsewhere, and that edit is shown. ", Tone.WARNING)
-        self._news = (news, *self.ctx.keymap.hint(effect, Tone.PLAIN))
+        self._notice = (news, *self.ctx.keymap.hint(effect, Tone.PLAIN))
         return True
 
     def draw(self, view_state: ViewState) -> None:
         file, state = self.file, self.file.state
         # A few lines are easier to compare one above the other.
         long = any(each.marked.count("\n") > _STACKED_LINES for each in state.conflicts.values())
-        self.set_class(long and self.app.size.width >= _ROOM_FOR_COLUMNS, "-columns")
-        self._standing.show(self._where)
-        news = self._news or (((f"✗ {state.fault}", Tone.BAD),) if state.fault else ())
+        self.set_class(long and self.app.size.width >= _WIDTH_FOR_COLUMNS, "-columns")
+        self._status.show(self._where)
+        news = self._notice or (((f"✗ {state.fault}", Tone.BAD),) if state.fault else ())
         self._band.show(news)
         self._above.display = file.at is not None
         if file.at is not None:
@@ -120,11 +120,11 @@ class MergeView(View):
         return f"Your picks and edits in {', '.join(paths)}" if paths else None
 
     async def act(self, action: str) -> None:
-        self._news = ()
+        self._notice = ()
         try:
             await super().act(action)
         except UserError as error:
-            self._news = ((f"✗ {error}", Tone.BAD),)
+            self._notice = ((f"✗ {error}", Tone.BAD),)
 
     def handlers(self) -> dict[str, Handler]:
         file, result = self.file, self._result
@@ -135,12 +135,12 @@ class MergeView(View):
             "pick-both": partial(file.pick, ConflictSide.BOTH),
             "undo-pick": file.undo,
             "edit-result": lambda: self.run_worker(self._edit(file)),
-            "next-side": partial(self._turn_side, 1),
-            "previous-side": partial(self._turn_side, -1),
+            "next-side": partial(self._cycle_side, 1),
+            "previous-side": partial(self._cycle_side, -1),
             "next-conflict": partial(file.step, 1),
             "previous-conflict": partial(file.step, -1),
-            "next-file": partial(self._turn_file, 1),
-            "previous-file": partial(self._turn_file, -1),
+            "next-file": partial(self._cycle_file, 1),
+            "previous-file": partial(self._cycle_file, -1),
             "page-down": partial(side.scroll_pages, 1),
             "page-up": partial(side.scroll_pages, -1),
             "top": partial(result.scroll_to_edge, -1),
@@ -149,16 +149,16 @@ class MergeView(View):
             "scroll-up": partial(result.scroll_rows, -3),
         }
 
-    def _turn_side(self, direction: int) -> None:
+    def _cycle_side(self, direction: int) -> None:
         self._cursor = _SIDES[(_SIDES.index(self._cursor) + direction) % len(_SIDES)]
 
-    def _turn_file(self, direction: int) -> None:
+    def _cycle_file(self, direction: int) -> None:
         self.file = self.files[(self.files.index(self.file) + direction) % len(self.files)]
 
     async def _save(self) -> None:
         file = self.file
         if self._catch_up():
-            self._news = (("Not saved. ", Tone.STRONG), *self._news)
+            self._notice = (("Not saved. ", Tone.STRONG), *self._notice)
             return
         try:
             await asyncio.to_thread(self._save_text, file.path, file.state.result)
@@ -175,7 +175,7 @@ class MergeView(View):
             await self.close()
 
     async def _edit(self, file: FileResolution) -> None:
-        """A copy is edited, so that the edit is checked before it is saved, and can be undone."""
+        """Edit a copy, so that the edit can be checked or undone before it is saved."""
         async with self.ctx.lock:
             folder = Path(tempfile.mkdtemp(prefix="chernabog-merge-"))
             copy = folder / Path(file.path).name
@@ -183,9 +183,9 @@ class MergeView(View):
             try:
                 await run_program(self.app, partial(editor_command, str(copy)), self._folder)
                 file.edit(read_text(copy))
-                shutil.rmtree(folder)  # not on an error, which names the copy that has their edit
+                shutil.rmtree(folder)  # kept after an error, so that the user's edit isn't lost
             except UserError as error:
-                self._news = ((f"✗ {error}", Tone.BAD),)
+                self._notice = ((f"✗ {error}", Tone.BAD),)
         self.post_message(self.Changed())
 
     def on_click(self, event: events.Click) -> None:

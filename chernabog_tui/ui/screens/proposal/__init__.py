@@ -1,1 +1,1 @@
-"""A change that waits for a yes or a no."""
+"""The view that shows a diff and asks the user to accept it, for trusting and for updating."""

@@ -1,4 +1,4 @@
-"""A proposed change's part of the table of actions."""
+"""The proposal view's actions."""
 
 from chernabog_tui.ui.core import common_actions
 from chernabog_tui.ui.core.action import Action, KeyScope

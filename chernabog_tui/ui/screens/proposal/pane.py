@@ -1,4 +1,4 @@
-"""A question over the diff that it is about."""
+"""A pane that shows a yes-or-no question above a diff."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A proposed change in the control room."""
+"""Shows a proposal over a tab of the control room."""
 
 from textual.app import ComposeResult
 
@@ -20,7 +20,7 @@ class ProposalView(View):
         yield self._pane
 
     def draw(self, view_state: ViewState) -> None:
-        """What is proposed never changes under the reader."""
+        """Nothing to do: a proposal never changes while it is shown."""
 
     def handlers(self) -> dict[str, Handler]:
         return {"accept": self._accept, **self._pane.handlers()}

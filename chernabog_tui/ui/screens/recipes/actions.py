@@ -1,4 +1,4 @@
-"""The Recipes tab's part of the table of actions, and the next step that it offers."""
+"""The Recipes tab's actions and their preconditions, and the next step that the tab suggests."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -24,14 +24,14 @@ class RecipesState(ViewState):
     repo: RecipeRepo | None = None
     repos: int = 0
     inventory: Inventory | None = None
-    """None until it has been read."""
+    """None until the recipes have been read."""
     row: RecipeRow | None = None
     on_diff: bool = False
     busy: bool = False
     trusted: bool = False
-    """Some version of the repo's recipes has been."""
+    """Whether any version of the repo's recipes has been trusted."""
     awaits_trust: bool = False
-    """The engine holds the repo's work back for it."""
+    """Whether the engine is blocking the repo's work until the user trusts a change."""
 
     @property
     def subject(self) -> Hashable:
@@ -39,7 +39,7 @@ class RecipesState(ViewState):
 
 
 def next_step(view: RecipesState) -> str | None:
-    """What the repo needs before its recipes can run as they stand."""
+    """What the user must do next so that the repo's recipes can run, if anything."""
     repo, inventory = view.repo, view.inventory
     if repo is None or inventory is None:
         return None
@@ -66,7 +66,7 @@ def next_step(view: RecipesState) -> str | None:
 
 
 def _has_recipes(view: RecipesState) -> bool:
-    """Those written by hand, or in `.cairn/`, run without `init`."""
+    """Whether the repo has recipes. Hand-written ones and those in `.cairn/` need no `init`."""
     service, rows = view.repo and view.repo.service, view.inventory.rows if view.inventory else ()
     return any(
         row.state is not RecipeState.AVAILABLE
@@ -85,12 +85,12 @@ def _repos(view: RecipesState) -> str | None:
 
 
 def _idle(view: RecipesState) -> str | None:
-    return "Wait for what is under way to end." if view.busy else _repo(view)
+    return "Wait for the current job to finish." if view.busy else _repo(view)
 
 
 def _checkout(view: RecipesState) -> str | None:
     if view.repo and view.repo.is_machine:
-        return "That is for a repo. These are this machine's own bundles."
+        return "That action needs a repo. These are this machine's own bundles."
     if view.repo and not view.repo.service:
         return "This repo has no checkout here. Run `chernabog enroll` in one."
     return _idle(view) or (None if view.inventory else "The recipes are still being read.")
@@ -115,9 +115,9 @@ def _row(view: RecipesState) -> str | None:
 def _state(*states: RecipeState) -> Precondition:
     reasons = {
         RecipeState.AVAILABLE: "Copy it first, with {copy-recipe}, or import it, with {import}.",
-        RecipeState.COPIED: "This is a copy already.",
+        RecipeState.COPIED: "This recipe is already a copy.",
         RecipeState.OWN: "This is the repo's own recipe.",
-        RecipeState.IMPORTED: "This is imported. {eject} turns it into a copy.",
+        RecipeState.IMPORTED: "This recipe is imported. Press {eject} to make it a copy.",
     }
     return lambda view: (
         _row(view) or (None if view.row.state in states else reasons[view.row.state])
@@ -131,11 +131,13 @@ def _copyable(view: RecipesState) -> str | None:
 
 
 def _edits(view: RecipesState) -> str | None:
-    return None if view.row and (view.row.edits or view.row.upstream) else "This has no edits."
+    return (
+        None if view.row and (view.row.edits or view.row.upstream) else "This recipe has no edits."
+    )
 
 
 def _files(view: RecipesState) -> str | None:
-    """An import's overrides are files of the repo."""
+    """Requires files to edit. The overrides of an imported recipe count, being in the repo."""
     if view.row and view.row.of_machine and view.row.state is RecipeState.IMPORTED:
         return "Copy it first, with {copy-recipe}."
     return (
@@ -145,10 +147,10 @@ def _files(view: RecipesState) -> str | None:
 
 def _link(view: RecipesState) -> str | None:
     if not (view.row and view.row.docs):
-        return "It names no docs."
+        return "This recipe has no docs."
     if view.row.docs.startswith(("https://", "http://")):
         return None
-    return "Its docs are not on the web, but in its package's source. The About tab has the path."
+    return "The docs are in the package's source, not on the web. The About tab has the path."
 
 
 def _conflicts(view: RecipesState) -> str | None:
@@ -165,12 +167,12 @@ def _older_pin(view: RecipesState) -> str | None:
     return (
         None
         if view.inventory and view.inventory.can_upgrade
-        else "The repo is on this program's SDK."
+        else "The repo already uses this SDK version."
     )
 
 
 def _on_github(view: RecipesState) -> str | None:
-    return None if view.repo and "/" in view.repo.name else "That is for a repo on GitHub."
+    return None if view.repo and "/" in view.repo.name else "That action needs a repo on GitHub."
 
 
 def _enrolled(view: RecipesState) -> str | None:
@@ -215,13 +217,13 @@ RECIPES = KeyScope("Recipes", tab="recipes", groups={
                (_row, _edits), footer=True),
         Action("update", ("u",), "update", "Update the packages and copies. Shows the change first",
                (_set_up, _no_conflicts), footer=True),
-        Action("edit-recipe", ("e",), "edit", "Edit its files, or a graph in the graph editor",
+        Action("edit-recipe", ("e",), "edit", "Edit the recipe. A graph opens in the graph editor",
                (_idle, _files), footer=True),
         common_actions.ENGAGE.given(_idle, _IN_USE, _enrolled),
         Action("docs", ("o",), "docs", "Open the recipe's docs in the browser", (_row, _link)),
     ),
     "Repo": (
-        Action("upgrade", ("U",), "upgrade", "Move to this program's SDK, and update",
+        Action("upgrade", ("U",), "upgrade", "Move the repo to this SDK version, and update",
                (_set_up, _older_pin, _no_conflicts), footer=True),
         Action("trust", ("v",), "trust", "Read what changed on the default branch, and trust it",
                (_idle, _on_github), footer=True),

@@ -1,4 +1,4 @@
-"""The right pane: the selected recipe, its edits, its update, and how the last job went."""
+"""The right pane: the selected recipe, its edits, its update, and the last job's report."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from chernabog_tui.ui.widgets.pager.blocks import PageBlock
 @dataclass(frozen=True)
 class JobResult:
     title: str
-    said: Sequence[PageBlock]
+    message: Sequence[PageBlock]
     patch: str = ""
 
 
@@ -43,7 +43,7 @@ class RecipeDetail(Vertical):
     def _tabs(self) -> list[RecipeTab]:
         return [tab for tab in RecipeTab if self.outcome or tab is not RecipeTab.REPORT]
 
-    def turn_tab(self, direction: int) -> None:
+    def cycle_tab(self, direction: int) -> None:
         self.tab = self._tabs[(self._tabs.index(self.tab) + direction) % len(self._tabs)]
 
     def leave_report(self) -> None:
@@ -67,13 +67,15 @@ class RecipeDetail(Vertical):
             title = outcome.title if outcome else view.row.full_name if view.row else ""
             self.border_title = content((one_line(title), ""))
         if shown != self._shown:
-            said = (
-                outcome.said if outcome else [*pages.problems(problems), *self._said(view, asking)]
+            message = (
+                outcome.message
+                if outcome
+                else [*pages.problems(problems), *self._page_blocks(view, asking)]
             )
-            self.pane.show_files(parse_patch(self.patch(view.row)), said)
+            self.pane.show_files(parse_patch(self.patch(view.row)), message)
         self._subject, self._shown = subject, shown
 
-    def _said(self, view: RecipesState, asking: bool) -> list[PageBlock]:
+    def _page_blocks(self, view: RecipesState, asking: bool) -> list[PageBlock]:
         row, hint = view.row, partial(pages.hint, self._keymap)
         if row is None:
             return hint(pages.nothing_selected(view))

@@ -1,4 +1,4 @@
-"""Starting what a key asks for on a repo, and showing how it ended."""
+"""The Recipes tab's handlers. They start jobs, and show each job's result."""
 
 from functools import partial
 from pathlib import Path
@@ -32,7 +32,7 @@ class RecipeHandlers:
         self._typed = ("", "")
 
     def handlers(self, selected: RecipeRow | None) -> dict[str, Handler]:
-        """The table's obstacles see to it that what each needs is there."""
+        """The actions' preconditions ensure that each handler has the row or repo that it needs."""
         ctx, view, start = self._ctx, self._view, self._start
 
         def row() -> RecipeRow:
@@ -101,7 +101,10 @@ class RecipeHandlers:
                 self._typed = ("", "")
                 return done
 
-            self._typed = (spec, "" if "@" in source else source)  # for another try, but no login
+            self._typed = (
+                spec,
+                "" if "@" in source else source,
+            )  # to retry with, but never a login
             self._start(jobs.blocking("Install", work))
 
         spec = TextField("Package", "acme-recipes, or acme-recipes>=1.2", self._typed[0])
@@ -127,9 +130,9 @@ class RecipeHandlers:
         self._view.run_worker(self._hand_to_editor(service.root, *map(str, own or [row.source])))
 
     async def _hand_to_editor(self, folder: Path, first: str, *others: str) -> None:
-        async with self._ctx.lock:  # which also holds back the bell
+        async with self._ctx.lock:  # the lock also delays notifications
             await run_program(self._view.app, lambda: [*editor_command(first), *others], folder)
-        await self._watcher.look()
+        await self._watcher.refresh()
 
     async def _resolve(self, first: tuple[str, ...] = ()) -> None:
         service, inventory = self._service, self._watcher.inventory
@@ -137,7 +140,7 @@ class RecipeHandlers:
             paths := list(dict.fromkeys((*first, *(inventory.conflicts if inventory else ()))))
         ):
             return
-        self._detail.leave_report()  # it tells of the conflicts, and would outlast them
+        self._detail.leave_report()  # the report lists the conflicts, and would go stale
         try:
             await self._view.open(
                 MergeView(self._ctx, service.folder, paths, service.save_resolved)
@@ -156,7 +159,7 @@ class RecipeHandlers:
             ending = await job.work()
         except (UserError, OSError) as error:
             ending = error
-        await self._watcher.look()
+        await self._watcher.refresh()
         async with self._ctx.lock:
             self.job = None
             await self._show(job, ending)
@@ -164,13 +167,13 @@ class RecipeHandlers:
 
     async def _show(self, job: Job, ending: ChangeReport | PendingChange | Exception) -> None:
         view, detail = self._view, self._detail
-        # Nothing opens under the hands of someone who has gone on to other things.
+        # Don't open a view if the user has moved on to something else.
         watching = view.display and view.screen.is_active
         match ending:
             case PendingChange(proposal, then) if watching:
                 await view.open(ProposalView(self._ctx, proposal, partial(self._start, then)))
             case PendingChange():
-                warn(view.app, f"{job.title} needs your yes. Start it again on the Recipes tab.")
+                warn(view.app, f"{job.title} needs confirming. Start it again on the Recipes tab.")
             case ChangeReport(lines, warnings):
                 detail.outcome = JobResult(job.title, pages.report_blocks(ending), ending.patch)
                 if warnings or len(lines) != 1:

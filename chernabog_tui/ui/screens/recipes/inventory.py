@@ -1,4 +1,4 @@
-"""The repos whose recipes can be worked on here, and what is known of each."""
+"""The repos that the Recipes tab lists, and the inventory of each one's recipes."""
 
 import asyncio
 import threading
@@ -16,19 +16,19 @@ from chernabog_tui.packages.project import LOCK, PROJECT
 from chernabog_tui.packages.recipe_status import RecipeRow, RecipeStatus
 
 Stamp = frozenset[tuple[Path, int, int]]
-"""It differs once a file has changed."""
+"""The paths and modification times of some files. It changes when any of them does."""
 
 
 @dataclass(frozen=True)
 class RecipeRepo:
     name: str
     service: RecipeService | None
-    """None where this machine has no checkout."""
+    """None if this machine has no checkout of the repo."""
     enrolment: Enrolment | None = None
 
     @property
     def is_machine(self) -> bool:
-        """It holds the bundles that belong to no repo."""
+        """Whether this is the entry for the machine's own bundles, which belong to no repo."""
         return self is THIS_MACHINE
 
 
@@ -37,7 +37,7 @@ THIS_MACHINE = RecipeRepo(MACHINE, None)
 
 @dataclass(frozen=True)
 class Inventory:
-    """A checkout's recipes."""
+    """The recipes of one checkout, and any problems in reading them."""
 
     rows: tuple[RecipeRow, ...] = ()
     problems: tuple[str, ...] = ()
@@ -50,7 +50,7 @@ class Inventory:
         return list(dict.fromkeys(path for row in self.rows for path in row.conflicts))
 
     def with_updates(self, ahead: "Inventory") -> "Inventory":
-        """With the updates that another look found, for the rows that are still as they were."""
+        """Copy the available updates from `ahead`, for the rows that haven't changed since."""
         known = {(row.full_name, row.name, row.state, row.version): row for row in ahead.rows}
 
         def informed(row: RecipeRow) -> RecipeRow:
@@ -61,7 +61,7 @@ class Inventory:
 
 
 def stamp_of(*places: Path) -> Stamp:
-    """Of these files, and of all that is in these folders. It blocks."""
+    """Stamp these files and everything in these folders. This blocks."""
     found = set()
     for path in chain.from_iterable(p.rglob("*") if p.is_dir() else [p] for p in places):
         with suppress(OSError):
@@ -84,7 +84,7 @@ async def read_inventory(service: RecipeService, *, look_ahead: bool) -> Invento
             surveyed.set_exception(error)
 
     surveyed.set_running_or_notify_cancel()
-    # Not `to_thread`, whose threads are waited for: a silent index is not to hold up quitting.
+    # Python waits for `to_thread`'s threads at exit, so an unresponsive index would delay quitting.
     threading.Thread(target=survey, daemon=True).start()
     try:
         found = await asyncio.wrap_future(surveyed)

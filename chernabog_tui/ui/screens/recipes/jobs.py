@@ -1,4 +1,4 @@
-"""What the keys do to a repo. Each job runs aside, one at a time, and leaves a report."""
+"""The Recipes tab's jobs. They run in the background, one at a time, and return a report."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -21,7 +21,7 @@ from chernabog_tui.ui.screens.recipes.pages import report_blocks
 
 @dataclass(frozen=True)
 class PendingChange:
-    """A job that has found what it would change, and waits for a yes."""
+    """A job's result when the user must accept a change first. `then` applies the change."""
 
     proposal: Proposal
     then: "Job"
@@ -57,13 +57,13 @@ def trust(ctx: UiContext, repo: str) -> Job:
         async def accept() -> ChangeReport:
             report = await accept_offer(ctx.home, ctx.environ, ctx.store, offer)
             if offer.diff:
-                said = f"Trusted {offer.repo}."
+                message = f"Trusted {offer.repo}."
                 if report.enrolment and report.enrolment.builtin:
-                    said += " It runs the built-in recipes until it is enrolled for these."
+                    message += " It runs the built-in recipes until it is enrolled for these."
                 elif report.enrolment and (idle := report.unassigned):
                     how = ctx.keymap.say("{engage} on the Recipes tab switches a recipe on.")
-                    said += f" Nothing runs {', '.join(idle)} yet: {how}"
-                return ChangeReport([said])
+                    message += f" Nothing runs {', '.join(idle)} yet: {how}"
+                return ChangeReport([message])
             return ChangeReport(
                 [f"What is on {offer.branch} is trusted. An edit counts once it is pushed there."]
             )

@@ -1,4 +1,4 @@
-"""What the right pane says of a recipe, of a job that ended, and where there is nothing to show."""
+"""The right pane's pages: a recipe, a job's report, and the hints for empty tabs."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -32,8 +32,8 @@ _TERMS = 9
 
 
 def about(row: RecipeRow, keymap: Keymap) -> list[PageBlock]:
-    def fact(term: str, said: str, tone: Tone = Tone.PLAIN, hint: str = "") -> Term:
-        meaning: Spans = ((said, tone), *(keymap.hint(f"  {hint}") if hint else ()))
+    def fact(term: str, message: str, tone: Tone = Tone.PLAIN, hint: str = "") -> Term:
+        meaning: Spans = ((message, tone), *(keymap.hint(f"  {hint}") if hint else ()))
         return Term((term, Tone.MUTED), meaning, _TERMS)
 
     origin = f"{row.package} {row.version}"
@@ -66,7 +66,7 @@ def about(row: RecipeRow, keymap: Keymap) -> list[PageBlock]:
 
 
 def graph_of(row: RecipeRow) -> Drawing | None:
-    """None for any other kind of recipe, and for a graph that can't be read."""
+    """The recipe's drawing. None if the recipe isn't a graph, or can't be read."""
     with suppress(UserError):
         if row.source.suffix in (".yaml", ".yml") and (found := drawing_of_file(row.source)).nodes:
             return found
@@ -87,13 +87,12 @@ def source(name: str, text: str) -> PageBlock:
 
 def no_edits(row: RecipeRow) -> str:
     if row.of_machine and row.state is RecipeState.IMPORTED:
-        return "It runs as it was shipped. Press {copy-recipe} for a copy to edit."
+        return "This bundle runs as shipped. Press {copy-recipe} for a copy to edit."
     return {
-        RecipeState.COPIED: "It is as its package shipped it. Press {edit-recipe} to edit it.",
-        RecipeState.IMPORTED: "It runs as its package ships it. To override one of its prompts, "
-        "put a "
-        f"file of that name in {FOLDER}/prompts/. Or press {{eject}} to make it a copy.",
-        RecipeState.OWN: "It came from no package, so there is nothing to compare it with.",
+        RecipeState.COPIED: "This copy has no edits yet. Press {edit-recipe} to edit it.",
+        RecipeState.IMPORTED: "This recipe runs as its package ships it. To override a prompt, "
+        f"put a file of that name in {FOLDER}/prompts/. Or press {{eject}} to make it a copy.",
+        RecipeState.OWN: "This recipe isn't from a package, so there is nothing to compare.",
         RecipeState.AVAILABLE: "Press {copy-recipe} to copy it into the repo, and edit it there.",
     }[row.state]
 
@@ -103,13 +102,13 @@ def no_update(row: RecipeRow, *, asking: bool) -> str:
         return "Only a copy or an import gets updates."
     if asking:
         return "Asking the indexes for newer versions…"
-    return "No newer version that changes it is known. Press {update} to update the whole repo."
+    return "No known update changes this recipe. Press {update} to update the whole repo."
 
 
 def nothing_selected(view: RecipesState) -> str:
     if view.repo and not (view.repo.service or view.repo.is_machine):
         return "This repo has no checkout on this machine. Run `chernabog enroll` in one."
-    return "Mend what is named above, and the recipes show here." if view.inventory else ""
+    return "Fix the problems above to see the recipes." if view.inventory else ""
 
 
 def problems(texts: Iterable[str]) -> list[PageBlock]:

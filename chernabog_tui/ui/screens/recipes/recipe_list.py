@@ -1,4 +1,4 @@
-"""The list of a repo's recipes, by package, with a cursor on one."""
+"""The list of a repo's recipes, grouped by package."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Keeping up with the repo that is shown, while its files change by any hand."""
+"""Keeps the shown repo's inventory current while its files change."""
 
 import asyncio
 from collections.abc import Callable
@@ -22,7 +22,7 @@ from chernabog_tui.ui.screens.recipes.inventory import (
 
 
 def find_repos(ctx: UiContext) -> list[RecipeRepo]:
-    """That of the person's directory comes first."""
+    """The repos to list, starting with the repo of the current directory."""
 
     def repo(name: str, root: Path | None, enrolment: Enrolment | None) -> RecipeRepo:
         here = ctx.checkout if name in (ctx.repo, ctx.unenrolled) else None
@@ -46,9 +46,9 @@ class RepoWatcher:
         self.inventory: Inventory | None = None
         self.trusted = False
         self._ahead: Inventory | None = Inventory()
-        """What the indexes said. None while they are being asked."""
+        """The result of asking the package indexes for updates. None while that is in progress."""
         self._view, self._ctx, self._changed = view, view.ctx, changed
-        self._looking = asyncio.Lock()
+        self._refreshing = asyncio.Lock()
         self._config_problems: tuple[str, ...] = ()
 
     @property
@@ -73,12 +73,16 @@ class RepoWatcher:
         self.repo, self.inventory, self._ahead = repo, None, Inventory()
         self._changed()
 
-    async def look(self) -> None:
-        """Read what has changed. The indexes are asked aside, and only when the packages did."""
-        async with self._looking:
+    async def refresh(self) -> None:
+        """Read whatever has changed.
+
+        The package indexes are asked in the background, and only if the repo's packages have
+        changed.
+        """
+        async with self._refreshing:
             await self._find_repo()
             if repo := self.repo:
-                await self._look_at(repo)
+                await self._read_repo(repo)
 
     async def _find_repo(self) -> None:
         try:
@@ -93,7 +97,7 @@ class RepoWatcher:
         else:
             self._go_to(same or next(iter(self.repos), None))
 
-    async def _look_at(self, repo: RecipeRepo) -> None:
+    async def _read_repo(self, repo: RecipeRepo) -> None:
         service, before = repo.service, self.inventory or Inventory()
         trusted = bool(await self._ctx.store.settings.trusted(repo.name))
         inventory = None
@@ -110,14 +114,16 @@ class RepoWatcher:
             self.inventory = inventory.with_updates(known) if inventory else known
             if service and inventory and packages_changed(before.stamp, stamp):
                 self._ahead = None
-                self._view.run_worker(self._look_ahead(service), group="ahead", exclusive=True)
+                self._view.run_worker(
+                    self._check_for_updates(service), group="ahead", exclusive=True
+                )
             self._changed()
 
-    async def _look_ahead(self, service: RecipeService) -> None:
+    async def _check_for_updates(self, service: RecipeService) -> None:
         ahead = await read_inventory(service, look_ahead=True)
         async with self._ctx.lock:
             if self.repo and self.repo.service == service and self.inventory:
-                # What is wrong with the files is known without the indexes, and may get mended.
+                # Leave out the files' own problems, or they would stay after being fixed.
                 problems = tuple(
                     each for each in ahead.problems if each not in self.inventory.problems
                 )

@@ -1,4 +1,4 @@
-"""The Recipes tab: it keeps up with a repo's checkout, and runs the actions on that."""
+"""The Recipes tab's view: a list of recipes beside a detail pane."""
 
 import asyncio
 from functools import partial
@@ -38,7 +38,7 @@ class RecipesView(View):
 
     async def run_while_shown(self) -> None:
         while True:
-            await self.watcher.look()
+            await self.watcher.refresh()
             await asyncio.sleep(CLOCK_SECONDS)
 
     def _inventory_changed(self) -> None:
@@ -86,10 +86,10 @@ class RecipesView(View):
             **self._recipe_handlers.handlers(self.list.row),
             **detail.pane.handlers(),
             "recipe-diff": self._go_to_diff,
-            "next-repo": self._turn_repo,
+            "next-repo": self._next_repo,
             **movement_handlers(pane, beside=detail.pane),
-            "next-tab": partial(detail.turn_tab, 1),
-            "previous-tab": partial(detail.turn_tab, -1),
+            "next-tab": partial(detail.cycle_tab, 1),
+            "previous-tab": partial(detail.cycle_tab, -1),
             **dict.fromkeys(("next-pane", "previous-pane"), partial(sides.go, not sides.inside)),
             **sides.handlers(),
         }
@@ -107,11 +107,11 @@ class RecipesView(View):
         detail.tab = RecipeTab.UPDATE if past_edits and row.upstream else RecipeTab.EDITS
         self._sides.inside = True
 
-    def _turn_repo(self) -> None:
+    def _next_repo(self) -> None:
         self.watcher.next_repo()
         self.detail.leave_report()
         self.detail.outcome = None
-        self.run_worker(self.watcher.look())
+        self.run_worker(self.watcher.refresh())
 
     @on(Bar.Clicked)
     def _tab_clicked(self, event: Bar.Clicked) -> None:

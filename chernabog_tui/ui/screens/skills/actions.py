@@ -1,4 +1,4 @@
-"""The Skills tab's part of the table of actions."""
+"""The Skills tab's actions, with their keys and preconditions."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ from chernabog_tui.ui.screens.work.actions import WORK, offered_for
 class SkillsState(ViewState):
     item: SkillsItem
     gate: Entry | None = None
-    """The one that the keys decide."""
+    """The inbox entry that the approve and reject keys apply to."""
     checkouts: int = 0
     any_waiting: bool = False
     on_fold: bool = False
@@ -50,19 +50,19 @@ def _place_for_new(view: SkillsState) -> str | None:
 def _draftable(view: SkillsState) -> str | None:
     if view.item.key.section not in (SkillsSection.SKILLS, SkillsSection.CHAINS):
         return "An agent drafts skills and chains. Go to those with {next-pane}."
-    return "Wait for the draft that is under way." if view.drafting else None
+    return "Wait for the current draft to finish." if view.drafting else None
 
 
 def _editable(view: SkillsState) -> str | None:
     item = view.item
     if item.is_shipped and item.skill:
-        return "This is a package's. Press {unpublish} for a draft of your own to edit."
+        return "This skill comes from a package. Press {unpublish} for a draft that you can edit."
     if item.is_shipped:
-        return "This is a package's. Press {recipes}, and copy or eject it there."
+        return "This chain comes from a package. Press {recipes}, and copy or eject it there."
     if not isinstance(item.thing, DocumentVersion):
         return None if item.is_file else "Select a skill, a chain or a document."
     is_old = item.unfolded is None
-    return "A version stays as it is. Select the document itself." if is_old else None
+    return "A past version can't be edited. Select the document itself." if is_old else None
 
 
 def _can_become(status: str) -> Precondition:
@@ -70,8 +70,8 @@ def _can_become(status: str) -> Precondition:
         if (row := view.item.skill) is None:
             return "Select a skill."
         if row.skill is None:
-            return "Mend its faults first, with {edit-item}."
-        return f"Its status is {status} already." if row.skill.spec.status == status else None
+            return "Fix the skill's faults first, with {edit-item}."
+        return f"The skill is already {status}." if row.skill.spec.status == status else None
 
     return precondition
 
@@ -122,7 +122,7 @@ def _as_in_work(action: str, *preconditions: Precondition) -> Action:
 def _decision(action: str) -> Action:
     def offered(view: SkillsState) -> str | None:
         if view.gate is None and view.item.waiting and view.item.unfolded is None:
-            return "Read it first: {next-tab} shows the steps."
+            return "Read the step first. Press {next-tab} to show the steps."
         if view.gate is None:
             onward = " {next-gate} goes to one that does." if view.any_waiting else ""
             return f"No step waits for you here.{onward}"

@@ -1,4 +1,4 @@
-"""The right pane: the selection as it was read from the store, under tabs."""
+"""The right pane, which reads the selected item from the store and shows it in tabs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -61,7 +61,7 @@ class ItemDetail(Vertical):
         self.pane = DiffPane()
         self.tab = SkillsTab.ABOUT
         self.gate: Entry | None = None
-        """The one whose artifact is on the page."""
+        """The inbox entry of the step whose artifact is on the page."""
         self.on_diff = False
         self._ctx, self._tabs = ctx, [SkillsTab.ABOUT]
         self._names, self._rule = Bar(), Bar()
@@ -71,7 +71,7 @@ class ItemDetail(Vertical):
     def compose(self) -> ComposeResult:
         yield from (self._names, self._rule, self.pane)
 
-    def turn_tab(self, direction: int) -> None:
+    def cycle_tab(self, direction: int) -> None:
         self.tab = self._tabs[(self._tabs.index(self.tab) + direction) % len(self._tabs)]
 
     def open_diff(self) -> None:
@@ -148,7 +148,9 @@ class ItemDetail(Vertical):
         keymap = self._ctx.keymap
         match found or item.thing:
             case _Changes(()):
-                return hint(keymap, "It has written nothing. A step with `writes` does, once done.")
+                return hint(
+                    keymap, "Nothing yet. A step with `writes` saves its document when done."
+                )
             case _Changes(versions) if len(versions) > DIFFS_SHOWN:
                 latest = f"The latest {DIFFS_SHOWN} of {len(versions):,}. "
                 return hint(keymap, latest + "{fold} in the list shows each.")

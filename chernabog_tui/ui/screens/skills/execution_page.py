@@ -1,4 +1,4 @@
-"""An execution as a page: a batch's progress, or each step with its verdict and artifacts."""
+"""The page for an execution: a batch's progress, or each step's verdict and artifacts."""
 
 from collections.abc import Hashable, Iterator, Sequence
 
@@ -45,7 +45,7 @@ _SHORT = 60
 
 
 def gate_of(execution: Execution) -> Entry | None:
-    """Of parallel steps that wait, the first is decided first."""
+    """The inbox entry to decide next. If parallel steps are waiting, it is the first one's."""
     return next((step.gate for step in execution.steps if step.gate), None)
 
 
@@ -60,7 +60,7 @@ def execution_page(execution: Execution, keymap: Keymap) -> Document:
     ]
     page: dict[Hashable, PageBlock] = {"about": remark(" · ".join(filter(None, about)))}
     if execution.retried_as:
-        page["reason"] = remark(f"It was retried, as run {execution.retried_as}.", Tone.NAME)
+        page["reason"] = remark(f"Retried as run {execution.retried_as}.", Tone.NAME)
     elif run.status.retryable and run.reason:
         page["reason"] = Callout(Tone.BAD, (remark(run.reason, Tone.PLAIN),))
     elif run.status is Status.WAITING and not (execution.tally or gate_of(execution)):
@@ -85,14 +85,14 @@ def _batch(
     yield "gap", GAP
     yield "bar", Gauges((Gauge("Done", share, (f"{share:.0%}",)),), limited=False)
     yield "tally", remark(str(tally), Tone.STRONG)
-    gates = "{next-gate} goes to the next that waits for you. " if tally.at_gates else ""
+    gates = "{next-gate} goes to the next run that waits for you. " if tally.at_gates else ""
     yield "keys", Paragraph(keymap.hint(gates + "{fold} in the list shows its runs."))
     parts = [part for part in execution.parts if part]
     going = [part for part in parts if not part.status.ended]
     groups = {
-        "For you": [part for part in going if part.id in execution.at_gates],
+        "Waiting for you": [part for part in going if part.id in execution.at_gates],
         "Failed": [part for part in parts if part.status.retryable],
-        "Under way": [part for part in going if part.id not in execution.at_gates],
+        "Running": [part for part in going if part.id not in execution.at_gates],
     }
     for title, runs in groups.items():
         if runs:
@@ -102,7 +102,7 @@ def _batch(
 
 def _part(run: RunRecord, at_gate: bool) -> PageBlock:
     mark = ENTRY_MARKS[EntryKind.APPROVAL] if at_gate else STATUS_MARKS[run.status]
-    # The symbol's name comes last, and is what tells the parts apart in a narrow pane.
+    # Show only the title's end, the symbol's name, which tells the runs apart in a narrow pane.
     left = (mark, (f" {run.title.rpartition('/')[2]}", Tone.PLAIN))
     if run.status.ended:
         return Fold(left, body=(remark(run.reason, Tone.PLAIN),))
@@ -121,7 +121,7 @@ def _step(step: StepView, *, deciding: bool) -> Iterator[tuple[Hashable, PageBlo
     body += _artifacts(step.artifacts)
     tries = f" · try {len(step.attempts)}" if len(step.attempts) > 1 else ""
     left = (mark, (f" {step.title}", Tone.STRONG), (tries, Tone.MUTED))
-    # Only the step that the keys decide opens by itself, be it folded before or not.
+    # The step to decide next gets a new key, so it unfolds even if the user had folded it.
     status = "next to decide" if step.gate and not deciding else step.status
     key = (step.id, deciding and step.gate and step.gate.id)
     yield key, Fold(left, ((status, mark[1]),), tuple(body), unfolded=deciding or bool(step.error))

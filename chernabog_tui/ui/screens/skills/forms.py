@@ -1,4 +1,4 @@
-"""What is asked before a skill, a chain or a document is made. A fault keeps the form open."""
+"""The forms that create a skill, a chain or a document. Invalid input keeps a form open."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,16 +12,18 @@ from chernabog_tui.ui.screens.editor.fields import FieldKind, FormField
 from chernabog_tui.ui.screens.editor.form import FieldsForm, Texts
 
 _NAME = FormField(("name",), "Lower-case letters, digits and dashes.", example="suggest-tests")
-_PURPOSE = FormField(("description",), "What it is for, in a line.")
+_PURPOSE = FormField(("description",), "The purpose, in one line.")
 _TASK = FormField(
-    ("description",), "What it is to do. An agent writes the file from this.", FieldKind.TEXT
+    ("description",), "Describe the task. An agent writes the file from this.", FieldKind.TEXT
 )
-_PACK = FormField(("pack",), "A name that no pack has yet starts a new one.")
+_PACK = FormField(("pack",), "The pack to add it to. A new name creates a new pack.")
 _FILE = FormField(
     ("file",), "Markdown, SQL, YAML, JSON or text, from the repo's root.", example="docs/design.md"
 )
 _TYPE = FormField(
-    ("type",), "What chains ask for it by. If empty, the file's name.", example="architecture"
+    ("type",),
+    "The type that chains ask for. If empty, the file's name is used.",
+    example="architecture",
 )
 
 
@@ -50,7 +52,7 @@ def new_skill(library: Library, made: Callable[[str], object]) -> FieldsForm:
 def new_chain(library: Library, made: Callable[[str], object]) -> FieldsForm:
     active = library.catalog().active()
     skills = FormField(
-        ("skills",), f"In order, with commas. Active: {', '.join(active) or 'none'}."
+        ("skills",), f"In order, separated by commas. Active: {', '.join(active) or 'none'}."
     )
 
     def create(texts: Texts) -> None:
@@ -73,7 +75,7 @@ def draft(
         request = DraftRequest(texts[_NAME].strip(), texts[_TASK].strip())
         check_name(request.name)
         if not request.description:
-            raise UserError("Say what it is to do.")
+            raise UserError("Describe the task.")
         requested(request)
 
     texts = {_NAME: last.name, _TASK: last.description}

@@ -1,4 +1,4 @@
-"""What the keys do to skills, chains and packs. Each acts on the item that it was given."""
+"""The Skills tab's handlers for creating, editing and exporting skills, chains and packs."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -24,30 +24,32 @@ from chernabog_tui.ui.widgets.dialogs.text_dialog import TextDialog, TextField
 
 
 class SkillHandlers:
-    def __init__(self, view: View, look: Callable[[ItemKey | None], Awaitable[None]]) -> None:
-        """`look` reads everything again, and selects a row."""
+    def __init__(
+        self, view: View, refresh_all: Callable[[ItemKey | None], Awaitable[None]]
+    ) -> None:
+        """`refresh_all` rereads everything, and then selects the given row."""
         self.drafting: str | None = None
-        self._view, self._ctx, self._look = view, view.ctx, look
+        self._view, self._ctx, self._refresh_all = view, view.ctx, refresh_all
         self._requests: dict[SkillsSection, DraftRequest] = {}
-        """Kept until they have been drafted, for another try."""
+        """Each request is kept until its draft succeeds, so that the user can try again."""
         self._edits: dict[ItemKey, str] = {}
-        """Kept until the pack has taken them."""
+        """Each edited text is kept until the pack has accepted it."""
 
     def _start(self, work: Awaitable[str], then_select: ItemKey | None = None) -> None:
         async def run() -> None:
             try:
-                said, ok = await work, True
+                message, ok = await work, True
             except (UserError, OSError) as error:
-                said, ok = str(error), False
-            await self._look(then_select if ok else None)
-            if said:
-                report(self._view.app, said, ok=ok)
+                message, ok = str(error), False
+            await self._refresh_all(then_select if ok else None)
+            if message:
+                report(self._view.app, message, ok=ok)
 
         self._view.run_worker(run())
 
     async def new(self, library: Library, section: SkillsSection) -> None:
         def made(name: str) -> None:
-            self._view.run_worker(self._look(ItemKey(section, (name,))))
+            self._view.run_worker(self._refresh_all(ItemKey(section, (name,))))
 
         form = forms.new_skill if section is SkillsSection.SKILLS else forms.new_chain
         await self._view.app.push_screen(form(library, made))
@@ -101,7 +103,7 @@ class SkillHandlers:
                 self._start(self._edit_document(item.key, latest))
 
     async def _edit_file(self, path: Path) -> str:
-        async with self._ctx.lock:  # which also holds back the bell
+        async with self._ctx.lock:  # the lock also delays notifications
             await run_in_terminal(self._view.app, editor_command(str(path)), path.parent)
         return ""
 

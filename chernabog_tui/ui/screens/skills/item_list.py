@@ -1,4 +1,4 @@
-"""The left pane: four sections, with a cursor on one row."""
+"""The left pane: a list in four sections, with one row selected."""
 
 from collections.abc import Hashable, Sequence
 from itertools import groupby
@@ -55,7 +55,7 @@ class ItemList(SelectList[ItemKey]):
             self._go_to(before.section)
 
     def _retry_among(self, items: Sequence[SkillsItem]) -> ItemKey | None:
-        """A new attempt at the selected run, which the cursor follows."""
+        """The key of a new retry of the selected run, if there is one. The selection follows it."""
         if not isinstance(run := self.item.thing, RunRecord):
             return None
         new = (item for item in items if item.key not in self.items)
@@ -67,7 +67,7 @@ class ItemList(SelectList[ItemKey]):
             self._select(key)
         return key in self.items
 
-    def turn_section(self, direction: int) -> None:
+    def cycle_section(self, direction: int) -> None:
         sections = list(SkillsSection)
         self._go_to(sections[(sections.index(self.item.key.section) + direction) % len(sections)])
 

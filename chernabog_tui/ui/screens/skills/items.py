@@ -1,4 +1,4 @@
-"""The rows of the tab's list: a checkout's skills and chains, the packs, and the executions."""
+"""Reads the list's rows: a checkout's skills and chains, the packs, and the executions."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -27,7 +27,7 @@ class SkillsSection(StrEnum):
 class ItemKey:
     section: SkillsSection
     path: tuple[str | int, ...] = ()
-    """Such as a pack, a document and a version. Empty for the row of an empty section."""
+    """For example (pack, document, version). Empty for the placeholder row of an empty section."""
 
     @property
     def parent(self) -> "ItemKey":
@@ -45,9 +45,9 @@ class SkillsItem:
     key: ItemKey
     thing: SkillRow | ChainRow | Pack | DocumentVersion | RunRecord | None = None
     unfolded: bool | None = None
-    """None if there is nothing under it."""
+    """None if the row has no children."""
     waiting: bool = False
-    """It, or a run of its batch, is at a gate."""
+    """Whether this run, or a run in its batch, is waiting at a gate."""
 
     @property
     def skill(self) -> SkillRow | None:
@@ -73,7 +73,7 @@ class SkillFiles:
 
 
 def read_files(library: Library, before: SkillFiles) -> SkillFiles:
-    """It blocks. Nothing is parsed again unless a file has changed."""
+    """Read the skills and chains, or return `before` if no file has changed. This blocks."""
     machine = library.home.config_dir
     stamp = stamp_of(library.root / FOLDER, machine / "skills", machine / "flows")
     if stamp == before.stamp:
@@ -95,7 +95,7 @@ class ItemReader:
         self.unfolded: set[ItemKey] = set()
         self._store = store
         self._modes: dict[str, Mode] = {}
-        """By a run's key. A plan is large, and never changes."""
+        """Each plan's mode, by run key. It is cached because a plan is large and never changes."""
 
     async def read(
         self, overview: Overview, repo: str | None, files: SkillFiles
@@ -156,6 +156,6 @@ def _key_of(run: RunRecord) -> ItemKey:
 
 
 def at_gates(overview: Overview) -> list[ItemKey]:
-    """Of the runs that wait for a decision, be they executions or not."""
+    """The keys of all runs that wait for a decision, including runs that aren't executions."""
     asking = {entry.run for entry in overview.inbox}
     return [_key_of(run) for run in overview.unsettled if run.id in asking]

@@ -1,4 +1,4 @@
-"""What the right pane says of a skill, a chain, a pack and a document."""
+"""The right pane's pages for a skill, a chain, a pack and a document."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -49,20 +49,20 @@ _ORIGINS = {
 _TERMS = 10
 
 
-def fact(term: str, *said: str | Span) -> Term:
-    spans = tuple((each, Tone.PLAIN) if isinstance(each, str) else each for each in said)
+def fact(term: str, *message: str | Span) -> Term:
+    spans = tuple((each, Tone.PLAIN) if isinstance(each, str) else each for each in message)
     return Term((term, Tone.MUTED), spans, _TERMS)
 
 
 def facts(**terms: str | Iterable[str]) -> list[PageBlock]:
-    """Those that have something to say."""
-    said = {term: it if isinstance(it, str) else ", ".join(it) for term, it in terms.items()}
-    return [fact(term, text) for term, text in said.items() if text]
+    """A row for each term that has a value."""
+    message = {term: it if isinstance(it, str) else ", ".join(it) for term, it in terms.items()}
+    return [fact(term, text) for term, text in message.items() if text]
 
 
 def skill_page(row: SkillRow, chains: Sequence[ChainRow], keymap: Keymap) -> list[PageBlock]:
     if row.skill is None:
-        return [*problems(row.faults), *hint(keymap, "Press {edit-item} to mend it.")]
+        return [*problems(row.faults), *hint(keymap, "Press {edit-item} to fix it.")]
     about = row.skill.spec
     mark, tone = SKILL_MARKS[about.status]
     model, review = about.model.model_dump(by_alias=True, exclude_none=True), about.review
@@ -94,7 +94,7 @@ def chain_page(row: ChainRow) -> list[PageBlock]:
     about = chain.spec
     steps = (
         f"{step.id}: {step.skill}"
-        + ", gated" * step.approval
+        + (", gated" if step.approval else "")
         + (f", writes {step.writes.document}" if step.writes else "")
         for step in about.steps
     )
@@ -140,7 +140,7 @@ def document_page(document: ReferenceDocument, *, raw: bool) -> list[PageBlock]:
 
 
 def rendered(name: str, text: str) -> PageBlock:
-    """Markdown loses its comment lines, which mark the entries."""
+    """A document as a block. Markdown's comment lines, which only mark entries, are hidden."""
     if packs.format_of(name) == "markdown":
         return Markdown(re.sub(r"(?m)^<!--.*-->$", "", text))
     return source(name, text)

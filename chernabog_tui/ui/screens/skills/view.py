@@ -1,4 +1,4 @@
-"""The Skills tab: it keeps up with a checkout's files and the store, and runs the actions."""
+"""The Skills tab's view: a list of items beside a detail pane."""
 
 import asyncio
 from contextlib import suppress
@@ -48,12 +48,12 @@ class SkillsView(View):
         super().__init__(ctx)
         self.list, self.detail = ItemList(ctx.keymap), ItemDetail(ctx)
         self._libraries: list[Library] = []
-        """The first is shown."""
+        """One for each checkout. The first is the one shown."""
         self._files: SkillFiles | None = None
         self._items = ItemReader(ctx.store)
         self._commands, self._skill_handlers = (
             WorkCommands(self, ctx),
-            SkillHandlers(self, self._look),
+            SkillHandlers(self, self._refresh_all),
         )
         self._band = NoticeBand()
         self._sides = ListAndDetail(self.list, self.detail)
@@ -75,16 +75,16 @@ class SkillsView(View):
             await self._read_files()
         await self._read_items()
 
-    async def _look(self, then_select: ItemKey | None) -> None:
+    async def _refresh_all(self, then_select: ItemKey | None) -> None:
         async with self.ctx.lock:
             await self._read_files()
-            # Someone who has gone on to another section meanwhile is left there.
+            # If the user has moved to another section meanwhile, leave the selection there.
             here = then_select and then_select.section is self.list.item.key.section
             await self._read_items(then_select if here else None)
         self.post_message(self.Changed())
 
     async def _read_files(self) -> bool:
-        """Whether anything has changed."""
+        """Reread the skills and chains. Returns whether anything changed."""
         before = self._files
         self._libraries, self._files = await asyncio.to_thread(self._survey)
         return self._files != before
@@ -139,7 +139,7 @@ class SkillsView(View):
         )
 
     def draw(self, view_state: ViewState) -> None:
-        self._band.show(self._news)
+        self._band.show(self._notice)
         self._sides.draw()
         self.list.enter(True)
         self.detail.pane.enter(self._sides.inside)
@@ -148,7 +148,7 @@ class SkillsView(View):
             self.list.border_title = title
 
     @property
-    def _news(self) -> Spans:
+    def _notice(self) -> Spans:
         if name := self._skill_handlers.drafting:
             return ((f"◐ An agent is drafting {name}…", Tone.ACTIVE),)
         return ((self._files.problem, Tone.PLAIN),) if self._files and self._files.problem else ()
@@ -158,7 +158,7 @@ class SkillsView(View):
         await self._show_selection()
 
     def handlers(self) -> dict[str, Handler]:
-        """The table's obstacles see to it that what each needs is there."""
+        """The actions' preconditions ensure that each handler has the selection that it needs."""
         commands, skill_handlers, detail, item = (
             self._commands,
             self._skill_handlers,
@@ -185,22 +185,22 @@ class SkillsView(View):
             ),
             "edit-item": partial(skill_handlers.edit, item),
             "export": lambda: skill_handlers.export(item, self._root),
-            "other-repo": self._turn_repo,
+            "other-repo": self._next_repo,
             "fold": detail.pane.toggle if inside else self._toggle,
             "pack-diff": self._go_to_diff,
             **detail.pane.handlers(),
             **movement_handlers(pane, beside=detail.pane),
-            "next-tab": partial(detail.turn_tab, 1),
-            "previous-tab": partial(detail.turn_tab, -1),
-            "next-pane": partial(self._turn_section, 1),
-            "previous-pane": partial(self._turn_section, -1),
+            "next-tab": partial(detail.cycle_tab, 1),
+            "previous-tab": partial(detail.cycle_tab, -1),
+            "next-pane": partial(self._cycle_section, 1),
+            "previous-pane": partial(self._cycle_section, -1),
             **self._sides.handlers(),
             **(dict.fromkeys(("enter", "right"), detail.pane.toggle) if inside else {}),
         }
 
     @property
     def _row(self) -> Row:
-        """The selected run, as the Work tab's orders take it."""
+        """The selected run as a Work tab row, which is what `WorkCommands` takes."""
         run, gate = self.list.item.thing, self.detail.gate
         assert isinstance(run, RunRecord)
         return entry_row(gate, run) if gate else run_row(run)
@@ -211,7 +211,7 @@ class SkillsView(View):
 
     @property
     def _fold(self) -> ItemKey | None:
-        """The row that unfolds, or that the selected row was unfolded from."""
+        """The row to fold or unfold: the selected row, or else its unfolded parent."""
         item = self.list.item
         if item.unfolded is not None:
             return item.key
@@ -258,7 +258,7 @@ class SkillsView(View):
         add = partial(self._skill_handlers.ask_for_document, library.root)
         await self.open(WizardView(self.ctx, library, self._files.chains, chain, add, started))
 
-    async def _turn_repo(self) -> None:
+    async def _next_repo(self) -> None:
         self._libraries, self._files = [*self._libraries[1:], self._libraries[0]], None
         await self.read(self.overview)
 
@@ -266,17 +266,17 @@ class SkillsView(View):
         self.detail.open_diff()
         self._sides.inside = True
 
-    def _turn_section(self, direction: int) -> None:
+    def _cycle_section(self, direction: int) -> None:
         if not self._sides.inside:
-            self.list.turn_section(direction)
+            self.list.cycle_section(direction)
         self._sides.inside = False
 
     @on(Bar.Clicked)
     def _tab_clicked(self, event: Bar.Clicked) -> None:
         event.stop()
         self.detail.tab = SkillsTab(event.target)
-        self.run_worker(self._look(None))
+        self.run_worker(self._refresh_all(None))
 
     def on_click(self, event: events.Click) -> None:
         self._sides.go_to(event.screen_offset)
-        self.run_worker(self._look(None))
+        self.run_worker(self._refresh_all(None))

@@ -1,1 +1,1 @@
-"""The Usage tab: what the work costs, what limits it, and which flows are engaged."""
+"""The Usage tab: spending, limits, and which flows are engaged."""

@@ -1,4 +1,4 @@
-"""The Usage tab's part of the table of actions."""
+"""The Usage tab's actions, with their keys and preconditions."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from chernabog_tui.ui.core.action import KeyScope, ViewState
 @dataclass(frozen=True, kw_only=True)
 class UsageState(ViewState):
     switch: str | None
-    """That of the selected flow."""
+    """The name of the selected flow's switch."""
 
     @property
     def subject(self) -> Hashable:

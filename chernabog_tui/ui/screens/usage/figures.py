@@ -1,4 +1,4 @@
-"""What the Usage tab reads: sums from the store, settings from files, and sizes on disk."""
+"""Reads the Usage tab's data: totals from the store, settings from files, and disk usage."""
 
 import asyncio
 import os
@@ -24,7 +24,7 @@ _FILES_AT_A_TIME = 2000
 @dataclass(frozen=True)
 class Spend:
     days: dict[date, float]
-    """Oldest first, to today."""
+    """The cost of each day, oldest first and ending with today."""
     repos: list[RepoSpend]
     recipes: list[RecipeSpend]
     items: list[ItemSpend]
@@ -52,7 +52,11 @@ class UsageSettings:
 
 
 def read_settings(home: Home, before: UsageSettings) -> UsageSettings:
-    """As for the engine: a broken config leaves the last in force, a broken switch nothing on."""
+    """Read the config and the switches, treating errors as the engine does.
+
+    If the config is broken, the last good one stays in force. If the switch file is broken, no flow
+    is engaged.
+    """
     config, engaged, problems = before.config, frozenset[str](), []
     try:
         config = load_machine_config(home)
@@ -66,7 +70,7 @@ def read_settings(home: Home, before: UsageSettings) -> UsageSettings:
 
 
 async def measure_disk(home: Home) -> dict[str, int]:
-    """Bytes by what takes them. Cancelling it leaves no long walk behind on a thread."""
+    """The bytes used, by category. It works in batches, so cancelling stops its thread promptly."""
     repos = [f"{path.parent.name}/{path.name}" for path in home.state_dir.glob("repos/*/*")]
     places = {
         "clones": _files_under(home.clone(repo) for repo in repos),

@@ -1,4 +1,4 @@
-"""The list of each repo's personas and flows, with a cursor on one flow's switch."""
+"""The list of each repo's flows, with their personas and whether they are engaged."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
@@ -43,13 +43,13 @@ class FlowList(SelectList[AssignedFlow]):
             page |= {(repo.name, "gap"): GAP} if page else {}
             page[repo.name] = SplitRow(((repo.name, Tone.STRONG),), ((tick, Tone.MUTED),))
             for persona, flows in repo.personas.items():
-                for duty in (AssignedFlow(repo.name, persona, flow) for flow in flows):
-                    page[duty] = _row(duty, duty.switch in settings.engaged)
+                for assigned in (AssignedFlow(repo.name, persona, flow) for flow in flows):
+                    page[assigned] = _row(assigned, assigned.switch in settings.engaged)
         problems = {(each,): remark(f"✗ {each}", Tone.BAD) for each in settings.problems}
         self.show((page | problems) or {"empty": Paragraph(self._keymap.hint(_NO_FLOWS))})
 
 
-def _row(duty: AssignedFlow, engaged: bool) -> SplitRow:
+def _row(assigned: AssignedFlow, engaged: bool) -> SplitRow:
     state = ("● on ", Tone.GOOD) if engaged else ("○ off", Tone.MUTED)
-    name = (f" {duty.flow}", Tone.PLAIN if engaged else Tone.MUTED)
-    return SplitRow((state, name), ((duty.persona, Tone.MUTED),))
+    name = (f" {assigned.flow}", Tone.PLAIN if engaged else Tone.MUTED)
+    return SplitRow((state, name), ((assigned.persona, Tone.MUTED),))

@@ -1,4 +1,4 @@
-"""What the Usage tab's panes say, as pure functions of the figures."""
+"""The pages of the Usage tab's panes, as pure functions of the figures."""
 
 from collections.abc import Mapping
 
@@ -24,8 +24,8 @@ from chernabog_tui.ui.widgets.pager.blocks import (
     remark,
 )
 
-_ROOM_FOR_TWO = 160
-"""With a terminal this wide, the charts stand two abreast."""
+_WIDTH_FOR_TWO = 160
+"""From this terminal width, the charts are shown in two columns."""
 _NO_SPEND = (
     f"Nothing was spent in the last {DAYS} days. Press {{work}} and queue an issue with "
     "{queue}. Spend shows here as the agent reports its price."
@@ -42,7 +42,7 @@ def spend_page(spend: Spend, budget: Budget, keymap: Keymap, terminal: Size) -> 
         return document(Paragraph(keymap.hint(_NO_SPEND)), GAP, *days, GAP, *outcomes)
     shares = (*_by_repo(spend, budget), GAP, *_by_recipe(spend, budget))
     items = _by_item(spend, budget)
-    if terminal.width < _ROOM_FOR_TWO:
+    if terminal.width < _WIDTH_FOR_TWO:
         return document(*days, GAP, *outcomes, GAP, *shares, GAP, *items)
     return document(*days, GAP, SideBySide((*outcomes, GAP, *shares), items))
 
@@ -116,7 +116,7 @@ def limits_page(
 def _quotas(engine: EngineView, now: float) -> list[PageBlock]:
     heading = Heading("GitHub quota")
     if not engine.quotas:
-        return [heading, remark("Shows once the engine has looked at a repo.")]
+        return [heading, remark("Shown once the engine has checked a repo.")]
     rows = []
     for login, quota in engine.quotas.items():
         used = quota.limit - quota.remaining if quota.resets_at > now else 0
@@ -135,7 +135,7 @@ def _windows(agents: Mapping[str, AgentView], reserve: float, now: float) -> lis
         Heading(f"Subscriptions · {reserve:.0%} reserve" if reserve else "Subscriptions"),
         Gauges(tuple(rows), ("used", "resets"))
         if rows
-        else remark("No agent has reported a window."),
+        else remark("No agent has reported its usage limit."),
         *(
             remark(f"◐ {name}: {agent.resting}", Tone.WARNING)
             for name, agent in agents.items()

@@ -1,4 +1,4 @@
-"""The Usage tab: it keeps its three panes fresh while it is shown, and throws the switches."""
+"""The Usage tab's view: three panes that refresh while shown, and the key that engages a flow."""
 
 import asyncio
 from datetime import date
@@ -68,7 +68,7 @@ class UsageView(View):
         self._settings = await asyncio.to_thread(read_settings, self.ctx.home, before)
 
     async def _watch_spend(self) -> None:
-        """At its own pace and outside the turn, so that a long history never holds up a key."""
+        """Reread spending without holding `ctx.lock`, so that a long history never delays a key."""
         store, read_at = self.ctx.store, None
         while True:
             today = date.fromtimestamp(self.ctx.clock())
@@ -101,38 +101,40 @@ class UsageView(View):
             self._costs.show(pages.spend_page(self._spend, config.budget, self.ctx.keymap, size))
 
     def extend_state(self, view_state: ViewState) -> ViewState:
-        duty = self.flows.selected if self._pane is self.flows else None
-        return UsageState(**vars(view_state), switch=duty.switch if duty else None)
+        assigned = self.flows.selected if self._pane is self.flows else None
+        return UsageState(**vars(view_state), switch=assigned.switch if assigned else None)
 
     def handlers(self) -> dict[str, Handler]:
         pane = self._pane
         return {
-            "engage": self._throw_switch,
+            "engage": self._toggle_engaged,
             **movement_handlers(pane, beside=self._costs),
-            "next-pane": partial(self._turn_pane, 1),
-            "previous-pane": partial(self._turn_pane, -1),
+            "next-pane": partial(self._cycle_pane, 1),
+            "previous-pane": partial(self._cycle_pane, -1),
             **dict.fromkeys(("enter", "right"), partial(self._go_to, self._costs)),
             **dict.fromkeys(("back", "left"), partial(self._go_to, self.flows)),
         }
 
-    async def _throw_switch(self) -> None:
-        duty = self.flows.selected
-        assert duty and self._settings
-        on = duty.switch not in self._settings.engaged
+    async def _toggle_engaged(self) -> None:
+        assigned = self.flows.selected
+        assert assigned and self._settings
+        on = assigned.switch not in self._settings.engaged
         ctx = self.ctx
         try:
-            switch = RecipeSwitch(ctx.home, ctx.environ, ctx.store, duty.repo)
-            _, *advice = await switch.set_engaged(duty.flow, on=on)
+            switch = RecipeSwitch(ctx.home, ctx.environ, ctx.store, assigned.repo)
+            _, *advice = await switch.set_engaged(assigned.flow, on=on)
         except UserError as error:
             report(self.app, str(error), ok=False)
         else:
-            effect = "engaged from the next tick" if on else "disengaged. Runs in flight go on"
+            effect = "engaged from the next tick" if on else "disengaged. Runs in flight continue"
             report(
-                self.app, "\n".join([f"{duty.flow} in {duty.repo} is {effect}.", *advice]), ok=True
+                self.app,
+                "\n".join([f"{assigned.flow} in {assigned.repo} is {effect}.", *advice]),
+                ok=True,
             )
         await self._read_settings()
 
-    def _turn_pane(self, direction: int) -> None:
+    def _cycle_pane(self, direction: int) -> None:
         panes = list(self._panes)
         self._go_to(panes[(panes.index(self._pane) + direction) % len(panes)])
 

@@ -1,1 +1,1 @@
-"""The Work tab: what needs me, what is moving, and what is next."""
+"""The Work tab: what needs the user, what is running, and what is queued."""

@@ -1,4 +1,4 @@
-"""The Work tab's part of the table of actions."""
+"""The Work tab's actions, with their keys and preconditions."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -25,12 +25,14 @@ def _selection(view: WorkState) -> str | None:
 
 
 def _any_work(view: WorkState) -> str | None:
-    """The machine's bundles have runs where there is no repo."""
+    """Requires a selection or a repo. The machine's bundles can have runs without any repo."""
     return None if view.selection else needs_repo(view)
 
 
 def _fold(view: WorkState) -> str | None:
-    return None if view.on_fold else "Go in with {enter} and move to a row marked ▸."
+    return (
+        None if view.on_fold else "Press {enter} to go into the pane, and move to a row marked ▸."
+    )
 
 
 def _diff_tab(view: WorkState) -> str | None:
@@ -46,7 +48,7 @@ def _change(view: WorkState) -> str | None:
 def _link(view: WorkState) -> str | None:
     if view.selection and view.selection.url.startswith(("https://", "http://")):
         return None
-    return "No issue or pull request is known for this."
+    return "This row has no known issue or pull request."
 
 
 def _fold_or_link(view: WorkState) -> str | None:
@@ -54,26 +56,30 @@ def _fold_or_link(view: WorkState) -> str | None:
 
 
 def _worktree(view: WorkState) -> str | None:
-    return None if view.selection and view.selection.worktree else "This has no worktree here."
+    return (
+        None
+        if view.selection and view.selection.worktree
+        else "This row has no worktree on this machine."
+    )
 
 
 def _unfinished_run(view: WorkState) -> str | None:
     if not (run := view.selection and view.selection.row.run):
-        return "No run has started on this."
+        return "No run has started on this item."
     return f"This run has already ended: {run.status}." if run.status.ended else None
 
 
 def _retryable_run(view: WorkState) -> str | None:
     if not (run := view.selection and view.selection.row.run):
-        return "No run has started on this."
+        return "No run has started on this item."
     if run.status.retryable:
         return None
-    return f"This run is {run.status}. Retry is for one that failed, was cancelled or needs you."
+    return f"This run is {run.status}. You can retry one that failed, was cancelled or needs you."
 
 
 def _place_to_step_in(view: WorkState) -> str | None:
     if view.selection is None or view.selection.row.run is None:
-        return "No run has started on this. Press {start} to work on an issue yourself."
+        return "No run has started on this item. Press {start} to work on an issue yourself."
     return _worktree(view) if view.selection.row.run.agent is None else None
 
 
@@ -85,13 +91,13 @@ def _agent(view: WorkState) -> str | None:
 def _working(view: WorkState) -> str | None:
     entry = view.selection and view.selection.row.entry
     waits = entry and entry.kind is not EntryKind.PERMISSION
-    return "This is already waiting for you." if waits else None
+    return "This run is already waiting for you." if waits else None
 
 
 def _queued_issue(view: WorkState) -> str | None:
     if (it := view.selection) and it.row.queued and it.issue and it.issue.number == it.row.item:
         return None
-    return "Select an issue under Queue. `chernabog start ISSUE` takes any other."
+    return "Select an issue under Queue. For any other, run `chernabog start ISSUE`."
 
 
 def _transcript(view: WorkState) -> str | None:
@@ -114,12 +120,14 @@ DECISIONS: dict[EntryKind, tuple[str, ...]] = {
     EntryKind.SESSION: ("step-in", "open-pr", "cancel"),
     EntryKind.DRAFT: ("open-pr", "step-in", "cancel"),
 }
-"""The actions that settle each kind of inbox entry."""
+"""The actions that resolve each kind of inbox entry."""
 
 
 def offered_for(entry: Entry) -> tuple[str, ...]:
-    editable = entry.editable is not None
-    return (*DECISIONS[entry.kind], *["edit-entry"] * editable, *["skip"] * entry.skippable)
+    offered = DECISIONS[entry.kind]
+    if entry.editable is not None:
+        offered += ("edit-entry",)
+    return (*offered, "skip") if entry.skippable else offered
 
 
 def _decision(action: str, key: str, label: str, explanation: str) -> Action:
@@ -129,7 +137,7 @@ def _decision(action: str, key: str, label: str, explanation: str) -> Action:
         if action in (offered := offered_for(waiting)):
             return None
         choices = " or ".join(f"{{{each}}} to {WORK.actions[each].label}" for each in offered)
-        return f"Not for this entry. Press {choices}."
+        return f"That doesn't apply to this entry. Press {choices}."
 
     return Action(action, (key,), label, explanation, (entry, needs_engine), footer=True)
 
@@ -139,15 +147,15 @@ WORK: KeyScope = KeyScope("Work", tab="work", groups={
     "Decide": (
         _decision("answer", "i", "answer", "Answer the question"),
         _decision("hand-back", "b", "hand back", "Hand the item back to the agent, with a note"),
-        _decision("approve", "A", "approve", "Approve, and let the run go on"),
+        _decision("approve", "A", "approve", "Approve, and let the run continue"),
         _decision("merge", "M", "merge", "Merge the pull request. Asks first"),
         _decision("reject", "R", "reject", "Reject, with feedback for the agent"),
         _decision("dismiss", "X", "dismiss", "Take the entry out of the inbox. Asks first"),
         _decision("edit-entry", "E", "edit and approve", "Approve your own version of the text"),
-        _decision("skip", "Z", "skip", "Let the run go on without this"),
-        _decision("allow", "Y", "allow", "Let the agent do this, this once"),
-        _decision("allow-always", "L", "allow always", "Let agents do this in this repo, for good"),
-        _decision("deny", "N", "deny", "Refuse, and let the agent go on without"),
+        _decision("skip", "Z", "skip", "Skip this step, and let the run continue"),
+        _decision("allow", "Y", "allow", "Allow what the agent asks, this time only"),
+        _decision("allow-always", "L", "allow always", "Always allow this for agents in this repo"),
+        _decision("deny", "N", "deny", "Refuse what the agent asks, and let it continue"),
         _decision("open-pr", "P", "open PR", "Write or correct the pull request, and confirm it"),
     ),
     "With the agent": (
@@ -155,9 +163,9 @@ WORK: KeyScope = KeyScope("Work", tab="work", groups={
                (_selection, _place_to_step_in, needs_engine), footer=True),
         Action("message", ("m",), "message", "Tell the agent something",
                (_selection, _unfinished_run, _agent, needs_engine), footer=True),
-        Action("interrupt", ("I",), "interrupt", "Stop the agent until you say how to go on",
+        Action("interrupt", ("I",), "interrupt", "Stop the agent until you say how to continue",
                (_selection, _unfinished_run, _agent, _working, needs_engine)),
-        Action("start", ("w",), "work on it", "Take a queued issue yourself, with the agent",
+        Action("start", ("w",), "work on it", "Work on a queued issue yourself, with the agent",
                (_queued_issue, needs_engine), footer=True),
         Action("wall", ("W",), "wall", "Show every live session at once", (_any_work,)),
         Action("find", ("F", "ctrl+f"), "find", "Search the session's whole transcript",

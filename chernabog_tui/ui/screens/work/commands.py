@@ -1,4 +1,4 @@
-"""The actions that command the engine: what each asks first, and what it sends."""
+"""The handlers that send a command to the engine, and the dialogs that they open first."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
@@ -21,7 +21,7 @@ from chernabog_tui.ui.widgets.dialogs.note_form import NoteForm
 
 
 class WorkCommands:
-    """Each acts on the row it was given, wherever the selection goes while a dialog is open."""
+    """Each method acts on the row that it is given, even if the selection moves meanwhile."""
 
     def __init__(self, view: Widget, ctx: UiContext) -> None:
         self._view, self._ctx = view, ctx
@@ -40,7 +40,10 @@ class WorkCommands:
         self._send(_decide(row, decision))
 
     async def edit_and_approve(self, row: Row) -> None:
-        """Run it as a worker. The edit is kept, should the engine not take it."""
+        """Open the text in the editor, and approve the edited version.
+
+        Run this as a worker. The edit is kept in case the engine refuses it.
+        """
         assert row.entry
         app, draft = self._view.app, self._drafts[row.key]
         before = draft.get("edit") or row.entry.text_to_edit or ""
@@ -69,7 +72,7 @@ class WorkCommands:
         await self._confirm("Merge", row, effect, _decide(row, Decision.APPROVE))
 
     async def dismiss(self, row: Row) -> None:
-        effect = "This takes it out of the inbox for good. No agent goes on with it."
+        effect = "This removes the entry from the inbox for good. No agent will continue it."
         await self._confirm("Dismiss", row, effect, _decide(row, Decision.REJECT))
 
     async def answer(self, row: Row) -> None:
@@ -83,10 +86,8 @@ class WorkCommands:
 
     async def queue(self, repos: Sequence[str], selected: Row | None) -> None:
         names = {repo.lower(): repo for repo in repos}
-        wishes = (self._ctx.repo, selected and selected.repo, repos[0])
-        default = next(
-            names[request.lower()] for request in wishes if request and request.lower() in names
-        )
+        candidates = (self._ctx.repo, selected and selected.repo, repos[0])
+        default = next(names[name.lower()] for name in candidates if name and name.lower() in names)
         form = IssueForm(repos, default, self._drafts["issue"], self._send)
         await self._view.app.push_screen(form)
 

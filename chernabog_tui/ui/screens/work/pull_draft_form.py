@@ -1,4 +1,4 @@
-"""Writing or correcting the draft of a pull request, and confirming it."""
+"""The form for writing or correcting a pull request's draft, and confirming it."""
 
 from textual import on
 from textual.app import ComposeResult

@@ -1,4 +1,4 @@
-"""All that is known of the selected row, gathered from the runs on its claim."""
+"""Gathers everything about the selected row from the runs on its claim."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -27,7 +27,7 @@ class WorkTab(StrEnum):
 class Selection:
     row: Row
     run: RunRecord | None
-    """The row's own run, or else the latest on its claim."""
+    """The row's own run, or else the latest run on its claim."""
     steps: tuple[StepRecord, ...]
     session_run: RunRecord | None
     """The run whose transcript is shown."""

@@ -1,4 +1,4 @@
-"""Stepping into a session from the screen, and what is asked on the way in and out."""
+"""Stepping into an agent's session from the screen, with the dialogs shown before and after."""
 
 import asyncio
 import os
@@ -31,7 +31,7 @@ from chernabog_tui.ui.widgets.dialogs.dialog import Dialog
 
 
 class PreparingDialog(Dialog[None]):
-    """It stands until the terminal is taken, so that this never happens in the middle of a word."""
+    """Stays open until the agent takes the terminal, so that this never interrupts typing."""
 
     def __init__(self, title: str) -> None:
         super().__init__(title, ("esc", "step in later", "leave"))
@@ -45,6 +45,8 @@ class PreparingDialog(Dialog[None]):
 
 
 class AfterStepInDialog(Dialog[None]):
+    """Asks what to do with a held run once the user has left its session."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("b", "choose('b')", priority=True),
         Binding("x", "choose('x')", priority=True),
@@ -62,9 +64,9 @@ class AfterStepInDialog(Dialog[None]):
         if self._caution:
             yield Static(content((self._caution, Tone.WARNING)))
         for key, choice, effect in (
-            ("b", "Hand back", "The run goes on, with a note from you if you like."),
-            ("k", "Keep holding", "It waits under Needs you."),
-            ("x", "Cancel the run", "Its work is kept, and you can retry."),
+            ("b", "Hand back", "The run continues, with an optional note from you."),
+            ("k", "Keep holding", "The run waits under Needs you."),
+            ("x", "Cancel the run", "The run's work is kept, and you can retry."),
         ):
             lines = (key, Tone.KEY), (f"  {choice}\n", Tone.PLAIN), (f"   {effect}", Tone.MUTED)
             yield Static(content(*lines))
@@ -81,7 +83,7 @@ class StepInHandlers:
 
     async def step_in(self, row: Row) -> None:
         assert row.run
-        await self._begin(row, partial(self._visit, row.run.id))
+        await self._begin(row, partial(self._attach, row.run.id))
 
     async def start(self, row: Row) -> None:
         await self._begin(row, partial(self._start, row))
@@ -112,37 +114,37 @@ class StepInHandlers:
         while dialog.is_active:
             run = await store.runs.get(number)
             if await entry_for_person(store, run):
-                await self._visit(number, dialog)
+                await self._attach(number, dialog)
                 return
             if run.status.ended:
                 raise UserError(f"Run {number} ended {run.status}. {run.reason}")
             if any(entry.run == number for entry in await store.inbox.open(run.repo)):
-                return  # it has something to ask first
+                return  # the run has a question for the user first
             dialog.say(f"{run.step or 'Starting'}… {run.detail}")
             await asyncio.sleep(POLL_SECONDS)
 
-    async def _visit(self, number: int, dialog: PreparingDialog) -> None:
+    async def _attach(self, number: int, dialog: PreparingDialog) -> None:
         ctx, app = self._ctx, self._view.app
         dialog.say("Holding the run…")
-        seat = (await self._ask(session_attach.step_in(number))).attachment
-        assert seat
+        attachment = (await self._ask(session_attach.step_in(number))).attachment
+        assert attachment
         if not dialog.is_active:
-            await session_attach.detach(ctx.store, seat)
+            await session_attach.detach(ctx.store, attachment)
             return
         dialog.leave(None)
         try:
-            async with ctx.lock:  # which also holds back the bell
+            async with ctx.lock:  # the lock also delays notifications
                 await run_suspended(
-                    app, partial(session_attach.attach, ctx.home, ctx.store, seat, os.environ)
+                    app, partial(session_attach.attach, ctx.home, ctx.store, attachment, os.environ)
                 )
         except UserError as error:
             report(app, str(error), ok=False)
         finally:
-            await session_attach.detach(ctx.store, seat)
-        await self._ask_what_now(await ctx.store.runs.get(number), seat)
+            await session_attach.detach(ctx.store, attachment)
+        await self._ask_what_now(await ctx.store.runs.get(number), attachment)
 
-    async def _ask_what_now(self, run: RunRecord, seat: Attachment) -> None:
-        caution = await session_attach.unpushed_warning(seat)
+    async def _ask_what_now(self, run: RunRecord, attachment: Attachment) -> None:
+        caution = await session_attach.unpushed_warning(attachment)
         if (entry := await entry_for_person(self._ctx.store, run)) is None:
             if caution:
                 report(self._view.app, caution, ok=False)

@@ -1,4 +1,4 @@
-"""The Work tab: it holds the selection, and runs the actions on that."""
+"""The Work tab's view. It holds the selection, and maps each action to its handler."""
 
 from collections.abc import Callable
 from functools import partial
@@ -24,7 +24,7 @@ from chernabog_tui.ui.screens.work.sidebar.cursor import Cursor
 from chernabog_tui.ui.screens.work.sidebar.filter_line import FilterLine
 from chernabog_tui.ui.screens.work.sidebar.lists import ListOptions, RowList, Sidebar
 from chernabog_tui.ui.screens.work.sidebar.row_reader import read_rows
-from chernabog_tui.ui.screens.work.sidebar.rows import Row, row_behind
+from chernabog_tui.ui.screens.work.sidebar.rows import Row, row_for_node
 from chernabog_tui.ui.screens.work.step_in import StepInHandlers
 from chernabog_tui.ui.screens.work.wall.view import WallView
 
@@ -70,14 +70,14 @@ class WorkView(View):
 
     def draw(self, view_state: ViewState) -> None:
         cursor = self.cursor
-        look = ListOptions(
+        options = ListOptions(
             selected=cursor.row and cursor.row.key,
             active=not cursor.inside,
             now=self.ctx.clock(),
             several_repos=len(self._repos) > 1,
             filtered=bool(self._filter.text),
         )
-        self.sidebar.show(self.rows, look)
+        self.sidebar.show(self.rows, options)
         welcoming = not view_state.enrolled and not self.rows
         one_side = self._zoomed or self.app.size.width < NARROW
         self.sidebar.display = not (welcoming or (one_side and cursor.inside))
@@ -135,8 +135,10 @@ class WorkView(View):
             "fold-all": detail.pager.toggle_all,
             "open": lambda: self.run_worker(external_programs.browse(app, self._selection.url)),
             "copy": self._copy,
-            "editor": lambda: self.run_worker(self._visit(editor_command, self._selection)),
-            "shell": lambda: self.run_worker(self._visit(shell_command, self._selection)),
+            "editor": lambda: self.run_worker(
+                self._run_in_worktree(editor_command, self._selection)
+            ),
+            "shell": lambda: self.run_worker(self._run_in_worktree(shell_command, self._selection)),
             "down": partial(self._step, 1),
             "up": partial(self._step, -1),
             "page-down": partial(self._page, 1),
@@ -145,10 +147,10 @@ class WorkView(View):
             "bottom": partial(self._to_edge, 1),
             "scroll-down": partial(detail.pager.scroll_rows, 3),
             "scroll-up": partial(detail.pager.scroll_rows, -3),
-            "next-pane": partial(self.cursor.turn_pane, 1),
-            "previous-pane": partial(self.cursor.turn_pane, -1),
-            "next-tab": partial(detail.turn_tab, 1),
-            "previous-tab": partial(detail.turn_tab, -1),
+            "next-pane": partial(self.cursor.cycle_pane, 1),
+            "previous-pane": partial(self.cursor.cycle_pane, -1),
+            "next-tab": partial(detail.cycle_tab, 1),
+            "previous-tab": partial(detail.cycle_tab, -1),
             "enter": go_in,
             "right": go_in,
             "back": self._back,
@@ -158,7 +160,7 @@ class WorkView(View):
             "zoom": self._zoom,
         }
         if self.cursor.inside and detail.on_the_drawing:
-            handlers |= detail.graph.canvas.handlers() | {"enter": self._go_behind_the_node}
+            handlers |= detail.graph.canvas.handlers() | {"enter": self._open_node}
         return handlers
 
     @property
@@ -177,7 +179,7 @@ class WorkView(View):
         if self.cursor.inside:
             self.detail.pager.scroll_pages(direction)
         elif row := self.cursor.row:
-            self.cursor.leap(direction * self.sidebar.lists[row.section].size.height)
+            self.cursor.move_in_list(direction * self.sidebar.lists[row.section].size.height)
 
     def _to_edge(self, direction: int) -> None:
         if self.cursor.inside:
@@ -196,14 +198,14 @@ class WorkView(View):
         self.detail.open_tab(WorkTab.DIFF)
         self.cursor.go_in()
 
-    def _go_behind_the_node(self) -> None:
+    def _open_node(self) -> None:
         node, here = self.detail.graph.node, self._row
         if node and node.step:
             self.detail.open_tab(WorkTab.SESSION)
-        elif node and (row := row_behind(node, here.repo, self.rows)):
+        elif node and (row := row_for_node(node, here.repo, self.rows)):
             self.cursor.pick(row.key)
         else:
-            warn(self.app, "No run has started on this.")
+            warn(self.app, "No run has started on this item.")
 
     def _zoom(self) -> None:
         self._zoomed = not self._zoomed
@@ -264,9 +266,11 @@ class WorkView(View):
         fold = self.detail.pager.fold
         external_programs.copy(self.app, fold.text if fold else self._selection.url)
 
-    async def _visit(self, command: Callable[[], list[str]], selection: Selection) -> None:
+    async def _run_in_worktree(
+        self, command: Callable[[], list[str]], selection: Selection
+    ) -> None:
         assert selection.worktree
-        async with self.ctx.lock:  # which also holds back the bell
+        async with self.ctx.lock:  # the lock also delays notifications
             await external_programs.run_program(self.app, command, selection.worktree)
             self.detail.change.expire()
 

@@ -1,1 +1,1 @@
-"""What opens over a screen: questions, forms, help and the palette."""
+"""Dialogs that open over the main screen: confirmations, forms, pickers and help."""

@@ -1,4 +1,4 @@
-"""A dialog that sends a command. What was typed is kept until the engine has accepted it."""
+"""The base of forms that send a command. Typed text is kept until the engine accepts it."""
 
 from collections.abc import Callable
 from typing import ClassVar
@@ -14,7 +14,7 @@ from chernabog_tui.ui.widgets.bars import content
 from chernabog_tui.ui.widgets.dialogs.dialog import Dialog
 
 Draft = dict[str, str]
-"""The text of each field, by its id. It outlives the dialog."""
+"""The text of each field, by field id. It outlives the dialog."""
 Send = Callable[[Command, Callable[[Reply], None]], None]
 
 
@@ -32,7 +32,7 @@ class CommandForm(Dialog[None]):
         self._sending = False
 
     def command(self) -> Command:
-        """What the fields ask for, or a `UserError` that says what is missing."""
+        """The command that the fields describe. Raises `UserError` if something is missing."""
         raise NotImplementedError
 
     def text_area(self, field: str, placeholder: str) -> TextArea:

@@ -1,4 +1,4 @@
-"""Asking before something that is hard to undo."""
+"""The dialog that confirms an action that is hard to undo."""
 
 from collections.abc import Callable
 from typing import ClassVar

@@ -1,4 +1,4 @@
-"""The frame that every dialog has."""
+"""The base class of dialogs: a frame with a title and a row of key hints."""
 
 from typing import ClassVar, TypeVar
 
@@ -19,7 +19,7 @@ class Dialog(ModalScreen[T | None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "leave")]
 
     def __init__(self, title: str, *hints: tuple[str, str, str]) -> None:
-        """A hint is a key, its label, and the action that a click on it runs."""
+        """Each hint is a key, its label, and the action that a click on the hint runs."""
         super().__init__()
         self._heading, self._hints, self._bar = title, hints, Bar(id="hints")
         self.show_hints()
@@ -38,7 +38,11 @@ class Dialog(ModalScreen[T | None]):
         yield frame
 
     def limit_height(self, field: Widget, share: float) -> None:
-        """Call on a resize. Textual measures the frame without a field's `max-height` in `vh`."""
+        """Limit a field to a share of the screen's height.
+
+        Call this on every resize. CSS won't do, because Textual ignores a `max-height` in `vh` when
+        it measures the frame.
+        """
         field.styles.max_height = int(self.app.size.height * share)
 
     def fields(self) -> ComposeResult:

@@ -1,4 +1,4 @@
-"""A dialog that finds one of a list as part of it is typed."""
+"""The base of dialogs that filter a list as the user types."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from typing import ClassVar
@@ -15,7 +15,7 @@ from chernabog_tui.ui.widgets.bars import content
 from chernabog_tui.ui.widgets.dialogs.dialog import Dialog
 
 Found = tuple[Content, Callable[[], Awaitable[None]]]
-"""A row of the list, and what choosing it does."""
+"""A row of the list, and the function to call when it is chosen."""
 
 
 def holds(text: str, query: str) -> bool:
@@ -39,7 +39,7 @@ class Finder(Dialog[None]):
         self._list.can_focus = False
 
     def find(self, query: str) -> Sequence[Found]:
-        """The rows for what is typed, the best first. The query is in lower case."""
+        """The rows that match the query, best first. The query is in lower case."""
         raise NotImplementedError
 
     def fields(self) -> ComposeResult:

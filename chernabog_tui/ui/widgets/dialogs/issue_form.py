@@ -1,4 +1,4 @@
-"""Queueing an issue: one that exists, by its number, or a new one."""
+"""The form that queues an existing issue by its number, or files a new one."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from chernabog_tui.ui.widgets.dialogs.command_form import CommandForm, Draft, Se
 
 
 class _ShipCheckbox(Checkbox):
-    """Textual's own box shows its state by colour alone."""
+    """Draws `[x]` or `[ ]`, because Textual's own checkbox shows its state by colour alone."""
 
     def render(self) -> Content:
         box = ("[x]", Tone.GOOD) if self.value else ("[ ]", Tone.MUTED)
@@ -37,7 +37,7 @@ class IssueForm(CommandForm):
             id="title",
             select_on_focus=False,
         )
-        self._body = self.text_area("body", "What should be done, and how to tell that it is")
+        self._body = self.text_area("body", "What should be done, and how to tell that it is done")
         self._ship = _ShipCheckbox(compact=True)
 
     def fields(self) -> ComposeResult:

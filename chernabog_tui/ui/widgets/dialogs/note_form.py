@@ -1,4 +1,4 @@
-"""Writing an answer, a note or feedback, with what it replies to in view."""
+"""The form for an answer, a note or feedback. It shows the text that is being replied to."""
 
 from collections.abc import Callable
 from typing import ClassVar
@@ -31,7 +31,7 @@ class NoteForm(CommandForm):
         draft: Draft,
         send: Send,
     ) -> None:
-        scroll = ("pgdn", "read on", "read(1)")
+        scroll = ("pgdn", "read more", "read(1)")
         super().__init__(f"{verb} · {subject}", verb.lower(), draft, send, scroll)
         self._question = Pager(document(Markdown(question)))
         self._text = self.text_area("note", f"{prompt} (optional)" if optional else prompt)

@@ -1,4 +1,4 @@
-"""A dialog for reading something long, such as the keys."""
+"""A dialog that shows a long, scrolling page, such as the help."""
 
 from typing import ClassVar
 

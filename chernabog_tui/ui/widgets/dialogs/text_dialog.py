@@ -1,4 +1,4 @@
-"""A dialog that asks for a line or two."""
+"""A dialog that asks for one or two lines of text."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

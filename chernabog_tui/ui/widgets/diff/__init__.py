@@ -1,1 +1,1 @@
-"""The one way a diff is shown."""
+"""The diff widget, which every screen uses to show a diff."""

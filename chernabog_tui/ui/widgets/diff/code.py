@@ -1,4 +1,4 @@
-"""Drawing a hunk. Only the rows that are looked at are coloured, so a long one opens at once."""
+"""Draws a hunk. Only the visible rows are coloured, so a long hunk opens quickly."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ class DiffLayout(Enum):
     UNIFIED = auto()
     SIDE_BY_SIDE = auto()
     OLD = auto()
-    """The left side alone."""
+    """Only the old side."""
     NEW = auto()
 
 
@@ -44,15 +44,18 @@ def tally(hunks: Sequence[Hunk]) -> Spans:
 
 @dataclass(frozen=True)
 class Code:
-    """A hunk as a block."""
+    """A block that draws one hunk."""
 
     path: str
     hunk: Hunk
     digits: int = 0
-    """The width of a line number. With 0 there are none."""
+    """The width of the line numbers. 0 hides them."""
     layout: DiffLayout = DiffLayout.UNIFIED
     above: str = ""
-    """The text before the hunk, if that is known. The hunk may start inside a string."""
+    """The text before the hunk, if known.
+
+    The lexer needs it when the hunk starts inside a string.
+    """
 
     def draw(self, renderer: TextRenderer, width: int) -> Sequence[Strip]:
         return _Rows(self, renderer, width)
@@ -87,7 +90,7 @@ class _Painter:
         return changed_words(text, opposite)[0]
 
     def paint(self, at: int) -> list[tuple[str, Style]]:
-        """As many characters as `_shown` gives the line."""
+        """The line's characters with their styles, one for each character of `_shown(line)`."""
         line, renderer = self._lines[at], self._renderer
         text, shown = line.text, glyphs(line.text)
         if line.new is not None:
@@ -112,7 +115,7 @@ class _Painter:
 
 
 def _shown(line: DiffLine) -> str:
-    return spelled(line.text) + _UNENDED * line.unended
+    return spelled(line.text) + (_UNENDED if line.unended else "")
 
 
 @dataclass(frozen=True)
@@ -142,7 +145,7 @@ class _Rows(Reflowing):
             _Painter(code, renderer),
         )
         self._bands: Sequence[tuple[int | None, ...]]
-        """For each column a line, by its place in the hunk. A band is as high as its highest."""
+        """Each band holds a line index for each column, and is as high as its highest line."""
         if code.layout is DiffLayout.SIDE_BY_SIDE:
             left = (width - 1) // 2
             widths = {DiffLayout.OLD: left, DiffLayout.NEW: width - 1 - left}

@@ -1,4 +1,4 @@
-"""Which line of a hunk took the place of which, and which of their words changed."""
+"""Pairs a hunk's removed lines with its added lines, and finds the words that changed."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,11 +13,11 @@ _MOST_PAIRS = 900
 _ALIKE = 0.4
 
 Pair = tuple[int | None, int | None]
-"""Two lines that stand opposite each other, by their places in the hunk."""
+"""The indexes in the hunk of two lines that are shown side by side."""
 
 
 def hunk_between(old: str, new: str) -> Hunk:
-    """All of both texts."""
+    """One hunk that compares two whole texts."""
     before, after = lines_of(old), lines_of(new)
     lines: list[DiffLine] = []
     for tag, a, b, c, d in SequenceMatcher(None, before, after).get_opcodes():
@@ -43,7 +43,7 @@ def aligned(lines: Sequence[DiffLine]) -> list[Pair]:
 
 
 def _align(lines: Sequence[DiffLine], removed: list[int], added: list[int]) -> Iterator[Pair]:
-    """The most alike opposite each other, and those between them in order."""
+    """Pair the most similar lines, and pair the lines between those in order."""
     old = new = 0
     if 1 < len(removed) * len(added) <= _MOST_PAIRS:
         before, after = ([_words(lines[at].text) for at in side] for side in (removed, added))
@@ -72,11 +72,11 @@ def _anchors(before: list[set[str]], after: list[set[str]]) -> list[tuple[int, i
 
 
 def changed_words(old: str, new: str) -> tuple[list[range], list[range]]:
-    """Where each differs from the other. Nowhere, if they are too unlike for that to help."""
+    """The ranges in which each line differs from the other. Empty if the lines are too unlike."""
     if max(len(old), len(new)) > _LONGEST_COMPARED:
         return [], []
     texts = old, new
-    # Between lines that differ in more than that, a change of indent is plain to see.
+    # Highlight a change of indent only if it is the only difference.
     skipped = [0 if old.strip() == new.strip() else len(x) - len(x.lstrip()) for x in texts]
     words = [_WORD.findall(text[skip:]) for text, skip in zip(texts, skipped, strict=True)]
     changes = SequenceMatcher(str.isspace, words[0], words[1], autojunk=False).get_opcodes()

@@ -1,4 +1,4 @@
-"""A line of code as it is shown: nothing in it is hidden, and it is broken to fit."""
+"""Prepares a line of code for display: makes invisible characters visible, and wraps it."""
 
 import re
 
@@ -10,7 +10,7 @@ _BREAKS = (re.compile(r".* "), re.compile(r".*[^\w\s](?=\w)"))
 
 
 def glyphs(text: str) -> list[str]:
-    """What stands for each character: itself, a tab's spaces, or a name as `less` gives it."""
+    """What to show for each character: itself, spaces for a tab, or a name as `less` shows it."""
     shown, column = [], 0
     for character in text:
         if character == "\t":
@@ -31,7 +31,11 @@ def spelled(text: str) -> str:
 
 
 def broken(text: str, width: int) -> list[str]:
-    """In rows that fit, each ending at a space or else between words, unless that is early."""
+    """Wrap text into rows.
+
+    A row ends at a space, or else after punctuation, unless that would leave it less than half
+    full.
+    """
     if cell_len(text) <= width:
         return [text]
     rows, at = [], 0

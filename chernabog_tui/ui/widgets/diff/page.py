@@ -1,4 +1,4 @@
-"""A patch as blocks: each file's head, and its hunks."""
+"""Turns a patch into pager blocks: a header for each file, followed by its hunks."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from chernabog_tui.ui.widgets.diff.patch import FileDiff
 from chernabog_tui.ui.widgets.pager.blocks import GAP, Document, PageBlock, Paragraph, SplitRow
 
 WIDE = 140
-"""With this many columns a diff is side by side, until the reader chooses."""
+"""From this width, a diff is shown side by side by default."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class FileHead:
     path: str
     note: str
     number: str
-    """Such as `2/5`. Empty for the only file."""
+    """The file's position, such as `2/5`. Empty if there is only one file."""
     tally: Spans
     noun: str = "file"
 
@@ -35,7 +35,7 @@ class FileHead:
         return [_banded(row, renderer, width) for row in rows]
 
     def pinned(self, hunk: str, renderer: TextRenderer, width: int) -> Strip:
-        """In one row, for when it has scrolled out of view."""
+        """The one-row header that stays at the top once the full header has scrolled away."""
         parts = (f"{what} {n}" for what, n in (("hunk", hunk), (self.noun, self.number)) if n)
         end = renderer.line((" " + " · ".join(parts), Tone.MUTED))
         name = renderer.ends(_name(self.path, self.note), (), max(1, width - end.cell_length))
@@ -62,7 +62,7 @@ class HunkHead:
 
 
 def contents(files: Sequence[FileDiff]) -> list[PageBlock]:
-    """A row for each file, for a reader who must not overlook one."""
+    """A table of contents with a row for each file, so that the reader overlooks none."""
     return [SplitRow(_name(file.path, file.note), tally(file.hunks)) for file in files]
 
 
@@ -73,7 +73,7 @@ def diff_page(
     *,
     side_by_side: bool,
 ) -> Document:
-    """`noun` is what each of `files` is counted as."""
+    """The document for a diff. `noun` is the word used to count the files, such as "version"."""
     blocks: dict[Hashable, PageBlock] = dict(enumerate(notes))
     if len(files) > 1:
         blocks |= {"gap": GAP} if blocks else {}

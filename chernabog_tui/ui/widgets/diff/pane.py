@@ -1,4 +1,4 @@
-"""The diff pane: files and their hunks in a pager, with jumps between them."""
+"""A pager for diffs, with keys that jump between files and hunks."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
@@ -22,16 +22,16 @@ class DiffPane(Pager):
         super().__init__()
         self._shown: tuple[Sequence[FileDiff], Sequence[PageBlock], str] = (), (), ""
         self._page: object = None
-        self._wish: bool | None = None
+        self._wants_side_by_side: bool | None = None
         self._paired = False
         self._heads: dict[int, FileHead] = {}
         self._hunks: list[int] = []
 
     @property
     def side_by_side(self) -> bool:
-        if self._wish is None:
+        if self._wants_side_by_side is None:
             return self.text_width >= WIDE
-        return self._wish and self.text_width >= _LEAST_FOR_TWO_SIDES
+        return self._wants_side_by_side and self.text_width >= _LEAST_FOR_TWO_SIDES
 
     def show_files(
         self, files: Sequence[FileDiff], notes: Sequence[PageBlock] = (), noun: str = "file"
@@ -51,7 +51,7 @@ class DiffPane(Pager):
         super().lay_out()
         self._heads = self.placed(FileHead)
         rules = self.placed(HunkHead)
-        # A row above each hunk's start is its file's head, be that in its place or pinned there.
+        # Jump to one row above each hunk, because the file's header covers the top row.
         self._hunks = [top - 1 - (top - 1 in rules) for top in self.placed(Code)]
 
     def handlers(self) -> dict[str, Callable[[], None]]:
@@ -60,7 +60,7 @@ class DiffPane(Pager):
             "previous-hunk": lambda: self._jump(self._hunks, -1),
             "next-file": partial(self._jump_to_file, 1),
             "previous-file": partial(self._jump_to_file, -1),
-            "side-by-side": self._turn_layout,
+            "side-by-side": self._toggle_layout,
         }
 
     def _jump_to_file(self, direction: int) -> None:
@@ -70,17 +70,20 @@ class DiffPane(Pager):
         distances = (top - self.scroll_offset.y for top in tops[::direction])
         self.scroll_rows(next((rows for rows in distances if rows * direction > 0), 0))
 
-    def _turn_layout(self) -> None:
-        self._wish = not self.side_by_side
+    def _toggle_layout(self) -> None:
+        self._wants_side_by_side = not self.side_by_side
         self.lay_out()
-        self.call_after_refresh(self._mind_the_room)  # a zoom may be on its way
+        self.call_after_refresh(self._warn_if_too_narrow)  # a zoom may be on its way
 
-    def _mind_the_room(self) -> None:
-        if self._wish != self.side_by_side:
+    def _warn_if_too_narrow(self) -> None:
+        if self._wants_side_by_side != self.side_by_side:
             warn(self.app, "Side by side needs more room. Zoom, or widen the terminal.")
 
     def row_at(self, y: int) -> Strip | None:
-        """The top row says where the reader is, once the file's head has scrolled away."""
+        """The row at `y`.
+
+        Once a file's header has scrolled away, the top row shows its pinned form.
+        """
         row = super().row_at(y)
         if y != self.scroll_offset.y or row is None:
             return row

@@ -1,4 +1,4 @@
-"""Reading a unified diff."""
+"""Parses a unified diff."""
 
 import re
 from codecs import escape_decode
@@ -27,17 +27,17 @@ _SIGNS = {sign.value: sign for sign in Sign}
 class DiffLine:
     sign: Sign
     text: str
-    """As it is in the file, control characters and all."""
+    """The text exactly as it is in the file, including control characters."""
     old: int | None
     new: int | None
     unended: bool = False
-    """It is the last of its file, and has no newline."""
+    """Whether this is the file's last line and has no newline."""
 
 
 @dataclass(frozen=True)
 class Hunk:
     context: str
-    """The function or heading that it lies in."""
+    """The function or heading that contains the hunk."""
     lines: tuple[DiffLine, ...]
 
 
@@ -45,7 +45,7 @@ class Hunk:
 class FileDiff:
     path: str
     note: str
-    """What happened to the file, other than to its lines."""
+    """What happened to the file itself, such as a rename or a change of mode."""
     hunks: tuple[Hunk, ...]
 
 
@@ -54,7 +54,7 @@ def count(hunks: Iterable[Hunk], sign: Sign) -> int:
 
 
 def lines_of(text: str) -> list[str]:
-    """Unlike `splitlines`, it breaks at newlines alone."""
+    """Split text into lines. Unlike `str.splitlines`, this splits only at newlines."""
     return text.removesuffix("\n").split("\n") if text else []
 
 
@@ -66,7 +66,7 @@ def parse_patch(patch: str) -> tuple[FileDiff, ...]:
 def _file(section: str) -> FileDiff:
     header, mark, rest = section.partition("\n@@")
     names, *facts = header.split("\n")
-    # Short of a rename, the two names are the same, and so the second starts in the middle.
+    # Unless the file was renamed, both names are the same, so the second starts in the middle.
     path = _unquoted(names[len(names) // 2 + 1 :]).removeprefix("b/")
     notes = []
     for fact in facts:
@@ -97,7 +97,10 @@ def _unquoted(name: str) -> str:
 
 
 def _all_crlf(hunks: str) -> bool:
-    """Then that is said once. Where endings differ, each carriage return is shown."""
+    """Whether every line ends in CRLF.
+
+    If so, the file gets one note. If line endings are mixed, each carriage return is shown.
+    """
     return "\r\n" in hunks and not re.search(r"^[-+ ].*(?<!\r)\n(?!\\)", hunks, re.MULTILINE)
 
 
@@ -122,7 +125,7 @@ def parse_hunks(text: str) -> tuple[Hunk, ...]:
 
 
 def dedented(hunk: Hunk) -> Hunk:
-    """Without the indent that all its lines share, for where room is short."""
+    """The hunk without the indent that all its lines share, to save width."""
     lines = [replace(line, text=line.text.expandtabs(TAB_SIZE)) for line in hunk.lines]
     code = [line.text for line in lines if line.text.strip() and line.sign is not Sign.REMARK]
     indent = " " * min((len(text) - len(text.lstrip(" ")) for text in code), default=0)

@@ -1,4 +1,4 @@
-"""The diff pane's rows, printed for a command that opens no screen."""
+"""Prints a diff as the diff pane would draw it, for commands that open no screen."""
 
 from rich.console import Console
 from rich.segment import Segment, Segments
@@ -10,7 +10,7 @@ from chernabog_tui.ui.widgets.diff.patch import parse_patch
 
 
 def print_patch(patch: str, theme: str | None) -> None:
-    """On the theme's own background, as the terminal's is not known."""
+    """Print on the theme's own background, because the terminal's background is unknown."""
     console, renderer = Console(), renderer_for(theme_named(theme).name)
     width, paper = console.width, renderer.styles[Tone.PLAIN] + renderer.tint(Tone.PLAIN, 0)
     for block in diff_page(parse_patch(patch), side_by_side=width >= WIDE).values():

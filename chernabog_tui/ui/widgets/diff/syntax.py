@@ -1,4 +1,4 @@
-"""The colours of code. A passage is lexed only when one of its lines is looked at."""
+"""Syntax highlighting for diffs. A passage is lexed only when one of its lines is drawn."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,12 +17,12 @@ _SCRIPT = re.compile(r"#!.*\b(python|bash|sh|zsh|ruby|perl)")
 
 
 class SyntaxColours:
-    """Of the old or the new text of a hunk."""
+    """The syntax colours of the old or the new side of a hunk."""
 
     def __init__(
         self, path: str, lines: Mapping[int, str], above: str, renderer: TextRenderer
     ) -> None:
-        """`lines` is by number. `above` is what comes before them, where that is known."""
+        """`lines` is keyed by line number. `above` is the text before those lines, if known."""
         self._path, self._lines, self._above, self._renderer = path, lines, above, renderer
         self._lexed: dict[int, list[Style]] = {}
 
@@ -37,7 +37,7 @@ class SyntaxColours:
 
     @cached_property
     def _passages(self) -> list[dict[int, str]]:
-        """Cut where a top-level paragraph starts, as that is seldom inside a string or comment."""
+        """The lines, split at top-level paragraphs, which are seldom in a string or comment."""
         passages: list[dict[int, str]] = [{}]
         for number, text in self._lines.items():
             paragraph = text[:1].strip() and not self._lines.get(number - 1)

@@ -1,4 +1,4 @@
-"""A drawing as a block of a page, to be looked at and no more."""
+"""A pager block that shows a drawing, with no selection or keys."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from chernabog_tui.store.views.drawings import Drawing
 from chernabog_tui.text import plural
 from chernabog_tui.ui.core.text_renderer import TextRenderer
 from chernabog_tui.ui.core.themes import Tone
-from chernabog_tui.ui.widgets.graph.layout import AT_ONCE, GraphShape, lay_out
+from chernabog_tui.ui.widgets.graph.layout import MAX_NODES_INLINE, GraphShape, lay_out
 from chernabog_tui.ui.widgets.graph.paint import Painter, spans
 
 
@@ -19,7 +19,7 @@ class GraphBlock:
 
     def draw(self, renderer: TextRenderer, width: int) -> Sequence[Strip]:
         nodes = {node.id: node for node in self.drawing.nodes}
-        if len(nodes) > AT_ONCE:
+        if len(nodes) > MAX_NODES_INLINE:
             return [
                 renderer.line((f"{plural(len(nodes), 'node')}: too many to show here.", Tone.MUTED))
             ]

@@ -1,4 +1,4 @@
-"""The widget that shows a drawing, and holds which node is selected."""
+"""The widget that shows a drawing and tracks the selected node."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -16,7 +16,13 @@ from chernabog_tui.ui.core.text_renderer import renderer_for
 from chernabog_tui.ui.core.themes import Tone
 from chernabog_tui.ui.core.view import Handler
 from chernabog_tui.ui.widgets.graph import navigation
-from chernabog_tui.ui.widgets.graph.layout import AT_ONCE, BoxPort, GraphLayout, GraphShape, lay_out
+from chernabog_tui.ui.widgets.graph.layout import (
+    MAX_NODES_INLINE,
+    BoxPort,
+    GraphLayout,
+    GraphShape,
+    lay_out,
+)
 from chernabog_tui.ui.widgets.graph.paint import Cells, Painter, spans
 
 _NOTHING = GraphShape.of(Drawing(nodes=()))
@@ -33,7 +39,7 @@ class Canvas(ScrollView, can_focus=False):
 
     @dataclass
     class Picked(Message):
-        """The mouse has selected a node."""
+        """The user has clicked a node."""
 
         twice: bool
 
@@ -51,7 +57,7 @@ class Canvas(ScrollView, can_focus=False):
         self.app.theme_changed_signal.subscribe(self, lambda _: self.refresh())
 
     def show(self, drawing: Drawing, loose: Sequence[BoxPort] = ()) -> None:
-        """`loose` are the ports to draw although nothing is joined to them."""
+        """Show a drawing. `loose` lists unconnected ports that should be drawn too."""
         self._shown = {node.id: node for node in drawing.nodes}
         self._shape = GraphShape.of(drawing, loose)
         if self.selected not in self._shown:
@@ -65,7 +71,7 @@ class Canvas(ScrollView, can_focus=False):
             self._reveal()
 
     def mark(self, marked: bool) -> None:
-        """The selection shows only while the keys act on it."""
+        """Show or hide the selection. It is shown only while the keys act on the canvas."""
         if marked != self._marked:
             self._marked = marked
             self._repaint()
@@ -98,17 +104,17 @@ class Canvas(ScrollView, can_focus=False):
         if wanted[1] > 0 and wanted != self._laid_out_for:
             self._laid_out_for = wanted
             self.workers.cancel_group(self, "layout")
-            if len(self._shown) <= AT_ONCE:
+            if len(self._shown) <= MAX_NODES_INLINE:
                 self._adopt(lay_out(*wanted))
             else:
-                self.run_worker(self._lay_out_aside(*wanted), group="layout")
+                self.run_worker(self._lay_out_on_thread(*wanted), group="layout")
         self._repaint()
 
     @on(events.Resize)
     def _resized(self) -> None:
         self._reveal()
 
-    async def _lay_out_aside(self, shape: GraphShape, space: int) -> None:
+    async def _lay_out_on_thread(self, shape: GraphShape, space: int) -> None:
         self._adopt(await asyncio.to_thread(lay_out, shape, space))
 
     def _adopt(self, layout: GraphLayout) -> None:
@@ -119,7 +125,7 @@ class Canvas(ScrollView, can_focus=False):
         self.call_after_refresh(self._reveal)  # a scrollbar may have come or gone
 
     def _repaint(self) -> None:
-        # Until a slow layout arrives the last one stays, with the nodes that it was made for.
+        # While a slow layout is computed, keep showing the previous layout and its nodes.
         nodes = {n: self._shown.get(n) or self._painter.nodes[n] for n in self.placed.boxes}
         painter = Painter(self.placed, nodes, self.selected if self._marked else None)
         if painter != self._painter:
@@ -135,7 +141,7 @@ class Canvas(ScrollView, can_focus=False):
 
     @property
     def origin(self) -> Offset:
-        """The cell of the drawing that is at the top left. A narrow drawing is centred."""
+        """The drawing's cell at the top left of the widget. A narrow drawing is centred."""
         spare = max(0, self.scrollable_content_region.width - self.placed.width)
         return self.scroll_offset - Offset(spare // 2, 0)
 
@@ -157,7 +163,7 @@ class Canvas(ScrollView, can_focus=False):
         if self._shown and not self.placed.boxes:
             strip = renderer.line(("" if y else " Drawing…", Tone.MUTED))
         else:
-            start = min(left, 0)  # a title that the edge cuts through began further left
+            start = min(left, 0)  # a title cut by the left edge starts further left
             row = spans(self.cells(top + y), start, left + width)
             strip = renderer.line(*row).crop(left - start, left - start + width)
         return strip.apply_style(self.rich_style).adjust_cell_length(width, self.rich_style)

@@ -1,4 +1,8 @@
-"""Which edges share a line. A line joins each node above it to each below, so it can't mislead."""
+"""Groups edges into bundles that share one line.
+
+Every node at the top of a bundle has an edge to every node at its bottom, so a shared line never
+suggests an edge that doesn't exist.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
@@ -10,15 +14,15 @@ from chernabog_tui.store.views.drawings import DrawingEdge
 @dataclass(frozen=True, eq=False)
 class EdgeBundle:
     above: Mapping[str, str]
-    """Each node that it leaves, with the label of that port."""
+    """The nodes at the bundle's top, each with the label of its port."""
     below: tuple[str, ...]
     dashed: bool
     upward: bool = False
-    """It closes a cycle, and so points up."""
+    """Whether the edge closes a cycle, and so points up."""
 
 
 def bundle(edges: Sequence[DrawingEdge], layer: Mapping[str, int]) -> list[EdgeBundle]:
-    """An edge goes with those from its port, or with those to its target if they are more."""
+    """Group each edge with those from the same port, or to the same target if there are more."""
     forward = [edge for edge in edges if layer[edge.source] < layer[edge.target]]
     leaving = Counter((edge.source, edge.dashed, edge.label) for edge in forward)
     arriving = Counter((edge.target, edge.dashed) for edge in forward)

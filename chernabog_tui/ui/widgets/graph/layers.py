@@ -1,4 +1,4 @@
-"""Which layer each node is on: below all that it comes after, and not too many abreast."""
+"""Assigns each node to a layer: below its predecessors, and with a limited number per layer."""
 
 import heapq
 from collections import Counter
@@ -10,7 +10,7 @@ from chernabog_tui.store.views.drawings import DrawingEdge
 def assign_layers(
     nodes: Sequence[str], edges: Sequence[DrawingEdge], abreast: int
 ) -> dict[str, int]:
-    """Two nodes that an edge joins are never on one layer, even in a cycle."""
+    """Each node's layer. Connected nodes never share a layer, even in a cycle."""
     rank = _in_order(nodes, edges)
     earlier: dict[str, list[str]] = {node: [] for node in nodes}
     later: dict[str, list[str]] = {node: [] for node in nodes}
@@ -28,7 +28,7 @@ def assign_layers(
         layer[node] = depth
         filled[depth] += 1
 
-    # A node that nothing leads to sinks to just above its first use, which shortens its edges.
+    # Move each node with no inputs down to just above its first successor, to shorten its edges.
     for node in rank:
         if later[node] and not earlier[node]:
             lower = range(min(layer[other] for other in later[node]) - 1, layer[node], -1)
@@ -41,7 +41,10 @@ def assign_layers(
 
 
 def _in_order(nodes: Sequence[str], edges: Sequence[DrawingEdge]) -> dict[str, int]:
-    """Each node after its sources, and else as given. A cycle is broken at its first node."""
+    """Rank the nodes topologically, with ties in the given order.
+
+    A cycle breaks at its first node.
+    """
     index = {node: position for position, node in enumerate(nodes)}
     waiting = Counter(edge.target for edge in edges)
     targets: dict[str, list[str]] = {node: [] for node in nodes}

@@ -1,4 +1,4 @@
-"""Where everything in a drawing goes, in cells. A change of state moves nothing."""
+"""Computes the position of everything in a drawing, in cells. Node states don't affect it."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -27,17 +27,17 @@ from chernabog_tui.ui.widgets.graph.tracks import Pins, Wire, lay_tracks
 WIDEST_BOX, NARROWEST_BOX = 37, 17
 SHORT_NOTE, LONG_NOTE = 19, 33
 FRAME = 6
-"""The cells of a box's row that aren't its title: two borders, two spaces, a mark and a space."""
+"""The cells of a box's row outside its title: two borders, two spaces, a mark and a space."""
 LONGEST_LABEL = 16
-AT_ONCE = 120
-"""The most nodes that can be laid out between two frames."""
+MAX_NODES_INLINE = 120
+"""The most nodes that are laid out without a thread. More would delay a frame."""
 MAX_LANES = 10_000
-"""Layers passed by all lanes together. Past this the longest lines are left out."""
+"""The most layers that all lanes together may cross. Beyond it, the longest lines are left out."""
 
 
 @dataclass(frozen=True)
 class BoxPort:
-    """Where a line meets a box, or could."""
+    """A point on a box's border where a line is attached, or could be."""
 
     node: str
     on_top: bool
@@ -57,12 +57,12 @@ class BoxPort:
 
 @dataclass(frozen=True)
 class GraphShape:
-    """All of a drawing that its layout depends on."""
+    """The parts of a drawing that its layout depends on."""
 
     titles: tuple[tuple[str, str], ...]
     edges: tuple[DrawingEdge, ...]
     note: int
-    """The cells to leave for a note."""
+    """The width to reserve for a node's note."""
     loose: tuple[BoxPort, ...]
 
     @classmethod
@@ -78,7 +78,11 @@ class GraphShape:
 
 
 def _note_width(node: DrawingNode) -> int:
-    """Not its length, where a run changes that. An issue's tells of its PR, layer and hold."""
+    """The width to reserve for the node's note.
+
+    A note that changes during a run gets a fixed width. An issue's note gets more, since it names
+    the pull request, the layer and any hold.
+    """
     if node.item:
         return LONG_NOTE
     if not node.note:
@@ -131,7 +135,10 @@ class GraphLayout:
         return next((b for b in boxes if 0 <= x - b.x < b.width and y - b.y < b.height), None)
 
     def port_at(self, x: int, y: int) -> BoxPort | None:
-        """The nearest on that border of a box. Its label counts as part of it."""
+        """The port nearest to a cell on a box's top or bottom border.
+
+        A port's label counts as the port.
+        """
         box = self.box_at(x, y)
         if box is None or box.y < y < box.y + box.height - 1:
             return None
@@ -140,11 +147,11 @@ class GraphLayout:
 
 
 def lay_out(shape: GraphShape, space: int) -> GraphLayout:
-    """As wide as `room` if it can be, with boxes made narrower or put further down."""
+    """Lay a drawing out within `space` columns if possible, by narrowing boxes or adding layers."""
     titles = dict(shape.titles)
     abreast = max(2, space // (NARROWEST_BOX + 4), isqrt(len(titles)) // 2)
     layer = assign_layers(list(titles), shape.edges, abreast)
-    bundles, left_out = _affordable(bundle(shape.edges, layer), layer)
+    bundles, left_out = _within_lane_limit(bundle(shape.edges, layer), layer)
     grid = make_grid(layer, bundles)
     order = choose_order(grid)
     ports = _ports(bundles, shape.loose)
@@ -193,7 +200,7 @@ def lay_out(shape: GraphShape, space: int) -> GraphLayout:
     return GraphLayout(tuple(bands), placed, layer, width, y, note_rows, left_out)
 
 
-def _affordable(
+def _within_lane_limit(
     bundles: Sequence[EdgeBundle], layer: Mapping[str, int]
 ) -> tuple[list[EdgeBundle], int]:
     lengths = {each: len(lane_of(each, layer)) for each in bundles}
@@ -207,7 +214,7 @@ def _affordable(
 
 
 Sides = dict[tuple[str, bool], list[BoxPort]]
-"""The ports of each node, on top and not."""
+"""The ports of each node, keyed by the node and by whether they are on its top border."""
 
 
 def _ports(bundles: Sequence[EdgeBundle], loose: Sequence[BoxPort]) -> Sides:
@@ -225,7 +232,7 @@ def _ports(bundles: Sequence[EdgeBundle], loose: Sequence[BoxPort]) -> Sides:
 def _set_ports(
     grid: Grid, sides: Sides, middles: Mapping[Item, int], widths: Mapping[Item, int]
 ) -> None:
-    """Layer by layer, so that a port can line up with the one above it."""
+    """Position the ports layer by layer, so that each can line up with the port above it."""
     depths: dict[int, list[str]] = defaultdict(list)
     for item, span in grid.spans.items():
         if isinstance(item, str):
@@ -240,7 +247,7 @@ def _set_ports(
             s.bundle: fmean(middles[item] for item in s.tops) for s in gap
         }
         for node in depths[depth]:
-            # Of two lines to one place, the one that others join goes on their side.
+            # If two lines go to one place, put the shared line on the side of those that share it.
             sides[node, False].sort(key=lambda port: shared.get(port.bundle, 0))
             for on_top, far_ends in ((True, coming), (False, going)):
                 side = sides[node, on_top]
@@ -256,7 +263,7 @@ def _slide(
     reach: int,
     far_ends: Mapping[EdgeBundle | None, Sequence[int]],
 ) -> Iterator[BoxPort]:
-    """Along their border: to where a line can run straight, or else to the middle."""
+    """Position ports along a border: where their line can run straight, or else near the middle."""
     loose = [port for port in ports if not port.bundle]
     joined = sorted((p for p in ports if p.bundle), key=lambda p: fmean(far_ends[p.bundle]))
     ports = [*loose[: len(loose) // 2], *joined, *loose[len(loose) // 2 :]]

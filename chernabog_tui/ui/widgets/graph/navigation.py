@@ -1,10 +1,10 @@
-"""Where a key takes the selection. Every box can be reached."""
+"""Finds the node that a movement key selects. Every box can be reached."""
 
 from chernabog_tui.ui.widgets.graph.layout import Box, GraphLayout
 
 
 def vertically(layout: GraphLayout, node: str, direction: int) -> str:
-    """To the next layer: along an edge if there is one, and else to the nearest box."""
+    """The node to select in the next layer: a connected one, or else the nearest."""
     box, depth = layout.boxes[node], layout.layer[node] + direction
     if not 0 <= depth < len(layout.bands):
         return node

@@ -1,7 +1,7 @@
-"""One order from left to right for boxes and lanes, chosen so that few lines cross.
+"""Orders boxes and lanes from left to right, so that few lines cross.
 
-A lane is where a bundle passes the layers between its ends. It keeps one place in the order all
-the way down, which is what lets it be drawn straight.
+A lane is the part of a bundle that passes the layers between its ends. A lane keeps the same place
+in the order on every layer, so that it can be drawn straight.
 """
 
 from collections import defaultdict
@@ -15,12 +15,12 @@ Item = str | EdgeBundle
 """A node's box, or a bundle's lane."""
 
 EFFORT = 400_000
-"""The most pairs of lines that are compared, so that a large graph is drawn at once."""
+"""The most pairs of lines to compare. The limit keeps the layout of a large graph quick."""
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """A bundle between one layer and the next."""
+    """The part of a bundle between one layer and the next."""
 
     bundle: EdgeBundle
     tops: tuple[Item, ...]
@@ -30,9 +30,9 @@ class Stretch:
 @dataclass(frozen=True)
 class Grid:
     spans: Mapping[Item, range]
-    """The layers that each is on."""
+    """The layers that each item occupies."""
     gaps: Sequence[Sequence[Stretch]]
-    """What runs below each layer."""
+    """The stretches below each layer."""
 
     def rows(self, order: Sequence[Item]) -> list[list[Item]]:
         rows: list[list[Item]] = [[] for _ in self.gaps]
@@ -42,7 +42,7 @@ class Grid:
         return rows
 
     def neighbours(self) -> tuple[dict[Item, list[Item]], dict[Item, list[Item]]]:
-        """What each is joined to above, and below."""
+        """For each item, the items connected to it from above, and those from below."""
         above: dict[Item, list[Item]] = {item: [] for item in self.spans}
         below: dict[Item, list[Item]] = {item: [] for item in self.spans}
         for gap in self.gaps:
@@ -69,9 +69,12 @@ def make_grid(layer: Mapping[str, int], bundles: Sequence[EdgeBundle]) -> Grid:
             on[layer[node]].append(node)
         last_above = max(layer[node] for node in bundle.above)
         for depth in range(lane.start - 1, lane.stop):
-            tops = [*(on[depth] if depth <= last_above else ()), *[bundle] * (depth in lane)]
-            bottoms = [*(on[depth + 1] if depth >= last_above else ())]
-            bottoms += [bundle] * (depth + 1 in lane)
+            tops = [*on[depth]] if depth <= last_above else []
+            bottoms = [*on[depth + 1]] if depth >= last_above else []
+            if depth in lane:
+                tops.append(bundle)
+            if depth + 1 in lane:
+                bottoms.append(bundle)
             gaps[depth].append(Stretch(bundle, tuple(tops), tuple(bottoms)))
     return Grid(spans, gaps)
 
@@ -81,7 +84,7 @@ def _links(stretch: Stretch) -> list[tuple[Item, Item]]:
 
 
 def choose_order(grid: Grid) -> list[Item]:
-    """Depth first, which draws a tree flat. Then each item moves to where the fewest cross."""
+    """Order depth first, so that a tree has no crossings. Then move items to reduce crossings."""
     order = _depth_first(grid)
     links = [[(s.bundle, *link) for s in gap for link in _links(s)] for gap in grid.gaps]
     place: dict[Item, float] = {item: index for index, item in enumerate(order)}

@@ -1,4 +1,4 @@
-"""One row of a layout as characters and tones. Only the rows in view are ever painted."""
+"""Paints one row of a layout as characters and tones. Only visible rows are painted."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -42,7 +42,7 @@ DASHED = JOINTS | {UP | DOWN: "┆", LEFT | RIGHT: "╌"}
 _HEAVY = str.maketrans("╭╮╰╯─│┬┴", "┏┓┗┛━┃┯┷")
 
 Cells = dict[int, Span]
-"""By column. A span may be wider than one cell."""
+"""Spans by their starting column. A span may be wider than one cell."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Painter:
             lit = self._lit_part(wire, depth)
             lit_cells = arms(lit, track) if lit else {}
             for x, ways in arms(wire, track).items():
-                # At a crossing the upright passes in front, so that `┼` is always a real joint.
+                # At a crossing, draw only the vertical line, so that `┼` always means a joint.
                 if x not in cells or ways == UP | DOWN:
                     cells[x] = _glyph(wire.bundle, ways), _tone(wire.bundle, x in lit_cells)
         return cells
@@ -83,7 +83,7 @@ class Painter:
         return replace(wire, tops=tops, bottoms=bottoms) if tops and bottoms else None
 
     def _is_lit(self, bundle: EdgeBundle, item: Item, depth: int) -> bool:
-        """Whether an edge of the selected node passes this end or this piece of lane."""
+        """Whether an edge of the selected node passes through this box or this part of a lane."""
         node = self.selected
         if node is None or item == node:
             return item == node
@@ -144,7 +144,7 @@ class Painter:
 
 
 def spans(cells: Cells, start: int, stop: int) -> list[Span]:
-    """The cells between two columns, without gaps."""
+    """The cells between two columns as spans, with spaces in the gaps."""
     pieces: list[Span] = []
     x = start
     while x < stop:
@@ -171,7 +171,7 @@ def _fit(text: str, space: int) -> str:
 
 
 def _wrap(text: str, space: int, lines: int) -> list[str]:
-    """Into exactly that many lines, which are two at most."""
+    """Wrap text into exactly `lines` lines, which must be at most two."""
     text = one_line(text)
     if lines < 2 or cell_len(text) <= space:
         return [_fit(text, space), ""][:lines]

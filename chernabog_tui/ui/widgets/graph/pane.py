@@ -1,4 +1,4 @@
-"""A run's drawing, with a page beside or below it on the selected node."""
+"""Panes that show a drawing, with a page about the selected node beside or below it."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -25,7 +25,7 @@ from chernabog_tui.ui.widgets.pager.blocks import (
 from chernabog_tui.ui.widgets.pager.pager import Pager
 
 BESIDE = 120
-"""From this width the page is beside the drawing."""
+"""From this width, the page is beside the drawing instead of below it."""
 _WORDS = {NodeState.NEEDS_HUMAN: "needs you"}
 
 
@@ -53,14 +53,14 @@ class GraphSplit(Container):
 
 
 class RunDrawing(GraphSplit):
-    """It follows the run's busiest node, until the person goes in and picks one."""
+    """A run's drawing. It selects the most urgent node, except while the user is in the pane."""
 
     def __init__(self) -> None:
         super().__init__(Canvas())
         self._drawing = Drawing(nodes=())
         self._source: tuple[Drawing, RunRecord, Sequence[StepRecord]] | None = None
         self._run: int | None = None
-        self._busiest: str | None = None
+        self._most_urgent: str | None = None
 
     @property
     def node(self) -> DrawingNode | None:
@@ -83,9 +83,9 @@ class RunDrawing(GraphSplit):
             canvas.show(self._drawing)
             if another:
                 canvas.select(next((node.id for node in drawing.nodes), None))
-            before, self._busiest = self._busiest, most_urgent_node(self._drawing)
-            if another or (before != self._busiest and not inside):
-                canvas.select(self._busiest)
+            before, self._most_urgent = self._most_urgent, most_urgent_node(self._drawing)
+            if another or (before != self._most_urgent and not inside):
+                canvas.select(self._most_urgent)
         canvas.mark(inside)
         node = self.node if inside else None
         if node:
@@ -96,7 +96,7 @@ class RunDrawing(GraphSplit):
 
 
 def _tally(drawing: Drawing) -> list[PageBlock]:
-    """Also the key to the marks."""
+    """The number of nodes in each state, which also serves as the legend."""
     counts = Counter(node.state for node in drawing.nodes)
     spans = [
         span

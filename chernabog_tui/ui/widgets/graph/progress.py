@@ -1,4 +1,4 @@
-"""How far a run has got on its drawing, read from its steps."""
+"""Derives the state of a drawing's nodes from a run's steps."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The lines between two layers: each bundle goes down, across on a track of its own, and down."""
+"""Routes the lines between two layers. Each goes down, across on a track (a row), and down."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -9,7 +9,7 @@ from chernabog_tui.ui.widgets.graph.edge_bundles import EdgeBundle
 from chernabog_tui.ui.widgets.graph.order import Item
 
 Pins = dict[int, Item]
-"""By column, the boxes and the lane that a line meets."""
+"""The boxes and the lane that a line connects, by column."""
 
 
 @dataclass(eq=False)
@@ -18,15 +18,17 @@ class Wire:
     tops: Pins
     bottoms: Pins
     upper: int = 0
-    """The track on which its tops meet."""
+    """The track on which the lines from the tops join."""
     lower: int = 0
-    """The track on which its bottoms part. The same, unless it has a detour."""
+    """The track on which the lines to the bottoms split. Without a detour, it equals `upper`."""
     detour: int | None = None
-    """The column on which it goes from one track to the other."""
+    """The column in which the wire goes from the upper track to the lower."""
 
 
 @dataclass(eq=False)
 class _Leg:
+    """The horizontal part of a wire. A wire with a detour has two."""
+
     wire: Wire
     tops: Collection[int]
     bottoms: Collection[int]
@@ -38,13 +40,13 @@ class _Leg:
 
 
 def lay_tracks(wires: Sequence[Wire]) -> int:
-    """Give each wire its tracks, and return how many there are.
+    """Assign each wire its tracks, and return the number of tracks.
 
-    Where one wire comes down the column by which another leaves, the first must turn off higher.
-    If that goes round in a circle, one wire makes a detour.
+    If one wire comes down in the column where another leaves, the first must turn on a higher
+    track. If these constraints form a cycle, one wire makes a detour.
     """
     runs = [_Leg(w, w.tops, w.bottoms) for w in wires if len(w.tops | w.bottoms) > 1]
-    # Of two that go the same way, the one ahead turns first, and so they don't cross.
+    # Of two wires going the same way, the leading one turns first, so that they don't cross.
     runs.sort(key=lambda r: (0, -r.left) if min(r.bottoms) > min(r.tops) else (1, r.left))
     taken = {column for wire in wires for column in (*wire.tops, *wire.bottoms)}
     coming_down = {column for run in runs for column in run.tops}
@@ -79,7 +81,7 @@ UP, DOWN, LEFT, RIGHT = 1, 2, 4, 8
 
 
 def arms(wire: Wire, track: int) -> dict[int, int]:
-    """By column, the ways in which the wire leaves each of its cells on one row."""
+    """For each column of a track, the directions in which the wire leaves that cell."""
     cells: dict[int, int] = defaultdict(int)
     for column, way in _strokes(wire, track):
         cells[column] |= way
@@ -94,8 +96,11 @@ def _strokes(wire: Wire, track: int) -> Iterator[tuple[int, int]]:
         (wire.bottoms, wire.lower, track + 1),
     ):
         if start <= track <= end:
-            yield from ((column, UP * (track > start) | DOWN * (track < end)) for column in columns)
-    across = [*wire.tops] * (track == wire.upper) + [*wire.bottoms] * (track == wire.lower)
+            ways = (UP if track > start else 0) | (DOWN if track < end else 0)
+            yield from ((column, ways) for column in columns)
+    across = [*wire.tops] if track == wire.upper else []
+    if track == wire.lower:
+        across += wire.bottoms
     if across:
         for column in range(min(across + detour), max(across + detour)):
             yield from ((column, RIGHT), (column + 1, LEFT))

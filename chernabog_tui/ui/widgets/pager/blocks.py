@@ -1,4 +1,4 @@
-"""What a pager shows. Blocks are values: one that hasn't changed isn't drawn again."""
+"""The blocks that a pager shows. They are values, so an unchanged block isn't drawn again."""
 
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -13,11 +13,13 @@ from chernabog_tui.ui.core.themes import Span, Spans, Tone
 
 
 class PageBlock(Protocol):
+    """A part of a page that can draw itself at any width."""
+
     def draw(self, renderer: TextRenderer, width: int) -> Sequence[Strip]: ...
 
 
 class Reflowing(Sequence[Strip]):
-    """Rows that can find a place in their text again, after they were broken differently."""
+    """Rows that can find the same place in their text after being wrapped to another width."""
 
     @abstractmethod
     def mark(self, row: int) -> int: ...
@@ -27,7 +29,7 @@ class Reflowing(Sequence[Strip]):
 
 
 Document = Mapping[Hashable, PageBlock]
-"""Blocks in order, each under a key by which the reader's place is kept."""
+"""Blocks in order. The pager uses their keys to keep the scroll position when blocks change."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ class Term:
 
 @dataclass(frozen=True)
 class Callout:
-    """Blocks behind a bar, for what mustn't be missed."""
+    """Blocks with a coloured bar down their left, to draw attention."""
 
     tone: Tone
     body: tuple[PageBlock, ...]
@@ -112,14 +114,14 @@ class Callout:
 
 @dataclass(frozen=True)
 class Fold:
-    """One row that unfolds, if it has a body."""
+    """One row that can be unfolded to show its body, if it has one."""
 
     left: Spans
     right: Spans = ()
     body: tuple[PageBlock, ...] = ()
     unfolded: bool = False
     text: str = ""
-    """What copying it gives."""
+    """The text that the copy key copies."""
 
     def draw(self, renderer: TextRenderer, width: int) -> Sequence[Strip]:
         arrow = "  " if not self.body else "▾ " if self.unfolded else "▸ "
@@ -137,5 +139,5 @@ def _behind(
 
 
 def document(*blocks: PageBlock) -> Document:
-    """A document whose blocks are known by their position."""
+    """A document whose blocks are keyed by their position."""
     return dict(enumerate(blocks))

@@ -1,4 +1,4 @@
-"""The widget that scrolls a document, and keeps the reader's place while the document changes."""
+"""The widget that scrolls a document, and keeps the reader's position when it changes."""
 
 from bisect import bisect_right
 from collections.abc import Hashable, Sequence
@@ -52,7 +52,7 @@ class Pager(ScrollView, can_focus=False):
         self._keep_in_view: Hashable = None
         self._unfolded: dict[Hashable, bool] = {}
         self._all_unfolded: bool | None = None
-        """For the folds not set one by one, also those that are yet to be shown."""
+        """The state of every fold that wasn't toggled by itself, including folds added later."""
         self._cursor: Hashable = None
         self._entered = False
         self._drawn: dict[Hashable, _Drawn] = {}
@@ -77,19 +77,19 @@ class Pager(ScrollView, can_focus=False):
             self.lay_out()
 
     def start_over(self, blocks: Document | None = None, keep_in_view: Hashable = None) -> None:
-        """Forget the reader's place and folds, for another document."""
+        """Show another document, and reset the scroll position and the folds."""
         self.blocks, self._unfolded, self._cursor = blocks or {}, {}, None
         self._all_unfolded, self._drawn, self._keys, self._tops = None, {}, [], [0]
         self._place(0)
         self.follow(keep_in_view)
 
     def follow(self, keep_in_view: Hashable = None) -> None:
-        """Stay at the tail, but not past the top of one block, until the reader scrolls."""
+        """Follow the tail until the reader scrolls, but never past the top of `keep_in_view`."""
         self.following, self._keep_in_view = self._tail, keep_in_view
         self.lay_out()
 
     def enter(self, entered: bool) -> None:
-        """The cursor shows only while the keys act on this pager."""
+        """Show or hide the cursor. It is shown only while the keys act on this pager."""
         if entered != self._entered:
             self._entered = entered
             if entered and self.fold is None and (folds := self._folds_in_view()):
@@ -98,7 +98,7 @@ class Pager(ScrollView, can_focus=False):
 
     @property
     def fold(self) -> Fold | None:
-        """The fold under the cursor, while some of it is in view."""
+        """The fold under the cursor, if any part of it is visible."""
         if not self._entered or (drawn := self._drawn.get(self._cursor)) is None:
             return None
         top, view = self.top_of(self._cursor), self._view
@@ -112,7 +112,7 @@ class Pager(ScrollView, can_focus=False):
         return self.top_of(key) + self._drawn[key].row_of(mark)
 
     def point_at(self, key: Hashable) -> None:
-        """Put the cursor on a block, and bring that into view."""
+        """Put the cursor on a block, and scroll the block into view."""
         self._cursor = key
         if key in self._drawn and self.size.height:
             top = self.top_of(key)
@@ -120,7 +120,7 @@ class Pager(ScrollView, can_focus=False):
         self.refresh()
 
     def placed(self, kind: type[B]) -> dict[int, B]:
-        """The blocks of a kind, by their top rows."""
+        """The blocks of one type, keyed by the row at which each starts."""
         placed = zip(self._drawn.values(), self._tops, strict=False)
         return {top: drawn.block for drawn, top in placed if isinstance(drawn.block, kind)}
 
@@ -129,7 +129,7 @@ class Pager(ScrollView, can_focus=False):
         return self.scrollable_content_region.width - MARGINS
 
     def step(self, direction: int) -> None:
-        """Move the cursor to the next fold in view or, with none, scroll by a row."""
+        """Move the cursor to the next visible fold. If there is none, scroll by a row."""
         if not self._step_cursor(direction):
             self.scroll_rows(direction)
             self._step_cursor(direction)
@@ -209,8 +209,8 @@ class Pager(ScrollView, can_focus=False):
     def lay_out(self) -> None:
         width = self.text_width
         if width < 1 and self.blocks:
-            return  # hidden: it gets a size, and so comes here again, when it is shown
-        # The first block in view that is still there marks the place, should those above it change.
+            return  # hidden: this is called again when the pager is shown
+        # Anchor on the first visible block that still exists, in case the blocks above it change.
         place = [(*self._at(y), on_screen) for on_screen, y in enumerate(self._view)]
         before = self._drawn
         self._draw(width)
@@ -258,7 +258,7 @@ class Pager(ScrollView, can_focus=False):
         return None if key is None else self._drawn[key].rows[row]
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        # Each of these takes a walk up the tree of widgets, which is too much for every line.
+        # Each of these walks up the widget tree, which is too slow to do for every line.
         self._painting = self.scrollable_content_region.width, self.rich_style, self.app.theme
         return super().render_lines(crop)
 

@@ -11,7 +11,7 @@ K = TypeVar("K")
 
 
 class SelectList(Pager, Generic[K]):
-    """The blocks that can be selected are those whose keys are of one type."""
+    """Only the blocks whose keys have the type `kind` can be selected."""
 
     def __init__(self, kind: type[K]) -> None:
         super().__init__()
@@ -37,7 +37,7 @@ class SelectList(Pager, Generic[K]):
         choices = self._choices
         index = choices.index(self.selected) + direction
         self._select(choices[max(0, min(index, len(choices) - 1))])
-        if not 0 < index < len(choices) - 1:  # what lies beyond the last choice comes into view
+        if not 0 < index < len(choices) - 1:  # at either end, reveal the rows beyond
             self.scroll_rows(direction)
 
     def scroll_pages(self, pages: int) -> None:

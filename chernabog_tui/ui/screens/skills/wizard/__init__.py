@@ -1,1 +1,1 @@
-"""The four steps that start an execution: Recipe, Target, Context and Review."""
+"""The wizard that starts an execution, in four steps: Recipe, Target, Context and Review."""

@@ -1,4 +1,4 @@
-"""The wizard's part of the table of actions."""
+"""The wizard's actions, with their keys and preconditions."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -17,31 +17,31 @@ class WizardStep(StrEnum):
 @dataclass(frozen=True, kw_only=True)
 class WizardState(ViewState):
     step: WizardStep = WizardStep.RECIPE
-    held_back: str | None = None
-    """What keeps the person from going on."""
+    blocker: str | None = None
+    """Why the user can't go to the next step, if anything prevents it."""
 
 
 def _at(step: WizardStep) -> Precondition:
-    return lambda view: None if view.step is step else f"That is for the {step} step."
+    return lambda view: None if view.step is step else f"That key is for the {step} step."
 
 
 def _ready(view: WizardState) -> str | None:
-    return view.held_back or (needs_engine(view) if view.step is WizardStep.REVIEW else None)
+    return view.blocker or (needs_engine(view) if view.step is WizardStep.REVIEW else None)
 
 
 # fmt: off
 WIZARD = KeyScope("Execution wizard", groups={
     "Steps": (
-        Action("next-step", ("enter",), "go on", "Go to the next step. At the last, start",
+        Action("next-step", ("enter",), "next", "Go to the next step, or start from the last",
                (_ready,), footer=True),
         Action("previous-step", ("escape",), "back", "Go back a step, or leave", footer=True),
     ),
     "Target": (
         Action("find-symbol", ("/",), "search", "Search the symbols by path, name and kind",
                (_at(WizardStep.TARGET),), footer=True),
-        Action("pick-symbol", ("space",), "pick", "Pick the symbol, or drop it",
+        Action("pick-symbol", ("space",), "pick", "Pick or unpick the symbol",
                (_at(WizardStep.TARGET),), footer=True),
-        Action("pick-all", ("a",), "all", "Pick all that are listed, or drop them",
+        Action("pick-all", ("a",), "all", "Pick or unpick all the listed symbols",
                (_at(WizardStep.TARGET),), footer=True),
         Action("mode", ("m",), "mode", "Run several symbols as a batch, or unified in one run",
                (_at(WizardStep.TARGET),), footer=True),

@@ -1,4 +1,4 @@
-"""What has been chosen in the wizard so far: the order it makes, and what is still lacking."""
+"""The choices made in the wizard so far, the request that they form, and what is missing."""
 
 from collections.abc import Sequence
 from typing import ClassVar
@@ -34,14 +34,14 @@ class WizardInput(InputLine):
 
 
 class WizardAnswers:
-    """Each is held by the widget that it is given in."""
+    """Owns the wizard's input widgets, and reads each answer from its widget."""
 
     def __init__(self, library: Library, chains: Sequence[ChainRow], chosen: str | None) -> None:
         self.chains, self.symbols, self.packs = SelectList(str), SymbolList(), SelectList(str)
         self.chains.selected = chosen
         self.overrides = WizardInput("Overrides", '{"language": "German"}')
         self.inputs: Sequence[str] = ()
-        """Those of the chain's that can be overridden."""
+        """The names of the chain's inputs that can be overridden."""
         self._root, self._usual_pack = library.root, packs.default_pack(library.repo)
         self._rows = {row.name: row for row in chains}
         self._documents: dict[str, Sequence[DocumentVersion]] = {self._usual_pack: ()}
@@ -52,7 +52,7 @@ class WizardAnswers:
         self.chains.point_at(self.chains.selected)
 
     def show_packs(self, found: dict[str, Sequence[DocumentVersion]]) -> None:
-        """A pack that was only named stays listed."""
+        """List these packs. A new pack that the user has only named stays in the list."""
         self._documents |= found
         self.packs.show({name: _pack_line(name, len(has)) for name, has in self._documents.items()})
 
@@ -62,7 +62,7 @@ class WizardAnswers:
         self.show_packs({})
         self.packs.point_at(name)
 
-    def turn_mode(self) -> None:
+    def toggle_mode(self) -> None:
         self._several = Mode.UNIFIED if self._several is Mode.BATCH else Mode.BATCH
 
     @property
@@ -71,7 +71,7 @@ class WizardAnswers:
 
     @property
     def chain(self) -> Chain:
-        """Past the first step there is one."""
+        """The chosen chain. Use it only after the first step."""
         assert self.row and self.row.chain
         return self.row.chain
 
@@ -94,7 +94,10 @@ class WizardAnswers:
 
     @property
     def _labels(self) -> tuple[str, ...]:
-        """With none picked, the one under the cursor."""
+        """The labels of the picked symbols.
+
+        If none is picked, that of the symbol under the cursor.
+        """
         here = self.symbols.symbol
         return tuple(self.symbols.picked) or ((here.label,) if here else ())
 
@@ -108,7 +111,7 @@ class WizardAnswers:
             overrides=self.overrides.text,
         )
 
-    def lacking(self, step: WizardStep) -> str | None:
+    def what_is_missing(self, step: WizardStep) -> str | None:
         match step:
             case WizardStep.RECIPE if self.row is None:
                 return "There is no chain. Go back with {previous-step}, and make one."
@@ -117,13 +120,13 @@ class WizardAnswers:
             case WizardStep.TARGET if not self._labels:
                 return "No symbol is listed."
             case WizardStep.TARGET if len(self.symbols.picked) > MAX_SYMBOLS:
-                return f"An execution takes {MAX_SYMBOLS:,} symbols. Drop some, with {{pick-all}}."
+                return f"The limit is {MAX_SYMBOLS:,} symbols. Unpick some with {{pick-all}}."
             case WizardStep.CONTEXT if self.missing_types:
                 return (
                     "A required reference is missing. Pick another pack, or press {add-reference}."
                 )
             case WizardStep.CONTEXT if pages.override_faults(self.overrides.text, self.inputs):
-                return "The overrides have a fault. Mend it, with {overrides}."
+                return "The overrides are invalid. Press {overrides} to fix them."
         return None
 
 

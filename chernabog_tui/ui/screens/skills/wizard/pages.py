@@ -1,4 +1,4 @@
-"""What the wizard says beside each step's list."""
+"""The page that the wizard shows beside the list at each step."""
 
 import json
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ from chernabog_tui.ui.widgets.pager.blocks import GAP, Heading, PageBlock, Parag
 MODES = {
     Mode.SINGLE: "one symbol in one run",
     Mode.UNIFIED: "all of them in one run",
-    Mode.BATCH: "a run for each",
+    Mode.BATCH: "one run for each",
 }
 LINES_SHOWN = 200
 SYMBOLS_SHOWN = 50
@@ -81,7 +81,7 @@ def context_page(
     example = keymap.hint("None. Press {overrides} to write some, such as ")
     return [
         Heading("References"),
-        *(references or [remark("The chain asks for none.")]),
+        *(references or [remark("The chain needs no references.")]),
         GAP,
         Heading("Overrides"),
         remark(overrides, Tone.PLAIN)
@@ -106,12 +106,14 @@ def review_page(
         return [*problems(str(plan).splitlines()), *back]
     settings = plan.settings.model_dump(by_alias=True) | plan.overrides
     labels = [each.label for each in plan.symbols[:SYMBOLS_SHOWN]]
-    labels += [f"and {len(plan.symbols) - len(labels):,} more"] * (len(labels) < len(plan.symbols))
+    if more := len(plan.symbols) - len(labels):
+        labels.append(f"and {more:,} more")
+    source = ", as it is in your working copy" if from_checkout else ""
     runs = plural(len(plan.symbols) if plan.mode is Mode.BATCH else 1, "run")
     return [
         Paragraph(keymap.hint(f"✓ Ready. Press {{next-step}} to start {runs}.", Tone.GOOD)),
         GAP,
-        fact("Recipe", plan.chain, (", as it is in your working copy" * from_checkout, Tone.MUTED)),
+        fact("Recipe", plan.chain, (source, Tone.MUTED)),
         fact("Mode", plan.mode, (f", {MODES[plan.mode]}", Tone.MUTED)),
         *facts(
             Pack=plan.pack,

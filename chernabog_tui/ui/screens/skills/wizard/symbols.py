@@ -1,4 +1,4 @@
-"""The list of a repo's symbols. Only the rows in view are drawn, as there are many thousands."""
+"""The list of a repo's symbols. There can be many thousands, so only visible rows are drawn."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
@@ -19,7 +19,7 @@ FILES_AT_ONCE = 40
 
 
 async def read_symbols(root: Path) -> AsyncIterator[list[Symbol]]:
-    """A few files at a time, so that the list fills at once and leaving stops the work."""
+    """Yield symbols a few files at a time, so that the list fills early and can be cancelled."""
     files = symbols_of(root)
     while found := await asyncio.to_thread(list, chain.from_iterable(islice(files, FILES_AT_ONCE))):
         yield found
@@ -29,7 +29,7 @@ class SymbolList(ScrollView, can_focus=False):
     def __init__(self) -> None:
         super().__init__()
         self.picked: dict[str, Symbol] = {}
-        """By label, in the order of picking."""
+        """The picked symbols by label, in the order that they were picked."""
         self.found: list[Symbol] = []
         self._all: list[tuple[str, Symbol]] = []
         self._words: list[str] = []
@@ -120,7 +120,7 @@ class SymbolList(ScrollView, can_focus=False):
 
 
 def _tail(path: str, space: int) -> str:
-    """Without as many leading folders as it takes to fit."""
+    """Shorten a path by dropping leading folders until it fits."""
     while len(path) > space and "/" in path:
         path = path.partition("/")[2]
     return path

@@ -1,4 +1,4 @@
-"""The wizard: a list to choose from at each step, and a page beside it."""
+"""The wizard's view: at each step, a list to choose from and a page beside it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable, Sequence
@@ -49,7 +49,7 @@ class WizardView(View):
         add_document: Callable[[str, str], Awaitable[None]],
         started: Callable[[int], Awaitable[None]],
     ) -> None:
-        """`add_document` takes a pack and a type, and `started` the new run's number."""
+        """`add_document` is called with a pack and a type, and `started` with the new run's id."""
         super().__init__(ctx)
         self.step = WizardStep.RECIPE
         self._answers = WizardAnswers(library, chains, chosen)
@@ -92,16 +92,16 @@ class WizardView(View):
         self._answers.show_packs({each.name: each.documents for each in found})
 
     @property
-    def _held_back(self) -> str | None:
+    def _blocker(self) -> str | None:
         if self.step is not WizardStep.REVIEW:
-            return self._answers.lacking(self.step)
+            return self._answers.what_is_missing(self.step)
         if isinstance(self._plan, UserError):
-            return "It can't start as it is. Go back with {previous-step}."
+            return "The execution can't start. Go back with {previous-step}."
         return "Wait a moment." if self._plan is None or self._starting else None
 
     def extend_state(self, view_state: ViewState) -> WizardState:
-        self.symbols.search(self._search.text)  # a key may overtake the news of what was typed
-        return WizardState(**vars(view_state), step=self.step, held_back=self._held_back)
+        self.symbols.search(self._search.text)  # a key can arrive before `Input.Changed`
+        return WizardState(**vars(view_state), step=self.step, blocker=self._blocker)
 
     @property
     def unsaved(self) -> str | None:
@@ -131,21 +131,21 @@ class WizardView(View):
         title = f"{shown}{plural(symbols.total, 'symbol')}{'' if self._listed else '…'}"
         if title != symbols.border_title:
             symbols.border_title = title
-        picked = f"{len(symbols.picked):,} picked" if symbols.picked else "The one under the cursor"
+        picked = f"{len(symbols.picked):,} picked" if symbols.picked else "Symbol under the cursor"
         mode = ((answers.mode, Tone.NAME), (f": {pages.MODES[answers.mode]}", Tone.MUTED))
         self._tally.show(lambda _: content((f"{picked} · ", Tone.PLAIN), *mode))
         if (subject := (step, answers.chains.selected, symbols.symbol)) != self._subject:
             self._subject = subject
             self._page.start_over()
-        self._page.show(document(*self._said()))
+        self._page.show(document(*self._page_blocks()))
 
-    def _said(self) -> list[PageBlock]:
+    def _page_blocks(self) -> list[PageBlock]:
         answers, keymap = self._answers, self.ctx.keymap
         match self.step:
             case WizardStep.RECIPE if answers.row:
                 return chain_page(answers.row)
             case WizardStep.RECIPE:
-                return hint(keymap, self._held_back or "")
+                return hint(keymap, self._blocker or "")
             case WizardStep.TARGET if self.symbols.symbol:
                 return pages.symbol_page(self.symbols.symbol)
             case WizardStep.TARGET if isinstance(self._listed, UserError):
@@ -175,7 +175,7 @@ class WizardView(View):
             "find-symbol": self._search.start,
             "pick-symbol": self.symbols.toggle,
             "pick-all": self.symbols.toggle_all,
-            "mode": self._turn_mode,
+            "mode": self._toggle_mode,
             "overrides": answers.overrides.start,
             "add-reference": self._add_reference,
             "new-pack": self._ask_for_pack,
@@ -202,7 +202,9 @@ class WizardView(View):
             self._turn(-1)
         elif lost := self.unsaved:
             leave = partial(self.app.call_later, self._leave)
-            await self.app.push_screen(Confirm("Discard", lost, "Nothing is started.", leave))
+            await self.app.push_screen(
+                Confirm("Discard", lost, "No execution will be started.", leave)
+            )
         else:
             await self.close()
 
@@ -214,11 +216,11 @@ class WizardView(View):
         steps = list(WizardStep)
         self.step = steps[steps.index(self.step) + direction]
 
-    def _turn_mode(self) -> None:
+    def _toggle_mode(self) -> None:
         if self._answers.mode is Mode.SINGLE:
             warn(self.app, self.ctx.keymap.say("Pick two or more first, with {pick-symbol}."))
         else:
-            self._answers.turn_mode()
+            self._answers.toggle_mode()
 
     async def _add_reference(self) -> None:
         await self._add_document(self._answers.pack, next(iter(self._answers.missing_types), ""))

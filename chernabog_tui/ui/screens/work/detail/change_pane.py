@@ -1,4 +1,4 @@
-"""The Diff tab: a run's change, read off the loop and kept fresh while its agent works."""
+"""The Diff tab: a run's change, read on a thread and refreshed while the agent works."""
 
 import asyncio
 import time
@@ -26,7 +26,10 @@ class ChangePane(DiffPane):
         self._reading = False
 
     def track(self, run: RunRecord | None) -> None:
-        """Show this run's change. Call it again and again: it reads only when that is due."""
+        """Show this run's change.
+
+        Safe to call often: it rereads only when the diff may be stale.
+        """
         if _work(run) != _work(self._run):
             self.start_over()
             self.expire()
@@ -50,7 +53,10 @@ class ChangePane(DiffPane):
 
 
 def _work(run: RunRecord | None) -> object:
-    """Runs on one claim carry on one change, so the reader keeps their place between them."""
+    """Identifies a change.
+
+    Runs on one claim share it, so the scroll position is kept across them.
+    """
     return run and (run.repo, run.claim or run.id)
 
 

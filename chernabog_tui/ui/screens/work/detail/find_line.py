@@ -1,4 +1,4 @@
-"""Searching a whole transcript, and marking what was found."""
+"""The line that searches a whole transcript, and the highlighting of matches."""
 
 import asyncio
 import json
@@ -26,12 +26,12 @@ _MARK = Style(reverse=True, bold=True)
 
 
 def offsets_of(path: Path, words: str) -> list[int]:
-    """Where each event begins that holds the words, in any case."""
+    """The byte offset of each event that contains the words, ignoring case."""
     words, transcript = words.lower(), Transcript(path)
     as_stored = json.dumps(words, ensure_ascii=False)[1:-1]
     found, offset = [], 0
     for line in path.read_bytes().splitlines(keepends=True) if path.exists() else ():
-        if as_stored in line.decode(errors="replace").lower():  # spares parsing all the others
+        if as_stored in line.decode(errors="replace").lower():  # avoids parsing every event
             texts = (getattr(e, name, "") for e in transcript.read(offset, 1)[0] for name in _SHOWN)
             if any(words in text.lower() for text in texts):
                 found.append(offset)
@@ -41,7 +41,7 @@ def offsets_of(path: Path, words: str) -> list[int]:
 
 @dataclass(frozen=True)
 class Highlighted:
-    """A block, unfolded, with the words standing out."""
+    """A block shown unfolded, with the search words highlighted."""
 
     block: PageBlock
     words: str
@@ -100,7 +100,10 @@ class FindLine(InputLine):
         await self.action_go(-1)
 
     async def action_go(self, direction: int) -> None:
-        """Round the matches, from the transcript's end. It may have grown, so it is read anew."""
+        """Go to the next or previous match, starting from the end and wrapping around.
+
+        The transcript may have grown, so it is searched again each time.
+        """
         if not (words := self.text):
             return
         if not (offsets := await asyncio.to_thread(offsets_of, self._path, words)):

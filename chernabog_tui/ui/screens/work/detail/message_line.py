@@ -1,4 +1,4 @@
-"""The line under a session in which a person writes to its agent."""
+"""The line below a session in which the user types a message to the agent."""
 
 from typing import ClassVar
 
@@ -26,16 +26,16 @@ class MessageLine(InputLine):
         self._drafts: dict[int | None, str] = {}
 
     def show(self, run: RunRecord | None) -> None:
-        """While it is typed in, it stays with its run wherever the selection goes."""
+        """Address this run. While the user is typing, the line stays with the run that it had."""
         if not self.typing:
-            self._turn_to(run.id if run and run.agent and not run.status.ended else None)
+            self._switch_to(run.id if run and run.agent and not run.status.ended else None)
             self.display = self._run is not None
 
     def write_to(self, run: RunRecord) -> None:
-        self._turn_to(run.id)
+        self._switch_to(run.id)
         self.start()
 
-    def _turn_to(self, run: int | None) -> None:
+    def _switch_to(self, run: int | None) -> None:
         if run != self._run:
             self._drafts[self._run], self._run = self._input.value, run
             self._input.value = self._drafts.pop(run, "")

@@ -1,4 +1,4 @@
-"""What the right pane's tabs say, as pure functions of the selection."""
+"""The pages of the right pane's tabs, as pure functions of the selection."""
 
 from collections.abc import Hashable
 from pathlib import Path
@@ -31,13 +31,16 @@ from chernabog_tui.ui.widgets.pager.blocks import (
 )
 
 _ALWAYS_FITS = 12
-"""A summary no longer than this is never cut short in its row."""
+"""A summary of at most this length is never truncated in its row."""
 
 Page = dict[Hashable, PageBlock]
 
 
 def status_callout(selection: Selection, keymap: Keymap) -> Callout | None:
-    """Where the selection stands and what can be done, unless an agent is simply at work."""
+    """A callout with the selection's status and the keys that apply.
+
+    None while a run just works.
+    """
     row, run = selection.row, selection.row.run
     body: list[PageBlock]
     if entry := row.entry:
@@ -100,7 +103,7 @@ def _step(step: StepRecord, run: RunRecord, now: float, *, unfolded: bool = Fals
     live = step.state is StepState.STARTED and not run.status.ended
     summary = step.summary or (run.detail if live and step.name == run.step else "")
     left = (
-        ("  " * step.nested, Tone.PLAIN),
+        ("  " if step.nested else "", Tone.PLAIN),
         step_mark(step, run),
         (f" {step.name}", Tone.MUTED if step.nested else Tone.PLAIN),
         (f"  {one_line(summary)}" if summary else "", Tone.MUTED),
@@ -117,7 +120,7 @@ def checks_page(selection: Selection, now: float) -> Document:
     sections: dict[str, Page] = {}
     if run := selection.checks_run:
         steps = selection.check_steps
-        # Only a failure that still stands is worth the room.
+        # Unfold only the latest step, and only if it hasn't passed.
         sections["In the run"] = {
             ("step", step.id): _step(
                 step, run, now, unfolded=step is steps[-1] and step.state is not StepState.DONE
@@ -176,16 +179,16 @@ def issue_page(selection: Selection, keymap: Keymap) -> Document:
         ]
     if not items:
         unread = f"#{selection.row.item} shows here once the engine has read it from GitHub."
-        blocks.append(remark(unread if selection.row.item else "This run is on no issue."))
+        blocks.append(remark(unread if selection.row.item else "This run has no issue."))
     return document(*blocks)
 
 
 def welcome_page(keymap: Keymap, here: str | None, checkout: Path | None) -> Document:
-    """`here` is the repo that the person is in."""
+    """The page shown when no repo is set up. `here` is the repo of the current directory."""
     if not here:
         set_up = "Quit with {quit}, and run `chernabog` in its checkout."
     elif checkout and any((checkout / folder).is_dir() for folder in (FOLDER, CAIRN)):
-        set_up = "It has recipes of its own. Press {recipes} to trust them and enroll it."
+        set_up = "This repo has its own recipes. Press {recipes} to trust them and enroll it."
     else:
         set_up = (
             "Press {set-up} to set it up with the built-in review loop. Nothing is committed to it."
@@ -216,6 +219,7 @@ def idle_page(keymap: Keymap, *, filtered: bool) -> Document:
         Paragraph(keymap.hint("Press {queue} to queue an issue or file a new one.")),
         GAP,
         Markdown(
-            "Or label one on GitHub: `auto:eligible` if you merge, `auto:ship` if the engine may."
+            "Or label one on GitHub: `auto:eligible` to merge it yourself, "
+            "or `auto:ship` to let the engine merge."
         ),
     )

@@ -1,4 +1,4 @@
-"""The right pane: the selection's title, its strip of steps, and a pager for each tab."""
+"""The right pane's widget: the selection's title, a strip of its steps, and the tabs."""
 
 from functools import partial
 
@@ -38,7 +38,10 @@ class WorkDetail(Vertical):
         self._session_pager = Pager(tail=True)
         self.change, self.graph = ChangePane(ctx.home), RunDrawing()
         self._pages = {tab: Pager() for tab in (WorkTab.CHECKS, WorkTab.STEPS, WorkTab.ISSUE, None)}
-        """The tabs that are a plain page, and under None the page for no selection."""
+        """The pager of each tab that is a plain page.
+
+        The key None is for when nothing is selected.
+        """
         self._panes = (self._session_pager, self.change, self.graph, *self._pages.values())
         self._strip, self._tabs, self._rule = Bar(), Bar(), Bar()
         self._session: TranscriptWindow | None = None
@@ -74,7 +77,7 @@ class WorkDetail(Vertical):
         self.pager.show(pages.welcome_page(ctx.keymap, ctx.unenrolled, ctx.checkout))
 
     def show(self, selection: Selection, *, followed: bool) -> None:
-        """`followed` when the person didn't move: their work did, or nothing has."""
+        """Show a selection. `followed` is true unless the user moved the selection."""
         before, self.selection = self.selection, selection
         row = selection.row
         if before is None or before.row.key != row.key:
@@ -106,7 +109,7 @@ class WorkDetail(Vertical):
             self.change.expire()
         self.draw()
 
-    def turn_tab(self, direction: int) -> None:
+    def cycle_tab(self, direction: int) -> None:
         tabs = self.selection.tabs if self.selection else [self.tab]
         self.open_tab(tabs[(tabs.index(self.tab) + direction) % len(tabs)])
 
@@ -154,7 +157,7 @@ class WorkDetail(Vertical):
                 self.pager.show(pages.issue_page(selection, self._ctx.keymap))
 
     def poll(self) -> None:
-        """Catch up with what changes outside the store: the transcript and the worktree."""
+        """Pick up changes outside the store: in the transcript and in the worktree."""
         if self.selection and self.tab is WorkTab.DIFF:
             self.change.track(self.selection.change_run)
         elif self.selection and self.tab is WorkTab.SESSION and self._session:
@@ -163,12 +166,12 @@ class WorkDetail(Vertical):
             near_top = pager.scroll_y < (1 if self._tail_only else pager.size.height)
             if reach_back := self._session.has_earlier and near_top:
                 self._session.read_earlier()
-            if grew or reach_back or self._tail_only != self._is_glanced_at:
+            if grew or reach_back or self._tail_only != self._needs_only_tail:
                 self._draw_session(self.selection)
 
     @property
-    def _is_glanced_at(self) -> bool:
-        """The person is neither in the session nor scrolled back in it."""
+    def _needs_only_tail(self) -> bool:
+        """Whether the session's tail is enough: the pane is inactive, and isn't scrolled back."""
         return self.pager.following and not self.has_class("-active")
 
     def _draw_session(self, selection: Selection) -> None:
@@ -177,8 +180,8 @@ class WorkDetail(Vertical):
             self._session = TranscriptWindow(self._ctx.home.transcript(run.id)) if run else None
             self._session_of, self._found = run.id if run else None, None
             pager.following = True
-        self._tail_only = self._is_glanced_at
-        # It would give the place in the tail that is drawn, and not in the session.
+        self._tail_only = self._needs_only_tail
+        # With only the tail drawn, the scrollbar would misstate the position in the session.
         pager.styles.scrollbar_visibility = "hidden" if self._tail_only else "visible"
         rows = self.app.size.height if self._tail_only else None
         blocks = self._session.document(rows) if self._session else {}
@@ -212,7 +215,7 @@ class WorkDetail(Vertical):
                 renderer_for(self.app.theme), pager.text_width
             )
             pager.scroll_rows(row - pager.size.height // 3 - pager.scroll_offset.y)
-            pager.following = False  # also at the very end, or what comes would push it out of view
+            pager.following = False  # even at the end, or new output would scroll the match away
 
     def _draw_title(self) -> None:
         title = facts = ""
@@ -236,7 +239,7 @@ def _facts(selection: Selection, now: float) -> str:
 
 
 def _strip(selection: Selection, width: int) -> Content:
-    """The latest steps that fit."""
+    """A row of the latest steps, as many as fit."""
     run, steps = selection.run, [step for step in selection.steps if not step.nested]
     if not (run and steps):
         return content(("○ not started", Tone.MUTED))

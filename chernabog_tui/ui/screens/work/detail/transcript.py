@@ -1,4 +1,4 @@
-"""A transcript as a document: read from its tail, and further back only on demand."""
+"""Turns a transcript into a document. It reads the tail first, and earlier parts on demand."""
 
 from collections.abc import Hashable
 from pathlib import Path
@@ -30,12 +30,12 @@ from chernabog_tui.ui.widgets.pager.blocks import (
 )
 
 WINDOW = 48_000
-"""Bytes read at a time."""
+"""The number of bytes read at a time."""
 MOST_EVENTS = 2000
 
 
 class TranscriptWindow:
-    """The part of a transcript that has been read. Each event keeps its number as more is read."""
+    """The part of a transcript that has been read. Events keep their numbers as more is read."""
 
     def __init__(self, path: Path) -> None:
         self._transcript = Transcript(path)
@@ -49,7 +49,7 @@ class TranscriptWindow:
         return self._start > 0
 
     def read_later(self, *, following: bool) -> bool:
-        """Read what was appended. For a reader at the tail, let go of what is far behind."""
+        """Read newly appended events. If the user is following the tail, drop far older ones."""
         unread = self._transcript.size - self._end
         if unread <= 0:
             return False
@@ -61,7 +61,7 @@ class TranscriptWindow:
         return bool(events)
 
     def read_earlier(self) -> None:
-        start = self._window_before(min(self._start, self._transcript.size))  # it may be gone
+        start = self._window_before(min(self._start, self._transcript.size))  # the file may be gone
         # `read` finishes the line in which its limit falls.
         events, _ = self._transcript.read(start, max(1, self._start - start - 1))
         self._events[:0] = events
@@ -87,7 +87,7 @@ class TranscriptWindow:
         self._events, self._end = self._transcript.read(start, limit)
 
     def _window_before(self, end: int) -> int:
-        """The start of a line, about one window before `end`."""
+        """The offset of a line that starts about one window before `end`."""
         for offset in range(end - WINDOW, 0, -WINDOW):
             with self._transcript.path.open("rb") as file:
                 file.seek(offset)
@@ -96,7 +96,10 @@ class TranscriptWindow:
         return 0
 
     def document(self, last_rows: int | None = None) -> dict[Hashable, PageBlock]:
-        """With `last_rows`, only enough of its end to fill so many: drawing is what takes time."""
+        """The events as blocks.
+
+        With `last_rows`, only enough of the latest to fill that many rows.
+        """
         blocks: dict[Hashable, PageBlock] = {}
         start = 0 if last_rows is None else self._start_of_last(last_rows)
         results = self._results(start)
@@ -120,7 +123,7 @@ class TranscriptWindow:
         return start
 
     def _results(self, start: int = 0) -> dict[int, ToolResult]:
-        """By the number of their call. An agent may use an id again in a later turn."""
+        """Each tool result, by the number of its call. An agent may reuse an id in a later turn."""
         calls: dict[str, int] = {}
         results = {}
         for number, event in enumerate(self._events[start:], self._first + start):
@@ -168,7 +171,7 @@ def _block(event: Event, result: ToolResult | None) -> PageBlock:
 
 
 def _edit(call: ToolCall) -> tuple[list[PageBlock], Spans]:
-    """Its hunks, and how many lines they add and remove."""
+    """The hunks of an edit as blocks, and the count of lines added and removed."""
     hunks = [dedented(hunk) for hunk in parse_hunks(call.diff)]
     blocks = [block for hunk in hunks for block in (remark("⋯"), Code(call.target, hunk))]
     return list(blocks[1:]), tally(hunks)

@@ -1,4 +1,4 @@
-"""Where the person is: on which row, and whether in the column or in the pane beside it."""
+"""The Work tab's cursor: the selected row, and whether the detail pane is active."""
 
 from collections.abc import Hashable, Sequence
 
@@ -34,30 +34,36 @@ class Cursor:
         return True
 
     def pin(self) -> None:
-        """Stay on a finished run as if it had been picked."""
+        """Keep a selected finished run selected, even when a later run continues its work."""
         self._pinned = self.row is not None and self.row.section is WorkSection.FINISHED
 
     def go_in(self) -> None:
         self.inside = self.row is not None
 
     def step(self, direction: int) -> None:
-        """To the next row, which may be in the next list."""
+        """Move to the next or previous row, which may be in another list."""
         self._move(self._rows, direction)
 
-    def leap(self, rows: int) -> None:
-        """Within the list."""
+    def move_in_list(self, rows: int) -> None:
+        """Move by some rows, within the current list."""
         if self.row:
             self._move(self._in(self.row.section), rows)
 
     def to_edge(self, direction: int) -> None:
-        """Of the list, and from there of the whole column, where the inbox is first."""
+        """Move to the top or bottom of the list.
+
+        If already there, move to that end of the sidebar.
+        """
         before = self.row
-        self.leap(direction * len(self._rows))
+        self.move_in_list(direction * len(self._rows))
         if self.row is before:
             self._move(self._rows, direction * len(self._rows))
 
-    def turn_pane(self, direction: int) -> None:
-        """Round the lists that have rows. From the right pane, back to the selection's."""
+    def cycle_pane(self, direction: int) -> None:
+        """Cycle through the lists that have rows.
+
+        From the detail pane, return to the selected row.
+        """
         if self.inside or self.row is None:
             self.inside = False
             return
@@ -68,7 +74,7 @@ class Cursor:
             self._visit(sections[(sections.index(self.row.section) + direction) % len(sections)])
 
     def toggle_finished(self) -> bool:
-        """False if there is no finished run to go to."""
+        """Jump to the finished runs, or back. Returns False if there are none."""
         if self.row is None or not self._in(WorkSection.FINISHED):
             return False
         if self.row.section is not WorkSection.FINISHED:

@@ -1,4 +1,4 @@
-"""The filter's line above the footer. It shows while it is typed in or holds a filter."""
+"""The filter line above the footer. It is shown while it has the focus or holds a filter."""
 
 from collections.abc import Awaitable, Callable
 from typing import ClassVar

@@ -1,4 +1,4 @@
-"""The left column: four lists that share its height, and one selection among them."""
+"""The sidebar's widgets: four lists that share its height and have one selection among them."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,18 +26,21 @@ _BORDERS = 2
 _ROOMY = 52
 _WHEN_EMPTY = {
     WorkSection.INBOX: "Nothing needs you.",
-    WorkSection.RUNNING: "Idle. {tick} looks for work now.",
+    WorkSection.RUNNING: "Idle. {tick} checks for work now.",
     WorkSection.QUEUE: "Empty. {queue} queues an issue.",
-    WorkSection.FINISHED: "Runs end up here.",
+    WorkSection.FINISHED: "No finished runs yet.",
 }
 
 
 def share_height(
     counts: Mapping[WorkSection, int], height: int, browsing: bool
 ) -> dict[WorkSection, int]:
-    """Rows for each list. Finished runs get what the others leave, unless `browsing` them."""
+    """Divide the height among the lists.
+
+    The finished runs get what the other lists leave, unless the user is `browsing` them.
+    """
     shares = dict.fromkeys(WorkSection, 1)
-    # On a tall screen a list keeps some room in hand, so that a new row doesn't move the rest.
+    # On a tall screen each list keeps spare rows, so that a new row doesn't move the other lists.
     wanted = {section: max(counts[section], height // 8) for section in WorkSection}
     if not browsing:
         wanted[WorkSection.FINISHED] = height // 8
@@ -49,7 +52,7 @@ def share_height(
 
 @dataclass(frozen=True)
 class ListOptions:
-    """What decides how the rows are drawn, other than the rows."""
+    """Everything besides the rows that affects how a list is drawn."""
 
     selected: Hashable = None
     active: bool = True
@@ -62,7 +65,11 @@ class ListOptions:
 def _line(
     theme: str, style: Style, width: int, left: Spans, right: Spans, active: bool | None
 ) -> Strip:
-    """`active` is None unless it is selected. Textual keeps its own work on a strip with it."""
+    """Render one row.
+
+    `active` is None unless the row is selected. Reusing the strip also reuses the work that Textual
+    has cached on it.
+    """
     renderer, margin = renderer_for(theme), " "
     if active is not None:
         tint = renderer.tint(Tone.ACTIVE, 0.2 if active else 0.08)
@@ -83,15 +90,15 @@ class RowList(ScrollView, can_focus=False):
         self.section = section
         self.rows: Sequence[Row] = ()
         self._keymap = keymap
-        self._look = ListOptions()
+        self._options = ListOptions()
         self._painted: object = None
         self._painting = ("", Style(), 0)
 
-    def show(self, rows: Sequence[Row], look: ListOptions) -> None:
-        top, was_selected, was_at = self.scroll_offset.y, self._look.selected, self._selected_at
+    def show(self, rows: Sequence[Row], options: ListOptions) -> None:
+        top, was_selected, was_at = self.scroll_offset.y, self._options.selected, self._selected_at
         in_view = range(top, top + self.size.height)
         places = [(row.key, y) for y, row in enumerate(self.rows[top : in_view.stop])]
-        self.rows, self._look = rows, look
+        self.rows, self._options = rows, options
         self.virtual_size = Size(0, len(rows))
         if (
             self.section is WorkSection.FINISHED
@@ -102,7 +109,7 @@ class RowList(ScrollView, can_focus=False):
         elif top:
             indexes = {row.key: index for index, row in enumerate(rows)}
             self._scroll(next((indexes[key] - y for key, y in places if key in indexes), top))
-        if look.selected != was_selected or was_at is None or was_at in in_view:
+        if options.selected != was_selected or was_at is None or was_at in in_view:
             self._reveal()
         self._paint()
 
@@ -112,7 +119,9 @@ class RowList(ScrollView, can_focus=False):
 
     @property
     def _selected_at(self) -> int | None:
-        return next((i for i, row in enumerate(self.rows) if row.key == self._look.selected), None)
+        return next(
+            (i for i, row in enumerate(self.rows) if row.key == self._options.selected), None
+        )
 
     def _scroll(self, y: int) -> None:
         self.scroll_to(y=y, animate=False, force=True)
@@ -125,7 +134,7 @@ class RowList(ScrollView, can_focus=False):
         index, count, top = self._selected_at, len(self.rows), self.scroll_offset.y
         size = self.size
         cells = [self._cells(row, size.width) for row in self.rows[top : top + size.height]]
-        state = (cells, index, count, size, self._look.active, self._look.filtered)
+        state = (cells, index, count, size, self._options.active, self._options.filtered)
         if state == self._painted:
             return
         self._painted = state
@@ -138,29 +147,29 @@ class RowList(ScrollView, can_focus=False):
         )
         place = f"{index + 1} of {total}" if index is not None else f"{count - len(cells)} more"
         self.border_subtitle = content((place if count > len(cells) else "", ""))
-        self.set_class(index is not None and self._look.active, "-active")
+        self.set_class(index is not None and self._options.active, "-active")
         self.refresh()
 
     def _cells(self, row: Row, width: int) -> tuple[Spans, Spans]:
-        repo = row.repo.partition("/")[2] if self._look.several_repos else ""
+        repo = row.repo.partition("/")[2] if self._options.several_repos else ""
         number = repo + (f"#{row.item}" if row.item is not None else "")
         tone = Tone.MUTED if self.section is WorkSection.FINISHED else Tone.PLAIN
-        note = row.note(self._look.now, roomy=width >= _ROOMY)
+        note = row.note(self._options.now, roomy=width >= _ROOMY)
         left = (row.mark, (f" {number} " if number else " ", Tone.MUTED), (row.title, tone))
         return left, ((note, Tone.MUTED),)
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        self._painting = self.app.theme, self.rich_style, self.size.width  # too dear for each line
+        self._painting = self.app.theme, self.rich_style, self.size.width  # too slow for each line
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        index, look = self.scroll_offset.y + y, self._look
+        index, options = self.scroll_offset.y + y, self._options
         line, width = partial(_line, *self._painting), self._painting[-1]
         if index < len(self.rows):
             row = self.rows[index]
-            active = look.active if row.key == look.selected else None
+            active = options.active if row.key == options.selected else None
             return line(*self._cells(row, width), active)
-        hint = "No match. {back} clears." if look.filtered else _WHEN_EMPTY[self.section]
+        hint = "No match. {back} clears." if options.filtered else _WHEN_EMPTY[self.section]
         return line(() if index else self._keymap.hint(hint), (), None)
 
     def on_click(self, event: events.Click) -> None:
@@ -171,7 +180,7 @@ class RowList(ScrollView, can_focus=False):
 
 @dataclass(frozen=True)
 class _HeightLayout(Layout):
-    """As a layout, it has the lists at their heights in the frame that first shows them."""
+    """A layout from `share_height`, so that the lists have their heights in the first frame."""
 
     counts: Mapping[WorkSection, int]
     browsing: bool = False
@@ -192,23 +201,23 @@ class Sidebar(Vertical):
     def __init__(self, keymap: Keymap) -> None:
         super().__init__()
         self.lists = {section: RowList(section, keymap) for section in WorkSection}
-        self._sharing = _HeightLayout(dict.fromkeys(WorkSection, 0))
+        self._heights = _HeightLayout(dict.fromkeys(WorkSection, 0))
 
     def compose(self) -> ComposeResult:
         yield from self.lists.values()
 
     @property
     def layout(self) -> Layout:
-        return self._sharing
+        return self._heights
 
-    def show(self, rows: Sequence[Row], look: ListOptions) -> None:
+    def show(self, rows: Sequence[Row], options: ListOptions) -> None:
         for section, widget in self.lists.items():
-            widget.show([row for row in rows if row.section is section], look)
+            widget.show([row for row in rows if row.section is section], options)
         finished = self.lists[WorkSection.FINISHED].rows
-        sharing = _HeightLayout(
+        heights = _HeightLayout(
             {section: len(widget.rows) for section, widget in self.lists.items()},
-            look.filtered or any(row.key == look.selected for row in finished),
+            options.filtered or any(row.key == options.selected for row in finished),
         )
-        if sharing != self._sharing:
-            self._sharing = sharing
+        if heights != self._heights:
+            self._heights = heights
             self.refresh(layout=True)

@@ -1,4 +1,4 @@
-"""Reading the rows of the left column from the store."""
+"""Reads the sidebar's rows from the store."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ FINISHED_SHOWN = 200
 
 
 async def read_rows(store: Store, overview: Overview, search: str) -> tuple[Row, ...]:
-    """Those that match the search, from the top of the column to its foot."""
+    """The rows that match the search, from the top of the sidebar to the bottom."""
     # An answer closes its entry and adds a run at once. If that fell between the overview's two
     # reads, it has neither, and the selection would drop to the item's finished run.
     unsettled = {run.id: run for run in (*overview.unsettled, *await store.runs.unsettled())}

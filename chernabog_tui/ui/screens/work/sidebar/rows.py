@@ -1,4 +1,4 @@
-"""The rows of the left column, and which one stays selected when they change."""
+"""The sidebar's rows, and the rule for which row stays selected when they change."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ class Row:
         return STATUS_MARKS[self.run.status] if self.run else ("·", Tone.MUTED)
 
     def note(self, now: float, roomy: bool) -> str:
-        """What stands at the row's right end."""
+        """The text at the right end of the row."""
         if entry := self.entry:
             age = format_duration(now - entry.opened_at)
             return f"{entry.kind.replace('-', ' ')} · {age}" if roomy else age
@@ -60,7 +60,7 @@ class Row:
 
     @property
     def ties(self) -> frozenset[Hashable]:
-        """What this row has in common with other rows on the same piece of work."""
+        """Keys that this row shares with other rows about the same piece of work."""
         ties: set[tuple[object, ...]] = {("item", self.item)}
         if run := self.run:
             ties |= {("item", run.item), ("item", run.pull), ("claim", run.claim)}
@@ -95,18 +95,18 @@ def queue_row(queued: QueueRow) -> Row:
     return Row(WorkSection.QUEUE, key, queued.repo, queued.item, queued.title, queued=queued)
 
 
-def row_behind(node: DrawingNode, repo: str, rows: Sequence[Row]) -> Row | None:
-    """The foremost row on a node's work, which may have passed from its run to a review."""
+def row_for_node(node: DrawingNode, repo: str, rows: Sequence[Row]) -> Row | None:
+    """The first row about a node's work, which may have moved on from its run to a review."""
     own = [row for row in rows if row.run and row.run.id == node.run]
     ties = own[0].ties if own else {(repo, "item", node.item)}
     return next((row for row in rows if row.ties & ties), None)
 
 
 def follow(row: Row, before: Sequence[Row], after: Sequence[Row], *, pinned: bool) -> Row | None:
-    """The row to select in place of `row` once the rows have changed.
+    """The row to select in place of `row` after the rows have changed.
 
-    A finished run gives way to whatever carries its work on, unless the person `pinned` it by
-    picking it from among the finished.
+    The selection moves from a finished run to whatever continues its work, unless the user `pinned`
+    the run by picking it from the finished list.
     """
     same = next((each for each in after if each.key == row.key), None)
     if same and (pinned or same.section is not WorkSection.FINISHED):

@@ -1,1 +1,1 @@
-"""The wall: every live session at once."""
+"""The wall, which shows every live session at once."""

@@ -1,4 +1,4 @@
-"""The wall's part of the table of actions."""
+"""The wall's actions, with their keys and preconditions."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ class WallState(ViewState):
 
 
 def _tile(view: WallState) -> str | None:
-    return None if view.run else "No agent is at work."
+    return None if view.run else "No agent is working."
 
 
 WALL = KeyScope(

@@ -1,4 +1,4 @@
-"""The live sessions as tiles, each following its transcript."""
+"""The wall's view: a grid of tiles, each following one session's transcript."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -25,14 +25,14 @@ from chernabog_tui.ui.widgets.pager.blocks import GAP, Paragraph, document, rema
 from chernabog_tui.ui.widgets.pager.pager import Pager
 
 TILE_WIDTH, TILE_HEIGHT = 40, 10
-"""The least that a session can be read in."""
+"""The smallest tile in which a session is readable."""
 
 GoTo = Callable[[int, str | None], Awaitable[None]]
-"""Selects a run on the Work tab, and runs an action there if one is named."""
+"""Selects a run on the Work tab, and then runs the named action there, if any."""
 
 
 def arrange(count: int, width: int, height: int) -> tuple[int, int]:
-    """Columns and rows: as square as fits. Tiles beyond these are on further pages."""
+    """The number of columns and rows, as near to square as fits. Other tiles go on later pages."""
     most_columns, most_rows = max(1, width // TILE_WIDTH), max(1, height // TILE_HEIGHT)
     columns = min(most_columns, max(1, ceil(count**0.5), ceil(count / most_rows)))
     return columns, min(most_rows, max(1, ceil(count / columns)))
@@ -50,7 +50,7 @@ class Tile(Pager):
     def poll(self) -> None:
         self._session.read_later(following=self.following)
         blocks = self._session.document(self.app.size.height if self.following else None)
-        self.show(blocks or document(remark("The session shows here once the agent speaks.")))
+        self.show(blocks or document(remark("The session shows here once the agent has output.")))
 
     def caption(self, row: Row, now: float, place: str) -> None:
         assert row.run

@@ -31,7 +31,7 @@ async def test_a_host_is_asked_what_becomes_of_its_runs(hosting, key, wish):
         await host.press("q", "escape")
         assert host.app.return_code is None
         await host.press("q")
-        await host.sees("1 run in flight", "Go on in the background", "Stop, and resume later")
+        await host.sees("1 run in flight", "Continue in the background", "Stop, and resume later")
         await host.press(key)
         await host.until(lambda: host.app.return_code == 0)
         assert host.app.return_value is wish
@@ -40,7 +40,7 @@ async def test_a_host_is_asked_what_becomes_of_its_runs(hosting, key, wish):
 async def test_a_temporary_home_promises_no_background_and_no_next_launch(hosting):
     async with visit(hosting, lasting=False) as host:
         await host.press("q", "b")
-        await host.sees("1 run in flight", "Nothing here is kept")
+        await host.sees("1 run in flight", "Nothing here is saved")
         assert "background" not in host.text
         await host.press("y")
         await host.until(lambda: host.app.return_code == 0)

@@ -160,4 +160,4 @@ async def test_a_note_fits_what_it_replies_to_also_after_a_resize(seed):
         await person.press("R")
         await person.sees("ctrl+s reject   esc close")
         await person.pilot.resize_terminal(80, 24)
-        await person.until(lambda: re.search(r"pgdn read on   esc close +│.*\n.*╰─", person.text))
+        await person.until(lambda: re.search(r"pgdn read more   esc close +│.*\n.*╰─", person.text))

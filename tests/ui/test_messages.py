@@ -56,7 +56,7 @@ async def test_a_gates_text_is_approved_as_edited_or_the_gate_is_skipped(seed, e
     await seed.store.inbox.add(NewEntry(**entry.model_dump() | more), 0)
     async with visit(seed) as person:
         await person.press("E")
-        await person.sees("Not for this entry")
+        await person.sees("That doesn't apply to this entry")
         await person.press("j", "E")
         assert (await person.reply()).edit == "mine\n"
         await person.press("Z")
