@@ -1,4 +1,4 @@
-"""The least that Textual can do, as programs for a pseudo-terminal."""
+"""Minimal Textual programs, which are the baselines for the launch and key benchmarks."""
 
 HELLO = """
 from textual.app import App

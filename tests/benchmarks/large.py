@@ -12,9 +12,9 @@ from tests.support.world import Clock, open_world
 
 DAY = 24 * 3600
 CHECK = "build"
-"""Required, and reported by nobody until a benchmark does."""
+"""A required check. It stays pending until a benchmark reports it."""
 NEWEST = b"#1009999"
-"""On the screen once the finished runs are."""
+"""The newest finished run, which shows once the screen has loaded its lists."""
 BODY = "The export stops at the first page when the store answers slowly. " * 15
 STEPS = ("claim", "prepare-worktree", "implement", "local-gate-1", "push", "open-pr", "ci-1")
 

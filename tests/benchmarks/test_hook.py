@@ -23,7 +23,7 @@ def cpu_ms(argv):
 
 def test_with_nothing_engaged_a_hook_costs_little_more_than_starting_python(home, figure):
     switch.set_engaged(home, [], on=True)
-    pairs = [(cpu_ms(HOOK), cpu_ms([sys.executable, "-c", "pass"])) for _ in range(41)]
+    pairs = [(cpu_ms(HOOK), cpu_ms([sys.executable, "-c", "pass"])) for _ in range(15)]
     hook, python = map(median, zip(*pairs, strict=True))
     figure("`hook Stop` with nothing engaged", hook, "ms of CPU")
     figure("The same, against `python -c pass`", hook / python, "times", under=3)

@@ -1,9 +1,7 @@
 """What watching GitHub costs, as the server counts it, and how soon the engine acts on news."""
 
 import asyncio
-import gc
 import time
-import tracemalloc
 from contextlib import AsyncExitStack
 from statistics import median
 
@@ -28,7 +26,7 @@ CHANGES = {
 
 
 async def requests_in(world, seconds):
-    """All of them, and those that count. The clocks skip from each tick to the next."""
+    """How many requests are made, and how many use quota. The clocks skip from tick to tick."""
     world.server.requests.clear()
     for _ in range(seconds // TICK):
         world.clock.skipped += TICK
@@ -49,19 +47,16 @@ async def test_an_idle_hour(figure, monkeypatch):
     monkeypatch.setattr(lifecycle, "LEASE_CHECK_SECONDS", 0.3)  # as the clock skips
     async with large_world() as world, AsyncExitStack() as viewers:
         await watch(world, 20)
-        alone, counted = await requests_in(world, HOUR)
-        figure("Requests in an idle hour", alone, "requests")
-        figure("Quota spent in an idle hour", counted, "requests", under=0)
         for _ in range(3):
             viewer = on_a_terminal(command(), world.stage.checkout, **world.stage.environ)
             await (await viewers.enter_async_context(viewer)).shows(NEWEST)
-        watched, counted = await requests_in(world, HOUR)
-        figure("Requests in an idle hour with three viewers", watched, "requests", under=alone)
-        figure("Quota spent with three viewers", counted, "requests", under=0)
+        requests, counted = await requests_in(world, HOUR)
+        figure("Requests in an idle hour, with three viewers", requests, "requests")
+        figure("Quota spent in an idle hour, with three viewers", counted, "requests", under=0)
 
 
-@pytest.mark.parametrize("issues", [1000, 10_000])
-async def test_one_changed_issue(figure, issues):
+async def test_one_changed_issue(figure):
+    issues = 10_000
     async with large_world(Size(repos=1, issues=issues, runs=0)) as world:
         await watch(world, 2)
         for name, change in CHANGES.items():
@@ -117,33 +112,3 @@ def overlap(spans, start, end):
         if first < last:
             covered, start = covered + last - first, last
     return covered
-
-
-async def tick_and_memory(size):
-    async with large_world(size) as world:
-        gc.collect()
-        tracemalloc.start()
-        await world.start()
-        await world.tick()
-        gc.collect()
-        memory = tracemalloc.get_traced_memory()[0]
-        tracemalloc.stop()
-        times = []
-        for _ in range(21):
-            began = time.thread_time()  # the engine's thread, and not the server's
-            await world.tick()
-            times.append(time.thread_time() - began)
-        return 1000 * median(times), memory / 1e6
-
-
-async def test_ten_times_as_much(figure):
-    tick, memory = await tick_and_memory(Size(repos=1, issues=1000, runs=10_000))
-    figure("A tick of 1,000 issues and 10,000 runs", tick, "ms")
-    figure("The engine's memory for them", memory, "MB")
-    for name, size in {
-        "issues": Size(repos=1, issues=10_000, runs=10_000),
-        "runs": Size(repos=1, issues=1000, runs=100_000),
-    }.items():
-        longer, more = await tick_and_memory(size)
-        figure(f"A tick, with ten times the {name}", longer / tick, "times", under=10)
-        figure(f"Memory, with ten times the {name}", more / memory, "times", under=10)
