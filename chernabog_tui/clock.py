@@ -1,4 +1,4 @@
-"""The injectable `Clock` type, and helpers that measure and format time."""
+"""The injectable `Clock` type, retry timing, and helpers that measure and format time."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -28,7 +28,7 @@ class RetryPolicy(Enum):
     """What a request does about a rate limit or an outage."""
 
     WAIT = auto()
-    """Keep trying for as long as it lasts. Runs do this."""
+    """Keep trying for as long as the problem lasts. Runs do this."""
     FAIL_FAST = auto()
     """Give up almost at once, because a person or a tick is waiting."""
 

@@ -166,7 +166,7 @@ class Engine:
             next_ticks={each.name: each.next_tick for each in runtimes if each.next_tick},
             quotas=self._shared.personas.quotas(),
             agents=await self._shared.budget.views(),
-            api_pause=gateway.trouble if gateway.paused else "",
+            api_pause=gateway.problem if gateway.paused else "",
             api_paused_until=gateway.paused_until if gateway.paused else None,
             daily_budget=self._shared.config.budget.per_day,
             problem=self._problem or self._ticker(MACHINE).problem,

@@ -78,7 +78,7 @@ async def test_a_spent_limit_pauses_every_persona_until_its_reset(server, github
     assert (statuses(server), personas.gateway.paused_until) == ([403], clock.now + 1801)
     clock.now += 1801
     await asyncio.gather(first, second)
-    assert (statuses(server), personas.gateway.trouble) == ([403, 200, 200], "")
+    assert (statuses(server), personas.gateway.problem) == ([403, 200, 200], "")
 
 
 @pytest.mark.parametrize(

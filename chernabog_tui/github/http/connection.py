@@ -1,4 +1,4 @@
-"""Requests under one token: conditional reads, pages, and writes that are never sent twice."""
+"""Sends requests with one token: conditional reads, paging, and writes that are never repeated."""
 
 import asyncio
 import itertools
@@ -6,9 +6,13 @@ from collections import OrderedDict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import httpx
+from githubkit import GitHub
+from githubkit.cache import MemCacheStrategy
+from githubkit.exception import RequestError, RequestFailed
+from githubkit.throttling import LocalThrottler
 
 from chernabog_tui.clock import RetryPolicy, backoff
 from chernabog_tui.errors import UserError
@@ -18,37 +22,34 @@ from chernabog_tui.github.http.unreadable_field import READ_ERRORS, diagnose
 from chernabog_tui.github.model import Json
 from chernabog_tui.store.views.snapshots import Quota
 
-if TYPE_CHECKING:
-    from githubkit import GitHub
-
 T = TypeVar("T")
 
 API_VERSION = "2022-11-28"
-REMEMBERED_URLS = 4000
+MAX_CACHED_PAGES = 4000
 FAIL_FAST_TRIES = 3
 FAIL_FAST_PAUSE_SECONDS = 0.5
 """Even a fail-fast caller waits this long, or one dropped connection would fail a tick."""
 PAGE_SIZE = 100
 REFUSAL_SECONDS = 24 * 3600
 LAG_TRIES = 8
-"""With the pauses between them, they span about 13 seconds."""
+"""With the pauses between them, these tries span about 13 seconds."""
 LONE_FAILURE_SECONDS = 300
 """How long a `WAIT` caller repeats a read that gets a 5xx while other requests get answers."""
 _GRAPHQL_STATUSES = {"FORBIDDEN": 403, "NOT_FOUND": 404}
 
 
 class GitHubError(UserError):
-    """GitHub refused, and would refuse again."""
+    """GitHub refused the request, and would refuse it again."""
 
     def __init__(self, message: str, status: int, reason: str = "") -> None:
         super().__init__(message)
         self.status = status
         self.reason = reason
-        """In GitHub's own words."""
+        """The reason, in GitHub's own words."""
 
 
 class UnavailableError(UserError):
-    """GitHub didn't act on the request, and the caller chose not to wait."""
+    """GitHub didn't act on the request, and the retry policy doesn't allow waiting."""
 
 
 class ServerError(UnavailableError):
@@ -56,11 +57,11 @@ class ServerError(UnavailableError):
 
 
 class UnreadableError(UserError):
-    """GitHub's answer doesn't have the shape that was expected."""
+    """GitHub's response doesn't have the expected shape."""
 
 
 class UncertainError(UserError):
-    """A write that GitHub may or may not have stored. Look for it before sending it again."""
+    """GitHub may or may not have stored a write. Check for it before sending it again."""
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,10 @@ class Page(Generic[T]):
     etag: str | None
     next: str | None
     served_at: float
-    """By the server's clock."""
+    """When the page was served, by the server's clock."""
     may_spill: bool = False
-    """It is the last page and full, so it can gain a next one and still keep its ETag."""
+    """The page is the last one and is full, so it can gain a next page without its ETag changing.
+    """
 
 
 @dataclass(frozen=True)
@@ -92,15 +94,15 @@ class Connection:
     gateway: Gateway
     who: str
     """How messages name the token."""
-    _client: "GitHub[Any]"
+    _client: GitHub[Any]
     _pages: OrderedDict[str, Page[Any]]
     retry: RetryPolicy = RetryPolicy.WAIT
     guard: Callable[[], Awaitable[None]] | None = None
-    """Called before each write, however long that had to wait. It may raise."""
+    """Called just before each write, after any wait. It may raise to stop the write."""
     on_write: Callable[[], None] = lambda: None
-    """Called after each write, whatever came of it."""
+    """Called after each write, whether or not it succeeded."""
     reader: "Connection | None" = None
-    """The connection whose token and ETags serve this one's GETs, if it is another."""
+    """If set, GET requests use that connection's token and ETag cache instead of this one's."""
     _refusals: dict[tuple[str, str], tuple[GitHubError, float]] = field(default_factory=dict)
 
     @classmethod
@@ -112,7 +114,7 @@ class Connection:
         return self.gateway.quotas.get(self._client)
 
     def fail_fast(self) -> Self:
-        """The same connection for someone who is waiting at a terminal."""
+        """The same connection with `RetryPolicy.FAIL_FAST`."""
         return replace(self, retry=RetryPolicy.FAIL_FAST)
 
     def forget_refusals(self) -> None:
@@ -127,19 +129,20 @@ class Connection:
     async def page(
         self, path: str, read: Callable[[Any], T], *, refusal: str | None = None
     ) -> Page[T]:
-        """A conditional read. What `read` made of the body is kept, so it goes with the path.
+        """Read one page with a conditional request.
 
-        With `refusal`, a 403 is remembered under that name for this token and repo. For a day,
-        every read that gives the same name raises it again and sends nothing.
+        The result of `read` is cached by path, so one path must always use the same `read`. If
+        `refusal` is given, a 403 is cached under that name for this token and repo. For a day,
+        every read with the same name raises that error again without sending a request.
         """
         if self.reader:
             return await self._reading().page(path, read, refusal=refusal)
-        known = self._pages.get(path)
-        etag = known.etag if known and not known.may_spill else None
+        cached = self._pages.get(path)
+        etag = cached.etag if cached and not cached.may_spill else None
         response = await self._get(_Request("GET", path, etag=etag), refusal)
         served_at = responses.served_at(response, self.gateway.clock())
-        if known and response.status_code == 304:
-            page = replace(known, served_at=served_at)
+        if cached and response.status_code == 304:
+            page = replace(cached, served_at=served_at)
         else:
             body, following = self._json(response), self._next(response)
             may_spill = isinstance(body, list) and len(body) >= PAGE_SIZE and not following
@@ -147,7 +150,7 @@ class Connection:
             page = Page(value, response.headers.get("etag"), following, served_at, may_spill)
         self._pages[path] = page
         self._pages.move_to_end(path)
-        if len(self._pages) > REMEMBERED_URLS:
+        if len(self._pages) > MAX_CACHED_PAGES:
             self._pages.popitem(last=False)
         return page
 
@@ -161,7 +164,7 @@ class Connection:
     ) -> AsyncIterator[Page[list[T]]]:
         def read_all(body: Any) -> list[T]:
             entries = body[under] if under else body
-            if not isinstance(entries, list):  # an empty object must not pass for an empty list
+            if not isinstance(entries, list):  # an empty object must not count as an empty list
                 raise TypeError
             return [value for value in map(read, entries) if value is not None]
 
@@ -183,19 +186,19 @@ class Connection:
         return [value async for page in pages for value in page.value]
 
     async def is_unchanged(self, path: str) -> bool:
-        """Whether a page that was read before still holds the same."""
+        """Whether a page that was read before is still the same."""
         if self.reader:
             return await self._reading().is_unchanged(path)
-        if not (known := self._pages.get(path)):
+        if not (cached := self._pages.get(path)):
             return False
-        return (await self._send(_Request("GET", path, etag=known.etag))).status_code == 304
+        return (await self._send(_Request("GET", path, etag=cached.etag))).status_code == 304
 
     def last_read(self, path: str) -> Any:
-        """What was last made of a path, by anyone who shares these ETags. It sends nothing."""
+        """The cached value of a path, from any connection that shares this cache. Sends nothing."""
         if self.reader:
             return self.reader.last_read(path)
-        known = self._pages.get(path)
-        return known.value if known else None
+        cached = self._pages.get(path)
+        return cached.value if cached else None
 
     async def text(self, path: str) -> str:
         if self.reader:
@@ -205,7 +208,7 @@ class Connection:
     async def graphql(
         self, query: str, variables: Json, read: Callable[[Any], T], *, writes: bool = False
     ) -> T:
-        """What `read` makes of the answer's `data`. A mutation must say that it `writes`."""
+        """Run a query, and return `read` applied to its `data`. A mutation must set `writes`."""
         base = self.gateway.config.api_url
         url = f"{base.removesuffix('/v3') if base.endswith('/api/v3') else base}/graphql"
         body = {"query": query, "variables": variables}
@@ -221,14 +224,14 @@ class Connection:
         return self._json(response) if response.content else None
 
     async def create(self, path: str, body: Json, read: Callable[[Any], T]) -> T:
-        """POST something new, and read what GitHub made."""
+        """POST a new object, and parse the one that GitHub returns."""
         response = await self._send(_Request("POST", path, body, writes=True))
         answer = self._json(response)
         self.gateway.lag.note_write(path, answer)
         return self._read(response, read, answer)
 
     async def write_idempotent(self, method: str, path: str, body: Json | None = None) -> None:
-        """A write that does no harm twice, such as adding a label."""
+        """Send a write that is safe to repeat, such as adding a label, and retry if uncertain."""
         for tries, pause in enumerate(backoff(), start=1):
             try:
                 await self.write(method, path, body)
@@ -245,9 +248,9 @@ class Connection:
         if refusal is None:
             return await self._send(request)
         key = "/".join(request.path.casefold().split("/")[:4]), refusal
-        known, until = self._refusals.get(key, (None, 0))
-        if known and self.gateway.steady() < until:
-            raise GitHubError(str(known), known.status, known.reason)
+        cached, until = self._refusals.get(key, (None, 0))
+        if cached and self.gateway.steady() < until:
+            raise GitHubError(str(cached), cached.status, cached.reason)
         try:
             return await self._send(request)
         except GitHubError as error:
@@ -256,10 +259,10 @@ class Connection:
             raise
 
     async def _send(self, request: _Request) -> httpx.Response:
-        """Raises a refusal, after a few more tries if GitHub may only be lagging."""
+        """Send a request, and raise on a 4xx. Retry first if GitHub may only be lagging."""
         pauses, tries = backoff(), itertools.count(1)
         try:
-            while (response := await self._deliver(request)).is_client_error:
+            while (response := await self._send_with_retries(request)).is_client_error:
                 status, reason = response.status_code, responses.reason(response)
                 lagging = self.gateway.lag.explains(request.path, request.body, status, reason)
                 if not lagging or next(tries) == LAG_TRIES:
@@ -270,8 +273,8 @@ class Connection:
             if request.writes:
                 self.on_write()
 
-    async def _deliver(self, request: _Request) -> httpx.Response:
-        """Get an answer, through rate limits and outages."""
+    async def _send_with_retries(self, request: _Request) -> httpx.Response:
+        """Get a response, retrying through rate limits and outages as the policy allows."""
         gateway, writes = self.gateway, request.writes
         pauses, tries = backoff(), 0
         first_failure: float | None = None
@@ -281,23 +284,23 @@ class Connection:
                 and self.retry is RetryPolicy.FAIL_FAST
                 and not tries
             ):
-                raise UnavailableError(f"{gateway.trouble}. Try again later.")
-            await gateway.resumed()
+                raise UnavailableError(f"{gateway.problem}. Try again later.")
+            await gateway.wait_out_pause()
             if writes and self.guard:
                 await self.guard()
             async with gateway.write_slot() if writes else nullcontext():
-                if gateway.paused:  # a write ahead of this one met a limit
+                if gateway.paused:  # an earlier write hit a rate limit
                     continue
                 outcome = await self._attempt(request)
             tries, pause = tries + 1, next(pauses)
             last_try = self.retry is RetryPolicy.FAIL_FAST and tries >= FAIL_FAST_TRIES
             if isinstance(outcome, Exception):
-                trouble = f"Can't reach {gateway.config.api_url} ({str(outcome) or 'timed out'})"
+                problem = f"Can't reach {gateway.config.api_url} ({str(outcome) or 'timed out'})"
                 if writes and not isinstance(outcome, _NEVER_SENT):
-                    raise UncertainError(f"{trouble}. It may have acted on {request}.")
-                gateway.pause(pause, trouble)
+                    raise UncertainError(f"{problem}. It may have acted on {request}.")
+                gateway.pause(pause, problem)
                 if last_try:
-                    raise UnavailableError(f"{trouble}. {gateway.advice_on(outcome)}")
+                    raise UnavailableError(f"{problem}. {gateway.advice_on(outcome)}")
             elif (
                 wait := responses.rate_limit(
                     outcome, gateway.clock(), tries, graphql=request.graphql
@@ -305,24 +308,22 @@ class Connection:
             ) is not None:
                 gateway.pause(wait, "GitHub's rate limit is spent")
                 if self.retry is RetryPolicy.FAIL_FAST:
-                    raise UnavailableError(f"{gateway.trouble}. Try again in {wait:.0f} s.")
+                    raise UnavailableError(f"{gateway.problem}. Try again in {wait:.0f} s.")
             elif outcome.status_code >= 500:
-                gateway.trouble = f"GitHub answers {outcome.status_code}"
+                gateway.problem = f"GitHub answers {outcome.status_code}"
                 if writes:
-                    raise UncertainError(f"{gateway.trouble}. It may have acted on {request}.")
+                    raise UncertainError(f"{gateway.problem}. It may have acted on {request}.")
                 first_failure = first_failure or gateway.steady()
-                # While nothing else gets an answer either, it is an outage, which is waited out.
+                # If no other request succeeds either, this is an outage, so keep waiting.
                 if last_try or gateway.answered_at > first_failure + LONE_FAILURE_SECONDS:
-                    raise ServerError(f"{gateway.trouble} to {request}. Try again later.")
+                    raise ServerError(f"{gateway.problem} to {request}. Try again later.")
                 await asyncio.sleep(pause)
             else:
-                gateway.trouble = gateway.trouble if gateway.paused else ""
+                gateway.problem = gateway.problem if gateway.paused else ""
                 gateway.answered_at = gateway.steady()
                 return outcome
 
     async def _attempt(self, request: _Request) -> httpx.Response | Exception:
-        from githubkit.exception import RequestError, RequestFailed
-
         headers = {"X-GitHub-Api-Version": API_VERSION}
         if request.etag:
             headers["If-None-Match"] = request.etag
@@ -383,18 +384,14 @@ class Connection:
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 
 
-def _client(gateway: Gateway, token: str) -> "GitHub[Any]":
-    from githubkit import GitHub
-    from githubkit.cache import MemCacheStrategy
-    from githubkit.throttling import LocalThrottler
-
+def _client(gateway: Gateway, token: str) -> GitHub[Any]:
     return GitHub(
         token,
         base_url=gateway.config.api_url,
         user_agent="chernabog",
         timeout=httpx.Timeout(30, connect=10),
-        http_cache=False,  # it is unbounded, and shared between tokens
-        auto_retry=False,  # it would repeat a POST after a 5xx
+        http_cache=False,  # that cache is unbounded, and shared between tokens
+        auto_retry=False,  # githubkit would repeat a POST after a 5xx
         throttler=LocalThrottler(4),
         cache_strategy=MemCacheStrategy(),
         async_transport=gateway.pool,

@@ -1,4 +1,4 @@
-"""What all requests to one GitHub share: the connections, the pause and the pace of writes."""
+"""State that all requests to one GitHub share: the connection pool, pauses and write pacing."""
 
 import asyncio
 import os
@@ -17,12 +17,12 @@ import truststore
 from chernabog_tui.clock import Clock, SteadyClock
 from chernabog_tui.config.machine import LOOPBACK, GitHubConfig
 from chernabog_tui.errors import UserError
-from chernabog_tui.github.http.lag import Lag
+from chernabog_tui.github.http.lag import LagDetector
 from chernabog_tui.store.views.snapshots import Quota
 
 
 class _Pool(httpx.AsyncHTTPTransport):
-    """Outlives githubkit's clients, each of which lasts for one call."""
+    """A connection pool that stays open when githubkit closes its client after each call."""
 
     async def __aexit__(self, *_: object) -> None:
         pass
@@ -39,17 +39,17 @@ class Gateway:
         self.config = config
         self.clock = clock
         self.steady = SteadyClock(clock)
-        self.lag = Lag(self.steady)
+        self.lag = LagDetector(self.steady)
         self.quotas: WeakKeyDictionary[object, Quota] = WeakKeyDictionary()
-        """By client, and so by token."""
-        self.trouble = ""
-        """Why the last request didn't get through."""
+        """The last known quota of each client, and so of each token."""
+        self.problem = ""
+        """Why the last request failed."""
         self.answered_at = 0.0
-        """When a request last got through, by the steady clock."""
+        """When a request last succeeded, by the steady clock."""
         self.understood_url = ""
-        """The `apiUrl` that has answered as GitHub does, and so is not to blame for a fault."""
+        """An `apiUrl` that has returned a valid response, so errors don't suggest checking it."""
         self.paused_until = 0.0
-        """By the wall clock as it was when the pause began. It is only for showing."""
+        """When the pause ends, by the wall clock at its start. Used only for display."""
         self._resumes_at = 0.0
         self._proxy = _proxy_for(config.api_url)
         self.pool = _Pool(
@@ -71,14 +71,14 @@ class Gateway:
     def pause(self, seconds: float, why: str) -> None:
         seconds = max(seconds, self.pause_left)
         self._resumes_at, self.paused_until = self.steady() + seconds, self.clock() + seconds
-        self.trouble = why
+        self.problem = why
 
-    async def resumed(self) -> None:
+    async def wait_out_pause(self) -> None:
         while left := self.pause_left:  # noqa: ASYNC110
-            await asyncio.sleep(min(left, 1))  # in short naps, as the clock can jump ahead
+            await asyncio.sleep(min(left, 1))  # in short steps, as the clock can jump ahead
 
     def advice_on(self, error: Exception) -> str:
-        """What to do about a request that got no answer."""
+        """Advice for the user about a request that got no response."""
         if "certificate" in str(error).lower():
             return "Add its authority to the system's certificates, or name it in SSL_CERT_FILE."
         if self._proxy:
@@ -87,7 +87,7 @@ class Gateway:
 
     @asynccontextmanager
     async def write_slot(self) -> AsyncIterator[None]:
-        """Writes go one at a time and apart, as GitHub's secondary limits ask."""
+        """Send writes one at a time and spaced out, as GitHub's secondary limits require."""
         async with self._writing:
             await asyncio.sleep(self._last_write + self.config.write_gap - time.monotonic())
             try:
@@ -108,7 +108,7 @@ def _proxy_for(api_url: str) -> httpx.Proxy | None:
             return proxy
     if kind == "all":  # often a SOCKS proxy that is meant for other programs
         return None
-    # The address isn't shown, as it may hold a password.
+    # Don't show the address, because it may contain a password.
     raise UserError(
         f"{kind.upper()}_PROXY doesn't name an HTTP proxy. Write it as http://HOST:PORT, or add "
         f"{url.hostname} to NO_PROXY."
@@ -116,7 +116,7 @@ def _proxy_for(api_url: str) -> httpx.Proxy | None:
 
 
 def _certificates() -> ssl.SSLContext:
-    """The system's authorities, and the public ones for a system that has none installed."""
+    """Trust the system's certificate authorities, plus certifi's for a system that has none."""
     context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.load_verify_locations(certifi.where())
     if path := os.environ.get("SSL_CERT_FILE"):

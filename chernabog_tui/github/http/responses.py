@@ -1,4 +1,4 @@
-"""What a response says besides its data: the time, the quota, a rate limit or a reason."""
+"""Reads a response's metadata: the server's time, the quota, rate limits and error messages."""
 
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -12,7 +12,7 @@ _GRAPHQL_LIMITS = ("RATE_LIMITED", "RATE_LIMIT")
 
 
 def served_at(response: httpx.Response, otherwise: float) -> float:
-    """The time by the server's clock, which may be far from this machine's."""
+    """The time by the server's clock, which may differ a lot from this machine's."""
     with suppress(KeyError, ValueError):
         return parsedate_to_datetime(response.headers["date"]).timestamp()
     return otherwise
@@ -37,12 +37,12 @@ def errors(response: httpx.Response) -> list[dict[str, Any]]:
 def reason(response: httpx.Response) -> str:
     """Why a request was refused, in GitHub's own words."""
     parts = [_fields(response).get("message"), *map(_error_text, errors(response))]
-    said = (" ".join(str(part).split()).rstrip(".") for part in parts if part)
-    return ": ".join(dict.fromkeys(said)) or response.reason_phrase
+    sentences = (" ".join(str(part).split()).rstrip(".") for part in parts if part)
+    return ": ".join(dict.fromkeys(sentences)) or response.reason_phrase
 
 
 def rate_limit(response: httpx.Response, now: float, tries: int, *, graphql: bool) -> float | None:
-    """How long GitHub wants to be left alone, if it does. GraphQL says so inside a 200."""
+    """Seconds to wait if the response is a rate limit, or None. GraphQL reports one in a 200."""
     spent = response.status_code == 429 or (
         graphql and any(each.get("type") in _GRAPHQL_LIMITS for each in errors(response))
     )

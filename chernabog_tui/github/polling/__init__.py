@@ -1,1 +1,1 @@
-"""Keeps what is known of a repo current, at little cost in quota."""
+"""Polls GitHub to keep a repo's facts current, using as little quota as possible."""

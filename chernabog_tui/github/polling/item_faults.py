@@ -1,4 +1,4 @@
-"""The items that can't be read, each with its reason and the time to try it again."""
+"""Tracks the items that can't be read: why each failed, and when to retry it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,9 +7,9 @@ from chernabog_tui.clock import Clock
 from chernabog_tui.github.http.connection import GitHubError, ServerError, UnreadableError
 
 EAGER_SECONDS = 120
-"""For this long a failing item is tried at every poll, as most faults pass."""
+"""For this long a failing item is retried at every poll, because most failures are brief."""
 RETRY_SECONDS = 600
-"""After that it is tried this often, or when it changes. Each refusal costs quota."""
+"""After that, the item is retried this often or when it changes. Each refusal costs quota."""
 
 
 class ItemFaults:
@@ -24,7 +24,7 @@ class ItemFaults:
 
     @contextmanager
     def isolating(self, number: int) -> Iterator[None]:
-        """Keep a failure to its item, unless it is the token's, the network's or a rate limit."""
+        """Record a failure against one item. Token, network and rate limit errors still raise."""
         try:
             yield
         except (GitHubError, ServerError, UnreadableError) as error:
@@ -37,7 +37,7 @@ class ItemFaults:
             self._retry_at[number] = 0 if is_eager else now + RETRY_SECONDS
 
     def due(self) -> set[int]:
-        """The failing items that are to be tried again now. Call it once for each poll."""
+        """The failing items to retry now. Call this once per poll."""
         self._failing_since = {n: at for n, at in self._failing_since.items() if n in self}
         return {number for number in self.reasons if self._retry_at[number] <= self._clock()}
 

@@ -1,4 +1,4 @@
-"""A repository's issues and pull requests as its lists of issues show them, kept current."""
+"""An up-to-date index of a repository's issues and pull requests, built from its issue lists."""
 
 from collections.abc import Callable
 
@@ -6,35 +6,37 @@ from chernabog_tui.github.http.connection import GitHubError
 from chernabog_tui.github.model import Issue, same
 from chernabog_tui.github.polling import listings
 from chernabog_tui.github.polling.item_faults import ItemFaults
-from chernabog_tui.github.polling.listings import OddEntry
+from chernabog_tui.github.polling.listings import UnreadableEntry
 from chernabog_tui.github.repository import Repository
 
 OVERLAP_SECONDS = 120
-"""How late a change may turn up in the list of changes."""
+"""How late a change may appear in the list of changes."""
 
 
 class ItemIndex:
     def __init__(self, faults: ItemFaults, on_change: Callable[[int], None]) -> None:
         self.items: dict[int, Issue] = {}
         self.repo_name = ""
-        """What the last list called the repository."""
+        """The repository's name, as given in the last list."""
         self.changes = 0
-        """Goes up with each change to an item that is or was open."""
+        """Counts the changes to items that are or were open."""
         self.problem = ""
-        """Why an entry was left out that doesn't say which item it is."""
+        """Why an entry with no readable number was left out."""
         self._faults = faults
         self._on_change = on_change
         self._seen_until = 0.0
-        self._odd: set[int] = set()
-        """Open items whose last entry couldn't be read."""
+        self._unreadable: set[int] = set()
+        """Open items whose last list entry couldn't be parsed."""
         self._unchecked: set[int] = set()
-        """Those of them that are yet to be looked up by themselves."""
+        """Unreadable items that haven't been fetched individually yet."""
         self._missing: set[int] = set()
-        """Items that answer 404 though the open ones still add up."""
+        """Items that return 404 although the count of open items still matches."""
         self._last_page: tuple[str | None, int] = None, 0
-        """The URL of the last page of open items unless it is the first, and how many precede."""
+        """The URL of the last page of open items (None if it is the first), and the count before
+        it.
+        """
         self._unlisted = 0
-        """How far GitHub's count was from ours when all were last read."""
+        """GitHub's count of open items minus the index's, at the last full read."""
         self._counted_at_change = 0
 
     async def refresh(self, github: Repository) -> None:
@@ -44,10 +46,10 @@ class ItemIndex:
             self._unchecked.discard(number)
 
     async def find_deletions(self, github: Repository) -> None:
-        """Find what the list of changes leaves out: deleted and transferred items.
+        """Find deleted and transferred items, which the list of changes leaves out.
 
-        One closed issue shifts every later page of the open ones, and each changed page costs
-        quota. So only the last page is read, and the others when the number doesn't add up.
+        Closing one issue shifts every later page of open items, and each changed page costs quota.
+        So only the last page is read, and the others only if the count doesn't match.
         """
         url, count = self._last_page
         url = url or listings.open_items_path(github)
@@ -64,8 +66,10 @@ class ItemIndex:
         self._counted_at_change = self.changes
 
     async def look_up(self, github: Repository, number: int) -> None:
-        """Read one item afresh. A 404 means that it is gone only if GitHub no longer lists it."""
-        was_open = number in self._odd or (number in self.items and self.items[number].is_open)
+        """Fetch one item. A 404 means that the item is gone only if GitHub no longer lists it."""
+        was_open = number in self._unreadable or (
+            number in self.items and self.items[number].is_open
+        )
         if await self._read_one(github, number, is_listed=was_open):
             self._missing.discard(number)
         elif was_open and number not in self._missing:
@@ -82,13 +86,13 @@ class ItemIndex:
 
     def drop(self, number: int) -> None:
         self.items.pop(number, None)
-        self._odd.discard(number)
+        self._unreadable.discard(number)
         self._missing.discard(number)
         self._faults.clear(number)
         self._on_change(number)
 
     async def _read_one(self, github: Repository, number: int, *, is_listed: bool) -> bool:
-        """False if it got a fault."""
+        """Fetch one item. Returns False if that failed."""
         self._faults.clear(number)
         with self._faults.isolating(number):
             try:
@@ -106,7 +110,7 @@ class ItemIndex:
         return number not in self._faults
 
     def _count_open(self) -> int:
-        unread = self._odd - self.items.keys()
+        unread = self._unreadable - self.items.keys()
         return len(unread) + sum(issue.is_open for issue in self.items.values())
 
     async def _read_all(self, github: Repository) -> None:
@@ -121,8 +125,8 @@ class ItemIndex:
                 last_page = page.next, count
             for entry in page.value:
                 seen.add(entry.number)
-                self._take(entry)
-        for number in {*self.items, *self._odd}:
+                self._add_entry(entry)
+        for number in {*self.items, *self._unreadable}:
             if number not in seen:  # pages shift while they are read
                 await self._read_one(github, number, is_listed=False)
         self._last_page, self._unlisted = last_page, count - self._count_open()
@@ -133,21 +137,21 @@ class ItemIndex:
         async for page in listings.item_pages(github, listings.changes_path(github)):
             served_at = served_at or page.served_at
             for entry in page.value:
-                self._take(entry)
+                self._add_entry(entry)
             issues = [entry for entry in page.value if isinstance(entry, Issue)]
             for issue in issues:
-                # Times are in whole seconds, so a change and its undoing can look like neither.
+                # Times are in whole seconds, so a change that is undone at once is invisible.
                 if issue.updated_at >= self._seen_until - 1:
                     self._on_change(issue.number)
             if not issues or issues[-1].updated_at < self._seen_until - OVERLAP_SECONDS:
                 break
         self._seen_until = served_at or self._seen_until
 
-    def _take(self, entry: Issue | OddEntry) -> None:
+    def _add_entry(self, entry: Issue | UnreadableEntry) -> None:
         if isinstance(entry, Issue):
             self.repo_name = entry.repo
-            if entry.number in self._odd:
-                self._odd.remove(entry.number)
+            if entry.number in self._unreadable:
+                self._unreadable.remove(entry.number)
                 self._faults.clear(entry.number)
                 self._on_change(entry.number)
             self.note(entry)
@@ -157,8 +161,8 @@ class ItemIndex:
             if entry.number not in self._faults:
                 self._unchecked.add(entry.number)
             if entry.is_open:
-                self._odd.add(entry.number)
+                self._unreadable.add(entry.number)
             else:
-                self._odd.discard(entry.number)
+                self._unreadable.discard(entry.number)
         else:
             self.drop(entry.number)

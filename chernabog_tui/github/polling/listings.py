@@ -1,4 +1,4 @@
-"""A repository's long lists, read so that one odd entry doesn't spoil the rest."""
+"""Reads a repository's long lists, so that one malformed entry doesn't spoil the rest."""
 
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
@@ -14,8 +14,8 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class OddEntry:
-    """An entry that can't be read."""
+class UnreadableEntry:
+    """A list entry that can't be parsed."""
 
     number: int | None
     is_open: bool
@@ -31,21 +31,21 @@ def changes_path(github: Repository) -> str:
     return f"{github.path}/issues?state=all&sort=updated&direction=desc&per_page=30"
 
 
-def item_pages(github: Repository, path: str) -> AsyncIterator[Page[list[Issue | OddEntry]]]:
+def item_pages(github: Repository, path: str) -> AsyncIterator[Page[list[Issue | UnreadableEntry]]]:
     return github.connection.pages(path, partial(_entry, Issue.read))
 
 
 async def open_pulls(github: Repository) -> list[Pull]:
-    """Those that can be read, without their mergeability. Any push changes this list's ETag."""
+    """The readable open pull requests, without mergeability. Any push changes this list's ETag."""
     path = f"{github.path}/pulls?per_page={PAGE_SIZE}"
     entries = await github.connection.every(path, partial(_entry, Pull.read))
     return [entry for entry in entries if isinstance(entry, Pull)]
 
 
-def _entry(read: Callable[[Json], T], data: Any) -> T | OddEntry:
+def _entry(read: Callable[[Json], T], data: Any) -> T | UnreadableEntry:
     try:
         return read(data)
     except READ_ERRORS:
         fields = data if isinstance(data, dict) else {}
         number = fields["number"] if isinstance(fields.get("number"), int) else None
-        return OddEntry(number, fields.get("state") != "closed", diagnose(read, data))
+        return UnreadableEntry(number, fields.get("state") != "closed", diagnose(read, data))

@@ -1,7 +1,7 @@
 """Keeps a repository's facts current with conditional requests, which cost no quota.
 
-An answer that holds the time of the last push, as the repository's and a pull request's do, changes
-with every claim renewal. So those are read only when something else shows a need.
+The responses for a repository and for a pull request include the time of the last push, so they
+change whenever a claim is renewed. They are read only when something else shows that they changed.
 """
 
 import asyncio
@@ -37,11 +37,11 @@ class Poller:
         self._project: Project | None = None
         self._base_sha = ""
         self._tips: dict[int, str | None] = {}
-        """Where the base of each detailed pull request was, before its mergeability was read."""
-        self._overtaken: set[int] = set()
+        """The tip of each detailed pull request's base, just before its mergeability was read."""
+        self._base_moved: set[int] = set()
         """The pull requests whose base has moved since the last sweep."""
         self._just_merged: set[int] = set()
-        """Pull requests whose details are kept, but may lack their last review."""
+        """Just-merged pull requests. Their details are kept, but may lack the last review."""
         self._swept_at: float | None = None
         self._swept_at_change = 0
         self._held: Mapping[str, Collection[int]] = {}
@@ -49,7 +49,7 @@ class Poller:
 
     @property
     def problem(self) -> str:
-        """A fault that belongs to no known item, and stops nothing."""
+        """A problem that belongs to no known item, and doesn't stop any work."""
         return self._index.problem
 
     async def poll(
@@ -60,31 +60,33 @@ class Poller:
         held: Mapping[str, Collection[int]] | None = None,
         touched: Collection[int] = (),
     ) -> Facts:
-        """`watched` items stay known when they close. `detailed` ones come with their details.
+        """Bring the facts up to date, and return them.
 
-        `held` has the items under each claim of this engine's. `touched` items are read afresh.
+        `watched` items stay known after they close. `detailed` items come with their details.
+        `held` maps each claim that this engine holds to its items. `touched` items are fetched
+        again.
         """
         began, index = self._clock(), self._index
         self._held = held or {}
-        self._pulls.trust_mergeability_of(self._details)  # only their bases are followed
+        self._pulls.trust_mergeability_of(self._details)  # only their bases are tracked
         await index.refresh(github)
         sweeping = self._swept_at is not None and began - self._swept_at >= SWEEP_SECONDS
-        # A sweep reads the project only if something has happened, so that idleness is free.
+        # A sweep reads the project only after a change, so an idle repo costs no quota.
         is_active = sweeping and self._swept_at_change != index.changes
-        project = await self._follow_project(github, afresh=is_active)
-        afresh = {*self._faults.due(), *self._provisional_issues()}
+        project = await self._follow_project(github, refetch=is_active)
+        refetch = {*self._faults.due(), *self._provisional_issues()}
         for number in touched:
             if (item := index.items.get(number)) and (item.is_pull or not item.is_open):
-                self._outdate(number)  # the list of changes has told all else
+                self._outdate(number)  # the list of changes covers the rest
             else:
-                afresh.add(number)
+                refetch.add(number)
         if sweeping:
-            afresh |= await self._sweep(github, detailed)
-        afresh |= {n for n in watched if n not in index.items and n not in self._faults}
-        for number in afresh:
+            refetch |= await self._sweep(github, detailed)
+        refetch |= {n for n in watched if n not in index.items and n not in self._faults}
+        for number in refetch:
             await index.look_up(github, number)
             self._outdate(number)
-        families = await self._follow_families(github, watched)
+        families = await self._follow_sub_issues(github, watched)
         watched, detailed = {*watched, *families}, {*detailed, *families}
         await self._follow_unstamped(github, detailed, project.default_branch)
         if sweeping:
@@ -103,7 +105,7 @@ class Poller:
             details={},
             polled_at=began,
         )
-        # An issue that a run has taken is asked about again only if something still wants it.
+        # Details of an issue that a run has claimed are read again only on request.
         taken = {n for each in self._held.values() for n in each if n in index.items}
         taken = {number for number in taken - families if not index.items[number].is_pull}
         return await self.add_details(github, facts, detailed - taken)
@@ -111,7 +113,7 @@ class Poller:
     async def add_details(
         self, github: Repository, facts: Facts, numbers: Collection[int]
     ) -> Facts:
-        """Each of these items gets either its details or a fault."""
+        """Add details for these items. An item whose details can't be read gets a fault instead."""
         listed = self._index.items
 
         async def read(number: int) -> None:
@@ -131,8 +133,8 @@ class Poller:
             faults=dict(self._faults.reasons),
         )
 
-    async def _follow_project(self, github: Repository, *, afresh: bool) -> Project:
-        """Follow the default branch, and any change of its name or of the repository's."""
+    async def _follow_project(self, github: Repository, *, refetch: bool) -> Project:
+        """Track the default branch's tip, and renames of that branch or of the repository."""
         before = self._project
         # A run reads the project before it begins work, through the same cache.
         project: Project | None = github.connection.last_read(github.path) or before
@@ -141,7 +143,7 @@ class Poller:
             renamed = not same(project.name, self._index.repo_name or project.name)
             if (
                 tip
-                and not afresh
+                and not refetch
                 and not renamed
                 and project.default_branch == before.default_branch
             ):
@@ -164,16 +166,16 @@ class Poller:
         return {number for number in provisional if not self._index.items[number].is_pull}
 
     async def _sweep(self, github: Repository, detailed: Collection[int]) -> set[int]:
-        """Find deletions. Returns the wanted issues, which may have new links."""
+        """Find deleted items. Returns the detailed issues, whose links may have changed."""
         await self._index.find_deletions(github)
         tasks = {task.number for each in self._details.values() for task in each.sub_issues}
-        while self._overtaken:  # mergeability can lag behind a push to the base
-            self._pulls.outdate_mergeability(self._overtaken.pop())
+        while self._base_moved:  # mergeability can lag behind a push to the base
+            self._pulls.outdate_mergeability(self._base_moved.pop())
         listed = (self._index.items.get(number) for number in set(detailed) - tasks)
         return {each.number for each in listed if each and each.is_open and not each.is_pull}
 
-    async def _follow_families(self, github: Repository, watched: Collection[int]) -> set[int]:
-        """Read the sub-issues of watched issues afresh. Returns them and their parents."""
+    async def _follow_sub_issues(self, github: Repository, watched: Collection[int]) -> set[int]:
+        """Fetch the sub-issues of watched issues. Returns them and their parents."""
         listed = self._index.items
         found = {n for n in watched if n in listed and listed[n].is_open}
         found = {number for number in found if listed[number].sub_issue_count}
@@ -190,7 +192,10 @@ class Poller:
     async def _follow_unstamped(
         self, github: Repository, detailed: Collection[int], default_branch: str
     ) -> None:
-        """CI, mergeability, links and a linked issue's closing move no item's `updated_at`."""
+        """Track the changes that don't update an item's `updated_at`.
+
+        These are CI, mergeability, links, and the closing of a linked issue.
+        """
         listed = self._index.items
         for number in list(self._details):
             issue = listed[number]
@@ -216,12 +221,12 @@ class Poller:
         if pull.is_open and pull.base != default_branch:
             tip = await github.find_branch_head(pull.base)
         if tip != self._tips.get(number, tip):
-            self._overtaken.add(number)
+            self._base_moved.add(number)
             self._outdate_details(number)
         self._tips[number] = tip
 
     async def _differs(self, github: Repository, pull: Pull, known: Details) -> bool:
-        """Whether the layer below a pull request has changed, its CI, or what blocks it."""
+        """Whether a pull request's CI, its blockers or the stack layer below it have changed."""
         if known.below and (now := self._index.items.get(known.below.pull.number)):
             was = known.below.pull
             if now.is_open != was.is_open or now.updated_at > was.updated_at:
@@ -248,7 +253,7 @@ class Poller:
         await self._each(lambda number: self._pulls.read(github, number), due())
 
     async def _each(self, read: Callable[[int], Awaitable[object]], numbers: Iterable[int]) -> None:
-        """Read items side by side, less those with a fault. One's failure stays its own."""
+        """Read items concurrently, skipping those with a fault. A failure affects only its item."""
 
         async def isolated(number: int) -> None:
             with self._faults.isolating(number):
@@ -260,15 +265,16 @@ class Poller:
                 raise outcome
 
     async def _read_claims(self, github: Repository) -> dict[str, str]:
-        """Our own would cost quota to see, as each is taken and renewed.
+        """Read the claims on the repo.
 
-        So while we hold one, they are read only when an item changes that isn't in our hands.
+        This engine's own claims change as they are taken and renewed, so reading them costs quota.
+        While the engine holds any, claims are read only after a change to an item it doesn't hold.
         """
         held = self._held
         if self._claims_are_stale or not held:
             refs, messages = await github.refs_under(CLAIMS), {}
             for sha in {sha for name, sha in refs.items() if name not in held}:
-                # One that can't be read still keeps a run off, since git settles every claim.
+                # An unreadable claim still blocks a run, because a git push decides every claim.
                 with tolerating(404, 422), suppress(ServerError, UnreadableError):
                     messages[sha] = self._messages.get(sha) or await github.commit_message(sha)
             self._claims = {n: messages.get(sha, "") for n, sha in refs.items() if n not in held}
@@ -290,9 +296,10 @@ class Poller:
 
 
 def _may_change_unseen(pull: Pull, known: Details) -> bool:
-    """A thread that is resolved, or a check that can't be read, shows only in the merge state.
+    """Whether the pull request may have changed in a way that only its merge state shows.
 
-    That state stays as it is while a check that can be followed accounts for it.
+    Resolved threads and unreadable checks are such changes. The merge state can't change while a
+    readable check accounts for it.
     """
     results, required = known.checks.results, known.rules.checks
     unpassed = {check.name for check in results if check.state is not CheckState.PASSED}
