@@ -1,11 +1,12 @@
 """The interface that each kind of agent implements, and what the kinds have in common."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from chernabog_tui.agents.answer import AnswerSlot, schema_errors
 from chernabog_tui.agents.controls import Consent, Controls, Permission
@@ -17,7 +18,7 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.sandbox.environment import matching
 from chernabog_tui.sandbox.pipes import Child, Lines
 from chernabog_tui.sandbox.process import Supervisor
-from chernabog_tui.store.agents.transcript import Notice, ToolCall
+from chernabog_tui.store.agents.transcript import Event, Notice, ToolCall
 from chernabog_tui.text import one_line
 
 if TYPE_CHECKING:
@@ -36,22 +37,27 @@ _UNKNOWN_FLAG = re.compile(
 )
 
 
-class Conversation(Protocol):
-    """A running agent, as the turn loop sees it. Each kind implements this."""
+class Conversation(ABC):
+    """A running agent, as the turn loop sees it. By default it can't be steered or interrupted."""
 
-    how_to_answer: str
-    """Tells an agent that has not answered how to do so."""
-    undelivered: dict[str, str]
-    """The messages given to `steer` that have not reached the model, by their ids."""
+    def __init__(self, job: "TurnJob", how_to_answer: str) -> None:
+        self._job = job
+        self.how_to_answer = how_to_answer
+        """Tells an agent that has not answered how to do so."""
+        self.undelivered: dict[str, str] = {}
+        """The messages given to `steer` that have not reached the model, by their ids."""
 
+    @abstractmethod
     async def say(self, message: str) -> None:
         """Send a message, and return when the agent has finished with it."""
 
     async def steer(self, message: str) -> bool:
         """Add a message to the `say` in progress. Returns False if it must wait for the next."""
+        return False
 
     async def interrupt(self) -> bool:
         """Ask the agent to end the `say` in progress. Returns False if it can only be killed."""
+        return False
 
 
 class UnknownHandleError(AgentError):
@@ -118,6 +124,11 @@ class TurnJob:
         lines = await anext(child, None)
         self.timeouts.note_activity()
         return lines
+
+    def emit(self, events: Iterable[Event]) -> None:
+        """Record the events in the transcript."""
+        for event in events:
+            self.observer.event(event)
 
     async def may(self, calls: Iterable[ToolCall]) -> bool:
         """Whether every call is allowed, for a kind that doesn't apply the allow-list itself."""

@@ -5,7 +5,7 @@ import importlib
 import os
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -42,7 +42,7 @@ class AgentKind:
     """The functions that implement one kind of agent."""
 
     converse: Adapter
-    examine: Callable[[TurnJob], Awaitable[None]] | None = None
+    examine: Callable[[TurnJob], Awaitable[object]] | None = None
     reserve: Callable[[TurnJob], Awaitable[str]] | None = None
     """Only for a kind that chooses its conversations' ids itself."""
 
@@ -50,7 +50,7 @@ class AgentKind:
 KINDS = {
     "claude": AgentKind(claude.converse, claude.examine),
     "codex": AgentKind(codex.converse, codex.examine, codex.reserve),
-    "acp": AgentKind(acp.converse, acp.examine, acp.reserve),
+    "acp": AgentKind(acp.converse, examine=acp.reserve, reserve=acp.reserve),
     "chat": AgentKind(chat.converse, chat.examine),
     "command": AgentKind(command.converse),
 }
@@ -112,7 +112,7 @@ class Agents:
                 if examine and not any(map(_is_in_worktree, config.command[:1])):
                     await examine(job)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         if self._tools:
             await self._tools.close()
 
@@ -156,16 +156,11 @@ class Agents:
         return self._tools
 
 
-@asynccontextmanager
-async def open_agents(
+def open_agents(
     store: Store, environ: Mapping[str, str], home: Home
-) -> AsyncIterator[Agents]:
+) -> AbstractAsyncContextManager[Agents]:
     """`environ` is the engine's whole environment. Adapters take only their provider's part."""
-    agents = Agents(Supervisor(store), environ, home)
-    try:
-        yield agents
-    finally:
-        await agents.close()
+    return aclosing(Agents(Supervisor(store), environ, home))
 
 
 def _is_in_worktree(program: str) -> bool:

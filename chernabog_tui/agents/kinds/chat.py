@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 import httpx
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from chernabog_tui.agents.adapter import BUSY, Conversation, TurnJob, UnknownHandleError, briefing
 from chernabog_tui.agents.tool_events import our_call
@@ -27,36 +27,32 @@ MAX_CALLS = 50
 _CHECK = "Check its `url`, `model` and `keyEnv` under `agents` in this machine's config.yaml."
 
 
-class _ChatModel(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-
-class _ChatFunction(_ChatModel):
+class _ChatFunction(BaseModel):
     name: str
     arguments: str = ""
 
 
-class _ChatToolCall(_ChatModel):
+class _ChatToolCall(BaseModel):
     id: str = ""
     type: str = "function"
     function: _ChatFunction
 
 
-class _ChatMessage(_ChatModel):
+class _ChatMessage(BaseModel):
     content: str | None = None
     tool_calls: list[_ChatToolCall] | None = None
 
 
-class _ChatChoice(_ChatModel):
+class _ChatChoice(BaseModel):
     message: _ChatMessage
 
 
-class _ChatUsage(_ChatModel):
+class _ChatUsage(BaseModel):
     prompt_tokens: int = 0
     completion_tokens: int = 0
 
 
-class _Completion(_ChatModel):
+class _Completion(BaseModel):
     choices: list[_ChatChoice] = Field(min_length=1)
     usage: _ChatUsage | None = None
 
@@ -87,11 +83,9 @@ async def examine(job: TurnJob) -> None:
         await _request(client, "GET", "models")
 
 
-class _ChatConversation:
+class _ChatConversation(Conversation):
     def __init__(self, job: TurnJob, client: httpx.AsyncClient, history: list[Json]) -> None:
-        self.how_to_answer = f"Call `{job.turn.answer_tool}` with your answer."
-        self.undelivered: dict[str, str] = {}
-        self._job = job
+        super().__init__(job, f"Call `{job.turn.answer_tool}` with your answer.")
         self._client = client
         self._history = history
 
@@ -113,12 +107,6 @@ class _ChatConversation:
             if not calls or any(call.function.name == job.turn.answer_tool for call in calls):
                 return
         raise AgentError(f"The model called tools {MAX_CALLS} times without answering. {_CHECK}")
-
-    async def steer(self, message: str) -> bool:
-        return False
-
-    async def interrupt(self) -> bool:
-        return False
 
     async def _complete(self) -> _ChatMessage:
         job, turn = self._job, self._job.turn

@@ -7,6 +7,8 @@ from contextlib import asynccontextmanager
 from chernabog_tui.agents.adapter import Conversation, TurnJob, crashed
 from chernabog_tui.store.agents.transcript import Output
 
+_HOW_TO_ANSWER = "Print it as one line of JSON, last, in the schema of $CHERNABOG_SCHEMA."
+
 
 @asynccontextmanager
 async def converse(job: TurnJob) -> AsyncIterator[Conversation]:
@@ -20,22 +22,15 @@ async def converse(job: TurnJob) -> AsyncIterator[Conversation]:
     yield _CommandConversation(job)
 
 
-class _CommandConversation:
-    how_to_answer = "Print it as one line of JSON, last, in the schema of $CHERNABOG_SCHEMA."
-
+class _CommandConversation(Conversation):
     def __init__(self, job: TurnJob) -> None:
-        self.undelivered: dict[str, str] = {}
-        self._job = job
-        turn = job.turn
-        settings = {
-            "CHERNABOG_READ_ONLY": 1 if turn.read_only else None,
-            "CHERNABOG_MODEL": job.model,
-        }
-        self._env = {
-            **job.env,
-            "CHERNABOG_SCHEMA": job.file("schema.json", json.dumps(job.answer.schema)),
-            **{name: str(value) for name, value in settings.items() if value},
-        }
+        super().__init__(job, _HOW_TO_ANSWER)
+        schema = job.file("schema.json", json.dumps(job.answer.schema))
+        self._env = job.env | {"CHERNABOG_SCHEMA": schema}
+        if job.turn.read_only:
+            self._env["CHERNABOG_READ_ONLY"] = "1"
+        if job.model:
+            self._env["CHERNABOG_MODEL"] = job.model
         # The program may keep no history, so each start gets all of the turn's messages.
         self._said = [job.turn.instructions] if job.turn.instructions else []
 
@@ -53,9 +48,3 @@ class _CommandConversation:
         if code := await child.exited:
             raise crashed(code, child.tail)
         job.answer.submit(child.last_line)
-
-    async def steer(self, message: str) -> bool:
-        return False
-
-    async def interrupt(self) -> bool:
-        return False

@@ -1,5 +1,6 @@
-"""Runs one of our tools when an agent calls it."""
+"""Says where an agent reaches our tools, and runs one when the agent calls it."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,16 @@ SERVER = "step"
 """The name under which agents know our MCP server."""
 CALL_SECONDS = 86_400
 """How long an agent should wait for a call. The turn's own time limit ends it sooner."""
+
+
+@dataclass(frozen=True)
+class McpEndpoint:
+    """Where one agent reaches its tools."""
+
+    url: str
+    authorization: str
+    listed: asyncio.Event
+    """Set once the agent has asked which tools there are."""
 
 
 @dataclass(frozen=True)

@@ -18,19 +18,12 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from chernabog_tui.agents.controls import cancel_all
 from chernabog_tui.agents.tools.asgi_server import EmbeddedServer
-from chernabog_tui.agents.tools.calls import ToolOutcome, use
+from chernabog_tui.agents.tools.calls import McpEndpoint, ToolOutcome, use
 from chernabog_tui.agents.turn import Tool
 
 HOST = "127.0.0.1"
-
-
-@dataclass(frozen=True)
-class McpEndpoint:
-    url: str
-    authorization: str
-    listed: asyncio.Event
-    """Set once the agent has asked which tools there are."""
 
 
 @dataclass(frozen=True)
@@ -68,9 +61,7 @@ class ToolServer:
             yield McpEndpoint(self._url, authorization, offer.listed)
         finally:
             del self._offers[authorization]
-            for call in offer.calls:
-                call.cancel()
-            await asyncio.gather(*offer.calls, return_exceptions=True)
+            await cancel_all(*offer.calls)
 
     async def _app(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
 from chernabog_tui.agents.adapter import TurnJob
+from chernabog_tui.agents.controls import cancel_all
 from chernabog_tui.agents.transport.json_lines import Frames
 from chernabog_tui.agents.turn import AgentError
 from chernabog_tui.sandbox.pipes import Child
@@ -86,9 +87,7 @@ class Peer:
         except ValidationError as error:
             raise _unreadable(error) from None
         finally:
-            for task in self._tasks:
-                task.cancel()
-            await asyncio.gather(*self._tasks, return_exceptions=True)
+            await cancel_all(*self._tasks)
         self._child.close_stdin()
         await asyncio.wait([self._child.exited], timeout=EXIT_SECONDS)
 

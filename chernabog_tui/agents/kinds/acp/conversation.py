@@ -2,9 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
 
 from chernabog_tui.agents.adapter import (
     NOT_CONNECTED,
@@ -17,14 +16,10 @@ from chernabog_tui.agents.adapter import (
 from chernabog_tui.agents.kinds.acp import messages, opencode
 from chernabog_tui.agents.kinds.acp.events import AcpEvents
 from chernabog_tui.agents.permissions import allowlist
-from chernabog_tui.agents.tools.calls import SERVER
+from chernabog_tui.agents.tools.calls import SERVER, McpEndpoint
 from chernabog_tui.agents.transport.rpc import CLIENT, Json, Peer, RefusedError, RpcMessage
 from chernabog_tui.agents.turn import AgentError, UsageLimitError
 from chernabog_tui.sandbox.environment import direct
-from chernabog_tui.store.agents.transcript import Event
-
-if TYPE_CHECKING:
-    from chernabog_tui.agents.tools.mcp_server import McpEndpoint
 
 # The protocol has no codes for a provider's errors, so we match their text.
 _LOGGED_OUT = re.compile(r"\b401\b|unauthori[sz]ed|authenticat|api.key|ProviderAuthError", re.I)
@@ -36,22 +31,7 @@ _BUSY = re.compile(
 
 
 @asynccontextmanager
-async def converse(job: TurnJob) -> AsyncIterator[Conversation]:
-    async with _open(job) as agent:
-        yield agent
-
-
-async def reserve(job: TurnJob) -> str:
-    async with _open(job) as agent:
-        return agent.session
-
-
-async def examine(job: TurnJob) -> None:
-    await reserve(job)
-
-
-@asynccontextmanager
-async def _open(job: TurnJob) -> AsyncIterator["_AcpConversation"]:
+async def converse(job: TurnJob) -> AsyncIterator["_AcpConversation"]:
     tools, env = await job.tool_server(), direct(opencode.environment(job))
     async with (
         tools.offer(job.tools) as endpoint,
@@ -66,12 +46,15 @@ async def _open(job: TurnJob) -> AsyncIterator["_AcpConversation"]:
             yield agent
 
 
-class _AcpConversation:
-    def __init__(self, job: TurnJob, peer: Peer, endpoint: "McpEndpoint") -> None:
-        self.how_to_answer = f"Call `{job.turn.answer_tool}`, of `{SERVER}`, with your answer."
+async def reserve(job: TurnJob) -> str:
+    async with converse(job) as agent:
+        return agent.session
+
+
+class _AcpConversation(Conversation):
+    def __init__(self, job: TurnJob, peer: Peer, endpoint: McpEndpoint) -> None:
+        super().__init__(job, f"Call `{job.turn.answer_tool}`, of `{SERVER}`, with your answer.")
         self.session = ""
-        self.undelivered: dict[str, str] = {}
-        self._job = job
         self._peer = peer
         self._endpoint = endpoint
         self._events = AcpEvents(job.turn)
@@ -112,7 +95,7 @@ class _AcpConversation:
         while self._prompts:
             reply = await self._peer.until(self._prompts[0])
             self._prompts.pop(0)
-            self._emit(self._events.flush())
+            self._job.emit(self._events.flush())
             if reply.error is None:
                 stopped = messages.PromptResponse.model_validate(reply.result)
                 if stopped.usage and not (self._priced or self._prompts):
@@ -140,7 +123,7 @@ class _AcpConversation:
             case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
                 self._events.add_chunk(text)
             case {"sessionUpdate": "tool_call" | "tool_call_update", **call}:
-                self._emit(self._events.events(messages.ToolCallUpdate.model_validate(call)))
+                self._job.emit(self._events.events(messages.ToolCallUpdate.model_validate(call)))
             case {"cost": {"amount": int(total) | float(total), "currency": "USD"}} if total > 0:
                 self._priced = True
                 await self._job.observer.spent(self.session, total)
@@ -149,7 +132,7 @@ class _AcpConversation:
         if method != "session/request_permission":
             return None
         request = messages.AcpPermissionRequest.model_validate(params)
-        self._emit(self._events.flush())
+        self._job.emit(self._events.flush())
         allowed = await self._job.may(self._events.requested(request.tool_call))
         kind = "allow_once" if allowed else "reject_once"
         choice = next((each for each in request.options if each.kind == kind), None)
@@ -208,10 +191,6 @@ class _AcpConversation:
         self._prompts.append(
             self._peer.request("session/prompt", sessionId=self.session, prompt=prompt)
         )
-
-    def _emit(self, events: Iterable[Event]) -> None:
-        for event in events:
-            self._job.observer.event(event)
 
 
 def _failure(error: RefusedError) -> AgentError:

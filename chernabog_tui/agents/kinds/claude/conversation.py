@@ -71,16 +71,14 @@ async def examine(job: TurnJob) -> None:
         raise AgentError(_LOG_IN)
 
 
-class _ClaudeConversation:
+class _ClaudeConversation(Conversation):
     def __init__(self, job: TurnJob, child: Child) -> None:
-        self.how_to_answer = f"Call `{launch.PREFIX}{job.turn.answer_tool}` with your answer."
-        self._job = job
+        super().__init__(job, f"Call `{launch.PREFIX}{job.turn.answer_tool}` with your answer.")
         self._first_turn = job.turn
         self._child = child
         self._frames = Frames(job, child, messages.parse)
         self._events = ClaudeEvents(job.turn)
         self.meter = cost_meter.CostMeter(job, self._request)
-        self.undelivered: dict[str, str] = {}
         self._began = False
         self._resets_at: float | None = None
         self._offline = False
@@ -129,8 +127,7 @@ class _ClaudeConversation:
                 cause = frame.error_status or "no connection"
                 observer.event(Notice(text=f"The model's API failed ({cause}). Trying again."))
             case messages.MessageFrame():
-                for event in self._events.events(frame):
-                    observer.event(event)
+                self._job.emit(self._events.events(frame))
                 self.meter.note_activity()
             case messages.CostFrame():
                 await self.meter.note_reply(frame.total_cost_usd)

@@ -3,18 +3,14 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from chernabog_tui.agents.adapter import TurnJob, briefing
 from chernabog_tui.agents.kinds.claude import sandbox
 from chernabog_tui.agents.kinds.claude.permissions import permissions
-from chernabog_tui.agents.tools.calls import CALL_SECONDS, SERVER
+from chernabog_tui.agents.tools.calls import CALL_SECONDS, SERVER, McpEndpoint
 from chernabog_tui.agents.turn import Turn
 from chernabog_tui.config.machine import AgentConfig
 from chernabog_tui.sandbox.environment import direct, matching
-
-if TYPE_CHECKING:
-    from chernabog_tui.agents.tools.mcp_server import McpEndpoint
 
 PREFIX = f"mcp__{SERVER}__"
 """The prefix of our tools' names, as the model sees them."""
@@ -36,7 +32,7 @@ _CLOUDS = {
 }
 
 
-def argv(job: TurnJob, endpoint: "McpEndpoint") -> list[str]:
+def argv(job: TurnJob, endpoint: McpEndpoint) -> list[str]:
     turn, granted = job.turn, permissions(job.turn)
     server = {
         "type": "http",

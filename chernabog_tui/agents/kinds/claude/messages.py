@@ -29,17 +29,21 @@ class McpServerStatus(_StreamModel):
     status: str
 
 
-class InitFrame(_StreamModel):
+class Frame(_StreamModel):
+    """One line of the stream."""
+
+
+class InitFrame(Frame):
     mcp_servers: tuple[McpServerStatus, ...] = ()
     capabilities: tuple[str, ...] = ()
 
 
-class RetryFrame(_StreamModel):
+class RetryFrame(Frame):
     error: str = "unknown"
     error_status: int | None = None
 
 
-class MessageFrame(_StreamModel):
+class MessageFrame(Frame):
     """An `assistant` event, or a `user` event with the results of tools."""
 
     type: str
@@ -52,7 +56,7 @@ class MessageFrame(_StreamModel):
         return () if isinstance(self.message.content, str) else self.message.content
 
 
-class ResultFrame(_StreamModel):
+class ResultFrame(Frame):
     is_error: bool = False
     terminal_reason: str | None = None
     api_error_status: int | None = None
@@ -65,7 +69,7 @@ class ResultFrame(_StreamModel):
         return self.result or " ".join(self.errors)
 
 
-class CostFrame(_StreamModel):
+class CostFrame(Frame):
     total_cost_usd: float
 
 
@@ -75,32 +79,20 @@ class RateLimitInfo(_StreamModel):
     utilization: float | None = None
 
 
-class RateLimitFrame(_StreamModel):
+class RateLimitFrame(Frame):
     rate_limit_info: RateLimitInfo
 
 
-class EchoFrame(_StreamModel):
+class EchoFrame(Frame):
     """A message of ours has reached the model."""
 
     uuid: str
 
 
-class PermissionFrame(_StreamModel):
+class PermissionFrame(Frame):
     request_id: str
     tool_name: str
     input: dict[str, Any] = {}
-
-
-Frame = (
-    InitFrame
-    | RetryFrame
-    | MessageFrame
-    | ResultFrame
-    | CostFrame
-    | RateLimitFrame
-    | EchoFrame
-    | PermissionFrame
-)
 
 
 def parse(event: object) -> Frame | None:

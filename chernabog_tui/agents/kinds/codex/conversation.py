@@ -62,16 +62,14 @@ async def _connect(job: TurnJob) -> AsyncIterator["_CodexConversation"]:
             yield codex
 
 
-class _CodexConversation:
+class _CodexConversation(Conversation):
     def __init__(self, job: TurnJob, peer: Peer) -> None:
-        self.how_to_answer = f"Call `{job.turn.answer_tool}` with your answer."
+        super().__init__(job, f"Call `{job.turn.answer_tool}` with your answer.")
         self.peer = peer
-        self._job = job
         self._thread = ""
         self._turn_id: str | None = None
         self._begun = asyncio.Event()
         self._ended: asyncio.Future[messages.CodexTurn] = asyncio.get_running_loop().create_future()
-        self.undelivered: dict[str, str] = {}
         self._items: dict[str, messages.ThreadItem] = {}
         self._total: messages.TokenCounts | None = None
         self._resets_at: float | None = None
@@ -131,13 +129,11 @@ class _CodexConversation:
                 item = messages.ThreadItem.model_validate(params.get("item"))
                 self._items[item.id] = item
                 self.undelivered.pop(item.client_id or "", None)
-                for call in events.calls(job.turn, item):
-                    job.observer.event(call)
+                job.emit(events.calls(job.turn, item))
             case "item/completed":
                 item = messages.ThreadItem.model_validate(params.get("item"))
                 self._items.pop(item.id, None)
-                for event in events.results(job.turn, item):
-                    job.observer.event(event)
+                job.emit(events.results(job.turn, item))
             case "thread/tokenUsage/updated":
                 await self._count(messages.TokenUsage.model_validate(params.get("tokenUsage")))
             case "account/rateLimits/updated":

@@ -3,17 +3,13 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from chernabog_tui.agents.adapter import TurnJob, briefing
 from chernabog_tui.agents.permissions import allowlist
-from chernabog_tui.agents.tools.calls import CALL_SECONDS, SERVER
+from chernabog_tui.agents.tools.calls import CALL_SECONDS, SERVER, McpEndpoint
 from chernabog_tui.agents.turn import Turn
 from chernabog_tui.config.machine import AgentConfig
 from chernabog_tui.sandbox.environment import direct, matching
-
-if TYPE_CHECKING:
-    from chernabog_tui.agents.tools.mcp_server import McpEndpoint
 
 _OWN = ("CODEX_HOME", "CODEX_API_KEY", "CODEX_CA_CERTIFICATE", "OPENAI_*")
 _FEATURES_OFF = (
@@ -56,7 +52,7 @@ def sandbox(job: TurnJob) -> str:
     return "workspace-write" if job.config.sandbox else "danger-full-access"
 
 
-def thread(job: TurnJob, endpoint: "McpEndpoint", own_servers: Iterable[str]) -> dict[str, object]:
+def thread(job: TurnJob, endpoint: McpEndpoint, own_servers: Iterable[str]) -> dict[str, object]:
     """The settings for both `thread/start` and `thread/resume`, since a thread forgets them."""
     turn, mode = job.turn, sandbox(job)
     ours = {
