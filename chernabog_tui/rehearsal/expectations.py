@@ -11,6 +11,7 @@ from chernabog_tui.rehearsal.scenario import IssueOutcome
 from chernabog_tui.rehearsal.stage import Stage
 from chernabog_tui.sandbox import environment
 from chernabog_tui.store import Store
+from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.threads import off_loop
 
 MAX_RUNS = 10_000
@@ -22,9 +23,15 @@ class ExpectationResult:
     text: str
 
 
+async def all_runs(store: Store) -> list[RunRecord]:
+    """Every run, oldest first."""
+    runs = [*await store.runs.finished(limit=MAX_RUNS), *await store.runs.unsettled()]
+    return sorted(runs, key=lambda run: run.id)
+
+
 async def check(stage: Stage, store: Store) -> list[ExpectationResult]:
     results = await off_loop(lambda: _on_github(stage))
-    runs = [*await store.runs.finished(limit=MAX_RUNS), *await store.runs.unsettled()]
+    runs = await all_runs(store)
     for number, names in stage.scenario.expect.steps.items():
         who = "some issue" if number == "any" else f"#{number}"
         matching = (run for run in runs if number == "any" or run.claim == f"issue-{number}")
@@ -33,7 +40,7 @@ async def check(stage: Stage, store: Store) -> list[ExpectationResult]:
         results += [
             ExpectationResult(name in finished, f"{who} goes through {name}") for name in names
         ]
-    latest = {run.recipe: run.status for run in sorted(runs, key=lambda run: run.id)}
+    latest = {run.recipe: run.status for run in runs}
     for recipe, wanted in stage.scenario.expect.runs.items():
         status = latest.get(recipe, "never started")
         instead = "" if status == wanted else f", but it is {status}"

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from chernabog_tui.clock import format_duration
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.engine_host import hosted
-from chernabog_tui.rehearsal.expectations import MAX_RUNS, ExpectationResult, check
+from chernabog_tui.rehearsal.expectations import ExpectationResult, all_runs, check
 from chernabog_tui.rehearsal.scenario import Response
 from chernabog_tui.rehearsal.stage import Stage
 from chernabog_tui.sdk.blocks.epic import WAIT_FOR_CHANGE
@@ -36,11 +36,8 @@ async def play(stage: Stage, log: Callable[[str], None]) -> list[ExpectationResu
                 busy = [f"{r.key} at `{r.step}` {r.detail}" for r in await store.runs.unsettled()]
                 problems = [repo.problem for repo in await store.snapshots.repos() if repo.problem]
                 why = "; ".join((*busy, *problems))
-                results.append(
-                    ExpectationResult(
-                        False, f"it comes to rest within {format_duration(timeout)}: {why}"
-                    )
-                )
+                text = f"it comes to rest within {format_duration(timeout)}: {why}"
+                results.append(ExpectationResult(False, text))
         stage.server.clear_faults()
         return [*results, *await check(stage, store)]
 
@@ -108,11 +105,7 @@ class _ProgressPrinter:
         self._log(f"{number:<4} {who:<10} {what}".rstrip())
 
     async def catch_up(self) -> None:
-        runs = (
-            *await self._store.runs.finished(limit=MAX_RUNS),
-            *await self._store.runs.unsettled(),
-        )
-        for run in sorted(runs, key=lambda run: run.id):
+        for run in await all_runs(self._store):
             if run.id not in self._finished_runs:
                 await self._print_run(run)
 

@@ -58,7 +58,8 @@ class BaseServer:
         except BaseException:
             self.close()
             raise
-        self.bare = self._repository(repo).bare.path
+        self._first_repo = self._repository(repo)
+        self.bare = self._first_repo.bare.path
 
     def __enter__(self) -> Self:
         return self
@@ -118,10 +119,10 @@ class BaseServer:
             timeout=60,
         )
 
-    def push_url(self, login: str, repo: str | None = None) -> str:
+    def push_url(self, login: str) -> str:
         """The clone URL with that login's token in it."""
         token = self.tokens[user_named(login).login]
-        return self._repository(repo).clone_url.replace("://", f"://{quote(login)}:{token}@")
+        return self.clone_url.replace("://", f"://{quote(login)}:{token}@")
 
     def commit(
         self,

@@ -16,7 +16,7 @@ from chernabog_tui.rehearsal.server.graphql_api.endpoint import execute
 from chernabog_tui.rehearsal.server.graphql_api.root import Root
 from chernabog_tui.rehearsal.server.limits import HOUR, RESOURCES, RateLimit, Resource
 from chernabog_tui.rehearsal.server.listener import HttpListener
-from chernabog_tui.rehearsal.server.refusal import Refusal, not_found
+from chernabog_tui.rehearsal.server.refusal import Refusal, not_found, or_404
 from chernabog_tui.rehearsal.server.repository import HostedRepo
 from chernabog_tui.rehearsal.server.routes import ENDPOINTS
 from chernabog_tui.rehearsal.server.routes.call import ApiCall, ApiEndpoint
@@ -167,9 +167,7 @@ class RequestPipeline:
         return limit
 
     def _repo(self, request: Request) -> HostedRepo:
-        if repo := self.repos.get("{owner}/{repo}".format_map(request.path_params).lower()):
-            return repo
-        raise not_found()
+        return or_404(self.repos.get("{owner}/{repo}".format_map(request.path_params).lower()))
 
 
 def _conditional(request: Request, response: Response) -> Response:

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from pydantic import BaseModel
+
 from chernabog_tui.rehearsal.server.bare import Signature
 from chernabog_tui.rehearsal.server.checks import CheckOutcome
 from chernabog_tui.rehearsal.server.records import PullRecord
@@ -52,18 +54,17 @@ def merge_state(repo: HostedRepo, pull: PullRecord) -> MergeState:
     )
 
 
-def merge(
-    repo: HostedRepo,
-    pull: PullRecord,
-    actor: Account,
-    *,
-    method: Method,
-    expected_head: str | None,
-    title: str | None,
-    message: str | None,
-) -> str:
+class MergeRequest(BaseModel):
+    sha: str | None = None
+    merge_method: Method = Method.MERGE
+    commit_title: str | None = None
+    commit_message: str | None = None
+
+
+def merge(repo: HostedRepo, pull: PullRecord, actor: Account, asked: MergeRequest) -> str:
     """Merge the pull request, and return the new tip of its base."""
-    if pull.is_open and expected_head not in (None, pull.head_sha):
+    method = asked.merge_method
+    if pull.is_open and asked.sha not in (None, pull.head_sha):
         raise Refusal(409, "Head branch was modified. Review and try the merge again.")
     if not pull.is_open or not repo.bare.merged_tree(*pull.span):
         raise Refusal(405, "Pull Request is not mergeable")
@@ -75,7 +76,7 @@ def merge(
         if repo.rules_for(pull.base).classic:
             raise Refusal(405, " ".join(violations))
         raise Refusal(405, "\n\n".join(["Repository rule violations found", *violations, ""]))
-    if not (sha := merged_commit(repo, pull, actor, method, title, message)):
+    if not (sha := merged_commit(repo, pull, actor, asked)):
         raise Refusal(405, "This branch can't be rebased")
     repo.mark_merged(pull, sha, actor)
     repo.move_branch(pull.base, sha, actor)
@@ -83,19 +84,14 @@ def merge(
 
 
 def merged_commit(
-    repo: HostedRepo,
-    pull: PullRecord,
-    actor: Account,
-    method: Method,
-    title: str | None = None,
-    message: str | None = None,
+    repo: HostedRepo, pull: PullRecord, actor: Account, asked: MergeRequest
 ) -> str | None:
     """The commit that merging would make the base's tip. None if there is a conflict."""
     if not (tree := repo.bare.merged_tree(*pull.span)):
         return None
-    if method is Method.REBASE:
+    if asked.merge_method is Method.REBASE:
         return _rebase(repo, pull, Signature.of(actor, repo.site.now()))
-    if method is Method.SQUASH:
+    if asked.merge_method is Method.SQUASH:
         parents, author = [pull.base_sha], pull.user
         default_title = f"{pull.title} (#{pull.number})"
         default_message = "\n\n".join(f"* {each}" for each in repo.bare.messages(*pull.span))
@@ -103,7 +99,8 @@ def merged_commit(
         parents, author = list(pull.span), actor
         default_title = f"Merge pull request #{pull.number} from {repo.owner}/{pull.head}"
         default_message = pull.title
-    text = f"{title or default_title}\n\n{default_message if message is None else message}"
+    message = default_message if asked.commit_message is None else asked.commit_message
+    text = f"{asked.commit_title or default_title}\n\n{message}"
     return repo.bare.commit_tree(tree, parents, text, Signature.of(author, repo.site.now()))
 
 
@@ -115,11 +112,8 @@ def _rebase(repo: HostedRepo, pull: PullRecord, by: Signature) -> str | None:
             continue
         # Put the tip's tree on the commit's own parent, so that this parent is the merge base.
         before = bare.commit(tip).tree
-        if not (
-            tree := bare.merged_tree(
-                bare.commit_tree(before, commit.parents, "Tip", by), commit.sha
-            )
-        ):
+        stand_in = bare.commit_tree(before, commit.parents, "Tip", by)
+        if not (tree := bare.merged_tree(stand_in, commit.sha)):
             return None
         if tree != before:
             tip = bare.commit_tree(

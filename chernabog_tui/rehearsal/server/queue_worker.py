@@ -3,7 +3,7 @@
 import asyncio
 
 from chernabog_tui.rehearsal.server.merge_queue import QueueEntry, Removal
-from chernabog_tui.rehearsal.server.merging import merged_commit
+from chernabog_tui.rehearsal.server.merging import MergeRequest, merged_commit
 from chernabog_tui.rehearsal.server.records import Conclusion, JobState, PullRecord, RunStatus
 from chernabog_tui.rehearsal.server.repository import HostedRepo
 from chernabog_tui.rehearsal.server.requirements import unmet
@@ -50,10 +50,8 @@ def _advance(repo: HostedRepo, entry: QueueEntry) -> None:
     pull = entry.pull
     if entry.built_on != pull.base_sha:
         method = repo.rules_for(pull.base).allowed_methods[0]
-        entry.built_on, entry.commit = (
-            pull.base_sha,
-            merged_commit(repo, pull, entry.enqueuer, method),
-        )
+        entry.commit = merged_commit(repo, pull, entry.enqueuer, MergeRequest(merge_method=method))
+        entry.built_on = pull.base_sha
         if entry.commit:
             branch = f"gh-readonly-queue/{pull.base}/pr-{pull.number}-{pull.base_sha}"
             repo.ci.start(_EVENT, entry.commit, branch, pull)

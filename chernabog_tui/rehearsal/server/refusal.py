@@ -1,8 +1,10 @@
 """GitHub's REST error responses."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from starlette.responses import JSONResponse
+
+T = TypeVar("T")
 
 DOCS = "https://docs.github.com/rest"
 
@@ -31,6 +33,13 @@ class Refusal(Exception):
 
 def not_found() -> Refusal:
     return Refusal(404, "Not Found")
+
+
+def or_404(record: T | None) -> T:
+    """Return the record, or raise a 404 if there is none."""
+    if record is None:
+        raise not_found()
+    return record
 
 
 def forbidden(*, app: bool = False) -> Refusal:

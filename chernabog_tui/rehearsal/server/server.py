@@ -24,7 +24,7 @@ _JOB_STATES: dict[str, JobState] = {
 
 
 class GitHubServer(BaseServer):
-    """Adds methods that set up situations for a test. A `repo` of None means the first repo."""
+    """Adds methods that set up situations for a test. Those about one repo act on the first."""
 
     def add_workflow_run(
         self,
@@ -36,25 +36,24 @@ class GitHubServer(BaseServer):
         state: str | None = None,
         logs: Mapping[str, str] = {},
         on_rerun: Mapping[str, str] | None = None,
-        repo: str | None = None,
     ) -> int:
         """Report a workflow run on a commit, and return its id.
 
         `jobs` maps each job to a status or a conclusion. The run's own is `state`, or else follows
         from its jobs. A job that is rerun ends as `on_rerun` says, or else as it did before.
         """
-        target, states = self._repository(repo), _job_states(jobs)
+        repo, states = self._first_repo, _job_states(jobs)
         own_state = _job_state(state) if state else None
         script = RunScript(dict(logs), _job_states(on_rerun or {}))
 
         def add() -> int:
-            if not (commit := target.resolve(sha)):
-                raise UserError(f"{target.name} has no `{sha}`. Give a branch or a SHA.")
-            pull = next((p for p in target.tracker.pulls() if p.head_sha == commit), None)
-            branch = pull.head if pull else target.default_branch
-            run = target.actions.add_run(workflow, event, commit, branch, pull)
+            if not (commit := repo.resolve(sha)):
+                raise UserError(f"{repo.name} has no `{sha}`. Give a branch or a SHA.")
+            pull = next((p for p in repo.tracker.pulls() if p.head_sha == commit), None)
+            branch = pull.head if pull else repo.default_branch
+            run = repo.actions.add_run(workflow, event, commit, branch, pull)
             run.script, run.own_state = script, own_state
-            target.actions.set_jobs(run, states)
+            repo.actions.set_jobs(run, states)
             return run.id
 
         return self._listener.call(add)
@@ -75,60 +74,54 @@ class GitHubServer(BaseServer):
 
         self._listener.call(finish)
 
-    def protect(
-        self, rules: BranchRules, branch: str | None = None, repo: str | None = None
-    ) -> None:
+    def protect(self, rules: BranchRules, branch: str | None = None) -> None:
         """Replace the rules of a branch, or of the default branch. `BranchRules()` removes them."""
-        target = self._repository(repo)
-        target.rules = {**target.rules, branch or target.default_branch: rules}
+        repo = self._first_repo
+        repo.rules = {**repo.rules, branch or repo.default_branch: rules}
 
-    def allow_merge_methods(self, *methods: str, repo: str | None = None) -> None:
+    def allow_merge_methods(self, *methods: str) -> None:
         """Choose, as in the repo's settings, among `merge`, `squash` and `rebase`."""
         if not methods or not set(methods) <= set(Method):
             raise UserError("Allow one or more of `merge`, `squash` and `rebase`.")
-        self._repository(repo).merge_methods = tuple(map(Method, methods))
+        self._first_repo.merge_methods = tuple(map(Method, methods))
 
-    def threads(self, number: int, repo: str | None = None) -> list[bool]:
+    def threads(self, number: int) -> list[bool]:
         """Whether each of a pull request's review threads is resolved, oldest first."""
-        return [bool(each.resolved_by) for each in self._pull(number, repo).submitted_threads]
+        return [bool(each.resolved_by) for each in self._pull(number).submitted_threads]
 
-    def resolve_threads(
-        self, number: int, login: str = "maintainer", repo: str | None = None
-    ) -> None:
-        user = user_named(login)
-        for thread in self._pull(number, repo).submitted_threads:
-            thread.resolved_by = thread.resolved_by or user
+    def resolve_threads(self, number: int) -> None:
+        for thread in self._pull(number).submitted_threads:
+            thread.resolved_by = thread.resolved_by or MAINTAINER
 
-    def merge_queue(self, repo: str | None = None) -> list[int]:
+    def merge_queue(self) -> list[int]:
         """The numbers of the queued pull requests, from the front."""
-        queue = self._repository(repo).queue
+        queue = self._first_repo.queue
         return self._listener.call(lambda: [pull.number for pull in queue.entries])
 
-    def hold_merge_queue(self, held: bool = True, repo: str | None = None) -> None:
+    def hold_merge_queue(self, held: bool = True) -> None:
         """Pause the merge queue. It still accepts entries, but doesn't test or merge them."""
-        self._repository(repo).queue.held = held
+        self._first_repo.queue.held = held
 
-    def remove_from_merge_queue(self, number: int, reason: str, repo: str | None = None) -> None:
-        queue, pull = self._repository(repo).queue, self._pull(number, repo)
+    def remove_from_merge_queue(self, number: int, reason: str) -> None:
+        queue, pull = self._first_repo.queue, self._pull(number)
         if pull not in queue.entries:
             raise UserError(f"Pull request {number} is not in the merge queue.")
         self._listener.call(lambda: queue.remove(pull, reason))
 
-    def withhold_sub_issues(self, repo: str | None = None) -> None:
+    def withhold_sub_issues(self) -> None:
         """From now on, respond like a server that doesn't support sub-issues."""
-        self._repository(repo).has_sub_issues = False
+        self._first_repo.has_sub_issues = False
 
-    def refuse_rulesets(self, repo: str | None = None) -> None:
+    def refuse_rulesets(self) -> None:
         """Answer `rules/branches` as for a private repo on the free plan."""
-        self._repository(repo).refuses_rulesets = True
+        self._first_repo.refuses_rulesets = True
 
-    def refuse_check_runs(self, repo: str | None = None) -> None:
+    def refuse_check_runs(self) -> None:
         """Answer the list of check runs as for a fine-grained token."""
-        self._repository(repo).refuses_check_runs = True
+        self._first_repo.refuses_check_runs = True
 
-    def rename_default_branch(self, name: str, repo: str | None = None) -> None:
-        target = self._repository(repo)
-        self._listener.call(lambda: target.rename_default_branch(name, MAINTAINER))
+    def rename_default_branch(self, name: str) -> None:
+        self._listener.call(lambda: self._first_repo.rename_default_branch(name, MAINTAINER))
 
     def set_latency(self, seconds: float) -> None:
         """Delay each API response by this much real time. Requests wait concurrently."""
@@ -186,11 +179,10 @@ class GitHubServer(BaseServer):
     def restore(self, login: str) -> None:
         self._site.revoked.discard(user_named(login).login)
 
-    def _pull(self, number: int, repo: str | None) -> PullRecord:
-        target = self._repository(repo)
-        if isinstance(pull := target.tracker.issues.get(number), PullRecord):
+    def _pull(self, number: int) -> PullRecord:
+        if isinstance(pull := self._first_repo.tracker.issues.get(number), PullRecord):
             return pull
-        raise UserError(f"{target.name} has no pull request {number}.")
+        raise UserError(f"{self._first_repo.name} has no pull request {number}.")
 
 
 def _job_state(name: str) -> JobState:

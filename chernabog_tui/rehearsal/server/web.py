@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
 from chernabog_tui.rehearsal.server.records import IssueRecord, PullRecord, ReviewRecordState
-from chernabog_tui.rehearsal.server.refusal import not_found
+from chernabog_tui.rehearsal.server.refusal import or_404
 from chernabog_tui.rehearsal.server.repository import HostedRepo
 
 
@@ -14,8 +14,7 @@ async def _front_page(repo: HostedRepo, request: Request) -> Response:
 
 
 async def _issue_page(repo: HostedRepo, request: Request) -> Response:
-    if not (issue := repo.tracker.issues.get(request.path_params["number"])):
-        raise not_found()
+    issue = or_404(repo.tracker.issues.get(request.path_params["number"]))
     parts = [_headline(issue), f"{issue.user.login} wrote:\n{issue.body or ''}"]
     parts += [f"{comment.user.login} commented:\n{comment.body}" for comment in issue.comments]
     if isinstance(issue, PullRecord):
@@ -29,14 +28,12 @@ async def _issue_page(repo: HostedRepo, request: Request) -> Response:
 
 
 async def _check_page(repo: HostedRepo, request: Request) -> Response:
-    if not (check := repo.checks.runs.get(request.path_params["check"])):
-        raise not_found()
+    check = or_404(repo.checks.runs.get(request.path_params["check"]))
     return PlainTextResponse(check.log or f"{check.name}: {check.conclusion or check.status}")
 
 
 async def _run_page(repo: HostedRepo, request: Request) -> Response:
-    if not (run := repo.actions.runs.get(request.path_params["run"])):
-        raise not_found()
+    run = or_404(repo.actions.runs.get(request.path_params["run"]))
     jobs = [f"{job.name}: {job.conclusion or job.status}" for job in run.jobs.values()]
     return PlainTextResponse("\n".join([f"{run.workflow}: {run.state}", *jobs]))
 

@@ -6,7 +6,7 @@ from importlib.resources import files
 from graphql import GraphQLError, GraphQLSchema, build_schema, graphql_sync
 from pydantic import BaseModel, Field, ValidationError
 
-from chernabog_tui.rehearsal.server.graphql_api.errors import FieldError
+from chernabog_tui.rehearsal.server.graphql_api.nodes import FieldError
 from chernabog_tui.rehearsal.server.graphql_api.root import Root
 from chernabog_tui.rehearsal.server.refusal import Refusal
 from chernabog_tui.rehearsal.server.shapes.values import Json

@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from graphql import GraphQLResolveInfo
 
-from chernabog_tui.rehearsal.server.graphql_api.errors import FieldError
 from chernabog_tui.rehearsal.server.merge_queue import Departure, QueueEntry
 from chernabog_tui.rehearsal.server.records import (
     InlineComment,
@@ -23,6 +22,14 @@ from chernabog_tui.rehearsal.server.threads import current_line
 T = TypeVar("T")
 
 MAX_PAGE = 100
+
+
+class FieldError(Exception):
+    """Makes one field null, in a response with status 200. `kind` is the error's `type`."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
 
 
 def thread_node_id(thread: ThreadRecord) -> str:

@@ -8,7 +8,7 @@ from graphql import GraphQLResolveInfo
 
 from chernabog_tui.rehearsal.server import queue_worker
 from chernabog_tui.rehearsal.server.graphql_api import nodes
-from chernabog_tui.rehearsal.server.graphql_api.errors import FieldError, unknown_node
+from chernabog_tui.rehearsal.server.graphql_api.nodes import FieldError
 from chernabog_tui.rehearsal.server.merge_queue import Removal
 from chernabog_tui.rehearsal.server.records import PullRecord
 from chernabog_tui.rehearsal.server.refusal import forbidden
@@ -46,7 +46,7 @@ class Root:
             for thread in pull.submitted_threads:
                 if nodes.thread_node_id(thread) == id:
                     return nodes.review_thread(repo, pull, thread)
-        raise unknown_node(id)
+        raise _unknown_node(id)
 
     def _set_resolver(
         self, resolver: Account | None, _: GraphQLResolveInfo[None], input: Json
@@ -58,7 +58,7 @@ class Root:
                     self._require_writer()
                     thread.resolved_by = resolver
                     return _payload(input, thread=nodes.review_thread(repo, pull, thread))
-        raise unknown_node(input["threadId"])
+        raise _unknown_node(input["threadId"])
 
     def _enqueue(self, _: GraphQLResolveInfo[None], input: Json) -> Json:
         repo, pull = self._pull(input["pullRequestId"])
@@ -84,7 +84,7 @@ class Root:
         for repo, pull in self._pulls():
             if pull_node_id(pull) == node_id:
                 return repo, pull
-        raise unknown_node(node_id)
+        raise _unknown_node(node_id)
 
     def _require_writer(self) -> None:
         if not self.user.can_write:
@@ -93,3 +93,8 @@ class Root:
 
 def _payload(input: Json, **fields: Json) -> Json:
     return {"clientMutationId": input.get("clientMutationId"), **fields}
+
+
+def _unknown_node(node_id: str) -> FieldError:
+    message = f"Could not resolve to a node with the global id of '{node_id}'"
+    return FieldError("NOT_FOUND", message)

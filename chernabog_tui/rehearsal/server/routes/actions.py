@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from chernabog_tui.rehearsal.server.records import Conclusion, RunStatus, WorkflowRun
-from chernabog_tui.rehearsal.server.refusal import Refusal, not_found
+from chernabog_tui.rehearsal.server.refusal import Refusal, not_found, or_404
 from chernabog_tui.rehearsal.server.routes.call import ApiCall, Routes
 from chernabog_tui.rehearsal.server.shapes import checks as shapes
 from chernabog_tui.rehearsal.server.shapes.values import Json
@@ -76,6 +76,4 @@ def _rerun(call: ApiCall, *, failed_only: bool) -> Json:
 
 
 def _run(call: ApiCall) -> WorkflowRun:
-    if run := call.repo.actions.runs.get(call.path("run_id")):
-        return run
-    raise not_found()
+    return or_404(call.repo.actions.runs.get(call.path("run_id")))

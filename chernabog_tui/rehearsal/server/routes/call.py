@@ -11,7 +11,7 @@ from starlette.requests import Request
 
 from chernabog_tui.rehearsal.server.limits import RateLimit, Resource
 from chernabog_tui.rehearsal.server.records import IssueRecord, PullRecord
-from chernabog_tui.rehearsal.server.refusal import Refusal, forbidden, invalid, not_found
+from chernabog_tui.rehearsal.server.refusal import Refusal, forbidden, invalid, not_found, or_404
 from chernabog_tui.rehearsal.server.repository import HostedRepo
 from chernabog_tui.rehearsal.server.site import Account, Site
 
@@ -42,9 +42,7 @@ class ApiCall:
 
     @property
     def issue(self) -> IssueRecord:
-        if issue := self.repo.tracker.issues.get(self.path("issue_number")):
-            return issue
-        raise not_found()
+        return or_404(self.repo.tracker.issues.get(self.path("issue_number")))
 
     @property
     def pull(self) -> PullRecord:
@@ -92,10 +90,8 @@ class ApiCall:
         others = {"prev": page - 1, "first": 1} if page > 1 else {}
         others |= {"next": page + 1, "last": last} if page < last else {}
         if others:
-            url, query = (
-                self.site.url + quote(self.request.scope["path"]),
-                self.request.query_params,
-            )
+            url = self.site.url + quote(self.request.scope["path"])
+            query = self.request.query_params
             self.headers["link"] = ", ".join(
                 f'<{url}?{urlencode({**query, "page": number})}>; rel="{relation}"'
                 for relation, number in others.items()

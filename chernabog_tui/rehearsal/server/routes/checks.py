@@ -9,7 +9,7 @@ from chernabog_tui.rehearsal.server.records import (
     RunStatus,
     StatusState,
 )
-from chernabog_tui.rehearsal.server.refusal import Refusal, forbidden, invalid, not_found
+from chernabog_tui.rehearsal.server.refusal import Refusal, forbidden, invalid, or_404
 from chernabog_tui.rehearsal.server.routes.call import ApiCall, Body, Routes
 from chernabog_tui.rehearsal.server.shapes import checks as shapes
 from chernabog_tui.rehearsal.server.shapes.repos import minimal_repository
@@ -85,8 +85,7 @@ def create_check_run(call: ApiCall) -> Json:
 @route("PATCH", "/check-runs/{check_run_id:int}")
 def update_check_run(call: ApiCall) -> Json:
     call.require_writer_or_app()
-    if not (check := call.repo.checks.runs.get(call.path("check_run_id"))):
-        raise not_found()
+    check = or_404(call.repo.checks.runs.get(call.path("check_run_id")))
     if check.workflow:
         raise forbidden()
     call.body(CheckRunReport, "CheckRun").apply(check, call.site.now())

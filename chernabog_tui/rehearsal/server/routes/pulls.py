@@ -8,7 +8,6 @@ from chernabog_tui.rehearsal.server.refusal import invalid
 from chernabog_tui.rehearsal.server.routes.call import ApiCall, Body, Routes, Title
 from chernabog_tui.rehearsal.server.routes.issues import ItemEdit
 from chernabog_tui.rehearsal.server.routes.listing import ListQuery
-from chernabog_tui.rehearsal.server.rules import Method
 from chernabog_tui.rehearsal.server.shapes import pulls as shapes
 from chernabog_tui.rehearsal.server.shapes.issues import html_url
 from chernabog_tui.rehearsal.server.shapes.repos import listed_commit
@@ -40,13 +39,6 @@ class NewPull(BaseModel):
 
 class PullEdit(ItemEdit):
     base: str | None = None
-
-
-class MergeRequest(BaseModel):
-    sha: str | None = None
-    merge_method: Method = Method.MERGE
-    commit_title: str | None = None
-    commit_message: str | None = None
 
 
 class Update(BaseModel):
@@ -123,16 +115,8 @@ def list_commits(call: ApiCall) -> list[Json]:
 
 @route("PUT", "/pulls/{pull_number:int}/merge", writers_only=True)
 def merge_pull(call: ApiCall) -> Json:
-    asked = call.body(MergeRequest, "PullRequest")
-    sha = merging.merge(
-        call.repo,
-        call.pull,
-        call.user,
-        method=asked.merge_method,
-        expected_head=asked.sha,
-        title=asked.commit_title,
-        message=asked.commit_message,
-    )
+    asked = call.body(merging.MergeRequest, "PullRequest")
+    sha = merging.merge(call.repo, call.pull, call.user, asked)
     return {"sha": sha, "merged": True, "message": "Pull Request successfully merged"}
 
 

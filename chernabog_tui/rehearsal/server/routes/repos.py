@@ -3,7 +3,7 @@
 from pydantic import BaseModel, Field
 
 from chernabog_tui.rehearsal.server.bare import BareGitError
-from chernabog_tui.rehearsal.server.refusal import Refusal, not_found
+from chernabog_tui.rehearsal.server.refusal import Refusal, not_found, or_404
 from chernabog_tui.rehearsal.server.routes.call import ApiCall, Routes
 from chernabog_tui.rehearsal.server.shapes import repos as shapes
 from chernabog_tui.rehearsal.server.shapes.rules import branch_rules
@@ -92,8 +92,7 @@ def delete_ref(call: ApiCall) -> None:
 
 @route("GET", "/git/commits/{commit_sha}")
 def get_commit(call: ApiCall) -> Json:
-    if not (sha := call.repo.find_commit(call.path("commit_sha"))):
-        raise not_found()
+    sha = or_404(call.repo.find_commit(call.path("commit_sha")))
     return shapes.commit(call.repo, sha)
 
 
