@@ -143,6 +143,11 @@ class Enrolment(Section):
     builtin: bool = False
     """Run the built-in recipes, with a config kept in the home. Nothing is read from the repo."""
 
+    @property
+    def flows(self) -> set[str]:
+        """The flows that at least one login runs."""
+        return {flow for flows in self.personas.values() for flow in flows}
+
 
 class MachineConfig(Section):
     github: GitHubConfig = GitHubConfig()

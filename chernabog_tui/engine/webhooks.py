@@ -116,7 +116,7 @@ class WebhookListener:
 
     async def _runtime_for(self, repo: str, recipe: str) -> RepoRuntime:
         enrolment = self._shared.config.enrolment(repo)
-        if not (enrolment and any(recipe in flows for flows in enrolment.personas.values())):
+        if not (enrolment and recipe in enrolment.flows):
             raise HTTPException(404, "No such recipe is enrolled here.")
         runtime = self._runtime(enrolment.name)
         flow = (await runtime.recipes()).flows.get(recipe)

@@ -43,7 +43,11 @@ class DoctorFinding:
 
 
 @dataclass
-class _Report:
+class _Examination:
+    """The machine that is being checked, and the findings so far."""
+
+    home: Home
+    environ: Mapping[str, str]
     findings: list[DoctorFinding] = field(default_factory=list)
 
     def add(self, check: str, message: str, health: Health = Health.OK) -> None:
@@ -65,61 +69,48 @@ async def examine(home: Home, environ: Mapping[str, str], repo: str | None) -> l
         repo = target.name if target.on_github and not wrong_host else None
     except UserError:  # outside a repo, or with a broken config, which the report will show
         repo, wrong_host = None, ""
-    report = _Report()
-    with report.checking("git"):
+    exam = _Examination(home, environ)
+    with exam.checking("git"):
         if not (git := shutil.which("git", path=environ.get("PATH"))):
             raise UserError("git is not on PATH. Install it.")
-        report.add("git", git)
-    with report.checking("config"):
+        exam.add("git", git)
+    with exam.checking("config"):
         config = load_machine_config(home)
-        report.add("config", f"{home.config}{'' if home.config.exists() else ' (not needed yet)'}")
+        exam.add("config", f"{home.config}{'' if home.config.exists() else ' (not needed yet)'}")
         async with open_store(home.store) as store:
-            await _examine_agents(
-                report, home, environ, store, config, config.agents or [DEFAULT_AGENT]
-            )
-            report.add("store", str(home.store))
+            await _examine_agents(exam, store, config, config.agents or [DEFAULT_AGENT])
+            exam.add("store", str(home.store))
             for name in [repo] if repo else [each.name for each in config.repos]:
-                with report.checking(name):
-                    await _examine_repo(report, home, environ, store, config, name)
+                with exam.checking(name):
+                    await _examine_repo(exam, store, config, name)
         if not repo and not config.repos:
-            report.add("repos", "No repo is enrolled. Run `chernabog init` in one.", Health.WARNING)
+            exam.add("repos", "No repo is enrolled. Run `chernabog init` in one.", Health.WARNING)
     if engine_is_up(home):
-        report.add("engine", "running")
+        exam.add("engine", "running")
     else:
-        report.add("engine", "Not running. `chernabog` or `daemon` starts it.", Health.WARNING)
+        exam.add("engine", "Not running. `chernabog` or `daemon` starts it.", Health.WARNING)
     if wrong_host:
-        report.add("origin", wrong_host, Health.PROBLEM)
-    return report.findings
+        exam.add("origin", wrong_host, Health.PROBLEM)
+    return exam.findings
 
 
 async def _examine_agents(
-    report: _Report,
-    home: Home,
-    environ: Mapping[str, str],
-    store: Store,
-    config: MachineConfig,
-    names: Iterable[str],
+    exam: _Examination, store: Store, config: MachineConfig, names: Iterable[str]
 ) -> None:
-    async with open_agents(store, environ, home) as agents:
+    async with open_agents(store, exam.environ, exam.home) as agents:
         for name in names:
-            with report.checking(f"agent {name}"):
-                await agents.examine(config.agent(name), child_environment(config, environ))
-                report.add(f"agent {name}", config.agent(name).kind)
+            with exam.checking(f"agent {name}"):
+                await agents.examine(config.agent(name), child_environment(config, exam.environ))
+                exam.add(f"agent {name}", config.agent(name).kind)
 
 
-async def _examine_repo(
-    report: _Report,
-    home: Home,
-    environ: Mapping[str, str],
-    store: Store,
-    config: MachineConfig,
-    repo: str,
-) -> None:
+async def _examine_repo(exam: _Examination, store: Store, config: MachineConfig, repo: str) -> None:
+    home, environ = exam.home, exam.environ
     enrolment = config.enrolment(repo)
     for login in enrolment.personas if enrolment else [None]:
         async with open_access(home, environ, repo, login) as access:
             access.require_write_access()
-            report.add(f"{repo} token", f"{access.login} can write")
+            exam.add(f"{repo} token", f"{access.login} can write")
     async with open_access(home, environ, repo) as access:
         if enrolment and enrolment.builtin:
             source, recipes = "built in", load_built_in(home.repo_config(repo), home, environ)
@@ -130,56 +121,53 @@ async def _examine_repo(
                     "The repo's current recipes are not trusted. Run `chernabog trust`."
                 )
             source, recipes = "trusted", load_recipes(home.snapshot(offer.digest), home, environ)
-        report.add(f"{repo} recipes", f"{source}: {', '.join(recipes.flows) or 'none'}")
+        exam.add(f"{repo} recipes", f"{source}: {', '.join(recipes.flows) or 'none'}")
         if enrolment is None:
             raise UserError("The repo is not enrolled. Run `chernabog enroll`.")
-        _examine_flows(report, home, enrolment, recipes)
-        running = {flow for flows in enrolment.personas.values() for flow in flows}
-        for name in sorted(running):
+        _examine_flows(exam, enrolment, recipes)
+        for name in sorted(enrolment.flows):
             if mismatches := agent_checks.mismatches(config, recipes, name):
-                report.add(f"{repo} {name}", " ".join(mismatches), Health.PROBLEM)
-        used = {agent for name in running for agent in recipes.config.flow(name).agents}
+                exam.add(f"{repo} {name}", " ".join(mismatches), Health.PROBLEM)
+        used = {agent for name in enrolment.flows for agent in recipes.config.flow(name).agents}
         unseen = sorted(used - set(config.agents or [DEFAULT_AGENT]))
-        await _examine_agents(report, home, environ, store, config, unseen)
-        await _examine_github(report, access, enrolment, recipes)
+        await _examine_agents(exam, store, config, unseen)
+        await _examine_github(exam, access, enrolment, recipes)
 
 
-def _examine_flows(report: _Report, home: Home, enrolment: Enrolment, recipes: Recipes) -> None:
-    repo, engaged = enrolment.name, switch.engaged(home)
-    for name in sorted({flow for flows in enrolment.personas.values() for flow in flows}):
+def _examine_flows(exam: _Examination, enrolment: Enrolment, recipes: Recipes) -> None:
+    repo, engaged = enrolment.name, switch.engaged(exam.home)
+    for name in sorted(enrolment.flows):
         recipes.flow(name)
         if switch.switch_name(repo, name) not in engaged:
             advice = f"`{name}` is disengaged. Run `chernabog engage {name}`."
-            report.add(f"{repo} switch", advice, Health.WARNING)
+            exam.add(f"{repo} switch", advice, Health.WARNING)
     if not recipes.config.local_gate:
         advice = "There is no `localGate`, so nothing is checked before a push."
-        report.add(f"{repo} gate", advice, Health.WARNING)
+        exam.add(f"{repo} gate", advice, Health.WARNING)
 
 
 async def _examine_github(
-    report: _Report, access: Access, enrolment: Enrolment, recipes: Recipes
+    exam: _Examination, access: Access, enrolment: Enrolment, recipes: Recipes
 ) -> None:
     repo, branch = enrolment.name, access.project.default_branch
     if absent := await labels.missing_labels(access.github, recipes.config.labels):
         advice = f"Missing: {', '.join(each.name for each in absent)}. Run `chernabog labels`."
-        report.add(f"{repo} labels", advice, Health.WARNING)
+        exam.add(f"{repo} labels", advice, Health.WARNING)
     for login in recipes.config.reviewers:
         is_team = "/" in login
         if not is_team and not await access.github.is_writer(login):
             advice = f"{login} has no write access. Grant it, or take them out of `reviewers`."
-            report.add(f"{repo} reviewers", advice, Health.PROBLEM)
+            exam.add(f"{repo} reviewers", advice, Health.PROBLEM)
     tip = await access.github.branch_head(branch)
     if (checks := await access.github.checks(tip)).unreadable:
         effect = "GitHub's own verdict is used instead"
         if not checks.results:
             effect = "each merge needs a person's approval"
         health = Health.WARNING if checks.results else Health.PROBLEM
-        report.add(f"{repo} CI", f"{checks.unreadable} Until then, {effect}.", health)
-    logins, rules = (
-        (*enrolment.personas, *recipes.config.reviewers),
-        await access.github.rules(branch),
-    )
+        exam.add(f"{repo} CI", f"{checks.unreadable} Until then, {effect}.", health)
+    logins = (*enrolment.personas, *recipes.config.reviewers)
+    rules = await access.github.rules(branch)
     for obstacle in merge_obstacles(rules, branch, logins):
-        report.add(f"{repo} rules", obstacle, Health.WARNING)
-    with report.checking(f"{repo} merging"):
-        report.add(f"{repo} merging", how_it_merges(rules, access.project))
+        exam.add(f"{repo} rules", obstacle, Health.WARNING)
+    with exam.checking(f"{repo} merging"):
+        exam.add(f"{repo} merging", how_it_merges(rules, access.project))

@@ -19,7 +19,10 @@ from chernabog_tui.host.recipes.lookup import flows_in_checkout
 from chernabog_tui.host.target import Target
 from chernabog_tui.packages import starter_config
 from chernabog_tui.packages.repo_recipes import ChangeReport
+from chernabog_tui.sandbox.command import CommandSpec
+from chernabog_tui.sandbox.environment import child_environment
 from chernabog_tui.sdk.support.labels import Label, catalogue, create_labels
+from chernabog_tui.sdk.support.shell import in_shell
 from chernabog_tui.store import Store, open_store
 
 FAILURE_LINES = 15
@@ -169,11 +172,12 @@ async def _try_commands(
     """
     folder = home.repo_config(access.project.name)
     path = yamlfile.find(folder / "config.yaml")
-    config = load_repo_config(folder, str(folder))
+    config, machine = load_repo_config(folder, str(folder)), load_machine_config(home)
+    env, limit = child_environment(machine, environ), config.limits.command_timeout
 
     async def passes(command: str) -> bool:
         progress(f"Trying `{command}` on {access.project.default_branch} …")
-        ended = await preflight.run(command, config)
+        ended = await workspace.run(CommandSpec(in_shell(command), env, limit))
         if ended.code or ended.timed_out:
             tail = ended.tail.splitlines()[-FAILURE_LINES:]
             progress(indent("\n".join([*tail, "It fails."]), "  "))
@@ -188,16 +192,16 @@ async def _try_commands(
 
     async with (
         open_store(home.store) as store,
-        open_preflight(home, access, store, load_machine_config(home), environ) as preflight,
+        open_preflight(home, access, store, machine, environ) as workspace,
     ):
         if path.exists():
             if config.copy_files and target.checkout:
-                await preflight.workspace.copy_in(target.checkout, config.copy_files)
+                await workspace.copy_in(target.checkout, config.copy_files)
             for command in (*config.install, *(gate.run for gate in config.local_gate)):
                 if not await passes(command):
                     raise UserError(f"Every run would fail on `{command}`. Fix it in {path}.")
             return config
-        install, gate = starter_config.suggest_commands(preflight.workspace.path)
+        install, gate = starter_config.suggest_commands(workspace.path)
         install = [command for command in install if await accepted(command)]
         gate = [command for command in gate if await accepted(command)]
     files.replace_text(path, starter_config.starter_config(install, gate, in_repo=False))

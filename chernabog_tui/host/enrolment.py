@@ -48,7 +48,7 @@ def engage(home: Home, repo: str, recipe: str) -> None:
     switch.engaged(home)  # as in `enroll`
     if (enrolled := load_machine_config(home).enrolment(repo)) is None:
         raise UserError(f"{repo} is not enrolled. Run `chernabog enroll`.")
-    if not any(recipe in flows for flows in enrolled.personas.values()):
+    if recipe not in enrolled.flows:
         login, flows = next(iter(enrolled.personas.items()))
         personas = enrolled.personas | {login: (*flows, recipe)}
         set_enrolment(home, enrolled.name, enrolled.model_copy(update={"personas": personas}))

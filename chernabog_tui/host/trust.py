@@ -66,6 +66,6 @@ async def accept(home: Home, environ: Mapping[str, str], store: Store, offer: Of
     await store.settings.trust(offer.repo, offer.digest)
     await nudge(home, store)
     enrolment = load_machine_config(home).enrolment(offer.repo)
-    run = {name for names in enrolment.personas.values() for name in names} if enrolment else set()
+    run = enrolment.flows if enrolment else set()
     unassigned = [name for name in self_starting(recipes) if name not in run]
     return TrustReport(recipes, enrolment, unassigned, sorted(run - recipes.flows.keys()))

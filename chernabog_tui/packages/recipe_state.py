@@ -11,6 +11,5 @@ class RecipeState(StrEnum):
 
     @property
     def mark(self) -> str:
-        return {RecipeState.COPIED: "✓", RecipeState.IMPORTED: "→", RecipeState.OWN: "•"}.get(
-            self, " "
-        )
+        marks = {RecipeState.COPIED: "✓", RecipeState.IMPORTED: "→", RecipeState.OWN: "•"}
+        return marks.get(self, " ")

@@ -81,9 +81,8 @@ def _flow_text(repo: RepoRecipes, name: str) -> FlowText:
     """Return a flow's text, with each conflict resolved to the upstream side."""
     path = repo.flows().get(name, "")
     pieces = conflicts.split(repo.draft.text(path) if path else "")
-    return FlowText(
-        path, conflicts.join(pieces, dict.fromkeys(range(len(pieces)), ConflictSide.UPSTREAM))
-    )
+    picks = dict.fromkeys(range(len(pieces)), ConflictSide.UPSTREAM)
+    return FlowText(path, conflicts.join(pieces, picks))
 
 
 def _update_file(

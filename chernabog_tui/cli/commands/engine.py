@@ -57,10 +57,8 @@ def status(
 ) -> None:
     """Show what is running, what waits and why, and what finished lately."""
     home = Home.locate()
-    scope, limit = (
-        scope_of(home, repo, every=every),
-        FINISHED_IN_JSON if as_json else FINISHED_SHOWN,
-    )
+    scope = scope_of(home, repo, every=every)
+    limit = FINISHED_IN_JSON if as_json else FINISHED_SHOWN
     report = in_store(lambda store: read_status(home, store, scope, limit))
     if as_json:
         runs = {run.id: run for run in (*report.active, *report.finished)}

@@ -31,7 +31,7 @@ def check(
 
     home = Home.locate()
     if file is None and outside_a_repo(None):
-        outcome = validation.check_machine(home)
+        outcome = validation.check_machine(home, os.environ)
     elif file is None:
         outcome = validation.check_repo(recipe_service(None).folder, home, os.environ)
     else:

@@ -122,15 +122,15 @@ def add(
     """Copy recipes into the repo, or import them. Overwrites nothing."""
     from chernabog_tui.bundles import builtin
 
+    named = [name for each in names or () for name in split_list(each)]
     if names and not importing and outside_a_repo(repo):
-        for name in (name for each in names for name in split_list(each)):
+        for name in named:
             say("\n".join(builtin.copy(Home.locate(), name)))
         return
     service = recipe_service(repo)
     if not (names or can_ask()):
         raise typer.BadParameter("Name a recipe. `chernabog recipes list` shows them.")
-    chosen = [name for each in names or () for name in split_list(each)] or choose_recipes(service)
-    say_report(service.add(chosen, importing=importing))
+    say_report(service.add(named or choose_recipes(service), importing=importing))
 
 
 @group.command()

@@ -107,15 +107,18 @@ def _play(scenario: "Scenario", agent: AgentConfig | None) -> None:
 def _watch(scenario: "Scenario", agent: AgentConfig | None) -> None:
     from chernabog_tui.cli.support.control_room import show
     from chernabog_tui.rehearsal.stage import set_stage
+    from chernabog_tui.ui.app import ControlRoom
 
     with set_stage(scenario, os.environ, agent, pace=WATCHING_PACE) as stage:
-        show(
+        room = ControlRoom(
             stage.home,
-            stage.environ,
+            banner="REHEARSAL",
             repo=stage.server.repo,
             checkout=stage.checkout,
-            banner="REHEARSAL",
+            environ=stage.environ,
+            lasting=False,
         )
+        show(room, stage.home, stage.environ)
 
 
 def _serve(source: Path | None, ci: str | None) -> None:

@@ -39,11 +39,8 @@ def init(
     from chernabog_tui.cli.support.recipe_helpers import choose_recipes, recipe_service, say_report
 
     checkout, service = find_checkout(Path.cwd()), recipe_service(None)
-    say_report(
-        service.init(
-            choose_recipes(service, "all") if recipes is None else service.recipes_named(recipes)
-        )
-    )
+    names = choose_recipes(service, "all") if recipes is None else service.recipes_named(recipes)
+    say_report(service.init(names))
     if not service.repo_recipes().names():
         say("There are no flows, so the repo is not enrolled. Try `chernabog init --recipes all`.")
         return

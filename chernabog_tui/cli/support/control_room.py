@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from pathlib import Path
 
 from chernabog_tui.cli.support.terminal import require_terminal, say
 from chernabog_tui.config.home import Home
@@ -31,29 +30,8 @@ def open_control_room(run_command: Callable[[list[str]], None]) -> None:
         run_command(["demo"])
 
 
-def show(
-    home: Home,
-    environ: Mapping[str, str],
-    *,
-    repo: str | None,
-    checkout: Path | None,
-    banner: str = "",
-    unenrolled: str | None = None,
-    lasting: bool = False,
-) -> ExitRequest | None:
-    """Run the screen and an engine until the person quits.
-
-    `unenrolled` and `lasting` make the screen offer exits that the caller must then act on.
-    """
-    room = ControlRoom(
-        home,
-        banner=banner,
-        repo=repo,
-        checkout=checkout,
-        environ=environ,
-        unenrolled=unenrolled,
-        lasting=lasting,
-    )
+def show(room: ControlRoom, home: Home, environ: Mapping[str, str]) -> ExitRequest | None:
+    """Run the screen and an engine until the person quits."""
     with ending_on_hangup(room), hosted_on_thread(home, environ):
         result = room.run()
     if room.return_code:
@@ -67,7 +45,8 @@ def _show_here(home: Home) -> ExitRequest | None:
         target = find_target(home, None)
         checkout = target.checkout
         repo, unenrolled = (target.name, None) if target.enrolment else (None, target.name)
-    return show(home, os.environ, repo=repo, checkout=checkout, unenrolled=unenrolled, lasting=True)
+    room = ControlRoom(home, repo=repo, checkout=checkout, unenrolled=unenrolled)
+    return show(room, home, os.environ)
 
 
 def _set_up(run_command: Callable[[list[str]], None]) -> None:

@@ -42,12 +42,8 @@ def queue_json(row: QueueRow) -> dict[str, object]:
 
 
 def queue_row(row: QueueRow, with_repo: bool) -> tuple[object, ...]:
-    return (
-        row.recipe,
-        _item(row.repo, row.item, with_repo),
-        shortened(row.title, TITLE_WIDTH),
-        row.held,
-    )
+    item = _item(row.repo, row.item, with_repo)
+    return row.recipe, item, shortened(row.title, TITLE_WIDTH), row.held
 
 
 def entry_json(entry: Entry) -> dict[str, object]:

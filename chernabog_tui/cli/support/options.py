@@ -1,23 +1,19 @@
 """The arguments and options that commands share, with their shell completion."""
 
-import asyncio
 import os
 import sys
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from chernabog_tui.cli.support.terminal import in_store
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import MachineConfig, load_machine_config
 from chernabog_tui.config.values import check_repo_name
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.target import find_target, is_clone, target_in
 from chernabog_tui.text import clean, one_line
-
-if TYPE_CHECKING:
-    from chernabog_tui.store import Store
 
 
 def _complete_repo() -> list[str]:
@@ -31,41 +27,25 @@ def complete_recipe() -> list[str]:
 
     with suppress(UserError):
         target = find_target(Home.locate(), None)
-        flows = target.enrolment.personas.values() if target.enrolment else ()
-        return sorted(
-            {
-                *(name for each in flows for name in each),
-                *flows_in_checkout(Home.locate(), os.environ, target),
-            }
-        )
-    return []
-
-
-def _from_store(read: Callable[["Store"], Awaitable[dict[int, str]]]) -> list[tuple[str, str]]:
-    from chernabog_tui.store import open_store  # a hook's `notebook pull` needs no store
-
-    async def choices() -> list[tuple[str, str]]:
-        async with open_store(Home.locate().store) as store:
-            return [(str(n), one_line(about)) for n, about in (await read(store)).items()]
-
-    with suppress(UserError):
-        return asyncio.run(choices())
+        enrolled = target.enrolment.flows if target.enrolment else ()
+        return sorted({*enrolled, *flows_in_checkout(Home.locate(), os.environ, target)})
     return []
 
 
 def _complete_run() -> list[tuple[str, str]]:
-    async def read(store: "Store") -> dict[int, str]:
-        runs = [*await store.runs.unsettled(), *await store.runs.finished(limit=20)]
-        return {run.id: f"{run.recipe} {run.key} {run.status}" for run in runs}
-
-    return _from_store(read)
+    with suppress(UserError):
+        runs = in_store(lambda store: store.runs.unsettled())
+        runs += in_store(lambda store: store.runs.finished(limit=20))
+        choices = {str(run.id): one_line(f"{run.recipe} {run.key} {run.status}") for run in runs}
+        return list(choices.items())
+    return []
 
 
 def _complete_entry() -> list[tuple[str, str]]:
-    async def read(store: "Store") -> dict[int, str]:
-        return {entry.id: f"{entry.kind} #{entry.item}" for entry in await store.inbox.open()}
-
-    return _from_store(read)
+    with suppress(UserError):
+        entries = in_store(lambda store: store.inbox.open())
+        return [(str(entry.id), f"{entry.kind} #{entry.item}") for entry in entries]
+    return []
 
 
 def _check_repo(repo: str | None) -> str | None:

@@ -70,10 +70,9 @@ class RecipeSwitch:
         if enrolled is None or enrolled.builtin:
             return False
         digest = await self.store.settings.trusted(self.repo)
-        trusted = (
-            RepoRecipes(self.home.snapshot(digest), self.home, self.environ) if digest else None
-        )
-        return trusted is None or name not in trusted.names()
+        if not digest:
+            return True
+        return name not in RepoRecipes(self.home.snapshot(digest), self.home, self.environ).names()
 
     def _engaged(self) -> list[str]:
         """The engaged names, including the machine's, since a repo's bundle may require those."""

@@ -34,19 +34,18 @@ def flows_in_file(path: Path, shown: str, folders: Sequence[Path], name: str = "
     """
     if path.suffix == ".py":
         return LoadedFlows(_run_module(path, shown))
+    name = name or path.stem
     if path.suffix == BUNDLE_SUFFIX:
-        bundle, warnings = check_bundle(path, name or path.stem, shown)
+        bundle, warnings = check_bundle(path, name, shown)
         return LoadedFlows([bundle_flow(bundle)], warnings)
     if is_chain(read_text(path, shown)):
-        flow, faults = check_chain(path, name or path.stem, shown, folders)
+        flow, faults = check_chain(path, name, shown, folders)
         return LoadedFlows([flow], faults=faults)
     skills = partial(skill_nodes, shown, folders)
     try:
-        flow, warnings = check_graph(path, name or path.stem, shown, folders, skills)
+        flow, warnings = check_graph(path, name, shown, folders, skills)
     except SkillNodeError as error:
-        return LoadedFlows(
-            [broken_flow(name or path.stem, str(error))], faults=str(error).splitlines()
-        )
+        return LoadedFlows([broken_flow(name, str(error))], faults=str(error).splitlines())
     return LoadedFlows([flow], warnings)
 
 

@@ -37,14 +37,13 @@ def load_recipes(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipe
     for name, file in cairn.flows().items():
         if name not in found.flows.keys() | repo_recipes.imports().keys():
             found.add_own(file, f"{CAIRN}/recipes/{file.name}")
-    if name := min(
-        repo_recipes.imports().keys() & {*found.flows, *repo_recipes.flows()}, default=""
-    ):
+    imports = repo_recipes.imports()
+    if name := min(imports.keys() & {*found.flows, *repo_recipes.flows()}, default=""):
         raise UserError(
             f"`{name}` is both imported by `flows.{name}.from` and a flow in {FOLDER}/flows/. "
             "Remove one of them."
         )
-    for name, source in repo_recipes.imports().items():
+    for name, source in imports.items():
         found.add_import(_supported(repo_recipes, name, source), source.recipe, name)
     return replace(found.finish(repo_recipes.config, FOLDER), libraries=repo_recipes.site)
 
@@ -81,11 +80,16 @@ def load_machine(folder: Path, home: Home, environ: Mapping[str, str]) -> Recipe
     """The recipes that belong to no repo: the machine's bundles, and their commands' flows."""
     flows = {flow.name: flow for flow in COMMANDS.values()}
     for name, path in discovery.of_machine(home).items():
-        try:
-            (flows[name],) = flows_in_file(path, str(path), ()).flows
-        except UserError as error:
-            flows[name] = broken_flow(name, str(error))
+        (flows[name],) = _machines_own(name, path, ())
     return Recipes(flows=flows, folders=(folder, built_in().folder))
+
+
+def _machines_own(name: str, path: Path, folders: Sequence[Path]) -> Sequence[Flow]:
+    """Load one of the machine's recipes. A broken one must not stop the others from loading."""
+    try:
+        return flows_in_file(path, str(path), folders).flows
+    except UserError as error:
+        return [broken_flow(name, str(error))]
 
 
 @dataclass
@@ -109,8 +113,9 @@ class _FlowCollector:
 
     def finish(self, config: RepoConfig, shown_in: str) -> Recipes:
         for place in self.machine:
+            folders = self._agent_folders(place.folder)
             for name, path in place.flows().items():
-                for flow in () if name in self.flows else self._machines_own(name, path, place):
+                for flow in () if name in self.flows else _machines_own(name, path, folders):
                     if self.flows.setdefault(flow.name, flow) is flow:
                         self.homes[flow.name] = place.folder
         if unknown := [name for name in config.flows if name not in self.flows]:
@@ -119,12 +124,6 @@ class _FlowCollector:
                 + suggest(unknown[0], self.flows)
             )
         return Recipes(config, self.flows, (self.own[0], built_in().folder), packages=self.homes)
-
-    def _machines_own(self, name: str, path: Path, place: SearchPath) -> Sequence[Flow]:
-        try:
-            return flows_in_file(path, str(path), self._agent_folders(place.folder)).flows
-        except UserError as error:
-            return [broken_flow(name, str(error))]
 
     def _agent_folders(self, *beside: Path) -> list[Path]:
         return [*self.own, *beside, *(place.folder for place in self.machine), built_in().folder]

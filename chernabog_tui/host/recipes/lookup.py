@@ -71,9 +71,7 @@ def means_a_bundle(home: Home, environ: Mapping[str, str], recipe: str, repo: st
 def _recipes_of(home: Home, environ: Mapping[str, str], target: Target) -> set[str]:
     """The names of the target's recipes: those it is enrolled for and those in its checkout."""
     enrolment = target.enrolment
-    names = (
-        {name for flows in enrolment.personas.values() for name in flows} if enrolment else set()
-    )
+    names = enrolment.flows if enrolment else set()
     if enrolment and enrolment.builtin:
         return names | _for_any_repo(home, environ)
     with suppress(UserError):  # a broken working copy must not prevent disengaging

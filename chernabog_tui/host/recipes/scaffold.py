@@ -73,10 +73,8 @@ def _filled(template: str, values: Mapping[str, str]) -> str:
 def scaffold(kind: ScaffoldKind, name: str, folder: Path, *, rehearsed: bool = True) -> list[Path]:
     """Write the files and return their paths. `folder` is `.chernabog`, the home or a package."""
     check_name(name)
-    recipe, sdk_version = (
-        FIRST_RECIPE if kind is ScaffoldKind.PACKAGE else name,
-        Version(program_version()),
-    )
+    recipe = FIRST_RECIPE if kind is ScaffoldKind.PACKAGE else name
+    sdk_version = Version(program_version())
     values = {
         "package": name,
         "module": name.replace("-", "_"),

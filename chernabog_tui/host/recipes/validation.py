@@ -1,7 +1,6 @@
 """Finds the faults in recipes, prompts, config and packages. One fault doesn't stop the check."""
 
 import ast
-import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -73,11 +72,9 @@ def check_repo(folder: Path, home: Home, environ: Mapping[str, str]) -> Validati
     return result
 
 
-def check_machine(home: Home, environ: Mapping[str, str] = os.environ) -> ValidationResult:
-    result, own = (
-        _check_bundles(discovery.of_machine(home)),
-        search_paths.of_machine(home, environ),
-    )
+def check_machine(home: Home, environ: Mapping[str, str]) -> ValidationResult:
+    result = _check_bundles(discovery.of_machine(home))
+    own = search_paths.of_machine(home, environ)
     for place in own:
         _check_search_path(result, place, [*(each.folder for each in own), built_in().folder])
     return result
