@@ -210,9 +210,9 @@ def test_built_in_copies_wait_for_the_pin_to_move(shop):
     shop.add(["land"])
     edit(shop, "pyproject.toml", built_in().version, "0.0.9")
     for path in ("flows/land.py", ".upstream/flows/land.py"):
-        edit(shop, path, "Sees an open", "Saw an open")
+        edit(shop, path, "Takes an open", "Took an open")
     assert "recipes upgrade" in update(shop).warnings[0]
-    assert "Saw an open" in (shop.folder / "flows/land.py").read_text()
+    assert "Took an open" in (shop.folder / "flows/land.py").read_text()
     update_recipes.update(shelf := shop.repo_recipes(), shop.repo_recipes(), upgrade=True)
     assert shelf.finish().lines[-1] == "Updated .chernabog/flows/land.py"
 
