@@ -1,6 +1,7 @@
 """Text helpers: sanitizing, formatting, and the hidden markers in posts on GitHub."""
 
 import hashlib
+import json
 import re
 from collections.abc import Sequence
 
@@ -41,6 +42,11 @@ def fenced(text: str, language: str = "") -> str:
     longest = max((len(run) for run in re.findall("`+", text)), default=0)
     fence = "`" * max(3, longest + 1)
     return f"{fence}{language}\n{text.strip(chr(10))}\n{fence}"
+
+
+def pretty_json(value: object) -> str:
+    """The value as indented JSON, for a person or an agent to read."""
+    return json.dumps(value, indent=2, ensure_ascii=False)
 
 
 def revealed(text: str) -> str:

@@ -14,6 +14,7 @@ from chernabog_tui.bundles.bundle_file import EVENTS
 from chernabog_tui.config import files
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
+from chernabog_tui.text import pretty_json
 
 Settings = dict[str, Any]
 
@@ -51,13 +52,12 @@ def install(home: Home, environ: Mapping[str, str]) -> bool:
 
     def add(settings: Settings) -> None:
         for event in EVENTS:
+            command = shlex.join([*env_prefix, executable.executable(), "hook", event])
             if not _ours(settings, event):
-                group = {
-                    "hooks": [{"type": "command", "command": f"{executable.NAME} hook {event}"}]
-                }
+                group = {"hooks": [{"type": "command", "command": command}]}
                 settings.setdefault("hooks", {}).setdefault(event, []).append(group)
             for entry in _ours(settings, event):
-                entry["command"] = shlex.join([*env_prefix, executable.executable(), "hook", event])
+                entry["command"] = command
 
     return _edit(path_in(environ), add)
 
@@ -121,6 +121,5 @@ def _edit(path: Path, change: Callable[[Settings], None]) -> bool:
     before = _read(path)
     change(after := deepcopy(before))
     if after != before:
-        text = json.dumps(after, indent=2, ensure_ascii=False) + "\n"
-        files.replace_text(path, text, files.newline_of(path))
+        files.replace_text(path, pretty_json(after) + "\n", files.newline_of(path))
     return after != before

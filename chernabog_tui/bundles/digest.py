@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import get_args
 
 from chernabog_tui.bundles import executable, goals
-from chernabog_tui.bundles.bundle_file import Event
+from chernabog_tui.bundles.bundle_file import EVENTS
 from chernabog_tui.bundles.notebook import Notebook
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
@@ -113,7 +112,7 @@ def _still_failed(newest_first: Iterable[RunRecord]) -> Iterator[RunRecord]:
     done = set()
     for run in newest_first:
         work = (run.repo, run.recipe, run.key)
-        if run.status is Status.DONE and run.key not in get_args(Event):
+        if run.status is Status.DONE and run.key not in EVENTS:
             done.add(work)
         elif run.status in (Status.FAILED, Status.NEEDS_HUMAN) and work not in done:
             yield run

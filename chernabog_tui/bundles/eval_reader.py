@@ -30,7 +30,7 @@ async def collect(store: Store, notebook: Notebook, now: float) -> None:
     steps = await store.history.steps_ended(since - OVERLAP_SECONDS)
     if found := [each for step in steps if (each := await _eval_of(store, step))]:
         machine = await store.settings.home_id()
-        await off_loop(lambda: evals.record(notebook, machine, found))
+        await off_loop(evals.record, notebook, machine, found)
         await store.history.mark_read(READER, now)
 
 
@@ -60,11 +60,8 @@ def _verdict(step: StepRecord) -> tuple[Source, bool, str] | None:
         return "review" if name == "wait-for-review" else "gate", passed, result.get("message", "")
     if re.fullmatch(r"judge-\d+", name) and result.keys() >= {"skill", "passed", "criteria"}:
         unmet = (each for each in result["criteria"] if not each["passed"])
-        return (
-            "judge",
-            result["passed"],
-            "\n".join(map("{criterion}: {evidence}".format_map, unmet)),
-        )
+        evidence = "\n".join(f"{each['criterion']}: {each['evidence']}" for each in unmet)
+        return "judge", result["passed"], evidence
     if step.kind is StepKind.AGENT and result.get("verdict") in ("approve", "request-changes"):
         return "review", result["verdict"] == "approve", str(result.get("summary", ""))
     if name == "local-gate-1" and step.state.finished:  # later rounds judge the fixes

@@ -3,7 +3,6 @@
 Each machine appends to its own file in the notebook, so that machines never conflict.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -14,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from chernabog_tui.bundles.notebook import AGGREGATE, Notebook
 from chernabog_tui.config import files
+from chernabog_tui.text import pretty_json
 
 WINDOW = 10
 FAILURES = 3
@@ -68,7 +68,7 @@ def aggregate(notebook: Notebook) -> list[EvalSummary]:
             found[each.repo, each.path][each] = file.stem
     standings = [_standing(list(evals), len(set(evals.values()))) for evals in found.values()]
     standings.sort(key=lambda each: (not each.failing, -len(each.evidence), each.repo, each.path))
-    text = json.dumps([each.model_dump() for each in standings], indent=2, ensure_ascii=False)
+    text = pretty_json([each.model_dump() for each in standings])
     with notebook.locked():
         files.replace_text(notebook.folder / AGGREGATE, text + "\n")
     return standings

@@ -49,7 +49,7 @@ async def _mark_addressed(run: RunContext, standing: EvalSummary) -> None:
     """
     fields = standing.model_dump(include={"repo", "path"})
     mark = Eval(id=secrets.token_hex(8), at=run.clock(), source="revision", **fields)
-    await off_loop(lambda: evals.record(Notebook.of(run.home), run.home_id, [mark]))
+    await off_loop(evals.record, Notebook.of(run.home), run.home_id, [mark])
 
 
 async def _approved_text(run: Run[None], title: str, subject: RevisionTarget) -> str:

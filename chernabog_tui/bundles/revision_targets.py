@@ -37,7 +37,7 @@ async def most_failing(
             folders[repo.name] = home.repo_config(repo.name)
         elif repo.checkout:
             folders[repo.name] = repo.checkout / FOLDER
-    return await off_loop(lambda: _first_failing(home, environ, folders))
+    return await off_loop(_first_failing, home, environ, folders)
 
 
 def _first_failing(

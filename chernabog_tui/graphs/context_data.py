@@ -1,6 +1,5 @@
 """Converts the data on context edges for a command, an agent's prompt or a person."""
 
-import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from chernabog_tui.graphs.model import Node
 from chernabog_tui.graphs.nodes import ContextConfig, TriggerConfig
 from chernabog_tui.sdk.prompting.prompt_context import as_data
 from chernabog_tui.sdk.support.shell import MAX_LAST_LINE
-from chernabog_tui.text import clean, fenced
+from chernabog_tui.text import clean, fenced, pretty_json
 
 
 @dataclass(frozen=True)
@@ -60,9 +59,7 @@ def from_command(last_line: str, data_schema: DataSchema | None) -> JsonValue:
         value: JsonValue = from_json(last_line, allow_inf_nan=False)
     except ValueError:
         value = last_line or None
-    if (schema := data_schema and data_schema.as_schema) and (
-        wrong := schema_errors(schema, value)
-    ):
+    if wrong := _errors(value, data_schema):
         raise UserError(
             f"The command's last line doesn't fit its `outputSchema`: {wrong}. "
             "It must print its output last, as JSON on one line."
@@ -79,8 +76,8 @@ def for_prompt(source: Node, value: JsonValue) -> Passage | None:
         return Passage(source.title, source.config.content)
     if isinstance(source.config, TriggerConfig):  # every prompt already has the repo and issue
         payload = field({source.id: value}, "payload")
-        return None if payload is None else Passage("Payload", as_data(_as_json(payload)))
-    text = clean(value) if isinstance(value, str) else _as_json(value)
+        return None if payload is None else Passage("Payload", as_data(pretty_json(payload)))
+    text = clean(value) if isinstance(value, str) else pretty_json(value)
     return Passage(f"Output of {source.title}", fenced(text))
 
 
@@ -108,9 +105,7 @@ def to_edit(output: JsonValue) -> str | None:
 
 def from_edit(text: str, data_schema: DataSchema | None) -> JsonValue:
     value: JsonValue = yamlfile.read(text, "your edit").data
-    if (schema := data_schema and data_schema.as_schema) and (
-        wrong := schema_errors(schema, value)
-    ):
+    if wrong := _errors(value, data_schema):
         raise UserError(f"Your edit doesn't fit the `outputSchema`: {wrong}.")
     return value
 
@@ -120,13 +115,15 @@ def with_feedback(output: JsonValue, feedback: str) -> JsonValue:
     return {**fields, "feedback": feedback}
 
 
+def _errors(value: JsonValue, data_schema: DataSchema | None) -> str:
+    return schema_errors(data_schema.as_schema or {}, value) if data_schema else ""
+
+
 def _as_field(value: JsonValue) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return "\n".join(f"- {item}" for item in value)
-    return fenced(_as_json(value), "json") if isinstance(value, dict | list) else _as_json(value)
-
-
-def _as_json(value: JsonValue) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False)
+    return (
+        fenced(pretty_json(value), "json") if isinstance(value, dict | list) else pretty_json(value)
+    )

@@ -11,15 +11,14 @@ from chernabog_tui.graphs.nodes import (
     SkillConfig,
     TriggerConfig,
 )
-from chernabog_tui.store.views import drawings
-from chernabog_tui.store.views.drawings import Drawing, NodeState
+from chernabog_tui.store.views.drawings import Drawing, DrawingEdge, DrawingNode, NodeState
 from chernabog_tui.text import fenced, one_line
 
 
 def drawing_of(graph: Graph, *, for_a_run: bool = False) -> Drawing:
     """Draw a graph. In a run's drawing, each node is pending until its steps show otherwise."""
     edges = (
-        drawings.DrawingEdge(
+        DrawingEdge(
             source=edge.source.node,
             target=edge.target.node,
             dashed=edge.type is EdgeType.CONTEXT,
@@ -35,9 +34,9 @@ def _label(port: str) -> str:
     return "" if port in (CONTROL_OUT, CONTEXT_OUT) else port.removesuffix("-out")
 
 
-def _drawn(node: Node, for_a_run: bool) -> drawings.DrawingNode:
+def _drawn(node: Node, for_a_run: bool) -> DrawingNode:
     note, body = _note_and_body(node)
-    drawn = drawings.DrawingNode(id=node.id, title=node.title, note=one_line(note), body=body)
+    drawn = DrawingNode(id=node.id, title=node.title, note=one_line(note), body=body)
     if not for_a_run or isinstance(node.config, ContextConfig):
         return drawn
     return drawn.model_copy(update={"state": NodeState.PENDING, "step": node.id})

@@ -93,13 +93,11 @@ async def _has_review_loop(context: RunContext) -> bool:
 async def _delegate_to_review_loop(context: RunContext, pull: Pull) -> None:
     """Release the claim, and wait for the review recipes to address the feedback and merge."""
 
-    def is_closed(facts: PullFacts) -> bool:
-        return not facts.pull.is_open
-
     async def do(_: Step) -> None:
         await context.update(closing=True)
         await context.lend_claim()
-        if not (await _wait_until(context, pull, is_closed)).pull.merged:
+        closed = await _wait_until(context, pull, lambda facts: not facts.pull.is_open)
+        if not closed.pull.merged:
             raise Superseded(f"#{pull.number} was closed.")
 
     await context.journal.step("wait-for-review-loop", do, None, StepKind.WAIT)

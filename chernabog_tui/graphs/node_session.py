@@ -30,6 +30,9 @@ DEFAULT_ANSWER_SCHEMA = {
 }
 """The answer schema of an agent node that has no `outputSchema`."""
 
+Roles = Mapping[str, AgentFile]
+"""The agent file of each agent node, by node id."""
+
 
 class NodeSession(Session):
     def __init__(
@@ -70,6 +73,19 @@ class NodeSession(Session):
         )
         return answer.root
 
+    async def pick_port(self, ports: Sequence[str], inputs: Sequence[Passage]) -> tuple[str, str]:
+        """Ask a condition's question. Returns the port that the model picks, and its reason."""
+        schema = {
+            "type": "object",
+            "properties": {
+                "port": {"type": "string", "enum": list(ports)},
+                "reason": {"type": "string", "description": "Why, in a sentence."},
+            },
+            "required": ["port"],
+        }
+        answer = await self.work(self._node.id, inputs, schema=schema)
+        return str(answer["port"]), str(answer.get("reason", ""))
+
     def _tools(self) -> tuple[Tool, ...]:
         if not self._role.writes:
             return ()
@@ -91,7 +107,7 @@ class NodeSession(Session):
         return replace(turn, commands=(*turn.commands, *self._checks))
 
 
-def edits_or_follows_edit(graph: Graph, roles: Mapping[str, AgentFile], node: str) -> bool:
+def edits_or_follows_edit(graph: Graph, roles: Roles, node: str) -> bool:
     """Whether the node edits files, or comes anywhere after an agent that does."""
     before = [node]
     for each in before:  # the list grows during the loop
@@ -99,38 +115,23 @@ def edits_or_follows_edit(graph: Graph, roles: Mapping[str, AgentFile], node: st
     return any(roles[each].writes for each in before if each in roles)
 
 
-def worktree_roles(graph: Graph, roles: Mapping[str, AgentFile]) -> tuple[str, ...]:
+def worktree_roles(graph: Graph, roles: Roles) -> tuple[str, ...]:
     """The session roles that need the worktree: agents and questions at or after an edit."""
-    questions = (
-        node.id
-        for node in graph.nodes.values()
-        if isinstance(node.config, ConditionConfig) and not node.config.command
-    )
-    nodes = (node for node in (*roles, *questions) if edits_or_follows_edit(graph, roles, node))
+    nodes = (n for n in (*roles, *questions(graph)) if edits_or_follows_edit(graph, roles, n))
     return tuple(f"{{recipe}}.{node}" for node in nodes)
 
 
-async def pick_port(
-    context: RunContext,
-    node: Node,
-    config: ConditionConfig,
-    inputs: Sequence[Passage],
-    tree: Worktree | None,
-    after_a_change: bool,
-) -> tuple[str, str]:
-    """Ask a model the condition's question. Returns the port that it picks, and its reason."""
+def questions(graph: Graph) -> list[str]:
+    """The ids of the conditions that ask a model."""
+    return [
+        node.id
+        for node in graph.nodes.values()
+        if isinstance(node.config, ConditionConfig) and not node.config.command
+    ]
+
+
+def question_role(config: ConditionConfig) -> AgentFile:
+    """The read-only agent that answers a condition's question."""
     task = f"Answer this question by choosing one of: {', '.join(config.ports)}."
-    role = AgentFile(
-        AgentFileHeader(tools=("Read", "Grep", "Glob", "Bash")), f"{task}\n\n{config.question}"
-    )
-    schema = {
-        "type": "object",
-        "properties": {
-            "port": {"type": "string", "enum": list(config.ports)},
-            "reason": {"type": "string", "description": "Why, in a sentence."},
-        },
-        "required": ["port"],
-    }
-    session = NodeSession(context, node, role, tree, needs_tree=after_a_change)
-    answer = await session.work(node.id, inputs, schema=schema)
-    return str(answer["port"]), str(answer.get("reason", ""))
+    header = AgentFileHeader(tools=("Read", "Grep", "Glob", "Bash"))
+    return AgentFile(header, f"{task}\n\n{config.question}")

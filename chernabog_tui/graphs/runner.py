@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import dataclass
 from itertools import count
 from typing import Any, assert_never
 
@@ -16,8 +15,13 @@ from chernabog_tui.engine.runs.endings import Cancelled, HandOver
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.graphs import actions, context_data, merge_action, triggers
 from chernabog_tui.graphs.agent_files import AgentFile
-from chernabog_tui.graphs.model import Graph, Node
-from chernabog_tui.graphs.node_session import NodeSession, edits_or_follows_edit, pick_port
+from chernabog_tui.graphs.model import Graph, Node, Scope
+from chernabog_tui.graphs.node_session import (
+    NodeSession,
+    Roles,
+    edits_or_follows_edit,
+    question_role,
+)
 from chernabog_tui.graphs.nodes import (
     APPROVE_OUT,
     CONTROL_OUT,
@@ -30,7 +34,7 @@ from chernabog_tui.graphs.nodes import (
     TriggerConfig,
     WorkConfig,
 )
-from chernabog_tui.graphs.traversal import Inputs, NodeResult, walk
+from chernabog_tui.graphs.traversal import Inputs, NodeResult, run_nodes
 from chernabog_tui.sdk import Run, Worktree
 from chernabog_tui.sdk.support import gate_commands, shell
 from chernabog_tui.sdk.support.shell import ShellResult
@@ -38,6 +42,7 @@ from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.steps import StepKind
 from chernabog_tui.text import plural
 
+COMMANDS_AT_ONCE = 8
 NOT_RUN = (126, 127)
 """The shell's exit codes for a command that it can't find or start."""
 
@@ -45,43 +50,30 @@ NOT_RUN = (126, 127)
 SkillRunner = Callable[[RunContext, Node, Inputs], Awaitable[NodeResult | None]]
 
 
-@dataclass(frozen=True)
-class NodeExecutors:
-    """The agents and the skill runner that do a graph's work."""
-
-    roles: Mapping[str, AgentFile]
-    """The agent file of each agent node."""
-    skills: SkillRunner | None = None
-
-
-@dataclass(frozen=True)
-class RunLocation:
-    tree: Worktree | None
-    turns: asyncio.Semaphore
-    """Acquired by each node that may write in the folder."""
+def keeps_changes(graph: Graph, roles: Roles) -> bool:
+    """Whether a run of the graph may keep changes to files. If not, commands run in parallel."""
+    creates_pr = any(
+        isinstance(node.config, ActionConfig) and node.config.action is NodeAction.CREATE_PR
+        for node in graph.nodes.values()
+    )
+    return graph.scope is Scope.ISSUE or creates_pr or any(role.writes for role in roles.values())
 
 
 class GraphRun:
     def __init__(
-        self, run: Run[Any], graph: Graph, executors: NodeExecutors, location: RunLocation
+        self, run: Run[Any], graph: Graph, roles: Roles, skills: SkillRunner, tree: Worktree | None
     ) -> None:
         self._run = run
-        self._context = context = run.context
+        self._context = run.context
         self._graph = graph
-        self._tree = location.tree
-        self._turns = location.turns
-        self._fired = triggers.fired(graph, context.record)
-        self._roles = executors.roles
-        self._skills = executors.skills
+        self._roles = roles
+        self._skills = skills
+        self._tree = tree
+        self._turns = asyncio.Semaphore(1 if keeps_changes(graph, roles) else COMMANDS_AT_ONCE)
+        """Acquired by each node that may write in the folder."""
+        self._fired = triggers.fired(graph, run.context.record)
         self._sessions = {
-            name: NodeSession(
-                context,
-                graph.nodes[name],
-                role,
-                location.tree,
-                needs_tree=edits_or_follows_edit(graph, executors.roles, name),
-            )
-            for name, role in executors.roles.items()
+            name: self._new_session(graph.nodes[name], role) for name, role in roles.items()
         }
 
     async def execute(self) -> None:
@@ -91,26 +83,20 @@ class GraphRun:
             for name in self._context.journal.stored
             if name in self._roles and self._roles[name].writes
         )
-        await walk(self._graph, self._context.journal, self._perform)
+        await run_nodes(self._graph, self._context, self._perform)
 
     async def _perform(self, node: Node, inputs: Inputs) -> NodeResult | None:
-        try:
-            match node.config:
-                case TriggerConfig() if node.id in self._fired:
-                    return await self._start(node, node.config)
-                case ConditionConfig():
-                    return await self._branch(node, node.config, inputs)
-                case WorkConfig():
-                    return await self._work_until_accepted(node, node.config, inputs)
-                case SkillConfig() if self._skills:
-                    return await self._skills(self._context, node, inputs)
-                case _:  # a trigger that didn't fire
-                    return None
-        except Exception:
-            # Another branch has started since.
-            if self._context.record.step.partition("/")[0] != node.id:
-                await self._context.update(step=node.id)
-            raise
+        match node.config:
+            case TriggerConfig() if node.id in self._fired:
+                return await self._start(node, node.config)
+            case ConditionConfig():
+                return await self._branch(node, node.config, inputs)
+            case WorkConfig():
+                return await self._work_until_accepted(node, node.config, inputs)
+            case SkillConfig():
+                return await self._skills(self._context, node, inputs)
+            case _:  # a trigger that didn't fire
+                return None
 
     async def _start(self, node: Node, config: TriggerConfig) -> NodeResult:
         async def do(step: Step) -> JsonValue:
@@ -124,9 +110,8 @@ class GraphRun:
     async def _branch(self, node: Node, config: ConditionConfig, inputs: Inputs) -> NodeResult:
         async def pick(step: Step) -> tuple[str, str]:
             if not config.command:
-                passages = self._passages(inputs)
-                changed = edits_or_follows_edit(self._graph, self._roles, node.id)
-                return await pick_port(self._context, node, config, passages, self._tree, changed)
+                session = self._new_session(node, question_role(config))
+                return await session.pick_port(config.ports, self._passages(inputs))
             done = await self._execute(step, config.command, inputs)
             if (named := done.last_line.strip()) in config.ports and not done.timed_out:
                 return named, ""
@@ -248,6 +233,10 @@ class GraphRun:
             editable=context_data.to_edit(output),
             check=lambda text: context_data.from_edit(text, config.output_schema),
         )
+
+    def _new_session(self, node: Node, role: AgentFile) -> NodeSession:
+        needs_tree = edits_or_follows_edit(self._graph, self._roles, node.id)
+        return NodeSession(self._context, node, role, self._tree, needs_tree=needs_tree)
 
     def _turn(self, may_write: bool) -> AbstractAsyncContextManager[None]:
         return self._turns if may_write else nullcontext()

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue, TypeAdapter
 
+from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.journal import Journal, Step
 from chernabog_tui.graphs import context_data
 from chernabog_tui.graphs.model import EdgeType, Graph, Node
@@ -28,6 +29,9 @@ class NodeResult:
     output: JsonValue = None
     summary: str = ""
 
+
+Perform = Callable[[Node, Inputs], Awaitable[NodeResult | None]]
+"""Runs one node. None means that the node is skipped."""
 
 _OUTCOME = TypeAdapter(NodeResult)
 
@@ -60,9 +64,22 @@ class GraphProgress:
         return {name: it.output if (it := self._outcomes[name]) else None for name in sources}
 
 
-async def walk(
-    graph: Graph, journal: Journal, perform: Callable[[Node, Inputs], Awaitable[NodeResult | None]]
-) -> None:
+async def run_nodes(graph: Graph, run: RunContext, perform: Perform) -> None:
+    """Walk a run's graph. A node that fails becomes the run's current step."""
+
+    async def perform_or_blame(node: Node, inputs: Inputs) -> NodeResult | None:
+        try:
+            return await perform(node, inputs)
+        except Exception:
+            # The node started no step, or another branch has started one since.
+            if run.record.step.partition("/")[0] != node.id:
+                await run.update(step=node.id)
+            raise
+
+    await walk(graph, run.journal, perform_or_blame)
+
+
+async def walk(graph: Graph, journal: Journal, perform: Perform) -> None:
     """Run each reached node as soon as it is due. The first failure cancels the others."""
     progress = GraphProgress(graph)
     last_steps = {step.name.partition("/")[0]: step for step in journal.stored.values()}

@@ -17,7 +17,7 @@ from chernabog_tui.skills.runs.records import CriterionResult
 from chernabog_tui.store import Store
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.store.steps import StepRecord
-from chernabog_tui.text import fenced, one_line
+from chernabog_tui.text import fenced, one_line, pretty_json
 
 MAX_NAME_BYTES = 200
 
@@ -41,7 +41,7 @@ async def export_pack(store: Store, pack: str, to: Path | None = None) -> Path:
     versions = [
         v.model_dump() for name in names for v in await store.references.history(pack, name)
     ]
-    return _write(to, f"{pack}.zip", [(("history.json",), _as_json(versions)), *files])
+    return _write(to, f"{pack}.zip", [(("history.json",), pretty_json(versions)), *files])
 
 
 def safe_name(name: str) -> str:
@@ -80,10 +80,10 @@ async def _files_of(store: Store, home: Home, run: RunRecord) -> list[File]:
     children = [each for each in batch if each] if batch else await store.runs.children(run)
     report = _report(run, steps, execution, children)
     if execution and execution.plan.settings.export_format is ExportFormat.JSON:
-        files: list[File] = [(("report.json",), _as_json(report))]
+        files: list[File] = [(("report.json",), pretty_json(report))]
     else:
         files = [(("report.md",), "\n\n".join(_as_markdown(report)))]
-    files.append((("journal.json",), _as_json([_journaled(each) for each in steps])))
+    files.append((("journal.json",), pretty_json([_journaled(each) for each in steps])))
     if (transcript := home.transcript(run.id)).exists():
         files.append((("transcript.jsonl",), transcript.read_text("utf-8", "replace")))
     for step in execution.steps if execution else ():
@@ -143,10 +143,9 @@ def _step_report(step: StepView) -> dict[str, Any]:
 
 def _attempt_report(attempt: StepAttempt) -> dict[str, Any]:
     reply = attempt.reply
+    criteria = attempt.verdict.criteria if attempt.verdict else ()
     return {
-        "criteria": [each.model_dump() for each in attempt.verdict.criteria]
-        if attempt.verdict
-        else [],
+        "criteria": [each.model_dump() for each in criteria],
         "decision": reply and reply.decision,
         "feedback": reply.message if reply else "",
         "edited": bool(reply and reply.edit is not None),
@@ -179,7 +178,3 @@ def _as_markdown(report: dict[str, Any]) -> Iterator[str]:
                 yield "\n".join([f"### Attempt {number}\n", *lines])
         if written := step.get("written"):
             yield f"Wrote version {written['number']} of {written['name']} in {written['pack']}."
-
-
-def _as_json(value: object) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False)

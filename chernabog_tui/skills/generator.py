@@ -29,9 +29,8 @@ FOLDER = Path(__file__).parent
 async def draft_skill(library: Library, store: Store, slug: str, description: str) -> Path:
     """Have an agent draft a skill. The status is set to `draft`, whatever the agent wrote."""
     path = library.new_skill_path(slug)
-    text = await _draft(
-        library, store, "draft-skill", slug, description, lambda t: parse_skill(t, path)
-    )
+    check = partial(parse_skill, path=path)
+    text = await _draft(library, store, "draft-skill", slug, description, check)
     return library.new_skill(slug, text=text)
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Self
@@ -195,27 +195,22 @@ def _dry_run(
     chain: Chain, catalog: Catalog, plan: ExecutionPlan, documents: Sequence[ReferenceDocument]
 ) -> Iterator[str]:
     """Find faults by building each prompt, as far as that is possible before any step runs."""
-    settings, blanks = plan.settings, _blank_outputs(chain, catalog)
-    batch = plan.mode is Mode.BATCH
+    settings, batch = plan.settings, plan.mode is Mode.BATCH
+    skills = {step.id: catalog.get(step.skill or "") for step in chain.spec.steps}
+    blanks: dict[str, JsonValue] = {
+        name: {each.name: "" for each in skill.spec.outputs} for name, skill in skills.items()
+    }
     for symbols in [(each,) for each in plan.symbols] if batch else [plan.symbols]:
-        target = target_of(symbols)
-        scope = prompt_builder.StepScope(target, settings, plan.overrides, blanks)
+        scope = prompt_builder.StepScope(target_of(symbols), settings, plan.overrides, blanks)
         for step in chain.spec.steps:
-            skill, prompt = catalog.get(step.skill or ""), None
+            skill, prompt = skills[step.id], None
             try:
                 with suppress(UserError) if steps_read_by(step) else nullcontext():
                     if scope.wants(step) or steps_read_by(step):
-                        prompt = scope.prompt(skill, step, scope.inputs(skill, step), documents)
+                        prompt = scope.prompt(skill, step, documents)
                 if prompt:
                     prompt_builder.require_within_context(skill.system_prompt, prompt, settings)
             except UserError as error:
                 label = symbols[0].label if len(symbols) == 1 else plan.title
                 yield f"`{step.id}` can't run on {label}. {error}"
                 break
-
-
-def _blank_outputs(chain: Chain, catalog: Catalog) -> Mapping[str, JsonValue]:
-    return {
-        step.id: {each.name: "" for each in catalog.get(step.skill or "").spec.outputs}
-        for step in chain.spec.steps
-    }

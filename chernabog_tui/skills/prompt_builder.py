@@ -31,7 +31,24 @@ class StepScope:
     def wants(self, step: SkillConfig) -> bool:
         return step.when is None or bool(self._value(step.when))
 
-    def inputs(self, skill: Skill, step: SkillConfig) -> dict[str, JsonValue]:
+    def prompt(
+        self, skill: Skill, step: SkillConfig, documents: Sequence[ReferenceDocument]
+    ) -> str:
+        inputs, language = self._inputs(skill, step), self.settings.language
+        if skill.spec.prompt:
+            given = {name: "" if value is None else value for name, value in inputs.items()}
+            names = {"language": language, **given, "target": self.target}
+            task = expressions.render(skill.spec.prompt, names)
+        else:
+            task = "\n\n".join([skill.spec.description, *self._material(inputs)])
+        references = (
+            section(f"Reference: {each.name} ({each.type})", each.text, packs.format_of(each.name))
+            for each in documents
+            if each.type in step.references
+        )
+        return "\n\n".join([task, *references, f"{MATERIAL} Write in {language}."])
+
+    def _inputs(self, skill: Skill, step: SkillConfig) -> dict[str, JsonValue]:
         """A step's inputs. An override wins over a mapping, which wins over the skill's default."""
         declared = {each.name: each for each in skill.spec.inputs}
         found: dict[str, JsonValue] = {}
@@ -48,27 +65,6 @@ class StepScope:
                 value = declared[name].default
             found[name] = value
         return found
-
-    def prompt(
-        self,
-        skill: Skill,
-        step: SkillConfig,
-        inputs: Mapping[str, JsonValue],
-        documents: Sequence[ReferenceDocument],
-    ) -> str:
-        language = self.settings.language
-        if skill.spec.prompt:
-            given = {name: "" if value is None else value for name, value in inputs.items()}
-            names = {"language": language, **given, "target": self.target}
-            task = expressions.render(skill.spec.prompt, names)
-        else:
-            task = "\n\n".join([skill.spec.description, *self._material(inputs)])
-        references = (
-            section(f"Reference: {each.name} ({each.type})", each.text, packs.format_of(each.name))
-            for each in documents
-            if each.type in step.references
-        )
-        return "\n\n".join([task, *references, f"{MATERIAL} Write in {language}."])
 
     def _material(self, inputs: Mapping[str, JsonValue]) -> list[str]:
         if not inputs and self.target["label"]:

@@ -18,7 +18,7 @@ from chernabog_tui.graphs.model import EdgeType, Node
 from chernabog_tui.graphs.nodes import CONTROL_OUT, SkillConfig
 from chernabog_tui.graphs.parser import ParsedGraph
 from chernabog_tui.graphs.runner import SkillRunner
-from chernabog_tui.graphs.traversal import Inputs, NodeResult, walk
+from chernabog_tui.graphs.traversal import Inputs, NodeResult, run_nodes
 from chernabog_tui.skills import packs
 from chernabog_tui.skills.chain_request import ChainRequest, Mode
 from chernabog_tui.skills.definitions.catalog import Catalog
@@ -88,16 +88,10 @@ async def _execute(chain: Chain, folders: Sequence[Path], run: RunContext) -> No
     async def visit(node: Node, inputs: Inputs) -> NodeResult:
         if node.id == START:
             return NodeResult((CONTROL_OUT,), await run.journal.step(START, name_target, JsonValue))
-        try:
-            return await perform(graph, catalog, plan, run, node, inputs)
-        except Exception:
-            # It started no step, or not the latest.
-            if run.record.step.partition("/")[0] != node.id:
-                await run.update(step=node.id)
-            raise
+        return await perform(graph, catalog, plan, run, node, inputs)
 
     await store.drawings.publish(run.record.id, drawing_of(graph, for_a_run=True))
-    await walk(graph, run.journal, visit)
+    await run_nodes(graph, run, visit)
     return None
 
 

@@ -1,6 +1,5 @@
 """Writes runs' entries into reference documents. Each run changes only its own entry."""
 
-import json
 import re
 from dataclasses import dataclass
 from urllib.parse import quote
@@ -14,6 +13,7 @@ from chernabog_tui.skills.definitions.expressions import as_text
 from chernabog_tui.skills.packs import check_size, format_of, parse_structure
 from chernabog_tui.store import Store
 from chernabog_tui.store.references import DocumentVersion
+from chernabog_tui.text import pretty_json
 
 _MARKERS = {"markdown": "<!-- {} -->", "sql": "-- {}", "text": "[{}]"}
 _ANY_MARKER = r"(?:<!-- |-- |\[)(?:end )?entry: "
@@ -61,7 +61,7 @@ def with_entry(name: str, text: str, entry: ReferenceEntry) -> str:
     own = old.get(entry.target)
     new = old | {entry.target: (own if isinstance(own, dict) else {}) | {entry.step: value}}
     if form == "json":
-        return json.dumps(new, indent=2, ensure_ascii=False) + "\n"
+        return pretty_json(new) + "\n"
     return yamledit.revise(text, old, new)
 
 

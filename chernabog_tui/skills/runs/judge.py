@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from pydantic import JsonValue
 
-from chernabog_tui.agents.answer import from_schema, schema_errors
+from chernabog_tui.agents.answer import schema_errors
 from chernabog_tui.config import yamlfile
 from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.journal import Step
@@ -116,17 +116,16 @@ async def _by_model(
             [section("The task", await task()), *results, "## The questions", "\n".join(asked)]
         )
 
-    answer = await ask(
+    said = await ask(
         run,
         ROLE,
-        from_schema(schema),
+        schema,
         role=f"{ROLE}/{name}",
         step=name.rpartition("-")[0],
         instructions=INSTRUCTIONS,
         prompt=prompt,
         model=ModelSettings(),
     )
-    said = answer.root
     return [_finding(c, said[key]["pass"], said[key]["evidence"]) for key, c in questions.items()]
 
 

@@ -9,7 +9,7 @@ from itertools import count
 
 from pydantic import JsonValue
 
-from chernabog_tui.agents.answer import from_schema, schema_errors
+from chernabog_tui.agents.answer import schema_errors
 from chernabog_tui.config import yamlfile
 from chernabog_tui.engine.runs import waits
 from chernabog_tui.engine.runs.context import RunContext
@@ -150,9 +150,9 @@ class _SkillRun:
             await self.run.journal.step("skill", do, Assignment)
 
     async def _task(self) -> str:
-        store, inputs = self.run.store, self.scope.inputs(self.skill, self.step)
+        store = self.run.store
         documents = await store.references.documents(self.plan.pack) if self.step.references else []
-        task = self.scope.prompt(self.skill, self.step, inputs, documents)
+        task = self.scope.prompt(self.skill, self.step, documents)
         prompt_builder.require_within_context(self.skill.system_prompt, task, self.scope.settings)
         return task
 
@@ -163,17 +163,16 @@ class _SkillRun:
             rejection = f"## Your last answer was rejected\n\n{fenced(feedback)}"
             return f"{await self._task()}\n\n{rejection}\n\nPut that right, and answer in full."
 
-        answer = await ask(
+        return await ask(
             self.run,
             name,
-            from_schema(self.skill.answer_schema),
+            self.skill.answer_schema,
             role=self.node.id,
             step=self.node.id,
             instructions=self.skill.system_prompt,
             prompt=prompt,
             model=self.skill.spec.model,
         )
-        return answer.root
 
     async def _review(
         self, name: str, outputs: Outputs, verdict: JudgeVerdict | None

@@ -1,28 +1,25 @@
 """Runs a read-only agent turn that works from its prompt alone."""
 
-from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
 
-from pydantic import BaseModel
-
+from chernabog_tui.agents.answer import from_schema
 from chernabog_tui.agents.turn import TurnSpec
 from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.skills.definitions.skill import ModelSettings
-
-M = TypeVar("M", bound=BaseModel)
 
 
 async def ask(
     run: RunContext,
     name: str,
-    answer: type[M],
+    schema: Mapping[str, Any],
     *,
     role: str,
     step: str,
     instructions: str,
     prompt: Callable[[], Awaitable[str]],
     model: ModelSettings,
-) -> M:
+) -> dict[str, Any]:
     """Ask the agent. `name` is the journal's step, and `step` the agent's, which retries share."""
 
     async def brief() -> TurnSpec:
@@ -38,4 +35,4 @@ async def ask(
             max_output_tokens=model.max_output_tokens,
         )
 
-    return await run.agents.ask(name, role, run.workspace(None), brief, answer)
+    return (await run.agents.ask(name, role, run.workspace(None), brief, from_schema(schema))).root
