@@ -12,10 +12,10 @@ from textual.pilot import Pilot
 
 from chernabog_tui.host.engine_host import hosted_on_thread
 from chernabog_tui.rehearsal.scenario import DEMO, load_scenario
-from chernabog_tui.rehearsal.stage import Stage, set_stage
+from chernabog_tui.rehearsal.scenario_setup import Stage, set_stage
 from chernabog_tui.ui.app import ControlRoom
 from chernabog_tui.ui.core.context import ExitRequest
-from chernabog_tui.ui.screens.editor.view import EditorView
+from chernabog_tui.ui.screens.graph_editor.view import EditorView
 from chernabog_tui.ui.screens.work.selection import WorkTab
 from chernabog_tui.ui.screens.work.sidebar.rows import Row, WorkSection
 from chernabog_tui.ui.shell.main_screen import MainScreen

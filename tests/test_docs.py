@@ -12,7 +12,7 @@ from chernabog_tui.config import machine, repo, yamlfile
 from chernabog_tui.packages.package import Manifest
 from chernabog_tui.rehearsal.playing import play
 from chernabog_tui.rehearsal.scenario import Scenario
-from chernabog_tui.rehearsal.stage import set_stage
+from chernabog_tui.rehearsal.scenario_setup import set_stage
 from chernabog_tui.skills import packs
 from chernabog_tui.skills.chain_request import ChainRequest
 from chernabog_tui.store.commands import Start

@@ -16,7 +16,7 @@ from chernabog_tui.engine.people.pull_drafts import offer_draft
 from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.resources import Resources
 from chernabog_tui.engine.runs.attachment import entry_for_person
-from chernabog_tui.engine.runs.attempts import add_attempt, add_run
+from chernabog_tui.engine.runs.creation import add_attempt, add_run
 from chernabog_tui.engine.runs.endings import Cancelled
 from chernabog_tui.engine.scheduling.tick import Ticker
 from chernabog_tui.engine.work import Subject, Work
@@ -45,7 +45,7 @@ from chernabog_tui.store.commands import (
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind
 from chernabog_tui.store.runs import Claimed, RunRecord, Status
 from chernabog_tui.text import plural
-from chernabog_tui.workspace.stored import unpushed_work
+from chernabog_tui.workspace.inspection import unpushed_work
 
 _ON_A_PULL = (EntryKind.REVIEW, EntryKind.MERGE)
 _VERBS = {

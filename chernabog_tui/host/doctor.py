@@ -20,10 +20,10 @@ from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.engine.lock import engine_is_up
 from chernabog_tui.errors import UserError
 from chernabog_tui.host import trust
-from chernabog_tui.host.access import Access, open_access
-from chernabog_tui.host.enrolment import how_it_merges, merge_obstacles
+from chernabog_tui.host.github_access import Access, open_access
+from chernabog_tui.host.merge_rules import how_it_merges, merge_obstacles
 from chernabog_tui.host.recipes.loader import load_built_in, load_recipes
-from chernabog_tui.host.target import find_target
+from chernabog_tui.host.target_repo import find_target
 from chernabog_tui.sandbox.environment import child_environment
 from chernabog_tui.sdk.support import labels
 from chernabog_tui.store import Store, open_store

@@ -12,11 +12,12 @@ from chernabog_tui.config.repo import FOLDER, RepoConfig, load_repo_config
 from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.errors import UserError
 from chernabog_tui.host import enrolment
-from chernabog_tui.host.access import Access, open_access
+from chernabog_tui.host.github_access import Access, open_access
+from chernabog_tui.host.merge_rules import how_it_merges, merge_obstacles
 from chernabog_tui.host.preflight import open_preflight
 from chernabog_tui.host.recipes.loader import load_built_in, load_recipes
 from chernabog_tui.host.recipes.lookup import flows_in_checkout
-from chernabog_tui.host.target import Target
+from chernabog_tui.host.target_repo import Target
 from chernabog_tui.packages import starter_config
 from chernabog_tui.packages.repo_recipes import ChangeReport
 from chernabog_tui.sandbox.command import CommandSpec
@@ -80,10 +81,10 @@ async def enroll(
     lines += (enrolment.describe_persona(login, machine) for login in personas)
     if created:
         lines.append(f"Created the labels {', '.join(created)}.")
-    obstacles = enrolment.merge_obstacles(rules, branch, (*enrolled.personas, *config.reviewers))
+    obstacles = merge_obstacles(rules, branch, (*enrolled.personas, *config.reviewers))
     lines += obstacles or [f"No rule of {branch} that this token can see would stop a merge."]
     try:
-        lines.append(enrolment.how_it_merges(rules, access.project))
+        lines.append(how_it_merges(rules, access.project))
     except UserError as error:
         lines.append(f"Nothing can be merged yet. {error}")
     if checks := ", ".join(sorted(rules.checks)):

@@ -1,6 +1,6 @@
-"""Records which flows this machine runs for a repo, and describes the repo's merge rules."""
+"""Records in this machine's config which personas run which flows for a repo."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from chernabog_tui.config import switch
@@ -13,9 +13,7 @@ from chernabog_tui.config.machine import (
 )
 from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.errors import UserError
-from chernabog_tui.github.model import Project, same
-from chernabog_tui.github.rules import Rules
-from chernabog_tui.text import plural
+from chernabog_tui.github.model import same
 
 
 def enroll(
@@ -61,56 +59,6 @@ def unenroll(home: Home, repo: str) -> None:
     names = [name for name in switch.engaged(home) if name.startswith(switch.switch_name(repo, ""))]
     set_enrolment(home, repo, None)
     switch.set_engaged(home, names, on=False)
-
-
-def merge_obstacles(rules: Rules, branch: str, logins: Iterable[str]) -> list[str]:
-    """The branch's rules that need a person, when `logins` are the personas and reviewers."""
-    is_solo = len({login.casefold() for login in logins}) < 2
-    approvals = plural(rules.approvals, "approving review")
-    obstacles = (
-        (
-            rules.approvals > (0 if is_solo else 1),
-            f"{approvals} from someone other than the author, so a person will have to approve on "
-            "GitHub",
-        ),
-        (
-            rules.code_owners,
-            "a code owner's approval, so a merge waits in the inbox until an owner has approved",
-        ),
-        (
-            rules.last_push_approval,
-            "an approval of the last push from someone other than its pusher, so each push needs "
-            "a new approval on GitHub",
-        ),
-        (
-            rules.resolved_threads,
-            "review threads to be resolved. The reviewing agent resolves its own, and a merge "
-            "waits in the inbox for the others",
-        ),
-        (
-            rules.signatures,
-            "signed commits. A merge waits in the inbox while a commit is unsigned, as those of "
-            "the engine are",
-        ),
-        *(
-            (True, f"its rule `{name}` to be met, and a merge waits for it")
-            for name in rules.others
-        ),
-    )
-    return [f"{branch} requires {what}." for applies, what in obstacles if applies]
-
-
-def how_it_merges(rules: Rules, project: Project) -> str:
-    """Say how pull requests merge. Raises `UserError` if the repo and its rules share no method."""
-    branch = project.default_branch
-    if rules.merge_queue:
-        return f"Pull requests into {branch} go through its merge queue."
-    if method := rules.method_among(project.merge_methods):
-        return f"Pull requests into {branch} are merged with the `{method}` method."
-    raise UserError(
-        f"The repo allows merging by {', '.join(project.merge_methods)}, and the rules of {branch} "
-        "allow none of those. Allow one method in both."
-    )
 
 
 def describe_persona(login: str, config: MachineConfig) -> str:

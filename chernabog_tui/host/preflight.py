@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import MachineConfig
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.access import Access
+from chernabog_tui.host.github_access import Access
 from chernabog_tui.store import Store
 from chernabog_tui.workspace.manager import open_workspaces
 from chernabog_tui.workspace.protocol import Workspace

@@ -24,7 +24,7 @@ from chernabog_tui.store.agents.processes import ProcessRecord
 from chernabog_tui.store.commands import Start, StepIn, Tick
 from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import RunRecord
-from chernabog_tui.workspace.stored import unpushed_branch
+from chernabog_tui.workspace.inspection import unpushed_branch
 
 RECIPE = "human-initiated"
 _TERMINAL_VARIABLES = (

@@ -9,11 +9,11 @@ from chernabog_tui.config.machine import Enrolment, load_machine_config
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.errors import UserError
-from chernabog_tui.git import snapshot
+from chernabog_tui.git import recipe_snapshot
 from chernabog_tui.git.clone import EMPTY_TREE
-from chernabog_tui.host.access import open_access
 from chernabog_tui.host.engine_host import nudge
 from chernabog_tui.host.enrolment import self_starting
+from chernabog_tui.host.github_access import open_access
 from chernabog_tui.host.recipes.loader import load_recipes
 from chernabog_tui.store import Store
 
@@ -47,14 +47,14 @@ async def fetch_offer(
     """Fetch the snapshot on the default branch, without importing or running any of it."""
     async with open_access(home, environ, repo, login) as access:
         clone, name, branch = access.clone, access.project.name, access.project.default_branch
-        digest = await snapshot.snapshot_of(clone, await clone.fetch_branch(branch))
+        digest = await recipe_snapshot.snapshot_of(clone, await clone.fetch_branch(branch))
         if not digest:
             raise UserError(
                 f"{name} has no {FOLDER}/ on {branch}. "
                 "Run `chernabog init`, then commit and push what it wrote."
             )
         await clone.export(digest, home.snapshot(digest).parent)
-        await snapshot.keep(clone, digest)
+        await recipe_snapshot.keep(clone, digest)
         trusted = await store.settings.trusted(name)
         before = trusted and await clone.resolve(f"{trusted}^{{tree}}")
         return Offer(name, branch, digest, await clone.compare(before or EMPTY_TREE, digest))

@@ -11,7 +11,7 @@ from functools import cached_property
 from chernabog_tui.config.repo import RepoConfig, matching
 from chernabog_tui.github.facts import LISTED_FILES, Details
 from chernabog_tui.github.model import Item, Pull, Review, ReviewState
-from chernabog_tui.policy import branches, ci, holds, intent, memory, reviews, rules
+from chernabog_tui.policy import branch_rules, branches, ci, holds, intent, memory, reviews
 from chernabog_tui.policy.ci import Ci, CiVerdict
 from chernabog_tui.policy.feedback import (
     OpenFeedback,
@@ -196,9 +196,9 @@ def _wait_for_github(facts: PullFacts) -> MergeDecision | None:
         return _wait(Move.WAIT_FOR_GITHUB, reason, needs_person=overdue)
     if state == "blocked":
         # Where there is a merge queue, the queue itself may be all that blocks a direct merge.
-        if details.rules.merge_queue and not rules.unmet_rules(pull, details):
+        if details.rules.merge_queue and not branch_rules.unmet_rules(pull, details):
             return None
-        reason = f"is blocked: {rules.why_blocked(pull, details)}"
+        reason = f"is blocked: {branch_rules.why_blocked(pull, details)}"
         return _wait(Move.WAIT_FOR_GITHUB, reason, needs_person=True)
     if state not in _MERGEABLE_STATES:
         reason = f"is in a state that Chernabog doesn't know: GitHub calls it `{state}`"

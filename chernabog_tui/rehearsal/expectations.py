@@ -8,7 +8,7 @@ from chernabog_tui.git.runner import Git
 from chernabog_tui.github.model import Issue, Pull
 from chernabog_tui.policy import branches
 from chernabog_tui.rehearsal.scenario import IssueOutcome
-from chernabog_tui.rehearsal.stage import Stage
+from chernabog_tui.rehearsal.scenario_setup import Stage
 from chernabog_tui.sandbox import environment
 from chernabog_tui.store import Store
 from chernabog_tui.store.runs import RunRecord

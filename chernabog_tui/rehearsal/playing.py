@@ -8,7 +8,7 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.host.engine_host import hosted
 from chernabog_tui.rehearsal.expectations import ExpectationResult, all_runs, check
 from chernabog_tui.rehearsal.scenario import Response
-from chernabog_tui.rehearsal.stage import Stage
+from chernabog_tui.rehearsal.scenario_setup import Stage
 from chernabog_tui.sdk.blocks.epic import WAIT_FOR_CHANGE
 from chernabog_tui.skills.chain_request import ChainRequest
 from chernabog_tui.store import Store, open_store

@@ -12,7 +12,7 @@ from chernabog_tui.graphs.traversal import OUTPUT
 from chernabog_tui.skills.chain_request import Mode
 from chernabog_tui.skills.definitions.chain import START
 from chernabog_tui.skills.definitions.expressions import as_text
-from chernabog_tui.skills.plan import ExecutionPlan, plan_of
+from chernabog_tui.skills.execution_plan import ExecutionPlan, plan_of
 from chernabog_tui.skills.runs import batch
 from chernabog_tui.skills.runs.records import Assignment, JudgeVerdict
 from chernabog_tui.store import Store

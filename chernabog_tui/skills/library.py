@@ -31,7 +31,7 @@ from chernabog_tui.skills.definitions.skill import (
     load_skill,
     parse_skill,
 )
-from chernabog_tui.skills.plan import ExecutionPlan, make_plan
+from chernabog_tui.skills.execution_plan import ExecutionPlan, make_plan
 from chernabog_tui.skills.symbols.symbol import FIELDS
 from chernabog_tui.store import Store
 from chernabog_tui.store.commands import Start

@@ -23,7 +23,7 @@ from chernabog_tui.skills import packs
 from chernabog_tui.skills.chain_request import ChainRequest, Mode
 from chernabog_tui.skills.definitions.catalog import Catalog
 from chernabog_tui.skills.definitions.chain import START, Chain, parse_chain, step_faults
-from chernabog_tui.skills.plan import ExecutionPlan, key_for, make_plan, plan_of
+from chernabog_tui.skills.execution_plan import ExecutionPlan, key_for, make_plan, plan_of
 from chernabog_tui.skills.runs.batch import run_batch
 from chernabog_tui.skills.runs.node_runner import perform
 from chernabog_tui.store import Store

@@ -5,8 +5,8 @@ import sqlite3
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
 
+from chernabog_tui.rehearsal.scenario_setup import trust_and_enroll
 from chernabog_tui.rehearsal.server import BranchRules
-from chernabog_tui.rehearsal.stage import trust_and_enroll
 from chernabog_tui.store.runs import Status
 from tests.support.world import Clock, open_world
 

@@ -7,8 +7,8 @@ import pytest
 
 from chernabog_tui.config import yamledit
 from chernabog_tui.store.views.drawings import Drawing, DrawingEdge, DrawingNode
-from chernabog_tui.ui.screens.editor import edits
-from chernabog_tui.ui.screens.editor.graph_file import GraphFile
+from chernabog_tui.ui.screens.graph_editor import edits
+from chernabog_tui.ui.screens.graph_editor.graph_file import GraphFile
 from chernabog_tui.ui.widgets.graph.layout import GraphShape, lay_out
 from chernabog_tui.ui.widgets.graph.paint import Painter, spans
 

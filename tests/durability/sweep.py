@@ -16,7 +16,7 @@ from functools import partial
 from itertools import zip_longest
 
 from chernabog_tui.git.runner import Git
-from chernabog_tui.rehearsal.start import MAINTAINER
+from chernabog_tui.rehearsal.initial_repo import MAINTAINER
 from chernabog_tui.text import without_markers
 from tests.durability.launcher import Tripwire
 from tests.durability.processes import chernabog, isolated, left_behind

@@ -2,7 +2,7 @@
 
 from chernabog_tui.git.clone import EMPTY_TREE, Clone, Remote
 from chernabog_tui.git.identity import ENGINE
-from chernabog_tui.git.snapshot import snapshot_of
+from chernabog_tui.git.recipe_snapshot import snapshot_of
 
 
 async def test_a_snapshots_files_are_written_out_as_its_diff_shows_them(tmp_path):

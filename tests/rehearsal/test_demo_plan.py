@@ -4,7 +4,7 @@ import pytest
 
 from chernabog_tui.rehearsal.playing import play
 from chernabog_tui.rehearsal.scenario import DEMO, Expect, Response, load_scenario
-from chernabog_tui.rehearsal.stage import set_stage
+from chernabog_tui.rehearsal.scenario_setup import set_stage
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ import pytest
 from chernabog_tui.errors import UserError
 from chernabog_tui.rehearsal.playing import play
 from chernabog_tui.rehearsal.scenario import DEMO, load_scenario
-from chernabog_tui.rehearsal.stage import set_stage
+from chernabog_tui.rehearsal.scenario_setup import set_stage
 
 
 async def outcome(scenario):

@@ -8,7 +8,7 @@ from chernabog_tui.config import switch
 from chernabog_tui.engine.scheduling.tick import Ticker
 from chernabog_tui.host import enrolment, trust
 from chernabog_tui.packages.package import built_in
-from chernabog_tui.rehearsal.stage import trust_and_enroll
+from chernabog_tui.rehearsal.scenario_setup import trust_and_enroll
 from chernabog_tui.store.commands import SetPaused
 from tests.support.world import DONE, GO, issue, open_world, writes
 

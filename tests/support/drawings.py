@@ -9,7 +9,7 @@ from chernabog_tui.store.inbox import EntryKind
 from chernabog_tui.store.runs import Status
 from chernabog_tui.store.steps import StepKind, StepState
 from chernabog_tui.store.views.drawings import SKIPPED, Drawing, DrawingEdge, DrawingNode
-from chernabog_tui.ui.screens.editor.view import EditorView
+from chernabog_tui.ui.screens.graph_editor.view import EditorView
 
 TRIAGE = Path(__file__).with_name("triage.yaml")
 TASKS = {

@@ -15,7 +15,7 @@ from chernabog_tui.git.runner import Git
 from chernabog_tui.host.engine_host import hosted
 from chernabog_tui.rehearsal.playing import is_at_rest
 from chernabog_tui.rehearsal.scenario import Scenario
-from chernabog_tui.rehearsal.stage import set_stage
+from chernabog_tui.rehearsal.scenario_setup import set_stage
 from chernabog_tui.store import open_store
 from chernabog_tui.store.agents.transcript import Prompt, Transcript
 from chernabog_tui.store.commands import Decide, Start, Tick

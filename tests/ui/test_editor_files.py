@@ -5,10 +5,10 @@ import pytest
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.nodes import CONFIGS
 from chernabog_tui.host.recipes.scaffold import ScaffoldKind, scaffold
-from chernabog_tui.ui.screens.editor import edits
-from chernabog_tui.ui.screens.editor.fields import filled_in, node_fields, text_of
-from chernabog_tui.ui.screens.editor.graph_file import GraphFile
-from chernabog_tui.ui.screens.editor.node_catalog import node_templates
+from chernabog_tui.ui.screens.graph_editor import edits
+from chernabog_tui.ui.screens.graph_editor.fields import filled_in, node_fields, text_of
+from chernabog_tui.ui.screens.graph_editor.graph_file import GraphFile
+from chernabog_tui.ui.screens.graph_editor.node_catalog import node_templates
 from tests.support.drawings import TRIAGE
 
 AGENTS = ("build", "planner")

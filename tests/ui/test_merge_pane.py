@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from chernabog_tui.packages.conflicts import ConflictSide
-from chernabog_tui.ui.screens.merge.resolution import FileResolution
+from chernabog_tui.ui.screens.conflicts.resolution import FileResolution
 from tests.support.control_room import visit
 from tests.support.recipes import conflicted, enrolled_checkout
 
@@ -90,7 +90,7 @@ async def test_neither_picks_nor_an_outside_edit_are_lost_unasked(seed, files, m
 
     monkeypatch.setenv("EDITOR", "sh -c 'echo y = 2 >> \"$0\"'")
     monkeypatch.setattr("chernabog_tui.ui.core.external_programs.run_in_terminal", edit)
-    monkeypatch.setattr("chernabog_tui.ui.screens.merge.view.CLOCK_SECONDS", 1000)
+    monkeypatch.setattr("chernabog_tui.ui.screens.conflicts.view.CLOCK_SECONDS", 1000)
     async with visit(seed, (160, 40)) as person:
         await open_merge_pane(person)
         await person.press("space")

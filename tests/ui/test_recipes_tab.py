@@ -8,7 +8,7 @@ from chernabog_tui.config import switch
 from chernabog_tui.config.machine import load_machine_config
 from chernabog_tui.host import enrolment
 from chernabog_tui.ui.app import ControlRoom
-from chernabog_tui.ui.screens.editor.view import EditorView
+from chernabog_tui.ui.screens.graph_editor.view import EditorView
 from chernabog_tui.ui.screens.proposal.pane import to_trust
 from chernabog_tui.ui.shell.trust_app import ProposalApp
 from tests.support.control_room import REPO, Visit, git, visit

@@ -90,7 +90,7 @@ def rehearse(
 
 def _play(scenario: "Scenario", agent: AgentConfig | None) -> None:
     from chernabog_tui.rehearsal.playing import play
-    from chernabog_tui.rehearsal.stage import set_stage
+    from chernabog_tui.rehearsal.scenario_setup import set_stage
 
     began = time.monotonic()
     with set_stage(scenario, os.environ, agent) as stage:
@@ -106,7 +106,7 @@ def _play(scenario: "Scenario", agent: AgentConfig | None) -> None:
 
 def _watch(scenario: "Scenario", agent: AgentConfig | None) -> None:
     from chernabog_tui.cli.support.control_room import show
-    from chernabog_tui.rehearsal.stage import set_stage
+    from chernabog_tui.rehearsal.scenario_setup import set_stage
     from chernabog_tui.ui.app import ControlRoom
 
     with set_stage(scenario, os.environ, agent, pace=WATCHING_PACE) as stage:

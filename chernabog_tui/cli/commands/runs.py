@@ -22,7 +22,7 @@ from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.engine_client import POLL_SECONDS, open_client
 from chernabog_tui.host.recipes.lookup import means_a_bundle
-from chernabog_tui.host.target import find_target
+from chernabog_tui.host.target_repo import find_target
 from chernabog_tui.store import open_store
 from chernabog_tui.store.agents.transcript import Transcript
 from chernabog_tui.store.commands import Adopt, Cancel, FileIssue, Retry, Start

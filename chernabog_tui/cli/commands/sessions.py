@@ -20,7 +20,7 @@ from chernabog_tui.engine.runs.attachment import entry_for_person, occupant
 from chernabog_tui.errors import UserError
 from chernabog_tui.host import session_attach
 from chernabog_tui.host.engine_client import EngineClient, open_client
-from chernabog_tui.host.target import find_target
+from chernabog_tui.host.target_repo import find_target
 from chernabog_tui.store import Store, open_store
 from chernabog_tui.store.commands import Cancel, Command, Decide, Interrupt, OfferDraft, Say, Start
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind

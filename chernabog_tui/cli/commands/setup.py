@@ -23,7 +23,7 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.checkout import find_checkout
-from chernabog_tui.host.target import find_target
+from chernabog_tui.host.target_repo import find_target
 
 TITLE = "Set up"
 app = typer.Typer(rich_markup_mode=None)

@@ -14,7 +14,7 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.editor_and_shell import edit_file
-from chernabog_tui.host.target import find_any_target
+from chernabog_tui.host.target_repo import find_any_target
 from chernabog_tui.store import Store
 
 if TYPE_CHECKING:

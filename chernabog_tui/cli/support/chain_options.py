@@ -9,7 +9,7 @@ import typer
 
 from chernabog_tui.cli.support.terminal import in_store
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.target import Target
+from chernabog_tui.host.target_repo import Target
 from chernabog_tui.skills.chain_request import ChainRequest, Mode
 
 

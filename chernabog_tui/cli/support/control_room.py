@@ -10,7 +10,7 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.daemon import start_daemon
 from chernabog_tui.host.engine_host import hosted_on_thread
-from chernabog_tui.host.target import find_target
+from chernabog_tui.host.target_repo import find_target
 from chernabog_tui.ui.app import ControlRoom
 from chernabog_tui.ui.core.context import ExitRequest
 from chernabog_tui.ui.shell.hangup import ending_on_hangup

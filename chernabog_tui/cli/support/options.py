@@ -12,7 +12,7 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import MachineConfig, load_machine_config
 from chernabog_tui.config.values import check_repo_name
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.target import find_target, is_clone, target_in
+from chernabog_tui.host.target_repo import find_target, is_clone, target_in
 from chernabog_tui.text import clean, one_line
 
 

@@ -8,7 +8,7 @@ import typer
 from chernabog_tui.cli.support.terminal import can_ask, say, say_table, warn
 from chernabog_tui.config.home import Home
 from chernabog_tui.errors import UserError
-from chernabog_tui.host.target import find_any_target, find_target
+from chernabog_tui.host.target_repo import find_any_target, find_target
 from chernabog_tui.packages.package import BUILT_IN
 from chernabog_tui.packages.repo_recipes import ChangeReport
 

@@ -9,7 +9,7 @@ from chernabog_tui.clock import RetryPolicy
 from chernabog_tui.engine.execution.launcher import Launcher
 from chernabog_tui.engine.repo_runtime import RepoRuntime
 from chernabog_tui.engine.resources import Resources
-from chernabog_tui.engine.runs.attempts import add_attempt
+from chernabog_tui.engine.runs.creation import add_attempt
 from chernabog_tui.engine.work import RepoSnapshot
 from chernabog_tui.errors import UserError
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind

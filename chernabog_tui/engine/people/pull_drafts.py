@@ -7,7 +7,7 @@ from chernabog_tui.errors import UserError
 from chernabog_tui.store.commands import OfferDraft, Reply
 from chernabog_tui.store.inbox import Decision, EntryKind, NewEntry
 from chernabog_tui.text import one_line
-from chernabog_tui.workspace.stored import is_untouched
+from chernabog_tui.workspace.inspection import is_untouched
 
 MAX_TITLE = 250
 MAX_BODY = 60_000

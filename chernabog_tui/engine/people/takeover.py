@@ -15,7 +15,7 @@ from chernabog_tui.store.agents.transcript import MAX_TEXT, Notice, Transcript
 from chernabog_tui.store.commands import Decide, Interrupt, Reply, Say, StepIn
 from chernabog_tui.store.inbox import Decision, Entry, EntryKind, NewEntry
 from chernabog_tui.store.runs import RunRecord
-from chernabog_tui.workspace.stored import first_existing
+from chernabog_tui.workspace.inspection import first_existing
 
 _INTERRUPTED = "Interrupted"
 _NEED_THE_WORKTREE = (EntryKind.HELD, EntryKind.DRAFT, EntryKind.HANDED_OVER)

@@ -16,8 +16,8 @@ from chernabog_tui.engine.execution.launcher import Launcher
 from chernabog_tui.engine.flow import Recipes
 from chernabog_tui.engine.people import inbox
 from chernabog_tui.engine.repo_runtime import RepoRuntime
-from chernabog_tui.engine.runs.attempts import add_run
 from chernabog_tui.engine.runs.claim import holder_of
+from chernabog_tui.engine.runs.creation import add_run
 from chernabog_tui.engine.runs.endings import Superseded
 from chernabog_tui.engine.scheduling import admission, scheduled_work, triggers, unreadable_items
 from chernabog_tui.engine.scheduling.admission import Candidate
@@ -25,7 +25,7 @@ from chernabog_tui.engine.scheduling.cleanup import prune_scratch, prune_worktre
 from chernabog_tui.engine.scheduling.publisher import Publisher
 from chernabog_tui.engine.work import DISENGAGED, RepoSnapshot
 from chernabog_tui.errors import UserError, describe
-from chernabog_tui.git.snapshot import snapshot_of
+from chernabog_tui.git.recipe_snapshot import snapshot_of
 from chernabog_tui.github.facts import Facts
 from chernabog_tui.github.http.connection import GitHubError
 from chernabog_tui.github.model import Pull, same

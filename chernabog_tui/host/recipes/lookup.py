@@ -9,7 +9,7 @@ from chernabog_tui.config.home import Home
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.errors import UserError, suggest
-from chernabog_tui.host.target import Target, find_any_target
+from chernabog_tui.host.target_repo import Target, find_any_target
 from chernabog_tui.packages import search_paths
 from chernabog_tui.packages.package import built_in
 from chernabog_tui.packages.repo_recipes import RepoRecipes

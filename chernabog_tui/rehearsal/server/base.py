@@ -12,7 +12,7 @@ import httpx
 from chernabog_tui.clock import Clock
 from chernabog_tui.config.values import check_repo_name
 from chernabog_tui.errors import UserError, suggest
-from chernabog_tui.rehearsal.server.bare import Bare, Signature, branch_of
+from chernabog_tui.rehearsal.server.bare_repo import Bare, Signature, branch_of
 from chernabog_tui.rehearsal.server.ci import Workflow
 from chernabog_tui.rehearsal.server.gateway import RequestPipeline
 from chernabog_tui.rehearsal.server.listener import HttpListener

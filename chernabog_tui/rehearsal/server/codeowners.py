@@ -2,7 +2,7 @@
 
 import re
 
-from chernabog_tui.rehearsal.server.bare import Bare
+from chernabog_tui.rehearsal.server.bare_repo import Bare
 from chernabog_tui.rehearsal.server.records import PullRecord
 from chernabog_tui.rehearsal.server.site import TEAMS, USERS, Reviewer
 

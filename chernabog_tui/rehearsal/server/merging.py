@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from pydantic import BaseModel
 
-from chernabog_tui.rehearsal.server.bare import Signature
+from chernabog_tui.rehearsal.server.bare_repo import Signature
 from chernabog_tui.rehearsal.server.checks import CheckOutcome
 from chernabog_tui.rehearsal.server.records import PullRecord
 from chernabog_tui.rehearsal.server.refusal import Refusal

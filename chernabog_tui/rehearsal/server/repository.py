@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from chernabog_tui.rehearsal.server import reviews
 from chernabog_tui.rehearsal.server.actions import Actions
-from chernabog_tui.rehearsal.server.bare import Bare, BareGitError
+from chernabog_tui.rehearsal.server.bare_repo import Bare, BareGitError
 from chernabog_tui.rehearsal.server.checks import CheckStore
 from chernabog_tui.rehearsal.server.ci import CI, Workflow
 from chernabog_tui.rehearsal.server.codeowners import owners_by_file

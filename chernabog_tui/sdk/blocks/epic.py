@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from chernabog_tui.engine.runs import waits
-from chernabog_tui.engine.runs.attempts import add_run
 from chernabog_tui.engine.runs.context import RunContext
+from chernabog_tui.engine.runs.creation import add_run
 from chernabog_tui.engine.runs.endings import HandOver, Skip, Superseded
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.engine.runs.writes import once

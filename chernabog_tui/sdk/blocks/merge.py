@@ -13,11 +13,11 @@ from chernabog_tui.github import graphql
 from chernabog_tui.github.http.connection import GitHubError, UnavailableError
 from chernabog_tui.github.model import Comment, Pull
 from chernabog_tui.policy import branches, memory
+from chernabog_tui.policy.branch_rules import unmet_rules
 from chernabog_tui.policy.feedback import Post, key_of
 from chernabog_tui.policy.merge import MergeAction, PullFacts, decide
 from chernabog_tui.policy.moves import Move
 from chernabog_tui.policy.reviews import PERSON
-from chernabog_tui.policy.rules import unmet_rules
 from chernabog_tui.sdk.blocks import merge_queue
 from chernabog_tui.sdk.blocks.changes.stack import retire_branch
 from chernabog_tui.sdk.blocks.pull_facts import is_persons_login, pull_of, read_facts

@@ -7,7 +7,7 @@ from chernabog_tui.engine.runs import waits
 from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.runs.endings import Done, Failed
 from chernabog_tui.engine.runs.journal import Step
-from chernabog_tui.skills.plan import ExecutionPlan, part_key
+from chernabog_tui.skills.execution_plan import ExecutionPlan, part_key
 from chernabog_tui.store import Store
 from chernabog_tui.store.runs import NewRun, RunRecord, Status
 from chernabog_tui.store.steps import StepKind

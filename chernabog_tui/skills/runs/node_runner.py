@@ -25,7 +25,7 @@ from chernabog_tui.skills.definitions import expressions
 from chernabog_tui.skills.definitions.catalog import Catalog
 from chernabog_tui.skills.definitions.chain import steps_in
 from chernabog_tui.skills.definitions.skill import Skill
-from chernabog_tui.skills.plan import ExecutionPlan
+from chernabog_tui.skills.execution_plan import ExecutionPlan
 from chernabog_tui.skills.prompt_builder import StepScope
 from chernabog_tui.skills.runs.judge import judge
 from chernabog_tui.skills.runs.read_only_turn import ask

@@ -5,8 +5,8 @@ from functools import cache
 
 from chernabog_tui.ui.core.action import Action, KeyScope
 from chernabog_tui.ui.core.keymap import own_actions
-from chernabog_tui.ui.screens.editor.actions import EDITOR
-from chernabog_tui.ui.screens.merge.actions import MERGE
+from chernabog_tui.ui.screens.conflicts.actions import MERGE
+from chernabog_tui.ui.screens.graph_editor.actions import EDITOR
 from chernabog_tui.ui.screens.proposal.actions import PROPOSAL
 from chernabog_tui.ui.screens.recipes.actions import RECIPES
 from chernabog_tui.ui.screens.skills.actions import SKILLS

@@ -10,8 +10,8 @@ from chernabog_tui.config import yamlfile
 from chernabog_tui.config.machine import MachineConfig
 from chernabog_tui.errors import UserError
 from chernabog_tui.rehearsal.scenario import Scenario
+from chernabog_tui.rehearsal.scenario_setup import set_stage
 from chernabog_tui.rehearsal.server import BranchRules, Fault
-from chernabog_tui.rehearsal.stage import set_stage
 
 
 def test_any_push_changes_the_answers_that_embed_the_repo(author, clock):

@@ -15,9 +15,9 @@ from chernabog_tui.rehearsal.server.records import (
     ThreadRecord,
 )
 from chernabog_tui.rehearsal.server.repository import HostedRepo
+from chernabog_tui.rehearsal.server.review_threads import current_line
 from chernabog_tui.rehearsal.server.shapes.pulls import pull_node_id
 from chernabog_tui.rehearsal.server.shapes.values import Json, node_id, timestamp
-from chernabog_tui.rehearsal.server.threads import current_line
 
 T = TypeVar("T")
 

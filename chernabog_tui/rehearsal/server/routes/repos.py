@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from chernabog_tui.rehearsal.server.bare import BareGitError
+from chernabog_tui.rehearsal.server.bare_repo import BareGitError
 from chernabog_tui.rehearsal.server.refusal import Refusal, not_found, or_404
 from chernabog_tui.rehearsal.server.routes.call import ApiCall, Routes
 from chernabog_tui.rehearsal.server.shapes import repos as shapes

@@ -12,6 +12,7 @@ from chernabog_tui.rehearsal.server.records import (
     ThreadRecord,
 )
 from chernabog_tui.rehearsal.server.repository import HostedRepo
+from chernabog_tui.rehearsal.server.review_threads import current_line
 from chernabog_tui.rehearsal.server.shapes import issues
 from chernabog_tui.rehearsal.server.shapes.repos import repository
 from chernabog_tui.rehearsal.server.shapes.values import (
@@ -25,7 +26,6 @@ from chernabog_tui.rehearsal.server.shapes.values import (
     user,
 )
 from chernabog_tui.rehearsal.server.site import Account, Team
-from chernabog_tui.rehearsal.server.threads import current_line
 
 _ID_OFFSET = 900_000_000  # on GitHub a pull request and its issue have different ids
 

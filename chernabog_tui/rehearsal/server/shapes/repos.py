@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from chernabog_tui.rehearsal.server.bare import Signature
+from chernabog_tui.rehearsal.server.bare_repo import Signature
 from chernabog_tui.rehearsal.server.repository import HostedRepo
 from chernabog_tui.rehearsal.server.rules import BranchRules, Method
 from chernabog_tui.rehearsal.server.shapes.values import (

@@ -21,8 +21,8 @@ from chernabog_tui.sdk.session import identity_of
 from chernabog_tui.sdk.support import hybrid
 from chernabog_tui.store.inbox import Decision, EntryKind
 from chernabog_tui.text import fenced, plural
+from chernabog_tui.workspace.inspection import unpushed_work
 from chernabog_tui.workspace.protocol import Unpushed, Worktree
-from chernabog_tui.workspace.stored import unpushed_work
 
 _OFFER_TEXT = (
     "The worktree has edits that are not in #{pull}:\n\n{edits}\n\n"

@@ -12,9 +12,9 @@ from chernabog_tui.packages.repo_recipes import ChangeReport
 from chernabog_tui.ui.core.external_programs import browse, run_program
 from chernabog_tui.ui.core.toasts import report, warn
 from chernabog_tui.ui.core.view import Handler, View
-from chernabog_tui.ui.screens.editor.new_graph import new_graph
-from chernabog_tui.ui.screens.editor.view import EditorView
-from chernabog_tui.ui.screens.merge.view import MergeView
+from chernabog_tui.ui.screens.conflicts.view import MergeView
+from chernabog_tui.ui.screens.graph_editor.new_graph import new_graph
+from chernabog_tui.ui.screens.graph_editor.view import EditorView
 from chernabog_tui.ui.screens.proposal.view import ProposalView
 from chernabog_tui.ui.screens.recipes import jobs, pages
 from chernabog_tui.ui.screens.recipes.actions import RecipeTab

@@ -10,7 +10,7 @@ from chernabog_tui.host.engine_host import nudge
 from chernabog_tui.host.enroll import enroll as enroll_repo
 from chernabog_tui.host.recipes.engagement import RecipeSwitch
 from chernabog_tui.host.recipes.recipe_service import RecipeService
-from chernabog_tui.host.target import find_target
+from chernabog_tui.host.target_repo import find_target
 from chernabog_tui.host.trust import accept as accept_offer
 from chernabog_tui.host.trust import fetch_offer
 from chernabog_tui.packages.repo_recipes import ChangeReport

@@ -13,7 +13,7 @@ from chernabog_tui.packages.repo_recipes import ChangeReport
 from chernabog_tui.store.views.drawings import Drawing
 from chernabog_tui.ui.core.keymap import Keymap
 from chernabog_tui.ui.core.themes import Spans, Tone
-from chernabog_tui.ui.screens.editor.drawing import drawing_of_file
+from chernabog_tui.ui.screens.graph_editor.drawing import drawing_of_file
 from chernabog_tui.ui.screens.recipes.actions import RecipesState
 from chernabog_tui.ui.widgets.diff.code import Code, DiffLayout
 from chernabog_tui.ui.widgets.diff.patch import DiffLine, Hunk, Sign, lines_of

@@ -8,8 +8,8 @@ from chernabog_tui.config.files import read_text
 from chernabog_tui.errors import UserError
 from chernabog_tui.skills import packs
 from chernabog_tui.skills.library import Library
-from chernabog_tui.ui.screens.editor.fields import FieldKind, FormField
-from chernabog_tui.ui.screens.editor.form import FieldsForm, Texts
+from chernabog_tui.ui.screens.graph_editor.fields import FieldKind, FormField
+from chernabog_tui.ui.screens.graph_editor.form import FieldsForm, Texts
 
 _NAME = FormField(("name",), "Lower-case letters, digits and dashes.", example="suggest-tests")
 _PURPOSE = FormField(("description",), "The purpose, in one line.")

@@ -7,8 +7,8 @@ from itertools import groupby
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
 from chernabog_tui.skills.chain_request import Mode
+from chernabog_tui.skills.execution_plan import plan_of
 from chernabog_tui.skills.library import ChainRow, Library, SkillOrigin, SkillRow
-from chernabog_tui.skills.plan import plan_of
 from chernabog_tui.store import Store
 from chernabog_tui.store.references import DocumentVersion
 from chernabog_tui.store.runs import RunRecord

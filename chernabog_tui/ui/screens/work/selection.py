@@ -11,7 +11,7 @@ from chernabog_tui.store.steps import StepKind, StepRecord, StepState
 from chernabog_tui.store.views.drawings import Drawing
 from chernabog_tui.store.views.snapshots import ItemView
 from chernabog_tui.ui.screens.work.sidebar.rows import Row
-from chernabog_tui.workspace.stored import first_existing
+from chernabog_tui.workspace.inspection import first_existing
 
 
 class WorkTab(StrEnum):

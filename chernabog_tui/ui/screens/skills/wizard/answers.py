@@ -8,8 +8,8 @@ from textual.binding import Binding, BindingType
 from chernabog_tui.skills import packs
 from chernabog_tui.skills.chain_request import ChainRequest, Mode
 from chernabog_tui.skills.definitions.chain import Chain
+from chernabog_tui.skills.execution_plan import MAX_SYMBOLS, missing_types
 from chernabog_tui.skills.library import ChainRow, Library
-from chernabog_tui.skills.plan import MAX_SYMBOLS, missing_types
 from chernabog_tui.store.references import DocumentVersion
 from chernabog_tui.text import plural
 from chernabog_tui.ui.core.themes import Tone

@@ -9,7 +9,7 @@ from chernabog_tui.config.machine import Budget
 from chernabog_tui.errors import UserError
 from chernabog_tui.skills.chain_request import Mode
 from chernabog_tui.skills.definitions.chain import Chain
-from chernabog_tui.skills.plan import SETTINGS, ExecutionPlan, read_overrides
+from chernabog_tui.skills.execution_plan import SETTINGS, ExecutionPlan, read_overrides
 from chernabog_tui.skills.symbols.symbol import Symbol
 from chernabog_tui.store.references import DocumentVersion
 from chernabog_tui.text import plural

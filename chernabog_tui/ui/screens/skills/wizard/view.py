@@ -13,8 +13,8 @@ from textual.widgets import Input
 from chernabog_tui.config.machine import Budget, load_machine_config
 from chernabog_tui.errors import UserError
 from chernabog_tui.skills.chain_request import Mode
+from chernabog_tui.skills.execution_plan import ExecutionPlan, overridable_inputs
 from chernabog_tui.skills.library import ChainRow, Library
-from chernabog_tui.skills.plan import ExecutionPlan, overridable_inputs
 from chernabog_tui.text import plural
 from chernabog_tui.ui.core.action import ViewState
 from chernabog_tui.ui.core.context import UiContext

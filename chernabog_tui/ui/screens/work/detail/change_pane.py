@@ -11,7 +11,7 @@ from chernabog_tui.ui.screens.work.detail.pages import saved_work
 from chernabog_tui.ui.widgets.diff.pane import DiffPane
 from chernabog_tui.ui.widgets.diff.patch import FileDiff, parse_patch
 from chernabog_tui.ui.widgets.pager.blocks import PageBlock, document, remark
-from chernabog_tui.workspace.stored import diff_of
+from chernabog_tui.workspace.inspection import diff_of
 
 REREAD_SECONDS = 1.5
 

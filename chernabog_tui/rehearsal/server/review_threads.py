@@ -2,7 +2,7 @@
 
 from difflib import SequenceMatcher
 
-from chernabog_tui.rehearsal.server.bare import Bare
+from chernabog_tui.rehearsal.server.bare_repo import Bare
 from chernabog_tui.rehearsal.server.diff import DiffSide, hunk_to
 from chernabog_tui.rehearsal.server.records import PullRecord, ThreadRecord
 

@@ -24,9 +24,9 @@ from chernabog_tui.ui.core.polling import CLOCK_SECONDS
 from chernabog_tui.ui.core.themes import Spans, Tone
 from chernabog_tui.ui.core.toasts import report
 from chernabog_tui.ui.core.view import Handler, View
-from chernabog_tui.ui.screens.merge.actions import MERGE, MergeViewState
-from chernabog_tui.ui.screens.merge.panes import ResultPane, SidePane
-from chernabog_tui.ui.screens.merge.resolution import FileResolution
+from chernabog_tui.ui.screens.conflicts.actions import MERGE, MergeViewState
+from chernabog_tui.ui.screens.conflicts.panes import ResultPane, SidePane
+from chernabog_tui.ui.screens.conflicts.resolution import FileResolution
 from chernabog_tui.ui.widgets.bars import Bar, NoticeBand, content
 
 _SIDES = (ConflictSide.YOURS, ConflictSide.BASE, ConflictSide.UPSTREAM)

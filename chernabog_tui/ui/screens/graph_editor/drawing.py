@@ -13,8 +13,8 @@ from chernabog_tui.graphs.validation import GraphFault
 from chernabog_tui.store.views.drawings import Drawing, NodeState
 from chernabog_tui.text import fenced, one_line
 from chernabog_tui.ui.core.themes import Span, Tone
-from chernabog_tui.ui.screens.editor.edits import entry_of
-from chernabog_tui.ui.screens.editor.graph_file import GraphVersion
+from chernabog_tui.ui.screens.graph_editor.edits import entry_of
+from chernabog_tui.ui.screens.graph_editor.graph_file import GraphVersion
 from chernabog_tui.ui.widgets.graph.layout import BoxPort
 from chernabog_tui.ui.widgets.pager.blocks import GAP, Markdown, PageBlock, Paragraph, Term, remark
 

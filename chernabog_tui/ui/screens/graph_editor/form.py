@@ -14,9 +14,9 @@ from textual.widgets import Input, Label, Static, TextArea
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.validation import GraphFault
 from chernabog_tui.ui.core.themes import Tone
-from chernabog_tui.ui.screens.editor.choice_input import ChoiceInput
-from chernabog_tui.ui.screens.editor.drawing import fault_mark
-from chernabog_tui.ui.screens.editor.fields import FieldKind, FormField
+from chernabog_tui.ui.screens.graph_editor.choice_input import ChoiceInput
+from chernabog_tui.ui.screens.graph_editor.drawing import fault_mark
+from chernabog_tui.ui.screens.graph_editor.fields import FieldKind, FormField
 from chernabog_tui.ui.widgets.bars import content
 from chernabog_tui.ui.widgets.dialogs.confirm import Confirm
 from chernabog_tui.ui.widgets.dialogs.dialog import Dialog

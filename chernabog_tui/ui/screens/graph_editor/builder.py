@@ -13,13 +13,18 @@ from chernabog_tui.graphs.nodes import CONTEXT_OUT
 from chernabog_tui.graphs.parser import ParsedGraph, read_data
 from chernabog_tui.graphs.validation import GraphFault
 from chernabog_tui.ui.core.toasts import warn
-from chernabog_tui.ui.screens.editor import edits
-from chernabog_tui.ui.screens.editor.drawing import usual_outputs
-from chernabog_tui.ui.screens.editor.fields import GRAPH_FIELDS, filled_in, node_fields, text_of
-from chernabog_tui.ui.screens.editor.form import FieldsForm, Texts
-from chernabog_tui.ui.screens.editor.graph_file import Data, GraphFile
-from chernabog_tui.ui.screens.editor.node_catalog import NodeTemplate, node_templates
-from chernabog_tui.ui.screens.editor.picker import Pick, Picker
+from chernabog_tui.ui.screens.graph_editor import edits
+from chernabog_tui.ui.screens.graph_editor.drawing import usual_outputs
+from chernabog_tui.ui.screens.graph_editor.fields import (
+    GRAPH_FIELDS,
+    filled_in,
+    node_fields,
+    text_of,
+)
+from chernabog_tui.ui.screens.graph_editor.form import FieldsForm, Texts
+from chernabog_tui.ui.screens.graph_editor.graph_file import Data, GraphFile
+from chernabog_tui.ui.screens.graph_editor.node_catalog import NodeTemplate, node_templates
+from chernabog_tui.ui.screens.graph_editor.picker import Pick, Picker
 
 _PORTS = {
     "control-out": "What runs next",

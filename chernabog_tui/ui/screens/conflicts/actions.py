@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from chernabog_tui.ui.core import common_actions
 from chernabog_tui.ui.core.action import Action, KeyScope, ViewState
-from chernabog_tui.ui.screens.merge.resolution import FileResolution
+from chernabog_tui.ui.screens.conflicts.resolution import FileResolution
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -30,13 +30,13 @@ from chernabog_tui.ui.core.terminal import run_in_terminal
 from chernabog_tui.ui.core.themes import Span, Tone
 from chernabog_tui.ui.core.toasts import report, send, warn
 from chernabog_tui.ui.core.view import Handler, View
-from chernabog_tui.ui.screens.editor import drawing, node_catalog
-from chernabog_tui.ui.screens.editor.actions import EDITOR, EditorState
-from chernabog_tui.ui.screens.editor.builder import GraphBuilder
-from chernabog_tui.ui.screens.editor.canvas import EditorCanvas
-from chernabog_tui.ui.screens.editor.fields import FormField
-from chernabog_tui.ui.screens.editor.form import FieldsForm, Texts
-from chernabog_tui.ui.screens.editor.graph_file import GraphFile, GraphVersion
+from chernabog_tui.ui.screens.graph_editor import drawing, node_catalog
+from chernabog_tui.ui.screens.graph_editor.actions import EDITOR, EditorState
+from chernabog_tui.ui.screens.graph_editor.builder import GraphBuilder
+from chernabog_tui.ui.screens.graph_editor.canvas import EditorCanvas
+from chernabog_tui.ui.screens.graph_editor.fields import FormField
+from chernabog_tui.ui.screens.graph_editor.form import FieldsForm, Texts
+from chernabog_tui.ui.screens.graph_editor.graph_file import GraphFile, GraphVersion
 from chernabog_tui.ui.widgets.bars import content
 from chernabog_tui.ui.widgets.dialogs.confirm import Confirm
 from chernabog_tui.ui.widgets.graph.pane import GraphSplit, node_page

@@ -8,7 +8,7 @@ from pathlib import Path
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs import agent_files
 from chernabog_tui.graphs.nodes import CONFIGS, NodeAction, TriggerType
-from chernabog_tui.ui.screens.editor.graph_file import Data
+from chernabog_tui.ui.screens.graph_editor.graph_file import Data
 
 _ACTIONS = {
     NodeAction.CREATE_PR: "Push the branch, and open a pull request",

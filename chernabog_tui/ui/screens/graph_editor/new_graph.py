@@ -6,9 +6,9 @@ from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.recipes.scaffold import check_name
 from chernabog_tui.ui.core.view import View
-from chernabog_tui.ui.screens.editor.fields import FormField
-from chernabog_tui.ui.screens.editor.form import FieldsForm, Texts
-from chernabog_tui.ui.screens.editor.view import EditorView
+from chernabog_tui.ui.screens.graph_editor.fields import FormField
+from chernabog_tui.ui.screens.graph_editor.form import FieldsForm, Texts
+from chernabog_tui.ui.screens.graph_editor.view import EditorView
 
 _NAME = FormField(("name",), "The name of the recipe, and of its file.", example="nightly-report")
 

@@ -5,7 +5,7 @@ from textual.content import Content
 from chernabog_tui.packages.conflicts import Conflict, ConflictSide, join
 from chernabog_tui.text import one_line
 from chernabog_tui.ui.core.themes import Tone
-from chernabog_tui.ui.screens.merge.resolution import MergeDraft
+from chernabog_tui.ui.screens.conflicts.resolution import MergeDraft
 from chernabog_tui.ui.widgets.bars import content
 from chernabog_tui.ui.widgets.diff.code import Code, DiffLayout
 from chernabog_tui.ui.widgets.diff.compare import hunk_between

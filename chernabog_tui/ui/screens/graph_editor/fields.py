@@ -12,7 +12,7 @@ from chernabog_tui.graphs.data_schemas import GraphSection
 from chernabog_tui.graphs.model import Scope
 from chernabog_tui.graphs.nodes import NodeConfig
 from chernabog_tui.text import clean
-from chernabog_tui.ui.screens.editor.graph_file import Data
+from chernabog_tui.ui.screens.graph_editor.graph_file import Data
 
 
 class FieldKind(Enum):

@@ -7,7 +7,7 @@ from typing import Any
 from chernabog_tui.errors import UserError
 from chernabog_tui.graphs.model import Edge, Graph, Port, Position
 from chernabog_tui.graphs.nodes import CONTEXT_IN, CONTEXT_OUT, CONTROL_IN
-from chernabog_tui.ui.screens.editor.graph_file import Data
+from chernabog_tui.ui.screens.graph_editor.graph_file import Data
 
 ACROSS, DOWN = 220, 140
 """The distance between new nodes' positions. Only other editors draw by position."""

@@ -19,13 +19,13 @@ from chernabog_tui.config.repo import FOLDER, load_repo_config
 from chernabog_tui.errors import UserError
 from chernabog_tui.git.runner import Git
 from chernabog_tui.host import enrolment, trust
-from chernabog_tui.host.access import open_access
+from chernabog_tui.host.github_access import open_access
 from chernabog_tui.host.recipes.recipe_service import RecipeService
+from chernabog_tui.rehearsal.initial_repo import make_repo
 from chernabog_tui.rehearsal.scenario import Given, Scenario
 from chernabog_tui.rehearsal.script import scripted_agent
 from chernabog_tui.rehearsal.server import GitHubServer
 from chernabog_tui.rehearsal.server.site import USERS
-from chernabog_tui.rehearsal.start import make_repo
 from chernabog_tui.sdk.support.labels import create_labels
 from chernabog_tui.store import open_store
 
