@@ -11,6 +11,7 @@ from functools import partial, wraps
 
 from chernabog_tui.cli.main import main
 from chernabog_tui.engine.execution import launcher
+from chernabog_tui.engine.runs.journal import Journal
 from chernabog_tui.git.clone import Clone
 from chernabog_tui.github.http.connection import Connection
 from chernabog_tui.store.steps import Steps
@@ -50,7 +51,8 @@ class Tripwire:
             return over_network(clone, partial(copy_context().run, work))
 
         launcher.drive, Clone._call, Clone._over_network = driving, calling, in_this_run
-        self._after(Steps, "start", lambda step, *_: f"began {step.name}")
+        # After the commit of a new step's row. The last argument is the row of an earlier try.
+        self._after(Journal, "_begin", lambda step, *given: not given[-1] and f"began {step.name}")
         self._after(Steps, "update", lambda s, *_: s.state.finished and f"journaled {s.name}")
         self._after(Connection, "write", lambda _, method, path, *__: f"sent {method} {path}")
 

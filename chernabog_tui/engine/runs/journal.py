@@ -149,15 +149,16 @@ class Journal:
         nested: bool,
         record: StepRecord | None,
     ) -> StepRecord:
-        # Repeating a finished step doesn't make it the run's current step, unless it fails.
-        if not nested and not (record and record.state.finished):
-            await self._on_begin(path)
-        if record is None:
-            return await self._table.start(
-                self._run, path, kind, self._clock(), block=block, nested=nested
-            )
-        if record.state is StepState.FAILED:
-            await self._table.update(record.id, state=StepState.STARTED, ended_at=None)
+        async with self._table.db.transaction():  # each commit waits for the disk
+            # Repeating a finished step doesn't make it the run's current step, unless it fails.
+            if not nested and not (record and record.state.finished):
+                await self._on_begin(path)
+            if record is None:
+                return await self._table.start(
+                    self._run, path, kind, self._clock(), block=block, nested=nested
+                )
+            if record.state is StepState.FAILED:
+                await self._table.update(record.id, state=StepState.STARTED, ended_at=None)
         return record
 
     def _use(self, path: str) -> None:
