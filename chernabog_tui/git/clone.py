@@ -3,7 +3,7 @@
 import asyncio
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -88,6 +88,11 @@ class LocalClone:
         self.git("update-ref", ref, commit)
         return ref
 
+    def locked(self, *arguments: str, env: Mapping[str, str] | None = None) -> str:
+        """Run one git command under the clone's lock, and return its output. This blocks."""
+        with self.exclusive():
+            return self.git(*arguments, env=env)
+
 
 @dataclass(frozen=True)
 class Clone(LocalClone):
@@ -132,20 +137,14 @@ class Clone(LocalClone):
                 # When a connection drops, curl sends the push again, and the repeat is refused.
                 if self._on_server(ref) != sha:
                     raise
-            with self.exclusive():
-                self.git("update-ref", tracking_ref(branch), sha)
+            self.locked("update-ref", tracking_ref(branch), sha)
 
         await self._over_network(push)
 
     async def write_note(self, message: str) -> str:
         """Create a commit that has a message, no files and no parent, and return its hash."""
-
-        def write() -> str:
-            with self.exclusive():
-                arguments = ("commit-tree", "--no-gpg-sign", "-m", message, EMPTY_TREE)
-                return self.git(*arguments, env=ENGINE.env)
-
-        return await off_loop(write)
+        arguments = ("commit-tree", "--no-gpg-sign", "-m", message, EMPTY_TREE)
+        return await off_loop(self.locked, *arguments, env=ENGINE.env)
 
     async def read_note(self, ref: str) -> tuple[str, str] | None:
         """Return the hash and message of the commit that a ref on the server points at."""
@@ -195,12 +194,7 @@ class Clone(LocalClone):
 
     async def forget_branch(self, branch: str) -> None:
         """Delete `origin/<branch>` in the clone. The server is not changed."""
-
-        def forget() -> None:
-            with self.exclusive():
-                self.git("update-ref", "-d", tracking_ref(branch))
-
-        await off_loop(forget)
+        await off_loop(self.locked, "update-ref", "-d", tracking_ref(branch))
 
     async def read_file(self, commit: str, path: str) -> str | None:
         return await off_loop(self.git.ask, "cat-file", "blob", f"{commit}:{path}")

@@ -7,13 +7,13 @@ import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from chernabog_tui.config.machine import LOOPBACK
 from chernabog_tui.git.runner import Git
 
 _ADDRESS = re.compile(
     r"(?:(?P<scheme>[\w+.-]+)://)?(?:[^/]*@)?(?P<host>\[[^]/]+\]|[^/:@]+)(?(scheme)[:/]|:(?!//))"
 )
 _SERVICE = re.compile(r"^(?:api|ssh|www)\.")
-_LOOPBACK = ("127.0.0.1", "::1")
 SSH_SECONDS = 5
 
 
@@ -33,7 +33,7 @@ def foreign_host(root: Path, api_url: str) -> str | None:
 
 
 def _server(host: str) -> str:
-    return "localhost" if host in _LOOPBACK else _SERVICE.sub("", host.lower().rstrip("."))
+    return "localhost" if host in LOOPBACK else _SERVICE.sub("", host.lower().rstrip("."))
 
 
 def _behind_alias(git: Git, host: str) -> str:

@@ -34,9 +34,4 @@ async def snapshot_of(clone: Clone, commit: str | None) -> str | None:
 
 async def keep(clone: Clone, snapshot: str) -> None:
     """Point a ref at a snapshot, so that git keeps it for comparison with the next one."""
-
-    def point_at() -> None:
-        with clone.exclusive():
-            clone.git("update-ref", f"refs/chernabog/snapshots/{snapshot}", snapshot)
-
-    await off_loop(point_at)
+    await off_loop(clone.locked, "update-ref", f"refs/chernabog/snapshots/{snapshot}", snapshot)

@@ -14,7 +14,7 @@ from typing import Any
 import psutil
 
 from chernabog_tui.errors import UserError
-from chernabog_tui.sandbox.command import Exit
+from chernabog_tui.sandbox.command import CommandSpec, Exit
 from chernabog_tui.sandbox.pipes import Child
 from chernabog_tui.sandbox.process_tree import MARK, ProcessTree, find
 from chernabog_tui.store import Store
@@ -37,20 +37,12 @@ class Supervisor:
             await ProcessTree(filter(None, map(find, records)), home, since).end()
             await self._record(records, set())
 
-    async def run(
-        self,
-        argv: Sequence[str],
-        *,
-        cwd: Path,
-        env: Mapping[str, str],
-        stdin: str = "",
-        timeout: float,
-    ) -> Exit:
+    async def run(self, command: CommandSpec, cwd: Path) -> Exit:
         """Run a program to its end."""
-        async with self.start(argv, cwd=cwd, env=env) as child:
-            child.write(stdin)
+        async with self.start(command.argv, cwd=cwd, env=command.env) as child:
+            child.write(command.stdin)
             child.close_stdin()
-            limit = asyncio.timeout(timeout)
+            limit = asyncio.timeout(command.timeout)
             with suppress(TimeoutError):
                 async with limit:
                     async for _ in child:  # keep reading, or the pipes would fill

@@ -33,13 +33,7 @@ class LocalWorkspace(WorkspaceFolder):
     """A scratch folder is no worktree. It is created on first use, and deleted without saving."""
 
     async def run(self, command: CommandSpec) -> Exit:
-        return await self.launchers.supervisor.run(
-            command.argv,
-            cwd=self._working_folder(),
-            env=command.env,
-            stdin=command.stdin,
-            timeout=command.timeout,
-        )
+        return await self.launchers.supervisor.run(command, self._working_folder())
 
     async def turn(self, turn: TurnSpec, host: TurnHost[M]) -> M:
         agent = self.launchers.config.agent(turn.agent)

@@ -9,7 +9,7 @@ import pytest
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.sandbox import pipes, process_tree
-from chernabog_tui.sandbox.command import Exit
+from chernabog_tui.sandbox.command import CommandSpec, Exit
 from chernabog_tui.sandbox.process import Supervisor
 from chernabog_tui.store import open_store
 from chernabog_tui.store.agents.processes import ProcessRecord
@@ -22,13 +22,14 @@ print(daemon.pid, file=open("pid", "w"))
 """
 ENGINE = """
 import asyncio, os, pathlib
+from chernabog_tui.sandbox.command import CommandSpec
 from chernabog_tui.sandbox.process import Supervisor
 from chernabog_tui.store import open_store
 
 async def main():
     async with open_store(pathlib.Path("store.db")) as store:
         argv = ["sh", "-c", "echo $$ > agent; sleep 600 & echo $! > tool; wait"]
-        await Supervisor(store).run(argv, cwd=pathlib.Path.cwd(), env=os.environ, timeout=600)
+        await Supervisor(store).run(CommandSpec(argv, os.environ, 600), pathlib.Path.cwd())
 
 asyncio.run(main())
 """
@@ -43,9 +44,9 @@ async def store(tmp_path):
 
 @pytest.fixture
 def run(store, tmp_path):
-    def run(*argv, **options):
-        usual = {"cwd": tmp_path, "env": {"PATH": os.environ["PATH"]}, "timeout": 100}
-        return Supervisor(store).run(argv, **usual | options)
+    def run(*argv, cwd=tmp_path, **options):
+        usual = {"env": {"PATH": os.environ["PATH"]}, "timeout": 100}
+        return Supervisor(store).run(CommandSpec(argv, **usual | options), cwd)
 
     return run
 

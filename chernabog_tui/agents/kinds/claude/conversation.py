@@ -6,7 +6,6 @@ import re
 import uuid
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
-from functools import partial
 
 from chernabog_tui.agents.adapter import (
     BUSY,
@@ -22,6 +21,7 @@ from chernabog_tui.agents.permissions import allowlist
 from chernabog_tui.agents.tools.calls import SERVER
 from chernabog_tui.agents.transport.json_lines import GREETING_SECONDS, Frames
 from chernabog_tui.agents.turn import AgentError, UsageLimitError
+from chernabog_tui.sandbox.command import CommandSpec, Exit
 from chernabog_tui.sandbox.pipes import Child
 from chernabog_tui.store.agents.transcript import Notice, ToolCall
 from chernabog_tui.text import one_line
@@ -58,7 +58,10 @@ async def converse(job: TurnJob) -> AsyncIterator[Conversation]:
 async def examine(job: TurnJob) -> None:
     """Check the flags and the login. With nothing on stdin, Claude Code exits at once."""
     tools, env = await job.tool_server(), launch.environment(job)
-    run = partial(job.supervisor.run, cwd=job.turn.cwd, env=env, timeout=GREETING_SECONDS)
+
+    async def run(argv: list[str]) -> Exit:
+        return await job.supervisor.run(CommandSpec(argv, env, GREETING_SECONDS), job.turn.cwd)
+
     async with (
         tools.offer(job.tools) as endpoint,
         sandbox.prepared(job) if job.config.sandbox else nullcontext(),

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from chernabog_tui.agents.adapter import TurnJob
 from chernabog_tui.agents.turn import AgentError
+from chernabog_tui.sandbox.command import CommandSpec
 from chernabog_tui.sandbox.process import locate
 from chernabog_tui.text import one_line
 
@@ -55,7 +56,7 @@ async def prepared(job: TurnJob) -> AsyncIterator[None]:
 async def _try_bubblewrap(job: TurnJob) -> None:
     # Claude Code only checks that bubblewrap is installed, and would waste a turn if it fails.
     trial = await job.supervisor.run(
-        _TRIAL.split(), cwd=job.turn.cwd, env=job.env, timeout=TRIAL_SECONDS
+        CommandSpec(_TRIAL.split(), job.env, TRIAL_SECONDS), job.turn.cwd
     )
     if trial.code != 0:
         cause = one_line(trial.tail)[:500].rstrip(".") or f"bwrap exited with code {trial.code}"
