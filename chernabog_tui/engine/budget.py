@@ -50,7 +50,8 @@ class BudgetTracker:
         now, limit = self._clock(), self.config.budget.tokens.per_day
         if await self._store.usage.tokens_since(agent, start_of_day(now)) >= limit:
             return f"over today's budget of {limit:,} tokens"
-        return why_resting(self.config, self._of(agent), await self._today(), now)
+        spent = await self._store.sessions.spent_since(start_of_day(now))
+        return why_resting(self.config, self._of(agent), spent, now)
 
     async def dollars_for(self, run: RunRecord) -> float:
         """What the run's next turn may spend. A turn in flight may end past the day's budget."""
@@ -109,9 +110,6 @@ class BudgetTracker:
 
     def _of(self, agent: str) -> ProviderAllowance:
         return self._allowances.get(agent, ProviderAllowance())
-
-    async def _today(self) -> float:
-        return await self._store.sessions.spent_since(start_of_day(self._clock()))
 
     async def _change(self, agent: str, **changes: object) -> None:
         self._allowances[agent] = self._of(agent).model_copy(update=changes)

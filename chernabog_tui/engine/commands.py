@@ -204,12 +204,13 @@ class CommandHandler:
         said = _VERBS_BY_KIND.get((entry.kind, command.decision)) or _VERBS[command.decision]
         done = f"{said} “{entry.title.removesuffix('.')}”."
         if command.decision is Decision.REJECT and entry.kind in _ON_A_PULL:
-            left = (
-                "The pull request is now labelled for a person. Remove that label to resume work."
-            )
-            done += (
-                " That counts as a request for changes." if command.message.strip() else f" {left}"
-            )
+            if command.message.strip():
+                done += " That counts as a request for changes."
+            else:
+                done += (
+                    " The pull request is now labelled for a person. Remove that label to resume "
+                    "work."
+                )
         if command.decision is Decision.REJECT and entry.after_comment is not None:
             done += f" A comment on #{entry.item} no longer answers it."
             try:
@@ -281,13 +282,9 @@ class CommandHandler:
             if why := flow.refusal(work.subject):
                 raise UserError(why)
             new = work.as_run(runtime.name, flow.name, persona)
-            origin = {"by_hand": True, "checkout": command.checkout}
-            run, verb = (
-                await add_run(
-                    self.shared.store, new.model_copy(update=origin), self.shared.clock()
-                ),
-                "Started",
-            )
+            new = new.model_copy(update={"by_hand": True, "checkout": command.checkout})
+            run = await add_run(self.shared.store, new, self.shared.clock())
+            verb = "Started"
         # A run that ended before it could clean up may still hold the item.
         launches = [*(r for r in unsettled if r.status.ended and r.claim == run.claim), run]
         self.launcher.requested.update(each.id for each in launches)

@@ -18,16 +18,18 @@ from chernabog_tui.store.commands import FileIssue, QueueIssue
 from chernabog_tui.store.inbox import Decision, Entry, NewEntry
 from chernabog_tui.store.views.snapshots import ReviewView
 
+RecipeLoader = Callable[[Path, Home, Mapping[str, str]], Recipes]
+
 
 @dataclass(frozen=True)
 class HostHooks:
-    load: Callable[[Path, Home, Mapping[str, str]], Recipes]
+    load: RecipeLoader
     """Load a `.chernabog` folder, installing its packages in the home."""
 
-    load_built_in: Callable[[Path, Home, Mapping[str, str]], Recipes]
+    load_built_in: RecipeLoader
     """Load the built-in recipes, with the config in this folder."""
 
-    load_machine: Callable[[Path, Home, Mapping[str, str]], Recipes]
+    load_machine: RecipeLoader
     """Load the recipes that belong to no repo, with the prompts in this folder."""
 
     work_for: Callable[[Issue | Pull], Work[Subject]]

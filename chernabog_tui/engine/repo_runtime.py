@@ -4,18 +4,18 @@ The recipes that belong to no repo have a runtime too, named `MACHINE`, which ne
 """
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from chernabog_tui.clock import RetryPolicy
 from chernabog_tui.config import switch
-from chernabog_tui.config.home import Home
 from chernabog_tui.config.machine import Enrolment
 from chernabog_tui.config.repo import FOLDER
 from chernabog_tui.config.switch import MACHINE
 from chernabog_tui.engine.flow import Recipes
+from chernabog_tui.engine.host_hooks import RecipeLoader
 from chernabog_tui.engine.resources import Resources
 from chernabog_tui.engine.work import DISENGAGED, RepoSnapshot
 from chernabog_tui.errors import UserError
@@ -23,8 +23,6 @@ from chernabog_tui.git.clone import Clone, Remote
 from chernabog_tui.github.model import Project
 from chernabog_tui.github.repository import Repository
 from chernabog_tui.packages import search_paths
-
-Loader = Callable[[Path, Home, Mapping[str, str]], Recipes]
 
 BURST_SECONDS = 0.5
 """A write that follows the last one within `writeGap` plus this belongs to the same burst."""
@@ -131,17 +129,17 @@ class RepoRuntime:
 
     async def recipes(self, checkout: str | None = None) -> Recipes:
         """Load the recipes of the given working copy, the built-in ones, or the trusted ones."""
-        home, policy = self.shared.home, self.shared.hooks
+        home, hooks = self.shared.home, self.shared.hooks
         if self.name == MACHINE:
             saved = search_paths.last_edits([search_paths.bundles_in(home)])
-            return await self._load(policy.load_machine, home.config_dir, saved)
+            return await self._load(hooks.load_machine, home.config_dir, saved)
         if checkout is not None:
             folder = Path(checkout, FOLDER)
-            return await asyncio.to_thread(policy.load, folder, home, self.shared.environ)
+            return await asyncio.to_thread(hooks.load, folder, home, self.shared.environ)
         if self.enrolment and self.enrolment.builtin:
             folder = home.repo_config(self.name)
             edits = [path.stat().st_mtime_ns for path in folder.glob("config.y*ml")]
-            return await self._load(policy.load_built_in, folder, edits)
+            return await self._load(hooks.load_built_in, folder, edits)
         digest = await self.shared.store.settings.trusted(self.name)
         if digest is None or not home.snapshot(digest).parent.exists():
             raise UserError(
@@ -149,9 +147,11 @@ class RepoRuntime:
                 "default branch, run `chernabog trust`. `run --from-checkout` tries the working "
                 "copy."
             )
-        return await self._load(policy.load, home.snapshot(digest))
+        return await self._load(hooks.load, home.snapshot(digest))
 
-    async def _load(self, load: Loader, folder: Path, edits: Sequence[object] = ()) -> Recipes:
+    async def _load(
+        self, load: RecipeLoader, folder: Path, edits: Sequence[object] = ()
+    ) -> Recipes:
         home, environ = self.shared.home, self.shared.environ
         version = (folder, edits, search_paths.last_edits(search_paths.of_machine(home, environ)))
         if self._loaded is None or self._loaded[0] != version:

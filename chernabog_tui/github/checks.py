@@ -1,7 +1,7 @@
 """A commit's CI results: its workflow runs, check runs and statuses, and which of them count."""
 
 import re
-from collections.abc import Awaitable, Sequence
+from collections.abc import Callable, Sequence
 
 from chernabog_tui.github.http.connection import Connection, GitHubError
 from chernabog_tui.github.model import Fact, Json, timestamp
@@ -69,9 +69,10 @@ class Checks(Fact):
 async def read_checks(connection: Connection, repo_path: str, sha: str) -> Checks:
     commit, refused = f"{repo_path}/commits/{sha}", []
 
-    async def unless_refused(what: str, reading: Awaitable[list[Check]]) -> list[Check]:
+    async def unless_refused(what: str, path: str, read: Callable[[Json], Check]) -> list[Check]:
+        field = what.replace(" ", "_")  # where the response has its list
         try:
-            return await reading
+            return await connection.every(path, read, field, refusal=what)
         except GitHubError as error:
             if what == "workflow runs" and error.status == 404:  # the server has no Actions
                 return []
@@ -81,18 +82,12 @@ async def read_checks(connection: Connection, repo_path: str, sha: str) -> Check
             return []
 
     # Read the workflow runs first. If a run has ended by then, the next read lists all its jobs.
-    path, what = f"{repo_path}/actions/runs?head_sha={sha}&per_page=100", "workflow runs"
-    workflows = await unless_refused(
-        what, connection.every(path, _workflow_run, "workflow_runs", refusal=what)
-    )
-    path, what = f"{commit}/check-runs?per_page=100", "check runs"
-    runs = await unless_refused(
-        what, connection.every(path, _check_run, "check_runs", refusal=what)
-    )
-    if what in refused:
+    path = f"{repo_path}/actions/runs?head_sha={sha}&per_page=100"
+    workflows = await unless_refused("workflow runs", path, _workflow_run)
+    runs = await unless_refused("check runs", f"{commit}/check-runs?per_page=100", _check_run)
+    if "check runs" in refused:
         runs = await _read_jobs(connection, repo_path, workflows)
-    path, what = f"{commit}/status?per_page=100", "statuses"
-    statuses = await unless_refused(what, connection.every(path, _status, what, refusal=what))
+    statuses = await unless_refused("statuses", f"{commit}/status?per_page=100", _status)
     unreadable = (
         f"GitHub refuses {what} to {connection.who} with 403. {_PERMISSION_HINTS[what]}"
         for what in refused

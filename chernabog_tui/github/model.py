@@ -54,7 +54,6 @@ class Project(Fact):
     default_branch: str
     can_push: bool
     merge_methods: tuple[str, ...]
-    open_items: int = 0
 
     @classmethod
     def read(cls, data: Json) -> Self:
@@ -70,7 +69,6 @@ class Project(Fact):
             default_branch=data["default_branch"],
             can_push=data.get("permissions", {}).get("push", False),
             merge_methods=tuple(method for method in MERGE_METHODS if allowed[method]),
-            open_items=data["open_issues_count"],
         )
 
 

@@ -16,11 +16,7 @@ class Below:
 
     pull: Pull
     contained: bool
-    """Whether the upper branch contains this layer's `tip`."""
-
-    @property
-    def tip(self) -> str:
-        return tip_of(self.pull)
+    """Whether the upper branch contains this layer's last commit."""
 
 
 def tip_of(layer: Pull) -> str:

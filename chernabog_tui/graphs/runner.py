@@ -251,5 +251,5 @@ class GraphRun:
     async def _execute(
         self, step: Step, command: str, inputs: Inputs, env: Mapping[str, str] | None = None
     ) -> ShellResult:
-        argv, stdin = shell.in_shell(command), shell.as_json(inputs)
-        return await shell.execute(self._context, step, command, argv, self._tree, env or {}, stdin)
+        stdin = shell.as_json(inputs)
+        return await shell.execute(self._context, step, command, self._tree, env, stdin)

@@ -67,6 +67,11 @@ class PullFacts:
         return open_feedback(self.pull, self.details, self.known, self.config)
 
     @cached_property
+    def held(self) -> str:
+        """Why no recipe may work on the pull request, or an empty string."""
+        return holds.why_held(self.pull, self.details, self.known, self.config, self.issue)
+
+    @cached_property
     def current_reviews(self) -> list[Review]:
         """Each writer's latest verdict, if it is for the current head and base."""
         latest = reviews.latest_of_each(self.details, self.known, self.config)
@@ -125,8 +130,8 @@ def _wait(move: Move, reason: str, *, needs_person: bool = False) -> MergeDecisi
 def _wait_for_author(facts: PullFacts) -> MergeDecision | None:
     """A decision to wait for a hold, for CI or for the author's work. None if there is no need."""
     pull, details, unanswered = facts.pull, facts.details, facts.feedback.unanswered
-    if held := holds.why_held(pull, details, facts.known, facts.config, facts.issue):
-        return _wait(Move.NONE, f"is {held}")
+    if facts.held:
+        return _wait(Move.NONE, f"is {facts.held}")
     if holds.lags_below(pull, details):  # first, as a squash below causes false conflicts
         return _wait(Move.RESTACK, "is behind the layer below it")
     if pull.conflicts:

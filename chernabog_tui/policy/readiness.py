@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable, Mapping
 
 from chernabog_tui.engine.work import RepoSnapshot
 from chernabog_tui.github.model import Issue, Pull, same
-from chernabog_tui.policy import branches, holds, intent, memory
+from chernabog_tui.github.stacks import tip_of
+from chernabog_tui.policy import branches, intent, memory
 from chernabog_tui.policy.ci import Ci
 from chernabog_tui.policy.merge import PullFacts, cause_of, decide, open_concerns
 from chernabog_tui.policy.moves import Move
 from chernabog_tui.policy.snapshots import facts_in, is_own_in, own_pulls
-from chernabog_tui.store.runs import Claimed, Status
+from chernabog_tui.store.runs import Claimed, RunRecord, Status
 from chernabog_tui.text import fingerprint
 
 _BEFORE_REVIEW = (
@@ -92,7 +93,7 @@ def why_pull_rests(view: RepoSnapshot, pull: Pull, next_to_merge: Callable[[], P
     decision, personas = decide(facts), view.enrolment.personas
     match decision.move:
         case Move.NONE:
-            return _why_held(facts)
+            return facts.held
         case Move.REVIEW:
             ours = any(same(login, each) for login in decision.awaited for each in personas)
             return "" if ours else decision.reason
@@ -105,10 +106,6 @@ def why_pull_rests(view: RepoSnapshot, pull: Pull, next_to_merge: Callable[[], P
         case Move.UPDATE if (first := next_to_merge()).number != pull.number:
             return f"waits for #{first.number} to merge"
     return ""
-
-
-def _why_held(facts: PullFacts) -> str:
-    return holds.why_held(facts.pull, facts.details, facts.known, facts.config, facts.issue)
 
 
 def first_to_merge(view: RepoSnapshot, persona: str) -> Pull:
@@ -139,7 +136,15 @@ def why_review_waits(view: RepoSnapshot, pull: Pull, persona: str) -> str:
     has_an_engine = is_own or branches.is_automatic(pull)
     if decision.move in _BEFORE_REVIEW and has_an_engine and not silent:
         return decision.reason
-    return _why_held(facts)
+    return facts.held
+
+
+def waits_before_claim(run: RunRecord) -> bool:
+    """Whether the run waits for a person before claiming its item, as when vetting outside text.
+
+    Such a run doesn't keep other work waiting.
+    """
+    return run.status is Status.WAITING and run.claimed is Claimed.NEVER
 
 
 def pulls_under_way(view: RepoSnapshot) -> int:
@@ -149,7 +154,7 @@ def pulls_under_way(view: RepoSnapshot) -> int:
         run.claim
         for run in view.runs
         if run.pull != run.item
-        and not (run.status is Status.WAITING and run.claimed is Claimed.NEVER)
+        and not waits_before_claim(run)
         and not (run.worktree or "").endswith(branches.READ_ONLY)
     }
     return len(opened | coming)
@@ -168,6 +173,6 @@ def move_key(facts: PullFacts) -> str:
         case Move.WAIT_FOR_CI | Move.FIX_CI:
             return f"{key}-{max((c.id for c in details.checks.results), default=0)}"
         case Move.RESTACK if details.below:
-            return f"{key}-{details.below.tip[:12]}"
+            return f"{key}-{tip_of(details.below.pull)[:12]}"
         case _:
             return f"{key}-{cause}" if (cause := cause_of(facts)) else key

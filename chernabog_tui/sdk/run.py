@@ -125,8 +125,7 @@ class Run(Generic[S]):
         """
 
         async def do(step: Step) -> ShellResult:
-            argv = shell.in_shell(command)
-            done = await shell.execute(self.context, step, command, argv, tree, env or {}, stdin)
+            done = await shell.execute(self.context, step, command, tree, env, stdin)
             return done.checked() if check else done
 
         return await self.context.journal.step(name, do, ShellResult, StepKind.COMMAND)
@@ -159,7 +158,7 @@ class Run(Generic[S]):
         async def do(step: Step) -> Any:
             argv = [str(shell.find_stage(self.context, name))]
             env, stdin = shell.stage_environment(self.context), shell.as_json(given)
-            done = await shell.execute(self.context, step, name, argv, tree, env, stdin)
+            done = await shell.execute(self.context, step, name, tree, env, stdin, argv)
             if done.code == SKIP_CODE:
                 raise Skip(f"The stage `{name}` found nothing to do.")
             try:

@@ -71,6 +71,17 @@ class Database:
         sql = f"UPDATE {table} SET {changes} WHERE id = ? RETURNING *"
         return (await self.all(record, sql, *columns.values(), row))[0]
 
+    async def put(self, table: str, column: str, *row: object) -> None:
+        """Insert a row, or update its last column, named `column`.
+
+        If that column is unchanged, nothing is written, so no viewer refreshes.
+        """
+        await self.rows(
+            f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))}) ON CONFLICT DO UPDATE "
+            f"SET {column} = excluded.{column} WHERE {column} != excluded.{column}",
+            *row,
+        )
+
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[None]:
         async with self._exclusive():

@@ -1,9 +1,11 @@
 """The inbox: everything that waits for a person."""
 
 from enum import StrEnum
+from typing import Any
 
 from chernabog_tui.errors import UserError
 from chernabog_tui.store.database import Record, Table
+from chernabog_tui.store.runs import RunRecord
 
 TITLE_LENGTH = 200
 
@@ -84,6 +86,16 @@ class NewEntry(Record):
     skippable: bool = False
     editable: str | None = None
     """The proposal, as text that a person may edit before approving it."""
+
+
+def entry_about(
+    run: RunRecord, kind: EntryKind, key: str, title: str, body: str, **optional: Any
+) -> NewEntry:
+    """An entry that belongs to a run. Its item is the run's pull request, or else its issue."""
+    item = run.pull or run.item
+    return NewEntry(
+        repo=run.repo, run=run.id, item=item, kind=kind, key=key, title=title, body=body, **optional
+    )
 
 
 class Entry(NewEntry):

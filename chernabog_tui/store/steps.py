@@ -62,15 +62,7 @@ class Steps(Table):
         return await self.db.all(StepRecord, "SELECT * FROM steps WHERE run = ? ORDER BY id", run)
 
     async def start(
-        self,
-        run: int,
-        name: str,
-        kind: StepKind,
-        now: float,
-        *,
-        block: str,
-        nested: bool = False,
-        **outcome: Unpack[StepChanges],
+        self, run: int, name: str, kind: StepKind, now: float, *, block: str, nested: bool = False
     ) -> StepRecord:
         columns = {
             "run": run,
@@ -81,7 +73,6 @@ class Steps(Table):
             "nonce": secrets.token_hex(8),
             "state": StepState.STARTED,
             "started_at": now,
-            **outcome,
         }
         return await self.db.insert(StepRecord, "steps", columns)
 

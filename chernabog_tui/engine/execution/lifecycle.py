@@ -27,7 +27,7 @@ from chernabog_tui.errors import UserError, describe
 from chernabog_tui.git.errors import GitError
 from chernabog_tui.github.http.connection import GitHubError
 from chernabog_tui.store.agents.transcript import Notice
-from chernabog_tui.store.inbox import TITLE_LENGTH, EntryKind, NewEntry
+from chernabog_tui.store.inbox import TITLE_LENGTH, EntryKind, NewEntry, entry_about
 from chernabog_tui.store.runs import Claimed, Status
 from chernabog_tui.text import fenced, one_line, shortened
 
@@ -213,16 +213,9 @@ def _entry(run: LiveRun, ending: HandOver) -> NewEntry:
         parts = (f"{where}.", ending.reason, ending.hint, ending.detail and fenced(ending.detail))
         body, comment = "\n\n".join(filter(None, parts)), None
     title = f"{record.recipe}: {ending.reason}" if schedule_of(record.key) else ending.reason
-    return NewEntry(
-        repo=record.repo,
-        key=f"run-{record.id}-{record.ended_at}",
-        kind=ending.kind,
-        title=shortened(one_line(title), TITLE_LENGTH),
-        body=body,
-        run=record.id,
-        item=record.pull or record.item,
-        after_comment=comment,
-    )
+    key = f"run-{record.id}-{record.ended_at}"
+    title = shortened(one_line(title), TITLE_LENGTH)
+    return entry_about(record, ending.kind, key, title, body, after_comment=comment)
 
 
 async def _settle(run: LiveRun) -> None:

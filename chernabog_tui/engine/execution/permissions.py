@@ -11,7 +11,7 @@ from chernabog_tui.clock import format_duration
 from chernabog_tui.config import files
 from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.store.agents.transcript import Notice
-from chernabog_tui.store.inbox import TITLE_LENGTH, Decision, EntryKind, NewEntry
+from chernabog_tui.store.inbox import TITLE_LENGTH, Decision, EntryKind, NewEntry, entry_about
 from chernabog_tui.text import fenced, one_line, revealed, shortened
 
 _STOPPED = "The agent was stopped."
@@ -73,10 +73,8 @@ def _consent(run: RunContext, request: Permission, decision: Decision | None) ->
     elif decision is Decision.REJECT:
         consent, outcome = Consent.DENY, "Denied"
     else:
-        consent, outcome = (
-            Consent.DENY,
-            f"Denied, as nobody answered in {format_duration(_limit(run))}",
-        )
+        consent = Consent.DENY
+        outcome = f"Denied, as nobody answered in {format_duration(_limit(run))}"
     run.transcript.append(Notice(text=f"{outcome}: {_title(request)}"))
     return consent
 
@@ -96,12 +94,5 @@ def _entry(run: RunContext, request: Permission) -> NewEntry:
         request.diff and fenced(revealed(request.diff), "diff"),
         f"With no answer in {format_duration(_limit(run))}, it is denied. {always}",
     )
-    return NewEntry(
-        repo=run.record.repo,
-        key=f"permission-{secrets.token_hex(8)}",
-        kind=EntryKind.PERMISSION,
-        title=_title(request),
-        body="\n\n".join(filter(None, parts)),
-        run=run.record.id,
-        item=run.record.pull or run.record.item,
-    )
+    key, body = f"permission-{secrets.token_hex(8)}", "\n\n".join(filter(None, parts))
+    return entry_about(run.record, EntryKind.PERMISSION, key, _title(request), body)

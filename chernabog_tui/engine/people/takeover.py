@@ -13,16 +13,12 @@ from chernabog_tui.store import Store
 from chernabog_tui.store.agents.attachments import Attachment
 from chernabog_tui.store.agents.transcript import MAX_TEXT, Notice, Transcript
 from chernabog_tui.store.commands import Decide, Interrupt, Reply, Say, StepIn
-from chernabog_tui.store.inbox import Decision, Entry, EntryKind, NewEntry
+from chernabog_tui.store.inbox import Decision, EntryKind, entry_about
 from chernabog_tui.store.runs import RunRecord
 from chernabog_tui.workspace.inspection import first_existing
 
 _INTERRUPTED = "Interrupted"
 _NEED_THE_WORKTREE = (EntryKind.HELD, EntryKind.DRAFT, EntryKind.HANDED_OVER)
-
-
-def _holds(entry: Entry) -> bool:
-    return entry.kind is EntryKind.HELD
 
 
 async def step_in(shared: Resources, runs: LiveRuns, command: StepIn) -> Reply:
@@ -97,7 +93,7 @@ async def decide(shared: Resources, command: Decide) -> RunRecord | None:
                 f"or end it with `chernabog open-pr` or `chernabog cancel {entry.run}`."
             )
         attempt = await inbox.decide(shared, entry.id, command.decision, command.message)
-        if entry.run and _holds(entry) and note:
+        if entry.run and entry.kind is EntryKind.HELD and note:
             await store.messages.add(entry.run, entry.key, note)
         return attempt
 
@@ -107,15 +103,8 @@ async def _hold(shared: Resources, run: RunRecord, headline: str, body: str) -> 
     store = shared.store
     if await entry_for_person(store, run) is None:
         last = await store.inbox.last_of_run(run.id)
-        entry = NewEntry(
-            repo=run.repo,
-            key=f"hold-{run.id}-{last.id if last else 0}",
-            kind=EntryKind.HELD,
-            title=f"{headline}: {run.title}",
-            body=body,
-            run=run.id,
-            item=run.pull or run.item,
-        )
+        key = f"hold-{run.id}-{last.id if last else 0}"
+        entry = entry_about(run, EntryKind.HELD, key, f"{headline}: {run.title}", body)
         await store.inbox.add(entry, shared.clock())
 
 
@@ -141,7 +130,8 @@ async def say(shared: Resources, runs: LiveRuns, command: Say) -> Reply:
     await store.messages.add(run.id, command.nonce, text)
     entry, live = await entry_for_person(store, run), runs.get(run.id)
     person = await occupant(store, run)
-    if entry and not person and _holds(entry) and entry.title.startswith(_INTERRUPTED):
+    is_interrupted = entry and entry.kind is EntryKind.HELD and entry.title.startswith(_INTERRUPTED)
+    if entry and is_interrupted and not person:
         await store.inbox.close(entry.id, Decision.ANSWER, text, shared.clock())
         said = "Sent. The agent goes on."
     elif entry or person:

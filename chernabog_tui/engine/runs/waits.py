@@ -11,7 +11,7 @@ from chernabog_tui.engine.runs.endings import HandOver
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.engine.work import Subject, Work
 from chernabog_tui.errors import UserError, describe
-from chernabog_tui.store.inbox import Decision, Entry, EntryKind, NewEntry
+from chernabog_tui.store.inbox import Decision, Entry, EntryKind, entry_about
 from chernabog_tui.store.runs import Status
 from chernabog_tui.store.steps import StepKind
 
@@ -112,16 +112,9 @@ async def gate(
             await inbox.close(entry.id, reply.decision, reply.message, clock())
 
     async def do(step: Step) -> GateReply:
-        new = NewEntry(
-            repo=run.repo,
-            key=f"gate-{step.nonce}-{version}",
-            kind=kind,
-            title=title,
-            body=body,
-            run=run.record.id,
-            item=run.record.pull or run.record.item,
-            editable=editable,
-            skippable=skippable,
+        key = f"gate-{step.nonce}-{version}"
+        new = entry_about(
+            run.record, kind, key, title, body, editable=editable, skippable=skippable
         )
         for other in await inbox.open(new.repo):
             if other.key.startswith(f"gate-{step.nonce}") and other.key != new.key:

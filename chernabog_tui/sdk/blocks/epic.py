@@ -9,9 +9,9 @@ from chernabog_tui.engine.runs.creation import add_run
 from chernabog_tui.engine.runs.endings import HandOver, Skip, Superseded
 from chernabog_tui.engine.runs.journal import Step
 from chernabog_tui.engine.runs.writes import once
-from chernabog_tui.engine.work import DISENGAGED, RepoSnapshot, Work
+from chernabog_tui.engine.work import DISENGAGED, RepoSnapshot
 from chernabog_tui.github.model import Comment, Issue, same
-from chernabog_tui.policy import epics, intent, memory
+from chernabog_tui.policy import branches, epics, intent, memory
 from chernabog_tui.policy.epics import TaskPosition
 from chernabog_tui.policy.readiness import pulls_under_way
 from chernabog_tui.sdk.blocks.changes import stack
@@ -55,9 +55,7 @@ class EpicProgress:
 
     ready: tuple[ReadyTask, ...]
     finished: bool
-    """Whether every task is closed."""
     status: str
-    """The text of the status comment, in Markdown."""
     fallen: tuple[int, ...] = ()
     """The pull requests that GitHub closed because a person deleted their merged base."""
 
@@ -88,11 +86,8 @@ async def wait_for_change(run: Run[Issue]) -> EpicProgress:
         step.summary = tally
         progress = await _progress(context, view, epic, places)
         status_changed = progress.status != (await context.recall(epic.number)).get(memory.STATUS)
-        return (
-            progress
-            if status_changed or progress.ready or progress.finished or progress.fallen
-            else None
-        )
+        has_news = status_changed or progress.ready or progress.finished or progress.fallen
+        return progress if has_news else None
 
     progress = await waits.wait(context, WAIT_FOR_CHANGE, probe, EpicProgress, IDLE_SECONDS)
     for number in progress.fallen:
@@ -165,7 +160,7 @@ async def start_task(run: Run[Issue], task: ReadyTask, recipe: str) -> None:
     """
     context, number = run.context, task.issue.number
     parent, store = context.record, context.store
-    work = Work(f"issue-{number}", task.issue, claim=f"issue-{number}", stamp=task.stamp)
+    work = replace(branches.work_for(task.issue), stamp=task.stamp)
 
     async def do(step: Step) -> None:
         new = context.new_child(recipe, work)

@@ -45,9 +45,8 @@ async def next_move(run: Run[Subject], *, pull: Pull | None = None, id: str = "n
     context = run.context
 
     async def do(step: Step) -> Move:
-        step.summary = move = decide(
-            await _settled_facts(context, pull_of(context, pull).number)
-        ).move
+        facts = await _settled_facts(context, pull_of(context, pull).number)
+        step.summary = move = decide(facts).move
         return move
 
     return await context.journal.step(id, do, Move)
@@ -125,10 +124,9 @@ async def merge(run: Run[Subject], *, pull: Pull | None = None, id: str = "merge
         github = await context.github()
         if (await github.pull(pull.number)).merged:
             return ""
-        queued = await merge_queue.may_have(github, pull) and await merge_queue.has(
-            github, pull.number
-        )
-        return _ENQUEUED if queued else None
+        if await merge_queue.may_have(github, pull) and await merge_queue.has(github, pull.number):
+            return _ENQUEUED
+        return None
 
     async def do(step: Step) -> bool:
         obstacle = await write(
@@ -157,9 +155,7 @@ async def _merge(run: RunContext, seen: Pull) -> str:
     github = await run.github()
     refusals: list[GitHubError] = []
     while len(refusals) < MERGE_TRIES:
-        methods = (
-            await (github.project() if refusals else github.last_read_project())
-        ).merge_methods
+        project = await (github.project() if refusals else github.last_read_project())
         facts = await _settled_facts(run, seen.number)
         pull, decision = facts.pull, decide(facts)
         if pull.head != seen.head:
@@ -181,7 +177,7 @@ async def _merge(run: RunContext, seen: Pull) -> str:
             if by_queue:
                 await graphql.enqueue(github.fail_fast(), pull)
                 return _ENQUEUED
-            await github.fail_fast().merge(pull, _merge_method(facts, methods))
+            await github.fail_fast().merge(pull, _merge_method(facts, project.merge_methods))
         except UnavailableError:
             await run.update(closing=False)
         except GitHubError as error:

@@ -6,17 +6,18 @@ from dataclasses import replace
 from chernabog_tui.engine.runs.claim import holder_of
 from chernabog_tui.engine.runs.context import RunContext
 from chernabog_tui.engine.scheduling.admission import is_finished
-from chernabog_tui.engine.work import RepoSnapshot, Work
+from chernabog_tui.engine.work import RepoSnapshot, Subject, Work
 from chernabog_tui.github.model import Issue, Pull, same
 from chernabog_tui.policy import branches, intent, memory
 from chernabog_tui.policy.epics import Task
 from chernabog_tui.policy.merge import decide
 from chernabog_tui.policy.moves import Move
+from chernabog_tui.policy.readiness import waits_before_claim
 from chernabog_tui.policy.snapshots import facts_in
-from chernabog_tui.store.runs import Claimed, RunRecord, Status
+from chernabog_tui.store.runs import RunRecord, Status
 
 
-def work_on(view: RepoSnapshot, task: Issue) -> Work[Issue]:
+def work_on(view: RepoSnapshot, task: Issue) -> Work[Subject]:
     """The work for a task, with a stamp that changes when a writer asks for another attempt.
 
     A writer does so by removing `auto:needs-human`, or by queueing the task.
@@ -28,7 +29,7 @@ def work_on(view: RepoSnapshot, task: Issue) -> Work[Issue]:
         details.last("labeled", names.ship),
     )
     latest = max((event.id for event in events if event and event.by_writer), default=0)
-    return Work(f"issue-{task.number}", task, claim=f"issue-{task.number}", stamp=str(latest))
+    return replace(branches.work_for(task), stamp=str(latest))
 
 
 async def read_task(run: RunContext, view: RepoSnapshot, epic: Issue, issue: Issue) -> Task:
@@ -49,7 +50,7 @@ async def read_task(run: RunContext, view: RepoSnapshot, epic: Issue, issue: Iss
     )
     if not issue.is_open:
         return task
-    writing = any(not each.settled and not _waits_before_claim(each) for each in attempts)
+    writing = any(not each.settled and not waits_before_claim(each) for each in attempts)
     holder = holder_of(view.facts, work.claim, run.home_id, run.clock())
     if pull := _open_pull_of(view, issue):
         task = _with_pull(view, task, pull)
@@ -65,14 +66,6 @@ async def read_task(run: RunContext, view: RepoSnapshot, epic: Issue, issue: Iss
         task = replace(task, stuck="needs a person" if attempts else "for a person to do")
     doing = current.step if current and task.running else task.doing
     return replace(task, being_written=writing or task.being_written, doing=doing)
-
-
-def _waits_before_claim(run: RunRecord) -> bool:
-    """Whether the run waits for a person before claiming its task, as when vetting outside text.
-
-    Such a run doesn't keep other tasks waiting.
-    """
-    return run.status is Status.WAITING and run.claimed is Claimed.NEVER
 
 
 def _open_pull_of(view: RepoSnapshot, issue: Issue) -> Pull | None:
@@ -101,7 +94,7 @@ async def _stacked_on(run: RunContext, view: RepoSnapshot, issue: Issue) -> int 
 
 
 async def _after_attempts(
-    run: RunContext, task: Task, work: Work[Issue], attempts: Sequence[RunRecord]
+    run: RunContext, task: Task, work: Work[Subject], attempts: Sequence[RunRecord]
 ) -> Task:
     """Fill in a task that has had a run, and for which the last tick saw no open pull request."""
     last = attempts[-1]

@@ -124,11 +124,8 @@ async def _last_pull(run: RunContext) -> LastPull | None:
     github = await run.github()
     with tolerating(404, 410):
         pull = await github.pull(number)
-        return (
-            None
-            if pull.is_open
-            else LastPull(number, pull.merged, await _writers_posts_on(run, number))
-        )
+        if not pull.is_open:
+            return LastPull(number, pull.merged, await _writers_posts_on(run, number))
     return None
 
 

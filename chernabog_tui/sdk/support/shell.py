@@ -60,27 +60,30 @@ def as_json(value: Any) -> str:
 async def execute(
     run: RunContext,
     step: Step,
-    shown: str,
-    argv: Sequence[str],
+    command: str,
     tree: Worktree | None,
-    env: Mapping[str, str],
+    env: Mapping[str, str] | None = None,
     stdin: str = "",
+    argv: Sequence[str] = (),
 ) -> ShellResult:
-    """Run a program for a step, and record the result on the step and in the transcript."""
+    """Run a command with `sh`, and record the result on the step and in the transcript.
+
+    With `argv`, that program runs instead, and `command` is only the name that is shown.
+    """
     if tree and tree.branch is None:
         raise UserError("Nothing is run in a read-only checkout: its code may be anyone's.")
     clock, limit = run.clock, run.config.limits.command_timeout
     call = f"{step.nonce} {clock()}"
-    run.transcript.append(ToolCall(id=call, verb=step.name, target=shown, at=clock()))
-    env = {**run.environment(), "CHERNABOG_STEP": step.name, **env}
-    ended = await run.workspace(tree).run(CommandSpec(argv, env, limit, stdin))
+    run.transcript.append(ToolCall(id=call, verb=step.name, target=command, at=clock()))
+    env = {**run.environment(), "CHERNABOG_STEP": step.name, **(env or {})}
+    ended = await run.workspace(tree).run(CommandSpec(argv or in_shell(command), env, limit, stdin))
     problem = f"exited with {ended.code}" if ended.code else ""
     if ended.timed_out:
         problem = f"was stopped after {format_duration(limit)} (`limits.commandTimeout`)"
     run.transcript.append(ToolResult(id=call, ok=not problem, text=ended.tail, at=clock()))
-    step.summary, step.output, step.red = f"{shown} {problem}".strip(), ended.tail, bool(problem)
+    step.summary, step.output, step.red = f"{command} {problem}".strip(), ended.tail, bool(problem)
     return ShellResult(
-        shown, ended.code, ended.tail, ended.last_line[:MAX_LAST_LINE], problem, ended.timed_out
+        command, ended.code, ended.tail, ended.last_line[:MAX_LAST_LINE], problem, ended.timed_out
     )
 
 

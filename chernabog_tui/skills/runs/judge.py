@@ -80,7 +80,7 @@ async def _by_command(
 ) -> CriterionResult:
     command, env = criterion.command or "", {"CHERNABOG_SKILL": str(skill.path.parent)}
     stdin = as_text(outputs.get(criterion.output) if criterion.output else dict(outputs))
-    done = await shell.execute(run, step, command, shell.in_shell(command), None, env, stdin)
+    done = await shell.execute(run, step, command, None, env, stdin)
     if done.code in NOT_RUN:  # the command can't run, and retrying the agent won't fix that
         done.checked()
     said = done.output.strip()[-MAX_EVIDENCE:]

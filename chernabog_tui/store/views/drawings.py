@@ -58,9 +58,4 @@ class Drawings(Table):
 
     async def publish(self, run: int, drawing: Drawing) -> None:
         """Store the drawing. If it is unchanged, nothing is written and no viewer refreshes."""
-        await self.db.rows(
-            "INSERT INTO drawings VALUES (?1, ?2) "
-            "ON CONFLICT DO UPDATE SET view = ?2 WHERE view != ?2",
-            run,
-            drawing.model_dump_json(exclude_defaults=True),
-        )
+        await self.db.put("drawings", "view", run, drawing.model_dump_json(exclude_defaults=True))

@@ -116,23 +116,14 @@ class Snapshots(Table):
         return EngineView.model_validate_json(view or "{}")
 
     async def publish_engine(self, view: EngineView) -> None:
-        await self.db.rows(
-            "INSERT INTO settings VALUES ('engine', ?1) "
-            "ON CONFLICT DO UPDATE SET value = ?1 WHERE value != ?1",
-            view.model_dump_json(),
-        )
+        await self.db.put("settings", "value", "engine", view.model_dump_json())
 
     async def repos(self) -> list[RepoView]:
         rows = await self.db.rows("SELECT view FROM repos ORDER BY name")
         return [RepoView.model_validate_json(row["view"]) for row in rows]
 
     async def publish_repo(self, view: RepoView) -> None:
-        await self.db.rows(
-            "INSERT INTO repos VALUES (?1, ?2) "
-            "ON CONFLICT DO UPDATE SET view = ?2 WHERE view != ?2",
-            view.name,
-            view.model_dump_json(),
-        )
+        await self.db.put("repos", "view", view.name, view.model_dump_json())
 
     async def remove_repo(self, name: str) -> None:
         await self.db.rows("DELETE FROM repos WHERE name = ?", name)
@@ -143,10 +134,4 @@ class Snapshots(Table):
         return ItemView.model_validate_json(view) if view else None
 
     async def publish_item(self, view: ItemView) -> None:
-        await self.db.rows(
-            "INSERT INTO items VALUES (?1, ?2, ?3) "
-            "ON CONFLICT DO UPDATE SET view = ?3 WHERE view != ?3",
-            view.repo,
-            view.number,
-            view.model_dump_json(),
-        )
+        await self.db.put("items", "view", view.repo, view.number, view.model_dump_json())

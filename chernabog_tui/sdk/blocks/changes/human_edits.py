@@ -78,9 +78,8 @@ async def offer_to_push_edits(
 
 async def hand_edits_to_agent(run: RunContext, pull: Pull) -> None:
     """Keep the person's edits for the agent to continue from, after they request changes."""
-    if (edits := await _unpushed_edits(run)) and _digest(edits) not in await _rejected_digests(
-        run, pull
-    ):
+    edits = await _unpushed_edits(run)
+    if edits and _digest(edits) not in await _rejected_digests(run, pull):
         await run.remember(pull.number, memory.EDITS_KEPT, pull.head)
 
 

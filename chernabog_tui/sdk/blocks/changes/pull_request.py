@@ -41,15 +41,16 @@ async def push(run: Run[Subject], tree: Worktree, *, since: str = "", id: str = 
         HandOver: There is no change, or the new commits add conflict markers or touch
             `humanOnlyPaths`.
     """
-    await _push(run, tree, since, id, required=True)
+    await push_if_moved(run, tree, since=since, id=id, required=True)
 
 
-async def push_if_moved(run: Run[Subject], tree: Worktree, *, since: str, id: str) -> bool:
-    """Like `push`, but a head that is still at `since` is no error. Returns whether it pushed."""
-    return await _push(run, tree, since, id, required=False)
+async def push_if_moved(
+    run: Run[Subject], tree: Worktree, *, since: str, id: str, required: bool = False
+) -> bool:
+    """Like `push`, and returns whether it pushed.
 
-
-async def _push(run: Run[Subject], tree: Worktree, since: str, id: str, *, required: bool) -> bool:
+    A head that is still at `since` is an error only if a push is `required`.
+    """
     context, workspace = run.context, run.context.workspace(tree)
 
     async def do(step: Step) -> str | None:
@@ -160,11 +161,10 @@ async def open_pull_request(
 
     async def create(step: Step, lower: Pull | None) -> Pull:
         github = await context.github()
-        base = (
-            lower.branch
-            if lower and lower.is_open
-            else (await github.last_read_project()).default_branch
-        )
+        if lower and lower.is_open:
+            base = lower.branch
+        else:
+            base = (await github.last_read_project()).default_branch
         opening = (f"Closes #{issue.number}" if issue else "", stacked_on(lower) if lower else "")
         own = None if await hybrid.is_hybrid(context) else own_issues(context)
         title = sanitize.title(change.title, own) or sanitize.title(context.record.title, own)

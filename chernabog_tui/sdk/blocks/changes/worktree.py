@@ -155,4 +155,4 @@ async def _fetch(clone: Clone, tree: Worktree, pull: Pull | None, lower: Pull | 
 
 async def _install(run: RunContext, step: Step, tree: Worktree) -> None:
     for command in run.config.install:
-        (await shell.execute(run, step, command, shell.in_shell(command), tree, {})).checked()
+        (await shell.execute(run, step, command, tree)).checked()

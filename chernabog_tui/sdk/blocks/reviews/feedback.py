@@ -50,10 +50,8 @@ class Feedback:
 
     round: int
     head: str
-    """The head that the latest feedback was about."""
     remarks: tuple[FeedbackItem, ...]
     blocking: bool = True
-    """Whether someone other than the person at this machine has requested changes."""
 
 
 async def read_feedback(
@@ -156,9 +154,8 @@ async def ask_again(run: Run[Pull], feedback: Feedback, *, id: str = "ask-again"
         return [*authors] if authors else [await pick_reviewer(context, pull)]
 
     async def do(step: Step) -> None:
-        await request_from(
-            context, step, pull, await context.journal.step("pick", pick, list[str | None])
-        )
+        logins = await context.journal.step("pick", pick, list[str | None])
+        await request_from(context, step, pull, logins)
         await _count_as_answered(context, pull, feedback)
 
     await context.journal.step(f"{id}-{feedback.round}", do, None)

@@ -45,17 +45,11 @@ class EarlierReview:
     """
 
     count: int
-    """How many reviews this persona has given, including this one."""
     head: str
     approved: bool
     text: str
     rounds_used: int
-    """The requests for changes since this persona last approved.
-
-    Zero if a person started the run.
-    """
     base: str = ""
-    """The pull request's base at the time of the review, if that is known."""
 
 
 async def earlier_review(run: Run[Pull], *, id: str = "earlier-review") -> EarlierReview:
@@ -205,10 +199,8 @@ async def _inline_findings(github: Repository, pull: Pull, verdict: Verdict) -> 
 async def _resolve_threads(run: RunContext, pull: Pull, approval: int) -> None:
     """Resolve the threads that this reviewer opened, unless a person has commented in them."""
     github, login = await run.github(), (await run.user()).login
-    known, comments = (
-        ItemMemory(await run.recall(pull.number)),
-        await github.line_comments(pull.number),
-    )
+    known = ItemMemory(await run.recall(pull.number))
+    comments = await github.line_comments(pull.number)
 
     def is_own_finding(comment: LineComment) -> bool:
         is_earlier = comment.reply_to is None and comment.review != approval
