@@ -1,4 +1,4 @@
-"""A slot that is lent while its agent waits for a person."""
+"""Who gets the next slot, and lending a slot while its agent waits for a person."""
 
 import asyncio
 
@@ -32,3 +32,22 @@ async def test_a_lent_slot_serves_another_and_is_counted_once_afterwards(stopped
     assert not slots.full
     async with slots.hold((True, 3)):
         assert slots.full
+
+
+async def test_the_next_slot_goes_to_the_lowest_rank_and_a_cancelled_waiter_takes_none():
+    slots, order = Slots(0), []
+
+    async def take(rank):
+        async with slots.hold(rank):
+            order.append(rank)
+
+    tasks = [asyncio.create_task(take(r)) for r in [(True, 1), (False, 3), (False, 2), (False, 0)]]
+    await asyncio.sleep(0)
+    tasks[-1].cancel()
+    await asyncio.sleep(0)
+    await asyncio.sleep(0)
+    slots.resize(1)
+    await asyncio.gather(*tasks, return_exceptions=True)
+
+    assert order == [(False, 2), (False, 3), (True, 1)]
+    assert not slots.full

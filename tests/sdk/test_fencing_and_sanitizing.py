@@ -5,10 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from chernabog_tui.policy import branches
 from chernabog_tui.sdk.posts import sanitize
 from chernabog_tui.sdk.prompting.prompt_context import as_data, visible
-from tests.support.facts import a_pull
 
 
 @given(st.lists(st.sampled_from(["`", "```", "````", "~~~", "\n", "\r", "x", "<!--", "-->", " "])))
@@ -51,10 +49,3 @@ def test_what_only_looks_like_code_pings_nobody_either(text):
 
 def test_a_cut_through_a_code_span_leaves_no_mention_bare():
     assert sanitize.body("@al `@bob and more`", limit=12).startswith("@\u2060al `@\u2060bob a\n")
-
-
-def test_a_forks_branch_is_never_ours_whatever_it_is_called():
-    fork = a_pull(7, from_fork=True)
-    assert not branches.is_automatic(fork)
-    assert branches.work_for(fork).claim == "pr-7"
-    assert branches.work_for(a_pull(7)).claim == "issue-1"

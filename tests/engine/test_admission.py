@@ -1,7 +1,4 @@
-import asyncio
-
 from chernabog_tui.engine.scheduling.admission import MAX_ATTEMPTS, Candidate, admit, is_finished
-from chernabog_tui.engine.slots import Slots
 from chernabog_tui.engine.work import Work
 from chernabog_tui.store.runs import RunRecord
 from tests.support.facts import a_pull, an_issue
@@ -47,22 +44,3 @@ def test_a_request_is_finished_by_its_run_unless_that_was_overtaken_and_even_the
     assert not is_finished(work, runs("done", stamp="6"))
     assert not is_finished(work, runs("superseded"))
     assert is_finished(work, runs(*["superseded"] * MAX_ATTEMPTS))
-
-
-async def test_the_next_slot_goes_to_the_lowest_rank_and_a_cancelled_waiter_takes_none():
-    slots, order = Slots(0), []
-
-    async def take(rank):
-        async with slots.hold(rank):
-            order.append(rank)
-
-    tasks = [asyncio.create_task(take(r)) for r in [(True, 1), (False, 3), (False, 2), (False, 0)]]
-    await asyncio.sleep(0)
-    tasks[-1].cancel()
-    await asyncio.sleep(0)
-    await asyncio.sleep(0)
-    slots.resize(1)
-    await asyncio.gather(*tasks, return_exceptions=True)
-
-    assert order == [(False, 2), (False, 3), (True, 1)]
-    assert not slots.full
