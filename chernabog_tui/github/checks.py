@@ -1,5 +1,6 @@
 """A commit's CI results: its workflow runs, check runs and statuses, and which of them count."""
 
+import re
 from collections.abc import Awaitable, Sequence
 
 from chernabog_tui.github.connection import Connection, GitHubError
@@ -109,7 +110,7 @@ def counted(checks: Sequence[Check], workflows: Sequence[Check]) -> tuple[Check,
         if check.suite and (run := by_suite.get(check.suite)):
             # A newer run cancels the one before, and may give its jobs other names.
             gave_way = check.state is CheckState.CANCELLED and _has_successor(run, workflows)
-            if gave_way and not any(each.skipped and each.name == check.name for each in checks):
+            if gave_way and not any(_skips(each, check) for each in checks):
                 continue
             check = check.model_copy(update={"attempt": run.attempt, "event": run.event})
             key = (*_trigger(run), check.name)
@@ -118,6 +119,12 @@ def counted(checks: Sequence[Check], workflows: Sequence[Check]) -> tuple[Check,
             results[key] = check
     runs = (run for run in workflows if _says_more(run, list(results.values()), workflows))
     return tuple(sorted((*results.values(), *runs), key=lambda check: (check.name, check.id)))
+
+
+def _skips(other: Check, job: Check) -> bool:
+    """A skipped job is listed once, without the suffixes of its matrix or its called workflow."""
+    stem = re.split(r" \(| / |\$\{\{", other.name)[0]
+    return other.skipped and other.id > job.id and job.name.startswith(stem)
 
 
 def _trigger(run: Check) -> tuple[str, str, str]:

@@ -12,6 +12,7 @@ Json = Mapping[str, Any]
 MERGE_METHODS = ("squash", "merge", "rebase")
 """In the order of preference."""
 RETARGETED = "base_ref_changed"
+DISMISSED = "review_dismissed"
 
 
 class Fact(BaseModel):
@@ -86,9 +87,9 @@ class Remark(Fact):
 
 class Event(Remark):
     kind: str
-    """`labeled`, `unlabeled`, `review_requested`, `base_ref_changed`, or a merge queue's."""
+    """`labeled`, `unlabeled`, `review_requested`, `RETARGETED`, `DISMISSED` or a merge queue's."""
     name: str
-    """The label, or the reviewer's login."""
+    """The label, the reviewer's login, or the message with which a review was dismissed."""
 
     @classmethod
     def read(cls, data: Json) -> Self | None:
@@ -98,12 +99,15 @@ class Event(Remark):
         elif kind == "review_requested" and data.get("requested_reviewer"):
             name = _login(data["requested_reviewer"])
             author = data.get("review_requester") or author
+        elif kind == DISMISSED:
+            name = data["dismissed_review"].get("dismissal_message") or ""
         elif kind in (RETARGETED, "automatic_base_change_succeeded"):
             kind = RETARGETED
         elif kind not in ("added_to_merge_queue", "removed_from_merge_queue"):
             return None
         at = timestamp(data["created_at"])
-        return cls(id=data["id"], author=_login(author), at=at, kind=kind, name=name)
+        who = {"author": _login(author), "by_bot": _is_bot(author)}
+        return cls.model_validate(who | {"id": data["id"], "at": at, "kind": kind, "name": name})
 
 
 def _comment(data: Json) -> dict[str, Any]:
@@ -112,12 +116,14 @@ def _comment(data: Json) -> dict[str, Any]:
         "author": _login(data["user"]),
         "by_bot": _is_bot(data["user"]),
         "at": timestamp(data["created_at"]),
+        "edited_at": timestamp(data["updated_at"]),
         "body": data.get("body") or "",
     }
 
 
 class Comment(Remark):
     body: str
+    edited_at: float = 0
 
     @classmethod
     def read(cls, data: Json) -> Self:

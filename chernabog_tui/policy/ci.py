@@ -33,6 +33,7 @@ class CiVerdict:
     state: Ci
     summary: str
     failed: tuple[Check, ...] = ()
+    """It is red only once the other jobs have ended, so that one fix can cover all failures."""
     pending: tuple[str, ...] = ()
     """The names of the checks that have yet to report, or to finish."""
 
@@ -86,7 +87,7 @@ def judge(
     progress = f"CI {len(results) - len(running)} of {len(results) + len(absent) + len(late)}"
     summary = f"{progress}, waiting for {listed(waits)}"
     if any(is_ci(check) for check in running):
-        return CiVerdict(Ci.PENDING, summary, pending=waits)
+        return CiVerdict(Ci.PENDING, summary, tuple(failed), waits)
     if failed:
         return _failure(failed, grace_is_over)
     if absent:
@@ -97,7 +98,9 @@ def judge(
     if waits:
         return CiVerdict(Ci.TRAILING, summary, pending=waits)
     # GitHub sees every check, and calls a pull request unstable while one of them has not passed.
-    if unreadable and (not results or pull.mergeable_state == "unstable"):
+    # A merge queue takes one that is blocked or behind too, and those states hide that one.
+    doubtful = ("unstable", "blocked", "behind") if details.rules.merge_queue else ("unstable",)
+    if unreadable and (not results or pull.mergeable_state in doubtful):
         return CiVerdict(Ci.UNCERTAIN, f"CI can't be read in full. {unreadable}")
     return CiVerdict(Ci.GREEN, f"{len(results)} of {len(results)} passed" if results else "no CI")
 

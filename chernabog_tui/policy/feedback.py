@@ -5,7 +5,15 @@ from dataclasses import dataclass
 
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.github.facts import Details
-from chernabog_tui.github.model import Comment, LineComment, Pull, Review, ReviewState, same
+from chernabog_tui.github.model import (
+    DISMISSED,
+    Comment,
+    LineComment,
+    Pull,
+    Review,
+    ReviewState,
+    same,
+)
 from chernabog_tui.policy import memory
 from chernabog_tui.policy.memory import Memory
 from chernabog_tui.policy.reviews import PERSON, decisive_reviews, is_advice, latest_of_each
@@ -19,8 +27,10 @@ Post = Comment | Review
 class OpenFeedback:
     """Each is oldest first."""
 
+    words: tuple[Post, ...]
+    """All that writers have said and not taken back."""
     unsettled: tuple[Post, ...]
-    """Writers' words that the person has yet to settle. They hold an automatic merge."""
+    """Those words that the person has yet to settle. They hold an automatic merge."""
     unanswered: tuple[Post, ...]
     """Those words, and agents' requests for changes, that have yet to reach the author agent."""
     opposition: tuple[Review, ...]
@@ -40,6 +50,11 @@ def requests_changes(post: Post) -> bool:
     return isinstance(post, Review) and post.state is ReviewState.CHANGES_REQUESTED
 
 
+def is_formal(post: Post) -> bool:
+    """Whether it is a request for changes on GitHub, and not one given in the inbox."""
+    return requests_changes(post) and post.author != PERSON
+
+
 def open_feedback(pull: Pull, details: Details, known: Memory, config: RepoConfig) -> OpenFeedback:
     opposition = [
         review
@@ -51,13 +66,17 @@ def open_feedback(pull: Pull, details: Details, known: Memory, config: RepoConfi
     open_posts = _in_order({post.id: post for post in (*opposition, *unsettled)}.values())
 
     def is_answered(post: Post) -> bool:
-        # Being asked again tells every machine, not just the one that did the work.
-        asked_again = post in opposition and any(same(r, post.author) for r in pull.requested)
-        return asked_again or known.is_addressed(post) or known.is_settled(key_of(post))
+        elsewhere = (
+            isinstance(post, Review)
+            and post in opposition
+            and _was_answered_elsewhere(post, pull, details, known)
+        )
+        return elsewhere or known.is_addressed(post) or known.is_settled(key_of(post))
 
     reviews = (post for post in (*words, *opposition) if isinstance(post, Review))
     requests = {review.id: review for review in reviews if requests_changes(review)}.values()
     return OpenFeedback(
+        words=tuple(words),
         unsettled=tuple(unsettled),
         unanswered=tuple(post for post in open_posts if not is_answered(post)),
         opposition=tuple(opposition),
@@ -66,10 +85,27 @@ def open_feedback(pull: Pull, details: Details, known: Memory, config: RepoConfi
     )
 
 
+def _was_answered_elsewhere(request: Review, pull: Pull, details: Details, known: Memory) -> bool:
+    """Whether another machine, or a person, has pushed a fix and asked for a new review.
+
+    A push alone can ask again, as GitHub does so for code owners in the name of the author.
+    """
+    if request.head == pull.head or not any(same(r, request.author) for r in pull.requested):
+        return False
+    asking = details.last("review_requested", request.author)
+    replied = any(c.at >= request.at and known.is_an_engines(c) for c in details.comments)
+    return replied or (asking is not None and not same(asking.author, pull.author))
+
+
 def writers_words(details: Details, known: Memory, config: RepoConfig) -> list[Post]:
     """All that people with write access have said and not taken back, oldest first."""
     in_inbox = [each for each in known.verdicts if each.author == PERSON]
     posts: list[Post] = [*details.comments, *details.line_comments, *details.reviews, *in_inbox]
+    posts += (
+        Comment(**event.model_dump(), body=f"(on dismissing a review) {event.name}")
+        for event in details.events
+        if event.kind == DISMISSED and event.name.strip()
+    )
     withdrawn = _withdrawn(details, known, config)
     return _in_order(
         post
@@ -102,13 +138,15 @@ def _withdrawn(details: Details, known: Memory, config: RepoConfig) -> set[int]:
     withdrawn = set()
     for index, request in enumerate(reviews):
         later = (each for each in reviews[index + 1 :] if same(each.author, request.author))
-        if requests_changes(request) and any(r.state is ReviewState.APPROVED for r in later):
+        approvals = [each.at for each in later if each.state is ReviewState.APPROVED]
+        if requests_changes(request) and approvals:
             withdrawn.add(request.id)
             withdrawn.update(
                 each.id
                 for each in details.line_comments
                 if same(each.author, request.author)
                 and (each.review == request.id or (each.at, each.id) < (request.at, request.id))
+                and each.edited_at <= approvals[-1]
             )
     return withdrawn
 

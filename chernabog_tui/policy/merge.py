@@ -154,14 +154,23 @@ def _for_review(facts: PullFacts) -> MergeDecision | None:
     if awaited:
         reason = f"waits for {listed(awaited)}'s review"
         return MergeDecision(Action.WAIT, Move.REVIEW, reason, awaited=tuple(awaited))
-    # Where a request for changes is left to the person, asking its author again would lead nowhere.
-    weighed_by_person = feedback.set_aside and set(feedback.opposition) <= set(feedback.set_aside)
-    if not approved and not weighed_by_person:
+    if not approved and not _is_left_to_person(facts):
         lacks = "has changes requested" if feedback.opposition else "has no approval of this head"
         return _wait(Move.REQUEST_REVIEW, lacks)
     if (below := facts.details.below) and below.pull.is_open:
         return _wait(Move.WAIT_FOR_LAYER, f"waits for #{below.pull.number} to merge")
     return None
+
+
+def _is_left_to_person(facts: PullFacts) -> bool:
+    """The agent has changed nothing for a reviewer's answer, so asking again would lead nowhere."""
+    feedback, known = facts.feedback, facts.known
+    if known.get(memory.SET_ASIDE_HEAD) not in known.heads_like(facts.pull.head):
+        return False
+    has_answer = feedback.set_aside or any(
+        known.get(memory.asked(p.author)) for p in feedback.words
+    )
+    return bool(has_answer) and set(feedback.opposition) <= set(feedback.set_aside)
 
 
 def _for_github(facts: PullFacts) -> MergeDecision | None:
@@ -203,6 +212,13 @@ def open_concerns(facts: PullFacts) -> tuple[Concern, ...]:
         doubt = listed(facts.ci.pending)
         reason = f"still waits for {doubt}" if doubt else "has checks that this token can't read"
         concerns.append(Concern(f"ci {pull.head} {fingerprint(reason)}", reason, True))
+    texts = {memory.TITLE: pull.title, memory.DESCRIPTION: pull.body}
+    if facts.config.review_bots:  # they edit descriptions, and GitHub doesn't say who made an edit
+        del texts[memory.DESCRIPTION]
+    for name, text in texts.items():
+        if known.get(name) not in ("", fingerprint(text)):
+            reason = f"has a {name} that someone has edited"
+            concerns.append(Concern(f"{name} {fingerprint(text)}", reason))
     for post in dict.fromkeys((*facts.feedback.unsettled, *facts.feedback.set_aside)):
         what = "a request for changes" if requests_changes(post) else "a comment"
         who = "you" if post.author == reviews.PERSON else post.author

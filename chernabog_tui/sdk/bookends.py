@@ -60,8 +60,8 @@ async def on_ending(run: LiveRun) -> None:
     handed_over = record.status is Status.NEEDS_HUMAN and not asked
     # Left unlabelled, the pull request of a cancelled run would be taken up by the next recipe.
     parked = record.status is Status.CANCELLED and record.pull is not None
-    is_guest = await _is_guest(run)
-    parked = parked and not is_guest
+    if await _is_guest(run):
+        handed_over = parked = False
 
     async def relabel(_: Step) -> None:
         github = await run.github()
@@ -76,7 +76,7 @@ async def on_ending(run: LiveRun) -> None:
             await merge_queue.leave(run, record.pull)
         if run.numbers and (any(stale.values()) or handed_over or parked):
             await run.journal.step("relabel", relabel, None)
-        if run.numbers and handed_over and not is_guest:
+        if run.numbers and handed_over:
             await post(run, "hand-over", run.numbers[-1], _hand_over_text(run))
 
 

@@ -1,6 +1,7 @@
 """What the labels and moves ask of the engine between runs, whatever the recipes are."""
 
 from collections.abc import Collection
+from functools import partial
 
 from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.flow import View
@@ -12,7 +13,7 @@ from chernabog_tui.github.connection import HASTY_TRIES
 from chernabog_tui.github.model import Issue, LineComment, Pull, Review, same
 from chernabog_tui.github.repository import Repository
 from chernabog_tui.policy import branches, memory
-from chernabog_tui.policy.feedback import Post, requests_changes
+from chernabog_tui.policy.feedback import Post, is_formal
 from chernabog_tui.policy.merge import MergeDecision, PullFacts, decide
 from chernabog_tui.policy.moves import Move
 from chernabog_tui.policy.reviews import reviews_of
@@ -81,9 +82,11 @@ async def skip_unattended(station: Station, view: View, attended: Collection[int
     """Comments that no recipe here answers go straight to the person."""
     for _, facts in _own_pulls(view):
         if facts.pull.number not in attended and _has_only_comments(facts):
+            keep = partial(station.shared.store.memory.keep, station.name, facts.pull.number)
+            await keep(memory.SET_ASIDE_HEAD, facts.pull.head)
             for post in facts.feedback.unanswered:
-                name, text = memory.addressed(post.id), fingerprint(post.body)
-                await station.shared.store.memory.keep(station.name, facts.pull.number, name, text)
+                await keep(memory.set_aside(post.id), "No engaged recipe answers feedback.")
+                await keep(memory.addressed(post.id), fingerprint(post.body))
             station.wake()
 
 
@@ -94,7 +97,7 @@ def _own_pulls(view: View) -> list[tuple[Repo, PullFacts]]:
 
 def _has_only_comments(facts: PullFacts) -> bool:
     is_next = decide(facts).move is Move.ADDRESS_REVIEW
-    return is_next and not any(map(requests_changes, facts.feedback.unanswered))
+    return is_next and not any(map(is_formal, facts.feedback.unanswered))
 
 
 def _blocked_entry(view: View, facts: PullFacts, decision: MergeDecision) -> NewEntry:

@@ -99,6 +99,12 @@ async def test_a_workflow_run_with_no_jobs_counts(server, github, head, state, e
     assert await states(github, head) == [("Tests", expected), ("label", "passed")]
 
 
+async def test_a_skipped_matrix_does_not_replace_its_cancelled_jobs(server, github, head):
+    server.add_workflow_run(head, jobs={"changes": "success", "test (3.11)": "cancelled"})
+    server.add_workflow_run(head, jobs={"changes": "success", "test": "skipped"})
+    assert ("test (3.11)", "cancelled") in await states(github, head)
+
+
 def test_a_failed_run_counts_where_a_twin_of_its_failed_job_hides_that():
     jobs = [job(1, "test", "failed"), job(2, "test", "passed")]
     assert verdict(jobs, [workflow("failed")]).summary == "Tests failed"

@@ -154,6 +154,37 @@ def test_comments_on_another_machines_pull_request_hold_the_merge_and_not_the_re
     assert outcome(facts) == "ask"
 
 
+def test_a_request_for_changes_reaches_the_agent_even_if_its_author_is_asked_again():
+    pull, asking = {"requested": ["bob"]}, event("review_requested", "bob", author="bot")
+    for head in ("new", "old"):
+        reviews = (review("bob", "CHANGES_REQUESTED", "No.", head),)
+        assert outcome(pull_facts(pull=pull, reviews=reviews, events=(asking,))) == "address-review"
+
+    replied = pull_facts(pull=pull, reviews=reviews, comments=(comment("bot", sealed("Fixed.")),))
+    assert not replied.feedback.unanswered
+
+
+def test_an_asked_reviewers_comment_that_needs_no_change_goes_to_the_person_on_that_head_only():
+    reviews = (review("bob", "COMMENTED", "After the release."),)
+    facts = answered(pull_facts(reviews=reviews, known={memory.asked("bob"): "yes"}))
+    assert "has no approval of this head" in decide(facts).reason
+    assert outcome(with_persons_word(facts)) == "merge"
+
+    assert outcome(remembering(facts, {memory.SET_ASIDE_HEAD: "old"})) == "request-review"
+
+
+def test_a_line_comment_that_is_edited_after_the_approval_holds_again():
+    lines = (line_comment(edited_at=10**9),)
+    reviews = (review("ann", "CHANGES_REQUESTED", "See above."), review())
+    assert outcome(answered(pull_facts(line_comments=lines, reviews=reviews))) == "ask"
+
+
+@pytest.mark.parametrize("state", ["blocked", "behind"])
+def test_a_merge_queue_gets_no_pull_request_whose_unreadable_checks_may_be_red(state):
+    given = {"pull": {"mergeable_state": state}, "rules": Rules(merge_queue=True)}
+    assert outcome(pull_facts(unreadable="403", **given)) == "ask"
+
+
 # Approvals
 
 

@@ -182,18 +182,21 @@ async def test_a_removal_from_the_queue_is_handed_over_with_its_reason(queued):
 
 
 @pytest.mark.parametrize(
-    "how", ["comment", "label", pytest.param("cancel", marks=pytest.mark.slow)]
+    "how", ["comment", "label", "check", pytest.param("cancel", marks=pytest.mark.slow)]
 )
 async def test_what_would_hold_a_merge_takes_it_out_of_the_queue(queued, how):
     if how == "comment":
         queued.post("issues/2/comments", "colleague", body="Do not merge")
+    elif how == "check":
+        jobs = {"lint": "failure", "test": "in_progress"}
+        queued.server.add_workflow_run(queued.head(2), jobs=jobs)
     elif how == "label":
         queued.label(2, "auto:needs-human")
     else:
         await queued.ask(Cancel(run=(await queued.runs("review"))[0].id))
     await queued.until(lambda: not queued.server.merge_queue())
     queued.server.hold_merge_queue(False)
-    await queued.rest()
+    await queued.tick()
     assert not queued.is_merged(2)
 
 

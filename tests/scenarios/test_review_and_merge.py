@@ -124,10 +124,11 @@ async def test_a_lone_maintainers_rejection_stops_the_merge():
         await world.rest()
         await world.decide("reject", "don't merge")
         world.label(2, "auto:ship")
-        await world.until(lambda: stalled(world))
         await world.rest()
 
-        assert not world.is_merged(2)
+        (entry,) = await world.inbox()
+        assert (entry.kind, world.is_merged(2)) == ("merge", False)
+        assert "No engaged recipe answers feedback." in entry.body
 
 
 async def stalled(world):

@@ -6,7 +6,7 @@ import pytest
 
 from chernabog_tui.store.commands import Decide
 from chernabog_tui.text import APPROVED_SIGNATURE, SIGNATURE
-from tests.support.world import open_world
+from tests.support.world import DONE, PAIR, issue, open_world, writes
 
 
 @asynccontextmanager
@@ -79,7 +79,7 @@ async def test_a_push_replaces_the_draft_with_one_of_the_new_head():
 async def test_a_review_that_fails_is_not_announced_in_the_persons_name():
     async with asked_by_a_colleague(agent={"review-1": [{"answer": {"no": "verdict"}}]}) as world:
         assert [entry.kind for entry in await world.inbox()] == ["handed-over"]
-        assert world.comments(1) == []
+        assert (world.comments(1), world.labels(1)) == ([], set())
 
 
 async def test_a_machine_account_posts_its_review_and_says_that_an_agent_wrote_it():
@@ -87,3 +87,17 @@ async def test_a_machine_account_posts_its_review_and_says_that_an_agent_wrote_i
         ((state, body),) = reviews(world)
         assert (state, await world.inbox()) == ("APPROVED", [])
         assert SIGNATURE in body
+
+
+@pytest.mark.slow
+async def test_an_agent_does_not_replace_the_persons_own_request_for_changes():
+    agree = {"answer": {"status": "address", "reasons": "Fair."}}
+    agent = {"consider-review-*": [agree], "address-review-*": [*writes("more"), DONE]}
+    async with open_world(personas=PAIR, issues=[issue("auto:eligible")], agent=agent) as world:
+        await world.rest()
+        world.post("pulls/2/reviews", "reviewer", event="REQUEST_CHANGES", body="Wrong.")
+        await world.until(lambda: world.runs("re-review"))
+        await world.rest()
+
+        assert [entry.kind for entry in await world.inbox()] == ["review-draft"]
+        assert world.get("pulls/2/reviews")[-1]["state"] == "CHANGES_REQUESTED"

@@ -148,3 +148,49 @@ async def test_a_review_bots_comments_are_shown_and_only_a_listed_bots_reach_the
 
         world.label(2, "auto:ship")
         await world.until(lambda: world.is_merged(2))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("field", ["title", "body"])
+async def test_an_edit_of_the_title_or_the_description_holds_the_merge(field):
+    async with open_world(agent={"review-1": [GO, APPROVE]}) as world:
+        await world.at_step("review-1")
+        world.person.patch("pulls/2", json={field: "DO NOT MERGE"}).raise_for_status()
+        world.go()
+        await world.rest()
+
+        (entry,) = await world.inbox()
+        assert ("someone has edited" in entry.body, world.is_merged(2)) == (True, False)
+
+
+@pytest.mark.slow
+async def test_the_message_that_dismisses_an_approval_holds_the_merge():
+    agent = {"consider-review-*": [NOTHING]}
+    async with open_world(personas=PAIR, issues=ELIGIBLE, agent=agent) as world:
+        await world.rest()
+        (review,) = world.get("pulls/2/reviews")
+        path = f"pulls/2/reviews/{review['id']}/dismissals"
+        world.person.put(path, json={"message": "It missed a leak."}).raise_for_status()
+        world.label(2, "auto:ship")
+        await world.until(lambda: world.runs("re-review"))
+        await world.rest()
+
+        (entry,) = await world.inbox()
+        assert ("It missed a leak." in entry.body, world.is_merged(2)) == (True, False)
+
+
+@pytest.mark.slow
+async def test_the_persons_word_does_not_cover_their_later_edit():
+    async with open_world(issues=ELIGIBLE, agent={"consider-review-*": [NOTHING]}) as world:
+        await world.rest()
+        said = world.post("issues/2/comments", body="LGTM")
+        await world.until(lambda: world.runs("address-review"))
+        await world.rest()
+        (entry,) = await world.inbox()
+        await world.stop()
+        await world.store.inbox.close(entry.id, "approve", "", world.clock() - 1)
+        world.person.patch(f"issues/comments/{said['id']}", json={"body": "Stop."})
+        await world.start()
+        await world.rest()
+
+        assert "> Stop." in (await world.inbox())[0].body

@@ -73,7 +73,7 @@ def with_details(facts, **changes):
 
 def answered(facts):
     """The agent has read all the feedback, and changed nothing."""
-    values = {}
+    values = {memory.SET_ASIDE_HEAD: facts.pull.head} if facts.feedback.unanswered else {}
     for post in facts.feedback.unanswered:
         values |= {memory.addressed(post.id): "yes", memory.set_aside(post.id): "Nothing is asked."}
     return remembering(facts, values)

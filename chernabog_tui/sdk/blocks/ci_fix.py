@@ -9,6 +9,7 @@ from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.github.checks import Check
 from chernabog_tui.github.model import Pull
 from chernabog_tui.github.repository import Repository
+from chernabog_tui.policy import memory
 from chernabog_tui.sdk import ci_logs, descriptions
 from chernabog_tui.sdk.answers import Fix
 from chernabog_tui.sdk.blocks.local_gate import ask_to_fix, worktree_of
@@ -17,7 +18,7 @@ from chernabog_tui.sdk.briefing import Quoted, quote
 from chernabog_tui.sdk.own_issue import own_issues
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import Session
-from chernabog_tui.text import without_markers
+from chernabog_tui.text import fingerprint, without_markers
 from chernabog_tui.worktrees.git import off_loop
 
 LOGS_QUOTED = 4
@@ -86,6 +87,12 @@ async def _edit_pull(run: LiveRun, number: int, fix: Fix, name: str) -> bool:
         pull = await (await run.github()).pull(number)
         title, body = descriptions.edited(pull, fix.title, fix.body, own_issues(run))
         is_same = title == pull.title and _words(body) == _words(pull.body)
+        known = await run.recall(number)
+        # A person's edit must still hold the merge when the agent has written over it.
+        pairs = ((memory.TITLE, pull.title, title), (memory.DESCRIPTION, pull.body, body))
+        for key, old, new in () if is_same else pairs:
+            if known.get(key) == fingerprint(old):
+                await run.remember(number, key, fingerprint(new))
         return None if is_same else (title, body)
 
     async def do(step: Step) -> bool:

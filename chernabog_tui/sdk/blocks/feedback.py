@@ -7,7 +7,7 @@ from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.github.model import LineComment, Pull, Review
 from chernabog_tui.policy import memory
-from chernabog_tui.policy.feedback import Post, requests_changes
+from chernabog_tui.policy.feedback import Post, is_formal, requests_changes
 from chernabog_tui.policy.merge import PullFacts
 from chernabog_tui.policy.reviews import PERSON, decisive_reviews, is_advice
 from chernabog_tui.sdk.blocks.reading import is_persons_login, read_pull
@@ -69,18 +69,15 @@ async def _less_withdrawn(run: LiveRun, facts: PullFacts) -> list[Post]:
     posts = list(facts.feedback.unanswered)
     lifted = facts.details.last("unlabeled", run.config.labels.needs_human)
     parked = facts.details.last("labeled", run.config.labels.needs_human)
-    if not (lifted and parked) or run.record.by_hand or any(map(_is_formal, posts)):
+    if not (lifted and parked) or run.record.by_hand or any(map(is_formal, posts)):
         return posts
     for post in [each for each in posts if int(each.at) <= parked.at]:
         await run.remember(facts.pull.number, memory.addressed(post.id), fingerprint(post.body))
         if requests_changes(post):
             await run.remember(facts.pull.number, memory.set_aside(post.id), "It was handed over.")
+            await run.remember(facts.pull.number, memory.SET_ASIDE_HEAD, facts.pull.head)
         posts.remove(post)
     return posts
-
-
-def _is_formal(post: Post) -> bool:
-    return requests_changes(post) and post.author != PERSON
 
 
 def _is_the_persons(run: LiveRun, facts: PullFacts, review: Review) -> bool:
@@ -97,7 +94,7 @@ def _remarks(facts: PullFacts, post: Post) -> Remarks:
         text = as_data(f"({what_was_done(post)})\n\n{post.body}")
     else:
         text = as_data(post.body)
-    return Remarks(post.id, post.author, text, not _is_formal(post), fingerprint(post.body))
+    return Remarks(post.id, post.author, text, not is_formal(post), fingerprint(post.body))
 
 
 def _in_its_thread(facts: PullFacts, comment: LineComment) -> str:
@@ -139,6 +136,7 @@ async def set_aside(
     async def do(step: Step) -> None:
         for each in feedback.remarks:
             await live.remember(pull.number, memory.set_aside(each.id), reasons or "No reason.")
+        await live.remember(pull.number, memory.SET_ASIDE_HEAD, pull.head)
         await _count_as_answered(live, pull, feedback)
         step.summary = "left for you to weigh"
 

@@ -10,9 +10,9 @@ from chernabog_tui.engine.run import LiveRun
 from chernabog_tui.engine.write import write
 from chernabog_tui.github import graphql
 from chernabog_tui.github.connection import GitHubError, UnavailableError
-from chernabog_tui.github.model import Pull
+from chernabog_tui.github.model import Comment, Pull
 from chernabog_tui.policy import branches, memory
-from chernabog_tui.policy.feedback import key_of
+from chernabog_tui.policy.feedback import Post, key_of
 from chernabog_tui.policy.merge import Action, PullFacts, decide
 from chernabog_tui.policy.moves import Move
 from chernabog_tui.policy.reviews import PERSON
@@ -21,6 +21,7 @@ from chernabog_tui.sdk.blocks import merge_queue
 from chernabog_tui.sdk.blocks.person import ask_person, read_card
 from chernabog_tui.sdk.blocks.reading import is_persons_login, pull_of, read_facts
 from chernabog_tui.sdk.blocks.stack import retire_branch
+from chernabog_tui.sdk.cards import Card
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.store.inbox import EntryKind
 
@@ -49,21 +50,29 @@ async def wait_for_leave_to_merge(run: Run[Pull]) -> None:
     await ask_person(run, "wait-for-leave-to-merge", EntryKind.MERGE, card)
 
     async def settle(_: Step) -> None:
-        for key in (*card.concerns, *await _own_words(live, pull)):
+        for key in (*card.concerns, *await _own_words(live, pull, card)):
             await live.remember(pull.number, memory.settled(key), "yes")
 
     with live.journal.scope("leave-to-merge", nested=True):
         await live.journal.step("settle", settle, None)
 
 
-async def _own_words(run: LiveRun, pull: Pull) -> list[str]:
+async def _own_words(run: LiveRun, pull: Pull, card: Card) -> list[str]:
     """The person's word overrides all that they said before it, even what the card didn't show."""
     entries = await run.shared.store.inbox.of_run(run.record.id)
     decided_at = max(each.closed_at or 0 for each in entries if each.kind is EntryKind.MERGE)
+
+    def came_before(post: Post) -> bool:
+        if isinstance(post, Comment):
+            return max(post.at, post.edited_at) < decided_at
+        # GitHub gives no time for the edit of a review, so only the card's version counts.
+        was_shown = any(key.startswith(f"post {post.id} ") for key in card.concerns)
+        return post.at < decided_at and not was_shown
+
     return [
         key_of(post)
         for post in (await read_facts(run, pull.number)).feedback.unsettled
-        if post.at < decided_at and (post.author == PERSON or is_persons_login(run, post.author))
+        if came_before(post) and (post.author == PERSON or is_persons_login(run, post.author))
     ]
 
 

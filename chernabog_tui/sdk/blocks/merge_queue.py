@@ -11,6 +11,7 @@ from chernabog_tui.github.repository import Repository, tolerating
 from chernabog_tui.policy.merge import PullFacts, decide, open_concerns
 from chernabog_tui.policy.moves import Move
 from chernabog_tui.sdk.blocks.reading import polled_facts, read_facts
+from chernabog_tui.text import listed
 
 STEP = "merge-queue"
 RECHECK_SECONDS = 600
@@ -58,6 +59,8 @@ def _obstacle(facts: PullFacts, enqueued: Pull) -> str:
     """The queue sees to the branch's rules, and knows nothing of comments or labels."""
     if facts.pull.head != enqueued.head:
         return "has a new head"
+    if facts.ci.failed:
+        return f"fails {listed([check.name for check in facts.ci.failed])}"
     decision = decide(facts)
     if decision.move not in (Move.MERGE, Move.WAIT_FOR_GITHUB, Move.WAIT_FOR_CI):
         return decision.reason

@@ -17,7 +17,7 @@ from chernabog_tui.sdk.blocks.stack import layer_below
 from chernabog_tui.sdk.own_issue import own_issues, reword_commits
 from chernabog_tui.sdk.run import Run
 from chernabog_tui.sdk.session import identity_of
-from chernabog_tui.text import marker
+from chernabog_tui.text import fingerprint, is_sealed, marker
 from chernabog_tui.worktrees.worktree import Worktree
 
 NAMED_PATHS = 10
@@ -139,6 +139,9 @@ async def open_pull_request(
     async def do(step: Step) -> Pull:
         pull = await write(live, "create", send, find, Pull)
         await live.update(pull=pull.number)
+        if is_sealed(pull.body):  # one that was open already may have a person's edits
+            await live.remember(pull.number, memory.TITLE, fingerprint(pull.title))
+            await live.remember(pull.number, memory.DESCRIPTION, fingerprint(pull.body))
         if await hybrid.is_hybrid(live):
             await labels.put_on(await live.github(), pull, live.config.labels.hybrid)
         if issue and (await live.recall(issue.number)).get(memory.SHIP):

@@ -10,7 +10,8 @@ from chernabog_tui.engine import wait
 from chernabog_tui.engine.ending import Skip, Superseded
 from chernabog_tui.engine.journal import Step
 from chernabog_tui.engine.run import LiveRun
-from chernabog_tui.github.model import Pull, same
+from chernabog_tui.github.model import Pull, ReviewState, same
+from chernabog_tui.policy.feedback import requests_changes
 from chernabog_tui.policy.memory import Memory
 from chernabog_tui.policy.merge import PullFacts
 from chernabog_tui.sdk.answers import Verdict
@@ -34,12 +35,21 @@ class _EditableReview(Section):
 
 
 async def needs_persons_word(run: LiveRun, pull: Pull) -> bool:
-    """Only a machine account reviews unasked what this machine's personas didn't write."""
+    """Whether the review would go on another's pull request, or replace the person's own."""
     login, enrolment = (await run.user()).login, run.station.enrolment
     if login.casefold() in run.shared.config.bots:
         return False
+    known = Memory(await run.recall(pull.number))
     by_persona = any(same(pull.author, each) for each in personas_of(enrolment)[0])
-    return not (by_persona and is_own_here(pull, Memory(await run.recall(pull.number)), enrolment))
+    if not (by_persona and is_own_here(pull, known, enrolment)):
+        return True
+    reviews = await (await run.github()).reviews(pull.number)
+    verdicts = [
+        r for r in reviews if same(r.author, login) and r.state is not ReviewState.COMMENTED
+    ]
+    return (
+        bool(verdicts) and requests_changes(verdicts[-1]) and not known.is_an_engines(verdicts[-1])
+    )
 
 
 async def confirm(run: LiveRun, pull: Pull, verdict: Verdict) -> Verdict:
