@@ -68,7 +68,11 @@ async def _until_at_rest(stage: Stage, store: Store, narrator: "_Narrator") -> N
 async def is_at_rest(store: Store) -> bool:
     """Whether every run has ended, or waits for a person or for other runs."""
     runs = await store.runs.unsettled()
-    held = {entry.run for entry in await store.inbox.open()} | {run.parent for run in runs}
+    entries = await store.inbox.open()
+    held = {entry.run for entry in entries} | {run.parent for run in runs}
+    # A graph's merge can wait for an entry that belongs to no run, or to another.
+    in_inbox = {(entry.repo, entry.item) for entry in entries if entry.item}
+    held |= {run.id for run in runs if (run.repo, run.pull) in in_inbox}
     held |= {run.id for run in runs if run.step.endswith(WAIT_FOR_CHANGE)}
     return all(run.status is Status.WAITING and run.id in held for run in runs)
 

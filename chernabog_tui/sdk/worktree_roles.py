@@ -2,7 +2,11 @@
 
 import ast
 import inspect
+import threading
 from collections.abc import Callable
+
+_PARSING = threading.Lock()
+"""Repos load their recipes on threads, and Python 3.11 can fail to build two trees at once."""
 
 
 def worktree_roles(function: Callable[..., object]) -> tuple[str, ...]:
@@ -11,8 +15,9 @@ def worktree_roles(function: Callable[..., object]) -> tuple[str, ...]:
     A role that is computed, or named in another file, is checked only when its session is asked.
     """
     try:
-        lines, _ = inspect.findsource(function)
-        module = ast.parse("".join(lines))
+        with _PARSING:
+            lines, _ = inspect.findsource(function)
+            module = ast.parse("".join(lines))
     except (OSError, TypeError, SyntaxError):
         return ()
     functions = {

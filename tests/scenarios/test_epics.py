@@ -44,7 +44,7 @@ async def test_a_stuck_task_stops_only_what_is_above_it_and_the_parked_epic_cost
         assert await notes(world) == {
             2: "needs a person",
             3: "blocked by #2",
-            4: "PR #6 · waits for a review",
+            4: "PR #6 · waits for your review",
             5: "for a person with an agent: chernabog start 5",
         }
         assert [run.parent for run in await world.runs("implement")] == [epic.id] * 2

@@ -88,7 +88,8 @@ async def test_retrying_a_decline_is_one_new_attempt_and_no_more():
 
 @pytest.mark.slow
 async def test_a_lone_maintainer_withdraws_an_objection_by_taking_the_label_off():
-    agent = {"consider-review-*": [DECLINE]}
+    agree = {"answer": {"status": "address", "reasons": "Fair."}}
+    agent = {"consider-review-*": [agree], "address-review-*": [DONE]}  # and commits nothing
     async with open_world(agent=agent, issues=[issue("auto:eligible")]) as world:
         await world.rest()
         await world.decide("reject", "Hold off.")

@@ -89,7 +89,10 @@ async def merge(run: Run[Pull], *, id: str = "merge") -> bool:
         github = await live.github()
         if (await github.pull(pull.number)).merged:
             return ""
-        return _ENQUEUED if await merge_queue.has(github, pull.number) else None
+        queued = await merge_queue.may_have(github, pull) and await merge_queue.has(
+            github, pull.number
+        )
+        return _ENQUEUED if queued else None
 
     async def do(step: Step) -> bool:
         obstacle = await write(live, f"call-{step.nonce}", lambda _: _merge(live, pull), find, str)

@@ -24,6 +24,14 @@ async def has(github: Repository, number: int) -> bool:
     return False
 
 
+async def may_have(github: Repository, pull: Pull) -> bool:
+    """False if neither the base's rules nor the pull request's events show a merge queue."""
+    was_added = any(
+        each.kind == "added_to_merge_queue" for each in await github.events(pull.number)
+    )
+    return was_added or (await github.rules(pull.base)).merge_queue
+
+
 async def follow(run: LiveRun, pull: Pull) -> str:
     """Wait until it has merged. If it should no longer merge, take it out and return why."""
     last_seen: object = None
