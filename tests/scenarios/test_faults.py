@@ -171,7 +171,7 @@ async def test_a_run_whose_token_is_revoked_waits_for_it_to_work_again():
             )
 
         await world.until(waits_with_the_reason)
-        await world.at_step("push")
+        assert await world.endings() == [("implement", "queued")]
         assert "Renew the token" in await world.until(world.problem)
 
         world.server.restore("maintainer")
