@@ -54,7 +54,7 @@ class Tripwire:
         # After the commit of a new step's row. The last argument is the row of an earlier try.
         self._after(Journal, "_begin", lambda step, *given: not given[-1] and f"began {step.name}")
         self._after(Steps, "update", lambda s, *_: s.state.finished and f"journaled {s.name}")
-        self._after(Connection, "write", lambda _, method, path, *__: f"sent {method} {path}")
+        self._after(Connection, "_send", lambda _, r: r.writes and f"sent {r.method} {r.path}")
 
     def _after(self, owner, name, describe):
         method = getattr(owner, name)
