@@ -20,6 +20,11 @@ NONCE = re.compile(r"\b[0-9a-f]{16}\b")
 RUN = ContextVar("run", default="engine")
 
 
+def _describe_write(_, request):
+    path = "/graphql" if request.graphql else request.path  # its URL has the server's port
+    return request.writes and f"sent {request.method} {path}"
+
+
 class Tripwire:
     """Writes down each point that the engine passes, and kills the process at the fatal ones.
 
@@ -54,7 +59,7 @@ class Tripwire:
         # After the commit of a new step's row. The last argument is the row of an earlier try.
         self._after(Journal, "_begin", lambda step, *given: not given[-1] and f"began {step.name}")
         self._after(Steps, "update", lambda s, *_: s.state.finished and f"journaled {s.name}")
-        self._after(Connection, "_send", lambda _, r: r.writes and f"sent {r.method} {r.path}")
+        self._after(Connection, "_send", _describe_write)
 
     def _after(self, owner, name, describe):
         method = getattr(owner, name)

@@ -65,6 +65,7 @@ class Outcome:
     events: list
     comments: list
     reviews: list
+    threads: list
     pulls: list
     commits: list
     tree: str
@@ -166,7 +167,9 @@ async def _outcome(world):
             for each in world.server.requests
             # Deleting what is already gone is how the engine looks for that write.
             if each.method != "GET" and not (each.method == "DELETE" and each.status >= 400)
+            if each.path != "/graphql"  # its reads are POSTs too, so `threads` shows its writes
         ),
+        threads=[each for pull in world.pulls() for each in world.server.threads(pull["number"])],
         events=[
             (number, event["event"], event.get("label", {}).get("name"))
             for number in numbers
