@@ -72,11 +72,15 @@ class RepoRuntime:
 
     async def until_next_tick(self, seconds: float) -> None:
         """Wait for `wake`, or for the timeout. A burst of writes extends the wait a little."""
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self.woken.wait(), seconds)
+        await self._until_woken(seconds)
         if self._delayed_wake and not self._delayed_wake.cancelled():
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self.woken.wait(), LONGEST_BURST_SECONDS)
+            await self._until_woken(LONGEST_BURST_SECONDS)
+
+    async def _until_woken(self, seconds: float) -> None:
+        # On Python 3.11, `wait_for` loses a cancellation that arrives together with the event.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self.woken.wait()
 
     def begin_tick(self) -> None:
         """Clear the pending wake-ups, since the tick that is beginning covers them all."""

@@ -43,7 +43,8 @@ async def ask_permission(run: RunContext, request: Permission) -> Consent:
                 if (await inbox.get(entry.id)).decision:
                     break
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(tick.wait(), left)
+                    async with asyncio.timeout(left):
+                        await tick.wait()
         await inbox.close(entry.id, Decision.WITHDRAWN, "It was denied at its deadline.", clock())
     except asyncio.CancelledError:
         await inbox.close(entry.id, Decision.WITHDRAWN, _STOPPED, clock())
