@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from chernabog_tui.config import yamledit, yamlfile
+from chernabog_tui.config import files, yamledit, yamlfile
 from chernabog_tui.config.fleet import ServerAddress
 from chernabog_tui.config.yamlfile import Section
 from chernabog_tui.errors import UserError
@@ -66,4 +66,10 @@ class Invite(Section):
 
 
 def load_invite(path: Path) -> Invite:
-    return yamlfile.load(path, Invite)
+    document = yamlfile.read(files.read_text(path), str(path))
+    if not (isinstance(document.data, dict) and "key" in document.data):
+        raise UserError(
+            f"{path} is not a whole invite: it has no key. On the engine's machine, run "
+            "`chernabog fleet invite NAME > invite`, and copy that file here."
+        )
+    return document.validate_as(Invite)

@@ -71,8 +71,11 @@ def test_a_bad_invite_is_refused_without_showing_its_key(chernabog, invite, tmp_
         error = chernabog.fails("worker", "--join", path)
         assert "cut short or was changed" in error
         assert key[12:40] not in error
-    path.write_text("")
-    assert "address" in chernabog.fails("worker", "--join", path)
+    for text in ("", invite[:30], invite[: invite.index("key:")], key):
+        path.write_text(text)
+        error = chernabog.fails("worker", "--join", path)
+        assert "not a whole invite" in error
+        assert key[12:40] not in error
 
 
 def test_a_worker_says_which_extra_it_lacks(chernabog, invite, tmp_path, monkeypatch):

@@ -288,6 +288,6 @@ def _ends_of(pick: Pick) -> tuple[str | None, str]:
 
 def why_no_copy_files(worker: str) -> str:
     return (
-        f"{worker} may not have the repo's `copyFiles`. To allow that, run "
+        f"{worker} isn't allowed the repo's `copyFiles`. To allow them, run "
         f"`chernabog fleet invite {worker} --copy-files`."
     )
