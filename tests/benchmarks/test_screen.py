@@ -121,19 +121,22 @@ async def test_key_to_paint(figure):
 
 
 def test_opening_a_transcript(figure, tmp_path):
-    def time_to_open(turns):
+    def transcript_of(turns):
         transcript = Transcript(tmp_path / f"{turns}.jsonl")
         for turn in range(turns):
             transcript.append(Prose(text=f"Trying **page {turn}** again."))
             transcript.append(Output(text="tests/test_export.py PASSED\n" * 20))
-        times = []
-        for _ in range(101):
-            began = time.process_time()
-            for block in TranscriptWindow(transcript.path).document(50).values():
-                block.draw(renderer_for(DARK.name), 100)
-            times.append((time.process_time() - began) * 1000)
-        figure(f"Opening a transcript of {transcript.size / 1e6:.1f} MB", median(times), "ms")
-        return median(times)
+        return transcript
 
-    short, long = time_to_open(2700), time_to_open(27_000)
-    figure("Opening ten times the transcript", long / short, "times", under=1.25)
+    def time_to_open(transcript):
+        began = time.process_time()
+        for block in TranscriptWindow(transcript.path).document(50).values():
+            block.draw(renderer_for(DARK.name), 100)
+        return (time.process_time() - began) * 1000
+
+    transcripts = transcript_of(2700), transcript_of(27_000)
+    rounds = [[time_to_open(each) for each in transcripts] for _ in range(101)]
+    for each, times in zip(transcripts, zip(*rounds, strict=True), strict=True):
+        figure(f"Opening a transcript of {each.size / 1e6:.1f} MB", median(times), "ms")
+    ratios = [long / short for short, long in rounds]
+    figure("Opening ten times the transcript", median(ratios), "times", under=1.25)
