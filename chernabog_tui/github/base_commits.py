@@ -60,6 +60,16 @@ async def newest_commits(github: Repository, branch: Branch) -> tuple[CheckedCom
     return tuple(found)
 
 
+async def down_to_ended(github: Repository, sha: str) -> list[CheckedCommit]:
+    """A commit, and its nearest parents until one's checks have ended."""
+    commits = []
+    async for commit in history(github, sha, MAX_UNCHECKED):
+        commits.append(commit)
+        if commit.has_ended:
+            break
+    return commits
+
+
 async def failures_since_fork(github: Repository, base: Branch, head: str) -> tuple[Check, ...]:
     """What has failed on a base since `head` left it. Empty if `head` has all of the base."""
     fork_point = await github.merge_base(base.head, head)
@@ -70,8 +80,5 @@ async def failures_since_fork(github: Repository, base: Branch, head: str) -> tu
         if commit.sha == fork_point:
             break
         commits.append(commit)
-    async for commit in history(github, fork_point, MAX_UNCHECKED):
-        commits.append(commit)
-        if commit.has_ended:
-            break
+    commits += await down_to_ended(github, fork_point)
     return tuple(c for each in commits for c in each.checks if c.state is CheckState.FAILED)

@@ -10,6 +10,9 @@ from chernabog_tui.github.facts import Details
 from chernabog_tui.policy import ci
 from chernabog_tui.store.check_state import CheckState
 
+WAIT_STEP = "wait-for-base"
+"""Starts the name of a step that waits because the gate fails on the base too."""
+
 
 def verdicts(commits: Iterable[CheckedCommit]) -> dict[str, Check]:
     """The newest result of each check that has passed or failed. `commits` are newest first.
@@ -35,6 +38,16 @@ def failing(
         for name, check in sorted(verdicts(commits).items())
         if is_red(check) and not ci.is_ignored(name, config, required)
     )
+
+
+def running(commit: CheckedCommit, config: RepoConfig, now: float) -> list[Check]:
+    """The checks whose result is worth waiting for."""
+    return [
+        check
+        for check in _counted(commit.checks)
+        if check.state is CheckState.PENDING
+        and now - (check.started_at or 0) < config.limits.ci_timeout
+    ]
 
 
 def last_green(commits: Sequence[CheckedCommit], names: Collection[str]) -> str | None:
@@ -70,15 +83,10 @@ def blame(details: Details, failed: Sequence[Check], config: RepoConfig, now: fl
     commits, limits = details.base_commits, config.limits
     on_pull = {check.name for check in details.checks.results if not check.skipped}
     red = [c.name for c in failing(commits, config, details.rules.checks) if c.name in on_pull]
-    running = [
-        check
-        for check in (_counted(commits[0].checks) if commits else ())
-        if check.state is CheckState.PENDING and now - (check.started_at or 0) < limits.ci_timeout
-    ]
     others = {check.name: check for check in failed if check.name not in red}
     undecided = {
         each.name
-        for each in running
+        for each in (running(commits[0], config, now) if commits else ())
         if each.name in others
         # One that began much later is on a commit that the pull request wasn't tested with.
         and (each.started_at or 0) <= (others[each.name].started_at or now) + limits.no_ci_grace

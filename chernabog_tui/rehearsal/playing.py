@@ -6,6 +6,7 @@ from collections.abc import Callable
 from chernabog_tui.clock import format_duration
 from chernabog_tui.errors import UserError
 from chernabog_tui.host.engine.engine_host import hosted
+from chernabog_tui.policy import red_base
 from chernabog_tui.rehearsal.expectations import ExpectationResult, all_runs, check
 from chernabog_tui.rehearsal.scenario import Response
 from chernabog_tui.rehearsal.scenario_setup import Stage
@@ -75,6 +76,8 @@ async def is_at_rest(store: Store) -> bool:
     in_inbox = {(entry.repo, entry.item) for entry in entries if entry.item}
     held |= {run.id for run in runs if (run.repo, run.pull) in in_inbox}
     held |= {run.id for run in runs if run.step.endswith(WAIT_FOR_CHANGE)}
+    red = {entry.repo for entry in entries if entry.red_base}
+    held |= {run.id for run in runs if run.repo in red and red_base.WAIT_STEP in run.step}
     return all(run.status is Status.WAITING and run.id in held for run in runs)
 
 

@@ -16,6 +16,7 @@ from chernabog_tui.policy.snapshots import facts_in, is_own_in, memory_in, own_p
 from chernabog_tui.sdk.facts import merges, new_issues
 from chernabog_tui.sdk.facts.base_checks import ChecksOf
 from chernabog_tui.sdk.facts.changed_paths import ChangedPaths, PathsOf
+from chernabog_tui.sdk.facts.red_bases import BaseFixes
 from chernabog_tui.store.views.queue_order import place_in
 
 
@@ -205,6 +206,17 @@ class Repo:
             The open pull requests of any engine, plus the runs here that have yet to open theirs.
         """
         return readiness.pulls_under_way(self._view)
+
+    def fixes_base(self, issue: Issue) -> bool:
+        """Tell whether a person had an issue filed to fix a red base, which other work waits for.
+
+        Args:
+            issue: An open issue.
+
+        Returns:
+            Whether it came from the inbox entry of a red base.
+        """
+        return issue.number in (self._view.ask(BaseFixes()) or ())
 
     def next_move(self, pull: Pull) -> Move:
         """Work out what a pull request needs next.

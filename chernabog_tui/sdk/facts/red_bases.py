@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from chernabog_tui.config.repo import RepoConfig
 from chernabog_tui.engine.queries import Query, Sources
 from chernabog_tui.github import base_commits
 from chernabog_tui.github.base_commits import RECENT_SECONDS, CheckedCommit
@@ -11,7 +12,7 @@ from chernabog_tui.github.model import Pull
 from chernabog_tui.github.polling import listings
 from chernabog_tui.github.polling.poller import SWEEP_SECONDS
 from chernabog_tui.github.repository import Repository
-from chernabog_tui.policy import red_base
+from chernabog_tui.policy import memory, red_base
 from chernabog_tui.sdk.facts.base_checks import MAX_ANCESTORS
 from chernabog_tui.sdk.support.ci_logs import failure_logs
 from chernabog_tui.store.check_state import CheckState
@@ -29,6 +30,14 @@ class MergedInto(Query[frozenset[str]]):
         red = (entry.red_base.branch for entry in await store.inbox.open(repo) if entry.red_base)
         recent = await store.snapshots.merged_into(repo, since=sources.now - FOLLOW_SECONDS)
         return frozenset((*red, *recent))
+
+
+@dataclass(frozen=True)
+class BaseFixes(Query[frozenset[int]]):
+    """The items that a person has had filed to fix a red base."""
+
+    async def read(self, sources: Sources, last: frozenset[int] | None) -> frozenset[int]:
+        return frozenset(await sources.store.memory.named(sources.repo, memory.FIXES_BASE))
 
 
 @dataclass(frozen=True)
@@ -71,7 +80,8 @@ class FollowBase(Query[BaseReading]):
             if last and last.head == sources.facts.base_sha and last.is_quiet(now):
                 return last
             commits = await self._read_commits(sources)
-        failed, failure = await self._failing(sources, commits), last.failure if last else None
+        failed = await failing_checks(sources.github, sources.config, self.branch, commits)
+        failure = last.failure if last else None
         if last and (last.commits, failure.failed if failure else ()) == (commits, failed):
             return replace(last, read_at=now)
         found = await _explain(sources.github, commits[0].sha, failed, failure) if failed else None
@@ -89,14 +99,15 @@ class FollowBase(Query[BaseReading]):
         branch = await sources.github.branch(self.branch) if exists else None
         return await base_commits.newest_commits(sources.github, branch) if branch else ()
 
-    async def _failing(
-        self, sources: Sources, commits: Sequence[CheckedCommit]
-    ) -> tuple[Check, ...]:
-        config = sources.config
-        has_failure = any(map(red_base.is_red, red_base.verdicts(commits).values()))
-        may_ignore = has_failure and config.ignore_checks
-        required = (await sources.github.rules(self.branch)).checks if may_ignore else ()
-        return red_base.failing(commits, config, required)
+
+async def failing_checks(
+    github: Repository, config: RepoConfig, branch: str, commits: Sequence[CheckedCommit]
+) -> tuple[Check, ...]:
+    """What is red on these commits of a branch. Its rules are read only if they may matter."""
+    has_failure = any(map(red_base.is_red, red_base.verdicts(commits).values()))
+    may_ignore = has_failure and config.ignore_checks
+    required = (await github.rules(branch)).checks if may_ignore else ()
+    return red_base.failing(commits, config, required)
 
 
 async def _explain(

@@ -5,7 +5,7 @@ from chernabog_tui.engine.work import RepoSnapshot
 from chernabog_tui.errors import UserError
 from chernabog_tui.github.facts import BASE_LABEL
 from chernabog_tui.github.repository import Repository
-from chernabog_tui.policy import branches, memory
+from chernabog_tui.policy import branches, memory, red_base
 from chernabog_tui.policy.merge import decide
 from chernabog_tui.policy.moves import Move
 from chernabog_tui.policy.snapshots import facts_in, own_pulls
@@ -24,7 +24,9 @@ def notices(view: RepoSnapshot) -> list[NewEntry]:
     pulls = (pull for login in view.enrolment.personas for pull in own_pulls(view, login))
     facts = (facts_in(view, pull) for pull in pulls)
     awaited = {f.pull.base for f in facts if f.base.red and decide(f).move is Move.WAIT_FOR_BASE}
-    followed = {view.facts.project.default_branch, *awaited, *(view.ask(MergedInto()) or ())}
+    default = view.facts.project.default_branch
+    awaited |= {run.base or default for run in view.runs if red_base.WAIT_STEP in run.step}
+    followed = {default, *awaited, *(view.ask(MergedInto()) or ())}
     entries = []
     for branch in sorted(followed):
         if branches.is_engine_branch(branch, view.facts.branch_prefixes):
@@ -38,7 +40,7 @@ def notices(view: RepoSnapshot) -> list[NewEntry]:
 def _entry(repo: str, branch: str, failure: BaseFailure) -> NewEntry:
     names = listed([check.name for check in failure.failed])
     suspects = tuple(Suspect(number=p.number, title=one_line(p.title)) for p in failure.merges)
-    since = "lately. No green commit was found"
+    since = "lately (no green commit was found)"
     if failure.last_green:
         since = f"since its last green commit, {failure.last_green[:10]}"
     merged = f"Merged into `{branch}` {since}" + (":" if suspects else ": no pull request.")

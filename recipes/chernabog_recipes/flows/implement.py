@@ -28,7 +28,8 @@ def queued(repo: Repo) -> list[Work[Issue]]:
             continue  # a spec's or an epic's queue label is only for its tasks to inherit
         held = repo.why_issue_waits(issue)
         if not held:
-            held = "" if room > 0 else f"at the limit of {limit} open PRs"
+            if room <= 0 and not repo.fixes_base(issue):  # the open ones may wait for that fix
+                held = f"at the limit of {limit} open PRs"
             room -= 1
         work.append(Work(f"issue-{issue.number}", issue, held))
     return work

@@ -13,6 +13,7 @@ from chernabog_tui.git.external.transfer import fetch_for_check, upload_for_push
 from chernabog_tui.github import sanitize
 from chernabog_tui.outgoing.push import PushFault, PushRefusal, PushRequest, check_push
 from chernabog_tui.sdk.answers import CommitAnswer, Fix
+from chernabog_tui.sdk.blocks.changes import base_fault
 from chernabog_tui.sdk.blocks.changes.local_gate import ask_to_fix, gate_as_committed
 from chernabog_tui.sdk.blocks.changes.prove_tests import note_request_for_proof, prove_tests
 from chernabog_tui.sdk.posts.commit_messages import reword_commits
@@ -118,6 +119,8 @@ class _Preparation:
     """The uncommitted files that the agent was asked about, and chose not to commit."""
     fixes: int = 0
     gates: int = 0
+    excused: int = 0
+    """The gates that failed because of the base."""
 
     async def checked_head(self, since: str) -> str | None:
         """Return the commit that passed the check, or None if the branch has nothing new."""
@@ -189,11 +192,14 @@ class _Preparation:
 
     async def _run_gate(self, refusal: PushRefusal) -> None:
         self.gates += 1
-        rounds = self.run.config.limits.local_gate_rounds
+        rounds = self.run.config.limits.local_gate_rounds + self.excused
         if self.gates > rounds + 2:  # a formatter needs one run to make its changes, then another
             raise _hand_over(refusal, "The command keeps changing files that git tracks.")
         name = f"gate-{self.gates}"
         if failure := await gate_as_committed(self.run, self.tree, refusal.details, name):
+            if await base_fault.wait_out(self.run, self.tree, failure, name):
+                self.excused += 1
+                return
             if self.author is None or self.gates > rounds:
                 reason = f"Nothing was pushed: `{failure.command}` {failure.problem}."
                 raise HandOver(reason, failure.output)
