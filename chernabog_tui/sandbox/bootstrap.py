@@ -25,6 +25,7 @@ def main(channel: str, ports: str, streams: str, *command: str) -> None:
     if streams == "terminal":
         os.setsid()
         fcntl.ioctl(sys.stdin, termios.TIOCSCTTY, 0)
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)  # an ignored one is inherited, as from nohup
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     try:

@@ -19,7 +19,10 @@ from chernabog_tui.sandbox.systems import bubblewrap, seatbelt
 from chernabog_tui.sandbox.toolchains.programs import program_mounts
 
 _BOOTSTRAP = Path(__file__).with_name("bootstrap.py")
-_TAKE_TERMINAL = "import os, sys; os.login_tty(os.dup(0)); os.execv(sys.argv[1], sys.argv[1:])"
+_TAKE_TERMINAL = (
+    "import os, signal, sys; os.login_tty(os.dup(0)); "
+    "signal.signal(signal.SIGHUP, signal.SIG_DFL); os.execv(sys.argv[1], sys.argv[1:])"
+)
 _PYTHON = Path(sys.executable).resolve()
 _PYTHON_LIBRARIES = Path(sys.base_prefix, sys.platlibdir).resolve()
 

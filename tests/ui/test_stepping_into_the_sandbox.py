@@ -120,6 +120,8 @@ async def test_the_program_ends_with_the_process_at_the_terminal(program, ending
         stubborn = "trap ': >saved' HUP; echo in session; while :; do sleep 0.05; done"
         give_people(world, "sh", "-c", stubborn)
         source = command() if program == "screen" else command("attach", run.id)
+        if ending is signal.SIGTERM:  # as under nohup, which the program must not inherit
+            source = f"import signal; signal.signal(signal.SIGHUP, signal.SIG_IGN)\n{source}"
         async with on_a_terminal(source, **world.stage.environ) as terminal:
             if program == "screen":
                 await terminal.shows(b"step in")
