@@ -18,7 +18,7 @@ from itertools import zip_longest
 from chernabog_tui.git.runner import Git
 from chernabog_tui.rehearsal.initial_repo import MAINTAINER
 from chernabog_tui.text import without_markers
-from tests.durability import chores, picks, real_repo, regret
+from tests.durability import chores, picks, real_repo, red_gate, regret
 from tests.durability.launcher import Tripwire
 from tests.durability.processes import chernabog, isolated, left_behind
 from tests.support import epics
@@ -204,6 +204,7 @@ PLOTS = {
     "chores": Plot(chores.GIVEN, chores.AGENT, chores.see_it_through, True, chores.prepare),
     "picks": Plot(picks.GIVEN, picks.AGENT, picks.see_it_through, True, picks.prepare),
     "regret": Plot(regret.GIVEN, regret.AGENT, regret.see_it_through, True),
+    "red-gate": Plot(red_gate.GIVEN, red_gate.AGENT, red_gate.see_it_through, True),
     "real-repo": Plot(
         real_repo.GIVEN, real_repo.AGENT, real_repo.see_it_through, True, real_repo.prepare
     ),
